@@ -1,0 +1,5 @@
+fn main() {
+    // `include_dir!` does not tell cargo what it read.
+    println!("cargo::rerun-if-changed=examples");
+    println!("cargo::rerun-if-changed=nodes");
+}

@@ -1,0 +1,41 @@
+# yaml-language-server: $schema=install-config.schema.json
+# Machines of your own for an existing AKS cluster. `az aks show` gives its version and service network.
+apiVersion: v1
+distribution: aks
+metadata:
+  name: demo
+kubernetes:
+  version: 1.34.3
+existingCluster:
+  endpoint: https://api.demo.example.com
+  # A placeholder. Write "{file://ca.crt}", or the base64 text from your kubeconfig.
+  certificateAuthority: |
+    -----BEGIN CERTIFICATE-----
+    MIIBhDCCASmgAwIBAgIUKp7PL91y9TDaBUsTOdcu9UUvDiowCgYIKoZIzj0EAwIw
+    FjEUMBIGA1UEAwwLcGxhY2Vob2xkZXIwIBcNMjYxMjI1MjEwOTA3WhgPMjEyNjEy
+    MDEyMTA5MDdaMBYxFDASBgNVBAMMC3BsYWNlaG9sZGVyMFkwEwYHKoZIzj0CAQYI
+    KoZIzj0DAQcDQgAER2zBRkZb846hZK8YmO1Ng2Q0cfZP6mgnx0mKV4EvvdXkYFys
+    L/RXS8j8DSR4Beb3sPU7Zby8yukDLqSSiSg54aNTMFEwHQYDVR0OBBYEFASzReHI
+    HDPRsVCJuu/PmQhuyNGEMB8GA1UdIwQYMBaAFASzReHIHDPRsVCJuu/PmQhuyNGE
+    MA8GA1UdEwEB/wQFMAMBAf8wCgYIKoZIzj0EAwIDSQAwRgIhAKWo8jKzHQs+qd9Y
+    fP01tbIZgLALJIDRgZY4+afN2ThNAiEA86oWJqoMwMnO28j1beeYYBO7ShgobyLc
+    GwnaBA59mSM=
+    -----END CERTIFICATE-----
+networking:
+  serviceNetwork: [10.0.0.0/16]
+compute:
+- name: linux
+  node:
+    os: ubuntu
+    bootstrappingMethod: UseAzureMsiToMakeCSR
+    managedIdentity: # `az identity show`: clientId and principalId
+      clientID: 00000000-0000-0000-0000-000000000001
+      objectID: 00000000-0000-0000-0000-000000000002
+- name: win
+  node:
+    os: windows
+    bootstrappingMethod: UseArcMsiToMakeCSR
+  hosts:
+  - name: win-0
+    managedIdentity: # each Arc machine has its own
+      objectID: 00000000-0000-0000-0000-000000000003

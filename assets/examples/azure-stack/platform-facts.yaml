@@ -1,0 +1,10 @@
+# Placeholders. Delete a line, and the next run prints the command that gives its value.
+azure:
+  subscriptionID: 00000000-0000-0000-0000-000000000000
+  tenantID: 00000000-0000-0000-0000-000000000000
+  stackMetadata:
+    galleryEndpoint: https://gallery.local.stack.example.com/
+    graphEndpoint: https://graph.local.stack.example.com/
+    authentication:
+      loginEndpoint: https://login.local.stack.example.com/
+      audiences: [https://management.stack.example.com/00000000-0000-0000-0000-000000000000]

@@ -1,0 +1,38 @@
+# yaml-language-server: $schema=install-config.schema.json
+# Nodes for an existing EKS cluster. `aws eks describe-cluster` gives its endpoint, CA and service network.
+apiVersion: v1
+distribution: eks
+metadata:
+  name: demo
+existingCluster:
+  endpoint: https://api.demo.example.com
+  # A placeholder. Write "{file://ca.crt}", or the base64 text from your kubeconfig.
+  certificateAuthority: |
+    -----BEGIN CERTIFICATE-----
+    MIIBhDCCASmgAwIBAgIUKp7PL91y9TDaBUsTOdcu9UUvDiowCgYIKoZIzj0EAwIw
+    FjEUMBIGA1UEAwwLcGxhY2Vob2xkZXIwIBcNMjYxMjI1MjEwOTA3WhgPMjEyNjEy
+    MDEyMTA5MDdaMBYxFDASBgNVBAMMC3BsYWNlaG9sZGVyMFkwEwYHKoZIzj0CAQYI
+    KoZIzj0DAQcDQgAER2zBRkZb846hZK8YmO1Ng2Q0cfZP6mgnx0mKV4EvvdXkYFys
+    L/RXS8j8DSR4Beb3sPU7Zby8yukDLqSSiSg54aNTMFEwHQYDVR0OBBYEFASzReHI
+    HDPRsVCJuu/PmQhuyNGEMB8GA1UdIwQYMBaAFASzReHIHDPRsVCJuu/PmQhuyNGE
+    MA8GA1UdEwEB/wQFMAMBAf8wCgYIKoZIzj0EAwIDSQAwRgIhAKWo8jKzHQs+qd9Y
+    fP01tbIZgLALJIDRgZY4+afN2ThNAiEA86oWJqoMwMnO28j1beeYYBO7ShgobyLc
+    GwnaBA59mSM=
+    -----END CERTIFICATE-----
+networking:
+  serviceNetwork: [10.100.0.0/16]
+compute:
+- name: linux
+  node:
+    os: al2023
+    labels:
+      example.com/team: web
+- name: rocket
+  node:
+    os: bottlerocket
+    maxPods: 58
+- name: win
+  node:
+    os: windows
+    taints:
+    - {key: os, value: windows, effect: NoSchedule}

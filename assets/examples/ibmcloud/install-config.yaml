@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=install-config.schema.json
+# OpenShift on IBM Cloud VPC.
+apiVersion: v1
+baseDomain: example.com
+metadata:
+  name: demo
+controlPlane:
+  name: master
+  replicas: 3
+compute:
+- name: worker
+  replicas: 2
+networking:
+  machineNetwork:
+  - cidr: 10.0.0.0/16
+platform:
+  ibmcloud:
+    region: us-south
+credentialsMode: Manual
+# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# sshKey: "{file://~/.ssh/id_ed25519.pub}"

@@ -1,0 +1,6 @@
+# Placeholders. Delete a line, and the next run prints the command that gives its value.
+ibmcloud:
+  accountID: "00000000000000000000000000000000"
+  cisInstanceCRN: "crn:v1:bluemix:public:internet-svcs:global:a/ACCOUNT:INSTANCE::"
+  dnsZoneID: "00000000000000000000000000000000"
+  zones: [us-south-1, us-south-2, us-south-3]

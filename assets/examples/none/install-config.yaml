@@ -1,0 +1,20 @@
+# yaml-language-server: $schema=install-config.schema.json
+# OpenShift with no platform integration: you supply DNS and the load balancers.
+apiVersion: v1
+baseDomain: example.com
+metadata:
+  name: demo
+controlPlane:
+  name: master
+  replicas: 3
+compute:
+- name: worker
+  replicas: 2
+networking:
+  machineNetwork:
+  - cidr: 192.0.2.0/24
+platform:
+  none: {}
+# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# sshKey: "{file://~/.ssh/id_ed25519.pub}"

@@ -1,0 +1,5 @@
+# Placeholders. Delete a line, and the next run prints the command that gives its value.
+powervs:
+  accountID: "00000000000000000000000000000000"
+  cisInstanceCRN: "crn:v1:bluemix:public:internet-svcs:global:a/ACCOUNT:INSTANCE::"
+  dnsZoneID: "00000000000000000000000000000000"

@@ -1,0 +1,37 @@
+# yaml-language-server: $schema=install-config.schema.json
+# OpenShift on vSphere.
+apiVersion: v1
+baseDomain: example.com
+metadata:
+  name: demo
+controlPlane:
+  name: master
+  replicas: 3
+compute:
+- name: worker
+  replicas: 2
+networking:
+  machineNetwork:
+  - cidr: 192.0.2.0/24
+platform:
+  vsphere:
+    apiVIPs: [192.0.2.5]
+    ingressVIPs: [192.0.2.7]
+    vcenters:
+    - server: vcenter.example.com
+      user: installer@vsphere.local
+      password: replace-me # better: "{env://VCENTER_PASSWORD}"
+      datacenters: [main]
+    failureDomains:
+    - name: main
+      region: main
+      zone: main
+      server: vcenter.example.com
+      topology:
+        datacenter: main
+        computeCluster: /main/host/compute
+        datastore: /main/datastore/storage
+        networks: [VM Network]
+# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# sshKey: "{file://~/.ssh/id_ed25519.pub}"

@@ -1,0 +1,108 @@
+#!/bin/bash
+# Renders a temporary control plane, runs it until the real one takes over, and hands the cluster back.
+# systemd restarts this after any failure, and it goes on at the first stage that is not marked done.
+SERVICE=bootkube
+# shellcheck source-path=SCRIPTDIR source=bootstrap-common.sh
+source /usr/local/bin/bootstrap-common.sh
+# shellcheck source=bootkube-render.sh
+source /usr/local/bin/bootkube-render.sh
+cd "$ASSETS"
+
+# run_container [OPTION...] IMAGE ARGUMENT...
+run_container() {
+  podman run --rm --quiet --network=host --volume="$ASSETS:/assets:z" "$@"
+}
+
+# run_component COMPONENT ARGUMENT...
+run_component() {
+  run_container "${images[$1]}" "${@:2}"
+}
+
+# once DIRECTORY FUNCTION: a finished stage is never repeated, as etcd's would issue new certificates.
+once() {
+  local dir=$1 out=/assets/$1
+  if [[ ! -e $dir.done ]]; then
+    rm -rf "$dir"
+    stage "$dir" "$2"
+    touch "$dir.done"
+  fi
+}
+
+read_release() {
+  local list name image info mirrors=()
+  release=$(pinned_release)
+  podman run --rm --quiet --network=none --entrypoint=cat "$release" /release-manifests/image-references \
+    >image-references
+  list=$(jq -r '.spec.tags[] | "\(.name) \(.from.name)"' image-references)
+  while read -r name image; do images[$name]=$image; done <<<"$list"
+
+  # oc asks the registry itself, and does not read registries.conf.
+  if [[ -f manifests/image-content-source-policy.yaml ]]; then
+    mirrors=(--icsp-file="$ASSETS/manifests/image-content-source-policy.yaml")
+  elif [[ -f manifests/image-digest-mirror-set.yaml ]]; then
+    mirrors=(--idms-file="$ASSETS/manifests/image-digest-mirror-set.yaml")
+  fi
+  info=$(oc adm release info "$release" --output=json "${mirrors[@]}")
+  version=$(jq -er .metadata.version <<<"$info")
+  kubernetes_version=$(jq -er .displayVersions.kubernetes.Version <<<"$info")
+}
+
+gather_manifests() {
+  copy_files openshift manifests
+}
+
+# The commonest cause of a stuck install, so it is noted in the journal. It is never fatal.
+note_dns() {
+  local name
+  for name in {api,api-int}."$CLUSTER_DOMAIN"; do
+    getent hosts "$name" >/dev/null || echo "$name does not resolve from this host" >&2
+  done
+}
+
+etcd_is_healthy() {
+  podman run --rm --quiet --network=host --entrypoint=etcdctl --env=ETCDCTL_API=3 \
+    --volume="$ASSETS/tls:$ASSETS/tls:ro,z" "${images[etcd]}" endpoint health \
+    --endpoints=https://localhost:2379 --dial-timeout=10m --cacert="$ASSETS/tls/etcd-ca-bundle.crt" \
+    --cert="$ASSETS/tls/etcd-client.crt" --key="$ASSETS/tls/etcd-client.key"
+}
+
+run_control_plane() {
+  local pods=openshift-kube-apiserver/kube-apiserver
+  pods+=,openshift-kube-scheduler/openshift-kube-scheduler
+  pods+=,openshift-kube-controller-manager/kube-controller-manager
+  pods+=,openshift-cluster-version/cluster-version-operator
+  retry 5 etcd_is_healthy
+  run_container --volume="$kubernetes:$kubernetes:z" "${images[cluster-bootstrap]}" start \
+    --asset-dir=/assets --tear-down-early=false --required-pods="$pods"
+}
+
+restore_overrides() {
+  retry 10 oc --kubeconfig="$ASSETS/auth/kubeconfig" patch clusterversion.config.openshift.io version \
+    --type=merge --patch-file="$ASSETS/original_cvo_overrides.patch"
+}
+
+declare -A images
+mkdir -p "$kubernetes"/{manifests,bootstrap-configs,bootstrap-manifests} bootstrap-manifests
+stage read-release read_release
+
+once openshift-manifests gather_manifests
+once api-bootstrap render_api
+once auth-api-bootstrap render_authentication
+once config-bootstrap render_config
+once cvo-bootstrap render_cluster_version
+once etcd-bootstrap render_etcd
+once kube-apiserver-bootstrap render_api_server
+once kube-controller-manager-bootstrap render_controller_manager
+once kube-scheduler-bootstrap render_scheduler
+once ingress-operator-manifests render_ingress
+once node-tuning-bootstrap render_node_tuning
+once mco-bootstrap render_machine_config
+once cco-bootstrap render_cloud_credential
+note_dns
+
+once cb-bootstrap run_control_plane
+once cvo-overrides restore_overrides
+rm -f "$kubernetes/manifests/machineconfigoperator-bootstrap-pod.yaml"
+stage wait-for-ceo run_component cluster-etcd-operator /usr/bin/cluster-etcd-operator wait-for-ceo \
+  --kubeconfig=/assets/auth/kubeconfig
+touch .bootkube.done

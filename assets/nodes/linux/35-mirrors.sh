@@ -1,0 +1,8 @@
+#!/bin/bash
+# An image's own containerd may not look for mirrors yet. Its other settings stay.
+set -o pipefail
+config=$(containerd config dump)
+if [[ $config != */etc/containerd/certs.d* ]]; then
+  sed -E '/\.registry\]$/,/config_path/ s|(config_path = ).*|\1"/etc/containerd/certs.d"|' <<<"$config" \
+    >/etc/containerd/config.toml
+fi

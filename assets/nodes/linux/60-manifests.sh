@@ -1,0 +1,12 @@
+#!/bin/bash
+# In name order. An object whose CRD or namespace comes later fails now, and is applied in the next round.
+export KUBECONFIG=/etc/kubernetes/admin.conf
+pending=(/etc/installer/manifests/*)
+while ((${#pending[@]})); do
+  failed=()
+  for file in "${pending[@]}"; do
+    kubectl apply --server-side --force-conflicts --filename="$file" || failed+=("$file")
+  done
+  pending=("${failed[@]}")
+  ((${#pending[@]} == 0)) || sleep 3
+done

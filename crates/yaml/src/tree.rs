@@ -1,0 +1,157 @@
+//! A document that remembers where each value stands and how it was typed.
+
+use crate::{Error, error::CURLY_QUOTES};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+use serde_saphyr::{Location, Spanned};
+use std::{fmt, ops::Range};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Place {
+    pub line: usize,
+    pub bytes: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub place: Place,
+    pub content: Content,
+}
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    Null,
+    /// `text` is the scalar as typed, so `1.30` is not 1.3.
+    Scalar {
+        value: Value,
+        text: String,
+    },
+    List(Vec<Node>),
+    /// Each key, its place and its value.
+    Map(Vec<(String, Place, Node)>),
+}
+
+impl Node {
+    pub fn value(&self) -> Value {
+        self.convert(&|value, _| value.clone())
+    }
+
+    /// The value with every scalar as the string that was typed.
+    pub fn as_typed(&self) -> Value {
+        self.convert(&|_, text| text.into())
+    }
+
+    fn convert(&self, scalar: &dyn Fn(&Value, &str) -> Value) -> Value {
+        match &self.content {
+            Content::Null => Value::Null,
+            Content::Scalar { value, text } => scalar(value, text),
+            Content::List(items) => items.iter().map(|item| item.convert(scalar)).collect(),
+            Content::Map(entries) => {
+                entries.iter().map(|(key, _, node)| (key.clone(), node.convert(scalar))).collect::<Map<_, _>>().into()
+            }
+        }
+    }
+}
+
+/// The only document of `text`. Empty documents do not count.
+pub fn tree(text: &str) -> Result<Node, Error> {
+    let mut documents = trees(text)?.into_iter().filter(|node| !matches!(node.content, Content::Null));
+    let first = documents.next().unwrap_or(Node { place: Place { line: 1, bytes: 0..0 }, content: Content::Null });
+    match documents.next() {
+        Some(second) => Err(Error::new(second.place.line, "a second document starts here; the file may hold only one")),
+        None => Ok(first),
+    }
+}
+
+pub(crate) fn trees(text: &str) -> Result<Vec<Node>, Error> {
+    crate::parse::<Spanned<Raw>>(text, serde_saphyr::DuplicateKeyPolicy::Error)?
+        .into_iter()
+        .map(|raw| locate(raw, text))
+        .collect()
+}
+
+fn place(location: &Location) -> Place {
+    let start = location.span().byte_offset().unwrap_or(0) as usize;
+    Place { line: location.line() as usize, bytes: start..start + location.span().byte_len().unwrap_or(0) as usize }
+}
+
+fn locate(raw: Spanned<Raw>, source: &str) -> Result<Node, Error> {
+    let place = place(&raw.defined);
+    let typed = source.get(place.bytes.clone()).unwrap_or_default();
+    let content = match raw.value {
+        Raw::Scalar(Value::Null) => Content::Null,
+        Raw::Scalar(Value::String(text)) => {
+            let is_alone_on_its_line = source.get(..place.bytes.start).is_some_and(|before| {
+                before.rsplit('\n').next().is_some_and(|start_of_line| start_of_line.trim().is_empty())
+            });
+            let is_bare = typed == text && !is_alone_on_its_line;
+            if is_bare && text.starts_with(CURLY_QUOTES) && text.ends_with(CURLY_QUOTES) {
+                return Err(Error::curly_quotes(place.line));
+            }
+            Content::Scalar { value: text.as_str().into(), text }
+        }
+        Raw::Scalar(value) => Content::Scalar { value, text: typed.into() },
+        Raw::List(items) => {
+            Content::List(items.into_iter().map(|item| locate(item, source)).collect::<Result<_, _>>()?)
+        }
+        Raw::Map(entries) => Content::Map(
+            entries
+                .into_iter()
+                .map(|(key, value)| Ok((key.value, self::place(&key.defined), locate(value, source)?)))
+                .collect::<Result<_, Error>>()?,
+        ),
+    };
+    Ok(Node { place, content })
+}
+
+enum Raw {
+    Scalar(Value),
+    List(Vec<Spanned<Raw>>),
+    Map(Vec<(Spanned<String>, Spanned<Raw>)>),
+}
+
+impl<'de> Deserialize<'de> for Raw {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(RawVisitor)
+    }
+}
+
+struct RawVisitor;
+
+macro_rules! visit_scalars {
+    ($($method:ident($type:ty)),*) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<Raw, E> {
+            Ok(Raw::Scalar(value.into()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for RawVisitor {
+    type Value = Raw;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a value")
+    }
+
+    visit_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_i128<E: de::Error>(self, value: i128) -> Result<Raw, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u128<E: de::Error>(self, value: u128) -> Result<Raw, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Raw, E> {
+        Ok(Raw::Scalar(Value::Null))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
+        std::iter::from_fn(|| access.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
+        std::iter::from_fn(|| access.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
+    }
+}
