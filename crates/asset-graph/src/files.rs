@@ -1,0 +1,59 @@
+use std::{collections::BTreeMap, sync::Arc};
+
+pub(crate) type Bytes = Arc<[u8]>;
+
+#[derive(Debug, Clone, Hash, PartialEq, Eq)]
+pub(crate) struct File {
+    pub(crate) bytes: Bytes,
+    pub(crate) secret: bool,
+}
+
+/// Files for the user to see and edit, by path below the directory. Children get them as they are on disk.
+#[derive(Debug, Clone, Default, Hash, PartialEq, Eq)]
+pub struct Files(pub(crate) BTreeMap<String, File>);
+
+impl Files {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn with(self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
+        self.with_secret_if(false, path, content)
+    }
+
+    /// A file that only its owner may read, that git ignores and that no report quotes.
+    pub fn with_secret(self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
+        self.with_secret_if(true, path, content)
+    }
+
+    pub fn with_secret_if(mut self, secret: bool, path: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
+        self.0.insert(path.into(), File { bytes: content.as_ref().into(), secret });
+        self
+    }
+
+    pub fn get(&self, path: &str) -> Option<&[u8]> {
+        self.0.get(path).map(|file| &*file.bytes)
+    }
+
+    pub fn is_secret(&self, path: &str) -> bool {
+        self.0.get(path).is_some_and(|file| file.secret)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(path, file)| (path.as_str(), &*file.bytes))
+    }
+}
+
+/// The entries of a folder that no earlier run generated. An asset of this run may still claim one.
+#[derive(Debug, Clone, Default, Hash)]
+pub struct Listing {
+    pub(crate) files: Files,
+    pub(crate) skipped: Vec<String>,
+}
+
+impl Listing {
+    /// The `.yaml`, `.yml` and `.json` files that are not hidden.
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+}

@@ -1,0 +1,320 @@
+//! Drives the engine with what users do, beside a model of what they expect to find.
+
+use crate::{disk::WRITES_UNTIL_CRASH, *};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+const DOCUMENTS: [&str; 3] = ["open/plain.yaml", "open/secret.yaml", "open/optional.yaml"];
+const LIFE: u64 = 10;
+
+#[derive(Debug, Clone, Default)]
+struct Plan {
+    values: [u8; 3],
+    without_optional: bool,
+    now: u64,
+}
+
+macro_rules! asset {
+    ($type:ident $($kind:ident)?, $name:expr, $parents:ty: $plan:expr, $output:ty: $generate:expr $(, $renewal:expr)?) => {
+        impl Asset for $type {
+            type Plan = Plan;
+            type Output = $output;
+            type Parents = $parents;
+            $(const KIND: Kind<$output> = Kind::$kind;)?
+            fn name(&self) -> String { (($name) as fn(&Self) -> String)(self) }
+            fn parents(&self, plan: &Plan) -> $parents { (($plan) as fn(&Self, &Plan) -> $parents)(self, plan) }
+            fn generate(&self, parents: Values<'_, Self>) -> Result<$output> {
+                Ok((($generate) as fn(&Self, Values<'_, Self>) -> $output)(self, parents))
+            }
+            $(fn renewal(&self, kept: &$output, _: Values<'_, Self>) -> Option<String> {
+                (($renewal) as fn(&Self, &$output) -> bool)(self, kept).then(|| "old".into())
+            })?
+        }
+    };
+}
+
+static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Hash)]
+struct Key;
+asset!(Key IDENTITY, |_| "key".into(), (): |_, _| (), u64: |_, ()| NEXT_KEY.fetch_add(1, Ordering::Relaxed));
+
+#[derive(Hash)]
+struct Lease(u64);
+asset!(Lease RENEWABLE, |_| "lease".into(), (): |_, _| (), u64: |this, ()| this.0, |this, kept| this.0 >= kept + LIFE);
+
+#[derive(Hash)]
+struct Document(usize, u8);
+asset!(Document, |this| format!("document-{}", this.0), Option<(Key, Lease)>: |this, plan| (this.0 == 1).then_some((Key, Lease(plan.now))),
+Files: |this, secret| {
+    let text = yaml::to_string(&json!({"value": this.1, "key": secret.map(|parts| parts.0), "lease": secret.map(|parts| parts.1)}));
+    Files::new().with_secret_if(secret.is_some(), DOCUMENTS[this.0], text.unwrap())
+});
+
+#[derive(Hash)]
+struct Bundle;
+asset!(Bundle, |_| "bundle".into(), (Group<Files>, Added): |_, _| (Group::named("documents"), Added("open")),
+Files: |_, (documents, added)| {
+    let files = documents.into_iter().chain([added.files()]).flat_map(Files::iter);
+    let parsed: BTreeMap<_, _> = files.map(|(path, bytes)| (path, parse(bytes))).collect();
+    Files::new().with_secret("bundle.json", json!(parsed).to_string())
+});
+
+register!("documents", |plan: Plan| (0..3 - usize::from(plan.without_optional)).map(|n| Document(n, plan.values[n])));
+register!("bundle", |_plan: Plan| [Bundle]);
+
+fn parse(bytes: &[u8]) -> Value {
+    yaml::documents(&yaml::decode(bytes).unwrap()).unwrap().remove(0)
+}
+
+fn run(dir: &Path, plan: &Plan, request: &Request) -> Result<()> {
+    let store = Store::open(dir, None, Access::Write)?;
+    let outcome = store.run(&Graph::plan(plan, &["bundle"])?, request, &|_| ())?;
+    store.commit(&outcome).map(drop)
+}
+
+fn snapshot(dir: &Path) -> BTreeMap<String, Vec<u8>> {
+    let files =
+        walkdir::WalkDir::new(dir).into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+    files.map(|path| (path.strip_prefix(dir).unwrap().display().to_string(), fs::read(&path).unwrap())).collect()
+}
+
+fn set_field(dir: &Path, path: &str, field: &str, value: u32) {
+    let mut document = parse(&fs::read(dir.join(path)).unwrap());
+    document[field] = value.into();
+    fs::write(dir.join(path), yaml::to_string(&document).unwrap()).unwrap();
+}
+
+#[derive(Debug, Clone)]
+enum Deed {
+    Configure(usize, u8),
+    ToggleOptional,
+    Edit(usize, &'static str),
+    Add(u8),
+    Delete(usize),
+    Reset(usize),
+    Wait(u64),
+    DamageCache,
+    Rotate,
+}
+
+#[derive(Debug, Clone)]
+struct Step {
+    deed: Deed,
+    prefer: Prefer,
+    crash_after: usize,
+    edit_after_crash: bool,
+}
+
+struct World {
+    dir: tempfile::TempDir,
+    plan: Plan,
+    edits: BTreeMap<(usize, &'static str), u32>,
+    deleted: BTreeSet<usize>,
+    added: BTreeSet<u8>,
+    key: Value,
+    last_edit: u32,
+}
+
+impl World {
+    fn new() -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let (plan, edits, deleted, added) = Default::default();
+        Self { dir, plan, edits, deleted, added, key: Value::Null, last_edit: 1000 }
+    }
+
+    fn edit(&mut self, document: usize, field: &'static str) {
+        if self.dir.path().join(DOCUMENTS[document]).exists() {
+            self.last_edit += 1;
+            set_field(self.dir.path(), DOCUMENTS[document], field, self.last_edit);
+            self.edits.insert((document, field), self.last_edit);
+        }
+    }
+
+    /// Returns whether the run crashed.
+    fn take(&mut self, step: &Step) -> bool {
+        let dir = &self.dir.path().to_owned();
+        let mut request = Request::default();
+        let mut disputed: Vec<(usize, &str)> = Vec::new();
+        let edits_of =
+            |edits: &BTreeMap<(usize, &'static str), u32>, n| edits.keys().copied().filter(|key| key.0 == n).collect();
+        let mut dropped: Vec<(usize, &str)> = Vec::new();
+        match step.deed {
+            Deed::Configure(n, value) => {
+                if std::mem::replace(&mut self.plan.values[n], value) != value && self.edits.contains_key(&(n, "value"))
+                {
+                    disputed.push((n, "value"));
+                }
+            }
+            Deed::ToggleOptional => {
+                self.plan.without_optional ^= true;
+                disputed = edits_of(&self.edits, 2);
+            }
+            Deed::Edit(n, field) => self.edit(n, field),
+            Deed::Add(n) if dir.join("open").exists() => {
+                fs::write(dir.join(format!("open/added-{n}.yaml")), format!("added: {n}\n")).unwrap();
+                self.added.insert(n);
+            }
+            Deed::Delete(n) if fs::remove_file(dir.join(DOCUMENTS[n])).is_ok() => {
+                self.edits.retain(|key, _| key.0 != n);
+                self.deleted.insert(n);
+                if DOCUMENTS.iter().all(|path| !dir.join(path).exists()) {
+                    self.deleted.clear();
+                }
+            }
+            Deed::Reset(n) if n < 2 || !self.plan.without_optional => {
+                request.reset = vec![DOCUMENTS[n].into()];
+                dropped = edits_of(&self.edits, n);
+                self.deleted.remove(&n);
+            }
+            Deed::Wait(time) => self.plan.now += time,
+            Deed::DamageCache => drop(fs::write(dir.join("state/cache.json"), "[\"0\",")),
+            Deed::Rotate => (request.rotate, self.key) = (Rotate::Named(vec!["key".into()]), Value::Null),
+            _ => {}
+        }
+
+        if !disputed.is_empty() {
+            let before = snapshot(dir);
+            assert!(matches!(run(dir, &self.plan, &request), Err(Error::Conflicts(_))));
+            assert_eq!(snapshot(dir), before, "a conflict changed the directory");
+            let prefer = if matches!(step.deed, Deed::ToggleOptional) { Prefer::Generated } else { step.prefer };
+            request.prefer = Some(prefer);
+            dropped.extend(disputed.into_iter().filter(|_| prefer == Prefer::Generated));
+        }
+        let dropped: Vec<u32> = dropped.iter().filter_map(|key| self.edits.remove(key)).collect();
+
+        WRITES_UNTIL_CRASH.set(step.crash_after);
+        let result = run(dir, &self.plan, &request);
+        WRITES_UNTIL_CRASH.set(usize::MAX);
+        if let Err(error) = &result {
+            assert_eq!(error.to_string(), "crashed");
+            let before = snapshot(dir);
+            let store = Store::open(dir, None, Access::Read).unwrap();
+            store.run(&Graph::plan(&self.plan, &["bundle"]).unwrap(), &request, &|_| ()).unwrap().check().unwrap();
+            drop(store);
+            assert_eq!(snapshot(dir), before, "reading changed the directory");
+            if step.edit_after_crash && request.reset.is_empty() {
+                self.edit(0, "mine");
+                self.edit(1, "mine");
+            }
+            // The recovery is cut short as well.
+            WRITES_UNTIL_CRASH.set(step.crash_after / 3);
+            let _ = run(dir, &self.plan, &request);
+            WRITES_UNTIL_CRASH.set(usize::MAX);
+        }
+        run(dir, &self.plan, &if result.is_err() { request } else { Request::default() }).unwrap();
+        self.check(&dropped);
+        result.is_err()
+    }
+
+    fn check(&mut self, dropped: &[u32]) {
+        let files = snapshot(self.dir.path());
+        let bundle = parse(&files["bundle.json"]);
+        for ((document, field), value) in &self.edits {
+            assert_eq!(parse(&files[DOCUMENTS[*document]])[field], *value, "an edit is lost");
+            assert_eq!(bundle[DOCUMENTS[*document]][field], *value, "an edit did not reach the bundle");
+        }
+        for value in dropped {
+            let mut backups = files.iter().filter(|(path, _)| path.starts_with("state/backup/"));
+            assert!(
+                backups.any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(&format!(": {value}\n"))),
+                "no backup"
+            );
+        }
+        let secrets = parse(&files["state/secrets.json"]);
+        assert!(secrets["identity"]["lease"].as_u64().unwrap() + LIFE > self.plan.now);
+        let key = secrets["identity"]["key"].clone();
+        assert!(self.key.is_null() || self.key == key, "the key changed");
+        self.key = key;
+        assert!(
+            !files
+                .keys()
+                .any(|path| path.contains("journal") || path.ends_with(".installer-new") && !path.contains("backup")),
+            "{:?}",
+            files.keys()
+        );
+
+        let scratch = tempfile::tempdir().unwrap();
+        let dir = scratch.path();
+        fs::create_dir(dir.join("state")).unwrap();
+        fs::write(dir.join("state/secrets.json"), &files["state/secrets.json"]).unwrap();
+        run(dir, &self.plan, &Request::default()).unwrap();
+        self.edits.iter().for_each(|((n, field), value)| set_field(dir, DOCUMENTS[*n], field, *value));
+        self.added
+            .iter()
+            .for_each(|n| fs::write(dir.join(format!("open/added-{n}.yaml")), format!("added: {n}\n")).unwrap());
+        self.deleted.iter().for_each(|n| drop(fs::remove_file(dir.join(DOCUMENTS[*n]))));
+        let visible = |files: BTreeMap<String, Vec<u8>>| -> BTreeMap<String, Value> {
+            files
+                .into_iter()
+                .filter(|(path, _)| path.starts_with("open/"))
+                .map(|(path, bytes)| (path, parse(&bytes)))
+                .collect()
+        };
+        // With every document deleted, a further run would rightly start the folder afresh.
+        let expected = visible(snapshot(dir));
+        if DOCUMENTS.iter().any(|path| dir.join(path).exists()) {
+            run(dir, &self.plan, &Request::default()).unwrap();
+            assert_eq!(snapshot(dir)["bundle.json"], files["bundle.json"]);
+        }
+        assert_eq!(json!(expected), bundle);
+        assert_eq!(visible(files), expected);
+    }
+}
+
+fn any_step() -> impl Strategy<Value = Step> {
+    let deed = prop_oneof![
+        4 => (0..3usize, 0..3u8).prop_map(|(n, value)| Deed::Configure(n, value)),
+        1 => Just(Deed::ToggleOptional),
+        4 => (0..3usize, prop::sample::select(&["mine", "value"][..])).prop_map(|(n, field)| Deed::Edit(n, field)),
+        1 => (0..3u8).prop_map(Deed::Add),
+        2 => (0..3usize).prop_map(Deed::Delete),
+        2 => (0..3usize).prop_map(Deed::Reset),
+        2 => (0..2 * LIFE).prop_map(Deed::Wait),
+        1 => Just(Deed::DamageCache),
+        1 => Just(Deed::Rotate),
+    ];
+    let prefer = prop::sample::select(&[Prefer::Mine, Prefer::Generated][..]);
+    (deed, prefer, 0..36usize, any::<bool>()).prop_map(|(deed, prefer, crash_after, edit_after_crash)| Step {
+        deed,
+        prefer,
+        crash_after,
+        edit_after_crash,
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_edit_is_lost_and_a_rerun_equals_a_fresh_run(steps in prop::collection::vec(any_step(), 1..20)) {
+        let mut world = World::new();
+        steps.iter().for_each(|step| { world.take(step); });
+    }
+}
+
+#[test]
+fn a_crash_before_each_write_loses_nothing() {
+    let step = |deed, crash_after| Step { deed, prefer: Prefer::Generated, crash_after, edit_after_crash: true };
+    let history = [Deed::Wait(0), Deed::Edit(1, "value"), Deed::Edit(2, "mine")];
+    for (history, deed) in [
+        (&history[..0], Deed::Wait(0)),
+        (&history, Deed::Configure(1, 2)),
+        (&history, Deed::Rotate),
+        (&history, Deed::ToggleOptional),
+        (&history, Deed::Reset(1)),
+    ] {
+        let crashes = (0..).take_while(|writes| {
+            let mut world = World::new();
+            history.iter().for_each(|deed| assert!(!world.take(&step(deed.clone(), usize::MAX))));
+            world.take(&step(deed.clone(), *writes))
+        });
+        assert!(crashes.count() > 10);
+    }
+}

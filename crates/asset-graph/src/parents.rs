@@ -1,0 +1,124 @@
+use crate::{Asset, Listing, Planner, Result, asset::downcast};
+use petgraph::graph::NodeIndex;
+use std::marker::PhantomData;
+
+/// Gives a job the outputs of its parents.
+pub trait Source {
+    fn output(&self, node: NodeIndex) -> Result<&crate::asset::AnyOutput>;
+}
+
+/// What an asset may depend on: an asset, [`Added`], a [`Group`], or a tuple, `Option` or `Vec` of these.
+pub trait Parents<Plan> {
+    type Values<'a>;
+    #[doc(hidden)]
+    type Handle: Send + Sync + 'static;
+    #[doc(hidden)]
+    fn plan(self, planner: &mut Planner) -> Result<Self::Handle>;
+    #[doc(hidden)]
+    fn values<'a>(handle: &Self::Handle, source: &'a dyn Source) -> Result<Self::Values<'a>>;
+}
+
+impl<A: Asset> Parents<A::Plan> for A {
+    type Values<'a> = &'a A::Output;
+    type Handle = NodeIndex;
+
+    fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
+        planner.add(self)
+    }
+
+    fn values<'a>(node: &NodeIndex, source: &'a dyn Source) -> Result<&'a A::Output> {
+        downcast(source.output(*node)?)
+    }
+}
+
+/// Every asset that is registered under a name. All must have the output `T`.
+pub struct Group<T>(&'static str, PhantomData<T>);
+
+impl<T> Group<T> {
+    pub fn named(name: &'static str) -> Self {
+        Self(name, PhantomData)
+    }
+}
+
+impl<Plan, T: 'static> Parents<Plan> for Group<T> {
+    type Values<'a> = Vec<&'a T>;
+    type Handle = Vec<NodeIndex>;
+
+    fn plan(self, planner: &mut Planner) -> Result<Self::Handle> {
+        planner.add_group(self.0)
+    }
+
+    fn values<'a>(nodes: &Self::Handle, source: &'a dyn Source) -> Result<Vec<&'a T>> {
+        nodes.iter().map(|node| downcast(source.output(*node)?)).collect()
+    }
+}
+
+/// What the user has put into a folder. In such a folder, a generated file that is deleted also stays deleted.
+pub struct Added(pub &'static str);
+
+impl<Plan> Parents<Plan> for Added {
+    type Values<'a> = &'a Listing;
+    type Handle = NodeIndex;
+
+    fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
+        planner.add_listing(self.0)
+    }
+
+    fn values<'a>(node: &NodeIndex, source: &'a dyn Source) -> Result<&'a Listing> {
+        downcast(source.output(*node)?)
+    }
+}
+
+macro_rules! containers {
+    ($($container:ident: $plan:expr, $values:expr;)*) => {$(
+        impl<Plan, T: Parents<Plan>> Parents<Plan> for $container<T> {
+            type Values<'a> = $container<T::Values<'a>>;
+            type Handle = $container<T::Handle>;
+
+            fn plan(self, planner: &mut Planner) -> Result<Self::Handle> {
+                $plan(self.into_iter().map(|parent| parent.plan(planner)))
+            }
+
+            fn values<'a>(handle: &Self::Handle, source: &'a dyn Source) -> Result<Self::Values<'a>> {
+                $values(handle.iter().map(|parent| T::values(parent, source)))
+            }
+        }
+    )*};
+}
+
+fn at_most_one<T>(mut results: impl Iterator<Item = Result<T>>) -> Result<Option<T>> {
+    results.next().transpose()
+}
+
+containers! {
+    Option: at_most_one, at_most_one;
+    Vec: Iterator::collect, Iterator::collect;
+}
+
+macro_rules! tuples {
+    ($(($($parent:ident $index:tt),*))*) => {$(
+        impl<Plan, $($parent: Parents<Plan>),*> Parents<Plan> for ($($parent,)*) {
+            type Values<'a> = ($($parent::Values<'a>,)*);
+            type Handle = ($($parent::Handle,)*);
+
+            fn plan(self, _planner: &mut Planner) -> Result<Self::Handle> {
+                Ok(($(self.$index.plan(_planner)?,)*))
+            }
+
+            fn values<'a>(_handle: &Self::Handle, _source: &'a dyn Source) -> Result<Self::Values<'a>> {
+                Ok(($($parent::values(&_handle.$index, _source)?,)*))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    ()
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+}

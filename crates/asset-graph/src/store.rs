@@ -1,0 +1,158 @@
+use crate::{
+    Error, Guard, Result, disk,
+    files::Bytes,
+    journal::{Change, Unfinished},
+    state::{self, Cache, Lock},
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+};
+use walkdir::WalkDir;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Nothing is written, and a run reports what it can in spite of failures.
+    Read,
+    Write,
+}
+
+/// A directory and its state, locked against other runs until this is dropped.
+pub struct Store {
+    pub(crate) dir: PathBuf,
+    pub(crate) access: Access,
+    pub(crate) secrets_path: PathBuf,
+    pub(crate) secrets: Option<Bytes>,
+    pub(crate) lock: Option<Lock>,
+    pub(crate) cache: Cache,
+    pub(crate) bases: BTreeSet<String>,
+    pub(crate) unfinished: Option<Unfinished>,
+    /// What the unfinished commit has yet to change. Reads go through it.
+    pending: BTreeMap<String, Change>,
+    _held: Vec<File>,
+}
+
+impl Store {
+    /// Waits until no other run uses `dir` or the secrets, which are in `state/` unless `secrets` names a file.
+    pub fn open(dir: &Path, secrets: Option<&Path>, access: Access) -> Result<Self> {
+        let dir = dir.canonicalize().map_err(|error| Error::io("open", dir, error))?;
+        let secrets_path = match secrets {
+            Some(path) => resolve(path).map_err(|error| Error::io("find", path, error))?,
+            None => dir.join(state::SECRETS),
+        };
+        // Folders are locked, since files are replaced by renaming. Sorted, two runs cannot wait for each other.
+        let secrets_folder = secrets_path.parent().filter(|folder| !folder.starts_with(&dir) && folder.exists());
+        let folders: BTreeSet<&Path> = secrets_folder.into_iter().chain([dir.as_path()]).collect();
+        let held = folders.into_iter().map(|folder| hold(folder, access)).collect::<Result<_>>()?;
+
+        let secrets = disk::read(&secrets_path)?;
+        let unfinished = Unfinished::find(&dir, secrets.as_deref())?;
+        let pending = unfinished.as_ref().map(|commit| commit.remaining(&dir)).transpose()?.unwrap_or_default();
+        let cache = disk::read(&dir.join(state::CACHE)).ok().flatten().and_then(|bytes| Cache::from_bytes(&bytes));
+        let mut store = Self {
+            dir,
+            access,
+            secrets_path,
+            secrets,
+            lock: None,
+            cache: cache.unwrap_or_default(),
+            bases: BTreeSet::new(),
+            unfinished,
+            pending: pending.into_iter().collect(),
+            _held: held,
+        };
+        if let Some(bytes) = store.read(state::LOCK)? {
+            let path = store.dir.join(state::LOCK);
+            store.lock = Some(state::from_json(&bytes, &path)?.ok_or(Guard::DamagedState { path })?);
+        }
+        let bases = store.entries(state::BASES, usize::MAX)?.into_iter().filter(|(_, is_file)| *is_file);
+        store.bases = bases.map(|(path, _)| path[state::BASES.len() + 1..].into()).collect();
+        Ok(store)
+    }
+
+    /// The targets that earlier runs built. A run that leaves one out removes its files.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.lock.iter().flat_map(|lock| &lock.targets).map(String::as_str)
+    }
+
+    /// The files that earlier runs generated here.
+    pub fn generated(&self) -> impl Iterator<Item = &str> {
+        self.bases.iter().map(String::as_str)
+    }
+
+    /// What the last run asked the lock to remember.
+    pub fn overrides(&self) -> BTreeMap<String, String> {
+        self.lock.as_ref().map(|lock| lock.overrides.clone()).unwrap_or_default()
+    }
+
+    pub fn secrets_path(&self) -> &Path {
+        &self.secrets_path
+    }
+
+    /// Whether a commit was interrupted. The next one completes it first.
+    pub fn was_interrupted(&self) -> bool {
+        self.unfinished.is_some()
+    }
+
+    pub(crate) fn read(&self, path: &str) -> Result<Option<Bytes>> {
+        match self.pending.get(path) {
+            Some(Change::Remove) => Ok(None),
+            Some(Change::Write) => disk::read(&disk::staged(&self.dir.join(path))),
+            None => disk::read(&self.dir.join(path)),
+        }
+    }
+
+    pub(crate) fn base(&self, path: &str) -> Result<Option<Bytes>> {
+        if self.bases.contains(path) { self.read(&state::base_path(path)) } else { Ok(None) }
+    }
+
+    pub(crate) fn exists(&self, path: &str) -> bool {
+        self.pending.get(path).map_or_else(|| self.dir.join(path).exists(), |change| *change == Change::Write)
+    }
+
+    /// The paths below `folder`, each with whether it is a file.
+    pub(crate) fn entries(&self, folder: &str, depth: usize) -> Result<BTreeMap<String, bool>> {
+        let mut entries = BTreeMap::new();
+        let top = self.dir.join(folder);
+        for entry in top.is_dir().then(|| WalkDir::new(&top).min_depth(1).max_depth(depth)).into_iter().flatten() {
+            let entry = entry.map_err(Error::failed)?;
+            let path = entry.path().strip_prefix(&self.dir).unwrap_or(entry.path());
+            let is_file = entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file();
+            entries.insert(path.display().to_string(), is_file && path.to_str().is_some());
+        }
+        entries.retain(|path, _| !path.ends_with(disk::STAGED_SUFFIX));
+        for (path, change) in self.pending.iter().filter(|(path, _)| path.starts_with(&format!("{folder}/"))) {
+            match change {
+                Change::Write => entries.insert(path.clone(), true),
+                Change::Remove => entries.remove(path),
+            };
+        }
+        Ok(entries)
+    }
+}
+
+/// The real path of a file that, like its folders, need not exist yet.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let existing = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&path);
+    let mut resolved = existing.canonicalize()?;
+    resolved.extend(path.strip_prefix(existing).unwrap_or(&path));
+    Ok(resolved)
+}
+
+fn hold(folder: &Path, access: Access) -> Result<File> {
+    let lock = || {
+        let handle = File::open(folder)?;
+        match if access == Access::Write { handle.try_lock() } else { handle.try_lock_shared() } {
+            Err(TryLockError::WouldBlock) => {
+                tracing::warn!("waiting for another run that uses {}", folder.display());
+                if access == Access::Write { handle.lock() } else { handle.lock_shared() }
+            }
+            result => result.map_err(io::Error::from),
+        }
+        .map(|()| handle)
+    };
+    lock().map_err(|error| Error::io("lock", folder, error))
+}
