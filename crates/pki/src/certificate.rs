@@ -1,0 +1,109 @@
+use crate::{Error, Key, Profile, blocks, to_pem};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::net::IpAddr;
+use x509_parser::{certificate::X509Certificate, extensions::GeneralName, time::ASN1Time};
+
+/// One certificate as PEM.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Certificate(String);
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Details {
+    pub common_name: String,
+    pub subject: String,
+    pub not_before: Timestamp,
+    pub not_after: Timestamp,
+    /// The SHA-256 of the public key, which is also kubeadm's `caCertHashes` entry.
+    pub key_hash: String,
+    pub may_sign: bool,
+}
+
+impl Certificate {
+    pub(crate) fn from_der(der: &[u8]) -> Self {
+        Self(to_pem("CERTIFICATE", der))
+    }
+
+    /// Every certificate in a file. There is at least one.
+    pub fn all_in(text: &[u8]) -> Result<Vec<Self>, Error> {
+        let blocks = blocks(text)?;
+        let found: Vec<Self> = blocks
+            .iter()
+            .filter(|block| block.tag() == "CERTIFICATE")
+            .map(|block| Self::from_der(block.contents()))
+            .collect();
+        if found.is_empty() { Err(Error::Unusable("holds no certificate")) } else { Ok(found) }
+    }
+
+    pub fn pem(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn read<T>(&self, look: impl FnOnce(&X509Certificate) -> T) -> Result<T, Error> {
+        let block = pem::parse(&self.0).ok();
+        let parsed = block.as_ref().and_then(|block| x509_parser::parse_x509_certificate(block.contents()).ok());
+        parsed.map(|(_, certificate)| look(&certificate)).ok_or(Error::Unusable("holds a damaged certificate"))
+    }
+
+    pub fn details(&self) -> Result<Details, Error> {
+        self.read(details)
+    }
+
+    /// Why this is no longer the certificate to ship for these inputs, if so.
+    pub fn renewal(&self, profile: &Profile, key: &Key, issuer: Option<&Self>, now: Timestamp) -> Option<&'static str> {
+        let check = |own: &X509Certificate| {
+            let is_issuer = |issuer: &X509Certificate| {
+                own.issuer().as_raw() == issuer.subject().as_raw()
+                    && own.verify_signature(Some(issuer.public_key())).is_ok()
+            };
+            let subject: Vec<_> = own.subject().iter_attributes().filter_map(|part| part.as_str().ok()).collect();
+            let Details { not_before, not_after, .. } = details(own);
+            let half_life = (not_after.as_second() - not_before.as_second()) / 2;
+            if own.public_key().raw != key.public_der() {
+                Some("its key changed")
+            } else if !issuer.unwrap_or(self).read(is_issuer).unwrap_or(false) {
+                Some("its issuer changed")
+            } else if !subject.into_iter().eq(profile.subject().map(|(_, value)| value)) {
+                Some("its subject changed")
+            } else if alternative_names(own) != (profile.dns_names.clone(), profile.addresses.clone()) {
+                Some("its names changed")
+            } else if now < not_before {
+                Some("it is not yet valid")
+            } else {
+                (now.as_second() - not_before.as_second() >= half_life).then_some("half of its life has passed")
+            }
+        };
+        self.read(check).unwrap_or(Some("it is damaged"))
+    }
+}
+
+fn details(certificate: &X509Certificate) -> Details {
+    let time = |time: ASN1Time| Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX);
+    let common_name = certificate.subject().iter_common_name().find_map(|name| name.as_str().ok());
+    let usage_allows = certificate.key_usage().is_ok_and(|usage| usage.is_none_or(|usage| usage.value.key_cert_sign()));
+    Details {
+        common_name: common_name.unwrap_or_default().into(),
+        subject: certificate.subject().to_string(),
+        not_before: time(certificate.validity().not_before),
+        not_after: time(certificate.validity().not_after),
+        key_hash: crate::sha256_hex(certificate.public_key().raw),
+        may_sign: certificate.is_ca() && usage_allows,
+    }
+}
+
+fn alternative_names(certificate: &X509Certificate) -> (Vec<String>, Vec<IpAddr>) {
+    let (mut dns_names, mut addresses) = (Vec::new(), Vec::new());
+    for name in certificate.subject_alternative_name().iter().flatten().flat_map(|names| &names.value.general_names) {
+        match name {
+            GeneralName::DNSName(name) => dns_names.push((*name).into()),
+            GeneralName::IPAddress(bytes) => {
+                addresses.extend(
+                    <[u8; 4]>::try_from(*bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(*bytes).map(IpAddr::from)),
+                );
+            }
+            _ => {}
+        }
+    }
+    (dns_names, addresses)
+}

@@ -1,0 +1,46 @@
+//! A folder with a kubeadm cluster's three CAs and its service-account key, in furyctl's layout.
+
+mod check;
+mod create;
+
+pub use check::{Problem, check};
+pub use create::create;
+
+use crate::{Certificate, Key, Profile, Usage};
+
+/// Each CA's common name, and its files without their extension.
+pub const AUTHORITIES: [(&str, &str); 3] =
+    [("kubernetes", "master/ca"), ("front-proxy-ca", "master/front-proxy-ca"), ("etcd-ca", "etcd/ca")];
+const SERVICE_ACCOUNT: &str = "master/sa";
+
+const FILES: [&str; 8] = [
+    "master/ca.crt",
+    "master/ca.key",
+    "master/front-proxy-ca.crt",
+    "master/front-proxy-ca.key",
+    "master/sa.key",
+    "master/sa.pub",
+    "etcd/ca.crt",
+    "etcd/ca.key",
+];
+
+/// The files that must stay out of git.
+pub fn key_files() -> impl Iterator<Item = &'static str> {
+    FILES.into_iter().filter(|file| file.ends_with(".key"))
+}
+
+/// The profile that kubeadm gives a CA.
+pub fn authority_profile(common_name: &str) -> Profile {
+    Profile { dns_names: vec![common_name.into()], ..Profile::new(common_name, Usage::Authority, 3650) }
+}
+
+/// What a control-plane node needs for kubeadm to issue everything else.
+#[derive(Clone, Hash)]
+pub struct ClusterPki {
+    /// In the order of [`AUTHORITIES`]. A chain above an intermediate CA is left out: the controller manager signs
+    /// only with a file of one certificate, and the API server would accept clients of every CA in it.
+    pub authorities: Vec<(Certificate, Key)>,
+    pub service_account: Key,
+    /// PEM. There are several during a rotation.
+    pub service_account_public_keys: String,
+}

@@ -1,0 +1,168 @@
+use super::{AUTHORITIES, ClusterPki, FILES, SERVICE_ACCOUNT};
+use crate::{Certificate, Error, Key, blocks, to_pem};
+use jiff::{SignedDuration, Timestamp};
+use std::{collections::BTreeMap, fs, io::ErrorKind, os::unix::fs::PermissionsExt, path::Path};
+
+const LEAF_LIFE: SignedDuration = SignedDuration::from_hours(365 * 24);
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// Why a folder cannot be used. Files are named from the folder down.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    #[error("does not exist")]
+    Absent,
+    #[error("is not a folder")]
+    NotAFolder,
+    /// Apart from the others, since the remedy for an incomplete folder would destroy a live cluster's CA.
+    #[error("could not be accessed:\n  {}", .0.join("\n  "))]
+    Io(Vec<String>),
+    #[error("is incomplete. These files are absent or empty:\n  {}", .0.join("\n  "))]
+    Incomplete(Vec<String>),
+    #[error("cannot be used:\n  {}", .0.join("\n  "))]
+    Unsound(Vec<String>),
+}
+
+/// Opens every file. Returns the folder's content with any warnings, or every error.
+pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>), Problem> {
+    let mut findings = Findings { now, errors: Vec::new(), warnings: Vec::new() };
+    let files = findings.read(folder)?;
+    let stems = AUTHORITIES.iter().map(|(_, stem)| *stem).chain([SERVICE_ACCOUNT]);
+    let mut keys = Keys::new();
+    for stem in stems {
+        let name = format!("{stem}.key");
+        keys.extend(findings.note(&name, Key::from_pem(&files[name.as_str()])).map(|key| (stem, key)));
+    }
+    findings.shared_keys(&keys);
+    let authorities =
+        AUTHORITIES.map(|(_, stem)| findings.authority(stem, &files[format!("{stem}.crt").as_str()], &keys));
+    let public_keys = findings.service_account(&files["master/sa.pub"], &keys);
+
+    match (authorities.into_iter().collect(), keys.remove(SERVICE_ACCOUNT), public_keys) {
+        (Some(authorities), Some(service_account), Some(service_account_public_keys)) if findings.errors.is_empty() => {
+            Ok((ClusterPki { authorities, service_account, service_account_public_keys }, findings.warnings))
+        }
+        _ => Err(Problem::Unsound(findings.errors)),
+    }
+}
+
+/// By their files' names without the extension.
+type Keys = BTreeMap<&'static str, Key>;
+
+struct Findings {
+    now: Timestamp,
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Findings {
+    fn note<T>(&mut self, file: &str, result: Result<T, Error>) -> Option<T> {
+        result.map_err(|error| self.errors.push(format!("{file} {error}"))).ok()
+    }
+
+    fn read(&mut self, folder: &Path) -> Result<BTreeMap<&'static str, Vec<u8>>, Problem> {
+        match fs::metadata(folder) {
+            Ok(metadata) if metadata.is_dir() => {}
+            Ok(_) => return Err(Problem::NotAFolder),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Err(Problem::Absent),
+            Err(error) => return Err(Problem::Io(vec![error.to_string()])),
+        }
+        let (mut files, mut absent, mut unreadable) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for name in FILES {
+            let path = folder.join(name);
+            let content = fs::metadata(&path).and_then(|metadata| match metadata.len() {
+                size if size == 0 || !metadata.is_file() => Err(ErrorKind::NotFound.into()),
+                size if size > MAX_FILE_BYTES => Err(ErrorKind::FileTooLarge.into()),
+                _ => Ok((fs::read(&path)?, metadata.permissions().mode())),
+            });
+            match content {
+                Ok((bytes, mode)) => {
+                    if name.ends_with(".key") && mode & 0o044 != 0 {
+                        self.warnings.push(format!("{name} is readable by others; run chmod 600 on it"));
+                    }
+                    files.insert(name, bytes);
+                }
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                    absent.push(name.into())
+                }
+                Err(error) => unreadable.push(format!("cannot read {name}: {error}")),
+            }
+        }
+        match (unreadable.is_empty(), absent.is_empty()) {
+            (false, _) => Err(Problem::Io(unreadable)),
+            (_, false) => Err(Problem::Incomplete(absent)),
+            _ => Ok(files),
+        }
+    }
+
+    fn shared_keys(&mut self, keys: &Keys) {
+        for ((first, key), (second, other)) in keys.iter().flat_map(|a| keys.iter().map(move |b| (a, b))) {
+            if first < second && key.public_pem() == other.public_pem() {
+                let same = format!("{first}.key and {second}.key are the same key");
+                match *second == SERVICE_ACCOUNT {
+                    true => self.warnings.push(format!("{same}; give the service accounts their own")),
+                    false => self.errors.push(format!(
+                        "{same}, so a client of one CA could pose as a client of the other; give each CA its own key"
+                    )),
+                }
+            }
+        }
+    }
+
+    /// `public_keys` are those that the file `name` holds.
+    fn require_match(&mut self, name: &str, stem: &str, public_keys: &[Vec<u8>], keys: &Keys) {
+        let fits = |key: &Key| public_keys.contains(&key.public_der());
+        if keys.get(stem).is_some_and(|key| !fits(key)) {
+            let other = keys.iter().find(|(_, key)| fits(key));
+            let hint = other.map_or("restore the pair from a backup".into(), |(other, _)| {
+                format!("that is {other}.key, so the files may be swapped")
+            });
+            self.errors.push(format!("{stem}.key does not match {name}: it is not its key; {hint}"));
+        }
+    }
+
+    fn authority(&mut self, stem: &str, text: &[u8], keys: &Keys) -> Option<(Certificate, Key)> {
+        let name = format!("{stem}.crt");
+        let chain = self.note(&name, Certificate::all_in(text))?;
+        let public_keys = self.note(&name, chain.iter().map(public_key).collect::<Result<Vec<_>, _>>())?;
+        self.require_match(&name, stem, &public_keys, keys);
+        let key = keys.get(stem);
+        let certificate =
+            &chain[key.and_then(|key| public_keys.iter().position(|own| *own == key.public_der())).unwrap_or(0)];
+        let details = self.note(&name, certificate.details())?;
+        if !details.may_sign {
+            self.errors
+                .push(format!("{name} is not a CA: it needs CA:TRUE, and a key usage that allows certificate signing"));
+        }
+        if details.not_after < self.now {
+            self.errors.push(format!("{name} expired on {}; renew it on the same key", details.not_after));
+        } else if details.not_before > self.now {
+            self.errors.push(format!(
+                "{name} is not yet valid: it starts on {}; check this machine's clock",
+                details.not_before
+            ));
+        } else if self.now.duration_until(details.not_after) < LEAF_LIFE {
+            self.warnings
+                .push(format!("{name} expires on {}, before the certificates that it will sign", details.not_after));
+        }
+        Some((certificate.clone(), key?.clone()))
+    }
+
+    /// furyctl writes a certificate here, of which only the key counts.
+    fn service_account(&mut self, text: &[u8], keys: &Keys) -> Option<String> {
+        const NAME: &str = "master/sa.pub";
+        let as_public_key = |block: &pem::Pem| match block.tag() {
+            "CERTIFICATE" => public_key(&Certificate::from_der(block.contents())),
+            "PUBLIC KEY" | "RSA PUBLIC KEY" => Ok(block.contents().to_vec()),
+            _ => Err(Error::Unusable("holds something other than public keys and certificates")),
+        };
+        let public_keys: Vec<_> =
+            self.note(NAME, blocks(text).and_then(|blocks| blocks.iter().map(as_public_key).collect()))?;
+        self.require_match(NAME, SERVICE_ACCOUNT, &public_keys, keys);
+        Some(public_keys.iter().map(|der| to_pem("PUBLIC KEY", der)).collect())
+    }
+}
+
+fn public_key(certificate: &Certificate) -> Result<Vec<u8>, Error> {
+    certificate.read(|parsed| parsed.public_key().raw.to_vec())
+}

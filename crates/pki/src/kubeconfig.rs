@@ -1,0 +1,17 @@
+use crate::{Certificate, Key};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+
+/// A kubeconfig with one context, named as its user is, and everything embedded.
+pub fn kubeconfig(cluster: &str, server: &str, authorities: &str, user: &str, client: (&Certificate, &Key)) -> Value {
+    let encode = |text: &str| BASE64_STANDARD.encode(text);
+    json!({
+        "clusters": [{"name": cluster, "cluster": {"server": server, "certificate-authority-data": encode(authorities)}}],
+        "users": [{
+            "name": user,
+            "user": {"client-certificate-data": encode(client.0.pem()), "client-key-data": encode(client.1.private_pem())},
+        }],
+        "contexts": [{"name": user, "context": {"cluster": cluster, "user": user}}],
+        "current-context": user,
+    })
+}

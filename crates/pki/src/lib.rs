@@ -1,0 +1,58 @@
+//! Keys, certificates and kubeconfigs. It knows neither the asset graph nor the config.
+//!
+//! ```
+//! use pki::{Algorithm, Certificate, Key, Profile, Usage};
+//!
+//! let now = jiff::Timestamp::now();
+//! let (ca_key, key) = (Key::generate(Algorithm::EcdsaP256)?, Key::generate(Algorithm::EcdsaP256)?);
+//! let ca = Certificate::issue(&Profile::new("my-ca", Usage::Authority, 3650), &ca_key, None, now)?;
+//! let profile = Profile::new("me", Usage::Client, 1);
+//! let certificate = Certificate::issue(&profile, &key, Some((&ca, &ca_key)), now)?;
+//! assert_eq!(certificate.renewal(&profile, &key, Some(&ca), now), None);
+//! # Ok::<(), pki::Error>(())
+//! ```
+
+mod certificate;
+pub mod folder;
+mod issue;
+mod key;
+mod kubeconfig;
+pub mod random;
+
+pub use certificate::{Certificate, Details};
+pub use issue::{Profile, Usage};
+pub use key::{Algorithm, Key};
+pub use kubeconfig::kubeconfig;
+
+use aws_lc_rs::digest;
+
+/// No message holds key material.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Completes a sentence that starts with the name of a file.
+    #[error("{0}")]
+    Unusable(&'static str),
+    #[error("a cryptographic operation failed: {0}")]
+    Failed(String),
+}
+
+fn failed(error: impl ToString) -> Error {
+    Error::Failed(error.to_string())
+}
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(digest::digest(&digest::SHA256, bytes))
+}
+
+pub fn sha512_hex(bytes: &[u8]) -> String {
+    hex::encode(digest::digest(&digest::SHA512, bytes))
+}
+
+fn to_pem(label: &str, der: &[u8]) -> String {
+    pem::encode_config(&pem::Pem::new(label, der), pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF))
+}
+
+fn blocks(text: &[u8]) -> Result<Vec<pem::Pem>, Error> {
+    pem::parse_many(text).ok().filter(|blocks| !blocks.is_empty()).ok_or(Error::Unusable("is not PEM"))
+}
