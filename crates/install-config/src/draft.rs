@@ -1,0 +1,222 @@
+//! A config on its way to being checked: its values, their places in the text, and the faults found so far.
+
+use crate::{Config, Distribution, Excerpt, Fault, Loaded};
+use ipnet::IpNet;
+use serde_json::{Value, json};
+use std::{collections::BTreeMap, fmt::Display, ops::Range, str::FromStr};
+use yaml::Place;
+
+/// Values are addressed by paths such as `compute[0].name`. An empty string counts as absent, and a value of the
+/// wrong type is null, with its fault already recorded.
+#[derive(Default)]
+pub(crate) struct Draft {
+    pub(crate) value: Value,
+    /// `None` if the text names one that is unknown.
+    pub(crate) distribution: Option<Distribution>,
+    pub(crate) places: BTreeMap<String, Place>,
+    pub(crate) masked: Vec<Range<usize>>,
+    pub(crate) inline_secrets: Vec<String>,
+    errors: BTreeMap<String, (String, String)>,
+    warnings: BTreeMap<String, (String, String)>,
+}
+
+fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['.', '[']).filter(|segment| !segment.is_empty())
+}
+
+fn index(segment: &str) -> Option<usize> {
+    segment.strip_suffix(']')?.parse().ok()
+}
+
+/// `path` and each field that contains it, innermost first.
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| path.rfind(['.', '[']).map(|end| &path[..end]))
+}
+
+impl Draft {
+    pub(crate) fn is_openshift(&self) -> bool {
+        self.distribution == Some(Distribution::Openshift)
+    }
+
+    pub(crate) fn get(&self, path: &str) -> &Value {
+        segments(path).fold(&self.value, |value, segment| index(segment).map_or(&value[segment], |index| &value[index]))
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        let value = self.get(path);
+        !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
+    }
+
+    pub(crate) fn text(&self, path: &str) -> String {
+        self.get(path).as_str().unwrap_or_default().into()
+    }
+
+    pub(crate) fn number(&self, path: &str) -> u64 {
+        self.get(path).as_u64().unwrap_or(0)
+    }
+
+    pub(crate) fn parsed<T: FromStr>(&self, path: &str) -> Option<T> {
+        self.get(path).as_str()?.parse().ok()
+    }
+
+    /// The paths of a list's items.
+    pub(crate) fn items(&self, path: &str) -> Vec<String> {
+        (0..self.get(path).as_array().map_or(0, Vec::len)).map(|index| format!("{path}[{index}]")).collect()
+    }
+
+    pub(crate) fn texts(&self, path: &str) -> Vec<String> {
+        self.items(path).iter().map(|item| self.text(item)).collect()
+    }
+
+    pub(crate) fn entries(&self, path: &str) -> Vec<(String, String)> {
+        let entries = self.get(path).as_object().into_iter().flatten();
+        entries.map(|(key, value)| (key.clone(), value.as_str().unwrap_or_default().into())).collect()
+    }
+
+    /// The path and value of each network in a list of `networking`.
+    pub(crate) fn networks(&self, list: &str) -> Vec<(String, IpNet)> {
+        let suffix = if list == "serviceNetwork" { "" } else { ".cidr" };
+        let paths = self.items(&format!("networking.{list}")).into_iter().map(|item| item + suffix);
+        paths.filter_map(|path| self.parsed(&path).map(|network| (path, network))).collect()
+    }
+
+    /// The paths of all pools, the control plane first.
+    pub(crate) fn pools(&self) -> Vec<String> {
+        let single = ["controlPlane", "arbiter"].into_iter().filter(|pool| self.has(pool)).map(String::from);
+        single.chain(self.items("compute")).collect()
+    }
+
+    pub(crate) fn set(&mut self, path: &str, new: impl Into<Value>) {
+        let slot = segments(path).try_fold(&mut self.value, |value, segment| match index(segment) {
+            Some(index) => value.get_mut(index),
+            None => (value.is_object() || value.is_null()).then(|| &mut value[segment]),
+        });
+        if let Some(slot) = slot {
+            *slot = new.into();
+        }
+    }
+
+    /// A field whose own value was refused gets no default, which could only cause further faults.
+    pub(crate) fn fill(&mut self, path: &str, value: impl Into<Value>) {
+        if !self.has(path) && !self.has_fault(path) {
+            self.set(path, value);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, path: &str) -> Value {
+        let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
+        let parent = segments(parent).try_fold(&mut self.value, |value, segment| match index(segment) {
+            Some(index) => value.get_mut(index),
+            None => value.get_mut(segment),
+        });
+        parent.and_then(Value::as_object_mut).and_then(|map| map.remove(key)).unwrap_or_default()
+    }
+
+    /// Fills `new`, unless it is set, from the old spelling. Its faults then point at the old one's line.
+    pub(crate) fn convert(&mut self, old: &str, new: &str, reshape: impl FnOnce(Value) -> Value) {
+        if self.has(old) && !self.has(new) {
+            self.set(new, reshape(self.get(old).clone()));
+            let moved = self.places.iter().filter(|(path, _)| ancestors(path).any(|ancestor| ancestor == old));
+            let moved: Vec<_> = moved.map(|(path, place)| (path.replacen(old, new, 1), place.clone())).collect();
+            self.places.extend(moved);
+        }
+    }
+
+    pub(crate) fn has_fault(&self, path: &str) -> bool {
+        ancestors(path).any(|ancestor| self.errors.contains_key(ancestor))
+    }
+
+    pub(crate) fn error(&mut self, path: &str, problem: impl Display, fix: impl Display) {
+        let (known, known_fix) = self.errors.entry(path.into()).or_default();
+        for (known, new) in [(known, problem.to_string()), (known_fix, fix.to_string())] {
+            if !known.contains(&new) {
+                *known = if known.is_empty() { new } else { format!("{known}; {new}") };
+            }
+        }
+    }
+
+    pub(crate) fn warn(&mut self, path: &str, problem: impl Display, fix: impl Display) {
+        self.warnings.insert(path.into(), (problem.to_string(), fix.to_string()));
+    }
+
+    pub(crate) fn require(&mut self, path: &str, fix: impl Display) {
+        if !self.has(path) && !self.has_fault(path) {
+            self.error(path, "is required", fix);
+        }
+    }
+
+    /// Each of `fields`, below `parent`, is required.
+    pub(crate) fn require_all(&mut self, parent: &str, fields: &[&str]) {
+        for field in fields {
+            self.require(&format!("{parent}.{field}"), format!("add {field}"));
+        }
+    }
+
+    /// If `field` is set, each of `others` must be too. All are below `parent`.
+    pub(crate) fn needs(&mut self, parent: &str, field: &str, others: &[&str]) {
+        for other in others.iter().filter(|_| self.has(&format!("{parent}.{field}"))).collect::<Vec<_>>() {
+            self.require(&format!("{parent}.{other}"), format!("{field} needs it: add {other}, or remove {field}"));
+        }
+    }
+
+    pub(crate) fn forbid(&mut self, path: &str, problem: impl Display) {
+        if self.has(path) {
+            self.error(path, problem, "remove it");
+        }
+    }
+
+    /// Checks the text at `path`, if there is any.
+    pub(crate) fn check(
+        &mut self,
+        path: &str,
+        is_valid: impl FnOnce(&str) -> bool,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        if self.get(path).as_str().is_some_and(|text| !is_valid(text)) {
+            self.error(path, problem, fix);
+        }
+    }
+
+    pub(crate) fn unique(&mut self, paths: impl IntoIterator<Item = String>) {
+        let mut seen = BTreeMap::new();
+        for path in paths.into_iter().filter(|path| self.has(path)).collect::<Vec<_>>() {
+            if let Some(first) = seen.insert(self.text(&path), path.clone()) {
+                self.error(&path, format!("is the same as {first}"), "give each its own");
+            }
+        }
+    }
+
+    /// `field` must differ between the items of `list`.
+    pub(crate) fn unique_in(&mut self, list: &str, field: &str) {
+        self.unique(self.items(list).into_iter().map(|item| format!("{item}.{field}")));
+    }
+
+    pub(crate) fn finish(mut self, text: &str) -> Loaded {
+        let config = self.errors.is_empty().then(|| Config::from_checked(&self.value));
+        if let Some(Err(error)) = &config {
+            self.error(
+                "",
+                format!("cannot be used: {error}"),
+                "report this as a bug, with the config less its secrets",
+            );
+        }
+        let faults = |found: &BTreeMap<String, (String, String)>| {
+            let fault = |(field, (problem, fix)): (&String, &(String, String))| {
+                let place = ancestors(field).find_map(|path| self.places.get(path));
+                let excerpt = place.and_then(|place| Excerpt::new(text, place, &self.masked));
+                let line = place.map_or(1, |place| place.line);
+                Fault { field: field.clone(), line, problem: problem.clone(), fix: fix.clone(), excerpt }
+            };
+            let mut faults: Vec<Fault> = found.iter().map(fault).collect();
+            faults.sort_by_key(|fault| fault.line);
+            faults
+        };
+        let (errors, warnings) = (faults(&self.errors), faults(&self.warnings));
+        Loaded { config: config.and_then(Result::ok), errors, warnings, inline_secrets: self.inline_secrets }
+    }
+}
+
+pub(crate) fn as_list(value: Value) -> Value {
+    json!([value])
+}

@@ -1,0 +1,46 @@
+use super::{Draft, Rules, Traits, vips::Vips};
+use crate::syntax::matches_pattern;
+
+pub(super) struct Baremetal;
+
+impl Rules for Baremetal {
+    fn name(&self) -> &'static str {
+        "baremetal"
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { mixed_architectures: true, two_nodes: true, ..Traits::ON_PREMISES }
+    }
+
+    fn capabilities(&self, _: &Draft) -> &'static [&'static str] {
+        &["baremetal"]
+    }
+
+    fn apply(&self, draft: &mut Draft, at: &str) {
+        Vips::REQUIRED.apply(draft, at);
+        draft.fill(&format!("{at}.libvirtURI"), "qemu:///system");
+
+        // Nothing is provisioned, so the hosts may be left out. Those that are listed must make sense.
+        let list = format!("{at}.hosts");
+        let hosts = draft.items(&list);
+        for host in &hosts {
+            draft.require_all(host, &["name", "bootMACAddress", "bmc.address", "bmc.username", "bmc.password"]);
+            let is_mac = |text: &str| matches_pattern!(text, "[0-9a-fA-F]{2}([-:][0-9a-fA-F]{2}){5}");
+            draft.check(
+                &format!("{host}.bootMACAddress"),
+                is_mac,
+                "is not a MAC address",
+                "write one such as 52:54:00:00:00:0a",
+            );
+        }
+        ["name", "bootMACAddress", "bmc.address"].iter().for_each(|field| draft.unique_in(&list, field));
+        let machines: u64 = draft.pools().iter().map(|pool| draft.number(&format!("{pool}.replicas"))).sum();
+        if !hosts.is_empty() && (hosts.len() as u64) < machines {
+            draft.error(
+                &list,
+                format!("has fewer hosts than the pools' {machines} replicas"),
+                "list them all, or lower the replicas",
+            );
+        }
+    }
+}

@@ -1,0 +1,25 @@
+use super::{Draft, Rules, Traits};
+
+pub(super) struct External;
+
+impl Rules for External {
+    fn name(&self) -> &'static str {
+        "external"
+    }
+
+    fn traits(&self) -> Traits {
+        Traits::UNMANAGED
+    }
+
+    fn capabilities(&self, draft: &Draft) -> &'static [&'static str] {
+        match draft.has("platform.external.cloudControllerManager") {
+            true => &["CloudCredential", "CloudControllerManager"],
+            false => &["CloudCredential"],
+        }
+    }
+
+    fn refuses_single_node(&self, draft: &Draft) -> Option<&'static str> {
+        (!draft.has("bootstrapInPlace.installationDisk"))
+            .then_some("add bootstrapInPlace.installationDisk, or use platform none")
+    }
+}

@@ -1,0 +1,44 @@
+use super::{Draft, Ipv6, Rules, Traits, vips::Vips};
+use crate::syntax;
+
+pub(super) struct Nutanix;
+
+impl Rules for Nutanix {
+    fn name(&self) -> &'static str {
+        "nutanix"
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { ipv6: Ipv6::Secondary, credentials_modes: &["Manual"], ..Traits::ON_PREMISES }
+    }
+
+    fn apply(&self, draft: &mut Draft, at: &str) {
+        let field = |name: &str| format!("{at}.{name}");
+        draft.require_all(&field("prismCentral"), &["endpoint.address", "endpoint.port", "username", "password"]);
+        draft.check(
+            &field("prismCentral.endpoint.address"),
+            syntax::is_host,
+            "is not a host name or an address",
+            "write it without a scheme or port",
+        );
+        if !draft.is_openshift() {
+            return;
+        }
+        draft.fill("credentialsMode", "Manual");
+        Vips { ipv4_first: true, ..Vips::OPTIONAL }.apply(draft, at);
+        draft.require_all(at, &["prismElements", "subnetUUIDs"]);
+        draft.forbid(&field("prismElements[1]"), "is a second Prism Element; further ones belong in failureDomains");
+        for element in draft.items(&field("prismElements")) {
+            draft.require_all(&element, &["uuid"]);
+            draft.require(
+                &format!("{element}.name"),
+                "add the cluster's name, which `ncli cluster info` prints; it cannot be looked up offline",
+            );
+        }
+
+        let domains = draft.items(&field("failureDomains"));
+        domains.iter().for_each(|domain| draft.require_all(domain, &["name", "prismElement.uuid", "subnetUUIDs"]));
+        draft.unique_in(&field("failureDomains"), "name");
+        super::failure_domains_exist(draft, at, "failureDomains");
+    }
+}

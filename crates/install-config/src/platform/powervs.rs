@@ -1,0 +1,75 @@
+use super::{Draft, Rules, Traits};
+use crate::syntax::{self, matches_pattern};
+
+/// Each region, which also starts the names of its zones.
+const REGIONS: [&str; 11] = ["dal", "eu-de", "lon", "mad", "osa", "sao", "syd", "tor", "us-east", "us-south", "wdc"];
+
+pub(super) struct PowerVs;
+
+impl Rules for PowerVs {
+    fn name(&self) -> &'static str {
+        "powervs"
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { credentials_modes: &["Manual"], machine_network: "192.168.0.0/24", ..Traits::CLOUD }
+    }
+
+    fn apply(&self, draft: &mut Draft, at: &str) {
+        let field = |name: &str| format!("{at}.{name}");
+        draft.require_all(at, &["zone", "powervsResourceGroup"]);
+        let zone = draft.text(&field("zone"));
+        match REGIONS.into_iter().find(|region| zone.starts_with(region)) {
+            Some(region) => {
+                draft.fill(&field("region"), region);
+                draft.check(
+                    &field("region"),
+                    |own| own == region,
+                    format!("does not hold zone {zone}"),
+                    format!("write {region}"),
+                );
+            }
+            None if zone.is_empty() => {}
+            None => ["region", "vpcRegion"].iter().for_each(|name| {
+                draft.require(&field(name), format!("zone {zone} is not known here: correct it, or add {name}"))
+            }),
+        }
+        draft.check(
+            &field("serviceInstanceGUID"),
+            syntax::is_guid,
+            "is not a GUID",
+            "copy it from `ibmcloud pi workspace list`",
+        );
+        super::service_endpoints(draft, at);
+        for section in super::machine_sections(draft, at) {
+            draft.check(
+                &format!("{section}.smtLevel"),
+                |level| matches_pattern!(level, "[1-8]|on|off"),
+                "is not an SMT level",
+                "use 1 to 8, on or off",
+            );
+        }
+        if draft.is_openshift() {
+            draft.fill("credentialsMode", "Manual");
+            draft.require("sshKey", "add a public key; platform powervs needs one");
+            for pool in draft.pools() {
+                draft.check(
+                    &format!("{pool}.architecture"),
+                    |name| name == "ppc64le",
+                    "must be ppc64le on platform powervs",
+                    "write architecture: ppc64le",
+                );
+            }
+            if draft.text("publish") == "Internal"
+                && (draft.has("imageDigestSources") || draft.has("imageContentSources"))
+            {
+                let problem = "with mirrors means a disconnected cluster, for which no private endpoints, routes or time server are set";
+                draft.warn(
+                    "publish",
+                    problem,
+                    "list serviceEndpoints, and add MachineConfigs for the rest to openshift/",
+                );
+            }
+        }
+    }
+}

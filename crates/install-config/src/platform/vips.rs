@@ -1,0 +1,93 @@
+//! The virtual addresses of the API and the ingress, on premises.
+
+use crate::draft::{Draft, as_list};
+use std::net::IpAddr;
+
+pub(super) struct Vips {
+    /// The singular spellings. The plural ones add an `s`.
+    pub(super) fields: [&'static str; 2],
+    /// Whether they must be given, and must lie in a machine network.
+    pub(super) required: bool,
+    /// Whether a pair is put in order.
+    pub(super) ipv4_first: bool,
+}
+
+impl Vips {
+    pub(super) const OPTIONAL: Self = Self { fields: ["apiVIP", "ingressVIP"], required: false, ipv4_first: false };
+    pub(super) const REQUIRED: Self = Self { required: true, ..Self::OPTIONAL };
+
+    pub(super) fn convert(&self, draft: &mut Draft, at: &str) {
+        for old in self.fields.map(|field| format!("{at}.{field}")) {
+            let new = format!("{old}s");
+            draft.convert(&old, &new, as_list);
+            let listed = draft.texts(&new);
+            draft.check(
+                &old,
+                |vip| listed.iter().any(|listed| listed == vip),
+                format!("is not among {new}"),
+                "remove it, and keep the list",
+            );
+            draft.remove(&old);
+        }
+    }
+
+    pub(super) fn apply(&self, draft: &mut Draft, at: &str) {
+        if !draft.is_openshift() {
+            return;
+        }
+        self.convert(draft, at);
+        let lists = self.fields.map(|field| format!("{at}.{field}s"));
+        let is_balanced_by_user = is_balanced_by_user(draft, at);
+        if draft.text(&format!("{at}.dnsRecordsType")) == "External" && !is_balanced_by_user {
+            draft.error(
+                &format!("{at}.dnsRecordsType"),
+                "can be External only with your own load balancer",
+                "add loadBalancer: {type: UserManaged}",
+            );
+        }
+        let is_wanted = self.required || lists.iter().any(|list| draft.has(list));
+        let [api, ingress] = lists.each_ref().map(|list| {
+            if is_wanted {
+                draft.require(list, "add a free address of the machine network; the API and the ingress need one each");
+            }
+            self.check_list(draft, list, is_balanced_by_user)
+        });
+        if !is_balanced_by_user && api.iter().any(|vip| ingress.contains(vip)) {
+            draft.error(&lists[0], format!("shares an address with {}", lists[1]), "give each its own");
+        }
+    }
+
+    fn check_list(&self, draft: &mut Draft, list: &str, is_balanced_by_user: bool) -> Vec<IpAddr> {
+        let mut vips: Vec<IpAddr> = draft.items(list).iter().filter_map(|item| draft.parsed(item)).collect();
+        let machines: Vec<_> = draft.networks("machineNetwork").into_iter().map(|(_, network)| network).collect();
+        let is_dual_stack = draft.networks("serviceNetwork").len() == 2;
+        match vips[..] {
+            [only]
+                if is_dual_stack && machines.first().is_some_and(|first| first.addr().is_ipv4() != only.is_ipv4()) =>
+            {
+                draft.error(
+                    list,
+                    "is not of the first machine network's IP family",
+                    "give an address of that family, or one of each",
+                );
+            }
+            [] | [_] => {}
+            [first, second] if first.is_ipv4() != second.is_ipv4() => {
+                if self.ipv4_first && first.is_ipv6() {
+                    vips.reverse();
+                    draft.set(list, vips.iter().map(IpAddr::to_string).collect::<Vec<_>>());
+                }
+            }
+            _ => draft.error(list, "has more than one address of an IP family", "keep one for each family"),
+        }
+        let outside = vips.iter().find(|vip| !machines.iter().any(|network| network.contains(*vip)));
+        if let Some(vip) = outside.filter(|_| self.required && !is_balanced_by_user && !machines.is_empty()) {
+            draft.error(list, format!("{vip} lies in no machine network"), "correct it, or networking.machineNetwork");
+        }
+        vips
+    }
+}
+
+pub(super) fn is_balanced_by_user(draft: &Draft, at: &str) -> bool {
+    draft.text(&format!("{at}.loadBalancer.type")) == "UserManaged"
+}

@@ -1,0 +1,139 @@
+use super::{Draft, Rules, Traits, vips::Vips};
+use crate::{
+    draft::as_list,
+    rules::features::gate_state,
+    syntax::{self, matches_pattern},
+};
+use serde_json::json;
+
+pub(super) struct VSphere;
+
+impl Rules for VSphere {
+    fn name(&self) -> &'static str {
+        "vsphere"
+    }
+
+    fn traits(&self) -> Traits {
+        Traits::ON_PREMISES
+    }
+
+    fn apply(&self, draft: &mut Draft, at: &str) {
+        let is_flat = !draft.has(&format!("{at}.failureDomains"));
+        if !draft.has(&format!("{at}.vcenters")) {
+            convert_vcenter(draft, at);
+        }
+        if is_flat && (draft.is_openshift() || draft.has(&format!("{at}.defaultDatastore"))) {
+            convert_topology(draft, at);
+        }
+        Vips::OPTIONAL.apply(draft, at);
+        vcenters(draft, at);
+        // The flat form without virtual addresses was for machines that the user places, and names no cluster.
+        let needs_cluster = !is_flat || draft.has(&format!("{at}.apiVIPs"));
+        for domain in draft.items(&format!("{at}.failureDomains")) {
+            failure_domain(draft, at, &domain, needs_cluster);
+        }
+        draft.unique_in(&format!("{at}.failureDomains"), "name");
+        super::failure_domains_exist(draft, at, "zones");
+    }
+}
+
+fn convert_vcenter(draft: &mut Draft, at: &str) {
+    let vcenter = format!("{at}.vcenters[0]");
+    if draft.has(&format!("{at}.vCenter")) {
+        draft.warn(&format!("{at}.vCenter"), "is the deprecated flat form", "use vcenters and failureDomains");
+    }
+    draft.set(&format!("{at}.vcenters"), json!([{"port": 443}]));
+    for (old, new) in [("vCenter", "server"), ("username", "user"), ("password", "password")] {
+        draft.convert(&format!("{at}.{old}"), &format!("{vcenter}.{new}"), |value| value);
+    }
+    let mut datacenters = vec![draft.text(&format!("{at}.datacenter"))];
+    for domain in draft.items(&format!("{at}.failureDomains")) {
+        draft.convert(&format!("{at}.vCenter"), &format!("{domain}.server"), |value| value);
+        draft.convert(&format!("{at}.datacenter"), &format!("{domain}.topology.datacenter"), |value| value);
+        let datacenter = draft.text(&format!("{domain}.topology.datacenter"));
+        if !datacenters.contains(&datacenter) {
+            datacenters.push(datacenter);
+        }
+    }
+    datacenters.retain(|name| !name.is_empty());
+    draft.set(&format!("{vcenter}.datacenters"), datacenters);
+}
+
+fn convert_topology(draft: &mut Draft, at: &str) {
+    let domain = json!({"name": "generated-failure-domain", "region": "generated-region", "zone": "generated-zone"});
+    draft.set(&format!("{at}.failureDomains"), json!([domain]));
+    draft.convert(&format!("{at}.vcenters[0].server"), &format!("{at}.failureDomains[0].server"), |value| value);
+    let topology = format!("{at}.failureDomains[0].topology");
+    let renamed = [
+        ("datacenter", "datacenter"),
+        ("cluster", "computeCluster"),
+        ("defaultDatastore", "datastore"),
+        ("folder", "folder"),
+        ("resourcePool", "resourcePool"),
+    ];
+    for (old, new) in renamed {
+        draft.convert(&format!("{at}.{old}"), &format!("{topology}.{new}"), |value| value);
+    }
+    draft.convert(&format!("{at}.network"), &format!("{topology}.networks"), as_list);
+    draft.fill(&format!("{topology}.networks"), json!([""]));
+}
+
+fn vcenters(draft: &mut Draft, at: &str) {
+    let list = format!("{at}.vcenters");
+    for vcenter in draft.items(&list) {
+        draft.require_all(&vcenter, &["server", "user", "password", "datacenters"]);
+        draft.check(
+            &format!("{vcenter}.server"),
+            syntax::is_host,
+            "is not a host name or an address",
+            "write it without a scheme or port",
+        );
+    }
+    draft.unique_in(&list, "server");
+    draft.forbid(&format!("{list}[3]"), "is one more than the three vCenters that a cluster can use");
+    if gate_state(draft, "VSphereMultiVCenters") == Some(false) && draft.has(&format!("{list}[1]")) {
+        draft.error(
+            &list,
+            "may hold only one vCenter with VSphereMultiVCenters=false",
+            "remove that gate, or the other vCenters",
+        );
+    }
+}
+
+fn failure_domain(draft: &mut Draft, at: &str, domain: &str, needs_cluster: bool) {
+    let topology = |name: &str| format!("{domain}.topology.{name}");
+    draft.require_all(domain, &["name", "region", "zone", "server", "topology.datacenter", "topology.datastore"]);
+    if needs_cluster {
+        draft.require_all(domain, &["topology.computeCluster", "topology.networks"]);
+    }
+    let servers: Vec<String> =
+        draft.items(&format!("{at}.vcenters")).iter().map(|vcenter| draft.text(&format!("{vcenter}.server"))).collect();
+    let fix = format!("use one of: {}", servers.join(", "));
+    draft.check(
+        &format!("{domain}.server"),
+        |server| servers.iter().any(|known| known == server),
+        "is not among vcenters",
+        fix,
+    );
+
+    let datacenter = draft.text(&topology("datacenter"));
+    for (field, kind) in [("computeCluster", "host"), ("datastore", "datastore"), ("folder", "vm")] {
+        let name = draft.text(&topology(field));
+        if !name.is_empty() && !name.starts_with('/') {
+            draft.set(&topology(field), format!("/{}/{kind}/{name}", datacenter.trim_matches('/')));
+        }
+        let fix = format!("write /{datacenter}/{kind}/NAME");
+        draft.check(&topology(field), |path| path.contains(&format!("/{kind}/")), "is not a full path", fix);
+    }
+    if draft.has(&topology("computeCluster")) {
+        let cluster = draft.text(&topology("computeCluster"));
+        draft.fill(&topology("resourcePool"), format!("{}/Resources", cluster.trim_end_matches('/')));
+    }
+    let is_pool = |path: &str| matches_pattern!(path, "/.+/host/.+/Resources.*");
+    draft.check(
+        &topology("resourcePool"),
+        is_pool,
+        "is not a full path",
+        format!("write /{datacenter}/host/CLUSTER/Resources/NAME"),
+    );
+}

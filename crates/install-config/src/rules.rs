@@ -1,0 +1,33 @@
+//! Conversions, defaults and checks, one module a subject.
+
+pub(crate) mod access;
+mod cluster;
+pub(crate) mod features;
+mod hosts;
+mod kubelet_auth;
+mod kubernetes;
+mod networking;
+mod node;
+mod outbound;
+mod pools;
+
+use crate::{Context, draft::Draft, platform};
+
+/// In this order, since each may read the defaults of those before it.
+pub(crate) fn apply(draft: &mut Draft, context: &Context) {
+    let Some(distribution) = draft.distribution else { return };
+    let platform = platform::select(draft);
+    cluster::apply(draft, platform);
+    networking::apply(draft, distribution, platform);
+    pools::apply(draft, distribution, platform);
+    platform::apply(draft, platform);
+    access::apply(draft, context);
+    outbound::apply(draft);
+    if draft.is_openshift() {
+        features::apply(draft, platform);
+    } else {
+        kubernetes::apply(draft, distribution);
+        node::apply(draft, distribution);
+    }
+    hosts::apply(draft);
+}

@@ -1,0 +1,71 @@
+//! The cluster's names, and how it is published.
+
+use crate::{
+    Distribution,
+    draft::Draft,
+    platform::{NameRule, Rules},
+    syntax::{self, NAME_FIX},
+};
+
+pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules) {
+    draft.require("apiVersion", "add apiVersion: v1");
+    draft.set("apiVersion", "v1");
+    names(draft, platform);
+    draft.check("infraID", syntax::is_label, "is not a DNS label", NAME_FIX);
+    let is_image = |text: &str| syntax::matches_pattern!(text, r"\w[-\w.:/@\[\]]*");
+    draft.check("releaseImage", is_image, "is not an image reference", "write REGISTRY/REPOSITORY:TAG, or @DIGEST");
+    if draft.is_openshift() {
+        publishing(draft, platform);
+    }
+}
+
+fn names(draft: &mut Draft, platform: &dyn Rules) {
+    const NAME: &str = "metadata.name";
+    draft.require(NAME, "add the cluster's name: metadata: {name: demo}");
+    draft.check(NAME, syntax::is_subdomain, "is not a DNS name", NAME_FIX);
+    draft.check(NAME, |name| name.len() <= 54, "is longer than 54 characters", "shorten it");
+    let problem = |what| format!("{what} on platform {}", platform.name());
+    match platform.traits().names {
+        _ if !draft.is_openshift() => {}
+        NameRule::Any => {}
+        NameRule::NoDot => draft.check(NAME, |name| !name.contains('.'), problem("may not contain a dot"), NAME_FIX),
+        NameRule::LetterFirst => {
+            let is_valid = |name: &str| name.starts_with(|c: char| c.is_ascii_alphabetic());
+            draft.check(NAME, is_valid, problem("must start with a letter"), "put a letter first");
+        }
+    }
+
+    let is_kubernetes = draft.distribution == Some(Distribution::Kubernetes);
+    if draft.is_openshift() {
+        draft.require("baseDomain", "add the DNS domain that the cluster lies below: baseDomain: example.com");
+    } else if is_kubernetes && !draft.has("kubernetes.endpoint") {
+        draft.require("baseDomain", "add baseDomain: example.com, or set kubernetes.endpoint");
+    }
+    draft.check("baseDomain", syntax::is_domain, "is not a DNS domain", format!("in each part, {NAME_FIX}"));
+    if !draft.has_fault("baseDomain") {
+        let name_length = draft.text(NAME).len();
+        let fits = |domain: &str| name_length + 1 + domain.trim_end_matches('.').len() <= 253;
+        draft.check(
+            "baseDomain",
+            fits,
+            "with metadata.name before it, is longer than 253 characters",
+            "shorten one of them",
+        );
+    }
+}
+
+fn publishing(draft: &mut Draft, platform: &dyn Rules) {
+    const STRATEGY: &str = "operatorPublishingStrategy";
+    draft.fill("publish", "External");
+    let is_supported = |publish: &str| publish == "External" || platform.traits().publish.contains(&publish);
+    draft.check("publish", is_supported, format!("is not supported on platform {}", platform.name()), "use External");
+    if draft.text("publish") != "Mixed" {
+        return draft.forbid(STRATEGY, "applies only with publish: Mixed");
+    }
+    draft.require(STRATEGY, "say which of apiserver and ingress is Internal");
+    let parts = ["apiserver", "ingress"].map(|part| format!("{STRATEGY}.{part}"));
+    parts.iter().for_each(|part| draft.fill(part, "External"));
+    if parts.iter().all(|part| draft.text(part) == "Internal") {
+        draft.error(STRATEGY, "makes both parts internal, which is not mixed", "use publish: Internal");
+    }
+}

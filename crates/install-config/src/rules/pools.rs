@@ -1,0 +1,125 @@
+//! The pools of machines, and the topology that they form.
+
+use crate::{
+    Distribution,
+    draft::Draft,
+    platform::Rules,
+    syntax::{self, NAME_FIX},
+};
+use serde_json::json;
+
+const REPLICAS: &str = "controlPlane.replicas";
+const FENCING: &str = "controlPlane.fencing.credentials";
+
+pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn Rules) {
+    defaults(draft, distribution);
+    if draft.get(REPLICAS) == 0 {
+        draft.error(
+            REPLICAS,
+            "leaves the control plane without machines",
+            "use 1, or 3 for a cluster that survives a failure",
+        );
+    }
+    for pool in draft.pools() {
+        draft.require(&format!("{pool}.name"), "name the pool, such as worker");
+        let sections = draft.entries(&format!("{pool}.platform")).into_iter().map(|(name, _)| name);
+        for other in sections.filter(|name| name != platform.name() && draft.has("platform")).collect::<Vec<_>>() {
+            draft
+                .forbid(&format!("{pool}.platform.{other}"), format!("does not apply to platform {}", platform.name()));
+        }
+    }
+    draft.unique(draft.pools().into_iter().map(|pool| pool + ".name"));
+    if draft.is_openshift() {
+        compute(draft, platform);
+        topology(draft, platform);
+    } else {
+        for name in draft.pools().into_iter().map(|pool| pool + ".name") {
+            draft.check(&name, syntax::is_label, "is not a DNS label", NAME_FIX);
+            draft.check(&name, |name| !["init", "bootstrap"].contains(&name), "is reserved", "choose another name");
+        }
+    }
+}
+
+fn defaults(draft: &mut Draft, distribution: Distribution) {
+    match distribution {
+        Distribution::Openshift => {
+            draft.set("controlPlane.name", "master");
+            if draft.has("arbiter") {
+                draft.set("arbiter.name", "arbiter");
+                draft.fill("arbiter.replicas", 0);
+            }
+            let mut pools = draft.get("compute").as_array().cloned().unwrap_or_default();
+            if pools.iter().all(|pool| pool["name"] == "edge") {
+                pools.push(json!({"name": "worker"}));
+                draft.set("compute", pools);
+            }
+        }
+        Distribution::Kubernetes => draft.fill("controlPlane.name", "master"),
+        _ => {}
+    }
+    draft.fill("compute", json!([{"name": "worker"}]));
+    for pool in draft.pools() {
+        let is_edge = draft.is_openshift() && draft.text(&format!("{pool}.name")) == "edge";
+        draft.fill(&format!("{pool}.replicas"), if is_edge { 0 } else { 3 });
+        draft.fill(&format!("{pool}.architecture"), "amd64");
+        if draft.is_openshift() {
+            draft.fill(&format!("{pool}.hyperthreading"), "Enabled");
+            draft.fill(&format!("{pool}.platform"), json!({}));
+        }
+    }
+}
+
+fn compute(draft: &mut Draft, platform: &dyn Rules) {
+    let architecture = draft.text("controlPlane.architecture");
+    let traits = platform.traits();
+    for pool in draft.items("compute") {
+        let fix = format!("use {}; further pools are made in the running cluster", traits.pools.join(" or "));
+        draft.check(
+            &format!("{pool}.name"),
+            |name| traits.pools.contains(&name),
+            "is not a pool that OpenShift installs",
+            fix,
+        );
+        draft.forbid(&format!("{pool}.fencing"), "applies only to the control plane");
+        if !traits.mixed_architectures && !architecture.is_empty() {
+            let problem =
+                format!("differs from the control plane's, which platform {} does not allow", platform.name());
+            let fix = format!("write architecture: {architecture}");
+            draft.check(&format!("{pool}.architecture"), |own| own == architecture, problem, fix);
+        }
+    }
+}
+
+fn topology(draft: &mut Draft, platform: &dyn Rules) {
+    let replicas = draft.number(REPLICAS);
+    let unsupported = format!("is not supported on platform {}", platform.name());
+    if replicas == 1
+        && let Some(fix) = platform.refuses_single_node(draft)
+    {
+        draft.error(REPLICAS, format!("a single node {unsupported}"), fix);
+    }
+    if !platform.traits().two_nodes {
+        draft.forbid("arbiter", &unsupported);
+        draft.forbid("controlPlane.fencing", &unsupported);
+    }
+    if draft.has("arbiter") {
+        if draft.number("arbiter.replicas") == 0 {
+            draft.error("arbiter.replicas", "leaves the arbiter pool without machines", "write replicas: 1");
+        }
+        if replicas == 1 {
+            draft.error(REPLICAS, "must be at least 2 with an arbiter", "write replicas: 2");
+        }
+    }
+    let credentials = draft.items(FENCING);
+    if replicas == 2 && !draft.has("arbiter") {
+        if credentials.len() != 2 {
+            let fix = "use 1 or 3 replicas, add an arbiter, or give controlPlane.fencing.credentials for both machines";
+            draft.error(REPLICAS, "two machines lose their quorum when either fails", fix);
+        }
+    } else {
+        draft.forbid(FENCING, "applies only to a control plane of two machines with no arbiter");
+    }
+    credentials.iter().for_each(|entry| draft.require_all(entry, &["hostName", "address", "username", "password"]));
+    draft.unique_in(FENCING, "hostName");
+    draft.unique_in(FENCING, "address");
+}

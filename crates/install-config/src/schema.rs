@@ -1,0 +1,42 @@
+use crate::Field;
+use serde_json::{Map, Value, json};
+
+/// The JSON Schema of the config, for editors. It checks names and types; `load` checks the rest.
+pub fn json_schema() -> Value {
+    let mut schema = of_field(Field::root());
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = "install-config.yaml".into();
+    schema["required"] = json!(["apiVersion", "metadata"]);
+    schema["type"] = "object".into();
+    schema
+}
+
+/// Null stands for an absent value, so every type admits it.
+fn of_field(field: &Field) -> Value {
+    let mut schema = match field.item_type() {
+        "object" => {
+            let properties: Map<_, _> =
+                field.children().iter().map(|child| (child.name().into(), of_field(child))).collect();
+            json!({"type": ["object", "null"], "properties": properties, "additionalProperties": false})
+        }
+        "any" => json!({}),
+        "map" => json!({"type": ["object", "null"]}),
+        "json" => json!({"type": ["string", "object", "null"]}),
+        name @ ("integer" | "boolean") => json!({"type": [name, "null"]}),
+        _ => json!({"type": ["string", "number", "boolean", "null"]}),
+    };
+    if !field.allowed.is_empty() {
+        let typed = |text: &&str| text.parse::<u64>().map_or_else(|_| Value::from(*text), Value::from);
+        schema["enum"] = field.allowed.iter().map(typed).chain(["".into(), Value::Null]).collect();
+    }
+    if field.is_list() {
+        schema = json!({"type": ["array", "null"], "items": schema});
+    }
+    if !field.help.is_empty() {
+        schema["description"] = field.help.into();
+    }
+    if field.is_deprecated() {
+        schema["deprecated"] = true.into();
+    }
+    schema
+}

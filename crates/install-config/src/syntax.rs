@@ -1,0 +1,42 @@
+//! The shapes of names.
+
+use std::net::IpAddr;
+use url::Url;
+
+/// Whether a whole text matches a regular expression, which is compiled once.
+macro_rules! matches_pattern {
+    ($text:expr, $pattern:literal) => {{
+        static PATTERN: std::sync::LazyLock<Option<regex_lite::Regex>> =
+            std::sync::LazyLock::new(|| regex_lite::Regex::new(concat!("^(?:", $pattern, ")$")).ok());
+        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match($text))
+    }};
+}
+pub(crate) use matches_pattern;
+
+pub(crate) const NAME_FIX: &str = "use lower-case letters, digits and hyphens, with a letter or digit at each end";
+
+pub(crate) fn is_subdomain(text: &str) -> bool {
+    text.len() <= 253 && matches_pattern!(text, r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
+}
+
+pub(crate) fn is_domain(text: &str) -> bool {
+    is_subdomain(text.strip_suffix('.').unwrap_or(text))
+}
+
+pub(crate) fn is_label(text: &str) -> bool {
+    text.len() <= 63 && !text.contains('.') && is_subdomain(text)
+}
+
+pub(crate) fn is_host(text: &str) -> bool {
+    text.parse::<IpAddr>().is_ok() || is_domain(&text.to_ascii_lowercase())
+}
+
+pub(crate) fn is_guid(text: &str) -> bool {
+    matches_pattern!(text, "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+}
+
+/// The parser forgives white space and missing slashes, and other programs do not.
+pub(crate) fn url(text: &str, schemes: &[&str]) -> Option<Url> {
+    let is_strict = text.contains("://") && !text.contains(|c: char| c.is_whitespace() || c.is_control());
+    Url::parse(text).ok().filter(|url| is_strict && schemes.contains(&url.scheme()) && url.has_host())
+}
