@@ -1,0 +1,187 @@
+//! cloud-init user-data: ours, the user's, and the two together.
+
+mod document;
+mod users;
+
+pub use users::{Added, add_user};
+
+use crate::{
+    Error, Node, gzip,
+    mime::{self, Part},
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use document::{Document, Item};
+use serde_json::{Map, Value, json};
+
+const HEADER: &str = "#cloud-config\n";
+const JINJA_MARKS: [&str; 3] = ["{{", "{%", "{#"];
+/// By default a later part's lists replace an earlier one's.
+const APPEND: &str = "list(append)+dict(no_replace,recurse_list)+str()";
+
+/// What cloud-init takes a text for, by how it starts.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Config,
+    JinjaConfig,
+    /// Something that has no `users`: its MIME type, and what to call it.
+    Other(&'static str, &'static str),
+    Unknown,
+}
+
+impl Kind {
+    fn of(bytes: &[u8]) -> Self {
+        const OTHERS: [(&str, &str, &str); 7] = [
+            ("#cloud-config-archive", "text/cloud-config-archive", "a cloud-config archive"),
+            ("#cloud-config-jsonp", "text/cloud-config-jsonp", "a JSON patch"),
+            ("#cloud-boothook", "text/cloud-boothook", "a boothook"),
+            ("#part-handler", "text/part-handler", "a part handler"),
+            ("#include-once", "text/x-include-once-url", "a list of includes"),
+            ("#include", "text/x-include-url", "a list of includes"),
+            ("#!", "text/x-shellscript", "a shell script"),
+        ];
+        let starts = |bytes: &[u8], prefix: &str| {
+            bytes
+                .trim_ascii_start()
+                .get(..prefix.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+        };
+        let plain = |bytes: &[u8]| match OTHERS.iter().find(|(prefix, ..)| starts(bytes, prefix)) {
+            Some((_, content_type, name)) => Self::Other(content_type, name),
+            None if starts(bytes, "#cloud-config") => Self::Config,
+            None => Self::Unknown,
+        };
+        if !starts(bytes, "## template: jinja") {
+            return plain(bytes);
+        }
+        match plain(bytes.trim_ascii_start().splitn(2, |byte| *byte == b'\n').nth(1).unwrap_or_default()) {
+            Self::Config => Self::JinjaConfig,
+            _ => Self::Other("text/jinja2", "a template of something other than cloud-config"),
+        }
+    }
+}
+
+fn settings(node: &Node) -> Map<String, Value> {
+    let mut files = Vec::new();
+    for (path, file) in node.all_files() {
+        // What a template would take for its own is encoded, in case this is added to one.
+        let text =
+            str::from_utf8(&file.content).ok().filter(|text| !JINJA_MARKS.iter().any(|mark| text.contains(mark)));
+        let mut entry = match text {
+            _ if file.is_packed => json!({"encoding": "gz+b64", "content": BASE64_STANDARD.encode(&file.content)}),
+            Some(text) => json!({"content": text}),
+            None => json!({"encoding": "b64", "content": BASE64_STANDARD.encode(&file.content)}),
+        };
+        entry["path"] = path.into();
+        entry["permissions"] = format!("{:04o}", file.mode).into();
+        if file.append {
+            entry["append"] = true.into();
+        }
+        files.push(entry);
+    }
+    let lists = [
+        ("write_files", json!(files)),
+        ("runcmd", json!(node.commands())),
+        ("ssh_authorized_keys", json!(node.ssh_keys)),
+    ];
+    let mut settings: Map<_, _> =
+        lists.into_iter().filter(|(_, list)| *list != json!([])).map(|(key, list)| (key.into(), list)).collect();
+    if let Some(name) = &node.hostname {
+        settings.insert("hostname".into(), name.as_str().into());
+        if name.contains('.') {
+            settings.extend([("fqdn".into(), name.as_str().into()), ("prefer_fqdn_over_hostname".into(), true.into())]);
+        }
+    }
+    settings
+}
+
+pub fn render(node: &Node) -> Result<String, Error> {
+    Ok(format!("{HEADER}{}", yaml::to_string(&settings(node))?))
+}
+
+/// The node as a MIME part whose lists go after those of earlier parts. `None` if there is nothing to say.
+pub fn part(node: &Node) -> Result<Option<Part>, Error> {
+    let mut settings = settings(node);
+    if settings.is_empty() {
+        return Ok(None);
+    }
+    settings.insert("merge_how".into(), APPEND.into());
+    Ok(Some(Part::new("text/cloud-config", format!("{HEADER}{}", yaml::to_string(&settings)?).as_bytes())))
+}
+
+/// A user's own user-data, checked and ready to build on.
+#[derive(Clone, Hash)]
+pub struct Base {
+    content: Vec<u8>,
+    is_packed: bool,
+}
+
+impl Base {
+    /// A byte order mark, UTF-16 and CRLF are undone, since cloud-init would ignore the file or break its scripts.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let is_packed = gzip::is_packed(bytes);
+        let inside = if is_packed { gzip::unpack(bytes)? } else { bytes.into() };
+        if mime::is_message(&inside) {
+            users::configs(&mime::leaves(&inside)?)?;
+            return Ok(Self { content: inside, is_packed });
+        }
+        let text = yaml::decode(&inside)?;
+        match Kind::of(text.as_bytes()) {
+            Kind::Unknown => Err(Error::Input(
+                "line 1: cloud-init would ignore this; start it with #cloud-config, or #! for a script".into(),
+            )),
+            Kind::Config => {
+                yaml::documents(&text).map_err(Error::from).and_then(|_| Document::parse(&text, false).map(drop))
+            }
+            _ => Ok(()),
+        }?;
+        Ok(Self { content: text.into(), is_packed })
+    }
+
+    fn pack(&self, content: Vec<u8>) -> Result<Vec<u8>, Error> {
+        if self.is_packed { gzip::pack(&content) } else { Ok(content) }
+    }
+
+    /// One cloud-config with the node's lists after the user's. `None` if this is no such file, or if a template
+    /// or an anchor leaves no safe place for them.
+    pub fn extend(&self, node: &Node) -> Result<Option<Vec<u8>>, Error> {
+        let kind = Kind::of(&self.content);
+        let ours = settings(node);
+        let in_place = || {
+            let mut document = Document::parse(str::from_utf8(&self.content).ok()?, kind == Kind::JinjaConfig).ok()?;
+            for (key, value) in &ours {
+                document = match value {
+                    Value::Array(ours) => {
+                        let theirs = document
+                            .get(key)
+                            .filter(|theirs| !theirs.is_null())
+                            .map_or(Some(0), |theirs| theirs.as_array().map(Vec::len))?;
+                        let ours = ours.iter().map(Item::from_value).collect::<Result<Vec<_>, _>>().ok()?;
+                        document.set_list(key, (0..theirs).map(Item::Kept).chain(ours).collect())
+                    }
+                    _ => document.set(key, value),
+                }
+                .ok()?;
+            }
+            Some(document.into_text().into_bytes())
+        };
+        matches!(kind, Kind::Config | Kind::JinjaConfig)
+            .then(in_place)
+            .flatten()
+            .map(|content| self.pack(content))
+            .transpose()
+    }
+
+    /// A MIME message with the user's parts and then `parts`.
+    pub fn followed_by(&self, parts: Vec<Part>) -> Result<Vec<u8>, Error> {
+        let content_type = match Kind::of(&self.content) {
+            _ if mime::is_message(&self.content) => return self.pack(mime::append(&self.content, parts)?),
+            Kind::Config => "text/cloud-config",
+            Kind::JinjaConfig => "text/jinja2",
+            Kind::Other(content_type, _) => content_type,
+            Kind::Unknown => "text/plain",
+        };
+        self.pack(mime::multipart(
+            &[Part::new(content_type, &self.content)].into_iter().chain(parts).collect::<Vec<_>>(),
+        ))
+    }
+}

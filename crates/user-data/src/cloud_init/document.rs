@@ -1,0 +1,279 @@
+//! Changes one top-level key of a cloud-config in its text, so that every other byte stays.
+//!
+//! It works on lines, because a Jinja template is not YAML. Each change is checked by parsing the result.
+
+use super::JINJA_MARKS;
+use crate::Error;
+use serde_json::{Map, Value, json};
+use std::ops::Range;
+
+/// Stands for a Jinja expression while the text is parsed.
+const EXPRESSION: &str = "__jinja__";
+
+pub(super) enum Item {
+    /// The item at this index of the list as it is.
+    Kept(usize),
+    /// YAML for a list of one item, with no indentation.
+    New(String),
+}
+
+impl Item {
+    pub(super) fn from_value(value: &Value) -> Result<Self, Error> {
+        Ok(Self::New(yaml::to_string(&[value])?))
+    }
+}
+
+struct Line {
+    text: String,
+    /// With the template's own syntax blanked.
+    yaml: String,
+    /// Whether it holds a Jinja statement or lies between two.
+    is_conditional: bool,
+}
+
+impl Line {
+    fn indentation(&self) -> usize {
+        self.yaml.len() - self.yaml.trim_start_matches(' ').len()
+    }
+
+    fn has_content(&self) -> bool {
+        let content = self.yaml.trim();
+        !content.is_empty() && !content.starts_with('#') && !self.yaml.starts_with("---") && !self.is_end_marker()
+    }
+
+    fn is_end_marker(&self) -> bool {
+        self.yaml.trim_end() == "..."
+    }
+
+    fn is_item(&self) -> bool {
+        self.yaml
+            .trim_start()
+            .strip_prefix('-')
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace))
+    }
+}
+
+pub(super) struct Document {
+    lines: Vec<Line>,
+    values: Map<String, Value>,
+    is_template: bool,
+}
+
+impl Document {
+    pub(super) fn parse(text: &str, is_template: bool) -> Result<Self, Error> {
+        let lines = lines(text, is_template);
+        let plain: String = lines.iter().map(|line| line.yaml.as_str()).collect();
+        if let Some((line, _)) =
+            yaml::split(&plain).get(1).filter(|(_, rest)| yaml::lenient_documents(rest) != Ok(Vec::new()))
+        {
+            return Err(yaml::Error::new(*line, "a second document starts here; cloud-init reads only one").into());
+        }
+        let values = match yaml::lenient_documents(&plain)?.pop() {
+            None => Map::new(),
+            Some(Value::Object(values)) => values,
+            Some(_) => {
+                let line = lines.iter().position(Line::has_content).unwrap_or(0) + 1;
+                return Err(
+                    yaml::Error::new(line, "a cloud-config must be a mapping; write `key: value` at its top").into()
+                );
+            }
+        };
+        Ok(Self { lines, values, is_template })
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Value> {
+        self.values.get(key)
+    }
+
+    pub(super) fn into_text(self) -> String {
+        self.text(0..self.lines.len())
+    }
+
+    fn text(&self, range: Range<usize>) -> String {
+        self.lines[range].iter().map(|line| line.text.as_str()).collect()
+    }
+
+    fn margin(&self) -> usize {
+        self.lines.iter().find(|line| line.has_content()).map_or(0, Line::indentation)
+    }
+
+    /// The lines of the last entry of this key, less the blank lines and comments that lead to the next.
+    fn entry(&self, key: &str) -> Result<Option<Range<usize>>, Error> {
+        let margin = self.margin();
+        let is_key = |line: &Line| line.has_content() && line.indentation() == margin && !line.is_item();
+        let names_it = |line: &Line| {
+            line.yaml.split_once(':').is_some_and(|(name, _)| name.trim().trim_matches(['"', '\'']) == key)
+        };
+        let Some(start) = self.lines.iter().rposition(|line| is_key(line) && names_it(line)) else { return Ok(None) };
+        let rest = self.lines[start + 1..].iter().position(|line| is_key(line) || line.is_end_marker());
+        let entry = self.trimmed(start..rest.map_or(self.lines.len(), |length| start + 1 + length), margin + 2);
+        if self.lines[entry.clone()].iter().any(|line| line.is_conditional) {
+            return Err(self.refusal(start, key, "a Jinja block decides it; move it out of the block"));
+        }
+        Ok(Some(entry))
+    }
+
+    /// A comment that is indented beyond `depth` may be the end of a block of text, so it counts as content.
+    fn trimmed(&self, range: Range<usize>, depth: usize) -> Range<usize> {
+        let belongs = |line: &Line| line.has_content() || line.indentation() > depth && !line.yaml.trim().is_empty();
+        range.start..range.start + 1 + self.lines[range].iter().rposition(belongs).unwrap_or(0)
+    }
+
+    fn refusal(&self, line: usize, key: &str, reason: &str) -> Error {
+        yaml::Error::new(line + 1, format!("cannot change `{key}`: {reason}")).into()
+    }
+
+    /// Indented, and with the file's line ends.
+    fn fit(&self, text: &str, indentation: usize) -> String {
+        let line_end = if self.lines.first().is_some_and(|line| line.text.ends_with("\r\n")) { "\r\n" } else { "\n" };
+        text.lines()
+            .map(|line| format!("{:width$}{line}{line_end}", "", width = if line.is_empty() { 0 } else { indentation }))
+            .collect()
+    }
+
+    fn ended(&self, text: String) -> String {
+        if text.is_empty() || text.ends_with('\n') { text } else { text + &self.fit("\n", 0) }
+    }
+
+    /// Replaces lines, if that gives `key` the value `expected` and changes no other.
+    fn splice(&self, range: Range<usize>, text: &str, key: &str, expected: &Value) -> Option<Self> {
+        let whole = self.ended(self.ended(self.text(0..range.start)) + text + &self.text(range.end..self.lines.len()));
+        let mut values = self.values.clone();
+        values.insert(key.into(), expected.clone());
+        Self::parse(&whole, self.is_template).ok().filter(|changed| changed.values == values)
+    }
+
+    pub(super) fn set(&self, key: &str, value: &Value) -> Result<Self, Error> {
+        self.rewrite(key, &yaml::to_string(&json!({key: value}))?, value)
+    }
+
+    fn rewrite(&self, key: &str, entry: &str, value: &Value) -> Result<Self, Error> {
+        let end = self.lines.iter().position(Line::is_end_marker).unwrap_or(self.lines.len());
+        let range = self.entry(key)?.unwrap_or(end..end);
+        let is_from_template = |value: &Value| self.is_template && value.to_string().contains(EXPRESSION);
+        if is_from_template(value) {
+            return Err(self.refusal(range.start, key, "a Jinja expression decides it; write it as a plain list"));
+        }
+        // A body in flow style, such as JSON, has no line to put a key on, and is written anew.
+        let first = self
+            .lines
+            .iter()
+            .position(Line::has_content)
+            .filter(|first| self.lines[*first].yaml.trim_start().starts_with('{'));
+        let mut others = self.values.clone();
+        others.remove(key);
+        let changed = match first {
+            Some(first) if !is_from_template(&json!(others)) => {
+                let others = if others.is_empty() { String::new() } else { yaml::to_string(&others)? };
+                self.splice(first..self.lines.len(), &self.fit(&(others + entry), 0), key, value)
+            }
+            _ => self.splice(range.clone(), &self.fit(entry, self.margin()), key, value),
+        };
+        changed.ok_or_else(|| {
+            self.refusal(range.start, key, "other keys share its value through an anchor; give it a list of its own")
+        })
+    }
+
+    pub(super) fn set_list(&self, key: &str, items: Vec<Item>) -> Result<Self, Error> {
+        let old = self.get(key).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        let (mut expected, mut rewritten) = (Vec::new(), String::new());
+        for item in &items {
+            let (value, text) = match item {
+                Item::Kept(index) => (old[*index].clone(), yaml::to_string(&[&old[*index]])?),
+                Item::New(text) if self.is_template && JINJA_MARKS.iter().any(|mark| text.contains(mark)) => {
+                    return Err(self.refusal(
+                        0,
+                        key,
+                        "what is added holds {{, {% or {#, which the template would run; remove that",
+                    ));
+                }
+                Item::New(text) => (
+                    yaml::lenient_documents(text)?.pop().map(|mut list| list[0].take()).unwrap_or_default(),
+                    text.clone(),
+                ),
+            };
+            expected.push(value);
+            rewritten
+                .extend(text.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("  {line}\n") }));
+        }
+        let expected = Value::from(expected);
+        let in_place = self.entry(key)?.and_then(|entry| {
+            let (range, text) = self.edit_items(entry, old.len(), &items)?;
+            self.splice(range, &text, key, &expected)
+        });
+        in_place.map_or_else(|| self.rewrite(key, &format!("{key}:\n{rewritten}"), &expected), Ok)
+    }
+
+    /// The lines of a block list and their replacement. Comments between items stay.
+    fn edit_items(&self, entry: Range<usize>, count: usize, items: &[Item]) -> Option<(Range<usize>, String)> {
+        let indentation = self.lines[entry.start + 1..entry.end].iter().find(|line| line.has_content())?.indentation();
+        let starts: Vec<usize> = entry
+            .clone()
+            .filter(|line| self.lines[*line].is_item() && self.lines[*line].indentation() == indentation)
+            .collect();
+        if starts.len() != count || count == 0 {
+            return None;
+        }
+        let mut text = String::new();
+        let mut items = items.iter().peekable();
+        for (index, start) in starts.iter().enumerate() {
+            let next = starts.get(index + 1).copied().unwrap_or(entry.end);
+            let own = self.trimmed(*start..next, indentation);
+            if items.next_if(|item| matches!(item, Item::Kept(kept) if *kept == index)).is_some() {
+                text += &self.ended(self.text(own.clone()));
+            }
+            while let Some(Item::New(new)) = items.next_if(|item| matches!(item, Item::New(_))) {
+                text += &self.fit(new, indentation);
+            }
+            text += &self.text(own.end..next);
+        }
+        Some((starts[0]..entry.end, text))
+    }
+}
+
+fn lines(text: &str, is_template: bool) -> Vec<Line> {
+    const OPENERS: [&str; 9] = ["if", "for", "macro", "call", "filter", "block", "with", "raw", "autoescape"];
+    let mut lines = Vec::new();
+    let mut depth = 0usize;
+    // The mark that will close the piece of Jinja that is open, perhaps since an earlier line.
+    let mut closer: Option<&str> = None;
+    for line in text.split_inclusive('\n') {
+        let (mut yaml, mut is_conditional) = (String::new(), depth > 0 || closer == Some("%}"));
+        let (mut rest, line_end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
+        while !rest.is_empty() {
+            if let Some(mark) = closer {
+                (rest, closer) = rest.split_once(mark).map_or(("", closer), |(_, after)| (after, None));
+                continue;
+            }
+            let opening =
+                JINJA_MARKS.iter().filter(|_| is_template).filter_map(|mark| Some((rest.find(mark)?, *mark))).min();
+            let (at, mark) = opening.unwrap_or((rest.len(), ""));
+            yaml += &rest[..at];
+            rest = &rest[at + mark.len()..];
+            closer = match mark {
+                "{{" => {
+                    yaml += EXPRESSION;
+                    Some("}}")
+                }
+                "{%" => {
+                    let word = rest
+                        .trim_start_matches(['-', '+', ' '])
+                        .split(|c: char| !c.is_alphabetic())
+                        .next()
+                        .unwrap_or_default();
+                    depth = if word.starts_with("end") {
+                        depth.saturating_sub(1)
+                    } else {
+                        depth + usize::from(OPENERS.contains(&word))
+                    };
+                    is_conditional = true;
+                    Some("%}")
+                }
+                "{#" => Some("#}"),
+                _ => None,
+            };
+        }
+        lines.push(Line { text: line.into(), yaml: yaml + line_end, is_conditional });
+    }
+    lines
+}

@@ -1,0 +1,155 @@
+//! Adds an account, so that cloud-init creates the same accounts as before and that one.
+
+use super::{
+    HEADER, Kind,
+    document::{Document, Item},
+};
+use crate::{
+    Account, Error, gzip,
+    mime::{self, Leaf, Part},
+};
+use serde_json::Value;
+
+const USERS: &str = "users";
+
+#[non_exhaustive]
+pub struct Added {
+    pub user_data: Vec<u8>,
+    /// What the user should know, such as that the account could not be added.
+    pub notice: Option<String>,
+}
+
+pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
+    let mut notice = None;
+    let user_data = gzip::through(user_data, |content| {
+        let what = match Kind::of(content) {
+            _ if mime::is_message(content) => return add_to_message(content, account),
+            kind @ (Kind::Config | Kind::JinjaConfig) => {
+                let document = parse(content, kind)?;
+                let slip = str::from_utf8(content)
+                    .ok()
+                    .filter(|_| kind == Kind::Config)
+                    .and_then(|text| yaml::documents(text).err());
+                notice = slip.map(|slip| slip.to_string());
+                return Ok(add(&document, account)?.into());
+            }
+            Kind::Other(_, name) => format!("{name} has no `users` section"),
+            Kind::Unknown if yaml::decode(content).is_ok_and(|text| Kind::of(text.as_bytes()) != Kind::Unknown) => {
+                "cloud-init ignores a file with a byte order mark (save it as plain UTF-8)".into()
+            }
+            Kind::Unknown => "the input does not start with #cloud-config".into(),
+        };
+        notice = Some(format!("{what}, so {} was not added", account.name));
+        Ok(content.into())
+    })?;
+    Ok(Added { user_data, notice })
+}
+
+fn parse(content: &[u8], kind: Kind) -> Result<Document, Error> {
+    yaml::decode(content)?;
+    Document::parse(&String::from_utf8_lossy(content), kind == Kind::JinjaConfig)
+}
+
+/// The parts that are cloud-config.
+pub(super) fn configs(leaves: &[Leaf]) -> Result<Vec<(&Leaf, Document)>, Error> {
+    let mut configs = Vec::new();
+    for (index, leaf) in leaves.iter().enumerate() {
+        let content = if gzip::is_packed(&leaf.body) { &gzip::unpack(&leaf.body)? } else { &leaf.body };
+        let kind = match leaf.content_type.as_str() {
+            "text/cloud-config" => Kind::Config,
+            "text/plain" | "text/x-not-multipart" | "text/x-shellscript" | "text/jinja2" => Kind::of(content),
+            other if other.contains("gzip") => Kind::of(content),
+            _ => Kind::Unknown,
+        };
+        if matches!(kind, Kind::Config | Kind::JinjaConfig) {
+            configs.push((
+                leaf,
+                parse(content, kind).map_err(|error| Error::Input(format!("MIME part {}: {error}", index + 1)))?,
+            ));
+        }
+    }
+    Ok(configs)
+}
+
+/// Whichever part's list wins under the message's merge settings then has the account.
+fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
+    let leaves = mime::leaves(message)?;
+    let configs = configs(&leaves)?;
+    let with_users: Vec<_> = configs.iter().filter(|(_, document)| document.get(USERS).is_some()).collect();
+    let Some(last) = configs.last() else {
+        let config = add(&Document::parse(HEADER, false)?, account)?;
+        return mime::append(message, vec![Part::new("text/cloud-config", config.as_bytes())]);
+    };
+    let mut result = message.to_vec();
+    for (leaf, document) in if with_users.is_empty() { vec![last] } else { with_users }.into_iter().rev() {
+        let body = gzip::through(&leaf.body, |_| Ok(add(document, account)?.into()))?;
+        if body != leaf.body {
+            result.splice(leaf.range.clone(), leaf.encode(message, &body));
+        }
+    }
+    Ok(result)
+}
+
+fn entry(account: &Account) -> Result<Item, Error> {
+    let [name, gecos, key] =
+        [&account.name, &format!("{} User", account.name.to_uppercase()), &account.ssh_key].map(yaml::to_string);
+    let (name, gecos, key) = (name?, gecos?, key?);
+    Ok(Item::New(format!(
+        "- name: {name}  gecos: {gecos}  sudo: ALL=(ALL) NOPASSWD:ALL\n  groups: users, admin\n  ssh_authorized_keys:\n    - {key}"
+    )))
+}
+
+fn add(document: &Document, account: &Account) -> Result<String, Error> {
+    let users = document.get(USERS);
+    let is_list = users.is_some_and(Value::is_array);
+    let mut entry = Some(entry(account)?);
+    let mut items = Vec::new();
+    for (index, user) in as_list(users)?.iter().enumerate() {
+        let names = names(user);
+        if !names.contains(&account.name) {
+            items.push(if is_list { Item::Kept(index) } else { Item::from_value(user)? });
+            continue;
+        }
+        for name in names {
+            items.extend(if name == account.name { entry.take() } else { Some(Item::from_value(&name.into())?) });
+        }
+    }
+    items.extend(entry);
+    Ok(document.set_list(USERS, items)?.into_text())
+}
+
+/// Any form of `users` as the list that means the same.
+fn as_list(users: Option<&Value>) -> Result<Vec<Value>, Error> {
+    Ok(match users {
+        // Any `users` key replaces the image's own, which is this.
+        None => vec!["default".into()],
+        Some(Value::Array(users)) => users.clone(),
+        Some(text @ Value::String(_)) => names(text).into_iter().map(Value::from).collect(),
+        Some(Value::Object(by_name)) => {
+            let user = |(name, settings): (&String, &Value)| match settings {
+                Value::Object(settings) => {
+                    Some(Ok(settings.clone().into_iter().chain([("name".into(), name.as_str().into())]).collect()))
+                }
+                Value::Null | Value::Array(_) => {
+                    Some(Err(Error::Input(format!("users.{name} must be a mapping, true or false"))))
+                }
+                _ => {
+                    let text = settings.as_str().map_or_else(|| settings.to_string(), str::to_lowercase);
+                    ["true", "yes", "on", "1"].contains(&text.trim()).then(|| Ok(name.as_str().into()))
+                }
+            };
+            by_name.iter().filter_map(user).collect::<Result<_, _>>()?
+        }
+        Some(_) => Vec::new(),
+    })
+}
+
+fn names(user: &Value) -> Vec<String> {
+    match user {
+        Value::String(text) => {
+            text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
+        }
+        Value::Array(users) => users.iter().flat_map(names).collect(),
+        _ => user["name"].as_str().map(|name| name.trim().into()).into_iter().collect(),
+    }
+}

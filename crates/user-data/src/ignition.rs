@@ -1,0 +1,172 @@
+//! Ignition configs, of spec 3.2.0.
+
+use crate::{Account, Error, Node, failed, gzip};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use ignition_config::v3_2 as spec;
+use serde_json::{Value, json};
+
+pub const VERSION: &str = "3.2.0";
+
+pub fn data_url(bytes: &[u8]) -> String {
+    format!("data:text/plain;charset=utf-8;base64,{}", BASE64_STANDARD.encode(bytes))
+}
+
+/// The bytes of a resource that is a data URL.
+pub fn content(resource: &Value) -> Option<Vec<u8>> {
+    let (bytes, _) = data_url::DataUrl::process(resource["source"].as_str()?).ok()?.decode_to_vec().ok()?;
+    if resource["compression"] == "gzip" { gzip::unpack(&bytes).ok() } else { Some(bytes) }
+}
+
+fn some<T>(items: Vec<T>) -> Option<Vec<T>> {
+    (!items.is_empty()).then_some(items)
+}
+
+fn file(path: &str, file: &crate::File) -> spec::File {
+    let compression = file.is_packed.then(|| "gzip".into());
+    let resource = spec::Resource { source: Some(data_url(&file.content)), compression, ..Default::default() };
+    let (contents, append) = if file.append { (None, Some(vec![resource])) } else { (Some(resource), None) };
+    spec::File {
+        mode: Some(file.mode.into()),
+        overwrite: Some(!file.append),
+        contents,
+        append,
+        ..spec::File::new(path.into())
+    }
+}
+
+pub fn render(node: &Node) -> Result<Value, Error> {
+    let hostname = node.hostname.as_ref().map(|name| crate::File::new(0o644, format!("{name}\n")));
+    let files = node
+        .files
+        .iter()
+        .map(|(path, file)| (path.as_str(), file))
+        .chain(hostname.as_ref().map(|file| ("/etc/hostname", file)));
+    let files = files.map(|(path, content)| file(path, content)).collect();
+    let unit = |(name, unit): (&String, &crate::Unit)| {
+        let drop_in =
+            |(name, text): (&String, &String)| spec::Dropin { name: name.clone(), contents: Some(text.clone()) };
+        let dropins = some(unit.drop_ins.iter().map(drop_in).collect());
+        spec::Unit {
+            contents: unit.contents.clone(),
+            enabled: unit.enabled.then_some(true),
+            dropins,
+            ..spec::Unit::new(name.clone())
+        }
+    };
+    // Ignition refuses a key that is listed twice.
+    let keys = node.ssh_keys.iter().enumerate().filter(|(index, key)| !node.ssh_keys[..*index].contains(key));
+    let core = |keys| spec::User { ssh_authorized_keys: Some(keys), ..spec::User::new("core".into()) };
+    let config = spec::Config {
+        ignition: spec::Ignition { version: Some(VERSION.into()), ..Default::default() },
+        passwd: some(keys.map(|(_, key)| key.clone()).collect())
+            .map(|keys| spec::Passwd { users: Some(vec![core(keys)]), groups: None }),
+        storage: some(files).map(|files| spec::Storage { files: Some(files), ..Default::default() }),
+        systemd: some(node.units.iter().map(unit).collect()).map(|units| spec::Systemd { units: Some(units) }),
+    };
+    let mut config = serde_json::to_value(config).map_err(failed)?;
+    strip_nulls(&mut config);
+    Ok(config)
+}
+
+fn strip_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|_, value| !value.is_null());
+            map.values_mut().for_each(strip_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(strip_nulls),
+        _ => {}
+    }
+}
+
+/// A config that takes everything from `source`, a resource, and trusts the PEM `authorities` to fetch it.
+pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
+    let mut config = json!({"ignition": {"version": VERSION, "config": {"merge": [source]}}});
+    if let Some(pem) = authorities {
+        config["ignition"]["security"] =
+            json!({"tls": {"certificateAuthorities": [{"source": data_url(pem.as_bytes())}]}});
+    }
+    config
+}
+
+/// A config that adds an account. The group `admin` is not on these systems, so sudo comes from a file.
+pub fn account(account: &Account) -> Result<Value, Error> {
+    let mut node = Node::default();
+    node.file(format!("/etc/sudoers.d/{}", account.name), 0o440, format!("{} ALL=(ALL) NOPASSWD:ALL\n", account.name));
+    let mut config = render(&node)?;
+    config["passwd"] = json!({"users": [{"name": account.name, "sshAuthorizedKeys": [account.ssh_key]}]});
+    Ok(config)
+}
+
+/// Reads a user's config, to build on.
+pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
+    let text = yaml::decode(&if gzip::is_packed(bytes) { gzip::unpack(bytes)? } else { bytes.into() })?;
+    let mut config: Value = serde_json::from_str(&text).map_err(|error| {
+        Error::Input(format!(
+            "line {}: not an Ignition config, which is JSON; translate a Butane file with `butane` first",
+            error.line()
+        ))
+    })?;
+    strip_nulls(&mut config);
+    if !config["ignition"]["version"].as_str().is_some_and(|version| version.starts_with("3.")) {
+        return Err(Error::Input("ignition.version is not 3.x; use a config of spec 3".into()));
+    } else if config["ignition"]["config"]["replace"]["source"].is_string() {
+        return Err(Error::Input("ignition.config.replace would discard what is added to it; use merge".into()));
+    }
+    // The parser's message may quote a value.
+    let mut comparable = config.clone();
+    comparable["ignition"]["version"] = VERSION.into();
+    match serde_json::from_value::<spec::Config>(comparable) {
+        Ok(_) => Ok(config),
+        Err(_) => Err(Error::Input("a field is missing or has the wrong type; `ignition-validate` names it".into())),
+    }
+}
+
+/// Merges by Ignition's rules: the child's fields win, lists merge by each item's key, and a path is a file, a
+/// directory or a link but never two of them.
+pub fn merge(mut parent: Value, mut child: Value) -> Value {
+    let minor = |config: &Value| config["ignition"]["version"].as_str()?.split('.').nth(1)?.parse::<u32>().ok();
+    if minor(&parent) > minor(&child) {
+        child["ignition"]["version"] = parent["ignition"]["version"].clone();
+    }
+    const KINDS: [&str; 3] = ["files", "directories", "links"];
+    for (kind, other) in
+        KINDS.into_iter().flat_map(|kind| KINDS.map(|other| (kind, other))).filter(|(kind, other)| kind != other)
+    {
+        let taken = child["storage"][other].as_array();
+        if let Some((entries, taken)) =
+            parent.pointer_mut(&format!("/storage/{kind}")).and_then(Value::as_array_mut).zip(taken)
+        {
+            entries.retain(|entry| !taken.iter().any(|taken| taken["path"] == entry["path"]));
+        }
+    }
+    merge_into(&mut parent, child, "");
+    parent
+}
+
+fn merge_into(parent: &mut Value, child: Value, field: &str) {
+    match (parent, child) {
+        // The parent's hash or compression would not fit the child's source.
+        (parent, child) if field == "contents" => *parent = child,
+        (Value::Object(parent), Value::Object(child)) => {
+            child
+                .into_iter()
+                .for_each(|(field, value)| merge_into(parent.entry(&field).or_insert(Value::Null), value, &field));
+        }
+        (Value::Array(parent), Value::Array(child)) if matches!(field, "append" | "options" | "mountOptions") => {
+            parent.extend(child)
+        }
+        (Value::Array(parent), Value::Array(child)) => {
+            let key = |item: &Value| {
+                ["device", "path", "name", "source"].iter().find_map(|key| item.get(key)).unwrap_or(item).clone()
+            };
+            for item in child {
+                match parent.iter_mut().find(|known| key(known) == key(&item)) {
+                    Some(known) => merge_into(known, item, ""),
+                    None => parent.push(item),
+                }
+            }
+        }
+        (parent, child) => *parent = child,
+    }
+}

@@ -1,0 +1,159 @@
+//! What a machine should have, in the form that its first boot reads. It knows neither the graph nor the config.
+//!
+//! ```
+//! let mut node = user_data::Node::default();
+//! node.file("/etc/motd", 0o644, "Hello\n");
+//! assert!(user_data::ignition::render(&node)?.to_string().contains("/etc/motd"));
+//! assert!(user_data::cloud_init::render(&node)?.starts_with("#cloud-config\n"));
+//! # Ok::<(), user_data::Error>(())
+//! ```
+
+pub mod cloud_init;
+mod gzip;
+pub mod ignition;
+pub mod mime;
+pub mod network;
+pub mod quote;
+pub mod script;
+
+use std::collections::BTreeMap;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The user's own user-data cannot be used.
+    #[error("{0}")]
+    Input(String),
+    #[error(transparent)]
+    Yaml(#[from] yaml::Error),
+    #[error("cannot write user-data: {0}")]
+    Failed(String),
+}
+
+fn failed(error: impl ToString) -> Error {
+    Error::Failed(error.to_string())
+}
+
+#[derive(Clone, Default, Hash)]
+#[non_exhaustive]
+pub struct Node {
+    pub hostname: Option<String>,
+    /// For the image's own account.
+    pub ssh_keys: Vec<String>,
+
+    /// What makes the files take effect on a machine that is already up. Ignition runs too early to need it.
+    pub activation: Vec<Vec<String>>,
+    files: BTreeMap<String, File>,
+    units: BTreeMap<String, Unit>,
+}
+
+#[derive(Clone, Hash)]
+struct File {
+    mode: u32,
+    content: Vec<u8>,
+    append: bool,
+    is_packed: bool,
+}
+
+impl File {
+    fn new(mode: u32, content: impl Into<Vec<u8>>) -> Self {
+        Self { mode, content: content.into(), append: false, is_packed: false }
+    }
+}
+
+#[derive(Clone, Default, Hash)]
+struct Unit {
+    contents: Option<String>,
+    enabled: bool,
+    drop_ins: BTreeMap<String, String>,
+}
+
+impl Node {
+    pub fn file(&mut self, path: impl Into<String>, mode: u32, content: impl Into<Vec<u8>>) {
+        self.files.insert(path.into(), File::new(mode, content));
+    }
+
+    pub fn append(&mut self, path: impl Into<String>, mode: u32, content: impl Into<Vec<u8>>) {
+        self.files.insert(path.into(), File { append: true, ..File::new(mode, content) });
+    }
+
+    /// Packs the large files that the node has so far, since platforms limit the size of user-data.
+    pub fn compress(&mut self) -> Result<(), Error> {
+        for file in
+            self.files.values_mut().filter(|file| !file.is_packed && file.content.len() > gzip::WORTHWHILE_BYTES)
+        {
+            (file.content, file.is_packed) = (gzip::pack(&file.content)?, true);
+        }
+        Ok(())
+    }
+
+    /// A unit with an `[Install]` section is enabled.
+    pub fn unit(&mut self, name: &str, contents: &str) {
+        let unit = self.units.entry(name.into()).or_default();
+        (unit.contents, unit.enabled) = (Some(contents.into()), contents.contains("[Install]"));
+    }
+
+    /// Enables a unit that the image has.
+    pub fn enable(&mut self, name: &str) {
+        self.units.entry(name.into()).or_default().enabled = true;
+    }
+
+    /// A drop-in is world-readable.
+    pub fn drop_in(&mut self, unit: &str, name: &str, contents: &str) {
+        self.units.entry(unit.into()).or_default().drop_ins.insert(name.into(), contents.into());
+    }
+
+    /// The files, with the units as files too.
+    fn all_files(&self) -> Vec<(String, File)> {
+        let mut files: Vec<_> = self.files.clone().into_iter().collect();
+        for (name, unit) in &self.units {
+            let drop_ins = unit.drop_ins.iter().map(|(drop_in, text)| (format!("{name}.d/{drop_in}"), text));
+            for (path, text) in unit.contents.iter().map(|text| (name.clone(), text)).chain(drop_ins) {
+                files.push((format!("/etc/systemd/system/{path}"), File::new(0o644, text.as_str())));
+            }
+        }
+        files
+    }
+
+    /// The activation, and then the commands that start the enabled units.
+    fn commands(&self) -> Vec<Vec<String>> {
+        let mut commands = self.activation.clone();
+        let enabled: Vec<&str> =
+            self.units.iter().filter(|(_, unit)| unit.enabled).map(|(name, _)| name.as_str()).collect();
+        if !enabled.is_empty() {
+            commands.push(words(["systemctl", "daemon-reload"]));
+            commands.push(words(["systemctl", "enable", "--now", "--no-block"].into_iter().chain(enabled)));
+        }
+        commands
+    }
+}
+
+fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    words.into_iter().map(String::from).collect()
+}
+
+/// An account with sudo and one SSH key.
+#[derive(Clone, Hash)]
+pub struct Account {
+    name: String,
+    ssh_key: String,
+}
+
+impl Account {
+    pub fn new(name: &str, ssh_key: &str) -> Result<Self, Error> {
+        let ssh_key = ssh_key.trim();
+        let is_name = !name.is_empty()
+            && name != "default"
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let problem = if !is_name {
+            "the account's name may hold only letters, digits, dots, hyphens and underscores, and may not be `default`"
+        } else if ssh_key.contains("PRIVATE KEY") {
+            "the SSH key is a private key; give the .pub file"
+        } else if ssh_key.contains(['\n', '\r']) || !ssh_key.contains(" AAAA") {
+            "the SSH key is not one public key on one line; give a .pub file"
+        } else {
+            return Ok(Self { name: name.into(), ssh_key: ssh_key.into() });
+        };
+        Err(Error::Input(problem.into()))
+    }
+}

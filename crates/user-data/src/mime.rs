@@ -1,0 +1,117 @@
+//! MIME multipart, as cloud-init and nodeadm read it.
+
+use crate::Error;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use mailparse::{ParsedMail, body::Body};
+use std::ops::Range;
+
+/// Its headers and its body.
+pub struct Part(Vec<u8>);
+
+impl Part {
+    /// cloud-init garbles other than ASCII unless it is encoded.
+    pub fn new(content_type: &str, body: &[u8]) -> Self {
+        Self(match body.is_ascii() {
+            true => [format!("Content-Type: {content_type}\r\n\r\n").as_bytes(), body].concat(),
+            false => {
+                let headers =
+                    format!("Content-Type: {content_type}; charset=\"utf-8\"\r\nContent-Transfer-Encoding: base64");
+                format!("{headers}\r\n\r\n{}", base64_lines(body, "\n")).into()
+            }
+        })
+    }
+}
+
+fn base64_lines(bytes: &[u8], line_end: &str) -> String {
+    bytes.chunks(57).map(|chunk| BASE64_STANDARD.encode(chunk) + line_end).collect()
+}
+
+fn find(haystack: &[u8], needle: &str) -> Option<usize> {
+    haystack.windows(needle.len()).rposition(|window| window == needle.as_bytes())
+}
+
+fn delimited(boundary: &str, parts: &[Part]) -> Vec<u8> {
+    parts.iter().flat_map(|part| [format!("--{boundary}\r\n").as_bytes(), &part.0, b"\r\n"].concat()).collect()
+}
+
+/// The boundary is fixed, and grows only if a part holds it.
+pub fn multipart(parts: &[Part]) -> Vec<u8> {
+    let mut boundary = String::from("BOUNDARY");
+    while parts.iter().any(|part| find(&part.0, &boundary).is_some()) {
+        boundary.push('X');
+    }
+    let header = format!("MIME-Version: 1.0\r\nContent-Type: multipart/mixed; boundary={boundary}\r\n\r\n");
+    [header.into(), delimited(&boundary, parts), format!("--{boundary}--\r\n").into()].concat()
+}
+
+pub(crate) fn is_message(bytes: &[u8]) -> bool {
+    find(&bytes[..bytes.len().min(4096)].to_ascii_lowercase(), "mime-version:").is_some()
+}
+
+fn parse(message: &[u8]) -> Result<ParsedMail<'_>, Error> {
+    mailparse::parse_mail(message)
+        .map_err(|_| Error::Input("the MIME message is malformed; check its headers and boundary".into()))
+}
+
+/// Adds parts at the end of a message, and changes nothing else.
+pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error> {
+    let parsed = parse(message)?;
+    let Some(boundary) = parsed.ctype.params.get("boundary") else {
+        return Ok(multipart(&[Part(message.into())].into_iter().chain(parts).collect::<Vec<_>>()));
+    };
+    let refuse = |problem| Error::Input(format!("the MIME message {problem}"));
+    let end = find(message, &format!("--{boundary}--")).ok_or_else(|| refuse("has no closing boundary; add one"))?;
+    if parts.iter().any(|part| find(&part.0, &format!("\n--{boundary}")).is_some()) {
+        return Err(refuse("has a boundary that occurs in what is added; choose a longer one"));
+    }
+    Ok([&message[..end], &delimited(boundary, &parts), &message[end..]].concat())
+}
+
+/// A part that is not itself multipart.
+pub(crate) struct Leaf {
+    pub(crate) content_type: String,
+    /// Decoded.
+    pub(crate) body: Vec<u8>,
+    /// Where the encoded body stands in the message.
+    pub(crate) range: Range<usize>,
+    encoding: Encoding,
+}
+
+enum Encoding {
+    None,
+    Base64,
+    QuotedPrintable,
+}
+
+pub(crate) fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
+    let leaf = |part: &ParsedMail| {
+        let encoded = part.get_body_encoded();
+        let (raw, encoding) = match &encoded {
+            Body::Base64(body) => (body.get_raw(), Encoding::Base64),
+            Body::QuotedPrintable(body) => (body.get_raw(), Encoding::QuotedPrintable),
+            Body::SevenBit(body) | Body::EightBit(body) => (body.get_raw(), Encoding::None),
+            Body::Binary(body) => (body.get_raw(), Encoding::None),
+        };
+        let start =
+            raw.as_ptr().addr().checked_sub(message.as_ptr().addr()).filter(|start| start + raw.len() <= message.len());
+        let (Some(start), Ok(body)) = (start, part.get_body_raw()) else {
+            return Err(Error::Input("a MIME part is not in the encoding that its header names".into()));
+        };
+        Ok(Leaf { content_type: part.ctype.mimetype.clone(), body, range: start..start + raw.len(), encoding })
+    };
+    parse(message)?.parts().filter(|part| !part.ctype.mimetype.starts_with("multipart/")).map(leaf).collect()
+}
+
+impl Leaf {
+    /// A new body in this part's encoding.
+    pub(crate) fn encode(&self, message: &[u8], body: &[u8]) -> Vec<u8> {
+        let old = &message[self.range.clone()];
+        let line_end = if old.contains(&b'\r') { "\r\n" } else { "\n" };
+        let encoded = match self.encoding {
+            Encoding::None => return body.into(),
+            Encoding::Base64 => base64_lines(body, line_end),
+            Encoding::QuotedPrintable => quoted_printable::encode_to_str(body).replace("\r\n", line_end),
+        };
+        [encoded.trim_end().as_bytes(), &old[old.trim_ascii_end().len()..]].concat()
+    }
+}
