@@ -1,0 +1,235 @@
+//! The command line as plain data. The reference, the man pages and the completions come from it.
+
+use clap::{Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
+use std::path::PathBuf;
+
+const EXIT_STATUSES: &str = "Exit status: 0 success, 1 failure, 2 usage, 3 invalid input, 4 conflict.";
+
+/// Turns one install-config.yaml into a cluster's PKI, manifests and node user-data
+#[derive(Parser)]
+#[command(name = "installer", version, after_help = EXIT_STATUSES)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The install directory, which holds install-config.yaml
+    #[arg(long, global = true, default_value = ".")]
+    pub(crate) dir: PathBuf,
+    /// The file that holds the identity, instead of state/secrets.json
+    #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_SECRETS", hide_env_values = true, value_parser = any_path)]
+    secrets: Option<PathBuf>,
+    /// The file of cloud facts, instead of platform-facts.yaml
+    #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_FACTS", hide_env_values = true, value_parser = any_path)]
+    facts: Option<PathBuf>,
+    /// Make an unknown key in the config an error
+    #[arg(long, global = true)]
+    pub(crate) strict: bool,
+    /// How much to say on standard error
+    #[arg(long, global = true, value_name = "LEVEL", default_value = "info", ignore_case = true)]
+    pub(crate) log_level: LogLevel,
+}
+
+/// Unlike clap's own parser it takes an empty path, so that a variable can be set empty to unset it.
+fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
+    Ok(text.into())
+}
+
+impl Global {
+    pub(crate) fn secrets(&self) -> Option<&PathBuf> {
+        self.secrets.as_ref().filter(|path| !path.as_os_str().is_empty())
+    }
+
+    pub(crate) fn facts(&self) -> Option<&PathBuf> {
+        self.facts.as_ref().filter(|path| !path.as_os_str().is_empty())
+    }
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Generate files, and refresh those that earlier runs generated
+    #[command(subcommand)]
+    Create(Create),
+    /// Check the config, the PKI folder and the edited files; write nothing
+    Validate,
+    /// Show what is edited, added, deleted, stale or about to expire; write nothing
+    Status {
+        #[arg(long, short, default_value = "text")]
+        output: Output,
+    },
+    /// Show your edits, and the values that a rerun would change and why; write nothing
+    Diff {
+        /// Show the result of settling conflicts for this side
+        #[arg(long, value_name = "SIDE")]
+        prefer: Option<Side>,
+    },
+    /// Drop the edits to generated files, after backing them up, and refresh the files
+    Reset {
+        /// Files or folders, relative to --dir
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        rerun: Rerun,
+    },
+    /// Replace parts of the identity, after backing them up, and refresh the files
+    Rotate {
+        /// Such as kubeadmin-password or root-ca; a wrong name gets the list
+        #[arg(value_name = "NAME", required_unless_present = "all", conflicts_with = "all")]
+        names: Vec<String>,
+        /// Replace the whole identity: the result is a new cluster
+        #[arg(long)]
+        all: bool,
+        /// Only say what it would invalidate
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        rerun: Rerun,
+    },
+    /// Change cloud-init user-data
+    #[command(subcommand)]
+    CloudInit(CloudInit),
+    /// Print the graph of assets, with the stale ones marked
+    Graph {
+        /// Only what this target needs
+        target: Option<GraphTarget>,
+        #[arg(long, default_value = "dot")]
+        format: GraphFormat,
+        /// Write to this file instead of standard output
+        #[arg(long, value_name = "FILE")]
+        output_file: Option<PathBuf>,
+    },
+    /// Describe a field of the config
+    Explain {
+        /// Such as networking.clusterNetwork or compute.node.os
+        field: Option<String>,
+    },
+    /// Print the config's JSON Schema, for editors
+    Schema,
+    /// Print the script that completes commands in a shell
+    Completion { shell: clap_complete::Shell },
+    /// Print the version, and the OpenShift release that is installed by default
+    Version,
+    /// Write the man pages and the reference
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
+    #[command(hide = true, disable_help_flag = true, aliases = ["agent", "analyze", "coreos", "gather", "image-based", "migrate", "wait-for"])]
+    Destroy(Unsupported),
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Create {
+    /// Write install-config.yaml, from questions in a terminal or from an example
+    InstallConfig(Example),
+    /// Write manifests/ with openshift/ or kubeadm/, for you to edit
+    Manifests(Generate),
+    /// Write the files that machines boot from, auth/ and metadata.json
+    #[command(visible_alias = "user-data")]
+    IgnitionConfigs(Generate),
+    /// Write the CAs and the service-account key to pki.folder; never overwrite a key
+    Pki {
+        /// Write to this folder instead
+        #[arg(long, short, value_name = "DIR")]
+        path: Option<PathBuf>,
+    },
+    #[command(hide = true, disable_help_flag = true, alias = "single-node-ignition-config")]
+    Cluster(Unsupported),
+}
+
+#[derive(Subcommand)]
+pub(crate) enum CloudInit {
+    /// Add an account with sudo to `users`, and keep every other byte
+    AddUser {
+        /// The account's name
+        #[arg(long)]
+        name: String,
+        /// The file that holds its public key
+        #[arg(long, value_name = "FILE")]
+        ssh_key: PathBuf,
+        /// The user-data; standard input if absent or -
+        input: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Example {
+    /// First write this example's config, if there is none
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(embedded::example_names()))]
+    pub(crate) example: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Generate {
+    #[command(flatten)]
+    pub(crate) example: Example,
+    #[command(flatten)]
+    pub(crate) rerun: Rerun,
+}
+
+#[derive(Args, Default)]
+pub(crate) struct Rerun {
+    /// Settle the values that both you and the generator changed
+    #[arg(long, value_name = "SIDE")]
+    pub(crate) prefer: Option<Side>,
+    /// Keep the identity although the cluster's name, base domain or distribution changed
+    #[arg(long)]
+    pub(crate) keep_identity: bool,
+}
+
+/// A command of openshift-install that has no counterpart.
+#[derive(Args)]
+pub(crate) struct Unsupported {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    rest: Vec<std::ffi::OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Side {
+    Mine,
+    Generated,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Output {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum GraphTarget {
+    Manifests,
+    #[value(alias = "user-data")]
+    IgnitionConfigs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum GraphFormat {
+    Dot,
+    Mermaid,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum LogLevel {
+    #[value(alias = "trace")]
+    Debug,
+    Info,
+    #[value(alias = "warning")]
+    Warn,
+    #[value(aliases = ["fatal", "panic"])]
+    Error,
+}
+
+impl From<LogLevel> for tracing::Level {
+    fn from(level: LogLevel) -> Self {
+        match level {
+            LogLevel::Debug => Self::DEBUG,
+            LogLevel::Info => Self::INFO,
+            LogLevel::Warn => Self::WARN,
+            LogLevel::Error => Self::ERROR,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! One module a command.
+
+mod add_user;
+mod create;
+mod diff;
+mod explain;
+mod graph;
+mod install_config;
+mod manual;
+mod pki;
+mod questions;
+mod rotate;
+mod status;
+mod validate;
+
+use crate::{
+    cli::{Cli, CloudInit, Command, Create, Global},
+    failure::{Failure, Result, Status},
+    terminal, workspace,
+};
+use clap::CommandFactory;
+use cluster_assets::Target;
+
+pub(crate) fn run(global: &Global, command: Command) -> Result {
+    match command {
+        Command::Create(Create::InstallConfig(example)) => install_config::run(global, &example),
+        Command::Create(Create::Manifests(options)) => create::run(global, Target::Manifests, &options),
+        Command::Create(Create::IgnitionConfigs(options)) => create::run(global, Target::UserData, &options),
+        Command::Create(Create::Pki { path }) => pki::run(global, path),
+        Command::Validate => validate::run(global),
+        Command::Status { output } => status::run(global, output),
+        Command::Diff { prefer } => diff::run(global, prefer),
+        Command::Reset { paths, rerun } => create::reset(global, &paths, &rerun),
+        Command::Rotate { names, dry_run, rerun, .. } => rotate::run(global, &names, dry_run, &rerun),
+        Command::CloudInit(CloudInit::AddUser { name, ssh_key, input }) => {
+            add_user::run(&name, &ssh_key, input.as_deref())
+        }
+        Command::Graph { target, format, output_file } => graph::run(global, target, format, output_file.as_deref()),
+        Command::Explain { field } => explain::run(field.as_deref().unwrap_or_default()),
+        Command::Schema => terminal::print(format!("{:#}\n", ::install_config::json_schema())),
+        Command::Completion { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "installer", &mut script);
+            terminal::print(script)
+        }
+        Command::Version => {
+            let release = workspace::overrides(None)?.release_image(None);
+            terminal::print(format!("installer {}\nrelease image {release}\n", env!("CARGO_PKG_VERSION")))
+        }
+        Command::Manual { folder } => manual::run(&folder),
+        Command::Destroy(_) | Command::Create(Create::Cluster(_)) => Err(Failure::new(
+            Status::Usage,
+            "this tool does not do that: it writes manifests and user-data, and leaves this command to openshift-install.",
+        )),
+    }
+}

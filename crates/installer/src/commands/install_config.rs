@@ -1,0 +1,61 @@
+use super::questions;
+use crate::{
+    cli::{Example, Global},
+    failure::{Failure, Result, Status},
+    workspace::{self, CONFIG, Workspace},
+};
+use asset_graph::{Access, Error};
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, IsTerminal, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+};
+
+const SCHEMA: &str = "install-config.schema.json";
+
+pub(super) fn run(global: &Global, example: &Example) -> Result {
+    if workspace::has_config(&global.dir)? {
+        tracing::warn!("{} exists, and is left as it is", global.dir.join(CONFIG).display());
+        return Workspace::open(global, Access::Read, None).map(drop);
+    } else if example.example.is_some() {
+        write_example(global, example)?;
+    } else if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        let config = questions::ask(&global.dir)?;
+        write(&global.dir, &[(CONFIG, &format!("# yaml-language-server: $schema={SCHEMA}\n{config}"))], 0o600)?;
+    } else {
+        let names = embedded::example_names().collect::<Vec<_>>().join(", ");
+        return Err(Failure::new(
+            Status::Usage,
+            format!("there is no terminal to ask questions in. Use --example NAME, with one of: {names}"),
+        ));
+    }
+    tracing::info!("Next: edit it, then run `installer create manifests` or `installer create ignition-configs`.");
+    Ok(())
+}
+
+pub(super) fn write_example(global: &Global, example: &Example) -> Result {
+    match example.example.as_deref().and_then(embedded::example) {
+        Some(files) if !workspace::has_config(&global.dir)? => write(&global.dir, &files, 0o666),
+        _ => Ok(()),
+    }
+}
+
+/// No file is replaced. The config comes last, so that it is never there without the rest.
+fn write(dir: &Path, files: &[(&str, &str)], mode: u32) -> Result {
+    fs::create_dir_all(dir).map_err(|error| Error::io("create", dir, error))?;
+    let schema = install_config::json_schema().to_string();
+    let mut files = [&[(SCHEMA, schema.as_str())], files].concat();
+    files.sort_by_key(|(name, _)| *name == CONFIG);
+    for (name, text) in files {
+        let path = dir.join(name);
+        match File::options().write(true).create_new(true).mode(mode).open(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            created => created
+                .and_then(|mut file| file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(&path)))),
+        }
+        .map_err(|error| Error::io("write", &path, error))?;
+    }
+    tracing::info!("Wrote {}.", dir.join(CONFIG).display());
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! The parts of the manual that are generated: the man pages, and the reference of commands and of fields.
+
+use super::explain::{describe, type_name};
+use crate::{cli::Cli, failure::Result};
+use asset_graph::Error;
+use clap::{Command, CommandFactory};
+use install_config::Field;
+use std::{fs, path::Path};
+
+const NOTE: &str = "<!-- Written by hack/reference. -->";
+
+pub(super) fn run(folder: &Path) -> Result {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let commands = format!("# Commands\n\n{NOTE}\n{}", commands(&mut command, true));
+    let fields = format!(
+        "# Config fields\n\n{NOTE}\n\n[The config](config.md) says how the file is read. `installer explain FIELD` prints the same as this page.\n\n\
+         | Field | Type | Meaning |\n|---|---|---|\n{}",
+        fields(Field::root())
+    );
+    let write = || {
+        fs::create_dir_all(folder.join("man1"))?;
+        clap_mangen::generate_to(Cli::command(), folder.join("man1"))?;
+        fs::write(folder.join("commands.md"), commands)?;
+        fs::write(folder.join("config-fields.md"), fields)
+    };
+    Ok(write().map_err(|error| Error::io("write in", folder, error))?)
+}
+
+/// The global options stand once, at the top.
+fn commands(command: &mut Command, is_top: bool) -> String {
+    let help = command.render_help().to_string();
+    let help = if is_top { &help } else { help.split("\nGlobal options:").next().unwrap_or_default() };
+    let lines: String = help.trim_end().lines().map(|line| format!("{}\n", line.trim_end())).collect();
+    let own = format!("\n## {}\n\n```text\n{lines}```\n", command.get_bin_name().unwrap_or(command.get_name()));
+    own + &command
+        .get_subcommands_mut()
+        .filter(|child| !child.is_hide_set())
+        .map(|child| commands(child, false))
+        .collect::<String>()
+}
+
+fn fields(parent: &Field) -> String {
+    let row = |field: &Field| {
+        let children = if field.same_as().is_some() { String::new() } else { fields(field) };
+        format!("| `{}` | {} | {} |\n{children}", field.path, type_name(field), describe(field).replace('*', r"\*"))
+    };
+    parent.children().iter().map(row).collect()
+}
