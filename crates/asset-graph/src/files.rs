@@ -1,11 +1,30 @@
-use std::{collections::BTreeMap, sync::Arc};
+use crate::hash::{self, Fingerprint};
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 pub(crate) type Bytes = Arc<[u8]>;
 
-#[derive(Debug, Clone, Hash, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct File {
     pub(crate) bytes: Bytes,
+    /// Kept, since hashing is the largest cost of a rerun.
+    pub(crate) fingerprint: Fingerprint,
     pub(crate) secret: bool,
+}
+
+impl File {
+    pub(crate) fn new(bytes: Bytes, secret: bool) -> Self {
+        Self { fingerprint: hash::of_bytes(&bytes), bytes, secret }
+    }
+}
+
+impl Hash for File {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.fingerprint, self.secret).hash(hasher);
+    }
 }
 
 /// Files for the user to see and edit, by path below the directory. Children get them as they are on disk.
@@ -27,7 +46,7 @@ impl Files {
     }
 
     pub fn with_secret_if(mut self, secret: bool, path: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
-        self.0.insert(path.into(), File { bytes: content.as_ref().into(), secret });
+        self.0.insert(path.into(), File::new(content.as_ref().into(), secret));
         self
     }
 

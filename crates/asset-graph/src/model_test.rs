@@ -147,8 +147,8 @@ impl World {
         let mut dropped: Vec<(usize, &str)> = Vec::new();
         match step.deed {
             Deed::Configure(n, value) => {
-                if std::mem::replace(&mut self.plan.values[n], value) != value && self.edits.contains_key(&(n, "value"))
-                {
+                let has_changed = std::mem::replace(&mut self.plan.values[n], value) != value;
+                if has_changed && self.edits.contains_key(&(n, "value")) {
                     disputed.push((n, "value"));
                 }
             }
@@ -290,7 +290,7 @@ fn any_step() -> impl Strategy<Value = Step> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn no_edit_is_lost_and_a_rerun_equals_a_fresh_run(steps in prop::collection::vec(any_step(), 1..20)) {

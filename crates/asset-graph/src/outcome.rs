@@ -29,6 +29,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Whether the secrets hold anything.
+    pub fn has_identity(&self) -> bool {
+        !self.secrets.identity.is_empty()
+    }
+
     /// Whether this can be committed.
     pub fn check(&self) -> Result<()> {
         if let Some(error) = self.guards.first().cloned().map(Error::Guard).or(self.failures.values().next().cloned()) {

@@ -145,8 +145,8 @@ impl Run<'_> {
     /// The bases are the cache of an output of files.
     fn files_from_bases(&self, record: &Record) -> Option<Files> {
         let load = |(path, (fingerprint, secret)): (&String, &(Fingerprint, bool))| {
-            let bytes = self.store.base(path).ok()?.filter(|bytes| hash::of_bytes(bytes) == *fingerprint)?;
-            Some((path.clone(), File { bytes, secret: *secret }))
+            let file = File::new(self.store.base(path).ok()??, *secret);
+            (file.fingerprint == *fingerprint).then(|| (path.clone(), file))
         };
         record.files.as_ref()?.iter().map(load).collect::<Option<_>>().map(Files)
     }
@@ -181,8 +181,10 @@ impl Run<'_> {
                 return Err(Error::Failed(format!("an asset may not write {path}")));
             }
             let report = self.reconciler.reconcile(&path, Some(&file))?;
-            files.0.extend(report.result.clone().map(|bytes| (path.clone(), File { bytes, secret: file.secret })));
-            record.insert(path, (hash::of_bytes(&file.bytes), file.secret));
+            record.insert(path.clone(), (file.fingerprint.clone(), file.secret));
+            if let Some(bytes) = report.result.clone() {
+                files.0.insert(path, if bytes == file.bytes { file } else { File::new(bytes, file.secret) });
+            }
             step.files.push(report);
         }
         Ok(())

@@ -36,6 +36,7 @@ macro_rules! asset {
                 $name.into()
             }
 
+            #[allow(clippy::unused_unit, reason = "an asset may have no parents")]
             fn parents(&self, _plan: &crate::Plan) -> Self::Parents {
                 ($(asset!(@parent _plan, $parent_type $(, $choose)?),)*)
             }

@@ -5,7 +5,8 @@ use asset_graph::{Edit, Error, FileReport, Outcome, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::Distribution;
 use jiff::Timestamp;
-use pki::Certificate;
+use pki::Details;
+use rayon::prelude::*;
 use serde_json::Value;
 use user_data::ignition;
 
@@ -79,55 +80,46 @@ impl Expiry {
             .contains(&path)
                 || ["manifests/machine-config-server-", "user-data/init."].iter().any(|start| path.starts_with(start))
         };
-        let mut first: Option<Self> = None;
-        for file in outcome.files.iter().filter(|file| ships_ours(&file.path)) {
-            let mut certificates = Vec::new();
-            scan_bytes(version(file).unwrap_or_default(), &mut certificates);
-            for details in certificates.iter().filter_map(|certificate| certificate.details().ok()) {
-                if first.as_ref().is_none_or(|first| details.not_after < first.time) {
-                    first = Some(Self {
-                        time: details.not_after,
-                        common_name: details.common_name,
-                        path: file.path.clone(),
-                    });
-                }
-            }
-        }
-        first
+        let expiries = |file: &FileReport| -> Vec<Self> {
+            let expiry =
+                |Details { not_after, common_name, .. }| Self { time: not_after, common_name, path: file.path.clone() };
+            scan_bytes(version(file).unwrap_or_default()).into_iter().map(expiry).collect()
+        };
+        let files = outcome.files.par_iter().filter(|file| ships_ours(&file.path));
+        files.flat_map_iter(expiries).min_by_key(|expiry| expiry.time)
     }
 }
 
-fn scan_bytes(bytes: &[u8], found: &mut Vec<Certificate>) {
+fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
     if bytes.starts_with(b"-----BEGIN") {
-        return found.extend(Certificate::all_in(bytes).unwrap_or_default());
+        return Details::all_in(bytes);
     }
     let as_yaml = || yaml::decode(bytes).and_then(|text| yaml::documents(&text)).map(Value::from).ok();
-    if let Some(value) =
-        serde_json::from_slice(bytes).ok().or_else(as_yaml).filter(|value: &Value| !value[0].is_string())
-    {
-        scan(&value, found);
-    }
+    let value = serde_json::from_slice(bytes).ok().or_else(as_yaml).filter(|value: &Value| !value[0].is_string());
+    value.iter().flat_map(scan).collect()
 }
 
-fn scan(value: &Value, found: &mut Vec<Certificate>) {
-    let is_users =
-        |path: &str| !PKI_FOLDERS.iter().any(|folder| path.starts_with(folder)) || path.ends_with("cloud-ca-cert.pem");
+fn scan(value: &Value) -> Vec<Details> {
+    let holds_none_of_ours = |path: &str| {
+        !PKI_FOLDERS.iter().any(|folder| path.starts_with(folder))
+            || ["cloud-ca-cert.pem", ".key", ".pub"].iter().any(|end| path.ends_with(end))
+    };
     match value {
-        Value::Object(_) if value["path"].as_str().is_some_and(is_users) => {}
+        Value::Object(_) if value["path"].as_str().is_some_and(holds_none_of_ours) => Vec::new(),
         Value::Object(_) if value["source"].is_string() => {
-            ignition::content(value).iter().for_each(|bytes| scan_bytes(bytes, found))
+            ignition::content(value).iter().flat_map(|bytes| scan_bytes(bytes)).collect()
         }
         // The first authority of a pointer is ours; a user may have added more.
         Value::Object(fields) if fields.contains_key("certificateAuthorities") => {
-            scan(&value["certificateAuthorities"][0], found)
+            scan(&value["certificateAuthorities"][0])
         }
-        Value::Object(fields) => fields.values().for_each(|value| scan(value, found)),
-        Value::Array(items) => items.iter().for_each(|value| scan(value, found)),
+        Value::Object(fields) => fields.values().flat_map(scan).collect(),
+        Value::Array(items) => items.par_iter().flat_map_iter(scan).collect(),
         Value::String(text) if text.starts_with(ENCODED_PEM) => {
-            BASE64_STANDARD.decode(text).iter().for_each(|pem| scan_bytes(pem, found))
+            BASE64_STANDARD.decode(text).iter().flat_map(|pem| scan_bytes(pem)).collect()
         }
-        Value::String(text) if text.starts_with("-----BEGIN") => scan_bytes(text.as_bytes(), found),
-        _ => {}
+        Value::String(text) if text.starts_with("-----BEGIN") => scan_bytes(text.as_bytes()),
+        _ => Vec::new(),
     }
 }
 

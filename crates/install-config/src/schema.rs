@@ -1,5 +1,5 @@
 use crate::Field;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 /// The JSON Schema of the config, for editors. It checks names and types; `load` checks the rest.
 pub fn json_schema() -> Value {
@@ -11,13 +11,18 @@ pub fn json_schema() -> Value {
     schema
 }
 
+/// Inside `json!`, a child would be copied again at every level.
+fn holding(mut schema: Value, key: &str, child: Value) -> Value {
+    schema[key] = child;
+    schema
+}
+
 /// Null stands for an absent value, so every type admits it.
 fn of_field(field: &Field) -> Value {
     let mut schema = match field.item_type() {
         "object" => {
-            let properties: Map<_, _> =
-                field.children().iter().map(|child| (child.name().into(), of_field(child))).collect();
-            json!({"type": ["object", "null"], "properties": properties, "additionalProperties": false})
+            let properties = field.children().iter().map(|child| (child.name(), of_field(child))).collect();
+            holding(json!({"type": ["object", "null"], "additionalProperties": false}), "properties", properties)
         }
         "any" => json!({}),
         "map" => json!({"type": ["object", "null"]}),
@@ -30,7 +35,7 @@ fn of_field(field: &Field) -> Value {
         schema["enum"] = field.allowed.iter().map(typed).chain(["".into(), Value::Null]).collect();
     }
     if field.is_list() {
-        schema = json!({"type": ["array", "null"], "items": schema});
+        schema = holding(json!({"type": ["array", "null"]}), "items", schema);
     }
     if !field.help.is_empty() {
         schema["description"] = field.help.into();

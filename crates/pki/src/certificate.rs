@@ -2,7 +2,7 @@ use crate::{Error, Key, Profile, blocks, to_pem};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::net::IpAddr;
-use x509_parser::{certificate::X509Certificate, extensions::GeneralName, time::ASN1Time};
+use x509_parser::{certificate::X509Certificate, extensions::GeneralName, pem::Pem, time::ASN1Time};
 
 /// One certificate as PEM.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,6 +18,14 @@ pub struct Details {
     /// The SHA-256 of the public key, which is also kubeadm's `caCertHashes` entry.
     pub key_hash: String,
     pub may_sign: bool,
+}
+
+impl Details {
+    /// Of every readable certificate in a file.
+    pub fn all_in(text: &[u8]) -> Vec<Self> {
+        let read = |block: Pem| block.parse_x509().ok().map(|certificate| details(&certificate));
+        Pem::iter_from_buffer(text).map_while(Result::ok).filter_map(read).collect()
+    }
 }
 
 impl Certificate {
@@ -41,9 +49,9 @@ impl Certificate {
     }
 
     pub(crate) fn read<T>(&self, look: impl FnOnce(&X509Certificate) -> T) -> Result<T, Error> {
-        let block = pem::parse(&self.0).ok();
-        let parsed = block.as_ref().and_then(|block| x509_parser::parse_x509_certificate(block.contents()).ok());
-        parsed.map(|(_, certificate)| look(&certificate)).ok_or(Error::Unusable("holds a damaged certificate"))
+        let block = Pem::iter_from_buffer(self.0.as_bytes()).next().and_then(Result::ok);
+        let parsed = block.as_ref().and_then(|block| block.parse_x509().ok());
+        parsed.map(|certificate| look(&certificate)).ok_or(Error::Unusable("holds a damaged certificate"))
     }
 
     pub fn details(&self) -> Result<Details, Error> {

@@ -41,8 +41,12 @@ impl Run<'_> {
             listings.extend(slot.output.into_inner().and_then(|output| output.ok()?.downcast::<Listing>().ok()));
             cache.records.insert(name.clone(), step.record);
             replaced.extend(step.reason.map(|reason| (name.clone(), reason)));
+            // The guards have already compared a kept entry with the lock.
+            let is_locked = step.entry.is_none() && lock.identity.contains_key(name);
             secrets.identity.extend(step.entry.map(|entry| (name.clone(), entry)));
-            if let (Role::Identity, Some(entry)) = (self.graph.dag[node].role, secrets.identity.get(name)) {
+            if let (Role::Identity, false, Some(entry)) =
+                (self.graph.dag[node].role, is_locked, secrets.identity.get(name))
+            {
                 lock.identity.insert(name.clone(), state::entry_fingerprint(entry));
             }
             for mut file in step.files {

@@ -57,7 +57,8 @@ fn endpoint(draft: &mut Draft) {
     };
     let bracketed = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
     let is_valid = bracketed.map_or(syntax::is_domain(&host), |address| address.parse::<Ipv6Addr>().is_ok());
-    if !typed.is_empty() && !(is_valid && port.parse::<u16>().is_ok_and(|port| port > 0)) {
+    let is_valid = is_valid && port.parse::<u16>().is_ok_and(|port| port > 0);
+    if !typed.is_empty() && !is_valid {
         draft.error(
             ENDPOINT,
             "is not a host with an optional port",

@@ -55,7 +55,7 @@ pub(super) fn build(global: &Global, workspace: Workspace, request: &Request) ->
     if let Some(backups) = backups {
         tracing::info!("What was replaced is backed up in {}.", backups.display());
     }
-    if is_first {
+    if is_first && outcome.has_identity() {
         tracing::info!("The identity is in {}: the one file to back up.", secrets.display());
     }
     if let Some(expiry) = &review.expiry {

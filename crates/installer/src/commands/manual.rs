@@ -14,7 +14,7 @@ pub(super) fn run(folder: &Path) -> Result {
     command.build();
     let commands = format!("# Commands\n\n{NOTE}\n{}", commands(&mut command, true));
     let fields = format!(
-        "# Config fields\n\n{NOTE}\n\n[The config](config.md) says how the file is read. `installer explain FIELD` prints the same as this page.\n\n\
+        "# Config fields\n\n{NOTE}\n\n[The config](../config.md) says how the file is read. `installer explain FIELD` prints the same as this page.\n\n\
          | Field | Type | Meaning |\n|---|---|---|\n{}",
         fields(Field::root())
     );
