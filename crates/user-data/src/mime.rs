@@ -27,7 +27,7 @@ fn base64_lines(bytes: &[u8], line_end: &str) -> String {
 }
 
 fn find(haystack: &[u8], needle: &str) -> Option<usize> {
-    haystack.windows(needle.len()).rposition(|window| window == needle.as_bytes())
+    haystack.windows(needle.len()).position(|window| window == needle.as_bytes())
 }
 
 fn delimited(boundary: &str, parts: &[Part]) -> Vec<u8> {
@@ -60,7 +60,8 @@ pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error>
         return Ok(multipart(&[Part(message.into())].into_iter().chain(parts).collect::<Vec<_>>()));
     };
     let refuse = |problem| Error::Input(format!("the MIME message {problem}"));
-    let end = find(message, &format!("--{boundary}--")).ok_or_else(|| refuse("has no closing boundary; add one"))?;
+    let closing = find(message, &format!("\n--{boundary}--"));
+    let end = closing.ok_or_else(|| refuse("has no closing boundary; add one"))? + 1;
     if parts.iter().any(|part| find(&part.0, &format!("\n--{boundary}")).is_some()) {
         return Err(refuse("has a boundary that occurs in what is added; choose a longer one"));
     }
@@ -99,7 +100,10 @@ pub(crate) fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
         };
         Ok(Leaf { content_type: part.ctype.mimetype.clone(), body, range: start..start + raw.len(), encoding })
     };
-    parse(message)?.parts().filter(|part| !part.ctype.mimetype.starts_with("multipart/")).map(leaf).collect()
+    // An empty part may lack the blank line after its headers, so nothing can be put in it.
+    let has_body = |part: &&ParsedMail| !part.get_body_raw().is_ok_and(|body| body.is_empty());
+    let parsed = parse(message)?;
+    parsed.parts().filter(|part| !part.ctype.mimetype.starts_with("multipart/")).filter(has_body).map(leaf).collect()
 }
 
 impl Leaf {

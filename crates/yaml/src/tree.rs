@@ -80,6 +80,10 @@ fn locate(raw: Spanned<Raw>, source: &str) -> Result<Node, Error> {
     let typed = source.get(place.bytes.clone()).unwrap_or_default();
     let content = match raw.value {
         Raw::Scalar(Value::Null) => Content::Null,
+        // The parser's spelling of a number too large for a float, such as the hexadecimal ID `12e4567`.
+        Raw::Scalar(Value::String(text)) if text.ends_with(".inf") && typed.parse::<f64>().is_ok() => {
+            Content::Scalar { value: typed.into(), text: typed.into() }
+        }
         Raw::Scalar(Value::String(text)) => {
             let is_alone_on_its_line = source.get(..place.bytes.start).is_some_and(|before| {
                 before.rsplit('\n').next().is_some_and(|start_of_line| start_of_line.trim().is_empty())

@@ -125,7 +125,7 @@ impl Document {
 
     /// Indented, and with the file's line ends.
     fn fit(&self, text: &str, indentation: usize) -> String {
-        let line_end = if self.lines.first().is_some_and(|line| line.text.ends_with("\r\n")) { "\r\n" } else { "\n" };
+        let line_end = if self.lines.first().is_some_and(|line| line.text.contains('\r')) { "\r\n" } else { "\n" };
         text.lines()
             .map(|line| format!("{:width$}{line}{line_end}", "", width = if line.is_empty() { 0 } else { indentation }))
             .collect()
@@ -169,9 +169,13 @@ impl Document {
             }
             _ => self.splice(range.clone(), &self.fit(entry, self.margin()), key, value),
         };
-        changed.ok_or_else(|| {
+        let changed = changed.ok_or_else(|| {
             self.refusal(range.start, key, "other keys share its value through an anchor; give it a list of its own")
-        })
+        })?;
+        match changed.entry(key) {
+            Ok(_) => Ok(changed),
+            Err(_) => Err(self.refusal(end.saturating_sub(1), key, "a Jinja block is still open here; end it")),
+        }
     }
 
     pub(super) fn set_list(&self, key: &str, items: Vec<Item>) -> Result<Self, Error> {

@@ -1,0 +1,33 @@
+use crate::support::*;
+
+#[test]
+fn graph_marks_what_is_stale() {
+    let dir = Dir::openshift("openshift");
+    dir.ok("create ignition-configs");
+    let fresh = dir.ok("graph").out;
+    assert!(fresh.starts_with("digraph") && fresh.contains("root-ca"));
+    assert!(dir.ok("graph manifests").out.len() < fresh.len());
+    assert!(dir.ok("graph --format mermaid").out.contains("-->"));
+    dir.replace(CONFIG, "replicas: 2", "replicas: 0");
+    assert!(dir.ok("graph").out.matches("stale").count() > fresh.matches("stale").count());
+}
+
+#[test]
+fn help_is_at_hand() {
+    let dir = Dir::empty();
+    assert!(dir.ok("version").out.contains("\nrelease image quay.io/openshift-release-dev/ocp-release:4.21"));
+    assert!(dir.ok("explain compute.node.os").out.contains("flatcar"));
+    assert!(dir.ok("schema").out.parse::<serde_json::Value>().unwrap()["properties"]["baseDomain"].is_object());
+    assert!(dir.ok("completion bash").out.contains("ignition-configs"));
+    dir.refuses(3, "explain basedomian", &["baseDomain"]);
+    dir.refuses(2, "create install-config", &["--example"]);
+    dir.refuses(2, "create cluster", &["does not"]);
+}
+
+#[test]
+fn piped_output_is_plain_and_can_be_silenced() {
+    let dir = Dir::example("kubernetes");
+    let ran = dir.ok("create manifests");
+    assert!(ran.out.is_empty() && ran.err.contains("Next:") && !ran.err.contains(['\x1b', '\r']));
+    assert_eq!(dir.ok("--log-level error create user-data").err, "");
+}

@@ -1,0 +1,50 @@
+use crate::support::*;
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
+
+#[test]
+fn a_write_that_fails_or_kills_loses_nothing() {
+    // Past the size limit, the kernel kills the process or, with the signal ignored, fails the write as a full disk does.
+    for signal in ["-", "''"] {
+        let (dir, undisturbed) = (Dir::openshift("openshift"), Dir::openshift("openshift"));
+        for dir in [&dir, &undisturbed] {
+            dir.ok("create ignition-configs");
+            dir.append(SCHEDULER, "# mine\n");
+            dir.replace(CONFIG, "replicas: 2", "replicas: 0");
+        }
+        dir.shell(&format!(
+            "trap {signal} XFSZ; ulimit -c 0 -f 100; if $installer create ignition-configs; then exit 1; fi"
+        ));
+        dir.ok("create ignition-configs");
+        undisturbed.ok("create ignition-configs");
+        assert!(dir.outputs() == undisturbed.outputs());
+        assert_eq!(dir.shell("find . -name '*installer-new'"), "");
+    }
+}
+
+#[test]
+fn a_damaged_cache_changes_no_output() {
+    let dir = Dir::openshift("openshift");
+    dir.ok("create ignition-configs");
+    let before = dir.outputs();
+    for damage in ["rm state/cache.json", "truncate -s 99 state/cache.json", "sed -i s/worker/x/ state/cache.json"] {
+        dir.shell(damage);
+        dir.ok("create ignition-configs");
+        assert!(dir.outputs() == before);
+    }
+}
+
+#[test]
+fn a_second_run_waits_and_says_so() {
+    let dir = Dir::example("kubernetes");
+    let first = std::fs::File::open(dir.path("")).unwrap();
+    first.lock().unwrap();
+    let mut second = dir.command("create user-data").stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(second.stderr.take().unwrap()).lines();
+    assert!(lines.next().unwrap().unwrap().to_lowercase().contains("waiting"));
+    assert!(!dir.path("user-data").exists());
+    drop(first);
+    assert!(second.wait().unwrap().success() && dir.path("user-data").exists());
+}

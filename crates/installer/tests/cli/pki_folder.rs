@@ -1,0 +1,48 @@
+use crate::support::*;
+
+fn with_folder() -> Dir {
+    let dir = Dir::example("kubernetes");
+    dir.append(CONFIG, "pki: {folder: pki}\n");
+    dir
+}
+
+#[test]
+fn only_work_that_reads_the_folder_asks_for_it() {
+    let dir = with_folder();
+    dir.ok("create manifests");
+    dir.ok("status");
+    dir.refuses(3, "create user-data", &["installer create pki"]);
+    dir.refuses(3, "validate", &["installer create pki"]);
+    dir.ok("create pki");
+    let before = dir.outputs();
+    dir.command("create pki").output().unwrap();
+    assert!(dir.outputs() == before);
+    dir.ok("create user-data");
+    assert!(dir.read(".gitignore").contains("pki"));
+
+    dir.shell("mv pki old && $installer create pki");
+    dir.refuses(3, "create manifests", &["rotate --all"]);
+    assert!(dir.ok("rotate --all").err.contains("pki"));
+}
+
+#[test]
+fn faults_in_the_folder_are_named() {
+    let cases: [(&str, &[&str]); 4] = [
+        ("rm pki/etcd/ca.key; : >pki/master/sa.pub", &["etcd/ca.key", "master/sa.pub"]),
+        ("cp pki/master/sa.key pki/etcd/ca.key", &["etcd/ca.key"]),
+        ("cp pki/master/ca.* pki/etcd/", &["master/ca", "etcd/ca"]),
+        (
+            "cd pki/etcd; openssl req -x509 -key ca.key -subj /CN=x -days 36500 -addext basicConstraints=CA:false -out ca.crt",
+            &["etcd/ca.crt", "CA"],
+        ),
+    ];
+    for (damage, causes) in cases {
+        let dir = with_folder();
+        dir.ok("create pki");
+        dir.shell(damage);
+        dir.refuses(3, "create user-data", causes);
+    }
+    let dir = with_folder();
+    dir.ok("create pki");
+    assert!(expect(3, dir.command("validate").env("INSTALLER_NOW", "2099-01-01T00:00:00Z")).err.contains("expired"));
+}

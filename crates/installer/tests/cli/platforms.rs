@@ -1,0 +1,49 @@
+use crate::support::*;
+
+const CLOUDS: &str = "clouds:\n  example:\n    auth: {auth_url: 'https://keystone.example.com/v3', username: me, password: secret, project_name: demo}\n";
+const PROVIDER: &str = "manifests/cloud-provider-config.yaml";
+
+#[test]
+fn every_example_renders_and_is_then_up_to_date() {
+    let with_provider =
+        ["aws", "azure", "azure-stack", "gcp", "openstack", "vsphere", "nutanix", "ibmcloud", "powervs"];
+    for name in with_provider.into_iter().chain(["none", "external", "baremetal", "ovirt"]) {
+        let dir = Dir::openshift(name);
+        dir.write("clouds.yaml", CLOUDS);
+        dir.ok("create ignition-configs --strict");
+        assert_eq!(dir.path(PROVIDER).exists(), with_provider.contains(&name), "{name}");
+        assert_eq!(dir.status()["upToDate"], true, "{name}");
+    }
+}
+
+#[test]
+fn an_edit_to_the_provider_config_reaches_the_bootstrap() {
+    let dir = Dir::openshift("gcp");
+    dir.ok("create manifests");
+    dir.replace(PROVIDER, "[global]", "; mine = 1\n    [global]");
+    dir.replace(CONFIG, "my-project", "other-project");
+    dir.ok("create ignition-configs");
+    let shipped = &dir.shipped("bootstrap.ign")[&format!("/opt/openshift/{PROVIDER}")];
+    assert!(shipped.contains("mine = 1") && shipped.contains("other-project"), "{shipped}");
+}
+
+#[test]
+fn what_only_a_cloud_knows_is_asked_for_by_name() {
+    let dir = Dir::openshift("aws");
+    dir.shell("mv platform-facts.yaml elsewhere.yaml");
+    dir.refuses(3, "create manifests", &["publicZoneID", "aws route53"]);
+    dir.replace(CONFIG, "credentialsMode: Manual", "");
+    dir.refuses(3, "create manifests --facts elsewhere.yaml", &["AWS_ACCESS_KEY_ID"]);
+    dir.write(".aws/credentials", "[default]\naws_access_key_id = id\naws_secret_access_key = key\n");
+    dir.ok("create manifests --facts elsewhere.yaml");
+    assert_eq!(dir.json("openshift/99_cloud-creds-secret.yaml")["data"]["aws_access_key_id"], "aWQ=");
+}
+
+#[test]
+fn a_kubernetes_cluster_on_a_cloud_gets_an_external_provider() {
+    let dir = Dir::example("kubernetes");
+    dir.append(CONFIG, "platform: {gcp: {projectID: my-project, region: us-central1}}\n");
+    dir.ok("create user-data");
+    assert!(dir.read("kubeadm/join-worker.yaml").contains("name: cloud-provider\n    value: external"));
+    assert!(dir.shell("cat manifests/*").contains("my-project"));
+}

@@ -1,0 +1,54 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+use user_data::{Account, cloud_init};
+
+const KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIEFBQUFBQUFBQUFBQUFBQUFBQUFBQUFBQUFBQUFBQUFB";
+const HEADERS: &[&str] = &[
+    "#cloud-config\n",
+    "## template: jinja\n#cloud-config\n",
+    "Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\nContent-Type: text/cloud-config\n\n",
+];
+const LINES: &[&str] = &[
+    "users:",
+    "users: []",
+    "users: a, b",
+    "users: &u",
+    "users: *u",
+    "users: {capk: false}",
+    "  - default",
+    "- name: capk",
+    "  - name: capk",
+    "    shell: é",
+    "# note",
+    "",
+    "---",
+    "...",
+    "a: |",
+    "  text",
+    "b: {{ v }}",
+    "{% if v %}",
+    "{% endif %}",
+    "--b",
+    "--b--",
+    "\t",
+    "[",
+    "{users: [x]}",
+    "c: 1\r",
+    "? users",
+    "<<: {users: [y]}",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn adding_twice_is_adding_once(
+        header in prop::sample::select(HEADERS),
+        lines in prop::collection::vec(prop::sample::select(LINES), 0..6),
+    ) {
+        let account = Account::new("capk", KEY).unwrap();
+        if let Ok(once) = cloud_init::add_user(format!("{header}{}", lines.join("\n")).as_bytes(), &account) {
+            let twice = cloud_init::add_user(&once.user_data, &account).unwrap();
+            prop_assert_eq!(String::from_utf8(twice.user_data), String::from_utf8(once.user_data));
+        }
+    }
+}
