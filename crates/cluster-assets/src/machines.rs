@@ -192,3 +192,8 @@ pub(crate) fn taints_flag(node: &install_config::Node) -> String {
         .collect::<Vec<_>>()
         .join(",")
 }
+
+fn trusted_certificates(config: &Config) -> Result<Vec<pki::Certificate>> {
+    let Some(bundle) = &config.additional_trust_bundle else { return Ok(Vec::new()) };
+    pki::Certificate::all_in(bundle.as_bytes()).map_err(Error::failed)
+}

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 pub const VERSION: &str = "3.2.0";
 
-pub fn data_url(bytes: &[u8]) -> String {
+pub(crate) fn data_url(bytes: &[u8]) -> String {
     format!("data:text/plain;charset=utf-8;base64,{}", BASE64_STANDARD.encode(bytes))
 }
 

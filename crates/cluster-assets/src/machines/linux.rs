@@ -2,9 +2,9 @@
 
 use super::{account, host_network, mirrors, proxy, user_data_error};
 use crate::{declare::node_file, kubernetes::Kubeadm};
-use asset_graph::{Error, Result};
+use asset_graph::Result;
 use install_config::{Config, Host, Os, Pool};
-use pki::{Certificate, Key};
+use pki::Key;
 use serde_json::Value;
 use user_data::{Account, Node, cloud_init, ignition, quote, script};
 
@@ -115,13 +115,7 @@ impl Linux {
                 self.node.drop_in(&format!("{unit}.service"), "installer-proxy.conf", &format!("[Service]\n{lines}"));
             }
         }
-        let bundle = config
-            .additional_trust_bundle
-            .as_ref()
-            .map(|bundle| Certificate::all_in(bundle.as_bytes()))
-            .transpose()
-            .map_err(Error::failed)?;
-        for (index, certificate) in bundle.iter().flatten().enumerate() {
+        for (index, certificate) in super::trusted_certificates(config)?.iter().enumerate() {
             let path = match self.os {
                 Os::Flatcar => format!("/etc/ssl/certs/installer-{index}.pem"),
                 Os::FedoraCoreos => format!("/etc/pki/ca-trust/source/anchors/installer-{index}.crt"),

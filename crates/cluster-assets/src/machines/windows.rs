@@ -2,7 +2,7 @@
 
 use super::{mirrors, node_ip, proxy};
 use crate::{declare::node_file, kubernetes::Kubeadm, objects::with};
-use asset_graph::{Error, Result};
+use asset_graph::Result;
 use install_config::{Config, Host, Pool};
 use pki::Certificate;
 use serde_json::{Value, json};
@@ -34,18 +34,13 @@ impl Windows {
                 .insert(format!(r"C:\Program Files\containerd\certs.d\{}\hosts.toml", registry.replace(':', "")), text);
         }
         files.extend(config.pull_secret.clone().map(|secret| (r"C:\var\lib\kubelet\config.json".into(), secret)));
-        let bundle = config
-            .additional_trust_bundle
-            .as_ref()
-            .map(|bundle| Certificate::all_in(bundle.as_bytes()))
-            .transpose()
-            .map_err(Error::failed)?;
+        let bundle = super::trusted_certificates(config)?;
         let settings = json!({
             "kubernetesVersion": config.kubernetes.version,
             "containerdVersion": CONTAINERD_VERSION,
             "preinstalled": pool.node.preinstalled,
             "environment": proxy::variables(config).into_iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
-            "trustedCertificates": bundle.iter().flatten().map(Certificate::pem).collect::<Value>(),
+            "trustedCertificates": bundle.iter().map(Certificate::pem).collect::<Value>(),
             "preBootstrapCommands": pool.node.pre_bootstrap_commands,
             "postBootstrapCommands": pool.node.post_bootstrap_commands,
         });
