@@ -4,7 +4,7 @@
 SERVICE=bootkube
 # shellcheck source-path=SCRIPTDIR source=bootstrap-common.sh
 source /usr/local/bin/bootstrap-common.sh
-# shellcheck source=bootkube-render.sh
+# shellcheck source-path=SCRIPTDIR source=bootkube-render.sh
 source /usr/local/bin/bootkube-render.sh
 cd "$ASSETS"
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-SERVICE=release-image
+SERVICE='release-image'
 # shellcheck source-path=SCRIPTDIR source=bootstrap-common.sh
 source /usr/local/bin/bootstrap-common.sh
 
