@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Sourced by the scripts in hack/ and .ci/.
+repository=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+tools=${INSTALLER_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/installer-tools}
+export INSTALLER=${CARGO_TARGET_DIR:-$repository/target}/release/installer
+export NODE_ROOT=$tools/node-root
+export PATH=$PATH:$tools/conda/bin:$tools/python/bin:/usr/sbin:/sbin
+
+build() {
+  cargo build --quiet --release --locked --manifest-path "$repository/Cargo.toml"
+}
+
+# 77 is the status by which a check says that it could not run.
+skip() {
+  echo "SKIPPED, not passed: $1" >&2
+  exit 77
+}

@@ -1,0 +1,32 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+INSTALLER = os.environ["INSTALLER"]
+AWKWARD = "a $b `c` \"d\" 'e' \\f\\ $(g) \u2019h\u201d #i;j %k"
+PWSH = ["pwsh", "-NoProfile", "-NonInteractive", "-File"]
+os.environ.update(POWERSHELL_TELEMETRY_OPTOUT="1", POWERSHELL_UPDATECHECK="Off")
+
+
+def run(*command, status=0, **options):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, **options)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def example(name):
+    return yaml.safe_load((REPOSITORY / "assets/examples" / name / "install-config.yaml").read_text())
+
+
+@pytest.fixture
+def create(tmp_path):
+    def create(config, target="user-data"):
+        (tmp_path / "install-config.yaml").write_text(yaml.safe_dump(config))
+        run(INSTALLER, "create", target, "--strict", cwd=tmp_path)
+        return tmp_path
+
+    return create

@@ -1,0 +1,74 @@
+import pytest
+import yaml
+from conftest import AWKWARD, example, run
+from windows import run_on_windows
+
+HOST = {"name": "win-0", "interface": "Ethernet 2", "addresses": ["192.0.2.9/24"], "gateway": "192.0.2.1"}
+
+
+def names(calls):
+    return [call[0] for call in calls]
+
+
+def test_eks_values_arrive_unchanged(create):
+    config = example("eks")
+    pool = config["compute"][2]
+    pool["hosts"] = [HOST]
+    flag = AWKWARD.replace('"', "")
+    pool["node"].update(
+        maxPods=9,
+        kubeletExtraArgs={"root-dir": flag},
+        preBootstrapCommands=["Write-Mark pre"],
+        postBootstrapCommands=["Write-Mark post"],
+    )
+    folder = create(config)
+    script = folder / "script.ps1"
+    text = (folder / "hosts/win-0.ps1").read_text()
+    script.write_text(text.removeprefix("<powershell>").removesuffix("</powershell>"))
+    *network, pre, bootstrap, post = run_on_windows(script, folder / "c")
+    assert [pre, post] == [["Write-Mark", "pre"], ["Write-Mark", "post"]]
+    assert [
+        "New-NetIPAddress",
+        "-InterfaceAlias",
+        "Ethernet 2",
+        "-IPAddress",
+        "192.0.2.9",
+        "-PrefixLength",
+        "24",
+    ] in network
+    arguments = dict(zip(bootstrap[1::2], bootstrap[2::2]))
+    assert arguments["-EKSClusterName"] == "demo"
+    assert f'--max-pods=9 --root-dir="{flag}" --node-ip=192.0.2.9' in arguments["-KubeletExtraArgs"]
+
+
+@pytest.mark.parametrize("distribution", ["kubernetes", "aks"])
+def test_a_plain_server_restarts_resumes_and_joins_once(create, distribution):
+    config = example(distribution)
+    node = {"os": "windows", "postBootstrapCommands": [f"Write-Mark @'\n{AWKWARD}\n'@"]}
+    if distribution == "aks":
+        node["bootstrapToken"] = "abcdef.0123456789abcdef"
+    config["compute"] = [{"name": "win", "node": node, "hosts": [HOST]}]
+    folder = create(config)
+    script, drive = folder / "hosts/win-0.ps1", folder / "c"
+    assert script.read_bytes().isascii(), "Windows PowerShell would read the rest in the code page"
+
+    first = names(run_on_windows(script, drive))
+    assert first[-1] == "Restart-Computer" and "curl.exe" not in first
+    assert {"Register-ScheduledTask", "Install-WindowsFeature", "Rename-Computer"} <= set(first)
+
+    resumed = drive / "k/installer-node.ps1"
+    (drive / "fail-curl.exe").touch()
+    assert names(run_on_windows(resumed, drive, status=1)) == ["curl.exe"]
+    (drive / "fail-curl.exe").unlink()
+    calls = run_on_windows(resumed, drive)
+    assert any("v1.34.3/bin/windows/amd64/kubelet.exe" in call[-1] for call in calls)
+    join = "kubeadm.exe" if distribution == "kubernetes" else "Start-Service"
+    assert names(calls)[-3:] == [join, "Write-Mark", "Unregister-ScheduledTask"]
+    assert calls[-2][1] == AWKWARD
+    if distribution == "kubernetes":
+        run("unshare", "--net", "kubeadm", "config", "validate", "--config", drive / "k/kubeadm.yaml")
+    else:
+        kubeconfig = yaml.safe_load((drive / "k/bootstrap-config").read_text())
+        assert kubeconfig["users"][0]["user"] == {"token": node["bootstrapToken"]}
+
+    assert run_on_windows(script, drive) == []
