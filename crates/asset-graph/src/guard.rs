@@ -43,7 +43,7 @@ pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Gu
         store.secrets.as_ref().map(|bytes| state::from_json(bytes, &path)).transpose()?.flatten();
     let mut guards = Vec::new();
 
-    if store.lock.is_none() && (store.bases.is_empty() || store.secrets.is_none()) {
+    if store.lock.is_none() && (store.bases.paths().next().is_none() || store.secrets.is_none()) {
         let is_present = |path: &&String| {
             store.dir.join(path).is_file() || store.entries(path, 1).is_ok_and(|entries| !entries.is_empty())
         };

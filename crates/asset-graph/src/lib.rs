@@ -42,6 +42,7 @@
 //! ```
 
 mod asset;
+mod bases;
 mod commit;
 mod disk;
 mod error;

@@ -22,7 +22,7 @@ impl<'a> Reconciler<'a> {
         let mut deleted = store.lock.as_ref().map(|lock| lock.deleted.clone()).unwrap_or_default();
         // A clone may lack every file without anyone having emptied the folder; then it lacks their bases too.
         let was_emptied = |folder: &str| {
-            let mut generated = store.bases.iter().filter(|path| is_within(path, folder));
+            let mut generated = store.bases.paths().filter(|path| is_within(path, folder));
             generated.clone().any(|path| !deleted.contains(path)) && !generated.any(|path| store.exists(path))
         };
         let keeping_deletions: Vec<_> = graph.open_folders().filter(|folder| !was_emptied(folder)).collect();
@@ -32,7 +32,7 @@ impl<'a> Reconciler<'a> {
 
     /// The file as it is, with nothing decided.
     pub(crate) fn inspect(&self, path: &str) -> Result<FileReport> {
-        let (base, disk) = (self.store.base(path)?, self.store.read(path)?);
+        let (base, disk) = (self.store.bases.get(path)?.map(|base| base.bytes), self.store.read(path)?);
         let stays_deleted = self.keeping_deletions.iter().any(|folder| is_within(path, folder))
             && (base.is_some() || self.deleted.contains(path));
         let edit = match &disk {

@@ -1,5 +1,7 @@
 use crate::{
-    Error, Guard, Result, disk,
+    Error, Guard, Result,
+    bases::Bases,
+    disk,
     files::Bytes,
     journal::{Change, Unfinished},
     state::{self, Cache, Lock},
@@ -27,7 +29,7 @@ pub struct Store {
     pub(crate) secrets: Option<Bytes>,
     pub(crate) lock: Option<Lock>,
     pub(crate) cache: Cache,
-    pub(crate) bases: BTreeSet<String>,
+    pub(crate) bases: Bases,
     pub(crate) unfinished: Option<Unfinished>,
     /// What the unfinished commit has yet to change. Reads go through it.
     pending: BTreeMap<String, Change>,
@@ -58,7 +60,7 @@ impl Store {
             secrets,
             lock: None,
             cache: cache.unwrap_or_default(),
-            bases: BTreeSet::new(),
+            bases: Bases::default(),
             unfinished,
             pending: pending.into_iter().collect(),
             _held: held,
@@ -68,7 +70,7 @@ impl Store {
             store.lock = Some(state::from_json(&bytes, &path)?.ok_or(Guard::DamagedState { path })?);
         }
         let bases = store.entries(state::BASES, usize::MAX)?.into_iter().filter(|(_, is_file)| *is_file);
-        store.bases = bases.map(|(path, _)| path[state::BASES.len() + 1..].into()).collect();
+        store.bases = Bases::load(bases.map(|(path, _)| (path[state::BASES.len() + 1..].into(), store.source(&path))));
         Ok(store)
     }
 
@@ -79,7 +81,7 @@ impl Store {
 
     /// The files that earlier runs generated here.
     pub fn generated(&self) -> impl Iterator<Item = &str> {
-        self.bases.iter().map(String::as_str)
+        self.bases.paths().map(String::as_str)
     }
 
     /// What the last run asked the lock to remember.
@@ -97,15 +99,13 @@ impl Store {
     }
 
     pub(crate) fn read(&self, path: &str) -> Result<Option<Bytes>> {
-        match self.pending.get(path) {
-            Some(Change::Remove) => Ok(None),
-            Some(Change::Write) => disk::read(&disk::staged(&self.dir.join(path))),
-            None => disk::read(&self.dir.join(path)),
-        }
+        if self.pending.get(path) == Some(&Change::Remove) { Ok(None) } else { disk::read(&self.source(path)) }
     }
 
-    pub(crate) fn base(&self, path: &str) -> Result<Option<Bytes>> {
-        if self.bases.contains(path) { self.read(&state::base_path(path)) } else { Ok(None) }
+    /// Where the content of `path` is now.
+    fn source(&self, path: &str) -> PathBuf {
+        let place = self.dir.join(path);
+        if self.pending.contains_key(path) { disk::staged(&place) } else { place }
     }
 
     pub(crate) fn exists(&self, path: &str) -> bool {

@@ -145,7 +145,7 @@ impl Run<'_> {
     /// The bases are the cache of an output of files.
     fn files_from_bases(&self, record: &Record) -> Option<Files> {
         let load = |(path, (fingerprint, secret)): (&String, &(Fingerprint, bool))| {
-            let file = File::new(self.store.base(path).ok()??, *secret);
+            let file = File { secret: *secret, ..self.store.bases.get(path).ok()?? };
             (file.fingerprint == *fingerprint).then(|| (path.clone(), file))
         };
         record.files.as_ref()?.iter().map(load).collect::<Option<_>>().map(Files)

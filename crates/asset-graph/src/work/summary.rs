@@ -59,7 +59,7 @@ impl Run<'_> {
 
         let listed = listings.iter().flat_map(|listing| listing.files.0.keys());
         let added = listed.filter(|path| !claimed.contains_key(*path)).cloned().collect();
-        let unclaimed = self.store.bases.iter().filter(|path| !claimed.contains_key(*path));
+        let unclaimed = self.store.bases.paths().filter(|path| !claimed.contains_key(*path));
         let mut files = unclaimed.map(|path| self.unclaimed(path, is_complete)).collect::<Result<Vec<_>>>()?;
         files.extend(claimed.into_values().map(|(_, file)| file));
         files.sort_by(|a, b| a.path.cmp(&b.path));
