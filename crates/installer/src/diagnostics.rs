@@ -2,22 +2,37 @@
 
 use install_config::Fault;
 use miette::{
-    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity,
-    ThemeCharacters, ThemeStyles,
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents,
+    NamedSource, Report, Severity, SourceCode, SourceSpan, SpanContents, ThemeCharacters, ThemeStyles,
 };
 use std::path::Path;
+
+/// Only the fault's own line is known to be free of secrets, so it is all the source there is.
+struct Line {
+    number: usize,
+    text: String,
+}
+
+impl SourceCode for Line {
+    fn read_span<'a>(
+        &'a self,
+        span: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (whole, line) = ((0..self.text.len()).into(), self.number.saturating_sub(1));
+        Ok(Box::new(MietteSpanContents::new(self.text.as_bytes(), whole, line, span.offset(), 1)))
+    }
+}
 
 pub(crate) fn render(fault: &Fault, path: &Path, severity: Severity) -> String {
     let mut diagnostic = MietteDiagnostic::new(format!("{}:{}: {fault}", path.display(), fault.line))
         .with_severity(severity)
         .with_help(&fault.fix);
-    // Only the fault's own line is known to be free of secrets; the empty lines before it give it its number.
-    let padding = "\n".repeat(fault.line.saturating_sub(1));
-    let mut source = String::new();
+    let mut source = Line { number: fault.line, text: String::new() };
     if let Some(excerpt) = &fault.excerpt {
-        diagnostic = diagnostic
-            .with_label(LabeledSpan::underline(padding.len() + excerpt.span.start..padding.len() + excerpt.span.end));
-        source = format!("{padding}{}\n", excerpt.text);
+        diagnostic = diagnostic.with_label(LabeledSpan::underline(excerpt.span.clone()));
+        source.text = format!("{}\n", excerpt.text);
     }
     let report = Report::new(diagnostic).with_source_code(NamedSource::new(path.display().to_string(), source));
 
@@ -28,9 +43,7 @@ pub(crate) fn render(fault: &Fault, path: &Path, severity: Severity) -> String {
         underline: '^',
         ..ThemeCharacters::ascii()
     };
-    let handler = GraphicalReportHandler::new_themed(GraphicalTheme { characters, styles })
-        .with_context_lines(0)
-        .with_wrap_lines(false);
+    let handler = GraphicalReportHandler::new_themed(GraphicalTheme { characters, styles }).with_wrap_lines(false);
     let mut text = String::new();
     match handler.render_report(&mut text, report.as_ref()) {
         Ok(()) => format!("{}\n", text.trim()),

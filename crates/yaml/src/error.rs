@@ -43,6 +43,10 @@ impl Error {
                  flatten or split the file"
             ),
             _ if source.contains(CURLY_QUOTES) => return Self::curly_quotes(line),
+            _ if source.starts_with("```") => "this is a Markdown fence; remove it".into(),
+            _ if text.lines().skip(line.saturating_sub(2)).take(2).any(|near| near.contains('\u{a0}')) => {
+                "this line or the one before it has a non-breaking space; replace it with a plain one".into()
+            }
             other => match text.lines().enumerate().skip(line - 1).take(2).find(|(_, text)| is_tab_indented(text)) {
                 Some((index, _)) => return Self::new(index + 1, "YAML cannot be indented with tabs; use spaces"),
                 None => format!("not valid YAML: {}", without_place(&other.to_string())),

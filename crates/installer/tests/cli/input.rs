@@ -46,6 +46,9 @@ fn slips_are_named() {
         ("example.com\n", "“example.com”\n", "curly"),
         ("apiVersion: v1", "apiVersion: v1\napiVersion: v1", "apiVersion"),
         ("apiVersion: v1", "apiVersion: v1\npublish: Extrenal", "External"),
+        ("apiVersion: v1", "apiVersion: v1\npublish: Extrenal", "| publish: Extrenal\n"),
+        ("baseDomain: ", "baseDomain:\u{a0}", "non-breaking space"),
+        ("# yaml", "```yaml\n# yaml", "Markdown"),
     ];
     for (old, new, cause) in slips {
         let dir = Dir::example("openshift");
