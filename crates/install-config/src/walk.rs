@@ -74,7 +74,7 @@ impl Walker<'_> {
                 _ if matches!(node.content, Content::Null) => {}
                 (Some(field), None) => {
                     let problem = format!("does not apply to distribution {}", self.distribution.unwrap_or_default());
-                    self.draft.error(&path, problem, format!("remove it; it is for {}", field.only_on.join(" and ")));
+                    self.draft.error(&path, problem, format!("remove it; it is only for {}", field.only_on.join(", ")));
                 }
                 (_, Some(field)) => {
                     let value = self.field(&path, field, node);
