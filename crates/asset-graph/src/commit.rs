@@ -1,6 +1,5 @@
 use crate::{
     Access, Edit, Error, Outcome, Result, Store,
-    bases::Bases,
     disk::{self, Care},
     files::Bytes,
     gitignore, hash,
@@ -10,15 +9,15 @@ use crate::{
 use std::{collections::BTreeSet, path::PathBuf};
 
 /// The steps of a commit, and the content that they write.
-struct Batch<'a> {
-    bases: &'a Bases,
+#[derive(Default)]
+struct Batch {
     steps: Vec<Step>,
     contents: Vec<(String, Bytes, Care)>,
 }
 
 type Transition<'a> = (&'a Option<Bytes>, &'a Option<Bytes>);
 
-impl Batch<'_> {
+impl Batch {
     fn add(&mut self, path: &str, file: Transition, base: Transition, care: Care) {
         let mut change = |path: String, (old, new): Transition| {
             (old != new).then(|| match new {
@@ -31,9 +30,8 @@ impl Batch<'_> {
         };
         let (file_change, base) = (change(path.into(), file), change(state::base_path(path), base));
         if file_change.is_some() || base.is_some() {
-            let unedited = self.bases.get(path).ok().flatten().filter(|base| Some(&base.bytes) == file.0.as_ref());
-            let before = unedited.map(|base| base.fingerprint).or_else(|| file.0.as_deref().map(hash::of_bytes));
-            self.steps.push(Step { path: path.into(), before, found: file.0.clone(), file: file_change, base });
+            let before = file.0.as_deref().map(hash::of_bytes);
+            self.steps.push(Step { path: path.into(), before, file: file_change, base });
         }
     }
 }
@@ -42,7 +40,7 @@ impl Store {
     /// Writes an outcome, all or nothing. Returns the folder of backups, if it made any.
     pub fn commit(self, outcome: &Outcome) -> Result<Option<PathBuf>> {
         outcome.check()?;
-        let mut batch = Batch { bases: &self.bases, steps: Vec::new(), contents: Vec::new() };
+        let mut batch = Batch::default();
         self.add_gitignore(&mut batch, outcome)?;
         for file in &outcome.files {
             let care = Care { secret: file.secret, irreplaceable: file.edit == Edit::Edited };

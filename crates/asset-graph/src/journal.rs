@@ -6,7 +6,6 @@
 
 use crate::{
     Error, Guard, Result, disk,
-    files::Bytes,
     hash::{self, Fingerprint},
     state,
 };
@@ -29,9 +28,6 @@ pub(crate) struct Step {
     pub(crate) path: String,
     /// What the run found at `path`. Anything else there is a later edit.
     pub(crate) before: Option<Fingerprint>,
-    /// That content itself, which spares the run that found it a second hash.
-    #[serde(skip)]
-    pub(crate) found: Option<Bytes>,
     pub(crate) file: Option<Change>,
     pub(crate) base: Option<Change>,
 }
@@ -119,13 +115,12 @@ impl Step {
         let is_staged = |path: &str| disk::staged(&dir.join(path)).exists();
         let mut changes = Vec::new();
         if let Some(change) = self.file {
-            let now = disk::read(&dir.join(&self.path))?;
-            let is_as_found = now.is_some() && now == self.found || now.as_deref().map(hash::of_bytes) == self.before;
+            let now = disk::read(&dir.join(&self.path))?.map(|bytes| hash::of_bytes(&bytes));
             let has_landed = match change {
                 Change::Write => !is_staged(&self.path),
                 Change::Remove => now.is_none(),
             };
-            match (has_landed, is_as_found) {
+            match (has_landed, now == self.before) {
                 (false, true) => changes.push((self.path.clone(), change)),
                 (false, false) => return Ok(None),
                 // The staged file was cleaned away, or the user put the old content back.
