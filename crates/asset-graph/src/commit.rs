@@ -7,35 +7,13 @@ use crate::{
     gitignore::{self, Rules},
     hash::Fingerprint,
     journal::{self, Change, Journal, Step, Unfinished},
+    side_by_side::side_by_side,
     state,
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
-    panic::resume_unwind,
     path::PathBuf,
-    thread,
 };
-
-/// From here on, a second thread pays.
-const MANY_FILES: usize = 500;
-
-/// On two threads, if there are many files.
-fn side_by_side<A, B: Send>(
-    files: usize,
-    one: impl FnOnce() -> A,
-    other: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    if files <= MANY_FILES {
-        return (one(), other());
-    }
-    thread::scope(|scope| {
-        let other = scope.spawn(other);
-        (
-            one(),
-            other.join().unwrap_or_else(|panic| resume_unwind(panic)),
-        )
-    })
-}
 
 /// The steps of a commit, and the content that they write.
 #[derive(Default)]

@@ -69,6 +69,7 @@ mod registry;
 mod request;
 mod schedule;
 mod secrets;
+mod side_by_side;
 mod state;
 mod store;
 mod work;
