@@ -6,7 +6,7 @@ mod users;
 pub use users::{Added, add_user};
 
 use crate::{
-    Error, Node, gzip,
+    Error, File, Node, gzip,
     mime::{self, Part},
     script,
 };
@@ -82,29 +82,47 @@ impl Kind {
     }
 }
 
-fn settings(node: &Node) -> Map<String, Value> {
-    let mut files = Vec::new();
-    for (path, file) in node.all_files() {
-        // What a template would take for its own is encoded, in case this is added to one.
-        let text = str::from_utf8(&file.content)
-            .ok()
-            .filter(|text| !JINJA_MARKS.iter().any(|mark| text.contains(mark)));
-        let mut entry = match text {
-            _ if file.is_packed => {
-                json!({"encoding": "gz+b64", "content": BASE64_STANDARD.encode(&file.content)})
-            }
-            Some(text) => json!({"content": text}),
-            None => json!({"encoding": "b64", "content": BASE64_STANDARD.encode(&file.content)}),
-        };
-        entry["path"] = path.into();
-        entry["permissions"] = format!("{:04o}", file.mode).into();
-        if file.append {
-            entry["append"] = true.into();
+fn file_item(path: &str, file: &File) -> Value {
+    // What a template would take for its own is encoded, in case this is added to one.
+    let text = str::from_utf8(&file.content)
+        .ok()
+        .filter(|text| !JINJA_MARKS.iter().any(|mark| text.contains(mark)));
+    let mut item = match text {
+        _ if file.is_packed => {
+            json!({"encoding": "gz+b64", "content": BASE64_STANDARD.encode(&file.content)})
         }
-        files.push(entry);
+        Some(text) => json!({"content": text}),
+        None => json!({"encoding": "b64", "content": BASE64_STANDARD.encode(&file.content)}),
+    };
+    item["path"] = path.into();
+    item["permissions"] = format!("{:04o}", file.mode).into();
+    if file.append {
+        item["append"] = true.into();
     }
+    item
+}
+
+/// The item as YAML. It is written once for all the hosts that share the file.
+fn written_item<'a>(path: &str, file: &'a File) -> Result<&'a str, Error> {
+    if let Some(text) = file.item.0.get() {
+        return Ok(text);
+    }
+    let text = yaml::to_string(&[file_item(path, file)])?;
+    Ok(file.item.0.get_or_init(|| text))
+}
+
+fn settings(node: &Node) -> Map<String, Value> {
+    let mut settings = settings_but_files(node);
+    let files = node.all_files();
+    if !files.is_empty() {
+        let items = files.iter().map(|(path, file)| file_item(path, file));
+        settings.insert("write_files".into(), items.collect());
+    }
+    settings
+}
+
+fn settings_but_files(node: &Node) -> Map<String, Value> {
     let lists = [
-        ("write_files", json!(files)),
         (
             "runcmd",
             json!(if node.is_started_by_file {
@@ -134,7 +152,19 @@ fn settings(node: &Node) -> Map<String, Value> {
 
 /// The node as a cloud-config.
 pub fn render(node: &Node) -> Result<String, Error> {
-    Ok(format!("{HEADER}{}", yaml::to_string(&settings(node))?))
+    let (settings, files) = (settings_but_files(node), node.all_files());
+    let mut text = String::from(HEADER);
+    if !settings.is_empty() || files.is_empty() {
+        text += &yaml::to_string(&settings)?;
+    }
+    // Its key sorts last, and its items stand level with it.
+    if !files.is_empty() {
+        text += "write_files:\n";
+    }
+    for (path, file) in &files {
+        text += written_item(path, file)?;
+    }
+    Ok(text)
 }
 
 /// The node as a MIME part whose lists go after those of earlier parts. `None` if there is nothing to say.
@@ -316,4 +346,46 @@ pub(crate) fn listed(content: &[u8], key: &str) -> Vec<Value> {
 
 pub(crate) fn is_config(content: &[u8]) -> bool {
     matches!(Kind::of(content), Kind::Config | Kind::JinjaConfig)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    const PIECES: &[&str] = &[
+        "a", "\n", "\n\n", " ", "\t", "\r", "---", "...", "- ", ": ", "#", "{{", "é", "\0", "no",
+    ];
+
+    fn text() -> impl Strategy<Value = String> {
+        prop::collection::vec(prop::sample::select(PIECES), 0..7).prop_map(|pieces| pieces.concat())
+    }
+
+    fn in_one_piece(node: &Node) -> String {
+        format!("{HEADER}{}", yaml::to_string(&settings(node)).unwrap())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn files_written_one_by_one_give_the_serializers_text(
+            files in prop::collection::vec((text(), text()), 0..4),
+            keys in prop::collection::vec(text(), 0..2),
+            later in text(),
+        ) {
+            let mut pool = Node { ssh_keys: keys, ..Node::default() };
+            for (path, content) in &files {
+                pool.file(path, 0o644, content.as_str());
+            }
+            prop_assert_eq!(render(&pool).unwrap(), in_one_piece(&pool));
+
+            // What was written for the pool must not stand for a file that the host changes.
+            let mut host = pool.clone();
+            host.append(files.first().map_or("", |(path, _)| path), 0o600, later.repeat(400));
+            prop_assert_eq!(render(&host).unwrap(), in_one_piece(&host));
+            host.compress().unwrap();
+            prop_assert_eq!(render(&host).unwrap(), in_one_piece(&host));
+        }
+    }
 }

@@ -19,7 +19,12 @@ pub mod network;
 pub mod quote;
 pub mod script;
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 /// Why user-data cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +58,8 @@ pub struct Node {
     pub activation: Vec<Vec<String>>,
     /// Only Ignition takes them.
     pub kernel_arguments: Vec<String>,
-    files: BTreeMap<String, File>,
+    /// The copies of a node share them, since a pool's is copied for each host.
+    files: BTreeMap<String, Arc<File>>,
     units: BTreeMap<String, Unit>,
     /// The first path that was given twice, with different content.
     clash: Option<String>,
@@ -61,12 +67,28 @@ pub struct Node {
     is_started_by_file: bool,
 }
 
-#[derive(Clone, Hash, PartialEq)]
+#[derive(Hash, PartialEq)]
 struct File {
     mode: u32,
     content: Vec<u8>,
     append: bool,
     is_packed: bool,
+    /// Its item of cloud-init's `write_files`.
+    item: Memo,
+}
+
+/// A text that is made once from the other fields, and so counts in no comparison.
+#[derive(Default)]
+struct Memo(OnceLock<String>);
+
+impl Hash for Memo {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl PartialEq for Memo {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl File {
@@ -76,7 +98,16 @@ impl File {
             content: content.into(),
             append: false,
             is_packed: false,
+            item: Memo::default(),
         }
+    }
+
+    fn with_packed(&self, packed: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self {
+            append: self.append,
+            is_packed: true,
+            ..Self::new(self.mode, packed)
+        })
     }
 }
 
@@ -95,10 +126,10 @@ impl Node {
     }
 
     fn add(&mut self, path: String, file: File) {
-        if self.files.get(&path).is_some_and(|first| *first != file) {
+        if self.files.get(&path).is_some_and(|first| **first != file) {
             self.clash.get_or_insert_with(|| path.clone());
         }
-        self.files.insert(path, file);
+        self.files.insert(path, file.into());
     }
 
     /// Fails if two different files were given one path.
@@ -152,7 +183,7 @@ impl Node {
             .values_mut()
             .filter(|file| !file.is_packed && file.content.len() > gzip::WORTHWHILE_BYTES)
         {
-            (file.content, file.is_packed) = (gzip::pack(&file.content)?, true);
+            *file = file.with_packed(gzip::pack_once(&file.content)?);
         }
         Ok(())
     }
@@ -164,7 +195,7 @@ impl Node {
         for file in self.files.values_mut().filter(|file| !file.is_packed) {
             let packed = gzip::pack(&file.content)?;
             if packed.len() + NOTICE_BYTES < file.content.len() {
-                (file.content, file.is_packed) = (packed, true);
+                *file = file.with_packed(packed);
             }
         }
         Ok(())
@@ -196,7 +227,7 @@ impl Node {
     }
 
     /// The files, with the units as files too.
-    fn all_files(&self) -> Vec<(String, File)> {
+    fn all_files(&self) -> Vec<(String, Arc<File>)> {
         let mut files: Vec<_> = self.files.clone().into_iter().collect();
         for (name, unit) in &self.units {
             let drop_ins = unit
@@ -211,7 +242,7 @@ impl Node {
             {
                 files.push((
                     format!("/etc/systemd/system/{path}"),
-                    File::new(0o644, text.as_str()),
+                    File::new(0o644, text.as_str()).into(),
                 ));
             }
         }

@@ -12,13 +12,13 @@ pub fn shell(node: &Node) -> String {
         // Ubuntu's `install` cannot replace a file from a pipe.
         let path = quote::shell(&path);
         script += &format!("install -D -m {:o} /dev/null {path}\n", file.mode);
-        script += &match String::from_utf8(file.content) {
-            Ok(text) => format!("printf %s {} >{path}\n", quote::shell(&text)),
-            Err(error) => {
+        script += &match str::from_utf8(&file.content) {
+            Ok(text) => format!("printf %s {} >{path}\n", quote::shell(text)),
+            Err(_) => {
                 let unpack = if file.is_packed { " | gzip -d" } else { "" };
                 format!(
                     "echo {} | base64 -d{unpack} >{path}\n",
-                    BASE64_STANDARD.encode(error.as_bytes())
+                    BASE64_STANDARD.encode(&file.content)
                 )
             }
         };
