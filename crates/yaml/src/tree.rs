@@ -92,7 +92,10 @@ pub fn tree(text: &str) -> Result<Tree, Error> {
 pub(crate) fn trees(text: &str) -> Result<Vec<Tree>, Error> {
     crate::parse::<Spanned<Raw>>(text, serde_saphyr::DuplicateKeyPolicy::Error)?
         .into_iter()
-        .map(|raw| locate(placed(raw), text))
+        .map(|raw| {
+            let mut tree = placed(raw);
+            add_texts(&mut tree, text).map(|()| tree)
+        })
         .collect()
 }
 
@@ -104,52 +107,47 @@ fn place(location: &Location) -> Place {
     }
 }
 
-/// The parser's own record of a place is several times as large.
-fn placed<T>(spanned: Spanned<T>) -> (Place, T) {
-    (place(&spanned.defined), spanned.value)
+fn placed(spanned: Spanned<Raw>) -> Tree {
+    Tree {
+        place: place(&spanned.defined),
+        content: spanned.value.0,
+    }
 }
 
-fn locate((place, raw): (Place, Raw), source: &str) -> Result<Tree, Error> {
-    let typed = source.get(place.bytes.clone()).unwrap_or_default();
-    let content = match raw {
-        Raw::Scalar(Value::Null) => Content::Null,
-        // The parser's spelling of a number too large for a float, such as the hexadecimal ID `12e4567`.
-        Raw::Scalar(Value::String(text))
-            if text.ends_with(".inf") && typed.parse::<f64>().is_ok() =>
-        {
-            Content::Scalar {
-                value: typed.into(),
-                text: typed.into(),
+/// Gives each scalar its text as typed, which the parser does not hand over.
+fn add_texts(Tree { place, content }: &mut Tree, source: &str) -> Result<(), Error> {
+    match content {
+        Content::Null => {}
+        Content::Scalar { value, text } => {
+            let typed = source.get(place.bytes.clone()).unwrap_or_default();
+            *text = match value {
+                // The parser's spelling of a number too large for a float, such as the hexadecimal ID `12e4567`.
+                Value::String(read) if read.ends_with(".inf") && typed.parse::<f64>().is_ok() => {
+                    *read = typed.into();
+                    typed.into()
+                }
+                Value::String(read) => {
+                    let is_curly = read.starts_with(CURLY_QUOTES) && read.ends_with(CURLY_QUOTES);
+                    if is_curly && typed == read && !starts_its_line(source, place.bytes.start) {
+                        return Err(Error::curly_quotes(place.line));
+                    }
+                    read.clone()
+                }
+                _ => typed.into(),
+            };
+        }
+        Content::List(items) => {
+            for item in items {
+                add_texts(item, source)?;
             }
         }
-        Raw::Scalar(Value::String(text)) => {
-            let is_curly = text.starts_with(CURLY_QUOTES) && text.ends_with(CURLY_QUOTES);
-            if is_curly && typed == text && !starts_its_line(source, place.bytes.start) {
-                return Err(Error::curly_quotes(place.line));
-            }
-            Content::Scalar {
-                value: text.as_str().into(),
-                text,
+        Content::Map(entries) => {
+            for (.., value) in entries {
+                add_texts(value, source)?;
             }
         }
-        Raw::Scalar(value) => Content::Scalar {
-            value,
-            text: typed.into(),
-        },
-        Raw::List(items) => Content::List(
-            items
-                .into_iter()
-                .map(|item| locate(item, source))
-                .collect::<Result<_, _>>()?,
-        ),
-        Raw::Map(entries) => Content::Map(
-            entries
-                .into_iter()
-                .map(|((place, key), value)| Ok((key, place, locate(value, source)?)))
-                .collect::<Result<_, Error>>()?,
-        ),
-    };
-    Ok(Tree { place, content })
+    }
+    Ok(())
 }
 
 fn starts_its_line(source: &str, offset: usize) -> bool {
@@ -160,13 +158,20 @@ fn starts_its_line(source: &str, offset: usize) -> bool {
     before.is_empty() || before.ends_with('\n')
 }
 
-enum Raw {
-    Scalar(Value),
-    List(Box<[(Place, Raw)]>),
-    Map(Box<[Entry]>),
-}
+/// Its scalars have no text yet.
+struct Raw(Content);
 
-type Entry = ((Place, String), (Place, Raw));
+impl Raw {
+    fn scalar(value: Value) -> Self {
+        Self(match value {
+            Value::Null => Content::Null,
+            value => Content::Scalar {
+                value,
+                text: String::new(),
+            },
+        })
+    }
+}
 
 impl<'de> Deserialize<'de> for Raw {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -179,7 +184,7 @@ struct RawVisitor;
 macro_rules! visit_scalars {
     ($($method:ident($type:ty)),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<Raw, E> {
-            Ok(Raw::Scalar(value.into()))
+            Ok(Raw::scalar(value.into()))
         }
     )*};
 }
@@ -208,20 +213,23 @@ impl<'de> Visitor<'de> for RawVisitor {
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Null))
+        Ok(Raw::scalar(Value::Null))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| access.next_element().transpose())
-            .map(|item| item.map(placed))
-            .collect::<Result<_, _>>()
-            .map(Raw::List)
+        // Most collections are tiny, and a config may have tens of thousands.
+        let mut items = Vec::with_capacity(1);
+        while let Some(item) = access.next_element()? {
+            items.push(placed(item));
+        }
+        Ok(Raw(Content::List(items)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| access.next_entry().transpose())
-            .map(|entry| entry.map(|(key, value)| (placed(key), placed(value))))
-            .collect::<Result<_, _>>()
-            .map(Raw::Map)
+        let mut entries = Vec::with_capacity(2);
+        while let Some((key, value)) = access.next_entry::<Spanned<String>, _>()? {
+            entries.push((key.value, place(&key.defined), placed(value)));
+        }
+        Ok(Raw(Content::Map(entries)))
     }
 }
