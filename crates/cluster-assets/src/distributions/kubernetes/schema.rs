@@ -33,8 +33,21 @@ const KINDS: [(&str, &str, bool); 5] = [
 ];
 
 /// The type of each field, by the name of the type that has it.
-static TYPES: LazyLock<BTreeMap<String, BTreeMap<String, String>>> =
-    LazyLock::new(|| serde_yaml::from_str(embedded::KUBEADM_FIELDS).unwrap_or_default());
+/// The table is read by lines, since a YAML parser would take longer over it than the check does.
+static TYPES: LazyLock<BTreeMap<&str, BTreeMap<&str, &str>>> = LazyLock::new(|| {
+    let mut types: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+    let mut owner = "";
+    for line in embedded::KUBEADM_FIELDS.lines() {
+        if let Some((field, type_name)) =
+            line.strip_prefix("  ").and_then(|row| row.split_once(": "))
+        {
+            types.entry(owner).or_default().insert(field, type_name);
+        } else if let Some(name) = line.strip_suffix(':') {
+            owner = name;
+        }
+    }
+    types
+});
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -160,7 +173,7 @@ impl Check<'_> {
         } else if !parent.is_empty() || !["apiVersion", "kind"].contains(&key) {
             // `token:abc` without its space is a key, and not one to repeat.
             let key = key.split([':', '=', ' ']).next().unwrap_or_default();
-            let fix = match nearest(key, fields.keys().map(String::as_str)) {
+            let fix = match nearest(key, fields.keys().copied()) {
                 Some(known) => format!("did you mean {known}?"),
                 None => "remove it, unless a newer kubeadm has it".into(),
             };
@@ -182,9 +195,15 @@ fn fits(value: &Value, type_name: &str) -> bool {
 #[test]
 fn every_type_that_the_table_names_is_in_it() {
     let named = TYPES.values().flat_map(|fields| fields.values());
-    for name in named.map(String::as_str).chain(KINDS.map(|row| row.0)) {
+    for name in named.copied().chain(KINDS.map(|row| row.0)) {
         let name = name.rsplit(' ').next().unwrap();
         let is_plain = ["any", "boolean", "integer", "string"].contains(&name);
         assert!(is_plain || TYPES.contains_key(name), "{name}");
     }
+}
+
+#[test]
+fn the_table_is_read_as_yaml_would() {
+    let parsed = yaml::documents(embedded::KUBEADM_FIELDS).unwrap();
+    assert_eq!(parsed, [serde_json::json!(*TYPES)]);
 }
