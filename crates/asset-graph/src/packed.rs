@@ -15,12 +15,21 @@ thread_local!(static MODELS: RefCell<Vec<Arc<[u8]>>> = RefCell::default());
 pub(crate) struct Packed {
     model: Arc<[u8]>,
     changes: Box<[Change]>,
+    /// What the changes put in, one after another.
+    own: Box<[u8]>,
 }
 
-/// What stands in the place of a stretch of the model.
+/// A stretch of the model, and the length of what stands in its place. Only small files are packed.
+#[derive(Clone)]
 struct Change {
-    replaced: Range<usize>,
-    own: Box<[u8]>,
+    replaced: Range<u32>,
+    length: u32,
+}
+
+/// The changes of one file, as they are found.
+struct Found {
+    changes: Vec<Change>,
+    own: Vec<u8>,
 }
 
 impl Packed {
@@ -45,21 +54,27 @@ impl Packed {
     }
 
     fn against(model: &Arc<[u8]>, bytes: &[u8]) -> Self {
-        let mut changes = Vec::new();
-        compare(model, 0, bytes, &mut changes);
+        let mut found = Found {
+            changes: Vec::new(),
+            own: Vec::with_capacity(bytes.len()),
+        };
+        compare(model, 0, bytes, &mut found);
         Self {
             model: model.clone(),
-            changes: changes.into(),
+            changes: found.changes.as_slice().into(),
+            own: found.own.as_slice().into(),
         }
     }
 
     pub(crate) fn unpack(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.model.len() + self.size());
-        let mut done = 0;
+        let (mut done, mut own) = (0, &*self.own);
         for change in &self.changes {
-            bytes.extend(&self.model[done..change.replaced.start]);
-            bytes.extend(&change.own);
-            done = change.replaced.end;
+            let added;
+            (added, own) = own.split_at(change.length as usize);
+            bytes.extend(&self.model[done..change.replaced.start as usize]);
+            bytes.extend(added);
+            done = change.replaced.end as usize;
         }
         bytes.extend(&self.model[done..]);
         bytes
@@ -67,24 +82,25 @@ impl Packed {
 
     /// What it holds beside the model.
     pub(crate) fn size(&self) -> usize {
-        self.changes.iter().map(|change| change.own.len()).sum()
+        self.own.len()
     }
 }
 
 /// Notes the changes that turn `old`, which is the model from `offset` on, into `new`.
-fn compare(old: &[u8], offset: usize, new: &[u8], changes: &mut Vec<Change>) {
+fn compare(old: &[u8], offset: usize, new: &[u8], found: &mut Found) {
     let start = shared(old.chunks_exact(BLOCK), new.chunks_exact(BLOCK));
     let (old, offset, new) = (&old[start..], offset + start, &new[start..]);
     let end = shared(old.rchunks_exact(BLOCK), new.rchunks_exact(BLOCK));
     let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
     if let Some((in_old, in_new)) = common_block(old, new) {
-        compare(&old[..in_old], offset, &new[..in_new], changes);
-        compare(&old[in_old..], offset + in_old, &new[in_new..], changes);
+        compare(&old[..in_old], offset, &new[..in_new], found);
+        compare(&old[in_old..], offset + in_old, &new[in_new..], found);
     } else if old != new {
-        changes.push(Change {
-            replaced: offset..offset + old.len(),
-            own: new.into(),
+        found.changes.push(Change {
+            replaced: offset as u32..(offset + old.len()) as u32,
+            length: new.len() as u32,
         });
+        found.own.extend(new);
     }
 }
 
