@@ -3,14 +3,19 @@
 use crate::{
     Error, Result, disk,
     files::{Bytes, File},
+    folder::Folder,
     state,
 };
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use std::{
+    cell::RefCell,
     collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
+
+thread_local!(static BUFFERS: RefCell<(Vec<u8>, Vec<u8>)> = RefCell::default());
 
 #[derive(Clone, Default)]
 pub(crate) struct Bases(Arc<Shared>);
@@ -18,9 +23,10 @@ pub(crate) struct Bases(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     dir: PathBuf,
+    folder: Option<Folder>,
     /// What an unfinished commit has yet to change.
     pending: BTreeSet<String>,
-    by_path: IndexMap<String, OnceLock<Reading>>,
+    by_path: IndexMap<String, OnceLock<Reading>, RandomState>,
 }
 
 type Reading = std::result::Result<Option<Content>, Box<Error>>;
@@ -34,20 +40,32 @@ struct Content {
 impl Shared {
     fn read(&self, path: &str) -> Reading {
         let base = state::base_path(path);
+        if !self.pending.contains(&base)
+            && let Some(content) = self.read_pair(path, &base)
+        {
+            return Ok(Some(content));
+        }
         let mut place = self.dir.join(&base);
         if self.pending.contains(&base) {
             place = disk::staged(&place);
         }
-        let Some(bytes) = disk::read_listed(&place)? else {
-            return Ok(None);
-        };
-        let is_on_disk_too = !self.pending.contains(path)
-            && disk::read_plain(&self.dir.join(path))
-                .is_ok_and(|file| file.as_ref() == Some(&bytes));
-        Ok(Some(Content {
-            bytes: bytes.into(),
-            is_on_disk_too,
+        Ok(disk::read(&place)?.map(|bytes| Content {
+            bytes,
+            is_on_disk_too: false,
         }))
+    }
+
+    fn read_pair(&self, path: &str, base: &str) -> Option<Content> {
+        let folder = self.folder.as_ref()?;
+        BUFFERS.with_borrow_mut(|(generated, on_disk)| {
+            folder.read(base, generated)?;
+            Some(Content {
+                is_on_disk_too: !self.pending.contains(path)
+                    && folder.read(path, on_disk).is_some()
+                    && on_disk == generated,
+                bytes: generated.as_slice().into(),
+            })
+        })
     }
 }
 
@@ -61,6 +79,7 @@ impl Bases {
         let by_path = paths.map(|path| (path, OnceLock::new())).collect();
         Self(Arc::new(Shared {
             dir: dir.into(),
+            folder: Folder::open(dir).ok(),
             pending,
             by_path,
         }))

@@ -1,15 +1,20 @@
 //! What the last run found for each asset. Losing it costs only time and explanations.
 
-use crate::{Error, Result, disk, files::Labels, hash::Fingerprint, state};
+use crate::{Error, Result, answers::Answers, disk, files::Labels, hash::Fingerprint, state};
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+const HEAD_BYTES: usize = 64 + r#"["","#.len();
+const USUAL_RECORD_BYTES: usize = 320;
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cache {
     pub(crate) build: String,
-    pub(crate) records: IndexMap<String, Arc<Record>>,
+    pub(crate) records: IndexMap<String, Arc<Record>, RandomState>,
+    #[serde(default)]
+    pub(crate) answers: Answers,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +26,7 @@ pub(crate) struct Record {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) parts: BTreeMap<String, Fingerprint>,
     /// For an output of files: what was generated, before any edit.
-    pub(crate) files: Option<Vec<(String, FileRecord)>>,
+    pub(crate) files: Option<Box<[(String, FileRecord)]>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) labels: Labels,
 }
@@ -42,25 +47,26 @@ impl Cache {
             .unwrap_or_default()
     }
 
+    /// A JSON list of the checksum and the body.
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        let body = to_raw_value(self).map_err(Error::failed)?;
-        serde_json::to_vec(&(Fingerprint::of_bytes(body.get().as_bytes()), body))
-            .map_err(Error::failed)
+        let mut bytes = Vec::with_capacity(self.records.len() * USUAL_RECORD_BYTES);
+        bytes.resize(HEAD_BYTES, 0);
+        serde_json::to_writer(&mut bytes, self).map_err(Error::failed)?;
+        let head = head_of(&bytes[HEAD_BYTES..]);
+        bytes[..HEAD_BYTES].copy_from_slice(head.as_bytes());
+        bytes.push(b']');
+        Ok(bytes)
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let (checksum, body): (Fingerprint, &RawValue) = serde_json::from_slice(bytes).ok()?;
-        if checksum != Fingerprint::of_bytes(body.get().as_bytes()) {
+        let (head, body) = bytes.strip_suffix(b"]")?.split_at_checked(HEAD_BYTES)?;
+        if head != head_of(body).as_bytes() {
             return None;
         }
-        let mut cache: Self = serde_json::from_str(body.get()).ok()?;
-        for files in cache
-            .records
-            .values_mut()
-            .filter_map(|record| Arc::get_mut(record)?.files.as_mut())
-        {
-            files.shrink_to_fit();
-        }
-        Some(cache)
+        serde_json::from_str(str::from_utf8(body).ok()?).ok()
     }
+}
+
+fn head_of(body: &[u8]) -> String {
+    format!("[\"{}\",", Fingerprint::of_bytes(body))
 }

@@ -9,7 +9,8 @@ use crate::{
     hash::Fingerprint,
     merge::line_ends,
 };
-use std::{collections::HashMap, path::Path};
+use foldhash::HashMap;
+use std::path::Path;
 
 pub(crate) const PUBLIC: &str = "state/checksums";
 /// Kept out of git, where it would help to guess a password.
@@ -34,6 +35,9 @@ impl Checksums {
             let Ok(Some(bytes)) = disk::read_plain(&dir.join(list)) else {
                 continue;
             };
+            checksums
+                .0
+                .reserve(memchr::memchr_iter(b'\n', &bytes).count());
             for line in String::from_utf8_lossy(&bytes).lines() {
                 if let Some((digits, path)) = line.split_once("  ")
                     && let Some(checksum) = Fingerprint::parse(digits)
@@ -90,7 +94,7 @@ impl Update {
                 } else {
                     &mut public
                 };
-                *list += &format!("{checksum}  {}\n", file.path);
+                list.extend([checksum.digits().as_str(), "  ", &file.path, "\n"]);
             }
         }
         let mut lists = vec![(PUBLIC, public), (PRIVATE, private)];

@@ -30,18 +30,14 @@ pub(crate) fn read(path: &Path) -> Result<Option<Bytes>> {
 
 /// The same, for a file that is neither compared nor kept.
 pub(crate) fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
-    if path
-        .metadata()
-        .is_ok_and(|found| !found.is_file() && !found.is_dir())
-    {
-        let fault = Diagnostic::error("is a pipe or a device, and no file", "move it away");
-        return Err(fault.in_file(path.display()).into());
+    match path.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Ok(found) if !found.is_file() && !found.is_dir() => {
+            let fault = Diagnostic::error("is a pipe or a device, and no file", "move it away");
+            return Err(fault.in_file(path.display()).into());
+        }
+        _ => {}
     }
-    read_listed(path)
-}
-
-/// The same, for what a folder's listing has just shown to be a file.
-pub(crate) fn read_listed(path: &Path) -> Result<Option<Vec<u8>>> {
     match yaml::read_file(path) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -116,11 +112,32 @@ fn give(path: &Path, model: &Path) -> bool {
 
 /// Where the next content of `path` waits: beside it, so that a rename can land it.
 pub(crate) fn staged(path: &Path) -> PathBuf {
-    let target = target(path);
-    target.with_file_name(format!(
-        ".{}{STAGED_SUFFIX}",
-        target.file_name().unwrap_or_default().display()
-    ))
+    Landing::of(path).staged
+}
+
+/// The two ends of the rename that replaces a file.
+pub(crate) struct Landing {
+    staged: PathBuf,
+    target: PathBuf,
+}
+
+impl Landing {
+    pub(crate) fn of(path: &Path) -> Self {
+        let target = target(path);
+        let name = target.file_name().unwrap_or_default().display();
+        Self {
+            staged: target.with_file_name(format!(".{name}{STAGED_SUFFIX}")),
+            target,
+        }
+    }
+
+    pub(crate) fn is_staged(&self) -> bool {
+        self.staged.exists()
+    }
+
+    pub(crate) fn land(&self) -> Result<()> {
+        rename(&self.staged, &self.target)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -159,7 +176,9 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
         if !give(&staged, path) {
             inherit_owner(&staged);
         }
-        if let (false, Ok(old)) = (care.secret, fs::metadata(path)) {
+        if !care.secret
+            && let Ok(old) = fs::metadata(path)
+        {
             file.set_permissions(Permissions::from_mode(old.permissions().mode()))?;
         }
         file.write_all(bytes)?;
@@ -181,7 +200,7 @@ fn create(path: &Path, care: Care) -> io::Result<File> {
 }
 
 pub(crate) fn land(path: &Path) -> Result<()> {
-    rename(&staged(path), &target(path))
+    Landing::of(path).land()
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {

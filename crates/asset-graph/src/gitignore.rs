@@ -8,9 +8,10 @@ use crate::{
     disk::{self, Care},
     journal, state,
 };
+use foldhash::HashSet;
 use programs::git::WorkTree;
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     fs::File,
 };
 
@@ -137,11 +138,15 @@ impl Rules {
         const TURNED: &str = "# BEGIN installer: files that were public, and now hold a secret.";
         let root = store.read(PATH)?.unwrap_or_default();
         let excepted = Block::find(&root, BEGIN).paths("!/");
-        let paths = self.secret.iter().chain(&self.public);
-        let folders: BTreeSet<&str> = paths
-            .filter(|path| self.denies(path))
-            .filter_map(|path| Some(path.split_once('/')?.0))
-            .collect();
+        let mut folders = BTreeSet::new();
+        for path in self.secret.iter().chain(&self.public) {
+            if let Some((folder, _)) = path.split_once('/')
+                && !folders.contains(folder)
+                && self.denies(path)
+            {
+                folders.insert(folder);
+            }
+        }
         for folder in folders {
             let place = store.dir.join(folder).join(PATH);
             let old = disk::read(&place)?;

@@ -11,7 +11,7 @@ use petgraph::{
 };
 use std::{
     any::{Any, type_name},
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
 };
 
 pub(crate) struct Vertex {
@@ -44,12 +44,12 @@ impl Graph {
             plan,
             graph: Self::default(),
             children: Vec::new(),
+            groups: BTreeMap::new(),
         };
         for target in targets {
             planner.graph.targets.insert(target.as_ref().into());
             planner.add_group(target.as_ref())?;
         }
-        planner.graph.dag.shrink_to_fit();
         planner.graph.check_for_cycles()?;
         Ok(planner.graph)
     }
@@ -113,6 +113,8 @@ pub struct Planner<'a> {
     graph: Graph,
     /// The assets whose parents are being planned, innermost last.
     children: Vec<NodeIndex>,
+    /// Those that are planned. Several assets may depend on one of thousands of members.
+    groups: BTreeMap<String, Vec<NodeIndex>>,
 }
 
 impl<'a> Planner<'a> {
@@ -124,7 +126,10 @@ impl<'a> Planner<'a> {
         &mut self,
         assets: impl IntoIterator<Item = A>,
     ) -> Result<Vec<NodeIndex>> {
-        assets.into_iter().map(|asset| self.add(asset)).collect()
+        let assets = assets.into_iter();
+        // With room for those that follow, since growing would leave the old list behind.
+        self.graph.dag.reserve_nodes(2 * assets.size_hint().0);
+        assets.map(|asset| self.add(asset)).collect()
     }
 
     pub(crate) fn add<A: Asset>(&mut self, asset: A) -> Result<NodeIndex> {
@@ -162,6 +167,14 @@ impl<'a> Planner<'a> {
     }
 
     pub(crate) fn add_group(&mut self, group: &str) -> Result<Vec<NodeIndex>> {
+        if let Some(nodes) = self.groups.get(group) {
+            if let Some(child) = self.children.last() {
+                for node in nodes {
+                    self.graph.dag.add_edge(*node, *child, ());
+                }
+            }
+            return Ok(nodes.clone());
+        }
         let mut nodes = Vec::new();
         let mut is_registered = false;
         for registration in inventory::iter::<Registration> {
@@ -178,29 +191,25 @@ impl<'a> Planner<'a> {
         // The linker decides the order of registrations.
         nodes.sort_by_key(|node| &self.graph.dag[*node].name);
         nodes.dedup();
+        self.groups.insert(group.into(), nodes.clone());
         Ok(nodes)
     }
 
     fn insert(&mut self, new: Vertex) -> Result<(NodeIndex, bool)> {
         let Graph { dag, by_name, .. } = &mut self.graph;
-        let (node, is_new) = match by_name.get(&new.name) {
-            Some(&node)
-                if (dag[node].type_name, &dag[node].own_value)
-                    == (new.type_name, &new.own_value) =>
-            {
-                (node, false)
+        let (node, is_new) = match by_name.entry(new.name.clone()) {
+            Entry::Vacant(free) => (*free.insert(dag.add_node(new)), true),
+            Entry::Occupied(known) => {
+                let first = &dag[*known.get()];
+                if (first.type_name, &first.own_value) != (new.type_name, &new.own_value) {
+                    return Err(Error::DuplicateName {
+                        name: new.name,
+                        first: first.type_name,
+                        second: new.type_name,
+                    });
+                }
+                (*known.get(), false)
             }
-            Some(&node) => {
-                return Err(Error::DuplicateName {
-                    name: new.name,
-                    first: dag[node].type_name,
-                    second: new.type_name,
-                });
-            }
-            None => (
-                *by_name.entry(new.name.clone()).or_insert(dag.add_node(new)),
-                true,
-            ),
         };
         if let Some(child) = self.children.last() {
             dag.add_edge(node, *child, ());

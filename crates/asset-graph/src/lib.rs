@@ -41,6 +41,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod answers;
 mod asset;
 mod background;
 mod bases;
@@ -53,6 +54,7 @@ mod disk;
 mod encrypt;
 mod error;
 mod files;
+mod folder;
 mod gitignore;
 mod graph;
 mod guard;

@@ -26,6 +26,7 @@ pub struct Outcome {
     pub(crate) lock: Lock,
     pub(crate) secrets: Secrets,
     pub(crate) cache: Cache,
+    pub(crate) last_answers: BTreeMap<String, serde_json::Value>,
     pub(crate) request: Request,
     pub(crate) added_files: Files,
 }

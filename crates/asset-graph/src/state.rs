@@ -21,7 +21,7 @@ const MIGRATIONS: &[fn(&mut Value)] = &[];
 pub(crate) const FORMAT: u64 = 1 + MIGRATIONS.len() as u64;
 
 pub(crate) fn base_path(path: &str) -> String {
-    format!("{BASES}/{path}")
+    [BASES, path].join("/")
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -242,6 +242,7 @@ impl Store {
     pub(crate) fn entries(&self, folder: &str, depth: usize) -> Result<BTreeMap<String, bool>> {
         let mut found = Vec::new();
         let top = self.dir.join(folder);
+        let dir_length = top.as_os_str().len() - folder.len();
         for entry in top
             .is_dir()
             .then(|| WalkDir::new(&top).min_depth(1).max_depth(depth))
@@ -249,12 +250,13 @@ impl Store {
             .flatten()
         {
             let entry = entry.map_err(Error::failed)?;
-            let path = entry.path().strip_prefix(&self.dir).unwrap_or(entry.path());
+            // By bytes, since comparing components counts with thousands of files.
+            let below = &entry.path().as_os_str().as_encoded_bytes()[dir_length..];
             let is_file =
                 entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file();
             found.push((
-                path.to_string_lossy().into_owned(),
-                is_file && path.to_str().is_some(),
+                String::from_utf8_lossy(below).into_owned(),
+                is_file && str::from_utf8(below).is_ok(),
             ));
         }
         found.retain(|(path, _)| !path.ends_with(disk::STAGED_SUFFIX));

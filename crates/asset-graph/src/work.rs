@@ -402,7 +402,7 @@ impl<'a> Run<'a> {
             }
             step.files.push(report);
         }
-        step.record_mut().files = Some(records);
+        step.record_mut().files = Some(records.into());
         step.record_mut().labels = files.labels.clone();
         Ok(())
     }

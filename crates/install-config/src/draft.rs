@@ -3,10 +3,11 @@
 
 use crate::{Config, Distribution, Lint, Loaded, Referenced, Release, Source};
 use diagnostic::Diagnostic;
+use foldhash::{HashMap, HashMapExt};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, hash_map::Entry},
     fmt::Display,
     ops::Range,
     str::FromStr,
@@ -45,6 +46,10 @@ fn segments(path: &str) -> impl Iterator<Item = &str> {
         (segment, rest) = tail.split_at(tail.bytes().position(is_separator).unwrap_or(tail.len()));
         Some(segment)
     })
+}
+
+fn is_set(value: &Value) -> bool {
+    !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
 }
 
 fn index(segment: &str) -> Option<usize> {
@@ -102,8 +107,7 @@ impl Draft {
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {
-        let value = self.get(path);
-        !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
+        is_set(self.get(path))
     }
 
     pub(crate) fn text(&self, path: &str) -> String {
@@ -192,13 +196,23 @@ impl Draft {
 
     /// The paths of all hosts, each with that of its pool. The bootstrap host is its own pool.
     pub(crate) fn hosts(&self) -> Vec<(String, String)> {
+        self.hosts_where(|_, _| true)
+    }
+
+    /// The same, less the pools' hosts that `is_wanted` refuses. It is given the pool and the host.
+    pub(crate) fn hosts_where(
+        &self,
+        is_wanted: impl Fn(&Value, &Value) -> bool,
+    ) -> Vec<(String, String)> {
         let mut hosts = Vec::new();
         for pool in self.pools() {
-            hosts.extend(
-                self.items(&format!("{pool}.hosts"))
-                    .into_iter()
-                    .map(|host| (host, pool.clone())),
-            );
+            let settings = self.get(&pool);
+            let listed = settings["hosts"].as_array().into_iter().flatten();
+            for (index, host) in listed.enumerate() {
+                if is_wanted(settings, host) {
+                    hosts.push((format!("{pool}.hosts[{index}]"), pool.clone()));
+                }
+            }
         }
         hosts.extend(
             self.has("bootstrapHost")
@@ -358,18 +372,27 @@ impl Draft {
     }
 
     pub(crate) fn unique(&mut self, paths: impl IntoIterator<Item = String>) {
-        let mut seen = HashMap::new();
+        let paths = paths.into_iter();
+        let mut seen = HashMap::with_capacity(paths.size_hint().0);
+        let mut repeated = Vec::new();
         for path in paths {
-            if !self.has(&path) {
+            let value = self.get(&path);
+            if !is_set(value) {
                 continue;
             }
-            if let Some(first) = seen.insert(self.text(&path), path.clone()) {
-                self.error(
-                    &path,
-                    format!("is the same as {first}"),
-                    "give each its own",
-                );
+            match seen.entry(value.as_str().unwrap_or_default()) {
+                Entry::Occupied(mut last) => repeated.push((last.insert(path.clone()), path)),
+                Entry::Vacant(free) => {
+                    free.insert(path);
+                }
             }
+        }
+        for (first, path) in repeated {
+            self.error(
+                &path,
+                format!("is the same as {first}"),
+                "give each its own",
+            );
         }
     }
 

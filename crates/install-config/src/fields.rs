@@ -1,6 +1,7 @@
 //! The field table, which drives reading, `explain` and the JSON Schema.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use foldhash::HashMap;
+use std::sync::LazyLock;
 
 /// One row of the table.
 #[derive(Debug)]
@@ -17,10 +18,11 @@ pub struct Field {
     /// What it means, and its default.
     pub help: &'static str,
     flags: &'static str,
+    name: &'static str,
 }
 
-static BY_PARENT: LazyLock<BTreeMap<&str, Vec<Field>>> = LazyLock::new(|| {
-    let mut by_parent: BTreeMap<&str, Vec<Field>> = BTreeMap::new();
+static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
+    let mut by_parent: HashMap<&str, Vec<Field>> = HashMap::default();
     for row in embedded::FIELDS.lines().skip(1) {
         let mut cells = row.split('\t');
         let [path, type_name, allowed, only_on, flags, help] =
@@ -29,9 +31,8 @@ static BY_PARENT: LazyLock<BTreeMap<&str, Vec<Field>>> = LazyLock::new(|| {
             allowed.split_terminator('|').collect(),
             only_on.split_whitespace().collect(),
         );
-        let parent = path
-            .rsplit_once('.')
-            .map_or("", |(parent, _)| parent.trim_end_matches("[]"));
+        let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
+        let parent = parent.trim_end_matches("[]");
         by_parent.entry(parent).or_default().push(Field {
             path,
             type_name,
@@ -39,6 +40,7 @@ static BY_PARENT: LazyLock<BTreeMap<&str, Vec<Field>>> = LazyLock::new(|| {
             only_on,
             help,
             flags,
+            name,
         });
     }
     by_parent
@@ -54,6 +56,7 @@ impl Field {
             only_on: Vec::new(),
             help: "The install config.",
             flags: "",
+            name: "",
         };
         &ROOT
     }
@@ -72,7 +75,7 @@ impl Field {
 
     /// The last part of its path.
     pub fn name(&self) -> &'static str {
-        self.path.rsplit('.').next().unwrap_or_default()
+        self.name
     }
 
     /// The fields directly below it.

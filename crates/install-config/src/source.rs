@@ -2,7 +2,8 @@
 
 use crate::{Field, draft::ancestors};
 use diagnostic::{Diagnostic, Excerpt};
-use std::{collections::HashMap, ops::Range, path::Path};
+use foldhash::HashMap;
+use std::{ops::Range, path::Path};
 use yaml::{Content, Place, Tree};
 
 const MAX_EXCERPT_BYTES: usize = 120;

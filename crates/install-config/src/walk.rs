@@ -171,6 +171,7 @@ impl Walker<'_> {
         };
         let has_many_hosts = items.len() > MANY_HOSTS && field.path == "compute[].hosts";
         let mut values = Vec::with_capacity(items.len());
+        self.draft.places.reserve(items.len());
         for (index, item) in items.iter().enumerate() {
             let path = format!("{path}[{index}]");
             let was_crowded = self.is_crowded;

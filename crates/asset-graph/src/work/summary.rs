@@ -3,6 +3,7 @@
 use super::{Run, State, Step};
 use crate::{
     Edit, Error, FileReport, Files, Listing, Outcome, Result, Rotate,
+    answers::Answers,
     asset::Role,
     cache::Cache,
     files::Labels,
@@ -12,11 +13,12 @@ use crate::{
     state::{self, Lock},
 };
 use diagnostic::Diagnostic;
+use foldhash::{HashMap, HashMapExt, fast::RandomState};
 use indexmap::IndexMap;
 use petgraph::graph::NodeIndex;
 use programs::sops;
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each file that an asset writes, with that asset's name.
 type Claims<'a> = HashMap<String, &'a str>;
@@ -119,8 +121,13 @@ impl<'a> Run<'a> {
             },
             cache: Cache {
                 build: self.request.build.clone(),
-                records: IndexMap::with_capacity(self.slots.len()),
+                records: IndexMap::with_capacity_and_hasher(
+                    self.slots.len(),
+                    RandomState::default(),
+                ),
+                answers: Answers::default(),
             },
+            last_answers: self.store.cache.answers.to_map(),
             request: self.request.clone(),
             added_files: Files::new(),
         }

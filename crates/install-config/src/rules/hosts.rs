@@ -6,11 +6,9 @@ use crate::{
     draft::Draft,
     syntax::{self, NAME_FIX},
 };
+use foldhash::HashMap;
 use ipnet::IpNet;
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    net::IpAddr,
-};
+use std::{collections::hash_map::Entry, net::IpAddr};
 
 /// What the rules need of a host. It is read once, since each look-up by path counts with thousands.
 struct Host {
@@ -22,6 +20,7 @@ struct Host {
     addresses: Vec<Option<IpNet>>,
     gateway: Option<IpAddr>,
     has_nameservers: bool,
+    has_node: bool,
 }
 
 impl Host {
@@ -36,6 +35,7 @@ impl Host {
             addresses: addresses.map(links::parsed).collect(),
             gateway: links::parsed(&own["gateway"]),
             has_nameservers: !own["nameservers"].is_null(),
+            has_node: !own["node"].is_null(),
             path,
         }
     }
@@ -52,26 +52,47 @@ impl Host {
     }
 }
 
+/// The same of a `node`, which most hosts share with their pool.
+#[derive(Default)]
+struct Node {
+    /// The path of its pool or host.
+    owner: String,
+    os: String,
+    identifiers: Vec<(String, String)>,
+}
+
+impl Node {
+    fn read(draft: &Draft, owner: &str) -> Self {
+        let path = format!("{owner}.node");
+        Self {
+            owner: owner.into(),
+            os: draft.text(&format!("{path}.os")),
+            identifiers: links::identifiers(draft, &path),
+        }
+    }
+}
+
 pub(super) fn apply(draft: &mut Draft) {
     let mut names = Vec::new();
     let mut on_any_link = Vec::new();
     let mut taken = Taken::default();
-    for (path, pool) in draft.hosts() {
-        let node = draft.node_of(&path, &pool);
-        let settings = draft.get(&node);
-        let os = settings["os"].as_str().unwrap_or("").to_owned();
-        let has_links = !settings["network"].is_null();
+    let hosts = draft.hosts();
+    taken.owners.reserve(hosts.len());
+    let mut node = Node::default();
+    for (path, pool) in hosts {
         let mut host = Host::read(draft, path);
-        name(draft, &host, &os);
-        network(draft, &host, &os);
+        let owner = if host.has_node { &host.path } else { &pool };
+        if node.owner != *owner {
+            node = Node::read(draft, owner);
+        }
+        name(draft, &host, &node.os);
+        network(draft, &host, &node.os);
         mac(draft, &mut host);
         taken.claim_own(draft, &host);
-        if has_links {
-            for (text, path) in links::identifiers(draft, &node) {
-                taken.claim(draft, Identifier::parse(&text), path);
-            }
+        for (text, path) in &node.identifiers {
+            taken.claim(draft, Identifier::parse(text), path.clone());
         }
-        if host.is_on_any_link(&os) {
+        if host.is_on_any_link(&node.os) {
             on_any_link.push(host.field("addresses"));
         }
         names.push(host.field("name"));

@@ -83,7 +83,12 @@ pub(super) fn apply(draft: &mut Draft) {
             }
         }
     }
-    for (host, pool) in draft.hosts() {
+    let may_have_links = |pool: &Value, host: &Value| {
+        [&host["interface"], &host["node"], &pool["node"]["network"]]
+            .iter()
+            .any(|value| !value.is_null())
+    };
+    for (host, pool) in draft.hosts_where(may_have_links) {
         let links = links(draft, &draft.node_of(&host, &pool));
         if !links.is_empty() || !draft.get(&host)["interface"].is_null() {
             check_host(draft, &host, &links);
