@@ -4,9 +4,18 @@
 //! lands each step. Up to the secrets it can be discarded; from then on it is completed. Whether a staged file is
 //! still there tells whether its step has landed, even if the user has edited the file since.
 
-use crate::{Error, Guard, Result, disk, hash::Fingerprint, state};
+use crate::{
+    Error, Guard, Result,
+    disk::{self, Landing},
+    hash::Fingerprint,
+    side_by_side::side_by_side,
+    state,
+};
 use serde::{Deserialize, Serialize};
-use std::path::{Component, Path};
+use std::{
+    path::{Component, Path},
+    sync::mpsc::{Sender, channel},
+};
 
 pub(crate) const INTENT: &str = "state/journal.intent.json";
 pub(crate) const JOURNAL: &str = "state/journal.json";
@@ -63,12 +72,19 @@ impl Unfinished {
         let (Self::Promote(journal) | Self::Complete(journal)) = self else {
             return Ok(Vec::new());
         };
-        let steps = journal
-            .steps
-            .iter()
-            .map(|step| step.remaining(dir))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(steps.into_iter().flatten().flatten().collect())
+        let mut changes = Vec::new();
+        for step in &journal.steps {
+            match step.of_file(dir)? {
+                FileState::Overtaken => continue,
+                FileState::Waiting(pending) => changes.push((pending.path, pending.change)),
+                FileState::Settled => {}
+            }
+            changes.extend(
+                step.of_base(dir)
+                    .map(|pending| (pending.path, pending.change)),
+            );
+        }
+        Ok(changes)
     }
 
     /// Returns the paths that were left alone because they were edited in the meantime.
@@ -88,25 +104,49 @@ impl Unfinished {
             }
             Self::Complete(journal) => journal,
         };
-        let mut overtaken = Vec::new();
-        for step in &journal.steps {
-            let Some(changes) = step.remaining(dir)? else {
-                step.discard(dir)?;
-                overtaken.push(step.path.clone());
-                continue;
-            };
-            for (path, change) in changes {
-                match change {
-                    Change::Write => disk::land(&dir.join(path))?,
-                    Change::Remove => disk::remove(&dir.join(path))?,
-                }
-            }
-        }
+        let overtaken = journal.land(dir)?;
         disk::remove(&dir.join(JOURNAL)).map(|()| overtaken)
     }
 }
 
 impl Journal {
+    /// A base follows its file. They lie in different folders, so the kernel can rename both at once.
+    fn land(&self, dir: &Path) -> Result<Vec<String>> {
+        let (sender, settled) = channel();
+        let (overtaken, bases) = side_by_side(
+            self.steps.len(),
+            || self.land_files(dir, sender),
+            || {
+                let mut bases = settled
+                    .into_iter()
+                    .filter_map(|step: &Step| step.of_base(dir));
+                bases.try_for_each(|base| base.apply(dir))
+            },
+        );
+        let overtaken = overtaken?;
+        bases.map(|()| overtaken)
+    }
+
+    fn land_files<'a>(&'a self, dir: &Path, settled: Sender<&'a Step>) -> Result<Vec<String>> {
+        let mut overtaken = Vec::new();
+        for step in &self.steps {
+            match step.of_file(dir)? {
+                FileState::Overtaken => {
+                    step.discard(dir)?;
+                    overtaken.push(step.path.clone());
+                    continue;
+                }
+                FileState::Waiting(pending) => pending.apply(dir)?,
+                FileState::Settled => {}
+            }
+            if settled.send(step).is_err() {
+                // A base has failed, and that error is the run's.
+                break;
+            }
+        }
+        Ok(overtaken)
+    }
+
     fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = disk::read(path)? else {
             return Ok(None);
@@ -131,32 +171,63 @@ pub(crate) fn is_plain_relative(path: &str) -> bool {
             .all(|part| matches!(part, Component::Normal(_)))
 }
 
-impl Step {
-    /// The changes still to make, file first, or `None` if an edit has overtaken the step.
-    fn remaining(&self, dir: &Path) -> Result<Option<Vec<(String, Change)>>> {
-        let is_staged = |path: &str| disk::staged(&dir.join(path)).exists();
-        let mut changes = Vec::new();
-        if let Some(change) = self.file {
-            let now = disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint());
-            let has_landed = match change {
-                Change::Write => !is_staged(&self.path),
-                Change::Remove => now.is_none(),
-            };
-            match (has_landed, now == self.before) {
-                (false, true) => changes.push((self.path.clone(), change)),
-                (false, false) => return Ok(None),
-                // The staged file was cleaned away, or the user put the old content back.
-                (true, true) if now.is_some() => return Ok(None),
-                (true, _) => {}
-            }
+/// How far a step has come with its file.
+enum FileState {
+    Waiting(Pending),
+    /// It has landed, or was not to change.
+    Settled,
+    /// It was edited first, so the step is given up.
+    Overtaken,
+}
+
+/// A change that is yet to be made.
+struct Pending {
+    path: String,
+    change: Change,
+    landing: Landing,
+}
+
+impl Pending {
+    fn new(dir: &Path, path: String, change: Change) -> Self {
+        let landing = Landing::of(&dir.join(&path));
+        Self {
+            path,
+            change,
+            landing,
         }
-        let base = state::base_path(&self.path);
-        changes.extend(
-            self.base
-                .filter(|change| *change == Change::Remove || is_staged(&base))
-                .map(|change| (base, change)),
-        );
-        Ok(Some(changes))
+    }
+
+    fn apply(&self, dir: &Path) -> Result<()> {
+        match self.change {
+            Change::Write => self.landing.land(),
+            Change::Remove => disk::remove(&dir.join(&self.path)),
+        }
+    }
+}
+
+impl Step {
+    fn of_file(&self, dir: &Path) -> Result<FileState> {
+        let Some(change) = self.file else {
+            return Ok(FileState::Settled);
+        };
+        let pending = Pending::new(dir, self.path.clone(), change);
+        let now = disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint());
+        let has_landed = match change {
+            Change::Write => !pending.landing.is_staged(),
+            Change::Remove => now.is_none(),
+        };
+        Ok(match (has_landed, now == self.before) {
+            (false, true) => FileState::Waiting(pending),
+            (false, false) => FileState::Overtaken,
+            // The staged file was cleaned away, or the user put the old content back.
+            (true, true) if now.is_some() => FileState::Overtaken,
+            (true, _) => FileState::Settled,
+        })
+    }
+
+    fn of_base(&self, dir: &Path) -> Option<Pending> {
+        let pending = Pending::new(dir, state::base_path(&self.path), self.base?);
+        (pending.change == Change::Remove || pending.landing.is_staged()).then_some(pending)
     }
 
     /// The base goes first: a staged base without its staged file would look half landed.

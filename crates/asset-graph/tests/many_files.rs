@@ -1,0 +1,132 @@
+//! What is done differently for speed: two threads in a commit, reading ahead, and kept answers.
+
+use asset_graph::{Access, Asset, Edit, Files, Graph, Outcome, Request, Result, Store, register};
+use std::{cell::Cell, fs, path::Path, process::Command};
+
+const FILES: usize = 600;
+
+/// The text of every file.
+#[derive(Clone, Hash)]
+struct Many(&'static str);
+
+impl Asset for Many {
+    type Plan = Many;
+    type Output = Files;
+    type Parents = ();
+
+    fn name(&self) -> String {
+        "many".into()
+    }
+
+    fn parents(&self, _: &Many) {}
+
+    fn generate(&self, (): ()) -> Result<Files> {
+        let mut files = Files::new();
+        for index in 0..FILES {
+            files = files.with(format!("out/{index:03}"), self.0);
+        }
+        Ok(files)
+    }
+}
+
+register!("many", |plan: Many| [plan.clone()]);
+
+fn run(dir: &Path, text: &'static str, build: &str) -> Result<(Store, Outcome)> {
+    let store = Store::open(dir, None, Access::Write)?;
+    let mut request = Request::default();
+    request.build = build.into();
+    let outcome = store.run(&Graph::plan(&Many(text), &["many"])?, &request, &|_| ())?;
+    Ok((store, outcome))
+}
+
+fn create(dir: &Path, text: &'static str) -> Outcome {
+    let (store, outcome) = run(dir, text, "").unwrap();
+    store.commit(&outcome).unwrap();
+    outcome
+}
+
+/// The names in a folder whose content is not `text`.
+fn others(folder: &Path, text: &str) -> Vec<String> {
+    let entries = Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap()));
+    assert_eq!(entries.len(), FILES);
+    entries
+        .iter()
+        .filter(|entry| fs::read(entry.path()).unwrap() != text.as_bytes())
+        .map(|entry| entry.file_name().display().to_string())
+        .collect()
+}
+
+#[test]
+fn a_file_edited_during_the_run_keeps_its_edit_and_its_base() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    create(dir, "old");
+    let (store, outcome) = run(dir, "new", "").unwrap();
+    fs::write(dir.join("out/300"), "own").unwrap();
+    let error = store.commit(&outcome).unwrap_err().to_string();
+    assert!(error.contains("out/300 changed during the run"), "{error}");
+    assert_eq!(others(&dir.join("out"), "new"), ["300"]);
+    assert_eq!(others(&dir.join("state/base/out"), "new"), ["300"]);
+    assert_eq!(fs::read(dir.join("out/300")).unwrap(), b"own");
+}
+
+#[test]
+fn a_base_that_cannot_land_fails_the_commit_and_the_next_run_completes_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    let (store, outcome) = run(dir, "new", "").unwrap();
+    let obstacle = dir.join("state/base/out/300");
+    fs::create_dir_all(&obstacle).unwrap();
+    let error = store.commit(&outcome).unwrap_err().to_string();
+    assert!(error.contains("state/base/out/300"), "{error}");
+
+    fs::remove_dir(obstacle).unwrap();
+    fs::write(dir.join("out/100"), "own").unwrap();
+    create(dir, "new");
+    assert_eq!(others(&dir.join("out"), "new"), ["100"]);
+    assert!(others(&dir.join("state/base/out"), "new").is_empty());
+}
+
+#[test]
+fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
+    let dir = tempfile::tempdir().unwrap();
+    create(dir.path(), "old");
+    let path = dir.path().join("out/007");
+    let time = path.metadata().unwrap().modified().unwrap();
+    fs::write(&path, "own").unwrap();
+    fs::File::open(&path).unwrap().set_modified(time).unwrap();
+    assert_eq!(create(dir.path(), "old").files[7].edit, Edit::Edited);
+}
+
+#[test]
+fn a_pipe_in_the_place_of_a_generated_file_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    create(dir.path(), "old");
+    let path = dir.path().join("out/007");
+    fs::remove_file(&path).unwrap();
+    assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
+    let error = run(dir.path(), "old", "").err().unwrap().to_string();
+    assert!(error.contains("is a pipe or a device"), "{error}");
+}
+
+#[test]
+fn an_answer_stands_for_one_build_question_and_content() {
+    let dir = tempfile::tempdir().unwrap();
+    let is_worked_out = |build, question, content: &[u8]| {
+        let (store, outcome) = run(dir.path(), "", build).unwrap();
+        let was_called = Cell::new(false);
+        let length = outcome.answer(question, content, |content| {
+            was_called.set(true);
+            content.len()
+        });
+        assert_eq!(length, content.len());
+        store.commit(&outcome).unwrap();
+        was_called.get()
+    };
+    assert!(is_worked_out("1", "length", b"a"));
+    assert!(!is_worked_out("1", "length", b"a"));
+    assert!(!is_worked_out("1", "length", b"a"));
+    assert!(is_worked_out("1", "length", b"ab"));
+    assert!(is_worked_out("1", "size", b"ab"));
+    assert!(is_worked_out("2", "size", b"ab"));
+}
