@@ -36,22 +36,18 @@ impl Expiry {
         let files: Vec<_> = files
             .filter(|file| file.has_label(HAS_CERTIFICATES))
             .collect();
-        let firsts = parallel::map(&files, |file| Self::first_in(&file.path, version(file)?));
+        let firsts = parallel::map(&files, |file| {
+            let (time, common_name) = outcome.answer("expiry", version(file)?, first_in)?;
+            Some(Self {
+                time,
+                common_name,
+                path: file.path.clone(),
+            })
+        });
         firsts
             .into_iter()
             .flatten()
             .min_by_key(|expiry| expiry.time)
-    }
-
-    fn first_in(path: &str, content: &[u8]) -> Option<Self> {
-        let first = scan_bytes(content)
-            .into_iter()
-            .min_by_key(|details| details.not_after)?;
-        Some(Self {
-            time: first.not_after,
-            common_name: first.common_name,
-            path: path.into(),
-        })
     }
 
     /// Renewal replaces every certificate of ours, so an expired one is held in place by an edit.
@@ -74,6 +70,14 @@ impl Expiry {
                 .into(),
         )
     }
+}
+
+/// The last moment and the name of the first to expire.
+fn first_in(content: &[u8]) -> Option<(Timestamp, String)> {
+    let first = scan_bytes(content)
+        .into_iter()
+        .min_by_key(|details| details.not_after)?;
+    Some((first.not_after, first.common_name))
 }
 
 fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
