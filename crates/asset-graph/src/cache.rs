@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
+/// What precedes the body, with the 64 digits of its checksum.
 const HEAD_BYTES: usize = 64 + r#"["","#.len();
 const USUAL_RECORD_BYTES: usize = 320;
 

@@ -1,4 +1,4 @@
-//! Every call that changes the disk. A test can cut the power before any one of them.
+//! Every call that changes the disk. A test can cut the power before any one that its own thread makes.
 
 use crate::{Diagnostic, Error, Result, files::Bytes};
 use std::{

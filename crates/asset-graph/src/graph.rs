@@ -113,7 +113,7 @@ pub struct Planner<'a> {
     graph: Graph,
     /// The assets whose parents are being planned, innermost last.
     children: Vec<NodeIndex>,
-    /// Those that are planned. Several assets may depend on one of thousands of members.
+    /// The members of each group so far, so that a group of thousands is planned only once.
     groups: BTreeMap<String, Vec<NodeIndex>>,
 }
 
@@ -127,7 +127,7 @@ impl<'a> Planner<'a> {
         assets: impl IntoIterator<Item = A>,
     ) -> Result<Vec<NodeIndex>> {
         let assets = assets.into_iter();
-        // With room for those that follow, since growing would leave the old list behind.
+        // With room to spare, since reallocating a long list raises the peak of memory.
         self.graph.dag.reserve_nodes(2 * assets.size_hint().0);
         assets.map(|asset| self.add(asset)).collect()
     }

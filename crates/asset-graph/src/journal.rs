@@ -8,13 +8,13 @@ use crate::{
     Error, Guard, Result,
     disk::{self, Landing},
     hash::Fingerprint,
-    side_by_side::side_by_side,
+    side_by_side::{MANY_FILES, side_by_side},
     state,
 };
 use serde::{Deserialize, Serialize};
 use std::{
+    ops::Range,
     path::{Component, Path},
-    sync::mpsc::{Sender, channel},
 };
 
 pub(crate) const INTENT: &str = "state/journal.intent.json";
@@ -74,15 +74,9 @@ impl Unfinished {
         };
         let mut changes = Vec::new();
         for step in &journal.steps {
-            match step.of_file(dir)? {
-                FileState::Overtaken => continue,
-                FileState::Waiting(pending) => changes.push((pending.path, pending.change)),
-                FileState::Settled => {}
+            for pending in step.remaining(dir)?.unwrap_or_default() {
+                changes.push((pending.path, pending.change));
             }
-            changes.extend(
-                step.of_base(dir)
-                    .map(|pending| (pending.path, pending.change)),
-            );
         }
         Ok(changes)
     }
@@ -110,40 +104,20 @@ impl Unfinished {
 }
 
 impl Journal {
-    /// A base follows its file. They lie in different folders, so the kernel can rename both at once.
+    /// Many steps are shared between two threads. The first and the last keep their turn, since they
+    /// may be `.gitignore` and the lock.
     fn land(&self, dir: &Path) -> Result<Vec<String>> {
-        let (sender, settled) = channel();
-        let (overtaken, bases) = side_by_side(
-            self.steps.len(),
-            || self.land_files(dir, sender),
-            || {
-                let mut bases = settled
-                    .into_iter()
-                    .filter_map(|step: &Step| step.of_base(dir));
-                bases.try_for_each(|base| base.apply(dir))
-            },
-        );
-        let overtaken = overtaken?;
-        bases.map(|()| overtaken)
-    }
-
-    fn land_files<'a>(&'a self, dir: &Path, settled: Sender<&'a Step>) -> Result<Vec<String>> {
-        let mut overtaken = Vec::new();
-        for step in &self.steps {
-            match step.of_file(dir)? {
-                FileState::Overtaken => {
-                    step.discard(dir)?;
-                    overtaken.push(step.path.clone());
-                    continue;
-                }
-                FileState::Waiting(pending) => pending.apply(dir)?,
-                FileState::Settled => {}
-            }
-            if settled.send(step).is_err() {
-                // A base has failed, and that error is the run's.
-                break;
-            }
+        let count = self.steps.len();
+        if count <= MANY_FILES {
+            return land_in_turn(&self.steps, dir);
         }
+        let land = |part: Range<usize>| land_in_turn(&self.steps[part], dir);
+        let mut overtaken = land(0..1)?;
+        let (front, back) =
+            side_by_side(count, || land(1..count / 2), || land(count / 2..count - 1));
+        overtaken.extend(front?);
+        overtaken.extend(back?);
+        overtaken.extend(land(count - 1..count)?);
         Ok(overtaken)
     }
 
@@ -171,13 +145,21 @@ pub(crate) fn is_plain_relative(path: &str) -> bool {
             .all(|part| matches!(part, Component::Normal(_)))
 }
 
-/// How far a step has come with its file.
-enum FileState {
-    Waiting(Pending),
-    /// It has landed, or was not to change.
-    Settled,
-    /// It was edited first, so the step is given up.
-    Overtaken,
+/// Each base lands straight after its file, since an edit between the two can be misjudged. Returns the paths
+/// that were overtaken.
+fn land_in_turn(steps: &[Step], dir: &Path) -> Result<Vec<String>> {
+    let mut overtaken = Vec::new();
+    for step in steps {
+        let Some(changes) = step.remaining(dir)? else {
+            step.discard(dir)?;
+            overtaken.push(step.path.clone());
+            continue;
+        };
+        for pending in changes {
+            pending.apply(dir)?;
+        }
+    }
+    Ok(overtaken)
 }
 
 /// A change that is yet to be made.
@@ -206,28 +188,31 @@ impl Pending {
 }
 
 impl Step {
-    fn of_file(&self, dir: &Path) -> Result<FileState> {
-        let Some(change) = self.file else {
-            return Ok(FileState::Settled);
-        };
-        let pending = Pending::new(dir, self.path.clone(), change);
-        let now = disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint());
-        let has_landed = match change {
-            Change::Write => !pending.landing.is_staged(),
-            Change::Remove => now.is_none(),
-        };
-        Ok(match (has_landed, now == self.before) {
-            (false, true) => FileState::Waiting(pending),
-            (false, false) => FileState::Overtaken,
-            // The staged file was cleaned away, or the user put the old content back.
-            (true, true) if now.is_some() => FileState::Overtaken,
-            (true, _) => FileState::Settled,
-        })
-    }
-
-    fn of_base(&self, dir: &Path) -> Option<Pending> {
-        let pending = Pending::new(dir, state::base_path(&self.path), self.base?);
-        (pending.change == Change::Remove || pending.landing.is_staged()).then_some(pending)
+    /// The changes still to make, file first, or `None` if an edit has overtaken the step.
+    fn remaining(&self, dir: &Path) -> Result<Option<Vec<Pending>>> {
+        let mut changes = Vec::new();
+        if let Some(change) = self.file {
+            let file = Pending::new(dir, self.path.clone(), change);
+            let now = disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint());
+            let has_landed = match change {
+                Change::Write => !file.landing.is_staged(),
+                Change::Remove => now.is_none(),
+            };
+            match (has_landed, now == self.before) {
+                (false, true) => changes.push(file),
+                (false, false) => return Ok(None),
+                // The staged file was cleaned away, or the user put the old content back.
+                (true, true) if now.is_some() => return Ok(None),
+                (true, _) => {}
+            }
+        }
+        if let Some(change) = self.base {
+            let base = Pending::new(dir, state::base_path(&self.path), change);
+            if change == Change::Remove || base.landing.is_staged() {
+                changes.push(base);
+            }
+        }
+        Ok(Some(changes))
     }
 
     /// The base goes first: a staged base without its staged file would look half landed.

@@ -3,7 +3,7 @@
 use std::{panic::resume_unwind, thread};
 
 /// From here on, a second thread pays.
-const MANY_FILES: usize = 500;
+pub(crate) const MANY_FILES: usize = 500;
 
 /// On two threads if there are many files, and otherwise `one` first.
 pub(crate) fn side_by_side<A, B: Send>(

@@ -80,6 +80,17 @@ fn a_base_that_cannot_land_fails_the_commit_and_the_next_run_completes_it() {
     let error = store.commit(&outcome).unwrap_err().to_string();
     assert!(error.contains("state/base/out/300"), "{error}");
 
+    let landed = |folder: &str| {
+        let exists = |index: &usize| dir.join(format!("{folder}/{index:03}")).is_file();
+        (0..FILES).filter(exists).count()
+    };
+    assert_eq!(
+        landed("out"),
+        landed("state/base/out") + 1,
+        "each base follows its file at once"
+    );
+    assert!(!dir.join("state/lock.json").exists());
+
     fs::remove_dir(obstacle).unwrap();
     fs::write(dir.join("out/100"), "own").unwrap();
     create(dir, "new");

@@ -73,7 +73,7 @@ struct File {
     content: Vec<u8>,
     append: bool,
     is_packed: bool,
-    /// Its item of cloud-init's `write_files`.
+    /// Its item of cloud-init's `write_files`. That holds the path too, so a file never moves to another.
     item: Memo,
 }
 

@@ -52,7 +52,7 @@ impl Host {
     }
 }
 
-/// The same of a `node`, which most hosts share with their pool.
+/// What the rules need of a `node`. A pool's is read once for the hosts that share it.
 #[derive(Default)]
 struct Node {
     /// The path of its pool or host.
