@@ -48,7 +48,10 @@ const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
 /// The secrets of one run, which no report may show.
 #[derive(Default)]
 pub struct Censor {
-    texts: BTreeSet<String>,
+    /// The config's secrets, and the identity's.
+    values: Vec<Value>,
+    /// The files that may hold a Secret.
+    manifests: Vec<Vec<u8>>,
     /// Built at the first search, which most runs never make.
     known: OnceLock<Option<AhoCorasick>>,
 }
@@ -60,13 +63,10 @@ struct Known(BTreeSet<String>);
 impl Censor {
     /// `public` names the entries of the identity that are no secret.
     pub(super) fn new(of_config: &[String], outcome: &Outcome, public: &[String]) -> Self {
-        let mut known = Known::default();
-        for secret in of_config {
-            known.learn(secret);
-        }
+        let mut values = vec![Value::from(of_config)];
         for (name, entry) in outcome.identity() {
             if !public.iter().any(|own| own == name) {
-                known.learn_values(entry);
+                values.push(entry.clone());
             }
         }
         let manifests = outcome
@@ -74,15 +74,25 @@ impl Censor {
             .iter()
             .filter(|file| file.is_secret() && !file.path.starts_with("hosts/"));
         let added = outcome.added_files().iter().map(|(_, bytes)| bytes);
-        for bytes in manifests.filter_map(|file| file.result()).chain(added) {
+        let manifests = manifests.filter_map(|file| file.result()).chain(added);
+        Self {
+            values,
+            manifests: manifests.map(Vec::from).collect(),
+            known: OnceLock::new(),
+        }
+    }
+
+    fn known_texts(&self) -> BTreeSet<String> {
+        let mut known = Known::default();
+        for value in &self.values {
+            known.learn_values(value);
+        }
+        for bytes in &self.manifests {
             for value in secret_values(bytes) {
                 known.learn(&value);
             }
         }
-        Self {
-            texts: known.0,
-            known: OnceLock::new(),
-        }
+        known.0
     }
 
     pub(super) fn may_be_secret(&self, text: &str) -> bool {
@@ -97,7 +107,7 @@ impl Censor {
     fn finds_in(&self, text: &str, encodings: usize, may_guess: bool) -> bool {
         let is_known = self
             .known
-            .get_or_init(|| AhoCorasick::new(&self.texts).ok())
+            .get_or_init(|| AhoCorasick::new(self.known_texts()).ok())
             .as_ref()
             .is_some_and(|known| known.is_match(text));
         if is_known || may_guess && (has_sensitive_word(text) || looks_random(text)) {
