@@ -196,7 +196,8 @@ impl Step {
             let now = disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint());
             let has_landed = match change {
                 Change::Write => !file.landing.is_staged(),
-                Change::Remove => now.is_none(),
+                // The base goes after the file, so a file without one was put back.
+                Change::Remove => now.is_none() || self.has_removed_base(dir),
             };
             match (has_landed, now == self.before) {
                 (false, true) => changes.push(file),
@@ -215,9 +216,31 @@ impl Step {
         Ok(Some(changes))
     }
 
+    fn has_removed_base(&self, dir: &Path) -> bool {
+        self.base == Some(Change::Remove) && !dir.join(state::base_path(&self.path)).exists()
+    }
+
     /// The base goes first: a staged base without its staged file would look half landed.
     fn discard(&self, dir: &Path) -> Result<()> {
         disk::remove(&disk::staged(&dir.join(state::base_path(&self.path))))?;
         disk::remove(&disk::staged(&dir.join(&self.path)))
     }
+}
+
+#[test]
+fn a_removed_file_that_is_put_back_stays() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    disk::create_folders(&dir.join(state::BASES)).unwrap();
+    for path in ["restored", "waiting", "state/base/waiting"] {
+        std::fs::write(dir.join(path), "old").unwrap();
+    }
+    let steps = ["restored", "waiting"].map(|path| Step {
+        path: path.into(),
+        before: Some(Fingerprint::of_bytes(b"old")),
+        file: Some(Change::Remove),
+        base: Some(Change::Remove),
+    });
+    assert_eq!(land_in_turn(&steps, dir).unwrap(), ["restored"]);
+    assert!(dir.join("restored").exists() && !dir.join("waiting").exists());
 }
