@@ -65,6 +65,8 @@ pub struct Created {
     pub new_identity: Option<PathBuf>,
     /// The first of our certificates to expire.
     pub expiry: Option<Expiry>,
+    /// Whether it first completed an interrupted run, whose changes are not in the outcome.
+    pub was_interrupted: bool,
 }
 
 impl<'a> Session<'a> {
@@ -176,6 +178,7 @@ impl<'a> Session<'a> {
 
         let secrets = self.store.secrets_path().to_owned();
         let new_identity = (outcome.has_identity() && !secrets.exists()).then_some(secrets);
+        let was_interrupted = self.store.was_interrupted();
         let backups = self.store.commit(&outcome)?;
         if will_ignore {
             self.reporter.warn(
@@ -197,6 +200,7 @@ impl<'a> Session<'a> {
             backups,
             new_identity,
             expiry,
+            was_interrupted,
         })
     }
 

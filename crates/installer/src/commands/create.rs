@@ -7,7 +7,7 @@ use crate::{
     terminal::{Terminal, abridged, count},
     workspace::{self, choices},
 };
-use asset_graph::{Access, Action, Edit, Outcome};
+use asset_graph::{Access, Action, Edit};
 use cluster_assets::{Created, Expiry, Target, Targets};
 use jiff::Timestamp;
 use std::path::{Component, Path, PathBuf};
@@ -57,7 +57,7 @@ fn below(dir: &Path, path: &Path) -> String {
 }
 
 pub(super) fn report(created: &Created) {
-    summarize(&created.outcome);
+    summarize(created);
     if let Some(backups) = &created.backups {
         tracing::info!("What was replaced is backed up in {}.", backups.display());
     }
@@ -75,7 +75,8 @@ pub(super) fn report(created: &Created) {
     tracing::info!("Next: {}", created.plan.next_step());
 }
 
-fn summarize(outcome: &Outcome) {
+fn summarize(created: &Created) {
+    let outcome = &created.outcome;
     let mut lines = Vec::new();
     for (action, verb) in [
         (Action::Create, "Wrote"),
@@ -102,7 +103,9 @@ fn summarize(outcome: &Outcome) {
             ));
         }
     }
-    if lines.is_empty() {
+    if lines.is_empty() && created.was_interrupted {
+        lines.push("Nothing else changed.".into());
+    } else if lines.is_empty() {
         lines.push("Nothing changed.".into());
     }
     let with = |edit| {

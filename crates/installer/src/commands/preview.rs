@@ -19,6 +19,8 @@ pub(super) struct Preview {
     pub(super) censor: Censor,
     pub(super) expiry: Option<Expiry>,
     is_new: bool,
+    would_fail: bool,
+    was_interrupted: bool,
 }
 
 impl Preview {
@@ -28,6 +30,7 @@ impl Preview {
             prefer,
             keep_identity: false,
         }))?;
+        let would_fail = !preview.errors.is_empty();
         let mut warnings = Vec::new();
         for fault in Failure::of_all(preview.errors)
             .into_iter()
@@ -53,6 +56,8 @@ impl Preview {
             expiry: preview.expiry,
             now: session.plan().now,
             is_new: session.plan().targets().is_empty(),
+            would_fail,
+            was_interrupted: preview.was_interrupted,
         })
     }
 
@@ -86,10 +91,12 @@ impl Preview {
             "Up to date: a rerun would change nothing."
         } else if self.is_new {
             "Nothing has been generated here yet."
-        } else if !self.problems.is_empty() {
+        } else if self.would_fail {
             "Not all of a rerun can be foreseen: something would stop it."
         } else if self.stale().any(|file| file.action() == Action::Conflict) {
             "A rerun would stop at the conflicts."
+        } else if self.was_interrupted {
+            "A rerun first completes the interrupted run, whose files are not listed here."
         } else {
             "A rerun brings the stale files up to date."
         }

@@ -238,3 +238,15 @@ fn a_large_integer_in_a_manifest_ships_as_typed() {
             .contains("\"89014103211118510721\"")
     );
 }
+
+#[test]
+fn an_interrupted_run_is_neither_an_obstacle_nor_nothing() {
+    let dir = Dir::example("kubernetes");
+    dir.ok("create manifests");
+    dir.write("state/journal.json", r#"{"format": 1, "steps": []}"#);
+    let status = dir.ok("status").out;
+    assert!(status.contains("completes the interrupted run"), "{status}");
+    let said = dir.ok("create manifests").err;
+    assert!(said.contains("Nothing else changed."), "{said}");
+    assert!(dir.ok("status").out.contains("Up to date"));
+}
