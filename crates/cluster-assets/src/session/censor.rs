@@ -82,6 +82,14 @@ impl Censor {
         }
     }
 
+    /// For use without a run.
+    pub(super) fn of_config(secrets: &[String]) -> Self {
+        Self {
+            values: vec![Value::from(secrets)],
+            ..Self::default()
+        }
+    }
+
     fn known_texts(&self) -> BTreeSet<String> {
         let mut known = Known::default();
         for value in &self.values {

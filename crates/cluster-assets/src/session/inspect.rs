@@ -11,6 +11,8 @@ use crate::{
 use asset_graph::{Action, Error, FileReport, Guard, Outcome, Result};
 use serde_json::Value;
 
+const HIDDEN: &str = "(secret)";
+
 /// What a rerun would do.
 #[non_exhaustive]
 pub struct Preview {
@@ -39,6 +41,7 @@ impl Session<'_> {
     /// The config with its bases and its defaults, and a mark in place of each secret.
     pub fn shown_config(&self) -> Value {
         let mut config = self.plan.config.without_secrets(&self.secrets);
+        let censor = Censor::of_config(&self.secrets);
         for (patch, typed) in items_mut(&mut config, "/patches")
             .iter_mut()
             .zip(&self.plan.config.patches)
@@ -54,11 +57,12 @@ impl Session<'_> {
                 .flatten()
                 .filter(|(key, _)| *key == "merge" || *key == "jsonPatch")
             {
-                if is_of_secret || Censor::default().may_be_secret(&change.to_string()) {
-                    *change = "(secret)".into();
+                if is_of_secret || censor.may_be_secret(&change.to_string()) {
+                    *change = HIDDEN.into();
                 }
             }
         }
+        hide_repeated_secrets(&mut config, &censor);
         config
     }
 
@@ -154,5 +158,23 @@ impl Session<'_> {
             self.plan.now,
         )
         .err()
+    }
+}
+
+/// A password of one field may stand in another too, such as the content of a node's file.
+fn hide_repeated_secrets(value: &mut Value, censor: &Censor) {
+    match value {
+        Value::String(text) if censor.holds_a_known_secret(text) => *value = HIDDEN.into(),
+        Value::Array(items) => {
+            for item in items {
+                hide_repeated_secrets(item, censor);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                hide_repeated_secrets(field, censor);
+            }
+        }
+        _ => {}
     }
 }

@@ -325,6 +325,27 @@ fn a_secret_in_a_shared_manifest_is_neither_committed_nor_shown_unawares() {
 }
 
 #[test]
+fn show_config_hides_a_password_wherever_it_is_repeated() {
+    let dir = Dir::example("kubernetes");
+    dir.append(
+        CONFIG,
+        "proxy: {httpProxy: 'http://u:mangoriver@proxy.test'}
+patches:
+- {target: kubeadm/init.yaml, merge: {mangoriver: 1}}
+- {target: kubeadm/init.yaml, merge: {note: harmless}}
+",
+    );
+    dir.replace(
+        CONFIG,
+        "os: ubuntu",
+        "os: ubuntu\n    files: [{path: /etc/login, content: 'u mangoriver'}]",
+    );
+    let shown = dir.ok("show config").out;
+    assert!(!shown.contains("mangoriver"), "{shown}");
+    assert!(shown.contains("harmless") && shown.contains("/etc/login"));
+}
+
+#[test]
 fn an_empty_shared_manifest_gets_a_warning() {
     let dir = fleet();
     dir.write("shared/addons/none.yaml", "# The download failed.\n");
