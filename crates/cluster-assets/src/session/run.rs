@@ -65,7 +65,7 @@ pub struct Created {
     pub new_identity: Option<PathBuf>,
     /// The first of our certificates to expire.
     pub expiry: Option<Expiry>,
-    /// Whether it first completed an interrupted run, whose changes are not in the outcome.
+    /// Whether it first picked up after an interrupted run. What that changed is not in the outcome.
     pub was_interrupted: bool,
 }
 

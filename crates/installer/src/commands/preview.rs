@@ -96,7 +96,7 @@ impl Preview {
         } else if self.stale().any(|file| file.action() == Action::Conflict) {
             "A rerun would stop at the conflicts."
         } else if self.was_interrupted {
-            "A rerun first completes the interrupted run, whose files are not listed here."
+            "A rerun picks up after the interrupted run, and may change files that are not listed here."
         } else {
             "A rerun brings the stale files up to date."
         }

@@ -245,7 +245,10 @@ fn an_interrupted_run_is_neither_an_obstacle_nor_nothing() {
     dir.ok("create manifests");
     dir.write("state/journal.json", r#"{"format": 1, "steps": []}"#);
     let status = dir.ok("status").out;
-    assert!(status.contains("completes the interrupted run"), "{status}");
+    assert!(
+        status.contains("picks up after the interrupted run"),
+        "{status}"
+    );
     let said = dir.ok("create manifests").err;
     assert!(said.contains("Nothing else changed."), "{said}");
     assert!(dir.ok("status").out.contains("Up to date"));
