@@ -30,6 +30,8 @@ const WORDS: [&str; 16] = [
     "base64,",
     "!!binary",
 ];
+/// The fields of a pull secret that name something, and so may well stand elsewhere too.
+const PUBLIC_IN_A_LOGIN: [&str; 3] = ["email", "username", "serveraddress"];
 /// A shorter secret would match by chance.
 const KNOWN_LENGTHS: std::ops::Range<usize> = 6..256;
 const RANDOM_BASE64_LENGTH: usize = 24;
@@ -133,7 +135,13 @@ impl Known {
         match value {
             Value::String(text) => self.learn(text),
             Value::Array(items) => items.iter().for_each(|item| self.learn_values(item)),
-            Value::Object(fields) => fields.values().for_each(|field| self.learn_values(field)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    if !PUBLIC_IN_A_LOGIN.contains(&key.as_str()) {
+                        self.learn_values(field);
+                    }
+                }
+            }
             _ => {}
         }
     }

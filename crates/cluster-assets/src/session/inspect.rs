@@ -12,6 +12,12 @@ use asset_graph::{Action, Error, FileReport, Guard, Outcome, Result};
 use serde_json::Value;
 
 const HIDDEN: &str = "(secret)";
+const FREE_TEXT: [&str; 4] = [
+    "preBootstrapCommands",
+    "postBootstrapCommands",
+    "kernelArguments",
+    "kubeletExtraArgs",
+];
 
 /// What a rerun would do.
 #[non_exhaustive]
@@ -62,7 +68,7 @@ impl Session<'_> {
                 }
             }
         }
-        hide_repeated_secrets(&mut config, &censor);
+        hide_in_free_text(&mut config, false, &censor);
         config
     }
 
@@ -161,18 +167,20 @@ impl Session<'_> {
     }
 }
 
-/// A password of one field may stand in another too, such as the content of a node's file.
-fn hide_repeated_secrets(value: &mut Value, censor: &Censor) {
+/// Commands and arguments may repeat a password. Names and addresses are left alone, since a password such as
+/// `master` would hide them all.
+fn hide_in_free_text(value: &mut Value, is_free_text: bool, censor: &Censor) {
     match value {
-        Value::String(text) if censor.holds_a_known_secret(text) => *value = HIDDEN.into(),
+        Value::String(text) if is_free_text && censor.may_be_secret(text) => *value = HIDDEN.into(),
         Value::Array(items) => {
             for item in items {
-                hide_repeated_secrets(item, censor);
+                hide_in_free_text(item, is_free_text, censor);
             }
         }
         Value::Object(fields) => {
-            for field in fields.values_mut() {
-                hide_repeated_secrets(field, censor);
+            for (key, field) in fields {
+                let is_free_text = is_free_text || FREE_TEXT.contains(&key.as_str());
+                hide_in_free_text(field, is_free_text, censor);
             }
         }
         _ => {}

@@ -325,24 +325,31 @@ fn a_secret_in_a_shared_manifest_is_neither_committed_nor_shown_unawares() {
 }
 
 #[test]
-fn show_config_hides_a_password_wherever_it_is_repeated() {
+fn show_config_hides_a_repeated_password_and_no_name() {
     let dir = Dir::example("kubernetes");
     dir.append(
         CONFIG,
-        "proxy: {httpProxy: 'http://u:mangoriver@proxy.test'}
+        r#"proxy: {httpProxy: 'http://u:ubuntu@proxy.test'}
+pullSecret: '{"auths": {"r.test": {"auth": "dTptYW5nb3JpdmVy", "email": "ops@acme.test"}}}'
 patches:
 - {target: kubeadm/init.yaml, merge: {mangoriver: 1}}
-- {target: kubeadm/init.yaml, merge: {note: harmless}}
-",
+- {target: kubeadm/init.yaml, merge: {owner: ops@acme.test}}
+"#,
     );
-    dir.replace(
-        CONFIG,
-        "os: ubuntu",
-        "os: ubuntu\n    files: [{path: /etc/login, content: 'u mangoriver'}]",
+    let long = "Xy7".repeat(100);
+    let node = format!(
+        "os: ubuntu
+    kernelArguments: [login=mangoriver, quiet]
+    preBootstrapCommands: ['pull u:mangoriver', 'pull u:{long}', 'swapoff -a']"
     );
+    dir.replace(CONFIG, "os: ubuntu", &node);
     let shown = dir.ok("show config").out;
-    assert!(!shown.contains("mangoriver"), "{shown}");
-    assert!(shown.contains("harmless") && shown.contains("/etc/login"));
+    for secret in ["mangoriver", &long] {
+        assert!(!shown.contains(secret), "{shown}");
+    }
+    for harmless in ["ops@acme.test", "quiet", "swapoff -a", "os: ubuntu"] {
+        assert!(shown.contains(harmless), "{shown}");
+    }
 }
 
 #[test]
