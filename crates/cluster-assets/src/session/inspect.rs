@@ -12,7 +12,9 @@ use asset_graph::{Action, Error, FileReport, Guard, Outcome, Result};
 use serde_json::Value;
 
 const HIDDEN: &str = "(secret)";
-const FREE_TEXT: [&str; 4] = [
+const FREE_TEXT: [&str; 6] = [
+    "merge",
+    "jsonPatch",
     "preBootstrapCommands",
     "postBootstrapCommands",
     "kernelArguments",
@@ -167,8 +169,8 @@ impl Session<'_> {
     }
 }
 
-/// Commands and arguments may repeat a password. Names and addresses are left alone, since a password such as
-/// `master` would hide them all.
+/// Patches, commands and arguments may repeat a password. Names and addresses are left alone, since a password
+/// such as `master` would hide them all.
 fn hide_in_free_text(value: &mut Value, is_free_text: bool, censor: &Censor) {
     match value {
         Value::String(text) if is_free_text && censor.may_be_secret(text) => *value = HIDDEN.into(),

@@ -329,10 +329,11 @@ fn show_config_hides_a_repeated_password_and_no_name() {
     let dir = Dir::example("kubernetes");
     dir.append(
         CONFIG,
-        r#"proxy: {httpProxy: 'http://u:ubuntu@proxy.test'}
+        r#"proxy: {httpProxy: 'http://u:ubuntu@proxy.test', httpsProxy: 'http://u:kiwi%22lake@proxy.test'}
 pullSecret: '{"auths": {"r.test": {"auth": "dTptYW5nb3JpdmVy", "email": "ops@acme.test"}}}'
 patches:
 - {target: kubeadm/init.yaml, merge: {mangoriver: 1}}
+- {target: kubeadm/init.yaml, merge: {note: 'kiwi"lake'}}
 - {target: kubeadm/init.yaml, merge: {owner: ops@acme.test}}
 "#,
     );
@@ -344,7 +345,7 @@ patches:
     );
     dir.replace(CONFIG, "os: ubuntu", &node);
     let shown = dir.ok("show config").out;
-    for secret in ["mangoriver", &long] {
+    for secret in ["mangoriver", "kiwi", &long] {
         assert!(!shown.contains(secret), "{shown}");
     }
     for harmless in ["ops@acme.test", "quiet", "swapoff -a", "os: ubuntu"] {
