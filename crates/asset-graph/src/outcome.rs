@@ -202,6 +202,11 @@ impl FileReport {
         }
     }
 
+    /// Whether the file was generated and merged without a conflict, so that its result is final.
+    pub fn is_settled(&self) -> bool {
+        !matches!(self.action(), Action::Unknown | Action::Conflict)
+    }
+
     /// Whether its asset gave the file this label.
     pub fn has_label(&self, label: &str) -> bool {
         self.labels.contains(label)

@@ -328,6 +328,20 @@ impl Draft {
         );
     }
 
+    /// Records an error that the config's `allow` can let pass.
+    pub(crate) fn refuse(
+        &mut self,
+        lint: Lint,
+        path: &str,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        if !self.texts("allow").iter().any(|name| name == lint.name()) {
+            let error = lint.error(problem, fix).in_field(path);
+            self.errors.entry(path.into()).or_insert(error);
+        }
+    }
+
     pub(crate) fn require(&mut self, path: &str, fix: impl Display) {
         if !self.has(path) && !self.has_fault(path) {
             self.error(path, "is required", fix);

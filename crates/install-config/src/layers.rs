@@ -2,50 +2,98 @@
 
 use crate::Field;
 use std::collections::BTreeMap;
-use yaml::{Content, Tree};
+use yaml::{Content, Place, Tree};
 
 const APPENDED: [&str; 2] = ["patches", "extraManifests"];
+const HOST_NODE: &str = "compute[].hosts[].node";
+const KEEP_NULLS: [&str; 2] = [HOST_NODE, "patches"];
 
-/// Maps merge by key, and lists of named items by name. Null removes, and any other value replaces.
+/// A key, its place and its value.
+type Entry = (String, Place, Tree);
+
+/// Maps merge by key, and lists of named items by name. Null removes, a key with nothing after it
+/// changes nothing, and any other value replaces.
 pub(crate) fn merge(base: &mut Tree, over: Tree, field: Option<&Field>) {
     merge_with(base, over, field, false);
 }
 
 /// Below a host's `node`, a null has yet to meet the pool's value, and so is kept.
-fn merge_with(base: &mut Tree, over: Tree, field: Option<&Field>, keeps_nulls: bool) {
+fn merge_with(base: &mut Tree, mut over: Tree, field: Option<&Field>, keeps_nulls: bool) {
     let path = field.map_or("", |field| field.path);
-    let keeps_nulls = keeps_nulls || path == "compute[].hosts[].node";
-    match (&mut base.content, over.content) {
+    let keeps_nulls = keeps_nulls || path == HOST_NODE;
+    match (&mut base.content, &mut over.content) {
         (Content::Map(entries), Content::Map(more)) => {
-            // What is merged in is spelled once at most, so only the base's keys are looked for.
-            let mut added = Vec::new();
-            for (key, place, value) in more {
-                let child = field.and_then(|field| child_of(field, &key));
-                let is_field = child.is_some_and(|child| child.name().eq_ignore_ascii_case(&key));
-                let found = entries.iter().position(|(own, ..)| {
-                    *own == key || is_field && own.eq_ignore_ascii_case(&key)
-                });
-                match (found, &value.content) {
-                    (Some(index), Content::Null) if !keeps_nulls => drop(entries.remove(index)),
-                    (None, Content::Null) if !keeps_nulls => {}
-                    (Some(index), _) => {
-                        entries[index].1 = place;
-                        merge_with(&mut entries[index].2, value, child, keeps_nulls);
-                    }
-                    (None, _) => added.push((key, place, value)),
-                }
-            }
-            entries.append(&mut added);
+            merge_entries(entries, std::mem::take(more), field, keeps_nulls)
         }
-        (Content::List(items), Content::List(mut more)) if APPENDED.contains(&path) => {
-            items.append(&mut more)
+        (Content::List(items), Content::List(more)) if APPENDED.contains(&path) => {
+            items.append(more)
         }
-        (Content::List(items), Content::List(more)) if are_named(items) && are_named(&more) => {
-            merge_named(items, more, field);
+        (Content::List(items), Content::List(more)) if are_named(items) && are_named(more) => {
+            merge_named(items, std::mem::take(more), field);
         }
-        (_, content) => base.content = content,
+        _ => return *base = added(over, field, keeps_nulls),
     }
     base.place = over.place;
+}
+
+fn merge_entries(
+    entries: &mut Vec<Entry>,
+    more: Vec<Entry>,
+    field: Option<&Field>,
+    keeps_nulls: bool,
+) {
+    // What is merged in is spelled once at most, so only the base's keys are looked for.
+    let mut new_entries = Vec::new();
+    for (key, place, value) in more {
+        let child = field.and_then(|field| child_of(field, &key));
+        let is_field = child.is_some_and(|child| child.name().eq_ignore_ascii_case(&key));
+        let found = entries
+            .iter()
+            .position(|(own, ..)| *own == key || is_field && own.eq_ignore_ascii_case(&key));
+        // In a map of strings, such as labels, nothing is the empty string.
+        let is_of_strings = field.is_some_and(|field| field.item_type() == "map");
+        match found {
+            Some(_) if value.is_omitted() && !is_of_strings => {}
+            _ if is_removal(&value) && !keeps_nulls => {
+                drop(found.map(|index| entries.remove(index)))
+            }
+            Some(index) => {
+                entries[index].1 = place;
+                merge_with(&mut entries[index].2, value, child, keeps_nulls);
+            }
+            None => new_entries.push((key, place, added(value, child, keeps_nulls))),
+        }
+    }
+    entries.append(&mut new_entries);
+}
+
+fn is_removal(value: &Tree) -> bool {
+    matches!(value.content, Content::Null) && !value.is_omitted()
+}
+
+/// A value that the base does not have, without its nulls, which have nothing to remove.
+fn added(mut value: Tree, field: Option<&Field>, keeps_nulls: bool) -> Tree {
+    if !keeps_nulls {
+        drop_removals(&mut value, field);
+    }
+    value
+}
+
+/// In a patch and in any other free-form value, a null is part of the value.
+fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
+    if field.is_some_and(|field| field.item_type() == "any" || KEEP_NULLS.contains(&field.path)) {
+        return;
+    }
+    match &mut tree.content {
+        Content::Map(entries) => {
+            entries.retain(|(.., value)| !is_removal(value));
+            for (key, _, value) in entries {
+                drop_removals(value, field.and_then(|field| child_of(field, key)));
+            }
+        }
+        Content::List(items) => items.iter_mut().for_each(|item| drop_removals(item, field)),
+        Content::Null | Content::Scalar { .. } => {}
+    }
 }
 
 fn child_of<'a>(field: &'a Field, key: &str) -> Option<&'a Field> {
@@ -76,7 +124,7 @@ fn merge_named(items: &mut Vec<Tree>, more: Vec<Tree>, field: Option<&Field>) {
     for item in more {
         match unmerged.remove(&name_of(&item).map(String::from)) {
             Some(index) => merge(&mut items[index], item, field),
-            None => items.push(item),
+            None => items.push(added(item, field, false)),
         }
     }
 }
@@ -121,9 +169,10 @@ pub(crate) fn inherit_nodes(config: &mut Tree) {
 }
 
 fn inherit_in(pool: &mut Tree) {
-    let Some(shared) = member(pool, "node").cloned() else {
-        return;
-    };
+    let shared = member(pool, "node").cloned().unwrap_or(Tree {
+        place: Place::default(),
+        content: Content::Null,
+    });
     for host in items_mut(pool, "hosts") {
         if let Some(node) = member_mut(host, "node")
             && matches!(node.content, Content::Map(_))

@@ -1,4 +1,4 @@
-//! Every warning that the program gives, by name.
+//! Every warning that the program gives, and every error that `allow` can let pass, by name.
 
 use diagnostic::Diagnostic;
 
@@ -44,6 +44,11 @@ impl Lint {
         let fix = "mend each, or add its name to `allow` in the config";
         Diagnostic::error("there are warnings, and --deny-warnings is set", fix)
             .named("warnings-denied")
+    }
+
+    /// An error of this kind, which still needs its place. Unlike other errors, `allow` lets it pass.
+    pub fn error(self, problem: impl ToString, fix: impl ToString) -> Diagnostic {
+        Diagnostic::error(problem, fix).named(self.name())
     }
 
     /// A warning of this kind, which still needs its place.
@@ -128,8 +133,9 @@ lints! {
     /// The key that `ccoctl` made is no longer in `tls/`, as in a clone. The secrets file has kept
     /// a copy, so the cluster still gets the key that the cloud trusts.
     KeyFromSecrets = "key-from-secrets",
-    /// An edit in `kubeadm/` changes a value that other files take from the config, so they no
-    /// longer agree.
+    /// An edit in `kubeadm/` changes a value that other files take from the config, so they no longer
+    /// agree. It is an error if an edit or a patch removes a flag, label, taint or certificate name
+    /// that the config or the OS needs.
     KubeadmDrift = "kubeadm-drift",
     /// kubeadm passes over a field, a document or a patch that it does not know, and the cluster
     /// comes up without it.
@@ -243,7 +249,8 @@ lints! {
     UnusablePullSecret = "unusable-pull-secret",
     /// A line of `sshKey` is no public key, so nobody can log in with it.
     UnusableSshKey = "unusable-ssh-key",
-    /// Another setting makes this one have no effect.
+    /// The setting would have no effect. It is an error for a reference in a patch, which would be
+    /// shipped as text.
     UnusedSetting = "unused-setting",
     /// Without a thumbprint, vSphere's controller manager accepts any certificate from the vCenter.
     UnverifiedVcenter = "unverified-vcenter",

@@ -186,6 +186,8 @@ impl Walker<'_> {
     fn item(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
         match (field.item_type(), &node.content) {
             (_, Content::Null) => self.refuse(path, "is an empty item", "fill it in or remove it"),
+            // A patch's values go into files as they are spelt.
+            ("any", _) if field.path.starts_with("patches") => node.frozen(),
             ("any", _) => node.value(),
             ("object", Content::Map(entries)) => self.object(path, field, entries),
             ("map", Content::Map(entries)) => self.map(path, entries),

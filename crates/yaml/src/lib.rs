@@ -13,19 +13,23 @@ mod deprecated;
 mod error;
 mod loose;
 mod patch;
+mod size;
 mod spelling;
 mod text;
 mod tree;
+mod write;
 
 #[allow(deprecated)]
 pub use deprecated::Node;
 pub use error::Error;
 pub use patch::{list_key, patch};
-pub use spelling::{end_last_line, freeze, thaw};
+pub use size::Size;
+pub use spelling::{end_last_line, freeze, spelt_key, thaw, without_spelling};
 pub use text::{MAX_FILE_BYTES, conflict_marker, decode, read_file, read_limited, split};
 pub use tree::{Content, Place, Tree, tree};
+pub use write::to_string;
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
@@ -52,14 +56,6 @@ fn parse_values(text: &str, duplicates: DuplicateKeyPolicy) -> Result<Vec<Value>
         .map(|document| document.0)
         .filter(|document| !document.is_null())
         .collect())
-}
-
-/// Sorted keys, two-space blocks, lists level with their key and no folded lines.
-pub fn to_string(value: &impl Serialize) -> Result<String, Error> {
-    let options =
-        serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX, compact_list_indent: true };
-    serde_saphyr::to_string_with_options(value, options)
-        .map_err(|error| Error::new(1, error.to_string()))
 }
 
 fn parse<T: DeserializeOwned>(text: &str, duplicates: DuplicateKeyPolicy) -> Result<Vec<T>, Error> {

@@ -4,6 +4,7 @@
 //! large integer. [`freeze`] puts a plain word in the place of each, and [`thaw`] puts it back.
 
 use regex_lite::{Captures, Regex};
+use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
@@ -47,7 +48,8 @@ pub fn freeze(text: &str) -> String {
         else {
             continue;
         };
-        frozen += &format!("{before}{PREFIX}{}__", hex::encode(spelling));
+        frozen += before;
+        frozen += &word_for(&spelling);
         let scalar = scalar.trim_end();
         copied = range.start + scalar.len();
         if scalar.contains('\n') && text[copied..].starts_with('\n') {
@@ -85,12 +87,56 @@ fn doubtful_scalar(event: &Event, span: &Span, text: &str) -> Option<(Range<usiz
         .get(range.end..)?
         .trim_start_matches(' ')
         .starts_with(':');
-    let is_agreed = AGREED.contains(&value.as_ref())
-        || value
+    (is_plain && needs_freezing(value, is_key)).then(|| (range, value.to_string()))
+}
+
+/// Whether only its spelling describes a scalar that was typed without quotes.
+pub(crate) fn needs_freezing(typed: &str, is_key: bool) -> bool {
+    let is_agreed = AGREED.contains(&typed)
+        || typed
             .parse::<i64>()
-            .is_ok_and(|number| number.to_string() == *value);
-    let is_doubtful = is_plain && (is_key || !is_agreed) && DOUBTFUL.is_match(value);
-    is_doubtful.then(|| (range, value.to_string()))
+            .is_ok_and(|number| number.to_string() == typed);
+    (is_key || !is_agreed) && is_doubtful(typed)
+}
+
+/// Whether some reader takes this text, without quotes, for anything but a string.
+pub(crate) fn is_doubtful(text: &str) -> bool {
+    // Most text is ruled out here, which is much faster than the pattern.
+    let could_be = text.len() <= "false".len()
+        || text.starts_with(|c: char| c.is_ascii_digit() || "-+.".contains(c));
+    could_be && DOUBTFUL.is_match(text)
+}
+
+/// The word that stands for a spelling.
+pub(crate) fn word_for(spelling: &str) -> String {
+    format!("{PREFIX}{}__", hex::encode(spelling))
+}
+
+/// The key by which a frozen mapping holds `key`, with or without quotes. It is `key` if there is none.
+pub fn spelt_key(fields: &Map<String, Value>, key: &str) -> String {
+    let text = thaw(key);
+    let candidates = [word_for(&text), text.into_owned()];
+    let found = candidates.into_iter().find(|own| fields.contains_key(own));
+    found.unwrap_or_else(|| key.into())
+}
+
+/// A frozen value as [`documents`](crate::documents) would have read it.
+pub fn without_spelling(frozen: &Value) -> Value {
+    match frozen {
+        Value::String(word) if word.starts_with(PREFIX) => {
+            let spelling = thaw(word);
+            let read = crate::documents(&spelling)
+                .ok()
+                .and_then(|mut all| all.pop());
+            read.unwrap_or_else(|| spelling.into())
+        }
+        Value::Array(items) => items.iter().map(without_spelling).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (thaw(key).into_owned(), without_spelling(value)))
+            .collect(),
+        other => other.clone(),
+    }
 }
 
 /// Undoes [`freeze`], in its text or in any that was written from its values.

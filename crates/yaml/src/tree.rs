@@ -1,6 +1,10 @@
 //! A document that remembers where each value stands and how it was typed.
 
-use crate::{Error, error::CURLY_QUOTES};
+use crate::{
+    Error,
+    error::CURLY_QUOTES,
+    spelling::{needs_freezing, word_for},
+};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 use serde_saphyr::{Location, Spanned};
@@ -51,6 +55,33 @@ impl Tree {
     /// The value with every scalar as the string that was typed.
     pub fn as_typed(&self) -> Value {
         self.convert(&|_, text| text.into())
+    }
+
+    /// The value as it is read from text that has gone through [`freeze`](crate::freeze).
+    pub fn frozen(&self) -> Value {
+        let frozen = |typed: &str, place: &Place, is_key| {
+            let has_no_quotes = place.bytes.len() == typed.len();
+            (has_no_quotes && needs_freezing(typed, is_key)).then(|| word_for(typed))
+        };
+        match &self.content {
+            Content::Null => Value::Null,
+            Content::Scalar { value, text } => {
+                frozen(text, &self.place, false).map_or_else(|| value.clone(), Value::from)
+            }
+            Content::List(items) => items.iter().map(Self::frozen).collect(),
+            Content::Map(entries) => entries
+                .iter()
+                .map(|(key, place, value)| {
+                    let key = frozen(key, place, true).unwrap_or_else(|| key.clone());
+                    (key, value.frozen())
+                })
+                .collect(),
+        }
+    }
+
+    /// Whether nothing at all was typed, as after a key whose items are commented out. `null` and `~` are typed.
+    pub fn is_omitted(&self) -> bool {
+        matches!(self.content, Content::Null) && self.place.bytes.is_empty()
     }
 
     fn convert(&self, scalar: &dyn Fn(&Value, &str) -> Value) -> Value {

@@ -13,5 +13,6 @@ mod mounts;
 mod nodes;
 mod patches;
 mod registration;
+pub(crate) mod required;
 pub(crate) mod review;
 mod schema;

@@ -1,6 +1,7 @@
 //! Turns the hand edits of a directory into `patches`.
 
 use super::{censor::Censor, inspect::Preview};
+use crate::shared::manifests::notation::frozen_documents;
 use asset_graph::{Diagnostic, Edit, FileReport};
 use install_config::Lint;
 use serde_json::{Map, Value, json};
@@ -9,6 +10,7 @@ const FOLDERS: [&str; 3] = ["manifests/", "openshift/", "kubeadm/"];
 
 impl Preview {
     /// The items of `patches` that equal the edits, and a warning for each edit that is left out.
+    /// The items are frozen, so their text must go through [`yaml::thaw`].
     pub fn as_patches(&self, shows_secrets: bool) -> (Vec<Value>, Vec<Diagnostic>) {
         let (mut patches, mut warnings) = (Vec::new(), Vec::new());
         let mut leave_out = |path: &str, (problem, fix): Reason| {
@@ -58,7 +60,8 @@ type Reason = (&'static str, &'static str);
 
 fn may_be_secret(patch: &Value, file: &FileReport, censor: &Censor) -> bool {
     [&patch["merge"], &patch["jsonPatch"]].iter().any(|change| {
-        !change.is_null() && (file.is_secret() || censor.may_be_secret(&change.to_string()))
+        !change.is_null()
+            && (file.is_secret() || censor.may_be_secret(&yaml::thaw(&change.to_string())))
     })
 }
 
@@ -73,7 +76,7 @@ fn of_file(file: &FileReport) -> Result<Vec<Value>, Reason> {
     if file.edit == Edit::Deleted {
         return Ok(vec![with(&target, "delete", true.into())]);
     }
-    let objects = |bytes: Option<&[u8]>| yaml::documents(&yaml::decode(bytes?).ok()?).ok();
+    let objects = |bytes: Option<&[u8]>| frozen_documents(&yaml::decode(bytes?).ok()?).ok();
     let unreadable = (
         "it is not YAML, or is in conflict",
         "run `installer create manifests` first",

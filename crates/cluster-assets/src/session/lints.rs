@@ -3,7 +3,7 @@
 use super::{git::is_in_git, patch_lints};
 use crate::{
     distributions::{
-        kubernetes::{cni, review},
+        kubernetes::{cni, required, review},
         openshift::{self, bound_key, disk_setup, single_node},
     },
     foundation::plan::Plan,
@@ -94,6 +94,7 @@ pub(crate) fn of_outcome(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
     }
     if plan.is(Distribution::Kubernetes) && !plan.targets.is_empty() {
         warnings.extend(review::warnings(plan, outcome));
+        warnings.extend(required::errors(&plan.config, outcome));
         warnings.extend(cni::warnings(plan, outcome));
         warnings.extend(manifests_of_another(plan));
     }

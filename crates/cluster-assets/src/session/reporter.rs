@@ -1,5 +1,5 @@
 use super::options::{Listener, Options};
-use asset_graph::{Diagnostic, Error, Result};
+use asset_graph::{Diagnostic, Error, Result, Severity};
 use install_config::{Lint, Loaded, Source};
 use std::cell::Cell;
 
@@ -37,6 +37,16 @@ impl<'a> Reporter<'a> {
                 self.listener.warning(&self.source.locate(warning));
             }
         }
+    }
+
+    /// Gives the warnings to the listener, and returns the errors that the config does not allow.
+    pub(super) fn report(&self, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let (mut errors, warnings): (Vec<_>, _) = findings
+            .into_iter()
+            .partition(|finding| finding.severity == Severity::Error);
+        self.warn(warnings);
+        errors.retain(|error| !Lint::find(error.name).is_some_and(|lint| self.allows(lint)));
+        errors
     }
 
     pub(super) fn allows(&self, lint: Lint) -> bool {

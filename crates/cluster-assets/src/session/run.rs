@@ -342,14 +342,14 @@ impl<'a> Session<'a> {
         )
     }
 
-    /// Gives the warnings of an outcome, and returns what git makes of it an error.
+    /// Gives the warnings about an outcome, and returns the errors that keep it from being written.
     pub(super) fn review(
         &self,
         outcome: &Outcome,
         holders: &Holders,
         scope: Scope,
     ) -> Option<Error> {
-        self.reporter.warn(lints::of_outcome(&self.plan, outcome));
+        let mut errors = self.reporter.report(lints::of_outcome(&self.plan, outcome));
         self.reporter
             .warn(installed::manifests_not_applied(&self.plan, outcome));
         self.reporter
@@ -361,7 +361,8 @@ impl<'a> Session<'a> {
             .stand_ins
             .iter()
             .any(|field| field.starts_with("proxy."));
-        exposure.refusal.filter(|_| !is_guess).map(Error::from)
+        errors.extend(exposure.refusal.filter(|_| !is_guess));
+        (!errors.is_empty()).then(|| self.reporter.locate(Error::Refused(errors)))
     }
 
     /// The asset that does this cannot run if any manifest is missing, as without credentials.

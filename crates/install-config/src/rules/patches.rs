@@ -1,7 +1,10 @@
 //! `patches` and `extraManifests`, as far as they can be checked without the files.
 
-use crate::{Distribution, Lint, draft::Draft, syntax::matches_pattern};
+use crate::{
+    Distribution, Lint, draft::Draft, syntax::matches_pattern, walk::reference::Reference,
+};
 use serde::Deserialize;
+use serde_json::Value;
 
 pub(super) fn apply(draft: &mut Draft) {
     for patch in draft.items("patches") {
@@ -72,13 +75,21 @@ fn selectors(draft: &mut Draft, patch: &str) {
 }
 
 fn references(draft: &mut Draft, change: &str) {
-    let text = draft.get(change).to_string();
-    if text.contains("\"{file://") || text.contains("\"{env://") {
-        draft.warn(
+    if has_reference(draft.get(change)) {
+        draft.refuse(
             Lint::UnusedSetting,
             change,
-            "has a reference, which in a patch is only text",
+            "has a reference, which a patch would ship as text",
             "put the object into a file of its own, and list that in extraManifests",
         );
+    }
+}
+
+fn has_reference(value: &Value) -> bool {
+    match value {
+        Value::String(text) => Reference::parse(text).is_some(),
+        Value::Array(items) => items.iter().any(has_reference),
+        Value::Object(fields) => fields.values().any(has_reference),
+        _ => false,
     }
 }

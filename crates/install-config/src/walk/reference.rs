@@ -32,7 +32,7 @@ impl<'a> Reference<'a> {
             .trim_end_matches('\n')
             .strip_prefix('{')?
             .strip_suffix('}')?;
-        if inside.contains('}') {
+        if inside.contains('\n') {
             return None;
         }
         match inside.split_once("://")? {

@@ -71,7 +71,8 @@ pub(super) fn as_patches(global: &Global, prefer: Option<Side>, shows_secrets: b
     if !session.plan().config().patches.is_empty() {
         tracing::info!("These go after the patches that the config already has.");
     }
-    terminal::print(yaml::to_string(&json!({"patches": patches})).map_err(Error::failed)?)
+    let text = yaml::to_string(&json!({"patches": patches})).map_err(Error::failed)?;
+    terminal::print(yaml::thaw(&text).as_bytes())
 }
 
 fn heading(path: &str, what: &str) -> String {

@@ -72,7 +72,8 @@ fn config(global: &Global, shows_secrets: bool) -> Result {
     } else {
         session.shown_config()
     };
-    terminal::print(yaml::to_string(&config).map_err(Error::failed)?)
+    let text = yaml::to_string(&config).map_err(Error::failed)?;
+    terminal::print(yaml::thaw(&text).as_bytes())
 }
 
 fn is_secret(entry: &Entry) -> bool {

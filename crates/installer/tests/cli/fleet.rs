@@ -380,20 +380,6 @@ fn a_path_may_start_at_home() {
 }
 
 #[test]
-fn a_patched_json_file_stays_json_and_a_reference_in_a_patch_is_named() {
-    let dir = fleet();
-    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "two"}});
-    dir.write("shared/addons/two.json", object.to_string());
-    dir.append(
-        CONFIG,
-        "patches: [{target: manifests/two.json, merge: {data: {a: '{env://A}'}}}]\n",
-    );
-    assert!(dir.ok("create manifests").err.contains("is only text"));
-    let patched: Value = dir.read("manifests/two.json").parse().unwrap();
-    assert_eq!(patched["data"]["a"], "{env://A}");
-}
-
-#[test]
 fn a_shared_link_to_nothing_is_refused() {
     let dir = fleet();
     dir.shell("ln -s gone shared/addons/two.yaml");

@@ -14,6 +14,7 @@ mod machine_api;
 mod machines;
 mod mishaps;
 mod nodes;
+mod patches;
 mod pki_folder;
 mod platforms;
 mod reasons;

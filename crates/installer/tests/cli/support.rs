@@ -1,4 +1,3 @@
-use base64::prelude::*;
 use serde_json::Value;
 use std::{
     collections::BTreeMap,
@@ -7,6 +6,7 @@ use std::{
     process::Command,
     sync::LazyLock,
 };
+use user_data::contents::Contents;
 
 pub(crate) const NOW: &str = "2030-01-01T00:00:00Z";
 pub(crate) const CONFIG: &str = "install-config.yaml";
@@ -32,6 +32,18 @@ impl Dir {
         let dir = Self::empty();
         dir.ok(&format!("create install-config --example {name}"));
         dir
+    }
+
+    /// A small Kubernetes config, with `more` at its end.
+    pub(crate) fn kubernetes(more: &str) -> Self {
+        let dir = Self::empty();
+        dir.configure(more);
+        dir
+    }
+
+    pub(crate) fn configure(&self, more: &str) {
+        let start = "apiVersion: v1\ndistribution: kubernetes\nbaseDomain: example.com\nmetadata: {name: lab}";
+        self.write(CONFIG, format!("{start}\n{more}\n"));
     }
 
     /// With an identity that is made once, since its keys take a second.
@@ -150,20 +162,16 @@ impl Dir {
             .collect()
     }
 
-    /// The uncompressed files of an Ignition config.
+    /// The files that user-data writes.
     pub(crate) fn shipped(&self, path: &str) -> BTreeMap<String, String> {
-        let config: Value = self.read(path).parse().unwrap();
-        let unpack = |file: &Value| {
-            let (_, encoded) = file["contents"]["source"].as_str()?.split_once("base64,")?;
-            let text = String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap()).ok()?;
-            Some((file["path"].as_str()?.into(), text))
-        };
-        config["storage"]["files"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter_map(unpack)
+        let files = self.contents(path).files.into_iter();
+        files
+            .filter_map(|(path, entry)| Some((path, String::from_utf8(entry.content?).ok()?)))
             .collect()
+    }
+
+    pub(crate) fn contents(&self, path: &str) -> Contents {
+        Contents::of(&fs::read(self.path(path)).unwrap()).unwrap()
     }
 }
 

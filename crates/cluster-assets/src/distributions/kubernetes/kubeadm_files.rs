@@ -24,7 +24,7 @@ pub(super) const ENCRYPTION_PATH: &str = "/etc/kubernetes/pki/encryption.yaml";
 const AWS_PROVIDER_ID: &str = "aws:///ZONE/INSTANCE";
 pub(crate) const INIT_PATH: &str = "kubeadm/init.yaml";
 const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
-const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
+pub(super) const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
 /// The default lies in `/usr`, which is read-only on Flatcar and Fedora CoreOS.
 const WRITABLE_PLUGIN_DIR: &str = "/var/lib/kubelet/volumeplugins";
 
@@ -37,7 +37,7 @@ register!(MANIFESTS, |plan: Plan| plan
     .is(Distribution::Kubernetes)
     .then_some(Written(KubeadmFiles)));
 
-fn render(config: &Config) -> Result<Vec<ManifestFile>> {
+pub(super) fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
     if let Some(pool) = &config.control_plane {
         // An unspecified address has kubeadm take the default route's, of that family.

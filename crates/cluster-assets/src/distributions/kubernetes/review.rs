@@ -1,8 +1,8 @@
 //! The warnings about what users have done in `kubeadm/`.
 
 use super::{
-    documents::{self, Document, items, of_kind},
-    kubeadm_files::{ENCRYPTION_FLAG, INIT_PATH},
+    documents::{self, Document, of_kind},
+    kubeadm_files::INIT_PATH,
     mounts, patches, schema,
 };
 use crate::foundation::plan::Plan;
@@ -118,13 +118,6 @@ fn drift(config: &Config, edited: &[Document], generated: &[Document]) -> Vec<Di
     {
         let problem = "certificatesDir is not where the CAs are put, so kubeadm makes others";
         warn("certificatesDir", problem.into(), "remove it".into());
-    }
-    let flags = items(&cluster["apiServer"]["extraArgs"]);
-    if config.kubernetes.encrypt_secrets && flags.iter().all(|flag| flag["name"] != ENCRYPTION_FLAG)
-    {
-        let problem = format!("the flag {ENCRYPTION_FLAG} is gone, so Secrets are not encrypted");
-        let fix = "put it back, or remove kubernetes.encryptSecrets";
-        warn("apiServer", problem, fix.into());
     }
     let [port, our_port] = [edited, generated]
         .map(|file| &of_kind(file, "InitConfiguration")["localAPIEndpoint"]["bindPort"]);

@@ -22,11 +22,10 @@ pub(crate) fn bad_edit(path: &str, line: usize, problem: impl ToString) -> Diagn
         .at(path, line)
 }
 
-/// One document's text with a new value. It keeps the user's comments where it can.
+/// One document's text with a new value. It keeps the user's comments and spelling where it can.
 pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String> {
-    if text.contains('#')
-        && let Some(patched) = yaml::patch(text, old, new)
-    {
+    let is_hand_written = text.contains('#') || yaml::freeze(text) != text;
+    if is_hand_written && let Some(patched) = yaml::patch(text, old, new) {
         return Ok(patched);
     }
     to_yaml(new)

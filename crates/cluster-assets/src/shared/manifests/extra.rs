@@ -1,6 +1,7 @@
 //! `extraManifests`: files from elsewhere, copied into `manifests/` as if they were generated.
 
 use super::{
+    notation::{Notation, frozen_documents},
     patches::Patched,
     split::{holds_a_secret, is_without_content, split},
 };
@@ -12,6 +13,7 @@ use crate::foundation::{
 use asset_graph::{Diagnostic, Error, Files, Result, real_path, register};
 use install_config::Config;
 use programs::sops;
+use serde_json::Value;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -36,27 +38,55 @@ register!(MANIFEST_FILES, |plan: Plan| (!plan
     .is_empty())
 .then_some(ExtraManifests));
 
-/// A file keeps its text unless it is patched.
+/// Copies each file, with its patches applied.
 fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
     let mut files = Files::new();
     for (path, extra) in sources {
-        let objects = yaml::documents(&extra.text).map_err(|error| error.in_file(path))?;
-        let patched = Patched::new(path, objects, &config.patches, false)?;
-        files = patched.label(files, path);
-        let text = match &patched.objects[..] {
-            _ if !patched.is_changed() => extra.text.clone(),
-            [object] if path.ends_with(".json") => format!("{object:#}\n"),
-            _ => patched.text()?,
-        };
-        if !patched.objects.is_empty() {
-            files = files.with_secret_if(
-                extra.was_encrypted || holds_a_secret(text.as_bytes()),
-                path,
-                text,
+        let in_file = |error: yaml::Error| error.in_file(path);
+        let parts = yaml::split(&extra.text);
+        let mut documents = Vec::new();
+        for (_, part) in &parts {
+            documents.push(
+                frozen_documents(part)
+                    .map_err(in_file)?
+                    .pop()
+                    .unwrap_or_default(),
             );
         }
+        let patched = Patched::new(path, documents, &config.patches, false)?;
+        files = patched.label(files, path);
+        if patched.is_left_out() {
+            continue;
+        }
+        let text = if patched.is_changed() {
+            rewrite(&parts, &patched.documents).map_err(in_file)?
+        } else {
+            extra.text.clone()
+        };
+        let is_secret = extra.was_encrypted || holds_a_secret(text.as_bytes());
+        files = files.with_secret_if(is_secret, path, text);
     }
     Ok(files)
+}
+
+/// The text of a file whose documents have new values. A null leaves its document out.
+fn rewrite(
+    parts: &[(usize, &str)],
+    documents: &[Value],
+) -> std::result::Result<String, yaml::Error> {
+    let mut text = String::new();
+    for ((_, part), document) in parts
+        .iter()
+        .zip(documents)
+        .filter(|(_, own)| !own.is_null())
+    {
+        let new = Notation::of(part).rewrite(part, document)?;
+        if !text.is_empty() && !new.lines().any(|line| line.starts_with("---")) {
+            text += "---\n";
+        }
+        text += &new;
+    }
+    Ok(text)
 }
 
 fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {

@@ -1,10 +1,15 @@
 //! Applies the config's `patches` to a file's objects, before any hand edit is merged.
 
-use crate::foundation::{inputs::InstallConfig, json::to_yaml, plan::Plan};
+mod change;
+
+use super::{notation::Notation, split::is_list};
+use crate::foundation::{inputs::InstallConfig, json::items_mut, plan::Plan};
 use asset_graph::{Asset, Diagnostic, Error, Files, Result, Values};
+use change::{Failure, Lists};
 use install_config::Patch;
 use serde::Deserialize;
 use serde_json::Value;
+use yaml::Size;
 
 const VITAL_KINDS: [&str; 3] = [
     "InitConfiguration",
@@ -44,28 +49,44 @@ pub(crate) fn machine_set_label(index: usize) -> String {
     format!("patch-{index}-machine-set")
 }
 
+/// The documents of one file, after its patches.
 pub(crate) struct Patched {
-    /// Empty if the file is left out.
-    pub(crate) objects: Vec<Value>,
+    /// Each is frozen, and is null if a patch has deleted it.
+    pub(crate) documents: Vec<Value>,
     applied: Vec<usize>,
     is_machine_set: bool,
+    lists: Lists,
+    /// The size of all that `copy` operations have added.
+    copied: Size,
 }
 
 impl Patched {
-    /// A file that `is_needed` may not be left out.
+    /// Applies each patch that targets `path`. A file that `is_needed` may not be left out.
     pub(crate) fn new(
         path: &str,
-        objects: Vec<Value>,
+        documents: Vec<Value>,
         patches: &[Patch],
         is_needed: bool,
     ) -> Result<Self> {
         let mut patched = Self {
-            is_machine_set: objects.iter().any(|object| object["kind"] == "MachineSet"),
-            objects,
+            is_machine_set: documents
+                .iter()
+                .any(|object| object["kind"] == "MachineSet"),
+            documents,
             applied: Vec::new(),
+            lists: if path.starts_with("kubeadm/") {
+                Lists::JoinKubeadmLists
+            } else {
+                Lists::Replace
+            },
+            copied: Size::default(),
         };
         for (index, patch) in patches.iter().enumerate() {
-            if !targets(patch, path) || !patched.objects.iter().any(|object| selects(patch, object))
+            let is_selected = |object: &&mut Value| selects(patch, object);
+            if !targets(patch, path)
+                || !objects_in(&mut patched.documents, patch)
+                    .iter()
+                    .any(is_selected)
             {
                 continue;
             }
@@ -78,7 +99,7 @@ impl Patched {
             };
             let vital = patched.vital_kinds();
             patched.apply(patch).map_err(fault)?;
-            if is_needed && (patched.vital_kinds() != vital || patched.objects.is_empty()) {
+            if is_needed && (patched.vital_kinds() != vital || patched.is_left_out()) {
                 return Err(fault((
                     change_field(patch),
                     "the cluster cannot start without it".into(),
@@ -94,51 +115,38 @@ impl Patched {
     }
 
     fn vital_kinds(&self) -> [bool; VITAL_KINDS.len()] {
-        VITAL_KINDS.map(|kind| self.objects.iter().any(|object| object["kind"] == kind))
+        VITAL_KINDS.map(|kind| self.documents.iter().any(|object| object["kind"] == kind))
     }
 
     fn apply(&mut self, patch: &Patch) -> std::result::Result<(), Fault> {
-        if patch.delete {
-            self.objects.retain(|object| !selects(patch, object));
-            return Ok(());
-        }
-        let is_mixed = self
-            .objects
+        let mut objects = objects_in(&mut self.documents, patch);
+        let is_mixed = objects
             .iter()
-            .any(|object| object["kind"] != self.objects[0]["kind"]);
-        if is_mixed && patch.kind.is_none() && patch.name.is_none() {
+            .any(|object| object["kind"] != objects[0]["kind"]);
+        if is_mixed && !patch.delete && patch.kind.is_none() && patch.name.is_none() {
             return Err((
                 "target",
                 "it holds objects of several kinds".into(),
                 "say which with kind",
             ));
         }
-        let field = change_field(patch);
-        for object in self
-            .objects
-            .iter_mut()
-            .filter(|object| selects(patch, object))
-        {
-            let had_name = object["metadata"]["name"].is_string();
-            match json_patch::Patch::deserialize(&patch.json_patch) {
-                Ok(operations) => json_patch::patch(object, &operations).map_err(|error| {
-                    let problem = format!("operation {} fails at {}: {}", error.operation + 1, error.path, error.kind);
-                    (field, problem, "compare its path with the generated file; `add` needs the parent to be there")
-                })?,
-                Err(_) => json_patch::merge(object, &patch.merge),
-            }
-            if !object["kind"].is_string()
-                || !object["apiVersion"].is_string()
-                || had_name && !object["metadata"]["name"].is_string()
-            {
-                return Err((
-                    field,
-                    "it would leave no apiVersion, kind or name".into(),
-                    "to leave the object out, use delete: true",
-                ));
+        objects.retain(|object| selects(patch, object));
+        for object in objects {
+            if patch.delete {
+                *object = Value::Null;
+            } else {
+                change_object(object, patch, self.lists, &mut self.copied)?;
             }
         }
+        if patch.delete {
+            self.documents.iter_mut().for_each(drop_deleted_items);
+        }
         Ok(())
+    }
+
+    /// Whether the file has no object, and so is not written.
+    pub(super) fn is_left_out(&self) -> bool {
+        self.documents.iter().all(Value::is_null)
     }
 
     pub(super) fn is_changed(&self) -> bool {
@@ -155,10 +163,89 @@ impl Patched {
         files
     }
 
+    /// The documents, written anew as YAML.
     pub(super) fn text(&self) -> Result<String> {
-        let documents: Vec<String> = self.objects.iter().map(to_yaml).collect::<Result<_>>()?;
-        Ok(documents.join("---\n"))
+        let mut texts = Vec::new();
+        for document in self.documents.iter().filter(|own| !own.is_null()) {
+            texts.push(Notation::Yaml.write(document).map_err(Error::failed)?);
+        }
+        Ok(texts.join("---\n"))
     }
+}
+
+/// The objects that a patch chooses from: the documents, with each `List` replaced by its items.
+fn objects_in<'a>(documents: &'a mut [Value], patch: &Patch) -> Vec<&'a mut Value> {
+    let mut objects = Vec::new();
+    for document in documents {
+        if is_list(document) && !is_for_whole_list(patch, document) {
+            objects.extend(objects_in(items_mut(document, "/items"), patch));
+        } else if !document.is_null() {
+            objects.push(document);
+        }
+    }
+    objects
+}
+
+/// Whether a patch names a list's `items`, or deletes it by its kind.
+fn is_for_whole_list(patch: &Patch, list: &Value) -> bool {
+    let mut operations = patch.json_patch.as_array().into_iter().flatten();
+    let is_in_items = |path: &str| path.split('/').nth(1) == Some("items");
+    patch.merge.get("items").is_some()
+        || operations.any(|operation| operation["path"].as_str().is_some_and(is_in_items))
+        || patch.delete && patch.kind.as_deref() == list["kind"].as_str()
+}
+
+/// Removes the deleted items of a `List`, and the list itself with its last item.
+fn drop_deleted_items(document: &mut Value) {
+    if is_list(document)
+        && let Some(Value::Array(items)) = document.get_mut("items")
+    {
+        items.iter_mut().for_each(drop_deleted_items);
+        items.retain(|item| !item.is_null());
+        if items.is_empty() {
+            *document = Value::Null;
+        }
+    }
+}
+
+fn change_object(
+    object: &mut Value,
+    patch: &Patch,
+    lists: Lists,
+    copied: &mut Size,
+) -> std::result::Result<(), Fault> {
+    let field = change_field(patch);
+    let had_name = !object["metadata"]["name"].is_null();
+    if !patch.merge.is_null() {
+        change::merge(object, &patch.merge, lists);
+    }
+    let operations = json_patch::Patch::deserialize(&patch.json_patch).unwrap_or_default();
+    for (number, operation) in (1..).zip(operations.0) {
+        let place = format!("operation {number} fails at {}", operation.path());
+        change::operate(object, operation, copied).map_err(|failure| match failure {
+            Failure::Mismatch(kind) => (
+                field,
+                format!("{place}: {kind}"),
+                "compare its path with the generated file; `add` needs the parent to be there",
+            ),
+            Failure::Limit(limit) => (
+                field,
+                format!("{place}: it would pass the limit of {limit}"),
+                "make the object smaller",
+            ),
+        })?;
+    }
+    if !object["kind"].is_string()
+        || !object["apiVersion"].is_string()
+        || had_name && object["metadata"]["name"].is_null()
+    {
+        return Err((
+            field,
+            "it would leave no apiVersion, kind or name".into(),
+            "to leave the object out, use delete: true",
+        ));
+    }
+    Ok(())
 }
 
 /// The field of the patch, the problem and the fix.
@@ -180,16 +267,21 @@ pub(crate) fn targets(patch: &Patch, path: &str) -> bool {
 }
 
 pub(crate) fn selects(patch: &Patch, object: &Value) -> bool {
-    patch
-        .kind
-        .as_ref()
-        .is_none_or(|kind| object["kind"] == *kind)
-        && patch
-            .name
-            .as_ref()
-            .is_none_or(|name| object["metadata"]["name"] == *name)
-        && patch
-            .namespace
-            .as_ref()
-            .is_none_or(|name| object["metadata"]["namespace"].as_str().unwrap_or("") == name)
+    let metadata = &object["metadata"];
+    [
+        (&patch.kind, &object["kind"]),
+        (&patch.name, &metadata["name"]),
+        (&patch.namespace, &metadata["namespace"]),
+    ]
+    .into_iter()
+    .all(|(wanted, found)| wanted.as_ref().is_none_or(|text| *text == as_typed(found)))
+}
+
+/// The text of a frozen scalar. A name such as `1.10` or `2024` is a string to the cluster.
+fn as_typed(scalar: &Value) -> String {
+    match scalar {
+        Value::Null => String::new(),
+        Value::String(text) => yaml::thaw(text).into(),
+        other => other.to_string(),
+    }
 }

@@ -135,7 +135,8 @@ fn render(
     let patched_provider = |path: &str, set: &Set| {
         let objects = vec![without_nulls(object_of(set.clone()))];
         let patched = Patched::new(path, objects, &config.patches, false).ok();
-        let object = patched.and_then(|mut patched| patched.objects.pop());
+        let object = patched.and_then(|mut patched| patched.documents.pop());
+        let object = object.as_ref().map(yaml::without_spelling);
         numbering::provider_of(&object.unwrap_or_default()).clone()
     };
     let label = numbering::are_named_by_number(&sets).then_some(NAMED_BY_NUMBER);

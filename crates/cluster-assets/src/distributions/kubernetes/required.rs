@@ -1,0 +1,119 @@
+//! Checks that what the config asks for is still in `kubeadm/` after patches and hand edits.
+//!
+//! A flag may get another value, since whoever names it means to change it. It may not disappear,
+//! as it does when a whole list is replaced.
+
+use super::{
+    documents::{self, items, of_kind},
+    kubeadm_files::{self, CONTROL_PLANE_TAINT, ENCRYPTION_FLAG},
+};
+use asset_graph::{Diagnostic, Outcome};
+use install_config::{Config, Lint};
+use serde_json::Value;
+use std::collections::BTreeSet;
+
+/// The lists of flags that the config fills.
+const FLAG_LISTS: [&str; 3] = [
+    "/apiServer/extraArgs",
+    "/controllerManager/extraArgs",
+    "/nodeRegistration/kubeletExtraArgs",
+];
+
+/// One thing that a document of kubeadm's sets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Setting<'a> {
+    Flag { list: &'a str, name: &'a str },
+    Label(&'a str),
+    Taint(&'a str),
+    CertificateName(&'a str),
+    VolumePluginDir,
+}
+
+/// An error for each setting that is generated from the config, and that the final file lacks.
+pub(crate) fn errors(config: &Config, outcome: &Outcome) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for generated in kubeadm_files::render(config).unwrap_or_default() {
+        let path = &generated.path;
+        let file = outcome.files.iter().find(|file| file.path == *path);
+        let file = file.filter(|file| file.is_settled());
+        let Some(Ok(documents)) =
+            file.and_then(|file| Some(documents::parse(path, file.result()?)))
+        else {
+            continue;
+        };
+        for wanted in &generated.objects {
+            let kind = wanted["kind"].as_str().unwrap_or_default();
+            let (wanted, found) = (settings(wanted), settings(of_kind(&documents, kind)));
+            errors.extend(
+                wanted
+                    .difference(&found)
+                    .map(|lost| lost.error().in_file(path)),
+            );
+        }
+    }
+    errors
+}
+
+fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
+    let list = |pointer: &str| document.pointer(pointer).map_or(&[][..], items);
+    let mut settings = BTreeSet::new();
+    for pointer in FLAG_LISTS {
+        for flag in list(pointer) {
+            let [name, value] =
+                [&flag["name"], &flag["value"]].map(|own| own.as_str().unwrap_or_default());
+            if name == "node-labels" {
+                let keys = value.split(',').filter_map(|label| label.split('=').next());
+                settings.extend(keys.map(Setting::Label));
+            } else if name != ENCRYPTION_FLAG || !value.is_empty() {
+                settings.insert(Setting::Flag {
+                    list: pointer,
+                    name,
+                });
+            }
+        }
+    }
+    // The control plane's own taint is kubeadm's default, which users often take away.
+    let taints = list("/nodeRegistration/taints")
+        .iter()
+        .filter_map(|taint| taint["key"].as_str());
+    settings.extend(
+        taints
+            .filter(|key| *key != CONTROL_PLANE_TAINT)
+            .map(Setting::Taint),
+    );
+    let names = list("/apiServer/certSANs").iter().filter_map(Value::as_str);
+    settings.extend(names.map(Setting::CertificateName));
+    if document["volumePluginDir"].is_string() {
+        settings.insert(Setting::VolumePluginDir);
+    }
+    settings
+}
+
+impl Setting<'_> {
+    /// The error for a file that has lost this setting.
+    fn error(&self) -> Diagnostic {
+        let lost = match self {
+            Self::Flag {
+                name: ENCRYPTION_FLAG,
+                ..
+            } => {
+                let problem = format!(
+                    "the flag {ENCRYPTION_FLAG} is gone, so Secrets would not be encrypted"
+                );
+                let fix = "put it back, or set kubernetes.encryptSecrets to false";
+                return Diagnostic::error(problem, fix).named("invalid-manifest");
+            }
+            Self::Flag { list, name } => {
+                format!("the flag {name} in {}", list[1..].replace('/', "."))
+            }
+            Self::Label(key) => format!("the node label {key}"),
+            Self::Taint(key) => format!("the taint {key}"),
+            Self::CertificateName(name) => format!("{name} in apiServer.certSANs"),
+            Self::VolumePluginDir => "volumePluginDir".into(),
+        };
+        Lint::KubeadmDrift.error(
+            format!("has lost {lost}, which the config or the nodes' OS needs"),
+            "put it back, or add kubeadm-drift to `allow` if you mean to drop it",
+        )
+    }
+}

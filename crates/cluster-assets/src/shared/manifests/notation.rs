@@ -1,0 +1,63 @@
+//! Reads and writes manifests so that each scalar keeps its spelling.
+
+use super::quoting::quote_strings;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+/// How a manifest is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Notation {
+    Yaml,
+    Json,
+}
+
+/// The documents of a text, frozen (see [`yaml::freeze`]).
+pub(crate) fn frozen_documents(text: &str) -> Result<Vec<Value>, yaml::Error> {
+    yaml::documents(&yaml::freeze(text))
+}
+
+impl Notation {
+    /// The notation of an existing text.
+    pub(super) fn of(text: &str) -> Self {
+        if is_json(text) {
+            Self::Json
+        } else {
+            Self::Yaml
+        }
+    }
+
+    /// The text of one frozen document.
+    pub(super) fn write(self, frozen: &Value) -> Result<String, yaml::Error> {
+        if self == Self::Yaml {
+            return Ok(yaml::thaw(&yaml::to_string(frozen)?).into());
+        }
+        let text = yaml::thaw(&format!("{frozen:#}\n")).into_owned();
+        if is_json(&text) {
+            return Ok(text);
+        }
+        // A patch has brought a spelling that JSON lacks, such as `yes` or `0644`.
+        let value = yaml::without_spelling(frozen);
+        let quoted = quote_strings(&text, &value)?.map(|(_, value)| value);
+        Ok(format!("{:#}\n", quoted.unwrap_or(value)))
+    }
+
+    /// The text of one document, changed to have a frozen value. YAML keeps its layout and comments where it can.
+    pub(super) fn rewrite(self, text: &str, new: &Value) -> Result<String, yaml::Error> {
+        let frozen = yaml::freeze(&yaml::end_last_line(text));
+        let old = yaml::documents(&frozen)?.pop().unwrap_or_default();
+        if old == *new {
+            return Ok(yaml::end_last_line(text).into());
+        }
+        match (self == Self::Yaml)
+            .then(|| yaml::patch(&frozen, &old, new))
+            .flatten()
+        {
+            Some(edited) => Ok(yaml::end_last_line(&yaml::thaw(&edited)).into()),
+            None => self.write(new),
+        }
+    }
+}
+
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}

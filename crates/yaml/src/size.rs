@@ -1,0 +1,65 @@
+//! Measures values that were built in memory against the limits that hold for files.
+
+use crate::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_FILE_BYTES};
+use serde_json::Value;
+use std::ops::AddAssign;
+
+/// How large one or more values are.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Size {
+    /// The number of keys and values.
+    nodes: usize,
+    /// The length of all keys and strings.
+    bytes: usize,
+}
+
+impl Size {
+    /// The size of a value with all that it holds.
+    pub fn of(value: &Value) -> Self {
+        let mut size = Self { nodes: 1, bytes: 0 };
+        match value {
+            Value::String(text) => size.bytes = text.len(),
+            Value::Array(items) => items.iter().for_each(|item| size += Self::of(item)),
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    size += Self::of(value);
+                    size.nodes += 1;
+                    size.bytes += key.len();
+                }
+            }
+            _ => {}
+        }
+        size
+    }
+
+    /// The limit that copies of this size would pass, if any. Copies have the limits of aliases.
+    pub fn exceeded_copy_limit(self) -> Option<String> {
+        if self.nodes > MAX_ALIAS_EVENTS {
+            Some(format!("{MAX_ALIAS_EVENTS} copied values"))
+        } else if self.bytes as u64 > MAX_FILE_BYTES {
+            Some(format!("{} MiB", MAX_FILE_BYTES >> 20))
+        } else {
+            None
+        }
+    }
+
+    /// The limit of nesting, if `value` would pass it at `level` levels below the top.
+    pub fn exceeded_depth_limit(value: &Value, level: usize) -> Option<String> {
+        (level + depth(value) > MAX_DEPTH).then(|| format!("{MAX_DEPTH} levels of nesting"))
+    }
+}
+
+impl AddAssign for Size {
+    fn add_assign(&mut self, other: Self) {
+        self.nodes += other.nodes;
+        self.bytes += other.bytes;
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
