@@ -47,7 +47,7 @@ impl Shared {
         }
         let mut place = self.dir.join(&base);
         if self.pending.contains(&base) {
-            place = disk::staged(&place);
+            place = disk::staged(&place)?;
         }
         Ok(disk::read(&place)?.map(|bytes| Content {
             bytes,

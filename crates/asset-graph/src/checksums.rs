@@ -4,13 +4,10 @@
 //! They are not in the lock, where two branches would conflict. git merges them by union.
 
 use crate::{
-    FileReport, Result,
-    disk::{self, Care},
-    hash::Fingerprint,
-    merge::line_ends,
+    FileReport, Result, Store, disk::Care, files::Bytes, hash::Fingerprint, merge::line_ends,
 };
 use foldhash::HashMap;
-use std::path::Path;
+use std::collections::BTreeSet;
 
 pub(crate) const PUBLIC: &str = "state/checksums";
 /// Kept out of git, where it would help to guess a password.
@@ -28,11 +25,11 @@ struct Entry {
 }
 
 impl Checksums {
-    /// What cannot be read is not checked.
-    pub(crate) fn read(dir: &Path) -> Self {
+    /// Reads both lists. A base that neither has a line for is not checked.
+    pub(crate) fn read(store: &Store) -> Result<Self> {
         let mut checksums = Self::default();
         for (list, is_secret) in [(PUBLIC, false), (PRIVATE, true)] {
-            let Ok(Some(bytes)) = disk::read_plain(&dir.join(list)) else {
+            let Some(bytes) = store.read(list)? else {
                 continue;
             };
             checksums
@@ -51,7 +48,7 @@ impl Checksums {
                 }
             }
         }
-        checksums
+        Ok(checksums)
     }
 
     /// `None` if nothing is recorded for the path.
@@ -70,17 +67,31 @@ impl Checksums {
             .is_some_and(|entries| entries.iter().all(|entry| entry.checksum == *checksum))
     }
 
+    /// The paths of the generated files that held a secret.
+    pub(crate) fn secret_paths(&self) -> impl Iterator<Item = &String> {
+        let secret = self
+            .0
+            .iter()
+            .filter(|(_, entries)| entries.iter().any(|entry| entry.is_secret));
+        secret.map(|(path, _)| path)
+    }
+
     pub(crate) fn was_secret(&self, path: &str, checksum: &Fingerprint) -> bool {
         let mut entries = self.0.get(path).into_iter().flatten();
         entries.any(|entry| entry.is_secret && entry.checksum == *checksum)
     }
 }
 
-/// The lists that a commit changes. They are absent while it writes, so that none is ever wrong.
-pub(crate) struct Update(Vec<(&'static str, String)>);
+/// A list that a commit changes.
+pub(crate) struct Update {
+    pub(crate) path: &'static str,
+    pub(crate) old: Option<Bytes>,
+    pub(crate) new: String,
+}
 
 impl Update {
-    pub(crate) fn new(dir: &Path, files: &[FileReport]) -> Self {
+    /// The lists that differ from what `files` call for.
+    pub(crate) fn all(store: &Store, files: &[FileReport]) -> Result<Vec<Self>> {
         // Growing would leave each smaller buffer behind, at the run's peak of memory.
         let room = files
             .iter()
@@ -98,34 +109,34 @@ impl Update {
             }
         }
         let mut lists = vec![(PUBLIC, public), (PRIVATE, private)];
-        if !dir.join(ATTRIBUTES).exists() {
+        if !store.exists(ATTRIBUTES)? {
             lists.push((ATTRIBUTES, "/checksums merge=union\n".into()));
         }
-        lists.retain(|(path, text)| {
-            let old = disk::read_plain(&dir.join(path))
-                .ok()
-                .flatten()
-                .unwrap_or_default();
-            !line_ends::are_alike(&old, text.as_bytes())
-        });
-        Self(lists)
+        let mut updates = Vec::new();
+        for (path, new) in lists {
+            let old = store.read(path)?;
+            if !line_ends::are_alike(old.as_deref().unwrap_or_default(), new.as_bytes()) {
+                updates.push(Self { path, old, new });
+            }
+        }
+        Ok(updates)
     }
 
-    pub(crate) fn begin(&self, dir: &Path) -> Result<()> {
-        for (path, _) in &self.0 {
-            disk::remove(&dir.join(path))?;
+    /// The list while the commit is under way. It has the old lines too, since any base may be either version.
+    pub(crate) fn during_commit(&self) -> String {
+        let new: BTreeSet<&str> = self.new.lines().collect();
+        let old = String::from_utf8_lossy(self.old.as_deref().unwrap_or_default());
+        let mut text = self.new.clone();
+        for line in old.lines().filter(|line| !new.contains(line)) {
+            text.extend([line, "\n"]);
         }
-        Ok(())
+        text
     }
 
-    pub(crate) fn finish(&self, dir: &Path) -> Result<()> {
-        for (path, text) in self.0.iter().filter(|(_, text)| !text.is_empty()) {
-            let care = Care {
-                secret: *path == PRIVATE,
-                irreplaceable: false,
-            };
-            disk::write(&dir.join(path), text.as_bytes(), care)?;
+    pub(crate) fn care(&self) -> Care {
+        Care {
+            secret: self.path == PRIVATE,
+            irreplaceable: false,
         }
-        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use crate::{
     Access, Edit, Error, Outcome, Result, Rotate, Store, checksums,
     disk::{self, Care},
+    encrypt::sealed_copy_path,
     files::Bytes,
     gitignore::{self, Rules},
     hash::Fingerprint,
@@ -12,7 +13,7 @@ use crate::{
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 /// The steps of a commit, and the content that they write.
@@ -43,13 +44,19 @@ impl Batch {
         }
     }
 
-    fn add_without_base(&mut self, path: &str, old: Option<Bytes>, new: Vec<u8>) {
+    fn add_without_base(
+        &mut self,
+        path: &str,
+        old: Option<Bytes>,
+        new: impl Into<Bytes>,
+        care: Care,
+    ) {
         let new = new.into();
         let file = Transition {
             old: old.as_ref(),
             new: Some(&new),
         };
-        self.add(path, file, Transition::default(), Care::IRREPLACEABLE);
+        self.add(path, file, Transition::default(), care);
     }
 
     fn change(&mut self, path: String, transition: Transition, care: Care) -> Option<Change> {
@@ -68,39 +75,35 @@ impl Store {
     /// Writes an outcome, all or nothing. Returns the folder of backups, if it made any.
     pub fn commit(self, outcome: &Outcome) -> Result<Option<PathBuf>> {
         outcome.check()?;
-        let ((rules, batch), (checksums, cache)) = side_by_side(
-            outcome.files.len(),
-            || {
-                let rules = Rules::of(&self, outcome);
-                let batch = self.batch(outcome, &rules);
-                (rules, batch)
-            },
-            || {
-                (
-                    checksums::Update::new(&self.dir, &outcome.files),
-                    self.encode_cache(outcome),
-                )
-            },
-        );
-        let batch = batch.map_err(Error::flatten)?;
         let secrets = self
             .secrets
             .encode_if_changed(&outcome.secrets, &self.programs)?;
+        let rules = Rules::of(&self, outcome);
+        let checksums = checksums::Update::all(&self, &outcome.files)?;
+        let mut batch = Batch::default();
+        self.add_gitignore(&mut batch, outcome, &rules)?;
+        for (path, old, new) in rules.overrule_old_exceptions(&self)? {
+            batch.add_without_base(&path, old, new, Care::IRREPLACEABLE);
+        }
+        let backups = self.add_backups(&mut batch, outcome, secrets.as_deref())?;
+        for list in &checksums {
+            let text = list.during_commit().into_bytes();
+            batch.add_without_base(list.path, list.old.clone(), text, list.care());
+        }
+        self.add_files(&mut batch, outcome)?;
+
         if secrets.is_some() {
             self.secrets.check_untouched()?;
         }
         self.finish_unfinished()?;
         rules.exclude(&self);
-        rules.overrule_old_exceptions(&self)?;
-        let backups = self.back_up(outcome)?;
-        if let Some(sealed) = secrets.as_ref().filter(|_| self.secrets.is_for_sops()) {
-            self.keep_sealed_copy(&outcome.lock, sealed)?;
-        }
-        checksums.begin(&self.dir)?;
         self.apply(batch, secrets)?;
-        checksums.finish(&self.dir)?;
-        if let Some(bytes) = cache {
-            self.save_cache(bytes);
+        // The commit is complete. What follows only tidies up, and the next run would do it too.
+        if let Err(error) = self
+            .drop_old_checksums(&checksums)
+            .and(self.save_cache(outcome))
+        {
+            tracing::info!("{error}; the next run tries that again");
         }
         Ok(backups)
     }
@@ -147,9 +150,8 @@ impl Store {
         Ok(!batch.steps.is_empty())
     }
 
-    fn batch(&self, outcome: &Outcome, rules: &Rules) -> Result<Batch> {
-        let mut batch = Batch::default();
-        self.add_gitignore(&mut batch, outcome, rules)?;
+    /// Adds each generated file with its base, and then the lock.
+    fn add_files(&self, batch: &mut Batch, outcome: &Outcome) -> Result<()> {
         for file in &outcome.files {
             batch.add(
                 &file.path,
@@ -169,9 +171,14 @@ impl Store {
         }
         if self.lock.as_ref() != Some(&outcome.lock) {
             let lock = state::to_json(&outcome.lock)?;
-            batch.add_without_base(state::LOCK, self.read(state::LOCK)?, lock);
+            batch.add_without_base(
+                state::LOCK,
+                self.read(state::LOCK)?,
+                lock,
+                Care::IRREPLACEABLE,
+            );
         }
-        Ok(batch)
+        Ok(())
     }
 
     pub(crate) fn finish_unfinished(&self) -> Result<()> {
@@ -180,6 +187,7 @@ impl Store {
         }
         if let Some(unfinished) = &self.unfinished {
             tracing::info!("picking up after an interrupted run");
+            self.back_up_restored(unfinished)?;
             unfinished.finish(&self.dir)?;
             self.secrets.discard_staged()?;
         }
@@ -197,14 +205,30 @@ impl Store {
         let new = rules.update(old.as_deref().unwrap_or_default(), |path| {
             !ours.contains(path)
                 && !path.starts_with(state::BASES)
-                && self.exists(path)
+                && yaml::may_exist(&self.dir.join(path))
                 && self.dir.join(path) != self.secrets.path
         });
-        batch.add_without_base(gitignore::PATH, old, new);
+        batch.add_without_base(gitignore::PATH, old, new, Care::IRREPLACEABLE);
         Ok(())
     }
 
-    fn back_up(&self, outcome: &Outcome) -> Result<Option<PathBuf>> {
+    /// Adds a copy of all that the user has asked to replace, and returns their folder. `secrets` is
+    /// the new secrets file, if that changes.
+    fn add_backups(
+        &self,
+        batch: &mut Batch,
+        outcome: &Outcome,
+        secrets: Option<&[u8]>,
+    ) -> Result<Option<PathBuf>> {
+        if let Some(sealed) = secrets.filter(|_| self.secrets.is_for_sops()) {
+            let path = sealed_copy_path(&outcome.lock)?;
+            batch.add_without_base(
+                &path,
+                self.read(&path)?,
+                sealed,
+                Care::SECRET_AND_IRREPLACEABLE,
+            );
+        }
         let rotates = outcome.request.rotate != Rotate::Nothing;
         let mut backups = Vec::new();
         for file in &outcome.files {
@@ -227,49 +251,62 @@ impl Store {
         if backups.is_empty() {
             return Ok(None);
         }
-        let folder = self.next_backup_folder()?;
+        let folder = self.next_backup_folder("")?;
         for (path, bytes) in backups {
-            disk::write(
-                &folder.join(path),
-                &bytes.read(),
-                Care::SECRET_AND_IRREPLACEABLE,
-            )?;
+            let path = format!("{folder}/{path}");
+            batch.add_without_base(&path, None, bytes.clone(), Care::SECRET_AND_IRREPLACEABLE);
         }
-        Ok(Some(folder))
+        Ok(Some(self.dir.join(folder)))
     }
 
-    pub(crate) fn next_backup_folder(&self) -> Result<PathBuf> {
+    /// Copies the files that the user may have restored since an interrupted commit, which is about to change them again.
+    fn back_up_restored(&self, unfinished: &Unfinished) -> Result<()> {
+        let paths = unfinished.possibly_restored(&self.dir)?;
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let folder = self.dir.join(self.next_backup_folder("interrupted-")?);
+        for path in paths {
+            let bytes = disk::read_plain(&self.dir.join(path))?.unwrap_or_default();
+            disk::write(&folder.join(path), &bytes, Care::SECRET_AND_IRREPLACEABLE)?;
+        }
+        tracing::info!(
+            "What the interrupted run was replacing is backed up in {}.",
+            folder.display()
+        );
+        Ok(())
+    }
+
+    /// The path of a new folder of backups, from the directory down.
+    pub(crate) fn next_backup_folder(&self, prefix: &str) -> Result<String> {
         let earlier = self.entries(state::BACKUPS, 1)?.into_keys();
-        let numbers = earlier.filter_map(|path| path.rsplit('/').next()?.parse::<u32>().ok());
+        let numbers =
+            earlier.filter_map(|path| path.rsplit(['/', '-']).next()?.parse::<u32>().ok());
         let number = u64::from(numbers.max().unwrap_or(0)) + 1;
-        Ok(self.dir.join(state::BACKUPS).join(format!("{number:04}")))
+        Ok(format!("{}/{prefix}{number:04}", state::BACKUPS))
     }
 
     fn apply(&self, batch: Batch, secrets: Option<Vec<u8>>) -> Result<()> {
         if batch.steps.is_empty() && secrets.is_none() {
             return Ok(());
         }
+        let new_folders = self.folders_to_create(&batch)?;
         let journal = Journal {
             format: state::FORMAT,
             secrets: secrets.as_deref().map(Fingerprint::of_bytes),
             steps: batch.steps,
         };
-        let intent = self.dir.join(journal::INTENT);
-        disk::write(
-            &intent,
-            &state::to_json(&journal)?,
-            Care::SECRET_AND_IRREPLACEABLE,
-        )?;
-        if let Err(error) = self.stage(&batch.contents, secrets.as_deref()) {
-            // On a full disk this frees what was taken. If it fails too, the next run does it.
-            let _ = self.secrets.discard_staged();
-            let _ = Unfinished::Discard(journal).finish(&self.dir);
-            return Err(error);
-        }
-        if secrets.is_some() {
-            self.secrets.land()?;
-        }
-        let overtaken = Unfinished::Promote(journal).finish(&self.dir)?;
+        let result = self
+            .prepare(&journal, &batch.contents, secrets.as_deref())
+            .and_then(|()| Unfinished::Promote(journal).finish(&self.dir));
+        let overtaken = match result {
+            Ok(overtaken) => overtaken,
+            Err(error) if self.roll_back(&new_folders).unwrap_or(false) => return Err(error),
+            Err(error) => {
+                let problem = format!("{error}; nothing is lost: run the same command again");
+                return Err(Error::Failed(problem));
+            }
+        };
         if !overtaken.is_empty() {
             let paths = overtaken.join(", ");
             return Err(Error::Failed(format!(
@@ -279,7 +316,66 @@ impl Store {
         Ok(())
     }
 
-    fn stage(&self, contents: &[(String, Bytes, Care)], secrets: Option<&[u8]>) -> Result<()> {
+    fn folders_to_create(&self, batch: &Batch) -> Result<BTreeSet<PathBuf>> {
+        let paths = batch.contents.iter().map(|(path, ..)| path.as_str());
+        let parents = paths
+            .chain([journal::INTENT])
+            .filter_map(|path| Path::new(path).parent());
+        let mut folders = BTreeSet::new();
+        for parent in BTreeSet::from_iter(parents) {
+            let parent = self.dir.join(parent);
+            let absent =
+                disk::absent_folders(&parent).map_err(|error| Error::unreadable(&parent, error))?;
+            folders.extend(absent.into_iter().map(Path::to_owned));
+        }
+        Ok(folders)
+    }
+
+    /// Does all that comes before the journal: the intent, the staged files and the secrets.
+    fn prepare(
+        &self,
+        journal: &Journal,
+        contents: &[(String, Bytes, Care)],
+        secrets: Option<&[u8]>,
+    ) -> Result<()> {
+        let intent = self.dir.join(journal::INTENT);
+        disk::write(
+            &intent,
+            &state::to_json(journal)?,
+            Care::SECRET_AND_IRREPLACEABLE,
+        )?;
+        self.stage(contents)?;
+        if let Some(bytes) = secrets {
+            self.secrets.stage(bytes)?;
+            self.secrets.land()?;
+        }
+        Ok(())
+    }
+
+    /// Removes all that a failed commit has written. Returns false if it has gone too far for that,
+    /// and so must be completed.
+    fn roll_back(&self, new_folders: &BTreeSet<PathBuf>) -> Result<bool> {
+        let secrets = if self.secrets.is_pipe {
+            None
+        } else {
+            disk::read_plain(&self.secrets.path)?
+        };
+        match Unfinished::find(&self.dir, secrets.as_deref())? {
+            Some(Unfinished::Promote(_) | Unfinished::Complete(_)) => return Ok(false),
+            Some(unfinished) => {
+                self.secrets.discard_staged()?;
+                unfinished.finish(&self.dir)?;
+            }
+            None => {}
+        }
+        for folder in new_folders.iter().rev() {
+            // The commit may not have got as far as this one.
+            let _ = disk::remove_folder(folder);
+        }
+        Ok(true)
+    }
+
+    fn stage(&self, contents: &[(String, Bytes, Care)]) -> Result<()> {
         let stage = |wants_bases: bool| {
             let mut part = contents
                 .iter()
@@ -290,22 +386,29 @@ impl Store {
         };
         // The kernel makes one file at a time in a folder, so the work is split by folder.
         let (files, bases) = side_by_side(contents.len(), || stage(false), || stage(true));
-        files.and(bases)?;
-        if let Some(bytes) = secrets {
-            self.secrets.stage(bytes)?;
+        files.and(bases)
+    }
+
+    fn drop_old_checksums(&self, lists: &[checksums::Update]) -> Result<()> {
+        for list in lists.iter().filter(|list| list.old.is_some()) {
+            let path = self.dir.join(list.path);
+            if list.new.is_empty() {
+                disk::remove(&path)?;
+            } else {
+                disk::write(&path, list.new.as_bytes(), list.care())?;
+            }
         }
         Ok(())
     }
 
-    /// `None` if the cache is as it was.
-    fn encode_cache(&self, outcome: &Outcome) -> Option<Result<Vec<u8>>> {
-        (outcome.cache != *self.cache).then(|| outcome.cache.to_bytes())
-    }
-
-    fn save_cache(&self, bytes: Result<Vec<u8>>) {
-        let path = self.dir.join(state::CACHE);
-        if let Err(error) = bytes.and_then(|bytes| disk::write(&path, &bytes, Care::SECRET)) {
-            tracing::info!("{error}; the next run will take longer");
+    fn save_cache(&self, outcome: &Outcome) -> Result<()> {
+        if outcome.cache == *self.cache {
+            return Ok(());
         }
+        disk::write(
+            &self.dir.join(state::CACHE),
+            &outcome.cache.to_bytes()?,
+            Care::SECRET,
+        )
     }
 }

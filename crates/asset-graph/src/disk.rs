@@ -1,26 +1,70 @@
-//! Every call that changes the disk. A test can cut the power before any one that its own thread makes.
+//! Every call that the engine makes to the disk. Only "not found" is taken for absence: any other
+//! error stops the run. A test can make any one of the calls fail.
 
 use crate::{Diagnostic, Error, Result, files::Bytes};
 use std::{
-    fs::{self, File, Permissions},
+    fs::{self, File, Metadata, Permissions},
     io::{self, ErrorKind, Write},
     os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, lchown},
     path::{Component, Path, PathBuf},
 };
+use walkdir::{DirEntry, WalkDir};
 
 pub(crate) const STAGED_SUFFIX: &str = ".installer-new";
 const ROOT: u32 = 0;
 const MAX_LINKS: usize = 40;
 
-#[cfg(test)]
-thread_local!(pub(crate) static WRITES_UNTIL_CRASH: std::cell::Cell<usize> = const { std::cell::Cell::new(usize::MAX) });
-
+/// Makes a call that changes the disk.
 fn change(verb: &str, path: &Path, call: impl FnOnce() -> io::Result<()>) -> Result<()> {
     #[cfg(test)]
-    if WRITES_UNTIL_CRASH.replace(WRITES_UNTIL_CRASH.get().saturating_sub(1)) == 0 {
-        return Err(Error::failed("crashed"));
-    }
+    let call = || crate::model_test::faults::before_change(path).and_then(|()| call());
     call().map_err(|error| Error::cannot(verb, path, error))
+}
+
+/// Makes a call that only looks at the disk. `None` means that nothing is at the path.
+fn look<'a, T>(
+    path: &'a Path,
+    call: impl FnOnce(&'a Path) -> io::Result<T>,
+) -> io::Result<Option<T>> {
+    #[cfg(test)]
+    crate::model_test::faults::before_look(path)?;
+    match call(path) {
+        Err(error) if yaml::is_absence(&error) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// What is at a path, or at the end of the link there.
+pub(crate) fn metadata(path: &Path) -> Result<Option<Metadata>> {
+    look(path, fs::metadata).map_err(|error| Error::unreadable(path, error))
+}
+
+/// Whether anything is at a path, be it a link to nothing.
+pub fn exists(path: &Path) -> Result<bool> {
+    let found = look(path, fs::symlink_metadata).map_err(|error| Error::unreadable(path, error))?;
+    Ok(found.is_some())
+}
+
+/// Whether a path is a regular file, or a link to one.
+pub fn is_file(path: &Path) -> Result<bool> {
+    Ok(metadata(path)?.is_some_and(|found| found.is_file()))
+}
+
+/// Whether a path is a folder, or a link to one.
+pub(crate) fn is_folder(path: &Path) -> Result<bool> {
+    Ok(metadata(path)?.is_some_and(|found| found.is_dir()))
+}
+
+/// What lies in a folder, down to a depth. Nothing does if there is no such folder.
+pub(crate) fn walk(folder: &Path, depth: usize) -> Result<Vec<DirEntry>> {
+    if !is_folder(folder)? {
+        return Ok(Vec::new());
+    }
+    let entries = WalkDir::new(folder)
+        .min_depth(1)
+        .max_depth(depth)
+        .into_iter();
+    entries.map(|entry| entry.map_err(Error::failed)).collect()
 }
 
 /// A file within the limit of size. A pipe or a device might never end, and is refused.
@@ -28,42 +72,41 @@ pub(crate) fn read(path: &Path) -> Result<Option<Bytes>> {
     Ok(read_plain(path)?.map(Bytes::from))
 }
 
-/// The same, for a file that is neither compared nor kept.
-pub(crate) fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
-    match path.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Ok(found) if !found.is_file() && !found.is_dir() => {
+/// The content of a regular file, or `None` if nothing is at the path.
+pub fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
+    match metadata(path)? {
+        None => Ok(None),
+        Some(found) if !found.is_file() && !found.is_dir() => {
             let fault = Diagnostic::error("is a pipe or a device, and no file", "move it away");
-            return Err(fault.in_file(path.display()).into());
+            Err(fault.in_file(path.display()).into())
         }
-        _ => {}
-    }
-    match yaml::read_file(path) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Error::unreadable(path, error)),
+        Some(_) => look(path, yaml::read_file).map_err(|error| Error::unreadable(path, error)),
     }
 }
 
 /// Where a write to `path` goes: through symbolic links, dangling ones too.
-pub(crate) fn target(path: &Path) -> PathBuf {
+pub(crate) fn target(path: &Path) -> Result<PathBuf> {
+    follow_links(path).map_err(|error| Error::unreadable(path, error))
+}
+
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
-        match fs::read_link(&target) {
-            Ok(next) => target = target.parent().unwrap_or(&target).join(next),
-            Err(_) => break,
+        match look(&target, fs::read_link) {
+            Ok(Some(next)) => target = target.parent().unwrap_or(&target).join(next),
+            // This kind of error says that the file is no link.
+            Err(error) if error.kind() != ErrorKind::InvalidInput => return Err(error),
+            _ => break,
         }
     }
-    target
+    Ok(target)
 }
 
 /// The absolute path without links of a file that, like its folders, need not exist yet.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    let path = target(&std::path::absolute(path)?);
-    let existing = path
-        .ancestors()
-        .find(|ancestor| ancestor.exists())
-        .unwrap_or(&path);
+    let path = follow_links(&std::path::absolute(path)?)?;
+    let absent = absent_folders(&path)?;
+    let existing = path.ancestors().nth(absent.len()).unwrap_or(&path);
     let mut real = existing.canonicalize()?;
     for part in path.strip_prefix(existing).unwrap_or(&path).components() {
         if part == Component::ParentDir {
@@ -75,12 +118,21 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(real)
 }
 
+/// `path` and the folders above it, as far as they do not exist. The innermost comes first.
+pub(crate) fn absent_folders(path: &Path) -> io::Result<Vec<&Path>> {
+    let mut absent = Vec::new();
+    for folder in path.ancestors() {
+        if look(folder, fs::metadata)?.is_some() {
+            break;
+        }
+        absent.push(folder);
+    }
+    Ok(absent)
+}
+
 /// Makes a folder and those above it. Under root, each goes to the owner of the one around it.
 pub fn create_folders(path: &Path) -> io::Result<()> {
-    let absent: Vec<&Path> = path
-        .ancestors()
-        .take_while(|folder| !folder.exists())
-        .collect();
+    let absent = absent_folders(path)?;
     fs::create_dir_all(path)?;
     for folder in absent.into_iter().rev() {
         inherit_owner(folder);
@@ -111,8 +163,8 @@ fn give(path: &Path, model: &Path) -> bool {
 }
 
 /// Where the next content of `path` waits: beside it, so that a rename can land it.
-pub(crate) fn staged(path: &Path) -> PathBuf {
-    Landing::of(path).staged
+pub(crate) fn staged(path: &Path) -> Result<PathBuf> {
+    Ok(Landing::of(path)?.staged)
 }
 
 /// The two ends of the rename that replaces a file.
@@ -122,17 +174,17 @@ pub(crate) struct Landing {
 }
 
 impl Landing {
-    pub(crate) fn of(path: &Path) -> Self {
-        let target = target(path);
+    pub(crate) fn of(path: &Path) -> Result<Self> {
+        let target = target(path)?;
         let name = target.file_name().unwrap_or_default().display();
-        Self {
+        Ok(Self {
             staged: target.with_file_name(format!(".{name}{STAGED_SUFFIX}")),
             target,
-        }
+        })
     }
 
-    pub(crate) fn is_staged(&self) -> bool {
-        self.staged.exists()
+    pub(crate) fn is_staged(&self) -> Result<bool> {
+        exists(&self.staged)
     }
 
     pub(crate) fn land(&self) -> Result<()> {
@@ -163,7 +215,8 @@ impl Care {
 }
 
 pub(crate) fn stage(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
-    let staged = staged(path);
+    let staged = staged(path)?;
+    let old = metadata(path)?;
     change("write", path, || {
         let mut file = create(&staged, care).or_else(|error| {
             match error.kind() {
@@ -177,7 +230,7 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
             inherit_owner(&staged);
         }
         if !care.secret
-            && let Ok(old) = fs::metadata(path)
+            && let Some(old) = old
         {
             file.set_permissions(Permissions::from_mode(old.permissions().mode()))?;
         }
@@ -200,7 +253,7 @@ fn create(path: &Path, care: Care) -> io::Result<File> {
 }
 
 pub(crate) fn land(path: &Path) -> Result<()> {
-    Landing::of(path).land()
+    Landing::of(path)?.land()
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
@@ -209,8 +262,9 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
 
 /// Replaces a file in one step.
 pub(crate) fn write(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
-    stage(path, bytes, care).inspect_err(|_| drop(remove(&staged(path))))?;
-    land(path)?;
+    stage(path, bytes, care)
+        .and_then(|()| land(path))
+        .inspect_err(|_| drop(discard_staged(path)))?;
     if care.irreplaceable {
         flush_folder_of(path)
     } else {
@@ -218,8 +272,13 @@ pub(crate) fn write(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
     }
 }
 
+/// Removes the next content of `path`, if any is waiting.
+pub(crate) fn discard_staged(path: &Path) -> Result<()> {
+    remove(&staged(path)?)
+}
+
 pub(crate) fn flush_folder_of(path: &Path) -> Result<()> {
-    let target = target(path);
+    let target = target(path)?;
     let folder = target
         .parent()
         .filter(|folder| *folder != Path::new(""))
@@ -229,11 +288,14 @@ pub(crate) fn flush_folder_of(path: &Path) -> Result<()> {
 
 pub(crate) fn remove(path: &Path) -> Result<()> {
     change("remove", path, || match fs::remove_file(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(())
-        }
+        Err(error) if yaml::is_absence(&error) => Ok(()),
         result => result,
     })
+}
+
+/// Removes a folder, if it is empty.
+pub(crate) fn remove_folder(path: &Path) -> Result<()> {
+    change("remove", path, || fs::remove_dir(path))
 }
 
 /// Writes a file that is no asset's and no secret: all of it, or on an error none.

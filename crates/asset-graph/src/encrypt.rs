@@ -5,7 +5,6 @@ use crate::{
     disk::{self, Care},
     gitignore::Rules,
     guard,
-    hash::Fingerprint,
     secrets::{Secrets, seal},
     state::{self, Lock},
 };
@@ -31,8 +30,9 @@ impl Store {
             return Err(guard.into());
         }
         let path = self.dir.join(state::SOPS_SECRETS);
-        let is_there = disk::real_path(&path).is_ok_and(|real| real == self.secrets.path);
-        if !is_there && path.symlink_metadata().is_ok() {
+        let real = disk::real_path(&path).map_err(|error| Error::unreadable(&path, error))?;
+        let is_there = real == self.secrets.path;
+        if !is_there && disk::exists(&path)? {
             let fix = "leave out --secrets and INSTALLER_SECRETS to use it, or move it away";
             let fault = Diagnostic::error("already holds an identity", fix);
             return Err(fault.in_file(path.display()).into());
@@ -54,7 +54,8 @@ impl Store {
         Rules::new(deny, &private).exclude(&self);
         if let Some(sealed) = sealed {
             if let Some(lock) = &self.lock {
-                self.keep_sealed_copy(lock, &sealed)?;
+                let copy = self.dir.join(sealed_copy_path(lock)?);
+                disk::write(&copy, &sealed, Care::SECRET_AND_IRREPLACEABLE)?;
             }
             disk::write(&path, &sealed, Care::SECRET_AND_IRREPLACEABLE)?;
         }
@@ -62,24 +63,16 @@ impl Store {
             let folder = self.dir.join(backup);
             self.encrypt_copy(&folder.join(state::SECRETS), &folder, None)?;
         }
-        let folder = self.next_backup_folder()?;
+        let folder = self.dir.join(self.next_backup_folder("")?);
         self.encrypt_copy(&self.dir.join(state::SECRETS), &folder, Some(&value))?;
         let left = Some(self.secrets.path).filter(|old| !is_there && old.is_file());
         Ok(Encrypted { path, left })
     }
 
-    /// git does not ignore the encrypted file, so until it is committed, `git clean` or a checkout
-    /// can take it. The copy is named by its keys, so a renewal replaces it and a rotation does not.
-    pub(crate) fn keep_sealed_copy(&self, lock: &Lock, sealed: &[u8]) -> Result<()> {
-        let keys = Fingerprint::of_bytes(&state::to_json(&lock.identity)?).to_string();
-        let path = format!("{}/sops/{}.sops.json", state::BACKUPS, &keys[..12]);
-        disk::write(&self.dir.join(path), sealed, Care::SECRET_AND_IRREPLACEABLE)
-    }
-
     /// Replaces a plain secrets file by an encrypted one below `folder`, unless it holds just what
     /// has been `moved`.
     fn encrypt_copy(&self, plain: &Path, folder: &Path, moved: Option<&Value>) -> Result<()> {
-        if !plain.is_file() {
+        if !disk::is_file(plain)? {
             return Ok(());
         }
         let bytes = disk::read(plain)?.unwrap_or_default();
@@ -97,4 +90,14 @@ impl Store {
         }
         disk::remove(plain)
     }
+}
+
+/// Where a copy of the encrypted identity is kept. git does not ignore the file itself, so until it
+/// is committed, `git clean` or a checkout can take it.
+pub(crate) fn sealed_copy_path(lock: &Lock) -> Result<String> {
+    Ok(format!(
+        "{}/sops/{}.sops.json",
+        state::BACKUPS,
+        lock.name_of_keys()?
+    ))
 }

@@ -6,6 +6,7 @@
 use crate::{
     Error, Outcome, Result, Store, checksums,
     disk::{self, Care},
+    files::Bytes,
     journal, state,
 };
 use foldhash::HashSet;
@@ -27,6 +28,9 @@ const OWN_STATE: [&str; 6] = [
     journal::INTENT,
     journal::JOURNAL,
 ];
+
+/// A file's path, its old content and its new content.
+type Rewrite = (String, Option<Bytes>, Vec<u8>);
 
 /// What git must leave out, from the directory down.
 #[derive(Default)]
@@ -134,7 +138,8 @@ impl Rules {
 
     /// A stash brings back the exception for a file that has since turned secret, and that outranks
     /// the clone's own list. A `.gitignore` further down, which ignores itself, outranks both.
-    pub(crate) fn overrule_old_exceptions(&self, store: &Store) -> Result<()> {
+    /// Returns those that must change.
+    pub(crate) fn overrule_old_exceptions(&self, store: &Store) -> Result<Vec<Rewrite>> {
         const TURNED: &str = "# BEGIN installer: files that were public, and now hold a secret.";
         let root = store.read(PATH)?.unwrap_or_default();
         let excepted = Block::find(&root, BEGIN).paths("!/");
@@ -147,9 +152,10 @@ impl Rules {
                 folders.insert(folder);
             }
         }
+        let mut rewrites = Vec::new();
         for folder in folders {
-            let place = store.dir.join(folder).join(PATH);
-            let old = disk::read(&place)?;
+            let place = format!("{folder}/{PATH}");
+            let old = store.read(&place)?;
             let block = Block::find(old.as_deref().unwrap_or_default(), TURNED);
             let mut names = BTreeSet::from_iter(block.paths("/"));
             for path in excepted.iter().filter(|path| self.secret.contains(*path)) {
@@ -166,10 +172,10 @@ impl Rules {
                 .collect();
             let new = block.replace(&lines);
             if old.as_deref() != Some(&new) {
-                disk::write(&place, &new, Care::IRREPLACEABLE)?;
+                rewrites.push((place, old, new));
             }
         }
-        Ok(())
+        Ok(rewrites)
     }
 
     /// Writes the denials into the clone's own list. Without that, `.gitignore` still holds.

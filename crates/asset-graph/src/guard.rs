@@ -1,6 +1,6 @@
 //! Keeps an identity from being replaced or shared by accident.
 
-use crate::{Outcome, Request, Result, Rotate, Store, secrets::Secrets, state};
+use crate::{Outcome, Request, Result, Rotate, Store, disk, secrets::Secrets, state};
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
@@ -120,7 +120,7 @@ impl Guard {
 pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Guard>)> {
     let secrets = store.secrets.content()?;
     let lock = store.lock.as_ref();
-    let mut guards = Vec::from_iter(foreign_files(store, request));
+    let mut guards = Vec::from_iter(foreign_files(store, request)?);
 
     let owners = [
         lock.map(|lock| &lock.owner),
@@ -202,20 +202,19 @@ pub(crate) fn unwritable_secrets(store: &Store, outcome: &Outcome) -> Option<Gua
     (!names.is_empty()).then_some(Guard::UnwritableSecrets { path, names })
 }
 
-fn foreign_files(store: &Store, request: &Request) -> Option<Guard> {
+fn foreign_files(store: &Store, request: &Request) -> Result<Option<Guard>> {
     // `encrypt` may have begun the file before there was an identity.
     let is_empty = matches!(store.secrets.content(), Ok(Some(secrets)) if secrets.owner.is_empty());
     if store.lock.is_some() || store.has_lost_its_lock() && store.secrets.exists() && !is_empty {
-        return None;
+        return Ok(None);
     }
-    let mut paths = request.foreign.clone();
-    paths.retain(|path| {
-        store.dir.join(path).is_file()
-            || store
-                .entries(path, 1)
-                .is_ok_and(|entries| !entries.is_empty())
-    });
-    (!paths.is_empty()).then_some(Guard::ForeignFiles { paths })
+    let mut paths = Vec::new();
+    for path in &request.foreign {
+        if disk::is_file(&store.dir.join(path))? || !store.entries(path, 1)?.is_empty() {
+            paths.push(path.clone());
+        }
+    }
+    Ok((!paths.is_empty()).then_some(Guard::ForeignFiles { paths }))
 }
 
 /// Compares the secrets with the lock.

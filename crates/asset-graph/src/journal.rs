@@ -81,6 +81,20 @@ impl Unfinished {
         Ok(changes)
     }
 
+    /// The files that the commit may have changed already, and that the user has then put back.
+    /// Those cannot be told from files that it has yet to change.
+    pub(crate) fn possibly_restored(&self, dir: &Path) -> Result<Vec<&str>> {
+        let mut paths = Vec::new();
+        if let Self::Complete(journal) = self {
+            for step in &journal.steps {
+                if step.is_possibly_restored(dir)? {
+                    paths.push(step.path.as_str());
+                }
+            }
+        }
+        Ok(paths)
+    }
+
     /// Returns the paths that were left alone because they were edited in the meantime.
     pub(crate) fn finish(&self, dir: &Path) -> Result<Vec<String>> {
         let journal = match self {
@@ -170,13 +184,13 @@ struct Pending {
 }
 
 impl Pending {
-    fn new(dir: &Path, path: String, change: Change) -> Self {
-        let landing = Landing::of(&dir.join(&path));
-        Self {
+    fn new(dir: &Path, path: String, change: Change) -> Result<Self> {
+        let landing = Landing::of(&dir.join(&path))?;
+        Ok(Self {
             path,
             change,
             landing,
-        }
+        })
     }
 
     fn apply(&self, dir: &Path) -> Result<()> {
@@ -192,12 +206,12 @@ impl Step {
     fn remaining(&self, dir: &Path) -> Result<Option<Vec<Pending>>> {
         let mut changes = Vec::new();
         if let Some(change) = self.file {
-            let file = Pending::new(dir, self.path.clone(), change);
-            let now = disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint());
+            let file = Pending::new(dir, self.path.clone(), change)?;
+            let now = self.fingerprint_now(dir)?;
             let has_landed = match change {
-                Change::Write => !file.landing.is_staged(),
+                Change::Write => !file.landing.is_staged()?,
                 // The base goes after the file, so a file without one was put back.
-                Change::Remove => now.is_none() || self.has_removed_base(dir),
+                Change::Remove => now.is_none() || self.has_removed_base(dir)?,
             };
             match (has_landed, now == self.before) {
                 (false, true) => changes.push(file),
@@ -208,22 +222,44 @@ impl Step {
             }
         }
         if let Some(change) = self.base {
-            let base = Pending::new(dir, state::base_path(&self.path), change);
-            if change == Change::Remove || base.landing.is_staged() {
+            let base = Pending::new(dir, state::base_path(&self.path), change)?;
+            if change == Change::Remove || base.landing.is_staged()? {
                 changes.push(base);
             }
         }
         Ok(Some(changes))
     }
 
-    fn has_removed_base(&self, dir: &Path) -> bool {
-        self.base == Some(Change::Remove) && !dir.join(state::base_path(&self.path)).exists()
+    fn fingerprint_now(&self, dir: &Path) -> Result<Option<Fingerprint>> {
+        Ok(disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint()))
+    }
+
+    /// A commit removes no folder, so where the base's folder is gone, the user has deleted that.
+    fn has_removed_base(&self, dir: &Path) -> Result<bool> {
+        let base = dir.join(state::base_path(&self.path));
+        Ok(self.base == Some(Change::Remove)
+            && !disk::exists(&base)?
+            && disk::is_folder(base.parent().unwrap_or(dir))?)
+    }
+
+    fn is_possibly_restored(&self, dir: &Path) -> Result<bool> {
+        let is_staged = |path: &str| Landing::of(&dir.join(path))?.is_staged();
+        let is_between_file_and_base = match self.file {
+            Some(Change::Write) => {
+                !is_staged(&self.path)? && is_staged(&state::base_path(&self.path))?
+            }
+            Some(Change::Remove) => !self.has_removed_base(dir)?,
+            None => false,
+        };
+        Ok(is_between_file_and_base
+            && self.before.is_some()
+            && self.fingerprint_now(dir)? == self.before)
     }
 
     /// The base goes first: a staged base without its staged file would look half landed.
     fn discard(&self, dir: &Path) -> Result<()> {
-        disk::remove(&disk::staged(&dir.join(state::base_path(&self.path))))?;
-        disk::remove(&disk::staged(&dir.join(&self.path)))
+        disk::discard_staged(&dir.join(state::base_path(&self.path)))?;
+        disk::discard_staged(&dir.join(&self.path))
     }
 }
 

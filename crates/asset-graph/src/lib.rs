@@ -78,7 +78,10 @@ mod work;
 
 pub use asset::{Asset, Kind, Parts, Values};
 pub use diagnostic::{Diagnostic, Severity};
-pub use disk::{create_folders, inherit_owner, real_path, replace_file, replace_secret_file};
+pub use disk::{
+    create_folders, exists, inherit_owner, is_file, read_plain, real_path, replace_file,
+    replace_secret_file,
+};
 pub use encrypt::Encrypted;
 pub use error::{Conflict, Error, Result};
 pub use files::{Files, Listing};

@@ -1,8 +1,11 @@
 //! Drives the engine with what users do, beside a model of what they expect to find.
 
+pub(crate) mod faults;
 mod git;
+mod recovery;
 
-use crate::{disk::WRITES_UNTIL_CRASH, *};
+use crate::*;
+use faults::Fault;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 use std::{
@@ -124,7 +127,7 @@ enum UserAction {
 struct Step {
     action: UserAction,
     prefer: Prefer,
-    crash_after: usize,
+    fault: Fault,
     edit_after_crash: bool,
 }
 
@@ -161,7 +164,7 @@ impl World {
         }
     }
 
-    /// Returns whether the run crashed.
+    /// Returns whether the run got as far as its fault.
     fn take(&mut self, step: &Step) -> bool {
         let dir = &self.dir.path().to_owned();
         let mut request = Request::default();
@@ -230,12 +233,16 @@ impl World {
             .filter_map(|key| self.edits.remove(key))
             .collect();
 
-        WRITES_UNTIL_CRASH.set(step.crash_after);
-        let result = run(dir, &self.plan, &request);
-        WRITES_UNTIL_CRASH.set(usize::MAX);
+        let at_start = snapshot(dir);
+        let (result, met_fault) = step.fault.during(dir, || run(dir, &self.plan, &request));
         if let Err(error) = &result {
-            assert_eq!(error.to_string(), "crashed");
+            assert!(error.to_string().contains("injected"), "{error}");
             let before = snapshot(dir);
+            if matches!(step.fault, Fault::Error(_))
+                && !error.to_string().contains("run the same command again")
+            {
+                assert_eq!(before, at_start, "a failed run changed the directory");
+            }
             let store = Store::open(dir, None, Access::Read).unwrap();
             store
                 .run(
@@ -253,9 +260,13 @@ impl World {
                 self.edit(1, "mine");
             }
             // The recovery is cut short as well.
-            WRITES_UNTIL_CRASH.set(step.crash_after / 3);
-            let _ = run(dir, &self.plan, &request);
-            WRITES_UNTIL_CRASH.set(usize::MAX);
+            let _ = step
+                .fault
+                .earlier()
+                .during(dir, || run(dir, &self.plan, &request));
+        } else if matches!(step.fault, Fault::Error(_)) {
+            // A run that reports success in spite of an error must have done all its work.
+            self.check(&dropped);
         }
         run(
             dir,
@@ -268,7 +279,7 @@ impl World {
         )
         .unwrap();
         self.check(&dropped);
-        result.is_err()
+        met_fault
     }
 
     fn check(&mut self, dropped: &[u32]) {
@@ -357,14 +368,18 @@ fn any_step() -> impl Strategy<Value = Step> {
         1 => Just(UserAction::Rotate),
     ];
     let prefer = prop::sample::select(&[Prefer::Mine, Prefer::Generated][..]);
-    (action, prefer, 0..36usize, any::<bool>()).prop_map(
-        |(action, prefer, crash_after, edit_after_crash)| Step {
+    let fault = prop_oneof![
+        (0..48usize).prop_map(Fault::Crash),
+        (0..200usize).prop_map(Fault::Error)
+    ];
+    (action, prefer, fault, any::<bool>()).prop_map(|(action, prefer, fault, edit_after_crash)| {
+        Step {
             action,
             prefer,
-            crash_after,
+            fault,
             edit_after_crash,
-        },
-    )
+        }
+    })
 }
 
 proptest! {
@@ -379,16 +394,26 @@ proptest! {
 
 #[test]
 fn a_crash_before_each_write_loses_nothing() {
-    let step = |action, crash_after| Step {
+    try_each_fault(Fault::Crash);
+}
+
+#[test]
+fn an_error_from_each_call_loses_nothing() {
+    try_each_fault(Fault::Error);
+}
+
+fn try_each_fault(fault_after: fn(usize) -> Fault) {
+    let step = |action, fault| Step {
         action,
         prefer: Prefer::Generated,
-        crash_after,
+        fault,
         edit_after_crash: true,
     };
     let history = [
         UserAction::Wait(0),
         UserAction::Edit(1, "value"),
         UserAction::Edit(2, "mine"),
+        UserAction::Add(0),
     ];
     for (history, action) in [
         (&history[..0], UserAction::Wait(0)),
@@ -397,12 +422,12 @@ fn a_crash_before_each_write_loses_nothing() {
         (&history, UserAction::ToggleOptional),
         (&history, UserAction::Reset(1)),
     ] {
-        let crashes = (0..).take_while(|writes| {
+        let crashes = (0..).take_while(|calls| {
             let mut world = World::new();
             history
                 .iter()
-                .for_each(|action| assert!(!world.take(&step(action.clone(), usize::MAX))));
-            world.take(&step(action.clone(), *writes))
+                .for_each(|action| assert!(!world.take(&step(action.clone(), Fault::None))));
+            world.take(&step(action.clone(), fault_after(*calls)))
         });
         assert!(crashes.count() > 10);
     }

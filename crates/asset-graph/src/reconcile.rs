@@ -19,35 +19,31 @@ pub(crate) struct Reconciler<'a> {
 }
 
 impl<'a> Reconciler<'a> {
-    pub(crate) fn new(store: &'a Store, request: &'a Request, graph: &Graph) -> Self {
+    pub(crate) fn new(store: &'a Store, request: &'a Request, graph: &Graph) -> Result<Self> {
         let mut deleted = store
             .lock
             .as_ref()
             .map(|lock| lock.deleted.clone())
             .unwrap_or_default();
         deleted.extend(request.deleted.iter().cloned());
-        // A clone may lack every file without anyone having emptied the folder; then it lacks their bases too.
-        let was_emptied = |folder: &str| {
-            let mut generated = store.bases.paths().filter(|path| is_within(path, folder));
-            generated.clone().any(|path| !deleted.contains(path))
-                && !generated.any(|path| store.exists(path))
-        };
-        let keeping_deletions: Vec<_> = graph
-            .open_folders()
-            .filter(|folder| !was_emptied(folder))
-            .collect();
+        let mut keeping_deletions = Vec::new();
+        for folder in graph.open_folders() {
+            if !was_emptied(store, folder, &deleted)? {
+                keeping_deletions.push(folder);
+            }
+        }
         deleted.retain(|path| {
             !request.resets(path)
                 && keeping_deletions
                     .iter()
                     .any(|folder| is_within(path, folder))
         });
-        Self {
+        Ok(Self {
             store,
             request,
             keeping_deletions,
             deleted,
-        }
+        })
     }
 
     /// The file as it is, with nothing decided. `new` may show what a changed base has held.
@@ -211,11 +207,14 @@ impl<'a> Reconciler<'a> {
     }
 
     fn read_added(&self, path: String, listing: &mut Listing) -> Result<()> {
-        let full = self.store.dir.join(&path);
-        let bytes = yaml::read_file(&full).map_err(|error| Error::unreadable(&full, error))?;
+        let Some(bytes) = self.store.read(&path)? else {
+            return Err(Error::Failed(format!(
+                "{path} was removed during the run; run again"
+            )));
+        };
         let file = match sops::decrypt(&bytes, &self.store.programs) {
             Ok(Some(plain)) => File::new(plain.into(), true),
-            Ok(None) => File::new(bytes.into(), false),
+            Ok(None) => File::new(bytes, false),
             Err(error) => {
                 listing.undecrypted.push((path, error));
                 return Ok(());
@@ -224,6 +223,18 @@ impl<'a> Reconciler<'a> {
         listing.files.by_path.insert(path, file);
         Ok(())
     }
+}
+
+/// Whether the user has removed every generated file of a folder since the last run. A clone may
+/// lack them all without that, but then it lacks their bases too.
+fn was_emptied(store: &Store, folder: &str, deleted: &BTreeSet<String>) -> Result<bool> {
+    let mut generated = store.bases.paths().filter(|path| is_within(path, folder));
+    for path in generated.clone() {
+        if store.exists(path)? {
+            return Ok(false);
+        }
+    }
+    Ok(generated.any(|path| !deleted.contains(path)))
 }
 
 /// Whether a file of this name counts as added, if it lies in a folder that takes such.

@@ -50,18 +50,18 @@ pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
     let encrypted = dir.join(state::SOPS_SECRETS);
     let path = match named {
         Some(path) => path.to_owned(),
-        None if encrypted.symlink_metadata().is_ok() => encrypted,
+        None if disk::exists(&encrypted)? => encrypted,
         None => dir.join(state::SECRETS),
     };
-    if is_pipe(&path) {
+    if is_pipe(&path)? {
         return Ok(path);
     }
     let path = disk::real_path(&path).map_err(|error| Error::cannot("find", &path, error))?;
-    let mut reserved = RESERVED
-        .iter()
-        .filter_map(|own| disk::real_path(&dir.join(own)).ok());
-    if reserved.any(|own| path.starts_with(own)) {
-        return Err(misplaced(&path, "is part of the directory's own state"));
+    for own in RESERVED.map(|own| dir.join(own)) {
+        let own = disk::real_path(&own).map_err(|error| Error::unreadable(&own, error))?;
+        if path.starts_with(own) {
+            return Err(misplaced(&path, "is part of the directory's own state"));
+        }
     }
     Ok(path)
 }
@@ -73,10 +73,9 @@ pub(crate) fn misplaced(path: &Path, problem: &str) -> Error {
     fault.named("identity").in_file(path.display()).into()
 }
 
-/// Or a device: whatever can be read, but not replaced.
-pub(crate) fn is_pipe(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|found| !found.is_file() && !found.is_dir())
+/// Whether a path is a pipe or a device, which can be read but not replaced.
+pub(crate) fn is_pipe(path: &Path) -> Result<bool> {
+    Ok(disk::metadata(path)?.is_some_and(|found| !found.is_file() && !found.is_dir()))
 }
 
 /// The secrets file, as it was when the store was opened.
@@ -94,7 +93,7 @@ pub(crate) struct SecretsFile {
 
 impl SecretsFile {
     pub(crate) fn read(path: PathBuf, programs: &Programs) -> Result<Self> {
-        let is_pipe = is_pipe(&path);
+        let is_pipe = is_pipe(&path)?;
         let bytes = if is_pipe {
             Some(
                 yaml::read_file(&path)
@@ -176,7 +175,7 @@ impl SecretsFile {
     }
 
     pub(crate) fn discard_staged(&self) -> Result<()> {
-        disk::remove(&disk::staged(&self.path))
+        disk::discard_staged(&self.path)
     }
 }
 

@@ -62,6 +62,11 @@ impl Lock {
         "private",
     ];
 
+    /// A name for a copy of the identity. A rotation changes it, and a renewal does not.
+    pub(crate) fn name_of_keys(&self) -> crate::Result<String> {
+        Ok(Fingerprint::of_bytes(&to_json(&self.identity)?).to_string()[..12].into())
+    }
+
     pub(crate) fn from_json(bytes: &[u8], path: &Path) -> Result<Self, Guard> {
         let value: Option<Value> = from_json(bytes, path)?;
         let whole = value.filter(|value| Self::REQUIRED.iter().all(|key| value.get(key).is_some()));

@@ -20,7 +20,6 @@ use std::{
     sync::mpsc::{Sender, channel},
     thread,
 };
-use walkdir::WalkDir;
 
 /// What a store is opened for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,7 +38,7 @@ pub struct Store {
     pub(crate) lock: Option<Lock>,
     pub(crate) cache: Background<Cache>,
     pub(crate) bases: Bases,
-    pub(crate) checksums: Background<Checksums>,
+    pub(crate) checksums: Checksums,
     pub(crate) programs: Programs,
     pub(crate) unfinished: Option<Unfinished>,
     /// What the unfinished commit has yet to change. Reads go through it.
@@ -74,7 +73,7 @@ impl Store {
             .transpose()?
             .unwrap_or_default();
         let mut store = Self {
-            checksums: Background::new(&dir, Checksums::read),
+            checksums: Checksums::default(),
             cache: Background::new(&dir, Cache::read),
             programs,
             dir,
@@ -91,6 +90,7 @@ impl Store {
             store.lock = Some(Lock::from_json(&bytes, &path)?);
         }
         let reader = store.read_ahead();
+        store.checksums = Checksums::read(&store)?;
         let bases = store
             .entries(state::BASES, usize::MAX)?
             .into_iter()
@@ -108,10 +108,9 @@ impl Store {
         if self.lock.is_none() {
             return sender;
         }
-        let (cache, checksums) = (self.cache.reader(), self.checksums.reader());
+        let cache = self.cache.reader();
         drop(thread::Builder::new().spawn(move || {
             cache();
-            checksums();
             if let Ok(bases) = listed.recv() {
                 bases.read_all();
             }
@@ -174,6 +173,14 @@ impl Store {
         Some(self.bases.get(path).ok()??.bytes.to_vec())
     }
 
+    /// The paths of the files in one of the directory's folders.
+    pub fn paths_in(&self, folder: &str) -> Result<BTreeSet<String>> {
+        let entries = self.entries(folder, 1)?.into_iter();
+        Ok(entries
+            .filter_map(|(path, is_file)| is_file.then_some(path))
+            .collect())
+    }
+
     /// The secrets file, which need not exist yet.
     pub fn secrets_path(&self) -> &Path {
         &self.secrets.path
@@ -211,7 +218,7 @@ impl Store {
         if self.pending.get(path) == Some(&Change::Remove) {
             Ok(None)
         } else {
-            disk::read(&self.source(path))
+            disk::read(&self.source(path)?)
         }
     }
 
@@ -222,20 +229,20 @@ impl Store {
     }
 
     /// Where the content of `path` is now.
-    fn source(&self, path: &str) -> PathBuf {
+    fn source(&self, path: &str) -> Result<PathBuf> {
         let place = self.dir.join(path);
         if self.pending.contains_key(path) {
             disk::staged(&place)
         } else {
-            place
+            Ok(place)
         }
     }
 
-    pub(crate) fn exists(&self, path: &str) -> bool {
-        self.pending.get(path).map_or_else(
-            || self.dir.join(path).exists(),
-            |change| *change == Change::Write,
-        )
+    pub(crate) fn exists(&self, path: &str) -> Result<bool> {
+        match self.pending.get(path) {
+            Some(change) => Ok(*change == Change::Write),
+            None => Ok(disk::metadata(&self.dir.join(path))?.is_some()),
+        }
     }
 
     /// The paths below `folder`, each with whether it is a file.
@@ -243,17 +250,11 @@ impl Store {
         let mut found = Vec::new();
         let top = self.dir.join(folder);
         let dir_length = top.as_os_str().len() - folder.len();
-        for entry in top
-            .is_dir()
-            .then(|| WalkDir::new(&top).min_depth(1).max_depth(depth))
-            .into_iter()
-            .flatten()
-        {
-            let entry = entry.map_err(Error::failed)?;
+        for entry in disk::walk(&top, depth)? {
             // By bytes, since comparing components counts with thousands of files.
             let below = &entry.path().as_os_str().as_encoded_bytes()[dir_length..];
-            let is_file =
-                entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file();
+            let is_file = entry.file_type().is_file()
+                || entry.path_is_symlink() && disk::is_file(entry.path())?;
             found.push((
                 String::from_utf8_lossy(below).into_owned(),
                 is_file && str::from_utf8(below).is_ok(),
@@ -279,11 +280,13 @@ impl Store {
 /// other.
 fn hold_folders(dir: &Path, secrets: &Path, access: Access) -> Result<Vec<File>> {
     let mut folders = BTreeSet::from([dir]);
-    if let Some(folder) = secrets.parent().filter(|_| !secrets::is_pipe(secrets)) {
+    if let Some(folder) = secrets.parent()
+        && !secrets::is_pipe(secrets)?
+    {
         if access == Access::Write && !folder.starts_with(dir) {
             disk::create_folders(folder).map_err(|error| Error::cannot("create", folder, error))?;
         }
-        if folder.is_dir() {
+        if disk::is_folder(folder)? {
             folders.insert(folder);
         }
     }

@@ -147,7 +147,7 @@ impl<'a> Run<'a> {
             store,
             graph,
             request,
-            reconciler: Reconciler::new(store, request, graph),
+            reconciler: Reconciler::new(store, request, graph)?,
             secrets,
             guards,
             slots: graph.dag.node_indices().map(|_| Slot::default()).collect(),

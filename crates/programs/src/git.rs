@@ -17,7 +17,8 @@ pub struct WorkTree {
 
 /// The top of the innermost work tree around a path, which need not exist.
 pub fn top_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
+    path.ancestors()
+        .find(|folder| yaml::may_exist(&folder.join(".git")))
 }
 
 impl WorkTree {

@@ -66,7 +66,7 @@ pub fn encrypt(json: &[u8], path: &Path, programs: &Programs) -> Result<Vec<u8>,
     // sops itself looks only above the current folder.
     let mut rules = path.ancestors().map(|folder| folder.join(".sops.yaml"));
     if !programs.has_variable("SOPS_CONFIG")
-        && let Some(rules) = rules.find(|rules| rules.is_file())
+        && let Some(rules) = rules.find(|rules| yaml::may_exist(rules))
     {
         command.arg("--config").arg(rules);
     }

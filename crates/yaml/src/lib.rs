@@ -25,7 +25,9 @@ pub use error::Error;
 pub use patch::{list_key, patch};
 pub use size::Size;
 pub use spelling::{end_last_line, freeze, spelt_key, thaw, without_spelling};
-pub use text::{MAX_FILE_BYTES, conflict_marker, decode, read_file, read_limited, split};
+pub use text::{
+    MAX_FILE_BYTES, conflict_marker, decode, is_absence, may_exist, read_file, read_limited, split,
+};
 pub use tree::{Content, Place, Tree, tree};
 pub use write::to_string;
 

@@ -20,6 +20,20 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     read_into(bytes, file)
 }
 
+/// Whether an error says that nothing is at a path. Any other error leaves that open.
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
+}
+
+/// False only if the system says that nothing is at a path. After any other error the caller goes
+/// on to read the file, and so reports that error instead of passing the file over.
+pub fn may_exist(path: &Path) -> bool {
+    !path.metadata().is_err_and(|error| is_absence(&error))
+}
+
 /// All that a reader gives, unless that is past [`MAX_FILE_BYTES`].
 pub fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
     read_into(Vec::new(), reader)

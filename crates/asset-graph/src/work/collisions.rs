@@ -1,7 +1,7 @@
 //! Keeps a run from writing over what it reads.
 
 use super::Run;
-use crate::{Action, Diagnostic, FileReport, Result, disk, reconcile::is_listed, secrets};
+use crate::{Action, Diagnostic, Error, FileReport, Result, disk, reconcile::is_listed, secrets};
 use std::{collections::BTreeSet, path::PathBuf};
 
 impl Run<'_> {
@@ -9,8 +9,10 @@ impl Run<'_> {
     pub(super) fn check_secrets_are_not_added(&self) -> Result<()> {
         let path = &self.store.secrets.path;
         for folder in self.graph.open_folders() {
-            let folder = disk::real_path(&self.store.dir.join(folder)).ok();
-            if path.parent() == folder.as_deref() && is_listed(&path.to_string_lossy()) {
+            let folder = self.store.dir.join(folder);
+            let folder =
+                disk::real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?;
+            if path.parent() == Some(&folder) && is_listed(&path.to_string_lossy()) {
                 return Err(secrets::misplaced(
                     path,
                     "lies among the files that are shipped",
@@ -25,7 +27,7 @@ impl Run<'_> {
         let inputs: BTreeSet<&PathBuf> = self.request.inputs.iter().chain([secrets]).collect();
         let names: BTreeSet<_> = inputs.iter().map(|path| path.file_name()).collect();
         for file in files.iter().filter(|file| file.action() != Action::None) {
-            let target = disk::target(&self.store.dir.join(&file.path));
+            let target = disk::target(&self.store.dir.join(&file.path))?;
             // The name is much cheaper to compare.
             if !names.contains(&target.file_name()) {
                 continue;
@@ -39,7 +41,8 @@ impl Run<'_> {
                     let fix = "move your file elsewhere, and correct the path that names it";
                     return Err(Diagnostic::error(problem, fix).in_file(&file.path).into());
                 }
-                _ => {}
+                Ok(_) => {}
+                Err(error) => return Err(Error::unreadable(&target, error)),
             }
         }
         Ok(())

@@ -8,6 +8,7 @@ use crate::{
     cache::Cache,
     files::Labels,
     guard,
+    journal::is_plain_relative,
     request::is_within,
     secrets::Secrets,
     state::{self, Lock},
@@ -198,6 +199,34 @@ impl<'a> Run<'a> {
                 file.labels = last_labels.remove(path).unwrap_or_default();
             }
             files.push(file);
+        }
+        if is_complete {
+            files.extend(self.secret_files_without_base(claims)?);
+        }
+        Ok(files)
+    }
+
+    /// The secret files that are no longer generated, and whose bases the user has deleted. Their
+    /// checksums show that they are ours and unedited, so they are removed like any others.
+    fn secret_files_without_base(&self, claims: &Claims) -> Result<Vec<FileReport>> {
+        let (store, mut files) = (self.store, Vec::new());
+        for path in store.checksums.secret_paths() {
+            let is_ours_to_judge = !claims.contains_key(path)
+                && !store.bases.contains(path)
+                && is_plain_relative(path)
+                && !self
+                    .graph
+                    .open_folders()
+                    .any(|folder| is_within(path, folder));
+            if is_ours_to_judge
+                && let Some(bytes) = store.read(path)?
+                && store.checksums.was_secret(path, &bytes.checksum())
+            {
+                let mut file = FileReport::unchanged(path, None, Some(bytes), Edit::None, true);
+                file.result = None;
+                file.why = vec!["no longer generated".into()];
+                files.push(file);
+            }
         }
         Ok(files)
     }

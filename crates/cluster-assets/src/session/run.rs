@@ -28,7 +28,7 @@ use crate::{
 };
 use asset_graph::{
     Access, Diagnostic, Encrypted, Error, FileReport, Graph, Outcome, Request, Result, Rotate,
-    Store, create_folders, real_path,
+    Store, create_folders,
 };
 use install_config::{Distribution, FILE_NAME, Lint, Pin, Referenced};
 use jiff::Timestamp;
@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
             plan.has_machine_api = last.contains_key(history::MACHINE_API)
                 || !recorded.has_boot_files() && machines::can_be_written(&plan);
         }
-        plan.touched_sets = touched::find(&store, &options.dir, &[]);
+        plan.touched_sets = touched::find(&store, &options.dir, &[])?;
         installed::check_changes(&plan, &last).map_err(|error| reporter.locate(error))?;
         plan.is_stranger = installed::is_stranger(&plan, &store, &recorded, &last);
         reporter.warn(installed::without_identity(&plan));
@@ -266,7 +266,7 @@ impl<'a> Session<'a> {
         let plan = if choices.reset.is_empty() {
             plan
         } else {
-            &plan.with_touched(touched::find(&self.store, &plan.dir, &choices.reset))
+            &plan.with_touched(touched::find(&self.store, &plan.dir, &choices.reset)?)
         };
         let graph = plan.graph()?;
         let request = self.request(plan, choices, &graph)?;
@@ -286,7 +286,7 @@ impl<'a> Session<'a> {
         let mut request = plan.request();
         request.build = setup::BUILD_ID.clone();
         request.stand_ins = self.plan.lacks_secrets;
-        self.add_inputs(&mut request);
+        self.add_inputs(&mut request)?;
         request.keep_identity = choices.keep_identity;
         request.prefer = choices.prefer;
         request.reset = choices.reset.clone();
@@ -296,7 +296,7 @@ impl<'a> Session<'a> {
             request.inherited = heritage.identity.clone();
             request.deleted = heritage.deleted.clone();
         }
-        if self.is_drop_in || plan.is_drop_in || has_state(&plan.dir) {
+        if self.is_drop_in || plan.is_drop_in || has_state(&plan.dir)? {
             request.deny.extend([STATE, LOG].map(String::from));
         }
         if let Rotate::Named(names) = &mut request.rotate {
@@ -307,15 +307,13 @@ impl<'a> Session<'a> {
         Ok(request)
     }
 
-    fn add_inputs(&self, request: &mut Request) {
-        let dir = real_path(&self.plan.dir).unwrap_or(self.plan.dir.clone());
+    fn add_inputs(&self, request: &mut Request) -> Result<()> {
+        let dir = setup::resolve(&self.plan.dir)?;
         for path in self.plan.facts.iter().chain([&dir.join(FILE_NAME)]) {
-            request.inputs.extend(real_path(path));
+            request.inputs.push(setup::resolve(path)?);
         }
         for reference in &self.references {
-            let Ok(path) = real_path(&reference.path) else {
-                continue;
-            };
+            let path = setup::resolve(&reference.path)?;
             // A clone needs the file, even if it lies where secrets are written.
             if let Ok(below) = path.strip_prefix(&dir)
                 && (reference.is_encrypted || !reference.is_secret)
@@ -327,6 +325,7 @@ impl<'a> Session<'a> {
             }
             request.inputs.push(path);
         }
+        Ok(())
     }
 
     pub(super) fn holders(&self, outcome: &Outcome) -> Holders {

@@ -2,13 +2,13 @@
 
 use super::{options::Options, upstream::file::is_unimported};
 use crate::foundation::{environment::Environment, overrides::Overrides};
-use asset_graph::{Diagnostic, Result, Store};
+use asset_graph::{Diagnostic, Error, Result, Store, exists, real_path};
 use install_config::{Context, FILE_NAME, Lint, Loaded};
 use jiff::Timestamp;
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
-    path::Path,
+    path::{Path, PathBuf},
     sync::LazyLock,
     thread,
 };
@@ -23,16 +23,24 @@ const MISNAMED: [&str; 4] = [
 /// Whether a directory has a config. One under another name is an error, since a config that is
 /// written beside it would hide it.
 pub fn has_config(dir: &Path) -> Result<bool> {
-    if dir.join(FILE_NAME).symlink_metadata().is_ok() {
+    if exists(&dir.join(FILE_NAME))? {
         return Ok(true);
     }
     for path in MISNAMED.map(|name| dir.join(name)) {
-        if path.symlink_metadata().is_ok() {
+        if exists(&path)? {
             let fault = Diagnostic::error("is not read", format!("rename it to {FILE_NAME}"));
             return Err(fault.in_file(path.display()).into());
         }
     }
     Ok(false)
+}
+
+/// The absolute path without links of a file that need not exist. A pipe such as `/dev/fd/63` keeps its own.
+pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
+    match real_path(path) {
+        Err(error) if yaml::is_absence(&error) => Ok(path.into()),
+        result => result.map_err(|error| Error::unreadable(path, error)),
+    }
 }
 
 pub(super) fn require_config(dir: &Path) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Where the file lies, its keys, and whose it is.
 
+use asset_graph::{Result, exists};
 use serde_json::Value;
 use std::path::Path;
 
@@ -10,8 +11,8 @@ pub(super) const MARK: &str = "installer";
 pub(super) const IDS: &str = "*installconfig.ClusterID";
 pub(super) const CONFIG: &str = "*installconfig.InstallConfig";
 
-pub(crate) fn has_state(dir: &Path) -> bool {
-    dir.join(STATE).symlink_metadata().is_ok()
+pub(crate) fn has_state(dir: &Path) -> Result<bool> {
+    exists(&dir.join(STATE))
 }
 
 pub(super) fn is_ours(bytes: &[u8]) -> bool {
@@ -20,6 +21,6 @@ pub(super) fn is_ours(bytes: &[u8]) -> bool {
 
 /// Whether openshift-install has run here, and this program has not.
 pub(crate) fn is_unimported(dir: &Path) -> bool {
-    !dir.join("state").exists()
+    !dir.join("state/lock.json").exists()
         && yaml::read_file(&dir.join(STATE)).is_ok_and(|bytes| !is_ours(&bytes))
 }

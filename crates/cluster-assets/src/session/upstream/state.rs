@@ -189,7 +189,7 @@ impl State {
         };
         let bytes = match yaml::read_file(&path) {
             Ok(bytes) => bytes,
-            Err(error) if path.exists() => return Err(Error::unreadable(&path, error)),
+            Err(error) if !yaml::is_absence(&error) => return Err(Error::unreadable(&path, error)),
             Err(_) => {
                 bytes(&self.entries["*bootstrap.Bootstrap"]["File"]["Data"]).unwrap_or("{}".into())
             }

@@ -1,12 +1,12 @@
 //! The few entries that scripts read from openshift-install's state file, with no secret.
 
-use super::file::{CONFIG, IDS, MARK, STATE, has_state, is_ours};
+use super::file::{CONFIG, IDS, MARK, STATE, is_ours};
 use crate::foundation::{
     identity::{ClusterId, RandomInfraId},
     json::remove_fields,
     plan::Plan,
 };
-use asset_graph::{Asset, Outcome, Result, replace_secret_file};
+use asset_graph::{Asset, Outcome, Result, read_plain, replace_secret_file};
 use serde_json::{Value, json};
 
 /// Spellings of earlier releases, which scripts still use: the section, the key and where its value is now.
@@ -27,13 +27,8 @@ pub(crate) fn write(
     is_drop_in: bool,
 ) -> Result<()> {
     let path = plan.dir.join(STATE);
-    let old = yaml::read_file(&path).unwrap_or_default();
-    let is_wanted = if has_state(&plan.dir) {
-        is_ours(&old)
-    } else {
-        is_drop_in
-    };
-    if !is_wanted {
+    let old = read_plain(&path)?;
+    if !old.as_deref().map_or(is_drop_in, is_ours) {
         return Ok(());
     }
     let entry = |name: String| {
@@ -63,7 +58,7 @@ pub(crate) fn write(
         CONFIG: {"config": config},
     });
     let new = format!("{summary:#}\n");
-    if new.as_bytes() != old {
+    if old.as_deref() != Some(new.as_bytes()) {
         replace_secret_file(&path, new.as_bytes())?;
     }
     Ok(())

@@ -91,6 +91,14 @@ fn rewrite(
 
 fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
     let (mut extras, mut origins) = (BTreeMap::new(), BTreeMap::new());
+    let mut own_folders = Vec::new();
+    for folder in plan
+        .manifest_folders()
+        .iter()
+        .map(|name| plan.dir.join(name))
+    {
+        own_folders.push(real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?);
+    }
     for (index, entry) in plan.config.extra_manifests.iter().enumerate() {
         let fault = |problem: String, fix: &str| {
             Diagnostic::error(problem, fix)
@@ -106,9 +114,7 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
         })?;
         for path in paths {
             let real = real_path(&path).map_err(|error| Error::unreadable(&path, error))?;
-            if plan.manifest_folders().iter().any(|folder| {
-                real_path(&plan.dir.join(folder)).is_ok_and(|own| real.starts_with(own))
-            }) {
+            if own_folders.iter().any(|own| real.starts_with(own)) {
                 return Err(fault(
                     format!("{} is shipped from where it lies", path.display()),
                     "remove this entry",
@@ -192,10 +198,13 @@ fn is_manifest(path: &Path) -> bool {
 /// A folder may also hold hidden files and a README. Other folders in it would be missed, so they are refused.
 fn list(top: &Path) -> std::result::Result<Vec<PathBuf>, String> {
     let mut paths = Vec::new();
-    if !top.metadata().map_err(|error| error.to_string())?.is_dir() {
+    let mut entries = None;
+    if top.metadata().map_err(|error| error.to_string())?.is_dir() {
+        entries = Some(top.read_dir().map_err(|error| error.to_string())?);
+    } else {
         paths.push(top.to_owned());
     }
-    for entry in top.read_dir().into_iter().flatten() {
+    for entry in entries.into_iter().flatten() {
         let entry = entry.map_err(|error| error.to_string())?;
         if entry.file_name().as_encoded_bytes().starts_with(b".") {
             continue;

@@ -13,7 +13,7 @@ pub(super) fn locate(
 ) -> Option<PathBuf> {
     match environment.get(variable) {
         Some(path) => Some(path.into()),
-        None => usual.into_iter().find(|path| path.exists()),
+        None => usual.into_iter().find(|path| yaml::may_exist(path)),
     }
 }
 

@@ -46,7 +46,7 @@ pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
     for (variable, usual) in FILES {
         if found.id.is_none()
             && let Some(path) = locate(environment, variable, environment.in_home(usual))
-            && path.exists()
+            && yaml::may_exist(&path)
         {
             found = read_profile(&path, profile)?;
         }

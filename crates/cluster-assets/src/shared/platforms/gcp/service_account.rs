@@ -51,7 +51,7 @@ fn read_key(environment: &Environment) -> Result<String> {
         let mut usual = USUAL_FILES
             .into_iter()
             .filter_map(|path| environment.in_home(path));
-        let path = usual.find(|path| path.exists());
+        let path = usual.find(|path| yaml::may_exist(path));
         return read_text(&path.ok_or_else(|| missing("GCP credentials", FIX))?);
     };
     if given.contains('{') {

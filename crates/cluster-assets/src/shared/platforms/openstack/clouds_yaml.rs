@@ -84,7 +84,7 @@ pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials>
         return Err(lacks(&path, &what));
     }
     let ca = match entry.cacert.filter(|file| !file.is_empty()) {
-        Some(file) if Path::new(&file).exists() => Some(read_text(file.as_ref())?),
+        Some(file) if yaml::may_exist(file.as_ref()) => Some(read_text(file.as_ref())?),
         Some(file) => Some(read_text(&path.with_file_name("").join(file))?),
         None => None,
     };
@@ -125,7 +125,9 @@ fn read_entry(environment: &Environment, path: &Path, name: &str) -> Result<Valu
         .concat()
     };
     if let Some(profile) = entry["profile"].as_str().or(entry["cloud"].as_str())
-        && let Some(public) = beside("clouds-public").iter().find(|path| path.exists())
+        && let Some(public) = beside("clouds-public")
+            .iter()
+            .find(|path| yaml::may_exist(path))
     {
         let base = read_values(public)?["public-clouds"][profile].clone();
         // The cluster has no such file to look the profile up in.
