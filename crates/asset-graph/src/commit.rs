@@ -108,13 +108,18 @@ impl Store {
         Ok(backups)
     }
 
+    /// Completes or discards an interrupted commit, without a run.
+    pub fn recover(self) -> Result<()> {
+        self.finish_unfinished()
+    }
+
     /// Has git ignore `paths` from now on, without a run.
-    pub fn ignore(self, paths: &[String]) -> Result<()> {
+    pub fn ignore(&self, paths: &[String]) -> Result<()> {
         self.finish_unfinished()?;
         let path = self.dir.join(gitignore::PATH);
         let old = disk::read(&path)?.unwrap_or_default();
         let rules = Rules::new(&[], paths);
-        rules.exclude(&self);
+        rules.exclude(self);
         let new = rules.extend(&old);
         if *old != *new {
             disk::write(&path, &new, Care::IRREPLACEABLE)?;
@@ -150,13 +155,25 @@ impl Store {
         Ok(!batch.steps.is_empty())
     }
 
-    /// Adds each generated file with its base, and then the lock.
+    /// Adds the supplied files, each generated file with its base, and then the lock.
     fn add_files(&self, batch: &mut Batch, outcome: &Outcome) -> Result<()> {
+        for (path, bytes) in &self.supplied {
+            if outcome
+                .files
+                .binary_search_by(|file| file.path.cmp(path))
+                .is_err()
+            {
+                batch.add_without_base(path, None, bytes.clone(), Care::SECRET_AND_IRREPLACEABLE);
+            }
+        }
         for file in &outcome.files {
             batch.add(
                 &file.path,
                 Transition {
-                    old: file.disk.as_ref(),
+                    old: file
+                        .disk
+                        .as_ref()
+                        .filter(|_| !self.supplied.contains_key(&file.path)),
                     new: file.result.as_ref(),
                 },
                 Transition {
@@ -239,7 +256,7 @@ impl Store {
             }
         }
         if let Some(bytes) = &self.secrets.bytes
-            && rotates
+            && (rotates || self.secrets.is_merged)
         {
             let name = if self.secrets.is_encrypted {
                 state::SOPS_SECRETS

@@ -22,6 +22,12 @@ pub enum Guard {
         /// The secrets file.
         path: PathBuf,
     },
+    /// git has left a conflict in the secrets file, and no longer has its two sides.
+    #[error("the secrets file {} has a merge conflict", path.display())]
+    ConflictedSecrets {
+        /// The secrets file.
+        path: PathBuf,
+    },
     /// sops cannot open the secrets file.
     #[error("the secrets file {} cannot be decrypted: {cause}", path.display())]
     Undecryptable {
@@ -110,6 +116,7 @@ impl Guard {
             self,
             Self::MissingSecrets { .. }
                 | Self::DamagedSecrets { .. }
+                | Self::ConflictedSecrets { .. }
                 | Self::WrongSecrets { .. }
                 | Self::Undecryptable { .. }
         )
@@ -131,7 +138,9 @@ pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Gu
         lock.map(|lock| &lock.pins),
         secrets.map(|secrets| &secrets.pins),
     ];
-    let moved = changes(pins, &request.pins);
+    let mut guarded_pins = request.pins.clone();
+    guarded_pins.retain(|name, _| !request.accepted_pins.contains(name));
+    let moved = changes(pins, &guarded_pins);
     if request.rotate == Rotate::All {
         guards.extend(irreplaceable_secrets(
             store,
@@ -224,7 +233,9 @@ pub(crate) fn unusable_secrets(store: &Store, secrets: Option<&Secrets>) -> Opti
         return Some(Guard::Undecryptable { path, cause });
     }
     let Some(secrets) = secrets else {
-        if store.secrets.exists() {
+        if store.secrets.has_conflict {
+            return Some(Guard::ConflictedSecrets { path });
+        } else if store.secrets.exists() {
             return Some(Guard::DamagedSecrets { path });
         }
         let has_identity = !store.lock.as_ref()?.identity.is_empty();

@@ -90,7 +90,7 @@ pub use guard::Guard;
 pub use merge::{Difference, differences};
 pub use outcome::{Action, Edit, FileReport, Outcome};
 pub use parents::{Added, Group, Parents};
-pub use request::{Prefer, Progress, Request, Rotate};
+pub use request::{Prefer, Progress, Request, Rotate, SecretSearch};
 pub use store::{Access, Store};
 
 #[doc(hidden)]

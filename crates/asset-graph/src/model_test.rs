@@ -2,6 +2,7 @@
 
 pub(crate) mod faults;
 mod git;
+mod import;
 mod recovery;
 
 use crate::*;

@@ -195,7 +195,9 @@ impl<'a> Reconciler<'a> {
             // Under `Prefer::Mine` an edited file that is no longer generated becomes the user's in this very run.
             let may_be_kept = self.request.prefer == Some(Prefer::Mine)
                 && self.reconcile(&path, None)?.result.is_some();
-            if self.store.bases.contains(&path) && !may_be_kept {
+            if self.store.bases.contains(&path) && !may_be_kept
+                || self.request.taken_over.contains(&path)
+            {
                 continue;
             } else if is_file && is_listed(&path) {
                 self.read_added(path, &mut listing)?;

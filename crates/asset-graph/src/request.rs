@@ -1,4 +1,10 @@
-use std::{collections::BTreeMap, path::PathBuf};
+use crate::FileReport;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Debug,
+    path::PathBuf,
+    sync::Arc,
+};
 
 /// What a run is asked to do, beyond building its targets.
 #[derive(Debug, Clone, Default)]
@@ -10,7 +16,7 @@ pub struct Request {
     pub owner: BTreeMap<String, String>,
     /// Accepts a change of the owner.
     pub keep_identity: bool,
-    /// What the identity rests on. A change needs a full rotation. A key that is left out keeps its value.
+    /// What the identity rests on. A change needs a full rotation, or `accepted_pins`. A key that is left out keeps its value.
     pub pins: BTreeMap<String, String>,
     /// Paths that, in a directory with no state, belong to somebody else's identity.
     pub foreign: Vec<String>,
@@ -44,6 +50,18 @@ pub struct Request {
     pub inherited: BTreeMap<String, serde_json::Value>,
     /// Files that the user has deleted before there was any state to record that.
     pub deleted: Vec<String>,
+    /// Files that another program has generated, and that ours replace. They do not count as added.
+    pub taken_over: BTreeSet<String>,
+    /// The pins whose change the user has accepted, without a rotation of the whole identity.
+    pub accepted_pins: Vec<String>,
+    /// Finds secrets in the files that their assets take for public. Such a file becomes secret.
+    pub secret_search: Option<Arc<dyn SecretSearch>>,
+}
+
+/// Looks for a secret that the user has put into a public file.
+pub trait SecretSearch: Debug + Send + Sync {
+    /// Whether the file, as generated or as edited, holds one.
+    fn finds_one_in(&self, file: &FileReport) -> bool;
 }
 
 impl Request {

@@ -1,5 +1,7 @@
 //! The identity, and the one door through which its file is read and written.
 
+mod git_merge;
+
 use crate::{
     Diagnostic, Error, Guard, Result, checksums,
     disk::{self, Care},
@@ -85,6 +87,10 @@ pub(crate) struct SecretsFile {
     pub(crate) bytes: Option<Bytes>,
     pub(crate) is_pipe: bool,
     pub(crate) is_encrypted: bool,
+    /// Whether git has left conflict markers in it.
+    pub(crate) has_conflict: bool,
+    /// Whether the content has entries from git that the file lacks.
+    pub(crate) is_merged: bool,
     /// Why sops could not open it.
     pub(crate) undecryptable: Option<programs::Error>,
     /// `Ok(None)` if the file is absent, damaged or undecryptable.
@@ -105,12 +111,16 @@ impl SecretsFile {
         };
         let on_disk: &[u8] = bytes.as_deref().unwrap_or_default();
         let decrypted = sops::decrypt(on_disk, programs);
+        let has_conflict = yaml::conflict_marker(on_disk).is_some();
+        let has_cipher_text = || String::from_utf8_lossy(on_disk).contains(sops::CIPHER_TEXT);
         Ok(Self {
             content: match &decrypted {
                 Ok(plain) => state::from_json(plain.as_deref().unwrap_or(on_disk), &path),
                 Err(_) => Ok(None),
             },
-            is_encrypted: !matches!(decrypted, Ok(None)),
+            is_encrypted: !matches!(decrypted, Ok(None)) || has_conflict && has_cipher_text(),
+            has_conflict,
+            is_merged: false,
             undecryptable: decrypted.err(),
             path,
             bytes,
@@ -142,8 +152,9 @@ impl SecretsFile {
         secrets: &Secrets,
         programs: &Programs,
     ) -> Result<Option<Vec<u8>>> {
-        let is_current =
-            self.content()? == Some(secrets) && self.is_encrypted == self.is_for_sops();
+        let is_current = self.content()? == Some(secrets)
+            && self.is_encrypted == self.is_for_sops()
+            && !self.is_merged;
         if is_current || self.is_pipe {
             return Ok(None);
         }

@@ -11,6 +11,7 @@ use crate::{
     secrets::{self, SecretsFile},
     state::{self, Lock},
 };
+use indexmap::IndexMap;
 use programs::Programs;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -43,6 +44,8 @@ pub struct Store {
     pub(crate) unfinished: Option<Unfinished>,
     /// What the unfinished commit has yet to change. Reads go through it.
     pending: BTreeMap<String, Change>,
+    /// Files that count as the user's, but that only the next commit puts on the disk.
+    pub(crate) supplied: IndexMap<String, Bytes>,
     _held: Vec<File>,
 }
 
@@ -83,11 +86,14 @@ impl Store {
             bases: Bases::default(),
             unfinished,
             pending: pending.into_iter().collect(),
+            supplied: IndexMap::new(),
             _held: held,
         };
         if let Some(bytes) = store.read(state::LOCK)? {
             let path = store.dir.join(state::LOCK);
-            store.lock = Some(Lock::from_json(&bytes, &path)?);
+            let lock = Lock::from_json(&bytes, &path)?;
+            store.secrets.merge_from_git(&lock, &store.programs);
+            store.lock = Some(lock);
         }
         let reader = store.read_ahead();
         store.checksums = Checksums::read(&store)?;
@@ -214,8 +220,34 @@ impl Store {
         self.unfinished.is_some()
     }
 
+    /// Has runs see these files as if the user had written them, and the next commit write them
+    /// with all else, in this order. A file that is on the disk already is left as it is.
+    pub fn supply(&mut self, files: Vec<(String, Vec<u8>)>) -> Result<()> {
+        for (path, bytes) in files {
+            if !disk::exists(&self.dir.join(&path))? {
+                self.supplied.insert(path, bytes.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The files that [`Store::supply`] has taken, by path.
+    pub fn supplied(&self) -> BTreeMap<String, Vec<u8>> {
+        let files = self.supplied.iter();
+        files
+            .map(|(path, bytes)| (path.clone(), bytes.to_vec()))
+            .collect()
+    }
+
+    /// The content of one of the directory's files, as a run sees it.
+    pub fn content(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.read(path)?.map(|bytes| bytes.to_vec()))
+    }
+
     pub(crate) fn read(&self, path: &str) -> Result<Option<Bytes>> {
-        if self.pending.get(path) == Some(&Change::Remove) {
+        if let Some(bytes) = self.supplied.get(path) {
+            Ok(Some(bytes.clone()))
+        } else if self.pending.get(path) == Some(&Change::Remove) {
             Ok(None)
         } else {
             disk::read(&self.source(path)?)
@@ -241,6 +273,7 @@ impl Store {
     pub(crate) fn exists(&self, path: &str) -> Result<bool> {
         match self.pending.get(path) {
             Some(change) => Ok(*change == Change::Write),
+            None if self.supplied.contains_key(path) => Ok(true),
             None => Ok(disk::metadata(&self.dir.join(path))?.is_some()),
         }
     }
@@ -261,6 +294,11 @@ impl Store {
             ));
         }
         found.retain(|(path, _)| !path.ends_with(disk::STAGED_SUFFIX));
+        let supplied = self
+            .supplied
+            .keys()
+            .filter(|path| path.starts_with(&format!("{folder}/")));
+        found.extend(supplied.map(|path| (path.clone(), true)));
         let mut entries = BTreeMap::from_iter(found);
         for (path, change) in self
             .pending

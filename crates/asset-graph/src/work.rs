@@ -387,6 +387,14 @@ impl<'a> Run<'a> {
             file.secret = file.secret || self.is_confidential(&file.bytes);
             let mut report = self.reconciler.reconcile(&path, Some(&file))?;
             report.labels = files.labels.get(&path).cloned().unwrap_or_default();
+            let search = self.request.secret_search.as_ref().filter(|_| !file.secret);
+            if search.is_some_and(|search| search.finds_one_in(&report)) {
+                file.secret = true;
+                report = FileReport {
+                    labels: report.labels,
+                    ..self.reconciler.reconcile(&path, Some(&file))?
+                };
+            }
             let result = report.result.clone();
             if has_stand_in_parent || self.request.stand_ins && file.secret {
                 step.is_stand_in = true;

@@ -16,6 +16,7 @@ mod patch_lints;
 pub(crate) mod planning;
 pub(crate) mod release;
 mod reporter;
+mod rotation;
 pub(crate) mod run;
 pub(crate) mod setup;
 mod touched;

@@ -41,7 +41,10 @@ pub use walk::reference::Referenced;
 
 use jiff::Timestamp;
 use programs::Programs;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 /// The config's name in an install directory.
 pub const FILE_NAME: &str = "install-config.yaml";
@@ -73,6 +76,8 @@ pub struct Context<'a> {
     pub is_pinning: bool,
     /// What `INSTALLER_RELEASE` was in an earlier run. It stands unless anything else names a release.
     pub last_release: Option<String>,
+    /// The content of files that the config refers to, by name, where they are yet to be written.
+    pub unwritten: BTreeMap<String, Vec<u8>>,
 }
 
 impl<'a> Context<'a> {
@@ -91,6 +96,7 @@ impl<'a> Context<'a> {
             pin: None,
             is_pinning: false,
             last_release: None,
+            unwritten: BTreeMap::new(),
         }
     }
 

@@ -103,9 +103,17 @@ fn conflict(conflict: &Conflict) -> Diagnostic {
 
 fn ways_out(guard: &Guard) -> &'static str {
     match guard {
-        Guard::MissingSecrets { .. }
-        | Guard::DamagedSecrets { .. }
-        | Guard::WrongSecrets { .. } => {
+        Guard::ConflictedSecrets { .. } => {
+            "Take either side, with `git checkout BRANCH -- FILE`, and run again: the other \
+             side's keys are then read from git's history."
+        }
+        Guard::WrongSecrets { .. } => {
+            "Supply the right file with --secrets FILE or INSTALLER_SECRETS, or restore it: an \
+             encrypted one from a later commit or from state/backup/sops/. After a merge, take it \
+             from the branch whose key the lock names. Only for a new cluster with a new identity, \
+             run `installer rotate --all`, without `installed`."
+        }
+        Guard::MissingSecrets { .. } | Guard::DamagedSecrets { .. } => {
             "Supply the right file with --secrets FILE or INSTALLER_SECRETS, or restore it: an \
              encrypted one from a later commit or from state/backup/sops/. Only for a new cluster \
              with a new identity, run `installer rotate --all`, without `installed`."
@@ -125,7 +133,9 @@ fn ways_out(guard: &Guard) -> &'static str {
             "Give the new identity a new path: `installer rotate --all --secrets NEW_FILE`."
         }
         Guard::ChangedPin { .. } => {
-            "Change it back, or make a new identity with `installer rotate --all`."
+            "Change it back. If the cluster has this CA now, take it from pki.folder with \
+             `installer rotate ca`, `etcd-ca` or `front-proxy-ca`, which keeps all other keys. For \
+             a new cluster, run `installer rotate --all`."
         }
         Guard::NewerFormat { .. } => "Upgrade installer.",
         _ => {

@@ -3,7 +3,7 @@
 use crate::{Error, Programs, ask};
 use std::{
     collections::BTreeSet,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     process::Command,
@@ -70,12 +70,55 @@ impl WorkTree {
         Ok(self.top.join(OsStr::from_bytes(line.trim_ascii_end())))
     }
 
+    /// The folder in which git keeps what all work trees of this clone share.
+    pub fn common_folder(&self) -> Result<PathBuf, Error> {
+        let line = ask(
+            "git",
+            self.git().args(["rev-parse", "--git-common-dir"]),
+            &[],
+        )?
+        .into_output()?;
+        Ok(self.top.join(OsStr::from_bytes(line.trim_ascii_end())))
+    }
+
+    /// Our and their version of a file that is in conflict.
+    pub fn sides_of_conflict(&self, path: &Path) -> Result<[Vec<u8>; 2], Error> {
+        Ok([self.content_at(":2", path)?, self.content_at(":3", path)?])
+    }
+
+    /// The newest commits that change a file, on any branch and in a merge that is under way.
+    pub fn commits_of(&self, path: &Path, most: usize) -> Result<Vec<String>, Error> {
+        let mut command = self.git();
+        command.args(["--literal-pathspecs", "rev-list", "--all", "--full-history"]);
+        command.args(["--ignore-missing", "MERGE_HEAD", "--max-count"]);
+        command.arg(most.to_string()).arg("--").arg(path);
+        let lines = ask("git", &mut command, &[])?.into_output()?;
+        Ok(String::from_utf8_lossy(&lines)
+            .lines()
+            .map(String::from)
+            .collect())
+    }
+
+    /// A file's content in a commit, or in a stage of the index.
+    pub fn content_at(&self, revision: &str, path: &Path) -> Result<Vec<u8>, Error> {
+        let mut object = OsString::from(format!("{revision}:"));
+        object.push(path.strip_prefix(&self.top).unwrap_or(path));
+        ask(
+            "git",
+            self.git().args(["cat-file", "blob"]).arg(object),
+            &[],
+        )?
+        .into_output()
+    }
+
     fn git(&self) -> Command {
         let mut command = self.programs.command("git");
         // In a hook these describe the hook's repository, which may be another.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             command.env_remove(variable);
         }
+        // A partial clone would fetch what it lacks, and rendering uses no network.
+        command.env("GIT_NO_LAZY_FETCH", "1");
         command.current_dir(&self.top);
         command
     }

@@ -1,7 +1,7 @@
 //! The assets of `distribution: kubernetes`: a cluster that kubeadm makes.
 
 mod admin;
-mod authorities;
+pub(crate) mod authorities;
 mod cloud_provider;
 pub(crate) mod cni;
 mod control_plane;

@@ -37,6 +37,8 @@ pub struct Plan {
     pub overrides: Overrides,
     /// Replaces `platform-facts.yaml`.
     pub facts: Option<PathBuf>,
+    /// The content of `platform-facts.yaml`, if an import is about to write it.
+    pub(crate) unwritten_facts: Option<Vec<u8>>,
     /// The time at which certificates are issued and judged.
     pub now: Timestamp,
     checked_pki: Arc<OnceLock<Result<CheckedFolder>>>,
@@ -79,6 +81,7 @@ impl Plan {
             router_ca: String::new(),
             overrides: Overrides::default(),
             facts: None,
+            unwritten_facts: None,
             now: Timestamp::now(),
             checked_pki: Arc::default(),
         }

@@ -10,7 +10,7 @@ use crate::{
     foundation::targets::Targets,
     shared::manifests::edited::{bad_edit, rewrite},
 };
-use asset_graph::{Access, Diagnostic, Error, Result, Store, replace_secret_file};
+use asset_graph::{Access, Diagnostic, Error, Result, replace_secret_file};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::Config;
 use pki::Certificate;
@@ -92,13 +92,7 @@ impl Cluster {
     pub fn trust_router(&self, pem: &str) -> Result<()> {
         let mut router = Certificate::all_in(pem.as_bytes())
             .map_err(|error| Error::Failed(format!("default-ingress-cert {error}")))?;
-        let options = &self.options;
-        let store = Store::open_with(
-            &options.dir,
-            options.secrets.as_deref(),
-            Access::Write,
-            options.environment.programs(),
-        )?;
+        let store = setup::open_store(&self.options, Access::Write)?;
         let mut facts = history::recall(&store);
         let earlier = facts
             .get(history::ROUTER_CA)

@@ -5,21 +5,10 @@ use crate::{
     distributions::kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
     foundation::{plan::Plan, targets::Targets},
 };
-use asset_graph::{Asset, Diagnostic, Edit, Error, Outcome, Result, Rotate, Store};
+use asset_graph::{Asset, Diagnostic, Edit, Error, Outcome, Result, Store};
 use install_config::Lint;
 
-const WAY_OUT: &str = "for a new cluster, remove `installed` from the config";
-/// The parts of the identity that the cluster rests on, beside its CAs.
-const FIXED_PARTS: [&str; 7] = [
-    "bound-service-account-signing-key",
-    "ca",
-    "cluster-id",
-    "encryption-key",
-    "infra-id",
-    "sa",
-    "service-account",
-];
-
+pub(super) const WAY_OUT: &str = "for a new cluster, remove `installed` from the config";
 pub(super) fn check_changes(plan: &Plan, last: &Facts) -> Result<()> {
     if !plan.config.installed {
         return Ok(());
@@ -61,25 +50,6 @@ fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
         "use 1.{from} or 1.{next}; if the cluster runs {now}, run once without `installed`"
     );
     Some(Diagnostic::error(problem, fix).in_field(VERSION))
-}
-
-pub(super) fn check_rotation(plan: &Plan, rotate: &Rotate) -> Result<()> {
-    let what = match rotate {
-        Rotate::All => Some("its whole identity"),
-        Rotate::Named(names) => names.iter().map(String::as_str).find(|name| is_fixed(name)),
-        Rotate::Nothing => None,
-    };
-    let Some(what) = what.filter(|_| plan.config.installed) else {
-        return Ok(());
-    };
-    let problem = format!("the cluster exists, and would not follow a change of {what}");
-    let fault = Diagnostic::error(problem, WAY_OUT).named("cluster-installed");
-    Err(fault.in_field("installed").into())
-}
-
-fn is_fixed(name: &str) -> bool {
-    let stem = name.trim_end_matches(".key").trim_end_matches(".crt");
-    stem.ends_with("-ca") || stem.ends_with("-signer") || FIXED_PARTS.contains(&stem)
 }
 
 /// `recorded` are the targets of earlier runs. A new directory may have been given the cluster's secrets.

@@ -4,7 +4,7 @@ use crate::foundation::environment::Environment;
 use asset_graph::{Diagnostic, Prefer, Progress, Rotate};
 use serde_json::Value;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fmt,
     path::{Path, PathBuf},
 };
@@ -69,6 +69,8 @@ pub(crate) struct Heritage {
     pub(crate) identity: BTreeMap<String, Value>,
     pub(crate) deleted: Vec<String>,
     pub(crate) router_ca: String,
+    /// The paths of openshift-install's files that ours replace.
+    pub(crate) taken_over: BTreeSet<String>,
 }
 
 impl fmt::Debug for Heritage {

@@ -28,6 +28,14 @@ const DENIED: [&str; 7] = [
     "user-data/*",
 ];
 
+/// The name of the pin that says where the CAs come from.
+pub(super) const SOURCE_PIN: &str = "the CAs' source";
+
+/// The name of the pin of one CA in `pki.folder`.
+pub(super) fn authority_pin(stem: &str) -> String {
+    format!("{stem}.crt in pki.folder")
+}
+
 impl Plan {
     /// The assets that the targets need.
     pub fn graph(&self) -> Result<Graph> {
@@ -85,7 +93,7 @@ impl Plan {
         };
         let mut pins = BTreeMap::from([
             ("pki.keyAlgorithm".into(), pki.key_algorithm.clone()),
-            ("the CAs' source".into(), source.into()),
+            (SOURCE_PIN.into(), source.into()),
         ]);
         let Some(Ok(checked)) = self.checked_pki() else {
             return pins;
@@ -96,7 +104,7 @@ impl Plan {
             // A CA that is renewed with the same name and key is the same CA.
             if let Ok(details) = certificate.details() {
                 pins.insert(
-                    format!("{stem}.crt in pki.folder"),
+                    authority_pin(stem),
                     format!("{}, key {}", details.subject, &details.key_hash[..32]),
                 );
             }

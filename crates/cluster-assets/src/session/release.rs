@@ -87,7 +87,8 @@ impl Wanted {
         };
         let mut loaded = Loaded::default();
         if setup::has_config(&options.dir)? {
-            loaded = setup::load_config(options, &overrides, adjust)?;
+            let text = setup::read_config(&options.dir)?;
+            loaded = setup::load_config(options, &text, &overrides, adjust);
         }
         if loaded.release.image.is_empty() {
             let variable = |name: &str| options.environment.get(name).map(String::from);

@@ -8,7 +8,7 @@ use super::{
     options::{Choices, Listener, Options},
     planning::{self, PkiFolder},
     reporter::Reporter,
-    setup, touched,
+    rotation, setup, touched,
     upstream::{
         self,
         file::{LOG, STATE, has_state},
@@ -23,7 +23,7 @@ use crate::{
     },
     shared::{
         manifests::{extra, shipped::split_all, split::Manifest},
-        platforms::machines,
+        platforms::{facts, machines},
     },
 };
 use asset_graph::{
@@ -80,8 +80,24 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         setup::require_config(&options.dir)?;
         setup::prepare_build_id();
-        let programs = options.environment.programs();
-        let store = Store::open_with(&options.dir, options.secrets.as_deref(), access, programs)?;
+        let store = setup::open_store(options, access)?;
+        Self::with_store(store, options, access, targets, listener)
+    }
+
+    /// Reads the config of a store that is open. It may be among the store's supplied files.
+    pub(super) fn with_store(
+        store: Store,
+        options: &Options,
+        access: Access,
+        targets: Targets,
+        listener: &'a dyn Listener,
+    ) -> Result<Self> {
+        let mut unwritten = store.supplied();
+        let unwritten_facts = unwritten.remove(facts::FILE_NAME);
+        let text = match unwritten.remove(FILE_NAME) {
+            Some(text) => text,
+            None => setup::read_config(&options.dir)?,
+        };
         let lacks_secrets = access == Access::Read && store.lacks_secrets();
         let (mut overrides, mut warnings) =
             Overrides::read(store.overrides(), &options.environment)?;
@@ -89,13 +105,14 @@ impl<'a> Session<'a> {
         let now = now.unwrap_or_else(Timestamp::now);
         let last = history::recall(&store);
         let pin = Pin::read(&options.dir);
-        let mut loaded = setup::load_config(options, &overrides, |context| {
+        let mut loaded = setup::load_config(options, &text, &overrides, |context| {
+            context.unwritten = unwritten;
             context.lacks_secrets =
                 lacks_secrets || options.spares_secrets && access == Access::Read;
             context.last_version = last.get(history::VERSION).cloned();
             context.now = now;
             context.pin = pin.clone().unwrap_or_default();
-        })?;
+        });
         let reporter = Reporter::new(listener, options, &mut loaded);
         warnings.extend(loaded.warnings);
         reporter.warn(warnings);
@@ -120,6 +137,7 @@ impl<'a> Session<'a> {
             Plan::for_targets(config, &options.dir, targets, options.environment.clone());
         plan.overrides = overrides;
         plan.facts = options.facts.clone();
+        plan.unwritten_facts = unwritten_facts;
         plan.lacks_secrets = lacks_secrets;
         plan.now = now;
         plan.is_drop_in =
@@ -237,13 +255,9 @@ impl<'a> Session<'a> {
         Ok(folder)
     }
 
-    pub(super) fn check_is_new(&self) -> Result<()> {
-        setup::require_no_identity(&self.store)
-    }
-
     /// Works out what a run would do. The public methods differ only in what they do with that.
     pub(super) fn run(&self, choices: &Choices) -> Result<Outcome> {
-        installed::check_rotation(&self.plan, &choices.rotate)
+        rotation::check(&self.plan, &choices.rotate)
             .map_err(|error| self.reporter.locate(error))?;
         let plan = match (&choices.rotate, &choices.heritage) {
             (Rotate::All, _) => &self.plan.starting_over(),
@@ -295,13 +309,15 @@ impl<'a> Session<'a> {
             request.foreign.clear();
             request.inherited = heritage.identity.clone();
             request.deleted = heritage.deleted.clone();
+            request.taken_over = heritage.taken_over.clone();
         }
         if self.is_drop_in || plan.is_drop_in || has_state(&plan.dir)? {
             request.deny.extend([STATE, LOG].map(String::from));
         }
         if let Rotate::Named(names) = &mut request.rotate {
+            request.accepted_pins = rotation::take_folder_authorities(plan, names);
             for name in names {
-                *name = self.identity_part(graph, name)?;
+                *name = rotation::identity_part(plan, graph, name)?;
             }
         }
         Ok(request)
@@ -375,29 +391,5 @@ impl<'a> Session<'a> {
             self.plan.manifest_folders().contains(&folder)
         });
         split_all(files)
-    }
-
-    fn identity_part(&self, graph: &Graph, name: &str) -> Result<String> {
-        let found = graph
-            .identity()
-            .find(|own| *own == name || own.strip_suffix(".key") == Some(name));
-        if let Some(own) = found {
-            return Ok(own.into());
-        }
-        let keys = graph.identity().filter(|own| !own.ends_with(".crt"));
-        let parts: Vec<&str> = keys.map(|own| own.trim_end_matches(".key")).collect();
-        let mut problem = format!("{name} is not part of this identity");
-        if self.plan.pki_folder().is_some() {
-            problem += ", and neither is what pki.folder holds";
-        }
-        let mut fix = if parts.is_empty() {
-            "it has no parts yet".into()
-        } else {
-            format!("name one of: {}", parts.join(", "))
-        };
-        if let Some(guess) = install_config::nearest(name, parts) {
-            fix = format!("did you mean {guess}? Otherwise {fix}");
-        }
-        Err(Diagnostic::error(problem, fix).into())
     }
 }

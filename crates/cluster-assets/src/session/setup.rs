@@ -2,7 +2,7 @@
 
 use super::{options::Options, upstream::file::is_unimported};
 use crate::foundation::{environment::Environment, overrides::Overrides};
-use asset_graph::{Diagnostic, Error, Result, Store, exists, real_path};
+use asset_graph::{Access, Diagnostic, Error, Result, Store, exists, real_path};
 use install_config::{Context, FILE_NAME, Lint, Loaded};
 use jiff::Timestamp;
 use std::{
@@ -65,6 +65,11 @@ pub(super) fn require_config(dir: &Path) -> Result<()> {
     .into())
 }
 
+pub(super) fn open_store(options: &Options, access: Access) -> Result<Store> {
+    let programs = options.environment.programs();
+    Store::open_with(&options.dir, options.secrets.as_deref(), access, programs)
+}
+
 pub(super) fn require_no_identity(store: &Store) -> Result<()> {
     if !store.has_identity() {
         return Ok(());
@@ -78,17 +83,21 @@ pub(super) fn require_no_identity(store: &Store) -> Result<()> {
     .into())
 }
 
+pub(super) fn read_config(dir: &Path) -> Result<Vec<u8>> {
+    let path = dir.join(FILE_NAME);
+    yaml::read_file(&path).map_err(|error| {
+        let fault = Diagnostic::error(format!("cannot be read: {error}"), "correct the file");
+        fault.in_file(path.display()).caused_by(error).into()
+    })
+}
+
 /// `adjust` adds to the context what the options and the overrides do not say.
 pub(super) fn load_config(
     options: &Options,
+    bytes: &[u8],
     overrides: &Overrides,
     adjust: impl FnOnce(&mut Context),
-) -> Result<Loaded> {
-    let path = options.dir.join(FILE_NAME);
-    let bytes = yaml::read_file(&path).map_err(|error| {
-        let fault = Diagnostic::error(format!("cannot be read: {error}"), "correct the file");
-        fault.in_file(path.display()).caused_by(error)
-    })?;
+) -> Loaded {
     let variable = |name: &str| options.environment.get(name).map(String::from);
     let mut context = Context::new(&options.dir);
     context.environment = &variable;
@@ -96,7 +105,7 @@ pub(super) fn load_config(
     context.strict = options.strict;
     overrides.inform(&mut context);
     adjust(&mut context);
-    Ok(install_config::load(&bytes, &context))
+    install_config::load(bytes, &context)
 }
 
 /// The time that `INSTALLER_NOW` sets, with its warning.

@@ -7,7 +7,7 @@ pub(crate) mod assets;
 pub(crate) mod cloud;
 mod common;
 mod credentials;
-mod facts;
+pub(crate) mod facts;
 mod gcfg;
 mod ibm;
 pub(crate) mod interface;

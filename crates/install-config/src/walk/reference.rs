@@ -74,7 +74,8 @@ impl Walker<'_> {
             .context
             .in_home(name)
             .unwrap_or_else(|| self.context.folder.join(name));
-        let bytes = match yaml::read_file(&file) {
+        let unwritten = self.context.unwritten.get(name).cloned();
+        let bytes = match unwritten.map_or_else(|| yaml::read_file(&file), Ok) {
             Ok(bytes) => bytes,
             Err(error) => {
                 let problem = format!("cannot read {}: {error}", file.display());

@@ -19,6 +19,12 @@ const NAMES: [(&str, &str); 3] = [
     ("etcd-ca", "etcd/ca"),
 ];
 
+/// The stem of a CA's files in `pki.folder`, by the CA's name in the identity.
+pub(crate) fn stem_in_folder(name: &str) -> Option<&'static str> {
+    let index = NAMES.iter().position(|(own, _)| *own == name)?;
+    Some(AUTHORITIES[index].1)
+}
+
 asset!(Authorities = "authorities", choose(
     folder: Option<Preloaded<ClusterPki>> = folder,
     own: Option<(Vec<Pair>, KeyAsset)> = own_identity,

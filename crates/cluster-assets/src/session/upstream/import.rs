@@ -2,7 +2,7 @@
 
 use super::{
     identity,
-    state::{BOOTSTRAP, Manifests, State},
+    state::{BOOTSTRAP, State},
 };
 use crate::{
     foundation::targets::Target,
@@ -12,17 +12,13 @@ use crate::{
         run::{Created, Session},
         setup,
     },
+    shared::platforms::facts,
 };
-use asset_graph::{
-    Access, Diagnostic, Edit, Error, FileReport, Prefer, Result, Store, replace_secret_file,
-};
+use asset_graph::{Access, Diagnostic, Edit, Error, FileReport, Prefer, Result, Store, read_plain};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Context, FILE_NAME};
 use serde_json::{Value, json};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, path::Path};
 
 /// Annotations that each program words in its own way, and that steer nothing.
 const NOTES: [&str; 4] = [
@@ -33,70 +29,90 @@ const NOTES: [&str; 4] = [
 ];
 
 /// Takes the config, the identity and the edits from openshift-install's state file, which is left
-/// as it is. On an error, so is everything else.
+/// as it is. All of that is one commit.
 pub fn import(options: &Options, listener: &dyn Listener) -> Result<Created> {
     let dir = &options.dir;
     let state = State::read(dir)?;
-    refuse_own_identity(options)?;
-    let identity = identity::of(&state)?;
-    let mut files = if state.has_ignition() {
-        state.consumed_manifests()?
-    } else {
-        Manifests::new()
-    };
-    let keeps_config = setup::has_config(dir)?;
-    if !keeps_config {
-        files.insert(FILE_NAME.into(), state.config()?.into());
-    }
-    if let Some(facts) = state.facts()?.filter(|_| options.facts.is_none()) {
-        files.insert("platform-facts.yaml".into(), facts.into());
-    }
-
-    let mut restored = Restored::default();
-    restored.write_absent(dir, &files)?;
-    let mut deleted = Vec::from_iter(state.manifests.keys().cloned());
-    deleted.retain(|path| !dir.join(path).exists());
-    let router_ca = router_ca(dir, |certificate| {
-        identity.values().any(|own| *own == json!(certificate))
-    });
-    let mut choices = Choices {
-        prefer: Some(Prefer::Mine),
-        heritage: Some(Heritage {
-            identity,
-            deleted,
-            router_ca,
-        }),
-        ..Choices::default()
-    };
-
     let target = if state.has_ignition() {
         Target::UserData
     } else {
         Target::Manifests
     };
-    let session = Session::open(options, Access::Write, target.into(), listener)?;
-    session.check_is_new()?;
+    let mut store = setup::open_store(options, Access::Write)?;
+    if store.has_identity() && store.was_interrupted() {
+        store.recover()?;
+        return Session::open(options, Access::Write, target.into(), listener)?
+            .create(&Choices::default());
+    }
+    setup::require_no_identity(&store)?;
+    let identity = identity::of(&state)?;
+    let keeps_config = setup::has_config(dir)?;
+    store.supply(consumed_files(&state, options, keeps_config)?)?;
+
+    let mut deleted = Vec::new();
+    for path in state.manifests.keys() {
+        if store.content(path)?.is_none() {
+            deleted.push(path.clone());
+        }
+    }
+    let router_ca = router_ca(&store, |certificate| {
+        identity.values().any(|own| *own == json!(certificate))
+    })?;
+    let mut heritage = Heritage {
+        identity,
+        deleted,
+        router_ca,
+        taken_over: BTreeSet::new(),
+    };
+    let mut choices = Choices {
+        prefer: Some(Prefer::Mine),
+        heritage: Some(heritage.clone()),
+        ..Choices::default()
+    };
+    let session = Session::with_store(store, options, Access::Write, target.into(), listener)?;
     if keeps_config {
         check_same_cluster(&state, &session)?;
     }
     let outcome = session.dry_run(&choices)?;
     let not_edits = outcome.files.iter().filter(|file| is_no_edit(file));
     choices.reset = not_edits.map(|file| file.path.clone()).collect();
-    let created = session.create(&choices)?;
-    restored.keep();
-    // The first run took the manifests for added ones, and the next must not see a change in that.
-    Session::open(options, Access::Write, target.into(), &())?.create(&Choices::default())?;
-    Ok(created)
+    heritage.taken_over = outcome.files.iter().map(|file| file.path.clone()).collect();
+    choices.heritage = Some(heritage);
+    session.create(&choices)
 }
 
-fn refuse_own_identity(options: &Options) -> Result<()> {
-    let programs = options.environment.programs();
-    setup::require_no_identity(&Store::open_with(
-        &options.dir,
-        options.secrets.as_deref(),
-        Access::Read,
-        programs,
-    )?)
+/// The inputs that openshift-install has removed from the directory. The config comes last, so
+/// that an interrupted import leaves none whose other files are missing.
+fn consumed_files(
+    state: &State,
+    options: &Options,
+    keeps_config: bool,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut files = Vec::new();
+    if state.has_ignition() {
+        files.extend(state.consumed_manifests()?);
+    }
+    if let Some(text) = state.facts()?.filter(|_| options.facts.is_none()) {
+        files.push((facts::FILE_NAME.into(), text.into()));
+    }
+    if !keeps_config {
+        let secret = format!("{}\n", state.pull_secret().trim());
+        let name = pull_secret_name(&options.dir, secret.as_bytes())?;
+        let config = state.config(&format!("{{file://{name}}}"))?;
+        files.extend([(name, secret.into()), (FILE_NAME.into(), config.into())]);
+    }
+    Ok(files)
+}
+
+/// `pull-secret.json`, or a name with a number if that file holds something else.
+fn pull_secret_name(dir: &Path, secret: &[u8]) -> Result<String> {
+    let mut name = String::from("pull-secret.json");
+    let mut number = 1;
+    while read_plain(&dir.join(&name))?.is_some_and(|own| own.trim_ascii() != secret.trim_ascii()) {
+        number += 1;
+        name = format!("pull-secret-{number}.json");
+    }
+    Ok(name)
 }
 
 /// A config that is already there is the user's own text, and is kept if it means what the state's does.
@@ -113,7 +129,7 @@ fn check_same_cluster(state: &State, session: &Session) -> Result<()> {
     let mut context = Context::new(Path::new("."));
     context.environment = &|_| None;
     context.allow_fips = true;
-    let loaded = install_config::load(state.config()?.as_bytes(), &context);
+    let loaded = install_config::load(state.config(state.pull_secret())?.as_bytes(), &context);
     let theirs = loaded.config.ok_or(Error::Refused(loaded.errors))?;
     let mut fields = Vec::new();
     for (field, value) in theirs.values.as_object().into_iter().flatten() {
@@ -158,15 +174,15 @@ fn is_within(theirs: &Value, ours: &Value) -> bool {
 }
 
 /// What `wait-for install-complete` has added to the kubeconfig.
-fn router_ca(dir: &Path, is_ours: impl Fn(&pki::Certificate) -> bool) -> String {
-    let kubeconfig = parsed(&yaml::read_file(&dir.join(KUBECONFIG)).unwrap_or_default());
+fn router_ca(store: &Store, is_ours: impl Fn(&pki::Certificate) -> bool) -> Result<String> {
+    let kubeconfig = parsed(&store.content(KUBECONFIG)?.unwrap_or_default());
     let mut others = Vec::new();
     for certificate in authorities(&kubeconfig[0]["clusters"][0]) {
         if !is_ours(&certificate) && !others.contains(&certificate) {
             others.push(certificate);
         }
     }
-    joined(&others)
+    Ok(joined(&others))
 }
 
 /// The bootstrap host's scripts are each program's own. Elsewhere only the values count.
@@ -223,50 +239,4 @@ fn embedded_document(text: &str) -> Option<Value> {
         .into_bytes();
     let document = parsed(&decoded);
     (document[0].is_object() && !has_comment(&decoded)).then_some(document)
-}
-
-/// The files that a run needs on the disk. They are removed again unless it succeeds.
-#[derive(Default)]
-struct Restored {
-    files: Vec<PathBuf>,
-    folders: Vec<PathBuf>,
-}
-
-impl Restored {
-    /// Any of them may hold a secret.
-    fn write_absent(&mut self, dir: &Path, files: &Manifests) -> Result<()> {
-        for (name, bytes) in files {
-            let path = dir.join(name);
-            match path.symlink_metadata() {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
-                Err(error) => return Err(Error::unreadable(&path, error)),
-                Ok(_) => continue,
-            }
-            self.folders.extend(
-                path.parent()
-                    .filter(|folder| !folder.exists())
-                    .map(Path::to_owned),
-            );
-            replace_secret_file(&path, bytes)?;
-            self.files.push(path);
-        }
-        Ok(())
-    }
-
-    fn keep(mut self) {
-        self.files.clear();
-        self.folders.clear();
-    }
-}
-
-impl Drop for Restored {
-    /// Whatever cannot be removed is used by the next attempt.
-    fn drop(&mut self) {
-        for file in &self.files {
-            let _ = fs::remove_file(file);
-        }
-        for folder in &self.folders {
-            let _ = fs::remove_dir(folder);
-        }
-    }
 }

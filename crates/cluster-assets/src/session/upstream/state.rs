@@ -127,9 +127,17 @@ impl State {
             .any(|entry| self.entries[entry].is_object())
     }
 
-    /// With the release, which to openshift-install is no field but part of the program.
-    pub(super) fn config(&self) -> Result<String> {
+    pub(super) fn pull_secret(&self) -> &str {
+        self.entries[CONFIG]["config"]["pullSecret"]
+            .as_str()
+            .unwrap_or_default()
+    }
+
+    /// The text of the config, with the given value for `pullSecret`. It names the release, which
+    /// to openshift-install is no field but part of the program.
+    pub(super) fn config(&self, pull_secret: &str) -> Result<String> {
         let mut config = without_nulls(self.entries[CONFIG]["config"].clone());
+        config["pullSecret"] = pull_secret.into();
         // Its Machines are among the files that are taken over.
         config["machineAPI"] = false.into();
         let version = self

@@ -1,11 +1,13 @@
 //! `platform-facts.yaml`: what only a cloud knows.
 
-use crate::foundation::plan::Plan;
+use crate::foundation::{inputs::Untracked, plan::Plan};
 use asset_graph::{Diagnostic, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::{io::ErrorKind, net::IpAddr, path::PathBuf};
 use yaml::{Content, Tree};
+
+pub(crate) const FILE_NAME: &str = "platform-facts.yaml";
 
 pub(crate) struct Fact {
     key: &'static str,
@@ -76,14 +78,17 @@ impl Shape {
 pub(super) struct FactsFile {
     path: PathBuf,
     is_named_by_user: bool,
+    /// Its content, if it is not on the disk yet.
+    unwritten: Untracked<Option<Vec<u8>>>,
 }
 
 impl FactsFile {
     pub(super) fn of(plan: &Plan) -> Self {
-        let usual = plan.dir.join("platform-facts.yaml");
+        let usual = plan.dir.join(FILE_NAME);
         Self {
             path: plan.facts.clone().unwrap_or(usual),
             is_named_by_user: plan.facts.is_some(),
+            unwritten: Untracked(plan.unwritten_facts.clone()),
         }
     }
 
@@ -133,7 +138,8 @@ impl FactsFile {
     }
 
     fn read(&self) -> Result<Option<Tree>> {
-        let error = match yaml::read_file(&self.path) {
+        let unwritten = self.unwritten.0.clone();
+        let error = match unwritten.map_or_else(|| yaml::read_file(&self.path), Ok) {
             Ok(bytes) => {
                 let tree = yaml::decode(&bytes).and_then(|text| yaml::tree(&text));
                 return Ok(Some(

@@ -1,0 +1,64 @@
+//! A first run that takes over another program's identity, edits and deletions.
+
+use super::{DOCUMENTS, Plan, faults::Fault, parse, run, snapshot};
+use crate::{Access, Graph, Prefer, Request, Result, Store};
+use std::path::Path;
+
+const KEY: u64 = u64::MAX;
+
+fn import(dir: &Path) -> Result<()> {
+    let mut store = Store::open(dir, None, Access::Write)?;
+    if store.has_identity() && store.was_interrupted() {
+        store.recover()?;
+        return run(dir, &Plan::default(), &Request::default());
+    }
+    let files = [
+        (DOCUMENTS[0], "value: 0\nmine: 7\n"),
+        ("open/added.yaml", "added: 1\n"),
+        ("config.yaml", "name: theirs\n"),
+    ];
+    store.supply(files.map(|(path, text)| (path.into(), text.into())).into())?;
+    let request = Request {
+        inherited: [("key".into(), KEY.into())].into(),
+        deleted: vec![DOCUMENTS[2].into()],
+        taken_over: [DOCUMENTS[0].into()].into(),
+        prefer: Some(Prefer::Mine),
+        ..Request::default()
+    };
+    let graph = Graph::plan(&Plan::default(), &["bundle"])?;
+    let outcome = store.run(&graph, &request, &|_| ())?;
+    store.commit(&outcome).map(drop)
+}
+
+fn assert_is_imported(dir: &Path) {
+    run(dir, &Plan::default(), &Request::default()).unwrap();
+    let files = snapshot(dir);
+    let bundle = parse(&files["bundle.json"]);
+    assert_eq!(bundle[DOCUMENTS[0]]["mine"], 7);
+    assert_eq!(bundle[DOCUMENTS[1]]["key"], KEY);
+    assert_eq!(bundle["open/added.yaml"]["added"], 1);
+    assert!(bundle[DOCUMENTS[2]].is_null());
+    assert_eq!(files["config.yaml"], b"name: theirs\n");
+}
+
+#[test]
+fn an_import_that_meets_any_fault_leaves_nothing_or_is_completed() {
+    for fault_after in [Fault::Crash, Fault::Error] {
+        for calls in 0.. {
+            let scratch = tempfile::tempdir().unwrap();
+            let (dir, fault) = (scratch.path(), fault_after(calls));
+            let (result, met_fault) = fault.during(dir, || import(dir));
+            if let Err(error) = result {
+                let is_undone = matches!(fault, Fault::Error(_))
+                    && !error.to_string().contains("run the same command again");
+                assert!(!is_undone || snapshot(dir).is_empty(), "{error}");
+                import(dir).unwrap();
+            }
+            assert_is_imported(dir);
+            if !met_fault {
+                assert!(calls > 10);
+                break;
+            }
+        }
+    }
+}
