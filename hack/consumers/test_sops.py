@@ -167,3 +167,33 @@ def test_an_identity_that_was_never_committed_outlives_git_clean(team):
 def test_a_damaged_file_is_not_taken_for_a_missing_key(sealed):
     sealed.sh(f"sed -i '/bootstrap-token/s/data:..../data:AAAA/' {SEALED}")
     sealed.refuses("installer validate", "restore it from git")
+
+
+@pytest.mark.parametrize("settle", ["", f"git checkout --ours {SEALED}; git add {SEALED}", "abandon"])
+def test_two_branches_that_each_add_a_key_merge(sealed, settle):
+    pool = "echo '- {{name: {0}, node: {{managementUser: {0}}}}}' >{0}.part"
+    sealed.sh("git add -A; git commit -qm start; git branch theirs")
+    for name in "aa", "zz":
+        sealed.sh(pool.format(name))
+        place = "/^compute:/r" if name == "aa" else "$r"
+        sealed.sh(f"sed -i '{place} {name}.part' install-config.yaml; installer create user-data")
+        sealed.sh(f"cp auth/{name}.key ~; git add -A; git commit -qm {name}; git checkout -q -B {name}")
+        if name == "aa":
+            sealed.sh("git checkout -q theirs")
+    assert SEALED in sealed.sh("git merge aa", 1)
+    if settle == "abandon":
+        sealed.sh(f"git add {SEALED}")
+        sealed.refuses("installer create user-data", "merge conflict")
+        settle = f"git checkout aa -- {SEALED}"
+    sealed.sh(settle + "\ninstaller create user-data; cmp auth/aa.key ~/aa.key; cmp auth/zz.key ~/zz.key")
+    keys = json.loads(sealed.sh(f"sops decrypt {SEALED}"))["identity"]
+    assert {"aa-ssh.key", "zz-ssh.key"} <= set(keys)
+    assert not sealed.plain_identities()
+
+
+def test_encrypt_removes_the_copy_in_gits_folder(team):
+    search = "grep -rl 'PRIVATE KEY' .git | wc -l"
+    team.sh("installer create user-data --example kubernetes; installer rotate bootstrap-token")
+    assert team.sh(search) == "2\n"
+    team.sh("installer encrypt")
+    assert team.sh(search) == "0\n"

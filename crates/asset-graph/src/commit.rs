@@ -97,11 +97,15 @@ impl Store {
         }
         self.finish_unfinished()?;
         rules.exclude(&self);
+        let mut outside = outcome.inputs.clone();
+        outside.retain(|path, _| !path.starts_with(&self.dir));
+        gitignore::exclude_from_git(&outside, &self.programs);
         self.apply(batch, secrets)?;
         // The commit is complete. What follows only tidies up, and the next run would do it too.
         if let Err(error) = self
             .drop_old_checksums(&checksums)
             .and(self.save_cache(outcome))
+            .and(self.copy_identity(outcome))
         {
             tracing::info!("{error}; the next run tries that again");
         }

@@ -65,6 +65,7 @@ impl Store {
         }
         let folder = self.dir.join(self.next_backup_folder("")?);
         self.encrypt_copy(&self.dir.join(state::SECRETS), &folder, Some(&value))?;
+        self.remove_identity_copies(secrets.unwrap_or(&empty))?;
         let left = Some(self.secrets.path).filter(|old| !is_there && old.is_file());
         Ok(Encrypted { path, left })
     }

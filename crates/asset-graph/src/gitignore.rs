@@ -10,10 +10,14 @@ use crate::{
     journal, state,
 };
 use foldhash::HashSet;
-use programs::git::WorkTree;
+use programs::{
+    Programs,
+    git::{WorkTree, top_of},
+};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
+    path::{Path, PathBuf},
 };
 
 pub(crate) const PATH: &str = ".gitignore";
@@ -39,6 +43,8 @@ pub(crate) struct Rules {
     denied: BTreeMap<String, Option<usize>>,
     pub(crate) secret: BTreeSet<String>,
     public: BTreeSet<String>,
+    /// The user's own files that hold no secret. An earlier run may have had git ignore them.
+    released: BTreeSet<String>,
 }
 
 impl Rules {
@@ -76,6 +82,14 @@ impl Rules {
         {
             rules.secret.insert(path.display().to_string());
         }
+        for (path, is_secret) in &outcome.inputs {
+            let list = if *is_secret {
+                &mut rules.secret
+            } else {
+                &mut rules.released
+            };
+            list.extend(below(path, &store.dir));
+        }
         rules.public.extend(request.share.iter().cloned());
         rules.public.retain(|path| !rules.secret.contains(path));
         rules
@@ -83,6 +97,10 @@ impl Rules {
 
     fn deny(&mut self, pattern: &str) {
         self.denied.insert(pattern.into(), pattern.find('*'));
+    }
+
+    fn is_public(&self, path: &str) -> bool {
+        self.public.contains(path) || self.released.contains(path)
     }
 
     fn denies(&self, path: &str) -> bool {
@@ -115,7 +133,7 @@ impl Rules {
     pub(crate) fn update(&self, old: &[u8], keep: impl Fn(&str) -> bool) -> Vec<u8> {
         let block = Block::find(old, BEGIN);
         let mut earlier = block.paths("/");
-        earlier.retain(|path| !self.public.contains(path) && keep(path));
+        earlier.retain(|path| !self.is_public(path) && keep(path));
         let mut lines = self.denials("/", earlier);
         for path in self.public.iter().filter(|path| self.denies(path)) {
             lines += &format!("!/{}\n", escape(path));
@@ -166,11 +184,7 @@ impl Rules {
             }
             names.retain(|name| !self.public.contains(&format!("{folder}/{name}")));
             names.insert(PATH.into());
-            let lines: String = names
-                .iter()
-                .map(|name| format!("/{}\n", escape(name)))
-                .collect();
-            let new = block.replace(&lines);
+            let new = block.replace(&lines_of(&names));
             if old.as_deref() != Some(&new) {
                 rewrites.push((place, old, new));
             }
@@ -194,24 +208,72 @@ impl Rules {
             Some(below) if !below.contains('\n') => format!("/{below}/"),
             _ => return Err(Error::failed("git cannot name this directory")),
         };
-        let path = tree.exclude_file().map_err(Error::failed)?;
-        let folder = path.parent().unwrap_or(&path);
-        // The directories of one repository share the file.
-        let _held = disk::create_folders(folder)
-            .and_then(|()| File::open(folder))
-            .and_then(|handle| handle.lock().map(|()| handle))
-            .map_err(|error| Error::cannot("lock", folder, error))?;
-        let old = disk::read(&path)?.unwrap_or_default();
         let begin = format!("# BEGIN installer: secrets in {prefix}, whatever is checked out.");
-        let block = Block::find(&old, &begin);
-        let mut earlier = block.paths(&prefix);
-        earlier.retain(|path| !self.public.contains(path));
-        let new = block.replace(&self.denials(&prefix, earlier));
-        if *old != *new {
-            disk::write(&path, &new, Care::IRREPLACEABLE)?;
-        }
-        Ok(())
+        change_exclude_file(tree, |old| {
+            let block = Block::find(old, &begin);
+            let mut earlier = block.paths(&prefix);
+            earlier.retain(|path| !self.is_public(path));
+            block.replace(&self.denials(&prefix, earlier))
+        })
     }
+}
+
+/// Has each clone's own list ignore the secret ones of these files, and no longer the others. This
+/// is for files outside the install directory, which its `.gitignore` cannot name. The paths are
+/// real ones. A failure is only logged, since the caller asks git what it ignores.
+pub fn exclude_from_git(files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
+    const OUTSIDE: &str = "# BEGIN installer: secrets outside the install directories.";
+    for top in BTreeSet::from_iter(files.keys().filter_map(|path| top_of(path))) {
+        let with_files = |old: &[u8]| {
+            let block = Block::find(old, OUTSIDE);
+            let mut names = BTreeSet::from_iter(block.paths("/"));
+            for (path, is_secret) in files.iter().filter(|(path, _)| top_of(path) == Some(top)) {
+                match below(path, top) {
+                    Some(name) if *is_secret => names.insert(name),
+                    Some(name) => names.remove(&name),
+                    None => false,
+                };
+            }
+            if names.is_empty() && block.own.is_empty() {
+                return old.into();
+            }
+            block.replace(&lines_of(&names))
+        };
+        if let Some(tree) = WorkTree::around(top, programs)
+            && let Err(error) = change_exclude_file(&tree, with_files)
+        {
+            tracing::debug!("git's own list of what to ignore is left as it is: {error}");
+        }
+    }
+}
+
+fn change_exclude_file(tree: &WorkTree, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
+    let path = tree.exclude_file().map_err(Error::failed)?;
+    let folder = path.parent().unwrap_or(&path);
+    // The directories of one repository share the file.
+    let _held = disk::create_folders(folder)
+        .and_then(|()| File::open(folder))
+        .and_then(|handle| handle.lock().map(|()| handle))
+        .map_err(|error| Error::cannot("lock", folder, error))?;
+    let old = disk::read(&path)?.unwrap_or_default();
+    let new = change(&old);
+    if *old != *new {
+        disk::write(&path, &new, Care::IRREPLACEABLE)?;
+    }
+    Ok(())
+}
+
+/// A path from `folder` down, if it lies there and one line can name it.
+fn below(path: &Path, folder: &Path) -> Option<String> {
+    let name = path.strip_prefix(folder).ok()?.to_str()?;
+    (!name.contains(['\n', '\r'])).then(|| name.into())
+}
+
+fn lines_of(paths: &BTreeSet<String>) -> String {
+    paths
+        .iter()
+        .map(|path| format!("/{}\n", escape(path)))
+        .collect()
 }
 
 /// Our lines among the user's.

@@ -11,10 +11,16 @@ use std::{
 #[non_exhaustive]
 pub enum Guard {
     /// The lock names an identity, and the secrets file is not there.
-    #[error("this directory has an identity, but its secrets file {} is missing", path.display())]
+    #[error(
+        "this directory has an identity, but its secrets file {} is missing{}",
+        path.display(),
+        copy.as_ref().map(|copy| format!("; this clone has a copy in {}", copy.display())).unwrap_or_default()
+    )]
     MissingSecrets {
         /// The secrets file.
         path: PathBuf,
+        /// The copy in git's own folder, if there is one.
+        copy: Option<PathBuf>,
     },
     /// The secrets file cannot be parsed.
     #[error("the secrets file {} is damaged", path.display())]
@@ -239,7 +245,10 @@ pub(crate) fn unusable_secrets(store: &Store, secrets: Option<&Secrets>) -> Opti
             return Some(Guard::DamagedSecrets { path });
         }
         let has_identity = !store.lock.as_ref()?.identity.is_empty();
-        return has_identity.then_some(Guard::MissingSecrets { path });
+        return has_identity.then(|| Guard::MissingSecrets {
+            path,
+            copy: store.identity_copy(),
+        });
     };
     let mut names = Vec::new();
     for (name, fingerprint) in &store.lock.as_ref()?.identity {

@@ -59,6 +59,7 @@ mod gitignore;
 mod graph;
 mod guard;
 mod hash;
+mod identity_copy;
 mod journal;
 mod merge;
 #[cfg(test)]
@@ -85,6 +86,7 @@ pub use disk::{
 pub use encrypt::Encrypted;
 pub use error::{Conflict, Error, Result};
 pub use files::{Files, Listing};
+pub use gitignore::exclude_from_git;
 pub use graph::{Graph, Planner};
 pub use guard::Guard;
 pub use merge::{Difference, differences};

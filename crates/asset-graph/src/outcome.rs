@@ -2,7 +2,10 @@ use crate::{
     Conflict, Error, Files, Guard, Request, Result, cache::Cache, files::Bytes, hash::Fingerprint,
     secrets::Secrets, state::Lock,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 /// Everything that a run worked out. Nothing of it is on disk until it is committed.
 pub struct Outcome {
@@ -29,6 +32,8 @@ pub struct Outcome {
     pub(crate) last_answers: BTreeMap<String, serde_json::Value>,
     pub(crate) request: Request,
     pub(crate) added_files: Files,
+    /// The real path of each of the user's own files that the run has read, and whether it is secret.
+    pub(crate) inputs: BTreeMap<PathBuf, bool>,
 }
 
 impl Outcome {
@@ -48,6 +53,12 @@ impl Outcome {
     /// The content of what the user added. A file that sops has decrypted is secret.
     pub fn added_files(&self) -> &Files {
         &self.added_files
+    }
+
+    /// Has the commit tell git to ignore one of the user's own files, by its real path, or to stop
+    /// ignoring one that is no longer secret. A file that is named twice is secret if either says so.
+    pub fn note_input(&mut self, path: PathBuf, is_secret: bool) {
+        *self.inputs.entry(path).or_default() |= is_secret;
     }
 
     /// Whether any asset has given this label, even to a path at which it writes nothing.

@@ -215,6 +215,13 @@ impl Store {
         self.lock.is_some() || self.secrets.exists() && !is_empty
     }
 
+    /// Each entry of the identity as the secrets file has it, by name. Empty if that is out of reach.
+    pub fn identity(&self) -> impl Iterator<Item = (&str, &serde_json::Value)> {
+        let secrets = self.secrets.content().ok().flatten();
+        let entries = secrets.into_iter().flat_map(|secrets| &secrets.identity);
+        entries.map(|(name, entry)| (name.as_str(), entry))
+    }
+
     /// Whether a commit was interrupted. The next one completes it first.
     pub fn was_interrupted(&self) -> bool {
         self.unfinished.is_some()

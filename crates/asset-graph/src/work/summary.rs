@@ -131,6 +131,7 @@ impl<'a> Run<'a> {
             last_answers: self.store.cache.answers.to_map(),
             request: self.request.clone(),
             added_files: Files::new(),
+            inputs: BTreeMap::new(),
         }
     }
 

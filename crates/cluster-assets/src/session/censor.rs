@@ -12,6 +12,8 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+/// What is shown in place of a secret.
+pub(super) const HIDDEN: &str = "(secret)";
 const WORDS: [&str; 16] = [
     "pass",
     "pwd",
@@ -32,8 +34,11 @@ const WORDS: [&str; 16] = [
 ];
 /// The fields of a pull secret that name something, and so may well stand elsewhere too.
 const PUBLIC_IN_A_LOGIN: [&str; 3] = ["email", "username", "serveraddress"];
-/// A shorter secret would match by chance.
-const KNOWN_LENGTHS: std::ops::Range<usize> = 6..256;
+/// A shorter secret would match by chance, so it counts only as a whole word.
+const SHORT_LENGTH: usize = 6;
+/// A shorter secret of lower-case letters may be an ordinary word, such as `password`.
+const WORD_LENGTH: usize = 12;
+const MAX_LENGTH: usize = 256;
 const RANDOM_BASE64_LENGTH: usize = 24;
 const RANDOM_HEX_LENGTH: usize = 32;
 const TOKEN_ID_LENGTH: usize = 6;
@@ -56,6 +61,17 @@ pub struct Censor {
     manifests: Vec<Vec<u8>>,
     /// Built at the first search, which most runs never make.
     known: OnceLock<Option<AhoCorasick>>,
+}
+
+/// How much a search takes for a secret.
+#[derive(Clone, Copy, PartialEq)]
+enum Search {
+    /// Any known secret, and whatever looks like one.
+    Suspected,
+    /// A known secret that is not short.
+    Known,
+    /// A known secret that is neither short nor an ordinary word.
+    Certain,
 }
 
 /// The texts that are known to be secret.
@@ -84,49 +100,89 @@ impl Censor {
         }
     }
 
-    /// For use without a run.
-    pub(super) fn of_config(secrets: &[String]) -> Self {
+    /// For use without a run. Every text in `values` is secret.
+    pub(super) fn of_values(values: Vec<Value>) -> Self {
         Self {
-            values: vec![Value::from(secrets)],
+            values,
             ..Self::default()
         }
     }
 
     fn known_texts(&self) -> BTreeSet<String> {
         let mut known = Known::default();
-        for value in &self.values {
-            known.learn_values(value);
-        }
         for bytes in &self.manifests {
             for value in secret_values(bytes) {
                 known.learn(&value);
             }
         }
+        // A Secret's short values are mostly settings, such as `true`.
+        known.0.retain(|text| text.len() >= SHORT_LENGTH);
+        for value in &self.values {
+            known.learn_values(value);
+        }
         known.0
     }
 
     pub(super) fn may_be_secret(&self, text: &str) -> bool {
-        self.finds_in(text, MAX_ENCODINGS, true)
+        self.finds_in(text, MAX_ENCODINGS, Search::Suspected)
     }
 
     /// For a name, which may well have a word such as "token" in it.
     pub(super) fn holds_a_known_secret(&self, text: &str) -> bool {
-        self.finds_in(text, MAX_ENCODINGS, false)
+        self.finds_in(text, MAX_ENCODINGS, Search::Known)
     }
 
-    fn finds_in(&self, text: &str, encodings: usize, may_guess: bool) -> bool {
-        let is_known = self
+    /// For a decision that changes what git takes, where a match by chance would do harm.
+    pub(super) fn certainly_holds_a_secret(&self, text: &str) -> bool {
+        self.finds_in(text, MAX_ENCODINGS, Search::Certain)
+    }
+
+    /// The text with a mark in place of each known secret.
+    pub(super) fn hide_in(&self, text: &str) -> String {
+        let found = self.known_in(text, Search::Suspected);
+        let longest = found.max_by_key(|secret| secret.len());
+        match longest {
+            Some(secret) => {
+                Vec::from_iter(text.split(secret).map(|rest| self.hide_in(rest))).join(HIDDEN)
+            }
+            None => text.into(),
+        }
+    }
+
+    /// The known secrets that stand in a text as they are.
+    fn known_in<'a>(&self, text: &'a str, search: Search) -> impl Iterator<Item = &'a str> {
+        let known = self
             .known
-            .get_or_init(|| AhoCorasick::new(self.known_texts()).ok())
-            .as_ref()
-            .is_some_and(|known| known.is_match(text));
-        if is_known || may_guess && (has_sensitive_word(text) || looks_random(text)) {
+            .get_or_init(|| AhoCorasick::new(self.known_texts()).ok());
+        let matches = known
+            .iter()
+            .flat_map(move |known| known.find_overlapping_iter(text));
+        matches.filter_map(move |found| {
+            let secret = &text[found.range()];
+            let is_whole_word = !text[..found.start()].ends_with(char::is_alphanumeric)
+                && !text[found.end()..].starts_with(char::is_alphanumeric);
+            let is_ordinary_word =
+                secret.len() < WORD_LENGTH && secret.bytes().all(|byte| byte.is_ascii_lowercase());
+            let counts = match search {
+                Search::Suspected => secret.len() >= SHORT_LENGTH || is_whole_word,
+                Search::Known => secret.len() >= SHORT_LENGTH,
+                Search::Certain => secret.len() >= SHORT_LENGTH && !is_ordinary_word,
+            };
+            counts.then_some(secret)
+        })
+    }
+
+    fn finds_in(&self, text: &str, encodings: usize, search: Search) -> bool {
+        let is_known = self.known_in(text, search).next().is_some();
+        if is_known
+            || search == Search::Suspected && (has_sensitive_word(text) || looks_random(text))
+        {
             return true;
         }
         encodings > 0
             && decodings(text)
                 .iter()
-                .any(|inner| self.finds_in(inner, encodings - 1, may_guess))
+                .any(|inner| self.finds_in(inner, encodings - 1, search))
     }
 }
 
@@ -177,7 +233,7 @@ impl Known {
             .into_iter()
             .flatten()
         {
-            if KNOWN_LENGTHS.contains(&text.len()) {
+            if text.len() < MAX_LENGTH && text.contains(char::is_alphanumeric) {
                 self.0.insert(text.into());
             }
         }
@@ -226,7 +282,7 @@ fn decodings(text: &str) -> Vec<String> {
             .ok()
             .and_then(|bytes| String::from_utf8(bytes).ok()),
     );
-    for run in base64_runs(text).filter(|run| run.len() >= KNOWN_LENGTHS.start) {
+    for run in base64_runs(text).filter(|run| run.len() >= SHORT_LENGTH) {
         decodings.extend(base64_text(run));
         decodings.extend(
             hex::decode(run)

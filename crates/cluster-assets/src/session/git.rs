@@ -1,18 +1,13 @@
 //! Asks git about each file that holds a secret.
 
-use super::censor::Censor;
-use crate::{
-    foundation::{pki_folder::keys_in, plan::Plan},
-    shared::manifests::{extra, split::holds_a_secret},
-};
-use asset_graph::{Action, Diagnostic, Edit, FileReport, Outcome, Store, real_path};
-use install_config::{Lint, Referenced};
+use crate::foundation::{pki_folder::keys_in, plan::Plan};
+use asset_graph::{Action, Diagnostic, Outcome, Result, Store, exclude_from_git, real_path};
+use install_config::Lint;
 use programs::{
     Programs,
     git::{WorkTree, top_of},
 };
 use std::{
-    cell::LazyCell,
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
@@ -20,23 +15,15 @@ use user_data::quote;
 
 const MAX_FILES_NAMED: usize = 8;
 
+/// Whether each of the user's own files is secret, by its path as the user would type it.
+pub(super) type Inputs = BTreeMap<PathBuf, bool>;
+
 /// A file that holds a secret, or is about to.
 struct Holder {
     /// As the user would type it.
     shown: PathBuf,
-    remedy: Remedy,
     exists: bool,
     gains_a_secret: bool,
-}
-
-/// How to keep a file out of git.
-#[derive(Clone, Copy, PartialEq)]
-enum Remedy {
-    /// Our block in `.gitignore` covers it.
-    Rerun,
-    /// It may also be a file of sops.
-    Encrypt,
-    Ignore,
 }
 
 /// What git would do with the secrets.
@@ -51,7 +38,7 @@ pub(super) struct Exposure {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope {
     All,
-    /// `.gitignore` is about to be written, so ours need not be ignored yet.
+    /// The rules for git are about to be written, so no file need be ignored yet.
     BeforeIgnoring,
     /// What [`Scope::BeforeIgnoring`] has left out.
     AfterIgnoring,
@@ -70,7 +57,7 @@ impl Holders {
     pub(super) fn find(
         plan: &Plan,
         store: &Store,
-        references: &[Referenced],
+        inputs: &Inputs,
         outcome: &Outcome,
         renews_keys: bool,
     ) -> Self {
@@ -82,31 +69,12 @@ impl Holders {
         } else if (path.is_file() || !path.exists()) && outcome.has_identity() {
             holders.add(Holder {
                 shown: path.into(),
-                remedy: if path.starts_with(&dir) {
-                    Remedy::Rerun
-                } else {
-                    Remedy::Encrypt
-                },
                 exists: path.exists(),
                 gains_a_secret: !path.exists() || renews_keys,
             });
         }
-        for reference in references
-            .iter()
-            .filter(|file| file.is_secret && !file.is_encrypted)
-        {
-            holders.add_input(&reference.path, Remedy::Encrypt);
-        }
-        if let Some(folder) = plan.pki_folder() {
-            let is_ours = !plan.keys_to_ignore(&folder).is_empty();
-            holders.add_keys(
-                &folder,
-                if is_ours {
-                    Remedy::Rerun
-                } else {
-                    Remedy::Ignore
-                },
-            );
+        for (path, _) in inputs.iter().filter(|(_, is_secret)| **is_secret) {
+            holders.add_input(path);
         }
         if top_of(&dir).is_some() {
             holders.add_directory(plan, outcome, renews_keys);
@@ -117,14 +85,10 @@ impl Holders {
     /// What git would take of a PKI folder.
     pub(super) fn warnings_of_pki(folder: &Path, programs: &Programs) -> Vec<Diagnostic> {
         let mut holders = Self::default();
-        holders.add_keys(folder, Remedy::Ignore);
-        holders.exposure(programs, Scope::All).warnings
-    }
-
-    fn add_keys(&mut self, folder: &Path, remedy: Remedy) {
         for key in keys_in(folder) {
-            self.add_input(&folder.join(key), remedy);
+            holders.add_input(&folder.join(key));
         }
+        holders.exposure(programs, Scope::All).warnings
     }
 
     fn add(&mut self, holder: Holder) {
@@ -133,11 +97,10 @@ impl Holders {
         }
     }
 
-    fn add_input(&mut self, path: &Path, remedy: Remedy) {
+    fn add_input(&mut self, path: &Path) {
         if path.is_file() {
             self.add(Holder {
                 shown: path.into(),
-                remedy,
                 exists: true,
                 gains_a_secret: false,
             });
@@ -145,32 +108,24 @@ impl Holders {
     }
 
     fn add_directory(&mut self, plan: &Plan, outcome: &Outcome, renews_keys: bool) {
-        let censor = LazyCell::new(|| Censor::new(&[], outcome, &plan.request().public));
         for file in &outcome.files {
             if file.is_secret() && file.size().is_some() {
                 for path in [file.path.clone(), format!("state/base/{}", file.path)] {
                     self.add(Holder {
                         shown: plan.dir.join(path),
-                        remedy: Remedy::Rerun,
                         exists: file.action() != Action::Create,
                         gains_a_secret: file.gains_a_secret()
                             || renews_keys && file.action() != Action::None,
                     });
                 }
-            } else if file.edit == Edit::Edited && has_gained_a_secret(file, &censor) {
-                self.add_input(&plan.dir.join(&file.path), Remedy::Ignore);
             }
         }
-        let added = outcome.added_files();
-        for (path, bytes) in added.iter() {
-            if !added.is_secret(path) && holds_a_secret(bytes) {
-                self.add_input(&plan.dir.join(path), Remedy::Encrypt);
-            }
-        }
-        for path in extra::plain_secrets(plan) {
-            self.add_input(&path, Remedy::Encrypt);
-        }
-        self.add_keys(&plan.dir.join("tls"), Remedy::Rerun);
+    }
+
+    /// Whether a secret that git would take now lies outside `dir`, whose `.gitignore` cannot name it.
+    pub(super) fn has_exposed_file_outside(&self, dir: &Path, programs: &Programs) -> bool {
+        let mut paths = self.by_path.keys().filter(|path| !path.starts_with(dir));
+        paths.any(|path| would_take(path, programs))
     }
 
     pub(super) fn exposure(&self, programs: &Programs, scope: Scope) -> Exposure {
@@ -249,9 +204,9 @@ impl Holders {
 impl Holder {
     fn is_in(&self, scope: Scope) -> bool {
         match scope {
-            Scope::All => self.exists || self.remedy != Remedy::Rerun,
-            Scope::BeforeIgnoring => self.remedy != Remedy::Rerun,
-            Scope::AfterIgnoring => self.remedy == Remedy::Rerun,
+            Scope::All => self.exists,
+            Scope::BeforeIgnoring => false,
+            Scope::AfterIgnoring => true,
         }
     }
 
@@ -268,35 +223,42 @@ impl Holder {
             "if it was ever pushed, replace the secret. To stop tracking it, run: git rm --cached {}",
             quote::shell(&self.name())
         );
-        Lint::SecretInGit
-            .warning("holds a secret, and git tracks it", fix)
-            .in_file(self.name())
+        let problem = if self.name().contains("state/base/") {
+            "is the generated version of a file that holds a secret, and git tracks it"
+        } else {
+            "holds a secret, and git tracks it"
+        };
+        Lint::SecretInGit.warning(problem, fix).in_file(self.name())
     }
 
     fn is_not_ignored(&self) -> Diagnostic {
-        let fix = match self.remedy {
-            Remedy::Rerun => {
-                "run `installer create manifests`, which has git ignore it. If this stays, a later rule or a link leads around that: add its real path to the end of .gitignore"
-            }
-            Remedy::Encrypt => {
-                "add it to .gitignore, encrypt it with sops, or move it out of the repository"
-            }
-            Remedy::Ignore => "add it to .gitignore, or keep the secret outside the repository",
-        };
+        let fix = "run `installer create manifests`, which has git ignore it. If this stays, a later rule or a link leads around that: add its real path to the end of .gitignore";
         Lint::SecretInGit
             .warning("holds a secret, and `git add` would take it", fix)
             .in_file(self.name())
     }
 }
 
-/// Whether the user has put one into a public file.
-fn has_gained_a_secret(file: &FileReport, censor: &Censor) -> bool {
-    let [before, now] = [file.base(), file.on_disk()].map(|bytes| {
-        bytes.is_some_and(|bytes| {
-            holds_a_secret(bytes) || censor.holds_a_known_secret(&String::from_utf8_lossy(bytes))
-        })
-    });
-    now && !before
+/// Whether git says that no rule has it ignore a file.
+fn would_take(path: &Path, programs: &Programs) -> bool {
+    let tree = WorkTree::around(path, programs);
+    tree.is_some_and(|tree| {
+        tree.ignored(&[path])
+            .is_ok_and(|ignored| ignored.is_empty())
+    })
+}
+
+/// Has git ignore a new secrets file outside the install directory, or refuses to write it.
+pub(super) fn ignore_new_identity(path: &Path, programs: &Programs) -> Result<()> {
+    exclude_from_git(&[(path.into(), true)].into(), programs);
+    if !would_take(path, programs) {
+        return Ok(());
+    }
+    let error = Lint::SecretInGit.error(
+        "is about to hold the cluster's keys, and `git add` would take it, so nothing was written",
+        "add it to the end of .gitignore, name it *.sops.json to have it encrypted, or choose a place outside the repository",
+    );
+    Err(error.in_file(path.display()).into())
 }
 
 fn abridged(mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {

@@ -1,7 +1,11 @@
 //! What a session tells without writing.
 
 use super::{
-    censor::Censor, expiry::Expiry, git::Scope, options::Choices, patch_lints::writes_data,
+    censor::{Censor, HIDDEN},
+    expiry::Expiry,
+    git::Scope,
+    options::Choices,
+    patch_lints::writes_data,
     run::Session,
 };
 use crate::{
@@ -11,7 +15,6 @@ use crate::{
 use asset_graph::{Action, Error, FileReport, Guard, Outcome, Result};
 use serde_json::Value;
 
-const HIDDEN: &str = "(secret)";
 const FREE_TEXT: [&str; 6] = [
     "merge",
     "jsonPatch",
@@ -49,7 +52,7 @@ impl Session<'_> {
     /// The config with its bases and its defaults, and a mark in place of each secret.
     pub fn shown_config(&self) -> Value {
         let mut config = self.plan.config.without_secrets(&self.secrets);
-        let censor = Censor::of_config(&self.secrets);
+        let censor = self.search.censor();
         for (patch, typed) in items_mut(&mut config, "/patches")
             .iter_mut()
             .zip(&self.plan.config.patches)
@@ -70,7 +73,7 @@ impl Session<'_> {
                 }
             }
         }
-        hide_in_free_text(&mut config, false, &censor);
+        hide_in_free_text(&mut config, false, censor);
         config
     }
 
@@ -141,7 +144,7 @@ impl Session<'_> {
         errors.extend(self.expired(&outcome));
         let conflicts = outcome.conflicts();
         if !conflicts.is_empty() {
-            errors.push(Error::Conflicts(conflicts));
+            errors.push(self.without_secrets(Error::Conflicts(conflicts)));
         }
         errors.extend(self.review(&outcome, &self.holders(&outcome), Scope::All));
         Ok(Validation { errors, unchecked })

@@ -24,27 +24,32 @@ use user_data::contents::Contents;
 const PLACEHOLDER_AUTH: &str = "ZXhhbXBsZTpyZXBsYWNlLW1l";
 const MAX_SECRETS_NAMED: usize = 4;
 
+fn has_placeholder(plan: &Plan) -> bool {
+    let secret = plan.config.pull_secret.as_ref();
+    secret.is_some_and(|secret| secret.contains(PLACEHOLDER_AUTH))
+}
+
+/// The fields whose secret is written in the config itself, less an example's placeholder.
+pub(super) fn real_secrets(plan: &Plan, mut inline: Vec<String>) -> Vec<String> {
+    inline.retain(|field| field != "pullSecret" || !has_placeholder(plan));
+    inline
+}
+
 /// `inline` holds the fields whose secret is written in the config itself.
-pub(super) fn of_secrets(plan: &Plan, mut inline: Vec<String>) -> Vec<Diagnostic> {
+pub(super) fn of_secrets(plan: &Plan, inline: &[String]) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    if plan
-        .config
-        .pull_secret
-        .as_ref()
-        .is_some_and(|secret| secret.contains(PLACEHOLDER_AUTH))
-    {
+    if has_placeholder(plan) {
         let warning = Lint::PlaceholderPullSecret.warning(
             "is the example's placeholder",
             "a real cluster needs yours, from console.redhat.com/openshift",
         );
         warnings.push(warning.in_field("pullSecret"));
-        inline.retain(|field| field != "pullSecret");
     }
     if !inline.is_empty() && is_in_git(&plan.dir) {
-        for field in inline.into_iter().take(MAX_SECRETS_NAMED) {
+        for field in inline.iter().take(MAX_SECRETS_NAMED) {
             let warning = Lint::InlineSecret.warning(
-                "is a secret written inline, and the config is in a git work tree",
-                "write \"{file://PATH}\" or \"{env://NAME}\" instead",
+                "is a secret written inline, so git ignores this file, unless it tracks it already",
+                "to commit the file, write \"{file://PATH}\" or \"{env://NAME}\" instead",
             );
             warnings.push(warning.in_field(field));
         }

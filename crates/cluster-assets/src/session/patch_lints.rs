@@ -25,19 +25,30 @@ pub(super) fn of_outcome(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
             );
             warnings.push(warning.in_field(format!("{field}.target")));
         }
-        let label = patches::label(index);
-        let is_of_secret = |file: &FileReport| file.has_label(&label) && file.is_secret();
-        let is_secret =
-            holds_a_key(patch) || writes_data(patch) && outcome.files.iter().any(is_of_secret);
-        if is_secret && is_in_git(&plan.dir) {
+    }
+    for field in fields_with_secrets(plan, outcome) {
+        if is_in_git(&plan.dir) {
             let warning = Lint::InlineSecret.warning(
-                "writes a secret, and the config is in a git work tree",
+                "writes a secret, so git ignores this file, unless it tracks it already",
                 "put the object into a file that sops encrypts, and list that in extraManifests",
             );
-            warnings.push(warning.in_field(format!("{field}.{}", patches::change_field(patch))));
+            warnings.push(warning.in_field(field));
         }
     }
     warnings
+}
+
+/// The `merge` or `jsonPatch` field of each patch that writes a secret.
+pub(super) fn fields_with_secrets(plan: &Plan, outcome: &Outcome) -> Vec<String> {
+    let mut fields = Vec::new();
+    for (index, patch) in plan.config.patches.iter().enumerate() {
+        let label = patches::label(index);
+        let is_of_secret = |file: &FileReport| file.has_label(&label) && file.is_secret();
+        if holds_a_key(patch) || writes_data(patch) && outcome.files.iter().any(is_of_secret) {
+            fields.push(format!("patches[{index}].{}", patches::change_field(patch)));
+        }
+    }
+    fields
 }
 
 /// Only a run that has generated everything can tell.

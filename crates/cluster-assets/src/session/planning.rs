@@ -7,7 +7,7 @@ use crate::foundation::{
     plan::Plan,
     targets::Target,
 };
-use asset_graph::{Asset, Diagnostic, Graph, Request, Result, inherit_owner};
+use asset_graph::{Asset, Diagnostic, Graph, Request, Result, exclude_from_git, inherit_owner};
 use install_config::Distribution;
 use jiff::Timestamp;
 use pki::{Algorithm, folder};
@@ -60,7 +60,7 @@ impl Plan {
         }
         request.foreign.sort();
         request.deny = DENIED.map(String::from).into();
-        request.public = vec![ClusterId.name(), RandomInfraId.name()];
+        request.public = Self::public_identity();
         request.overrides = self.overrides.remembered();
         request.remembered = history::to_remember(self);
         if let Some(folder) = self.pki_folder() {
@@ -70,6 +70,11 @@ impl Plan {
             request.pins = self.pki_pins();
         }
         request
+    }
+
+    /// The names of the parts of the identity that are no secret.
+    pub(super) fn public_identity() -> Vec<String> {
+        vec![ClusterId.name(), RandomInfraId.name()]
     }
 
     /// The keys of a PKI folder, as paths below the install directory, if it lies there.
@@ -198,6 +203,11 @@ pub(crate) fn write_pki(plan: Option<&Plan>, path: &Path) -> Result<PkiFolder> {
         .ancestors()
         .take_while(|folder| !folder.exists())
         .collect();
+    let programs = plan.map_or(Programs::default(), |plan| plan.environment.programs());
+    let keys = folder::key_files().map(|key| (real_path(&path.join(key)), true));
+    if plan.is_none_or(|plan| plan.keys_to_ignore(path).is_empty()) {
+        exclude_from_git(&keys.collect(), &programs);
+    }
     let written = folder::create(path, algorithm, now)
         .map_err(|problem| pki_folder::explain(problem, path, dir))?;
     for folder in absent.into_iter().rev() {
@@ -209,7 +219,6 @@ pub(crate) fn write_pki(plan: Option<&Plan>, path: &Path) -> Result<PkiFolder> {
         inherit_owner(&file);
     }
     let mut warnings = pki_folder::check(path, dir, now)?.warnings;
-    let programs = plan.map_or(Programs::default(), |plan| plan.environment.programs());
     warnings.extend(Holders::warnings_of_pki(path, &programs));
     Ok(PkiFolder {
         path: path.into(),

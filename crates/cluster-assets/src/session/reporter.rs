@@ -1,7 +1,7 @@
 use super::options::{Listener, Options};
 use asset_graph::{Diagnostic, Error, Result, Severity};
 use install_config::{Lint, Loaded, Source};
-use std::cell::Cell;
+use std::{cell::Cell, path::PathBuf};
 
 /// Gives faults their lines, and passes on the warnings that the config does not allow.
 pub(super) struct Reporter<'a> {
@@ -47,6 +47,14 @@ impl<'a> Reporter<'a> {
         self.warn(warnings);
         errors.retain(|error| !Lint::find(error.name).is_some_and(|lint| self.allows(lint)));
         errors
+    }
+
+    /// The config or the base in which a field is written.
+    pub(super) fn file_of(&self, field: &str) -> PathBuf {
+        self.source
+            .locate(Diagnostic::error("", "").in_field(field))
+            .file
+            .into()
     }
 
     pub(super) fn allows(&self, lint: Lint) -> bool {

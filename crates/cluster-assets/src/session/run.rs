@@ -3,12 +3,14 @@
 use super::{
     confidential,
     expiry::Expiry,
-    git::{Holders, Scope},
+    git::{self, Holders, Scope},
     history, installed, lints,
     options::{Choices, Listener, Options},
     planning::{self, PkiFolder},
     reporter::Reporter,
-    rotation, setup, touched,
+    rotation,
+    secret_search::KnownSecrets,
+    setup, touched,
     upstream::{
         self,
         file::{LOG, STATE, has_state},
@@ -35,6 +37,7 @@ use jiff::Timestamp;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 /// An install directory, locked and with its config read.
@@ -43,7 +46,10 @@ pub struct Session<'a> {
     pub(super) plan: Plan,
     pub(super) reporter: Reporter<'a>,
     /// The files that the config refers to.
-    references: Vec<Referenced>,
+    pub(super) references: Vec<Referenced>,
+    /// The fields whose secret is written in the config itself.
+    pub(super) inline_secrets: Vec<String>,
+    pub(super) search: Arc<KnownSecrets>,
     /// The values of the config that no report may show.
     pub(super) secrets: Vec<String>,
     /// The fields whose secret could not be read.
@@ -154,9 +160,12 @@ impl<'a> Session<'a> {
         plan.is_stranger = installed::is_stranger(&plan, &store, &recorded, &last);
         reporter.warn(installed::without_identity(&plan));
         reporter.warn(lints::of_store(&plan, &store));
-        reporter.warn(lints::of_secrets(&plan, loaded.inline_secrets));
+        let inline_secrets = lints::real_secrets(&plan, loaded.inline_secrets);
+        reporter.warn(lints::of_secrets(&plan, &inline_secrets));
         reporter.warn(clock_warning);
         Ok(Self {
+            search: Arc::new(KnownSecrets::new(&plan, &loaded.secrets, &store)),
+            inline_secrets,
             store,
             plan,
             reporter,
@@ -179,11 +188,17 @@ impl<'a> Session<'a> {
 
     /// Brings the directory up to date: all of it, or on an error none.
     pub fn create(self, choices: &Choices) -> Result<Created> {
-        let outcome = self.dry_run(choices)?;
+        let mut outcome = self.dry_run(choices)?;
         let expiry = Expiry::first(&outcome, FileReport::result);
         Expiry::check(expiry.as_ref(), self.plan.now)?;
-        let holders = self.holders(&outcome);
-        let will_ignore = !holders.are_outside_git() && self.store.changes_gitignore(&outcome)?;
+        let holders = self.keep_secrets_from_git(&mut outcome)?;
+        let (dir, programs) = (
+            setup::resolve(&self.plan.dir)?,
+            self.plan.environment.programs(),
+        );
+        let will_ignore = !holders.are_outside_git()
+            && (self.store.changes_gitignore(&outcome)?
+                || holders.has_exposed_file_outside(&dir, &programs));
         let scope = if will_ignore {
             Scope::BeforeIgnoring
         } else {
@@ -196,14 +211,17 @@ impl<'a> Session<'a> {
 
         let secrets = self.store.secrets_path().to_owned();
         let new_identity = (outcome.has_identity() && !secrets.exists()).then_some(secrets);
+        if let Some(path) = new_identity.as_ref().filter(|path| !path.starts_with(&dir))
+            && !self.store.encrypts_secrets()
+            && !self.reporter.allows(Lint::SecretInGit)
+        {
+            git::ignore_new_identity(path, &programs)?;
+        }
         let was_interrupted = self.store.was_interrupted();
         let backups = self.store.commit(&outcome)?;
         if will_ignore {
-            self.reporter.warn(
-                holders
-                    .exposure(&self.plan.environment.programs(), Scope::AfterIgnoring)
-                    .warnings,
-            );
+            self.reporter
+                .warn(holders.exposure(&programs, Scope::AfterIgnoring).warnings);
         }
         for folder in self.plan.manifest_folders() {
             let folder = self.plan.dir.join(folder);
@@ -231,8 +249,23 @@ impl<'a> Session<'a> {
         if let Some((_, error)) = outcome.errors().next() {
             return Err(self.reporter.locate(error.clone()));
         }
-        outcome.check()?;
+        outcome
+            .check()
+            .map_err(|error| self.without_secrets(error))?;
         Ok(outcome)
+    }
+
+    /// Hides each known secret in the places that a conflict names, since one may be a map's key.
+    pub(super) fn without_secrets(&self, mut error: Error) -> Error {
+        if let Error::Conflicts(conflicts) = &mut error {
+            for value in conflicts
+                .iter_mut()
+                .flat_map(|conflict| &mut conflict.values)
+            {
+                *value = self.search.censor().hide_in(value);
+            }
+        }
+        error
     }
 
     /// Moves the identity to `state/secrets.sops.json`, by the user's `.sops.yaml`.
@@ -301,6 +334,9 @@ impl<'a> Session<'a> {
         request.build = setup::BUILD_ID.clone();
         request.stand_ins = self.plan.lacks_secrets;
         self.add_inputs(&mut request)?;
+        if !self.reporter.allows(Lint::SecretInGit) {
+            request.secret_search = Some(self.search.clone());
+        }
         request.keep_identity = choices.keep_identity;
         request.prefer = choices.prefer;
         request.reset = choices.reset.clone();
@@ -344,19 +380,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    pub(super) fn holders(&self, outcome: &Outcome) -> Holders {
-        // Who allows secrets in git, as with git-crypt, means their successors too.
-        let renews_keys =
-            self.store.changes_keys(outcome) && !self.reporter.allows(Lint::SecretInGit);
-        Holders::find(
-            &self.plan,
-            &self.store,
-            &self.references,
-            outcome,
-            renews_keys,
-        )
-    }
-
     /// Gives the warnings about an outcome, and returns the errors that keep it from being written.
     pub(super) fn review(
         &self,
@@ -364,7 +387,17 @@ impl<'a> Session<'a> {
         holders: &Holders,
         scope: Scope,
     ) -> Option<Error> {
-        let mut errors = self.reporter.report(lints::of_outcome(&self.plan, outcome));
+        let mut findings = lints::of_outcome(&self.plan, outcome);
+        // This warning names the keys of the user's maps.
+        for finding in findings
+            .iter_mut()
+            .filter(|own| own.name == Lint::KubeadmIgnores.name())
+        {
+            for text in [&mut finding.problem, &mut finding.fix, &mut finding.field] {
+                *text = self.search.censor().hide_in(text);
+            }
+        }
+        let mut errors = self.reporter.report(findings);
         self.reporter
             .warn(installed::manifests_not_applied(&self.plan, outcome));
         self.reporter

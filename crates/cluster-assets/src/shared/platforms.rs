@@ -6,7 +6,7 @@ pub(crate) mod registry;
 pub(crate) mod assets;
 pub(crate) mod cloud;
 mod common;
-mod credentials;
+pub(crate) mod credentials;
 pub(crate) mod facts;
 mod gcfg;
 mod ibm;

@@ -72,6 +72,8 @@ fn diff_shows_no_secret_in_any_encoding() {
         CONFIG,
         &format!("pullSecret: '{{\"auths\": {{\"a.b\": {{\"auth\": \"{auth}\"}}}}}}'\n"),
     );
+    // Otherwise the edit would make the whole file secret.
+    dir.append(CONFIG, "allow: [secret-in-git]\n");
     dir.ok("create user-data");
     let token = dir.json(SECRETS)["identity"]["bootstrap-token"]
         .as_str()
@@ -103,4 +105,40 @@ fn diff_shows_no_secret_in_any_encoding() {
     for secret in secrets.iter().map(String::as_str).chain(["canary"]) {
         assert!(!report.contains(secret), "{secret} is in:\n{report}");
     }
+}
+
+#[test]
+fn no_report_shows_a_short_password_or_one_that_is_a_key() {
+    let proxy = "proxy: {httpProxy: 'http://me:x9z@a.example.com', httpsProxy: 'http://me:Tr0ub4dor@a.example.com'}";
+    let dir = Dir::kubernetes(proxy);
+    dir.ok("create user-data");
+    let token = dir.json(SECRETS)["identity"]["bootstrap-token"].take();
+    let commands = serde_json::json!([
+        "login x9z",
+        "echo ax9za",
+        format!("echo {}", &token.as_str().unwrap()[7..])
+    ]);
+    dir.append(
+        CONFIG,
+        &format!("compute: [{{name: worker, node: {{preBootstrapCommands: {commands}}}}}]\n"),
+    );
+    let shown = dir.ok("show config").out;
+    assert_eq!(
+        shown.matches("login").count() + shown.matches("echo").count(),
+        1,
+        "{shown}"
+    );
+    assert!(shown.contains("echo ax9za"));
+
+    dir.append("kubeadm/init.yaml", "Tr0ub4dor: mine\n");
+    let said = dir.ok("create user-data").err;
+    assert!(
+        said.contains("kubeadm-ignores") && !said.contains("Tr0ub4dor"),
+        "{said}"
+    );
+    dir.append(CONFIG, "patches: [{target: kubeadm/init.yaml, kind: KubeletConfiguration, merge: {Tr0ub4dor: theirs}}]\n");
+    assert!(
+        !dir.refuses(4, "create user-data", &["conflict"])
+            .contains("Tr0ub4dor")
+    );
 }

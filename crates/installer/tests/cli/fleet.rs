@@ -318,7 +318,7 @@ fn a_secret_in_a_shared_manifest_is_neither_committed_nor_shown_unawares() {
     );
     dir.append(CONFIG, "patches: [{target: manifests/db.yaml, jsonPatch: [{op: add, path: /stringData/q, value: hunter3}]}, {target: manifests/db.yaml, merge: {data: {r: hunter44}}}, {target: kubeadm/init.yaml, kind: KubeletConfiguration, merge: {providerID: 'PRIVATE KEY-----'}}]\n");
     let said = dir.ok("create manifests").err;
-    assert!(said.contains("addons/db.yaml: holds a secret"), "{said}");
+    dir.shell("git check-ignore shared/addons/db.yaml && git check-ignore install-config.yaml");
     assert_eq!(said.matches("[inline-secret]").count(), 3, "{said}");
     assert!(said.contains("patches[1].jsonPatch") && !said.contains("hunter"));
     assert!(!dir.ok("show config").out.contains("hunter"));

@@ -69,8 +69,137 @@ fn a_tracked_file_gains_no_secret() {
     assert_eq!(dir.shell("git ls-files '*linux*'"), "");
 }
 
+/// The files that `git add -A` takes, on one line.
+fn taken(dir: &Dir) -> String {
+    dir.shell("git add -An | xargs")
+}
+
 #[test]
-fn each_secret_that_git_would_take_is_named() {
+fn a_known_secret_in_any_of_the_users_files_is_ignored() {
+    let proxy = "proxy: {httpsProxy: '{file://proxy}'}\nextraManifests: [addons]";
+    let dir = Dir::kubernetes(proxy);
+    dir.write("proxy", "http://me:Tr0ub4dor@proxy.example.com:3128");
+    let with = |name: &str, value: &str| config_map(name) + &format!("data: {{a: {value}}}\n");
+    dir.write("addons/extra.yaml", with("extra", "Tr0ub4dor"));
+    dir.write("addons/harmless.yaml", with("harmless", "password"));
+    dir.write("manifests/encoded.yaml", with("encoded", "VHIwdWI0ZG9y"));
+    dir.ok("create manifests");
+    dir.replace(
+        "kubeadm/join-worker.yaml",
+        "bootstrapToken:",
+        "bootstrapToken:\n    token: q1w2e3.r4t5y6u7i8o9p0a1",
+    );
+    dir.ok("create manifests");
+    // The repository may well come after the run.
+    dir.shell("git init -q");
+    let files = taken(&dir);
+    for name in ["proxy", "extra.yaml", "encoded.yaml", "join-worker.yaml"] {
+        assert!(!files.contains(name), "{name}: {files}");
+    }
+    for name in [CONFIG, "addons/harmless.yaml", "manifests/harmless.yaml"] {
+        assert!(files.contains(name), "{name}: {files}");
+    }
+
+    dir.write("addons/extra.yaml", config_map("extra"));
+    dir.ok("reset kubeadm/join-worker.yaml");
+    let files = taken(&dir);
+    for name in [
+        "addons/extra.yaml",
+        "manifests/extra.yaml",
+        "join-worker.yaml",
+    ] {
+        assert!(files.contains(name), "{name}: {files}");
+    }
+}
+
+#[test]
+fn a_config_is_ignored_while_it_holds_a_secret() {
+    let dir = repository(Dir::empty());
+    dir.write(
+        "base.yaml",
+        "proxy: {httpsProxy: 'http://me:Tr0ub4dor@proxy.example.com'}",
+    );
+    dir.ok("create install-config --dir a --example kubernetes");
+    dir.append("a/install-config.yaml", "extends: ../base.yaml\n");
+    assert!(
+        dir.ok("create manifests --dir a")
+            .err
+            .contains("git ignores this file")
+    );
+    assert!(taken(&dir).contains(CONFIG) && !taken(&dir).contains("base.yaml"));
+    dir.write("base.yaml", "{}");
+    dir.ok("create manifests --dir a");
+    assert!(taken(&dir).contains("base.yaml"));
+
+    dir.append(
+        "a/install-config.yaml",
+        "pullSecret: '{\"auths\": {\"a.example.com\": {\"auth\": \"YTpi\"}}}'\n",
+    );
+    dir.ok("create manifests --dir a");
+    assert!(!taken(&dir).contains(CONFIG));
+    dir.replace(
+        "a/install-config.yaml",
+        "extends:",
+        "allow: [inline-secret]\nextends:",
+    );
+    dir.ok("create manifests --dir a");
+    assert!(taken(&dir).contains(CONFIG));
+}
+
+#[test]
+fn a_key_in_a_role_file_makes_the_hosts_files_secret() {
+    let dir = Dir::openshift("openshift");
+    dir.replace(
+        CONFIG,
+        "name: worker",
+        "name: worker\n  hosts: [{name: w-0}, {name: w-1}]",
+    );
+    dir.ok("create ignition-configs");
+    let file = r#""storage":{"files":[{"path":"/etc/a","contents":{"source":"data:,-----BEGIN%20PRIVATE%20KEY-----"}}]},"#;
+    dir.replace("worker.ign", "{", &format!("{{{file}"));
+    dir.ok("create ignition-configs");
+    dir.shell("git init -q");
+    assert!(!taken(&dir).contains("w-0.ign") && !taken(&dir).contains("worker.ign"));
+    assert_eq!(dir.shell("stat -c %a hosts/w-0.ign"), "600\n");
+}
+
+#[test]
+fn a_new_identity_is_not_written_where_git_would_take_it() {
+    let dir = repository(Dir::empty());
+    dir.write(".gitignore", "!*.json\n");
+    dir.ok("create install-config --dir a --example kubernetes");
+    let said = expect(
+        3,
+        &mut dir.command("create user-data --dir a --secrets keys.json"),
+    )
+    .err;
+    assert!(
+        said.contains("keys.json: is about to hold the cluster's keys"),
+        "{said}"
+    );
+    assert!(!dir.path("keys.json").exists() && !dir.path("a/auth").exists());
+}
+
+#[test]
+fn the_identity_outlasts_git_clean() {
+    let dir = repository(Dir::example("kubernetes"));
+    dir.ok("create user-data");
+    commit(&dir);
+    let before = dir.outputs();
+    dir.shell("git clean -fdxq");
+    let message = dir.refuses(3, "create user-data", &["has a copy in"]);
+    let copy = message
+        .split_whitespace()
+        .find(|word| word.contains("/.git/"))
+        .unwrap();
+    assert_eq!(dir.shell(&format!("stat -c %a {copy}")), "600\n");
+    dir.shell(&format!("cp {copy} {SECRETS}"));
+    dir.ok("create user-data");
+    assert!(dir.outputs() == before);
+}
+
+#[test]
+fn each_secret_is_ignored_wherever_it_lies() {
     let dir = repository(Dir::empty());
     dir.ok("create install-config --dir a --example kubernetes");
     dir.write("pull", r#"{"auths": {"a.example.com": {"auth": "YTpi"}}}"#);
@@ -79,27 +208,18 @@ fn each_secret_that_git_would_take_is_named() {
         "pullSecret: \"{file://../pull}\"\npki: {folder: ../pki}\n",
     );
     dir.write("a/manifests/mine.yaml", SECRET);
+    dir.ok("create pki --dir a");
+    assert!(!taken(&dir).contains(".key") && taken(&dir).contains("ca.crt"));
     assert!(
-        dir.ok("create pki --dir a")
+        dir.ok("validate --dir a")
             .err
-            .contains("ca.key: holds a secret")
+            .contains("../pull: holds a secret")
     );
     let create = "create user-data --dir a --secrets vault/a.json";
-    let said = dir.ok(create).err;
-    for name in [
-        "../pull",
-        "pki/master/ca.key",
-        "a/manifests/mine.yaml",
-        "vault/a.json",
-    ] {
-        assert!(
-            said.contains(&format!("{name}: holds a secret")),
-            "{name}: {said}"
-        );
-    }
-    dir.write(".gitignore", "pull\npki\nmine.yaml\nvault\n");
     assert!(!dir.ok(create).err.contains("secret-in-git"));
-
+    for name in ["pull", ".key", "mine.yaml", "vault"] {
+        assert!(!taken(&dir).contains(name), "{name}");
+    }
     dir.append("a/.gitignore", "!/auth/kubeconfig\n");
     assert!(
         dir.ok(create)

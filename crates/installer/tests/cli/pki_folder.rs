@@ -59,3 +59,29 @@ fn faults_in_the_folder_are_named() {
         .contains("expired")
     );
 }
+
+#[test]
+fn a_replaced_ca_is_taken_and_every_other_key_stays() {
+    let dir = Dir::kubernetes("pki: {folder: pki}\nkubernetes: {encryptSecrets: true}");
+    dir.ok("create pki");
+    dir.ok("create user-data");
+    dir.append(CONFIG, "installed: true\n");
+    dir.ok("create user-data");
+    let before = dir.shipped("user-data/master.ign");
+    dir.shell("$installer create pki --path new && cp new/master/ca.* pki/master/");
+    dir.refuses(3, "create user-data", &["installer rotate ca"]);
+    dir.refuses(3, "rotate etcd-ca", &["master/ca.crt"]);
+    dir.ok("rotate ca");
+    dir.ok("create user-data");
+    let mut changed = dir.shipped("user-data/master.ign");
+    changed.retain(|path, text| before[path] != *text);
+    let pki = "/etc/kubernetes/pki";
+    assert_eq!(
+        changed[&format!("{pki}/ca.crt")],
+        dir.read("new/master/ca.crt")
+    );
+    assert_eq!(
+        changed.keys().filter(|path| path.starts_with(pki)).count(),
+        2
+    );
+}

@@ -142,7 +142,8 @@ impl Asset for HostIgnition {
             node.kernel_arguments.clear();
         }
         let merged = ignition::merge(base, ignition::render(&node).map_err(Error::failed)?);
-        let is_secret = role.is_none() || self.files.iter().any(machine::is_secret);
+        let is_secret = role.is_none_or(|files| files.is_secret(path))
+            || self.files.iter().any(machine::is_secret);
         Ok(Files::new().with_secret_if(
             is_secret,
             format!("hosts/{}.ign", self.host.name),

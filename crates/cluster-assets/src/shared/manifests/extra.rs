@@ -2,7 +2,7 @@
 
 use super::{
     notation::{Notation, frozen_documents},
-    patches::Patched,
+    patches::{CUSTOMIZED, Patched},
     split::{holds_a_secret, is_without_content, split},
 };
 use crate::foundation::{
@@ -64,7 +64,9 @@ fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
             extra.text.clone()
         };
         let is_secret = extra.was_encrypted || holds_a_secret(text.as_bytes());
-        files = files.with_secret_if(is_secret, path, text);
+        files = files
+            .with_label(path, CUSTOMIZED)
+            .with_secret_if(is_secret, path, text);
     }
     Ok(files)
 }
@@ -145,28 +147,25 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
     Ok(extras)
 }
 
-/// The sources whose bytes pass a test. One that cannot be read is reported by the asset.
-fn sources_where(plan: &Plan, test: fn(&[u8]) -> bool) -> Vec<PathBuf> {
+/// Each source with its bytes. One that cannot be read is reported by the asset.
+pub(crate) fn sources(plan: &Plan) -> Vec<(PathBuf, Vec<u8>)> {
     let tops = plan
         .config
         .extra_manifests
         .iter()
         .map(|entry| plan.dir.join(entry));
-    let mut paths: Vec<PathBuf> = tops.flat_map(|top| list(&top)).flatten().collect();
-    paths.retain(|path| yaml::read_file(path).is_ok_and(|bytes| test(&bytes)));
+    let paths = tops.flat_map(|top| list(&top)).flatten();
     paths
-}
-
-/// The sources that hold a secret as plain text.
-pub(crate) fn plain_secrets(plan: &Plan) -> Vec<PathBuf> {
-    let mut paths = sources_where(plan, holds_a_secret);
-    paths.retain(|path| read(plan, path).is_ok_and(|extra| !extra.was_encrypted));
-    paths
+        .filter_map(|path| Some((path.clone(), yaml::read_file(&path).ok()?)))
+        .collect()
 }
 
 /// The sources that hold no object, and so get no copy.
 pub(crate) fn empty_sources(plan: &Plan) -> Vec<PathBuf> {
-    sources_where(plan, is_without_content)
+    let empty = sources(plan)
+        .into_iter()
+        .filter(|(_, bytes)| is_without_content(bytes));
+    empty.map(|(path, _)| path).collect()
 }
 
 /// Explains a copy whose path is that of a generated file.

@@ -11,6 +11,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use yaml::Size;
 
+/// The label of a file with content of the user's, from a patch or from `extraManifests`.
+pub(crate) const CUSTOMIZED: &str = "customized";
 const VITAL_KINDS: [&str; 3] = [
     "InitConfiguration",
     "ClusterConfiguration",
@@ -155,7 +157,9 @@ impl Patched {
 
     pub(super) fn label(&self, mut files: Files, path: &str) -> Files {
         for index in &self.applied {
-            files = files.with_label(path, &label(*index));
+            files = files
+                .with_label(path, &label(*index))
+                .with_label(path, CUSTOMIZED);
             if self.is_machine_set {
                 files = files.with_label(path, &machine_set_label(*index));
             }

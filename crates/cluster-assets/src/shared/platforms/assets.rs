@@ -2,6 +2,7 @@
 
 use super::{
     cloud::{Cloud, Record, Search},
+    credentials,
     facts::FactsFile,
     registry::platform,
 };
@@ -105,6 +106,13 @@ fn read_credentials(
         facts,
         environment: &environment.0,
     })
+}
+
+/// The passwords and keys among the cloud's credentials. Empty if those cannot be read.
+pub(crate) fn secret_credentials(plan: &Plan) -> Vec<String> {
+    let environment = Untracked(plan.environment.clone());
+    let record = read_credentials(&plan.config, &facts_of(plan), &environment);
+    credentials::secrets_in(&record.and_then(|record| record.read()).unwrap_or_default())
 }
 
 asset!(Account = "account", account(config: InstallConfig, credentials: Credentials) -> Record);

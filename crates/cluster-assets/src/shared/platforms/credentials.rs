@@ -5,6 +5,50 @@ use asset_graph::{Diagnostic, Error, Result};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
+/// The variables that name a file of credentials.
+const FILE_VARIABLES: [&str; 8] = [
+    "AWS_CONFIG_FILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AZURE_AUTH_LOCATION",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "GOOGLE_CLOUD_KEYFILE_JSON",
+    "GOOGLE_CREDENTIALS",
+    "OS_CLIENT_CONFIG_FILE",
+    "OS_CLIENT_SECURE_FILE",
+];
+/// The files that OpenStack's tools look for in the current folder.
+const LOCAL_FILES: [&str; 4] = ["clouds.yaml", "clouds.yml", "secure.yaml", "secure.yml"];
+/// How the name of a secret field ends.
+const SECRET_ENDINGS: [&str; 5] = [
+    "api_key",
+    "password",
+    "secret",
+    "secret_access_key",
+    "token",
+];
+
+/// The files of credentials that a user may keep in a repository. They need not exist.
+pub(crate) fn possible_files(environment: &Environment) -> impl Iterator<Item = PathBuf> {
+    let named = FILE_VARIABLES
+        .iter()
+        .filter_map(|name| environment.get(name));
+    named.chain(LOCAL_FILES).map(PathBuf::from)
+}
+
+/// The values of the secret fields, at any depth.
+pub(super) fn secrets_in(credentials: &Value) -> Vec<String> {
+    let mut secrets = Vec::new();
+    for (name, value) in credentials.as_object().into_iter().flatten() {
+        match value.as_str() {
+            Some(text) if SECRET_ENDINGS.iter().any(|end| name.ends_with(end)) => {
+                secrets.push(text.into())
+            }
+            _ => secrets.extend(secrets_in(value)),
+        }
+    }
+    secrets
+}
+
 /// The file that `variable` names, even if it is absent, or else the first of `usual` that exists.
 pub(super) fn locate(
     environment: &Environment,

@@ -1,0 +1,103 @@
+//! Finds the secrets that a user has put into files that are otherwise public.
+
+use super::censor::Censor;
+use crate::{
+    foundation::plan::Plan,
+    shared::{
+        manifests::{patches::CUSTOMIZED, split::holds_a_secret},
+        nodes::machine::is_secret_on_node,
+        platforms::assets::secret_credentials,
+    },
+};
+use asset_graph::{Edit, FileReport, SecretSearch, Store};
+use serde_json::Value;
+use std::{fmt, sync::OnceLock};
+use user_data::contents::Contents;
+
+/// The lengths of the two parts of a bootstrap token.
+const TOKEN_LENGTHS: [usize; 2] = [6, 16];
+/// The token in Kubernetes' own documentation, which samples and comments repeat.
+const SAMPLE_TOKEN: &str = "abcdef.0123456789abcdef";
+
+/// The secrets that are known before a run: the config's, the identity's and the cloud's.
+pub(super) struct KnownSecrets {
+    plan: Plan,
+    values: Vec<Value>,
+    /// Built at the first search, since it reads the cloud's credentials.
+    censor: OnceLock<Censor>,
+}
+
+impl KnownSecrets {
+    pub(super) fn new(plan: &Plan, of_config: &[String], store: &Store) -> Self {
+        let public = Plan::public_identity();
+        let is_secret =
+            |name: &str| !name.ends_with(".crt") && !public.iter().any(|own| own == name);
+        let mut values = vec![Value::from(of_config)];
+        for (_, entry) in store.identity().filter(|(name, _)| is_secret(name)) {
+            values.push(entry.clone());
+        }
+        Self {
+            plan: plan.clone(),
+            values,
+            censor: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn censor(&self) -> &Censor {
+        self.censor.get_or_init(|| {
+            let mut values = self.values.clone();
+            values.push(secret_credentials(&self.plan).into());
+            Censor::of_values(values)
+        })
+    }
+
+    /// Whether a file has a private key, a Secret, a bootstrap token or a known password. Of
+    /// user-data, the files that it writes are searched too.
+    pub(super) fn are_in(&self, bytes: &[u8]) -> bool {
+        let is_in_text = |bytes: &[u8]| {
+            let text = String::from_utf8_lossy(bytes);
+            holds_a_secret(bytes)
+                || has_token(&text)
+                || self.censor().certainly_holds_a_secret(&text)
+        };
+        let written = Contents::of(bytes).unwrap_or_default().files.into_values();
+        is_in_text(bytes)
+            || written.into_iter().any(|file| {
+                let content = file.content.unwrap_or_default();
+                is_secret_on_node(file.mode, &content) || is_in_text(&content)
+            })
+    }
+}
+
+impl SecretSearch for KnownSecrets {
+    /// What the program itself puts into a public file is no secret, even if a password is the same text.
+    fn finds_one_in(&self, file: &FileReport) -> bool {
+        let are_in = |version: Option<&[u8]>| version.is_some_and(|bytes| self.are_in(bytes));
+        if file.has_label(CUSTOMIZED) {
+            are_in(file.result()) || are_in(file.generated())
+        } else {
+            file.edit == Edit::Edited && are_in(file.result()) && !are_in(file.generated())
+        }
+    }
+}
+
+impl fmt::Debug for KnownSecrets {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("KnownSecrets")
+            .finish_non_exhaustive()
+    }
+}
+
+/// Whether a line names a token, and has a word in the form of a bootstrap token.
+fn has_token(text: &str) -> bool {
+    let is_token =
+        |word: &str| word.split('.').map(str::len).eq(TOKEN_LENGTHS) && word != SAMPLE_TOKEN;
+    let mut lines = text
+        .lines()
+        .filter(|line| line.contains("token") || line.contains("Token"));
+    lines.any(|line| {
+        line.split(|c| !matches!(c, 'a'..='z' | '0'..='9' | '.'))
+            .any(is_token)
+    })
+}
