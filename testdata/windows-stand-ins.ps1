@@ -10,12 +10,26 @@ function Write-Call([string]$Name, $Arguments) {
 }
 
 $names = -split '
-    containerd.exe curl.exe icacls.exe kubeadm.exe reg.exe sc.exe tar.exe Get-NetAdapter Get-NetFirewallRule
-    Get-NetIPAddress Get-Service Import-Certificate New-NetFirewallRule New-NetIPAddress New-NetRoute
+    containerd.exe icacls.exe kubeadm.exe reg.exe sc.exe tar.exe Get-NetAdapter Get-NetFirewallRule
+    Get-NetIPAddress Get-Service Import-Certificate New-ItemProperty New-NetFirewallRule New-NetIPAddress New-NetRoute
     New-ScheduledTaskAction New-ScheduledTaskTrigger New-Service Register-ScheduledTask Remove-NetIPAddress
-    Remove-NetRoute Rename-Computer Restart-Computer Restart-Service Set-DnsClientServerAddress Set-Service
+    Remove-NetRoute Rename-Computer Restart-Computer Restart-Service Set-Acl Set-DnsClientServerAddress Set-Service
     Start-Service Start-Transcript Stop-Transcript Unregister-ScheduledTask Write-Mark'
 foreach ($name in $names) { Set-Item "Function:$name" "Write-Call $name `$args" }
+
+# Serves one text as every file. Its checksum is wrong if C:\tampered exists.
+function curl.exe {
+    Write-Call curl.exe $args
+    if ($args -contains '--output') {
+        Set-Content -NoNewline $args[-2] $(if (Test-Path C:\tampered) { 'other' } else { 'program' })
+    } else {
+        "$((Get-FileHash -InputStream ([IO.MemoryStream][byte[]][char[]]'program')).Hash.ToLower())  name"
+    }
+}
+
+function Get-Acl {
+    [pscustomobject]@{} | Add-Member -PassThru ScriptMethod SetSecurityDescriptorSddlForm { Write-Call SetSddl $args }
+}
 
 function Install-WindowsFeature {
     Write-Call Install-WindowsFeature $args

@@ -20,7 +20,11 @@ def run(*command, status=0, **options):
 
 
 def example(name):
-    return yaml.safe_load((REPOSITORY / "assets/examples" / name / "install-config.yaml").read_text())
+    config = yaml.safe_load((REPOSITORY / "assets/examples" / name / "install-config.yaml").read_text())
+    if name == "kubernetes":
+        # The version of the kubeadm that reads the files.
+        config["kubernetes"] = {"version": "1.34.3"}
+    return config
 
 
 @pytest.fixture

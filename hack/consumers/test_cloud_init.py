@@ -24,12 +24,16 @@ FORMS = {
 }
 
 
+@pytest.mark.parametrize("is_compressed", [False, True])
 @pytest.mark.parametrize("form", FORMS)
-def test_theirs_and_ours_both_run(create, tmp_path, form):
+def test_theirs_and_ours_both_run(create, tmp_path, form, is_compressed):
     (tmp_path / "own").write_bytes(FORMS[form])
     config = example("kubernetes")
-    config["compute"][0]["node"].update(userData="{file://own}", managementUser="capk")
-    [path] = create(config).glob("user-data/worker.*")
+    config["controlPlane"]["node"].update(os="debian", userData="{file://own}", managementUser="capk")
+    if is_compressed:
+        config["platform"] = {"aws": {"region": "us-east-1"}}
+    [path] = create(config).glob("user-data/master.*")
+    assert not is_compressed or b"write_files" not in path.read_bytes()
     seen = as_cloud_init_reads(path.read_bytes())
     assert set(seen["accounts"]) == {"alice", "capk"}
     commands, files = seen["config"]["runcmd"], [entry["path"] for entry in seen["config"]["write_files"]]

@@ -62,6 +62,24 @@ def test_containerd_accepts_its_config_and_learns_of_mirrors(create):
     assert plugin["sandbox_image"] == "own.example.com/pause:3.10.1"
 
 
+@pytest.mark.parametrize("damage", ["", "echo other >$image", "sed -i s/kubernetes/other/ $sums", "rm $sums"])
+def test_flatcar_installs_only_an_extension_with_the_published_checksum(create, damage):
+    step = written_files(create(example("kubernetes")) / "user-data/init.ign")[
+        "/etc/installer/steps/20-install-flatcar.sh"
+    ]
+    script = f"""
+    for folder in /etc /opt; do mount -t tmpfs tmpfs $folder; done
+    mkdir -p /tmp/extensions/kubernetes /tmp/bin; ln -s /bin/true /tmp/bin/systemctl; ln -s /usr/bin/mawk /tmp/bin/awk
+    cd /tmp/extensions; image=kubernetes-v1.34.3-$(uname -m | sed 's/x86_64/x86-64/; s/aarch64/arm64/').raw
+    sums=kubernetes/SHA256SUMS; echo program | tee $image >older.raw; sha256sum older.raw $image >$sums
+    mkdir /etc/containerd; echo own >/etc/containerd/config.toml
+    {damage}
+    PATH=/tmp/bin:$PATH PACKAGE_URL=file:///tmp KUBERNETES_VERSION=1.34.3 bash -e /tmp/input >&2
+    cat /etc/extensions/kubernetes.raw || echo refused
+    """
+    assert in_node_root(script, step) == (b"refused\n" if damage else b"program\n")
+
+
 def test_eks_linux_files_parse_and_keep_their_values(create):
     config = example("eks")
     config["compute"][0]["node"].update(maxPods=9, preBootstrapCommands=["--BOUNDARY", AWKWARD])

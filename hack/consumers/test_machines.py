@@ -236,6 +236,21 @@ def test_haproxy_forwards_to_whatever_is_ready(create, installed, unready, api):
     assert consume(create(example("openshift-pxe") | {"installed": installed}), script).split() == [api, "21", "21"] * 2
 
 
+def test_haproxy_serves_the_machine_configs_only_to_machines(create):
+    script = """
+    cd /; ip netns add lb; ip link set far1 netns lb; ip -n lb address add 192.0.2.2/24 dev far1; ip -n lb link set far1 up
+    ip link set eno1 up; ip address add 192.0.2.10/24 dev eno1; ip address add 203.0.113.9/32 dev eno1
+    ip -n lb route add 203.0.113.9 dev far1
+    echo configs >index.html; for port in 22623 80; do busybox httpd -p $port; done; ip address add 192.0.2.21/24 dev eno1
+    ip netns exec lb haproxy -f /delivery/haproxy.cfg >/log 2>&1 &
+    soon 'grep "machine-config/master-2 is DOWN" /log && grep "http/worker-1 is DOWN" /log'
+    for client in 192.0.2.10:22623 203.0.113.9:22623 203.0.113.9:80; do
+      curl -s --max-time 9 --interface ${client%:*} http://192.0.2.2:${client#*:} || echo refused
+    done
+    """
+    assert consume(create(example("openshift-pxe")), script).split() == ["configs", "refused", "configs"]
+
+
 def test_windows_gets_its_files_and_joins_after_an_exit(create, tmp_path):
     config = example("eks")
     config["compute"][2]["node"].update(

@@ -183,9 +183,8 @@ def test_the_routers_ca_is_added_once_and_survives_reruns(api, made, folder):
     own = authorities()
     for router in [(api.folder / name).read_text() for name in ["clients.crt", "s.crt", "s.crt"]]:
         complete(api, router + (api.folder / "ca.crt").read_text())
-        said = installer(folder, "wait-for install-complete")
+        installer(folder, "wait-for install-complete")
         assert authorities() == router + own
-    assert "installed: true" in said
     aim(folder, yaml.safe_load((made / "auth/kubeconfig").read_text())["clusters"][0]["cluster"]["server"])
     assert "kubeconfig" not in run(INSTALLER, "status", cwd=folder).stdout
     (folder / "auth/kubeconfig").unlink()
@@ -195,6 +194,23 @@ def test_the_routers_ca_is_added_once_and_survives_reruns(api, made, folder):
     )
     assert "auth/kubeconfig:" not in later.stderr
     assert authorities() == router + own
+
+
+@pytest.mark.parametrize("name", ["installer", "openshift-install"])
+def test_a_cluster_that_was_seen_running_is_remembered_until_the_config_denies_it(api, folder, name):
+    complete(api)
+    (folder / name).symlink_to(INSTALLER)
+    for command in "wait-for install-complete", "create ignition-configs":
+        installer(folder, command, program=f"./{name}")
+    assert (folder / "bootstrap.ign").exists() == (name == "openshift-install")
+    config = folder / "install-config.yaml"
+    clean = config.read_text()
+    config.write_text(clean.replace("networking:", "networking:\n  serviceNetwork: [172.31.0.0/16]"))
+    assert "the cluster is installed" in installer(folder, "create ignition-configs", status=3)
+    for text in clean + "installed: false\n", clean:
+        config.write_text(text)
+        installer(folder, "create ignition-configs")
+        assert (folder / "bootstrap.ign").exists()
 
 
 def test_the_password_is_shown_only_where_it_is_expected(api, folder):
@@ -298,6 +314,10 @@ def test_kubernetes(tmp_path_factory):
     api = ApiServer(tmp_path_factory.mktemp("api"), folder, "ca", "ca")
     try:
         aim(folder, api.url)
+        # As `kubeadm init` does.
+        group = {"kind": "Group", "name": "kubeadm:cluster-admins"}
+        role = {"kind": "ClusterRole", "name": "cluster-admin"}
+        api.put("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "admins", subjects=[group], roleRef=role)
         assert "API v1.34" in installer(folder, "wait-for bootstrap-complete")
         api.node("x", ready="False")
         said = installer(folder, "wait-for install-complete --timeout 2s", status=6)

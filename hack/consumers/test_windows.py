@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import yaml
 from conftest import AWKWARD, example, run
@@ -60,6 +62,10 @@ def test_a_plain_server_restarts_resumes_and_joins_once(create, distribution):
     (drive / "fail-curl.exe").touch()
     assert names(run_on_windows(resumed, drive, status=1)) == ["curl.exe"]
     (drive / "fail-curl.exe").unlink()
+    (drive / "tampered").touch()
+    assert names(run_on_windows(resumed, drive, status=1)) == ["curl.exe"] * 2
+    assert not (drive / "k/kubelet.exe").exists()
+    (drive / "tampered").unlink()
     calls = run_on_windows(resumed, drive)
     assert any("v1.34.3/bin/windows/amd64/kubelet.exe" in call[-1] for call in calls)
     join = "kubeadm.exe" if distribution == "kubernetes" else "Start-Service"
@@ -72,3 +78,23 @@ def test_a_plain_server_restarts_resumes_and_joins_once(create, distribution):
         assert kubeconfig["users"][0]["user"] == {"token": node["bootstrapToken"]}
 
     assert run_on_windows(script, drive) == []
+
+
+def test_a_compressed_script_keeps_secrets_from_other_accounts(create):
+    config = example("kubernetes")
+    files = [
+        {"path": "C:\\site.key", "content": "-----BEGIN PRIVATE KEY-----"},
+        {"path": "C:\\motd", "content": "hello " * 1000},
+    ]
+    config["compute"] = [{"name": "win", "node": {"os": "windows", "preinstalled": True, "files": files}}]
+    config["platform"] = {"external": {"platformName": "aws"}}
+    config["proxy"] = {"httpsProxy": "http://me:sesame@proxy.example.com"}
+    folder = create(config)
+    script, drive = folder / "user-data/win.ps1", folder / "c"
+    assert "GZipStream" in script.read_text()
+    calls = run_on_windows(script, drive)
+    assert "function Join-Cluster" in (drive / "k/installer-node.ps1").read_text()
+    protected = [Path(call[1]).name for call in calls if call[0] == "icacls.exe"]
+    assert "site.key" in protected and "motd" not in protected
+    with_password = [index for index, call in enumerate(calls) if "sesame" in str(call)]
+    assert [names(calls[index - 1 : index + 1]) for index in with_password] == [["Set-Acl", "New-ItemProperty"]] * 2

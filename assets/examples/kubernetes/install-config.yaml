@@ -5,8 +5,6 @@ distribution: kubernetes
 baseDomain: example.com
 metadata:
   name: demo
-kubernetes:
-  version: 1.34.3
 controlPlane:
   name: master
   replicas: 3

@@ -8,7 +8,7 @@ config=/etc/containerd/config.toml
 apt=(apt-get install -y -o Dpkg::Options::=--force-confold)
 packages=(kubelet kubeadm kubectl)
 [[ $ROLE != kubelet ]] || packages=(kubelet)
-tools=(ca-certificates curl conntrack)
+tools=(ca-certificates curl conntrack iptables procps)
 # Debian's would remove Docker's.
 command -v containerd >/dev/null || tools+=(containerd)
 [[ -z $VIP ]] || tools+=(keepalived)
@@ -25,10 +25,11 @@ trust_key_of() {
   curl -fsSL --create-dirs -o $key "$site/v$1/deb/Release.key" && chmod a+rx "${key%/*}" &&
     apt-get update --error-on=any --no-list-cleanup -o Dir::Etc::SourceList=$list -o Dir::Etc::SourceParts=-
 }
-# The site's URL may hold a password.
-(umask 077 && echo "deb [signed-by=$key] $site/v${KUBERNETES_VERSION%.*}/deb/ /" >$list)
+# With a fingerprint, apt trusts no other key that the site serves. The site's URL may hold a password.
+(umask 077 && echo "deb [signed-by=$key${KEY_FINGERPRINT:+,$KEY_FINGERPRINT}] $site/v${KUBERNETES_VERSION%.*}/deb/ /" >$list)
 if ! trust_key_of "${KUBERNETES_VERSION%.*}" && ! trust_key_of "$NEWEST_MINOR"; then
   echo "cannot fetch or verify the packages of Kubernetes $KUBERNETES_VERSION; if it has ended, use a later one"
+  [[ -z $KEY_FINGERPRINT ]] || echo "if the mirror signs with a key of its own, set kubernetes.packageKeyFingerprint"
   exit 1
 fi
 "${apt[@]}" --allow-change-held-packages "${packages[@]/%/=$KUBERNETES_VERSION-*}"

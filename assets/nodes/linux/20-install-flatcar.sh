@@ -1,12 +1,16 @@
 #!/bin/bash
 # Programs come as system extensions, since /usr is read-only.
 architecture=$(uname -m | sed 's/x86_64/x86-64/; s/aarch64/arm64/')
+site=${PACKAGE_URL:-https://extensions.flatcar.org}/extensions
 
 # add_extension NAME VERSION
 add_extension() {
-  local image=/opt/extensions/$1/$1-v$2-$architecture.raw
+  local image=/opt/extensions/$1/$1-v$2-$architecture.raw sum
   mkdir -p "${image%/*}" /etc/extensions
-  curl -fsSL -o "$image.part" "${PACKAGE_URL:-https://extensions.flatcar.org}/extensions/${image##*/}"
+  sum=$(curl -fsSL "$site/$1/SHA256SUMS" | awk -v name="${image##*/}" '$2 == name || $2 == "*" name {print $1}')
+  [[ -n $sum ]] || { echo "extensions/$1/SHA256SUMS cannot be fetched, or does not list ${image##*/}" && exit 1; }
+  curl -fsSL -o "$image.part" "$site/${image##*/}"
+  sha256sum --check <<<"${sum:0:64}  $image.part"
   sync "$image.part"
   mv "$image.part" "$image"
   ln -sf "$image" "/etc/extensions/$1.raw"

@@ -30,8 +30,15 @@ function Invoke-Program([string]$Program, [string[]]$Arguments) {
     if ($LASTEXITCODE -ne 0) { throw "$Program exited with status $LASTEXITCODE" }
 }
 
-function Get-Download([string]$Url, [string]$Path) {
-    Invoke-Program curl.exe '--fail', '--silent', '--show-error', '--location', '--retry', '5', '--output', $Path, $Url
+# The checksum is published beside the file, under its name with $Suffix.
+function Get-Download([string]$Url, [string]$Suffix, [string]$Path) {
+    $curl = '--fail', '--silent', '--show-error', '--location', '--retry', '5'
+    $sum = (-split "$(Invoke-Program curl.exe ($curl + "$Url$Suffix"))")[0]
+    Invoke-Program curl.exe ($curl + @('--output', $Path, $Url))
+    if ((Get-FileHash -Algorithm SHA256 $Path).Hash -ne $sum) {
+        Remove-Item $Path
+        throw "$Path does not match its published checksum"
+    }
 }
 
 function Invoke-Commands([string]$Kind, [string[]]$Commands) {
@@ -54,9 +61,15 @@ function Get-Site([string]$Usual) {
     if ($Settings.packageURL) { $Settings.packageURL } else { $Usual }
 }
 
-function Set-MachineVariable([string]$Name, [string]$Value) {
-    [Environment]::SetEnvironmentVariable($Name, $Value, 'Machine')
-    [Environment]::SetEnvironmentVariable($Name, $Value, 'Process')
+# The proxy's URL may hold a password, so only SYSTEM and the administrators may read the service's key.
+function Set-ServiceEnvironment([string]$Name) {
+    if (-not $Settings.environment) { return }
+    $key = "HKLM:\SYSTEM\CurrentControlSet\Services\$Name"
+    $acl = Get-Acl $key
+    $acl.SetSecurityDescriptorSddlForm('D:P(A;CI;KA;;;SY)(A;CI;KA;;;BA)', 'Access')
+    Set-Acl $key $acl
+    $lines = @($Settings.environment | ForEach-Object { "$($_.name)=$($_.value)" })
+    $null = New-ItemProperty -Path $key -Name Environment -PropertyType MultiString -Value $lines -Force
 }
 
 function Enable-Features {
@@ -74,7 +87,7 @@ function Enable-Features {
 function Install-Containerd {
     $version = $Settings.containerdVersion
     $archive = "$Root\containerd.tar.gz"
-    Get-Download "$(Get-Site https://github.com)/containerd/containerd/releases/download/v$version/containerd-$version-windows-amd64.tar.gz" $archive
+    Get-Download "$(Get-Site https://github.com)/containerd/containerd/releases/download/v$version/containerd-$version-windows-amd64.tar.gz" .sha256sum $archive
     $null = New-Item -ItemType Directory -Force -Path $Containerd, 'C:\opt\cni\bin', 'C:\etc\cni\net.d'
     Invoke-Program tar.exe '-xzf', $archive, '--strip-components=1', '-C', $Containerd
     $sandbox = ''
@@ -100,7 +113,7 @@ $($Settings.registryLogins)
 function Install-Kubernetes {
     $programs = if ($Settings.useKubeadm) { 'kubelet.exe', 'kubeadm.exe' } else { 'kubelet.exe' }
     foreach ($program in @($programs) + 'kube-log-runner.exe') {
-        Get-Download "$(Get-Site https://dl.k8s.io)/v$($Settings.kubernetesVersion)/bin/windows/amd64/$program" "$Root\$program"
+        Get-Download "$(Get-Site https://dl.k8s.io)/v$($Settings.kubernetesVersion)/bin/windows/amd64/$program" .sha256 "$Root\$program"
     }
 }
 
@@ -167,7 +180,7 @@ $ownText = $MyInvocation.MyCommand.ScriptBlock.Ast.Extent.Text
 foreach ($folder in $Root, $Containerd) {
     if (($env:PATH -split [IO.Path]::PathSeparator) -notcontains $folder) { $env:PATH += [IO.Path]::PathSeparator + $folder }
 }
-foreach ($variable in $Settings.environment) { Set-MachineVariable $variable.name $variable.value }
+foreach ($variable in $Settings.environment) { [Environment]::SetEnvironmentVariable($variable.name, $variable.value, 'Process') }
 
 Invoke-Step resume {
     Protect-Folder $Root
@@ -209,8 +222,10 @@ try {
     Invoke-Commands pre $Settings.preBootstrapCommands
     Invoke-Step services {
         Set-Service containerd -StartupType Automatic
+        Set-ServiceEnvironment containerd
         Restart-Service containerd -Force
         Register-Kubelet
+        Set-ServiceEnvironment kubelet
     }
     Invoke-Step join { Join-Cluster }
     Invoke-Commands post $Settings.postBootstrapCommands

@@ -61,6 +61,11 @@ impl Outcome {
         *self.inputs.entry(path).or_default() |= is_secret;
     }
 
+    /// Adds to [`Request::remembered`] a value that only the run itself could tell.
+    pub fn remember(&mut self, name: &str, value: String) {
+        self.lock.remembered.insert(name.into(), value);
+    }
+
     /// Whether any asset has given this label, even to a path at which it writes nothing.
     pub fn has_label(&self, label: &str) -> bool {
         self.cache

@@ -6,6 +6,7 @@ pub(crate) mod changes;
 pub(crate) mod cluster;
 mod confidential;
 pub(crate) mod expiry;
+mod founding_ca;
 mod git;
 mod history;
 mod inputs;

@@ -5,6 +5,7 @@ mod queries;
 use crate::Release;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use ipnet::IpNet;
+use jiff::SignedDuration;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use std::{collections::BTreeMap, net::IpAddr};
@@ -181,6 +182,8 @@ sections! {
         pub server_app_id: String,
         /// The user's own files.
         pub files: Vec<NodeFile>,
+        /// The addresses to which the node forwards no connection from its pods.
+        pub blocked_metadata_addresses: Vec<IpAddr>,
         /// The time servers.
         pub ntp: Vec<String>,
         /// Each is one plain word.
@@ -296,6 +299,11 @@ sections! {
         /// Replaces each download site. It has no final slash, and may hold a password.
         #[serde(rename = "packageURL")]
         pub package_url: Option<String>,
+        /// The only key that apt trusts for Kubernetes' packages, if it is named.
+        pub package_key_fingerprint: Option<String>,
+        /// How long a bootstrap token is valid on AKS. Zero is for ever.
+        #[serde(rename = "bootstrapTokenTTL")]
+        pub bootstrap_token_ttl: SignedDuration,
     }
 
     /// The `pki` section.

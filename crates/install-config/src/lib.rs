@@ -76,8 +76,23 @@ pub struct Context<'a> {
     pub is_pinning: bool,
     /// What `INSTALLER_RELEASE` was in an earlier run. It stands unless anything else names a release.
     pub last_release: Option<String>,
+    /// The defaults that depend on what the directory has been through.
+    pub defaults: Defaults,
     /// The content of files that the config refers to, by name, where they are yet to be written.
     pub unwritten: BTreeMap<String, Vec<u8>>,
+}
+
+/// The defaults that a directory's earlier runs decide, since its running cluster depends on them.
+/// The default value is that of a new directory.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Defaults {
+    /// Whether the cluster is known to exist.
+    pub installed: bool,
+    /// Whether its Secrets are encrypted, if that is known.
+    pub encrypt_secrets: Option<bool>,
+    /// Whether the directory was begun before version 0.2.0, when workers' pods could reach the
+    /// metadata service and AKS's tokens never expired.
+    pub is_before_0_2: bool,
 }
 
 impl<'a> Context<'a> {
@@ -96,6 +111,7 @@ impl<'a> Context<'a> {
             pin: None,
             is_pinning: false,
             last_release: None,
+            defaults: Defaults::default(),
             unwritten: BTreeMap::new(),
         }
     }

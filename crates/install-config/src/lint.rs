@@ -64,6 +64,9 @@ lints! {
     /// The cloud trusts the tokens that the key from `ccoctl` signs. Without it the cluster makes a
     /// key of its own, and no operator can log in to the cloud.
     BoundKeyMissing = "bound-key-missing",
+    /// The CA that the cluster was founded with expires within half a year. A rerun renews it only in
+    /// the files, and the cluster stops when its own copy expires.
+    CaExpiring = "ca-expiring",
     /// `INSTALLER_NOW` replaces the clock, for tests. Certificates that are made under it may not
     /// be valid today.
     ClockOverridden = "clock-overridden",
@@ -119,10 +122,11 @@ lints! {
     ImageNotInRegion = "image-not-in-region",
     /// An output in delivery/ lacks machines, since the config does not list them or their addresses.
     IncompleteOutput = "incomplete-output",
-    /// The config is never ignored by git, so a secret that is written in it gets committed.
+    /// A secret is written in the config or in a base, so git ignores that file. Allow this to have
+    /// it committed.
     InlineSecret = "inline-secret",
-    /// `installed` says that the cluster exists, but this directory has never made its CAs. New
-    /// ones open no existing cluster.
+    /// An error. The config says that the cluster exists, but this directory lacks its keys. New keys
+    /// would open nothing.
     InstalledWithoutIdentity = "installed-without-identity",
     /// A run was killed while it wrote. The next one completes its work, and keeps any edit made
     /// since.
@@ -196,8 +200,8 @@ lints! {
     /// The bootstrap host runs the release's own programs, whose flags change between releases.
     /// This release's are not known.
     ReleaseNotServed = "release-not-served",
-    /// A variable of an earlier run is remembered until it is set empty, and it wins over the
-    /// config.
+    /// A variable of an earlier run is remembered in the lock. It still turns a check off, or it
+    /// hides a field of the config.
     RememberedOverride = "remembered-override",
     /// `status` and `diff` found something at which `create` would stop.
     RerunWouldFail = "rerun-would-fail",
@@ -209,7 +213,8 @@ lints! {
     /// git ignores a manifest that holds a secret, so `git clean` removes it and no commit shows
     /// that. It then counts as deleted on purpose. This is said once.
     SecretDeleted = "secret-deleted",
-    /// A file holds a secret in plain text, and git tracks it or would add it.
+    /// git tracks a file that holds a secret, or would add it. An error for a new identity. Allow
+    /// this with git-crypt: the files that you write are then left to your own rules.
     SecretInGit = "secret-in-git",
     /// A node gets an address of both families only if its host has both. Without one, it cannot
     /// route that family for its pods.
@@ -224,6 +229,9 @@ lints! {
     /// `openshift-install destroy` finds IBM Cloud's subnets by the IDs in `metadata.json`, and
     /// passes over names.
     SubnetIdsUnknown = "subnet-ids-unknown",
+    /// An error. Flatcar and Windows check each download against a checksum from the same site, which
+    /// protects nothing over plain http.
+    UncheckedDownload = "unchecked-download",
     /// A kubelet that uses its managed identity directly is not confined to its own node, so one
     /// taken machine can read every Secret.
     UnconfinedKubelet = "unconfined-kubelet",
@@ -252,9 +260,11 @@ lints! {
     /// The setting would have no effect. It is an error for a reference in a patch, which would be
     /// shipped as text.
     UnusedSetting = "unused-setting",
-    /// Without a thumbprint, vSphere's controller manager accepts any certificate from the vCenter.
+    /// An error. Without a thumbprint, vSphere's controller manager accepts any certificate from the
+    /// vCenter.
     UnverifiedVcenter = "unverified-vcenter",
-    /// The cloud refuses to start a machine whose user-data is larger than its limit.
+    /// An error if the platform would refuse a file of user-data, even compressed. For the live ISO
+    /// the size is an estimate, so it is a warning.
     UserDataTooLarge = "user-data-too-large",
     /// `cloud-init add-user` found user-data in which cloud-init may not make the account as you
     /// expect.

@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 mod cluster;
+mod downloads;
 mod existing_cluster;
 pub(crate) mod features;
 mod hosts;
@@ -16,6 +17,7 @@ mod outputs;
 mod patches;
 mod paths;
 mod pools;
+mod protections;
 mod reach;
 pub(crate) mod release;
 mod version;
@@ -30,6 +32,9 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     };
     let platform = platform::select(draft);
     cluster::apply(draft, platform);
+    if context.defaults.installed {
+        draft.fill("installed", true);
+    }
     networking::apply(draft, distribution, platform);
     pools::apply(draft, distribution, platform);
     if draft.is_openshift() {
@@ -44,6 +49,8 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         kubernetes::apply(draft, distribution);
         node::apply(draft, distribution);
         version::apply(draft, distribution, context);
+        protections::apply(draft, distribution, context.defaults);
+        downloads::apply(draft);
     }
     machine::apply(draft);
     hosts::apply(draft);

@@ -115,7 +115,7 @@ pub(crate) enum Command {
         /// Replace the whole identity: the result is a new cluster
         #[arg(long)]
         all: bool,
-        /// Only say what it would invalidate
+        /// Only say what it would change
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]

@@ -111,12 +111,12 @@ fn ways_out(guard: &Guard) -> &'static str {
             "Supply the right file with --secrets FILE or INSTALLER_SECRETS, or restore it: an \
              encrypted one from a later commit or from state/backup/sops/. After a merge, take it \
              from the branch whose key the lock names. Only for a new cluster with a new identity, \
-             run `installer rotate --all`, without `installed`."
+             run `installer rotate --all`, with `installed: false`."
         }
         Guard::MissingSecrets { .. } | Guard::DamagedSecrets { .. } => {
             "Supply the right file with --secrets FILE or INSTALLER_SECRETS, or restore it: an \
              encrypted one from a later commit or from state/backup/sops/. Only for a new cluster \
-             with a new identity, run `installer rotate --all`, without `installed`."
+             with a new identity, run `installer rotate --all`, with `installed: false`."
         }
         Guard::Undecryptable { cause, .. } => programs::sops::advice(cause),
         Guard::UnwritableSecrets { .. } => {

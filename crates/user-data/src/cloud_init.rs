@@ -180,6 +180,31 @@ pub fn part(node: &Node) -> Result<Option<Part>, Error> {
     )))
 }
 
+/// The same user-data in fewer bytes. A cloud-config becomes a MIME message with one gzip part,
+/// which is still text. cloud-init reads no message inside such a part, so a message becomes a gzip file.
+pub fn compressed(content: &[u8]) -> Result<Vec<u8>, Error> {
+    if gzip::is_packed(content) {
+        Ok(content.into())
+    } else if mime::is_message(content) {
+        gzip::pack(content)
+    } else {
+        Ok(mime::multipart(&[Part::gzip(&gzip::pack(content)?)]))
+    }
+}
+
+/// What [`compressed`] was given. `None` for user-data that is not compressed.
+pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
+    if gzip::is_packed(content) {
+        return gzip::unpack(content).ok();
+    } else if !mime::is_message(content) {
+        return None;
+    }
+    match mime::leaves(content).ok()?.as_slice() {
+        [part] => gzip::unpack(&part.body).ok(),
+        _ => None,
+    }
+}
+
 /// A user's own user-data, checked and ready to build on.
 #[derive(Clone, Hash)]
 pub struct Base {

@@ -43,10 +43,11 @@ impl Contents {
         if gzip::is_packed(&bytes) {
             bytes = gzip::unpack(&bytes)?;
         }
+        let bytes = cloud_init::decompressed(&bytes).unwrap_or(bytes);
         let mut contents = Self::default();
         let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         if json["ignition"].is_object() {
-            contents.add_ignition(&json);
+            contents.add_ignition(&ignition::flatten(json));
         } else if mime::is_message(&bytes) || cloud_init::is_config(&bytes) {
             cloud_init::Base::parse(&bytes)?;
             contents.add_cloud_init(&bytes)?;

@@ -15,7 +15,7 @@ pub(crate) fn is_packed(bytes: &[u8]) -> bool {
 
 /// With time stamp 0, so that equal input gives equal bytes.
 pub(crate) fn pack(bytes: &[u8]) -> Result<Vec<u8>, Error> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder
         .write_all(bytes)
         .and_then(|()| encoder.finish())

@@ -7,11 +7,25 @@ pub use check::flaws;
 use crate::{Account, Error, Node, failed, gzip};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use ignition_config::v3_2 as spec;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 /// The version of the configs that are written.
 pub const VERSION: &str = "3.2.0";
 
+const MOST_NESTED_CONFIGS: usize = 4;
+/// The characters that Ignition's parser of data URLs takes only escaped.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'/')
+    .remove(b':')
+    .remove(b'=')
+    .remove(b'$')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'+');
 const STORAGE_KINDS: [&str; 3] = ["files", "directories", "links"];
 
 pub(crate) fn data_url(bytes: &[u8]) -> String {
@@ -156,6 +170,53 @@ pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
             json!({"tls": {"certificateAuthorities": [{"source": data_url(pem.as_bytes())}]}});
     }
     config
+}
+
+/// A small config that holds `config` compressed, for a platform that limits the size of user-data.
+pub fn compressed(mut config: Value) -> Result<Value, Error> {
+    let files = config
+        .pointer_mut("/storage/files")
+        .and_then(Value::as_array_mut);
+    // gzip finds repeated words in text, but hardly in its base64.
+    for resource in files
+        .into_iter()
+        .flatten()
+        .filter_map(|file| file.get_mut("contents"))
+    {
+        let text = content(resource).and_then(|bytes| String::from_utf8(bytes).ok());
+        if let Some(text) = text.filter(|_| resource["compression"] != "gzip") {
+            resource["source"] = format!("data:,{}", utf8_percent_encode(&text, ESCAPED)).into();
+        }
+    }
+    let packed = BASE64_STANDARD.encode(gzip::pack(config.to_string().as_bytes())?);
+    Ok(pointer(
+        json!({"source": format!("data:;base64,{packed}"), "compression": "gzip"}),
+        None,
+    ))
+}
+
+/// A config with those merged in that it holds as data URLs, as a compressed one does.
+pub fn flatten(config: Value) -> Value {
+    flatten_to_depth(config, MOST_NESTED_CONFIGS)
+}
+
+fn flatten_to_depth(mut config: Value, depth: usize) -> Value {
+    let list = config
+        .pointer_mut("/ignition/config/merge")
+        .and_then(Value::as_array_mut);
+    let Some(list) = list.filter(|_| depth > 0) else {
+        return config;
+    };
+    let mut children = Vec::new();
+    list.retain(|resource| {
+        let child =
+            content(resource).and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+        let child = child.filter(|child| child["ignition"].is_object());
+        child.map(|child| children.push(child)).is_none()
+    });
+    children.into_iter().fold(config, |parent, child| {
+        merge(parent, flatten_to_depth(child, depth - 1))
+    })
 }
 
 /// A config that adds an account. The group `admin` is not on these systems, so sudo comes from a

@@ -188,15 +188,13 @@ impl Node {
         Ok(())
     }
 
-    /// Packs every file that gets smaller by it, for a platform with very little room.
-    pub fn compress_all(&mut self) -> Result<(), Error> {
-        // What it takes to say that a file is packed.
-        const NOTICE_BYTES: usize = 20;
-        for file in self.files.values_mut().filter(|file| !file.is_packed) {
-            let packed = gzip::pack(&file.content)?;
-            if packed.len() + NOTICE_BYTES < file.content.len() {
-                *file = file.with_packed(packed);
-            }
+    /// Undoes [`Node::compress`], since text packs better when the whole user-data is packed.
+    pub fn decompress(&mut self) -> Result<(), Error> {
+        for file in self.files.values_mut().filter(|file| file.is_packed) {
+            *file = Arc::new(File {
+                append: file.append,
+                ..File::new(file.mode, gzip::unpack(&file.content)?)
+            });
         }
         Ok(())
     }

@@ -9,6 +9,12 @@ use std::ops::Range;
 pub struct Part(Vec<u8>);
 
 impl Part {
+    /// A part whose body gzip has packed.
+    pub(crate) fn gzip(packed: &[u8]) -> Self {
+        let headers = "Content-Type: application/x-gzip\r\nContent-Transfer-Encoding: base64";
+        Self(format!("{headers}\r\n\r\n{}", base64_lines(packed, "\n")).into())
+    }
+
     /// cloud-init garbles other than ASCII unless it is encoded.
     pub fn new(content_type: &str, body: &[u8]) -> Self {
         Self(match body.is_ascii() {

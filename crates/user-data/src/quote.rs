@@ -34,6 +34,14 @@ pub fn systemd(text: &str) -> String {
     )
 }
 
+/// A line of a file that systemd's `EnvironmentFile` names.
+pub fn environment_line(name: &str, value: &str) -> String {
+    format!(
+        "{name}=\"{}\"\n",
+        value.replace('\\', r"\\").replace('"', "\\\"")
+    )
+}
+
 /// A PowerShell expression for exactly this string, in ASCII, since Windows PowerShell reads a script without a
 /// byte order mark in the machine's code page. Ordinary values get double quotes, as eksctl gives them.
 pub fn powershell(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! User-data that is a script.
 
-use crate::{Node, quote};
+use crate::{Error, Node, gzip, quote};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
@@ -45,6 +45,16 @@ pub fn powershell(settings: &Value, script: &str) -> String {
         "$Settings = ConvertFrom-Json {}\n\n{script}",
         quote::powershell(&json)
     )
+}
+
+/// A shorter PowerShell script that unpacks `script` and runs it.
+pub fn compressed_powershell(script: &str) -> Result<String, Error> {
+    let packed = BASE64_STANDARD.encode(gzip::pack(script.as_bytes())?);
+    Ok(format!(
+        "$packed = [IO.MemoryStream]::new([Convert]::FromBase64String('{packed}'))\n\
+         $unpacked = [IO.Compression.GZipStream]::new($packed, [IO.Compression.CompressionMode]::Decompress)\n\
+         & ([scriptblock]::Create([IO.StreamReader]::new($unpacked).ReadToEnd()))\n"
+    ))
 }
 
 fn escape(c: char) -> String {

@@ -30,4 +30,4 @@ controlPlane:
   hosts:
   - {name: plain, addresses: [192.0.2.11/24], gateway: 192.0.2.1}
 compute:
-- {name: worker, replicas: 0}
+- {name: worker, replicas: 0, node: {os: debian}}

@@ -3,3 +3,4 @@
 mod access;
 mod method;
 mod nodes;
+mod token_validity;

@@ -48,6 +48,7 @@ mod proxy;
 mod pull_secret;
 mod required;
 pub(crate) mod review;
+mod role_edits;
 mod role_ignition;
 mod scheduler;
 pub(crate) mod single_node;

@@ -11,6 +11,8 @@ const CLUSTER_PROFILE: &str = "OPENSHIFT_INSTALL_EXPERIMENTAL_CLUSTER_PROFILE";
 const SKIP_FIPS_CHECK: &str = "OPENSHIFT_INSTALL_SKIP_HOSTCRYPT_VALIDATION";
 const NO_IMAGE_POLICY: &str = "OPENSHIFT_INSTALL_EXPERIMENTAL_DISABLE_IMAGE_POLICY";
 const RELEASE: &str = "INSTALLER_RELEASE";
+/// The variables that turn a security check off.
+const WAIVERS: [&str; 2] = [NO_IMAGE_POLICY, SKIP_FIPS_CHECK];
 const HONOURED: [&str; 7] = [
     RELEASE,
     NO_IMAGE_POLICY,
@@ -114,6 +116,29 @@ impl Overrides {
             format!("to forget that, run once with {RELEASE_IMAGE}="),
         );
         Some(warning.in_field("releaseImage"))
+    }
+
+    /// Forgets the variables that turn a check off, unless they are set now. A new cluster must not inherit them.
+    pub(crate) fn forget_waivers(&mut self, environment: &Environment) {
+        self.0
+            .retain(|name, _| !WAIVERS.contains(&name.as_str()) || environment.get(name).is_some());
+    }
+
+    /// A warning for each check that is off by a variable of an earlier run.
+    pub(crate) fn remembered_waivers(&self, environment: &Environment) -> Vec<Diagnostic> {
+        let is_only_remembered =
+            |name: &&str| self.0.contains_key(*name) && environment.get(name).is_none();
+        let warning = |name| {
+            Lint::RememberedOverride.warning(
+                format!("{name} was set in an earlier run, and still turns its check off"),
+                format!("to forget that, run once with {name}="),
+            )
+        };
+        WAIVERS
+            .into_iter()
+            .filter(is_only_remembered)
+            .map(warning)
+            .collect()
     }
 
     pub(crate) fn disables_image_policy(&self) -> bool {

@@ -26,6 +26,12 @@ pub struct Plan {
     pub(crate) founder: Option<String>,
     /// Whether the identity was drawn only after the config said that the cluster exists.
     pub(crate) is_stranger: bool,
+    /// Whether `wait-for` has seen the cluster running, and what follows from that.
+    pub(crate) seen: Option<SeenRunning>,
+    /// Whether the directory was begun before version 0.2.0.
+    pub(crate) is_before_0_2: bool,
+    /// When the first of the CAs that the cluster was founded with expires.
+    pub(crate) ca_expiry: Option<Timestamp>,
     /// Whether the directory was begun under the name `openshift-install`.
     pub(crate) is_drop_in: bool,
     /// The CAs that the running cluster's router has published, as PEM.
@@ -42,6 +48,15 @@ pub struct Plan {
     /// The time at which certificates are issued and judged.
     pub now: Timestamp,
     checked_pki: Arc<OnceLock<Result<CheckedFolder>>>,
+}
+
+/// What a successful `wait-for install-complete` means for later runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SeenRunning {
+    /// The same as `installed: true`.
+    Installed,
+    /// Only its refusals. Scripts for openshift-install expect `bootstrap.ign` to stay.
+    KeepsBootFiles,
 }
 
 /// What the user has done to the files of the Machine API.
@@ -77,6 +92,9 @@ impl Plan {
             environment,
             lacks_secrets: false,
             is_stranger: false,
+            seen: None,
+            is_before_0_2: false,
+            ca_expiry: None,
             is_drop_in: false,
             router_ca: String::new(),
             overrides: Overrides::default(),
@@ -99,6 +117,21 @@ impl Plan {
 
     pub(crate) fn is(&self, distribution: Distribution) -> bool {
         self.config.distribution == distribution
+    }
+
+    /// Whether the cluster exists, so that changes which it cannot take are refused.
+    pub(crate) fn has_running_cluster(&self) -> bool {
+        self.config.installed || self.seen.is_some()
+    }
+
+    /// When the CA that a running cluster was founded with expires. `None` before it is installed.
+    pub fn founding_ca_expiry(&self) -> Option<Timestamp> {
+        self.ca_expiry.filter(|_| self.has_running_cluster())
+    }
+
+    /// Whether control-plane nodes may run that lack the timer which renews their certificates.
+    pub fn may_have_nodes_without_renewal(&self) -> bool {
+        self.is_before_0_2 && self.founds_with_kubeadm() && self.targets.has_boot_files()
     }
 
     pub(crate) fn is_openshift(&self) -> bool {

@@ -7,12 +7,12 @@ use super::{
     setup,
 };
 use crate::{
-    foundation::targets::Targets,
+    foundation::{plan::SeenRunning, targets::Targets},
     shared::manifests::edited::{bad_edit, rewrite},
 };
 use asset_graph::{Access, Diagnostic, Error, Result, replace_secret_file};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use install_config::Config;
+use install_config::{Config, Distribution};
 use pki::Certificate;
 use serde_json::Value;
 use std::path::PathBuf;
@@ -85,6 +85,28 @@ impl Cluster {
             )
             .into(),
         )
+    }
+
+    /// Records in the lock that the cluster is running, with the effect of `installed: true`. Under
+    /// the name `openshift-install` the files that boot it stay, and only the refusals hold.
+    /// Returns whether the next run removes those files.
+    pub fn note_running(&self) -> Result<bool> {
+        let Some(config) = &self.config else {
+            return Ok(false);
+        };
+        let store = setup::open_store(&self.options, Access::Write)?;
+        let mut facts = history::recall(&store);
+        let is_drop_in = self.options.is_drop_in || facts.contains_key(history::DROP_IN);
+        let seen = match history::seen_running(&facts) {
+            Some(earlier) => earlier,
+            None if is_drop_in && config.distribution == Distribution::Openshift => {
+                SeenRunning::KeepsBootFiles
+            }
+            None => SeenRunning::Installed,
+        };
+        history::note_running(&mut facts, seen);
+        store.remember(facts)?;
+        Ok(seen == SeenRunning::Installed && !config.installed)
     }
 
     /// Puts the router's CAs into the kubeconfig, in place of its earlier ones. The lock remembers

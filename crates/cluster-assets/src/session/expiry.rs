@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use pki::Details;
 use serde_json::Value;
-use user_data::ignition;
+use user_data::{cloud_init, ignition};
 
 /// `-----BEGIN CERT` in base64.
 const ENCODED_PEM: &str = "LS0tLS1CRUdJTiBDRVJU";
@@ -84,6 +84,8 @@ fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
     if bytes.starts_with(b"-----BEGIN") {
         return Details::all_in(bytes);
     }
+    let inside = cloud_init::decompressed(bytes);
+    let bytes = inside.as_deref().unwrap_or(bytes);
     let as_yaml = || {
         yaml::decode(bytes)
             .and_then(|text| yaml::documents(&text))

@@ -1,8 +1,15 @@
 //! What the lock remembers of the cluster from one run to the next.
 
-use crate::{distributions::kubernetes::kubeadm_files::INIT_PATH, foundation::plan::Plan};
-use asset_graph::{Diagnostic, Store};
-use install_config::{Config, Lint};
+use crate::{
+    distributions::kubernetes::{
+        control_plane::EncryptionKey,
+        kubeadm_files::{ENCRYPTION_FLAG, INIT_PATH},
+        nodes::BootstrapToken,
+    },
+    foundation::plan::{Plan, SeenRunning},
+};
+use asset_graph::{Asset, Diagnostic, Store};
+use install_config::{Config, Defaults, Lint};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -11,6 +18,14 @@ pub(super) const STRANGER: &str = "identity-is-newer-than-cluster";
 pub(super) const DROP_IN: &str = "begun-as-openshift-install";
 pub(super) const ROUTER_CA: &str = "router-ca";
 pub(super) const MACHINE_API: &str = "machineAPI";
+pub(super) const CA_EXPIRY: &str = "founding-ca-expiry";
+const INSTALLED: &str = "installed";
+const KEEPS_BOOT_FILES: &str = "keep-boot-files";
+/// The version whose defaults the directory has. A lock without it was written by 0.1.
+const DEFAULTS: &str = "defaults";
+const TODAYS_DEFAULTS: &str = "0.2";
+const FIRST_DEFAULTS: &str = "0.1";
+const ENCRYPTION: &str = "kubernetes.encryptSecrets";
 const FOUNDER: &str = "founder";
 const PODS: &str = "networking.clusterNetwork";
 const SERVICES: &str = "networking.serviceNetwork";
@@ -40,10 +55,7 @@ pub(super) fn fixed_facts(config: &Config) -> Facts {
         (ENDPOINT, config.kubernetes.endpoint.clone()),
         ("kubernetes.vip", join(config.kubernetes.vip)),
         ("fips", config.fips.to_string()),
-        (
-            "kubernetes.encryptSecrets",
-            config.kubernetes.encrypt_secrets.to_string(),
-        ),
+        (ENCRYPTION, config.kubernetes.encrypt_secrets.to_string()),
     ];
     facts.map(|(field, value)| (field.into(), value)).into()
 }
@@ -61,6 +73,15 @@ pub(super) fn to_remember(plan: &Plan) -> Facts {
     }
     if !plan.config.kubernetes.version.is_empty() {
         facts.insert(VERSION.into(), plan.config.kubernetes.version.clone());
+    }
+    let defaults = if plan.is_before_0_2 {
+        FIRST_DEFAULTS
+    } else {
+        TODAYS_DEFAULTS
+    };
+    facts.insert(DEFAULTS.into(), defaults.into());
+    if let Some(seen) = plan.seen {
+        note_running(&mut facts, seen);
     }
     if plan.is_stranger {
         facts.insert(STRANGER.into(), true.to_string());
@@ -91,6 +112,49 @@ pub(super) fn recall(store: &Store) -> Facts {
     facts
 }
 
+/// Records that `wait-for` has seen the cluster running. That also proves the identity to be its own.
+pub(super) fn note_running(facts: &mut Facts, seen: SeenRunning) {
+    let value = match seen {
+        SeenRunning::Installed => "true",
+        SeenRunning::KeepsBootFiles => KEEPS_BOOT_FILES,
+    };
+    facts.insert(INSTALLED.into(), value.into());
+    facts.remove(STRANGER);
+}
+
+pub(super) fn seen_running(facts: &Facts) -> Option<SeenRunning> {
+    Some(match facts.get(INSTALLED)?.as_str() {
+        KEEPS_BOOT_FILES => SeenRunning::KeepsBootFiles,
+        _ => SeenRunning::Installed,
+    })
+}
+
+/// The defaults that keep a cluster as it is. Where there is no lock, an identity that was
+/// supplied or kept tells whether its cluster encrypts.
+pub(super) fn defaults(store: &Store, last: &Facts, starts_over: bool) -> Defaults {
+    let installed = seen_running(last) == Some(SeenRunning::Installed);
+    if starts_over {
+        return Defaults {
+            installed,
+            ..Defaults::default()
+        };
+    }
+    let has = |name: String| store.identity().any(|(own, _)| own == name);
+    let by_identity = has(BootstrapToken.name()).then(|| has(EncryptionKey.name()));
+    let has_lock = store.targets().next().is_some();
+    Defaults {
+        installed,
+        encrypt_secrets: last
+            .get(ENCRYPTION)
+            .map(|value| value == "true")
+            .or(by_identity),
+        is_before_0_2: match last.get(DEFAULTS) {
+            Some(version) => version == FIRST_DEFAULTS,
+            None => has_lock || by_identity == Some(false),
+        },
+    }
+}
+
 pub(super) fn generated_object(store: &Store, path: &str, kind: &str) -> Option<Value> {
     let text = yaml::decode(&store.last_generated(path)?).ok()?;
     let objects = yaml::documents(&text).ok()?;
@@ -112,8 +176,12 @@ fn from_kubeadm_files(store: &Store) -> Option<Facts> {
         .as_str()?
         .trim_start_matches('v');
     facts.insert(VERSION.into(), version.into());
-    let encrypts = cluster["apiServer"]["extraArgs"].is_array();
-    facts.insert("kubernetes.encryptSecrets".into(), encrypts.to_string());
+    let mut flags = cluster["apiServer"]["extraArgs"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let encrypts = flags.any(|flag| flag["name"] == ENCRYPTION_FLAG);
+    facts.insert(ENCRYPTION.into(), encrypts.to_string());
     facts.extend(founder_of_files(store).map(|name| (FOUNDER.into(), name)));
     Some(facts)
 }
@@ -163,7 +231,7 @@ pub(super) fn founder(facts: &Facts) -> Option<String> {
 
 pub(super) fn founder_gone(plan: &Plan) -> Option<Diagnostic> {
     let (founder, pool) = (plan.founder.as_ref()?, plan.config.control_plane.as_ref()?);
-    if plan.config.installed || pool.hosts.iter().any(|host| host.name == *founder) {
+    if plan.has_running_cluster() || pool.hosts.iter().any(|host| host.name == *founder) {
         return None;
     }
     let warning = Lint::FounderGone.warning(

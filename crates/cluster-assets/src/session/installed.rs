@@ -5,12 +5,12 @@ use crate::{
     distributions::kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
     foundation::{plan::Plan, targets::Targets},
 };
-use asset_graph::{Asset, Diagnostic, Edit, Error, Outcome, Result, Store};
+use asset_graph::{Action, Asset, Diagnostic, Edit, Error, Outcome, Result, Store};
 use install_config::Lint;
 
-pub(super) const WAY_OUT: &str = "for a new cluster, remove `installed` from the config";
+pub(super) const WAY_OUT: &str = "for a new cluster, set `installed: false` in the config";
 pub(super) fn check_changes(plan: &Plan, last: &Facts) -> Result<()> {
-    if !plan.config.installed {
+    if !plan.has_running_cluster() {
         return Ok(());
     }
     let mut faults = Vec::new();
@@ -47,7 +47,7 @@ fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
         "was {before} and is now {now}, but an installed cluster goes up one minor version at a time"
     );
     let fix = format!(
-        "use 1.{from} or 1.{next}; if the cluster runs {now}, run once without `installed`"
+        "use 1.{from} or 1.{next}; if the cluster runs {now}, run once with `installed: false`"
     );
     Some(Diagnostic::error(problem, fix).in_field(VERSION))
 }
@@ -55,28 +55,27 @@ fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
 /// `recorded` are the targets of earlier runs. A new directory may have been given the cluster's secrets.
 pub(super) fn is_stranger(plan: &Plan, store: &Store, recorded: &Targets, last: &Facts) -> bool {
     let config = &plan.config;
-    let has_own_authorities = config.control_plane.is_some() && config.pki.folder.is_none();
+    let needs_keys = config.control_plane.is_some()
+        && (config.pki.folder.is_none() || config.kubernetes.encrypt_secrets);
     let has_identity =
-        recorded.has_boot_files() || recorded.is_empty() && store.secrets_path().exists();
-    config.installed
-        && has_own_authorities
-        && (!has_identity || last.contains_key(history::STRANGER))
+        recorded.has_boot_files() || recorded.is_empty() && store.identity().next().is_some();
+    config.installed && needs_keys && (!has_identity || last.contains_key(history::STRANGER))
 }
 
 pub(super) fn without_identity(plan: &Plan) -> Option<Diagnostic> {
     if !plan.is_stranger {
         return None;
     }
-    let warning = Lint::InstalledWithoutIdentity.warning(
-        "is set, but no cluster has been made from this directory",
-        "restore state/, or remove the line until the cluster is up",
+    let error = Lint::InstalledWithoutIdentity.error(
+        "is set, but this directory lacks the cluster's keys, and new ones would open nothing",
+        "restore state/ or name the identity with --secrets; or remove the line until the cluster is up",
     );
-    Some(warning.in_field("installed"))
+    Some(error.in_field("installed"))
 }
 
 pub(super) fn manifests_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {
     let is_edit = |folder: &&str| outcome.changed.contains(&format!("added/{folder}"));
-    if !plan.config.installed || !plan.manifest_folders().iter().any(is_edit) {
+    if !plan.has_running_cluster() || !plan.manifest_folders().iter().any(is_edit) {
         return None;
     }
     let warning = Lint::ManifestsNotApplied.warning(
@@ -88,7 +87,10 @@ pub(super) fn manifests_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Di
 
 pub(super) fn init_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {
     let init = outcome.files.iter().find(|file| file.path == INIT_PATH)?;
-    let is_changed = init.edit == Edit::Edited && outcome.changed.contains(&InitFile.name());
+    let is_changed = match init.edit {
+        Edit::Edited => outcome.changed.contains(&InitFile.name()),
+        _ => init.action() == Action::Update && init.base() != init.generated(),
+    };
     if !plan.config.installed || !is_changed {
         return None;
     }

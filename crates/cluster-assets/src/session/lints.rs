@@ -9,14 +9,15 @@ use crate::{
     foundation::plan::Plan,
     shared::{
         manifests::{extra, split::is_without_content},
-        nodes::pools::{NodeField, worker_replicas},
-        platforms::{
-            assets::missing_facts, interface::AZURE_USER_DATA_LIMIT, machines, registry::platform,
+        nodes::{
+            boot_file::size_limit,
+            pools::{NodeField, worker_replicas},
         },
+        platforms::{assets::missing_facts, machines, registry::platform},
     },
 };
 use asset_graph::{Diagnostic, Edit, FileReport, Outcome, Store};
-use install_config::{Distribution, Lint};
+use install_config::{Distribution, Lint, Pool};
 use std::{borrow::Cow, collections::BTreeSet};
 use user_data::contents::Contents;
 
@@ -65,7 +66,7 @@ pub(crate) fn of_outcome(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
     for path in &outcome.skipped {
         warnings.push(skipped_file(path));
     }
-    let limit = user_data_limit(plan);
+    let limit = size_limit(&plan.config);
     for file in &outcome.files {
         let found = [
             layout_lost(file),
@@ -294,35 +295,25 @@ fn edit_misses_hosts(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     ))
 }
 
-/// In bytes, and whose it is.
-fn user_data_limit(plan: &Plan) -> Option<(usize, &str)> {
-    let config = &plan.config;
-    match config.distribution {
-        Distribution::Kubernetes => Some((
-            platform(config).ok()?.info().user_data_limit?,
-            &config.platform.name,
-        )),
-        Distribution::Aks => Some((AZURE_USER_DATA_LIMIT, "azure")),
-        _ => None,
-    }
-}
-
 fn too_large(plan: &Plan, file: &FileReport, (limit, whose): (usize, &str)) -> Option<Diagnostic> {
     let size = file.size()?;
     let (folder, _) = file.path.split_once('/')?;
-    if size <= limit || !["user-data", "hosts", "pointers"].contains(&folder) {
+    // A shell script is run by hand, on a machine that has already booted.
+    let is_user_data =
+        ["user-data", "hosts", "pointers"].contains(&folder) && !file.path.ends_with(".sh");
+    if size <= limit || !is_user_data || !file.is_settled() {
         return None;
     }
     let can_have_pointer = file.path.ends_with(".ign") && folder != "pointers";
     let fix = if !can_have_pointer {
-        "gzip it, or serve it and boot from an #include of its URL"
+        "apply large manifests with kubectl instead; or serve the file, boot from an #include of its URL, and add user-data-too-large to `allow`"
     } else if plan.config.pointer_url.is_none() {
         "set pointerURL, and boot from pointers/"
     } else {
         return None;
     };
     let problem = format!("is {size} bytes, over the limit of {limit} for user-data on {whose}");
-    Some(Lint::UserDataTooLarge.warning(problem, fix))
+    Some(Lint::UserDataTooLarge.error(problem, fix))
 }
 
 /// One file stands for all of the Machines.
@@ -354,8 +345,25 @@ fn no_machine_sets(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {
     let workers = worker_replicas(&plan.config);
     let has_machine_api =
         plan.is_openshift() && platform(&plan.config).ok()?.info().has_machine_api;
-    if !has_machine_api || workers == 0 || plan.targets.is_empty() {
+    if !has_machine_api || plan.targets.is_empty() {
         return None;
+    } else if workers == 0 {
+        let has_settings = |pool: &&Pool| {
+            pool.platform
+                .as_object()
+                .is_some_and(|platforms| !platforms.is_empty())
+        };
+        let pool = plan.config.pools().find(has_settings)?;
+        let problem = format!(
+            "is not set, so no Machines are written, and the platform settings of the pool {} shape nothing",
+            pool.name
+        );
+        let fix = "give the machines these settings yourself, or on a cloud set machineAPI: true";
+        return Some(
+            Lint::NoMachineSets
+                .warning(problem, fix)
+                .in_field("machineAPI"),
+        );
     }
     let problem = "no Machines or MachineSets are written, unlike with openshift-install";
     let warning = Lint::NoMachineSets.warning(

@@ -29,6 +29,8 @@ pub struct Options {
     pub environment: Environment,
     /// For a session that only reads: a secret of the config may be out of reach.
     pub spares_secrets: bool,
+    /// For a session that will rotate the whole identity: the new cluster gets today's defaults.
+    pub starts_over: bool,
 }
 
 impl Options {
@@ -42,6 +44,7 @@ impl Options {
             deny_warnings: false,
             is_drop_in: false,
             spares_secrets: false,
+            starts_over: false,
             environment,
         }
     }

@@ -25,7 +25,7 @@ pub(super) fn check(plan: &Plan, rotate: &Rotate) -> Result<()> {
             .find(|name| is_fixed(name) && folder_stem(plan, name).is_none()),
         Rotate::Nothing => None,
     };
-    let Some(what) = what.filter(|_| plan.config.installed) else {
+    let Some(what) = what.filter(|_| plan.has_running_cluster()) else {
         return Ok(());
     };
     let problem = format!("the cluster exists, and would not follow a change of {what}");

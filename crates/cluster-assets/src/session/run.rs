@@ -3,6 +3,7 @@
 use super::{
     confidential,
     expiry::Expiry,
+    founding_ca,
     git::{self, Holders, Scope},
     history, installed, lints,
     options::{Choices, Listener, Options},
@@ -109,7 +110,12 @@ impl<'a> Session<'a> {
             Overrides::read(store.overrides(), &options.environment)?;
         let (now, clock_warning) = setup::overridden_clock(&options.environment)?.unzip();
         let now = now.unwrap_or_else(Timestamp::now);
+        if options.starts_over {
+            overrides.forget_waivers(&options.environment);
+        }
+        warnings.extend(overrides.remembered_waivers(&options.environment));
         let last = history::recall(&store);
+        let defaults = history::defaults(&store, &last, options.starts_over);
         let pin = Pin::read(&options.dir);
         let mut loaded = setup::load_config(options, &text, &overrides, |context| {
             context.unwritten = unwritten;
@@ -117,6 +123,7 @@ impl<'a> Session<'a> {
                 lacks_secrets || options.spares_secrets && access == Access::Read;
             context.last_version = last.get(history::VERSION).cloned();
             context.now = now;
+            context.defaults = defaults;
             context.pin = pin.clone().unwrap_or_default();
         });
         let reporter = Reporter::new(listener, options, &mut loaded);
@@ -146,6 +153,9 @@ impl<'a> Session<'a> {
         plan.unwritten_facts = unwritten_facts;
         plan.lacks_secrets = lacks_secrets;
         plan.now = now;
+        plan.is_before_0_2 = defaults.is_before_0_2;
+        plan.seen = history::seen_running(&last).filter(|_| !plan.config.denies_being_installed());
+        plan.ca_expiry = founding_ca::recall(&plan, &store, &last);
         plan.is_drop_in =
             last.contains_key(history::DROP_IN) || options.is_drop_in && recorded.is_empty();
         plan.router_ca = last.get(history::ROUTER_CA).cloned().unwrap_or_default();
@@ -156,9 +166,11 @@ impl<'a> Session<'a> {
                 || !recorded.has_boot_files() && machines::can_be_written(&plan);
         }
         plan.touched_sets = touched::find(&store, &options.dir, &[])?;
-        installed::check_changes(&plan, &last).map_err(|error| reporter.locate(error))?;
+        // An installed cluster refuses the rotation itself, which says more.
+        if !options.starts_over {
+            installed::check_changes(&plan, &last).map_err(|error| reporter.locate(error))?;
+        }
         plan.is_stranger = installed::is_stranger(&plan, &store, &recorded, &last);
-        reporter.warn(installed::without_identity(&plan));
         reporter.warn(lints::of_store(&plan, &store));
         let inline_secrets = lints::real_secrets(&plan, loaded.inline_secrets);
         reporter.warn(lints::of_secrets(&plan, &inline_secrets));
@@ -187,10 +199,14 @@ impl<'a> Session<'a> {
     }
 
     /// Brings the directory up to date: all of it, or on an error none.
-    pub fn create(self, choices: &Choices) -> Result<Created> {
+    pub fn create(mut self, choices: &Choices) -> Result<Created> {
         let mut outcome = self.dry_run(choices)?;
         let expiry = Expiry::first(&outcome, FileReport::result);
         Expiry::check(expiry.as_ref(), self.plan.now)?;
+        self.plan.ca_expiry = founding_ca::after_run(&self.plan, &outcome, &choices.rotate);
+        if let Some(time) = self.plan.ca_expiry {
+            outcome.remember(history::CA_EXPIRY, time.to_string());
+        }
         let holders = self.keep_secrets_from_git(&mut outcome)?;
         let (dir, programs) = (
             setup::resolve(&self.plan.dir)?,
@@ -388,6 +404,8 @@ impl<'a> Session<'a> {
         scope: Scope,
     ) -> Option<Error> {
         let mut findings = lints::of_outcome(&self.plan, outcome);
+        findings.extend(installed::without_identity(&self.plan));
+        findings.extend(founding_ca::warning(&self.plan));
         // This warning names the keys of the user's maps.
         for finding in findings
             .iter_mut()

@@ -30,6 +30,11 @@ impl Config {
             .chain(variants.map(Cow::Owned))
     }
 
+    /// Whether the config has `installed: false`, as opposed to no such line.
+    pub fn denies_being_installed(&self) -> bool {
+        self.values["installed"] == false
+    }
+
     /// The mirrors, in either spelling.
     pub fn mirrors(&self) -> impl Iterator<Item = &Mirror> {
         self.image_content_sources
@@ -115,9 +120,16 @@ impl Host {
 }
 
 impl NodeFile {
-    /// The mode as a number.
+    /// The mode as a number. Without one, only root may read a secret.
     pub fn permissions(&self) -> u32 {
-        u32::from_str_radix(&self.mode, 8).unwrap_or(0o644)
+        u32::from_str_radix(&self.mode, 8).unwrap_or_else(|_| {
+            let has_key = String::from_utf8_lossy(self.bytes()).contains("PRIVATE KEY-----");
+            if self.is_confidential || has_key {
+                0o600
+            } else {
+                0o644
+            }
+        })
     }
 
     /// The content, which may be empty.

@@ -179,8 +179,8 @@ fn thumbprint(draft: &mut Draft, vcenter: &str) {
         );
         draft.set(&path, draft.text(&path).to_uppercase());
     } else if draft.founds_with_kubeadm() {
-        let problem = "is not set, so the password is sent to whoever answers as the vCenter";
-        draft.warn(Lint::UnverifiedVcenter, &path, problem, fix);
+        let problem = "is not set, so the password would be sent to whoever answers as the vCenter";
+        draft.refuse(Lint::UnverifiedVcenter, &path, problem, fix);
     }
 }
 

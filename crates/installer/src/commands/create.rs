@@ -8,7 +8,7 @@ use crate::{
     workspace::{self, choices},
 };
 use asset_graph::{Access, Action, Edit};
-use cluster_assets::{Created, Expiry, Target, Targets};
+use cluster_assets::{Created, Expiry, Plan, Target, Targets};
 use jiff::Timestamp;
 use std::path::{Component, Path, PathBuf};
 
@@ -70,7 +70,12 @@ pub(super) fn report(created: &Created) {
     }
     if let Some(expiry) = &created.expiry {
         let validity = valid_until(expiry, created.plan.now);
-        tracing::info!("{validity}; a rerun renews certificates on the same keys.");
+        tracing::info!(
+            "{validity}. A rerun renews the certificates in these files, on the same keys."
+        );
+    }
+    for line in running_certificates(&created.plan) {
+        tracing::info!("{line}");
     }
     tracing::info!("Next: {}", created.plan.next_step());
 }
@@ -127,15 +132,32 @@ fn summarize(created: &Created) {
 }
 
 pub(super) fn valid_until(expiry: &Expiry, now: Timestamp) -> String {
-    let left = match (expiry.time.as_second() - now.as_second() + 1800) / 3600 {
-        _ if expiry.time < now => {
-            return format!(
-                "Expired on {} ({} in {})",
-                expiry.time, expiry.common_name, expiry.path
-            );
-        }
+    let (time, name, path) = (expiry.time, &expiry.common_name, &expiry.path);
+    if time < now {
+        format!("Expired on {time} ({name} in {path})")
+    } else {
+        format!(
+            "Valid until {time}, {} from now ({name} in {path})",
+            time_until(time, now)
+        )
+    }
+}
+
+/// What to say of the certificates in a running cluster, which no rerun renews.
+pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(time) = plan.founding_ca_expiry() {
+        lines.push(format!("The CA that the cluster was founded with is valid until {time}. No rerun renews the nodes' copy."));
+    }
+    if plan.may_have_nodes_without_renewal() {
+        lines.push("Control-plane nodes that booted from files of version 0.1 do not renew their certificates. Check them with `kubeadm certs check-expiration`.".into());
+    }
+    lines
+}
+
+fn time_until(time: Timestamp, now: Timestamp) -> String {
+    match (time.as_second() - now.as_second() + 1800) / 3600 {
         hours @ ..=48 => count(hours as usize, "hour"),
         hours => count(hours as usize / 24, "day"),
-    };
-    format!("Valid until {}, {left} from now", expiry.time)
+    }
 }

@@ -6,16 +6,15 @@ use crate::{
     workspace,
 };
 use asset_graph::{Access, Action, Edit, FileReport, Outcome};
-use cluster_assets::{Censor, Expiry, Targets};
+use cluster_assets::{Censor, Expiry, Plan, Targets};
 use install_config::Lint;
-use jiff::Timestamp;
 
 /// What a rerun would do, and whatever would stop it.
 pub(super) struct Preview {
     pub(super) outcome: Outcome,
     /// A sentence each.
     pub(super) problems: Vec<String>,
-    pub(super) now: Timestamp,
+    pub(super) plan: Plan,
     pub(super) censor: Censor,
     pub(super) expiry: Option<Expiry>,
     is_new: bool,
@@ -54,7 +53,7 @@ impl Preview {
             problems,
             censor: preview.censor,
             expiry: preview.expiry,
-            now: session.plan().now,
+            plan: session.plan().clone(),
             is_new: session.plan().targets().is_empty(),
             would_fail,
             was_interrupted: preview.was_interrupted,

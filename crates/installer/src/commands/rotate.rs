@@ -2,16 +2,18 @@ use super::create;
 use crate::{
     cli::{Global, Rerun},
     failure::Result,
-    terminal::{self, abridged},
+    terminal::{self, Terminal, abridged},
     workspace,
 };
 use asset_graph::{Access, Action, Outcome, Rotate};
-use cluster_assets::Target;
+use cluster_assets::{Session, Target};
 
 /// No names means all.
 pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Rerun) -> Result {
     let access = if dry_run { Access::Read } else { Access::Write };
-    let session = workspace::open(global, access, Target::Manifests.into())?;
+    let mut options = workspace::options(global);
+    options.starts_over = names.is_empty();
+    let session = Session::open(&options, access, Target::Manifests.into(), &Terminal)?;
     let mut choices = workspace::choices(rerun);
     choices.rotate = match names {
         [] => Rotate::All,
@@ -27,12 +29,13 @@ pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Reru
     };
     if let Some(folder) = &pki_folder {
         tracing::info!(
-            "pki.folder ({}) is left alone: its CAs and service-account key are not rotated.",
+            "pki.folder ({}) is left alone: its CAs and service-account key are used as they are.",
             folder.display()
         );
     }
     let consequence = if !names.is_empty() {
-        "A cluster that is already running keeps the old values, and does not accept the new ones."
+        "Only the files have changed, and nothing is revoked. A running cluster still accepts the old \
+         certificates, tokens and passwords until they expire or you remove them there."
     } else if pki_folder.is_some() {
         "Unless you have replaced the CAs in pki.folder, earlier kubeconfigs and control-plane files \
          still open a cluster made from these."
@@ -49,10 +52,10 @@ fn report(outcome: &Outcome, dry_run: bool) -> String {
         .iter()
         .filter(|file| matches!(file.action(), Action::Update | Action::Merge));
     let changed: Vec<&String> = changed.map(|file| &file.path).collect();
-    let (replaces, invalidates) = if dry_run {
-        ("Would replace", "would invalidate")
+    let (replaces, changes) = if dry_run {
+        ("Would replace", "would change")
     } else {
-        ("Replaced", "invalidates")
+        ("Replaced", "changes")
     };
     let mut text = format!(
         "{replaces}: {}\n",
@@ -63,10 +66,7 @@ fn report(outcome: &Outcome, dry_run: bool) -> String {
         }
     );
     if !changed.is_empty() {
-        text += &format!(
-            "That {invalidates} every earlier copy of: {}\n",
-            abridged(&changed, 20)
-        );
+        text += &format!("That {changes} these files: {}\n", abridged(&changed, 20));
     }
     text
 }

@@ -1,5 +1,5 @@
 use super::{
-    create::valid_until,
+    create::{running_certificates, valid_until},
     preview::{Preview, action_name},
 };
 use crate::{
@@ -53,7 +53,10 @@ fn as_text(preview: &Preview, expiry: Option<&Expiry>) -> String {
         text += &row("", &format!("  why: {}", file.why.join(" -> ")));
     }
     if let Some(expiry) = expiry {
-        text += &format!("{}.\n", valid_until(expiry, preview.now));
+        text += &format!("{}.\n", valid_until(expiry, preview.plan.now));
+    }
+    for line in running_certificates(&preview.plan) {
+        text += &format!("{line}\n");
     }
     format!("{text}{}\n", preview.verdict())
 }
@@ -83,7 +86,9 @@ fn as_json(preview: &Preview, expiry: Option<&Expiry>) -> Value {
         "stale": stale,
         "renew": renew,
         "validUntil": expiry.map(|expiry| expiry.time),
-        "expired": expiry.is_some_and(|expiry| expiry.time < preview.now),
+        "expiringCertificate": expiry.map(|expiry| json!({"name": expiry.common_name, "path": expiry.path})),
+        "foundingCAValidUntil": preview.plan.founding_ca_expiry(),
+        "expired": expiry.is_some_and(|expiry| expiry.time < preview.plan.now),
         "problems": preview.problems,
     })
 }

@@ -7,7 +7,7 @@ use crate::{
     terminal, workspace,
 };
 use cluster_assets::Cluster;
-use install_config::Distribution;
+use install_config::{Config, Distribution};
 use remote::cluster::{self, Admit, Watch};
 use std::io::IsTerminal;
 use user_data::quote;
@@ -59,12 +59,26 @@ pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
         tell_password(&cluster, options.show_password);
     }
     tracing::info!("Time elapsed: {}", watch.elapsed());
-    if cluster.config().is_some_and(|config| !config.installed) {
-        tracing::info!(
-            "Next: add `installed: true` to install-config.yaml and run `installer create ignition-configs`, so that no file can found a second cluster."
+    note_running(&cluster);
+    Ok(())
+}
+
+/// The cluster is up even if its directory is read-only, so a failure here is a warning.
+fn note_running(cluster: &Cluster) {
+    if cluster.config().is_some_and(Config::denies_being_installed) {
+        return tracing::info!(
+            "Next: change `installed` to true in install-config.yaml and run `installer create ignition-configs`, so that no file can found a second cluster."
         );
     }
-    Ok(())
+    match cluster.note_running() {
+        Ok(true) => tracing::info!(
+            "state/lock.json now records the cluster as installed. Next: run `installer create ignition-configs`, so that no file can found a second cluster."
+        ),
+        Ok(false) => {}
+        Err(error) => tracing::warn!(
+            "cannot record that the cluster is installed: {error}; add `installed: true` to install-config.yaml"
+        ),
+    }
 }
 
 pub(super) fn admit(global: &Global, any_host: bool, limits: &Limits) -> Result {

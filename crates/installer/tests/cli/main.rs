@@ -2,6 +2,7 @@
 
 mod ci;
 mod commands;
+mod defaults;
 mod edits;
 mod fleet;
 mod git;

@@ -95,23 +95,10 @@ fn user_data_is_measured_against_novas_limit() {
     );
     dir.shell("sed -i '/^platform:/d' install-config.yaml");
     dir.append(CONFIG, "platform: {openstack: {cloud: example}}\n");
-    assert!(
-        dir.ok("create user-data")
-            .err
-            .contains("over the limit of 49149")
-    );
-}
-
-#[test]
-fn a_bare_name_or_namespace_is_quoted() {
-    let dir = Dir::openshift("openshift");
-    for (path, metadata) in [("a", "name: 1.30"), ("b", "name: b, namespace: 1.30")] {
-        let text = format!("apiVersion: v1\nkind: Pod\nmetadata: {{{metadata}}}\n");
-        dir.write(&format!("manifests/{path}.yaml"), text);
-    }
-    dir.ok("create ignition-configs");
-    let shipped = dir.shipped("bootstrap.ign");
-    for name in ["a", "b"] {
-        assert!(shipped[&format!("/opt/openshift/manifests/{name}.yaml")].contains("\"1.30\""));
-    }
+    dir.ok("create user-data");
+    assert!(dir.read("user-data/worker.yaml").len() < 20_000);
+    dir.shell("head -c 50000 /dev/urandom | base64 | sed 's/^/# /' >>own");
+    dir.refuses(3, "create user-data", &["over the limit of 49149"]);
+    dir.append(CONFIG, "allow: [user-data-too-large]\n");
+    dir.ok("create user-data");
 }

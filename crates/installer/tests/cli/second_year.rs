@@ -85,7 +85,7 @@ fn an_installed_cluster_refuses_what_it_cannot_take() {
             "{endpoint: api.demo.example.com, vip: 192.0.2.10, version",
             "kubernetes.vip",
         ),
-        (", encryptSecrets: true", "", "encryptSecrets"),
+        ("Secrets: true", "Secrets: false", "encryptSecrets"),
         ("1.35.2", "1.34.9", "one minor version at a time"),
         ("1.35.2", "1.37.0", "one minor version at a time"),
         (
@@ -120,29 +120,83 @@ fn an_installed_cluster_refuses_what_it_cannot_take() {
             .contains("the cluster's own copy")
     );
     assert!(!dir.ok("create user-data").err.contains("not-applied"));
+    dir.ok("reset kubeadm");
+    dir.replace(CONFIG, "{version", "{extraSANs: [a.example.com], version");
+    assert!(
+        dir.ok("create user-data")
+            .err
+            .contains("the cluster's own copy")
+    );
 }
 
 #[test]
-fn an_identity_that_is_newer_than_its_cluster_is_warned_of_on_every_run() {
-    let (first, second, third) = (with_hosts(), Dir::empty(), Dir::empty());
-    for dir in [&second, &third] {
-        dir.write(CONFIG, first.read(CONFIG) + "installed: true\n");
-    }
-    third.write(SECRETS, first.read(SECRETS));
-    for _ in 0..2 {
-        assert!(
-            second
-                .ok("create user-data")
-                .err
-                .contains("without-identity")
-        );
-        assert!(
-            !third
-                .ok("create user-data")
-                .err
-                .contains("without-identity")
-        );
-    }
+fn an_installed_cluster_gets_no_new_identity() {
+    let (first, second) = (with_hosts(), Dir::empty());
+    second.write(CONFIG, first.read(CONFIG) + "installed: true\n");
+    second.refuses(3, "create manifests", &["lacks the cluster's keys"]);
+    // The CAs alone are not enough, since a new encryption key would read no Secret.
+    second.ok("create pki --path pki");
+    second.append(CONFIG, "pki: {folder: pki}\n");
+    second.refuses(3, "create user-data", &["lacks the cluster's keys"]);
+    second.replace(CONFIG, "pki: {folder: pki}\n", "");
+    second.write(SECRETS, first.read(SECRETS));
+    second.ok("create user-data");
+}
+
+#[test]
+fn the_end_of_the_founding_ca_is_told_after_a_renewal() {
+    let dir = with_hosts();
+    dir.append(CONFIG, "installed: true\n");
+    let at = |now: &str, command: &str| {
+        let ran = expect(0, dir.command(command).env("INSTALLER_NOW", now));
+        ran.out + &ran.err
+    };
+    let renewed = at("2036-01-01T00:00:00Z", "create user-data");
+    assert!(
+        renewed.contains("(kubernetes-admin in auth/kubeconfig)"),
+        "{renewed}"
+    );
+    assert!(
+        renewed.contains("founded with is valid until 2039-12-30")
+            && !renewed.contains("ca-expiring")
+    );
+    let late = at("2039-10-01T00:00:00Z", "status --output json");
+    assert!(
+        late.contains("\"foundingCAValidUntil\": \"2039-12-30") && late.contains("[ca-expiring]"),
+        "{late}"
+    );
+
+    // The cluster has been given the renewed CA.
+    dir.replace(CONFIG, "installed: true", "installed: false");
+    at("2039-10-01T00:00:00Z", "create user-data");
+    dir.replace(CONFIG, "installed: false", "installed: true");
+    assert!(at("2039-10-01T00:00:00Z", "status").contains("founded with is valid until 2045-"));
+}
+
+#[test]
+fn replacing_a_control_plane_host_changes_no_other_hosts_file() {
+    let host = |name: &str, last: u8| {
+        format!("\n  - {{name: {name}, interface: eth0, addresses: [192.0.2.{last}/32]}}")
+    };
+    let config = |third: String| {
+        let network = "networking: {machineNetwork: [{cidr: 192.0.2.0/24}]}\nproxy: {httpProxy: 'http://a.example.com'}";
+        format!(
+            "{network}\ncontrolPlane:\n  hosts:{}{}{third}",
+            host("a", 11),
+            host("b", 12)
+        )
+    };
+    let dir = Dir::kubernetes(&config(host("c", 13)));
+    dir.ok("create user-data");
+    assert!(dir.shipped("hosts/a.ign")["/etc/installer/node.env"].contains("192.0.2.13:6443"));
+    dir.append(CONFIG, "installed: true\n");
+    dir.ok("create user-data");
+    let peers =
+        || ["hosts/a.ign", "hosts/b.ign", "user-data/worker.ign"].map(|path| dir.read(path));
+    let before = peers();
+    dir.configure(&format!("installed: true\n{}", config(host("d", 14))));
+    dir.ok("create user-data");
+    assert!(peers() == before && dir.path("hosts/d.ign").exists());
 }
 
 #[test]

@@ -31,6 +31,13 @@ impl Dir {
     pub(crate) fn example(name: &str) -> Self {
         let dir = Self::empty();
         dir.ok(&format!("create install-config --example {name}"));
+        if name == "kubernetes" {
+            dir.replace(
+                CONFIG,
+                "controlPlane:",
+                "kubernetes:\n  version: 1.34.3\ncontrolPlane:",
+            );
+        }
         dir
     }
 

@@ -22,6 +22,8 @@ pub(crate) fn of_directory(case: &Case) -> BTreeMap<String, String> {
         let mut text = case.read(&path);
         if path.ends_with(".ign") {
             text = viewer.take_ignition_apart(&path, &text, &mut view);
+        } else if let Some(inside) = user_data::cloud_init::decompressed(text.as_bytes()) {
+            text = format!("(compressed)\n{}", String::from_utf8(inside).unwrap());
         } else if let Some(plain) = path.strip_suffix(".b64") {
             assert_eq!(
                 BASE64_STANDARD.decode(&text).unwrap(),
@@ -117,7 +119,13 @@ impl Viewer {
         text: &str,
         view: &mut BTreeMap<String, String>,
     ) -> String {
-        let mut config: Value = text.parse().unwrap();
+        let whole: Value = text.parse().unwrap();
+        let mut config = user_data::ignition::flatten(whole.clone());
+        let note = if config == whole {
+            ""
+        } else {
+            "(compressed)\n"
+        };
         let files = config.pointer_mut("/storage/files").map(Value::take);
         for mut file in files
             .iter()
@@ -131,10 +139,6 @@ impl Viewer {
             let content =
                 String::from_utf8(user_data::ignition::content(resource).unwrap()).unwrap();
             resource.as_object_mut().unwrap().remove("source");
-            // Whether packing a key pays depends on its random bytes.
-            if content.contains("PRIVATE KEY-----") && content.len() < 1500 {
-                resource.as_object_mut().unwrap().remove("compression");
-            }
             let path = file.as_object_mut().unwrap().remove("path").unwrap();
             let content = match self.manifests.get(&content) {
                 Some(manifest) => format!("<{manifest}>"),
@@ -155,7 +159,7 @@ impl Viewer {
                 *contents = self.readable(contents);
             }
         }
-        format!("{config:#}")
+        format!("{note}{config:#}")
     }
 
     fn readable(&self, text: &str) -> String {

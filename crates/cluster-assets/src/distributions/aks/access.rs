@@ -1,6 +1,9 @@
 //! What the cluster must hold for each pool's method to work. The user applies it.
 
-use super::method::Method;
+use super::{
+    method::Method,
+    token_validity::{Period, TokenValidity},
+};
 use crate::{
     foundation::{groups::MANIFEST_FILES, inputs::InstallConfig, plan::Plan},
     shared::{
@@ -15,15 +18,20 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
+/// The group of our own tokens. A binding for all of `system:bootstrappers` would empower any token.
+const TOKEN_GROUP: &str = "system:bootstrappers:installer";
 const CSR: &str = "system:certificates.k8s.io:certificatesigningrequests";
 
-asset!(Access = "node-access", render(config: InstallConfig) -> Vec<ManifestFile>);
+asset!(Access = "node-access", render(
+ config: InstallConfig,
+ validity: Option<TokenValidity> = TokenValidity::of,
+) -> Vec<ManifestFile>);
 register!(MANIFEST_FILES, |plan: Plan| plan
     .is(Distribution::Aks)
     .then_some(Written(Access)));
 
-fn render(config: &Config) -> Result<Vec<ManifestFile>> {
-    let mut files = token_secrets(config)?;
+fn render(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile>> {
+    let mut files = token_secrets(config, validity)?;
     for pool in config
         .compute
         .iter()
@@ -62,7 +70,7 @@ fn hosts_with_own_access(config: &Config) -> Vec<Pool> {
     pools
 }
 
-fn token_secrets(config: &Config) -> Result<Vec<ManifestFile>> {
+fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile>> {
     let mut tokens = BTreeMap::new();
     for pool in config.pools_and_variants() {
         if let Some((id, token_secret)) = pool.node.bootstrap_token.split_once('.')
@@ -80,7 +88,9 @@ fn token_secrets(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
     for (id, token_secret) in tokens {
         let data = json!({
-            "token-id": id,
+            "auth-extra-groups": TOKEN_GROUP,
+        "expiration": validity.map(|period| period.end),
+        "token-id": id,
             "token-secret": token_secret,
             "usage-bootstrap-authentication": "true",
         });
@@ -105,7 +115,7 @@ fn subjects(pool: &Pool) -> Vec<Value> {
         // AKS's own service arranges this one.
         BootstrappingMethod::UseSecureTLSBootstrapping => Vec::new(),
         BootstrappingMethod::UseTLSBootstrapToken => {
-            vec![reference("Group", "system:bootstrappers")]
+            vec![reference("Group", TOKEN_GROUP)]
         }
         _ => object_ids(pool)
             .iter()

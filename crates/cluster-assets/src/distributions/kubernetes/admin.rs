@@ -20,7 +20,8 @@ fn key(plan: &Plan) -> KeyAsset {
 
 fn profile() -> Profile {
     let mut profile = Profile::new(USER, Usage::Client, 365);
-    profile.organizations = vec!["system:masters".into()];
+    // kubeadm binds this group to cluster-admin. Unlike system:masters, it loses its rights with that binding.
+    profile.organizations = vec!["kubeadm:cluster-admins".into()];
     profile
 }
 

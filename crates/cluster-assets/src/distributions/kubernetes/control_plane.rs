@@ -13,7 +13,7 @@ use crate::{
 };
 use asset_graph::{Error, Files, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use install_config::Config;
+use install_config::{Config, Host};
 use pki::{folder::ClusterPki, random};
 use serde_json::{Value, json};
 use std::{
@@ -64,17 +64,29 @@ pub(super) fn add_secrets(
     Ok(())
 }
 
-/// `cluster` is the edited ClusterConfiguration.
+/// A timer that renews kubeadm's certificates, which otherwise expire after a year.
+pub(super) fn add_renewal(linux: &mut Linux) -> Result<()> {
+    for name in [
+        "installer-renew-certificates.service",
+        "installer-renew-certificates.timer",
+    ] {
+        linux.node.unit(name, node_file(&format!("linux/{name}"))?);
+    }
+    linux.script("/etc/installer", "renew-certificates.sh")
+}
+
+/// `cluster` is the edited ClusterConfiguration. `peers` are asked beside the endpoint whether the cluster exists.
 pub(super) fn add_rejoining(
     linux: &mut Linux,
     config: &Config,
     cluster: &Value,
     kubeadm: &Kubeadm,
+    peers: &[Host],
 ) -> Result<()> {
     linux.script("/etc/installer", "control-plane.sh")?;
     let port = kubeadm.api_port();
     linux.set("API_PORT", port);
-    linux.set("SERVERS", servers(config, cluster, port).join(" "));
+    linux.set("SERVERS", servers(config, cluster, peers, port).join(" "));
     if let Some(name) = kubeadm.node_name() {
         linux.set("NODE_NAME", name);
     }
@@ -88,10 +100,10 @@ pub(super) fn add_rejoining(
     Ok(())
 }
 
-/// The endpoint, and then every listed member. Their order in the list changes no file.
-fn servers(config: &Config, cluster: &Value, port: u64) -> Vec<String> {
+/// The endpoint, and then each of `peers`. Their order in the list changes no file.
+fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<String> {
     let mut members = BTreeSet::new();
-    for host in config.control_plane.iter().flat_map(|pool| &pool.hosts) {
+    for host in peers {
         members.extend(host.addresses.iter().map(|address| address.addr()));
     }
     members.extend(config.kubernetes.vip);

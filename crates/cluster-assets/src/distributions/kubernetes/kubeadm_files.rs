@@ -17,7 +17,7 @@ use asset_graph::{Result, register};
 use install_config::{Config, Distribution, Os, Pool};
 use serde_json::{Value, json};
 
-pub(super) const ENCRYPTION_FLAG: &str = "encryption-provider-config";
+pub(crate) const ENCRYPTION_FLAG: &str = "encryption-provider-config";
 /// In the folder that kubeadm mounts for the API server anyway.
 pub(super) const ENCRYPTION_PATH: &str = "/etc/kubernetes/pki/encryption.yaml";
 /// A step on the node fills it in.

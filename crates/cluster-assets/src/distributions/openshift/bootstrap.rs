@@ -1,7 +1,8 @@
 //! `bootstrap.ign`: the temporary machine that starts the control plane.
 
 use super::{
-    cluster_version, fencing, kubeconfigs::BootstrapKubeconfigs, proxy, tls::Tls, var_partition,
+    cluster_version, kubeconfigs::BootstrapKubeconfigs, proxy, role_edits::RoleEdits, tls::Tls,
+    var_partition,
 };
 use crate::{
     foundation::{
@@ -37,7 +38,8 @@ asset!(
     cloud: CloudAsset,
     overrides: OverridesInput,
     manifests: ShippedManifests,
-    tls: Tls,
+    role_edits: RoleEdits,
+        tls: Tls,
     kubeconfigs: BootstrapKubeconfigs,
     ssh_key: KeyAsset = |_| KeyAsset::for_ssh("bootstrap"),
 ) -> Node);
@@ -71,6 +73,7 @@ fn describe(
     cloud: &Cloud,
     overrides: &Overrides,
     manifests: &[Manifest],
+    role_edits: &[(String, String)],
     tls: &BTreeMap<String, String>,
     kubeconfigs: &[(&str, String)],
     ssh_key: &Key,
@@ -86,6 +89,9 @@ fn describe(
     add_services(&mut node, config)?;
     add_settings(&mut node, config, overrides)?;
     add_manifests(&mut node, manifests, overrides)?;
+    for (path, text) in role_edits {
+        node.file(format!("{ASSETS}/{path}"), 0o600, text.as_str());
+    }
     for (name, pem) in tls {
         node.file(
             format!("{ASSETS}/tls/{name}"),
@@ -190,11 +196,7 @@ fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides)
         }
         node.file(
             format!("{ASSETS}/{}", manifest.path),
-            if manifest.path.starts_with(fencing::PREFIX) {
-                0o600
-            } else {
-                0o644
-            },
+            if manifest.is_secret { 0o600 } else { 0o644 },
             text,
         );
     }

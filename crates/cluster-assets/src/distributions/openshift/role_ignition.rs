@@ -29,7 +29,7 @@ use user_data::{Node, ignition};
 
 const PORT: u16 = 22623;
 
-fn pointer(
+pub(super) fn pointer(
     config: &Config,
     addresses: &[IpAddr],
     role: &str,
@@ -79,11 +79,11 @@ fn render_secrets(
 }
 
 #[derive(Hash)]
-pub(super) struct RoleIgnition(pub(super) String);
+pub(crate) struct RoleIgnition(pub(super) String);
 
 register!(BOOT_FILES, |plan: Plan| role_files(plan));
 
-fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
+pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
     if !plan.is_openshift() {
         return Vec::new();
     }

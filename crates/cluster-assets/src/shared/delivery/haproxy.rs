@@ -7,6 +7,7 @@ use crate::{
 };
 use asset_graph::{Files, Result, register};
 use install_config::{Config, Distribution};
+use ipnet::IpNet;
 use std::net::SocketAddr;
 
 /// Watches and shells stay open for long, and say little.
@@ -23,6 +24,8 @@ defaults
     timeout server 1h
     default-server init-addr last,libc,none
 ";
+/// The service that hands the pull secret to whoever asks, so only machines may reach it.
+const MACHINE_CONFIG: &str = "machine-config";
 const API_PORT: u16 = 6443;
 
 asset!(Haproxy = "haproxy", render(config: InstallConfig) -> Files);
@@ -57,7 +60,7 @@ fn render(config: &Config) -> Result<Files> {
             &[Role::ControlPlane, Role::Worker]
         };
         for (name, port, roles) in [
-            ("machine-config", 22623, &control_plane[..]),
+            (MACHINE_CONFIG, 22623, &control_plane[..]),
             ("http", 80, routers),
             ("https", 443, routers),
         ] {
@@ -89,6 +92,12 @@ fn section(config: &Config, service: &Service) -> String {
     if has_ipv6 || config.load_balancer_ip.is_some_and(|own| own.is_ipv6()) {
         text += &format!("    bind :::{front} v6only\n");
     }
+    if service.name == MACHINE_CONFIG {
+        for network in machine_networks(config) {
+            text += &format!("    acl machines src {network}\n");
+        }
+        text += "    tcp-request connection reject unless machines\n";
+    }
     // An API server listens before it is ready, and after it has begun to stop.
     let mut check = "check";
     if service.name == "api" {
@@ -103,6 +112,17 @@ fn section(config: &Config, service: &Service) -> String {
         );
     }
     text
+}
+
+/// `machineNetwork`, and the networks of the listed hosts.
+fn machine_networks(config: &Config) -> Vec<IpNet> {
+    let declared = config
+        .networking
+        .machine_network
+        .iter()
+        .map(|network| network.cidr);
+    let of_hosts = machines(config).flat_map(|machine| machine.addresses());
+    IpNet::aggregate(&declared.chain(of_hosts).collect())
 }
 
 fn place(config: &Config, machine: &Machine, port: u16) -> String {

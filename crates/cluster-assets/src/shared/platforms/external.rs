@@ -1,6 +1,8 @@
 use super::{
     cloud::Cloud,
-    interface::{ControllerManager, Info, Infrastructure, OpenShift, Platform},
+    interface::{
+        ControllerManager, EC2_USER_DATA_LIMIT, Info, Infrastructure, OpenShift, Platform,
+    },
 };
 use asset_graph::Result;
 use serde_json::json;
@@ -27,6 +29,7 @@ impl Platform for External {
                 .map(str::to_lowercase)
                 .as_deref()
             {
+                Some("aws") => Some(EC2_USER_DATA_LIMIT),
                 Some("hcloud" | "hetzner") => Some(32 * 1024),
                 Some("digitalocean") => Some(64 * 1024),
                 _ => None,

@@ -1,0 +1,40 @@
+//! How nodes check what they download from `kubernetes.packageURL`.
+
+use crate::{Lint, draft::Draft, syntax::matches_pattern};
+
+const URL: &str = "kubernetes.packageURL";
+const FINGERPRINT: &str = "kubernetes.packageKeyFingerprint";
+/// The fingerprint of the key that signs Kubernetes' own packages.
+const KUBERNETES_KEY: &str = "DE15B14486CD377B9E876E1A234654DA9A296436";
+
+pub(super) fn apply(draft: &mut Draft) {
+    if draft.has(FINGERPRINT) {
+        // gpg prints it in groups of four.
+        draft.set(
+            FINGERPRINT,
+            draft.text(FINGERPRINT).replace(' ', "").to_uppercase(),
+        );
+        draft.check(
+            FINGERPRINT,
+            |text| matches_pattern!(text, "[0-9A-F]{40}"),
+            "is not a key's fingerprint",
+            "write the 40 hexadecimal digits that `gpg --show-keys Release.key` prints",
+        );
+    }
+    if !draft.text(URL).to_lowercase().starts_with("http:") {
+        return;
+    }
+    draft.fill(FINGERPRINT, KUBERNETES_KEY);
+    for owner in draft.node_owners() {
+        let os = draft.text(&format!("{owner}.node.os"));
+        let is_preinstalled = *draft.get(&format!("{owner}.node.preinstalled")) == true;
+        if !is_preinstalled && ["flatcar", "windows"].contains(&os.as_str()) {
+            draft.refuse(
+                Lint::UncheckedDownload,
+                URL,
+                format!("is plain http, so anyone on the way could replace both what {owner} ({os}) runs as root and its checksum"),
+                "use https, with the mirror's CA in additionalTrustBundle; or give that pool an OS whose packages are signed",
+            );
+        }
+    }
+}

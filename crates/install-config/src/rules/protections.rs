@@ -1,0 +1,56 @@
+//! The protections that are on by default: encryption, the metadata filter and a token's expiry.
+
+use crate::{Defaults, Distribution, draft::Draft};
+use jiff::SignedDuration;
+
+/// The metadata service on every cloud, and then its IPv6 addresses on EC2 and GCE.
+const METADATA_ADDRESSES: [&str; 3] = ["169.254.169.254", "fd00:ec2::254", "fd20:ce::254"];
+const TOKEN_TTL: &str = "kubernetes.bootstrapTokenTTL";
+const LONGEST_TOKEN_TTL: SignedDuration = SignedDuration::from_hours(87_600);
+
+pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Defaults) {
+    if draft.founds_with_kubeadm() {
+        // A cluster that was made elsewhere does not have our key.
+        let is_new = *draft.get("installed") != true;
+        draft.fill(
+            "kubernetes.encryptSecrets",
+            defaults.encrypt_secrets.unwrap_or(is_new),
+        );
+    }
+    match distribution {
+        Distribution::Kubernetes => metadata_filter(draft, defaults),
+        Distribution::Aks => token_ttl(draft, defaults),
+        Distribution::Openshift | Distribution::Eks => {}
+    }
+}
+
+/// A control-plane node always gets the filter by default, since its user-data holds the CAs' keys.
+fn metadata_filter(draft: &mut Draft, defaults: Defaults) {
+    for owner in draft.node_owners() {
+        let path = format!("{owner}.node.blockedMetadataAddresses");
+        if draft.text(&format!("{owner}.node.os")) == "windows" {
+            draft.forbid(&path, "does not apply to windows");
+        } else if draft.get(&path).is_null()
+            && (owner.starts_with("controlPlane") || !defaults.is_before_0_2)
+        {
+            draft.fill(&path, METADATA_ADDRESSES);
+        }
+    }
+}
+
+fn token_ttl(draft: &mut Draft, defaults: Defaults) {
+    draft.fill(TOKEN_TTL, if defaults.is_before_0_2 { "0" } else { "24h" });
+    if draft.text(TOKEN_TTL) == "0" {
+        draft.set(TOKEN_TTL, "0s");
+    }
+    let range = SignedDuration::from_mins(1)..=LONGEST_TOKEN_TTL;
+    draft.check(
+        TOKEN_TTL,
+        |text| {
+            text.parse()
+                .is_ok_and(|ttl: SignedDuration| ttl.is_zero() || range.contains(&ttl))
+        },
+        "is not a duration from a minute to ten years",
+        "write one such as 90m or 720h, or 0 for a token that never expires",
+    );
+}
