@@ -17,7 +17,11 @@ pub(crate) const BACKUPS: &str = "state/backup";
 
 /// Each turns a state file of one format into the next, from format 1 on. A field that is only
 /// added needs none, and no new format: the lock gives it its default.
-const MIGRATIONS: &[fn(&mut Value)] = &[];
+const MIGRATIONS: &[fn(&mut Value)] = &[
+    // Format 2 has the same fields. It keeps out version 0.1, which would forget that a cluster
+    // is installed and that it encrypts by default.
+    |_| {},
+];
 pub(crate) const FORMAT: u64 = 1 + MIGRATIONS.len() as u64;
 
 pub(crate) fn base_path(path: &str) -> String {
@@ -102,5 +106,6 @@ pub(crate) fn from_json<T: DeserializeOwned>(
     for migrate in &MIGRATIONS[format as usize - 1..] {
         migrate(&mut value);
     }
+    value["format"] = FORMAT.into();
     Ok(T::deserialize(value).ok())
 }

@@ -96,7 +96,7 @@ fn the_identity_is_guarded() {
             &["keyAlgorithm", "rotate --all"],
         ),
         (
-            "sed -i 's/\"format\": 1/\"format\": 99/' state/lock.json",
+            "sed -i 's/\"format\": 2/\"format\": 99/' state/lock.json",
             &["Upgrade"],
         ),
     ];
