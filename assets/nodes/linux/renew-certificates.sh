@@ -18,7 +18,8 @@ is_due() {
 }
 
 if [[ -e $backup ]]; then
-  tar -xpf $backup
+  # Only what is empty is restored, since an administrator may have changed other files meanwhile.
+  tar -tf $backup | while read -r file; do [[ -s $file || ! -f $file ]] || tar -xpf $backup "$file"; done
 elif [[ ${1:-} != --now ]] && ! is_due apiserver && ! is_due apiserver-kubelet-client && ! is_due front-proxy-client; then
   exit 0
 fi
@@ -32,5 +33,7 @@ sync
 # The kubelet starts them again. etcd reads its new certificates without a restart.
 mapfile -t processes < <(pgrep -f '^kube-(apiserver|controller-manager|scheduler) ')
 # An API server would wait a minute for its watches to end, and take no new request meanwhile.
-if kill "${processes[@]}"; then sleep 5 && kill -KILL "${processes[@]}" 2>/dev/null || true; fi
+kill "${processes[@]}" || true
+sleep 5
+kill -KILL "${processes[@]}" 2>/dev/null || true
 rm $backup

@@ -4,7 +4,11 @@ use crate::{Error, Result, answers::Answers, disk, files::Labels, hash::Fingerpr
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::Arc,
+};
 
 /// What precedes the body, with the 64 digits of its checksum.
 const HEAD_BYTES: usize = 64 + r#"["","#.len();
@@ -16,6 +20,9 @@ pub(crate) struct Cache {
     pub(crate) records: IndexMap<String, Arc<Record>, RandomState>,
     #[serde(default)]
     pub(crate) answers: Answers,
+    /// Those of the lock's ignored manifests that this checkout has had.
+    #[serde(default)]
+    pub(crate) ignored_manifests: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -99,7 +99,7 @@ impl Store {
         rules.exclude(&self);
         let mut outside = outcome.inputs.clone();
         outside.retain(|path, _| !path.starts_with(&self.dir));
-        gitignore::exclude_from_git(&outside, &self.programs);
+        gitignore::exclude_from_git(&self.dir, &outside, &self.programs);
         self.apply(batch, secrets)?;
         // The commit is complete. What follows only tidies up, and the next run would do it too.
         if let Err(error) = self

@@ -220,12 +220,13 @@ impl Rules {
 
 /// Has each clone's own list ignore the secret ones of these files, and no longer the others. This
 /// is for files outside the install directory, which its `.gitignore` cannot name. The paths are
-/// real ones. A failure is only logged, since the caller asks git what it ignores.
-pub fn exclude_from_git(files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
-    const OUTSIDE: &str = "# BEGIN installer: secrets outside the install directories.";
+/// real ones. Each `reader`, such as an install directory, has a block of its own, since another may
+/// not know the secret. A failure is only logged, since the caller asks git what it ignores.
+pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
+    let begin = format!("# BEGIN installer: secrets that {reader:?} uses.");
     for top in BTreeSet::from_iter(files.keys().filter_map(|path| top_of(path))) {
         let with_files = |old: &[u8]| {
-            let block = Block::find(old, OUTSIDE);
+            let block = Block::find(old, &begin);
             let mut names = BTreeSet::from_iter(block.paths("/"));
             for (path, is_secret) in files.iter().filter(|(path, _)| top_of(path) == Some(top)) {
                 match below(path, top) {

@@ -61,6 +61,22 @@ impl Outcome {
         *self.inputs.entry(path).or_default() |= is_secret;
     }
 
+    /// Has the lock list the user's manifests that git ignores: those that this checkout has, and
+    /// those that only another has. Returns the ones that it did not list before.
+    pub fn list_ignored_manifests(
+        &mut self,
+        present: BTreeSet<String>,
+        missing: Vec<String>,
+    ) -> Vec<String> {
+        let new = present
+            .difference(&self.lock.ignored_manifests)
+            .cloned()
+            .collect();
+        self.lock.ignored_manifests = present.iter().cloned().chain(missing).collect();
+        self.cache.ignored_manifests = present;
+        new
+    }
+
     /// Adds to [`Request::remembered`] a value that only the run itself could tell.
     pub fn remember(&mut self, name: &str, value: String) {
         self.lock.remembered.insert(name.into(), value);

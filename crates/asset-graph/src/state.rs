@@ -43,6 +43,9 @@ pub(crate) struct Lock {
     pub(crate) deleted: BTreeSet<String>,
     /// The generated files that hold a secret.
     pub(crate) private: BTreeSet<String>,
+    /// The user's own manifests that git ignores, by their paths from the directory.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) ignored_manifests: BTreeSet<String>,
     /// The entries of the identity that are no secret, for a clone that lacks the others.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) public: BTreeMap<String, Value>,

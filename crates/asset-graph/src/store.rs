@@ -145,6 +145,16 @@ impl Store {
             .map(String::as_str)
     }
 
+    /// The ignored manifests that the lock lists, and that this checkout has never had. One that it
+    /// has had was deleted on purpose.
+    pub fn missing_manifests(&self) -> impl Iterator<Item = &str> {
+        let listed = self.lock.iter().flat_map(|lock| &lock.ignored_manifests);
+        let is_missing = |path: &&String| {
+            !self.cache.ignored_manifests.contains(*path) && !self.dir.join(path).exists()
+        };
+        listed.filter(is_missing).map(String::as_str)
+    }
+
     /// Whether files were generated here, and the record of the targets is gone.
     pub fn has_lost_its_lock(&self) -> bool {
         self.lock.is_none() && self.bases.paths().next().is_some()

@@ -115,6 +115,9 @@ sections! {
         pub cluster_network: Vec<Network>,
         /// The machines'.
         pub machine_network: Vec<Network>,
+        /// Whether `machine_network` is only the platform's default.
+        #[serde(skip)]
+        pub is_machine_network_default: bool,
         /// The services'.
         pub service_network: Vec<IpNet>,
     }

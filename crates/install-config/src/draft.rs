@@ -99,6 +99,13 @@ impl Draft {
         self.distribution == Some(Distribution::Kubernetes) && !self.has("existingCluster")
     }
 
+    /// Whether the text itself has the machines' network, in either spelling.
+    pub(crate) fn names_machine_network(&self) -> bool {
+        ["networking.machineNetwork[0]", "networking.machineCIDR"]
+            .iter()
+            .any(|path| self.places.contains_key(*path))
+    }
+
     pub(crate) fn get(&self, path: &str) -> &Value {
         segments(path).fold(&self.value, |value, segment| match index(segment) {
             Some(index) => &value[index],
@@ -482,7 +489,10 @@ impl Draft {
             return None;
         }
         match Config::from_checked(self.value.take(), &self.release) {
-            Ok(config) => Some(config),
+            Ok(mut config) => {
+                config.networking.is_machine_network_default = !self.names_machine_network();
+                Some(config)
+            }
             Err(error) => {
                 let fix = "report this as a bug, with the config less its secrets";
                 self.error("", format!("cannot be used: {error}"), fix);

@@ -129,6 +129,7 @@ impl<'a> Reader<'a> {
         self.bases.push(Referenced {
             path,
             is_secret: false,
+            is_base: true,
             is_encrypted: false,
             decrypted: None,
         });

@@ -210,8 +210,8 @@ lints! {
     /// The CAs in `pki.folder` work, but one is near its end, or a key is shared or readable by
     /// others.
     RiskyPkiFolder = "risky-pki-folder",
-    /// git ignores a manifest that holds a secret, so `git clean` removes it and no commit shows
-    /// that. It then counts as deleted on purpose. This is said once.
+    /// A manifest that holds a secret is gone, perhaps because git ignores it. It is an error in a
+    /// clone that lacks one of your own, since its files would ship less than your colleague's.
     SecretDeleted = "secret-deleted",
     /// git tracks a file that holds a secret, or would add it. An error for a new identity. Allow
     /// this with git-crypt: the files that you write are then left to your own rules.

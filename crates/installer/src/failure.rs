@@ -133,9 +133,9 @@ fn ways_out(guard: &Guard) -> &'static str {
             "Give the new identity a new path: `installer rotate --all --secrets NEW_FILE`."
         }
         Guard::ChangedPin { .. } => {
-            "Change it back. If the cluster has this CA now, take it from pki.folder with \
-             `installer rotate ca`, `etcd-ca` or `front-proxy-ca`, which keeps all other keys. For \
-             a new cluster, run `installer rotate --all`."
+            "Change it back. If the cluster has been given the CAs in pki.folder, name each that \
+             has changed to `installer rotate ca etcd-ca front-proxy-ca`; the service-account key \
+             must be the same. For a new cluster, run `installer rotate --all`."
         }
         Guard::NewerFormat { .. } => "Upgrade installer.",
         _ => {

@@ -127,6 +127,7 @@ impl<'a> Run<'a> {
                     RandomState::default(),
                 ),
                 answers: Answers::default(),
+                ignored_manifests: BTreeSet::new(),
             },
             last_answers: self.store.cache.answers.to_map(),
             request: self.request.clone(),

@@ -49,7 +49,7 @@ mod pull_secret;
 mod required;
 pub(crate) mod review;
 mod role_edits;
-mod role_ignition;
+pub(crate) mod role_ignition;
 mod scheduler;
 pub(crate) mod single_node;
 mod tls;

@@ -32,8 +32,8 @@ const WORDS: [&str; 16] = [
     "base64,",
     "!!binary",
 ];
-/// The fields of a pull secret that name something, and so may well stand elsewhere too.
-const PUBLIC_IN_A_LOGIN: [&str; 3] = ["email", "username", "serveraddress"];
+/// The fields of a pull secret or a key pair that are no secret, and so may well stand elsewhere too.
+const PUBLIC_FIELDS: [&str; 4] = ["email", "public", "serveraddress", "username"];
 /// A shorter secret would match by chance, so it counts only as a whole word.
 const SHORT_LENGTH: usize = 6;
 /// A shorter secret of lower-case letters may be an ordinary word, such as `password`.
@@ -193,7 +193,7 @@ impl Known {
             Value::Array(items) => items.iter().for_each(|item| self.learn_values(item)),
             Value::Object(fields) => {
                 for (key, field) in fields {
-                    if !PUBLIC_IN_A_LOGIN.contains(&key.as_str()) {
+                    if !PUBLIC_FIELDS.contains(&key.as_str()) {
                         self.learn_values(field);
                     }
                 }

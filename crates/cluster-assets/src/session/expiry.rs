@@ -61,7 +61,7 @@ impl Expiry {
             return Ok(());
         };
         let problem = format!(
-            "would ship the certificate {common_name}, which expired on {time}; an edit keeps it \
+            "would ship {common_name}, which expired on {time}; an edit keeps it \
              there"
         );
         Err(
@@ -74,10 +74,25 @@ impl Expiry {
 
 /// The last moment and the name of the first to expire.
 fn first_in(content: &[u8]) -> Option<(Timestamp, String)> {
+    if let Some(expiry) = token_expiry(content) {
+        return Some((expiry, "the bootstrap token".into()));
+    }
     let first = scan_bytes(content)
         .into_iter()
         .min_by_key(|details| details.not_after)?;
     Some((first.not_after, first.common_name))
+}
+
+/// When the Secret of a bootstrap token expires, if the file is one.
+fn token_expiry(content: &[u8]) -> Option<Timestamp> {
+    let text = yaml::decode(content)
+        .ok()
+        .filter(|text| text.contains("type: bootstrap.kubernetes.io/token"))?;
+    let secret = yaml::documents(&text).ok()?.pop()?;
+    let time = BASE64_STANDARD
+        .decode(secret["data"]["expiration"].as_str()?)
+        .ok()?;
+    str::from_utf8(&time).ok()?.parse().ok()
 }
 
 fn scan_bytes(bytes: &[u8]) -> Vec<Details> {

@@ -249,8 +249,8 @@ fn would_take(path: &Path, programs: &Programs) -> bool {
 }
 
 /// Has git ignore a new secrets file outside the install directory, or refuses to write it.
-pub(super) fn ignore_new_identity(path: &Path, programs: &Programs) -> Result<()> {
-    exclude_from_git(&[(path.into(), true)].into(), programs);
+pub(super) fn ignore_new_identity(dir: &Path, path: &Path, programs: &Programs) -> Result<()> {
+    exclude_from_git(dir, &[(path.into(), true)].into(), programs);
     if !would_take(path, programs) {
         return Ok(());
     }

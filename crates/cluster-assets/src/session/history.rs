@@ -6,7 +6,10 @@ use crate::{
         kubeadm_files::{ENCRYPTION_FLAG, INIT_PATH},
         nodes::BootstrapToken,
     },
-    foundation::plan::{Plan, SeenRunning},
+    foundation::{
+        plan::{Plan, SeenRunning},
+        targets::Targets,
+    },
 };
 use asset_graph::{Asset, Diagnostic, Store};
 use install_config::{Config, Defaults, Lint};
@@ -141,7 +144,8 @@ pub(super) fn defaults(store: &Store, last: &Facts, starts_over: bool) -> Defaul
     }
     let has = |name: String| store.identity().any(|(own, _)| own == name);
     let by_identity = has(BootstrapToken.name()).then(|| has(EncryptionKey.name()));
-    let has_lock = store.targets().next().is_some();
+    let may_have_booted = !store.has_lost_its_lock()
+        && Targets::recorded(store).is_ok_and(|targets| targets.has_boot_files());
     Defaults {
         installed,
         encrypt_secrets: last
@@ -150,7 +154,7 @@ pub(super) fn defaults(store: &Store, last: &Facts, starts_over: bool) -> Defaul
             .or(by_identity),
         is_before_0_2: match last.get(DEFAULTS) {
             Some(version) => version == FIRST_DEFAULTS,
-            None => has_lock || by_identity == Some(false),
+            None => may_have_booted || by_identity == Some(false),
         },
     }
 }

@@ -1,24 +1,33 @@
-//! The user's own files that a run reads, and which of them hold a secret as plain text.
+//! The user's own files that a run reads: which of them hold a secret, and how git is kept from those.
 
 use super::{
-    git::{Holders, Inputs},
+    git::{Holders, Inputs, is_in_git},
     patch_lints,
     run::Session,
     setup,
 };
 use crate::{
     foundation::pki_folder::keys_in,
-    shared::{manifests::extra, platforms::credentials},
+    shared::{manifests::extra, nodes::machine, platforms::credentials},
 };
-use asset_graph::{Outcome, Result};
-use install_config::{FILE_NAME, Lint};
+use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git};
+use install_config::{FILE_NAME, Lint, Referenced};
 use programs::sops;
-use std::path::PathBuf;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 impl Session<'_> {
-    /// Has the commit tell git to ignore each secret input, and returns all files that hold a secret.
-    pub(super) fn keep_secrets_from_git(&self, outcome: &mut Outcome) -> Result<Holders> {
-        let mut inputs = self.inputs(outcome);
+    /// Has the commit tell git to ignore each secret input. Returns all files that hold a secret,
+    /// and the manifests that git did not ignore before.
+    pub(super) fn keep_secrets_from_git(
+        &self,
+        outcome: &mut Outcome,
+    ) -> Result<(Holders, Vec<String>)> {
+        let is_allowed = self.reporter.allows(Lint::SecretInGit);
+        let manifests = self.manifest_inputs(outcome);
+        let mut inputs = joined(self.other_inputs(), manifests.clone());
         let holders = self.holders_with(&inputs, outcome);
         inputs.extend(
             self.configs_with_secrets(outcome)
@@ -29,15 +38,51 @@ impl Session<'_> {
             self.store.secrets_path().into(),
             !self.store.encrypts_secrets(),
         );
-        let is_allowed = self.reporter.allows(Lint::SecretInGit);
         for (path, is_secret) in inputs {
             outcome.note_input(setup::resolve(&path)?, is_secret && !is_allowed);
         }
-        Ok(holders)
+
+        let mut ignored = BTreeSet::new();
+        for (path, _) in manifests
+            .iter()
+            .filter(|(_, is_secret)| **is_secret && !is_allowed)
+        {
+            // The lock holds no absolute path.
+            ignored.extend(
+                path.strip_prefix(&self.plan.dir)
+                    .map(|name| name.display().to_string()),
+            );
+        }
+        let mut missing = self.wanted_but_missing();
+        missing.retain(|_| !self.reporter.allows(Lint::SecretDeleted));
+        Ok((holders, outcome.list_ignored_manifests(ignored, missing)))
+    }
+
+    /// Has git ignore the keys of a PKI folder and the files that the config refers to, without a run.
+    pub(super) fn ignore_before_any_run(&self, pki_folder: &Path) -> Result<()> {
+        let dir = setup::resolve(&self.plan.dir)?;
+        let (mut inside, mut outside) = (self.plan.keys_to_ignore(pki_folder), Inputs::new());
+        let is_wanted = !self.reporter.allows(Lint::SecretInGit);
+        for (path, _) in self
+            .other_inputs()
+            .into_iter()
+            .filter(|(_, is_secret)| *is_secret && is_wanted)
+        {
+            let path = setup::resolve(&path)?;
+            match path.strip_prefix(&dir) {
+                Ok(name) => inside.push(name.display().to_string()),
+                Err(_) => outside.extend([(path, true)]),
+            }
+        }
+        exclude_from_git(&dir, &outside, &self.plan.environment.programs());
+        self.store.ignore(&inside)
     }
 
     pub(super) fn holders(&self, outcome: &Outcome) -> Holders {
-        self.holders_with(&self.inputs(outcome), outcome)
+        self.holders_with(
+            &joined(self.other_inputs(), self.manifest_inputs(outcome)),
+            outcome,
+        )
     }
 
     fn holders_with(&self, inputs: &Inputs, outcome: &Outcome) -> Holders {
@@ -47,40 +92,59 @@ impl Session<'_> {
         Holders::find(&self.plan, &self.store, inputs, outcome, renews_keys)
     }
 
-    /// The config and its bases, the files that they refer to, keys, manifests and credentials.
-    fn inputs(&self, outcome: &Outcome) -> Inputs {
-        let plan = &self.plan;
-        let mut inputs = Inputs::from([(plan.dir.join(FILE_NAME), false)]);
-        let mut add = |path: PathBuf, is_secret| *inputs.entry(path).or_default() |= is_secret;
-        for reference in &self.references {
-            add(
-                reference.path.clone(),
-                reference.is_secret && !reference.is_encrypted,
-            );
-        }
-        for folder in plan.pki_folder().into_iter().chain([plan.dir.join("tls")]) {
-            for key in keys_in(&folder) {
-                add(folder.join(key), true);
-            }
-        }
-        let added = outcome.added_files();
+    fn holds_plain_secret(&self, bytes: &[u8]) -> bool {
+        !sops::is_encrypted(bytes) && self.search.are_in(bytes)
+    }
+
+    /// The manifests that the user has added, and the sources of `extraManifests`.
+    fn manifest_inputs(&self, outcome: &Outcome) -> Inputs {
+        let (added, mut inputs) = (outcome.added_files(), Inputs::new());
         for (path, bytes) in added.iter() {
             let is_encrypted = added.is_secret(path);
-            add(
-                plan.dir.join(path),
+            inputs.insert(
+                self.plan.dir.join(path),
                 !is_encrypted && self.search.are_in(bytes),
             );
         }
-        let credentials = credentials::possible_files(&plan.environment)
-            .filter(|path| path.is_file())
-            .filter_map(|path| Some((path.clone(), yaml::read_file(&path).ok()?)));
-        for (path, bytes) in extra::sources(plan).into_iter().chain(credentials) {
-            add(
-                path,
-                !sops::is_encrypted(&bytes) && self.search.are_in(&bytes),
-            );
+        for (path, bytes) in extra::sources(&self.plan) {
+            inputs.insert(path, self.holds_plain_secret(&bytes));
         }
         inputs
+    }
+
+    /// The config and its bases, the files that they refer to, keys and credentials.
+    fn other_inputs(&self) -> Inputs {
+        let plan = &self.plan;
+        let mut inputs = vec![(plan.dir.join(FILE_NAME), false)];
+        for reference in &self.references {
+            inputs.push((reference.path.clone(), self.is_plain_secret(reference)));
+        }
+        for folder in plan.pki_folder().into_iter().chain([plan.dir.join("tls")]) {
+            inputs.extend(keys_in(&folder).iter().map(|key| (folder.join(key), true)));
+        }
+        for path in credentials::possible_files(&plan.environment) {
+            inputs.extend(content_of(&path).map(|bytes| (path, self.holds_plain_secret(&bytes))));
+        }
+        joined(Inputs::new(), inputs)
+    }
+
+    /// Whether a file that the config refers to is secret: by its field, by its content, or as a private file on a node.
+    fn is_plain_secret(&self, reference: &Referenced) -> bool {
+        if reference.is_encrypted || reference.is_base {
+            return false;
+        }
+        let is_private_on_node = |bytes: &[u8]| {
+            let mut pools = self.plan.config.pools_and_variants();
+            pools.any(|pool| {
+                pool.node
+                    .files
+                    .iter()
+                    .any(|file| file.bytes() == bytes && machine::is_secret(file))
+            })
+        };
+        reference.is_secret
+            || content_of(&reference.path)
+                .is_some_and(|bytes| self.search.are_in(&bytes) || is_private_on_node(&bytes))
     }
 
     /// The config, or those of its bases, in which a secret is written. A user who allows
@@ -91,6 +155,88 @@ impl Session<'_> {
         }
         let of_patches = patch_lints::fields_with_secrets(&self.plan, outcome);
         let fields = self.inline_secrets.iter().chain(&of_patches);
-        fields.map(|field| self.reporter.file_of(field)).collect()
+        fields
+            .map(|field| self.reporter.file_of(field))
+            .chain(self.configs_that_repeat_a_secret())
+            .collect()
     }
+
+    /// The configs in which a known secret stands, as in a command.
+    fn configs_that_repeat_a_secret(&self) -> Vec<PathBuf> {
+        let bases = self
+            .references
+            .iter()
+            .filter(|file| file.is_base)
+            .map(|file| file.path.clone());
+        let mut paths: Vec<PathBuf> = bases.chain([self.plan.dir.join(FILE_NAME)]).collect();
+        paths
+            .retain(|path| content_of(path).is_some_and(|bytes| self.search.has_known_one(&bytes)));
+        paths
+    }
+
+    /// A warning for each config that repeats a secret, unless a secret field has had one already.
+    pub(super) fn repeated_secrets(&self) -> Vec<Diagnostic> {
+        if !self.inline_secrets.is_empty() || !is_in_git(&self.plan.dir) {
+            return Vec::new();
+        }
+        let warning = Lint::InlineSecret.warning(
+            "repeats a password or a token of this cluster, so git ignores this file, unless it tracks it already",
+            "to commit the file, move that whole value into \"{file://PATH}\"",
+        );
+        let paths = self.configs_that_repeat_a_secret();
+        paths
+            .iter()
+            .map(|path| warning.clone().in_file(path.display()))
+            .collect()
+    }
+
+    /// The ignored manifests that only another checkout has, and that this config would ship.
+    fn wanted_but_missing(&self) -> Vec<String> {
+        let plan = &self.plan;
+        let extra = plan.config.extra_manifests.iter().map(String::as_str);
+        let places: Vec<&str> = extra
+            .chain(plan.manifest_folders().iter().copied())
+            .chain(["kubeadm"])
+            .collect();
+        let is_wanted = |path: &&str| {
+            places
+                .iter()
+                .any(|place| plan.dir.join(path).starts_with(plan.dir.join(place)))
+        };
+        let missing = self
+            .store
+            .missing_manifests()
+            .filter(|_| is_in_git(&plan.dir));
+        missing.filter(is_wanted).map(String::from).collect()
+    }
+
+    /// An error for each manifest that a clone lacks. A check without the secrets only warns of it,
+    /// and an installed cluster's files ship none.
+    pub(super) fn missing_manifests(&self) -> Vec<Diagnostic> {
+        let problem = "is missing: it holds a secret, so git has not carried it";
+        let fix = "copy it from the checkout that has it, or encrypt it there with sops and commit it. To drop it, allow secret-deleted for one run";
+        let finding = if self.plan.lacks_secrets {
+            Lint::PartlyChecked.warning(problem, fix)
+        } else {
+            Lint::SecretDeleted.error(problem, fix)
+        };
+        let paths = self
+            .wanted_but_missing()
+            .into_iter()
+            .filter(|_| !self.plan.config.installed);
+        paths.map(|path| finding.clone().in_file(path)).collect()
+    }
+}
+
+/// A file that is in both lists is secret if either says so.
+fn joined(mut inputs: Inputs, more: impl IntoIterator<Item = (PathBuf, bool)>) -> Inputs {
+    for (path, is_secret) in more {
+        *inputs.entry(path).or_default() |= is_secret;
+    }
+    inputs
+}
+
+/// The content of a plain file. A pipe has been read already, and would give nothing a second time.
+fn content_of(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| yaml::read_file(path).ok())?
 }

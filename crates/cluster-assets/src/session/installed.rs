@@ -2,10 +2,13 @@
 
 use super::history::{self, Facts, VERSION};
 use crate::{
-    distributions::kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
+    distributions::{
+        kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
+        openshift::role_ignition::RoleIgnition,
+    },
     foundation::{plan::Plan, targets::Targets},
 };
-use asset_graph::{Action, Asset, Diagnostic, Edit, Error, Outcome, Result, Store};
+use asset_graph::{Action, Asset, Diagnostic, Edit, Error, FileReport, Outcome, Result, Store};
 use install_config::Lint;
 
 pub(super) const WAY_OUT: &str = "for a new cluster, set `installed: false` in the config";
@@ -83,6 +86,26 @@ pub(super) fn manifests_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Di
         "apply it with kubectl",
     );
     Some(warning.in_field("installed"))
+}
+
+/// Only the bootstrap host makes a MachineConfig of an edit to a role's file.
+pub(super) fn role_edits_not_applied(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
+    let is_new_edit = |file: &&FileReport| {
+        let asset = file
+            .path
+            .strip_suffix(".ign")
+            .map(|role| RoleIgnition(role.into()).name());
+        file.edit == Edit::Edited && asset.is_some_and(|asset| outcome.changed.contains(&asset))
+    };
+    let warning = Lint::ManifestsNotApplied.warning(
+        "is edited, but the machines that an installed cluster makes do not boot from it",
+        "apply a MachineConfig with the same change",
+    );
+    let files = outcome.files.iter().filter(|_| plan.has_running_cluster());
+    files
+        .filter(is_new_edit)
+        .map(|file| warning.clone().in_file(&file.path))
+        .collect()
 }
 
 pub(super) fn init_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {

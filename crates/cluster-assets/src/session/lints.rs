@@ -25,6 +25,15 @@ use user_data::contents::Contents;
 const PLACEHOLDER_AUTH: &str = "ZXhhbXBsZTpyZXBsYWNlLW1l";
 const MAX_SECRETS_NAMED: usize = 4;
 
+/// The config's secrets, less an example's placeholder.
+pub(super) fn without_placeholder(secrets: &[String]) -> Vec<String> {
+    secrets
+        .iter()
+        .filter(|secret| !secret.contains(PLACEHOLDER_AUTH))
+        .cloned()
+        .collect()
+}
+
 fn has_placeholder(plan: &Plan) -> bool {
     let secret = plan.config.pull_secret.as_ref();
     secret.is_some_and(|secret| secret.contains(PLACEHOLDER_AUTH))
@@ -275,8 +284,7 @@ fn edit_not_in_git(file: &FileReport) -> Option<Diagnostic> {
     if file.edit != Edit::Edited || !file.is_secret() || file.result().is_none() {
         return None;
     }
-    let problem = "is edited, but git ignores it since it holds a secret, so git will not carry \
-                   the edit";
+    let problem = "is edited, but it holds a secret, so git must not carry the edit";
     Some(Lint::EditNotInGit.warning(
         problem,
         "make the change in the config, or back the file up",

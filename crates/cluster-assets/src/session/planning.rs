@@ -206,7 +206,7 @@ pub(crate) fn write_pki(plan: Option<&Plan>, path: &Path) -> Result<PkiFolder> {
     let programs = plan.map_or(Programs::default(), |plan| plan.environment.programs());
     let keys = folder::key_files().map(|key| (real_path(&path.join(key)), true));
     if plan.is_none_or(|plan| plan.keys_to_ignore(path).is_empty()) {
-        exclude_from_git(&keys.collect(), &programs);
+        exclude_from_git(&real_path(path), &keys.collect(), &programs);
     }
     let written = folder::create(path, algorithm, now)
         .map_err(|problem| pki_folder::explain(problem, path, dir))?;

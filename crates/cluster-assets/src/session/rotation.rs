@@ -2,7 +2,9 @@
 
 use super::{installed::WAY_OUT, planning};
 use crate::{distributions::kubernetes::authorities, foundation::plan::Plan};
-use asset_graph::{Diagnostic, Graph, Result, Rotate};
+use asset_graph::{Diagnostic, Graph, Result, Rotate, Store};
+use pki::Key;
+use serde::Deserialize;
 
 /// The parts of the identity that the cluster rests on, beside its CAs.
 const FIXED_PARTS: [&str; 7] = [
@@ -22,7 +24,7 @@ pub(super) fn check(plan: &Plan, rotate: &Rotate) -> Result<()> {
         Rotate::Named(names) => names
             .iter()
             .map(String::as_str)
-            .find(|name| is_fixed(name) && folder_stem(plan, name).is_none()),
+            .find(|name| is_fixed(name) && !plan.has_in_pki_folder(name)),
         Rotate::Nothing => None,
     };
     let Some(what) = what.filter(|_| plan.has_running_cluster()) else {
@@ -49,6 +51,13 @@ fn is_fixed(name: &str) -> bool {
     stem.ends_with("-ca") || stem.ends_with("-signer") || FIXED_PARTS.contains(&stem)
 }
 
+impl Plan {
+    /// Whether a name given to `rotate` is that of a CA in `pki.folder`.
+    pub fn has_in_pki_folder(&self, name: &str) -> bool {
+        folder_stem(self, name).is_some()
+    }
+}
+
 /// Where `pki.folder` has the CA of this name, if the config has that folder.
 fn folder_stem(plan: &Plan, name: &str) -> Option<&'static str> {
     plan.pki_folder()?;
@@ -57,13 +66,36 @@ fn folder_stem(plan: &Plan, name: &str) -> Option<&'static str> {
 
 /// Removes from `names` the CAs of `pki.folder`, which the user replaces and not the program.
 /// Returns the pins whose change the user accepts by naming them.
-pub(super) fn take_folder_authorities(plan: &Plan, names: &mut Vec<String>) -> Vec<String> {
-    let mut pins = Vec::new();
-    for stem in names.iter().filter_map(|name| folder_stem(plan, name)) {
-        pins.extend([planning::authority_pin(stem), planning::SOURCE_PIN.into()]);
+pub(super) fn take_folder_authorities(
+    plan: &Plan,
+    store: &Store,
+    names: &mut Vec<String>,
+) -> Vec<String> {
+    let taken: Vec<String> = names
+        .extract_if(.., |name| plan.has_in_pki_folder(name))
+        .collect();
+    let stems = taken.iter().filter_map(|name| folder_stem(plan, name));
+    let mut pins: Vec<String> = stems.map(planning::authority_pin).collect();
+    if !taken.is_empty() && has_same_other_keys(plan, store, &taken) {
+        pins.push(planning::SOURCE_PIN.into());
     }
-    names.retain(|name| folder_stem(plan, name).is_none());
     pins
+}
+
+/// Whether `pki.folder` has the identity's own keys, apart from those of the CAs that are `taken`.
+fn has_same_other_keys(plan: &Plan, store: &Store, taken: &[String]) -> bool {
+    let Some(Ok(folder)) = plan.checked_pki() else {
+        return true;
+    };
+    let mut others = authorities::keys_by_name(&folder.pki)
+        .filter(|(name, _)| !taken.iter().any(|own| stem(own) == *name));
+    others.all(|(name, key)| {
+        let entry = store
+            .identity()
+            .find(|(own, _)| own.strip_suffix(".key") == Some(name));
+        let kept = entry.and_then(|(_, entry)| Key::deserialize(entry).ok());
+        kept.is_none_or(|kept| kept.public_pem() == key.public_pem())
+    })
 }
 
 /// The asset that a name on the command line stands for. A key's name needs no `.key`.

@@ -70,6 +70,8 @@ pub struct Created {
     pub backups: Option<PathBuf>,
     /// The secrets file, if this run began it.
     pub new_identity: Option<PathBuf>,
+    /// The user's own manifests that git ignores from now on, since they hold a secret.
+    pub ignored_manifests: Vec<String>,
     /// The first of our certificates to expire.
     pub expiry: Option<Expiry>,
     /// Whether it first picked up after an interrupted run. What that changed is not in the outcome.
@@ -176,7 +178,11 @@ impl<'a> Session<'a> {
         reporter.warn(lints::of_secrets(&plan, &inline_secrets));
         reporter.warn(clock_warning);
         Ok(Self {
-            search: Arc::new(KnownSecrets::new(&plan, &loaded.secrets, &store)),
+            search: Arc::new(KnownSecrets::new(
+                &plan,
+                &lints::without_placeholder(&loaded.secrets),
+                &store,
+            )),
             inline_secrets,
             store,
             plan,
@@ -207,7 +213,7 @@ impl<'a> Session<'a> {
         if let Some(time) = self.plan.ca_expiry {
             outcome.remember(history::CA_EXPIRY, time.to_string());
         }
-        let holders = self.keep_secrets_from_git(&mut outcome)?;
+        let (holders, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
         let (dir, programs) = (
             setup::resolve(&self.plan.dir)?,
             self.plan.environment.programs(),
@@ -231,7 +237,7 @@ impl<'a> Session<'a> {
             && !self.store.encrypts_secrets()
             && !self.reporter.allows(Lint::SecretInGit)
         {
-            git::ignore_new_identity(path, &programs)?;
+            git::ignore_new_identity(&dir, path, &programs)?;
         }
         let was_interrupted = self.store.was_interrupted();
         let backups = self.store.commit(&outcome)?;
@@ -251,6 +257,7 @@ impl<'a> Session<'a> {
             outcome,
             backups,
             new_identity,
+            ignored_manifests,
             expiry,
             was_interrupted,
         })
@@ -297,7 +304,7 @@ impl<'a> Session<'a> {
             return Err(Diagnostic::error("the config has no pki.folder", fix).into());
         };
         self.reporter.check_warnings()?;
-        self.store.ignore(&self.plan.keys_to_ignore(&path))?;
+        self.ignore_before_any_run(&path)?;
         let mut folder = planning::write_pki(Some(&self.plan), &path)?;
         self.reporter.warn(std::mem::take(&mut folder.warnings));
         self.reporter.check_warnings()?;
@@ -367,7 +374,7 @@ impl<'a> Session<'a> {
             request.deny.extend([STATE, LOG].map(String::from));
         }
         if let Rotate::Named(names) = &mut request.rotate {
-            request.accepted_pins = rotation::take_folder_authorities(plan, names);
+            request.accepted_pins = rotation::take_folder_authorities(plan, &self.store, names);
             for name in names {
                 *name = rotation::identity_part(plan, graph, name)?;
             }
@@ -405,6 +412,9 @@ impl<'a> Session<'a> {
     ) -> Option<Error> {
         let mut findings = lints::of_outcome(&self.plan, outcome);
         findings.extend(installed::without_identity(&self.plan));
+        findings.extend(installed::role_edits_not_applied(&self.plan, outcome));
+        findings.extend(self.missing_manifests());
+        findings.extend(self.repeated_secrets());
         findings.extend(founding_ca::warning(&self.plan));
         // This warning names the keys of the user's maps.
         for finding in findings

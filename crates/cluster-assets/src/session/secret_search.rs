@@ -51,6 +51,12 @@ impl KnownSecrets {
         })
     }
 
+    /// Whether a text has one of the known secrets themselves.
+    pub(super) fn has_known_one(&self, bytes: &[u8]) -> bool {
+        self.censor()
+            .certainly_holds_a_secret(&yaml::decode(bytes).unwrap_or_default())
+    }
+
     /// Whether a file has a private key, a Secret, a bootstrap token or a known password. Of
     /// user-data, the files that it writes are searched too.
     pub(super) fn are_in(&self, bytes: &[u8]) -> bool {
@@ -60,24 +66,34 @@ impl KnownSecrets {
                 || has_token(&text)
                 || self.censor().certainly_holds_a_secret(&text)
         };
-        let written = Contents::of(bytes).unwrap_or_default().files.into_values();
-        is_in_text(bytes)
-            || written.into_iter().any(|file| {
-                let content = file.content.unwrap_or_default();
-                is_secret_on_node(file.mode, &content) || is_in_text(&content)
-            })
+        let mut written = Contents::of(bytes).unwrap_or_default().files.into_values();
+        is_in_text(bytes) || written.any(|file| is_in_text(&file.content.unwrap_or_default()))
     }
+}
+
+/// Whether user-data writes a file whose mode or wording says that it is secret. Commands have no path.
+fn writes_a_private_file(bytes: &[u8]) -> bool {
+    let mut files = Contents::of(bytes).unwrap_or_default().files.into_iter();
+    files.any(|(path, file)| {
+        path.starts_with('/') && is_secret_on_node(file.mode, &file.content.unwrap_or_default())
+    })
 }
 
 impl SecretSearch for KnownSecrets {
     /// What the program itself puts into a public file is no secret, even if a password is the same text.
     fn finds_one_in(&self, file: &FileReport) -> bool {
-        let are_in = |version: Option<&[u8]>| version.is_some_and(|bytes| self.are_in(bytes));
-        if file.has_label(CUSTOMIZED) {
-            are_in(file.result()) || are_in(file.generated())
-        } else {
-            file.edit == Edit::Edited && are_in(file.result()) && !are_in(file.generated())
+        if file.edit != Edit::Edited && !file.has_label(CUSTOMIZED) {
+            return false;
         }
+        let (result, generated) = (
+            file.result().unwrap_or_default(),
+            file.generated().unwrap_or_default(),
+        );
+        if file.has_label(CUSTOMIZED) {
+            return self.are_in(result) || self.are_in(generated);
+        }
+        self.are_in(result) && !self.are_in(generated)
+            || writes_a_private_file(result) && !writes_a_private_file(generated)
     }
 }
 

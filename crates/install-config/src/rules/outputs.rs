@@ -158,18 +158,14 @@ fn haproxy(draft: &mut Draft, output: &str) {
 
 /// haproxy admits only the machines' networks to port 22623, so the default network must not stand in for them.
 fn machine_networks_are_known(draft: &mut Draft) {
-    const NETWORK: &str = "networking.machineNetwork";
-    let is_written = [NETWORK, "networking.machineCIDR"]
-        .iter()
-        .any(|path| draft.places.contains_key(*path));
     let hosts = draft.hosts();
-    if !is_written
+    if !draft.names_machine_network()
         && hosts
             .iter()
             .any(|(host, pool)| !has_address(draft, host, pool))
     {
         draft.error(
-            NETWORK,
+"networking.machineNetwork",
             "is required, since a host has no address, and haproxy admits only the machines' networks to port 22623",
             "add the network from which the machines get their addresses",
         );

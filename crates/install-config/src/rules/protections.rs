@@ -1,6 +1,6 @@
 //! The protections that are on by default: encryption, the metadata filter and a token's expiry.
 
-use crate::{Defaults, Distribution, draft::Draft};
+use crate::{Defaults, Distribution, Lint, draft::Draft};
 use jiff::SignedDuration;
 
 /// The metadata service on every cloud, and then its IPv6 addresses on EC2 and GCE.
@@ -10,18 +10,29 @@ const LONGEST_TOKEN_TTL: SignedDuration = SignedDuration::from_hours(87_600);
 
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Defaults) {
     if draft.founds_with_kubeadm() {
-        // A cluster that was made elsewhere does not have our key.
-        let is_new = *draft.get("installed") != true;
-        draft.fill(
-            "kubernetes.encryptSecrets",
-            defaults.encrypt_secrets.unwrap_or(is_new),
-        );
+        encryption(draft, defaults);
     }
     match distribution {
         Distribution::Kubernetes => metadata_filter(draft, defaults),
         Distribution::Aks => token_ttl(draft, defaults),
         Distribution::Openshift | Distribution::Eks => {}
     }
+}
+
+/// Of an installed cluster that the directory has no record of, the setting cannot be guessed.
+fn encryption(draft: &mut Draft, defaults: Defaults) {
+    const FIELD: &str = "kubernetes.encryptSecrets";
+    let is_new = *draft.get("installed") != true;
+    if !is_new && defaults.encrypt_secrets.is_none() && draft.has("pki.folder") && !draft.has(FIELD)
+    {
+        draft.refuse(
+            Lint::InstalledWithoutIdentity,
+            "installed",
+            "is set, but this directory has no record of whether the cluster encrypts its Secrets, and no key to them",
+            "restore state/ or name the identity with --secrets; or, if the cluster was made without our encryption, set kubernetes.encryptSecrets to false",
+        );
+    }
+    draft.fill(FIELD, defaults.encrypt_secrets.unwrap_or(is_new));
 }
 
 /// A control-plane node always gets the filter by default, since its user-data holds the CAs' keys.

@@ -15,6 +15,8 @@ pub struct Referenced {
     pub path: PathBuf,
     /// Whether its field or its content says that it is secret.
     pub is_secret: bool,
+    /// Whether it is a config that this one extends.
+    pub is_base: bool,
     /// Whether it is a file of sops.
     pub is_encrypted: bool,
     /// Its plain text, if only the encryption says that this is secret.
@@ -88,6 +90,7 @@ impl Walker<'_> {
             path: file.clone(),
             is_secret: Field::find(path)
                 .is_ok_and(|field| is_secret(field, &String::from_utf8_lossy(&bytes))),
+            is_base: false,
             is_encrypted: !matches!(decrypted, Ok(None)),
             decrypted: None,
         };
@@ -155,6 +158,7 @@ fn stand_in(path: &str) -> Option<&'static str> {
     match field.name() {
         "pullSecret" => Some(r#"{"auths": {"stand-in.invalid": {"auth": "c3RhbmQ6aW4="}}}"#),
         "bootstrapToken" => Some("stand0.in00000000000000"),
+        "content" => Some("stand-in"),
         "httpProxy" | "httpsProxy" => Some("http://stand:in@stand-in.invalid"),
         _ => field.is_secret().then_some("stand-in"),
     }

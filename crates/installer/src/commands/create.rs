@@ -61,6 +61,11 @@ pub(super) fn report(created: &Created) {
     if let Some(backups) = &created.backups {
         tracing::info!("What was replaced is backed up in {}.", backups.display());
     }
+    for path in &created.ignored_manifests {
+        tracing::info!(
+            "{path} holds a secret, so git ignores it. To commit it, encrypt it with sops."
+        );
+    }
     if let Some(secrets) = &created.new_identity {
         let advice = match created.plan.pki_folder() {
             Some(_) => "back it up, with pki.folder",
@@ -70,9 +75,7 @@ pub(super) fn report(created: &Created) {
     }
     if let Some(expiry) = &created.expiry {
         let validity = valid_until(expiry, created.plan.now);
-        tracing::info!(
-            "{validity}. A rerun renews the certificates in these files, on the same keys."
-        );
+        tracing::info!("{validity}. A rerun renews what is in these files, on the same keys.");
     }
     for line in running_certificates(&created.plan) {
         tracing::info!("{line}");

@@ -19,6 +19,10 @@ pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Reru
         [] => Rotate::All,
         _ => Rotate::Named(names.into()),
     };
+    let taken: Vec<&String> = names
+        .iter()
+        .filter(|name| session.plan().has_in_pki_folder(name))
+        .collect();
     let pki_folder = session.plan().pki_folder();
     let outcome = if dry_run {
         session.dry_run(&choices)?
@@ -32,6 +36,9 @@ pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Reru
             "pki.folder ({}) is left alone: its CAs and service-account key are used as they are.",
             folder.display()
         );
+    }
+    if !taken.is_empty() {
+        tracing::info!("Taken from pki.folder: {}.", abridged(&taken, 3));
     }
     let consequence = if !names.is_empty() {
         "Only the files have changed, and nothing is revoked. A running cluster still accepts the old \

@@ -149,6 +149,7 @@ fn an_aks_token_expires_and_a_rerun_renews_it() {
         expiry_at("2030-01-01T13:00:00Z").unwrap(),
         "2030-01-02T13:00:00Z"
     );
+    assert_eq!(dir.status()["validUntil"], "2030-01-02T13:00:00Z");
     age(&dir);
     assert_eq!(expiry_at(NOW), None);
     dir.replace(

@@ -222,7 +222,11 @@ fn status_and_diff_say_why_and_show_no_secret() {
 fn comments_on_a_value_that_is_no_longer_generated_are_kept_or_backed_up() {
     let dir = Dir::kubernetes("kubernetes: {extraSANs: [a.example.com]}");
     dir.ok("create manifests");
-    dir.replace("kubeadm/init.yaml", "  certSANs:\n  - a.example.com", "  # NOTE1\n  certSANs:\n  - a.example.com # NOTE2");
+    dir.replace(
+        "kubeadm/init.yaml",
+        "  certSANs:\n  - a.example.com",
+        "  # NOTE1\n  certSANs:\n  - a.example.com # NOTE2",
+    );
     dir.configure("");
     dir.ok("create manifests");
     dir.shell("for note in NOTE1 NOTE2; do grep -rq $note kubeadm state/backup; done");

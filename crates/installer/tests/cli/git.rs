@@ -213,7 +213,7 @@ fn each_secret_is_ignored_wherever_it_lies() {
     assert!(
         dir.ok("validate --dir a")
             .err
-            .contains("../pull: holds a secret")
+            .contains("mine.yaml: holds a secret")
     );
     let create = "create user-data --dir a --secrets vault/a.json";
     assert!(!dir.ok(create).err.contains("secret-in-git"));
@@ -316,4 +316,86 @@ fn a_clone_with_other_line_ends_gives_the_same_bytes() {
         clone.ok("create user-data");
         assert!(clone.outputs() == dir.outputs(), "{setting}");
     }
+}
+
+#[test]
+fn a_clone_that_lacks_an_ignored_manifest_is_refused() {
+    let dir = repository(Dir::kubernetes("extraManifests: [addons]"));
+    dir.write("addons/public.yaml", config_map("public"));
+    dir.write("addons/extra.yaml", SECRET.replace("name: a", "name: b"));
+    dir.write("manifests/added.yaml", SECRET);
+    assert!(
+        dir.ok("create user-data")
+            .err
+            .contains("added.yaml holds a secret, so git ignores it")
+    );
+    commit(&dir);
+    let clone = Dir::empty();
+    clone.shell(&format!("git clone -q {} .", dir.path("").display()));
+    assert!(clone.ok("validate").err.contains("added.yaml: is missing"));
+    clone.write(SECRETS, dir.read(SECRETS));
+    clone.refuses(
+        3,
+        "create user-data",
+        &["manifests/added.yaml", "addons/extra.yaml"],
+    );
+
+    // Where the file has been, its absence is meant.
+    dir.shell("rm manifests/added.yaml addons/extra.yaml");
+    dir.ok("create user-data");
+    commit(&dir);
+    clone.shell("git pull -q");
+    clone.ok("create user-data");
+    assert!(clone.outputs() == dir.outputs());
+}
+
+#[test]
+fn a_private_node_file_and_a_repeated_password_are_ignored() {
+    let node = "files: [{path: /a, mode: '0600', content: '{file://luks}'}, {path: /b, content: '{file://motd}'}]";
+    let dir = Dir::kubernetes(&format!(
+        "pki: {{folder: pki}}\nproxy: {{httpProxy: '{{file://proxy}}'}}\ncompute: [{{name: a, node: {{{node}}}}}]"
+    ));
+    dir.shell("git init -q; echo one >luks; echo two >motd; echo http://me:Tr0ub4dor@a.example.com >proxy");
+    for command in ["create pki", "create manifests"] {
+        dir.ok(command);
+        let files = taken(&dir);
+        assert!(files.contains("motd") && files.contains(CONFIG), "{files}");
+        assert!(
+            !files.contains("luks") && !files.contains("add proxy"),
+            "{files}"
+        );
+    }
+    dir.replace(
+        CONFIG,
+        "files:",
+        "preBootstrapCommands: [login Tr0ub4dor], files:",
+    );
+    assert!(
+        dir.ok("create manifests")
+            .err
+            .contains("repeats a password")
+    );
+    assert!(!taken(&dir).contains(CONFIG));
+}
+
+#[test]
+fn a_cluster_that_does_not_know_a_secret_leaves_it_ignored() {
+    let dir = repository(Dir::empty());
+    dir.write(
+        "shared/proxy.yaml",
+        config_map("a") + "data: {a: Tr0ub4dor}\n",
+    );
+    for name in ["north", "south"] {
+        dir.ok(&format!(
+            "create install-config --dir {name} --example kubernetes"
+        ));
+        dir.append(&format!("{name}/{CONFIG}"), "extraManifests: [../shared]\n");
+    }
+    dir.append(
+        "north/install-config.yaml",
+        "proxy: {httpProxy: 'http://me:Tr0ub4dor@a.example.com'}\n",
+    );
+    dir.ok("create manifests --dir north");
+    dir.ok("create manifests --dir south");
+    assert!(!taken(&dir).contains("shared/proxy.yaml"));
 }

@@ -257,3 +257,17 @@ fn a_reference_is_read_or_refused_and_never_shipped_as_text() {
         &["patches[0].merge", "would ship as text"],
     );
 }
+
+#[test]
+fn the_encryption_flag_must_name_a_file_that_the_nodes_get() {
+    let flag = "{name: encryption-provider-config, value: /etc/other.yaml}";
+    let dir = Dir::kubernetes(&format!(
+        "patches: [{{target: kubeadm/init.yaml, kind: ClusterConfiguration, merge: {{apiServer: {{extraArgs: [{flag}]}}}}}}]"
+    ));
+    dir.refuses(3, "create user-data", &["names no file that the nodes get"]);
+    dir.append(
+        CONFIG,
+        "controlPlane: {node: {files: [{path: /etc/other.yaml, content: mine}]}}\n",
+    );
+    dir.ok("create user-data");
+}

@@ -85,3 +85,30 @@ fn a_replaced_ca_is_taken_and_every_other_key_stays() {
         2
     );
 }
+
+#[test]
+fn a_move_to_the_folder_takes_no_key_that_is_not_named() {
+    let dir = Dir::kubernetes("");
+    dir.ok("create user-data");
+    let on_node = dir.shipped("user-data/master.ign");
+    dir.configure("installed: true\npki: {folder: pki}");
+    for (path, text) in &on_node {
+        if let Some(name) = path.strip_prefix("/etc/kubernetes/") {
+            dir.write(name, text);
+        }
+    }
+    dir.shell(
+        "$installer create pki --path new && cp new/master/ca.* pki/ && cp new/etcd/* pki/etcd/",
+    );
+    dir.refuses(3, "rotate ca", &["name each that has changed"]);
+    assert!(
+        dir.ok("rotate ca etcd-ca")
+            .err
+            .contains("Taken from pki.folder: ca, etcd-ca")
+    );
+    let encryption = "/etc/kubernetes/pki/encryption.yaml";
+    assert_eq!(
+        dir.shipped("user-data/master.ign")[encryption],
+        on_node[encryption]
+    );
+}

@@ -138,6 +138,8 @@ fn an_installed_cluster_gets_no_new_identity() {
     second.ok("create pki --path pki");
     second.append(CONFIG, "pki: {folder: pki}\n");
     second.refuses(3, "create user-data", &["lacks the cluster's keys"]);
+    second.replace(CONFIG, ", encryptSecrets: true", "");
+    second.refuses(3, "create user-data", &["whether the cluster encrypts"]);
     second.replace(CONFIG, "pki: {folder: pki}\n", "");
     second.write(SECRETS, first.read(SECRETS));
     second.ok("create user-data");

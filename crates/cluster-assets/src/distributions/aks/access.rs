@@ -100,7 +100,11 @@ fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<Manif
             Some("bootstrap.kubernetes.io/token"),
             data,
         );
-        files.push(ManifestFile::new(format!("manifests/{name}.yaml"), object).secret());
+        files.push(
+            ManifestFile::new(format!("manifests/{name}.yaml"), object)
+                .secret()
+                .with_certificates(),
+        );
     }
     Ok(files)
 }

@@ -25,6 +25,14 @@ pub(crate) fn stem_in_folder(name: &str) -> Option<&'static str> {
     Some(AUTHORITIES[index].1)
 }
 
+/// The four keys, each with its name in the identity.
+pub(crate) fn keys_by_name(pki: &ClusterPki) -> impl Iterator<Item = (&'static str, &Key)> {
+    let authorities = NAMES.iter().zip(&pki.authorities);
+    authorities
+        .map(|((name, _), (_, key))| (*name, key))
+        .chain([("sa", &pki.service_account)])
+}
+
 asset!(Authorities = "authorities", choose(
     folder: Option<Preloaded<ClusterPki>> = folder,
     own: Option<(Vec<Pair>, KeyAsset)> = own_identity,

@@ -5,7 +5,8 @@
 
 use super::{
     documents::{self, items, of_kind},
-    kubeadm_files::{self, CONTROL_PLANE_TAINT, ENCRYPTION_FLAG},
+    kubeadm_files::{self, CONTROL_PLANE_TAINT, ENCRYPTION_FLAG, ENCRYPTION_PATH},
+    mounts,
 };
 use asset_graph::{Diagnostic, Outcome};
 use install_config::{Config, Lint};
@@ -43,7 +44,19 @@ pub(crate) fn errors(config: &Config, outcome: &Outcome) -> Vec<Diagnostic> {
         };
         for wanted in &generated.objects {
             let kind = wanted["kind"].as_str().unwrap_or_default();
-            let (wanted, found) = (settings(wanted), settings(of_kind(&documents, kind)));
+            let document = of_kind(&documents, kind);
+            let (wanted, mut found) = (settings(wanted), settings(document));
+            if !names_shipped_encryption(config, document) {
+                found.retain(|setting| {
+                    !matches!(
+                        setting,
+                        Setting::Flag {
+                            name: ENCRYPTION_FLAG,
+                            ..
+                        }
+                    )
+                });
+            }
             errors.extend(
                 wanted
                     .difference(&found)
@@ -52,6 +65,19 @@ pub(crate) fn errors(config: &Config, outcome: &Outcome) -> Vec<Diagnostic> {
         }
     }
     errors
+}
+
+/// Whether each encryption flag names a file that the nodes get: ours, or one of the user's.
+fn names_shipped_encryption(config: &Config, document: &Value) -> bool {
+    let flags = items(&document["apiServer"]["extraArgs"]).iter();
+    flags
+        .filter(|flag| flag["name"] == ENCRYPTION_FLAG)
+        .all(|flag| {
+            flag["value"] == ENCRYPTION_PATH
+                || mounts::shipped_paths(config)
+                    .iter()
+                    .any(|path| flag["value"] == **path)
+        })
 }
 
 fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
@@ -64,7 +90,7 @@ fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
             if name == "node-labels" {
                 let keys = value.split(',').filter_map(|label| label.split('=').next());
                 settings.extend(keys.map(Setting::Label));
-            } else if name != ENCRYPTION_FLAG || !value.is_empty() {
+            } else {
                 settings.insert(Setting::Flag {
                     list: pointer,
                     name,
@@ -98,7 +124,7 @@ impl Setting<'_> {
                 ..
             } => {
                 let problem = format!(
-                    "the flag {ENCRYPTION_FLAG} is gone, so Secrets would not be encrypted"
+                    "the flag {ENCRYPTION_FLAG} is gone or names no file that the nodes get, so Secrets would not be encrypted"
                 );
                 let fix = "put it back, or set kubernetes.encryptSecrets to false";
                 return Diagnostic::error(problem, fix).named("invalid-manifest");

@@ -79,7 +79,7 @@ fn render_secrets(
 }
 
 #[derive(Hash)]
-pub(crate) struct RoleIgnition(pub(super) String);
+pub(crate) struct RoleIgnition(pub(crate) String);
 
 register!(BOOT_FILES, |plan: Plan| role_files(plan));
 

@@ -114,12 +114,13 @@ fn section(config: &Config, service: &Service) -> String {
     text
 }
 
-/// `machineNetwork`, and the networks of the listed hosts.
+/// `machineNetwork` if the config names it, and the networks of the listed hosts.
 fn machine_networks(config: &Config) -> Vec<IpNet> {
-    let declared = config
-        .networking
+    let networking = &config.networking;
+    let declared = networking
         .machine_network
         .iter()
+        .filter(|_| !networking.is_machine_network_default)
         .map(|network| network.cidr);
     let of_hosts = machines(config).flat_map(|machine| machine.addresses());
     IpNet::aggregate(&declared.chain(of_hosts).collect())
