@@ -21,7 +21,7 @@ foreach ($name in $names) { Set-Item "Function:$name" "Write-Call $name `$args" 
 function curl.exe {
     Write-Call curl.exe $args
     if ($args -contains '--output') {
-        Set-Content -NoNewline $args[-2] $(if (Test-Path C:\tampered) { 'other' } else { 'program' })
+        Set-Content -Path $args[-2] -NoNewline -Value $(if (Test-Path C:\tampered) { 'other' } else { 'program' })
     } else {
         "$((Get-FileHash -InputStream ([IO.MemoryStream][byte[]][char[]]'program')).Hash.ToLower())  name"
     }

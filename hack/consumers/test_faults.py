@@ -20,13 +20,14 @@ def files_in(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
-def results_in(folder):
-    """All but the disposable state."""
+def results_in(folder, random):
+    """All but the disposable state, and the files whose names end in one of `random`."""
     disposable = ("state/cache", "state/backup", "state/checksums")
-    return {path: content for path, content in files_in(folder).items() if not path.startswith(disposable)}
+    files = files_in(folder).items()
+    return {path: content for path, content in files if not path.startswith(disposable) and not path.endswith(random)}
 
 
-def sweep(start, command, every=1):
+def sweep(start, command, every=1, random=()):
     """Fails the first call of each kind on each path, in a fresh copy of `start`."""
     work, log = start.with_name("work"), start.with_name("log")
 
@@ -37,7 +38,7 @@ def sweep(start, command, every=1):
         return subprocess.run(traced, env=CLOCK, capture_output=True, text=True, check=False)
 
     assert attempt("-e", f"trace={CALLS}").returncode == 0
-    before, wanted = files_in(start), results_in(work)
+    before, wanted = files_in(start), results_in(work, random)
     calls = sorted(set(re.findall(rf"^\d+ +(\w+)\(.*?({re.escape(str(work))}[^\">]*)", log.read_text(), re.MULTILINE)))
     seen = Counter()
     for call, path in calls[::every]:
@@ -48,7 +49,7 @@ def sweep(start, command, every=1):
         if result.returncode != 0:
             assert "run the same command again" in result.stderr or files_in(work) == before, place
             run(INSTALLER, *command, "--dir", work, env=CLOCK)
-        assert results_in(work) == wanted, place
+        assert results_in(work, random) == wanted, place
     assert seen[True] > 20
 
 
@@ -71,4 +72,5 @@ def test_a_rerun_with_edits_and_a_changed_config(tmp_path):
 def test_an_import(tmp_path):
     with tarfile.open(FOREIGN) as archive:
         archive.extractall(tmp_path / "start")
-    sweep(tmp_path / "start", ["import"], every=3)
+    # These hold the one key that openshift-install's state lacks.
+    sweep(tmp_path / "start", ["import"], every=3, random=("bootstrap.ign", "secrets.json", "lock.json"))

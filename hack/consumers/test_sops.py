@@ -181,6 +181,8 @@ def test_two_branches_that_each_add_a_key_merge(sealed, settle):
         if name == "aa":
             sealed.sh("git checkout -q theirs")
     assert SEALED in sealed.sh("git merge aa", 1)
+    sealed.refuses("installer create user-data", "lock.json has a merge conflict")
+    sealed.sh("sed -i -E '/^(<{7}|={7}|>{7})/d' state/lock.json")
     if settle == "abandon":
         sealed.sh(f"git add {SEALED}")
         sealed.refuses("installer create user-data", "merge conflict")

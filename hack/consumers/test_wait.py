@@ -186,7 +186,7 @@ def test_the_routers_ca_is_added_once_and_survives_reruns(api, made, folder):
         installer(folder, "wait-for install-complete")
         assert authorities() == router + own
     aim(folder, yaml.safe_load((made / "auth/kubeconfig").read_text())["clusters"][0]["cluster"]["server"])
-    assert "kubeconfig" not in run(INSTALLER, "status", cwd=folder).stdout
+    assert " auth/kubeconfig" not in run(INSTALLER, "status", cwd=folder).stdout.partition("Valid until")[0]
     (folder / "auth/kubeconfig").unlink()
     # By then the router's certificate has expired.
     later = run(

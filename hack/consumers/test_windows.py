@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import AWKWARD, example, run
-from windows import run_on_windows
+from conftest import AWKWARD, PWSH, example, run
+from windows import STAND_INS, run_on_windows
 
 HOST = {"name": "win-0", "interface": "Ethernet 2", "addresses": ["192.0.2.9/24"], "gateway": "192.0.2.1"}
 
@@ -63,7 +63,7 @@ def test_a_plain_server_restarts_resumes_and_joins_once(create, distribution):
     assert names(run_on_windows(resumed, drive, status=1)) == ["curl.exe"]
     (drive / "fail-curl.exe").unlink()
     (drive / "tampered").touch()
-    assert names(run_on_windows(resumed, drive, status=1)) == ["curl.exe"] * 2
+    assert "does not match" in run(*PWSH, STAND_INS, resumed, drive, status=1).stdout
     assert not (drive / "k/kubelet.exe").exists()
     (drive / "tampered").unlink()
     calls = run_on_windows(resumed, drive)

@@ -104,15 +104,19 @@ impl Rules {
     }
 
     fn denies(&self, path: &str) -> bool {
-        self.denied
-            .iter()
-            .filter_map(|(pattern, star)| star.map(|star| (&pattern[..star], &pattern[star + 1..])))
-            .any(|(start, end)| {
-                let name = path
-                    .strip_prefix(start)
-                    .and_then(|rest| rest.strip_suffix(end));
-                name.is_some_and(|name| end.is_empty() || !name.contains('/'))
-            })
+        self.denied.contains_key(path)
+            || self
+                .denied
+                .iter()
+                .filter_map(|(pattern, star)| {
+                    star.map(|star| (&pattern[..star], &pattern[star + 1..]))
+                })
+                .any(|(start, end)| {
+                    let name = path
+                        .strip_prefix(start)
+                        .and_then(|rest| rest.strip_suffix(end));
+                    name.is_some_and(|name| end.is_empty() || !name.contains('/'))
+                })
     }
 
     /// The lines that ignore, for the directory at `prefix`. `earlier` paths are secret too.

@@ -107,6 +107,12 @@ pub enum Guard {
         /// Its format.
         format: u64,
     },
+    /// git has left a conflict in the lock.
+    #[error("{} has a merge conflict", path.display())]
+    ConflictedLock {
+        /// The lock.
+        path: PathBuf,
+    },
     /// The lock or a journal cannot be parsed.
     #[error("{} is damaged", path.display())]
     DamagedState {

@@ -75,6 +75,9 @@ impl Lock {
     }
 
     pub(crate) fn from_json(bytes: &[u8], path: &Path) -> Result<Self, Guard> {
+        if yaml::conflict_marker(bytes).is_some() {
+            return Err(Guard::ConflictedLock { path: path.into() });
+        }
         let value: Option<Value> = from_json(bytes, path)?;
         let whole = value.filter(|value| Self::REQUIRED.iter().all(|key| value.get(key).is_some()));
         let lock = whole.and_then(|value| Self::deserialize(value).ok());

@@ -137,6 +137,10 @@ fn ways_out(guard: &Guard) -> &'static str {
              has changed to `installer rotate ca etcd-ca front-proxy-ca`; the service-account key \
              must be the same. For a new cluster, run `installer rotate --all`."
         }
+        Guard::ConflictedLock { .. } => {
+            "Keep the lines of both sides, with commas between them, and run again. Where both \
+             sides have one name, keep the line of the branch from which machines have booted."
+        }
         Guard::NewerFormat { .. } => "Upgrade installer.",
         _ => {
             "Settle any conflict that git has left in it, or restore it from git or from a backup."

@@ -247,10 +247,18 @@ impl<'a> Session<'a> {
         }
         for folder in self.plan.manifest_folders() {
             let folder = self.plan.dir.join(folder);
-            create_folders(&folder).map_err(|error| Error::cannot("create", &folder, error))?;
+            // An empty folder only invites the user's manifests, so the run has succeeded without it.
+            if let Err(error) = create_folders(&folder) {
+                tracing::info!("cannot create {}: {error}", folder.display());
+            }
         }
         if self.plan.is_openshift() {
-            upstream::summary::write(&self.plan, &outcome, &self.secrets, self.is_drop_in)?;
+            upstream::summary::write(&self.plan, &outcome, &self.secrets, self.is_drop_in)
+                .map_err(|error| {
+                    Error::Failed(format!(
+                        "{error}; all other files are written: run the same command again"
+                    ))
+                })?;
         }
         Ok(Created {
             plan: self.plan,
