@@ -8,7 +8,7 @@ pub use check::{Problem, check};
 pub use create::create;
 
 use crate::{Certificate, Key, Profile, Usage};
-use std::path::Path;
+use std::{io::ErrorKind, path::Path};
 
 /// Each CA's common name, and its files without their extension.
 pub const AUTHORITIES: [(&str, &str); 3] = [
@@ -38,16 +38,29 @@ enum Layout {
 }
 
 impl Layout {
-    fn of(folder: &Path) -> Self {
-        let has_any = |layout: Self| {
-            let mut own = FILES.into_iter().filter(|name| name.starts_with("master/"));
-            own.any(|name| folder.join(layout.place(name)).symlink_metadata().is_ok())
-        };
-        if has_any(Self::Kubeadm) && !has_any(Self::Furyctl) {
-            Self::Kubeadm
-        } else {
-            Self::Furyctl
+    fn of(folder: &Path) -> Result<Self, Problem> {
+        Ok(
+            if Self::Kubeadm.is_used_in(folder)? && !Self::Furyctl.is_used_in(folder)? {
+                Self::Kubeadm
+            } else {
+                Self::Furyctl
+            },
+        )
+    }
+
+    fn is_used_in(self, folder: &Path) -> Result<bool, Problem> {
+        for name in FILES.into_iter().filter(|name| name.starts_with("master/")) {
+            let name = self.place(name);
+            match folder.join(name).symlink_metadata() {
+                Ok(_) => return Ok(true),
+                Err(error)
+                    if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&error.kind()) => {}
+                Err(error) => {
+                    return Err(Problem::Io(vec![format!("cannot read {name}: {error}")]));
+                }
+            }
         }
+        Ok(false)
     }
 
     /// From a file's name in furyctl's layout.

@@ -10,7 +10,7 @@ use crate::{
     foundation::pki_folder::keys_in,
     shared::{manifests::extra, nodes::machine, platforms::credentials},
 };
-use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git};
+use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git, is_file, read_plain};
 use install_config::{FILE_NAME, Lint, Referenced};
 use programs::sops;
 use std::{
@@ -26,11 +26,11 @@ impl Session<'_> {
         outcome: &mut Outcome,
     ) -> Result<(Holders, Vec<String>)> {
         let is_allowed = self.reporter.allows(Lint::SecretInGit);
-        let manifests = self.manifest_inputs(outcome);
-        let mut inputs = joined(self.other_inputs(), manifests.clone());
+        let manifests = self.manifest_inputs(outcome)?;
+        let mut inputs = joined(self.other_inputs()?, manifests.clone());
         let holders = self.holders_with(&inputs, outcome);
         inputs.extend(
-            self.configs_with_secrets(outcome)
+            self.configs_with_secrets(outcome)?
                 .into_iter()
                 .map(|path| (path, true)),
         );
@@ -64,7 +64,7 @@ impl Session<'_> {
         let (mut inside, mut outside) = (self.plan.keys_to_ignore(pki_folder), Inputs::new());
         let is_wanted = !self.reporter.allows(Lint::SecretInGit);
         for (path, _) in self
-            .other_inputs()
+            .other_inputs()?
             .into_iter()
             .filter(|(_, is_secret)| *is_secret && is_wanted)
         {
@@ -78,11 +78,9 @@ impl Session<'_> {
         self.store.ignore(&inside)
     }
 
-    pub(super) fn holders(&self, outcome: &Outcome) -> Holders {
-        self.holders_with(
-            &joined(self.other_inputs(), self.manifest_inputs(outcome)),
-            outcome,
-        )
+    pub(super) fn holders(&self, outcome: &Outcome) -> Result<Holders> {
+        let inputs = joined(self.other_inputs()?, self.manifest_inputs(outcome)?);
+        Ok(self.holders_with(&inputs, outcome))
     }
 
     fn holders_with(&self, inputs: &Inputs, outcome: &Outcome) -> Holders {
@@ -97,7 +95,7 @@ impl Session<'_> {
     }
 
     /// The manifests that the user has added, and the sources of `extraManifests`.
-    fn manifest_inputs(&self, outcome: &Outcome) -> Inputs {
+    fn manifest_inputs(&self, outcome: &Outcome) -> Result<Inputs> {
         let (added, mut inputs) = (outcome.added_files(), Inputs::new());
         for (path, bytes) in added.iter() {
             let is_encrypted = added.is_secret(path);
@@ -106,32 +104,38 @@ impl Session<'_> {
                 !is_encrypted && self.search.are_in(bytes),
             );
         }
-        for (path, bytes) in extra::sources(&self.plan) {
-            inputs.insert(path, self.holds_plain_secret(&bytes));
+        for path in extra::sources(&self.plan) {
+            inputs.extend(content_of(&path)?.map(|bytes| (path, self.holds_plain_secret(&bytes))));
         }
-        inputs
+        Ok(inputs)
     }
 
     /// The config and its bases, the files that they refer to, keys and credentials.
-    fn other_inputs(&self) -> Inputs {
+    fn other_inputs(&self) -> Result<Inputs> {
         let plan = &self.plan;
         let mut inputs = vec![(plan.dir.join(FILE_NAME), false)];
         for reference in &self.references {
-            inputs.push((reference.path.clone(), self.is_plain_secret(reference)));
+            inputs.push((reference.path.clone(), self.is_plain_secret(reference)?));
         }
         for folder in plan.pki_folder().into_iter().chain([plan.dir.join("tls")]) {
             inputs.extend(keys_in(&folder).iter().map(|key| (folder.join(key), true)));
         }
         for path in credentials::possible_files(&plan.environment) {
-            inputs.extend(content_of(&path).map(|bytes| (path, self.holds_plain_secret(&bytes))));
+            // A file that this platform does not use may well be unreadable.
+            inputs.extend(
+                content_of(&path)
+                    .ok()
+                    .flatten()
+                    .map(|bytes| (path, self.holds_plain_secret(&bytes))),
+            );
         }
-        joined(Inputs::new(), inputs)
+        Ok(joined(Inputs::new(), inputs))
     }
 
     /// Whether a file that the config refers to is secret: by its field, by its content, or as a private file on a node.
-    fn is_plain_secret(&self, reference: &Referenced) -> bool {
+    fn is_plain_secret(&self, reference: &Referenced) -> Result<bool> {
         if reference.is_encrypted || reference.is_base {
-            return false;
+            return Ok(false);
         }
         let is_private_on_node = |bytes: &[u8]| {
             let mut pools = self.plan.config.pools_and_variants();
@@ -142,36 +146,38 @@ impl Session<'_> {
                     .any(|file| file.bytes() == bytes && machine::is_secret(file))
             })
         };
-        reference.is_secret
-            || content_of(&reference.path)
-                .is_some_and(|bytes| self.search.are_in(&bytes) || is_private_on_node(&bytes))
+        let content = content_of(&reference.path)?;
+        Ok(reference.is_secret
+            || content
+                .is_some_and(|bytes| self.search.are_in(&bytes) || is_private_on_node(&bytes)))
     }
 
     /// The config, or those of its bases, in which a secret is written. A user who allows
     /// `inline-secret` wants them in git.
-    fn configs_with_secrets(&self, outcome: &Outcome) -> Vec<PathBuf> {
+    fn configs_with_secrets(&self, outcome: &Outcome) -> Result<Vec<PathBuf>> {
         if self.reporter.allows(Lint::InlineSecret) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let of_patches = patch_lints::fields_with_secrets(&self.plan, outcome);
         let fields = self.inline_secrets.iter().chain(&of_patches);
-        fields
-            .map(|field| self.reporter.file_of(field))
-            .chain(self.configs_that_repeat_a_secret())
-            .collect()
+        let files = fields.map(|field| self.reporter.file_of(field));
+        Ok(files.chain(self.configs_that_repeat_a_secret()?).collect())
     }
 
     /// The configs in which a known secret stands, as in a command.
-    fn configs_that_repeat_a_secret(&self) -> Vec<PathBuf> {
+    fn configs_that_repeat_a_secret(&self) -> Result<Vec<PathBuf>> {
         let bases = self
             .references
             .iter()
             .filter(|file| file.is_base)
             .map(|file| file.path.clone());
-        let mut paths: Vec<PathBuf> = bases.chain([self.plan.dir.join(FILE_NAME)]).collect();
-        paths
-            .retain(|path| content_of(path).is_some_and(|bytes| self.search.has_known_one(&bytes)));
-        paths
+        let mut paths = Vec::new();
+        for path in bases.chain([self.plan.dir.join(FILE_NAME)]) {
+            if content_of(&path)?.is_some_and(|bytes| self.search.has_known_one(&bytes)) {
+                paths.push(path);
+            }
+        }
+        Ok(paths)
     }
 
     /// A warning for each config that repeats a secret, unless a secret field has had one already.
@@ -183,7 +189,8 @@ impl Session<'_> {
             "repeats a password or a token of this cluster, so git ignores this file, unless it tracks it already",
             "to commit the file, move that whole value into \"{file://PATH}\"",
         );
-        let paths = self.configs_that_repeat_a_secret();
+        // A run that writes has met any error before.
+        let paths = self.configs_that_repeat_a_secret().unwrap_or_default();
         paths
             .iter()
             .map(|path| warning.clone().in_file(path.display()))
@@ -237,6 +244,10 @@ fn joined(mut inputs: Inputs, more: impl IntoIterator<Item = (PathBuf, bool)>) -
 }
 
 /// The content of a plain file. A pipe has been read already, and would give nothing a second time.
-fn content_of(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| yaml::read_file(path).ok())?
+fn content_of(path: &Path) -> Result<Option<Vec<u8>>> {
+    if is_file(path)? {
+        read_plain(path)
+    } else {
+        Ok(None)
+    }
 }

@@ -80,7 +80,7 @@ impl Session<'_> {
     /// What a rerun would do, as far as its errors let that be told.
     pub fn preview(&self, choices: &Choices) -> Result<Preview> {
         let outcome = self.run(choices)?;
-        let refusal = self.review(&outcome, &self.holders(&outcome), Scope::All);
+        let refusal = self.review(&outcome, &self.holders(&outcome)?, Scope::All);
         let mut errors: Vec<Error> = outcome.guards.iter().cloned().map(Error::Guard).collect();
         for (_, error) in outcome.errors() {
             errors.push(self.reporter.locate(error.clone()));
@@ -146,7 +146,7 @@ impl Session<'_> {
         if !conflicts.is_empty() {
             errors.push(self.without_secrets(Error::Conflicts(conflicts)));
         }
-        errors.extend(self.review(&outcome, &self.holders(&outcome), Scope::All));
+        errors.extend(self.review(&outcome, &self.holders(&outcome)?, Scope::All));
         Ok(Validation { errors, unchecked })
     }
 

@@ -36,7 +36,7 @@ pub enum Problem {
 
 /// Opens every file. Returns the folder's content with any warnings, or every error.
 pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>), Problem> {
-    let layout = Layout::of(folder);
+    let layout = Layout::of(folder)?;
     let mut findings = Findings {
         layout,
         now,

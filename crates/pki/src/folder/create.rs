@@ -13,7 +13,7 @@ use std::{
 /// Writes the files that are absent, and returns their names. No file is ever replaced, and each
 /// key lands before its certificate, so an interrupted run can be repeated.
 pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec<String>, Problem> {
-    let layout = Layout::of(folder);
+    let layout = Layout::of(folder)?;
     let lost: Vec<String> = FILES
         .into_iter()
         .map(|name| layout.place(name))

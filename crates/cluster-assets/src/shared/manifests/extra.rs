@@ -147,25 +147,21 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
     Ok(extras)
 }
 
-/// Each source with its bytes. One that cannot be read is reported by the asset.
-pub(crate) fn sources(plan: &Plan) -> Vec<(PathBuf, Vec<u8>)> {
+/// The files that `extraManifests` names. An entry that cannot be listed is reported by the asset.
+pub(crate) fn sources(plan: &Plan) -> Vec<PathBuf> {
     let tops = plan
         .config
         .extra_manifests
         .iter()
         .map(|entry| plan.dir.join(entry));
-    let paths = tops.flat_map(|top| list(&top)).flatten();
-    paths
-        .filter_map(|path| Some((path.clone(), yaml::read_file(&path).ok()?)))
-        .collect()
+    tops.flat_map(|top| list(&top)).flatten().collect()
 }
 
 /// The sources that hold no object, and so get no copy.
 pub(crate) fn empty_sources(plan: &Plan) -> Vec<PathBuf> {
-    let empty = sources(plan)
-        .into_iter()
-        .filter(|(_, bytes)| is_without_content(bytes));
-    empty.map(|(path, _)| path).collect()
+    let mut paths = sources(plan);
+    paths.retain(|path| yaml::read_file(path).is_ok_and(|bytes| is_without_content(&bytes)));
+    paths
 }
 
 /// Explains a copy whose path is that of a generated file.
