@@ -13,7 +13,6 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 /// What [`Store::encrypt`] has done.
-#[non_exhaustive]
 pub struct Encrypted {
     /// The file that holds the identity from now on.
     pub path: PathBuf,

@@ -7,7 +7,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a graph cannot be planned, run or committed.
 #[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The names of assets that depend on each other.
     #[error("these assets depend on each other in a cycle: {}", .0.join(", "))]
@@ -35,10 +34,6 @@ pub enum Error {
     /// Something that the user supplied is wrong. An asset returns this, with `diagnostic.into()`.
     #[error("{}", sentences(.0))]
     Refused(Vec<Diagnostic>),
-    /// [`Error::Refused`] as text, which is how the store's methods return it.
-    /// [`Outcome::errors`](crate::Outcome::errors) has the assets' errors whole.
-    #[error("{0}")]
-    Invalid(String),
     /// The run would put the identity at risk.
     #[error(transparent)]
     Guard(#[from] Guard),
@@ -52,7 +47,6 @@ pub enum Error {
 
 /// A file that the user and the generator changed in ways that cannot both hold.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Conflict {
     /// The file, below the directory.
     pub path: String,
@@ -106,13 +100,5 @@ impl Error {
             text += "; if a run under sudo has left it to root, take it back with chown";
         }
         Self::Failed(text)
-    }
-
-    /// Turns [`Error::Refused`] into [`Error::Invalid`], for callers that know only the latter.
-    pub fn flatten(self) -> Self {
-        match self {
-            Self::Refused(diagnostics) => Self::Invalid(sentences(&diagnostics)),
-            other => other,
-        }
     }
 }

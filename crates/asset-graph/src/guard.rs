@@ -8,7 +8,6 @@ use std::{
 
 /// A reason not to touch the identity. What to do about it is for the program to say.
 #[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
 pub enum Guard {
     /// The lock names an identity, and the secrets file is not there.
     #[error(

@@ -49,7 +49,6 @@ mod bytes;
 mod cache;
 mod checksums;
 mod commit;
-mod deprecated;
 mod disk;
 mod encrypt;
 mod error;

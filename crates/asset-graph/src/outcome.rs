@@ -24,7 +24,6 @@ pub struct Outcome {
     /// Why the identity may not be touched. Only a store that is read gets this far with any.
     pub guards: Vec<Guard>,
     /// By the name of the asset that failed. Its descendants were not generated.
-    pub failures: BTreeMap<String, Error>,
     pub(crate) errors: BTreeMap<String, Error>,
     pub(crate) lock: Lock,
     pub(crate) secrets: Secrets,
@@ -91,7 +90,7 @@ impl Outcome {
             .any(|labels| labels.contains(label))
     }
 
-    /// The same as `failures`, with each [`Error::Refused`] whole.
+    /// The name and the error of each asset that failed.
     pub fn errors(&self) -> impl Iterator<Item = (&str, &Error)> {
         self.errors
             .iter()
@@ -115,7 +114,7 @@ impl Outcome {
         if let Some(guard) = self.guards.first() {
             return Err(guard.clone().into());
         }
-        if let Some(error) = self.failures.values().next() {
+        if let Some(error) = self.errors.values().next() {
             return Err(error.clone());
         }
         let conflicts = self.conflicts();

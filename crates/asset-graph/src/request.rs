@@ -8,7 +8,6 @@ use std::{
 
 /// What a run is asked to do, beyond building its targets.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Request {
     /// Tells one build of the program from another. Derived assets are redone when it changes.
     pub build: String,
@@ -101,7 +100,6 @@ pub enum Rotate {
 
 /// Sent as each asset is finished.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct Progress<'a> {
     /// The asset's name.
     pub asset: &'a str,

@@ -53,7 +53,7 @@ impl Store {
     /// Waits until no other run uses `dir` or the secrets, which are in `state/` unless `secrets`
     /// names a file.
     pub fn open(dir: &Path, secrets: Option<&Path>, access: Access) -> Result<Self> {
-        Self::open_with(dir, secrets, access, Programs::default()).map_err(Error::flatten)
+        Self::open_with(dir, secrets, access, Programs::default())
     }
 
     /// The same, with git and sops run in another environment than that of this process.

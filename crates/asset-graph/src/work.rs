@@ -38,8 +38,8 @@ impl Store {
         request: &Request,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Outcome> {
-        let run = Run::new(self, graph, request).map_err(Error::flatten)?;
-        run.check_secrets_are_not_added().map_err(Error::flatten)?;
+        let run = Run::new(self, graph, request)?;
+        run.check_secrets_are_not_added()?;
         // A run that means to write stops at the first failure. One that reads reports what it can.
         let given_up = AtomicBool::new(false);
         schedule::visit(graph, |node| {
@@ -54,7 +54,7 @@ impl Store {
                 total: run.slots.len(),
             });
         });
-        run.into_outcome().map_err(Error::flatten)
+        run.into_outcome()
     }
 }
 

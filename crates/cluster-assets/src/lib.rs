@@ -29,11 +29,7 @@ mod distributions;
 
 mod session;
 
-mod deprecated;
-
 pub use asset_graph::{Access, Diagnostic, Encrypted, Error, Result};
-#[allow(deprecated)]
-pub use deprecated::Review;
 pub use foundation::{
     environment::Environment,
     groups::MANIFEST_FILES,

@@ -4,13 +4,7 @@ use petgraph::{algo::tarjan_scc, graphmap::DiGraphMap};
 use std::{collections::BTreeMap, fs, path::Path};
 use syn::{UseTree, visit::Visit};
 
-const FLOORS: [&str; 5] = [
-    "foundation",
-    "shared",
-    "distributions",
-    "session",
-    "deprecated",
-];
+const FLOORS: [&str; 4] = ["foundation", "shared", "distributions", "session"];
 
 type Module = Vec<String>;
 

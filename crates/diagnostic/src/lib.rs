@@ -9,7 +9,6 @@ use std::{error::Error, fmt, ops::Range, sync::Arc};
 
 /// Whether a run can go on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Severity {
     /// The files could not work.
     Error,
@@ -21,7 +20,6 @@ pub enum Severity {
 ///
 /// It displays as its field and problem. [`Diagnostic::sentence`] gives all of it.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Diagnostic {
     /// Whether a run can go on.
     pub severity: Severity,
@@ -44,7 +42,6 @@ pub struct Diagnostic {
 
 /// The line of a fault, with secrets masked.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Excerpt {
     /// The line, or the part of it that leads up to the fault.
     pub text: String,

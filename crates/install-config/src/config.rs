@@ -15,7 +15,6 @@ macro_rules! sections {
     ($($item:item)*) => {$(
         #[derive(Clone, Default, Hash, Deserialize)]
         #[serde(rename_all = "camelCase", default)]
-        #[non_exhaustive]
         $item
     )*};
 }
@@ -331,7 +330,6 @@ sections! {
 /// What kind of cluster the files are for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Distribution {
     /// An OpenShift cluster.
     #[default]
@@ -359,7 +357,6 @@ impl Distribution {
 /// A node's operating system.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Os {
     /// Flatcar Container Linux.
     Flatcar,
@@ -379,7 +376,6 @@ pub enum Os {
 
 /// How an AKS node's kubelet authenticates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[non_exhaustive]
 pub enum BootstrappingMethod {
     /// Asks for a certificate with the Arc machine's identity.
     UseArcMsiToMakeCSR,

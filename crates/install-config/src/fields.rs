@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 /// One row of the table.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Field {
     /// Such as `compute[].node.os`.
     pub path: &'static str,

@@ -11,7 +11,6 @@
 //! spellings, fills in its defaults and adds its faults, so that one run reports them all.
 
 mod config;
-mod deprecated;
 mod draft;
 mod extends;
 mod fields;
@@ -28,8 +27,6 @@ mod versions;
 mod walk;
 
 pub use config::*;
-#[allow(deprecated)]
-pub use deprecated::{Fault, Node};
 pub use diagnostic::{Diagnostic, Excerpt};
 pub use fields::{Field, nearest};
 pub use lint::Lint;
@@ -50,7 +47,6 @@ use std::{
 pub const FILE_NAME: &str = "install-config.yaml";
 
 /// What a config's meaning depends on, beside its text.
-#[non_exhaustive]
 pub struct Context<'a> {
     /// The config's folder, where relative paths start.
     pub folder: &'a Path,
@@ -125,7 +121,6 @@ impl<'a> Context<'a> {
 
 /// A config, or all that is wrong with it.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Loaded {
     /// Present if there are no errors.
     pub config: Option<Config>,

@@ -7,7 +7,6 @@ macro_rules! lints {
     ($($(#[doc = $line:literal])+ $variant:ident = $name:literal,)*) => {
         /// A kind of warning. Its name never changes, since configs and scripts hold it.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        #[non_exhaustive]
         pub enum Lint {
             $($(#[doc = $line])+ $variant,)*
         }

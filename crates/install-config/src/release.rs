@@ -24,7 +24,6 @@ const ARCHITECTURES: [(&str, &str); 5] = [
 
 /// The release that the files are made for.
 #[derive(Clone, Default, Hash)]
-#[non_exhaustive]
 pub struct Release {
     /// Such as `4.21.0` or `4.21.0-okd-scos.11`.
     pub version: String,

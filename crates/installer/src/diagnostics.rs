@@ -35,7 +35,7 @@ impl SourceCode for Line {
 pub(crate) fn render(fault: &Diagnostic) -> String {
     let label = match fault.severity {
         Severity::Warning => style(format!("warning[{}]:", fault.name)).yellow(),
-        _ => style("error:".into()).red(),
+        Severity::Error => style("error:".into()).red(),
     };
     let mut text = format!("{} {}\n", label.bold().for_stderr(), fault.headline());
     text.extend(excerpt(fault));

@@ -73,7 +73,6 @@ impl From<Error> for Failure {
                 status: Status::Invalid,
                 faults,
             },
-            Error::Invalid(sentence) => Diagnostic::error(sentence, "").into(),
             Error::Guard(guard) => Diagnostic::error(&guard, ways_out(&guard))
                 .named("identity")
                 .into(),
@@ -142,7 +141,7 @@ fn ways_out(guard: &Guard) -> &'static str {
              sides have one name, keep the line of the branch from which machines have booted."
         }
         Guard::NewerFormat { .. } => "Upgrade installer.",
-        _ => {
+        Guard::DamagedState { .. } => {
             "Settle any conflict that git has left in it, or restore it from git or from a backup."
         }
     }

@@ -12,7 +12,6 @@ pub struct Certificate(String);
 
 /// What a certificate says.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Details {
     /// The subject's CN. Empty if it has none.
     pub common_name: String,

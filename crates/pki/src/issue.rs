@@ -16,7 +16,6 @@ const ORGANIZATION_OID: [u64; 4] = [2, 5, 4, 10];
 
 /// What a certificate is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Usage {
     /// Signing others.
     Authority,
@@ -32,7 +31,6 @@ pub enum Usage {
 
 /// What a certificate says.
 #[derive(Debug, Clone, Hash)]
-#[non_exhaustive]
 pub struct Profile {
     /// The subject's CN.
     pub common_name: String,

@@ -9,7 +9,6 @@ use x509_parser::{prelude::FromDer, public_key::PublicKey, x509::SubjectPublicKe
 
 /// The kinds of key that can be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[non_exhaustive]
 pub enum Algorithm {
     /// ECDSA on P-256.
     #[serde(rename = "ecdsa-p256")]

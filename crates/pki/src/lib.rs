@@ -30,7 +30,6 @@ use aws_lc_rs::digest;
 
 /// Why a key or a certificate could not be read or made. No message holds key material.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A fault of the input. It completes a sentence that starts with the name of a file.
     #[error("{0}")]

@@ -19,7 +19,6 @@ pub struct Programs(Option<Arc<BTreeMap<String, String>>>);
 
 /// Why a program gave no answer.
 #[derive(Debug, Clone, Hash, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// It is not on the `PATH`.
     #[error("{0} is not installed")]

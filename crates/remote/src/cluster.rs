@@ -19,7 +19,6 @@ pub use watch::Watch;
 /// Why a wait ended badly.
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
-#[non_exhaustive]
 pub struct Error {
     /// What did not come about.
     pub kind: Kind,
@@ -31,7 +30,6 @@ pub struct Error {
 
 /// What did not come about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Kind {
     /// The wait could not begin.
     Setup,

@@ -9,7 +9,6 @@ const UNITS: &str = "/etc/systemd/system";
 
 /// What a file of Ignition or of cloud-init holds.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Contents {
     /// By path, units included. Of two at one path, the later stands. A MIME part that is no cloud-config is `part-N`.
     pub files: BTreeMap<String, Entry>,
@@ -18,7 +17,6 @@ pub struct Contents {
 }
 
 /// One file.
-#[non_exhaustive]
 pub struct Entry {
     /// Its permissions.
     pub mode: u32,

@@ -28,7 +28,6 @@ use std::{
 
 /// Why user-data cannot be read or written.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The user's own user-data cannot be used.
     #[error("{0}")]
@@ -47,7 +46,6 @@ fn failed(error: impl ToString) -> Error {
 
 /// The files, units and keys that a machine should have.
 #[derive(Clone, Default, Hash)]
-#[non_exhaustive]
 pub struct Node {
     /// Replaces the name that it gets by DHCP.
     pub hostname: Option<String>,

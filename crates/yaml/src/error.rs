@@ -6,37 +6,26 @@ pub(crate) const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 
 /// Why a text could not be read. It quotes no value, which might be a secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {message}")]
-#[non_exhaustive]
+#[error("line {line}: {problem}; {fix}")]
 pub struct Error {
     /// From 1.
     pub line: usize,
-    /// The problem, and the fix if one is known.
-    pub message: String,
     problem: String,
     fix: String,
 }
 
 impl Error {
     /// An error for which no better fix is known than to look at the line.
-    pub fn new(line: usize, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self {
-            line,
-            problem: message.clone(),
-            fix: "check this line and the one before it".into(),
-            message,
-        }
+    pub fn new(line: usize, problem: impl Into<String>) -> Self {
+        Self::with_fix(line, problem, "check this line and the one before it")
     }
 
     /// An error with its fix.
     pub fn with_fix(line: usize, problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        let (problem, fix) = (problem.into(), fix.into());
         Self {
             line,
-            message: format!("{problem}; {fix}"),
-            problem,
-            fix,
+            problem: problem.into(),
+            fix: fix.into(),
         }
     }
 

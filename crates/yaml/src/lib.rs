@@ -9,7 +9,6 @@
 //!
 //! Scalars follow YAML 1.1, as they do for Kubernetes and cloud-init.
 
-mod deprecated;
 mod error;
 mod loose;
 mod patch;
@@ -19,8 +18,6 @@ mod text;
 mod tree;
 mod write;
 
-#[allow(deprecated)]
-pub use deprecated::Node;
 pub use error::Error;
 pub use patch::{list_key, patch};
 pub use size::Size;

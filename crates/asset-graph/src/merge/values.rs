@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// One value that differs between two versions of a file.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Difference {
     /// Such as `storage.files[/etc/motd].mode`. Empty for the whole file.
     pub place: String,

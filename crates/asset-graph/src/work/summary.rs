@@ -100,7 +100,6 @@ impl<'a> Run<'a> {
             generated: BTreeSet::new(),
             changed: BTreeSet::new(),
             guards: self.guards.clone(),
-            failures: BTreeMap::new(),
             errors: BTreeMap::new(),
             secrets: Secrets {
                 format: state::FORMAT,
@@ -266,7 +265,6 @@ impl Outcome {
     }
 
     fn enter_failure(&mut self, name: &str, error: Error) {
-        self.failures.insert(name.into(), error.clone().flatten());
         self.errors.insert(name.into(), error);
     }
 

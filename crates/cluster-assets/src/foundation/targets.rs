@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 /// Something that a run can be asked to build.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Target {
     /// The files that users edit.
     Manifests,

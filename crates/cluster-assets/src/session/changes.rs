@@ -20,7 +20,6 @@ const OPAQUE: [&str; 7] = [
 const HIDDEN: &str = "(not shown: it may be secret)";
 
 /// One value that differs between two versions of a file.
-#[non_exhaustive]
 pub struct Change {
     /// Such as `spec.domain`. Empty for the whole text.
     pub place: String,
@@ -29,7 +28,6 @@ pub struct Change {
 }
 
 /// A line of a value that has changed. One that may be secret is replaced by a note.
-#[non_exhaustive]
 pub struct Line {
     /// Whether it is of the new value, and not of the old.
     pub is_added: bool,

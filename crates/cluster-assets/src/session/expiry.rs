@@ -19,7 +19,6 @@ const PKI_FOLDERS: [&str; 3] = [
 
 /// When a certificate expires.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Expiry {
     /// Its last moment.
     pub time: Timestamp,

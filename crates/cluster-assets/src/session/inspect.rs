@@ -25,7 +25,6 @@ const FREE_TEXT: [&str; 6] = [
 ];
 
 /// What a rerun would do.
-#[non_exhaustive]
 pub struct Preview {
     /// What would become of each file, as far as that can be told.
     pub outcome: Outcome,
@@ -40,7 +39,6 @@ pub struct Preview {
 }
 
 /// What [`Session::validate`] has found.
-#[non_exhaustive]
 pub struct Validation {
     /// Empty if the directory is valid.
     pub errors: Vec<Error>,

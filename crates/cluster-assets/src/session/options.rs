@@ -11,7 +11,6 @@ use std::{
 
 /// Where a session works, and how strict it is.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Options {
     /// The install directory.
     pub dir: PathBuf,
@@ -52,7 +51,6 @@ impl Options {
 
 /// What the user has decided for one run.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Choices {
     /// Which side wins a conflict, if any does.
     pub prefer: Option<Prefer>,

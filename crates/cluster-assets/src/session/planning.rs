@@ -179,7 +179,6 @@ fn real_path(path: &Path) -> PathBuf {
 }
 
 /// A PKI folder that is complete.
-#[non_exhaustive]
 pub struct PkiFolder {
     /// Where it is.
     pub path: PathBuf,

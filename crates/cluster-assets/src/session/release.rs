@@ -11,7 +11,6 @@ use install_config::{Config, Context, Lint, Loaded, Pin, Release};
 use serde_json::Value;
 
 /// The release that a directory and the variables name.
-#[non_exhaustive]
 pub struct Wanted {
     /// As far as it can be told, even if there are errors.
     pub release: Release,

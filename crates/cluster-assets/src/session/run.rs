@@ -60,7 +60,6 @@ pub struct Session<'a> {
 }
 
 /// What [`Session::create`] has done.
-#[non_exhaustive]
 pub struct Created {
     /// What it was given.
     pub plan: Plan,

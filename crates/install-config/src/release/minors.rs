@@ -4,7 +4,6 @@ use super::Minor;
 
 /// Something that a release does, and those before it did not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Change {
     /// A GCP zone is named by its path, and may lie in another project.
     GcpZonePaths,

@@ -12,7 +12,6 @@ pub const PIN_FILE: &str = "release.json";
 
 /// One release image, and what it holds.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Pin {
     /// By digest.
     pub image: String,

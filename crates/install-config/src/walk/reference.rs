@@ -9,7 +9,6 @@ use std::path::PathBuf;
 const USER_DATA: &str = "node.userData";
 
 /// A file that the config refers to.
-#[non_exhaustive]
 pub struct Referenced {
     /// With the config's folder before it, if it is relative.
     pub path: PathBuf,

@@ -14,7 +14,6 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Why a folder cannot be used. Files are named from the folder down.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Problem {
     /// Nothing is at the path.
     #[error("does not exist")]

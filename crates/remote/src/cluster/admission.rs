@@ -26,7 +26,6 @@ const ASKING: SignedDuration = SignedDuration::from_mins(16);
 
 /// Whose requests are approved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Admit {
     /// None: pending requests are only named.
     Nobody,

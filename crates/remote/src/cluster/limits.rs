@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, time::Duration};
 
 /// A part of a wait that has a limit of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Step {
     /// Until the API answers.
     Api,
@@ -62,7 +61,6 @@ impl Step {
 
 /// The limits that the user has set.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Limits {
     /// That of the whole command. It replaces the usual limits of the long steps.
     pub whole: Option<Duration>,

@@ -13,7 +13,6 @@ use serde_json::Value;
 const USERS: &str = "users";
 
 /// The result of [`add_user`].
-#[non_exhaustive]
 pub struct Added {
     /// In the form in which it was given.
     pub user_data: Vec<u8>,

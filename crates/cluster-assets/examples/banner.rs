@@ -1,4 +1,4 @@
-//! Renders a whole install directory with one more manifest: `cargo run --package banner -- DIR`.
+//! Renders a whole install directory with one more manifest: `cargo run --example banner -- DIR`.
 //!
 //! The manifest is merged with edits and shipped like any other. `installer` itself does not know
 //! it, and would remove it, so keep to this program for such a directory.
