@@ -1,6 +1,6 @@
 //! What the last run found for each asset. Losing it costs only time and explanations.
 
-use crate::{Error, Result, answers::Answers, disk, files::Labels, hash::Fingerprint, state};
+use crate::{Error, Result, disk, files::Labels, hash::Fingerprint, state};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -18,8 +18,6 @@ const USUAL_RECORD_BYTES: usize = 320;
 pub(crate) struct Cache {
     pub(crate) build: String,
     pub(crate) records: IndexMap<String, Arc<Record>, RandomState>,
-    #[serde(default)]
-    pub(crate) answers: Answers,
     /// Those of the lock's ignored manifests that this checkout has had.
     #[serde(default)]
     pub(crate) ignored_manifests: BTreeSet<String>,

@@ -1,6 +1,5 @@
 pub(crate) use crate::bytes::Bytes;
 use std::{
-    borrow::Cow,
     collections::{BTreeMap, BTreeSet},
     hash::{Hash, Hasher},
 };
@@ -84,11 +83,6 @@ impl Files {
     /// A file's content.
     pub fn get(&self, path: &str) -> Option<&[u8]> {
         self.by_path.get(path).map(|file| &*file.bytes)
-    }
-
-    /// The same, for an asset that goes through thousands of files, which then need not all be in memory.
-    pub fn read(&self, path: &str) -> Option<Cow<'_, [u8]>> {
-        self.by_path.get(path).map(|file| file.bytes.read())
     }
 
     /// Whether there is such a file, and it is secret.

@@ -28,7 +28,6 @@ pub struct Outcome {
     pub(crate) lock: Lock,
     pub(crate) secrets: Secrets,
     pub(crate) cache: Cache,
-    pub(crate) last_answers: BTreeMap<String, serde_json::Value>,
     pub(crate) request: Request,
     pub(crate) added_files: Files,
     /// The real path of each of the user's own files that the run has read, and whether it is secret.

@@ -1,7 +1,7 @@
 //! What is done differently for speed: two threads in a commit, reading ahead, and kept answers.
 
 use asset_graph::{Access, Asset, Edit, Files, Graph, Outcome, Request, Result, Store, register};
-use std::{cell::Cell, fs, path::Path, process::Command};
+use std::{fs, path::Path, process::Command};
 
 const FILES: usize = 600;
 
@@ -118,26 +118,4 @@ fn a_pipe_in_the_place_of_a_generated_file_is_refused() {
     assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
     let error = run(dir.path(), "old", "").err().unwrap().to_string();
     assert!(error.contains("is a pipe or a device"), "{error}");
-}
-
-#[test]
-fn an_answer_stands_for_one_build_question_and_content() {
-    let dir = tempfile::tempdir().unwrap();
-    let is_worked_out = |build, question, content: &[u8]| {
-        let (store, outcome) = run(dir.path(), "", build).unwrap();
-        let was_called = Cell::new(false);
-        let length = outcome.answer(question, content, |content| {
-            was_called.set(true);
-            content.len()
-        });
-        assert_eq!(length, content.len());
-        store.commit(&outcome).unwrap();
-        was_called.get()
-    };
-    assert!(is_worked_out("1", "length", b"a"));
-    assert!(!is_worked_out("1", "length", b"a"));
-    assert!(!is_worked_out("1", "length", b"a"));
-    assert!(is_worked_out("1", "length", b"ab"));
-    assert!(is_worked_out("1", "size", b"ab"));
-    assert!(is_worked_out("2", "size", b"ab"));
 }

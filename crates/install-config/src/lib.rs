@@ -31,7 +31,7 @@ pub use diagnostic::{Diagnostic, Excerpt};
 pub use fields::{Field, nearest};
 pub use lint::Lint;
 pub use release::{Change, PIN_FILE, Pin, Release};
-pub use schema::{json_schema, write_json_schema};
+pub use schema::json_schema;
 pub use source::Source;
 pub use versions::newest_kubernetes_minor;
 pub use walk::reference::Referenced;

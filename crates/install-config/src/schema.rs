@@ -1,21 +1,13 @@
-//! The JSON Schema. It is written straight from the field table, since each new directory gets a copy.
+//! The JSON Schema. It is made from the field table.
 
 use crate::Field;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use std::io::{self, BufWriter, Write};
 
 /// The JSON Schema of the config, for editors. It checks names and types; `load` checks the rest.
 /// It requires no field, since a base need not be complete.
 pub fn json_schema() -> Value {
     json!(whole())
-}
-
-/// Writes the same on one line, without holding it in memory.
-pub fn write_json_schema(writer: impl Write) -> io::Result<()> {
-    let mut writer = BufWriter::with_capacity(1 << 15, writer);
-    serde_json::to_writer(&mut writer, &whole())?;
-    writer.flush()
 }
 
 #[derive(Default, Serialize)]

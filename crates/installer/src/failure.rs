@@ -60,7 +60,7 @@ impl From<cluster::Error> for Failure {
             Kind::Install => Status::Install,
             Kind::Unsettled => Status::Unsettled,
             Kind::Interrupted => Status::Interrupted,
-            _ => Status::Failed,
+            Kind::Setup => Status::Failed,
         };
         Self::new(status, error.problem, error.fix)
     }

@@ -3,7 +3,6 @@
 use super::{Run, State, Step};
 use crate::{
     Edit, Error, FileReport, Files, Listing, Outcome, Result, Rotate,
-    answers::Answers,
     asset::Role,
     cache::Cache,
     files::Labels,
@@ -125,10 +124,8 @@ impl<'a> Run<'a> {
                     self.slots.len(),
                     RandomState::default(),
                 ),
-                answers: Answers::default(),
                 ignored_manifests: BTreeSet::new(),
             },
-            last_answers: self.store.cache.answers.to_map(),
             request: self.request.clone(),
             added_files: Files::new(),
             inputs: BTreeMap::new(),

@@ -36,7 +36,7 @@ impl Expiry {
             .filter(|file| file.has_label(HAS_CERTIFICATES))
             .collect();
         let firsts = parallel::map(&files, |file| {
-            let (time, common_name) = outcome.answer("expiry", version(file)?, first_in)?;
+            let (time, common_name) = first_in(version(file)?)?;
             Some(Self {
                 time,
                 common_name,

@@ -17,8 +17,6 @@ pub(super) fn run(global: &Global, target: Target, options: &Generate) -> Result
     let session = workspace::open(global, Access::Write, target.into())?;
     let created = session.create(&choices(&options.rerun))?;
     report(&created);
-    // The process ends here, and freeing the files of thousands of hosts takes time.
-    std::mem::forget(created);
     Ok(())
 }
 

@@ -68,7 +68,7 @@ pub(super) fn write_example(global: &Global, example: &Example) -> Result {
 fn write(dir: &Path, files: &[(&str, &str)], mode: u32) -> Result {
     create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
     write_new(&dir.join(SCHEMA), mode, |file| {
-        install_config::write_json_schema(file)
+        file.write_all(install_config::json_schema().to_string().as_bytes())
     })?;
     let mut files = files.to_vec();
     files.sort_by_key(|(name, _)| *name == FILE_NAME);

@@ -42,7 +42,7 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
         let (path, files) = *promised(by_host.get(name.as_str()), "a host has a file")?;
         let seed = Seed {
             links: machine.links(),
-            user_data: &promised(files.read(path), "a host has a file")?,
+            user_data: promised(files.get(path), "a host has a file")?,
             config,
             machine,
             path,
