@@ -126,7 +126,7 @@ pub(crate) struct Planned<A: Asset> {
 pub(crate) fn downcast<T: 'static>(output: &AnyOutput) -> Result<&T> {
     output
         .downcast_ref()
-        .ok_or_else(|| Error::Failed(format!("an output is not a {}", std::any::type_name::<T>())))
+        .ok_or_else(|| Error::failed(format!("an output is not a {}", std::any::type_name::<T>())))
 }
 
 impl<A: Asset> Job for Planned<A> {
@@ -156,7 +156,7 @@ impl<A: Asset> Job for Planned<A> {
     fn save(&self, output: &AnyOutput) -> Result<Value> {
         let codec = A::KIND
             .codec
-            .ok_or_else(|| Error::Failed(format!("{} is not kept", self.asset.name())))?;
+            .ok_or_else(|| Error::failed(format!("{} is not kept", self.asset.name())))?;
         (codec.save)(downcast(output)?).map_err(Error::failed)
     }
 

@@ -325,12 +325,12 @@ impl Store {
             Err(error) if self.roll_back(&new_folders).unwrap_or(false) => return Err(error),
             Err(error) => {
                 let problem = format!("{error}; nothing is lost: run the same command again");
-                return Err(Error::Failed(problem));
+                return Err(Error::failed(problem));
             }
         };
         if !overtaken.is_empty() {
             let paths = overtaken.join(", ");
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "{paths} changed during the run and was left alone; run again"
             )));
         }

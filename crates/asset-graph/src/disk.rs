@@ -15,7 +15,7 @@ const ROOT: u32 = 0;
 const MAX_LINKS: usize = 40;
 
 /// Makes a call that changes the disk.
-fn change(verb: &str, path: &Path, call: impl FnOnce() -> io::Result<()>) -> Result<()> {
+fn change(verb: &'static str, path: &Path, call: impl FnOnce() -> io::Result<()>) -> Result<()> {
     #[cfg(test)]
     let call = || crate::model_test::faults::before_change(path).and_then(|()| call());
     call().map_err(|error| Error::cannot(verb, path, error))

@@ -1,6 +1,10 @@
 use crate::Guard;
 use diagnostic::Diagnostic;
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// The result of whatever the engine or an asset does.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -40,9 +44,19 @@ pub enum Error {
     /// The user and the generator disagree.
     #[error("edits conflict with what is now generated, so nothing was written:{}", list(.0))]
     Conflicts(Vec<Conflict>),
-    /// A failure that is not the user's fault.
+    /// The operating system could not read, write or lock a file.
+    #[error("cannot {verb} {}: {source}{}", path.display(), advice(source))]
+    Io {
+        /// What was tried, such as `write`.
+        verb: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The operating system's error.
+        source: Arc<io::Error>,
+    },
+    /// Any other failure that is not the user's fault.
     #[error("{0}")]
-    Failed(String),
+    Failed(#[source] Arc<dyn std::error::Error + Send + Sync>),
 }
 
 /// A file that the user and the generator changed in ways that cannot both hold.
@@ -57,6 +71,14 @@ pub struct Conflict {
 fn sentences(diagnostics: &[Diagnostic]) -> String {
     let sentences: Vec<String> = diagnostics.iter().map(Diagnostic::sentence).collect();
     sentences.join("\n")
+}
+
+fn advice(error: &io::Error) -> &'static str {
+    if error.kind() == io::ErrorKind::PermissionDenied {
+        "; if a run under sudo has left it to root, take it back with chown"
+    } else {
+        ""
+    }
 }
 
 fn list(conflicts: &[Conflict]) -> String {
@@ -76,9 +98,9 @@ impl From<Diagnostic> for Error {
 }
 
 impl Error {
-    /// A failure that is not the user's fault.
-    pub fn failed(error: impl ToString) -> Self {
-        Self::Failed(error.to_string())
+    /// A failure that is not the user's fault, from another error or from a message.
+    pub fn failed(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Failed(error.into().into())
     }
 
     /// A failure to read a file. One that is past the limit is the user's fault.
@@ -94,11 +116,11 @@ impl Error {
     }
 
     /// A failure of the system to do something with a file, such as `write` or `lock` it.
-    pub fn cannot(verb: &str, path: &Path, error: io::Error) -> Self {
-        let mut text = format!("cannot {verb} {}: {error}", path.display());
-        if error.kind() == io::ErrorKind::PermissionDenied {
-            text += "; if a run under sudo has left it to root, take it back with chown";
+    pub fn cannot(verb: &'static str, path: &Path, error: io::Error) -> Self {
+        Self::Io {
+            verb,
+            path: path.into(),
+            source: error.into(),
         }
-        Self::Failed(text)
     }
 }

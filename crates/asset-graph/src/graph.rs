@@ -136,7 +136,7 @@ impl<'a> Planner<'a> {
         let (name, own_value) = (asset.name(), Fingerprint::of(&asset));
         let plan = self
             .plan()
-            .ok_or_else(|| Error::Failed(format!("{name} belongs to another kind of plan")))?;
+            .ok_or_else(|| Error::failed(format!("{name} belongs to another kind of plan")))?;
         let (node, is_new) = self.insert(Vertex {
             name,
             role: A::KIND.role,
@@ -184,7 +184,7 @@ impl<'a> Planner<'a> {
             }
         }
         if !is_registered {
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "no asset is registered in the group {group}"
             )));
         }

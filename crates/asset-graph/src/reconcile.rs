@@ -210,7 +210,7 @@ impl<'a> Reconciler<'a> {
 
     fn read_added(&self, path: String, listing: &mut Listing) -> Result<()> {
         let Some(bytes) = self.store.read(&path)? else {
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "{path} was removed during the run; run again"
             )));
         };

@@ -169,7 +169,7 @@ impl SecretsFile {
     pub(crate) fn check_untouched(&self) -> Result<()> {
         if disk::read(&self.path)? != self.bytes {
             let path = self.path.display();
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "{path} changed during the run, so nothing was written; run again"
             )));
         }

@@ -274,7 +274,7 @@ impl<'a> Run<'a> {
         match &asset.work {
             Work::Job(job) => job.generate(self),
             Work::Listing(folder) => Ok(Box::new(self.reconciler.list(folder)?)),
-            Work::Unplanned => Err(Error::Failed(format!("{} was not planned", asset.name))),
+            Work::Unplanned => Err(Error::failed(format!("{} was not planned", asset.name))),
         }
     }
 
@@ -423,7 +423,7 @@ impl<'a> Run<'a> {
 
 fn check_output(path: &str, file: &File) -> Result<()> {
     if !is_plain_relative(path) || path.starts_with("state/") {
-        return Err(Error::Failed(format!("an asset may not write {path}")));
+        return Err(Error::failed(format!("an asset may not write {path}")));
     }
     // The next run could not read it.
     if file.bytes.length() as u64 > yaml::MAX_FILE_BYTES {

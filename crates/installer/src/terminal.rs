@@ -161,7 +161,7 @@ pub(crate) fn print(result: impl AsRef<[u8]>) -> Result {
         .and_then(|()| stdout.flush())
     {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Failed(format!("cannot write the output: {error}")).into())
+            Err(Error::failed(format!("cannot write the output: {error}")).into())
         }
         _ => Ok(()),
     }

@@ -81,10 +81,10 @@ pub(crate) fn node_files(folder: &str) -> Result<Vec<(&'static str, &'static str
 }
 
 fn not_built_in(path: &str) -> Error {
-    Error::Failed(format!("{path} is not built in"))
+    Error::failed(format!("{path} is not built in"))
 }
 
 /// For what the config's rules promise. Its absence is a bug, and must not become an empty string.
 pub(crate) fn promised<T>(value: Option<T>, rule: &str) -> Result<T> {
-    value.ok_or_else(|| Error::Failed(format!("the config breaks the rule that {rule}")))
+    value.ok_or_else(|| Error::failed(format!("the config breaks the rule that {rule}")))
 }

@@ -28,7 +28,7 @@ pub(crate) fn read_section<T: DeserializeOwned>(section: &Value) -> Result<T> {
     // The parser's own message may quote a secret.
     T::deserialize(section).map_err(|_| {
         let name = std::any::type_name::<T>();
-        Error::Failed(format!("the config's rules let through what is no {name}"))
+        Error::failed(format!("the config's rules let through what is no {name}"))
     })
 }
 

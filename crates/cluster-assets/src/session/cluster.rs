@@ -113,7 +113,7 @@ impl Cluster {
     /// them, so a rerun generates the same file.
     pub fn trust_router(&self, pem: &str) -> Result<()> {
         let mut router = Certificate::all_in(pem.as_bytes())
-            .map_err(|error| Error::Failed(format!("default-ingress-cert {error}")))?;
+            .map_err(|error| Error::failed(format!("default-ingress-cert {error}")))?;
         let store = setup::open_store(&self.options, Access::Write)?;
         let mut facts = history::recall(&store);
         let earlier = facts

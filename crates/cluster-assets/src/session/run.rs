@@ -254,7 +254,7 @@ impl<'a> Session<'a> {
         if self.plan.is_openshift() {
             upstream::summary::write(&self.plan, &outcome, &self.secrets, self.is_drop_in)
                 .map_err(|error| {
-                    Error::Failed(format!(
+                    Error::failed(format!(
                         "{error}; all other files are written: run the same command again"
                     ))
                 })?;

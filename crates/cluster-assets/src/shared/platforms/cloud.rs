@@ -18,7 +18,7 @@ impl Record {
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T> {
         // The parser's own message may quote a secret.
         serde_yaml::from_value(self.0.clone())
-            .map_err(|_| Error::Failed(format!("a record is no {}", std::any::type_name::<T>())))
+            .map_err(|_| Error::failed(format!("a record is no {}", std::any::type_name::<T>())))
     }
 }
 

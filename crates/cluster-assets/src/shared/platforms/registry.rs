@@ -41,7 +41,7 @@ pub(crate) fn platform(config: &Config) -> Result<Box<dyn Platform>> {
 
 fn find(name: &str) -> Result<&'static Registration> {
     let found = inventory::iter::<Registration>().find(|platform| platform.name == name);
-    found.ok_or_else(|| Error::Failed(format!("the platform {name} has rules, but no output")))
+    found.ok_or_else(|| Error::failed(format!("the platform {name} has rules, but no output")))
 }
 
 #[test]
