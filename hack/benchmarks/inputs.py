@@ -1,0 +1,37 @@
+"""Configs and manifests of any size."""
+
+from collections.abc import Iterable
+
+Mapping = dict[str, object]
+
+OUTPUTS: Mapping = {
+    "outputs": ["nocloud", "guestinfo", "kernel-arguments", "dnsmasq", "haproxy"],
+    "loadBalancerIP": "10.2.0.2",
+}
+
+
+def host(index: int, prefix_length: int = 16, has_mac: bool = False) -> Mapping:
+    """A worker with a name and an address in 10.1.0.0/16."""
+    high, low = divmod(index, 250)
+    mac = {"mac": f"52:54:00:00:{high:02x}:{low:02x}"} if has_mac else {}
+    return {"name": f"w-{index}", "addresses": [f"10.1.{high}.{low + 1}/{prefix_length}"], **mac}
+
+
+def kubernetes(hosts: list[Mapping]) -> Mapping:
+    """The `kubernetes` example, with one listed control-plane host and these workers."""
+    first = {"name": "cp-0", "interface": "eth0", "addresses": ["10.2.0.1/16"]}
+    return {
+        "apiVersion": "v1",
+        "distribution": "kubernetes",
+        "baseDomain": "example.com",
+        "metadata": {"name": "demo"},
+        "controlPlane": {"name": "master", "replicas": 3, "node": {"os": "flatcar"}, "hosts": [first]},
+        "compute": [
+            {"name": "worker", "node": {"os": "ubuntu", "labels": {"example.com/team": "web"}}, "hosts": hosts}
+        ],
+    }
+
+
+def config_map(name: str, data: Iterable[tuple[str, str]]) -> str:
+    lines = "".join(f"  {key}: {value}\n" for key, value in data)
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n  namespace: default\ndata:\n{lines}"
