@@ -11,8 +11,9 @@ use crate::{
     script,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
-use document::{Document, Item};
+use document::{Document, Item, first_mark};
 use serde_json::{Map, Value, json};
+use std::borrow::Cow;
 
 const HEADER: &str = "#cloud-config\n";
 const JINJA_MARKS: [&str; 3] = ["{{", "{%", "{#"];
@@ -86,7 +87,7 @@ fn file_item(path: &str, file: &File) -> Value {
     // What a template would take for its own is encoded, in case this is added to one.
     let text = str::from_utf8(&file.content)
         .ok()
-        .filter(|text| !JINJA_MARKS.iter().any(|mark| text.contains(mark)));
+        .filter(|text| first_mark(text).is_none());
     let mut item = match text {
         _ if file.is_packed => {
             json!({"encoding": "gz+b64", "content": BASE64_STANDARD.encode(&file.content)})
@@ -102,42 +103,20 @@ fn file_item(path: &str, file: &File) -> Value {
     item
 }
 
-/// The item as YAML. It is written once for all the hosts that share the file.
-fn written_item<'a>(path: &str, file: &'a File) -> Result<&'a str, Error> {
-    if let Some(text) = file.item.0.get() {
-        return Ok(text);
-    }
-    let text = yaml::to_string(&[file_item(path, file)])?;
-    Ok(file.item.0.get_or_init(|| text))
-}
-
 fn settings(node: &Node) -> Map<String, Value> {
-    let mut settings = settings_but_files(node);
+    let mut settings = Map::new();
     let files = node.all_files();
     if !files.is_empty() {
         let items = files.iter().map(|(path, file)| file_item(path, file));
         settings.insert("write_files".into(), items.collect());
     }
-    settings
-}
-
-fn settings_but_files(node: &Node) -> Map<String, Value> {
-    let lists = [
-        (
-            "runcmd",
-            json!(if node.is_started_by_file {
-                Vec::new()
-            } else {
-                node.commands()
-            }),
-        ),
-        ("ssh_authorized_keys", json!(node.ssh_keys)),
-    ];
-    let mut settings: Map<_, _> = lists
-        .into_iter()
-        .filter(|(_, list)| *list != json!([]))
-        .map(|(key, list)| (key.into(), list))
-        .collect();
+    let commands = node.commands();
+    if !commands.is_empty() && !node.is_started_by_file {
+        settings.insert("runcmd".into(), commands.into());
+    }
+    if !node.ssh_keys.is_empty() {
+        settings.insert("ssh_authorized_keys".into(), json!(node.ssh_keys));
+    }
     if let Some(name) = &node.hostname {
         settings.insert("hostname".into(), name.as_str().into());
         if name.contains('.') {
@@ -152,19 +131,7 @@ fn settings_but_files(node: &Node) -> Map<String, Value> {
 
 /// The node as a cloud-config.
 pub fn render(node: &Node) -> Result<String, Error> {
-    let (settings, files) = (settings_but_files(node), node.all_files());
-    let mut text = String::from(HEADER);
-    if !settings.is_empty() || files.is_empty() {
-        text += &yaml::to_string(&settings)?;
-    }
-    // Its key sorts last, and its items stand level with it.
-    if !files.is_empty() {
-        text += "write_files:\n";
-    }
-    for (path, file) in &files {
-        text += written_item(path, file)?;
-    }
-    Ok(text)
+    Ok(format!("{HEADER}{}", yaml::to_string(&settings(node))?))
 }
 
 /// The node as a MIME part whose lists go after those of earlier parts. `None` if there is nothing to say.
@@ -210,6 +177,10 @@ pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
 pub struct Base {
     content: Vec<u8>,
     is_packed: bool,
+    /// The parsed content, if it is a single cloud-config that can be edited in place.
+    document: Option<Document>,
+    /// Whether a command in the user's `runcmd` could end cloud-init's script early.
+    may_exit_early: bool,
 }
 
 impl Base {
@@ -223,28 +194,41 @@ impl Base {
         };
         if mime::is_message(&inside) {
             users::configs(&mime::leaves(&inside)?)?;
-            return Ok(Self {
-                content: inside,
-                is_packed,
-            });
+            return Ok(Self::new(inside, is_packed, None));
         }
         let text = yaml::decode(&inside)?;
         if let Some(conflict) = yaml::conflict_marker(&inside) {
             return Err(conflict.into());
         }
-        match Kind::of(text.as_bytes()) {
-            Kind::Unknown => Err(Error::Input(
-                "line 1: cloud-init would ignore this; start it with #cloud-config, or #! for a script".into(),
-            )),
-            Kind::Config => {
-                yaml::documents(&yaml::freeze(&text)).map_err(Error::from).and_then(|_| Document::parse(&text, false).map(drop))
+        let document = match Kind::of(text.as_bytes()) {
+            Kind::Unknown => {
+                let problem = "line 1: cloud-init would ignore this; start it with #cloud-config, or #! for a script";
+                return Err(Error::Input(problem.into()));
             }
-            _ => Ok(()),
-        }?;
-        Ok(Self {
-            content: text.into(),
+            Kind::Config => {
+                yaml::documents(&yaml::freeze(&text))?;
+                Some(Document::parse(&text, false)?)
+            }
+            // A template need not be valid YAML until cloud-init has rendered it.
+            Kind::JinjaConfig => Document::parse(&text, true).ok(),
+            Kind::Other(..) => None,
+        };
+        Ok(Self::new(text.into(), is_packed, document))
+    }
+
+    fn new(content: Vec<u8>, is_packed: bool, document: Option<Document>) -> Self {
+        let commands = Value::from(listed(&content, "runcmd"))
+            .to_string()
+            .replace("\\n", " ");
+        let may_exit_early = commands
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"-_./".contains(c))
+            .any(|word| ["exit", "exec", "set", "return"].contains(&word));
+        Self {
+            content,
             is_packed,
-        })
+            document,
+            may_exit_early,
+        }
     }
 
     /// The paths in its `write_files`, as far as no template hides them.
@@ -259,13 +243,7 @@ impl Base {
     /// cloud-init makes one script of all `runcmd`. If the user's could end that early, the node's
     /// commands become a script of their own, which runs next whatever has happened.
     pub fn protect(&self, node: &mut Node) {
-        let commands = Value::from(listed(&self.content, "runcmd"))
-            .to_string()
-            .replace("\\n", " ");
-        let mut words = commands.split(|c: char| !c.is_ascii_alphanumeric() && !"-_./".contains(c));
-        if words.any(|word| ["exit", "exec", "set", "return"].contains(&word))
-            && !node.commands().is_empty()
-        {
+        if self.may_exit_early && !node.commands().is_empty() {
             let lines: String = node
                 .commands()
                 .iter()
@@ -291,38 +269,11 @@ impl Base {
     /// One cloud-config with the node's lists after the user's. `None` if this is no such file, or if a template
     /// or an anchor leaves no safe place for them.
     pub fn extend(&self, node: &Node) -> Result<Option<Vec<u8>>, Error> {
-        let kind = Kind::of(&self.content);
-        let ours = settings(node);
-        let in_place = || {
-            let mut document = Document::parse(
-                str::from_utf8(&self.content).ok()?,
-                kind == Kind::JinjaConfig,
-            )
-            .ok()?;
-            for (key, value) in &ours {
-                document = match value {
-                    Value::Array(ours) => {
-                        let theirs = document
-                            .get(key)
-                            .filter(|theirs| !theirs.is_null())
-                            .map_or(Some(0), |theirs| theirs.as_array().map(Vec::len))?;
-                        let ours = ours
-                            .iter()
-                            .map(Item::from_value)
-                            .collect::<Result<Vec<_>, _>>()
-                            .ok()?;
-                        document.set_list(key, (0..theirs).map(Item::Kept).chain(ours).collect())
-                    }
-                    _ => document.set(key, value),
-                }
-                .ok()?;
-            }
-            Some(document.into_text().into_bytes())
+        let Some(document) = &self.document else {
+            return Ok(None);
         };
-        matches!(kind, Kind::Config | Kind::JinjaConfig)
-            .then(in_place)
-            .flatten()
-            .map(|content| self.pack(content))
+        with_settings(document, &settings(node))
+            .map(|text| self.pack(text.into()))
             .transpose()
     }
 
@@ -344,6 +295,30 @@ impl Base {
                 .collect::<Vec<_>>(),
         ))
     }
+}
+
+/// Returns the document's text with `settings` added, or `None` if an edit is refused. A list goes
+/// after the document's list of the same key, and any other value replaces the document's.
+fn with_settings(document: &Document, settings: &Map<String, Value>) -> Option<String> {
+    let mut document = Cow::Borrowed(document);
+    for (key, value) in settings {
+        let edited = match value {
+            Value::Array(added) => {
+                let existing = match document.get(key) {
+                    None | Some(Value::Null) => 0,
+                    Some(list) => list.as_array()?.len(),
+                };
+                let mut items: Vec<Item> = (0..existing).map(Item::Kept).collect();
+                for item in added {
+                    items.push(Item::from_value(item).ok()?);
+                }
+                document.set_list(key, items)
+            }
+            _ => document.set(key, value),
+        };
+        document = Cow::Owned(edited.ok()?);
+    }
+    Some(document.to_text())
 }
 
 /// The items of one key, from each cloud-config in unpacked user-data.
@@ -371,46 +346,4 @@ pub(crate) fn listed(content: &[u8], key: &str) -> Vec<Value> {
 
 pub(crate) fn is_config(content: &[u8]) -> bool {
     matches!(Kind::of(content), Kind::Config | Kind::JinjaConfig)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::{prelude::*, test_runner::RngSeed};
-
-    const PIECES: &[&str] = &[
-        "a", "\n", "\n\n", " ", "\t", "\r", "---", "...", "- ", ": ", "#", "{{", "é", "\0", "no",
-    ];
-
-    fn text() -> impl Strategy<Value = String> {
-        prop::collection::vec(prop::sample::select(PIECES), 0..7).prop_map(|pieces| pieces.concat())
-    }
-
-    fn in_one_piece(node: &Node) -> String {
-        format!("{HEADER}{}", yaml::to_string(&settings(node)).unwrap())
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn files_written_one_by_one_give_the_serializers_text(
-            files in prop::collection::vec((text(), text()), 0..4),
-            keys in prop::collection::vec(text(), 0..2),
-            later in text(),
-        ) {
-            let mut pool = Node { ssh_keys: keys, ..Node::default() };
-            for (path, content) in &files {
-                pool.file(path, 0o644, content.as_str());
-            }
-            prop_assert_eq!(render(&pool).unwrap(), in_one_piece(&pool));
-
-            // What was written for the pool must not stand for a file that the host changes.
-            let mut host = pool.clone();
-            host.append(files.first().map_or("", |(path, _)| path), 0o600, later.repeat(400));
-            prop_assert_eq!(render(&host).unwrap(), in_one_piece(&host));
-            host.compress().unwrap();
-            prop_assert_eq!(render(&host).unwrap(), in_one_piece(&host));
-        }
-    }
 }

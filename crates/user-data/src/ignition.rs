@@ -9,6 +9,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use ignition_config::v3_2 as spec;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 /// The version of the configs that are written.
 pub const VERSION: &str = "3.2.0";
@@ -94,12 +95,12 @@ fn unit(name: &str, unit: &crate::Unit) -> spec::Unit {
 
 fn passwd(ssh_keys: &[String]) -> Option<spec::Passwd> {
     // Ignition refuses a key that is listed twice.
-    let mut keys = Vec::new();
-    for key in ssh_keys {
-        if !keys.contains(key) {
-            keys.push(key.clone());
-        }
-    }
+    let mut seen = HashSet::new();
+    let keys = ssh_keys
+        .iter()
+        .filter(|key| seen.insert(*key))
+        .cloned()
+        .collect();
     let core = spec::User {
         ssh_authorized_keys: Some(some(keys)?),
         ..spec::User::new("core".into())
@@ -183,8 +184,9 @@ pub fn compressed(mut config: Value) -> Result<Value, Error> {
         .flatten()
         .filter_map(|file| file.get_mut("contents"))
     {
-        let text = content(resource).and_then(|bytes| String::from_utf8(bytes).ok());
-        if let Some(text) = text.filter(|_| resource["compression"] != "gzip") {
+        if resource["compression"] != "gzip"
+            && let Some(text) = content(resource).and_then(|bytes| String::from_utf8(bytes).ok())
+        {
             resource["source"] = format!("data:,{}", utf8_percent_encode(&text, ESCAPED)).into();
         }
     }
@@ -285,7 +287,8 @@ pub fn merge(mut parent: Value, mut child: Value) -> Value {
                 && let Some(taken) = child["storage"][other].as_array()
                 && let Some(Value::Array(entries)) = parent.pointer_mut(&format!("/storage/{kind}"))
             {
-                entries.retain(|entry| !taken.iter().any(|taken| taken["path"] == entry["path"]));
+                let taken: HashSet<&Value> = taken.iter().map(|entry| &entry["path"]).collect();
+                entries.retain(|entry| !taken.contains(&entry["path"]));
             }
         }
     }
@@ -317,13 +320,17 @@ fn merge_into(parent: &mut Value, child: Value, field: &str) {
             parent.extend(child)
         }
         (Value::Array(parent), Value::Array(child)) => {
+            let mut indexes = HashMap::new();
+            for (index, item) in parent.iter().enumerate() {
+                indexes.entry(merge_key(item).clone()).or_insert(index);
+            }
             for item in child {
-                match parent
-                    .iter_mut()
-                    .find(|known| merge_key(known) == merge_key(&item))
-                {
-                    Some(known) => merge_into(known, item, ""),
-                    None => parent.push(item),
+                match indexes.entry(merge_key(&item).clone()) {
+                    Entry::Occupied(index) => merge_into(&mut parent[*index.get()], item, ""),
+                    Entry::Vacant(index) => {
+                        index.insert(parent.len());
+                        parent.push(item);
+                    }
                 }
             }
         }

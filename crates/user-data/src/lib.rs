@@ -19,12 +19,7 @@ pub mod network;
 pub mod quote;
 pub mod script;
 
-use std::{
-    collections::BTreeMap,
-    hash::{Hash, Hasher},
-    path::Path,
-    sync::{Arc, OnceLock},
-};
+use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
 /// Why user-data cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -65,28 +60,12 @@ pub struct Node {
     is_started_by_file: bool,
 }
 
-#[derive(Hash, PartialEq)]
+#[derive(Clone, Hash, PartialEq)]
 struct File {
     mode: u32,
     content: Vec<u8>,
     append: bool,
     is_packed: bool,
-    /// Its item of cloud-init's `write_files`. That holds the path too, so a file never moves to another.
-    item: Memo,
-}
-
-/// A text that is made once from the other fields, and so counts in no comparison.
-#[derive(Default)]
-struct Memo(OnceLock<String>);
-
-impl Hash for Memo {
-    fn hash<H: Hasher>(&self, _: &mut H) {}
-}
-
-impl PartialEq for Memo {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
 }
 
 impl File {
@@ -96,7 +75,6 @@ impl File {
             content: content.into(),
             append: false,
             is_packed: false,
-            item: Memo::default(),
         }
     }
 
@@ -138,22 +116,29 @@ impl Node {
         }
     }
 
-    /// Whether a file or a unit lies at this path, below it or above it.
+    /// Returns whether the node already writes to `path`, to something below it, or to one of its
+    /// ancestors. `path` must be absolute and normalized.
     pub fn has_path(&self, path: &str) -> bool {
-        let mut taken = Vec::from_iter(self.files.keys().cloned());
-        taken.extend(self.hostname.as_ref().map(|_| "/etc/hostname".into()));
+        let prefix = format!("{}/", path.trim_end_matches('/'));
+        let next_file = self.files.range(prefix.clone()..).next();
+        let is_below = next_file.is_some_and(|(file, _)| file.starts_with(&prefix));
+        let mut ancestors = Path::new(path).ancestors().filter_map(Path::to_str);
+        if is_below || ancestors.any(|ancestor| self.files.contains_key(ancestor)) {
+            return true;
+        }
+        let mut others = Vec::from_iter(self.hostname.as_ref().map(|_| "/etc/hostname".into()));
         for (name, unit) in &self.units {
-            let place = format!("/etc/systemd/system/{name}");
-            taken.extend(
+            let unit_path = format!("/etc/systemd/system/{name}");
+            others.extend(
                 unit.drop_ins
                     .keys()
-                    .map(|drop_in| format!("{place}.d/{drop_in}")),
+                    .map(|drop_in| format!("{unit_path}.d/{drop_in}")),
             );
-            taken.extend((unit.contents.is_some() || unit.masked).then_some(place));
+            others.extend((unit.contents.is_some() || unit.masked).then_some(unit_path));
         }
-        taken
+        others
             .iter()
-            .any(|own| Path::new(own).starts_with(path) || Path::new(path).starts_with(own))
+            .any(|other| Path::new(other).starts_with(path) || Path::new(path).starts_with(other))
     }
 
     /// Has a service read its files again, on a machine that is already up and has that service.
@@ -181,7 +166,7 @@ impl Node {
             .values_mut()
             .filter(|file| !file.is_packed && file.content.len() > gzip::WORTHWHILE_BYTES)
         {
-            *file = file.with_packed(gzip::pack_once(&file.content)?);
+            *file = file.with_packed(gzip::pack(&file.content)?);
         }
         Ok(())
     }
@@ -223,8 +208,12 @@ impl Node {
     }
 
     /// The files, with the units as files too.
-    fn all_files(&self) -> Vec<(String, Arc<File>)> {
-        let mut files: Vec<_> = self.files.clone().into_iter().collect();
+    fn all_files(&self) -> Vec<(Cow<'_, str>, Cow<'_, File>)> {
+        let mut files: Vec<_> = self
+            .files
+            .iter()
+            .map(|(path, file)| (Cow::from(path), Cow::Borrowed(&**file)))
+            .collect();
         for (name, unit) in &self.units {
             let drop_ins = unit
                 .drop_ins
@@ -237,8 +226,8 @@ impl Node {
                 .chain(drop_ins)
             {
                 files.push((
-                    format!("/etc/systemd/system/{path}"),
-                    File::new(0o644, text.as_str()).into(),
+                    format!("/etc/systemd/system/{path}").into(),
+                    Cow::Owned(File::new(0o644, text.as_str())),
                 ));
             }
         }

@@ -23,6 +23,7 @@ impl Item {
     }
 }
 
+#[derive(Clone, Hash)]
 struct Line {
     text: String,
     /// With the template's own syntax blanked.
@@ -56,6 +57,7 @@ impl Line {
     }
 }
 
+#[derive(Clone, Hash)]
 pub(super) struct Document {
     lines: Vec<Line>,
     /// Frozen, so that what is written anew keeps its spelling.
@@ -101,7 +103,7 @@ impl Document {
         self.values.get(key)
     }
 
-    pub(super) fn into_text(self) -> String {
+    pub(super) fn to_text(&self) -> String {
         self.text(0..self.lines.len())
     }
 
@@ -221,8 +223,7 @@ impl Document {
         {
             return Ok(None);
         }
-        let text = self.text(0..self.lines.len());
-        Self::parse(&yaml::end_last_line(&text), self.is_template).map(Some)
+        Self::parse(&yaml::end_last_line(&self.to_text()), self.is_template).map(Some)
     }
 
     fn rewrite(&self, key: &str, entry: &str, value: &Value) -> Result<Self, Error> {
@@ -294,9 +295,7 @@ impl Document {
         for item in &items {
             let (value, text) = match item {
                 Item::Kept(index) => (old[*index].clone(), yaml::to_string(&[&old[*index]])?),
-                Item::New(text)
-                    if self.is_template && JINJA_MARKS.iter().any(|mark| text.contains(mark)) =>
-                {
+                Item::New(text) if self.is_template && first_mark(text).is_some() => {
                     return Err(self.refusal(
                         0,
                         key,
@@ -433,7 +432,7 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
     lines
 }
 
-fn first_mark(text: &str) -> Option<(usize, &'static str)> {
+pub(super) fn first_mark(text: &str) -> Option<(usize, &'static str)> {
     text.match_indices('{').find_map(|(at, _)| {
         let mark = JINJA_MARKS
             .into_iter()

@@ -152,7 +152,7 @@ fn add(document: &Document, account: &Account) -> Result<String, Error> {
         }
     }
     items.extend(entry);
-    Ok(document.set_list(USERS, items)?.into_text())
+    Ok(document.set_list(USERS, items)?.to_text())
 }
 
 /// Any form of `users` as the list that means the same.
