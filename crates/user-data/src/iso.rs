@@ -1,74 +1,122 @@
-//! A CD image (ECMA-119) of a few files in one folder, with their names in both Rock Ridge and Joliet.
-//! It holds no time, so the same files give the same bytes.
+//! Writes a CD image (ISO 9660, also known as ECMA-119) with a few files in its root directory.
+//!
+//! File names are stored as both Rock Ridge and Joliet names. Every timestamp is fixed, so the same
+//! files give the same bytes.
 
 use crate::{Error, failed};
 
-const SECTOR: usize = 2048;
-/// The sectors, in order: the system area, three descriptors, two path tables for each of the two
-/// trees, their root folders, and the files.
-const DESCRIPTORS: u32 = 16;
-const PATH_TABLES: u32 = DESCRIPTORS + 3;
-const ROOTS: u32 = PATH_TABLES + 4;
-const FILES: u32 = ROOTS + 2;
-const PATH_TABLE_BYTES: u32 = 10;
+const SECTOR_BYTES: usize = 2048;
 
+// The layout of the image, as the first sector of each part. Sectors 0 to 15 are the system area.
+/// The first sector of the volume descriptors, one for each [`Tree`].
+const DESCRIPTORS: u32 = 16;
+/// The sector of the descriptor that ends the list of descriptors.
+const TERMINATOR: u32 = DESCRIPTORS + 2;
+/// The first sector of the path tables: a little-endian and a big-endian one for each [`Tree`].
+const PATH_TABLES: u32 = TERMINATOR + 1;
+/// The first sector of the root directories, one for each [`Tree`].
+const ROOTS: u32 = PATH_TABLES + 4;
+/// The first sector of the files' contents.
+const FILES: u32 = ROOTS + 2;
+
+/// The size of a path table whose only entry is the root directory.
+const PATH_TABLE_BYTES: u32 = 10;
+/// The standard identifier and the version, which follow the type byte of every volume descriptor.
+const DESCRIPTOR_MAGIC: &[u8] = b"CD001\x01";
+const TERMINATOR_TYPE: u8 = 0xff;
+/// The identifier of a directory's record for itself, `.`.
+const CURRENT_DIRECTORY: &[u8] = &[0];
+/// The identifier of a directory's record for its parent, `..`.
+const PARENT_DIRECTORY: &[u8] = &[1];
+
+/// The byte offsets of the fields in a volume descriptor.
+mod offset {
+    pub(super) const TYPE: usize = 0;
+    pub(super) const MAGIC: usize = 1;
+    pub(super) const SYSTEM_ID: usize = 8;
+    pub(super) const VOLUME_ID: usize = 40;
+    pub(super) const VOLUME_SECTORS: usize = 80;
+    pub(super) const ESCAPE_SEQUENCES: usize = 88;
+    pub(super) const VOLUME_SET_SIZE: usize = 120;
+    pub(super) const VOLUME_SEQUENCE_NUMBER: usize = 124;
+    pub(super) const BLOCK_SIZE: usize = 128;
+    pub(super) const PATH_TABLE_SIZE: usize = 132;
+    pub(super) const LITTLE_ENDIAN_PATH_TABLE: usize = 140;
+    pub(super) const BIG_ENDIAN_PATH_TABLE: usize = 148;
+    pub(super) const ROOT_RECORD: usize = 156;
+    /// The start of seven text fields, such as the publisher, which are all left blank.
+    pub(super) const OTHER_IDS: usize = 190;
+    /// The start of the creation, modification, expiration and effective dates.
+    pub(super) const DATES: usize = 813;
+    pub(super) const FILE_STRUCTURE_VERSION: usize = 881;
+}
+
+/// One of the image's two directory trees, which list the same files. The number is its position
+/// in each part of the layout.
 #[derive(Clone, Copy, PartialEq)]
 enum Tree {
+    /// The tree with short upper-case names, and the full names in Rock Ridge entries.
     Primary = 0,
+    /// The tree with the full names in UTF-16.
     Joliet = 1,
 }
 
+/// The place of a file's or a directory's content in the image.
 struct Extent {
     sector: u32,
     bytes: u32,
 }
 
+/// Returns an image with the volume label `label` that holds `files`, each a name and its content.
 /// The names must be sorted, ASCII, and differ in their first eight characters.
 pub fn image(label: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Error> {
     let (mut extents, mut end) = (Vec::new(), FILES);
     for (name, content) in files {
         let bytes = u32::try_from(content.len()).map_err(failed)?;
         extents.push((*name, Extent { sector: end, bytes }));
-        end += bytes.div_ceil(SECTOR as u32);
+        end += bytes.div_ceil(SECTOR_BYTES as u32);
     }
-    let mut image = vec![0; end as usize * SECTOR];
+    let mut image = vec![0; end as usize * SECTOR_BYTES];
     let mut put = |sector: u32, bytes: &[u8]| {
-        image[sector as usize * SECTOR..][..bytes.len()].copy_from_slice(bytes)
+        image[sector as usize * SECTOR_BYTES..][..bytes.len()].copy_from_slice(bytes)
     };
     for tree in [Tree::Primary, Tree::Joliet] {
         let root = ROOTS + tree as u32;
         put(DESCRIPTORS + tree as u32, &descriptor(tree, label, end));
+        // A path table entry: the name's length, no extended attributes, the sector, the parent's number.
+        let tables = PATH_TABLES + 2 * tree as u32;
         put(
-            PATH_TABLES + 2 * tree as u32,
-            &[&[1, 0][..], &root.to_le_bytes(), &[1, 0]].concat(),
+            tables,
+            &[&[1, 0][..], &root.to_le_bytes(), &1u16.to_le_bytes()].concat(),
         );
         put(
-            PATH_TABLES + 2 * tree as u32 + 1,
-            &[&[1, 0][..], &root.to_be_bytes(), &[0, 1]].concat(),
+            tables + 1,
+            &[&[1, 0][..], &root.to_be_bytes(), &1u16.to_be_bytes()].concat(),
         );
-        let folder = root_folder(tree, &extents);
-        if folder.len() > SECTOR {
+        let directory = root_directory(tree, &extents);
+        if directory.len() > SECTOR_BYTES {
             return Err(failed("too many files for one image"));
         }
-        put(root, &folder);
+        put(root, &directory);
     }
-    put(DESCRIPTORS + 2, b"\xffCD001\x01");
+    put(TERMINATOR, &[&[TERMINATOR_TYPE], DESCRIPTOR_MAGIC].concat());
     for ((_, extent), (_, content)) in extents.iter().zip(files) {
         put(extent.sector, content);
     }
     Ok(image)
 }
 
-/// Numbers stand in both byte orders.
-fn both(number: u32) -> Vec<u8> {
+/// Encodes a number little-endian and then big-endian, as the format wants most numbers.
+fn both_endian_u32(number: u32) -> Vec<u8> {
     [number.to_le_bytes(), number.to_be_bytes()].concat()
 }
 
-fn both_short(number: u16) -> Vec<u8> {
+fn both_endian_u16(number: u16) -> Vec<u8> {
     [number.to_le_bytes(), number.to_be_bytes()].concat()
 }
 
-fn encoded(tree: Tree, text: &str) -> Vec<u8> {
+/// Encodes text in the tree's character set.
+fn encode_text(tree: Tree, text: &str) -> Vec<u8> {
     match tree {
         Tree::Primary => text.into(),
         Tree::Joliet => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -78,107 +126,123 @@ fn encoded(tree: Tree, text: &str) -> Vec<u8> {
 fn root_extent(tree: Tree) -> Extent {
     Extent {
         sector: ROOTS + tree as u32,
-        bytes: SECTOR as u32,
+        bytes: SECTOR_BYTES as u32,
     }
 }
 
+/// Returns the tree's volume descriptor, for an image of `sectors` sectors.
 fn descriptor(tree: Tree, label: &str, sectors: u32) -> Vec<u8> {
-    let padded =
-        |text: &str, length: usize| encoded(tree, &format!("{text:length$}"))[..length].to_vec();
+    const ID_BYTES: usize = 32;
+    const UNSPECIFIED_DATE: &[u8] = b"0000000000000000\0";
+    let padded = |text: &str, length: usize| {
+        encode_text(tree, &format!("{text:length$}"))[..length].to_vec()
+    };
+    // Joliet is a supplementary descriptor, whose escape sequence announces UCS-2.
+    let (descriptor_type, escape_sequences) = match tree {
+        Tree::Primary => (1, ""),
+        Tree::Joliet => (2, "%/E"),
+    };
     let tables = PATH_TABLES + 2 * tree as u32;
-    let no_time = b"0000000000000000\0".repeat(4);
     let fields = [
-        (0, [&[1 + tree as u8][..], b"CD001\x01"].concat()),
-        (8, padded("", 32)),
-        (40, padded(label, 32)),
-        (80, both(sectors)),
+        (offset::TYPE, vec![descriptor_type]),
+        (offset::MAGIC, DESCRIPTOR_MAGIC.into()),
+        (offset::SYSTEM_ID, padded("", ID_BYTES)),
+        (offset::VOLUME_ID, padded(label, ID_BYTES)),
+        (offset::VOLUME_SECTORS, both_endian_u32(sectors)),
+        (offset::ESCAPE_SEQUENCES, escape_sequences.into()),
+        (offset::VOLUME_SET_SIZE, both_endian_u16(1)),
+        (offset::VOLUME_SEQUENCE_NUMBER, both_endian_u16(1)),
+        (offset::BLOCK_SIZE, both_endian_u16(SECTOR_BYTES as u16)),
+        (offset::PATH_TABLE_SIZE, both_endian_u32(PATH_TABLE_BYTES)),
         (
-            88,
-            if tree == Tree::Joliet {
-                b"%/E".into()
-            } else {
-                Vec::new()
-            },
+            offset::LITTLE_ENDIAN_PATH_TABLE,
+            tables.to_le_bytes().into(),
         ),
         (
-            120,
-            [
-                both_short(1),
-                both_short(1),
-                both_short(SECTOR as u16),
-                both(PATH_TABLE_BYTES),
-            ]
-            .concat(),
+            offset::BIG_ENDIAN_PATH_TABLE,
+            (tables + 1).to_be_bytes().into(),
         ),
-        (140, tables.to_le_bytes().into()),
-        (148, (tables + 1).to_be_bytes().into()),
-        (156, record(&[0], &root_extent(tree), &[])),
-        (190, padded("", 623)),
-        (813, no_time),
-        (881, vec![1]),
+        (
+            offset::ROOT_RECORD,
+            directory_record(CURRENT_DIRECTORY, &root_extent(tree), &[]),
+        ),
+        (
+            offset::OTHER_IDS,
+            padded("", offset::DATES - offset::OTHER_IDS),
+        ),
+        (offset::DATES, UNSPECIFIED_DATE.repeat(4)),
+        (offset::FILE_STRUCTURE_VERSION, vec![1]),
     ];
-    let mut bytes = vec![0; SECTOR];
+    let mut bytes = vec![0; SECTOR_BYTES];
     for (offset, field) in fields {
         bytes[offset..][..field.len()].copy_from_slice(&field);
     }
     bytes
 }
 
-fn root_folder(tree: Tree, files: &[(&str, Extent)]) -> Vec<u8> {
-    let rock_ridge = |entries: &[Vec<u8>]| {
-        if tree == Tree::Primary {
-            entries.concat()
-        } else {
-            Vec::new()
-        }
+/// Returns the records of the tree's root directory: `.`, `..` and one for each file.
+fn root_directory(tree: Tree, files: &[(&str, Extent)]) -> Vec<u8> {
+    const DIRECTORY_MODE: u32 = 0o40555;
+    const FILE_MODE: u32 = 0o100444;
+    let extensions = |entries: &[Vec<u8>]| match tree {
+        Tree::Primary => entries.concat(),
+        Tree::Joliet => Vec::new(),
     };
-    let announcement = [
-        entry(b"SP", &[0xbe, 0xef, 0]),
-        attributes(0o40555),
-        entry(b"ER", b"\x0a\0\0\x01RRIP_1991A"),
+    // The SP and ER entries of the first record tell a reader that the tree uses Rock Ridge.
+    let first_entries = [
+        rock_ridge_entry(b"SP", &[0xbe, 0xef, 0]),
+        posix_attributes(DIRECTORY_MODE),
+        rock_ridge_entry(b"ER", b"\x0a\0\0\x01RRIP_1991A"),
     ];
-    let mut folder = record(&[0], &root_extent(tree), &rock_ridge(&announcement));
-    folder.extend(record(
-        &[1],
-        &root_extent(tree),
-        &rock_ridge(&[attributes(0o40555)]),
+    let root = root_extent(tree);
+    let mut directory = directory_record(CURRENT_DIRECTORY, &root, &extensions(&first_entries));
+    directory.extend(directory_record(
+        PARENT_DIRECTORY,
+        &root,
+        &extensions(&[posix_attributes(DIRECTORY_MODE)]),
     ));
     for (name, extent) in files {
         let identifier = match tree {
             Tree::Primary => format!("{:.8}.;1", name.to_uppercase().replace('-', "_")).into(),
-            Tree::Joliet => encoded(tree, name),
+            Tree::Joliet => encode_text(tree, name),
         };
-        let long_name = entry(b"NM", &[&[0], name.as_bytes()].concat());
-        folder.extend(record(
+        let long_name = rock_ridge_entry(b"NM", &[&[0], name.as_bytes()].concat());
+        directory.extend(directory_record(
             &identifier,
             extent,
-            &rock_ridge(&[attributes(0o100444), long_name]),
+            &extensions(&[posix_attributes(FILE_MODE), long_name]),
         ));
     }
-    folder
+    directory
 }
 
-/// One of Rock Ridge's.
-fn entry(signature: &[u8; 2], data: &[u8]) -> Vec<u8> {
+/// Returns a Rock Ridge entry: its signature, its whole length, the version 1, and `data`.
+fn rock_ridge_entry(signature: &[u8; 2], data: &[u8]) -> Vec<u8> {
     [signature, &[data.len() as u8 + 4, 1][..], data].concat()
 }
 
-/// With one link, and owned by root.
-fn attributes(mode: u32) -> Vec<u8> {
-    entry(b"PX", &[both(mode), both(1), both(0), both(0)].concat())
+/// Returns the Rock Ridge entry for a file that has this mode and one link, and is owned by root.
+fn posix_attributes(mode: u32) -> Vec<u8> {
+    let (links, user, group) = (1, 0, 0);
+    rock_ridge_entry(
+        b"PX",
+        &[mode, links, user, group].map(both_endian_u32).concat(),
+    )
 }
 
-/// The identifiers 0 and 1 stand for the folder itself and its parent.
-fn record(identifier: &[u8], extent: &Extent, extensions: &[u8]) -> Vec<u8> {
+/// Returns the record that lists one file or directory. `extensions` are its Rock Ridge entries.
+fn directory_record(identifier: &[u8], extent: &Extent, extensions: &[u8]) -> Vec<u8> {
     const FIRST_DAY_OF_2000: [u8; 7] = [100, 1, 1, 0, 0, 0, 0];
-    let flags = if identifier.len() == 1 { 2 } else { 0 };
+    const DIRECTORY_FLAG: u8 = 2;
+    let is_directory = [CURRENT_DIRECTORY, PARENT_DIRECTORY].contains(&identifier);
+    let flags = if is_directory { DIRECTORY_FLAG } else { 0 };
     let mut record = [
-        &[0, 0][..],
-        &both(extent.sector),
-        &both(extent.bytes),
+        &[0, 0][..], // The record's length, which is set below, and no extended attributes.
+        &both_endian_u32(extent.sector),
+        &both_endian_u32(extent.bytes),
         &FIRST_DAY_OF_2000,
-        &[flags, 0, 0],
-        &both_short(1),
+        &[flags, 0, 0],      // The zeros say that the file is not interleaved.
+        &both_endian_u16(1), // The volume's sequence number.
         &[identifier.len() as u8],
         identifier,
     ]
