@@ -24,7 +24,7 @@ pub struct Details {
     /// The SHA-256 of the public key, which is also kubeadm's `caCertHashes` entry.
     pub key_hash: String,
     /// Whether it is a CA whose key may sign certificates.
-    pub may_sign: bool,
+    pub(crate) may_sign: bool,
 }
 
 impl Details {

@@ -145,7 +145,8 @@ pub fn render(node: &Node) -> Result<Value, Error> {
     Ok(config)
 }
 
-fn strip_nulls(value: &mut Value) {
+/// Removes every object field whose value is null, at any depth. A null in an array stays.
+pub fn strip_nulls(value: &mut Value) {
     match value {
         Value::Object(map) => {
             map.retain(|_, value| !value.is_null());

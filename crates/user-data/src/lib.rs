@@ -48,7 +48,7 @@ pub struct Node {
     pub ssh_keys: Vec<String>,
 
     /// What makes the files take effect on a machine that is already up. Ignition runs too early to need it.
-    pub activation: Vec<Vec<String>>,
+    activation: Vec<Vec<String>>,
     /// Only Ignition takes them.
     pub kernel_arguments: Vec<String>,
     /// The copies of a node share them, since a pool's is copied for each host.

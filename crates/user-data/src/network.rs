@@ -71,11 +71,6 @@ impl Network<'_> {
         write_resolv_conf(node, self.nameservers);
     }
 
-    /// Adds a keyfile.
-    pub fn add_for_network_manager(&self, node: &mut Node) {
-        self.add_for_network_manager_by_mac(node, None);
-    }
-
     /// The same, only for the link that has this MAC address, if one is given and well formed.
     pub fn add_for_network_manager_by_mac(&self, node: &mut Node, mac: Option<&str>) {
         if self.is_default() {
