@@ -1,129 +1,44 @@
-//! Each file as last generated. They are read and hashed in the background, while the caller plans.
+//! The bases in `state/base/`. A base is a file as it was last generated, before any edit.
 
-use crate::{
-    Error, Result, disk,
-    files::{Bytes, File},
-    folder::Folder,
-    state,
-};
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
-use std::{
-    cell::RefCell,
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
-};
+use crate::{Error, Result, files::Bytes, state};
+use std::{collections::BTreeMap, sync::OnceLock};
 
-thread_local!(static BUFFERS: RefCell<(Vec<u8>, Vec<u8>)> = RefCell::default());
+/// The result of reading a base. An error is kept, so that it still stops the run if the first
+/// caller has ignored it.
+type Reading = std::result::Result<Option<Bytes>, Box<Error>>;
 
-#[derive(Clone, Default)]
-pub(crate) struct Bases(Arc<Shared>);
-
+/// The bases of a directory, by the path of the generated file. Each is read when it is first
+/// asked for, and then kept.
 #[derive(Default)]
-struct Shared {
-    dir: PathBuf,
-    folder: Option<Folder>,
-    /// What an unfinished commit has yet to change.
-    pending: BTreeSet<String>,
-    by_path: IndexMap<String, OnceLock<Reading>, RandomState>,
-}
-
-type Reading = std::result::Result<Option<Content>, Box<Error>>;
-
-struct Content {
-    bytes: Bytes,
-    /// Most files are as they were generated, and then need no hashing of their own.
-    is_on_disk_too: bool,
-}
-
-impl Shared {
-    fn read(&self, path: &str) -> Reading {
-        let base = state::base_path(path);
-        if !self.pending.contains(&base)
-            && let Some(content) = self.read_pair(path, &base)
-        {
-            return Ok(Some(content));
-        }
-        let mut place = self.dir.join(&base);
-        if self.pending.contains(&base) {
-            place = disk::staged(&place)?;
-        }
-        Ok(disk::read(&place)?.map(|bytes| Content {
-            bytes,
-            is_on_disk_too: false,
-        }))
-    }
-
-    fn read_pair(&self, path: &str, base: &str) -> Option<Content> {
-        let folder = self.folder.as_ref()?;
-        BUFFERS.with_borrow_mut(|(generated, on_disk)| {
-            folder.read(base, generated)?;
-            Some(Content {
-                is_on_disk_too: !self.pending.contains(path)
-                    && folder.read(path, on_disk).is_some()
-                    && on_disk == generated,
-                bytes: generated.as_slice().into(),
-            })
-        })
-    }
-}
+pub(crate) struct Bases(BTreeMap<String, OnceLock<Reading>>);
 
 impl Bases {
-    /// `paths` are those of the generated files, sorted.
-    pub(crate) fn new(
-        dir: &Path,
-        pending: BTreeSet<String>,
-        paths: impl Iterator<Item = String>,
-    ) -> Self {
-        let by_path = paths.map(|path| (path, OnceLock::new())).collect();
-        Self(Arc::new(Shared {
-            dir: dir.into(),
-            folder: Folder::open(dir).ok(),
-            pending,
-            by_path,
-        }))
+    /// Lists the bases of the generated files at `paths`, and reads none of them.
+    pub(crate) fn new(paths: impl Iterator<Item = String>) -> Self {
+        Self(paths.map(|path| (path, OnceLock::new())).collect())
     }
 
-    /// From the end, where a run comes last.
-    pub(crate) fn read_all(&self) {
-        for path in self.0.by_path.keys().rev() {
-            drop(self.content(path));
-        }
+    /// Returns the base of `path`, or `None` if it has none. Calls `read` with the base's path if
+    /// the base has not been read yet.
+    pub(crate) fn get_or_read(
+        &self,
+        path: &str,
+        read: impl FnOnce(&str) -> Result<Option<Bytes>>,
+    ) -> Result<Option<Bytes>> {
+        let Some(slot) = self.0.get(path) else {
+            return Ok(None);
+        };
+        let reading = slot.get_or_init(|| read(&state::base_path(path)).map_err(Box::new));
+        reading.clone().map_err(|error| *error)
     }
 
-    fn content(&self, path: &str) -> Result<Option<&Content>> {
-        match self
-            .0
-            .by_path
-            .get(path)
-            .map(|slot| slot.get_or_init(|| self.0.read(path)))
-        {
-            Some(Ok(content)) => Ok(content.as_ref()),
-            Some(Err(error)) => Err(Error::clone(error)),
-            None => Ok(None),
-        }
-    }
-
-    pub(crate) fn get(&self, path: &str) -> Result<Option<File>> {
-        Ok(self
-            .content(path)?
-            .map(|content| File::new(content.bytes.clone(), false)))
-    }
-
-    /// The generated file itself, if it is known to be the same.
-    pub(crate) fn unchanged_file(&self, path: &str) -> Option<Bytes> {
-        self.content(path)
-            .ok()?
-            .filter(|content| content.is_on_disk_too)
-            .map(|content| content.bytes.clone())
-    }
-
+    /// Returns whether the generated file at `path` has a base.
     pub(crate) fn contains(&self, path: &str) -> bool {
-        self.0.by_path.contains_key(path)
+        self.0.contains_key(path)
     }
 
+    /// Returns the sorted paths of the generated files that have a base.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &String> + Clone {
-        self.0.by_path.keys()
+        self.0.keys()
     }
 }

@@ -1,23 +1,16 @@
 //! What the last run found for each asset. Losing it costs only time and explanations.
 
 use crate::{Error, Result, disk, files::Labels, hash::Fingerprint, state};
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
-    sync::Arc,
 };
-
-/// What precedes the body, with the 64 digits of its checksum.
-const HEAD_BYTES: usize = 64 + r#"["","#.len();
-const USUAL_RECORD_BYTES: usize = 320;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cache {
     pub(crate) build: String,
-    pub(crate) records: IndexMap<String, Arc<Record>, RandomState>,
+    pub(crate) records: BTreeMap<String, Record>,
     /// Those of the lock's ignored manifests that this checkout has had.
     #[serde(default)]
     pub(crate) ignored_manifests: BTreeSet<String>,
@@ -32,7 +25,7 @@ pub(crate) struct Record {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) parts: BTreeMap<String, Fingerprint>,
     /// For an output of files: what was generated, before any edit.
-    pub(crate) files: Option<Box<[(String, FileRecord)]>>,
+    pub(crate) files: Option<Vec<(String, FileRecord)>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) labels: Labels,
 }
@@ -55,24 +48,20 @@ impl Cache {
 
     /// A JSON list of the checksum and the body.
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.records.len() * USUAL_RECORD_BYTES);
-        bytes.resize(HEAD_BYTES, 0);
-        serde_json::to_writer(&mut bytes, self).map_err(Error::failed)?;
-        let head = head_of(&bytes[HEAD_BYTES..]);
-        bytes[..HEAD_BYTES].copy_from_slice(head.as_bytes());
-        bytes.push(b']');
-        Ok(bytes)
+        let body = serde_json::to_string(self).map_err(Error::failed)?;
+        let checksum = Fingerprint::of_bytes(body.as_bytes());
+        Ok(format!("[\"{checksum}\",{body}]").into())
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let (head, body) = bytes.strip_suffix(b"]")?.split_at_checked(HEAD_BYTES)?;
-        if head != head_of(body).as_bytes() {
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let items = str::from_utf8(bytes)
+            .ok()?
+            .strip_prefix('[')?
+            .strip_suffix(']')?;
+        let (checksum, body) = items.split_once(',')?;
+        if Fingerprint::of_bytes(body.as_bytes()) != serde_json::from_str(checksum).ok()? {
             return None;
         }
-        serde_json::from_str(str::from_utf8(body).ok()?).ok()
+        serde_json::from_str(body).ok()
     }
-}
-
-fn head_of(body: &[u8]) -> String {
-    format!("[\"{}\",", Fingerprint::of_bytes(body))
 }

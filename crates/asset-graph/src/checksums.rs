@@ -6,14 +6,12 @@
 use crate::{
     FileReport, Result, Store, disk::Care, files::Bytes, hash::Fingerprint, merge::line_ends,
 };
-use foldhash::HashMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 pub(crate) const PUBLIC: &str = "state/checksums";
 /// Kept out of git, where it would help to guess a password.
 pub(crate) const PRIVATE: &str = "state/checksums.private";
 pub(crate) const ATTRIBUTES: &str = "state/.gitattributes";
-const LINE_WITHOUT_PATH: usize = 64 + "  \n".len();
 
 /// After a merge or a checkout, a path may have several.
 #[derive(Default)]
@@ -32,15 +30,13 @@ impl Checksums {
             let Some(bytes) = store.read(list)? else {
                 continue;
             };
-            checksums
-                .0
-                .reserve(memchr::memchr_iter(b'\n', &bytes).count());
+
             for line in String::from_utf8_lossy(&bytes).lines() {
                 if let Some((digits, path)) = line.split_once("  ")
                     && let Some(checksum) = Fingerprint::parse(digits)
                 {
                     let entries = checksums.0.entry(path.into()).or_default();
-                    entries.reserve_exact(1);
+
                     entries.push(Entry {
                         checksum,
                         is_secret,
@@ -92,12 +88,7 @@ pub(crate) struct Update {
 impl Update {
     /// The lists that differ from what `files` call for.
     pub(crate) fn all(store: &Store, files: &[FileReport]) -> Result<Vec<Self>> {
-        // Growing would leave each smaller buffer behind, at the run's peak of memory.
-        let room = files
-            .iter()
-            .map(|file| LINE_WITHOUT_PATH + file.path.len())
-            .sum();
-        let (mut public, mut private) = (String::with_capacity(room), String::with_capacity(room));
+        let (mut public, mut private) = (String::new(), String::new());
         for file in files {
             if let Some(checksum) = &file.checksum {
                 let list = if file.secret {
@@ -105,7 +96,7 @@ impl Update {
                 } else {
                     &mut public
                 };
-                list.extend([checksum.digits().as_str(), "  ", &file.path, "\n"]);
+                *list += &format!("{checksum}  {}\n", file.path);
             }
         }
         let mut lists = vec![(PUBLIC, public), (PRIVATE, private)];

@@ -8,7 +8,6 @@ use crate::{
     gitignore::{self, Rules},
     hash::Fingerprint,
     journal::{self, Change, Journal, Step, Unfinished},
-    side_by_side::side_by_side,
     state,
 };
 use std::{
@@ -365,7 +364,9 @@ impl Store {
             &state::to_json(journal)?,
             Care::SECRET_AND_IRREPLACEABLE,
         )?;
-        self.stage(contents)?;
+        for (path, bytes, care) in contents {
+            disk::stage(&self.dir.join(path), bytes, *care)?;
+        }
         if let Some(bytes) = secrets {
             self.secrets.stage(bytes)?;
             self.secrets.land()?;
@@ -396,20 +397,6 @@ impl Store {
         Ok(true)
     }
 
-    fn stage(&self, contents: &[(String, Bytes, Care)]) -> Result<()> {
-        let stage = |wants_bases: bool| {
-            let mut part = contents
-                .iter()
-                .filter(|(path, ..)| path.starts_with(state::BASES) == wants_bases);
-            part.try_for_each(|(path, bytes, care)| {
-                disk::stage(&self.dir.join(path), &bytes.read(), *care)
-            })
-        };
-        // The kernel makes one file at a time in a folder, so the work is split by folder.
-        let (files, bases) = side_by_side(contents.len(), || stage(false), || stage(true));
-        files.and(bases)
-    }
-
     fn drop_old_checksums(&self, lists: &[checksums::Update]) -> Result<()> {
         for list in lists.iter().filter(|list| list.old.is_some()) {
             let path = self.dir.join(list.path);
@@ -423,7 +410,7 @@ impl Store {
     }
 
     fn save_cache(&self, outcome: &Outcome) -> Result<()> {
-        if outcome.cache == *self.cache {
+        if outcome.cache == *self.cache() {
             return Ok(());
         }
         disk::write(

@@ -145,16 +145,17 @@ pub fn create_folders(path: &Path) -> io::Result<()> {
 pub fn inherit_owner(path: &Path) {
     if let Ok(path) = std::path::absolute(path)
         && let Some(folder) = path.parent()
+        && let Ok(folder) = folder.metadata()
     {
-        give(&path, folder);
+        give(&path, &folder);
     }
 }
 
 /// Gives a file of root's to the owner of `model`, and says whether that is someone else.
-fn give(path: &Path, model: &Path) -> bool {
-    let Some(owner) = model.metadata().ok().filter(|model| model.uid() != ROOT) else {
+fn give(path: &Path, owner: &Metadata) -> bool {
+    if owner.uid() == ROOT {
         return false;
-    };
+    }
     if path.symlink_metadata().is_ok_and(|own| own.uid() == ROOT) {
         // Some file systems have no owners to change.
         let _ = lchown(path, Some(owner.uid()), Some(owner.gid()));
@@ -226,7 +227,7 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
             }
             create(&staged, care)
         })?;
-        if !give(&staged, path) {
+        if !old.as_ref().is_some_and(|old| give(&staged, old)) {
             inherit_owner(&staged);
         }
         if !care.secret

@@ -9,7 +9,6 @@ use crate::{
     files::Bytes,
     journal, state,
 };
-use foldhash::HashSet;
 use programs::{
     Programs,
     git::{WorkTree, top_of},
@@ -62,21 +61,15 @@ impl Rules {
     pub(crate) fn of(store: &Store, outcome: &Outcome) -> Self {
         let request = &outcome.request;
         let mut rules = Self::new(&request.deny, &request.ignore);
-        let private: HashSet<&String> = outcome.lock.private.iter().collect();
-        // Kept apart, each list is sorted already.
-        let (mut secret, mut bases) = (Vec::new(), Vec::new());
         for file in &outcome.files {
             let (path, base) = (file.path.clone(), state::base_path(&file.path));
-            if private.contains(&path) {
-                secret.push(path);
-                bases.push(base);
+            if outcome.lock.private.contains(&path) {
+                rules.secret.extend([path, base]);
             } else if file.result.is_some() {
                 rules.public.extend([path, base]);
             }
         }
-        secret.extend(bases);
-        secret.extend(rules.secret);
-        rules.secret = BTreeSet::from_iter(secret);
+
         if let Ok(path) = store.secrets.path.strip_prefix(&store.dir)
             && !store.secrets.is_for_sops()
         {

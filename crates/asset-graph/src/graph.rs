@@ -126,10 +126,7 @@ impl<'a> Planner<'a> {
         &mut self,
         assets: impl IntoIterator<Item = A>,
     ) -> Result<Vec<NodeIndex>> {
-        let assets = assets.into_iter();
-        // With room to spare, since reallocating a long list raises the peak of memory.
-        self.graph.dag.reserve_nodes(2 * assets.size_hint().0);
-        assets.map(|asset| self.add(asset)).collect()
+        assets.into_iter().map(|asset| self.add(asset)).collect()
     }
 
     pub(crate) fn add<A: Asset>(&mut self, asset: A) -> Result<NodeIndex> {

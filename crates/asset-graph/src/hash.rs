@@ -15,12 +15,6 @@ impl Fingerprint {
         Self(Sha256::digest(bytes).into())
     }
 
-    pub(crate) fn digits(&self) -> hex::Buffer<32> {
-        let mut digits = hex::Buffer::new();
-        digits.format(&self.0);
-        digits
-    }
-
     pub(crate) fn parse(digits: &str) -> Option<Self> {
         hex::FromHex::from_hex(digits).ok().map(Self)
     }
@@ -35,7 +29,7 @@ impl Fingerprint {
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.digits().as_str())
+        formatter.write_str(&hex::encode(self.0))
     }
 }
 

@@ -8,14 +8,10 @@ use crate::{
     Error, Guard, Result,
     disk::{self, Landing},
     hash::Fingerprint,
-    side_by_side::{MANY_FILES, side_by_side},
     state,
 };
 use serde::{Deserialize, Serialize};
-use std::{
-    ops::Range,
-    path::{Component, Path},
-};
+use std::path::{Component, Path};
 
 pub(crate) const INTENT: &str = "state/journal.intent.json";
 pub(crate) const JOURNAL: &str = "state/journal.json";
@@ -112,29 +108,12 @@ impl Unfinished {
             }
             Self::Complete(journal) => journal,
         };
-        let overtaken = journal.land(dir)?;
+        let overtaken = land_in_turn(&journal.steps, dir)?;
         disk::remove(&dir.join(JOURNAL)).map(|()| overtaken)
     }
 }
 
 impl Journal {
-    /// Many steps are shared between two threads. The first and the last keep their turn, since they
-    /// may be `.gitignore` and the lock.
-    fn land(&self, dir: &Path) -> Result<Vec<String>> {
-        let count = self.steps.len();
-        if count <= MANY_FILES {
-            return land_in_turn(&self.steps, dir);
-        }
-        let land = |part: Range<usize>| land_in_turn(&self.steps[part], dir);
-        let mut overtaken = land(0..1)?;
-        let (front, back) =
-            side_by_side(count, || land(1..count / 2), || land(count / 2..count - 1));
-        overtaken.extend(front?);
-        overtaken.extend(back?);
-        overtaken.extend(land(count - 1..count)?);
-        Ok(overtaken)
-    }
-
     fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = disk::read(path)? else {
             return Ok(None);

@@ -42,7 +42,6 @@
 //! ```
 
 mod asset;
-mod background;
 mod bases;
 mod bytes;
 mod cache;
@@ -52,7 +51,6 @@ mod disk;
 mod encrypt;
 mod error;
 mod files;
-mod folder;
 mod gitignore;
 mod graph;
 mod guard;
@@ -63,14 +61,12 @@ mod merge;
 #[cfg(test)]
 mod model_test;
 mod outcome;
-mod packed;
 mod parents;
 mod reconcile;
 mod registry;
 mod request;
 mod schedule;
 mod secrets;
-mod side_by_side;
 mod state;
 mod store;
 mod work;

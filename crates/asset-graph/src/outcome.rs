@@ -295,7 +295,7 @@ impl FileReport {
 
     /// Its size as a commit leaves it. Unlike the content, this costs nothing to ask of every file.
     pub fn size(&self) -> Option<usize> {
-        self.result.as_ref().map(Bytes::length)
+        self.result.as_ref().map(|bytes| bytes.len())
     }
 
     /// As a commit leaves it.

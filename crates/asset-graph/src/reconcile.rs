@@ -49,23 +49,18 @@ impl<'a> Reconciler<'a> {
     /// The file as it is, with nothing decided. `new` may show what a changed base has held.
     pub(crate) fn inspect(&self, path: &str, new: Option<&File>) -> Result<FileReport> {
         let store = self.store;
-        let stored = store.bases.get(path)?;
+        let new = new.map(|new| &new.bytes);
+        let stored = store.base(path, new)?;
         let base = stored
             .as_ref()
             .and_then(|stored| self.true_base(path, stored, new));
         let was_secret = store.lock.as_ref().is_some_and(|lock| lock.private.contains(path))
             // A checkout takes the lock back, and leaves the ignored files.
-            || stored.as_ref().is_some_and(|stored| store.checksums.was_secret(path, &stored.bytes.checksum()));
-        let bytes = base.map(|base| base.bytes.clone());
-        let mut file = FileReport::unchanged(
-            path,
-            bytes,
-            store.read_generated(path)?,
-            Edit::None,
-            was_secret,
-        );
-        file.checksum = base.map(|base| base.bytes.checksum());
-        file.stored_base = stored.map(|stored| stored.bytes);
+            || stored.as_ref().is_some_and(|stored| store.checksums.was_secret(path, &stored.checksum()));
+        let on_disk = store.read_sharing(path, &[stored.as_ref(), new])?;
+        let mut file = FileReport::unchanged(path, base.cloned(), on_disk, Edit::None, was_secret);
+        file.checksum = base.map(Bytes::checksum);
+        file.stored_base = stored;
         file.was_blank = file.disk.as_ref().is_some_and(Bytes::is_blank);
         file.is_newly_deleted = !self.deleted.contains(path);
         file.edit = self.edit_of(&file);
@@ -76,17 +71,15 @@ impl<'a> Reconciler<'a> {
     fn true_base<'f>(
         &self,
         path: &str,
-        stored: &'f File,
-        new: Option<&'f File>,
-    ) -> Option<&'f File> {
+        stored: &'f Bytes,
+        new: Option<&'f Bytes>,
+    ) -> Option<&'f Bytes> {
         let recorded = &self.store.checksums;
-        let is_sound = recorded.matches(path, &stored.bytes.checksum());
-        if is_sound.unwrap_or_else(|| !stored.bytes.is_blank()) {
+        let is_sound = recorded.matches(path, &stored.checksum());
+        if is_sound.unwrap_or_else(|| !stored.is_blank()) {
             return Some(stored);
         }
-        new.filter(|new| {
-            new.bytes.is_like(&stored.bytes) || recorded.matches_only(path, &new.bytes.checksum())
-        })
+        new.filter(|new| new.is_like(&stored) || recorded.matches_only(path, &new.checksum()))
     }
 
     fn edit_of(&self, file: &FileReport) -> Edit {
@@ -124,7 +117,13 @@ impl<'a> Reconciler<'a> {
         file.secret = new.map_or(file.was_secret, |new| new.secret);
         let old_checksum =
             std::mem::replace(&mut file.checksum, new.map(|new| new.bytes.checksum()));
-        let new = new.map(|new| new.bytes.clone());
+        // A base that was read before its asset ran is a second allocation of the same content.
+        let new = new.map(|new| {
+            file.stored_base
+                .clone()
+                .filter(|base| *base == new.bytes)
+                .unwrap_or_else(|| new.bytes.clone())
+        });
         file.new_base = new.clone();
         let is_as_generated = file
             .disk
@@ -164,7 +163,7 @@ impl<'a> Reconciler<'a> {
                 file.conflicts = merged.conflicts;
                 if file.conflicts.is_empty() {
                     file.loses_layout = merged.loses_layout;
-                    file.result = Some(merged.bytes.into());
+                    file.result = Some(Bytes::sharing(merged.bytes, &[Some(mine), Some(new)]));
                 }
                 return Ok(());
             }

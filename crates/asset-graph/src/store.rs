@@ -1,6 +1,5 @@
 use crate::{
     Error, Result,
-    background::Background,
     bases::Bases,
     cache::Cache,
     checksums::Checksums,
@@ -18,8 +17,7 @@ use std::{
     fs::{File, TryLockError},
     io,
     path::{Path, PathBuf},
-    sync::mpsc::{Sender, channel},
-    thread,
+    sync::OnceLock,
 };
 
 /// What a store is opened for.
@@ -37,7 +35,7 @@ pub struct Store {
     pub(crate) access: Access,
     pub(crate) secrets: SecretsFile,
     pub(crate) lock: Option<Lock>,
-    pub(crate) cache: Background<Cache>,
+    cache: OnceLock<Cache>,
     pub(crate) bases: Bases,
     pub(crate) checksums: Checksums,
     pub(crate) programs: Programs,
@@ -77,7 +75,7 @@ impl Store {
             .unwrap_or_default();
         let mut store = Self {
             checksums: Checksums::default(),
-            cache: Background::new(&dir, Cache::read),
+            cache: OnceLock::new(),
             programs,
             dir,
             access,
@@ -95,33 +93,14 @@ impl Store {
             store.secrets.merge_from_git(&lock, &store.programs);
             store.lock = Some(lock);
         }
-        let reader = store.read_ahead();
         store.checksums = Checksums::read(&store)?;
         let bases = store
             .entries(state::BASES, usize::MAX)?
             .into_iter()
             .filter(|(_, is_file)| *is_file);
         let paths = bases.map(|(base, _)| base[state::BASES.len() + 1..].into());
-        store.bases = Bases::new(&store.dir, store.pending.keys().cloned().collect(), paths);
-        drop(reader.send(store.bases.clone()));
+        store.bases = Bases::new(paths);
         Ok(store)
-    }
-
-    /// On one thread, so that the caller keeps a core. Without it, each part is read when it is needed.
-    /// The bases come last, once the caller has listed and sent them.
-    fn read_ahead(&self) -> Sender<Bases> {
-        let (sender, listed) = channel::<Bases>();
-        if self.lock.is_none() {
-            return sender;
-        }
-        let cache = self.cache.reader();
-        drop(thread::Builder::new().spawn(move || {
-            cache();
-            if let Ok(bases) = listed.recv() {
-                bases.read_all();
-            }
-        }));
-        sender
     }
 
     /// The targets that earlier runs built. A run that leaves one out removes its files.
@@ -150,7 +129,7 @@ impl Store {
     pub fn missing_manifests(&self) -> impl Iterator<Item = &str> {
         let listed = self.lock.iter().flat_map(|lock| &lock.ignored_manifests);
         let is_missing = |path: &&String| {
-            !self.cache.ignored_manifests.contains(*path) && !self.dir.join(path).exists()
+            !self.cache().ignored_manifests.contains(*path) && !self.dir.join(path).exists()
         };
         listed.filter(is_missing).map(String::as_str)
     }
@@ -186,7 +165,7 @@ impl Store {
 
     /// A file as the last run generated it, if this checkout has that.
     pub fn last_generated(&self, path: &str) -> Option<Vec<u8>> {
-        Some(self.bases.get(path).ok()??.bytes.to_vec())
+        Some(self.base(path, None).ok()??.to_vec())
     }
 
     /// The paths of the files in one of the directory's folders.
@@ -261,20 +240,35 @@ impl Store {
         Ok(self.read(path)?.map(|bytes| bytes.to_vec()))
     }
 
+    /// Returns what the last run recorded about each asset. The file is read on first use.
+    pub(crate) fn cache(&self) -> &Cache {
+        self.cache.get_or_init(|| Cache::read(&self.dir))
+    }
+
+    /// Returns the base of the generated file at `path`. If it equals `known`, the two share one allocation.
+    pub(crate) fn base(&self, path: &str, known: Option<&Bytes>) -> Result<Option<Bytes>> {
+        self.bases
+            .get_or_read(path, |base| self.read_sharing(base, &[known]))
+    }
+
     pub(crate) fn read(&self, path: &str) -> Result<Option<Bytes>> {
+        self.read_sharing(path, &[])
+    }
+
+    /// Reads a file as a run sees it. If it equals one of `known`, the two share one allocation.
+    pub(crate) fn read_sharing(
+        &self,
+        path: &str,
+        known: &[Option<&Bytes>],
+    ) -> Result<Option<Bytes>> {
         if let Some(bytes) = self.supplied.get(path) {
             Ok(Some(bytes.clone()))
         } else if self.pending.get(path) == Some(&Change::Remove) {
             Ok(None)
         } else {
-            disk::read(&self.source(path)?)
+            let bytes = disk::read_plain(&self.source(path)?)?;
+            Ok(bytes.map(|bytes| Bytes::sharing(bytes, known)))
         }
-    }
-
-    pub(crate) fn read_generated(&self, path: &str) -> Result<Option<Bytes>> {
-        self.bases
-            .unchanged_file(path)
-            .map_or_else(|| self.read(path), |bytes| Ok(Some(bytes)))
     }
 
     /// Where the content of `path` is now.
@@ -297,30 +291,29 @@ impl Store {
 
     /// The paths below `folder`, each with whether it is a file.
     pub(crate) fn entries(&self, folder: &str, depth: usize) -> Result<BTreeMap<String, bool>> {
-        let mut found = Vec::new();
-        let top = self.dir.join(folder);
-        let dir_length = top.as_os_str().len() - folder.len();
-        for entry in disk::walk(&top, depth)? {
-            // By bytes, since comparing components counts with thousands of files.
-            let below = &entry.path().as_os_str().as_encoded_bytes()[dir_length..];
+        let mut entries = BTreeMap::new();
+        for entry in disk::walk(&self.dir.join(folder), depth)? {
+            let path = entry
+                .path()
+                .strip_prefix(&self.dir)
+                .map_err(Error::failed)?;
             let is_file = entry.file_type().is_file()
                 || entry.path_is_symlink() && disk::is_file(entry.path())?;
-            found.push((
-                String::from_utf8_lossy(below).into_owned(),
-                is_file && str::from_utf8(below).is_ok(),
-            ));
+            let name = path.to_string_lossy();
+            if !name.ends_with(disk::STAGED_SUFFIX) {
+                entries.insert(name.into_owned(), is_file && path.to_str().is_some());
+            }
         }
-        found.retain(|(path, _)| !path.ends_with(disk::STAGED_SUFFIX));
+        let prefix = format!("{folder}/");
         let supplied = self
             .supplied
             .keys()
-            .filter(|path| path.starts_with(&format!("{folder}/")));
-        found.extend(supplied.map(|path| (path.clone(), true)));
-        let mut entries = BTreeMap::from_iter(found);
+            .filter(|path| path.starts_with(&prefix));
+        entries.extend(supplied.map(|path| (path.clone(), true)));
         for (path, change) in self
             .pending
             .iter()
-            .filter(|(path, _)| path.starts_with(&format!("{folder}/")))
+            .filter(|(path, _)| path.starts_with(&prefix))
         {
             match change {
                 Change::Write => entries.insert(path.clone(), true),

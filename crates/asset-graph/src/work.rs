@@ -24,7 +24,7 @@ use serde_json::Value;
 use std::{
     collections::BTreeMap,
     sync::{
-        Arc, OnceLock,
+        OnceLock,
         atomic::{AtomicBool, Ordering},
     },
     time::Instant,
@@ -93,7 +93,7 @@ enum State {
 /// What an asset that is done adds to the outcome.
 #[derive(Default)]
 struct Step {
-    record: Arc<Record>,
+    record: Record,
     files: Vec<FileReport>,
     /// The new entry for the secrets file. Null removes the old one.
     entry: Option<Value>,
@@ -104,10 +104,6 @@ struct Step {
 }
 
 impl Step {
-    fn record_mut(&mut self) -> &mut Record {
-        Arc::make_mut(&mut self.record)
-    }
-
     fn reconciled_files(&self) -> Files {
         let present = self.files.iter().filter_map(|file| {
             Some((
@@ -193,14 +189,7 @@ impl<'a> Run<'a> {
             return State::Blocked;
         };
         match self.take_step(node, inputs) {
-            Ok(mut step) => {
-                // Most records are the last run's, and need not be held twice.
-                let last = self.store.cache.records.get(&self.graph.dag[node].name);
-                if let Some(last) = last.filter(|last| **last == step.record) {
-                    step.record = last.clone();
-                }
-                State::Done(Box::new(step))
-            }
+            Ok(step) => State::Done(Box::new(step)),
             Err(error) => State::Failed(error.into()),
         }
     }
@@ -225,7 +214,7 @@ impl<'a> Run<'a> {
     fn take_step(&self, node: NodeIndex, inputs: Fingerprint) -> Result<Step> {
         let asset = &self.graph.dag[node];
         let mut step = Step::default();
-        step.record_mut().inputs = inputs;
+        step.record.inputs = inputs;
         step.is_stand_in = self.request.stand_ins
             && self
                 .graph
@@ -233,7 +222,7 @@ impl<'a> Run<'a> {
                 .into_iter()
                 .any(|parent| self.step(parent).is_some_and(|parent| parent.is_stand_in));
         let Work::Job(job) = &asset.work else {
-            step.record_mut().output = Fingerprint::of(downcast::<Listing>(self.output(node)?)?);
+            step.record.output = Fingerprint::of(downcast::<Listing>(self.output(node)?)?);
             return Ok(step);
         };
 
@@ -245,7 +234,7 @@ impl<'a> Run<'a> {
                 self.keep_or_replace(node, job.as_ref(), &mut step)?
             }
             (Role::Derived, Some(record)) if record.files.is_none() => {
-                *step.record_mut() = record.clone();
+                step.record = record.clone();
                 return Ok(step);
             }
             (Role::Derived, Some(record)) => match self.files_from_bases(record) {
@@ -257,8 +246,8 @@ impl<'a> Run<'a> {
         if let Some(files) = output.downcast_mut::<Files>() {
             self.reconcile(files, &mut step)?;
         }
-        step.record_mut().output = job.fingerprint(&output)?;
-        step.record_mut().parts = job.parts(&output)?;
+        step.record.output = job.fingerprint(&output)?;
+        step.record.parts = job.parts(&output)?;
         // Most of a large graph is files that nothing reads. If something does, the step has them.
         if step.record.files.is_none() || self.request.stand_ins {
             self.slots[node.index()].output.get_or_init(|| Ok(output));
@@ -286,11 +275,7 @@ impl<'a> Run<'a> {
     }
 
     fn last_record(&self, node: NodeIndex) -> Option<&Record> {
-        self.store
-            .cache
-            .records
-            .get(&self.graph.dag[node].name)
-            .map(Arc::as_ref)
+        self.store.cache().records.get(&self.graph.dag[node].name)
     }
 
     /// The bases are the cache of an output of files.
@@ -300,17 +285,13 @@ impl<'a> Run<'a> {
             labels: record.labels.clone(),
         };
         for (path, recorded) in record.files.as_ref()? {
-            let base = self.store.bases.get(path).ok()??;
-            if base.bytes.fingerprint() != recorded.content {
+            let base = self.store.base(path, None).ok()??;
+            if base.fingerprint() != recorded.content {
                 return None;
             }
-            files.by_path.insert(
-                path.clone(),
-                File {
-                    secret: recorded.secret,
-                    ..base
-                },
-            );
+            files
+                .by_path
+                .insert(path.clone(), File::new(base, recorded.secret));
         }
         Some(files)
     }
@@ -372,8 +353,7 @@ impl<'a> Run<'a> {
 
     /// Turns generated files into what will be on disk.
     fn reconcile(&self, files: &mut Files, step: &mut Step) -> Result<()> {
-        let mut records = Vec::with_capacity(files.by_path.len());
-        step.files.reserve_exact(files.by_path.len());
+        let mut records = Vec::new();
         let has_stand_in_parent = step.is_stand_in;
         for (path, mut file) in std::mem::take(&mut files.by_path) {
             check_output(&path, &file)?;
@@ -401,23 +381,18 @@ impl<'a> Run<'a> {
                 report.forget_result();
             }
             if let Some(bytes) = result {
-                let on_disk = if bytes == file.bytes {
-                    file
-                } else {
-                    File::new(bytes, file.secret)
-                };
-                files.by_path.insert(path, on_disk);
+                files.by_path.insert(path, File::new(bytes, file.secret));
             }
             step.files.push(report);
         }
-        step.record_mut().files = Some(records.into());
-        step.record_mut().labels = files.labels.clone();
+        step.record.files = Some(records);
+        step.record.labels = files.labels.clone();
         Ok(())
     }
 
     fn is_confidential(&self, bytes: &Bytes) -> bool {
         let mut texts = self.request.confidential.iter();
-        texts.any(|text| String::from_utf8_lossy(&bytes.read()).contains(text))
+        texts.any(|text| String::from_utf8_lossy(bytes).contains(text))
     }
 }
 
@@ -426,7 +401,7 @@ fn check_output(path: &str, file: &File) -> Result<()> {
         return Err(Error::failed(format!("an asset may not write {path}")));
     }
     // The next run could not read it.
-    if file.bytes.length() as u64 > yaml::MAX_FILE_BYTES {
+    if file.bytes.len() as u64 > yaml::MAX_FILE_BYTES {
         let problem = format!(
             "would be larger than the limit of {} MiB",
             yaml::MAX_FILE_BYTES >> 20

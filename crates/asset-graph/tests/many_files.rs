@@ -1,4 +1,4 @@
-//! What is done differently for speed: two threads in a commit, reading ahead, and kept answers.
+//! Commits and reruns of an asset with many files, while the user edits or obstructs some of them.
 
 use asset_graph::{Access, Asset, Edit, Files, Graph, Outcome, Request, Result, Store, register};
 use std::{fs, path::Path, process::Command};
@@ -31,16 +31,15 @@ impl Asset for Many {
 
 register!("many", |plan: Many| [plan.clone()]);
 
-fn run(dir: &Path, text: &'static str, build: &str) -> Result<(Store, Outcome)> {
+fn run(dir: &Path, text: &'static str) -> Result<(Store, Outcome)> {
     let store = Store::open(dir, None, Access::Write)?;
-    let mut request = Request::default();
-    request.build = build.into();
+    let request = Request::default();
     let outcome = store.run(&Graph::plan(&Many(text), &["many"])?, &request, &|_| ())?;
     Ok((store, outcome))
 }
 
 fn create(dir: &Path, text: &'static str) -> Outcome {
-    let (store, outcome) = run(dir, text, "").unwrap();
+    let (store, outcome) = run(dir, text).unwrap();
     store.commit(&outcome).unwrap();
     outcome
 }
@@ -61,7 +60,7 @@ fn a_file_edited_during_the_run_keeps_its_edit_and_its_base() {
     let dir = tempfile::tempdir().unwrap();
     let dir = dir.path();
     create(dir, "old");
-    let (store, outcome) = run(dir, "new", "").unwrap();
+    let (store, outcome) = run(dir, "new").unwrap();
     fs::write(dir.join("out/300"), "own").unwrap();
     let error = store.commit(&outcome).unwrap_err().to_string();
     assert!(error.contains("out/300 changed during the run"), "{error}");
@@ -74,7 +73,7 @@ fn a_file_edited_during_the_run_keeps_its_edit_and_its_base() {
 fn a_base_that_cannot_land_fails_the_commit_and_the_next_run_completes_it() {
     let dir = tempfile::tempdir().unwrap();
     let dir = dir.path();
-    let (store, outcome) = run(dir, "new", "").unwrap();
+    let (store, outcome) = run(dir, "new").unwrap();
     let obstacle = dir.join("state/base/out/300");
     fs::create_dir_all(&obstacle).unwrap();
     let error = store.commit(&outcome).unwrap_err().to_string();
@@ -116,6 +115,6 @@ fn a_pipe_in_the_place_of_a_generated_file_is_refused() {
     let path = dir.path().join("out/007");
     fs::remove_file(&path).unwrap();
     assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
-    let error = run(dir.path(), "old", "").err().unwrap().to_string();
+    let error = run(dir.path(), "old").err().unwrap().to_string();
     assert!(error.contains("is a pipe or a device"), "{error}");
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 /// The text with no carriage return before a line feed.
 pub(crate) fn unix(text: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\r', text).is_none() {
+    if !text.contains(&b'\r') {
         return text.into();
     }
     let mut unix = Vec::with_capacity(text.len());

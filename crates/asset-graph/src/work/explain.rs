@@ -19,7 +19,7 @@ impl Run<'_> {
     /// `chain` is what [`Run::why`] says of the file's asset.
     pub(super) fn explain(&self, file: &FileReport, chain: &[String]) -> Vec<String> {
         let action = file.action();
-        let is_as_before = self.store.cache.records.is_empty() || file.base == file.new_base;
+        let is_as_before = self.store.cache().records.is_empty() || file.base == file.new_base;
         if matches!(action, Action::None | Action::Unknown) {
             Vec::new()
         } else if self.request.resets(&file.path) {
@@ -39,7 +39,7 @@ impl Run<'_> {
         };
         let has_new_output = match self.last_record(node) {
             Some(record) => record.output != step.record.output,
-            None => !self.store.cache.records.is_empty(),
+            None => !self.store.cache().records.is_empty(),
         };
         has_new_output || step.entry.is_some() || step.changes_files()
     }
@@ -124,7 +124,7 @@ impl Run<'_> {
     }
 
     fn find_first_cause(&self, node: NodeIndex, step: &Step) -> String {
-        let cache = &self.store.cache;
+        let cache = self.store.cache();
         if cache.records.is_empty() {
             return "no record of the last run".into();
         }

@@ -13,12 +13,10 @@ use crate::{
     state::{self, Lock},
 };
 use diagnostic::Diagnostic;
-use foldhash::{HashMap, HashMapExt, fast::RandomState};
-use indexmap::IndexMap;
 use petgraph::graph::NodeIndex;
 use programs::sops;
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Each file that an asset writes, with that asset's name.
 type Claims<'a> = HashMap<String, &'a str>;
@@ -33,11 +31,7 @@ impl<'a> Run<'a> {
         let mut outcome = self.empty_outcome();
         let chains = self.note_changes(&mut outcome);
 
-        let steps = graph.dag.node_indices().filter_map(|node| self.step(node));
-        outcome
-            .files
-            .reserve_exact(steps.map(|step| step.files.len()).sum());
-        let mut claims = Claims::with_capacity(outcome.files.capacity());
+        let mut claims = Claims::new();
         let mut listings = Vec::new();
         for (name, node) in &graph.by_name {
             let slot = std::mem::take(&mut self.slots[node.index()]);
@@ -68,7 +62,6 @@ impl<'a> Run<'a> {
             .files
             .extend(self.unclaimed_files(&claims, is_complete)?);
         outcome.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        drop(std::mem::take(&mut self.slots));
         outcome.lock_files();
         outcome.lock_public_identity();
         outcome
@@ -120,10 +113,7 @@ impl<'a> Run<'a> {
             },
             cache: Cache {
                 build: self.request.build.clone(),
-                records: IndexMap::with_capacity_and_hasher(
-                    self.slots.len(),
-                    RandomState::default(),
-                ),
+                records: BTreeMap::new(),
                 ignored_manifests: BTreeSet::new(),
             },
             request: self.request.clone(),
@@ -176,7 +166,7 @@ impl<'a> Run<'a> {
     fn unclaimed_files(&self, claims: &Claims, is_complete: bool) -> Result<Vec<FileReport>> {
         let mut last_labels = Labels::new();
         if !is_complete {
-            for record in self.store.cache.records.values() {
+            for record in self.store.cache().records.values() {
                 last_labels.extend(record.labels.clone());
             }
         }
