@@ -3,13 +3,13 @@
 
 mod admission;
 mod api;
-mod fault;
+mod api_error;
+mod csr;
 mod kubeconfig;
 mod kubernetes;
 mod limits;
 mod nodes;
 mod openshift;
-mod request;
 mod watch;
 
 pub use admission::Admit;

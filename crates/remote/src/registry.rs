@@ -1,6 +1,6 @@
 //! Reads a release image's version, architecture and boot images from its registry.
 
-mod fault;
+mod fetch_error;
 mod http;
 mod layer;
 mod login;
@@ -10,7 +10,7 @@ mod trust;
 
 pub use route::Route;
 
-use fault::Fault;
+use fetch_error::FetchError;
 use install_config::Pin;
 use layer::Payload;
 use oci_client::manifest::{OciImageIndex, OciManifest};
@@ -18,7 +18,7 @@ use repository::Repository;
 use std::time::Duration;
 
 /// The pauses between tries at a registry that is busy or failing.
-const PAUSES: [u64; 4] = [1, 2, 4, 8];
+const RETRY_DELAYS: [u64; 4] = [1, 2, 4, 8];
 
 /// Why no registry gave the release.
 #[derive(Debug, thiserror::Error)]
@@ -35,11 +35,11 @@ impl Error {
         self.fix
     }
 
-    fn add(&mut self, place: &str, fault: &Fault) {
-        self.reasons += &format!("\n  {place}: {fault}");
+    fn add(&mut self, location: &str, cause: &FetchError) {
+        self.reasons += &format!("\n  {location}: {cause}");
         // A mirror that lacks the image says the least.
-        if self.fix.is_empty() || !matches!(fault, Fault::Absent) {
-            self.fix = fault.fix();
+        if self.fix.is_empty() || !matches!(cause, FetchError::NotFound) {
+            self.fix = cause.fix();
         }
     }
 }
@@ -51,7 +51,7 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
         reasons: String::new(),
         fix: "",
     };
-    let places = route.places(image);
+    let locations = route.locations(image);
     let runtime = match crate::runtime() {
         Ok(runtime) => runtime,
         Err(cause) => {
@@ -60,15 +60,15 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
         }
     };
     // A place that hangs must leave time for those after it.
-    let share = limit / u32::try_from(places.len().max(1)).unwrap_or(u32::MAX);
-    for place in &places {
-        tracing::info!("Asking for {place}");
+    let timeout = limit / u32::try_from(locations.len().max(1)).unwrap_or(u32::MAX);
+    for location in &locations {
+        tracing::info!("Asking for {location}");
         let result = runtime.block_on(async {
-            tokio::time::timeout(share, read_patiently(place, image, route)).await
+            tokio::time::timeout(timeout, read_with_retries(location, image, route)).await
         });
-        match result.unwrap_or(Err(Fault::TimedOut)) {
+        match result.unwrap_or(Err(FetchError::TimedOut)) {
             Ok(pin) => return Ok(pin),
-            Err(fault) => error.add(place, &fault),
+            Err(cause) => error.add(location, &cause),
         }
     }
     // A name lookup that hangs cannot be cancelled.
@@ -76,40 +76,40 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
     Err(error)
 }
 
-async fn read_patiently(place: &str, image: &str, route: &Route) -> Result<Pin, Fault> {
-    for pause in PAUSES {
-        match read(place, image, route).await {
-            Err(fault) if fault.may_pass() => {
-                tracing::info!("{place}: {fault}; trying again in {pause} s")
+async fn read_with_retries(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
+    for pause in RETRY_DELAYS {
+        match read(location, image, route).await {
+            Err(cause) if cause.is_transient() => {
+                tracing::info!("{location}: {cause}; trying again in {pause} s")
             }
             result => return result,
         }
         tokio::time::sleep(Duration::from_secs(pause)).await;
     }
-    read(place, image, route).await
+    read(location, image, route).await
 }
 
-async fn read(place: &str, image: &str, route: &Route) -> Result<Pin, Fault> {
-    let repository = Repository::open(place, route).await?;
+async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
+    let repository = Repository::open(location, route).await?;
     let (mut manifest, digest) = repository.manifest(None).await?;
     let mut is_multi = false;
     if let OciManifest::ImageIndex(index) = &manifest {
-        let instances = instances(index);
-        is_multi = instances.len() > 1;
-        let first = instances
+        let linux_images = linux_images(index);
+        is_multi = linux_images.len() > 1;
+        let first = linux_images
             .first()
-            .ok_or(Fault::NoRelease("an image for Linux"))?;
+            .ok_or(FetchError::NotARelease("an image for Linux"))?;
         (manifest, _) = repository.manifest(Some(first)).await?;
     }
     let OciManifest::Image(manifest) = manifest else {
-        return Err(Fault::Malformed("list of images"));
+        return Err(FetchError::Malformed("list of images"));
     };
 
-    let settings = repository.settings(&manifest.config).await?;
+    let config = repository.image_config(&manifest.config).await?;
     let mut payload = Payload::default();
     for layer in manifest.layers.iter().rev() {
         payload.search(repository.layer(layer).await?, &layer.media_type)?;
-        if payload.is_settled() {
+        if payload.is_complete() {
             break;
         }
     }
@@ -122,14 +122,14 @@ async fn read(place: &str, image: &str, route: &Route) -> Result<Pin, Fault> {
     pin.architecture = if is_multi {
         "multi".into()
     } else {
-        settings.architecture
+        config.architecture
     };
     pin.flaw()
-        .map_or(Ok(pin), |flaw| Err(Fault::Unusable(flaw)))
+        .map_or(Ok(pin), |flaw| Err(FetchError::Unusable(flaw)))
 }
 
 /// The digests of a list's images. Each holds the same manifests, and a signature is no image.
-fn instances(index: &OciImageIndex) -> Vec<&str> {
+fn linux_images(index: &OciImageIndex) -> Vec<&str> {
     let for_linux = index.manifests.iter().filter(|entry| {
         entry
             .platform

@@ -2,11 +2,11 @@
 
 use super::{
     Error, Kind, Step, Watch,
-    api::{condition, items, name, printable, segment, text},
-    fault::Fault,
+    api::{condition, items, name, path_segment, printable, text},
+    api_error::ApiError,
+    csr::{KubeletRequest, Purpose},
     nodes,
-    request::{Purpose, Request},
-    watch::{Goal, LASTING, Seen},
+    watch::{Goal, Progress, WARN_AFTER},
 };
 use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
@@ -66,11 +66,11 @@ impl Watch<'_> {
         };
         let mut admission = Admission::new(self, admit)?;
         self.until(&goal, || {
-            let Open { joining, others } = admission.look()?;
+            let Open { joining, others } = admission.check()?;
             Ok(if joining.is_empty() {
-                Seen::Done(())
+                Progress::Done(())
             } else {
-                Seen::Awaited([joining, others].concat())
+                Progress::Waiting([joining, others].concat())
             })
         })
     }
@@ -95,7 +95,7 @@ impl<'a> Admission<'a> {
         })
     }
 
-    pub(super) fn look(&mut self) -> Result<Open, Fault> {
+    pub(super) fn check(&mut self) -> Result<Open, ApiError> {
         // In this order, so that no request is judged against nodes that are older than it.
         let requests = self.watch.api.list(PATH)?;
         let nodes = self.watch.api.list(nodes::PATH)?;
@@ -127,7 +127,7 @@ impl<'a> Admission<'a> {
 
     /// Whether a listed host still asks for what is left, as after it was reimaged. An old request may be forgotten.
     fn holds_up_a_host(&self, object: &Value, nodes: &[Value]) -> bool {
-        let Some(request) = Request::read(object)
+        let Some(request) = KubeletRequest::read(object)
             .ok()
             .filter(|_| self.admit != Admit::Nobody)
         else {
@@ -169,8 +169,8 @@ impl<'a> Admission<'a> {
     }
 
     /// Returns whether it has approved the request.
-    fn decide(&mut self, object: &Value, nodes: &[Value]) -> Result<bool, Fault> {
-        let request = Request::read(object);
+    fn decide(&mut self, object: &Value, nodes: &[Value]) -> Result<bool, ApiError> {
+        let request = KubeletRequest::read(object);
         if self.admit == Admit::Nobody {
             if let Ok(request) = request {
                 self.name_if_lasting(name(object), &request);
@@ -183,20 +183,20 @@ impl<'a> Admission<'a> {
         });
         let reason = match checked.map(|request| self.approve(object, &request)) {
             Ok(Ok(())) => return Ok(true),
-            Ok(Err(Fault::Interrupted)) => return Err(Fault::Interrupted),
-            Ok(Err(fault)) => format!("its approval failed, and is tried again: {fault}"),
+            Ok(Err(ApiError::Interrupted)) => return Err(ApiError::Interrupted),
+            Ok(Err(error)) => format!("its approval failed, and is tried again: {error}"),
             Err(reason) => reason,
         };
         self.warn_once(format!("Left {} pending: {reason}", name(object)));
         Ok(false)
     }
 
-    fn name_if_lasting(&mut self, name: &str, request: &Request) {
+    fn name_if_lasting(&mut self, name: &str, request: &KubeletRequest) {
         let since = self
             .pending_since
             .entry(name.into())
             .or_insert_with(Instant::now);
-        if since.elapsed() >= LASTING {
+        if since.elapsed() >= WARN_AFTER {
             let node = &request.node;
             self.warn_once(format!("A certificate request of {node} is pending; `installer admit` or --admit approves it"));
         }
@@ -210,7 +210,7 @@ impl<'a> Admission<'a> {
     }
 
     /// The object goes back with its version, so that one that was swapped meanwhile is not approved.
-    fn approve(&mut self, object: &Value, request: &Request) -> Result<(), Fault> {
+    fn approve(&mut self, object: &Value, request: &KubeletRequest) -> Result<(), ApiError> {
         let mut approved = object.clone();
         approved["status"] = json!({"conditions": [{
             "type": "Approved",
@@ -218,7 +218,7 @@ impl<'a> Admission<'a> {
             "reason": "InstallerAdmit",
             "message": "Approved by installer admit",
         }]});
-        let path = format!("{PATH}/{}/approval", segment(name(object)));
+        let path = format!("{PATH}/{}/approval", path_segment(name(object)));
         self.watch.api.send(Method::PUT, &path, Some(&approved))?;
         let purpose = if request.purpose == Purpose::Client {
             "client"

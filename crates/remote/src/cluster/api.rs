@@ -2,8 +2,8 @@
 
 use super::{
     Error, Kind,
-    fault::Fault,
-    kubeconfig::{self, Login},
+    api_error::ApiError,
+    kubeconfig::{self, Connection},
 };
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -19,15 +19,15 @@ use tokio::{
     signal::unix::{Signal, SignalKind, signal},
 };
 
-const MAX_ANSWER_BYTES: usize = 256 << 20;
+const MAX_RESPONSE_BYTES: usize = 256 << 20;
 
 pub(super) struct Api {
-    login: Login,
+    connection: Connection,
     /// Absent only while it is dropped.
     runtime: Option<Runtime>,
     signals: RefCell<[Signal; 2]>,
     is_interrupted: Cell<bool>,
-    request_limit: Duration,
+    request_timeout: Duration,
     /// No request goes on after this.
     pub(super) deadline: Cell<Instant>,
     /// The server's, at its last answer. This machine's clock may be wrong.
@@ -35,45 +35,45 @@ pub(super) struct Api {
 }
 
 impl Api {
-    pub(super) fn new(kubeconfig: &Path, request_limit: Duration) -> Result<Self, Error> {
+    pub(super) fn new(kubeconfig: &Path, request_timeout: Duration) -> Result<Self, Error> {
         let failed = |error| Error::new(Kind::Setup, format!("cannot start: {error}"), "");
         let runtime = crate::runtime().map_err(failed)?;
         let entered = runtime.enter();
-        let login = kubeconfig::read(kubeconfig)?;
+        let connection = kubeconfig::read(kubeconfig)?;
         let interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
         let terminate = signal(SignalKind::terminate()).map_err(failed)?;
         drop(entered);
         Ok(Self {
-            login,
+            connection,
             runtime: Some(runtime),
             signals: [interrupt, terminate].into(),
             is_interrupted: false.into(),
-            request_limit,
+            request_timeout,
             deadline: Instant::now().into(),
             time: Timestamp::now().into(),
         })
     }
 
     pub(super) fn server(&self) -> &str {
-        &self.login.server
+        &self.connection.server
     }
 
-    pub(super) fn get(&self, path: &str) -> Result<Value, Fault> {
+    pub(super) fn get(&self, path: &str) -> Result<Value, ApiError> {
         self.send(Method::GET, path, None)
     }
 
     /// `None` where the server says that there is no such thing.
-    pub(super) fn find(&self, path: &str) -> Result<Option<Value>, Fault> {
+    pub(super) fn find(&self, path: &str) -> Result<Option<Value>, ApiError> {
         match self.get(path) {
-            Err(Fault::Absent(_)) => Ok(None),
+            Err(ApiError::NotFound(_)) => Ok(None),
             other => other.map(Some),
         }
     }
 
-    pub(super) fn list(&self, path: &str) -> Result<Vec<Value>, Fault> {
+    pub(super) fn list(&self, path: &str) -> Result<Vec<Value>, ApiError> {
         match self.get(path)?["items"].take() {
             Value::Array(items) => Ok(items),
-            _ => Err(Fault::Malformed),
+            _ => Err(ApiError::Malformed),
         }
     }
 
@@ -82,17 +82,17 @@ impl Api {
         method: Method,
         path: &str,
         body: Option<&Value>,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Value, ApiError> {
         let left = self
             .deadline
             .get()
             .saturating_duration_since(Instant::now());
         let mut request = self
-            .login
+            .connection
             .client
             .request(method, format!("{}{path}", self.server()));
         request = request.header(header::ACCEPT, "application/json");
-        if let Some(token) = &self.login.token {
+        if let Some(token) = &self.connection.token {
             request = request.bearer_auth(token);
         }
         if let Some(body) = body {
@@ -100,10 +100,16 @@ impl Api {
                 .header(header::CONTENT_TYPE, "application/json")
                 .body(body.to_string());
         }
-        self.unless_interrupted(self.exchange(request.timeout(left.min(self.request_limit)), path))?
+        self.unless_interrupted(
+            self.exchange(request.timeout(left.min(self.request_timeout)), path),
+        )?
     }
 
-    async fn exchange(&self, request: reqwest::RequestBuilder, path: &str) -> Result<Value, Fault> {
+    async fn exchange(
+        &self,
+        request: reqwest::RequestBuilder,
+        path: &str,
+    ) -> Result<Value, ApiError> {
         let mut response = request.send().await?;
         let date = response.headers().get(header::DATE);
         let time =
@@ -111,31 +117,31 @@ impl Api {
         self.time.set(time.unwrap_or_else(Timestamp::now));
         match response.status().as_u16() {
             200..300 => {}
-            401 | 403 => return Err(Fault::Denied),
-            404 => return Err(Fault::Absent(path.into())),
-            other => return Err(Fault::Status(other)),
+            401 | 403 => return Err(ApiError::Denied),
+            404 => return Err(ApiError::NotFound(path.into())),
+            other => return Err(ApiError::Status(other)),
         }
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             bytes.extend(chunk);
-            if bytes.len() > MAX_ANSWER_BYTES {
-                return Err(Fault::Malformed);
+            if bytes.len() > MAX_RESPONSE_BYTES {
+                return Err(ApiError::Malformed);
             }
         }
         serde_json::from_slice(&bytes)
             .ok()
             .filter(Value::is_object)
-            .ok_or(Fault::Malformed)
+            .ok_or(ApiError::Malformed)
     }
 
-    pub(super) fn pause(&self, duration: Duration) -> Result<(), Fault> {
+    pub(super) fn pause(&self, duration: Duration) -> Result<(), ApiError> {
         self.unless_interrupted(async { tokio::time::sleep(duration).await })
     }
 
-    fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Fault> {
+    fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, ApiError> {
         let runtime = self.runtime.as_ref().filter(|_| !self.is_interrupted.get());
         let [interrupt, terminate] = &mut *self.signals.borrow_mut();
-        let result = runtime.ok_or(Fault::Interrupted)?.block_on(async {
+        let result = runtime.ok_or(ApiError::Interrupted)?.block_on(async {
             tokio::select! {
                 _ = interrupt.recv() => None,
                 _ = terminate.recv() => None,
@@ -143,7 +149,7 @@ impl Api {
             }
         });
         self.is_interrupted.set(result.is_none());
-        result.ok_or(Fault::Interrupted)
+        result.ok_or(ApiError::Interrupted)
     }
 }
 
@@ -182,7 +188,7 @@ pub(super) fn printable(text: &str) -> String {
 }
 
 /// A name as one part of a path.
-pub(super) fn segment(name: &str) -> String {
+pub(super) fn path_segment(name: &str) -> String {
     const KEPT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
     utf8_percent_encode(name, KEPT).to_string()
 }

@@ -6,22 +6,22 @@ use reqwest::{Certificate, Client, Identity, Proxy, Url, redirect::Policy};
 use serde_json::Value;
 use std::path::Path;
 
-pub(super) struct Login {
+pub(super) struct Connection {
     pub(super) client: Client,
     /// With no password and no final slash.
     pub(super) server: String,
     pub(super) token: Option<String>,
 }
 
-pub(super) fn read(path: &Path) -> Result<Login, Error> {
-    log_in(path).map_err(|problem| {
+pub(super) fn read(path: &Path) -> Result<Connection, Error> {
+    connect(path).map_err(|problem| {
         let fix = "check --dir; `installer create ignition-configs` writes it, and `installer reset auth/kubeconfig` drops its edits";
         Error::new(Kind::Setup, format!("{}: {problem}", path.display()), fix)
     })
 }
 
 /// No parser's message is kept, since it may quote the key.
-fn log_in(path: &Path) -> Result<Login, String> {
+fn connect(path: &Path) -> Result<Connection, String> {
     let bytes = yaml::read_file(path).map_err(|error| format!("cannot be read: {error}"))?;
     let documents = yaml::decode(&bytes).and_then(|text| yaml::documents(&text));
     let config = documents.unwrap_or_default().pop().ok_or("is not YAML")?;
@@ -63,7 +63,7 @@ fn log_in(path: &Path) -> Result<Login, String> {
     let server = server
         .filter(|url| url.scheme() == "https")
         .ok_or("has no https URL as its server")?;
-    Ok(Login {
+    Ok(Connection {
         client: builder
             .build()
             .or(Err("has a certificate or a key that cannot be used"))?,

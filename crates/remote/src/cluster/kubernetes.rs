@@ -2,10 +2,10 @@
 
 use super::{
     Error, Kind, Step, Watch,
-    api::{items, name, segment, text},
-    fault::Fault,
+    api::{items, name, path_segment, text},
+    api_error::ApiError,
     nodes,
-    watch::{Goal, Seen},
+    watch::{Goal, Progress},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
-const TOKEN_LIFE: SignedDuration = SignedDuration::from_hours(24);
+const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
     /// Until every expected node is Ready, and each of the objects exists.
@@ -42,11 +42,11 @@ impl Watch<'_> {
                     name(object)
                 ));
             }
-            Ok(Seen::unless(awaited))
+            Ok(Progress::from_awaited(awaited))
         })
     }
 
-    fn drop_applied(&self, objects: &mut Vec<Value>) -> Result<(), Fault> {
+    fn drop_applied(&self, objects: &mut Vec<Value>) -> Result<(), ApiError> {
         let mut groups = BTreeMap::new();
         for index in (0..objects.len()).rev() {
             if let Some(path) = self.path_of(&objects[index], &mut groups)?
@@ -63,10 +63,12 @@ impl Watch<'_> {
         &self,
         object: &Value,
         groups: &mut BTreeMap<String, Value>,
-    ) -> Result<Option<String>, Fault> {
+    ) -> Result<Option<String>, ApiError> {
         let root = match text(&object["apiVersion"]).split_once('/') {
-            Some((group, version)) => format!("/apis/{}/{}", segment(group), segment(version)),
-            None => format!("/api/{}", segment(text(&object["apiVersion"]))),
+            Some((group, version)) => {
+                format!("/apis/{}/{}", path_segment(group), path_segment(version))
+            }
+            None => format!("/api/{}", path_segment(text(&object["apiVersion"]))),
         };
         if !groups.contains_key(&root) {
             groups.insert(root.clone(), self.api.find(&root)?.unwrap_or_default());
@@ -82,12 +84,15 @@ impl Watch<'_> {
             let namespace = object["metadata"]["namespace"]
                 .as_str()
                 .filter(|own| !own.is_empty());
-            path += &format!("/namespaces/{}", segment(namespace.unwrap_or("default")));
+            path += &format!(
+                "/namespaces/{}",
+                path_segment(namespace.unwrap_or("default"))
+            );
         }
         Ok(Some(format!(
             "{path}/{}/{}",
-            segment(text(&resource["name"])),
-            segment(name(object))
+            path_segment(text(&resource["name"])),
+            path_segment(name(object))
         )))
     }
 
@@ -104,12 +109,12 @@ impl Watch<'_> {
             fix: "check the cluster with kubectl",
         };
         let (id, secret) = token.split_once('.').unwrap_or_default();
-        match self.until(&goal, || self.put_token(id, secret).map(Seen::Done))? {
-            Token::Until(end) => {
+        match self.until(&goal, || self.put_token(id, secret).map(Progress::Done))? {
+            TokenExpiry::At(end) => {
                 tracing::info!("Machines can join with their user-data until {end}.")
             }
-            Token::Lasting => tracing::info!("The bootstrap token has no end, and is left so."),
-            Token::Another => {
+            TokenExpiry::Never => tracing::info!("The bootstrap token has no end, and is left so."),
+            TokenExpiry::OtherToken => {
                 let fix = format!("if nothing uses it, run: kubeadm token delete {id}");
                 return Err(Error::new(
                     Kind::Install,
@@ -121,16 +126,16 @@ impl Watch<'_> {
         Ok(())
     }
 
-    fn put_token(&self, id: &str, secret: &str) -> Result<Token, Fault> {
+    fn put_token(&self, id: &str, secret: &str) -> Result<TokenExpiry, ApiError> {
         let name = format!("bootstrap-token-{id}");
-        let path = format!("{SECRETS}/{}", segment(&name));
+        let path = format!("{SECRETS}/{}", path_segment(&name));
         let found = self.api.find(&path)?;
         let end = self
             .api
             .time
             .get()
-            .checked_add(TOKEN_LIFE)
-            .or(Err(Fault::Malformed))?;
+            .checked_add(TOKEN_LIFETIME)
+            .or(Err(ApiError::Malformed))?;
         let Some(mut object) = found else {
             let object = json!({
                 "apiVersion": "v1",
@@ -147,27 +152,27 @@ impl Watch<'_> {
                 },
             });
             self.api.send(Method::POST, SECRETS, Some(&object))?;
-            return Ok(Token::Until(end));
+            return Ok(TokenExpiry::At(end));
         };
         let field = |key: &str| {
             String::from_utf8(BASE64_STANDARD.decode(object["data"][key].as_str()?).ok()?).ok()
         };
         if field("token-secret").as_deref() != Some(secret) {
-            return Ok(Token::Another);
+            return Ok(TokenExpiry::OtherToken);
         }
         let Some(old_end) = field("expiration") else {
-            return Ok(Token::Lasting);
+            return Ok(TokenExpiry::Never);
         };
         let end = old_end.parse().unwrap_or(end).max(end);
         object["stringData"] = json!({"expiration": end});
         self.api.send(Method::PUT, &path, Some(&object))?;
-        Ok(Token::Until(end))
+        Ok(TokenExpiry::At(end))
     }
 }
 
-enum Token {
-    Until(Timestamp),
-    Lasting,
+enum TokenExpiry {
+    At(Timestamp),
+    Never,
     /// Of the same ID, with another secret.
-    Another,
+    OtherToken,
 }

@@ -43,7 +43,7 @@ impl Step {
     ];
 
     /// Physical servers and vSphere take longer to boot.
-    fn usual_limit(self, platform: &str) -> Duration {
+    fn default_timeout(self, platform: &str) -> Duration {
         match (self, platform) {
             (Self::Bootstrap, "baremetal" | "vsphere") | (Self::Version, "baremetal") => {
                 Duration::from_mins(60)
@@ -73,12 +73,12 @@ impl Limits {
         let is_long = !matches!(step, Step::Settle | Step::Request | Step::Console);
         let own = self.steps.get(&step).copied();
         own.or(self.whole.filter(|_| is_long))
-            .unwrap_or(step.usual_limit(platform))
+            .unwrap_or(step.default_timeout(platform))
     }
 }
 
 /// As Go writes it, which scripts match: `20m0s`.
-pub(super) fn spelled(duration: Duration) -> String {
+pub(super) fn format_duration(duration: Duration) -> String {
     let all = (duration + Duration::from_millis(500)).as_secs();
     match (all / 3600, all / 60 % 60, all % 60) {
         (0, 0, seconds) => format!("{seconds}s"),
@@ -94,12 +94,18 @@ mod tests {
     #[test]
     fn a_longer_whole_lifts_the_usual_limits_but_not_one_that_is_set() {
         let mut limits = Limits::default();
-        assert_eq!(spelled(limits.of(Step::Bootstrap, "none")), "45m0s");
-        assert_eq!(spelled(limits.of(Step::Bootstrap, "vsphere")), "1h0m0s");
+        assert_eq!(format_duration(limits.of(Step::Bootstrap, "none")), "45m0s");
+        assert_eq!(
+            format_duration(limits.of(Step::Bootstrap, "vsphere")),
+            "1h0m0s"
+        );
         limits.whole = Some(Duration::from_hours(3));
         limits.steps.insert(Step::Api, Duration::from_secs(9));
-        assert_eq!(spelled(limits.of(Step::Bootstrap, "none")), "3h0m0s");
-        assert_eq!(spelled(limits.of(Step::Api, "none")), "9s");
-        assert_eq!(spelled(limits.of(Step::Settle, "none")), "30s");
+        assert_eq!(
+            format_duration(limits.of(Step::Bootstrap, "none")),
+            "3h0m0s"
+        );
+        assert_eq!(format_duration(limits.of(Step::Api, "none")), "9s");
+        assert_eq!(format_duration(limits.of(Step::Settle, "none")), "30s");
     }
 }

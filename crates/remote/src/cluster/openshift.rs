@@ -4,8 +4,8 @@ use super::{
     Admit, Error, Kind, Step, Watch,
     admission::Admission,
     api::{condition, items, name, printable, text},
-    fault::Fault,
-    watch::{Goal, Seen},
+    api_error::ApiError,
+    watch::{Goal, Progress},
 };
 use jiff::Timestamp;
 use serde_json::Value;
@@ -18,7 +18,7 @@ const OPERATORS: &str = "/apis/config.openshift.io/v1/clusteroperators";
 const ROUTER: &str = "/api/v1/namespaces/openshift-config-managed/configmaps/default-ingress-cert";
 const CONSOLE: &str = "/apis/route.openshift.io/v1/namespaces/openshift-console/routes/console";
 /// The report comes after the limit, and must not stretch it by much.
-const REPORT_LIMIT: Duration = Duration::from_secs(3);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(3);
 const SEE_OPERATORS: &str = "see the operators' conditions above, and `oc get clusteroperators`";
 
 impl Watch<'_> {
@@ -38,14 +38,14 @@ impl Watch<'_> {
                 .find(BOOTSTRAP)?
                 .is_some_and(|map| map["data"]["status"] == "complete")
             {
-                return Ok(Seen::Done(()));
+                return Ok(Progress::Done(()));
             }
             let nodes = self.api.list(super::nodes::PATH)?;
             let joined = format!(
                 "the control plane has not taken over; nodes that have joined: {}",
                 nodes.len()
             );
-            Ok(Seen::Awaited(
+            Ok(Progress::Waiting(
                 [vec![joined], super::nodes::not_ready(&nodes)].concat(),
             ))
         })?;
@@ -55,9 +55,9 @@ impl Watch<'_> {
             let is_removed =
                 condition(&self.api.get(ETCD)?, "EtcdBootstrapMemberRemoved")["status"] == "True";
             Ok(if is_removed {
-                Seen::Done(())
+                Progress::Done(())
             } else {
-                Seen::Awaited(vec!["it is still a member".into()])
+                Progress::Waiting(vec!["it is still a member".into()])
             })
         })
     }
@@ -73,9 +73,9 @@ impl Watch<'_> {
             fix: SEE_OPERATORS,
         };
         self.until_or_report(&goal, || {
-            let open = admission.look();
+            let open = admission.check();
             let Some(progress) = self.progress_of_version()? else {
-                return Ok(Seen::Done(()));
+                return Ok(Progress::Done(()));
             };
             let open = open.unwrap_or_default();
             let operators = self.api.list(OPERATORS).unwrap_or_default();
@@ -90,7 +90,9 @@ impl Watch<'_> {
                     unavailable.join(", ")
                 ));
             }
-            Ok(Seen::Awaited([awaited, open.others, open.joining].concat()))
+            Ok(Progress::Waiting(
+                [awaited, open.others, open.joining].concat(),
+            ))
         })?;
         if admit != Admit::Nobody {
             self.admit_nodes(admit)?;
@@ -99,14 +101,16 @@ impl Watch<'_> {
         self.until_or_report(&goal, || {
             let map = self.api.get(ROUTER)?;
             Ok(match map["data"]["ca-bundle.crt"].as_str() {
-                Some(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => Seen::Done(pem.into()),
-                _ => Seen::Awaited(vec!["default-ingress-cert holds no certificate".into()]),
+                Some(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => {
+                    Progress::Done(pem.into())
+                }
+                _ => Progress::Waiting(vec!["default-ingress-cert holds no certificate".into()]),
             })
         })
     }
 
     /// `None` once there is nothing more to wait for.
-    fn progress_of_version(&self) -> Result<Option<String>, Fault> {
+    fn progress_of_version(&self) -> Result<Option<String>, ApiError> {
         let version = self.api.get(VERSION)?;
         let [available, failing, progressing] =
             ["Available", "Failing", "Progressing"].map(|kind| condition(&version, kind));
@@ -135,38 +139,38 @@ impl Watch<'_> {
             failure: "the operators did not settle",
             fix: SEE_OPERATORS,
         };
-        let mut restless = Vec::new();
+        let mut unstable = Vec::new();
         let result = self.until_or_report(&goal, || {
-            let open = admission.look().unwrap_or_default();
+            let open = admission.check().unwrap_or_default();
             let operators = self.api.list(OPERATORS)?;
-            restless = operators
+            unstable = operators
                 .iter()
-                .filter(|operator| !self.is_at_rest(operator))
+                .filter(|operator| !self.is_stable(operator))
                 .map(|operator| name(operator).to_owned())
                 .collect();
             if operators.is_empty() {
-                return Ok(Seen::Awaited(vec!["there are none yet".into()]));
-            } else if restless.is_empty() {
-                return Ok(Seen::Done(()));
+                return Ok(Progress::Waiting(vec!["there are none yet".into()]));
+            } else if unstable.is_empty() {
+                return Ok(Progress::Done(()));
             }
-            Ok(Seen::Awaited(
+            Ok(Progress::Waiting(
                 [
-                    vec![format!("not stable: {}", restless.join(", "))],
+                    vec![format!("not stable: {}", unstable.join(", "))],
                     open.others,
                 ]
                 .concat(),
             ))
         });
-        if !restless.is_empty() && result.as_ref().is_err_and(|error| error.kind == goal.kind) {
+        if !unstable.is_empty() && result.as_ref().is_err_and(|error| error.kind == goal.kind) {
             tracing::error!(
                 "These cluster operators were not stable: [{}]",
-                printable(&restless.join(", "))
+                printable(&unstable.join(", "))
             );
         }
         result
     }
 
-    fn is_at_rest(&self, operator: &Value) -> bool {
+    fn is_stable(&self, operator: &Value) -> bool {
         let progressing = condition(operator, "Progressing");
         let since = text(&progressing["lastTransitionTime"]).parse::<Timestamp>();
         let rest = since
@@ -186,7 +190,7 @@ impl Watch<'_> {
         };
         let result = self.until(&goal, || {
             let Some(route) = self.api.find(CONSOLE)? else {
-                return Ok(Seen::Done(None));
+                return Ok(Progress::Done(None));
             };
             let is_admitted = |condition: &Value| {
                 condition["type"] == "Admitted" && condition["status"] == "True"
@@ -195,14 +199,14 @@ impl Watch<'_> {
             let Some(ingress) =
                 ingresses.find(|ingress| items(&ingress["conditions"]).iter().any(is_admitted))
             else {
-                return Ok(Seen::Awaited(vec!["no router has admitted it".into()]));
+                return Ok(Progress::Waiting(vec!["no router has admitted it".into()]));
             };
             let scheme = if route["spec"]["tls"].is_null() {
                 "http"
             } else {
                 "https"
             };
-            Ok(Seen::Done(Some(format!(
+            Ok(Progress::Done(Some(format!(
                 "{scheme}://{}",
                 printable(text(&ingress["host"]))
             ))))
@@ -219,14 +223,14 @@ impl Watch<'_> {
     fn until_or_report<T>(
         &self,
         goal: &Goal,
-        look: impl FnMut() -> Result<Seen<T>, Fault>,
+        check: impl FnMut() -> Result<Progress<T>, ApiError>,
     ) -> Result<T, Error> {
-        self.until(goal, look)
+        self.until(goal, check)
             .inspect_err(|_| self.report_operators())
     }
 
     fn report_operators(&self) {
-        self.api.deadline.set(Instant::now() + REPORT_LIMIT);
+        self.api.deadline.set(Instant::now() + REPORT_TIMEOUT);
         for operator in self.api.list(OPERATORS).unwrap_or_default() {
             for condition in items(&operator["status"]["conditions"]) {
                 let [kind, status, reason, message] =

@@ -3,8 +3,8 @@
 use super::{
     Error, Kind, Limits, Step,
     api::{Api, printable, text},
-    fault::Fault,
-    limits::spelled,
+    api_error::ApiError,
+    limits::format_duration,
 };
 use install_config::Config;
 use jiff::Timestamp;
@@ -14,11 +14,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-const PACE: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// A fault that lasts this long is named. Shorter ones are usual while the API moves.
-pub(super) const LASTING: Duration = Duration::from_secs(15);
-const BETWEEN_REPORTS: Duration = Duration::from_secs(30);
-const MOST_NAMED: usize = 12;
+pub(super) const WARN_AFTER: Duration = Duration::from_secs(15);
+const REPORT_INTERVAL: Duration = Duration::from_secs(30);
+const MAX_LISTED: usize = 12;
 
 /// A cluster under watch. From its making on, SIGINT and SIGTERM end the wait and not the process.
 pub struct Watch<'a> {
@@ -30,17 +30,17 @@ pub struct Watch<'a> {
 }
 
 /// What one look has found.
-pub(super) enum Seen<T> {
+pub(super) enum Progress<T> {
     Done(T),
-    Awaited(Vec<String>),
+    Waiting(Vec<String>),
 }
 
-impl Seen<()> {
-    pub(super) fn unless(awaited: Vec<String>) -> Self {
+impl Progress<()> {
+    pub(super) fn from_awaited(awaited: Vec<String>) -> Self {
         if awaited.is_empty() {
             Self::Done(())
         } else {
-            Self::Awaited(awaited)
+            Self::Waiting(awaited)
         }
     }
 }
@@ -75,7 +75,7 @@ impl<'a> Watch<'a> {
 
     /// The time since the watch began, such as `9m7s`.
     pub fn elapsed(&self) -> String {
-        spelled(self.start.elapsed())
+        format_duration(self.start.elapsed())
     }
 
     pub(super) fn limit(&self, step: Step) -> Duration {
@@ -95,9 +95,9 @@ impl<'a> Watch<'a> {
         let version = self.until(&goal, || {
             let version = printable(text(&self.api.get("/version")?["gitVersion"]));
             if version.is_empty() {
-                Err(Fault::Malformed)
+                Err(ApiError::Malformed)
             } else {
-                Ok(Seen::Done(version))
+                Ok(Progress::Done(version))
             }
         })?;
         tracing::info!("API {version} up");
@@ -107,7 +107,7 @@ impl<'a> Watch<'a> {
     pub(super) fn until<T>(
         &self,
         goal: &Goal,
-        look: impl FnMut() -> Result<Seen<T>, Fault>,
+        check: impl FnMut() -> Result<Progress<T>, ApiError>,
     ) -> Result<T, Error> {
         let left = self
             .limits
@@ -120,11 +120,11 @@ impl<'a> Watch<'a> {
         let end = end.strftime("%-I:%M%p UTC");
         tracing::info!(
             "Waiting up to {} (until {end}) for {}...",
-            spelled(limit),
+            format_duration(limit),
             goal.what
         );
         self.api.deadline.set(Instant::now() + limit);
-        let result = self.poll(goal, look);
+        let result = self.poll(goal, check);
         (self.show)("");
         result
     }
@@ -132,35 +132,34 @@ impl<'a> Watch<'a> {
     fn poll<T>(
         &self,
         goal: &Goal,
-        mut look: impl FnMut() -> Result<Seen<T>, Fault>,
+        mut check: impl FnMut() -> Result<Progress<T>, ApiError>,
     ) -> Result<T, Error> {
-        let mut record = Record::new();
+        let mut log = StatusLog::new();
         loop {
-            let seen = look();
+            let progress = check();
             let left = self
                 .api
                 .deadline
                 .get()
                 .saturating_duration_since(Instant::now());
-            match seen {
-                Ok(Seen::Done(value)) => return Ok(value),
-                Ok(Seen::Awaited(awaited)) => record.awaited(&awaited),
-                Err(Fault::Interrupted) => return Err(interrupted()),
+            match progress {
+                Ok(Progress::Done(value)) => return Ok(value),
+                Ok(Progress::Waiting(awaited)) => log.awaited(&awaited),
+                Err(ApiError::Interrupted) => return Err(interrupted()),
                 // A request that the limit has cut short says nothing of the server.
-                Err(Fault::Silent) if left.is_zero() && !record.state.is_empty() => {}
-                Err(fault) => record.failed(fault, self.api.server()),
+                Err(ApiError::TimedOut) if left.is_zero() && !log.state.is_empty() => {}
+                Err(error) => log.failed(error, self.api.server()),
             }
-            (self.show)(&record.state);
-            self.api.pause(PACE.min(left)).map_err(|_| interrupted())?;
-            if left <= PACE {
+            (self.show)(&log.state);
+            self.api
+                .pause(POLL_INTERVAL.min(left))
+                .map_err(|_| interrupted())?;
+            if left <= POLL_INTERVAL {
                 let problem = format!(
                     "{}: timed out waiting for {}: {}",
-                    goal.failure, goal.what, record.state
+                    goal.failure, goal.what, log.state
                 );
-                let fix = record
-                    .fault
-                    .and_then(|fault| fault.fix())
-                    .unwrap_or(goal.fix);
+                let fix = log.error.and_then(|error| error.fix()).unwrap_or(goal.fix);
                 return Err(Error::new(
                     goal.kind,
                     problem,
@@ -180,21 +179,21 @@ fn interrupted() -> Error {
 }
 
 /// What the looks so far have found, so that each thing is said once.
-struct Record {
+struct StatusLog {
     state: String,
-    fault: Option<Fault>,
-    last_answer: Instant,
+    error: Option<ApiError>,
+    last_response: Instant,
     last_report: Instant,
     reported: String,
     warned: BTreeSet<String>,
 }
 
-impl Record {
+impl StatusLog {
     fn new() -> Self {
         Self {
             state: String::new(),
-            fault: None,
-            last_answer: Instant::now(),
+            error: None,
+            last_response: Instant::now(),
             last_report: Instant::now(),
             reported: String::new(),
             warned: BTreeSet::new(),
@@ -202,29 +201,29 @@ impl Record {
     }
 
     fn awaited(&mut self, awaited: &[String]) {
-        (self.fault, self.last_answer) = (None, Instant::now());
+        (self.error, self.last_response) = (None, Instant::now());
         self.warned.clear();
-        let mut state = printable(&awaited[..awaited.len().min(MOST_NAMED)].join("; "));
-        if awaited.len() > MOST_NAMED {
-            state += &format!("; and {} more", awaited.len() - MOST_NAMED);
+        let mut state = printable(&awaited[..awaited.len().min(MAX_LISTED)].join("; "));
+        if awaited.len() > MAX_LISTED {
+            state += &format!("; and {} more", awaited.len() - MAX_LISTED);
         }
         self.set(state);
-        if self.reported != self.state && self.last_report.elapsed() >= BETWEEN_REPORTS {
+        if self.reported != self.state && self.last_report.elapsed() >= REPORT_INTERVAL {
             tracing::info!("Still waiting: {}", self.state);
             (self.reported, self.last_report) = (self.state.clone(), Instant::now());
         }
     }
 
-    fn failed(&mut self, fault: Fault, server: &str) {
-        if let Fault::Absent(_) = fault {
-            return self.awaited(&[fault.to_string()]);
+    fn failed(&mut self, error: ApiError, server: &str) {
+        if let ApiError::NotFound(_) = error {
+            return self.awaited(&[error.to_string()]);
         }
-        self.set(fault.to_string());
-        if self.last_answer.elapsed() >= LASTING && self.warned.insert(self.state.clone()) {
-            let fix = fault.fix().unwrap_or("still trying");
-            tracing::warn!("{server}: {fault}; {fix}");
+        self.set(error.to_string());
+        if self.last_response.elapsed() >= WARN_AFTER && self.warned.insert(self.state.clone()) {
+            let fix = error.fix().unwrap_or("still trying");
+            tracing::warn!("{server}: {error}; {fix}");
         }
-        self.fault = Some(fault);
+        self.error = Some(error);
     }
 
     fn set(&mut self, state: String) {

@@ -2,7 +2,7 @@
 //!
 //! reqwest would do that too, but it puts the login back on when a second redirect stays on the other host.
 
-use super::{Fault, Route, trust};
+use super::{FetchError, Route, trust};
 use oci_client::secrets::RegistryAuth;
 use reqwest::{
     Client, NoProxy, Proxy, Response, Url,
@@ -11,10 +11,10 @@ use reqwest::{
 };
 use std::time::Duration;
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(20);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// For each read, so that a slow but steady layer arrives.
-const SILENCE_LIMIT: Duration = Duration::from_secs(60);
-const MOST_REDIRECTS: usize = 10;
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_REDIRECTS: usize = 10;
 
 pub(super) struct Get<'a> {
     pub(super) url: Url,
@@ -22,15 +22,15 @@ pub(super) struct Get<'a> {
     /// Goes only to the scheme, host and port of `url`.
     pub(super) auth: &'a RegistryAuth,
     /// Whether a forged answer would be noticed or harmless, so that it may come over plain http.
-    pub(super) may_be_plain: bool,
+    pub(super) allow_http: bool,
 }
 
 impl Get<'_> {
-    pub(super) async fn send(self, client: &Client) -> Result<Response, Fault> {
+    pub(super) async fn send(self, client: &Client) -> Result<Response, FetchError> {
         let mut url = self.url.clone();
-        for _ in 0..=MOST_REDIRECTS {
-            if url.scheme() != "https" && !self.may_be_plain {
-                return Err(Fault::Redirected("to a URL that is not https"));
+        for _ in 0..=MAX_REDIRECTS {
+            if url.scheme() != "https" && !self.allow_http {
+                return Err(FetchError::Redirected("to a URL that is not https"));
             }
             let request = client.get(url.clone()).header(ACCEPT, self.accept);
             let request = match self.auth {
@@ -39,36 +39,36 @@ impl Get<'_> {
                 RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
                 RegistryAuth::Bearer(token) => request.bearer_auth(token),
             };
-            let answer = request.send().await?;
-            let location = answer.headers().get(LOCATION);
-            let Some(location) = location.filter(|_| answer.status().is_redirection()) else {
-                return Ok(answer);
+            let response = request.send().await?;
+            let location = response.headers().get(LOCATION);
+            let Some(location) = location.filter(|_| response.status().is_redirection()) else {
+                return Ok(response);
             };
             url = url
                 .join(&String::from_utf8_lossy(location.as_bytes()))
-                .map_err(|_| Fault::Malformed("redirect"))?;
+                .map_err(|_| FetchError::Malformed("redirect"))?;
         }
-        Err(Fault::Redirected("without end"))
+        Err(FetchError::Redirected("without end"))
     }
 }
 
 /// The URL of `path` in a registry's API.
-pub(super) fn api(registry: &str, path: &str) -> Result<Url, Fault> {
+pub(super) fn api_url(registry: &str, path: &str) -> Result<Url, FetchError> {
     Url::parse(&format!("https://{registry}/v2/{path}"))
-        .map_err(|_| Fault::Setting("the image's name"))
+        .map_err(|_| FetchError::InvalidSetting("the image's name"))
 }
 
-pub(super) fn client(route: &Route) -> Result<Client, Fault> {
-    let trust = trust::settings(&route.authorities)
-        .map_err(|error| Fault::Unreachable(error.to_string()))?;
+pub(super) fn client(route: &Route) -> Result<Client, FetchError> {
+    let tls = trust::tls_config(&route.authorities)
+        .map_err(|error| FetchError::Unreachable(error.to_string()))?;
     let mut builder = Client::builder()
-        .tls_backend_preconfigured(trust)
+        .tls_backend_preconfigured(tls)
         .user_agent(concat!("installer/", env!("CARGO_PKG_VERSION")))
         .redirect(Policy::none())
-        .connect_timeout(CONNECT_LIMIT)
-        .read_timeout(SILENCE_LIMIT);
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(READ_TIMEOUT);
     if let Some(url) = &route.proxy {
-        let proxy = Proxy::https(url).map_err(|_| Fault::Setting("the proxy's URL"))?;
+        let proxy = Proxy::https(url).map_err(|_| FetchError::InvalidSetting("the proxy's URL"))?;
         builder = builder.proxy(proxy.no_proxy(NoProxy::from_string(&route.no_proxy)));
     }
     Ok(builder.build()?)
@@ -76,18 +76,18 @@ pub(super) fn client(route: &Route) -> Result<Client, Fault> {
 
 /// The body of a successful answer.
 pub(super) async fn read_body(
-    mut answer: Response,
+    mut response: Response,
     what: &'static str,
-    most_mib: u64,
-) -> Result<Vec<u8>, Fault> {
-    if !answer.status().is_success() {
-        return Err(Fault::of_status(answer.status().as_u16()));
+    max_mib: u64,
+) -> Result<Vec<u8>, FetchError> {
+    if !response.status().is_success() {
+        return Err(FetchError::from_status(response.status().as_u16()));
     }
     let mut body = Vec::new();
-    while let Some(chunk) = answer.chunk().await? {
+    while let Some(chunk) = response.chunk().await? {
         body.extend(chunk);
-        if body.len() as u64 > most_mib << 20 {
-            return Err(Fault::TooLarge(what, most_mib));
+        if body.len() as u64 > max_mib << 20 {
+            return Err(FetchError::TooLarge(what, max_mib));
         }
     }
     Ok(body)

@@ -1,6 +1,6 @@
 //! Finds a release's own files in its layers, from the top down.
 
-use super::Fault;
+use super::FetchError;
 use flate2::read::MultiGzDecoder;
 use serde_json::Value;
 use std::{
@@ -13,30 +13,30 @@ const FOLDER: &str = "release-manifests/";
 const BOOT_IMAGES: &str = "0000_50_installer_coreos-bootimages.yaml";
 const METADATA: &str = "release-metadata";
 const COMPONENTS: &str = "image-references";
-const FILE_MIB: u64 = 4;
-const UNPACKED_MIB: u64 = 1024;
+const MAX_FILE_MIB: u64 = 4;
+const MAX_UNPACKED_MIB: u64 = 1024;
 
 /// The files by name. One that a higher layer has deleted is there without content.
 #[derive(Default)]
 pub(super) struct Payload(BTreeMap<&'static str, Option<Vec<u8>>>);
 
 impl Payload {
-    pub(super) fn search(&mut self, layer: File, media_type: &str) -> Result<(), Fault> {
+    pub(super) fn search(&mut self, layer: File, media_type: &str) -> Result<(), FetchError> {
         let bytes: Box<dyn Read> = if media_type.ends_with("gzip") {
             Box::new(MultiGzDecoder::new(layer))
         } else {
             Box::new(BufReader::new(layer))
         };
-        let mut bytes = bytes.take(UNPACKED_MIB << 20);
+        let mut bytes = bytes.take(MAX_UNPACKED_MIB << 20);
         let result = self.search_archive(&mut bytes);
         if bytes.limit() == 0 {
-            return Err(Fault::TooLarge("a layer, unpacked,", UNPACKED_MIB));
+            return Err(FetchError::TooLarge("a layer, unpacked,", MAX_UNPACKED_MIB));
         }
         result
     }
 
-    fn search_archive(&mut self, bytes: impl Read) -> Result<(), Fault> {
-        let malformed = |_| Fault::Malformed("layer");
+    fn search_archive(&mut self, bytes: impl Read) -> Result<(), FetchError> {
+        let malformed = |_| FetchError::Malformed("layer");
         for entry in tar::Archive::new(bytes).entries().map_err(malformed)? {
             let mut entry = entry.map_err(malformed)?;
             let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -47,8 +47,8 @@ impl Payload {
                 if name.strip_prefix(".wh.") == Some(wanted) {
                     self.0.entry(wanted).or_default();
                 } else if name == wanted && !self.0.contains_key(wanted) {
-                    if entry.size() > FILE_MIB << 20 {
-                        return Err(Fault::TooLarge(wanted, FILE_MIB));
+                    if entry.size() > MAX_FILE_MIB << 20 {
+                        return Err(FetchError::TooLarge(wanted, MAX_FILE_MIB));
                     }
                     let mut content = Vec::new();
                     entry.read_to_end(&mut content).map_err(malformed)?;
@@ -60,7 +60,7 @@ impl Payload {
     }
 
     /// Whether no lower layer could add anything that is needed.
-    pub(super) fn is_settled(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         self.0.contains_key(BOOT_IMAGES) && self.0.len() > 1
     }
 
@@ -68,7 +68,7 @@ impl Payload {
         self.0.get(name)?.as_deref()
     }
 
-    pub(super) fn version(&self) -> Result<String, Fault> {
+    pub(super) fn version(&self) -> Result<String, FetchError> {
         for (name, field) in [(METADATA, "/version"), (COMPONENTS, "/metadata/name")] {
             let document: Value =
                 serde_json::from_slice(self.file(name).unwrap_or_default()).unwrap_or_default();
@@ -76,13 +76,13 @@ impl Payload {
                 return Ok(version.into());
             }
         }
-        Err(Fault::NoRelease("a version"))
+        Err(FetchError::NotARelease("a version"))
     }
 
-    pub(super) fn stream(&self) -> Result<Value, Fault> {
+    pub(super) fn stream(&self) -> Result<Value, FetchError> {
         let bytes = self
             .file(BOOT_IMAGES)
-            .ok_or(Fault::NoRelease(BOOT_IMAGES))?;
+            .ok_or(FetchError::NotARelease(BOOT_IMAGES))?;
         let objects = yaml::decode(bytes)
             .and_then(|text| yaml::documents(&text))
             .unwrap_or_default();
@@ -92,6 +92,6 @@ impl Payload {
         let stream: Option<Value> = text.and_then(|text| serde_json::from_str(text).ok());
         stream
             .filter(|stream| stream["architectures"].is_object())
-            .ok_or(Fault::Malformed("list of boot images"))
+            .ok_or(FetchError::Malformed("list of boot images"))
     }
 }

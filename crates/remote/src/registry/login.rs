@@ -1,15 +1,15 @@
 //! Answers a registry's challenge, without giving the password to any host that it may name.
 
 use super::{
-    Fault, Route,
-    http::{Get, api, read_body},
+    FetchError, Route,
+    http::{Get, api_url, read_body},
 };
 use http_auth::ChallengeRef;
 use oci_client::{Reference, secrets::RegistryAuth};
 use reqwest::{Client, Response, Url, header::WWW_AUTHENTICATE};
 use serde_json::Value;
 
-const TOKEN_MIB: u64 = 1;
+const MAX_TOKEN_MIB: u64 = 1;
 
 pub(super) struct Login {
     pub(super) auth: RegistryAuth,
@@ -19,10 +19,10 @@ pub(super) struct Login {
 
 impl Login {
     /// Names the likelier cause of a refusal.
-    pub(super) fn explain(&self, fault: Fault) -> Fault {
-        match (fault, &self.withheld_from) {
-            (Fault::Denied, Some(server)) => Fault::ForeignLogin(server.clone()),
-            (fault, _) => fault,
+    pub(super) fn explain(&self, error: FetchError) -> FetchError {
+        match (error, &self.withheld_from) {
+            (FetchError::Denied, Some(server)) => FetchError::ForeignLogin(server.clone()),
+            (error, _) => error,
         }
     }
 }
@@ -31,47 +31,47 @@ pub(super) async fn log_in(
     client: &Client,
     image: &Reference,
     route: &Route,
-) -> Result<Login, Fault> {
-    let password = route.login(&format!("{}/{}", image.registry(), image.repository()));
-    let greeting = Get {
-        url: api(image.resolve_registry(), "")?,
+) -> Result<Login, FetchError> {
+    let credentials = route.credentials(&format!("{}/{}", image.registry(), image.repository()));
+    let ping = Get {
+        url: api_url(image.resolve_registry(), "")?,
         accept: "*/*",
         auth: &RegistryAuth::Anonymous,
-        may_be_plain: false,
+        allow_http: false,
     };
-    let answer = greeting.send(client).await?;
-    let status = Fault::Status(answer.status().as_u16());
-    if status.may_pass() {
+    let response = ping.send(client).await?;
+    let status = FetchError::Status(response.status().as_u16());
+    if status.is_transient() {
         return Err(status);
     }
-    let Some(url) = token_url(&answer, image) else {
+    let Some(url) = token_url(&response, image) else {
         return Ok(Login {
-            auth: basic(password.filter(|_| asks_for_password(&answer))),
+            auth: basic(credentials.filter(|_| asks_for_password(&response))),
             withheld_from: None,
         });
     };
 
     let mut login = Login {
-        auth: basic(password.clone()),
+        auth: basic(credentials.clone()),
         withheld_from: None,
     };
-    if password.is_some() && !is_own(&url, image.resolve_registry()) {
-        let own_entry = route
-            .login(url.authority())
+    if credentials.is_some() && !is_in_registry_domain(&url, image.resolve_registry()) {
+        let server_credentials = route
+            .credentials(url.authority())
             .filter(|_| url.scheme() == "https");
-        login.withheld_from = own_entry
+        login.withheld_from = server_credentials
             .is_none()
             .then(|| url.origin().ascii_serialization());
-        login.auth = basic(own_entry);
+        login.auth = basic(server_credentials);
     }
     let request = Get {
         url,
         accept: "*/*",
         auth: &login.auth,
-        may_be_plain: login.auth == RegistryAuth::Anonymous,
+        allow_http: login.auth == RegistryAuth::Anonymous,
     };
     let token = read_token(request.send(client).await?).await;
-    login.auth = RegistryAuth::Bearer(token.map_err(|fault| login.explain(fault))?);
+    login.auth = RegistryAuth::Bearer(token.map_err(|error| login.explain(error))?);
     Ok(login)
 }
 
@@ -81,20 +81,20 @@ fn basic(login: Option<(String, String)>) -> RegistryAuth {
     })
 }
 
-fn challenge_headers(answer: &Response) -> impl Iterator<Item = &str> {
-    let headers = answer.headers().get_all(WWW_AUTHENTICATE);
+fn challenge_headers(response: &Response) -> impl Iterator<Item = &str> {
+    let headers = response.headers().get_all(WWW_AUTHENTICATE);
     headers
         .into_iter()
         .filter_map(|header| header.to_str().ok())
 }
 
-fn asks_for_password(answer: &Response) -> bool {
-    challenge_headers(answer).any(|header| header.to_ascii_lowercase().starts_with("basic"))
+fn asks_for_password(response: &Response) -> bool {
+    challenge_headers(response).any(|header| header.to_ascii_lowercase().starts_with("basic"))
 }
 
 /// Where a token for the image is to be had, if the registry wants one.
-fn token_url(answer: &Response, image: &Reference) -> Option<Url> {
-    let bearer: ChallengeRef = challenge_headers(answer)
+fn token_url(response: &Response, image: &Reference) -> Option<Url> {
+    let bearer: ChallengeRef = challenge_headers(response)
         .flat_map(|header| http_auth::parse_challenges(header).unwrap_or_default())
         .find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"))?;
     let parameter = |name: &str| {
@@ -112,7 +112,7 @@ fn token_url(answer: &Response, image: &Reference) -> Option<Url> {
 }
 
 /// The registry's host, or one of the domain that it lies in, as `auth.docker.io` is.
-fn is_own(realm: &Url, registry: &str) -> bool {
+fn is_in_registry_domain(realm: &Url, registry: &str) -> bool {
     let Ok(registry) = Url::parse(&format!("https://{registry}")) else {
         return false;
     };
@@ -120,19 +120,21 @@ fn is_own(realm: &Url, registry: &str) -> bool {
         .domain()
         .and_then(|name| name.split_once('.'))
         .map(|(_, parent)| parent);
-    let is_kin = parent
+    let is_sibling = parent
         .filter(|parent| parent.contains('.'))
         .zip(realm.domain());
-    let is_kin = is_kin
+    let is_sibling = is_sibling
         .is_some_and(|(parent, name)| name == parent || name.ends_with(&format!(".{parent}")));
-    realm.scheme() == "https" && (realm.host() == registry.host() || is_kin)
+    realm.scheme() == "https" && (realm.host() == registry.host() || is_sibling)
 }
 
-async fn read_token(answer: Response) -> Result<String, Fault> {
-    let body = read_body(answer, "its token", TOKEN_MIB).await?;
+async fn read_token(response: Response) -> Result<String, FetchError> {
+    let body = read_body(response, "its token", MAX_TOKEN_MIB).await?;
     let fields: Value = serde_json::from_slice(&body).unwrap_or_default();
     let token = fields["token"].as_str().or(fields["access_token"].as_str());
     // It has to fit into a header.
     let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
-    token.map(String::from).ok_or(Fault::Malformed("token"))
+    token
+        .map(String::from)
+        .ok_or(FetchError::Malformed("token"))
 }

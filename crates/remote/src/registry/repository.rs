@@ -1,8 +1,8 @@
 //! Fetches the parts of one image from one registry, each checked against its digest and size.
 
 use super::{
-    Fault, Route,
-    http::{Get, api, client, read_body},
+    FetchError, Route,
+    http::{Get, api_url, client, read_body},
     login::{Login, log_in},
 };
 use oci_client::{
@@ -17,9 +17,9 @@ use std::{
     io::{Seek, Write},
 };
 
-const SETTINGS_MIB: u64 = 4;
+const MAX_JSON_MIB: u64 = 4;
 /// The release's own layer has a few, and the base system's below it about eighty.
-const LAYER_MIB: u64 = 256;
+const MAX_LAYER_MIB: u64 = 256;
 const MANIFEST_TYPES: [&str; 4] = [
     manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
     manifest::IMAGE_MANIFEST_MEDIA_TYPE,
@@ -29,7 +29,7 @@ const MANIFEST_TYPES: [&str; 4] = [
 
 /// What is needed of an image's config.
 #[derive(Deserialize)]
-pub(super) struct Settings {
+pub(super) struct ImageConfig {
     pub(super) architecture: String,
 }
 
@@ -40,10 +40,10 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    pub(super) async fn open(image: &str, route: &Route) -> Result<Self, Fault> {
+    pub(super) async fn open(image: &str, route: &Route) -> Result<Self, FetchError> {
         let image: Reference = image
             .parse()
-            .map_err(|_| Fault::Setting("the image's name"))?;
+            .map_err(|_| FetchError::InvalidSetting("the image's name"))?;
         let client = client(route)?;
         let login = log_in(&client, &image, route).await?;
         Ok(Self {
@@ -57,35 +57,40 @@ impl Repository {
     pub(super) async fn manifest(
         &self,
         entry: Option<&str>,
-    ) -> Result<(OciManifest, String), Fault> {
+    ) -> Result<(OciManifest, String), FetchError> {
         let wanted = entry.or(self.image.digest());
         let name = wanted.or(self.image.tag()).unwrap_or("latest");
-        let answer = self
+        let response = self
             .get("manifests", name, &MANIFEST_TYPES.join(", "))
             .await?;
-        let stated = answer.headers().get("docker-content-digest").cloned();
-        let bytes = read_body(answer, "its manifest", SETTINGS_MIB).await?;
-        let digest = spelt(Sha256::new_with_prefix(&bytes));
+        let stated = response.headers().get("docker-content-digest").cloned();
+        let bytes = read_body(response, "its manifest", MAX_JSON_MIB).await?;
+        let digest = digest_string(Sha256::new_with_prefix(&bytes));
         if wanted.is_some_and(|wanted| wanted != digest)
             || stated.is_some_and(|stated| stated != digest)
         {
-            return Err(Fault::WrongDigest);
+            return Err(FetchError::WrongDigest);
         }
-        let manifest = serde_json::from_slice(&bytes).map_err(|_| Fault::Malformed("manifest"))?;
+        let manifest =
+            serde_json::from_slice(&bytes).map_err(|_| FetchError::Malformed("manifest"))?;
         Ok((manifest, digest))
     }
 
-    pub(super) async fn settings(&self, blob: &OciDescriptor) -> Result<Settings, Fault> {
+    pub(super) async fn image_config(
+        &self,
+        blob: &OciDescriptor,
+    ) -> Result<ImageConfig, FetchError> {
         let mut bytes = Vec::new();
-        self.download(blob, "its config", SETTINGS_MIB, &mut bytes)
+        self.download(blob, "its config", MAX_JSON_MIB, &mut bytes)
             .await?;
-        serde_json::from_slice(&bytes).map_err(|_| Fault::Malformed("config"))
+        serde_json::from_slice(&bytes).map_err(|_| FetchError::Malformed("config"))
     }
 
     /// As a file without a name, since none of it can be trusted before its last byte.
-    pub(super) async fn layer(&self, blob: &OciDescriptor) -> Result<File, Fault> {
+    pub(super) async fn layer(&self, blob: &OciDescriptor) -> Result<File, FetchError> {
         let mut file = tempfile::tempfile()?;
-        self.download(blob, "a layer", LAYER_MIB, &mut file).await?;
+        self.download(blob, "a layer", MAX_LAYER_MIB, &mut file)
+            .await?;
         file.rewind()?;
         Ok(file)
     }
@@ -94,48 +99,48 @@ impl Repository {
         &self,
         blob: &OciDescriptor,
         what: &'static str,
-        most_mib: u64,
+        max_mib: u64,
         into: &mut impl Write,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), FetchError> {
         let size = u64::try_from(blob.size)
             .ok()
-            .filter(|size| *size <= most_mib << 20);
-        let mut left = size.ok_or(Fault::TooLarge(what, most_mib))?;
+            .filter(|size| *size <= max_mib << 20);
+        let mut left = size.ok_or(FetchError::TooLarge(what, max_mib))?;
         // By digest alone: a descriptor may name other places to ask.
-        let mut answer = self.get("blobs", &blob.digest, "*/*").await?;
+        let mut response = self.get("blobs", &blob.digest, "*/*").await?;
         let mut hash = Sha256::new();
-        while let Some(chunk) = answer.chunk().await? {
+        while let Some(chunk) = response.chunk().await? {
             left = left
                 .checked_sub(chunk.len() as u64)
-                .ok_or(Fault::WrongDigest)?;
+                .ok_or(FetchError::WrongDigest)?;
             hash.update(&chunk);
             into.write_all(&chunk)?;
         }
-        if spelt(hash) != blob.digest {
-            return Err(Fault::WrongDigest);
+        if digest_string(hash) != blob.digest {
+            return Err(FetchError::WrongDigest);
         }
         Ok(())
     }
 
-    async fn get(&self, kind: &str, name: &str, types: &str) -> Result<Response, Fault> {
+    async fn get(&self, kind: &str, name: &str, types: &str) -> Result<Response, FetchError> {
         let path = format!("{}/{kind}/{name}", self.image.repository());
         let request = Get {
-            url: api(self.image.resolve_registry(), &path)?,
+            url: api_url(self.image.resolve_registry(), &path)?,
             accept: types,
             auth: &self.login.auth,
             // Some registries keep them in a store without TLS, and their digest is known.
-            may_be_plain: kind == "blobs",
+            allow_http: kind == "blobs",
         };
-        let answer = request.send(&self.client).await?;
-        if !answer.status().is_success() {
+        let response = request.send(&self.client).await?;
+        if !response.status().is_success() {
             return Err(self
                 .login
-                .explain(Fault::of_status(answer.status().as_u16())));
+                .explain(FetchError::from_status(response.status().as_u16())));
         }
-        Ok(answer)
+        Ok(response)
     }
 }
 
-fn spelt(hash: Sha256) -> String {
+fn digest_string(hash: Sha256) -> String {
     format!("sha256:{}", hex::encode(hash.finalize()))
 }

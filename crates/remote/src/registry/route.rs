@@ -54,20 +54,20 @@ impl Route {
     }
 
     /// The image's name at each mirror of its most specific source, and then its own unless that is blocked.
-    pub(super) fn places(&self, image: &str) -> Vec<String> {
+    pub(super) fn locations(&self, image: &str) -> Vec<String> {
         let repository = repository_of(image);
-        let fitting = self
+        let matching = self
             .mirrors
             .iter()
             .filter(|entry| is_below(repository, &entry.source) && !entry.mirrors.is_empty());
-        let longest = fitting
+        let longest = matching
             .clone()
             .map(|entry| entry.source.len())
             .max()
             .unwrap_or(0);
-        let (mut places, mut is_blocked) = (Vec::new(), false);
-        for entry in fitting.filter(|entry| entry.source.len() == longest) {
-            places.extend(
+        let (mut locations, mut is_blocked) = (Vec::new(), false);
+        for entry in matching.filter(|entry| entry.source.len() == longest) {
+            locations.extend(
                 entry
                     .mirrors
                     .iter()
@@ -75,19 +75,19 @@ impl Route {
             );
             is_blocked |= entry.source_policy.as_deref() == Some("NeverContactSource");
         }
-        places.extend((!is_blocked).then(|| image.to_owned()));
-        places
+        locations.extend((!is_blocked).then(|| image.to_owned()));
+        locations
     }
 
     /// The user and the password of the most specific entry for a repository or a host.
-    pub(super) fn login(&self, repository: &str) -> Option<(String, String)> {
+    pub(super) fn credentials(&self, repository: &str) -> Option<(String, String)> {
         let entries = self
             .logins
             .as_object()?
             .iter()
             .map(|(key, entry)| (scope_of(key), entry));
-        let fitting = entries.filter(|(scope, _)| is_below(repository, scope));
-        let (_, entry) = fitting.max_by_key(|(scope, _)| scope.len())?;
+        let matching = entries.filter(|(scope, _)| is_below(repository, scope));
+        let (_, entry) = matching.max_by_key(|(scope, _)| scope.len())?;
         let login =
             String::from_utf8(BASE64_STANDARD.decode(entry["auth"].as_str()?).ok()?).ok()?;
         let (user, password) = login.split_once(':')?;

@@ -34,14 +34,14 @@ pub(super) enum Purpose {
 }
 
 /// What a well-formed request of a kubelet asks for.
-pub(super) struct Request {
+pub(super) struct KubeletRequest {
     pub(super) purpose: Purpose,
     pub(super) node: String,
     dns_names: Vec<String>,
     addresses: Vec<IpAddr>,
 }
 
-impl Request {
+impl KubeletRequest {
     pub(super) fn read(object: &Value) -> Result<Self, Reason> {
         let spec = &object["spec"];
         let (purpose, usage) = match text(&spec["signerName"]) {
@@ -197,7 +197,7 @@ struct Owner<'a> {
 }
 
 impl Owner<'_> {
-    fn check_names(&self, request: &Request) -> Result<(), Reason> {
+    fn check_names(&self, request: &KubeletRequest) -> Result<(), Reason> {
         if let Some(name) = request.dns_names.iter().find(|name| !self.has_name(name)) {
             return Err(format!(
                 "the DNS name {name} is not one of {}",

@@ -1,9 +1,9 @@
 //! What can go wrong at one registry. A server's own words are never kept, since they may repeat a password.
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Fault {
+pub(super) enum FetchError {
     #[error("it does not have this image")]
-    Absent,
+    NotFound,
     #[error("it refuses the login, or wants one")]
     Denied,
     #[error("it wants the password at {0}, which is not in its own domain or not https")]
@@ -25,25 +25,25 @@ pub(super) enum Fault {
     #[error("its {0} cannot be read")]
     Malformed(&'static str),
     #[error("this is no release image: it lacks {0}")]
-    NoRelease(&'static str),
+    NotARelease(&'static str),
     #[error("it cannot be pinned: {0}")]
     Unusable(&'static str),
     #[error("{0} is not valid")]
-    Setting(&'static str),
+    InvalidSetting(&'static str),
     #[error("{0}")]
     Local(#[from] std::io::Error),
 }
 
-impl Fault {
-    pub(super) fn of_status(status: u16) -> Self {
+impl FetchError {
+    pub(super) fn from_status(status: u16) -> Self {
         match status {
             401 | 403 => Self::Denied,
-            404 => Self::Absent,
+            404 => Self::NotFound,
             other => Self::Status(other),
         }
     }
 
-    pub(super) fn may_pass(&self) -> bool {
+    pub(super) fn is_transient(&self) -> bool {
         matches!(self, Self::Broken(_) | Self::Status(408 | 429 | 500..))
     }
 
@@ -69,7 +69,7 @@ impl Fault {
     }
 }
 
-impl From<reqwest::Error> for Fault {
+impl From<reqwest::Error> for FetchError {
     fn from(error: reqwest::Error) -> Self {
         let is_unreachable = error.is_connect() || error.is_builder();
         let cause = crate::root_cause(&error.without_url());

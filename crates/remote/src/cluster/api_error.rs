@@ -1,15 +1,15 @@
 //! Why one request to the API failed.
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub(super) enum Fault {
+pub(super) enum ApiError {
     #[error("the API's name does not resolve")]
-    UnknownName,
+    Dns,
     #[error("the connection is refused")]
     Refused,
     #[error("the server does not answer")]
-    Silent,
+    TimedOut,
     #[error("the server's certificate is not signed by this cluster's CA")]
-    Stranger,
+    UnknownCa,
     #[error("the server's certificate is not valid: {0}")]
     BadCertificate(String),
     #[error("the connection fails: {0}")]
@@ -17,7 +17,7 @@ pub(super) enum Fault {
     #[error("the server does not accept the kubeconfig's user")]
     Denied,
     #[error("{0} does not exist yet")]
-    Absent(String),
+    NotFound(String),
     #[error("the server answers with the status {0}")]
     Status(u16),
     #[error("the answer is not that of a Kubernetes API")]
@@ -26,18 +26,18 @@ pub(super) enum Fault {
     Interrupted,
 }
 
-impl Fault {
+impl ApiError {
     /// Where the fault itself points to a remedy.
     pub(super) fn fix(&self) -> Option<&'static str> {
         Some(match self {
-            Self::UnknownName => "add its DNS record, or check this machine's resolver",
+            Self::Dns => "add its DNS record, or check this machine's resolver",
             Self::Refused => {
                 "that is usual in the first minutes; later, check the host and the load balancer"
             }
-            Self::Silent | Self::Broken(_) => {
+            Self::TimedOut | Self::Broken(_) => {
                 "check the load balancer, the firewall and HTTPS_PROXY"
             }
-            Self::Stranger => {
+            Self::UnknownCa => {
                 "another cluster answers there, or the machines booted from older files; check DNS, the load balancer and --dir"
             }
             Self::BadCertificate(_) => {
@@ -49,19 +49,19 @@ impl Fault {
     }
 }
 
-impl From<reqwest::Error> for Fault {
+impl From<reqwest::Error> for ApiError {
     fn from(error: reqwest::Error) -> Self {
         let (is_dns, is_timeout) = (error.is_dns(), error.is_timeout());
         let cause = crate::root_cause(&error.without_url());
         // The cause lies below layers that keep only its text.
         if is_dns {
-            Self::UnknownName
+            Self::Dns
         } else if is_timeout {
-            Self::Silent
+            Self::TimedOut
         } else if cause.contains("refused") {
             Self::Refused
         } else if cause.contains("UnknownIssuer") || cause.contains("BadSignature") {
-            Self::Stranger
+            Self::UnknownCa
         } else if let Some(why) = cause.strip_prefix("invalid peer certificate: ") {
             // What follows holds the time, and would make each failure a new one.
             Self::BadCertificate(why.split(':').next().unwrap_or(why).into())
