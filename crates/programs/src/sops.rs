@@ -1,14 +1,33 @@
 //! Reads and writes what sops has encrypted.
 
 use crate::{Error, Programs, ask};
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 /// How every encrypted value starts.
 pub const CIPHER_TEXT: &str = "ENC[AES256_GCM,";
 
 /// Its exit statuses for a value or a checksum that cannot be decrypted, or does not match.
 const DAMAGED: [i32; 4] = [24, 25, 51, 52];
+
+/// The top level of a YAML or JSON file that sops has encrypted.
+#[derive(Deserialize)]
+struct EncryptedFile {
+    #[serde(rename = "sops")]
+    _metadata: Metadata,
+    /// The whole content, as one string, if sops treated the file as binary.
+    data: Option<Value>,
+    #[serde(flatten)]
+    other_keys: BTreeMap<String, IgnoredAny>,
+}
+
+/// The section that sops adds to a file. Its checksum tells it from a user's key of the same name.
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "mac")]
+    _checksum: IgnoredAny,
+}
 
 /// Whether this is a file of sops.
 pub fn is_encrypted(bytes: &[u8]) -> bool {
@@ -30,11 +49,10 @@ fn formats(bytes: &[u8]) -> Option<[&'static str; 2]> {
         }
     }
     let documents = yaml::documents(&yaml::decode(bytes).ok()?).ok()?;
-    let fields = documents.first()?.as_object()?;
-    fields.get("sops")?.get("mac")?;
+    let file = EncryptedFile::deserialize(documents.first()?).ok()?;
     if !text.trim_start().starts_with('{') {
         Some(["yaml"; 2])
-    } else if fields.len() == 2 && fields.get("data").is_some_and(Value::is_string) {
+    } else if file.other_keys.is_empty() && file.data.as_ref().is_some_and(Value::is_string) {
         Some(["json", "binary"])
     } else {
         Some(["json"; 2])

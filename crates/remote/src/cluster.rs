@@ -5,10 +5,11 @@ mod admission;
 mod api;
 mod api_error;
 mod csr;
+mod inventory;
 mod kubeconfig;
 mod kubernetes;
 mod limits;
-mod nodes;
+mod objects;
 mod openshift;
 mod watch;
 

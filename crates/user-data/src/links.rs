@@ -10,27 +10,11 @@ use crate::{
 };
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 use std::{collections::BTreeMap, net::IpAddr};
 
 /// The ID of a host's link that has no name.
 const PRIMARY: &str = "primary";
-
-/// Each bond parameter as netplan, the kernel and networkd name it. networkd wants a unit with a time.
-const BOND_OPTIONS: [(&str, &str, &str, &str); 7] = [
-    ("mode", "mode", "Mode", ""),
-    ("lacp-rate", "lacp_rate", "LACPTransmitRate", ""),
-    ("mii-monitor-interval", "miimon", "MIIMonitorSec", "ms"),
-    ("min-links", "min_links", "MinLinks", ""),
-    ("up-delay", "updelay", "UpDelaySec", "ms"),
-    ("down-delay", "downdelay", "DownDelaySec", "ms"),
-    (
-        "transmit-hash-policy",
-        "xmit_hash_policy",
-        "TransmitHashPolicy",
-        "",
-    ),
-];
 
 /// The links of one machine. Every name in them must be one that Linux allows.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
@@ -54,10 +38,69 @@ struct Link {
     dhcp6: bool,
     /// A bond's members.
     interfaces: Vec<String>,
-    parameters: BTreeMap<String, Value>,
+    parameters: BondParameters,
     /// A VLAN's number, and the link that carries it.
     id: Option<u32>,
     link: Option<String>,
+}
+
+/// The settings of a bond. The times are in milliseconds.
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct BondParameters {
+    mode: Option<String>,
+    lacp_rate: Option<String>,
+    mii_monitor_interval: Option<Number>,
+    min_links: Option<Number>,
+    up_delay: Option<Number>,
+    down_delay: Option<Number>,
+    transmit_hash_policy: Option<String>,
+    /// The ID of the member that the bond prefers.
+    primary: Option<String>,
+}
+
+/// One setting of a bond, with the names that the kernel and systemd-networkd have for it.
+struct BondOption {
+    kernel_name: &'static str,
+    networkd_name: &'static str,
+    /// The unit that networkd wants after the value, or nothing.
+    networkd_unit: &'static str,
+    value: String,
+}
+
+impl BondParameters {
+    /// Returns the parameters that are set, other than `primary`.
+    fn options(&self) -> impl Iterator<Item = BondOption> {
+        let text = |number: &Option<Number>| number.as_ref().map(Number::to_string);
+        [
+            ("mode", "Mode", "", self.mode.clone()),
+            ("lacp_rate", "LACPTransmitRate", "", self.lacp_rate.clone()),
+            (
+                "miimon",
+                "MIIMonitorSec",
+                "ms",
+                text(&self.mii_monitor_interval),
+            ),
+            ("min_links", "MinLinks", "", text(&self.min_links)),
+            ("updelay", "UpDelaySec", "ms", text(&self.up_delay)),
+            ("downdelay", "DownDelaySec", "ms", text(&self.down_delay)),
+            (
+                "xmit_hash_policy",
+                "TransmitHashPolicy",
+                "",
+                self.transmit_hash_policy.clone(),
+            ),
+        ]
+        .into_iter()
+        .filter_map(|(kernel_name, networkd_name, networkd_unit, value)| {
+            Some(BondOption {
+                kernel_name,
+                networkd_name,
+                networkd_unit,
+                value: value?,
+            })
+        })
+    }
 }
 
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
@@ -103,23 +146,6 @@ impl Link {
             .name
             .as_deref()
             .or(self.finder.macaddress.is_none().then_some(id))
-    }
-
-    /// Each parameter that is set, with its row of [`BOND_OPTIONS`].
-    fn bond_options(&self) -> impl Iterator<Item = ((&str, &str, &str, &str), String)> {
-        BOND_OPTIONS.into_iter().filter_map(|row| {
-            let value = self.parameters.get(row.0)?;
-            Some((
-                row,
-                value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), String::from),
-            ))
-        })
-    }
-
-    fn primary(&self) -> Option<&str> {
-        self.parameters.get("primary")?.as_str()
     }
 }
 

@@ -1,61 +1,81 @@
-//! Approves the requests that pass, and says of each other one why it is left.
+//! Approves the CSRs of the machines that should join an OpenShift cluster, and logs why each other
+//! CSR is left pending.
 
 use super::{
     Error, Kind, Step, Watch,
-    api::{condition, items, name, path_segment, printable, text},
+    api::{Object, path_segment, printable},
     api_error::ApiError,
-    csr::{KubeletRequest, Purpose},
-    nodes,
+    csr::{KubeletRequest, NODE_PREFIX, Purpose, SERVING_SIGNER},
+    inventory::{Inventory, NODES_PATH, listed_hosts, not_ready},
+    objects::{Csr, Metadata, Node, shown},
     watch::{Goal, Progress, WARN_AFTER},
 };
+use crate::lenient;
 use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Instant,
 };
 
-const PATH: &str = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
-/// A kubelet asks for its serving certificate within seconds of joining. Requests are deleted an
-/// hour after their approval, so an older node without one is taken to have its certificate.
-const NEW_NODE: SignedDuration = SignedDuration::from_mins(5);
+const CSRS_PATH: &str = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
-/// A kubelet that is kept waiting asks anew every 15 minutes.
-const ASKING: SignedDuration = SignedDuration::from_mins(16);
+/// The age up to which a node is expected to have an approved CSR for its serving certificate. A
+/// kubelet asks for one within seconds of joining. CSRs are deleted an hour after their approval,
+/// so an older node without one is assumed to have its certificate.
+const NEW_NODE_AGE: SignedDuration = SignedDuration::from_mins(5);
 
-/// Whose requests are approved.
+/// The age from which a pending CSR counts as abandoned. A kubelet that is kept waiting creates a
+/// new one every 15 minutes.
+const ABANDONED_CSR_AGE: SignedDuration = SignedDuration::from_mins(16);
+
+/// Which machines get their CSRs approved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admit {
-    /// None: pending requests are only named.
+    /// No CSR is approved. Pending ones are only reported.
     Nobody,
-    /// Those of the config's hosts.
+    /// The CSRs of the hosts that the config lists are approved.
     ListedHosts,
-    /// Those of machines of any name too.
+    /// The CSRs of machines of any name are approved.
     AnyHost,
 }
 
+/// The approver of CSRs, with what it remembers from one poll to the next.
 pub(super) struct Admission<'a> {
     watch: &'a Watch<'a>,
     admit: Admit,
-    /// When each pending request was first seen.
-    pending_since: BTreeMap<String, Instant>,
-    said: BTreeSet<String>,
-    /// The nodes whose client request this run has approved.
-    let_in: BTreeSet<String>,
+    /// When each pending CSR was first seen, by its name.
+    pending_since: BTreeMap<Option<String>, Instant>,
+    /// The warnings that have been logged.
+    warned: BTreeSet<String>,
+    /// The names of the nodes whose client CSR this approver has approved.
+    admitted: BTreeSet<String>,
 }
 
-/// What is open after one look.
+/// What is still outstanding after one poll, as status messages.
 #[derive(Default)]
-pub(super) struct Open {
-    /// The nodes that should be there, and are not yet whole.
+pub(super) struct Outstanding {
+    /// The expected nodes that have not joined or lack a certificate. `admit` waits for these.
     pub(super) joining: Vec<String>,
-    /// The requests that are left, and the nodes that are not Ready.
+    /// The other pending CSRs, and the nodes that are not Ready. These are only reported.
     pub(super) others: Vec<String>,
 }
 
+/// What to do with one CSR.
+enum Decision {
+    /// Nothing, since it has already been approved or denied, or has failed.
+    NotPending,
+    /// Leave it pending, since nobody is to be admitted.
+    ReportOnly,
+    Approve(KubeletRequest),
+    /// Leave it pending, for this reason.
+    Refuse(String),
+}
+
 impl Watch<'_> {
-    /// Approves requests until each expected node has joined an OpenShift cluster with both certificates.
+    /// Approves CSRs until every expected node has joined the OpenShift cluster and has both its
+    /// client and its serving certificate.
     pub fn admit_nodes(&self, admit: Admit) -> Result<(), Error> {
         let goal = Goal {
             step: Step::Nodes,
@@ -66,7 +86,7 @@ impl Watch<'_> {
         };
         let mut admission = Admission::new(self, admit)?;
         self.until(&goal, || {
-            let Open { joining, others } = admission.check()?;
+            let Outstanding { joining, others } = admission.poll()?;
             Ok(if joining.is_empty() {
                 Progress::Done(())
             } else {
@@ -77,8 +97,9 @@ impl Watch<'_> {
 }
 
 impl<'a> Admission<'a> {
+    /// Creates an approver. Fails if only listed hosts are to be admitted and the config lists none.
     pub(super) fn new(watch: &'a Watch<'a>, admit: Admit) -> Result<Self, Error> {
-        if admit == Admit::ListedHosts && nodes::hosts(watch.config).next().is_none() {
+        if admit == Admit::ListedHosts && listed_hosts(watch.config).next().is_none() {
             let fix = "list them as `hosts` of their pools, or let machines of any name in with --any-host";
             return Err(Error::new(
                 Kind::Setup,
@@ -90,149 +111,201 @@ impl<'a> Admission<'a> {
             watch,
             admit,
             pending_since: BTreeMap::new(),
-            said: BTreeSet::new(),
-            let_in: BTreeSet::new(),
+            warned: BTreeSet::new(),
+            admitted: BTreeSet::new(),
         })
     }
 
-    pub(super) fn check(&mut self) -> Result<Open, ApiError> {
-        // In this order, so that no request is judged against nodes that are older than it.
-        let requests = self.watch.api.list(PATH)?;
-        let nodes = self.watch.api.list(nodes::PATH)?;
-        let mut open = Open::default();
-        let mut served = BTreeSet::new();
-        for object in &requests {
-            let mut is_approved = condition(object, "Approved")["status"] == "True";
-            if items(&object["status"]["conditions"]).is_empty() {
-                is_approved = self.decide(object, &nodes)?;
-                if !is_approved {
-                    let list = if self.holds_up_a_host(object, &nodes) {
-                        &mut open.joining
-                    } else {
-                        &mut open.others
-                    };
-                    list.push(format!("request {} is pending", name(object)));
-                }
-            }
-            if is_approved && object["spec"]["signerName"] == "kubernetes.io/kubelet-serving" {
-                served.extend(text(&object["spec"]["username"]).strip_prefix("system:node:"));
+    /// Lists the CSRs and the nodes once, approves the CSRs that pass, and returns what is left.
+    pub(super) fn poll(&mut self) -> Result<Outstanding, ApiError> {
+        let api = &self.watch.api;
+        // The CSRs are listed first, so that none is judged against an older list of nodes.
+        let objects: Vec<Object> = api.list(CSRS_PATH)?;
+        let nodes: Vec<Node> = api.list(NODES_PATH)?;
+        let inventory = Inventory::new(self.watch.config, &nodes);
+        let mut outstanding = Outstanding::default();
+        let mut serving = BTreeSet::new();
+        for object in objects {
+            let csr: Csr = lenient::from_value(&object);
+            let is_approved = self.handle(&csr, object, &inventory)?;
+            if is_approved {
+                serving.extend(serving_node(&csr).map(String::from));
+            } else if is_pending(&csr) {
+                let list = if blocks_listed_host(&csr, self.admit, &inventory, api.time.get()) {
+                    &mut outstanding.joining
+                } else {
+                    &mut outstanding.others
+                };
+                list.push(format!("request {} is pending", shown(&csr.metadata.name)));
             }
         }
-        open.others.extend(nodes::not_ready(&nodes));
-        if self.admit != Admit::Nobody {
-            open.joining.extend(self.joining(&nodes, &served));
-        }
-        Ok(open)
+        outstanding.others.extend(not_ready(&nodes));
+        outstanding.joining.extend(joining_nodes(
+            self.admit,
+            &inventory,
+            &self.admitted,
+            &serving,
+            api.time.get(),
+        ));
+        Ok(outstanding)
     }
 
-    /// Whether a listed host still asks for what is left, as after it was reimaged. An old request may be forgotten.
-    fn holds_up_a_host(&self, object: &Value, nodes: &[Value]) -> bool {
-        let Some(request) = KubeletRequest::read(object)
-            .ok()
-            .filter(|_| self.admit != Admit::Nobody)
-        else {
-            return false;
+    /// Carries out the decision on one CSR, and returns whether the CSR is approved afterwards.
+    /// `object` is the same CSR as the server sent it.
+    fn handle(
+        &mut self,
+        csr: &Csr,
+        object: Object,
+        inventory: &Inventory,
+    ) -> Result<bool, ApiError> {
+        let reason = match decide(csr, self.admit, inventory) {
+            Decision::NotPending => return Ok(csr.status.conditions.is_true("Approved")),
+            Decision::ReportOnly => {
+                self.warn_if_long_pending(csr);
+                return Ok(false);
+            }
+            Decision::Approve(request) => match self.approve(csr, object, request) {
+                Ok(()) => return Ok(true),
+                Err(ApiError::Interrupted) => return Err(ApiError::Interrupted),
+                Err(error) => format!("its approval failed, and is tried again: {error}"),
+            },
+            Decision::Refuse(reason) => reason,
         };
-        let node = nodes.iter().find(|node| name(node) == request.node);
-        nodes::hosts(self.watch.config).any(|host| host.name == request.node)
-            && self.age(object) < ASKING
-            && node.is_none_or(|node| self.age(node) > self.age(object))
-    }
-
-    fn age(&self, object: &Value) -> SignedDuration {
-        let born = text(&object["metadata"]["creationTimestamp"]).parse::<Timestamp>();
-        born.map_or(SignedDuration::MAX, |born| {
-            self.watch.api.time.get().duration_since(born)
-        })
-    }
-
-    fn joining(&self, nodes: &[Value], served: &BTreeSet<&str>) -> Vec<String> {
-        let config = self.watch.config;
-        let mut joining = nodes::absent(config, nodes);
-        if self.admit == Admit::AnyHost {
-            joining.extend(nodes::too_few(config, nodes));
-        }
-        for node in &self.let_in {
-            let awaited = format!("{node} has not joined");
-            if nodes.iter().all(|own| name(own) != node) && !joining.contains(&awaited) {
-                joining.push(awaited);
-            }
-        }
-        for node in nodes.iter().filter(|node| !served.contains(name(node))) {
-            let is_ours = self.admit == Admit::AnyHost
-                || nodes::hosts(config).any(|host| host.name == name(node));
-            if is_ours && self.age(node) < NEW_NODE {
-                joining.push(format!("{} has no serving certificate", name(node)));
-            }
-        }
-        joining
-    }
-
-    /// Returns whether it has approved the request.
-    fn decide(&mut self, object: &Value, nodes: &[Value]) -> Result<bool, ApiError> {
-        let request = KubeletRequest::read(object);
-        if self.admit == Admit::Nobody {
-            if let Ok(request) = request {
-                self.name_if_lasting(name(object), &request);
-            }
-            return Ok(false);
-        }
-        let checked = request.and_then(|request| {
-            request.check(self.watch.config, self.admit, nodes)?;
-            Ok(request)
-        });
-        let reason = match checked.map(|request| self.approve(object, &request)) {
-            Ok(Ok(())) => return Ok(true),
-            Ok(Err(ApiError::Interrupted)) => return Err(ApiError::Interrupted),
-            Ok(Err(error)) => format!("its approval failed, and is tried again: {error}"),
-            Err(reason) => reason,
-        };
-        self.warn_once(format!("Left {} pending: {reason}", name(object)));
+        self.warn_once(format!(
+            "Left {} pending: {reason}",
+            shown(&csr.metadata.name)
+        ));
         Ok(false)
     }
 
-    fn name_if_lasting(&mut self, name: &str, request: &KubeletRequest) {
+    /// Warns about a kubelet's CSR that has been pending for [`WARN_AFTER`].
+    fn warn_if_long_pending(&mut self, csr: &Csr) {
+        let Ok(KubeletRequest { node, .. }) = KubeletRequest::parse(&csr.spec) else {
+            return;
+        };
         let since = self
             .pending_since
-            .entry(name.into())
+            .entry(csr.metadata.name.clone())
             .or_insert_with(Instant::now);
         if since.elapsed() >= WARN_AFTER {
-            let node = &request.node;
             self.warn_once(format!("A certificate request of {node} is pending; `installer admit` or --admit approves it"));
         }
     }
 
     fn warn_once(&mut self, warning: String) {
-        if !self.said.contains(&warning) {
+        if !self.warned.contains(&warning) {
             tracing::warn!("{}", printable(&warning));
-            self.said.insert(warning);
+            self.warned.insert(warning);
         }
     }
 
-    /// The object goes back with its version, so that one that was swapped meanwhile is not approved.
-    fn approve(&mut self, object: &Value, request: &KubeletRequest) -> Result<(), ApiError> {
-        let mut approved = object.clone();
-        approved["status"] = json!({"conditions": [{
+    /// Sends the CSR back with the condition `Approved`. `object` still has its resource version,
+    /// so the server refuses the approval if the CSR was replaced after it was checked.
+    fn approve(
+        &mut self,
+        csr: &Csr,
+        mut object: Object,
+        request: KubeletRequest,
+    ) -> Result<(), ApiError> {
+        let name = csr.metadata.name.as_deref().ok_or(ApiError::Malformed)?;
+        let status = json!({"conditions": [{
             "type": "Approved",
             "status": "True",
             "reason": "InstallerAdmit",
             "message": "Approved by installer admit",
         }]});
-        let path = format!("{PATH}/{}/approval", path_segment(name(object)));
-        self.watch.api.send(Method::PUT, &path, Some(&approved))?;
-        let purpose = if request.purpose == Purpose::Client {
-            "client"
-        } else {
-            "serving"
+        object.insert("status".into(), status);
+        let path = format!("{CSRS_PATH}/{}/approval", path_segment(name));
+        self.watch
+            .api
+            .send(Method::PUT, &path, Some(&object.into()))?;
+        let purpose = match request.purpose {
+            Purpose::Client => "client",
+            Purpose::Serving => "serving",
         };
         tracing::info!(
             "Approved {}: the {purpose} certificate of {}",
-            printable(name(object)),
+            printable(name),
             request.node
         );
         if request.purpose == Purpose::Client {
-            self.let_in.insert(request.node.clone());
+            self.admitted.insert(request.node);
         }
         Ok(())
     }
+}
+
+fn is_pending(csr: &Csr) -> bool {
+    csr.status.conditions.0.is_empty()
+}
+
+/// Decides whether to approve a CSR.
+fn decide(csr: &Csr, admit: Admit, inventory: &Inventory) -> Decision {
+    if !is_pending(csr) {
+        return Decision::NotPending;
+    } else if admit == Admit::Nobody {
+        return Decision::ReportOnly;
+    }
+    let checked = KubeletRequest::parse(&csr.spec)
+        .and_then(|request| request.authorize(admit, inventory).map(|()| request));
+    checked.map_or_else(Decision::Refuse, Decision::Approve)
+}
+
+/// Returns the name of the node that created a CSR, if the CSR is for a serving certificate.
+fn serving_node(csr: &Csr) -> Option<&str> {
+    let node = csr.spec.username.as_deref()?.strip_prefix(NODE_PREFIX)?;
+    (csr.spec.signer_name.as_deref() == Some(SERVING_SIGNER)).then_some(node)
+}
+
+/// Returns whether a listed host is still waiting for this pending CSR, as one is after it was
+/// reimaged. A CSR does not count if it is abandoned, or if the host has joined since it was made.
+fn blocks_listed_host(csr: &Csr, admit: Admit, inventory: &Inventory, now: Timestamp) -> bool {
+    let csr_age = age(&csr.metadata, now);
+    admit != Admit::Nobody
+        && csr_age < ABANDONED_CSR_AGE
+        && KubeletRequest::parse(&csr.spec).is_ok_and(|request| {
+            let node = inventory.node(&request.node);
+            inventory.host(&request.node).is_some()
+                && node.is_none_or(|node| age(&node.metadata, now) > csr_age)
+        })
+}
+
+/// Returns a status message for each expected node that has not joined or lacks its serving
+/// certificate. `admitted` names the nodes whose client CSR this run approved, and `serving` the
+/// nodes that have an approved serving CSR.
+fn joining_nodes(
+    admit: Admit,
+    inventory: &Inventory,
+    admitted: &BTreeSet<String>,
+    serving: &BTreeSet<String>,
+    now: Timestamp,
+) -> Vec<String> {
+    let mut joining = inventory.missing_hosts();
+    match admit {
+        Admit::Nobody => return Vec::new(),
+        Admit::ListedHosts => {}
+        Admit::AnyHost => joining.extend(inventory.too_few_nodes()),
+    }
+    for name in admitted {
+        if inventory.node(name).is_none() && inventory.host(name).is_none() {
+            joining.push(format!("{name} has not joined"));
+        }
+    }
+    for node in inventory.nodes {
+        if let Some(name) = &node.metadata.name
+            && !serving.contains(name)
+            && (admit == Admit::AnyHost || inventory.host(name).is_some())
+            && age(&node.metadata, now) < NEW_NODE_AGE
+        {
+            joining.push(format!("{name} has no serving certificate"));
+        }
+    }
+    joining
+}
+
+/// Returns the time since an object was created. An object without a creation time counts as old.
+fn age(metadata: &Metadata, now: Timestamp) -> SignedDuration {
+    metadata
+        .creation_timestamp
+        .map_or(SignedDuration::MAX, |created| now.duration_since(created))
 }

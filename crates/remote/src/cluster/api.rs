@@ -5,10 +5,12 @@ use super::{
     api_error::ApiError,
     kubeconfig::{self, Connection},
 };
+use crate::lenient;
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, header};
-use serde_json::Value;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use std::{
     cell::{Cell, RefCell},
     path::Path,
@@ -21,6 +23,10 @@ use tokio::{
 
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
 
+/// An API object as the server sent it, for changing it and sending it back.
+pub(super) type Object = Map<String, Value>;
+
+/// A blocking client for one cluster's API.
 pub(super) struct Api {
     connection: Connection,
     /// Absent only while it is dropped.
@@ -58,31 +64,43 @@ impl Api {
         &self.connection.server
     }
 
-    pub(super) fn get(&self, path: &str) -> Result<Value, ApiError> {
-        self.send(Method::GET, path, None)
+    /// Fetches one object.
+    pub(super) fn get<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T, ApiError> {
+        self.send(Method::GET, path, None).map(lenient::from_value)
     }
 
-    /// `None` where the server says that there is no such thing.
-    pub(super) fn find(&self, path: &str) -> Result<Option<Value>, ApiError> {
+    /// Fetches one object, or returns `None` if the server says that it does not exist.
+    pub(super) fn find<T: DeserializeOwned + Default>(
+        &self,
+        path: &str,
+    ) -> Result<Option<T>, ApiError> {
         match self.get(path) {
             Err(ApiError::NotFound(_)) => Ok(None),
             other => other.map(Some),
         }
     }
 
-    pub(super) fn list(&self, path: &str) -> Result<Vec<Value>, ApiError> {
-        match self.get(path)?["items"].take() {
-            Value::Array(items) => Ok(items),
-            _ => Err(ApiError::Malformed),
+    /// Fetches the items of a list. An item that cannot be read becomes `T`'s default.
+    pub(super) fn list<T: DeserializeOwned + Default>(
+        &self,
+        path: &str,
+    ) -> Result<Vec<T>, ApiError> {
+        #[derive(Default, serde::Deserialize)]
+        struct List {
+            items: Option<Vec<Value>>,
         }
+        let items = self.get::<List>(path)?.items.ok_or(ApiError::Malformed)?;
+        Ok(items.into_iter().map(lenient::from_value).collect())
     }
 
+    /// Sends a request and returns the response's body. It gives up at the request timeout, at the
+    /// deadline or at a signal, whichever comes first.
     pub(super) fn send(
         &self,
         method: Method,
         path: &str,
         body: Option<&Value>,
-    ) -> Result<Value, ApiError> {
+    ) -> Result<Object, ApiError> {
         let left = self
             .deadline
             .get()
@@ -109,7 +127,7 @@ impl Api {
         &self,
         request: reqwest::RequestBuilder,
         path: &str,
-    ) -> Result<Value, ApiError> {
+    ) -> Result<Object, ApiError> {
         let mut response = request.send().await?;
         let date = response.headers().get(header::DATE);
         let time =
@@ -128,10 +146,7 @@ impl Api {
                 return Err(ApiError::Malformed);
             }
         }
-        serde_json::from_slice(&bytes)
-            .ok()
-            .filter(Value::is_object)
-            .ok_or(ApiError::Malformed)
+        serde_json::from_slice(&bytes).or(Err(ApiError::Malformed))
     }
 
     pub(super) fn pause(&self, duration: Duration) -> Result<(), ApiError> {
@@ -160,26 +175,6 @@ impl Drop for Api {
             runtime.shutdown_background();
         }
     }
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or("")
-}
-
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn name(object: &Value) -> &str {
-    text(&object["metadata"]["name"])
-}
-
-/// Null if the object has none of that type.
-pub(super) fn condition<'a>(object: &'a Value, kind: &str) -> &'a Value {
-    let mut conditions = items(&object["status"]["conditions"]).iter();
-    conditions
-        .find(|condition| condition["type"] == kind)
-        .unwrap_or(&Value::Null)
 }
 
 /// A server's text, which must not steer the terminal.

@@ -1,13 +1,13 @@
-//! Judges one certificate request: is it exactly what a kubelet of this cluster should ask for?
+//! Checks that a CSR asks for exactly what a kubelet of this cluster should ask for.
 
 use super::{
     Admit,
-    api::{items, name, text},
-    nodes::hosts,
+    inventory::{Inventory, static_addresses},
+    objects::{CsrSpec, shown},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
-use install_config::{Config, Host};
-use serde_json::Value;
+use install_config::Config;
+use serde_json::json;
 use std::{collections::BTreeSet, net::IpAddr};
 use x509_parser::{
     certification_request::X509CertificationRequest,
@@ -16,61 +16,76 @@ use x509_parser::{
 };
 
 const CLIENT_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
-const SERVING_SIGNER: &str = "kubernetes.io/kubelet-serving";
+pub(super) const SERVING_SIGNER: &str = "kubernetes.io/kubelet-serving";
+/// The user as which a new OpenShift machine asks for its first client certificate.
 const BOOTSTRAPPER: &str =
     "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
-const NODES: &str = "system:nodes";
-const NODE_PREFIX: &str = "system:node:";
+/// The group of all kubelets.
+const NODES_GROUP: &str = "system:nodes";
+/// The start of a kubelet's user name, which ends with its node's name.
+pub(super) const NODE_PREFIX: &str = "system:node:";
 
-/// Why a request is left pending.
+/// Why a CSR is left pending, worded for the user.
 type Reason = String;
 
+/// Which of a kubelet's two certificates a CSR asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// With which a machine becomes a node.
+    /// The certificate with which a kubelet logs in to the API server and registers its node.
     Client,
-    /// With which its kubelet serves logs and shells.
+    /// The certificate with which a kubelet serves logs and shells.
     Serving,
 }
 
-/// What a well-formed request of a kubelet asks for.
+/// The content of a CSR that has the form of a kubelet's, and comes from the right user.
 pub(super) struct KubeletRequest {
     pub(super) purpose: Purpose,
+    /// The name of the node that the certificate is for.
     pub(super) node: String,
+    /// The DNS names among the certificate's alternative names.
     dns_names: Vec<String>,
+    /// The IP addresses among the certificate's alternative names.
     addresses: Vec<IpAddr>,
 }
 
 impl KubeletRequest {
-    pub(super) fn read(object: &Value) -> Result<Self, Reason> {
-        let spec = &object["spec"];
-        let (purpose, usage) = match text(&spec["signerName"]) {
-            CLIENT_SIGNER => (Purpose::Client, "client auth"),
-            SERVING_SIGNER => (Purpose::Serving, "server auth"),
-            other => return Err(format!("its signer {other} is not a kubelet's")),
+    /// Reads a CSR, and checks all that does not depend on the cluster: its signer, usages,
+    /// signature, subject, extensions and requester.
+    pub(super) fn parse(spec: &CsrSpec) -> Result<Self, Reason> {
+        let (purpose, usage) = match spec.signer_name.as_deref() {
+            Some(CLIENT_SIGNER) => (Purpose::Client, "client auth"),
+            Some(SERVING_SIGNER) => (Purpose::Serving, "server auth"),
+            _ => {
+                return Err(format!(
+                    "its signer {} is not a kubelet's",
+                    shown(&spec.signer_name)
+                ));
+            }
         };
-        let mut usages: BTreeSet<&str> = items(&spec["usages"]).iter().map(text).collect();
+        let mut usages: BTreeSet<_> = spec.usages.iter().flatten().map(Option::as_deref).collect();
         // Only a kubelet with an RSA key asks for this.
-        usages.remove("key encipherment");
-        if usages != BTreeSet::from(["digital signature", usage]) {
+        usages.remove(&Some("key encipherment"));
+        if usages != BTreeSet::from([Some("digital signature"), Some(usage)]) {
             return Err(format!(
                 "its usages are {}, and not a kubelet's",
-                spec["usages"]
+                json!(spec.usages)
             ));
         }
-        let pem = BASE64_STANDARD
-            .decode(text(&spec["request"]))
-            .unwrap_or_default();
-        let der = pem::parse(pem)
-            .map(pem::Pem::into_contents)
-            .unwrap_or_default();
-        let (_, signed) = X509CertificationRequest::from_der(&der).or(Err("it cannot be read"))?;
+        const UNREADABLE: &str = "it cannot be read";
+        let pem = spec
+            .request
+            .as_ref()
+            .and_then(|text| BASE64_STANDARD.decode(text).ok());
+        let pem = pem
+            .and_then(|bytes| pem::parse(bytes).ok())
+            .ok_or(UNREADABLE)?;
+        let (_, signed) = X509CertificationRequest::from_der(pem.contents()).or(Err(UNREADABLE))?;
         signed
             .verify_signature()
             .or(Err("its signature is wrong"))?;
         let mut request = Self {
             purpose,
-            node: node_of(&signed)?,
+            node: node_name(&signed)?,
             dns_names: Vec::new(),
             addresses: Vec::new(),
         };
@@ -79,6 +94,8 @@ impl KubeletRequest {
         Ok(request)
     }
 
+    /// Collects the alternative names. A serving certificate needs at least one, a client
+    /// certificate may have none, and no other extension is allowed.
     fn read_names(&mut self, signed: &X509CertificationRequest) -> Result<(), Reason> {
         for extension in signed.requested_extensions().into_iter().flatten() {
             let ParsedExtension::SubjectAlternativeName(names) = extension else {
@@ -87,7 +104,7 @@ impl KubeletRequest {
             for name in &names.general_names {
                 match *name {
                     GeneralName::DNSName(name) => self.dns_names.push(name.into()),
-                    GeneralName::IPAddress(bytes) => self.addresses.push(address(bytes)?),
+                    GeneralName::IPAddress(bytes) => self.addresses.push(parse_address(bytes)?),
                     _ => {
                         return Err(
                             "it has a name that is neither a DNS name nor an address".into()
@@ -102,16 +119,24 @@ impl KubeletRequest {
                 Err("it has DNS names or addresses, which a client needs not".into())
             }
             (Purpose::Serving, false) => Err("it has no DNS name and no address".into()),
-            _ => Ok(()),
+            (Purpose::Client, false) | (Purpose::Serving, true) => Ok(()),
         }
     }
 
-    fn check_requester(&self, spec: &Value) -> Result<(), Reason> {
-        let requester = text(&spec["username"]);
-        let is_the_node = requester.strip_prefix(NODE_PREFIX) == Some(&self.node)
-            && items(&spec["groups"]).iter().any(|group| group == NODES);
+    /// Checks who created the CSR: the node bootstrapper for a client certificate, and the node
+    /// itself for a serving certificate.
+    fn check_requester(&self, spec: &CsrSpec) -> Result<(), Reason> {
+        let username = spec.username.as_deref();
+        let is_the_node = username.and_then(|name| name.strip_prefix(NODE_PREFIX))
+            == Some(&self.node)
+            && spec
+                .groups
+                .iter()
+                .flatten()
+                .any(|group| group == NODES_GROUP);
+        let requester = shown(&spec.username);
         match self.purpose {
-            Purpose::Client if requester == BOOTSTRAPPER => Ok(()),
+            Purpose::Client if username == Some(BOOTSTRAPPER) => Ok(()),
             Purpose::Client if is_the_node => {
                 Err("it is a renewal, which the cluster itself approves".into())
             }
@@ -126,37 +151,43 @@ impl KubeletRequest {
         }
     }
 
-    /// Whether this cluster should have such a node, under these names.
-    pub(super) fn check(
-        &self,
-        config: Option<&Config>,
-        admit: Admit,
-        nodes: &[Value],
-    ) -> Result<(), Reason> {
-        let host = hosts(config).find(|host| host.name == self.node);
-        if host.is_none() && admit != Admit::AnyHost {
-            return Err(format!("{} is not a listed host", self.node));
+    /// Checks the request against the config and the cluster. A client certificate is only for a
+    /// node that does not exist yet. A serving certificate is only for one that does, and may hold
+    /// only that node's names and addresses.
+    pub(super) fn authorize(&self, admit: Admit, inventory: &Inventory) -> Result<(), Reason> {
+        let node = &self.node;
+        if inventory.host(node).is_none() && admit != Admit::AnyHost {
+            return Err(format!("{node} is not a listed host"));
         }
-        let node = nodes.iter().find(|node| name(node) == self.node);
-        match (self.purpose, node) {
+        match (self.purpose, inventory.node(node)) {
             (Purpose::Client, None) => Ok(()),
             (Purpose::Client, Some(_)) => Err(format!(
-                "the node {0} already exists; if it was reimaged, run: oc delete node {0}",
-                self.node
+                "the node {node} already exists; if it was reimaged, run: oc delete node {node}"
             )),
-            (Purpose::Serving, None) => Err(format!("there is no node {}", self.node)),
-            (Purpose::Serving, Some(node)) => Owner {
-                config,
-                host,
-                node,
-                nodes,
-            }
-            .check_names(self),
+            (Purpose::Serving, None) => Err(format!("there is no node {node}")),
+            (Purpose::Serving, Some(_)) => self.check_names(inventory),
         }
+    }
+
+    /// Checks that every alternative name belongs to the node.
+    fn check_names(&self, inventory: &Inventory) -> Result<(), Reason> {
+        let node = &self.node;
+        for name in &self.dns_names {
+            if !may_use_name(node, name, inventory) {
+                return Err(format!("the DNS name {name} is not one of {node}"));
+            }
+        }
+        for address in &self.addresses {
+            if !may_use_address(node, *address, inventory) {
+                return Err(format!("the address {address} is not one of {node}"));
+            }
+        }
+        Ok(())
     }
 }
 
-fn node_of(signed: &X509CertificationRequest) -> Result<String, Reason> {
+/// Returns the node's name from the subject, which must be `O=system:nodes, CN=system:node:NAME`.
+fn node_name(signed: &X509CertificationRequest) -> Result<String, Reason> {
     let subject = &signed.certification_request_info.subject;
     let organizations: Vec<_> = subject
         .iter_organization()
@@ -166,13 +197,15 @@ fn node_of(signed: &X509CertificationRequest) -> Result<String, Reason> {
         .iter_common_name()
         .find_map(|name| name.as_str().ok());
     let node = common_name.and_then(|name| name.strip_prefix(NODE_PREFIX));
-    let is_whole = organizations == [Some(NODES)] && subject.iter_attributes().count() == 2;
-    let node = node.filter(|node| is_whole && is_host_name(node));
+    let has_only_expected_parts =
+        organizations == [Some(NODES_GROUP)] && subject.iter_attributes().count() == 2;
+    let node = node.filter(|node| has_only_expected_parts && is_host_name(node));
     node.map(String::from).ok_or(format!(
-        "its subject is {subject}, and not O={NODES}, CN={NODE_PREFIX}NAME"
+        "its subject is {subject}, and not O={NODES_GROUP}, CN={NODE_PREFIX}NAME"
     ))
 }
 
+/// Returns whether a name has only the characters of a lower-case host name, and so no wildcard.
 fn is_host_name(name: &str) -> bool {
     !name.is_empty()
         && name
@@ -180,113 +213,63 @@ fn is_host_name(name: &str) -> bool {
             .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c))
 }
 
-fn address(bytes: &[u8]) -> Result<IpAddr, Reason> {
+/// Decodes an IP address from a certificate. An IPv4 address in IPv6 form is returned as IPv4.
+fn parse_address(bytes: &[u8]) -> Result<IpAddr, Reason> {
     let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
     let any = v4.or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
     any.map(|address| address.to_canonical())
         .or(Err("it has a damaged address".into()))
 }
 
-/// The node that asks for a serving certificate. What it reports of itself counts only where the
-/// config is silent, and never for what is another's.
-struct Owner<'a> {
-    config: Option<&'a Config>,
-    host: Option<&'a Host>,
-    node: &'a Value,
-    nodes: &'a [Value],
+/// Returns whether a node's serving certificate may hold a DNS name.
+///
+/// A listed host may use its name, alone or in the cluster's domain. Any other node may also use
+/// its first label in another domain, if it alone reports that name. But it may never use a name
+/// of the cluster or of a listed host.
+fn may_use_name(node: &str, dns_name: &str, inventory: &Inventory) -> bool {
+    let domain = inventory
+        .config
+        .map(Config::cluster_domain)
+        .unwrap_or_default();
+    let is_node_name = dns_name == node || dns_name == format!("{node}.{domain}");
+    if inventory.host(node).is_some() {
+        return is_node_name;
+    }
+    let label = first_label(dns_name);
+    let is_reserved = ["api", "api-int", "kubernetes", "openshift", "localhost"].contains(&label)
+        || dns_name.ends_with(&format!(".apps.{domain}"))
+        || dns_name.ends_with(".svc")
+        || dns_name.ends_with(".cluster.local")
+        || inventory.host(dns_name).is_some()
+        || inventory.host(label).is_some();
+    is_host_name(dns_name)
+        && !is_reserved
+        && (is_node_name
+            || first_label(node) == label && inventory.is_sole_reporter(node, dns_name))
 }
 
-impl Owner<'_> {
-    fn check_names(&self, request: &KubeletRequest) -> Result<(), Reason> {
-        if let Some(name) = request.dns_names.iter().find(|name| !self.has_name(name)) {
-            return Err(format!(
-                "the DNS name {name} is not one of {}",
-                request.node
-            ));
-        }
-        if let Some(address) = request
-            .addresses
-            .iter()
-            .find(|address| !self.has_address(**address))
-        {
-            return Err(format!(
-                "the address {address} is not one of {}",
-                request.node
-            ));
-        }
-        Ok(())
-    }
+fn first_label(dns_name: &str) -> &str {
+    dns_name
+        .split_once('.')
+        .map_or(dns_name, |(label, _)| label)
+}
 
-    fn has_name(&self, dns_name: &str) -> bool {
-        let (own, domain) = (
-            name(self.node),
-            self.config.map(Config::cluster_domain).unwrap_or_default(),
-        );
-        let is_own = dns_name == own || dns_name == format!("{own}.{domain}");
-        if self.host.is_some() {
-            return is_own;
-        }
-        let first_label = dns_name.split('.').next().unwrap_or("");
-        let is_the_clusters = ["api", "api-int", "kubernetes", "openshift", "localhost"]
-            .contains(&first_label)
-            || dns_name.ends_with(&format!(".apps.{domain}"))
-            || dns_name.ends_with(".svc")
-            || dns_name.ends_with(".cluster.local")
-            || hosts(self.config).any(|host| host.name == dns_name || host.name == first_label);
-        is_host_name(dns_name)
-            && !is_the_clusters
-            && (is_own
-                || own.split('.').next() == Some(first_label) && self.alone_reports(dns_name))
+/// Returns whether a node's serving certificate may hold an IP address.
+///
+/// If the config gives the node addresses of that family, only those are allowed. Otherwise the
+/// node must be the only one to report the address, and the config must not assign it elsewhere.
+fn may_use_address(node: &str, address: IpAddr, inventory: &Inventory) -> bool {
+    let configured = inventory
+        .host(node)
+        .map(static_addresses)
+        .unwrap_or_default();
+    if configured
+        .iter()
+        .any(|other| other.is_ipv4() == address.is_ipv4())
+    {
+        return configured.contains(&address);
     }
-
-    fn has_address(&self, address: IpAddr) -> bool {
-        let is_of = |host: &Host| self.addresses_of(host).contains(&address);
-        if self.host.is_some_and(is_of) {
-            return true;
-        }
-        let is_of_family = |host: &Host| {
-            self.addresses_of(host)
-                .iter()
-                .any(|own| own.is_ipv4() == address.is_ipv4())
-        };
-        let is_the_clusters = self.config.is_some_and(|config| {
-            config.platform.api_vips.contains(&address)
-                || config.platform.ingress_vips.contains(&address)
-                || config
-                    .networking
-                    .service_network
-                    .iter()
-                    .any(|network| network.contains(&address))
-        });
-        let is_known_to = |host: &Host| {
-            is_of(host) || host.gateway == Some(address) || host.nameservers.contains(&address)
-        };
-        let is_taken =
-            is_the_clusters || address.is_loopback() || hosts(self.config).any(is_known_to);
-        !self.host.is_some_and(is_of_family)
-            && !is_taken
-            && self.alone_reports(&address.to_string())
-    }
-
-    /// The addresses of a pool's links can be those of one host only, which has them as its own.
-    fn addresses_of(&self, host: &Host) -> Vec<IpAddr> {
-        let all = host
-            .node
-            .as_ref()
-            .map_or_else(|| host.addresses.clone(), |node| host.all_addresses(node));
-        all.iter().map(|own| own.addr()).collect()
-    }
-
-    fn alone_reports(&self, address: &str) -> bool {
-        let reports = |node: &&Value| {
-            items(&node["status"]["addresses"])
-                .iter()
-                .any(|own| own["address"] == address)
-        };
-        self.nodes
-            .iter()
-            .filter(reports)
-            .map(name)
-            .eq([name(self.node)])
-    }
+    !address.is_loopback()
+        && !inventory.is_assigned(address)
+        && inventory.is_sole_reporter(node, &address.to_string())
 }

@@ -1,11 +1,67 @@
 //! From a kubeconfig's current context to a client.
 
 use super::{Error, Kind};
+use crate::lenient::{self, lenient_structs};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{Certificate, Client, Identity, Proxy, Url, redirect::Policy};
 use serde_json::Value;
 use std::path::Path;
 
+lenient_structs! {
+    /// The fields that are read of a kubeconfig. The names of its entries are held as any value,
+    /// since YAML reads a name such as `1` as a number.
+    #[serde(rename_all = "kebab-case")]
+    struct Kubeconfig {
+        current_context: Value,
+        contexts: Vec<NamedContext>,
+        clusters: Vec<NamedCluster>,
+        users: Vec<NamedUser>,
+    }
+
+    struct NamedContext {
+        name: Value,
+        context: Context,
+    }
+
+    struct NamedCluster {
+        name: Value,
+        cluster: Cluster,
+    }
+
+    struct NamedUser {
+        name: Value,
+        user: User,
+    }
+
+    /// The names of a cluster and of the user to log in to it as.
+    struct Context {
+        cluster: Value,
+        user: Value,
+    }
+
+    /// How to reach an API server and verify its certificate.
+    #[serde(rename_all = "kebab-case")]
+    struct Cluster {
+        server: Option<String>,
+        proxy_url: Option<String>,
+        certificate_authority: Option<String>,
+        certificate_authority_data: Option<String>,
+        tls_server_name: Option<String>,
+        insecure_skip_tls_verify: bool,
+    }
+
+    /// A user's credentials: a bearer token, or else a client certificate and its key.
+    #[serde(rename_all = "kebab-case")]
+    struct User {
+        token: Option<String>,
+        client_certificate: Option<String>,
+        client_certificate_data: Option<String>,
+        client_key: Option<String>,
+        client_key_data: Option<String>,
+    }
+}
+
+/// An HTTP client for one API server, with the credentials for it.
 pub(super) struct Connection {
     pub(super) client: Client,
     /// With no password and no final slash.
@@ -24,18 +80,36 @@ pub(super) fn read(path: &Path) -> Result<Connection, Error> {
 fn connect(path: &Path) -> Result<Connection, String> {
     let bytes = yaml::read_file(path).map_err(|error| format!("cannot be read: {error}"))?;
     let documents = yaml::decode(&bytes).and_then(|text| yaml::documents(&text));
-    let config = documents.unwrap_or_default().pop().ok_or("is not YAML")?;
-    let context = named(&config, "context", &config["current-context"])?;
-    let cluster = named(&config, "cluster", &context["cluster"])?;
-    let user = named(&config, "user", &context["user"])?;
-    if cluster["tls-server-name"].is_string() || cluster["insecure-skip-tls-verify"] == true {
+    let config: Kubeconfig =
+        lenient::from_value(documents.unwrap_or_default().pop().ok_or("is not YAML")?);
+    let context = config
+        .contexts
+        .into_iter()
+        .find(|entry| entry.name == config.current_context);
+    let context = context.ok_or("lacks its current context")?.context;
+    let cluster = config
+        .clusters
+        .into_iter()
+        .find(|entry| entry.name == context.cluster);
+    let cluster = cluster.ok_or("lacks its current cluster")?.cluster;
+    let user = config
+        .users
+        .into_iter()
+        .find(|entry| entry.name == context.user);
+    let user = user.ok_or("lacks its current user")?.user;
+    if cluster.tls_server_name.is_some() || cluster.insecure_skip_tls_verify {
         return Err(
             "has tls-server-name or insecure-skip-tls-verify, which this command does not follow"
                 .into(),
         );
     }
 
-    let authorities = content(cluster, "certificate-authority", path)?;
+    let authorities = content(
+        "certificate-authority",
+        &cluster.certificate_authority_data,
+        &cluster.certificate_authority,
+        path,
+    )?;
     let authorities = Certificate::from_pem_bundle(&authorities).unwrap_or_default();
     if authorities.is_empty() {
         return Err("has no certificate authority in PEM".into());
@@ -45,21 +119,23 @@ fn connect(path: &Path) -> Result<Connection, String> {
         .redirect(Policy::none())
         .pool_max_idle_per_host(0)
         .user_agent(concat!("installer/", env!("CARGO_PKG_VERSION")));
-    let token = user["token"].as_str().map(String::from);
-    if token.is_none() {
+    if user.token.is_none() {
         let pair = [
-            content(user, "client-certificate", path)?,
-            content(user, "client-key", path)?,
+            content(
+                "client-certificate",
+                &user.client_certificate_data,
+                &user.client_certificate,
+                path,
+            )?,
+            content("client-key", &user.client_key_data, &user.client_key, path)?,
         ];
         let identity = Identity::from_pem(&pair.join(&b'\n'));
         builder = builder.identity(identity.or(Err("has no client certificate and key in PEM"))?);
     }
-    if let Some(url) = cluster["proxy-url"].as_str() {
+    if let Some(url) = &cluster.proxy_url {
         builder = builder.proxy(Proxy::all(url).or(Err("has a proxy-url that is no URL"))?);
     }
-    let server = cluster["server"]
-        .as_str()
-        .and_then(|text| Url::parse(text).ok());
+    let server = cluster.server.and_then(|text| Url::parse(&text).ok());
     let server = server
         .filter(|url| url.scheme() == "https")
         .ok_or("has no https URL as its server")?;
@@ -68,26 +144,24 @@ fn connect(path: &Path) -> Result<Connection, String> {
             .build()
             .or(Err("has a certificate or a key that cannot be used"))?,
         server: server.origin().ascii_serialization() + server.path().trim_end_matches('/'),
-        token,
+        token: user.token,
     })
 }
 
-fn named<'a>(config: &'a Value, kind: &str, name: &Value) -> Result<&'a Value, String> {
-    let mut entries = config[format!("{kind}s")].as_array().into_iter().flatten();
-    let entry = entries.find(|entry| entry["name"] == *name);
-    entry
-        .map(|entry| &entry[kind])
-        .ok_or(format!("lacks its current {kind}"))
-}
-
-/// What is embedded as `KEY-data`, or else the file that `KEY` names.
-fn content(section: &Value, key: &str, kubeconfig: &Path) -> Result<Vec<u8>, String> {
-    if let Some(encoded) = section[format!("{key}-data")].as_str() {
+/// Returns a certificate or a key that a kubeconfig either embeds as `data` or names as `file`,
+/// which is relative to the kubeconfig. `key` is the field's name, for messages.
+fn content(
+    key: &str,
+    data: &Option<String>,
+    file: &Option<String>,
+    kubeconfig: &Path,
+) -> Result<Vec<u8>, String> {
+    if let Some(encoded) = data {
         return BASE64_STANDARD
             .decode(encoded)
             .or(Err(format!("its {key}-data is not base64")));
     }
-    let name = section[key].as_str().ok_or(format!("has no {key}"))?;
+    let name = file.as_ref().ok_or(format!("has no {key}"))?;
     yaml::read_file(&kubeconfig.with_file_name("").join(name))
         .map_err(|error| format!("its {key} cannot be read: {error}"))
 }

@@ -2,11 +2,13 @@
 
 use super::{
     Error, Kind, Step, Watch,
-    api::{items, name, path_segment, text},
+    api::{Object, path_segment},
     api_error::ApiError,
-    nodes,
+    inventory::{Inventory, NODES_PATH, not_ready},
+    objects::{ApiResourceList, ObjectId, TokenSecret, shown},
     watch::{Goal, Progress},
 };
+use crate::lenient;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
@@ -18,7 +20,8 @@ const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
     /// Until every expected node is Ready, and each of the objects exists.
-    pub fn wait_for_nodes_and(&self, mut objects: Vec<Value>) -> Result<(), Error> {
+    pub fn wait_for_nodes_and(&self, objects: Vec<Value>) -> Result<(), Error> {
+        let mut objects: Vec<ObjectId> = objects.into_iter().map(lenient::from_value).collect();
         let goal = Goal {
             step: Step::Nodes,
             what: &format!(
@@ -30,27 +33,28 @@ impl Watch<'_> {
             fix: "no node is Ready without a CNI in manifests/, and after 24 hours none joins without `installer admit`; otherwise read the machine's journal",
         };
         self.until(&goal, || {
-            let nodes = self.api.list(nodes::PATH)?;
-            let mut awaited = nodes::absent(self.config, &nodes);
-            awaited.extend(nodes::too_few(self.config, &nodes));
-            awaited.extend(nodes::not_ready(&nodes));
+            let nodes = self.api.list(NODES_PATH)?;
+            let inventory = Inventory::new(self.config, &nodes);
+            let mut awaited = inventory.missing_hosts();
+            awaited.extend(inventory.too_few_nodes());
+            awaited.extend(not_ready(&nodes));
             self.drop_applied(&mut objects)?;
             for object in &objects {
                 awaited.push(format!(
                     "{} {} is not applied",
-                    text(&object["kind"]),
-                    name(object)
+                    shown(&object.kind),
+                    shown(&object.metadata.name)
                 ));
             }
             Ok(Progress::from_awaited(awaited))
         })
     }
 
-    fn drop_applied(&self, objects: &mut Vec<Value>) -> Result<(), ApiError> {
+    fn drop_applied(&self, objects: &mut Vec<ObjectId>) -> Result<(), ApiError> {
         let mut groups = BTreeMap::new();
         for index in (0..objects.len()).rev() {
             if let Some(path) = self.path_of(&objects[index], &mut groups)?
-                && self.api.find(&path)?.is_some()
+                && self.api.find::<Object>(&path)?.is_some()
             {
                 objects.remove(index);
             }
@@ -58,42 +62,54 @@ impl Watch<'_> {
         Ok(())
     }
 
-    /// `None` while the server does not know the kind. `groups` keeps what it has said of each group.
+    /// Returns an object's API path, or `None` while the server does not know the object's kind.
+    /// `groups` caches the server's list of resources for each API group and version.
     fn path_of(
         &self,
-        object: &Value,
-        groups: &mut BTreeMap<String, Value>,
+        object: &ObjectId,
+        groups: &mut BTreeMap<String, ApiResourceList>,
     ) -> Result<Option<String>, ApiError> {
-        let root = match text(&object["apiVersion"]).split_once('/') {
+        let Some(api_version) = &object.api_version else {
+            return Ok(None);
+        };
+        let mut path = match api_version.split_once('/') {
             Some((group, version)) => {
                 format!("/apis/{}/{}", path_segment(group), path_segment(version))
             }
-            None => format!("/api/{}", path_segment(text(&object["apiVersion"]))),
+            None => format!("/api/{}", path_segment(api_version)),
         };
-        if !groups.contains_key(&root) {
-            groups.insert(root.clone(), self.api.find(&root)?.unwrap_or_default());
+        if !groups.contains_key(&path) {
+            groups.insert(path.clone(), self.api.find(&path)?.unwrap_or_default());
         }
-        let is_its_own = |resource: &&Value| {
-            resource["kind"] == object["kind"] && !text(&resource["name"]).contains('/')
-        };
-        let Some(resource) = items(&groups[&root]["resources"]).iter().find(is_its_own) else {
+        let resource = groups[&path].resources.iter().find_map(|resource| {
+            let name = resource
+                .name
+                .as_deref()
+                .filter(|name| !name.contains('/'))?;
+            (resource.kind == object.kind).then_some((name, resource.namespaced))
+        });
+        let Some((resource, is_namespaced)) = resource else {
             return Ok(None);
         };
-        let mut path = root;
-        if resource["namespaced"] == true {
-            let namespace = object["metadata"]["namespace"]
-                .as_str()
-                .filter(|own| !own.is_empty());
+        if is_namespaced {
+            let namespace = object
+                .metadata
+                .namespace
+                .as_deref()
+                .filter(|name| !name.is_empty());
             path += &format!(
                 "/namespaces/{}",
                 path_segment(namespace.unwrap_or("default"))
             );
         }
-        Ok(Some(format!(
-            "{path}/{}/{}",
-            path_segment(text(&resource["name"])),
-            path_segment(name(object))
-        )))
+        // An object without a name cannot be looked up. The path of its list is the nearest thing.
+        let name = object
+            .metadata
+            .name
+            .as_deref()
+            .map(path_segment)
+            .unwrap_or_default();
+        Ok(Some(format!("{path}/{}/{name}", path_segment(resource))))
     }
 
     /// Has the cluster accept a bootstrap token, `ID.SECRET`, for at least 24 hours more.
@@ -129,7 +145,7 @@ impl Watch<'_> {
     fn put_token(&self, id: &str, secret: &str) -> Result<TokenExpiry, ApiError> {
         let name = format!("bootstrap-token-{id}");
         let path = format!("{SECRETS}/{}", path_segment(&name));
-        let found = self.api.find(&path)?;
+        let found: Option<Object> = self.api.find(&path)?;
         let end = self
             .api
             .time
@@ -154,18 +170,18 @@ impl Watch<'_> {
             self.api.send(Method::POST, SECRETS, Some(&object))?;
             return Ok(TokenExpiry::At(end));
         };
-        let field = |key: &str| {
-            String::from_utf8(BASE64_STANDARD.decode(object["data"][key].as_str()?).ok()?).ok()
-        };
-        if field("token-secret").as_deref() != Some(secret) {
+        let TokenSecret { data } = lenient::from_value(&object);
+        let decode =
+            |field: Option<String>| String::from_utf8(BASE64_STANDARD.decode(field?).ok()?).ok();
+        if decode(data.token_secret).as_deref() != Some(secret) {
             return Ok(TokenExpiry::OtherToken);
         }
-        let Some(old_end) = field("expiration") else {
+        let Some(old_end) = decode(data.expiration) else {
             return Ok(TokenExpiry::Never);
         };
         let end = old_end.parse().unwrap_or(end).max(end);
-        object["stringData"] = json!({"expiration": end});
-        self.api.send(Method::PUT, &path, Some(&object))?;
+        object.insert("stringData".into(), json!({"expiration": end}));
+        self.api.send(Method::PUT, &path, Some(&object.into()))?;
         Ok(TokenExpiry::At(end))
     }
 }

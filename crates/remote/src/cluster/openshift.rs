@@ -3,12 +3,12 @@
 use super::{
     Admit, Error, Kind, Step, Watch,
     admission::Admission,
-    api::{condition, items, name, printable, text},
+    api::printable,
     api_error::ApiError,
+    inventory::{NODES_PATH, not_ready},
+    objects::{Condition, ConfigMap, Operator, Route, shown},
     watch::{Goal, Progress},
 };
-use jiff::Timestamp;
-use serde_json::Value;
 use std::time::{Duration, Instant};
 
 const BOOTSTRAP: &str = "/api/v1/namespaces/kube-system/configmaps/bootstrap";
@@ -36,29 +36,30 @@ impl Watch<'_> {
             if self
                 .api
                 .find(BOOTSTRAP)?
-                .is_some_and(|map| map["data"]["status"] == "complete")
+                .is_some_and(|map: ConfigMap| map.data.status.as_deref() == Some("complete"))
             {
                 return Ok(Progress::Done(()));
             }
-            let nodes = self.api.list(super::nodes::PATH)?;
+            let nodes = self.api.list(NODES_PATH)?;
             let joined = format!(
                 "the control plane has not taken over; nodes that have joined: {}",
                 nodes.len()
             );
             Ok(Progress::Waiting(
-                [vec![joined], super::nodes::not_ready(&nodes)].concat(),
+                [vec![joined], not_ready(&nodes)].concat(),
             ))
         })?;
         (goal.step, goal.what) = (Step::Etcd, "the bootstrap host to leave etcd");
         goal.fix = "keep the bootstrap host, or etcd may lose its quorum; see `oc get etcd cluster -o yaml`";
         self.until_or_report(&goal, || {
-            let is_removed =
-                condition(&self.api.get(ETCD)?, "EtcdBootstrapMemberRemoved")["status"] == "True";
-            Ok(if is_removed {
-                Progress::Done(())
-            } else {
-                Progress::Waiting(vec!["it is still a member".into()])
-            })
+            let etcd: Operator = self.api.get(ETCD)?;
+            Ok(
+                if etcd.status.conditions.is_true("EtcdBootstrapMemberRemoved") {
+                    Progress::Done(())
+                } else {
+                    Progress::Waiting(vec!["it is still a member".into()])
+                },
+            )
         })
     }
 
@@ -73,16 +74,18 @@ impl Watch<'_> {
             fix: SEE_OPERATORS,
         };
         self.until_or_report(&goal, || {
-            let open = admission.check();
+            let outstanding = admission.poll();
             let Some(progress) = self.progress_of_version()? else {
                 return Ok(Progress::Done(()));
             };
-            let open = open.unwrap_or_default();
-            let operators = self.api.list(OPERATORS).unwrap_or_default();
+            let outstanding = outstanding.unwrap_or_default();
+            let operators: Vec<Operator> = self.api.list(OPERATORS).unwrap_or_default();
             let unavailable = operators
                 .iter()
-                .filter(|operator| condition(operator, "Available")["status"] != "True");
-            let unavailable: Vec<&str> = unavailable.map(name).collect();
+                .filter(|operator| !operator.status.conditions.is_true("Available"));
+            let unavailable: Vec<&str> = unavailable
+                .map(|operator| shown(&operator.metadata.name))
+                .collect();
             let mut awaited = vec![progress];
             if !unavailable.is_empty() {
                 awaited.push(format!(
@@ -91,7 +94,7 @@ impl Watch<'_> {
                 ));
             }
             Ok(Progress::Waiting(
-                [awaited, open.others, open.joining].concat(),
+                [awaited, outstanding.others, outstanding.joining].concat(),
             ))
         })?;
         if admit != Admit::Nobody {
@@ -99,11 +102,9 @@ impl Watch<'_> {
         }
         (goal.step, goal.what) = (Step::Router, "the router's CA");
         self.until_or_report(&goal, || {
-            let map = self.api.get(ROUTER)?;
-            Ok(match map["data"]["ca-bundle.crt"].as_str() {
-                Some(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => {
-                    Progress::Done(pem.into())
-                }
+            let map: ConfigMap = self.api.get(ROUTER)?;
+            Ok(match map.data.ca_bundle {
+                Some(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => Progress::Done(pem),
                 _ => Progress::Waiting(vec!["default-ingress-cert holds no certificate".into()]),
             })
         })
@@ -111,19 +112,17 @@ impl Watch<'_> {
 
     /// `None` once there is nothing more to wait for.
     fn progress_of_version(&self) -> Result<Option<String>, ApiError> {
-        let version = self.api.get(VERSION)?;
-        let [available, failing, progressing] =
-            ["Available", "Failing", "Progressing"].map(|kind| condition(&version, kind));
-        if available["status"] == "True"
-            && failing["status"] == "False"
-            && progressing["status"] == "False"
+        let conditions = self.api.get::<Operator>(VERSION)?.status.conditions;
+        if conditions.is_true("Available")
+            && conditions.is_false("Failing")
+            && conditions.is_false("Progressing")
         {
             return Ok(None);
         }
-        let telling = [failing, progressing]
+        let cause = ["Failing", "Progressing"]
             .into_iter()
-            .find(|condition| condition["status"] == "True");
-        let message = telling.and_then(|condition| condition["message"].as_str());
+            .find(|kind| conditions.is_true(kind));
+        let message = cause.and_then(|kind| conditions.get(kind)?.message.as_deref());
         Ok(Some(
             message.unwrap_or("its version is not available yet").into(),
         ))
@@ -141,12 +140,12 @@ impl Watch<'_> {
         };
         let mut unstable = Vec::new();
         let result = self.until_or_report(&goal, || {
-            let open = admission.check().unwrap_or_default();
-            let operators = self.api.list(OPERATORS)?;
+            let outstanding = admission.poll().unwrap_or_default();
+            let operators: Vec<Operator> = self.api.list(OPERATORS)?;
             unstable = operators
                 .iter()
                 .filter(|operator| !self.is_stable(operator))
-                .map(|operator| name(operator).to_owned())
+                .map(|operator| shown(&operator.metadata.name).to_owned())
                 .collect();
             if operators.is_empty() {
                 return Ok(Progress::Waiting(vec!["there are none yet".into()]));
@@ -156,7 +155,7 @@ impl Watch<'_> {
             Ok(Progress::Waiting(
                 [
                     vec![format!("not stable: {}", unstable.join(", "))],
-                    open.others,
+                    outstanding.others,
                 ]
                 .concat(),
             ))
@@ -170,13 +169,15 @@ impl Watch<'_> {
         result
     }
 
-    fn is_stable(&self, operator: &Value) -> bool {
-        let progressing = condition(operator, "Progressing");
-        let since = text(&progressing["lastTransitionTime"]).parse::<Timestamp>();
-        let rest = since
-            .ok()
-            .and_then(|since| self.api.time.get().duration_since(since).try_into().ok());
-        progressing["status"] == "False" && rest >= Some(self.limit(Step::Settle))
+    /// Returns whether an operator has not been progressing for at least the settle time.
+    fn is_stable(&self, operator: &Operator) -> bool {
+        let conditions = &operator.status.conditions;
+        let since = conditions
+            .get("Progressing")
+            .and_then(|condition| condition.last_transition_time);
+        let stable_for =
+            since.and_then(|since| self.api.time.get().duration_since(since).try_into().ok());
+        conditions.is_false("Progressing") && stable_for >= Some(self.limit(Step::Settle))
     }
 
     /// The console's URL. A cluster may have none, and is complete all the same.
@@ -189,26 +190,26 @@ impl Watch<'_> {
             fix: "",
         };
         let result = self.until(&goal, || {
-            let Some(route) = self.api.find(CONSOLE)? else {
+            let Some(route) = self.api.find::<Route>(CONSOLE)? else {
                 return Ok(Progress::Done(None));
             };
-            let is_admitted = |condition: &Value| {
-                condition["type"] == "Admitted" && condition["status"] == "True"
+            let is_admitted = |condition: &Condition| {
+                condition.kind.as_deref() == Some("Admitted") && condition.is_true()
             };
-            let mut ingresses = items(&route["status"]["ingress"]).iter();
+            let mut ingresses = route.status.ingress.iter();
             let Some(ingress) =
-                ingresses.find(|ingress| items(&ingress["conditions"]).iter().any(is_admitted))
+                ingresses.find(|ingress| ingress.conditions.0.iter().any(is_admitted))
             else {
                 return Ok(Progress::Waiting(vec!["no router has admitted it".into()]));
             };
-            let scheme = if route["spec"]["tls"].is_null() {
+            let scheme = if route.spec.tls.is_none() {
                 "http"
             } else {
                 "https"
             };
             Ok(Progress::Done(Some(format!(
                 "{scheme}://{}",
-                printable(text(&ingress["host"]))
+                printable(shown(&ingress.host))
             ))))
         });
         match result {
@@ -231,13 +232,18 @@ impl Watch<'_> {
 
     fn report_operators(&self) {
         self.api.deadline.set(Instant::now() + REPORT_TIMEOUT);
-        for operator in self.api.list(OPERATORS).unwrap_or_default() {
-            for condition in items(&operator["status"]["conditions"]) {
-                let [kind, status, reason, message] =
-                    ["type", "status", "reason", "message"].map(|key| text(&condition[key]));
+        for operator in self.api.list::<Operator>(OPERATORS).unwrap_or_default() {
+            for condition in &operator.status.conditions.0 {
+                let [kind, status, reason, message] = [
+                    &condition.kind,
+                    &condition.status,
+                    &condition.reason,
+                    &condition.message,
+                ]
+                .map(shown);
                 let line = printable(&format!(
                     "Cluster operator {} {kind} is {status} with {reason}: {message}",
-                    name(&operator)
+                    shown(&operator.metadata.name)
                 ));
                 match (kind, status) {
                     ("Upgradeable", _)

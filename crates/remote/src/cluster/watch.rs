@@ -2,9 +2,10 @@
 
 use super::{
     Error, Kind, Limits, Step,
-    api::{Api, printable, text},
+    api::{Api, printable},
     api_error::ApiError,
     limits::format_duration,
+    objects::ServerVersion,
 };
 use install_config::Config;
 use jiff::Timestamp;
@@ -93,12 +94,11 @@ impl<'a> Watch<'a> {
             fix: "log in to the machine that starts the cluster, and read its journal",
         };
         let version = self.until(&goal, || {
-            let version = printable(text(&self.api.get("/version")?["gitVersion"]));
-            if version.is_empty() {
-                Err(ApiError::Malformed)
-            } else {
-                Ok(Progress::Done(version))
-            }
+            let ServerVersion { git_version } = self.api.get("/version")?;
+            let version = git_version.filter(|version| !version.is_empty());
+            Ok(Progress::Done(printable(
+                &version.ok_or(ApiError::Malformed)?,
+            )))
         })?;
         tracing::info!("API {version} up");
         Ok(())

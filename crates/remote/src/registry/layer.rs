@@ -1,7 +1,9 @@
 //! Finds a release's own files in its layers, from the top down.
 
 use super::FetchError;
+use crate::lenient::{self, lenient_structs};
 use flate2::read::MultiGzDecoder;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use std::{
     collections::BTreeMap,
@@ -15,6 +17,37 @@ const METADATA: &str = "release-metadata";
 const COMPONENTS: &str = "image-references";
 const MAX_FILE_MIB: u64 = 4;
 const MAX_UNPACKED_MIB: u64 = 1024;
+
+lenient_structs! {
+    /// The content of the file `release-metadata`.
+    struct ReleaseMetadata {
+        version: Option<String>,
+    }
+
+    /// The content of the file `image-references`, an ImageStream named after the release's version.
+    struct ImageReferences {
+        metadata: ImageReferencesMetadata,
+    }
+
+    struct ImageReferencesMetadata {
+        name: Option<String>,
+    }
+
+    /// The ConfigMap that lists the release's boot images.
+    struct BootImages {
+        data: BootImagesData,
+    }
+
+    struct BootImagesData {
+        /// The CoreOS stream metadata, as JSON text.
+        stream: Option<String>,
+    }
+
+    /// The part of the CoreOS stream metadata that must be present.
+    struct Stream {
+        architectures: Option<BTreeMap<String, IgnoredAny>>,
+    }
+}
 
 /// The files by name. One that a higher layer has deleted is there without content.
 #[derive(Default)]
@@ -69,14 +102,17 @@ impl Payload {
     }
 
     pub(super) fn version(&self) -> Result<String, FetchError> {
-        for (name, field) in [(METADATA, "/version"), (COMPONENTS, "/metadata/name")] {
-            let document: Value =
-                serde_json::from_slice(self.file(name).unwrap_or_default()).unwrap_or_default();
-            if let Some(version) = document.pointer(field).and_then(Value::as_str) {
-                return Ok(version.into());
-            }
-        }
-        Err(FetchError::NotARelease("a version"))
+        let metadata = self
+            .file(METADATA)
+            .map(lenient::from_slice::<ReleaseMetadata>);
+        metadata
+            .and_then(|metadata| metadata.version)
+            .or_else(|| {
+                lenient::from_slice::<ImageReferences>(self.file(COMPONENTS)?)
+                    .metadata
+                    .name
+            })
+            .ok_or(FetchError::NotARelease("a version"))
     }
 
     pub(super) fn stream(&self) -> Result<Value, FetchError> {
@@ -88,10 +124,14 @@ impl Payload {
             .unwrap_or_default();
         let text = objects
             .iter()
-            .find_map(|object| object["data"]["stream"].as_str());
-        let stream: Option<Value> = text.and_then(|text| serde_json::from_str(text).ok());
+            .find_map(|object| lenient::from_value::<BootImages>(object).data.stream);
+        let stream: Option<Value> = text.and_then(|text| serde_json::from_str(&text).ok());
         stream
-            .filter(|stream| stream["architectures"].is_object())
+            .filter(|stream| {
+                lenient::from_value::<Stream>(stream)
+                    .architectures
+                    .is_some()
+            })
             .ok_or(FetchError::Malformed("list of boot images"))
     }
 }

@@ -4,12 +4,20 @@ use super::{
     FetchError, Route,
     http::{Get, api_url, read_body},
 };
+use crate::lenient::{self, lenient_structs};
 use http_auth::ChallengeRef;
 use oci_client::{Reference, secrets::RegistryAuth};
 use reqwest::{Client, Response, Url, header::WWW_AUTHENTICATE};
-use serde_json::Value;
 
 const MAX_TOKEN_MIB: u64 = 1;
+
+lenient_structs! {
+    /// The response of a token server, which may use either name for the token.
+    struct TokenResponse {
+        token: Option<String>,
+        access_token: Option<String>,
+    }
+}
 
 pub(super) struct Login {
     pub(super) auth: RegistryAuth,
@@ -130,11 +138,9 @@ fn is_in_registry_domain(realm: &Url, registry: &str) -> bool {
 
 async fn read_token(response: Response) -> Result<String, FetchError> {
     let body = read_body(response, "its token", MAX_TOKEN_MIB).await?;
-    let fields: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let token = fields["token"].as_str().or(fields["access_token"].as_str());
+    let fields: TokenResponse = lenient::from_slice(&body);
+    let token = fields.token.or(fields.access_token);
     // It has to fit into a header.
     let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
-    token
-        .map(String::from)
-        .ok_or(FetchError::Malformed("token"))
+    token.ok_or(FetchError::Malformed("token"))
 }

@@ -1,14 +1,33 @@
 //! Where an image is asked for, through which proxy, and with what login.
 
+use crate::lenient::{self, lenient_structs};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Config, Mirror};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+
+/// A pull secret, in the format of Docker's `config.json`.
+#[derive(Deserialize)]
+struct PullSecret {
+    #[serde(deserialize_with = "lenient::or_default")]
+    auths: BTreeMap<String, PullSecretEntry>,
+}
+
+lenient_structs! {
+    /// A pull secret's credentials for one registry or repository.
+    struct PullSecretEntry {
+        /// The text `USER:PASSWORD`, in base64.
+        auth: Option<String>,
+    }
+}
 
 /// How registries are reached. By default: directly, and without a login.
 #[derive(Default)]
 pub struct Route {
     mirrors: Vec<Mirror>,
-    logins: Value,
+    /// The pull secret's entries, by registry or repository.
+    logins: BTreeMap<String, PullSecretEntry>,
     /// PEM, beside the system's.
     pub(super) authorities: String,
     /// Absent if the variables of the process decide.
@@ -46,9 +65,9 @@ impl Route {
 
     /// With the logins of a pull secret. `None` if that is no JSON.
     pub fn with_logins(pull_secret: &str) -> Option<Self> {
-        let mut secret: Value = serde_json::from_str(pull_secret).ok()?;
+        let secret: Map<String, Value> = serde_json::from_str(pull_secret).ok()?;
         Some(Self {
-            logins: secret.get_mut("auths")?.take(),
+            logins: PullSecret::deserialize(secret).ok()?.auths,
             ..Self::default()
         })
     }
@@ -83,13 +102,11 @@ impl Route {
     pub(super) fn credentials(&self, repository: &str) -> Option<(String, String)> {
         let entries = self
             .logins
-            .as_object()?
             .iter()
             .map(|(key, entry)| (scope_of(key), entry));
         let matching = entries.filter(|(scope, _)| is_below(repository, scope));
         let (_, entry) = matching.max_by_key(|(scope, _)| scope.len())?;
-        let login =
-            String::from_utf8(BASE64_STANDARD.decode(entry["auth"].as_str()?).ok()?).ok()?;
+        let login = String::from_utf8(BASE64_STANDARD.decode(entry.auth.as_ref()?).ok()?).ok()?;
         let (user, password) = login.split_once(':')?;
         Some((user.into(), password.into()))
     }

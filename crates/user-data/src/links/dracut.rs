@@ -22,14 +22,17 @@ impl Links {
                 .map(|member| self.device(member))
                 .collect();
             let mut options: Vec<String> = bond
-                .bond_options()
-                .map(|((_, key, ..), value)| format!("{key}={value}"))
+                .parameters
+                .options()
+                .map(|option| format!("{}={}", option.kernel_name, option.value))
                 .collect();
             options.extend(
-                bond.primary()
+                bond.parameters
+                    .primary
+                    .as_ref()
                     .map(|member| format!("primary={}", self.device(member))),
             );
-            if !bond.parameters.contains_key("mode") {
+            if bond.parameters.mode.is_none() {
                 options.push("mode=balance-rr".into());
             }
             words.push(format!(

@@ -84,14 +84,17 @@ impl Links {
             file.section("bond");
             file.each(
                 "mode",
-                (!link.parameters.contains_key("mode")).then_some("balance-rr"),
+                link.parameters.mode.is_none().then_some("balance-rr"),
             );
-            for ((_, key, ..), value) in link.bond_options() {
-                file.set(key, value);
+            for option in link.parameters.options() {
+                file.set(option.kernel_name, option.value);
             }
             file.each(
                 "primary",
-                link.primary().and_then(|member| self.exact_name(member)),
+                link.parameters
+                    .primary
+                    .as_ref()
+                    .and_then(|member| self.exact_name(member)),
             );
         }
     }

@@ -52,7 +52,7 @@ impl Links {
             file.set("LinkLocalAddressing", "no");
             file.each(
                 "PrimarySlave",
-                (bond.primary() == Some(id)).then_some("yes"),
+                (bond.parameters.primary.as_deref() == Some(id)).then_some("yes"),
             );
         }
         match (link.dhcp4, link.dhcp6) {
@@ -98,8 +98,8 @@ fn device_file(id: &str, link: &Link) -> String {
     } else {
         file.set("Kind", "bond");
         file.section("Bond");
-        for ((_, _, key, unit), value) in link.bond_options() {
-            file.set(key, value + unit);
+        for option in link.parameters.options() {
+            file.set(option.networkd_name, option.value + option.networkd_unit);
         }
     }
     file.0
