@@ -309,3 +309,6 @@ fn age(metadata: &Metadata, now: Timestamp) -> SignedDuration {
         .creation_timestamp
         .map_or(SignedDuration::MAX, |created| now.duration_since(created))
 }
+
+#[cfg(test)]
+mod tests;

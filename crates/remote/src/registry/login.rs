@@ -40,7 +40,6 @@ pub(super) async fn log_in(
     image: &Reference,
     route: &Route,
 ) -> Result<Login, FetchError> {
-    let credentials = route.credentials(&format!("{}/{}", image.registry(), image.repository()));
     let ping = Get {
         url: api_url(image.resolve_registry(), "")?,
         accept: "*/*",
@@ -52,26 +51,15 @@ pub(super) async fn log_in(
     if status.is_transient() {
         return Err(status);
     }
-    let Some(url) = token_url(&response, image) else {
-        return Ok(Login {
-            auth: basic(credentials.filter(|_| asks_for_password(&response))),
-            withheld_from: None,
-        });
+    let headers = response.headers().get_all(WWW_AUTHENTICATE);
+    let challenges: Vec<&str> = headers
+        .iter()
+        .filter_map(|header| header.to_str().ok())
+        .collect();
+    let (mut login, token_url) = choose_credentials(&challenges, image, route);
+    let Some(url) = token_url else {
+        return Ok(login);
     };
-
-    let mut login = Login {
-        auth: basic(credentials.clone()),
-        withheld_from: None,
-    };
-    if credentials.is_some() && !is_in_registry_domain(&url, image.resolve_registry()) {
-        let server_credentials = route
-            .credentials(url.authority())
-            .filter(|_| url.scheme() == "https");
-        login.withheld_from = server_credentials
-            .is_none()
-            .then(|| url.origin().ascii_serialization());
-        login.auth = basic(server_credentials);
-    }
     let request = Get {
         url,
         accept: "*/*",
@@ -83,26 +71,57 @@ pub(super) async fn log_in(
     Ok(login)
 }
 
-fn basic(login: Option<(String, String)>) -> RegistryAuth {
-    login.map_or(RegistryAuth::Anonymous, |(user, password)| {
+/// Decides which credentials answer a registry's `WWW-Authenticate` headers, and who gets them.
+/// They go to the token server at the returned URL or, if there is none, to the registry itself.
+///
+/// The registry's password goes to a token server only over HTTPS and within the registry's domain.
+/// Any other token server gets at most the credentials of its own entry in the pull secret.
+fn choose_credentials(
+    challenges: &[&str],
+    image: &Reference,
+    route: &Route,
+) -> (Login, Option<Url>) {
+    let mut credentials =
+        route.credentials(&format!("{}/{}", image.registry(), image.repository()));
+    let mut withheld_from = None;
+    let token_url = token_url(challenges, image);
+    match &token_url {
+        None => credentials = credentials.filter(|_| asks_for_password(challenges)),
+        Some(url)
+            if credentials.is_some() && !is_in_registry_domain(url, image.resolve_registry()) =>
+        {
+            credentials = route
+                .credentials(url.authority())
+                .filter(|_| url.scheme() == "https");
+            withheld_from = credentials
+                .is_none()
+                .then(|| url.origin().ascii_serialization());
+        }
+        Some(_) => {}
+    }
+    let auth = credentials.map_or(RegistryAuth::Anonymous, |(user, password)| {
         RegistryAuth::Basic(user, password)
-    })
+    });
+    (
+        Login {
+            auth,
+            withheld_from,
+        },
+        token_url,
+    )
 }
 
-fn challenge_headers(response: &Response) -> impl Iterator<Item = &str> {
-    let headers = response.headers().get_all(WWW_AUTHENTICATE);
-    headers
-        .into_iter()
-        .filter_map(|header| header.to_str().ok())
-}
-
-fn asks_for_password(response: &Response) -> bool {
-    challenge_headers(response).any(|header| header.to_ascii_lowercase().starts_with("basic"))
+/// Returns whether the registry asks for HTTP Basic authentication.
+fn asks_for_password(challenges: &[&str]) -> bool {
+    challenges
+        .iter()
+        .any(|header| header.to_ascii_lowercase().starts_with("basic"))
 }
 
 /// Where a token for the image is to be had, if the registry wants one.
-fn token_url(response: &Response, image: &Reference) -> Option<Url> {
-    let bearer: ChallengeRef = challenge_headers(response)
+fn token_url(challenges: &[&str], image: &Reference) -> Option<Url> {
+    let bearer: ChallengeRef = challenges
+        .iter()
         .flat_map(|header| http_auth::parse_challenges(header).unwrap_or_default())
         .find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"))?;
     let parameter = |name: &str| {
@@ -143,4 +162,114 @@ async fn read_token(response: Response) -> Result<String, FetchError> {
     // It has to fit into a header.
     let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
     token.ok_or(FetchError::Malformed("token"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use base64::{Engine, prelude::BASE64_STANDARD};
+    use serde_json::json;
+
+    const IMAGE: &str = "registry.example.com/team/release:1";
+
+    /// Returns a route with a pull secret in which each entry's password names the entry.
+    fn route() -> Route {
+        let entry = |name: &str| json!({"auth": BASE64_STANDARD.encode(format!("user:{name}"))});
+        let secret = json!({"auths": {
+            "registry.example.com": entry("registry"),
+            "registry.example.com/private": entry("repository"),
+            "registry.example.com/empty": null,
+            "example.net": entry("short name"),
+            "192.0.2.7:5000": entry("address"),
+            "sso.example.org": entry("token server"),
+            "https://index.docker.io/v1/": entry("hub"),
+        }});
+        Route::with_logins(&secret.to_string()).unwrap()
+    }
+
+    fn choose(challenges: &[&str], image: &str) -> (Login, Option<Url>) {
+        choose_credentials(challenges, &image.parse().unwrap(), &route())
+    }
+
+    fn password(login: &Login) -> Option<&str> {
+        match &login.auth {
+            RegistryAuth::Basic(_, password) => Some(password),
+            RegistryAuth::Anonymous | RegistryAuth::Bearer(_) => None,
+        }
+    }
+
+    #[test]
+    fn a_token_server_gets_the_password_only_over_https_in_the_registrys_domain() {
+        let cases = [
+            (IMAGE, "https://registry.example.com", Some("registry")),
+            (IMAGE, "https://registry.example.com:8443", Some("registry")),
+            (IMAGE, "https://auth.example.com", Some("registry")),
+            (IMAGE, "https://example.com", Some("registry")),
+            (IMAGE, "http://registry.example.com", None),
+            (IMAGE, "http://auth.example.com", None),
+            (IMAGE, "https://auth.example.org", None),
+            (IMAGE, "https://not-example.com", None),
+            (IMAGE, "https://registry.example.com.example.org", None),
+            (IMAGE, "https://registry.example.com@example.org", None),
+            // A server in another domain gets the password of its own entry.
+            (IMAGE, "https://sso.example.org", Some("token server")),
+            (IMAGE, "http://sso.example.org", None),
+            (IMAGE, "https://sso.example.org:8443", None),
+            // Sharing a top-level domain, or the end of an IP address, is not enough.
+            ("example.net/a", "https://example.net", Some("short name")),
+            ("example.net/a", "https://other.net", None),
+            ("192.0.2.7:5000/a", "https://192.0.2.7", Some("address")),
+            ("192.0.2.7:5000/a", "https://10.0.2.7", None),
+            ("busybox", "https://auth.docker.io", Some("hub")),
+        ];
+        for (image, realm, expected) in cases {
+            let (login, url) = choose(&[&format!("Bearer realm=\"{realm}/token\"")], image);
+            assert_eq!(password(&login), expected, "{image} {realm}");
+            let server = url.unwrap().origin().ascii_serialization();
+            assert_eq!(
+                login.withheld_from,
+                expected.is_none().then_some(server),
+                "{image} {realm}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_registry_gets_the_most_specific_password_if_it_asks_for_one() {
+        let basic = &["Basic realm=\"x\""][..];
+        let cases = [
+            (IMAGE, basic, Some("registry")),
+            (IMAGE, &[], None),
+            (IMAGE, &["Negotiate"], None),
+            (IMAGE, &["Bearer realm=\"no URL\""], None),
+            ("registry.example.com/private/a", basic, Some("repository")),
+            (
+                "registry.example.com/private-not/a",
+                basic,
+                Some("registry"),
+            ),
+            ("registry.example.com/empty/a", basic, None),
+            ("registry.example.com:5000/a", basic, None),
+            ("registry.example.com.example.org/a", basic, None),
+        ];
+        for (image, challenges, expected) in cases {
+            let (login, url) = choose(challenges, image);
+            assert_eq!(
+                (password(&login), url),
+                (expected, None),
+                "{image} {challenges:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_registry_without_an_entry_cannot_direct_another_entrys_password() {
+        let challenge = "Bearer realm=\"https://sso.example.org/token\",service=\"s\"";
+        let (login, url) = choose(&[challenge], "unknown.example.org/a/b");
+        assert_eq!((password(&login), &login.withheld_from), (None, &None));
+        assert_eq!(
+            url.unwrap().as_str(),
+            "https://sso.example.org/token?scope=repository%3Aa%2Fb%3Apull&service=s"
+        );
+    }
 }
