@@ -14,6 +14,5 @@ pub(crate) mod overrides;
 pub(crate) mod parallel;
 pub(crate) mod pki_folder;
 pub(crate) mod plan;
-pub(crate) mod settings;
 pub(crate) mod stream;
 pub(crate) mod targets;

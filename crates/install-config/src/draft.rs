@@ -48,6 +48,14 @@ fn segments(path: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Returns the value at `path` below `value`, or null if there is none.
+pub(crate) fn descend<'a>(value: &'a Value, path: &str) -> &'a Value {
+    segments(path).fold(value, |value, segment| match index(segment) {
+        Some(index) => &value[index],
+        None => &value[segment],
+    })
+}
+
 fn is_set(value: &Value) -> bool {
     !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
 }
@@ -107,10 +115,7 @@ impl Draft {
     }
 
     pub(crate) fn get(&self, path: &str) -> &Value {
-        segments(path).fold(&self.value, |value, segment| match index(segment) {
-            Some(index) => &value[index],
-            None => &value[segment],
-        })
+        descend(&self.value, path)
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {
@@ -434,6 +439,7 @@ impl Draft {
             .collect();
         self.warnings.retain(|(_, lint), _| !allowed.contains(lint));
         let config = self.config();
+        let release = self.chosen_release();
         let errors = std::mem::take(&mut self.errors);
         source.places = self.places;
         source.mask(self.masked);
@@ -443,7 +449,7 @@ impl Draft {
         );
         Loaded {
             config,
-            release: self.release,
+            release,
             errors,
             warnings,
             allowed,
@@ -475,20 +481,24 @@ impl Draft {
     }
 
     /// With no text, the faults have no place.
-    pub(crate) fn into_release(self) -> Loaded {
-        Loaded {
-            release: self.release,
+    pub(crate) fn into_release(self) -> (Release, Loaded) {
+        let loaded = Loaded {
             errors: self.errors.into_values().collect(),
             warnings: self.warnings.into_values().collect(),
             ..Loaded::default()
-        }
+        };
+        (self.release, loaded)
+    }
+
+    fn chosen_release(&self) -> Option<Release> {
+        (!self.release.image.is_empty()).then(|| self.release.clone())
     }
 
     fn config(&mut self) -> Option<Config> {
         if !self.errors.is_empty() {
             return None;
         }
-        match Config::from_checked(self.value.take(), &self.release) {
+        match Config::from_checked(self.value.take(), self.chosen_release()) {
             Ok(mut config) => {
                 config.networking.is_machine_network_default = !self.names_machine_network();
                 Some(config)

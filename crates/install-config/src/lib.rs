@@ -26,7 +26,24 @@ mod syntax;
 mod versions;
 mod walk;
 
-pub use config::*;
+pub use config::{
+    Config, Distribution, Output,
+    inheritance::Inheritance,
+    kubernetes::{ExistingCluster, KeyAlgorithm, Kubernetes, Pki},
+    networking::{Mirror, Network, Networking, Proxy},
+    node::{BootstrappingMethod, ManagedIdentity, NodeFile, NodeSettings, Os, Taint, TaintEffect},
+    openshift::{
+        BootstrapInPlace, Capabilities, Capability, CapabilitySet, CpuPartitioning,
+        CredentialsMode, FeatureGate, FeatureSet, OsImageStream, Publish, PublishingStrategy,
+        Scope, TrustPolicy,
+    },
+    patch::{Patch, PatchAction},
+    platform::{Platform, PlatformName},
+    pool::{
+        Architecture, DiskPurpose, DiskSetup, DiskTarget, Fencing, FencingCredentials, Host, Pool,
+        Switch,
+    },
+};
 pub use diagnostic::{Diagnostic, Excerpt};
 pub use fields::{Field, nearest};
 pub use lint::Lint;
@@ -124,8 +141,9 @@ impl<'a> Context<'a> {
 pub struct Loaded {
     /// Present if there are no errors.
     pub config: Option<Config>,
-    /// The release that is meant, even if there are errors. Empty but on OpenShift.
-    pub release: Release,
+    /// The release that is meant, even if there are errors. It is `None` unless the config is for OpenShift
+    /// and could be read far enough.
+    pub release: Option<Release>,
     /// In the order of their lines.
     pub errors: Vec<Diagnostic>,
     /// In the order of their lines, less those that the config allows.
@@ -165,8 +183,9 @@ pub fn load(bytes: &[u8], context: &Context) -> Loaded {
     draft.finish(reader.source)
 }
 
-/// What a context means with no config: a release, and the faults in choosing it.
-pub fn load_release(context: &Context) -> Loaded {
+/// Chooses the OpenShift release for a directory without a config. The [`Loaded`] holds only the
+/// errors and warnings about that choice.
+pub fn load_release(context: &Context) -> (Release, Loaded) {
     let mut draft = draft::Draft::default();
     rules::release::apply(&mut draft, context);
     draft.into_release()

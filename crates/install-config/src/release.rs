@@ -7,20 +7,14 @@ pub use minors::Change;
 pub(crate) use minors::{Gate, served};
 pub use pin::{PIN_FILE, Pin};
 
-use crate::syntax::matches_pattern;
+use crate::{Architecture, syntax::matches_pattern};
 use std::fmt;
 
 /// For a directory that names no release.
 pub(crate) const DEFAULT: &str = "4.21.0";
 
-/// How a release's tag ends, and how Go names that architecture.
-const ARCHITECTURES: [(&str, &str); 5] = [
-    ("x86_64", "amd64"),
-    ("aarch64", "arm64"),
-    ("ppc64le", "ppc64le"),
-    ("s390x", "s390x"),
-    ("multi", "multi"),
-];
+/// The architecture's name, in a tag and elsewhere, of a release that has images for all of them.
+const MULTI: &str = "multi";
 
 /// The release that the files are made for.
 #[derive(Clone, Default, Hash)]
@@ -114,7 +108,8 @@ impl<'a> Tag<'a> {
             return Self::default();
         };
         let (mut version, mut architecture) = (tag.trim_start_matches('v'), None);
-        for (suffix, name) in ARCHITECTURES {
+        let suffixes = Architecture::ALL.map(|known| (known.linux_name(), known.name()));
+        for (suffix, name) in suffixes.into_iter().chain([(MULTI, MULTI)]) {
             if let Some(rest) = version.strip_suffix(&format!("-{suffix}")) {
                 (version, architecture) = (rest, Some(name));
             }
@@ -131,7 +126,12 @@ pub(crate) fn published_image(version: &str, architecture: &str) -> String {
     if version.contains("okd") {
         return format!("quay.io/okd/scos-release:{version}");
     }
-    let known = ARCHITECTURES.iter().find(|(_, name)| *name == architecture);
-    let suffix = known.map_or("x86_64", |(suffix, _)| suffix);
+    let suffix = match architecture {
+        MULTI => MULTI,
+        name => name
+            .parse::<Architecture>()
+            .unwrap_or_default()
+            .linux_name(),
+    };
     format!("quay.io/openshift-release-dev/ocp-release:{version}-{suffix}")
 }

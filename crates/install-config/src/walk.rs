@@ -2,7 +2,9 @@
 
 pub(crate) mod reference;
 
-use crate::{Context, Distribution, Field, Lint, draft::Draft, layers::member, nearest};
+use crate::{
+    Architecture, Context, Distribution, Field, Lint, draft::Draft, layers::member, nearest,
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use ipnet::IpNet;
 use reference::Reference;
@@ -326,9 +328,8 @@ impl Walker<'_> {
         if field.allowed.is_empty() || field.allowed.contains(&text) {
             return true;
         }
-        let guess = match text {
-            "x86_64" => Some("amd64"),
-            "aarch64" => Some("arm64"),
+        let guess = match Architecture::from_linux_name(text) {
+            Some(known) if known.name() != text => Some(known.name()),
             _ => nearest(text, field.allowed.iter().copied()),
         };
         let guess = guess

@@ -6,7 +6,7 @@ use super::{
     plan::Plan,
 };
 use asset_graph::{Asset, Error, Kind, Result, Values};
-use install_config::Config;
+use install_config::{Config, KeyAlgorithm};
 use pki::{Algorithm, Certificate, Key, Profile, random};
 
 asset!(ClusterId as IDENTITY = "cluster-id", cluster_id() -> String);
@@ -45,10 +45,10 @@ fn infra_id(config: &Config, random: Option<&String>) -> Result<String> {
 
 /// That of `pki.keyAlgorithm`, or the default where the distribution has no such field.
 pub(crate) fn algorithm(config: &Config) -> Algorithm {
-    match config.pki.key_algorithm.as_str() {
-        "rsa-2048" => Algorithm::Rsa2048,
-        "rsa-4096" => Algorithm::Rsa4096,
-        _ => Algorithm::EcdsaP256,
+    match config.key_algorithm() {
+        KeyAlgorithm::Rsa2048 => Algorithm::Rsa2048,
+        KeyAlgorithm::Rsa4096 => Algorithm::Rsa4096,
+        KeyAlgorithm::EcdsaP256 => Algorithm::EcdsaP256,
     }
 }
 

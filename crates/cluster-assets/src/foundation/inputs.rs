@@ -45,8 +45,7 @@ impl Asset for InstallConfig {
 
     fn name_parts(&self, config: &Arc<Config>, parts: &mut Parts) {
         name_fields("", &config.values, parts);
-        let release = &config.release;
-        if !release.image.is_empty() {
+        if let Some(release) = &config.release {
             parts.add("the release", &json!([release.version, release.image]));
         }
     }

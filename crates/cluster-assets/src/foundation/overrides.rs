@@ -67,17 +67,17 @@ impl Overrides {
     /// The pinned one, or else the override's, or else the config's.
     pub fn release_image(&self, config: Option<&Config>) -> String {
         match (
-            config.map(|config| &config.release),
+            config.and_then(|config| config.release.as_ref()),
             self.0.get(RELEASE_IMAGE),
         ) {
             (Some(release), _) if release.is_pinned => release.image.clone(),
             (_, Some(image)) => image.clone(),
-            (Some(release), None) if !release.image.is_empty() => release.image.clone(),
+            (Some(release), None) => release.image.clone(),
             _ => {
                 let mut context = Context::new(Path::new("."));
                 context.environment = &|_| None;
                 self.inform(&mut context);
-                install_config::load_release(&context).release.image
+                install_config::load_release(&context).0.image
             }
         }
     }
@@ -92,10 +92,8 @@ impl Overrides {
     /// Forgets a release that is only remembered, once anything else has named another.
     pub(crate) fn follow(&mut self, config: &Config) {
         if self.0.get(RELEASE).is_some_and(|own| {
-            !config
-                .release
-                .version
-                .starts_with(own.trim_start_matches('v'))
+            let release = config.release.as_ref();
+            release.is_none_or(|release| !release.version.starts_with(own.trim_start_matches('v')))
         }) {
             self.0.remove(RELEASE);
         }

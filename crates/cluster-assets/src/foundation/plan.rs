@@ -121,7 +121,7 @@ impl Plan {
 
     /// Whether the cluster exists, so that changes which it cannot take are refused.
     pub(crate) fn has_running_cluster(&self) -> bool {
-        self.config.installed || self.seen.is_some()
+        self.config.is_installed() || self.seen.is_some()
     }
 
     /// When the CA that a running cluster was founded with expires. `None` before it is installed.
@@ -178,7 +178,7 @@ impl Plan {
 
     /// The absolute path of `pki.folder`, if the config names one.
     pub fn pki_folder(&self) -> Option<PathBuf> {
-        let folder = self.dir.join(self.config.pki.folder.as_ref()?);
+        let folder = self.dir.join(self.config.pki_folder()?);
         Some(std::path::absolute(&folder).unwrap_or(folder))
     }
 

@@ -106,7 +106,7 @@ impl Cluster {
         };
         history::note_running(&mut facts, seen);
         store.remember(facts)?;
-        Ok(seen == SeenRunning::Installed && !config.installed)
+        Ok(seen == SeenRunning::Installed && !config.is_installed())
     }
 
     /// Puts the router's CAs into the kubeconfig, in place of its earlier ones. The lock remembers

@@ -44,18 +44,14 @@ pub(super) fn fixed_facts(config: &Config) -> Facts {
         .cluster_network
         .iter()
         .map(|network| network.cidr);
-    let platform = Some(config.platform.name.as_str()).filter(|name| !name.is_empty());
     let facts = [
         ("metadata.name", config.name.clone()),
-        (
-            "baseDomain",
-            config.base_domain.trim_end_matches('.').into(),
-        ),
+        ("baseDomain", join(config.trimmed_base_domain())),
         ("distribution", config.distribution.name().into()),
-        ("platform", platform.unwrap_or("none").into()),
+        ("platform", config.platform.name.to_string()),
         (PODS, join(pods)),
         (SERVICES, join(&networking.service_network)),
-        (ENDPOINT, config.kubernetes.endpoint.clone()),
+        (ENDPOINT, join(&config.kubernetes.endpoint)),
         ("kubernetes.vip", join(config.kubernetes.vip)),
         ("fips", config.fips.to_string()),
         (ENCRYPTION, config.kubernetes.encrypt_secrets.to_string()),
@@ -74,8 +70,8 @@ pub(super) fn to_remember(plan: &Plan) -> Facts {
     if plan.config.control_plane.is_some() {
         facts = fixed_facts(&plan.config);
     }
-    if !plan.config.kubernetes.version.is_empty() {
-        facts.insert(VERSION.into(), plan.config.kubernetes.version.clone());
+    if let Some(version) = &plan.config.kubernetes.version {
+        facts.insert(VERSION.into(), version.clone());
     }
     let defaults = if plan.is_before_0_2 {
         FIRST_DEFAULTS

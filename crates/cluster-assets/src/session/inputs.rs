@@ -143,7 +143,7 @@ impl Session<'_> {
                 pool.node
                     .files
                     .iter()
-                    .any(|file| file.bytes() == bytes && machine::is_secret(file))
+                    .any(|file| file.content == bytes && machine::is_secret(file))
             })
         };
         let content = content_of(&reference.path)?;
@@ -230,7 +230,7 @@ impl Session<'_> {
         let paths = self
             .wanted_but_missing()
             .into_iter()
-            .filter(|_| !self.plan.config.installed);
+            .filter(|_| !self.plan.config.is_installed());
         paths.map(|path| finding.clone().in_file(path)).collect()
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn check_changes(plan: &Plan, last: &Facts) -> Result<()> {
 
 fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
     let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
-    let now = &plan.config.kubernetes.version;
+    let now = plan.config.kubernetes.version.as_deref()?;
     let (from, to) = (minor(before)?, minor(now)?);
     let next = from.saturating_add(1);
     if to == from || to == next {
@@ -59,10 +59,10 @@ fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
 pub(super) fn is_stranger(plan: &Plan, store: &Store, recorded: &Targets, last: &Facts) -> bool {
     let config = &plan.config;
     let needs_keys = config.control_plane.is_some()
-        && (config.pki.folder.is_none() || config.kubernetes.encrypt_secrets);
+        && (config.pki_folder().is_none() || config.kubernetes.encrypt_secrets);
     let has_identity =
         recorded.has_boot_files() || recorded.is_empty() && store.identity().next().is_some();
-    config.installed && needs_keys && (!has_identity || last.contains_key(history::STRANGER))
+    config.is_installed() && needs_keys && (!has_identity || last.contains_key(history::STRANGER))
 }
 
 pub(super) fn without_identity(plan: &Plan) -> Option<Diagnostic> {
@@ -114,7 +114,7 @@ pub(super) fn init_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Diagnos
         Edit::Edited => outcome.changed.contains(&InitFile.name()),
         _ => init.action() == Action::Update && init.base() != init.generated(),
     };
-    if !plan.config.installed || !is_changed {
+    if !plan.config.is_installed() || !is_changed {
         return None;
     }
     let warning = Lint::ManifestsNotApplied.warning(

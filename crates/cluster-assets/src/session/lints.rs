@@ -17,7 +17,7 @@ use crate::{
     },
 };
 use asset_graph::{Diagnostic, Edit, FileReport, Outcome, Store};
-use install_config::{Distribution, Lint, Pool};
+use install_config::{Distribution, Lint, PlatformName, Pool};
 use std::{borrow::Cow, collections::BTreeSet};
 use user_data::contents::Contents;
 
@@ -326,7 +326,7 @@ fn too_large(plan: &Plan, file: &FileReport, (limit, whose): (usize, &str)) -> O
 
 /// One file stands for all of the Machines.
 fn image_not_in_region(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
-    if plan.config.platform.name != "aws" || !file.path.ends_with("_master-machines-0.yaml") {
+    if !plan.config.is_on(PlatformName::Aws) || !file.path.ends_with("_master-machines-0.yaml") {
         return None;
     }
     let copy = format!(

@@ -9,7 +9,7 @@ use crate::{
     },
 };
 use asset_graph::{Diagnostic, FileReport, Outcome};
-use install_config::{Lint, Patch};
+use install_config::{Lint, Patch, PatchAction};
 use serde_json::Value;
 
 pub(super) fn of_outcome(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
@@ -45,7 +45,7 @@ pub(super) fn fields_with_secrets(plan: &Plan, outcome: &Outcome) -> Vec<String>
         let label = patches::label(index);
         let is_of_secret = |file: &FileReport| file.has_label(&label) && file.is_secret();
         if holds_a_key(patch) || writes_data(patch) && outcome.files.iter().any(is_of_secret) {
-            fields.push(format!("patches[{index}].{}", patches::change_field(patch)));
+            fields.push(format!("patches[{index}].{}", patch.action.field()));
         }
     }
     fields
@@ -94,7 +94,7 @@ fn have_zones_changed(all: &[Patch], outcome: &Outcome) -> bool {
     let has_new_zone = |file: &FileReport| {
         let (old, new) = (object(file.base()), object(file.generated()));
         let deletes = |patch: &Patch| {
-            patch.delete
+            patch.deletes()
                 && patches::targets(patch, &file.path)
                 && old.as_ref().is_some_and(|old| patches::selects(patch, old))
         };
@@ -106,20 +106,34 @@ fn have_zones_changed(all: &[Patch], outcome: &Outcome) -> bool {
 }
 
 fn holds_a_key(patch: &Patch) -> bool {
-    [&patch.merge, &patch.json_patch]
-        .iter()
-        .any(|change| change.to_string().contains("PRIVATE KEY-----"))
+    match &patch.action {
+        PatchAction::Merge(change) | PatchAction::JsonPatch(change) => {
+            change.to_string().contains("PRIVATE KEY-----")
+        }
+        PatchAction::Delete => false,
+    }
 }
 
 /// Whether a patch puts a value where a Secret or a ConfigMap has its content.
 pub(super) fn writes_data(patch: &Patch) -> bool {
     let is_data =
         |name: &str, value: &Value| ["data", "stringData"].contains(&name) && !value.is_null();
-    let mut merged = patch.merge.as_object().into_iter().flatten();
-    let mut operations = patch.json_patch.as_array().into_iter().flatten();
-    merged.any(|(name, value)| is_data(name, value))
-        || operations.any(|operation| {
-            let path = operation["path"].as_str().unwrap_or("");
-            is_data(path.split('/').nth(1).unwrap_or(""), &operation["value"])
-        })
+    match &patch.action {
+        PatchAction::Merge(fields) => fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .any(|(name, value)| is_data(name, value)),
+        PatchAction::JsonPatch(operations) => {
+            operations
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|operation| {
+                    let path = operation["path"].as_str().unwrap_or("");
+                    is_data(path.split('/').nth(1).unwrap_or(""), &operation["value"])
+                })
+        }
+        PatchAction::Delete => false,
+    }
 }

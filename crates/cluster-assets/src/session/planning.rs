@@ -51,7 +51,7 @@ impl Plan {
             ("metadata.name".into(), config.name.clone()),
             (
                 "baseDomain".into(),
-                config.base_domain.trim_end_matches('.').into(),
+                config.trimmed_base_domain().unwrap_or_default().into(),
             ),
             ("distribution".into(), config.distribution.name().into()),
         ]);
@@ -90,14 +90,16 @@ impl Plan {
     }
 
     fn pki_pins(&self) -> BTreeMap<String, String> {
-        let pki = &self.config.pki;
-        let source = if pki.folder.is_some() {
+        let source = if self.config.pki_folder().is_some() {
             "pki.folder"
         } else {
             "the secrets file"
         };
         let mut pins = BTreeMap::from([
-            ("pki.keyAlgorithm".into(), pki.key_algorithm.clone()),
+            (
+                "pki.keyAlgorithm".into(),
+                self.config.key_algorithm().to_string(),
+            ),
             (SOURCE_PIN.into(), source.into()),
         ]);
         let Some(Ok(checked)) = self.checked_pki() else {
@@ -119,7 +121,7 @@ impl Plan {
 
     /// What to do after a run, in a sentence.
     pub fn next_step(&self) -> &'static str {
-        if self.targets.contains(Target::SingleNode) && !self.config.installed {
+        if self.targets.contains(Target::SingleNode) && !self.config.is_installed() {
             return "embed bootstrap-in-place-for-live-iso.ign, or the node's own file in hosts/, with `coreos-installer iso ignition embed`, and boot the ISO once.";
         }
         if self.targets.has_boot_files() {
@@ -145,7 +147,7 @@ impl Plan {
             .as_ref()
             .is_some_and(|pool| !pool.hosts.is_empty());
         let only_joins = self.is(Distribution::Kubernetes) && !self.founds_with_kubeadm();
-        if self.config.installed || only_joins {
+        if self.config.is_installed() || only_joins {
             return "boot each new machine from its pool's file, or from its own if it is a listed host.";
         }
         match self.config.distribution {

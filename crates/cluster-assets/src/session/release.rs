@@ -89,16 +89,17 @@ impl Wanted {
             let text = setup::read_config(&options.dir)?;
             loaded = setup::load_config(options, &text, &overrides, adjust);
         }
-        if loaded.release.image.is_empty() {
+        let release = loaded.release.take().unwrap_or_else(|| {
             let variable = |name: &str| options.environment.get(name).map(String::from);
             let mut context = Context::new(&options.dir);
             context.environment = &variable;
             overrides.inform(&mut context);
             adjust(&mut context);
-            let errors = loaded.errors;
-            loaded = install_config::load_release(&context);
-            loaded.errors.extend(errors);
-        }
+            let (release, mut chosen) = install_config::load_release(&context);
+            chosen.errors.append(&mut loaded.errors);
+            loaded = chosen;
+            release
+        });
 
         let reporter = Reporter::new(listener, options, &mut loaded);
         let about_release = [Lint::ReleaseMismatch, Lint::ReleaseNotServed].map(Lint::name);
@@ -111,7 +112,7 @@ impl Wanted {
         }
         let error = (!loaded.errors.is_empty()).then_some(Error::Refused(loaded.errors));
         Ok(Self {
-            release: loaded.release,
+            release,
             config: loaded.config,
             pin,
             environment: options.environment.clone(),

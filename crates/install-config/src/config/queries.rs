@@ -1,18 +1,52 @@
-//! What follows from a config's fields.
+//! The methods of [`Config`], which answer questions that take more than one field.
 
-use super::{Config, Host, Mirror, NodeFile, NodeSettings, Pool};
-use ipnet::IpNet;
-use serde::Deserialize;
-use serde_json::Value;
+use super::{
+    Config, Distribution,
+    kubernetes::KeyAlgorithm,
+    networking::Mirror,
+    openshift::{Capability, CredentialsMode, Publish, Scope},
+    platform::PlatformName,
+    pool::{Fencing, Pool},
+};
+use crate::release::Change;
 use std::borrow::Cow;
 
 impl Config {
-    /// NAME.baseDomain.
+    /// Returns the cluster's DNS domain, NAME.BASE_DOMAIN, without a final dot. Without a base
+    /// domain it is the name and a dot.
     pub fn cluster_domain(&self) -> String {
-        format!("{}.{}", self.name, self.base_domain.trim_end_matches('.'))
+        let base = self.trimmed_base_domain().unwrap_or_default();
+        format!("{}.{base}", self.name)
     }
 
-    /// The control plane, the arbiter and the compute pools, in that order.
+    /// Returns the base domain without the final dot that the config may have.
+    pub fn trimmed_base_domain(&self) -> Option<&str> {
+        Some(self.base_domain.as_ref()?.trim_end_matches('.'))
+    }
+
+    /// Returns whether the files are for OpenShift or OKD.
+    pub fn is_openshift(&self) -> bool {
+        self.distribution == Distribution::Openshift
+    }
+
+    /// Returns whether the files are for OKD.
+    pub fn is_okd(&self) -> bool {
+        self.release.as_ref().is_some_and(|release| release.is_okd)
+    }
+
+    /// Returns whether the files are for an OpenShift release that has `change`.
+    pub fn release_has(&self, change: Change) -> bool {
+        self.release
+            .as_ref()
+            .is_some_and(|release| release.has(change))
+    }
+
+    /// Returns whether the machines run on this platform.
+    pub fn is_on(&self, platform: PlatformName) -> bool {
+        self.platform.name == platform
+    }
+
+    /// Returns the control plane, the arbiter and the compute pools, in that order.
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
         self.control_plane
             .iter()
@@ -20,7 +54,7 @@ impl Config {
             .chain(&self.compute)
     }
 
-    /// Each pool, and then each host that has a `node` of its own, as a pool of one.
+    /// Returns each pool, and then a pool of one for each host that has a `node` section.
     pub fn pools_and_variants(&self) -> impl Iterator<Item = Cow<'_, Pool>> {
         let variants = self
             .pools()
@@ -30,19 +64,24 @@ impl Config {
             .chain(variants.map(Cow::Owned))
     }
 
-    /// Whether the config has `installed: false`, as opposed to no such line.
-    pub fn denies_being_installed(&self) -> bool {
-        self.values["installed"] == false
+    /// Returns whether the cluster exists, according to the config or the directory's history.
+    pub fn is_installed(&self) -> bool {
+        self.installed == Some(true)
     }
 
-    /// The mirrors, in either spelling.
+    /// Returns whether the config has `installed: false`, as opposed to no such line.
+    pub fn denies_being_installed(&self) -> bool {
+        self.installed == Some(false)
+    }
+
+    /// Returns the registry mirrors of both `imageContentSources` and `imageDigestSources`.
     pub fn mirrors(&self) -> impl Iterator<Item = &Mirror> {
         self.image_content_sources
             .iter()
             .chain(&self.image_digest_sources)
     }
 
-    /// The lines of `sshKey` that are neither blank nor comments.
+    /// Returns the lines of `sshKey` that are neither blank nor comments.
     pub fn ssh_keys(&self) -> Vec<String> {
         self.ssh_key
             .as_deref()
@@ -53,87 +92,48 @@ impl Config {
             .collect()
     }
 
-    /// Whether the cluster has a feature gate on: by default, by its set or by name.
-    pub fn has_gate(&self, name: &str) -> bool {
-        crate::rules::features::is_gate_on(&self.values, &self.release, name)
+    /// Returns `pki.folder`, or `None` if the CAs are not kept in a folder.
+    pub fn pki_folder(&self) -> Option<&str> {
+        self.pki.as_ref()?.folder.as_deref()
     }
 
-    /// Whether the cluster gets one of OpenShift's optional components.
-    pub fn has_capability(&self, name: &str) -> bool {
-        crate::rules::features::has_capability(&self.values, name)
+    /// Returns `pki.keyAlgorithm`, or its default if the config has no `pki` section.
+    pub fn key_algorithm(&self) -> KeyAlgorithm {
+        self.pki
+            .as_ref()
+            .map(|pki| pki.key_algorithm)
+            .unwrap_or_default()
     }
 
-    /// Each entry of `featureGates`, with whether it is on.
-    pub fn feature_gates(&self) -> impl Iterator<Item = (&str, bool)> {
-        crate::rules::features::gates(&self.values)
-    }
-}
-
-impl Pool {
-    /// The pool as one of its hosts has it, if that has a `node` of its own.
-    pub fn variant(&self, host: &Host) -> Option<Self> {
-        Some(Self {
-            node: NodeSettings::clone(host.node.as_ref()?),
-            name: self.name.clone(),
-            replicas: 1,
-            architecture: self.architecture.clone(),
-            hyperthreading: self.hyperthreading.clone(),
-            platform: self.platform.clone(),
-            hosts: vec![host.clone()],
-        })
+    /// Returns whether the user's cloud credentials are written into OpenShift's manifests.
+    pub fn ships_credentials(&self) -> bool {
+        self.is_openshift() && self.credentials_mode != Some(CredentialsMode::Manual)
     }
 
-    /// The settings that hold for one of its hosts.
-    pub fn node_of<'a>(&'a self, host: &'a Host) -> &'a NodeSettings {
-        host.node.as_deref().unwrap_or(&self.node)
-    }
-}
-
-impl Host {
-    /// Its addresses, and then those of the links in `node`. Those of a link with a default route come first.
-    pub fn all_addresses(&self, node: &NodeSettings) -> Vec<IpNet> {
-        let kinds = node
-            .network
-            .as_object()
-            .into_iter()
-            .flat_map(|kinds| kinds.values());
-        let mut links: Vec<&Value> = kinds
-            .filter_map(Value::as_object)
-            .flat_map(|links| links.values())
-            .collect();
-        let is_default = |route: &Value| {
-            route["to"]
-                .as_str()
-                .is_some_and(|to| to == "default" || to.ends_with("/0"))
-        };
-        links.sort_by_key(|link| {
-            !link["routes"]
-                .as_array()
-                .is_some_and(|routes| routes.iter().any(is_default))
-        });
-        let mut addresses = self.addresses.clone();
-        for link in links {
-            addresses.extend(Vec::<IpNet>::deserialize(&link["addresses"]).unwrap_or_default());
+    /// Returns whether the cluster's routes can be reached from the internet.
+    pub fn has_public_ingress(&self) -> bool {
+        match &self.operator_publishing_strategy {
+            Some(strategy) => strategy.ingress == Scope::External,
+            None => self.publish != Publish::Internal,
         }
-        addresses
-    }
-}
-
-impl NodeFile {
-    /// The mode as a number. Without one, only root may read a secret.
-    pub fn permissions(&self) -> u32 {
-        u32::from_str_radix(&self.mode, 8).unwrap_or_else(|_| {
-            let has_key = String::from_utf8_lossy(self.bytes()).contains("PRIVATE KEY-----");
-            if self.is_confidential || has_key {
-                0o600
-            } else {
-                0o644
-            }
-        })
     }
 
-    /// The content, which may be empty.
-    pub fn bytes(&self) -> &[u8] {
-        self.content.as_deref().unwrap_or_default()
+    /// Returns the control plane's `fencing` section.
+    pub fn fencing(&self) -> Option<&Fencing> {
+        self.control_plane.as_ref()?.fencing.as_ref()
+    }
+
+    /// Returns whether an OpenShift feature gate is on: by default, by the feature set or by name.
+    pub fn has_gate(&self, name: &str) -> bool {
+        self.release
+            .as_ref()
+            .is_some_and(|release| crate::rules::features::is_gate_on(&self.values, release, name))
+    }
+
+    /// Returns whether one of OpenShift's optional components is installed.
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities
+            .as_ref()
+            .is_none_or(|capabilities| capabilities.contains(capability))
     }
 }

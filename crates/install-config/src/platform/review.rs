@@ -1,8 +1,7 @@
 //! The steps of a platform's review that all platforms share. They apply on OpenShift alone.
 
 use super::{Rules, section::Section};
-use crate::{draft::Draft, syntax};
-use serde_json::Value;
+use crate::{Inheritance, draft::Draft, syntax};
 
 /// Whose machines a section describes.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,26 +51,15 @@ fn disk_setup(pool: &mut Section, role: Role) {
 }
 
 /// Gives each pool the platform's defaults. Of `disk`, each field is inherited by itself.
-pub(super) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &str) {
+pub(super) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) {
     let defaults = draft.get(&format!("{at}.defaultMachinePlatform")).clone();
-    for pool in draft.pools() {
-        let own = format!("{pool}.{at}");
-        inherit(draft, &own, &defaults);
-        inherit(draft, &format!("{own}.{disk}"), &defaults[disk]);
-    }
-}
-
-fn inherit(draft: &mut Draft, at: &str, defaults: &Value) {
-    let Some(fields) = defaults.as_object() else {
+    if defaults.is_null() {
         return;
-    };
-    draft.fill(at, serde_json::json!({}));
-    for (field, value) in fields {
-        let path = format!("{at}.{field}");
-        let own = draft.get(&path);
-        if !draft.has(&path) || own == 0 || own == false {
-            draft.set(&path, value.clone());
-        }
+    }
+    for pool in draft.pools() {
+        let path = format!("{pool}.{at}");
+        let settings = Inheritance::ClusterCopy { disk }.apply(draft.get(&path), &defaults);
+        draft.set(&path, settings);
     }
 }
 

@@ -1,6 +1,11 @@
 //! States OpenShift's rules for one part of the config, with paths that start there.
 
-use crate::{Lint, draft::Draft, rules::features};
+use crate::{
+    Inheritance, Lint,
+    draft::{Draft, descend},
+    rules::features,
+};
+use serde_json::Value;
 use std::{fmt::Display, ops::RangeInclusive};
 
 /// A broken rule is a warning, unless the section is `fatal`.
@@ -69,19 +74,24 @@ impl<'a> Section<'a> {
     }
 
     /// The section's own value, or else the platform's default.
-    fn inherited_path(&self, field: &str) -> String {
-        match &self.defaults {
-            Some(at) if !self.has(field) => format!("{at}.{field}"),
-            _ => self.path(field),
-        }
+    fn inherited_value(&self, field: &str) -> Value {
+        let defaults = self
+            .defaults
+            .as_ref()
+            .map_or(&Value::Null, |at| self.draft.get(at));
+        let settings = Inheritance::Validation.apply(self.draft.get(&self.at), defaults);
+        descend(&settings, field).clone()
     }
 
     pub(super) fn inherited(&self, field: &str) -> String {
-        self.draft.text(&self.inherited_path(field))
+        self.inherited_value(field)
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 
     pub(super) fn inherited_number(&self, field: &str) -> u64 {
-        self.draft.number(&self.inherited_path(field))
+        self.inherited_value(field).as_u64().unwrap_or(0)
     }
 
     pub(super) fn number(&self, field: &str) -> u64 {

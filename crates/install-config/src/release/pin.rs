@@ -1,7 +1,10 @@
 //! `release.json`, which `installer pin` writes and every run reads.
 
-use super::{ARCHITECTURES, Minor, Tag, is_meant};
-use crate::syntax::{self, matches_pattern};
+use super::{MULTI, Minor, Tag, is_meant};
+use crate::{
+    Architecture,
+    syntax::{self, matches_pattern},
+};
 use diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -62,10 +65,7 @@ impl Pin {
             Some("its image is not named by a SHA-256 digest")
         } else if Minor::of(&self.version).is_none() {
             Some("its version is none of OpenShift or OKD")
-        } else if ARCHITECTURES
-            .iter()
-            .all(|(_, name)| *name != self.architecture)
-        {
+        } else if self.architecture != MULTI && self.architecture.parse::<Architecture>().is_err() {
             Some("its architecture is none that OpenShift runs on")
         } else {
             None

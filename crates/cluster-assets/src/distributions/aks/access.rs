@@ -73,7 +73,8 @@ fn hosts_with_own_access(config: &Config) -> Vec<Pool> {
 fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile>> {
     let mut tokens = BTreeMap::new();
     for pool in config.pools_and_variants() {
-        if let Some((id, token_secret)) = pool.node.bootstrap_token.split_once('.')
+        if let Some(token) = &pool.node.bootstrap_token
+            && let Some((id, token_secret)) = token.split_once('.')
             && tokens
                 .insert(id.to_owned(), token_secret.to_owned())
                 .is_some_and(|other| other != token_secret)

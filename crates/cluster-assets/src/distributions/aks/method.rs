@@ -1,5 +1,6 @@
 //! How the kubelet authenticates. The one resolved method decides every file and flag.
 
+use crate::foundation::declare::promised;
 use crate::foundation::{
     declare::node_file,
     json::{to_yaml, unless_empty, without_nulls},
@@ -79,11 +80,11 @@ impl Method {
         if self.0 != UseSecureTLSBootstrapping {
             return None;
         }
-        let endpoint = url::Url::parse(&config.existing_cluster.endpoint).ok()?;
+        let endpoint = url::Url::parse(&config.existing_cluster.as_ref()?.endpoint).ok()?;
         let mut command = vec![
             paths.secure_client.into(),
             "--next-proto=aks-tls-bootstrap".into(),
-            format!("--aad-resource={}", pool.node.server_app_id),
+            format!("--aad-resource={}", pool.node.server_app_id.as_ref()?),
             format!("--apiserver-fqdn={}", endpoint.host_str()?),
             format!("--kubeconfig={}", paths.kubeconfig),
             format!("--cert-dir={}", paths.certificates),
@@ -122,12 +123,16 @@ impl Method {
         } else {
             (paths.kubeconfig, "client", "localclustercontext")
         };
+        let cluster = promised(
+            config.existing_cluster.as_ref(),
+            "nodes that only join name their cluster",
+        )?;
         let kubeconfig = json!({
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": "localcluster", "cluster": {
                 "certificate-authority": paths.ca,
-                "server": server(&config.existing_cluster.endpoint),
+                "server": server(&cluster.endpoint),
             }}],
             "users": [{"name": user_name, "user": user}],
             "contexts": [{
@@ -143,7 +148,10 @@ impl Method {
     fn token_script(self, pool: &Pool, paths: &Paths) -> Result<(Value, Vec<NodeFile>)> {
         let service = if self.is_arc() { "arc" } else { "azure" };
         let (resource, client_id) = (
-            pool.node.server_app_id.as_str(),
+            promised(
+                pool.node.server_app_id.as_deref(),
+                "an identity's tokens have an audience",
+            )?,
             pool.node
                 .managed_identity
                 .client_id

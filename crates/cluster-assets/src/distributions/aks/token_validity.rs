@@ -19,10 +19,10 @@ pub(crate) struct TokenValidity(SignedDuration);
 impl TokenValidity {
     /// `None` if no pool has a token, or tokens never expire.
     pub(super) fn of(plan: &Plan) -> Option<Self> {
-        let ttl = plan.config.kubernetes.bootstrap_token_ttl;
+        let ttl = plan.config.kubernetes.bootstrap_token_ttl?;
         let mut pools = plan.config.pools_and_variants();
-        let has_token = pools.any(|pool| !pool.node.bootstrap_token.is_empty());
-        (has_token && !ttl.is_zero()).then_some(Self(ttl))
+        let has_token = pools.any(|pool| pool.node.bootstrap_token.is_some());
+        has_token.then_some(Self(ttl))
     }
 }
 

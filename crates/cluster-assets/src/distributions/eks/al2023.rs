@@ -59,7 +59,7 @@ fn node_config(eks: &EksNode, host: Option<&Host>) -> Result<String> {
                 "cidr": eks.services.first(),
             },
             "kubelet": {
-                "config": {"clusterDNS": [eks.cluster_dns], "maxPods": kubelet::pod_limit(node)},
+                "config": {"clusterDNS": [eks.cluster_dns], "maxPods": node.max_pods},
                 "flags": flags,
             },
         },

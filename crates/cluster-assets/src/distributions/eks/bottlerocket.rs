@@ -1,8 +1,5 @@
 use super::settings::EksNode;
-use crate::{
-    foundation::json::{unless_empty, without_nulls},
-    shared::nodes::kubelet,
-};
+use crate::foundation::json::{unless_empty, without_nulls};
 use asset_graph::{Error, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Host, NodeSettings};
@@ -23,7 +20,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
         "cluster-certificate": eks.encoded_ca(),
         "cluster-name": eks.cluster.name,
         "cluster-dns-ip": eks.cluster_dns,
-        "max-pods": kubelet::pod_limit(node),
+        "max-pods": node.max_pods,
         "node-labels": unless_empty(&node.labels),
         "node-taints": unless_empty(taints),
     }});

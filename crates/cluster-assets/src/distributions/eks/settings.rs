@@ -1,3 +1,4 @@
+use crate::foundation::declare::promised;
 use crate::shared::nodes::{accounts::account, addresses::cluster_dns, pools::NodeField};
 use asset_graph::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -34,7 +35,11 @@ impl EksNode {
             .filter(|_| pool.node.os != Some(Os::Bottlerocket));
         let base = for_cloud_init.map(Base::parse).transpose();
         Ok(Self {
-            cluster: config.existing_cluster.clone(),
+            cluster: promised(
+                config.existing_cluster.as_ref(),
+                "nodes that only join name their cluster",
+            )?
+            .clone(),
             cluster_dns: cluster_dns(pool, &services)?,
             services,
             node: pool.node.clone(),

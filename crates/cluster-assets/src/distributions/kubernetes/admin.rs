@@ -1,4 +1,5 @@
 use super::authorities::{Authorities, cluster_ca};
+use crate::foundation::declare::promised;
 use crate::foundation::{
     declare::FromPlan,
     groups::{HAS_CERTIFICATES, USER_DATA},
@@ -68,7 +69,11 @@ fn render(
     certificate: &Certificate,
     key: &Key,
 ) -> Result<Files> {
-    let server = format!("https://{}", config.kubernetes.endpoint);
+    let endpoint = promised(
+        config.kubernetes.endpoint.as_ref(),
+        "a kubeadm cluster has an endpoint",
+    )?;
+    let server = format!("https://{endpoint}");
     let kubeconfig = pki::kubeconfig(
         &config.name,
         &server,

@@ -50,7 +50,7 @@ fn folder(plan: &Plan) -> Option<Preloaded<ClusterPki>> {
 }
 
 fn own_identity(plan: &Plan) -> Option<(Vec<Pair>, KeyAsset)> {
-    if plan.config.pki.folder.is_some() && !plan.lacks_pki_keys() {
+    if plan.config.pki_folder().is_some() && !plan.lacks_pki_keys() {
         return None;
     }
     let algorithm = algorithm(&plan.config);

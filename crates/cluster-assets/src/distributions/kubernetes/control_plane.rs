@@ -107,7 +107,7 @@ fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<S
         members.extend(host.addresses.iter().map(|address| address.addr()));
     }
     members.extend(config.kubernetes.vip);
-    let mut servers = vec![config.kubernetes.endpoint.clone()];
+    let mut servers = Vec::from_iter(config.kubernetes.endpoint.clone());
     let edited = cluster["controlPlaneEndpoint"].as_str().map(String::from);
     let port = u16::try_from(port).unwrap_or(6443);
     let others = members

@@ -14,7 +14,7 @@ use crate::{
     },
 };
 use asset_graph::{Result, register};
-use install_config::{Config, Distribution, Os, Pool};
+use install_config::{Config, Distribution, Os, PlatformName, Pool};
 use serde_json::{Value, json};
 
 pub(crate) const ENCRYPTION_FLAG: &str = "encryption-provider-config";
@@ -67,13 +67,15 @@ pub(super) fn render(config: &Config) -> Result<Vec<ManifestFile>> {
 /// With no load balancer between, the API servers themselves listen on the endpoint's port.
 fn bind_port(config: &Config) -> u16 {
     let kubernetes = &config.kubernetes;
-    let port = kubernetes.vip.and(kubernetes.endpoint.rsplit(':').next());
-    port.and_then(|port| port.parse().ok()).unwrap_or(6443)
+    let endpoint = kubernetes.vip.and(kubernetes.endpoint.as_ref());
+    endpoint
+        .and_then(|endpoint| endpoint.rsplit(':').next()?.parse().ok())
+        .unwrap_or(6443)
 }
 
 /// Whether the pool's nodes must ask EC2 who they are.
 pub(super) fn needs_provider_id(config: &Config, pool: &Pool) -> bool {
-    config.platform.name == "aws" && !pool.node.kubelet_extra_args.contains_key("provider-id")
+    config.is_on(PlatformName::Aws) && !pool.node.kubelet_extra_args.contains_key("provider-id")
 }
 
 fn join(config: &Config, registration: Value) -> Value {
@@ -196,9 +198,9 @@ fn cluster(config: &Config) -> Value {
         "apiVersion": API_VERSION,
         "kind": "ClusterConfiguration",
         "clusterName": config.name,
-        "kubernetesVersion": format!("v{}", config.kubernetes.version),
+        "kubernetesVersion": config.kubernetes.version.as_ref().map(|version| format!("v{version}")),
         "controlPlaneEndpoint": config.kubernetes.endpoint,
-        "encryptionAlgorithm": config.pki.key_algorithm.to_uppercase(),
+        "encryptionAlgorithm": config.key_algorithm().name().to_uppercase(),
         "networking": {
             "dnsDomain": "cluster.local",
             "podSubnet": pods.join(","),

@@ -49,7 +49,7 @@ register!(BOOT_FILES, |plan: Plan| is_wanted(plan)
     .then_some(Bootstrap));
 
 pub(super) fn is_wanted(plan: &Plan) -> bool {
-    plan.is_openshift() && !plan.config.installed && plan.targets.contains(Target::UserData)
+    plan.is_openshift() && !plan.config.is_installed() && plan.targets.contains(Target::UserData)
 }
 
 fn render(config: &Config, node: &Node) -> Result<Files> {
@@ -119,7 +119,7 @@ fn add_services(node: &mut Node, config: &Config) -> Result<()> {
         0o555,
         node_file("bootstrap/node-image-generator.sh")?,
     );
-    if !config.release.is_okd {
+    if !config.is_okd() {
         node.enable("systemd-journal-gatewayd.socket");
     }
     node.drop_in(
@@ -132,9 +132,10 @@ fn add_services(node: &mut Node, config: &Config) -> Result<()> {
 }
 
 fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Result<()> {
+    let release = promised(config.release.as_ref(), "OpenShift has a release")?;
     let variables = [
         ("RELEASE_IMAGE", overrides.release_image(Some(config))),
-        ("RELEASE_MINOR", config.release.minor()),
+        ("RELEASE_MINOR", release.minor()),
         ("CLUSTER_DOMAIN", config.cluster_domain()),
         (
             "CLUSTER_PROFILE",
@@ -145,7 +146,7 @@ fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Resu
             overrides.bootstrap_node_ip().unwrap_or("").into(),
         ),
         ("IPV6_FIRST", is_ipv6_first(config).to_string()),
-        ("PLATFORM", config.platform.name.clone()),
+        ("PLATFORM", config.platform.name.to_string()),
     ];
     node.file(
         "/etc/installer/bootstrap.env",

@@ -29,7 +29,7 @@ fn render(cloud: &Cloud, credentials: &Record) -> Result<Vec<ManifestFile>> {
         "openshift/99_role-cloud-creds-secret-reader.yaml",
         role,
     )];
-    if cloud.settings.ships_credentials() {
+    if cloud.config.ships_credentials() {
         let data = platform.openshift().secret_data(cloud, credentials)?;
         let secret = secret(&format!("kube-system/{name}"), None, data);
         files.push(ManifestFile::new("openshift/99_cloud-creds-secret.yaml", secret).secret());

@@ -4,7 +4,6 @@ use crate::{
     foundation::{
         inputs::InstallConfig,
         json::{items_mut, remove_fields, to_yaml},
-        settings::Settings,
     },
     shared::{
         manifests::generated::ManifestFile, nodes::proxy::has_password, objects::config_map,
@@ -48,9 +47,9 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     copy["pullSecret"] = "".into();
     platform(config)?
         .openshift()
-        .redact(config, &mut copy["platform"][&config.platform.name]);
+        .redact(config, &mut copy["platform"][config.platform.name.name()]);
 
-    let is_secret = has_password(config) || Settings::of(config)?.fencing().is_some();
+    let is_secret = has_password(config) || config.fencing().is_some();
     let object = config_map(
         "kube-system/cluster-config-v1",
         json!({"install-config": to_yaml(&copy)?}),

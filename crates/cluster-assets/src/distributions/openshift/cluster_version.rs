@@ -1,9 +1,9 @@
 use crate::{
     foundation::{
+        declare::promised,
         identity::{ClusterId, IdentityPath},
         inputs::InstallConfig,
         overrides::Overrides,
-        settings::Settings,
     },
     shared::{
         manifests::{
@@ -32,16 +32,17 @@ const MACHINE_ASSETS: [&str; 3] = [
 manifest!(ClusterVersion = "cluster-version", render(config: InstallConfig, cluster_id: ClusterId));
 
 fn render(config: &Config, cluster_id: &str) -> Result<Vec<ManifestFile>> {
-    let (channel, update_server) = if config.release.is_okd {
+    let release = promised(config.release.as_ref(), "OpenShift has a release")?;
+    let (channel, update_server) = if release.is_okd {
         ("stable-scos-4".into(), Some(OKD_UPDATES))
     } else {
-        (format!("stable-{}", config.release.minor()), None)
+        (format!("stable-{}", release.minor()), None)
     };
     let body = json!({"spec": {
         "channel": channel,
         "upstream": update_server,
         "clusterID": cluster_id,
-        "capabilities": Settings::of(config)?.capabilities,
+        "capabilities": config.capabilities,
     }});
     let name = "openshift-cluster-version/version";
     let version = object("config.openshift.io/v1", "ClusterVersion", name, body);

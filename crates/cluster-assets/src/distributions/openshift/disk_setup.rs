@@ -2,32 +2,17 @@
 
 use super::names::roles;
 use crate::{
-    foundation::{inputs::InstallConfig, json::overlay, sections::read_section},
+    foundation::{inputs::InstallConfig, json::overlay},
     shared::{
         manifests::generated::ManifestFile, objects::MachineConfig, platforms::registry::platform,
     },
 };
 use asset_graph::{Diagnostic, Result};
-use install_config::{Config, Lint, Pool};
+use install_config::{Config, DiskPurpose, Lint, Pool};
 use serde_json::{Value, json};
 
 /// GPT's type for Linux swap.
 const SWAP_GUID: &str = "0657FD6D-A4AB-43C4-84E5-0933C84B4F4F";
-
-sections! {
-    struct Entry {
-        r#type: Option<String>,
-        etcd: Option<Target>,
-        swap: Option<Target>,
-        user_defined: Option<Target>,
-    }
-
-    struct Target {
-        #[serde(rename = "platformDiskID")]
-        disk: Option<String>,
-        mount_path: Option<String>,
-    }
-}
 
 struct Disk {
     device: String,
@@ -70,24 +55,16 @@ pub(crate) fn warnings(config: &Config) -> Vec<Diagnostic> {
 }
 
 fn entries(config: &Config, pool: &Pool) -> Result<Entries> {
-    let (at, values) = match config.compute.iter().position(|own| own.name == pool.name) {
-        Some(index) => (
-            format!("compute[{index}]"),
-            &config.values["compute"][index],
-        ),
-        None if pool.name == "arbiter" => ("arbiter".into(), &config.values["arbiter"]),
-        None => ("controlPlane".into(), &config.values["controlPlane"]),
+    let at = match config.compute.iter().position(|own| own.name == pool.name) {
+        Some(index) => format!("compute[{index}]"),
+        None if pool.name == "arbiter" => "arbiter".into(),
+        None => "controlPlane".into(),
     };
     let mut entries = Entries::new();
-    for (index, entry) in values["diskSetup"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .enumerate()
-    {
+    for (index, entry) in pool.disk_setup.iter().enumerate() {
         let platform = platform(config)?;
         let find_device = |name: &str| platform.openshift().data_disk(pool, index, name);
-        let mut disk = disk(read_section(entry)?, find_device);
+        let mut disk = disk(entry, find_device);
         let mut earlier = entries.iter().flat_map(|(_, disk)| disk);
         if let Ok(own) = &disk
             && earlier.any(|other| {
@@ -107,30 +84,25 @@ fn entries(config: &Config, pool: &Pool) -> Result<Entries> {
 }
 
 fn disk(
-    entry: Entry,
+    entry: &install_config::DiskSetup,
     find_device: impl Fn(&str) -> Option<String>,
 ) -> std::result::Result<Disk, &'static str> {
-    let kind = entry.r#type.unwrap_or_default();
-    let target = match kind.as_str() {
-        "etcd" => entry.etcd,
-        "swap" => entry.swap,
-        "user-defined" => entry.user_defined,
-        _ => None,
+    const INCOMPLETE: &str = "needs a type, and the section of that type with a platformDiskID";
+    let purpose = entry.purpose.ok_or(INCOMPLETE)?;
+    let target = match purpose {
+        DiskPurpose::Etcd => &entry.etcd,
+        DiskPurpose::Swap => &entry.swap,
+        DiskPurpose::UserDefined => &entry.user_defined,
     };
-    let Some(Target {
-        disk: Some(name),
-        mount_path,
-    }) = target
-    else {
-        return Err("needs a type, and the section of that type with a platformDiskID");
-    };
+    let target = target.as_ref().ok_or(INCOMPLETE)?;
+    let name = target.platform_disk_id.as_ref().ok_or(INCOMPLETE)?;
     let device =
-        find_device(&name).ok_or("names none of the pool's dataDisks, so nothing is mounted")?;
-    let (label, path) = match kind.as_str() {
-        "etcd" => (kind, Some("/var/lib/etcd".into())),
-        "swap" => (kind, None),
-        _ => {
-            let path = mount_path.filter(|path| is_plain_path(path));
+        find_device(name).ok_or("names none of the pool's dataDisks, so nothing is mounted")?;
+    let (label, path) = match purpose {
+        DiskPurpose::Etcd => (purpose.to_string(), Some("/var/lib/etcd".into())),
+        DiskPurpose::Swap => (purpose.to_string(), None),
+        DiskPurpose::UserDefined => {
+            let path = target.mount_path.clone().filter(|path| is_plain_path(path));
             let path =
                 path.ok_or("needs a mountPath that is absolute, of letters, digits and -_.")?;
             (

@@ -6,7 +6,7 @@ use crate::{
     shared::{manifests::generated::ManifestFile, objects::cluster_config},
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Config, FeatureSet};
 use serde_json::{Value, json};
 
 manifest!(FeatureGate = "feature-gate", render(config: InstallConfig));
@@ -23,15 +23,15 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
 }
 
 pub(super) fn custom_feature_set(config: &Config) -> Option<Value> {
-    if config.feature_set.as_deref() != Some("CustomNoUpgrade") {
+    if config.feature_set != Some(FeatureSet::Custom) {
         return None;
     }
     let (mut enabled, mut disabled) = (Vec::new(), Vec::new());
-    for (name, is_on) in config.feature_gates() {
-        if is_on {
-            enabled.push(name);
+    for gate in &config.feature_gates {
+        if gate.is_on {
+            enabled.push(&gate.name);
         } else {
-            disabled.push(name);
+            disabled.push(&gate.name);
         }
     }
     let lists = json!({"enabled": unless_empty(enabled), "disabled": unless_empty(disabled)});

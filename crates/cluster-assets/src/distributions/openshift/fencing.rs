@@ -1,5 +1,5 @@
 use crate::{
-    foundation::{inputs::InstallConfig, settings::Settings},
+    foundation::inputs::InstallConfig,
     shared::{manifests::generated::ManifestFile, objects::secret},
 };
 use asset_graph::Result;
@@ -11,8 +11,7 @@ pub(super) const PREFIX: &str = "openshift/99_openshift-etcd_fencing-credentials
 manifest!(Fencing = "fencing-credentials", render(config: InstallConfig));
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
-    let settings = Settings::of(config)?;
-    let Some(fencing) = settings.fencing() else {
+    let Some(fencing) = config.fencing() else {
         return Ok(Vec::new());
     };
     let mut files = Vec::new();

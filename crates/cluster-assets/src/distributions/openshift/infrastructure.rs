@@ -1,12 +1,9 @@
 use super::{cloud_provider_config, names::api_url};
-use crate::{
-    foundation::settings::CpuPartitioning,
-    shared::{
-        manifests::generated::ManifestFile,
-        nodes::pools::{control_plane_replicas, worker_replicas},
-        objects::cluster_config,
-        platforms::{assets::CloudAsset, cloud::Cloud, registry::platform},
-    },
+use crate::shared::{
+    manifests::generated::ManifestFile,
+    nodes::pools::{control_plane_replicas, worker_replicas},
+    objects::cluster_config,
+    platforms::{assets::CloudAsset, cloud::Cloud, registry::platform},
 };
 use asset_graph::Result;
 use install_config::Config;
@@ -19,7 +16,7 @@ manifest!(Infrastructure = "infrastructure", render(cloud: CloudAsset));
 fn render(cloud: &Cloud) -> Result<Vec<ManifestFile>> {
     let config = &cloud.config;
     let platform = platform(config)?;
-    let (name, api_name) = (config.platform.name.as_str(), platform.info().api_name);
+    let (name, api_name) = (config.platform.name.name(), platform.info().api_name);
     let own = platform.openshift().infrastructure(cloud)?;
     let cloud_config = match platform.openshift().provider_config(cloud)? {
         Some(_) => json!({"name": cloud_provider_config::NAME, "key": "config"}),
@@ -31,7 +28,7 @@ fn render(cloud: &Cloud) -> Result<Vec<ManifestFile>> {
         "apiServerInternalURI": api_url(config, "api-int"),
         "apiServerURL": api_url(config, "api"),
         "controlPlaneTopology": control_plane_topology(config),
-        "cpuPartitioning": cloud.settings.cpu_partitioning_mode.unwrap_or(CpuPartitioning::None),
+        "cpuPartitioning": config.cpu_partitioning_mode,
         "etcdDiscoveryDomain": "",
         "infrastructureName": cloud.infra_id,
         "infrastructureTopology": infrastructure_topology(config),

@@ -1,5 +1,5 @@
 use crate::{
-    foundation::{inputs::InstallConfig, settings::Settings},
+    foundation::inputs::InstallConfig,
     shared::{
         manifests::generated::ManifestFile,
         nodes::pools::control_plane_replicas,
@@ -8,7 +8,7 @@ use crate::{
     },
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Config, PlatformName};
 use serde_json::{Value, json};
 
 manifest!(Ingress = "ingress", render(config: InstallConfig));
@@ -17,7 +17,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let platform = platform(config)?;
     // Without a load balancer, the routers must stay on the one node that DNS names, even when
     // workers are added.
-    let is_lone_node = config.platform.name == "none" && control_plane_replicas(config) == 1;
+    let is_lone_node = config.is_on(PlatformName::None) && control_plane_replicas(config) == 1;
     let placement = if is_lone_node {
         "ControlPlane"
     } else {
@@ -32,7 +32,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
         vec![ManifestFile::new("manifests/cluster-ingress-02-config.yml", ingress).required()];
 
     // The operator's own default is a public load balancer with no parameters.
-    let is_public = Settings::of(config)?.has_public_ingress();
+    let is_public = config.has_public_ingress();
     let parameters = platform.openshift().ingress_parameters();
     if !is_public || parameters.is_some() {
         files.push(default_controller(is_public, parameters));

@@ -1,5 +1,6 @@
 use crate::{
     foundation::{
+        declare::promised,
         inputs::{InstallConfig, OverridesInput},
         overrides::Overrides,
     },
@@ -12,8 +13,8 @@ use serde_json::json;
 manifest!(InstallRecord = "install-record", render(config: InstallConfig, overrides: OverridesInput));
 
 fn render(config: &Config, overrides: &Overrides) -> Result<Vec<ManifestFile>> {
-    let data =
-        json!({"invoker": overrides.invoker(), "version": format!("v{}", config.release.version)});
+    let release = promised(config.release.as_ref(), "OpenShift has a release")?;
+    let data = json!({"invoker": overrides.invoker(), "version": format!("v{}", release.version)});
     let record = config_map("openshift-config/openshift-install-manifests", data);
     Ok(vec![ManifestFile::new(
         "openshift/openshift-install-manifests.yaml",

@@ -9,7 +9,7 @@ use crate::{
     },
 };
 use asset_graph::{Error, Result};
-use install_config::{Config, Pool};
+use install_config::{Config, Pool, Switch};
 use serde_json::json;
 use user_data::{Node, ignition};
 
@@ -52,7 +52,7 @@ fn on_any_platform(config: &Config, pool: &Pool) -> Vec<MachineConfig> {
     let role = &pool.name;
     let mut configs = Vec::new();
     let mut members = config.pools().filter(|member| role_of(member) == role);
-    if members.any(|member| member.hyperthreading == "Disabled") {
+    if members.any(|member| member.hyperthreading == Some(Switch::Disabled)) {
         let spec = json!({"kernelArguments": ["nosmt", "smt-enabled=off"]});
         configs.push(MachineConfig::new(
             format!("{role}-disable-hyperthreading"),

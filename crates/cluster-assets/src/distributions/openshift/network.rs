@@ -1,5 +1,5 @@
 use crate::{
-    foundation::{inputs::InstallConfig, json::overlay, settings::Settings},
+    foundation::{inputs::InstallConfig, json::overlay},
     shared::{
         manifests::generated::ManifestFile,
         objects::{cluster_config, object},
@@ -22,7 +22,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let network = cluster_config("Network", overlay(networks(config), spec), json!({}));
     let mut files =
         vec![ManifestFile::new("manifests/cluster-network-02-config.yml", network).required()];
-    if config.networking.network_type == "OVNKubernetes"
+    if config.networking.network_type.as_deref() == Some("OVNKubernetes")
         && let Some(ovn) = ovn_settings(config)?
     {
         files.push(operator_config(config, ovn));
@@ -40,11 +40,8 @@ fn networks(config: &Config) -> Value {
 
 /// `None` where the operator's defaults will do.
 fn ovn_settings(config: &Config) -> Result<Option<Value>> {
-    let settings = Settings::of(config)?;
-    let mut ovn = platform(config)?
-        .openshift()
-        .ovn_settings(config, &settings);
-    if let Some(subnet) = settings.join_subnet() {
+    let mut ovn = platform(config)?.openshift().ovn_settings(config);
+    if let Some(subnet) = config.networking.join_subnet() {
         ovn.get_or_insert(json!({}))["ipv4"] = json!({"internalJoinSubnet": subnet});
     }
     Ok(ovn)

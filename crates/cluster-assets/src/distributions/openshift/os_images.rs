@@ -15,9 +15,8 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     if platform(config)?.openshift().has_own_boot_image(config) {
         files.push(keep_boot_images());
     }
-    if config.has_gate("OSStreams") && !config.release.is_okd {
-        let name = config.values["osImageStream"].as_str().unwrap_or("rhel-9");
-        let body = json!({"spec": {"defaultStream": name}});
+    if config.has_gate("OSStreams") && !config.is_okd() {
+        let body = json!({"spec": {"defaultStream": config.os_image_stream}});
         let stream = object(
             "machineconfiguration.openshift.io/v1alpha1",
             "OSImageStream",

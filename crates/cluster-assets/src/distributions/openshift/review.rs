@@ -59,7 +59,7 @@ fn flaws(machine_config: &Value) -> Vec<String> {
 pub(crate) fn issuer_without_key(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {
     let has_key = plan.dir.join(bound_key::PATH).exists()
         || outcome.identity().any(|(name, _)| name == bound_key::NAME);
-    if has_key || plan.lacks_secrets || plan.config.installed {
+    if has_key || plan.lacks_secrets || plan.config.is_installed() {
         return None;
     }
     let (path, _) = outcome

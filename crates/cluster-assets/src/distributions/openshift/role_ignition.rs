@@ -89,7 +89,9 @@ pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
     }
     // A node that bootstraps itself never asks for master.ign.
     let is_wanted = |pool: &&Pool| {
-        pool.name != "master" || plan.targets.contains(Target::UserData) || plan.config.installed
+        pool.name != "master"
+            || plan.targets.contains(Target::UserData)
+            || plan.config.is_installed()
     };
     roles(&plan.config)
         .filter(is_wanted)

@@ -30,11 +30,11 @@ asset!(LiveIso = "single-node-ignition", render(config: InstallConfig, node: Boo
 register!(BOOT_FILES, |plan: Plan| is_wanted(plan).then_some(LiveIso));
 
 pub(super) fn is_wanted(plan: &Plan) -> bool {
-    plan.targets.contains(Target::SingleNode) && !plan.config.installed
+    plan.targets.contains(Target::SingleNode) && !plan.config.is_installed()
 }
 
 fn disk(config: &Config) -> Option<&str> {
-    config.values["bootstrapInPlace"]["installationDisk"].as_str()
+    config.bootstrap_in_place.installation_disk.as_deref()
 }
 
 /// Whether the config is one for this target.

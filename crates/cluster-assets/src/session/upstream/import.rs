@@ -120,7 +120,7 @@ fn check_same_cluster(state: &State, session: &Session) -> Result<()> {
     let ours = session.plan().config();
     let refuse =
         |problem: &str, fix: &str| Err(Diagnostic::error(problem, fix).in_file(FILE_NAME).into());
-    if ours.installed {
+    if ours.is_installed() {
         return refuse(
             "has installed: true, which would leave bootstrap.ign unmanaged",
             "add that line after the import",
@@ -131,11 +131,14 @@ fn check_same_cluster(state: &State, session: &Session) -> Result<()> {
     context.allow_fips = true;
     let loaded = install_config::load(state.config(state.pull_secret())?.as_bytes(), &context);
     let theirs = loaded.config.ok_or(Error::Refused(loaded.errors))?;
+    let releases = theirs.release.as_ref().zip(ours.release.as_ref());
     let mut fields = Vec::new();
     for (field, value) in theirs.values.as_object().into_iter().flatten() {
         let is_same = match field.as_str() {
-            "release" => theirs.release.version == ours.release.version,
-            "releaseImage" => theirs.release.image == ours.release.image || ours.release.is_pinned,
+            "release" => releases.is_some_and(|(theirs, ours)| theirs.version == ours.version),
+            "releaseImage" => {
+                releases.is_some_and(|(theirs, ours)| theirs.image == ours.image || ours.is_pinned)
+            }
             _ => is_within(value, &ours.values[field]),
         };
         if !is_same {

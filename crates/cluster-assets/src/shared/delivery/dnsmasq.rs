@@ -3,7 +3,7 @@
 use super::machines::{Machine, NOTICE, Role, endpoint, machines, wants};
 use crate::foundation::{groups::USER_DATA, inputs::InstallConfig, plan::Plan};
 use asset_graph::{Files, Result, register};
-use install_config::{Config, Distribution};
+use install_config::{Config, Distribution, Output};
 use ipnet::IpNet;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,7 +11,7 @@ use std::{
 };
 
 asset!(Dnsmasq = "dnsmasq", render(config: InstallConfig) -> Files);
-register!(USER_DATA, |plan: Plan| wants(&plan.config, "dnsmasq")
+register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Dnsmasq)
     .then_some(Dnsmasq));
 
 fn render(config: &Config) -> Result<Files> {

@@ -6,7 +6,7 @@ use crate::{
     shared::nodes::pools::worker_replicas,
 };
 use asset_graph::{Files, Result, register};
-use install_config::{Config, Distribution};
+use install_config::{Config, Distribution, Output};
 use ipnet::IpNet;
 use std::net::SocketAddr;
 
@@ -29,7 +29,7 @@ const MACHINE_CONFIG: &str = "machine-config";
 const API_PORT: u16 = 6443;
 
 asset!(Haproxy = "haproxy", render(config: InstallConfig) -> Files);
-register!(USER_DATA, |plan: Plan| wants(&plan.config, "haproxy")
+register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Haproxy)
     .then_some(Haproxy));
 
 struct Service<'a> {

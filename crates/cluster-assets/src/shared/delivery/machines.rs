@@ -1,7 +1,7 @@
 //! The listed hosts, each with its place in the cluster.
 
 use crate::shared::nodes::machine::{links, links_of};
-use install_config::{Config, Distribution, Host, NodeSettings, Os, Pool};
+use install_config::{Config, Distribution, Host, NodeSettings, Output, Pool};
 use ipnet::IpNet;
 use std::sync::LazyLock;
 use user_data::links::Links;
@@ -37,7 +37,10 @@ pub(super) struct Machine<'a> {
 
 /// Once the cluster is installed, the bootstrap host is not among them.
 pub(super) fn machines(config: &Config) -> impl Iterator<Item = Machine<'_>> {
-    let bootstrap = config.bootstrap_host.iter().filter(|_| !config.installed);
+    let bootstrap = config
+        .bootstrap_host
+        .iter()
+        .filter(|_| !config.is_installed());
     let pools = (config
         .control_plane
         .iter()
@@ -81,7 +84,7 @@ impl<'a> Machine<'a> {
     /// A name with a dot is whole already.
     pub(super) fn full_name(&self, config: &Config) -> String {
         let name = &self.host.name;
-        if name.contains('.') || config.base_domain.is_empty() {
+        if name.contains('.') || config.base_domain.is_none() {
             name.clone()
         } else {
             format!("{name}.{}", config.cluster_domain())
@@ -90,15 +93,9 @@ impl<'a> Machine<'a> {
 
     pub(super) fn os_name(&self, config: &Config) -> &'static str {
         match self.node().os {
-            Some(Os::Flatcar) => "flatcar",
-            Some(Os::FedoraCoreos) => "fedora-coreos",
-            Some(Os::Ubuntu) => "ubuntu",
-            Some(Os::Debian) => "debian",
-            Some(Os::Windows) => "windows",
-            Some(Os::Al2023) => "al2023",
-            Some(Os::Bottlerocket) => "bottlerocket",
-            _ if config.release.is_okd => "scos",
-            _ => "rhcos",
+            Some(os) => os.name(),
+            None if config.is_okd() => "scos",
+            None => "rhcos",
         }
     }
 }
@@ -108,8 +105,8 @@ pub(super) fn host_of(path: &str) -> Option<&str> {
     Some(path.strip_prefix("hosts/")?.rsplit_once('.')?.0)
 }
 
-pub(super) fn wants(config: &Config, output: &str) -> bool {
-    config.outputs.iter().any(|own| own == output)
+pub(super) fn wants(config: &Config, output: Output) -> bool {
+    config.outputs.contains(&output)
 }
 
 /// The name or address of a kubeadm cluster's API, and its port.
@@ -117,6 +114,7 @@ pub(super) fn endpoint(config: &Config) -> (&str, &str) {
     config
         .kubernetes
         .endpoint
-        .rsplit_once(':')
+        .as_ref()
+        .and_then(|endpoint| endpoint.rsplit_once(':'))
         .unwrap_or(("", "6443"))
 }

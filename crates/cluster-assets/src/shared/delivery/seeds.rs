@@ -10,13 +10,13 @@ use crate::foundation::{
 };
 use asset_graph::{Error, Files, Group, Result, register};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use install_config::{Config, Os};
+use install_config::{Config, Os, Output};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use url::Url;
 use user_data::{iso, links::Links};
 
-const OUTPUTS: [&str; 3] = ["nocloud", "guestinfo", "kernel-arguments"];
+const OUTPUTS: [Output; 3] = [Output::NoCloud, Output::GuestInfo, Output::KernelArguments];
 
 asset!(Seeds = "delivery", render(
     config: InstallConfig,
@@ -24,7 +24,7 @@ asset!(Seeds = "delivery", render(
 ) -> Files);
 register!(USER_DATA, |plan: Plan| OUTPUTS
     .iter()
-    .any(|output| wants(&plan.config, output))
+    .any(|output| wants(&plan.config, *output))
     .then_some(Seeds));
 
 fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
@@ -47,14 +47,14 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
             machine,
             path,
         };
-        if wants(config, "nocloud") {
+        if wants(config, Output::NoCloud) {
             outputs = outputs.with_secret_if(
                 files.is_secret(path),
                 format!("delivery/{name}.iso"),
                 seed.image()?,
             );
         }
-        if wants(config, "guestinfo") {
+        if wants(config, Output::GuestInfo) {
             let text = format!("{:#}\n", seed.guestinfo()?);
             outputs = outputs.with_secret_if(
                 files.is_secret(path),
@@ -62,7 +62,7 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
                 text,
             );
         }
-        if wants(config, "kernel-arguments") && seed.machine.node().os != Some(Os::Windows) {
+        if wants(config, Output::KernelArguments) && seed.machine.node().os != Some(Os::Windows) {
             let has_login = config
                 .pointer_url
                 .as_ref()

@@ -6,7 +6,7 @@ use super::{notation::Notation, split::is_list};
 use crate::foundation::{inputs::InstallConfig, json::items_mut, plan::Plan};
 use asset_graph::{Asset, Diagnostic, Error, Files, Result, Values};
 use change::{Failure, Lists};
-use install_config::Patch;
+use install_config::{Patch, PatchAction};
 use serde::Deserialize;
 use serde_json::Value;
 use yaml::Size;
@@ -103,9 +103,9 @@ impl Patched {
             patched.apply(patch).map_err(fault)?;
             if is_needed && (patched.vital_kinds() != vital || patched.is_left_out()) {
                 return Err(fault((
-                    change_field(patch),
+                    patch.action.field(),
                     "the cluster cannot start without it".into(),
-                    if patch.delete {
+                    if patch.deletes() {
                         "narrow the target"
                     } else {
                         "leave its kind as it is"
@@ -125,7 +125,7 @@ impl Patched {
         let is_mixed = objects
             .iter()
             .any(|object| object["kind"] != objects[0]["kind"]);
-        if is_mixed && !patch.delete && patch.kind.is_none() && patch.name.is_none() {
+        if is_mixed && !patch.deletes() && patch.kind.is_none() && patch.name.is_none() {
             return Err((
                 "target",
                 "it holds objects of several kinds".into(),
@@ -134,13 +134,13 @@ impl Patched {
         }
         objects.retain(|object| selects(patch, object));
         for object in objects {
-            if patch.delete {
+            if patch.deletes() {
                 *object = Value::Null;
             } else {
                 change_object(object, patch, self.lists, &mut self.copied)?;
             }
         }
-        if patch.delete {
+        if patch.deletes() {
             self.documents.iter_mut().for_each(drop_deleted_items);
         }
         Ok(())
@@ -192,11 +192,15 @@ fn objects_in<'a>(documents: &'a mut [Value], patch: &Patch) -> Vec<&'a mut Valu
 
 /// Whether a patch names a list's `items`, or deletes it by its kind.
 fn is_for_whole_list(patch: &Patch, list: &Value) -> bool {
-    let mut operations = patch.json_patch.as_array().into_iter().flatten();
     let is_in_items = |path: &str| path.split('/').nth(1) == Some("items");
-    patch.merge.get("items").is_some()
-        || operations.any(|operation| operation["path"].as_str().is_some_and(is_in_items))
-        || patch.delete && patch.kind.as_deref() == list["kind"].as_str()
+    match &patch.action {
+        PatchAction::Merge(fields) => fields.get("items").is_some(),
+        PatchAction::JsonPatch(operations) => {
+            let mut operations = operations.as_array().into_iter().flatten();
+            operations.any(|operation| operation["path"].as_str().is_some_and(is_in_items))
+        }
+        PatchAction::Delete => patch.kind.as_deref() == list["kind"].as_str(),
+    }
 }
 
 /// Removes the deleted items of a `List`, and the list itself with its last item.
@@ -218,13 +222,17 @@ fn change_object(
     lists: Lists,
     copied: &mut Size,
 ) -> std::result::Result<(), Fault> {
-    let field = change_field(patch);
+    let field = patch.action.field();
     let had_name = !object["metadata"]["name"].is_null();
-    if !patch.merge.is_null() {
-        change::merge(object, &patch.merge, lists);
+    let mut operations = Vec::new();
+    match &patch.action {
+        PatchAction::Merge(fields) => change::merge(object, fields, lists),
+        PatchAction::JsonPatch(list) => {
+            operations = json_patch::Patch::deserialize(list).unwrap_or_default().0
+        }
+        PatchAction::Delete => {}
     }
-    let operations = json_patch::Patch::deserialize(&patch.json_patch).unwrap_or_default();
-    for (number, operation) in (1..).zip(operations.0) {
+    for (number, operation) in (1..).zip(operations) {
         let place = format!("operation {number} fails at {}", operation.path());
         change::operate(object, operation, copied).map_err(|failure| match failure {
             Failure::Mismatch(kind) => (
@@ -254,17 +262,6 @@ fn change_object(
 
 /// The field of the patch, the problem and the fix.
 type Fault = (&'static str, String, &'static str);
-
-/// The one of a patch's fields that says what it does.
-pub(crate) fn change_field(patch: &Patch) -> &'static str {
-    if patch.delete {
-        "delete"
-    } else if patch.merge.is_null() {
-        "jsonPatch"
-    } else {
-        "merge"
-    }
-}
 
 pub(crate) fn targets(patch: &Patch, path: &str) -> bool {
     glob::Pattern::new(&patch.target).is_ok_and(|pattern| pattern.matches(path))

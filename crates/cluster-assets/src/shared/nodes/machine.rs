@@ -91,13 +91,13 @@ pub(crate) fn add_files<'a>(
                 Diagnostic::error(problem, "choose another path, such as a drop-in beside it");
             return Err(fault.in_field(field.below("files")).into());
         }
-        node.file(&file.path, file.permissions(), file.bytes());
+        node.file(&file.path, file.mode, file.content.as_slice());
     }
     Ok(())
 }
 
 pub(crate) fn is_secret(file: &NodeFile) -> bool {
-    file.is_confidential || is_secret_on_node(file.permissions(), file.bytes())
+    file.is_confidential || is_secret_on_node(file.mode, &file.content)
 }
 
 /// Whether a file on a machine may be secret: others may not read it, or it has a key, a Secret or a password.

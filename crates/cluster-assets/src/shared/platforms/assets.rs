@@ -12,7 +12,6 @@ use crate::foundation::{
     identity::InfraId,
     inputs::{InstallConfig, Preloaded, Untracked},
     plan::Plan,
-    settings::Settings,
 };
 use asset_graph::{Asset, Diagnostic, Kind, Result};
 use install_config::Config;
@@ -51,8 +50,8 @@ impl Asset for Facts {
 
 impl Facts {
     fn read(&self, config: &Config) -> Result<Record> {
-        let wanted = platform(config)?.facts(config, &Settings::of(config)?)?;
-        Record::of(&self.0.look_up(&config.platform.name, &wanted)?)
+        let wanted = platform(config)?.facts(config)?;
+        Record::of(&self.0.look_up(config.platform.name.name(), &wanted)?)
     }
 }
 
@@ -100,9 +99,8 @@ fn read_credentials(
     facts: &Record,
     environment: &Untracked<Environment>,
 ) -> Result<Record> {
-    let settings = &Settings::of(config)?;
     platform(config)?.credentials(&Search {
-        settings,
+        config,
         facts,
         environment: &environment.0,
     })
@@ -145,7 +143,6 @@ fn gather(
 ) -> Result<Cloud> {
     Ok(Cloud {
         config: config.clone(),
-        settings: Settings::of(config)?,
         infra_id: infra_id.into(),
         facts: facts.clone(),
         account: account.cloned().unwrap_or_default(),

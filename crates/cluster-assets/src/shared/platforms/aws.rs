@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     foundation::{
+        declare::promised,
         json::{unless_empty, without_nulls},
-        settings::Settings,
     },
     shared::manifests::generated::ManifestFile,
 };
@@ -95,20 +95,20 @@ impl Platform for Aws {
         }
     }
 
-    fn facts(&self, config: &Config, settings: &Settings) -> Result<Vec<Fact>> {
-        if !self.own_dns.needs_public_zone(settings) {
+    fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
+        if !self.own_dns.needs_public_zone(config) {
             return Ok(self.own_dns.facts());
         }
         let command = format!(
             "aws route53 list-hosted-zones-by-name --dns-name {} \
              --query 'HostedZones[?!Config.PrivateZone].Id'",
-            config.base_domain
+            promised(config.base_domain.as_ref(), "OpenShift has a base domain")?
         );
         Ok(vec![Fact::required("publicZoneID", Shape::Text, command)])
     }
 
     fn credentials(&self, search: &Search) -> Result<Record> {
-        if !search.settings.ships_credentials() {
+        if !search.config.ships_credentials() {
             return Ok(Record::default());
         }
         Record::of(&access_key::find(search.environment)?)
@@ -141,7 +141,7 @@ impl OpenShift for Aws {
                 "region": self.region,
                 "resourceTags": self.propagate_user_tags.then(|| key_value_list(&self.user_tags)),
                 "serviceEndpoints": unless_empty(sorted),
-                "ipFamily": cloud.config.release.has(Change::IpFamily).then_some("IPv4"),
+                "ipFamily": cloud.config.release_has(Change::IpFamily).then_some("IPv4"),
                 "cloudLoadBalancerConfig": self.own_dns.load_balancer_config(&cloud.facts),
             }),
         })
@@ -201,9 +201,12 @@ impl OpenShift for Aws {
         Some(json!({"type": "AWS", "aws": aws}))
     }
 
-    fn ovn_settings(&self, config: &Config, settings: &Settings) -> Option<Value> {
+    fn ovn_settings(&self, config: &Config) -> Option<Value> {
         let has_edge = config.compute.iter().any(|pool| pool.name == "edge");
-        let mtu = settings.mtu().or(has_edge.then_some(EDGE_MTU))?;
+        let mtu = config
+            .networking
+            .cluster_network_mtu
+            .or(has_edge.then_some(EDGE_MTU))?;
         Some(json!({"mtu": mtu}))
     }
 

@@ -13,7 +13,7 @@ use super::{
     own_dns::OwnDns,
 };
 use crate::{
-    foundation::{declare::promised, json::without_nulls, settings::Settings},
+    foundation::{declare::promised, json::without_nulls},
     shared::{manifests::generated::ManifestFile, objects::opaque_secret},
 };
 use asset_graph::{Diagnostic, Result};
@@ -103,10 +103,10 @@ impl Platform for Azure {
         }
     }
 
-    fn facts(&self, _: &Config, settings: &Settings) -> Result<Vec<Fact>> {
+    fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
         let mut facts = self.own_dns.facts();
         facts.extend(["subscriptionID", "tenantID"].map(|key| Fact::optional(key, Shape::Text)));
-        if self.is_stack() && settings.is_openshift() {
+        if self.is_stack() && config.is_openshift() {
             let command = format!(
                 "az rest --skip-authorization-header --url '{}/metadata/endpoints?api-version=1.0'",
                 self.stack_endpoint()?.trim_end_matches('/')
@@ -150,7 +150,7 @@ impl OpenShift for Azure {
             "networkResourceGroupName": self.network_resource_group(cloud),
             "armEndpoint": self.arm_endpoint,
             "resourceTags": key_value_list(&self.user_tags),
-            "ipFamily": cloud.config.release.has(Change::IpFamily).then_some("IPv4"),
+            "ipFamily": cloud.config.release_has(Change::IpFamily).then_some("IPv4"),
             "cloudLoadBalancerConfig": self.own_dns.load_balancer_config(&cloud.facts),
         });
         Ok(Infrastructure {
@@ -173,18 +173,22 @@ impl OpenShift for Azure {
         }
         let mut spec = json!({});
         let account: Account = cloud.account.read()?;
-        if cloud.settings.has_public_ingress() {
+        let base_domain = promised(
+            cloud.config.base_domain.as_ref(),
+            "OpenShift has a base domain",
+        )?;
+        if cloud.config.has_public_ingress() {
             let group = self.base_domain_resource_group_name.as_ref();
             let group = promised(group, "a public zone has a resource group")?;
-            spec["publicZone"] = zone(&account, group, "dnszones", &cloud.config.base_domain);
+            spec["publicZone"] = zone(&account, group, "dnszones", base_domain);
         }
         if !self.is_stack() {
             let (group, name) = (self.resource_group(cloud), cloud.config.cluster_domain());
             spec["privateZone"] = zone(&account, &group, "privateDnsZones", &name);
-        } else if cloud.config.release.has(Change::StackPrivateZone)
+        } else if cloud.config.release_has(Change::StackPrivateZone)
             && let Some(group) = &self.base_domain_resource_group_name
         {
-            spec["privateZone"] = zone(&account, group, "dnszones", &cloud.config.base_domain);
+            spec["privateZone"] = zone(&account, group, "dnszones", base_domain);
         }
         Ok(spec)
     }
@@ -236,7 +240,7 @@ impl OpenShift for Azure {
     }
 
     fn has_own_boot_image(&self, config: &Config) -> bool {
-        config.release.has(Change::MoreBootImageUpdates)
+        config.release_has(Change::MoreBootImageUpdates)
             && any_sets(config, &config.compute, "osImage")
     }
 
@@ -357,7 +361,7 @@ fn gets_identity(machines: Option<&Machines>, cloud: &Cloud) -> bool {
     let Some(identity) = machines.and_then(|machines| machines.identity.as_ref()) else {
         return true;
     };
-    let has_own = cloud.settings.is_openshift() && !identity.user_assigned_identities.is_empty();
+    let has_own = cloud.config.is_openshift() && !identity.user_assigned_identities.is_empty();
     identity.r#type != Some(IdentityType::None) && !has_own
 }
 

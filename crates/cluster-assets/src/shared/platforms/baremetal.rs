@@ -8,7 +8,7 @@ use crate::{
     shared::{manifests::generated::ManifestFile, objects::config_map},
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Capability, Config};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 use std::net::IpAddr;
@@ -80,7 +80,7 @@ impl OpenShift for Baremetal {
     }
 
     fn user_data_suffix(&self, config: &Config, role: &str) -> &'static str {
-        if role != "worker" || config.has_capability("MachineAPI") {
+        if role != "worker" || config.has_capability(Capability::MachineApi) {
             "-managed"
         } else {
             ""

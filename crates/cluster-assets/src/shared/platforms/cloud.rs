@@ -1,6 +1,6 @@
 //! What a platform's methods are given.
 
-use crate::foundation::{environment::Environment, settings::Settings};
+use crate::foundation::environment::Environment;
 use asset_graph::{Error, Result};
 use install_config::Config;
 use serde::{Serialize, de::DeserializeOwned};
@@ -26,7 +26,6 @@ impl Record {
 #[derive(Hash)]
 pub(crate) struct Cloud {
     pub(crate) config: Arc<Config>,
-    pub(crate) settings: Settings,
     pub(crate) infra_id: String,
     /// Those that the platform asked for.
     pub(super) facts: Record,
@@ -46,7 +45,7 @@ impl Cloud {
 
 /// What a platform needs to find its credentials.
 pub(crate) struct Search<'a> {
-    pub(super) settings: &'a Settings,
+    pub(super) config: &'a Config,
     pub(super) facts: &'a Record,
     pub(super) environment: &'a Environment,
 }

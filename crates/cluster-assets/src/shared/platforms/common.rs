@@ -22,7 +22,7 @@ sections! {
 /// A pool's own settings for its machines.
 pub(super) fn pool_section<T: DeserializeOwned>(config: &Config, pool: &Pool) -> Result<Option<T>> {
     pool.platform
-        .get(&config.platform.name)
+        .get(config.platform.name.name())
         .map(read_section)
         .transpose()
 }
@@ -47,8 +47,8 @@ pub(super) fn csi_driver(name: &str, driver_config: Value) -> ManifestFile {
 /// Whether the platform's defaults, or any of the pools, set this field for their machines.
 pub(super) fn any_sets(config: &Config, pools: &[Pool], field: &str) -> bool {
     let is_set = |section: &Value| !section[field].is_null();
-    is_set(&config.platform.section["defaultMachinePlatform"])
+    is_set(config.platform.machine_defaults())
         || pools
             .iter()
-            .any(|pool| is_set(&pool.platform[&config.platform.name]))
+            .any(|pool| is_set(&pool.platform[config.platform.name.name()]))
 }

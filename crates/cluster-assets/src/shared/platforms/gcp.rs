@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     foundation::{
+        declare::promised,
         json::{unless_empty, without_nulls},
-        settings::Settings,
     },
     shared::{manifests::generated::ManifestFile, objects::config_map},
 };
@@ -89,21 +89,21 @@ impl Platform for Gcp {
         }
     }
 
-    fn facts(&self, config: &Config, settings: &Settings) -> Result<Vec<Fact>> {
-        if !self.own_dns.needs_public_zone(settings) {
+    fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
+        if !self.own_dns.needs_public_zone(config) {
             return Ok(self.own_dns.facts());
         }
         let command = format!(
             "gcloud dns managed-zones list --project {} \
              --filter 'dnsName={}. AND visibility=public' --format 'value(name)'",
             self.project,
-            config.base_domain.trim_end_matches('.')
+            promised(config.trimmed_base_domain(), "OpenShift has a base domain")?
         );
         Ok(vec![Fact::required("publicZone", Shape::Text, command)])
     }
 
     fn credentials(&self, search: &Search) -> Result<Record> {
-        if !search.settings.ships_credentials() {
+        if !search.config.ships_credentials() {
             return Ok(Record::default());
         }
         Record::of(&service_account::find(search.environment)?)
@@ -180,16 +180,15 @@ impl OpenShift for Gcp {
     }
 
     fn metadata(&self, cloud: &Cloud, _: &str) -> Result<Option<Value>> {
-        let release = &cloud.config.release;
         let domain = format!("{}.", cloud.config.cluster_domain());
         Ok(Some(without_nulls(json!({
             "region": self.region,
             "projectID": self.project,
             "networkProjectID": self.network_project,
             "privateZoneDomain": self.network_project.is_some().then_some(domain),
-            "privateZoneProjectID": release.has(Change::GcpZonePaths).then(|| self.private_zone_project()),
+            "privateZoneProjectID": cloud.config.release_has(Change::GcpZonePaths).then(|| self.private_zone_project()),
             "endpoint": self.endpoint,
-            "firewallRulesManagement": release.has(Change::GcpFirewallSetting).then_some(self.firewall_rules_management),
+            "firewallRulesManagement": cloud.config.release_has(Change::GcpFirewallSetting).then_some(self.firewall_rules_management),
         }))))
     }
 
@@ -265,13 +264,13 @@ impl Gcp {
             &cloud.name_or(self.compute_subnet.as_ref(), "-worker-subnet"),
         );
         ini.set_if_any("network-project-id", self.network_project.as_ref());
-        if cloud.settings.is_openshift() {
+        if cloud.config.is_openshift() {
             let firewall = match self.firewall_rules_management {
                 Firewall::Managed => "Enabled",
                 Firewall::Unmanaged => "Disabled",
             };
             ini.set("external-instance-groups-prefix", infra_id);
-            if cloud.config.release.has(Change::GcpFirewallSetting) {
+            if cloud.config.release_has(Change::GcpFirewallSetting) {
                 ini.set("firewall-rules-management", firewall);
             }
         } else {
@@ -282,7 +281,7 @@ impl Gcp {
 }
 
 fn zone(cloud: &Cloud, project: &str, name: &str) -> Value {
-    if !cloud.config.release.has(Change::GcpZonePaths) {
+    if !cloud.config.release_has(Change::GcpZonePaths) {
         return json!({"id": name});
     }
     json!({"id": format!("projects/{project}/managedZones/{name}")})

@@ -8,11 +8,9 @@ use super::{
     gcfg::Ini,
     interface::ManagerObjects,
 };
-use crate::{
-    foundation::settings::Settings,
-    shared::objects::{config_map, opaque_secret},
-};
+use crate::shared::objects::{config_map, opaque_secret};
 use asset_graph::Result;
+use install_config::Config;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -36,12 +34,12 @@ struct ApiKey<'a> {
     ibmcloud_api_key: &'a str,
 }
 
-pub(super) fn facts(settings: &Settings) -> Vec<Fact> {
+pub(super) fn facts(config: &Config) -> Vec<Fact> {
     let mut wanted = vec![("accountID", "ibmcloud account show")];
-    if settings.is_openshift() && settings.has_public_ingress() {
+    if config.is_openshift() && config.has_public_ingress() {
         wanted.push(("cisInstanceCRN", "ibmcloud cis instances --output json"));
         wanted.push(("dnsZoneID", "ibmcloud cis domains"));
-    } else if settings.is_openshift() {
+    } else if config.is_openshift() {
         wanted.push(("dnsInstanceCRN", "ibmcloud dns instances --output json"));
         wanted.push(("dnsZoneID", "ibmcloud dns zones"));
     }
@@ -53,11 +51,11 @@ pub(super) fn facts(settings: &Settings) -> Vec<Fact> {
 
 pub(super) fn credentials(search: &Search) -> Result<Record> {
     let Search {
-        settings,
+        config,
         environment,
         ..
     } = search;
-    if settings.is_openshift() && !settings.ships_credentials() {
+    if config.is_openshift() && !config.ships_credentials() {
         return Ok(Record::default());
     }
     if let Some(key) = environment
@@ -70,7 +68,7 @@ pub(super) fn credentials(search: &Search) -> Result<Record> {
     }
     let mut fix = String::from("set IC_API_KEY or IBMCLOUD_API_KEY; ");
     fix += "`ibmcloud iam api-key-create` makes one.";
-    if settings.is_openshift() {
+    if config.is_openshift() {
         fix += " Or set credentialsMode: Manual, as OpenShift expects here.";
     }
     Err(missing("IBM Cloud API key", fix))
@@ -78,7 +76,7 @@ pub(super) fn credentials(search: &Search) -> Result<Record> {
 
 pub(super) fn dns(cloud: &Cloud) -> Result<Value> {
     let zone = json!({"id": cloud.facts.read::<Facts>()?.dns_zone_id});
-    let public_zone = cloud.settings.has_public_ingress().then_some(&zone);
+    let public_zone = cloud.config.has_public_ingress().then_some(&zone);
     Ok(json!({"publicZone": public_zone, "privateZone": zone}))
 }
 
@@ -101,7 +99,7 @@ pub(super) struct Vpc<'a> {
 /// Ends in the section `provider`, for the platform to add to.
 pub(super) fn provider_ini(cloud: &Cloud, vpc: &Vpc) -> Result<Ini> {
     let account = cloud.facts.read::<Facts>()?.account_id;
-    let key_folder = if cloud.settings.is_openshift() {
+    let key_folder = if cloud.config.is_openshift() {
         "/etc/vpc"
     } else {
         "/etc/ibm-secret"

@@ -9,7 +9,6 @@ use crate::{
     foundation::{
         declare::promised,
         json::{unless_empty, without_nulls},
-        settings::Settings,
     },
     shared::manifests::generated::ManifestFile,
 };
@@ -63,9 +62,9 @@ impl Platform for IbmCloud {
         }
     }
 
-    fn facts(&self, config: &Config, settings: &Settings) -> Result<Vec<Fact>> {
-        let mut facts = ibm::facts(settings);
-        if settings.is_openshift() && self.vpc_name.is_some() {
+    fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
+        let mut facts = ibm::facts(config);
+        if config.is_openshift() && self.vpc_name.is_some() {
             facts.push(Fact::optional("subnets", Shape::Map));
         }
         for (_, pool) in roles(config) {

@@ -5,10 +5,7 @@ use super::{
     cloud::{Cloud, Record, Search},
     facts::Fact,
 };
-use crate::{
-    foundation::settings::Settings,
-    shared::{manifests::generated::ManifestFile, objects::MachineConfig},
-};
+use crate::shared::{manifests::generated::ManifestFile, objects::MachineConfig};
 use asset_graph::{Diagnostic, Result};
 use install_config::{Config, Pool};
 use serde_json::{Value, json};
@@ -55,7 +52,7 @@ pub(crate) trait Platform {
     fn info(&self) -> Info;
 
     /// What this config needs from `platform-facts.yaml`.
-    fn facts(&self, _config: &Config, _settings: &Settings) -> Result<Vec<Fact>> {
+    fn facts(&self, _config: &Config) -> Result<Vec<Fact>> {
         Ok(Vec::new())
     }
 
@@ -115,7 +112,7 @@ pub(crate) trait OpenShift {
         None
     }
 
-    fn ovn_settings(&self, _config: &Config, _settings: &Settings) -> Option<Value> {
+    fn ovn_settings(&self, _config: &Config) -> Option<Value> {
         None
     }
 

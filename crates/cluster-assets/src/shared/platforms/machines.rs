@@ -30,7 +30,7 @@ use crate::{
     },
 };
 use asset_graph::{Diagnostic, Result, register};
-use install_config::{Config, Lint, Pin};
+use install_config::{Config, Lint, Pin, PlatformName};
 use serde_json::Value;
 use site::{Known, Machines, Place, Set, Site, pools};
 use std::collections::BTreeSet;
@@ -41,16 +41,19 @@ const MOST_MACHINES: u32 = 99;
 pub(crate) const NAMED_BY_NUMBER: &str = "named-by-number";
 
 fn machines_of(config: &Config) -> Option<&'static dyn Machines> {
-    Some(match config.platform.name.as_str() {
-        "aws" => &aws::Aws,
-        "azure" => &azure::Azure,
-        "gcp" => &gcp::Gcp,
-        "ibmcloud" => &ibmcloud::IbmCloud,
-        "nutanix" => &nutanix::Nutanix,
-        "openstack" => &openstack::OpenStack,
-        "powervs" => &powervs::PowerVs,
-        "vsphere" => &vsphere::VSphere,
-        _ => return None,
+    Some(match config.platform.name {
+        PlatformName::Aws => &aws::Aws,
+        PlatformName::Azure => &azure::Azure,
+        PlatformName::Gcp => &gcp::Gcp,
+        PlatformName::IbmCloud => &ibmcloud::IbmCloud,
+        PlatformName::Nutanix => &nutanix::Nutanix,
+        PlatformName::OpenStack => &openstack::OpenStack,
+        PlatformName::PowerVs => &powervs::PowerVs,
+        PlatformName::VSphere => &vsphere::VSphere,
+        PlatformName::Baremetal
+        | PlatformName::External
+        | PlatformName::None
+        | PlatformName::Ovirt => return None,
     })
 }
 
@@ -83,7 +86,7 @@ fn look_up(plan: &Plan) -> Result<Known> {
     for pool in pools(config) {
         wanted.extend(machines.facts(config, &pool));
     }
-    let facts = FactsFile::of(plan).look_up(&config.platform.name, &wanted)?;
+    let facts = FactsFile::of(plan).look_up(config.platform.name.name(), &wanted)?;
     let mut stream = None;
     if machines.boots_from_stream() {
         stream = stream::known(Pin::read(&plan.dir)?.as_ref(), &plan.environment)?;

@@ -30,7 +30,7 @@ impl Balancing {
         let more = json!({
             "apiServerInternalIP": platform.api_vips.first(),
             "ingressIP": platform.ingress_vips.first(),
-            "dnsRecordsType": config.release.has(Change::DnsRecordsType).then_some(records),
+            "dnsRecordsType": config.release_has(Change::DnsRecordsType).then_some(records),
             "loadBalancer": self.load_balancer,
         });
         overlay(addresses(config), more)

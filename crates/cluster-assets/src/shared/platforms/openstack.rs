@@ -9,10 +9,7 @@ use super::{
     on_premises::{self, Balancing, machine_networks},
 };
 use crate::{
-    foundation::{
-        json::{to_yaml, without_nulls},
-        settings::Settings,
-    },
+    foundation::json::{to_yaml, without_nulls},
     shared::objects::opaque_secret,
 };
 use asset_graph::Result;
@@ -68,7 +65,7 @@ impl Platform for OpenStack {
         }
     }
 
-    fn facts(&self, _: &Config, _: &Settings) -> Result<Vec<Fact>> {
+    fn facts(&self, _: &Config) -> Result<Vec<Fact>> {
         let Some(network) = &self.external_network else {
             return Ok(Vec::new());
         };
@@ -242,7 +239,7 @@ fn add_region_and_ca(ini: &mut Ini, account: &Account, ca_path: &str) {
 }
 
 fn is_powervc(cloud: &Cloud) -> bool {
-    cloud.config.values["platform"]["powervc"].is_object()
+    cloud.config.platform.is_powervc
 }
 
 fn add_load_balancer(ini: &mut Ini, cloud: &Cloud) -> Result<()> {

@@ -4,15 +4,18 @@ use super::{
     cloud::Record,
     facts::{Fact, Shape},
 };
-use crate::foundation::settings::{Settings, Switch};
 use asset_graph::Diagnostic;
-use install_config::Lint;
+use install_config::{Config, Lint};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::net::IpAddr;
 
 const PUBLIC: &str = "apiLoadBalancerIPs";
 const INTERNAL: &str = "apiIntLoadBalancerIPs";
+
+choices! {
+    enum Switch { Enabled, Disabled }
+}
 
 sections! {
     pub(super) struct OwnDns {
@@ -35,8 +38,8 @@ impl OwnDns {
         self.user_provisioned_dns == Some(Switch::Enabled)
     }
 
-    pub(super) fn needs_public_zone(&self, settings: &Settings) -> bool {
-        settings.is_openshift() && settings.has_public_ingress() && !self.is_on()
+    pub(super) fn needs_public_zone(&self, config: &Config) -> bool {
+        config.is_openshift() && config.has_public_ingress() && !self.is_on()
     }
 
     /// They are optional, since the load balancers are often made after the manifests.

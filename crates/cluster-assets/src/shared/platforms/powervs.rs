@@ -6,10 +6,7 @@ use super::{
     interface::{ControllerManager, Info, Infrastructure, ManagerObjects, OpenShift, Platform},
 };
 use crate::{
-    foundation::{
-        json::{unless_empty, without_nulls},
-        settings::Settings,
-    },
+    foundation::json::{unless_empty, without_nulls},
     shared::objects::MachineConfig,
 };
 use asset_graph::Result;
@@ -75,8 +72,8 @@ impl Platform for PowerVs {
         Info::named("PowerVS")
     }
 
-    fn facts(&self, _: &Config, settings: &Settings) -> Result<Vec<Fact>> {
-        let mut facts = ibm::facts(settings);
+    fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
+        let mut facts = ibm::facts(config);
         if let Some(vpc) = &self.vpc_name
             && self.vpc_subnets.is_empty()
         {
@@ -124,7 +121,7 @@ impl OpenShift for PowerVs {
         ibm::dns(cloud)
     }
 
-    fn ovn_settings(&self, _: &Config, _: &Settings) -> Option<Value> {
+    fn ovn_settings(&self, _: &Config) -> Option<Value> {
         Some(json!({"gatewayConfig": {"routingViaHost": true, "ipv4": {}, "ipv6": {}}}))
     }
 

@@ -33,7 +33,7 @@ macro_rules! platform {
 pub(crate) fn platform(config: &Config) -> Result<Box<dyn Platform>> {
     match config.distribution {
         Distribution::Openshift | Distribution::Kubernetes => {
-            (find(&config.platform.name)?.read)(&config.platform.section)
+            (find(config.platform.name.name())?.read)(&config.platform.section)
         }
         _ => (find("none")?.read)(&json!({})),
     }

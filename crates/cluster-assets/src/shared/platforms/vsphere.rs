@@ -11,7 +11,7 @@ use crate::{
     shared::objects::{config_map, opaque_secret},
 };
 use asset_graph::Result;
-use install_config::{Change, Config, Pool};
+use install_config::{Change, Config, Pool, Release};
 use ipnet::IpNet;
 use section::{FailureDomain, VSphere};
 use serde_json::{Value, json};
@@ -83,9 +83,13 @@ impl OpenShift for VSphere {
     }
 
     fn provider_config(&self, cloud: &Cloud) -> Result<Option<Value>> {
-        let mut gates = cloud.config.feature_gates();
-        let is_ini = cloud.config.release.is_too_old()
-            && gates.any(|gate| gate == ("VSphereMultiVCenters", false));
+        let mut gates = cloud.config.feature_gates.iter();
+        let is_ini = cloud
+            .config
+            .release
+            .as_ref()
+            .is_some_and(Release::is_too_old)
+            && gates.any(|gate| gate.name == "VSphereMultiVCenters" && !gate.is_on);
         let config = if is_ini {
             provider_config::as_ini(self, SECRET, &cloud.infra_id)?
         } else {
@@ -100,7 +104,7 @@ impl OpenShift for VSphere {
 
     fn redact(&self, config: &Config, section: &mut Value) {
         remove_fields(section, &["username", "password"]);
-        if !config.release.has(Change::WholeVSphereCopy) {
+        if !config.release_has(Change::WholeVSphereCopy) {
             remove_fields(
                 section,
                 &["dnsRecordsType", "hosts", "loadBalancer", "nodeNetworking"],
@@ -130,7 +134,7 @@ impl OpenShift for VSphere {
             .failure_domains
             .iter()
             .any(|domain| domain.topology.template.is_some());
-        config.release.has(Change::MoreBootImageUpdates)
+        config.release_has(Change::MoreBootImageUpdates)
             && (has_template || self.cluster_os_image.is_some())
     }
 

@@ -40,7 +40,7 @@ struct Facts {
 
 pub(super) fn find(search: &Search) -> Result<Principal> {
     let facts: Facts = search.facts.read()?;
-    let needs_client = search.settings.ships_credentials();
+    let needs_client = search.config.ships_credentials();
     let mut source = Source {
         environment: search.environment,
         file: None,

@@ -4,7 +4,7 @@ use super::{
 };
 use crate::shared::platforms::facts::{Fact, Shape};
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Architecture, Config};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -188,7 +188,7 @@ fn instance_type(site: &Site, pool: &MachinePool, zones: &[String]) -> String {
     } else {
         "xlarge"
     };
-    if pool.architecture == "arm64" {
+    if pool.architecture == Architecture::Arm64 {
         return format!("m6g.{size}");
     }
     let sized = ["m6i", "m5", "r5"].map(|family| format!("{family}.{size}"));

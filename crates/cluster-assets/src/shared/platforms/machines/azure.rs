@@ -7,7 +7,7 @@ use crate::{
     shared::platforms::facts::{Fact, Shape},
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Architecture, Config};
 use serde_json::{Value, json};
 
 pub(super) struct Azure;
@@ -98,10 +98,10 @@ fn is_stack(section: &Value) -> bool {
 }
 
 fn size(section: &Value, pool: &MachinePool) -> String {
-    let [master, worker] = match pool.architecture.as_str() {
+    let [master, worker] = match pool.architecture {
         _ if is_stack(section) => ["DS4_v2", "DS3_v2"],
-        "arm64" => ["D8ps_v5", "D4ps_v5"],
-        _ => ["D8s_v3", "D4s_v3"],
+        Architecture::Arm64 => ["D8ps_v5", "D4ps_v5"],
+        Architecture::Amd64 | Architecture::Ppc64le | Architecture::S390x => ["D8s_v3", "D4s_v3"],
     };
     let usual = format!(
         "Standard_{}",

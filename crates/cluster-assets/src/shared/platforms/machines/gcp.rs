@@ -7,7 +7,7 @@ use crate::{
     shared::platforms::facts::{Fact, Shape},
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Architecture, Config};
 use serde_json::{Map, Value, json};
 
 pub(super) struct Gcp;
@@ -56,7 +56,7 @@ impl Machines for Gcp {
 fn machine_type(pool: &MachinePool) -> Value {
     pool.or(
         "/type",
-        if pool.architecture == "arm64" {
+        if pool.architecture == Architecture::Arm64 {
             "t2a-standard-4"
         } else {
             "n2-standard-4"

@@ -121,7 +121,7 @@ fn provider(site: &Site, pool: &MachinePool, domain: &Value) -> Value {
         "networks": networks(site, pool),
         "primarySubnet": site.section["controlPlanePort"]["fixedIPs"][0]["subnet"]["id"],
         "rootVolume": domain["rootVolume"],
-        "securityGroups": config.values["platform"]["powervc"].is_null().then_some(groups),
+        "securityGroups": (!config.platform.is_powervc).then_some(groups),
         "serverGroupName": own_zone.map_or(name.clone(), |zone| format!("{name}-{zone}")),
         "serverMetadata": {"Name": name, "openshiftClusterID": site.id},
         "tags": [format!("openshiftClusterID={}", site.id)],

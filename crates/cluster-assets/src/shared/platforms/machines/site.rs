@@ -1,11 +1,8 @@
 //! What a platform is given to describe its machines, and what it answers.
 
-use crate::{
-    foundation::json::overlay,
-    shared::{manifests::generated::ManifestFile, platforms::facts::Fact},
-};
+use crate::shared::{manifests::generated::ManifestFile, platforms::facts::Fact};
 use asset_graph::{Diagnostic, Error, Result};
-use install_config::Config;
+use install_config::{Architecture, Config, Inheritance, Publish};
 use serde_json::{Value, json};
 
 pub(super) const NAMESPACE: &str = "openshift-machine-api";
@@ -48,16 +45,11 @@ impl<'a> Site<'a> {
     }
 
     pub(super) fn is_public(&self) -> bool {
-        self.config.values["publish"] != "Internal"
+        self.config.publish != Publish::Internal
     }
 
     /// The release's boot images for a pool. `field` is what the pool could set instead.
     pub(super) fn images(&self, pool: &MachinePool, field: &str) -> Result<&Value> {
-        let architecture = match pool.architecture.as_str() {
-            "amd64" => "x86_64",
-            "arm64" => "aarch64",
-            other => other,
-        };
         let fix =
             "run `installer pin`, or name a stream's file in INSTALLER_STREAM, or set this field";
         let stream = self.stream.ok_or_else(|| {
@@ -68,7 +60,7 @@ impl<'a> Site<'a> {
                 fix,
             )
         })?;
-        Ok(&stream["architectures"][architecture])
+        Ok(&stream["architectures"][pool.architecture.linux_name()])
     }
 
     pub(super) fn no_image(&self, pool: &MachinePool, field: &str) -> Error {
@@ -98,22 +90,11 @@ pub(super) struct MachinePool {
     /// Also its role.
     pub(super) name: String,
     pub(super) replicas: u32,
-    pub(super) architecture: String,
+    pub(super) architecture: Architecture,
     /// Its own, laid over `defaultMachinePlatform`.
     pub(super) settings: Value,
     own: Value,
     path: String,
-}
-
-/// Settings whose fields belong together, so that a pool's own replaces all of the default.
-const WHOLE: [&str; 4] = ["identity", "osImage", "project", "settings"];
-
-/// As in openshift-install, zero and an empty list count as unset, but for GCP's `tags`.
-fn drop_unset(settings: &mut Value) {
-    if let Some(fields) = settings.as_object_mut() {
-        fields.retain(|key, value| *value != 0 && (*value != json!([]) || key == "tags"));
-        fields.values_mut().for_each(drop_unset);
-    }
 }
 
 pub(super) fn pools(config: &Config) -> Vec<MachinePool> {
@@ -128,18 +109,13 @@ pub(super) fn pools(config: &Config) -> Vec<MachinePool> {
         .map(|(index, pool)| (format!("compute[{index}]"), pool));
     let mut pools = Vec::new();
     for (path, pool) in control_plane.chain(compute) {
-        let mut own = pool.platform[&config.platform.name].clone();
-        let mut defaults = config.platform.section["defaultMachinePlatform"].clone();
-        drop_unset(&mut own);
-        if let Some(defaults) = defaults.as_object_mut() {
-            defaults.retain(|key, _| !WHOLE.contains(&key.as_str()) || own[key].is_null());
-        }
+        let written = &pool.platform[config.platform.name.name()];
         pools.push(MachinePool {
             name: pool.name.clone(),
             replicas: pool.replicas,
-            architecture: pool.architecture.clone(),
-            settings: overlay(defaults, own.clone()),
-            own,
+            architecture: pool.architecture,
+            settings: Inheritance::MachineApi.apply(written, config.platform.machine_defaults()),
+            own: Inheritance::MachineApi.apply(written, &Value::Null),
             path,
         });
     }

@@ -1,0 +1,85 @@
+//! How a pool's machine settings are laid over the platform's `defaultMachinePlatform`.
+
+use serde_json::Value;
+
+/// The purpose for which a pool inherits the defaults. The purposes disagree on what counts as
+/// unset and on which nested maps are merged, because openshift-install does.
+///
+/// | Purpose | Unset, besides absent | Nested maps that are merged key by key |
+/// |---|---|---|
+/// | `Validation` | `[]` | all |
+/// | `ClusterCopy` | `[]`, `0`, `false` | only the root disk's |
+/// | `MachineApi` | `0`, and `[]` except in `tags` | all but `identity`, `osImage`, `project`, `settings` |
+#[derive(Clone, Copy)]
+pub enum Inheritance {
+    /// Checking a pool's settings against the platform's rules.
+    Validation,
+    /// Filling in the copy of the config that the cluster keeps.
+    ClusterCopy {
+        /// The key of the root disk's settings on this platform, such as `rootVolume`.
+        disk: &'static str,
+    },
+    /// Generating Machines and MachineSets.
+    MachineApi,
+}
+
+/// The maps whose fields belong together, so that for Machines a pool's map replaces the default.
+const REPLACED_WHOLE: [&str; 4] = ["identity", "osImage", "project", "settings"];
+
+impl Inheritance {
+    /// Returns a pool's machine settings, with each unset field taken from `defaults`.
+    /// Either argument may be null.
+    pub fn apply(self, pool: &Value, defaults: &Value) -> Value {
+        self.merge(pool, defaults, true)
+    }
+
+    fn merge(self, pool: &Value, defaults: &Value, is_top_level: bool) -> Value {
+        let fields = match pool {
+            Value::Object(fields) => fields,
+            Value::Null => return defaults.clone(),
+            _ => return pool.clone(),
+        };
+        let mut merged = defaults.as_object().cloned().unwrap_or_default();
+        for (key, value) in fields {
+            if !self.is_unset(key, value) {
+                let default = if self.merges_map(key, is_top_level) {
+                    &defaults[key]
+                } else {
+                    &Value::Null
+                };
+                merged.insert(key.clone(), self.merge(value, default, false));
+            } else if self.keeps_unset_fields() {
+                merged.entry(key).or_insert_with(|| value.clone());
+            }
+        }
+        merged.into()
+    }
+
+    /// Returns whether the pool's `value` for `key` gives way to the default.
+    fn is_unset(self, key: &str, value: &Value) -> bool {
+        let is_empty_list = value.as_array().is_some_and(Vec::is_empty);
+        match self {
+            Self::Validation => is_empty_list,
+            Self::ClusterCopy { .. } => is_empty_list || *value == 0 || *value == false,
+            // On GCP, `tags: []` clears the default tags.
+            Self::MachineApi => is_empty_list && key != "tags" || *value == 0,
+        }
+    }
+
+    /// Returns whether a nested map inherits key by key, instead of replacing the default map.
+    fn merges_map(self, key: &str, is_top_level: bool) -> bool {
+        match self {
+            Self::Validation => true,
+            Self::ClusterCopy { disk } => is_top_level && key == disk,
+            Self::MachineApi => !(is_top_level && REPLACED_WHOLE.contains(&key)),
+        }
+    }
+
+    /// Returns whether an unset field that has no default stays as written, or is left out.
+    fn keeps_unset_fields(self) -> bool {
+        match self {
+            Self::Validation | Self::ClusterCopy { .. } => true,
+            Self::MachineApi => false,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The sections for the distributions other than OpenShift: `kubernetes`, `pki` and
+//! `existingCluster`.
+
+use super::declare::{choices, sections};
+use jiff::SignedDuration;
+use std::net::IpAddr;
+
+sections! {
+    /// The `kubernetes` section.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Kubernetes {
+        /// The version as MAJOR.MINOR.PATCH, without a `v`. It is always set on the distributions
+        /// `kubernetes` and `aks`, and never on the others.
+        pub version: Option<String>,
+        /// The API's address as HOST:PORT. It is always set on the distribution `kubernetes`, and
+        /// never on the others.
+        pub endpoint: Option<String>,
+        /// The additional names and addresses in the API server's certificate.
+        #[serde(rename = "extraSANs")]
+        pub extra_sans: Vec<String>,
+        /// The API's virtual IP address, which one ready control-plane node holds at a time.
+        pub vip: Option<IpAddr>,
+        /// Whether Secrets are encrypted in etcd.
+        pub encrypt_secrets: bool,
+        /// The URL that replaces each site from which nodes download Kubernetes. It has no final
+        /// slash, and may hold a password.
+        #[serde(rename = "packageURL")]
+        pub package_url: Option<String>,
+        /// The fingerprint of the only key that apt trusts for Kubernetes' packages.
+        pub package_key_fingerprint: Option<String>,
+        /// How long a bootstrap token is valid on AKS. It is `None` if tokens never expire, and on
+        /// the other distributions.
+        #[serde(rename = "bootstrapTokenTTL", deserialize_with = "unless_zero_duration")]
+        pub bootstrap_token_ttl: Option<SignedDuration>,
+    }
+
+    /// The `pki` section.
+    pub struct Pki {
+        /// The folder that holds the CAs, or `None` if they are kept in the secrets file.
+        pub folder: Option<String>,
+        /// The algorithm of the keys that are generated.
+        pub key_algorithm: KeyAlgorithm,
+    }
+
+    /// A cluster that was created elsewhere, and that the nodes join.
+    pub struct ExistingCluster {
+        /// The name by which its cloud knows the cluster.
+        pub name: String,
+        /// The https URL of the cluster's API server.
+        pub endpoint: String,
+        /// The cluster's CA certificates, as PEM.
+        pub certificate_authority: String,
+    }
+}
+
+choices! {
+    /// The algorithm and size of a generated key.
+    #[derive(Default)]
+    pub enum KeyAlgorithm {
+        /// ECDSA on the curve P-256.
+        #[default]
+        EcdsaP256 = "ecdsa-p256",
+        /// RSA with 2,048 bits.
+        Rsa2048 = "rsa-2048",
+        /// RSA with 4,096 bits.
+        Rsa4096 = "rsa-4096",
+    }
+}
+
+/// Reads a duration for which zero means "for ever", and returns `None` for zero.
+fn unless_zero_duration<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<SignedDuration>, D::Error> {
+    let duration: SignedDuration = serde::Deserialize::deserialize(deserializer)?;
+    Ok((!duration.is_zero()).then_some(duration))
+}

@@ -1,0 +1,89 @@
+//! The cluster's networks, and how it reaches the outside: the proxy and the registry mirrors.
+
+use super::declare::{sections, unless_zero};
+use ipnet::IpNet;
+
+sections! {
+    /// The `networking` section.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Networking {
+        /// The name of OpenShift's network plugin, or `None` on the other distributions.
+        pub network_type: Option<String>,
+        /// The networks from which pods get their addresses.
+        pub cluster_network: Vec<Network>,
+        /// The MTU of OpenShift's pod network, or `None` to let the cluster choose.
+        #[serde(rename = "clusterNetworkMTU", deserialize_with = "unless_zero")]
+        pub cluster_network_mtu: Option<u32>,
+        /// The networks in which the machines' addresses lie.
+        pub machine_network: Vec<Network>,
+        /// Whether the config's text leaves out the machine network, so that `machine_network` is
+        /// the platform's default or empty.
+        #[serde(skip)]
+        pub is_machine_network_default: bool,
+        /// The networks from which Services get their addresses, one for each IP family.
+        pub service_network: Vec<IpNet>,
+        /// The settings of the OVN-Kubernetes plugin. See [`Networking::join_subnet`].
+        ovn_kubernetes_config: Option<OvnConfig>,
+    }
+
+    /// The `networking.ovnKubernetesConfig` section.
+    struct OvnConfig {
+        ipv4: Option<OvnRanges>,
+    }
+
+    /// The address ranges that OVN-Kubernetes uses internally, for one IP family.
+    struct OvnRanges {
+        internal_join_subnet: Option<IpNet>,
+    }
+
+    /// One item of `clusterNetwork` or `machineNetwork`.
+    pub struct Network {
+        /// The range of addresses, with no host bits set.
+        pub cidr: IpNet,
+        /// The prefix length of each node's share of a pod network.
+        pub host_prefix: Option<u32>,
+    }
+
+    /// The `proxy` section. At least one of the URLs is present, and either may hold a password.
+    #[derive(Default)]
+    pub struct Proxy {
+        /// The URL of the proxy for HTTP requests.
+        pub http_proxy: Option<String>,
+        /// The URL of the proxy for HTTPS requests.
+        pub https_proxy: Option<String>,
+        /// The domains and networks to reach directly, joined by commas, or `*` for all.
+        pub no_proxy: Option<String>,
+    }
+
+    /// A registry or repository, and the mirrors that hold the same images.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Mirror {
+        /// The registry or repository that is mirrored.
+        pub source: String,
+        /// The mirrors, in the order in which they are tried.
+        pub mirrors: Vec<String>,
+        /// `NeverContactSource` or `AllowContactingSource`: whether the source is tried when the
+        /// mirrors fail. `None` allows it.
+        pub source_policy: Option<String>,
+    }
+}
+
+impl Networking {
+    /// Returns the IPv4 range that replaces OVN-Kubernetes' default join subnet, if one is set.
+    pub fn join_subnet(&self) -> Option<IpNet> {
+        self.ovn_kubernetes_config
+            .as_ref()?
+            .ipv4
+            .as_ref()?
+            .internal_join_subnet
+    }
+}
+
+impl Mirror {
+    /// Returns whether the source must not be contacted, even when every mirror fails.
+    pub fn blocks_source(&self) -> bool {
+        self.source_policy.as_deref() == Some("NeverContactSource")
+    }
+}

@@ -1,0 +1,171 @@
+//! The `node` section of a pool or a host: the operating system and the kubelet.
+
+use super::declare::{choices, from_base64, sections, unless_zero};
+use serde_json::Value;
+use std::{collections::BTreeMap, net::IpAddr, num::ParseIntError};
+
+sections! {
+    /// The `node` section of a pool or a host.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct NodeSettings {
+        /// The operating system, or `None` on OpenShift, whose release decides it.
+        pub os: Option<Os>,
+        /// Whether the image already has the container runtime and Kubernetes.
+        pub preinstalled: bool,
+        /// The labels that the kubelet registers the node with.
+        pub labels: BTreeMap<String, String>,
+        /// The taints that the kubelet registers the node with.
+        pub taints: Vec<Taint>,
+        /// The most pods that the kubelet runs, or `None` for its default.
+        #[serde(deserialize_with = "unless_zero")]
+        pub max_pods: Option<u32>,
+        /// The pods' DNS server, or `None` for the service network's address plus ten.
+        #[serde(rename = "clusterDNS")]
+        pub cluster_dns: Option<IpAddr>,
+        /// The additional flags of the kubelet, by name without the leading dashes.
+        pub kubelet_extra_args: BTreeMap<String, String>,
+        /// The commands that run before the kubelet starts.
+        pub pre_bootstrap_commands: Vec<String>,
+        /// The commands that run after the node has joined.
+        pub post_bootstrap_commands: Vec<String>,
+        /// The user's cloud-init or Ignition document, which the generated user-data builds on.
+        #[serde(deserialize_with = "from_base64")]
+        pub user_data: Option<Vec<u8>>,
+        /// The name of an account to create, with sudo and a generated SSH key.
+        pub management_user: Option<String>,
+        /// The way the kubelet authenticates. It is always set on AKS, and never elsewhere.
+        pub bootstrapping_method: Option<BootstrappingMethod>,
+        /// The token with which the node joins an existing cluster, if it joins with a token.
+        pub bootstrap_token: Option<String>,
+        /// The Azure identity that the pool's machines share.
+        pub managed_identity: ManagedIdentity,
+        /// The audience of Azure's tokens. It is set on AKS unless the node has a bootstrap token.
+        #[serde(rename = "serverAppID")]
+        pub server_app_id: Option<String>,
+        /// The files that the user wants written on each machine.
+        pub files: Vec<NodeFile>,
+        /// The addresses of the metadata service, to which the node forwards nothing from its pods.
+        pub blocked_metadata_addresses: Vec<IpAddr>,
+        /// The names or addresses of the time servers.
+        pub ntp: Vec<String>,
+        /// The words to add to the kernel's command line. None needs quoting in a shell.
+        pub kernel_arguments: Vec<String>,
+        /// The network interfaces in netplan's format, or null.
+        pub network: Value,
+    }
+
+    /// A file that the user wants written on a machine.
+    #[serde(try_from = "NodeFileFields")]
+    pub struct NodeFile {
+        /// The absolute path on the machine.
+        pub path: String,
+        /// The file's content, which may be empty.
+        pub content: Vec<u8>,
+        /// The permission bits. The default is 0600 for a confidential file or a private key, and
+        /// 0644 for any other.
+        pub mode: u32,
+        /// Whether the content comes from an environment variable or from an encrypted file.
+        pub is_confidential: bool,
+    }
+
+    /// A file as the checked config spells it, with its mode in octal digits.
+    #[derive(Default)]
+    #[serde(default)]
+    struct NodeFileFields {
+        path: String,
+        #[serde(deserialize_with = "from_base64")]
+        content: Option<Vec<u8>>,
+        mode: Option<String>,
+        /// The rules add this key. The user cannot write it.
+        is_confidential: bool,
+    }
+
+    /// A taint, which keeps pods that do not tolerate it off a node.
+    pub struct Taint {
+        /// The taint's key, which has the form of a label's key.
+        pub key: String,
+        /// The taint's value, which Kubernetes allows to be empty.
+        #[serde(default)]
+        pub value: String,
+        /// What happens to a pod that does not tolerate the taint.
+        pub effect: TaintEffect,
+    }
+
+    /// A managed identity in Azure.
+    #[derive(Default)]
+    pub struct ManagedIdentity {
+        /// The client ID, which selects one of a machine's identities.
+        #[serde(rename = "clientID")]
+        pub client_id: Option<String>,
+        /// The object ID, which is the identity's user name in the cluster.
+        #[serde(rename = "objectID")]
+        pub object_id: Option<String>,
+    }
+}
+
+choices! {
+    /// A node's operating system.
+    pub enum Os {
+        /// Flatcar Container Linux.
+        Flatcar = "flatcar",
+        /// Fedora CoreOS.
+        FedoraCoreos = "fedora-coreos",
+        /// Ubuntu Server.
+        Ubuntu = "ubuntu",
+        /// Debian.
+        Debian = "debian",
+        /// Windows Server.
+        Windows = "windows",
+        /// Amazon Linux 2023.
+        Al2023 = "al2023",
+        /// Bottlerocket.
+        Bottlerocket = "bottlerocket",
+    }
+
+    /// How an AKS node's kubelet authenticates.
+    pub enum BootstrappingMethod {
+        /// The kubelet requests a certificate with the Arc machine's identity.
+        UseArcMsiToMakeCSR = "UseArcMsiToMakeCSR",
+        /// The kubelet requests a certificate with the virtual machine's identity.
+        UseAzureMsiToMakeCSR = "UseAzureMsiToMakeCSR",
+        /// The kubelet uses the Arc machine's identity for every request.
+        UseArcMsiDirectly = "UseArcMsiDirectly",
+        /// The kubelet uses the virtual machine's identity for every request.
+        UseAzureMsiDirectly = "UseAzureMsiDirectly",
+        /// The kubelet gets a certificate through AKS's secure TLS bootstrap service.
+        UseSecureTLSBootstrapping = "UseSecureTLSBootstrapping",
+        /// The kubelet requests a certificate with a bootstrap token.
+        UseTLSBootstrapToken = "UseTLSBootstrapToken",
+    }
+
+    /// What happens to a pod that does not tolerate a taint.
+    pub enum TaintEffect {
+        /// The pod is not scheduled on the node.
+        NoSchedule = "NoSchedule",
+        /// The pod is scheduled on the node only if no other will do.
+        PreferNoSchedule = "PreferNoSchedule",
+        /// The pod is not scheduled on the node, and is evicted if it runs there.
+        NoExecute = "NoExecute",
+    }
+}
+
+impl TryFrom<NodeFileFields> for NodeFile {
+    type Error = ParseIntError;
+
+    fn try_from(fields: NodeFileFields) -> Result<Self, ParseIntError> {
+        let content = fields.content.unwrap_or_default();
+        let has_key = || String::from_utf8_lossy(&content).contains("PRIVATE KEY-----");
+        let mode = match &fields.mode {
+            Some(octal) => u32::from_str_radix(octal, 8)?,
+            None if fields.is_confidential || has_key() => 0o600,
+            None => 0o644,
+        };
+        Ok(Self {
+            path: fields.path,
+            content,
+            mode,
+            is_confidential: fields.is_confidential,
+        })
+    }
+}

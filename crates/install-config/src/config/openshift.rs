@@ -1,0 +1,221 @@
+//! The types of the top-level fields that only OpenShift has.
+
+use super::declare::{choices, sections};
+use serde::{Deserialize, Serialize};
+
+sections! {
+    /// The optional components to install. It serializes as ClusterVersion's `capabilities`.
+    #[derive(Serialize)]
+    pub struct Capabilities {
+        /// The set of components to start from.
+        pub baseline_capability_set: CapabilitySet,
+        /// The components that are installed in addition to the set.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub additional_enabled_capabilities: Option<Vec<Capability>>,
+    }
+
+    /// The `operatorPublishingStrategy` section.
+    pub struct PublishingStrategy {
+        /// Where the API can be reached from.
+        pub apiserver: Scope,
+        /// Where routes can be reached from.
+        pub ingress: Scope,
+    }
+
+    /// The `bootstrapInPlace` section, for a single node that bootstraps itself.
+    #[derive(Default)]
+    pub struct BootstrapInPlace {
+        /// The device that is overwritten with the operating system.
+        pub installation_disk: Option<String>,
+    }
+}
+
+/// An item of `featureGates`, which the config spells as `NAME=true` or `NAME=false`.
+#[derive(Clone, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct FeatureGate {
+    /// The gate's name, such as `DualReplica`.
+    pub name: String,
+    /// Whether the item turns the gate on.
+    pub is_on: bool,
+}
+
+impl TryFrom<String> for FeatureGate {
+    type Error = &'static str;
+
+    /// Accepts each spelling of a boolean that Go's `strconv.ParseBool` does.
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (name, is_on) = match text.split_once('=') {
+            Some((name, "1" | "t" | "T" | "true" | "True" | "TRUE")) => (name, true),
+            Some((name, "0" | "f" | "F" | "false" | "False" | "FALSE")) => (name, false),
+            _ => return Err("a feature gate lacks its state"),
+        };
+        Ok(Self {
+            name: name.into(),
+            is_on,
+        })
+    }
+}
+
+choices! {
+    /// A set of features that are not generally available. Each prevents upgrades.
+    pub enum FeatureSet {
+        /// The technology previews.
+        TechPreview = "TechPreviewNoUpgrade",
+        /// The technology previews and the developer previews.
+        DevPreview = "DevPreviewNoUpgrade",
+        /// The gates that `featureGates` lists.
+        Custom = "CustomNoUpgrade",
+    }
+
+    /// Whether the API and the ingress face the internet.
+    #[derive(Default)]
+    pub enum Publish {
+        /// Both face the internet.
+        #[default]
+        External = "External",
+        /// Neither faces the internet.
+        Internal = "Internal",
+        /// `operatorPublishingStrategy` decides for each.
+        Mixed = "Mixed",
+    }
+
+    /// Where the API or the ingress can be reached from.
+    pub enum Scope {
+        /// It can be reached from the internet.
+        External = "External",
+        /// It can be reached only from the private network.
+        Internal = "Internal",
+    }
+
+    /// How the cluster's components get their cloud credentials.
+    pub enum CredentialsMode {
+        /// The cluster creates limited credentials for each component from the user's.
+        Mint = "Mint",
+        /// Each component gets a copy of the user's credentials.
+        Passthrough = "Passthrough",
+        /// The user supplies each component's credentials, and none are written.
+        Manual = "Manual",
+    }
+
+    /// Which nodes are set up for workload partitioning.
+    #[derive(Default)]
+    pub enum CpuPartitioning {
+        /// No node is.
+        #[default]
+        None = "None",
+        /// Every node is.
+        AllNodes = "AllNodes",
+    }
+
+    /// When the cluster's components trust `additionalTrustBundle`.
+    #[derive(Default)]
+    pub enum TrustPolicy {
+        /// They trust it only if the config has a proxy.
+        #[default]
+        ProxyOnly = "Proxyonly",
+        /// They always trust it.
+        Always = "Always",
+    }
+
+    /// The operating system on which the nodes' images are based.
+    #[derive(Default)]
+    pub enum OsImageStream {
+        /// Red Hat Enterprise Linux 9.
+        #[default]
+        Rhel9 = "rhel-9",
+        /// Red Hat Enterprise Linux 10.
+        Rhel10 = "rhel-10",
+    }
+
+    /// A named set of optional components. The sets are ordered: each contains those before it.
+    #[derive(PartialOrd, Ord)]
+    pub enum CapabilitySet {
+        /// No optional component.
+        None = "None",
+        /// The components that were optional in 4.11.
+        V4_11 = "v4.11",
+        /// The components that were optional in 4.12.
+        V4_12 = "v4.12",
+        /// The components that were optional in 4.13.
+        V4_13 = "v4.13",
+        /// The components that were optional in 4.14.
+        V4_14 = "v4.14",
+        /// The components that were optional in 4.15.
+        V4_15 = "v4.15",
+        /// The components that were optional in 4.16.
+        V4_16 = "v4.16",
+        /// The components that were optional in 4.17.
+        V4_17 = "v4.17",
+        /// The components that were optional in 4.18.
+        V4_18 = "v4.18",
+        /// Every optional component of the release.
+        Current = "vCurrent",
+    }
+
+    /// An optional component of OpenShift.
+    pub enum Capability {
+        /// The sample image streams and templates.
+        Samples = "openshift-samples",
+        /// The operator that provisions physical machines.
+        Baremetal = "baremetal",
+        /// The default catalogs of operators.
+        Marketplace = "marketplace",
+        /// The web console.
+        Console = "Console",
+        /// The operator that reports the cluster's health to Red Hat.
+        Insights = "Insights",
+        /// The operator that installs the platform's storage drivers.
+        Storage = "Storage",
+        /// The controller for volume snapshots.
+        CsiSnapshot = "CSISnapshot",
+        /// The operator that tunes the nodes' kernels.
+        NodeTuning = "NodeTuning",
+        /// The controllers for Machines and MachineSets.
+        MachineApi = "MachineAPI",
+        /// The Build API.
+        Build = "Build",
+        /// The DeploymentConfig API.
+        DeploymentConfig = "DeploymentConfig",
+        /// The cluster's internal image registry.
+        ImageRegistry = "ImageRegistry",
+        /// The Operator Lifecycle Manager.
+        OperatorLifecycleManager = "OperatorLifecycleManager",
+        /// The operator that hands out cloud credentials.
+        CloudCredential = "CloudCredential",
+        /// The ingress operator and its routers.
+        Ingress = "Ingress",
+        /// The operator that runs the platform's cloud controller.
+        CloudControllerManager = "CloudControllerManager",
+        /// Version 1 of the Operator Lifecycle Manager.
+        OperatorLifecycleManagerV1 = "OperatorLifecycleManagerV1",
+    }
+}
+
+impl Capabilities {
+    /// Returns whether the component is installed, as part of the set or in addition to it.
+    pub fn contains(&self, capability: Capability) -> bool {
+        let mut additional = self.additional_enabled_capabilities.iter().flatten();
+        capability.first_set() <= self.baseline_capability_set
+            || additional.any(|listed| *listed == capability)
+    }
+}
+
+impl Capability {
+    /// Returns the oldest set that contains the component.
+    fn first_set(self) -> CapabilitySet {
+        match self {
+            Self::Samples | Self::Baremetal | Self::Marketplace | Self::MachineApi => {
+                CapabilitySet::V4_11
+            }
+            Self::Console | Self::Insights | Self::Storage | Self::CsiSnapshot => {
+                CapabilitySet::V4_12
+            }
+            Self::NodeTuning => CapabilitySet::V4_13,
+            Self::Build | Self::DeploymentConfig | Self::ImageRegistry => CapabilitySet::V4_14,
+            Self::OperatorLifecycleManager | Self::CloudCredential => CapabilitySet::V4_15,
+            Self::Ingress | Self::CloudControllerManager => CapabilitySet::V4_16,
+            Self::OperatorLifecycleManagerV1 => CapabilitySet::V4_18,
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Pools of machines, and the hosts that they list.
+
+use super::{
+    declare::{choices, sections},
+    node::{ManagedIdentity, NodeSettings},
+};
+use ipnet::IpNet;
+use serde::Deserialize;
+use serde_json::Value;
+use std::net::IpAddr;
+
+sections! {
+    /// A group of machines with the same settings: the control plane, the arbiter or some workers.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Pool {
+        /// The pool's name, which no other pool has.
+        pub name: String,
+        /// The number of machines in the pool.
+        pub replicas: u32,
+        /// The processor architecture of the pool's machines.
+        pub architecture: Architecture,
+        /// Whether simultaneous multithreading is on, or `None` on distributions other than OpenShift.
+        pub hyperthreading: Option<Switch>,
+        /// The machines' platform settings, such as the instance type, below a key that is the
+        /// platform's name. Each platform deserializes them into its own struct.
+        pub platform: Value,
+        /// The settings of the operating system and the kubelet on the pool's machines.
+        pub node: NodeSettings,
+        /// The machines that the config lists by name. Each gets a file of its own.
+        pub hosts: Vec<Host>,
+        /// The data disks that OpenShift wipes, formats and mounts.
+        pub disk_setup: Vec<DiskSetup>,
+        /// The settings with which each machine of a two-node control plane powers the other off.
+        pub fencing: Option<Fencing>,
+    }
+
+    /// One machine that the config lists by name.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Host {
+        /// The host name, which no other host in any pool has.
+        pub name: String,
+        /// The network interface that gets `addresses`.
+        pub interface: Option<String>,
+        /// The static addresses, with their prefix lengths. The first is the node's IP address.
+        pub addresses: Vec<IpNet>,
+        /// The gateway of the default route.
+        pub gateway: Option<IpAddr>,
+        /// The addresses of the host's DNS servers.
+        pub nameservers: Vec<IpAddr>,
+        /// The MAC address of the host's interface, in lower case and with colons.
+        pub mac: Option<String>,
+        /// The host's `node` section merged over its pool's, or `None` if the host has no such section.
+        pub node: Option<Box<NodeSettings>>,
+        /// The Azure identity of this machine alone.
+        pub managed_identity: ManagedIdentity,
+    }
+
+    /// An item of a pool's `diskSetup`. The rules let an incomplete item pass, and the code that
+    /// writes its MachineConfig warns about it.
+    pub struct DiskSetup {
+        /// What the disk is used for. The field of the same name says which disk it is.
+        #[serde(rename = "type")]
+        pub purpose: Option<DiskPurpose>,
+        /// The disk for [`DiskPurpose::Etcd`].
+        pub etcd: Option<DiskTarget>,
+        /// The disk for [`DiskPurpose::Swap`].
+        pub swap: Option<DiskTarget>,
+        /// The disk for [`DiskPurpose::UserDefined`].
+        pub user_defined: Option<DiskTarget>,
+    }
+
+    /// The data disk that an item of `diskSetup` uses.
+    pub struct DiskTarget {
+        /// The name of one of the pool's `dataDisks`.
+        #[serde(rename = "platformDiskID")]
+        pub platform_disk_id: Option<String>,
+        /// The folder at which the disk is mounted. Only a user-defined disk has one.
+        pub mount_path: Option<String>,
+    }
+
+    /// A pool's `fencing` section.
+    pub struct Fencing {
+        /// The management controller of each of the two machines.
+        #[serde(default)]
+        pub credentials: Vec<FencingCredentials>,
+    }
+
+    /// The address of a machine's management controller, and the account to log in with.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct FencingCredentials {
+        /// The name of the node that the controller powers.
+        pub host_name: String,
+        /// The controller's Redfish URL.
+        pub address: String,
+        /// The name of the account on the controller.
+        pub username: String,
+        /// The password of the account on the controller.
+        pub password: String,
+        /// Whether the controller's certificate is verified, or `None` for the cluster's default.
+        pub certificate_verification: Option<Switch>,
+    }
+}
+
+choices! {
+    /// A processor architecture, named as in Go and Kubernetes.
+    #[derive(Default)]
+    pub enum Architecture {
+        /// 64-bit x86.
+        #[default]
+        Amd64 = "amd64",
+        /// 64-bit Arm.
+        Arm64 = "arm64",
+        /// Little-endian 64-bit IBM Power.
+        Ppc64le = "ppc64le",
+        /// IBM Z.
+        S390x = "s390x",
+    }
+
+    /// The value of a field that turns something on or off.
+    pub enum Switch {
+        /// The feature is on.
+        Enabled = "Enabled",
+        /// The feature is off.
+        Disabled = "Disabled",
+    }
+
+    /// What a data disk is used for.
+    pub enum DiskPurpose {
+        /// The disk is mounted at `/var/lib/etcd`.
+        Etcd = "etcd",
+        /// The disk becomes swap space.
+        Swap = "swap",
+        /// The disk is mounted at a path that the user chooses.
+        UserDefined = "user-defined",
+    }
+}
+
+impl Architecture {
+    /// Every architecture.
+    pub(crate) const ALL: [Self; 4] = [Self::Amd64, Self::Arm64, Self::Ppc64le, Self::S390x];
+
+    /// Returns the name that Linux uses, such as `x86_64`. Release tags and boot images use it too.
+    pub fn linux_name(self) -> &'static str {
+        match self {
+            Self::Amd64 => "x86_64",
+            Self::Arm64 => "aarch64",
+            Self::Ppc64le | Self::S390x => self.name(),
+        }
+    }
+
+    /// Returns the architecture that Linux calls `name`.
+    pub(crate) fn from_linux_name(name: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|known| known.linux_name() == name)
+    }
+}
+
+impl Pool {
+    /// Returns a pool that holds only `host`, with that host's `node` settings, or `None` if the
+    /// host has no `node` section.
+    pub fn variant(&self, host: &Host) -> Option<Self> {
+        Some(Self {
+            node: NodeSettings::clone(host.node.as_ref()?),
+            name: self.name.clone(),
+            replicas: 1,
+            architecture: self.architecture,
+            hyperthreading: self.hyperthreading,
+            platform: self.platform.clone(),
+            hosts: vec![host.clone()],
+            disk_setup: self.disk_setup.clone(),
+            fencing: self.fencing.clone(),
+        })
+    }
+
+    /// Returns the `node` settings that apply to one of the pool's hosts.
+    pub fn node_of<'a>(&'a self, host: &'a Host) -> &'a NodeSettings {
+        host.node.as_deref().unwrap_or(&self.node)
+    }
+}
+
+impl Host {
+    /// Its addresses, and then those of the links in `node`. Those of a link with a default route come first.
+    pub fn all_addresses(&self, node: &NodeSettings) -> Vec<IpNet> {
+        let kinds = node
+            .network
+            .as_object()
+            .into_iter()
+            .flat_map(|kinds| kinds.values());
+        let mut links: Vec<&Value> = kinds
+            .filter_map(Value::as_object)
+            .flat_map(|links| links.values())
+            .collect();
+        let is_default = |route: &Value| {
+            route["to"]
+                .as_str()
+                .is_some_and(|to| to == "default" || to.ends_with("/0"))
+        };
+        links.sort_by_key(|link| {
+            !link["routes"]
+                .as_array()
+                .is_some_and(|routes| routes.iter().any(is_default))
+        });
+        let mut addresses = self.addresses.clone();
+        for link in links {
+            addresses.extend(Vec::<IpNet>::deserialize(&link["addresses"]).unwrap_or_default());
+        }
+        addresses
+    }
+}
