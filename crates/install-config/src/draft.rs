@@ -30,7 +30,7 @@ pub(crate) struct Draft {
     pub(crate) outside: BTreeMap<String, bool>,
     pub(crate) references: Vec<Referenced>,
     pub(crate) secrets: Vec<String>,
-    pub(crate) stand_ins: Vec<String>,
+    pub(crate) placeholders: Vec<String>,
     /// The errors, by field. Several faults of one field are joined.
     errors: BTreeMap<String, Diagnostic>,
     warnings: BTreeMap<(String, Lint), Diagnostic>,
@@ -456,7 +456,7 @@ impl Draft {
             inline_secrets: self.inline_secrets,
             references: self.references,
             secrets: self.secrets,
-            stand_ins: self.stand_ins,
+            placeholders: self.placeholders,
             source,
         }
     }

@@ -157,7 +157,7 @@ pub struct Loaded {
     /// The values that are secret, or were encrypted.
     pub secrets: Vec<String>,
     /// The fields that have a stand-in, under [`Context::lacks_secrets`].
-    pub stand_ins: Vec<String>,
+    pub placeholders: Vec<String>,
     /// Gives their lines to faults that are found later.
     pub source: Source,
 }

@@ -54,7 +54,7 @@ pub struct Session<'a> {
     /// The values of the config that no report may show.
     pub(super) secrets: Vec<String>,
     /// The fields whose secret could not be read.
-    stand_ins: Vec<String>,
+    placeholders: Vec<String>,
     /// Whether this run has the name `openshift-install`.
     is_drop_in: bool,
 }
@@ -188,7 +188,7 @@ impl<'a> Session<'a> {
             reporter,
             references: loaded.references,
             secrets: loaded.secrets,
-            stand_ins: loaded.stand_ins,
+            placeholders: loaded.placeholders,
             is_drop_in: options.is_drop_in,
         })
     }
@@ -441,7 +441,7 @@ impl<'a> Session<'a> {
         self.reporter.warn(exposure.warnings);
         // Whether the real proxy has a password is not known.
         let is_guess = self
-            .stand_ins
+            .placeholders
             .iter()
             .any(|field| field.starts_with("proxy."));
         errors.extend(exposure.refusal.filter(|_| !is_guess));

@@ -142,7 +142,7 @@ impl Walker<'_> {
         let stand_in = stand_in(path).filter(|_| self.context.lacks_secrets);
         match stand_in {
             Some(_) => {
-                self.draft.stand_ins.push(path.into());
+                self.draft.placeholders.push(path.into());
                 self.draft.warn(Lint::PartlyChecked, path, problem, fix);
             }
             None => self.draft.error(path, problem, fix),
