@@ -1,5 +1,6 @@
 #!/bin/bash
 # Reboots once, so that the node joins with its kernel arguments.
+# Reads from node.env: KERNEL_ARGUMENTS.
 set -euo pipefail
 # shellcheck source=/dev/null
 source /etc/installer/node.env

@@ -1,4 +1,5 @@
 #!/bin/bash
+# Reads from node.env: KEY_FINGERPRINT, KUBERNETES_VERSION, NEWEST_MINOR, PACKAGE_URL, ROLE, VIP.
 set -o pipefail
 export DEBIAN_FRONTEND=noninteractive
 site=${PACKAGE_URL:-https://pkgs.k8s.io}/core:/stable:

@@ -1,4 +1,5 @@
 #!/bin/bash
+# Reads from node.env: KUBERNETES_VERSION, PACKAGE_URL, VIP.
 # Layered packages arrive with the next boot, in which this step finds them and succeeds.
 if ! command -v kubeadm >/dev/null; then
   minor=${KUBERNETES_VERSION%.*}

@@ -1,4 +1,5 @@
 #!/bin/bash
+# Reads from node.env: KUBERNETES_VERSION, PACKAGE_URL, VIP.
 # Programs come as system extensions, since /usr is read-only.
 architecture=$(uname -m | sed 's/x86_64/x86-64/; s/aarch64/arm64/')
 site=${PACKAGE_URL:-https://extensions.flatcar.org}/extensions

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Tells the runtime of the mirrors, the logins and kubeadm's pause image. Its other settings stay.
+# Reads from node.env: IMAGE_REPOSITORY, KUBERNETES_VERSION, PAUSE_IMAGE, ROLE.
 set -o pipefail
 umask 077
 config=/etc/containerd/config.toml
@@ -17,7 +18,9 @@ if command -v crio >/dev/null; then
   mkdir -p /etc/crio/crio.conf.d
   {
     printf '[crio.image]\npause_image = "%s"\n' "$pause"
-    [[ ! -e $logins ]] || printf '%s_auth_file = "/var/lib/kubelet/config.json"\n' global pause_image
+    if [[ -e $logins ]]; then
+      printf '%s_auth_file = "/var/lib/kubelet/config.json"\n' global pause_image
+    fi
   } >/etc/crio/crio.conf.d/50-installer.conf
   exit 0
 fi

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Founds or joins the cluster. No attempt destroys data that it did not make, or that a cluster needs.
+# Reads from node.env: API_PORT, ETCD_DATA, ROLE.
 set -o pipefail
 state=/var/lib/installer
 # A reset deletes the files that the node was given. This copy exists while an attempt is open.
@@ -41,7 +42,9 @@ undo_attempt() {
   local socket
   socket=$(sed -n 's/^ *criSocket: *//p' $config | tr -d "\"'")
   kubeadm reset --force --skip-phases=remove-etcd-member ${socket:+"--cri-socket=$socket"}
-  ! has_etcd_data || rm -r "$ETCD_DATA/member"
+  if has_etcd_data; then
+    rm -r "$ETCD_DATA/member"
+  fi
   tar -C / -xpf $given
   sync
   rm $given
@@ -77,7 +80,7 @@ found_unless_cluster_exists() {
 # While an attempt was open, somebody may have joined the machine by hand.
 join_as_worker() {
   if [[ -e $given ]]; then
-    ! has_kubelet_joined || finish
+    if has_kubelet_joined; then finish; fi
     undo_attempt
   fi
   begin_attempt
@@ -88,7 +91,7 @@ join_control_plane() {
   log_in
   if [[ -e $given ]] && has_kubelet_joined && has_finished_joining; then finish; fi
   forget_former_self
-  [[ ! -e $given ]] || undo_attempt
+  if [[ -e $given ]]; then undo_attempt; fi
   begin_attempt
   join_with_new_token
 }

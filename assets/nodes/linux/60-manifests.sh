@@ -1,7 +1,7 @@
 #!/bin/bash
 # In name order. An object whose CRD or namespace comes later fails now, and is applied in the next round.
 # A founder that has only rejoined would put back the first day's.
-[[ ! -e /var/lib/installer/rejoins ]] || exit 0
+if [[ -e /var/lib/installer/rejoins ]]; then exit 0; fi
 export KUBECONFIG=/etc/kubernetes/admin.conf
 pending=(/etc/installer/manifests/*)
 while ((${#pending[@]})); do

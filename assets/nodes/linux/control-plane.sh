@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # How a control-plane machine finds its cluster, and takes the place of what it used to be.
 # It has the CAs' keys, so it needs no other credential.
+# Reads from node.env: ETCD_DATA, NODE_NAME, SERVERS.
 pki=/etc/kubernetes/pki
 own=/run/installer
 mkdir -p $own
@@ -12,7 +13,7 @@ hash curl openssl timeout
 
 # issue NAME CA: a client certificate for a day. It is kept, since another machine's clock may be behind.
 issue() {
-  ! openssl x509 -checkend 600 -noout -in "$own/$1.crt" &>/dev/null || return 0
+  if openssl x509 -checkend 600 -noout -in "$own/$1.crt" &>/dev/null; then return 0; fi
   [[ -s $pki/$2.key ]] || tar -C / -xpf /var/lib/installer/given.tar "${pki#/}"
   openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$own/$1.key" \
     -subj /O=system:masters/CN=installer-node 2>/dev/null |
@@ -42,7 +43,7 @@ does_cluster_exist() {
       probe etcd/ca "${server%:*}:2379" &
     done
     wait
-    [[ ! -e $own/found ]] || return 0
+    if [[ -e $own/found ]]; then return 0; fi
     sleep 2
   done
   return 1
@@ -64,7 +65,7 @@ log_in() {
  "clusters": [{"name": "a", "cluster": {"server": "https://$server", "tls-server-name": "kubernetes", "certificate-authority": "$pki/ca.crt"}}],
  "users": [{"name": "a", "user": {"client-certificate": "$own/admin.crt", "client-key": "$own/admin.key"}}]}
 END
-    ! api get --namespace kube-public configmap cluster-info &>/dev/null || return 0
+    if api get --namespace kube-public configmap cluster-info &>/dev/null; then return 0; fi
   done
   echo "waiting for the cluster at ${servers[0]}"
   return 1
@@ -100,7 +101,9 @@ remove_own_member() {
       peer=$(host_of "$(field peerURLs "$member")")
       if ! is_own_address "$peer"; then
         [[ $(field name "$member") == "$name" ]] || continue
-        ! ask_etcd "$(field clientURLs "$member")" maintenance/status &>/dev/null || refuse_second_machine "$name" "$peer"
+        if ask_etcd "$(field clientURLs "$member")" maintenance/status &>/dev/null; then
+          refuse_second_machine "$name" "$peer"
+        fi
       fi
       echo "removing the etcd member that this machine used to be, at $peer"
       ask_etcd "$url" cluster/member/remove "{\"ID\": \"$(field ID "$member")\"}" >/dev/null

@@ -19,7 +19,9 @@ is_due() {
 
 if [[ -e $backup ]]; then
   # Only what is empty is restored, since an administrator may have changed other files meanwhile.
-  tar -tf $backup | while read -r file; do [[ -s $file || ! -f $file ]] || tar -xpf $backup "$file"; done
+  tar -tf $backup | while read -r file; do
+    if [[ -f $file && ! -s $file ]]; then tar -xpf $backup "$file"; fi
+  done
 elif [[ ${1:-} != --now ]] && ! is_due apiserver && ! is_due apiserver-kubelet-client && ! is_due front-proxy-client; then
   exit 0
 fi

@@ -1,5 +1,6 @@
 #!/bin/bash
 # vip.sh run|check: starts keepalived, or tells it whether this node's API server is ready.
+# Reads from node.env: API_PORT, VIP.
 set -euo pipefail
 # shellcheck disable=SC1091
 source /etc/installer/node.env

@@ -7,8 +7,10 @@ shopt -s inherit_errexit
 source /etc/installer/bootstrap.env
 # Set only where the host goes on to become the cluster's one node.
 export INSTALLATION_DISK=
-# shellcheck source=/dev/null
-[[ ! -e /etc/installer/single-node.env ]] || source /etc/installer/single-node.env
+if [[ -e /etc/installer/single-node.env ]]; then
+  # shellcheck source=/dev/null
+  source /etc/installer/single-node.env
+fi
 # shellcheck source-path=SCRIPTDIR source=bootstrap-record.sh
 source /usr/local/bin/bootstrap-record.sh
 

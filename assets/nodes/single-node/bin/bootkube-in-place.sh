@@ -26,7 +26,7 @@ etcd_has_stopped() {
 
 stop_etcd() {
   local pod=$kubernetes/manifests/etcd-member-pod.yaml
-  [[ ! -e $pod ]] || mv "$pod" "$kubernetes"
+  if [[ -e $pod ]]; then mv "$pod" "$kubernetes"; fi
   retry 10 etcd_has_stopped
 }
 

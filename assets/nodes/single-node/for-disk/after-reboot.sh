@@ -5,7 +5,7 @@ assets=/opt/openshift kubernetes=/etc/kubernetes
 
 # until_done NAME SECONDS COMMAND...: skipped if an earlier attempt got that far.
 until_done() {
-  [[ ! -e $assets/$1.done ]] || return 0
+  if [[ -e $assets/$1.done ]]; then return 0; fi
   echo "Stage $1"
   until "${@:3}"; do sleep "$2"; done
   touch "$assets/$1.done"
