@@ -1,6 +1,8 @@
 //! The content of a file, hashed once and shared by everything that holds it.
 
-use crate::{hash::Fingerprint, merge::line_ends};
+pub(crate) mod line_ends;
+
+use crate::{bytes::line_ends::unix, fingerprint::Fingerprint};
 use std::{borrow::Cow, fmt, ops::Deref, sync::Arc};
 
 /// A file's content with its fingerprints. A clone shares the allocation.
@@ -36,7 +38,7 @@ impl Bytes {
     }
 
     /// Returns whether the two contents are equal apart from their line ends.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn equals_ignoring_line_ends(&self, other: &Self) -> bool {
         self.0.checksum == other.0.checksum
     }
 
@@ -58,7 +60,7 @@ impl Deref for Bytes {
 impl From<Vec<u8>> for Bytes {
     fn from(bytes: Vec<u8>) -> Self {
         let fingerprint = Fingerprint::of_bytes(&bytes);
-        let checksum = match line_ends::unix(&bytes) {
+        let checksum = match unix(&bytes) {
             Cow::Owned(unix) => Fingerprint::of_bytes(&unix),
             Cow::Borrowed(_) => fingerprint.clone(),
         };
@@ -102,5 +104,5 @@ fn equal_contents_share_one_allocation() {
     let [equal, converted] =
         ["a\n", "a\r\n"].map(|text| Bytes::sharing(text.into(), &[None, Some(&known)]));
     assert!(Arc::ptr_eq(&equal.0, &known.0));
-    assert!(converted != known && converted.is_like(&known));
+    assert!(converted != known && converted.equals_ignoring_line_ends(&known));
 }

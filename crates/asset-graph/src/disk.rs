@@ -1,7 +1,14 @@
 //! Every call that the engine makes to the disk. Only "not found" is taken for absence: any other
 //! error stops the run. A test can make any one of the calls fail.
 
-use crate::{Diagnostic, Error, Result, files::Bytes};
+#[cfg(test)]
+pub(crate) mod faults;
+
+use crate::{
+    bytes::Bytes,
+    error::{Error, Result},
+};
+use diagnostic::Diagnostic;
 use std::{
     fs::{self, File, Metadata, Permissions},
     io::{self, ErrorKind, Write},
@@ -15,19 +22,23 @@ const ROOT: u32 = 0;
 const MAX_LINKS: usize = 40;
 
 /// Makes a call that changes the disk.
-fn change(verb: &'static str, path: &Path, call: impl FnOnce() -> io::Result<()>) -> Result<()> {
+fn change_call(
+    verb: &'static str,
+    path: &Path,
+    call: impl FnOnce() -> io::Result<()>,
+) -> Result<()> {
     #[cfg(test)]
-    let call = || crate::model_test::faults::before_change(path).and_then(|()| call());
+    let call = || faults::before_change(path).and_then(|()| call());
     call().map_err(|error| Error::cannot(verb, path, error))
 }
 
 /// Makes a call that only looks at the disk. `None` means that nothing is at the path.
-fn look<'a, T>(
+fn read_call<'a, T>(
     path: &'a Path,
     call: impl FnOnce(&'a Path) -> io::Result<T>,
 ) -> io::Result<Option<T>> {
     #[cfg(test)]
-    crate::model_test::faults::before_look(path)?;
+    faults::before_read(path)?;
     match call(path) {
         Err(error) if yaml::is_absence(&error) => Ok(None),
         result => result.map(Some),
@@ -36,12 +47,13 @@ fn look<'a, T>(
 
 /// What is at a path, or at the end of the link there.
 pub(crate) fn metadata(path: &Path) -> Result<Option<Metadata>> {
-    look(path, fs::metadata).map_err(|error| Error::unreadable(path, error))
+    read_call(path, fs::metadata).map_err(|error| Error::unreadable(path, error))
 }
 
 /// Whether anything is at a path, be it a link to nothing.
 pub fn exists(path: &Path) -> Result<bool> {
-    let found = look(path, fs::symlink_metadata).map_err(|error| Error::unreadable(path, error))?;
+    let found =
+        read_call(path, fs::symlink_metadata).map_err(|error| Error::unreadable(path, error))?;
     Ok(found.is_some())
 }
 
@@ -77,10 +89,11 @@ pub fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
     match metadata(path)? {
         None => Ok(None),
         Some(found) if !found.is_file() && !found.is_dir() => {
-            let fault = Diagnostic::error("is a pipe or a device, and no file", "move it away");
-            Err(fault.in_file(path.display()).into())
+            let diagnostic =
+                Diagnostic::error("is a pipe or a device, and no file", "move it away");
+            Err(diagnostic.in_file(path.display()).into())
         }
-        Some(_) => look(path, yaml::read_file).map_err(|error| Error::unreadable(path, error)),
+        Some(_) => read_call(path, yaml::read_file).map_err(|error| Error::unreadable(path, error)),
     }
 }
 
@@ -92,7 +105,7 @@ pub(crate) fn target(path: &Path) -> Result<PathBuf> {
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
-        match look(&target, fs::read_link) {
+        match read_call(&target, fs::read_link) {
             Ok(Some(next)) => target = target.parent().unwrap_or(&target).join(next),
             // This kind of error says that the file is no link.
             Err(error) if error.kind() != ErrorKind::InvalidInput => return Err(error),
@@ -122,7 +135,7 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 pub(crate) fn absent_folders(path: &Path) -> io::Result<Vec<&Path>> {
     let mut absent = Vec::new();
     for folder in path.ancestors() {
-        if look(folder, fs::metadata)?.is_some() {
+        if read_call(folder, fs::metadata)?.is_some() {
             break;
         }
         absent.push(folder);
@@ -147,34 +160,34 @@ pub fn inherit_owner(path: &Path) {
         && let Some(folder) = path.parent()
         && let Ok(folder) = folder.metadata()
     {
-        give(&path, &folder);
+        chown_like(&path, &folder);
     }
 }
 
 /// Gives a file of root's to the owner of `model`, and says whether that is someone else.
-fn give(path: &Path, owner: &Metadata) -> bool {
+fn chown_like(path: &Path, owner: &Metadata) -> bool {
     if owner.uid() == ROOT {
         return false;
     }
-    if path.symlink_metadata().is_ok_and(|own| own.uid() == ROOT) {
+    if path.symlink_metadata().is_ok_and(|file| file.uid() == ROOT) {
         // Some file systems have no owners to change.
         let _ = lchown(path, Some(owner.uid()), Some(owner.gid()));
     }
     true
 }
 
-/// Where the next content of `path` waits: beside it, so that a rename can land it.
+/// Where the next content of `path` waits: beside it, so that a rename can rename_into_place it.
 pub(crate) fn staged(path: &Path) -> Result<PathBuf> {
-    Ok(Landing::of(path)?.staged)
+    Ok(StagedFile::of(path)?.staged)
 }
 
 /// The two ends of the rename that replaces a file.
-pub(crate) struct Landing {
+pub(crate) struct StagedFile {
     staged: PathBuf,
     target: PathBuf,
 }
 
-impl Landing {
+impl StagedFile {
     pub(crate) fn of(path: &Path) -> Result<Self> {
         let target = target(path)?;
         let name = target.file_name().unwrap_or_default().display();
@@ -184,23 +197,23 @@ impl Landing {
         })
     }
 
-    pub(crate) fn is_staged(&self) -> Result<bool> {
+    pub(crate) fn exists(&self) -> Result<bool> {
         exists(&self.staged)
     }
 
-    pub(crate) fn land(&self) -> Result<()> {
+    pub(crate) fn rename_into_place(&self) -> Result<()> {
         rename(&self.staged, &self.target)
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Care {
+pub(crate) struct WriteOptions {
     pub(crate) secret: bool,
     /// No rerun could make this content again, so it is flushed to the device.
     pub(crate) irreplaceable: bool,
 }
 
-impl Care {
+impl WriteOptions {
     pub(crate) const SECRET: Self = Self {
         secret: true,
         irreplaceable: false,
@@ -215,28 +228,28 @@ impl Care {
     };
 }
 
-pub(crate) fn stage(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
+pub(crate) fn stage(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<()> {
     let staged = staged(path)?;
     let old = metadata(path)?;
-    change("write", path, || {
-        let mut file = create(&staged, care).or_else(|error| {
+    change_call("write", path, || {
+        let mut file = create(&staged, options).or_else(|error| {
             match error.kind() {
                 ErrorKind::NotFound => create_folders(staged.parent().unwrap_or(&staged))?,
                 ErrorKind::AlreadyExists => fs::remove_file(&staged)?,
                 _ => return Err(error),
             }
-            create(&staged, care)
+            create(&staged, options)
         })?;
-        if !old.as_ref().is_some_and(|old| give(&staged, old)) {
+        if !old.as_ref().is_some_and(|old| chown_like(&staged, old)) {
             inherit_owner(&staged);
         }
-        if !care.secret
+        if !options.secret
             && let Some(old) = old
         {
             file.set_permissions(Permissions::from_mode(old.permissions().mode()))?;
         }
         file.write_all(bytes)?;
-        if care.irreplaceable {
+        if options.irreplaceable {
             file.sync_all()
         } else {
             Ok(())
@@ -244,8 +257,8 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
     })
 }
 
-fn create(path: &Path, care: Care) -> io::Result<File> {
-    let mode = if care.secret { 0o600 } else { 0o666 };
+fn create(path: &Path, options: WriteOptions) -> io::Result<File> {
+    let mode = if options.secret { 0o600 } else { 0o666 };
     File::options()
         .write(true)
         .create_new(true)
@@ -253,20 +266,20 @@ fn create(path: &Path, care: Care) -> io::Result<File> {
         .open(path)
 }
 
-pub(crate) fn land(path: &Path) -> Result<()> {
-    Landing::of(path)?.land()
+pub(crate) fn rename_into_place(path: &Path) -> Result<()> {
+    StagedFile::of(path)?.rename_into_place()
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
-    change("write", to, || fs::rename(from, to))
+    change_call("write", to, || fs::rename(from, to))
 }
 
 /// Replaces a file in one step.
-pub(crate) fn write(path: &Path, bytes: &[u8], care: Care) -> Result<()> {
-    stage(path, bytes, care)
-        .and_then(|()| land(path))
+pub(crate) fn write(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<()> {
+    stage(path, bytes, options)
+        .and_then(|()| rename_into_place(path))
         .inspect_err(|_| drop(discard_staged(path)))?;
-    if care.irreplaceable {
+    if options.irreplaceable {
         flush_folder_of(path)
     } else {
         Ok(())
@@ -284,11 +297,11 @@ pub(crate) fn flush_folder_of(path: &Path) -> Result<()> {
         .parent()
         .filter(|folder| *folder != Path::new(""))
         .unwrap_or(Path::new("."));
-    change("flush", folder, || File::open(folder)?.sync_all())
+    change_call("flush", folder, || File::open(folder)?.sync_all())
 }
 
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    change("remove", path, || match fs::remove_file(path) {
+    change_call("remove", path, || match fs::remove_file(path) {
         Err(error) if yaml::is_absence(&error) => Ok(()),
         result => result,
     })
@@ -296,15 +309,15 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 
 /// Removes a folder, if it is empty.
 pub(crate) fn remove_folder(path: &Path) -> Result<()> {
-    change("remove", path, || fs::remove_dir(path))
+    change_call("remove", path, || fs::remove_dir(path))
 }
 
 /// Writes a file that is no asset's and no secret: all of it, or on an error none.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    write(path, bytes, Care::IRREPLACEABLE)
+    write(path, bytes, WriteOptions::IRREPLACEABLE)
 }
 
 /// As [`replace_file`], for a file that only its owner may read.
 pub fn replace_secret_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    write(path, bytes, Care::SECRET_AND_IRREPLACEABLE)
+    write(path, bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)
 }

@@ -1,4 +1,6 @@
-use crate::Guard;
+pub(crate) mod guard;
+
+use crate::error::guard::Guard;
 use diagnostic::Diagnostic;
 use std::{
     io,
@@ -54,7 +56,7 @@ pub enum Error {
         /// The operating system's error.
         source: Arc<io::Error>,
     },
-    /// Any other failure that is not the user's fault.
+    /// Any other failure that is not the user's diagnostic.
     #[error("{0}")]
     Failed(#[source] Arc<dyn std::error::Error + Send + Sync>),
 }
@@ -98,21 +100,21 @@ impl From<Diagnostic> for Error {
 }
 
 impl Error {
-    /// A failure that is not the user's fault, from another error or from a message.
+    /// A failure that is not the user's diagnostic, from another error or from a message.
     pub fn failed(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Failed(error.into().into())
     }
 
-    /// A failure to read a file. One that is past the limit is the user's fault.
+    /// A failure to read a file. One that is past the limit is the user's diagnostic.
     pub fn unreadable(path: &Path, error: io::Error) -> Self {
         if error.kind() != io::ErrorKind::FileTooLarge {
             return Self::cannot("read", path, error);
         }
-        let fault = Diagnostic::error(
+        let diagnostic = Diagnostic::error(
             format!("is {error}"),
             "restore it if it is damaged, and otherwise split it",
         );
-        fault.in_file(path.display()).caused_by(error).into()
+        diagnostic.in_file(path.display()).caused_by(error).into()
     }
 
     /// A failure of the system to do something with a file, such as `write` or `lock` it.

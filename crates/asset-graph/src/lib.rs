@@ -40,54 +40,68 @@
 //! assert_eq!(std::fs::read_to_string(&file)?, "title: Second\ntheme: dark # mine\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Only the names that the manual and the two example programs (`examples/site.rs` here, and
+//! `examples/banner.rs` in `cluster-assets`) show are promised to stay. Any other may change.
+//!
+//! # Layers
+//!
+//! The top-level modules form layers, listed from the lowest. Each imports only from those before
+//! it, and always from the module that defines a name, never through this file.
+//!
+//! 1. `migrations`: what opens a directory of an older release
+//! 2. `error`: the crate's error type, and the guards of the identity
+//! 3. `paths`: tests on relative paths
+//! 4. `fingerprint`: SHA-256 hashes
+//! 5. `bytes`: the content of a file
+//! 6. `disk`: the calls to the file system
+//! 7. `state`: the names and formats of the files in `state/`
+//! 8. `merge`: the three-way merge of one file
+//! 9. `graph`: assets, their graph, and the scheduler
+//! 10. `secrets`: the secrets file, sops, and what git must ignore
+//! 11. `store`: an open directory, with its bases, cache and journal
+//! 12. `run`: evaluates a graph against a store, and commits the outcome
+//! 13. `model_test`: tests of all layers together
 
-mod asset;
-mod bases;
 mod bytes;
-mod cache;
-mod checksums;
-mod commit;
 mod disk;
-mod encrypt;
 mod error;
-mod files;
-mod gitignore;
+mod fingerprint;
 mod graph;
-mod guard;
-mod hash;
-mod identity_copy;
-mod journal;
 mod merge;
+mod migrations;
 #[cfg(test)]
 mod model_test;
-mod outcome;
-mod parents;
-mod reconcile;
-mod registry;
-mod request;
-mod schedule;
+mod paths;
+mod run;
 mod secrets;
 mod state;
 mod store;
-mod work;
 
-pub use asset::{Asset, Kind, Parts, Values};
 pub use diagnostic::{Diagnostic, Severity};
 pub use disk::{
     create_folders, exists, inherit_owner, is_file, read_plain, real_path, replace_file,
     replace_secret_file,
 };
-pub use encrypt::Encrypted;
-pub use error::{Conflict, Error, Result};
-pub use files::{Files, Listing};
-pub use gitignore::exclude_from_git;
-pub use graph::{Graph, Planner};
-pub use guard::Guard;
-pub use merge::{Difference, differences};
-pub use outcome::{Action, Edit, FileReport, Outcome};
-pub use parents::{Added, Group, Parents};
-pub use request::{Prefer, Progress, Request, Rotate, SecretSearch};
-pub use store::{Access, Store};
+pub use error::{Conflict, Error, Result, guard::Guard};
+pub use graph::{
+    asset::{Asset, Kind, Parts, Values},
+    dag::Graph,
+    files::{Files, Listing},
+    parents::{Added, Group, Parents},
+    planner::Planner,
+};
+pub use merge::{
+    differences::{Difference, differences},
+    sides::Prefer,
+};
+pub use run::{
+    outcome::Outcome,
+    report::{Action, Edit, FileReport},
+    request::{Progress, Request, Rotate, SecretSearch},
+};
+pub use secrets::git_exclude::exclude_from_git;
+pub use store::{directory::Store, encrypt::Encrypted, locking::Access};
 
 #[doc(hidden)]
-pub use {inventory, registry::Registration};
+pub use {graph::planner::Registration, inventory};

@@ -1,12 +1,23 @@
 //! Drives the engine with what users do, beside a model of what they expect to find.
 
-pub(crate) mod faults;
 mod git;
 mod import;
 mod recovery;
 
-use crate::*;
-use faults::Fault;
+use crate::{
+    disk::faults::Fault,
+    error::{Error, Result},
+    graph::{
+        asset::{Asset, Kind, Values},
+        dag::Graph,
+        files::Files,
+        parents::{Added, Group},
+        registry::register,
+    },
+    merge::sides::Prefer,
+    run::request::{Request, Rotate},
+    store::{directory::Store, locking::Access},
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 use std::{
@@ -125,7 +136,7 @@ enum UserAction {
 }
 
 #[derive(Debug, Clone)]
-struct Step {
+struct Scenario {
     action: UserAction,
     prefer: Prefer,
     fault: Fault,
@@ -166,7 +177,7 @@ impl World {
     }
 
     /// Returns whether the run got as far as its fault.
-    fn take(&mut self, step: &Step) -> bool {
+    fn take(&mut self, step: &Scenario) -> bool {
         let dir = &self.dir.path().to_owned();
         let mut request = Request::default();
         let mut disputed: Vec<(usize, &str)> = Vec::new();
@@ -356,7 +367,7 @@ impl World {
     }
 }
 
-fn any_step() -> impl Strategy<Value = Step> {
+fn any_step() -> impl Strategy<Value = Scenario> {
     let action = prop_oneof![
         4 => (0..3usize, 0..3u8).prop_map(|(n, value)| UserAction::Configure(n, value)),
         1 => Just(UserAction::ToggleOptional),
@@ -374,7 +385,7 @@ fn any_step() -> impl Strategy<Value = Step> {
         (0..200usize).prop_map(Fault::Error)
     ];
     (action, prefer, fault, any::<bool>()).prop_map(|(action, prefer, fault, edit_after_crash)| {
-        Step {
+        Scenario {
             action,
             prefer,
             fault,
@@ -404,7 +415,7 @@ fn an_error_from_each_call_loses_nothing() {
 }
 
 fn try_each_fault(fault_after: fn(usize) -> Fault) {
-    let step = |action, fault| Step {
+    let step = |action, fault| Scenario {
         action,
         prefer: Prefer::Generated,
         fault,

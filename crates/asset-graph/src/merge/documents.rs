@@ -1,7 +1,9 @@
 //! Pairs up the documents of a file by `kind` and name, and not by position.
 
-use super::{Sides, values};
-use crate::Prefer;
+use crate::merge::{
+    sides::{Prefer, Sides},
+    values,
+};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 

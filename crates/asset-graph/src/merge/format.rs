@@ -1,6 +1,6 @@
 //! How a file's bytes become values, and back.
 
-use super::text;
+use crate::merge::text;
 use serde_json::{Map, Value};
 
 /// Where a JSON value keeps a date of TOML's.

@@ -1,23 +1,10 @@
 //! git and editors change line ends without being asked. That is no edit, and it breaks scripts.
 
-use super::lines::{hunks, split};
+use crate::{
+    bytes::line_ends::{push_line, split, without_line_end},
+    merge::lines::hunks,
+};
 use std::borrow::Cow;
-
-/// The text with no carriage return before a line feed.
-pub(crate) fn unix(text: &[u8]) -> Cow<'_, [u8]> {
-    if !text.contains(&b'\r') {
-        return text.into();
-    }
-    let mut unix = Vec::with_capacity(text.len());
-    for line in split(text) {
-        push(&mut unix, line, false);
-    }
-    unix.into()
-}
-
-pub(crate) fn are_alike(one: &[u8], other: &[u8]) -> bool {
-    one == other || unix(one) == unix(other)
-}
 
 /// If a line that `text` shares with `generated` has another end, the whole was converted. Each
 /// such line then gets its end back, and the others get a line feed, unless `generated` has none.
@@ -50,7 +37,7 @@ pub(super) fn restore<'a>(text: &'a [u8], generated: &[u8]) -> Cow<'a, [u8]> {
     }
     let mut restored = Vec::new();
     for (line, with_return) in lines.into_iter().zip(wanted) {
-        push(&mut restored, line, with_return);
+        push_line(&mut restored, line, with_return);
     }
     restored.into()
 }
@@ -60,21 +47,5 @@ fn is_crlf(line: &[u8]) -> bool {
 }
 
 fn contents<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    lines.iter().map(|line| content(line)).collect()
-}
-
-/// A conversion that knows no better puts a second return before a CRLF, so all are dropped.
-fn content(line: &[u8]) -> &[u8] {
-    let mut content = line.strip_suffix(b"\n").unwrap_or(line);
-    while let Some(shorter) = content.strip_suffix(b"\r") {
-        content = shorter;
-    }
-    content
-}
-
-fn push(text: &mut Vec<u8>, line: &[u8], with_return: bool) {
-    text.extend(content(line));
-    if line.ends_with(b"\n") {
-        text.extend(if with_return { &b"\r\n"[..] } else { b"\n" });
-    }
+    lines.iter().map(|line| without_line_end(line)).collect()
 }

@@ -1,6 +1,6 @@
 //! The merge of text, line by line.
 
-use crate::Prefer;
+use crate::{bytes::line_ends::split, merge::sides::Prefer};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use std::{collections::VecDeque, ops::Range};
 
@@ -8,10 +8,6 @@ use std::{collections::VecDeque, ops::Range};
 pub(super) struct Hunk {
     pub(super) old: Range<usize>,
     pub(super) new: Range<usize>,
-}
-
-pub(super) fn split(text: &[u8]) -> Vec<&[u8]> {
-    text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
 /// Like git's, this comparison gives up on the shortest answer before it takes long.

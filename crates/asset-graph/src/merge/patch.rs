@@ -1,6 +1,6 @@
 //! Applies changed values to the user's YAML text, so that comments and spelling stay.
 
-use super::{documents::keys, format::frozen};
+use crate::merge::{documents::keys, format::frozen};
 use serde_json::Value;
 use std::collections::BTreeMap;
 

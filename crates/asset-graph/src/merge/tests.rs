@@ -1,13 +1,19 @@
-use super::*;
+use crate::{
+    bytes::line_ends::are_alike,
+    merge::{
+        check::check_edit, file::merge_file, format::Format, line_ends::restore, lines,
+        sides::Prefer,
+    },
+};
 use proptest::{prelude::*, test_runner::RngSeed};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn merged(
     path: &str,
     [base, mine, new]: [&str; 3],
     prefer: Option<Prefer>,
 ) -> (String, Vec<String>) {
-    let result = merge(
+    let result = merge_file(
         path,
         base.as_bytes(),
         mine.as_bytes(),
@@ -125,7 +131,7 @@ fn toml_keeps_comments_and_merges_neighbouring_lines() {
 
 #[test]
 fn an_edit_that_does_not_parse_names_its_line() {
-    let error = merge("f.yaml", b"a: 1\n", b"a: 1\nb: [\n", b"a: 1\n", None)
+    let error = merge_file("f.yaml", b"a: 1\n", b"a: 1\nb: [\n", b"a: 1\n", None)
         .err()
         .unwrap();
     assert!(error.to_string().starts_with("f.yaml:2: "), "{error}");
@@ -183,7 +189,7 @@ fn scalars_keep_their_spelling_in_a_reformatted_file() {
 
 #[test]
 fn a_dropped_comment_asks_for_a_backup() {
-    let result = merge(
+    let result = merge_file(
         "f.yaml",
         b"a: 1\nb: 1\n",
         b"a: 1\nb: 1 # why\n",
@@ -210,7 +216,7 @@ fn headers_are_kept_or_in_conflict() {
         "# mine\n#cloud-config\n",
         "\u{feff}#cloud-config\n",
     ] {
-        let error = check("f.yaml", base.as_bytes(), bad.as_bytes()).unwrap_err();
+        let error = check_edit("f.yaml", base.as_bytes(), bad.as_bytes()).unwrap_err();
         assert!(error.to_string().contains("cloud-init would ignore it"));
     }
     for (bad, problem) in [
@@ -219,7 +225,7 @@ fn headers_are_kept_or_in_conflict() {
         (new.replace("#cloud-config\n", ""), "would ignore it"),
         (new.replace("## template: jinja\n", ""), "would not run"),
     ] {
-        let error = check("f.yaml", new.as_bytes(), bad.as_bytes()).unwrap_err();
+        let error = check_edit("f.yaml", new.as_bytes(), bad.as_bytes()).unwrap_err();
         assert!(error.to_string().contains(problem), "{error}");
     }
     let twice = [
@@ -233,7 +239,7 @@ fn headers_are_kept_or_in_conflict() {
     );
     let marked = b"a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> other\n";
     assert!(
-        check("f.sh", b"a\n", marked)
+        check_edit("f.sh", b"a\n", marked)
             .unwrap_err()
             .to_string()
             .starts_with("f.sh:2: git")
@@ -291,8 +297,8 @@ proptest! {
         prop_assert_eq!(&merge([&a, &b, &a]), &b);
         let around = |top: &str, bottom: &str| format!("{top}\nx\ny\n{}", bottom.replace('a', "c").replace('\n', "d\n") + "e");
         prop_assert_eq!(merge([&around("", ""), &around(&a, ""), &around("", &b)]), around(&a, &b));
-        let restored = line_ends::restore(a.as_bytes(), b.as_bytes());
-        prop_assert!(line_ends::are_alike(&restored, a.as_bytes()));
+        let restored = restore(a.as_bytes(), b.as_bytes());
+        prop_assert!(are_alike(&restored, a.as_bytes()));
     }
 
     #[test]
@@ -313,7 +319,7 @@ proptest! {
         let base = "a:\n  b: 1\n  c:\n  - 2\nb: [x, y]\n";
         let mine = format!("{}{noise}{}", &base[..at], &base[at..]);
         let new = yaml::to_string(&new).unwrap();
-        let result = merge("f.yaml", base.as_bytes(), mine.as_bytes(), new.as_bytes(), Some(Prefer::Generated));
+        let result = merge_file("f.yaml", base.as_bytes(), mine.as_bytes(), new.as_bytes(), Some(Prefer::Generated));
         prop_assert_eq!(result.is_ok(), Format::Yaml.parse(mine.as_bytes()).is_ok());
         if let Ok(result) = result {
             prop_assert_eq!(result.conflicts, Vec::<String>::new());

@@ -1,6 +1,6 @@
 //! What a file means beyond its values: its header and its comments.
 
-use super::Sides;
+use crate::merge::sides::Sides;
 use std::collections::BTreeMap;
 
 const JINJA_MARKS: [&[u8]; 3] = [b"{{", b"{%", b"{#"];

@@ -1,14 +1,19 @@
 //! The same assets in a real repository, with whatever people do there between runs.
 
 use super::{DOCUMENTS, Plan, parse};
-use crate::{Access, Graph, Prefer, Request, Rotate, Store};
+use crate::{
+    graph::dag::Graph,
+    merge::sides::Prefer,
+    run::request::{Request, Rotate},
+    store::{directory::Store, locking::Access},
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use std::{fs, path::PathBuf, process::Command};
 
 const SECRET_PATHS: [&str; 5] = ["secret.yaml", "bundle.json", "backup", "private", "cache"];
 
 #[derive(Debug, Clone)]
-enum Action {
+enum GitStep {
     Run { value: u8, has_bundle: bool },
     Rotate,
     Git(&'static str),
@@ -69,18 +74,18 @@ impl Repository {
         String::from_utf8(command.output().unwrap().stdout).unwrap()
     }
 
-    fn take(&mut self, action: &Action) {
+    fn take(&mut self, action: &GitStep) {
         match action {
-            Action::Run { value, has_bundle } => {
+            GitStep::Run { value, has_bundle } => {
                 self.plan.values[usize::from(*value)] += 1;
                 self.run(
                     if *has_bundle { "bundle" } else { "documents" },
                     Rotate::Nothing,
                 );
             }
-            Action::Rotate => self.run("bundle", Rotate::Named(vec!["lease".into()])),
-            Action::Git(arguments) => drop(self.git(arguments)),
-            Action::Clone => {
+            GitStep::Rotate => self.run("bundle", Rotate::Named(vec!["lease".into()])),
+            GitStep::Git(arguments) => drop(self.git(arguments)),
+            GitStep::Clone => {
                 self.check();
                 let clone = self.top.with_added_extension("clone");
                 self.git(&format!("clone -q . {}", clone.display()));
@@ -127,12 +132,12 @@ impl Repository {
     }
 }
 
-fn any_action() -> impl Strategy<Value = Action> {
+fn any_action() -> impl Strategy<Value = GitStep> {
     prop_oneof![
-        5 => (0..3u8, any::<bool>()).prop_map(|(value, has_bundle)| Action::Run { value, has_bundle }),
-        1 => Just(Action::Rotate),
-        10 => prop::sample::select(&GIT[..]).prop_map(Action::Git),
-        1 => Just(Action::Clone),
+        5 => (0..3u8, any::<bool>()).prop_map(|(value, has_bundle)| GitStep::Run { value, has_bundle }),
+        1 => Just(GitStep::Rotate),
+        10 => prop::sample::select(&GIT[..]).prop_map(GitStep::Git),
+        1 => Just(GitStep::Clone),
     ]
 }
 

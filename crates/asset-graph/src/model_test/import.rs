@@ -1,7 +1,14 @@
 //! A first run that takes over another program's identity, edits and deletions.
 
-use super::{DOCUMENTS, Plan, faults::Fault, parse, run, snapshot};
-use crate::{Access, Graph, Prefer, Request, Result, Store};
+use super::{DOCUMENTS, Plan, parse, run, snapshot};
+use crate::{
+    disk::faults::Fault,
+    error::Result,
+    graph::dag::Graph,
+    merge::sides::Prefer,
+    run::request::Request,
+    store::{directory::Store, locking::Access},
+};
 use std::path::Path;
 
 const KEY: u64 = u64::MAX;

@@ -1,7 +1,7 @@
 //! What the user does to a directory between a crash and the next run.
 
-use super::{DOCUMENTS, Plan, faults::Fault, run, snapshot};
-use crate::Request;
+use super::{DOCUMENTS, Plan, run, snapshot};
+use crate::{disk::faults::Fault, run::request::Request};
 use std::{fs, path::Path};
 
 /// Crashes the run from the default plan to `plan` at each point in turn, and then calls `check`

@@ -1,8 +1,10 @@
 //! Joins the encrypted identities of two git branches. git cannot, since sops encrypts every value
 //! anew at each write. The lock, which git does merge, says which keys belong to the result.
 
-use super::{Secrets, SecretsFile};
-use crate::state::{self, Lock};
+use crate::{
+    secrets::{file::SecretsFile, identity::Secrets},
+    state::{json, lock::Lock},
+};
 use programs::{Programs, git::WorkTree, sops};
 
 /// How many committed versions of the file are searched for a key that the lock names.
@@ -96,7 +98,7 @@ impl SecretsFile {
         programs: &Programs,
     ) -> Result<Option<Secrets>, programs::Error> {
         let plain = sops::decrypt(version, programs)?;
-        Ok(plain.and_then(|plain| state::from_json(&plain, &self.path).ok()?))
+        Ok(plain.and_then(|plain| json::decode(&plain, &self.path).ok()?))
     }
 }
 

@@ -1,0 +1,118 @@
+use crate::{
+    error::Result,
+    graph::{
+        files::Listing,
+        job::{Outputs, downcast},
+        planner::Planner,
+    },
+};
+use petgraph::graph::NodeIndex;
+use std::marker::PhantomData;
+
+/// What an asset may depend on: an asset, [`Added`], a [`Group`], or a tuple, `Option` or `Vec` of these.
+pub trait Parents<Plan> {
+    /// The outputs, in the same shape.
+    type Values<'a>;
+    #[doc(hidden)]
+    type Handle: Send + Sync + 'static;
+    #[doc(hidden)]
+    fn plan(self, planner: &mut Planner) -> Result<Self::Handle>;
+    #[doc(hidden)]
+    fn values<'a>(handle: &Self::Handle, outputs: &'a dyn Outputs) -> Result<Self::Values<'a>>;
+}
+
+/// Every asset that is registered under a name. All must have the output `T`.
+pub struct Group<T>(&'static str, PhantomData<T>);
+
+impl<T> Group<T> {
+    /// The group that [`register!`](crate::register) adds to under this name.
+    pub fn named(name: &'static str) -> Self {
+        Self(name, PhantomData)
+    }
+}
+
+impl<Plan, T: 'static> Parents<Plan> for Group<T> {
+    type Values<'a> = Vec<&'a T>;
+    type Handle = Vec<NodeIndex>;
+
+    fn plan(self, planner: &mut Planner) -> Result<Self::Handle> {
+        planner.add_group(self.0)
+    }
+
+    fn values<'a>(nodes: &Self::Handle, outputs: &'a dyn Outputs) -> Result<Vec<&'a T>> {
+        nodes
+            .iter()
+            .map(|node| downcast(outputs.output(*node)?))
+            .collect()
+    }
+}
+
+/// What the user has put into a folder. In such a folder, a generated file that is deleted also stays deleted.
+pub struct Added(pub &'static str);
+
+impl<Plan> Parents<Plan> for Added {
+    type Values<'a> = &'a Listing;
+    type Handle = NodeIndex;
+
+    fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
+        planner.add_listing(self.0)
+    }
+
+    fn values<'a>(node: &NodeIndex, outputs: &'a dyn Outputs) -> Result<&'a Listing> {
+        downcast(outputs.output(*node)?)
+    }
+}
+
+macro_rules! containers {
+    ($($container:ident: $plan:expr, $values:expr;)*) => {$(
+        impl<Plan, T: Parents<Plan>> Parents<Plan> for $container<T> {
+            type Values<'a> = $container<T::Values<'a>>;
+            type Handle = $container<T::Handle>;
+
+            fn plan(self, planner: &mut Planner) -> Result<Self::Handle> {
+                $plan(self.into_iter().map(|parent| parent.plan(planner)))
+            }
+
+            fn values<'a>(handle: &Self::Handle, outputs: &'a dyn Outputs) -> Result<Self::Values<'a>> {
+                $values(handle.iter().map(|parent| T::values(parent, outputs)))
+            }
+        }
+    )*};
+}
+
+fn at_most_one<T>(mut results: impl Iterator<Item = Result<T>>) -> Result<Option<T>> {
+    results.next().transpose()
+}
+
+containers! {
+    Option: at_most_one, at_most_one;
+    Vec: Iterator::collect, Iterator::collect;
+}
+
+macro_rules! tuples {
+    ($(($($parent:ident $index:tt),*))*) => {$(
+        impl<Plan, $($parent: Parents<Plan>),*> Parents<Plan> for ($($parent,)*) {
+            type Values<'a> = ($($parent::Values<'a>,)*);
+            type Handle = ($($parent::Handle,)*);
+
+            fn plan(self, _planner: &mut Planner) -> Result<Self::Handle> {
+                Ok(($(self.$index.plan(_planner)?,)*))
+            }
+
+            fn values<'a>(_handle: &Self::Handle, _outputs: &'a dyn Outputs) -> Result<Self::Values<'a>> {
+                Ok(($($parent::values(&_handle.$index, _outputs)?,)*))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    ()
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+}

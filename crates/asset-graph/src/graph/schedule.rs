@@ -1,0 +1,114 @@
+//! Visits a DAG on every core, parents first.
+//!
+//! The threads are our own because a job may block on a parent's lazy output, which is not safe in
+//! a pool that steals work.
+
+use crate::graph::{dag::Graph, job::Lifecycle};
+use petgraph::{Direction, graph::NodeIndex};
+use std::{
+    collections::BTreeSet,
+    panic::{self, AssertUnwindSafe},
+    sync::{Condvar, Mutex, PoisonError},
+    thread,
+};
+
+pub(crate) fn visit(graph: &Graph, job: impl Fn(NodeIndex) + Sync) {
+    let scheduler = Scheduler {
+        graph,
+        queue: Mutex::new(Queue::new(graph)),
+        changed: Condvar::new(),
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        for _ in 1..cores.min(graph.dag.node_count()) {
+            scope.spawn(|| scheduler.work(&job));
+        }
+        scheduler.work(&job);
+    });
+}
+
+struct Queue {
+    /// The nodes whose parents are all finished, in the order in which they should start.
+    ready: BTreeSet<(Lifecycle, NodeIndex)>,
+    /// For each node, how many of its parents are not finished.
+    unfinished_parents: Vec<usize>,
+    unfinished: usize,
+    /// How many threads wait. To wake none would still cost a system call.
+    idle: usize,
+}
+
+impl Queue {
+    fn new(graph: &Graph) -> Self {
+        let dag = &graph.dag;
+        let mut queue = Self {
+            ready: BTreeSet::new(),
+            unfinished_parents: Vec::new(),
+            unfinished: dag.node_count(),
+            idle: 0,
+        };
+        for node in dag.node_indices() {
+            let parents = dag.neighbors_directed(node, Direction::Incoming).count();
+            queue.unfinished_parents.push(parents);
+            if parents == 0 {
+                queue.ready.insert((dag[node].lifecycle, node));
+            }
+        }
+        queue
+    }
+
+    fn finish(&mut self, graph: &Graph, node: NodeIndex) {
+        self.unfinished = self.unfinished.saturating_sub(1);
+        for child in graph.dag.neighbors(node) {
+            self.unfinished_parents[child.index()] -= 1;
+            if self.unfinished_parents[child.index()] == 0 {
+                self.ready.insert((graph.dag[child].lifecycle, child));
+            }
+        }
+    }
+
+    /// Leaves nothing to wait for, so that every thread ends.
+    fn abandon(&mut self) {
+        self.unfinished = 0;
+    }
+}
+
+struct Scheduler<'a> {
+    graph: &'a Graph,
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+impl Scheduler<'_> {
+    fn work(&self, job: &impl Fn(NodeIndex)) {
+        while let Some(node) = self.next() {
+            match panic::catch_unwind(AssertUnwindSafe(|| job(node))) {
+                Ok(()) => self.update(|queue| queue.finish(self.graph, node)),
+                Err(payload) => {
+                    self.update(Queue::abandon);
+                    panic::resume_unwind(payload);
+                }
+            }
+        }
+    }
+
+    /// Waits for a node that is ready. `None` once all are finished.
+    fn next(&self) -> Option<NodeIndex> {
+        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        queue.idle += 1;
+        let waited = self.changed.wait_while(queue, |queue| {
+            queue.ready.is_empty() && queue.unfinished > 0
+        });
+        let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
+        queue.idle -= 1;
+        let (_, node) = queue.ready.pop_first()?;
+        Some(node)
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Queue)) {
+        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut queue);
+        if queue.idle > 0 {
+            self.changed.notify_all();
+        }
+    }
+}

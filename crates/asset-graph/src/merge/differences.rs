@@ -1,0 +1,57 @@
+//! Lists the values in which two versions of a file differ.
+
+use crate::merge::format::thawed;
+use crate::merge::{collection::Collection, documents, format::Format};
+use serde_json::Value;
+
+/// One value that differs between two versions of a file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Difference {
+    /// Such as `storage.files[/etc/motd].mode`. Empty for the whole file.
+    pub place: String,
+    /// Absent if the value was added.
+    pub old: Option<Value>,
+    /// Absent if the value was removed.
+    pub new: Option<Value>,
+}
+
+/// The values in which two versions of a file differ. Text that does not parse is compared whole.
+pub fn differences(path: &str, old: &[u8], new: &[u8]) -> Vec<Difference> {
+    let format = Format::of(path, old);
+    let [old, new] = match (format.parse(old), format.parse(new)) {
+        (Ok(old), Ok(new)) if format != Format::Text => documents::as_single_values([&old, &new]),
+        _ => [old, new].map(|bytes| String::from_utf8_lossy(bytes).into()),
+    };
+    let mut differences = Vec::new();
+    compare(String::new(), [Some(&old), Some(&new)], &mut differences);
+    for difference in &mut differences {
+        difference.place = yaml::thaw(&difference.place).into();
+        difference.old = difference.old.take().map(thawed);
+        difference.new = difference.new.take().map(thawed);
+    }
+    differences
+}
+
+fn compare(place: String, sides: [Option<&Value>; 2], found: &mut Vec<Difference>) {
+    let [old, new] = sides;
+    if old == new {
+        return;
+    }
+    let before = found.len();
+    if let Some(collection) = Collection::of(sides) {
+        for key in collection.all_keys() {
+            compare(
+                collection.place_of(&place, key),
+                collection.member(key),
+                found,
+            );
+        }
+    }
+    if found.len() == before {
+        found.push(Difference {
+            place,
+            old: old.cloned(),
+            new: new.cloned(),
+        });
+    }
+}

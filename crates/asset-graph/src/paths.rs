@@ -1,0 +1,27 @@
+//! Tests on the paths of files, which are relative to the directory and use `/`.
+
+use std::path::{Component, Path};
+
+pub(crate) fn is_plain_relative(path: &str) -> bool {
+    !path.is_empty()
+        && Path::new(path)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// Whether `path` is `folder` or lies below it. The empty folder is the whole directory.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty()
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether a file of this name counts as added, if it lies in a folder that takes such.
+pub(crate) fn is_listed(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    !name.starts_with('.')
+        && [".yaml", ".yml", ".json"]
+            .iter()
+            .any(|suffix| name.ends_with(suffix))
+}

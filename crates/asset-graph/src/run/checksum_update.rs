@@ -1,0 +1,68 @@
+//! Works out the new text of the checksum files for a commit.
+
+use crate::{
+    bytes::{Bytes, line_ends::are_alike},
+    disk::WriteOptions,
+    error::Result,
+    run::report::FileReport,
+    state,
+    store::directory::Store,
+};
+use std::collections::BTreeSet;
+
+/// A list that a commit changes.
+pub(super) struct ChecksumUpdate {
+    pub(super) path: &'static str,
+    pub(super) old: Option<Bytes>,
+    pub(super) new: String,
+}
+
+impl ChecksumUpdate {
+    /// The lists that differ from what `files` call for.
+    pub(super) fn all(store: &Store, files: &[FileReport]) -> Result<Vec<Self>> {
+        let (mut public, mut private) = (String::new(), String::new());
+        for file in files {
+            if let Some(checksum) = &file.checksum {
+                let list = if file.secret {
+                    &mut private
+                } else {
+                    &mut public
+                };
+                *list += &format!("{checksum}  {}\n", file.path);
+            }
+        }
+        let mut lists = vec![
+            (state::CHECKSUMS, public),
+            (state::PRIVATE_CHECKSUMS, private),
+        ];
+        if !store.exists(state::GITATTRIBUTES)? {
+            lists.push((state::GITATTRIBUTES, "/checksums merge=union\n".into()));
+        }
+        let mut updates = Vec::new();
+        for (path, new) in lists {
+            let old = store.read(path)?;
+            if !are_alike(old.as_deref().unwrap_or_default(), new.as_bytes()) {
+                updates.push(Self { path, old, new });
+            }
+        }
+        Ok(updates)
+    }
+
+    /// The list while the commit is under way. It has the old lines too, since any base may be either version.
+    pub(super) fn during_commit(&self) -> String {
+        let new: BTreeSet<&str> = self.new.lines().collect();
+        let old = String::from_utf8_lossy(self.old.as_deref().unwrap_or_default());
+        let mut text = self.new.clone();
+        for line in old.lines().filter(|line| !new.contains(line)) {
+            text.extend([line, "\n"]);
+        }
+        text
+    }
+
+    pub(super) fn options(&self) -> WriteOptions {
+        WriteOptions {
+            secret: self.path == state::PRIVATE_CHECKSUMS,
+            irreplaceable: false,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Keeps a run from writing over what it reads.
+
+use crate::{
+    disk,
+    error::{Error, Result},
+    paths::is_listed,
+    run::{
+        context::Run,
+        report::{Action, FileReport},
+    },
+    secrets::file::misplaced,
+};
+use diagnostic::Diagnostic;
+use std::{collections::BTreeSet, path::PathBuf};
+
+impl Run<'_> {
+    /// A secrets file among the added files would be handed to the assets like one of them.
+    pub(super) fn check_secrets_are_not_added(&self) -> Result<()> {
+        let path = &self.store.secrets.path;
+        for folder in self.graph.listed_folders() {
+            let folder = self.store.dir.join(folder);
+            let folder =
+                disk::real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?;
+            if path.parent() == Some(&folder) && is_listed(&path.to_string_lossy()) {
+                return Err(misplaced(path, "lies among the files that are shipped"));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_inputs_are_no_outputs(&self, files: &[FileReport]) -> Result<()> {
+        let secrets = &self.store.secrets.path;
+        let inputs: BTreeSet<&PathBuf> = self.request.inputs.iter().chain([secrets]).collect();
+        let names: BTreeSet<_> = inputs.iter().map(|path| path.file_name()).collect();
+        for file in files.iter().filter(|file| file.action() != Action::None) {
+            let target = disk::target(&self.store.dir.join(&file.path))?;
+            // The name is much cheaper to compare.
+            if !names.contains(&target.file_name()) {
+                continue;
+            }
+            match disk::real_path(&target) {
+                Ok(path) if path == *secrets => {
+                    return Err(misplaced(&path, "is a generated file"));
+                }
+                Ok(path) if inputs.contains(&path) => {
+                    let problem = "is generated, and is also an input, which the run would replace";
+                    let fix = "move your file elsewhere, and correct the path that names it";
+                    return Err(Diagnostic::error(problem, fix).in_file(&file.path).into());
+                }
+                Ok(_) => {}
+                Err(error) => return Err(Error::unreadable(&target, error)),
+            }
+        }
+        Ok(())
+    }
+}

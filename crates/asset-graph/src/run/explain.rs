@@ -1,0 +1,158 @@
+//! Says why a file changes, from the same fingerprints that decided it.
+
+use crate::{
+    graph::job::Lifecycle,
+    run::{
+        context::{AssetResult, Run},
+        report::{Action, Edit, FileReport},
+    },
+};
+use petgraph::graph::NodeIndex;
+use std::collections::BTreeSet;
+
+const MAX_PARTS_NAMED: usize = 8;
+
+impl AssetResult {
+    pub(super) fn changes_files(&self) -> bool {
+        self.files
+            .iter()
+            .any(|file| !matches!(file.action(), Action::None | Action::Unknown))
+    }
+}
+
+impl Run<'_> {
+    /// `chain` is what [`Run::why`] says of the file's asset.
+    pub(super) fn explain(&self, file: &FileReport, chain: &[String]) -> Vec<String> {
+        let action = file.action();
+        let is_as_before = self.store.cache().records.is_empty() || file.base == file.new_base;
+        if matches!(action, Action::None | Action::Unknown) {
+            Vec::new()
+        } else if self.request.resets(&file.path) {
+            vec!["reset".into()]
+        } else if file.edit == Edit::Deleted {
+            vec!["deleted, according to the lock".into()]
+        } else if action == Action::Create && is_as_before {
+            vec!["not on disk".into()]
+        } else {
+            chain.to_vec()
+        }
+    }
+
+    pub(super) fn has_changed(&self, node: NodeIndex) -> bool {
+        let Some(result) = self.result(node).filter(|result| !result.is_placeholder) else {
+            return false;
+        };
+        let has_new_output = match self.last_record(node) {
+            Some(record) => record.output != result.record.output,
+            None => !self.store.cache().records.is_empty(),
+        };
+        has_new_output || result.entry.is_some() || result.changes_files()
+    }
+
+    /// The changed assets that lead to this one, first cause first. The chain follows one parent,
+    /// so any other input that may be the cause is named beside the first.
+    pub(super) fn why(&self, node: NodeIndex) -> Vec<String> {
+        let mut chain = self.chain(node);
+        for input in self.changed_inputs(node) {
+            let name = &self.graph.dag[input].name;
+            if chain
+                .iter()
+                .all(|link| link.split(" (").next() != Some(name))
+                && let Some(result) = self.result(input)
+            {
+                chain[0] += &format!(" and {name} ({})", self.first_cause(input, result));
+            }
+        }
+        chain
+    }
+
+    fn changed_inputs(&self, node: NodeIndex) -> BTreeSet<NodeIndex> {
+        let mut changed = BTreeSet::new();
+        let mut waiting = vec![node];
+        while let Some(child) = waiting.pop() {
+            for parent in self.graph.parents(child) {
+                if self.has_changed(parent) && changed.insert(parent) {
+                    waiting.push(parent);
+                }
+            }
+        }
+        changed.retain(|node| self.graph.dag[*node].lifecycle == Lifecycle::Input);
+        changed
+    }
+
+    fn chain(&self, node: NodeIndex) -> Vec<String> {
+        let asset = &self.graph.dag[node];
+        let Some(result) = self.result(node) else {
+            return Vec::new();
+        };
+        let is_unchanged = self.unchanged(node, &result.record.inputs).is_some();
+        let cause = self.changed_parent(node);
+        let mut chain = match cause {
+            Some(parent) if !is_unchanged => self.chain(parent),
+            _ => Vec::new(),
+        };
+        let note = if let Some(reason) = &result.reason {
+            Some(reason.clone())
+        } else if result.entry.is_some() {
+            Some("new".into())
+        } else if asset.lifecycle == Lifecycle::Derived && is_unchanged {
+            let is_edited = result.files.iter().any(|file| file.edit != Edit::None);
+            let is_missing = !is_edited && result.files.iter().any(|file| file.disk.is_none());
+            Some(if is_missing { "not on disk" } else { "edited" }.into())
+        } else if cause.is_none() {
+            Some(self.first_cause(node, result))
+        } else {
+            None
+        };
+        chain.push(match note {
+            Some(note) => format!("{} ({note})", asset.name),
+            None => asset.name.clone(),
+        });
+        chain
+    }
+
+    /// Inputs come first, since an edited input explains more than what follows from it.
+    fn changed_parent(&self, node: NodeIndex) -> Option<NodeIndex> {
+        let mut parents = self.graph.parents(node);
+        parents.retain(|parent| self.has_changed(*parent));
+        parents
+            .into_iter()
+            .min_by_key(|parent| self.graph.dag[*parent].lifecycle)
+    }
+
+    /// What happened to an asset that has changed although none of its parents has.
+    fn first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
+        let known = &self.slots[node.index()].first_cause;
+        known
+            .get_or_init(|| self.find_first_cause(node, result))
+            .clone()
+    }
+
+    fn find_first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
+        let cache = self.store.cache();
+        if cache.records.is_empty() {
+            return "no record of the last run".into();
+        }
+        if self.graph.dag[node].lifecycle == Lifecycle::Derived && cache.build != self.request.build
+        {
+            return "new build of the program".into();
+        }
+        let Some(record) = self.last_record(node) else {
+            return "new".into();
+        };
+        let (old, new) = (&record.parts, &result.record.parts);
+        let mut parts: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+        parts.retain(|part| old.get(*part) != new.get(*part));
+        if parts.is_empty() {
+            return "changed".into();
+        }
+        let mut notes = Vec::new();
+        for part in parts.iter().take(MAX_PARTS_NAMED) {
+            notes.push(format!("{part} changed"));
+        }
+        if parts.len() > MAX_PARTS_NAMED {
+            notes.push(format!("and {} more", parts.len() - MAX_PARTS_NAMED));
+        }
+        notes.join(", ")
+    }
+}

@@ -1,0 +1,49 @@
+//! Lists the files that the user has added to a folder, for the [`Added`](crate::Added) parent.
+
+use crate::{
+    error::{Error, Result},
+    graph::files::{FileEntry, Listing},
+    merge::sides::Prefer,
+    paths::is_listed,
+    run::reconcile::Reconciler,
+};
+use programs::sops;
+
+impl Reconciler<'_> {
+    pub(crate) fn list(&self, folder: &str) -> Result<Listing> {
+        let mut listing = Listing::default();
+        for (path, is_file) in self.store.entries(folder, 1)? {
+            // Under `Prefer::Mine` an edited file that is no longer generated becomes the user's in this very run.
+            let may_be_kept = self.request.prefer == Some(Prefer::Mine)
+                && self.reconcile(&path, None)?.result.is_some();
+            if self.store.bases.contains(&path) && !may_be_kept
+                || self.request.taken_over.contains(&path)
+            {
+                continue;
+            } else if is_file && is_listed(&path) {
+                self.read_added(path, &mut listing)?;
+            } else {
+                listing.skipped.push(path);
+            }
+        }
+        Ok(listing)
+    }
+
+    fn read_added(&self, path: String, listing: &mut Listing) -> Result<()> {
+        let Some(bytes) = self.store.read(&path)? else {
+            return Err(Error::failed(format!(
+                "{path} was removed during the run; run again"
+            )));
+        };
+        let file = match sops::decrypt(&bytes, &self.store.programs) {
+            Ok(Some(plain)) => FileEntry::new(plain.into(), true),
+            Ok(None) => FileEntry::new(bytes, false),
+            Err(error) => {
+                listing.undecrypted.push((path, error));
+                return Ok(());
+            }
+        };
+        listing.files.by_path.insert(path, file);
+        Ok(())
+    }
+}

@@ -1,0 +1,217 @@
+//! The rerun table: what becomes of one file, given its base, the disk and its new content.
+
+use crate::{
+    bytes::Bytes,
+    error::Result,
+    graph::{dag::Graph, files::FileEntry},
+    merge::{
+        check::check_edit,
+        file::{is_only_reformatted, merge_file},
+        sides::Prefer,
+    },
+    paths::is_within,
+    run::{
+        report::{Edit, FileReport},
+        request::Request,
+    },
+    store::directory::Store,
+};
+use std::collections::BTreeSet;
+
+pub(crate) struct Reconciler<'a> {
+    pub(super) store: &'a Store,
+    pub(super) request: &'a Request,
+    /// The folders in which a deletion stands.
+    keeping_deletions: Vec<&'static str>,
+    /// The deletions that earlier runs recorded and that still stand.
+    pub(crate) deleted: BTreeSet<String>,
+}
+
+impl<'a> Reconciler<'a> {
+    pub(crate) fn new(store: &'a Store, request: &'a Request, graph: &Graph) -> Result<Self> {
+        let mut deleted = store
+            .lock
+            .as_ref()
+            .map(|lock| lock.deleted.clone())
+            .unwrap_or_default();
+        deleted.extend(request.deleted.iter().cloned());
+        let mut keeping_deletions = Vec::new();
+        for folder in graph.listed_folders() {
+            if !was_emptied(store, folder, &deleted)? {
+                keeping_deletions.push(folder);
+            }
+        }
+        deleted.retain(|path| {
+            !request.resets(path)
+                && keeping_deletions
+                    .iter()
+                    .any(|folder| is_within(path, folder))
+        });
+        Ok(Self {
+            store,
+            request,
+            keeping_deletions,
+            deleted,
+        })
+    }
+
+    /// The file as it is, with nothing decided. `new` may show what a changed base has held.
+    pub(crate) fn inspect(&self, path: &str, new: Option<&FileEntry>) -> Result<FileReport> {
+        let store = self.store;
+        let new = new.map(|new| &new.bytes);
+        let stored = store.base(path, new)?;
+        let base = stored
+            .as_ref()
+            .and_then(|stored| self.true_base(path, stored, new));
+        let was_secret = store.lock.as_ref().is_some_and(|lock| lock.private.contains(path))
+            // A checkout takes the lock back, and leaves the ignored files.
+            || stored.as_ref().is_some_and(|stored| store.checksums.was_secret(path, &stored.checksum()));
+        let on_disk = store.read_sharing(path, &[stored.as_ref(), new])?;
+        let mut file = FileReport::unchanged(path, base.cloned(), on_disk, Edit::None, was_secret);
+        file.checksum = base.map(Bytes::checksum);
+        file.stored_base = stored;
+        file.was_blank = file.disk.as_ref().is_some_and(Bytes::is_blank);
+        file.is_newly_deleted = !self.deleted.contains(path);
+        file.edit = self.edit_of(&file);
+        Ok(file)
+    }
+
+    /// What was last generated, as far as that can be told.
+    fn true_base<'f>(
+        &self,
+        path: &str,
+        stored: &'f Bytes,
+        new: Option<&'f Bytes>,
+    ) -> Option<&'f Bytes> {
+        let recorded = &self.store.checksums;
+        let is_sound = recorded.matches(path, &stored.checksum());
+        if is_sound.unwrap_or_else(|| !stored.is_blank()) {
+            return Some(stored);
+        }
+        new.filter(|new| {
+            new.equals_ignoring_line_ends(&stored) || recorded.matches_only(path, &new.checksum())
+        })
+    }
+
+    fn edit_of(&self, file: &FileReport) -> Edit {
+        let may_be_deleted = self
+            .keeping_deletions
+            .iter()
+            .any(|folder| is_within(&file.path, folder))
+            && (file.stored_base.is_some() || self.deleted.contains(&file.path));
+        let Some(disk) = &file.disk else {
+            return if may_be_deleted {
+                Edit::Deleted
+            } else {
+                Edit::None
+            };
+        };
+        if file.was_blank {
+            let was_an_edit = self
+                .store
+                .lock
+                .as_ref()
+                .is_some_and(|lock| lock.behavior.kept_empty_files());
+            let is_meant = was_an_edit && may_be_deleted && file.base.is_some();
+            return if is_meant { Edit::Deleted } else { Edit::None };
+        }
+        if file
+            .base
+            .as_ref()
+            .is_some_and(|base| base.equals_ignoring_line_ends(disk))
+        {
+            Edit::None
+        } else {
+            Edit::Edited
+        }
+    }
+
+    /// `new` is `None` when no asset claims the path.
+    pub(crate) fn reconcile(&self, path: &str, new: Option<&FileEntry>) -> Result<FileReport> {
+        let mut file = self.inspect(path, new)?;
+        file.secret = new.map_or(file.was_secret, |new| new.secret);
+        let old_checksum =
+            std::mem::replace(&mut file.checksum, new.map(|new| new.bytes.checksum()));
+        // A base that was read before its asset ran is a second allocation of the same content.
+        let new = new.map(|new| {
+            file.stored_base
+                .clone()
+                .filter(|base| *base == new.bytes)
+                .unwrap_or_else(|| new.bytes.clone())
+        });
+        file.new_base = new.clone();
+        let is_as_generated = file
+            .disk
+            .as_ref()
+            .zip(new.as_ref())
+            .is_some_and(|(disk, new)| disk.equals_ignoring_line_ends(new));
+
+        // Git does not carry an ignored file, so its deletion by a colleague arrives through the lock alone.
+        let deleted_elsewhere =
+            file.edit == Edit::None && file.was_secret && self.deleted.contains(path);
+        if self.request.resets(path) {
+            file.backup = file.edit == Edit::Edited && file.disk != new;
+            (file.edit, file.result) = (Edit::None, new);
+        } else if file.edit == Edit::Deleted || deleted_elsewhere {
+            (file.edit, file.result) = (Edit::Deleted, None);
+            // The base stays as it was, so that the file, if restored, is not taken for an edit.
+            file.new_base = file.base.clone().filter(|_| new.is_some() && !file.secret);
+            file.checksum = old_checksum.filter(|_| file.new_base.is_some());
+        } else if file.edit == Edit::None || is_as_generated {
+            (file.edit, file.result) = (Edit::None, new);
+        } else if let Some(mine) = file.disk.clone() {
+            self.reconcile_edit(&mut file, &mine, new)?;
+        }
+        Ok(file)
+    }
+
+    fn reconcile_edit(
+        &self,
+        file: &mut FileReport,
+        mine: &Bytes,
+        new: Option<Bytes>,
+    ) -> Result<()> {
+        let dispute = match (&file.base, &new) {
+            (Some(base), Some(new)) => {
+                let merged = merge_file(&file.path, base, mine, new, self.request.prefer)?;
+                file.backup = merged.drops_something;
+                file.conflicts = merged.conflicts;
+                if file.conflicts.is_empty() {
+                    file.loses_layout = merged.loses_layout;
+                    file.result = Some(Bytes::sharing(merged.bytes, &[Some(mine), Some(new)]));
+                }
+                return Ok(());
+            }
+            (None, Some(new)) if is_only_reformatted(&file.path, new, mine) => return Ok(()),
+            (Some(base), None) if is_only_reformatted(&file.path, base, mine) => {
+                (file.result, file.backup) = (None, true);
+                return Ok(());
+            }
+            (None, _) if file.stored_base.is_some() => {
+                "its copy in state/base was changed too, so your edits cannot be told from the generator's"
+            }
+            (None, _) => "the file is yours, and one of this name is now generated",
+            (_, None) => "the file is edited, and is no longer generated",
+        };
+        match self.request.prefer {
+            Some(Prefer::Mine) => new.map_or(Ok(()), |new| check_edit(&file.path, &new, mine))?,
+            Some(Prefer::Generated) => {
+                (file.edit, file.result, file.backup) = (Edit::None, new, true)
+            }
+            None => file.conflicts.push(dispute.into()),
+        }
+        Ok(())
+    }
+}
+
+/// Whether the user has removed every generated file of a folder since the last run. A clone may
+/// lack them all without that, but then it lacks their bases too.
+fn was_emptied(store: &Store, folder: &str, deleted: &BTreeSet<String>) -> Result<bool> {
+    let mut generated = store.bases.paths().filter(|path| is_within(path, folder));
+    for path in generated.clone() {
+        if store.exists(path)? {
+            return Ok(false);
+        }
+    }
+    Ok(generated.any(|path| !deleted.contains(path)))
+}

@@ -1,0 +1,41 @@
+//! Runs a graph against a store: visits every asset, and returns the outcome.
+
+use crate::{
+    error::Result,
+    graph::{dag::Graph, schedule},
+    run::{
+        context::{Run, Status},
+        outcome::Outcome,
+        request::{Progress, Request},
+    },
+    store::{directory::Store, locking::Access},
+};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+impl Store {
+    /// Works out what building `graph` would change. It writes nothing.
+    pub fn run(
+        &self,
+        graph: &Graph,
+        request: &Request,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Outcome> {
+        let run = Run::new(self, graph, request)?;
+        run.check_secrets_are_not_added()?;
+        // A run that means to write stops at the first failure. One that reads reports what it can.
+        let is_aborted = AtomicBool::new(false);
+        schedule::visit(graph, |node| {
+            if is_aborted.load(Ordering::Relaxed) {
+                return;
+            }
+            if let (Status::Failed(_), Access::Write) = (run.visit(node), self.access) {
+                is_aborted.store(true, Ordering::Relaxed);
+            }
+            progress(Progress {
+                asset: &graph.dag[node].name,
+                total: run.slots.len(),
+            });
+        });
+        run.into_outcome()
+    }
+}

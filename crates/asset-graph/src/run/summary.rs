@@ -1,0 +1,310 @@
+//! Gathers the results of a run into its outcome.
+
+use crate::{
+    error::{Error, Result},
+    graph::{
+        files::{Files, Labels, Listing},
+        job::Lifecycle,
+    },
+    migrations::{self, ReleaseBehavior},
+    paths::{is_plain_relative, is_within},
+    run::{
+        context::{AssetResult, Run, Status},
+        guards,
+        outcome::Outcome,
+        report::{Edit, FileReport},
+        request::Rotate,
+    },
+    secrets::identity::Secrets,
+    state::lock::Lock,
+    store::cache::Cache,
+};
+use diagnostic::Diagnostic;
+use petgraph::graph::NodeIndex;
+use programs::sops;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// Each file that an asset writes, with that asset's name.
+type Claims<'a> = HashMap<String, &'a str>;
+
+impl<'a> Run<'a> {
+    pub(super) fn into_outcome(mut self) -> Result<Outcome> {
+        let graph = self.graph;
+        let is_complete = graph
+            .dag
+            .node_indices()
+            .all(|node| self.result(node).is_some());
+        let mut outcome = self.empty_outcome();
+        let chains = self.note_changes(&mut outcome);
+
+        let mut claims = Claims::new();
+        let mut listings = Vec::new();
+        for (name, node) in &graph.by_name {
+            let slot = std::mem::take(&mut self.slots[node.index()]);
+            match slot.state.into_inner() {
+                Some(Status::Done(mut result)) => {
+                    let chain = chains.get(node).map_or(&[][..], Vec::as_slice);
+                    self.claim_files(
+                        name,
+                        std::mem::take(&mut result.files),
+                        chain,
+                        &mut claims,
+                        &mut outcome.files,
+                    )?;
+                    outcome.enter(name, graph.dag[*node].lifecycle, *result);
+                }
+                Some(Status::Failed(error)) => outcome.enter_failure(name, *error),
+                Some(Status::Blocked) | None => {}
+            }
+            if let Some(Ok(output)) = slot.output.into_inner()
+                && let Ok(listing) = output.downcast::<Listing>()
+            {
+                listings.push(*listing);
+            }
+        }
+
+        outcome.enter_listings(listings, &claims);
+        outcome
+            .files
+            .extend(self.unclaimed_files(&claims, is_complete)?);
+        outcome.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        outcome.lock_files();
+        outcome.lock_public_identity();
+        outcome
+            .guards
+            .extend(guards::unwritable_secrets(self.store, &outcome));
+        self.check_inputs_are_no_outputs(&outcome.files)?;
+        if is_complete {
+            self.check_resets(&outcome.files)?;
+        }
+        Ok(outcome)
+    }
+
+    /// The outcome before this run's assets are entered. An entry of the identity that is out of
+    /// use stays.
+    fn empty_outcome(&self) -> Outcome {
+        let old = match &self.store.lock {
+            Some(lock) if self.request.rotate != Rotate::All => lock.clone(),
+            _ => Lock::default(),
+        };
+        let mut pins = old.pins;
+        pins.extend(self.secrets.pins.clone());
+        pins.extend(self.request.pins.clone());
+        Outcome {
+            files: Vec::new(),
+            added: Vec::new(),
+            skipped: Vec::new(),
+            replaced: BTreeMap::new(),
+            generated: BTreeSet::new(),
+            changed: BTreeSet::new(),
+            guards: self.guards.clone(),
+            errors: BTreeMap::new(),
+            secrets: Secrets {
+                format: migrations::FORMAT,
+                owner: self.request.owner.clone(),
+                pins: pins.clone(),
+                identity: self.secrets.identity.clone(),
+            },
+            lock: Lock {
+                format: migrations::FORMAT,
+                owner: self.request.owner.clone(),
+                pins,
+                targets: self.graph.targets.clone(),
+                overrides: self.request.overrides.clone(),
+                remembered: self.request.remembered.clone(),
+                deleted: self.reconciler.deleted.clone(),
+                private: BTreeSet::new(),
+                behavior: ReleaseBehavior::CURRENT,
+                ..old
+            },
+            cache: Cache {
+                build: self.request.build.clone(),
+                records: BTreeMap::new(),
+                ignored_manifests: BTreeSet::new(),
+            },
+            request: self.request.clone(),
+            added_files: Files::new(),
+            inputs: BTreeMap::new(),
+        }
+    }
+
+    /// Enters which assets ran and changed. Returns the reasons of those whose files change.
+    fn note_changes(&self, outcome: &mut Outcome) -> BTreeMap<NodeIndex, Vec<String>> {
+        let mut chains = BTreeMap::new();
+        for (name, node) in &self.graph.by_name {
+            if self.was_generated(*node) {
+                outcome.generated.insert(name.clone());
+            }
+            if self.has_changed(*node) {
+                outcome.changed.insert(name.clone());
+            }
+            if self.result(*node).is_some_and(AssetResult::changes_files) {
+                chains.insert(*node, self.why(*node));
+            }
+        }
+        chains
+    }
+
+    fn claim_files(
+        &self,
+        asset: &'a str,
+        files: Vec<FileReport>,
+        chain: &[String],
+        claims: &mut Claims<'a>,
+        reports: &mut Vec<FileReport>,
+    ) -> Result<()> {
+        for mut file in files {
+            file.why = self.explain(&file, chain);
+            if let Some(first) = claims.insert(file.path.clone(), asset) {
+                return Err(Error::TwoOwners {
+                    path: file.path,
+                    first: first.into(),
+                    second: asset.into(),
+                });
+            }
+            reports.push(file);
+        }
+        Ok(())
+    }
+
+    /// The files that earlier runs generated and this one has not. Only a complete run can tell
+    /// that they are no longer wanted.
+    fn unclaimed_files(&self, claims: &Claims, is_complete: bool) -> Result<Vec<FileReport>> {
+        let mut last_labels = Labels::new();
+        if !is_complete {
+            for record in self.store.cache().records.values() {
+                last_labels.extend(record.labels.clone());
+            }
+        }
+        let mut files = Vec::new();
+        for path in self
+            .store
+            .bases
+            .paths()
+            .filter(|path| !claims.contains_key(*path))
+        {
+            let mut file;
+            if is_complete {
+                file = self.reconciler.reconcile(path, None)?;
+                file.why = vec!["no longer generated".into()];
+            } else {
+                file = self.reconciler.inspect(path, None)?;
+                file.unknown = true;
+                file.labels = last_labels.remove(path).unwrap_or_default();
+            }
+            files.push(file);
+        }
+        if is_complete {
+            files.extend(self.secret_files_without_base(claims)?);
+        }
+        Ok(files)
+    }
+
+    /// The secret files that are no longer generated, and whose bases the user has deleted. Their
+    /// checksums show that they are ours and unedited, so they are removed like any others.
+    fn secret_files_without_base(&self, claims: &Claims) -> Result<Vec<FileReport>> {
+        let (store, mut files) = (self.store, Vec::new());
+        for path in store.checksums.secret_paths() {
+            let is_ours_to_judge = !claims.contains_key(path)
+                && !store.bases.contains(path)
+                && is_plain_relative(path)
+                && !self
+                    .graph
+                    .listed_folders()
+                    .any(|folder| is_within(path, folder));
+            if is_ours_to_judge
+                && let Some(bytes) = store.read(path)?
+                && store.checksums.was_secret(path, &bytes.checksum())
+            {
+                let mut file = FileReport::unchanged(path, None, Some(bytes), Edit::None, true);
+                file.result = None;
+                file.why = vec!["no longer generated".into()];
+                files.push(file);
+            }
+        }
+        Ok(files)
+    }
+
+    fn check_resets(&self, files: &[FileReport]) -> Result<()> {
+        for path in &self.request.reset {
+            if !files.iter().any(|file| is_within(&file.path, path)) {
+                let problem = format!("cannot reset {path}: no generated file has this path");
+                return Err(Diagnostic::error(problem, "name it from the directory down").into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Outcome {
+    fn enter(&mut self, name: &str, lifecycle: Lifecycle, result: AssetResult) {
+        self.cache.records.insert(name.into(), result.record);
+        if let Some(reason) = result.reason {
+            self.replaced.insert(name.into(), reason);
+        }
+        // The guards have already compared a kept entry with the lock.
+        let is_locked = result.entry.is_none() && self.lock.identity.contains_key(name);
+        match result.entry {
+            Some(Value::Null) => self.secrets.identity.remove(name),
+            Some(entry) => self.secrets.identity.insert(name.into(), entry),
+            None => None,
+        };
+        if lifecycle == Lifecycle::Identity
+            && !is_locked
+            && let Some(fingerprint) = self.secrets.fingerprint(name)
+        {
+            self.lock.identity.insert(name.into(), fingerprint);
+        }
+    }
+
+    fn enter_failure(&mut self, name: &str, error: Error) {
+        self.errors.insert(name.into(), error);
+    }
+
+    fn enter_listings(&mut self, listings: Vec<Listing>, claims: &Claims) {
+        for listing in listings {
+            for (path, file) in listing.files.by_path {
+                if !claims.contains_key(&path) {
+                    self.added.push(path.clone());
+                    self.added_files.by_path.insert(path, file);
+                }
+            }
+            for (path, error) in listing.undecrypted {
+                let problem = format!("is encrypted, and cannot be read: {error}");
+                let mut diagnostic = Diagnostic::error(problem, sops::advice(&error));
+                if !matches!(error, programs::Error::Damaged(_)) {
+                    diagnostic = diagnostic.named("missing-secret");
+                }
+                self.enter_failure(&path, diagnostic.in_file(&path).into());
+                self.added.push(path);
+            }
+            self.skipped.extend(listing.skipped);
+        }
+    }
+
+    fn lock_public_identity(&mut self) {
+        for name in &self.request.public {
+            if let Some(entry) = self.secrets.identity.get(name) {
+                self.lock.public.insert(name.clone(), entry.clone());
+            }
+        }
+    }
+
+    /// Enters into the lock which files are deleted, and which hold a secret.
+    fn lock_files(&mut self) {
+        let mut private = Vec::new();
+        for file in &self.files {
+            let is_deleted = file.edit == Edit::Deleted;
+            if is_deleted {
+                self.lock.deleted.insert(file.path.clone());
+            } else {
+                self.lock.deleted.remove(&file.path);
+            }
+            if file.secret && (file.result.is_some() || is_deleted) {
+                private.push(file.path.clone());
+            }
+        }
+        self.lock.private = BTreeSet::from_iter(private);
+    }
+}

@@ -1,0 +1,168 @@
+//! The identity, and the one door through which its file is read and written.
+
+use crate::{
+    bytes::Bytes,
+    disk::{self, WriteOptions},
+    error::{Error, Result, guard::Guard},
+    secrets::{encryption::encrypt_verified, identity::Secrets},
+    state::{self, json},
+};
+use diagnostic::Diagnostic;
+use programs::{Programs, sops};
+use std::path::{Path, PathBuf};
+
+/// What the engine itself writes, beside the secrets.
+const RESERVED: [&str; 9] = [
+    state::LOCK,
+    state::CACHE,
+    state::BASES,
+    state::CHECKSUMS,
+    state::PRIVATE_CHECKSUMS,
+    state::GITATTRIBUTES,
+    state::INTENT,
+    state::JOURNAL,
+    state::GITIGNORE,
+];
+
+/// The real path of the secrets file: the one that is named, or else that in `state/`.
+pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
+    let encrypted = dir.join(state::SOPS_SECRETS);
+    let path = match named {
+        Some(path) => path.to_owned(),
+        None if disk::exists(&encrypted)? => encrypted,
+        None => dir.join(state::SECRETS),
+    };
+    if is_pipe(&path)? {
+        return Ok(path);
+    }
+    let path = disk::real_path(&path).map_err(|error| Error::cannot("find", &path, error))?;
+    for own in RESERVED.map(|own| dir.join(own)) {
+        let own = disk::real_path(&own).map_err(|error| Error::unreadable(&own, error))?;
+        if path.starts_with(own) {
+            return Err(misplaced(&path, "is part of the directory's own state"));
+        }
+    }
+    Ok(path)
+}
+
+/// The diagnostic of a secrets file at a path that has another use.
+pub(crate) fn misplaced(path: &Path, problem: &str) -> Error {
+    let fix = "name another path with --secrets; if an identity is here already, move it there";
+    let diagnostic = Diagnostic::error(format!("{problem}, so it cannot hold the secrets"), fix);
+    diagnostic.named("identity").in_file(path.display()).into()
+}
+
+/// Whether a path is a pipe or a device, which can be read but not replaced.
+pub(crate) fn is_pipe(path: &Path) -> Result<bool> {
+    Ok(disk::metadata(path)?.is_some_and(|found| !found.is_file() && !found.is_dir()))
+}
+
+/// The secrets file, as it was when the store was opened.
+pub(crate) struct SecretsFile {
+    pub(crate) path: PathBuf,
+    /// As on the disk. Absent if the file is.
+    pub(crate) bytes: Option<Bytes>,
+    pub(crate) is_pipe: bool,
+    pub(crate) is_encrypted: bool,
+    /// Whether git has left conflict markers in it.
+    pub(crate) has_conflict: bool,
+    /// Whether the content has entries from git that the file lacks.
+    pub(crate) is_merged: bool,
+    /// Why sops could not open it.
+    pub(crate) undecryptable: Option<programs::Error>,
+    /// `Ok(None)` if the file is absent, damaged or undecryptable.
+    pub(super) content: std::result::Result<Option<Secrets>, Guard>,
+}
+
+impl SecretsFile {
+    pub(crate) fn read(path: PathBuf, programs: &Programs) -> Result<Self> {
+        let is_pipe = is_pipe(&path)?;
+        let bytes = if is_pipe {
+            Some(
+                yaml::read_file(&path)
+                    .map_err(|error| Error::unreadable(&path, error))?
+                    .into(),
+            )
+        } else {
+            disk::read(&path)?
+        };
+        let on_disk: &[u8] = bytes.as_deref().unwrap_or_default();
+        let decrypted = sops::decrypt(on_disk, programs);
+        let has_conflict = yaml::conflict_marker(on_disk).is_some();
+        let has_cipher_text = || String::from_utf8_lossy(on_disk).contains(sops::CIPHER_TEXT);
+        Ok(Self {
+            content: match &decrypted {
+                Ok(plain) => json::decode(plain.as_deref().unwrap_or(on_disk), &path),
+                Err(_) => Ok(None),
+            },
+            is_encrypted: !matches!(decrypted, Ok(None)) || has_conflict && has_cipher_text(),
+            has_conflict,
+            is_merged: false,
+            undecryptable: decrypted.err(),
+            path,
+            bytes,
+            is_pipe,
+        })
+    }
+
+    /// Whether it is written through sops. What was encrypted never becomes plain text.
+    pub(crate) fn is_for_sops(&self) -> bool {
+        self.is_encrypted || self.path.to_string_lossy().ends_with(".sops.json")
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.bytes.is_some()
+    }
+
+    /// `None` if the file is absent or damaged.
+    pub(crate) fn content(&self) -> Result<Option<&Secrets>> {
+        match &self.content {
+            Ok(content) => Ok(content.as_ref()),
+            Err(guard) => Err(guard.clone().into()),
+        }
+    }
+
+    /// The bytes to write for these secrets, unless the file already holds them. A pipe takes
+    /// none, and the guards have seen to it that only what can be renewed is then lost.
+    pub(crate) fn encode_if_changed(
+        &self,
+        secrets: &Secrets,
+        programs: &Programs,
+    ) -> Result<Option<Vec<u8>>> {
+        let is_current = self.content()? == Some(secrets)
+            && self.is_encrypted == self.is_for_sops()
+            && !self.is_merged;
+        if is_current || self.is_pipe {
+            return Ok(None);
+        }
+        if self.is_for_sops() {
+            let value = serde_json::to_value(secrets).map_err(Error::failed)?;
+            return encrypt_verified(&value, &self.path, programs).map(Some);
+        }
+        json::encode(secrets).map(Some)
+    }
+
+    /// No lock binds git, an editor, or a run on another machine.
+    pub(crate) fn check_untouched(&self) -> Result<()> {
+        if disk::read(&self.path)? != self.bytes {
+            let path = self.path.display();
+            return Err(Error::failed(format!(
+                "{path} changed during the run, so nothing was written; run again"
+            )));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn stage(&self, bytes: &[u8]) -> Result<()> {
+        disk::stage(&self.path, bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)
+    }
+
+    pub(crate) fn rename_into_place(&self) -> Result<()> {
+        disk::rename_into_place(&self.path)?;
+        disk::flush_folder_of(&self.path)
+    }
+
+    pub(crate) fn discard_staged(&self) -> Result<()> {
+        disk::discard_staged(&self.path)
+    }
+}

@@ -1,0 +1,93 @@
+//! Lists the secrets in the clone's `.git/info/exclude`. Unlike `.gitignore`, that file is not
+//! changed by a checkout or a stash.
+
+use crate::{
+    disk::{self, WriteOptions},
+    error::{Error, Result},
+    secrets::{
+        gitignore::IgnoreRules,
+        marked_block::{Block, lines_of, relative_line},
+    },
+};
+use programs::{
+    Programs,
+    git::{WorkTree, top_of},
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+impl IgnoreRules {
+    /// Writes the denials into the clone's own list. Without that, `.gitignore` still holds.
+    pub(crate) fn exclude(&self, dir: &Path, programs: &Programs) {
+        if let Some(tree) = WorkTree::around(dir, programs)
+            && let Err(error) = self.write_exclude_file(dir, &tree)
+        {
+            tracing::debug!("git's own list of what to ignore is left as it is: {error}");
+        }
+    }
+
+    fn write_exclude_file(&self, dir: &Path, tree: &WorkTree) -> Result<()> {
+        let below = dir.strip_prefix(tree.top()).map_err(Error::failed)?;
+        let prefix = match below.to_str() {
+            Some("") => "/".into(),
+            Some(below) if !below.contains('\n') => format!("/{below}/"),
+            _ => return Err(Error::failed("git cannot name this directory")),
+        };
+        let begin = format!("# BEGIN installer: secrets in {prefix}, whatever is checked out.");
+        change_exclude_file(tree, |old| {
+            let block = Block::find(old, &begin);
+            let mut earlier = block.paths(&prefix);
+            earlier.retain(|path| !self.is_public(path));
+            block.replace(&self.denials(&prefix, earlier))
+        })
+    }
+}
+
+/// Has each clone's own list ignore the secret ones of these files, and no longer the others. This
+/// is for files outside the install directory, which its `.gitignore` cannot name. The paths are
+/// real ones. Each `reader`, such as an install directory, has a block of its own, since another may
+/// not know the secret. A failure is only logged, since the caller asks git what it ignores.
+pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
+    let begin = format!("# BEGIN installer: secrets that {reader:?} uses.");
+    for top in BTreeSet::from_iter(files.keys().filter_map(|path| top_of(path))) {
+        let with_files = |old: &[u8]| {
+            let block = Block::find(old, &begin);
+            let mut names = BTreeSet::from_iter(block.paths("/"));
+            for (path, is_secret) in files.iter().filter(|(path, _)| top_of(path) == Some(top)) {
+                match relative_line(path, top) {
+                    Some(name) if *is_secret => names.insert(name),
+                    Some(name) => names.remove(&name),
+                    None => false,
+                };
+            }
+            if names.is_empty() && block.inside.is_empty() {
+                return old.into();
+            }
+            block.replace(&lines_of(&names))
+        };
+        if let Some(tree) = WorkTree::around(top, programs)
+            && let Err(error) = change_exclude_file(&tree, with_files)
+        {
+            tracing::debug!("git's own list of what to ignore is left as it is: {error}");
+        }
+    }
+}
+
+fn change_exclude_file(tree: &WorkTree, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
+    let path = tree.exclude_file().map_err(Error::failed)?;
+    let folder = path.parent().unwrap_or(&path);
+    // The directories of one repository share the file.
+    let _held = disk::create_folders(folder)
+        .and_then(|()| File::open(folder))
+        .and_then(|handle| handle.lock().map(|()| handle))
+        .map_err(|error| Error::cannot("lock", folder, error))?;
+    let old = disk::read(&path)?.unwrap_or_default();
+    let new = change(&old);
+    if *old != *new {
+        disk::write(&path, &new, WriteOptions::IRREPLACEABLE)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! The block between `# BEGIN installer` and `# END installer` in one of git's ignore files, and
+//! the escaping of the paths in it.
+
+use std::{collections::BTreeSet, path::Path};
+
+const END: &str = "# END installer";
+
+const SPECIAL: [char; 6] = ['\\', '*', '?', '[', ']', ' '];
+
+/// Our lines among the user's.
+pub(super) struct Block<'a> {
+    begin: &'a str,
+    before: Vec<u8>,
+    pub(super) inside: Vec<&'a [u8]>,
+    after: Vec<u8>,
+}
+
+impl<'a> Block<'a> {
+    pub(super) fn find(text: &'a [u8], begin: &'a str) -> Self {
+        let lines: Vec<&[u8]> = text.split_inclusive(|byte| *byte == b'\n').collect();
+        let mut range = lines.len()..lines.len();
+        if let Some(start) = lines.iter().rposition(|line| is_marker(line, begin))
+            && let Some(length) = lines[start..].iter().position(|line| is_marker(line, END))
+        {
+            range = start..start + length + 1;
+        }
+        Self {
+            begin,
+            before: lines[..range.start].concat(),
+            after: lines[range.end..].concat(),
+            inside: lines[range].into(),
+        }
+    }
+
+    pub(super) fn lines(&self) -> impl Iterator<Item = &'a str> {
+        let lines = self
+            .inside
+            .iter()
+            .filter_map(|line| str::from_utf8(line).ok());
+        lines.map(|line| line.trim_end_matches(['\r', '\n']))
+    }
+
+    /// The single paths in the lines that start with `prefix`.
+    pub(super) fn paths(&self, prefix: &str) -> Vec<String> {
+        let prefix = escape(prefix);
+        let rests = self.lines().filter_map(|line| line.strip_prefix(&prefix));
+        rests
+            .filter(|rest| !is_pattern(rest))
+            .map(unescape)
+            .collect()
+    }
+
+    pub(super) fn replace(&self, lines: &str) -> Vec<u8> {
+        let mut text = self.before.clone();
+        if !text.is_empty() && !text.ends_with(b"\n") {
+            text.push(b'\n');
+        }
+        text.extend(format!("{}\n{lines}{END}\n", self.begin).bytes());
+        text.extend(&self.after);
+        text
+    }
+}
+
+pub(super) fn lines_of(paths: &BTreeSet<String>) -> String {
+    paths
+        .iter()
+        .map(|path| format!("/{}\n", escape(path)))
+        .collect()
+}
+
+fn is_marker(line: &[u8], marker: &str) -> bool {
+    line.trim_ascii_end() == marker.as_bytes()
+}
+
+pub(super) fn is_pattern(line: &str) -> bool {
+    line.replace("\\*", "").contains('*')
+}
+
+pub(super) fn escape(path: &str) -> String {
+    let mut escaped = String::new();
+    for character in path.chars() {
+        if SPECIAL.contains(&character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn unescape(pattern: &str) -> String {
+    let mut path = String::new();
+    let mut characters = pattern.chars();
+    while let Some(character) = characters.next() {
+        path.extend(if character == '\\' {
+            characters.next()
+        } else {
+            Some(character)
+        });
+    }
+    path
+}
+
+/// A path from `folder` down, if it lies there and one line can name it.
+pub(crate) fn relative_line(path: &Path, folder: &Path) -> Option<String> {
+    let name = path.strip_prefix(folder).ok()?.to_str()?;
+    (!name.contains(['\n', '\r'])).then(|| name.into())
+}

@@ -1,0 +1,40 @@
+//! Changes to `.gitignore` and the lock that need no run of the graph.
+
+use crate::{
+    disk::{self, WriteOptions},
+    error::Result,
+    secrets::gitignore::IgnoreRules,
+    state::{self, json},
+    store::directory::Store,
+};
+use std::collections::BTreeMap;
+
+impl Store {
+    /// Has git ignore `paths` from now on, without a run.
+    pub fn ignore(&self, paths: &[String]) -> Result<()> {
+        self.finish_interrupted()?;
+        let path = self.dir.join(state::GITIGNORE);
+        let old = disk::read(&path)?.unwrap_or_default();
+        let rules = IgnoreRules::new(&[], paths);
+        rules.exclude(&self.dir, &self.programs);
+        let new = rules.extend(&old);
+        if *old != *new {
+            disk::write(&path, &new, WriteOptions::IRREPLACEABLE)?;
+        }
+        Ok(())
+    }
+
+    /// Replaces what the lock remembers, without a run. Where there is no lock, it does nothing.
+    pub fn remember(self, facts: BTreeMap<String, String>) -> Result<()> {
+        self.finish_interrupted()?;
+        let Some(mut lock) = self.lock.clone().filter(|lock| lock.remembered != facts) else {
+            return Ok(());
+        };
+        lock.remembered = facts;
+        disk::write(
+            &self.dir.join(state::LOCK),
+            &json::encode(&lock)?,
+            WriteOptions::IRREPLACEABLE,
+        )
+    }
+}

@@ -1,0 +1,41 @@
+//! The numbered folders in `state/backup/`.
+
+use crate::{
+    disk::{self, WriteOptions},
+    error::Result,
+    state,
+    store::{directory::Store, journal::InterruptedCommit},
+};
+
+impl Store {
+    /// Copies the files that the user may have restored since an interrupted commit, which is about to change them again.
+    pub(super) fn back_up_restored(&self, interrupted: &InterruptedCommit) -> Result<()> {
+        let paths = interrupted.possibly_restored(&self.dir)?;
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let folder = self.dir.join(self.next_backup_folder("interrupted-")?);
+        for path in paths {
+            let bytes = disk::read_plain(&self.dir.join(path))?.unwrap_or_default();
+            disk::write(
+                &folder.join(path),
+                &bytes,
+                WriteOptions::SECRET_AND_IRREPLACEABLE,
+            )?;
+        }
+        tracing::info!(
+            "What the interrupted run was replacing is backed up in {}.",
+            folder.display()
+        );
+        Ok(())
+    }
+
+    /// The path of a new folder of backups, from the directory down.
+    pub(crate) fn next_backup_folder(&self, prefix: &str) -> Result<String> {
+        let earlier = self.entries(state::BACKUPS, 1)?.into_keys();
+        let numbers =
+            earlier.filter_map(|path| path.rsplit(['/', '-']).next()?.parse::<u32>().ok());
+        let number = u64::from(numbers.max().unwrap_or(0)) + 1;
+        Ok(format!("{}/{prefix}{number:04}", state::BACKUPS))
+    }
+}

@@ -1,0 +1,105 @@
+//! Moves the identity into a file of sops.
+
+use crate::{
+    disk::{self, WriteOptions},
+    error::{Error, Result},
+    migrations,
+    secrets::{encryption::encrypt_verified, gitignore::IgnoreRules, identity::Secrets},
+    state::{self, lock::Lock},
+    store::directory::Store,
+};
+use diagnostic::Diagnostic;
+use programs::sops;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+/// What [`Store::encrypt`] has done.
+pub struct Encrypted {
+    /// The file that holds the identity from now on.
+    pub path: PathBuf,
+    /// Where the identity was, if that file is still there. It may be another directory's too.
+    pub left: Option<PathBuf>,
+}
+
+impl Store {
+    /// Moves the identity to `state/secrets.sops.json`, and encrypts its backups. Where there is no
+    /// identity yet, the file starts empty. An interrupted call can be repeated. `deny` is as in a [`Request`](crate::Request).
+    pub fn encrypt(self, deny: &[String]) -> Result<Encrypted> {
+        let secrets = self.secrets.content()?;
+        if let Some(guard) = self.unusable_secrets() {
+            return Err(guard.into());
+        }
+        let path = self.dir.join(state::SOPS_SECRETS);
+        let real = disk::real_path(&path).map_err(|error| Error::unreadable(&path, error))?;
+        let is_there = real == self.secrets.path;
+        if !is_there && disk::exists(&path)? {
+            let fix = "leave out --secrets and INSTALLER_SECRETS to use it, or move it away";
+            let diagnostic = Diagnostic::error("already holds an identity", fix);
+            return Err(diagnostic.in_file(path.display()).into());
+        }
+        let empty = Secrets {
+            format: migrations::FORMAT,
+            ..Secrets::default()
+        };
+        let value = serde_json::to_value(secrets.unwrap_or(&empty)).map_err(Error::failed)?;
+        let mut encrypted = None;
+        if !is_there || !self.secrets.is_encrypted {
+            encrypted = Some(encrypt_verified(&value, &path, &self.programs)?);
+        }
+        self.finish_interrupted()?;
+        let private = self.lock.iter().flat_map(|lock| &lock.private);
+        let private: Vec<String> = private
+            .flat_map(|path| [path.clone(), state::base_path(path)])
+            .collect();
+        IgnoreRules::new(deny, &private).exclude(&self.dir, &self.programs);
+        if let Some(encrypted) = encrypted {
+            if let Some(lock) = &self.lock {
+                let copy = self.dir.join(encrypted_copy_path(lock)?);
+                disk::write(&copy, &encrypted, WriteOptions::SECRET_AND_IRREPLACEABLE)?;
+            }
+            disk::write(&path, &encrypted, WriteOptions::SECRET_AND_IRREPLACEABLE)?;
+        }
+        for backup in self.entries(state::BACKUPS, 1)?.into_keys() {
+            let folder = self.dir.join(backup);
+            self.encrypt_copy(&folder.join(state::SECRETS), &folder, None)?;
+        }
+        let folder = self.dir.join(self.next_backup_folder("")?);
+        self.encrypt_copy(&self.dir.join(state::SECRETS), &folder, Some(&value))?;
+        self.remove_identity_copies(secrets.unwrap_or(&empty))?;
+        let left = Some(self.secrets.path).filter(|old| !is_there && old.is_file());
+        Ok(Encrypted { path, left })
+    }
+
+    /// Replaces a plain secrets file by an encrypted one below `folder`, unless it holds just what
+    /// has been `moved`.
+    fn encrypt_copy(&self, plain: &Path, folder: &Path, moved: Option<&Value>) -> Result<()> {
+        if !disk::is_file(plain)? {
+            return Ok(());
+        }
+        let bytes = disk::read(plain)?.unwrap_or_default();
+        let value = match serde_json::from_slice::<Value>(&bytes) {
+            Ok(value) if value["identity"].is_object() => value,
+            // This is how sops holds a file that has no structure.
+            _ => json!({"data": String::from_utf8_lossy(&bytes)}),
+        };
+        let copy = folder.join(state::SOPS_SECRETS);
+        if sops::is_encrypted(&bytes) {
+            disk::write(&copy, &bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)?;
+        } else if moved != Some(&value) {
+            let encrypted =
+                encrypt_verified(&value, &self.dir.join(state::SOPS_SECRETS), &self.programs)?;
+            disk::write(&copy, &encrypted, WriteOptions::SECRET_AND_IRREPLACEABLE)?;
+        }
+        disk::remove(plain)
+    }
+}
+
+/// Where a copy of the encrypted identity is kept. git does not ignore the file itself, so until it
+/// is committed, `git clean` or a checkout can take it.
+pub(crate) fn encrypted_copy_path(lock: &Lock) -> Result<String> {
+    Ok(format!(
+        "{}/sops/{}.sops.json",
+        state::BACKUPS,
+        lock.identity_digest()?
+    ))
+}

@@ -1,0 +1,63 @@
+//! A copy of a plain identity in git's own folder, since `git clean -x` removes every ignored file.
+
+use crate::{
+    disk::{self, WriteOptions},
+    error::{Error, Result},
+    secrets::identity::Secrets,
+    state::{json, lock::Lock},
+    store::directory::Store,
+};
+use programs::git::WorkTree;
+use std::path::PathBuf;
+
+impl Store {
+    /// Where this clone keeps the copies. `None` outside a work tree, or if git cannot say.
+    fn folder_of_copies(&self) -> Option<PathBuf> {
+        let tree = WorkTree::around(&self.dir, &self.programs)?;
+        Some(tree.common_folder().ok()?.join("installer/identities"))
+    }
+
+    fn copy_path(&self, lock: &Lock) -> Option<PathBuf> {
+        let name = lock.identity_digest().ok()?;
+        Some(self.folder_of_copies()?.join(format!("{name}.json")))
+    }
+
+    /// Copies the identity of an outcome, if its file is plain text inside the work tree.
+    pub(crate) fn copy_identity(&self, lock: &Lock, secrets: &Secrets) -> Result<()> {
+        let is_exposed = !self.secrets.is_for_sops()
+            && WorkTree::around(&self.dir, &self.programs)
+                .is_some_and(|tree| self.secrets.path.starts_with(tree.top()));
+        if is_exposed
+            && !secrets.identity.is_empty()
+            && let Some(path) = self.copy_path(lock)
+        {
+            let bytes = json::encode(secrets)?;
+            if disk::read_plain(&path)?.as_ref() != Some(&bytes) {
+                disk::write(&path, &bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The copy of the identity that the lock names, if this clone has one.
+    pub(crate) fn identity_copy(&self) -> Option<PathBuf> {
+        self.copy_path(self.lock.as_ref()?)
+            .filter(|path| path.is_file())
+    }
+
+    /// Removes every copy of this cluster's identity, those from before a rotation included.
+    pub(crate) fn remove_identity_copies(&self, secrets: &Secrets) -> Result<()> {
+        let Some(folder) = self.folder_of_copies() else {
+            return Ok(());
+        };
+        for entry in disk::walk(&folder, 1)? {
+            let path = entry.path();
+            let bytes = disk::read_plain(path)?.unwrap_or_default();
+            let copy: Option<Secrets> = json::decode(&bytes, path).map_err(Error::from)?;
+            if copy.is_some_and(|copy| copy.owner == secrets.owner) {
+                disk::remove(path)?;
+            }
+        }
+        Ok(())
+    }
+}

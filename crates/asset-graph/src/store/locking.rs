@@ -1,0 +1,63 @@
+//! Keeps two runs from using one directory or one secrets file at the same time.
+
+use crate::{
+    disk,
+    error::{Error, Result},
+    secrets::file::is_pipe,
+};
+use std::{
+    collections::BTreeSet,
+    fs::{File, TryLockError},
+    io,
+    path::Path,
+};
+
+/// What a store is opened for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Nothing is written, and a run reports what it can in spite of failures.
+    Read,
+    /// A run stops at its first failure, and may be committed.
+    Write,
+}
+
+/// Folders are locked, since files are replaced by renaming. Sorted, two runs cannot wait for each
+/// other.
+pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result<Vec<File>> {
+    let mut folders = BTreeSet::from([dir]);
+    if let Some(folder) = secrets.parent()
+        && !is_pipe(secrets)?
+    {
+        if access == Access::Write && !folder.starts_with(dir) {
+            disk::create_folders(folder).map_err(|error| Error::cannot("create", folder, error))?;
+        }
+        if disk::is_folder(folder)? {
+            folders.insert(folder);
+        }
+    }
+    let mut locks = Vec::new();
+    for folder in folders {
+        locks.push(
+            lock_folder(folder, access).map_err(|error| Error::cannot("lock", folder, error))?,
+        );
+    }
+    Ok(locks)
+}
+
+fn lock_folder(folder: &Path, access: Access) -> io::Result<File> {
+    let handle = File::open(folder)?;
+    let attempt = match access {
+        Access::Write => handle.try_lock(),
+        Access::Read => handle.try_lock_shared(),
+    };
+    if let Err(TryLockError::WouldBlock) = attempt {
+        tracing::info!("waiting for another run that uses {}", folder.display());
+        match access {
+            Access::Write => handle.lock()?,
+            Access::Read => handle.lock_shared()?,
+        }
+    } else {
+        attempt?;
+    }
+    Ok(handle)
+}
