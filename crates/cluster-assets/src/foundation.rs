@@ -7,6 +7,7 @@ pub(crate) mod sections;
 
 pub(crate) mod environment;
 pub(crate) mod groups;
+pub(crate) mod history;
 pub(crate) mod identity;
 pub(crate) mod inputs;
 pub(crate) mod json;

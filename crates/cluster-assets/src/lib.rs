@@ -17,8 +17,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The four modules below are floors, and each uses only those before it. docs/architecture.md has
+//! The four modules below are layers, and each uses only those before it. docs/architecture.md has
 //! the picture.
+//!
+//! Only the names that the manual and `examples/banner.rs` show are promised to keep working. The
+//! other public items exist for the `installer` program, and may change in any release.
 
 #[macro_use]
 mod foundation;
@@ -39,20 +42,23 @@ pub use foundation::{
     targets::{Target, Targets},
 };
 pub use session::{
-    censor::Censor,
-    changes::{Change, Line},
     cluster::Cluster,
+    config::has_config,
+    create::Created,
     expiry::Expiry,
-    inspect::{Preview, Validation},
+    open::Session,
     options::{Choices, Listener, Options},
-    planning::{PkiFolder, create_pki},
-    release::Wanted,
-    run::{Created, Session},
-    setup::has_config,
+    pki::{PkiFolder, create_pki},
+    preview::{Preview, graph_of_new_directory},
+    release::WantedRelease,
+    secrets::{
+        censor::Censor,
+        changes::{Line, ValueChange},
+    },
     upstream::import::import,
+    validate::Validation,
 };
 pub use shared::{
     manifests::generated::{ManifestFile, Written},
     nodes::machine::is_secret_on_node,
-    platforms::assets::CREDENTIALS,
 };

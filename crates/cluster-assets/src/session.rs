@@ -1,26 +1,35 @@
-//! The top floor: a run from start to end, and the lints that look at its result.
+//! The top layer: one run in an install directory, from start to end.
+//!
+//! A run has five steps. `open` locks the directory, reads the config and the history, and makes
+//! the plan. `generate` runs the graph and merges the edits. `check` runs the registered checks on
+//! the result. `create` then commits it, and `preview` reports it without writing.
 
 mod as_patches;
-pub(crate) mod censor;
-pub(crate) mod changes;
+mod build_id;
+mod ca_expiry;
+mod check;
+mod clock;
 pub(crate) mod cluster;
-mod confidential;
+pub(crate) mod config;
+pub(crate) mod create;
 pub(crate) mod expiry;
-mod founding_ca;
+mod generate;
 mod git;
 mod history;
-mod inputs;
-pub(crate) mod inspect;
 mod installed;
-pub(crate) mod lints;
+mod kubeconfig;
+mod migration;
+mod next_step;
+pub(crate) mod open;
 pub(crate) mod options;
-mod patch_lints;
-pub(crate) mod planning;
+mod paths;
+mod pins;
+pub(crate) mod pki;
+pub(crate) mod preview;
 pub(crate) mod release;
 mod reporter;
 mod rotation;
-pub(crate) mod run;
-mod secret_search;
-pub(crate) mod setup;
+pub(crate) mod secrets;
 mod touched;
 pub(crate) mod upstream;
+pub(crate) mod validate;

@@ -1,6 +1,8 @@
 //! The second floor: what all distributions share.
 
+pub(crate) mod checks;
 mod delivery;
+mod file_checks;
 pub(crate) mod manifests;
 pub(crate) mod metadata;
 pub(crate) mod nodes;

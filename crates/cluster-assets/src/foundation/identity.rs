@@ -33,6 +33,11 @@ fn random_infra_id(config: &Config) -> Result<String> {
     Ok(format!("{}-{suffix}", stem.trim_end_matches('-')))
 }
 
+/// Returns the names of the identity's assets that are not secret. The lock holds their values.
+pub(crate) fn public_identity() -> Vec<String> {
+    vec![ClusterId.name(), RandomInfraId.name()]
+}
+
 asset!(InfraId = "infra-name", infra_id(
     config: InstallConfig,
     random: Option<RandomInfraId> = |plan| plan.config.infra_id.is_none().then_some(RandomInfraId),

@@ -74,19 +74,23 @@ impl Overrides {
             (_, Some(image)) => image.clone(),
             (Some(release), None) => release.image.clone(),
             _ => {
-                let mut context = Context::new(Path::new("."));
-                context.environment = &|_| None;
-                self.inform(&mut context);
+                let context = self.applied_to(Context {
+                    environment: &|_| None,
+                    ..Context::new(Path::new("."))
+                });
                 install_config::load_release(&context).0.image
             }
         }
     }
 
-    /// Gives a config's reader what the variables say.
-    pub(crate) fn inform(&self, context: &mut Context) {
-        context.allow_fips = self.allow_fips();
-        context.release_image = self.0.get(RELEASE_IMAGE).cloned();
-        context.last_release = self.0.get(RELEASE).cloned();
+    /// Returns a context for loading the config, with the values of the variables filled in.
+    pub(crate) fn applied_to<'a>(&self, context: Context<'a>) -> Context<'a> {
+        Context {
+            allow_fips: self.allow_fips(),
+            release_image: self.0.get(RELEASE_IMAGE).cloned(),
+            last_release: self.0.get(RELEASE).cloned(),
+            ..context
+        }
     }
 
     /// Forgets a release that is only remembered, once anything else has named another.

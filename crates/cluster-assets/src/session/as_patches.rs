@@ -1,24 +1,66 @@
-//! Turns the hand edits of a directory into `patches`.
+//! `diff --as-patches`: turns the hand edits of a directory into items for the config's `patches`.
 
-use super::{censor::Censor, inspect::Preview};
+use super::{preview::Preview, secrets::censor::Censor};
 use crate::shared::manifests::notation::frozen_documents;
 use asset_graph::{Diagnostic, Edit, FileReport};
 use install_config::Lint;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
+use std::collections::{BTreeSet, HashMap};
 
+/// The folders whose files a patch can change.
 const FOLDERS: [&str; 3] = ["manifests/", "openshift/", "kubeadm/"];
 
+/// The reason why an edit cannot be written as a patch, and what the user can do instead.
+struct Obstacle {
+    problem: &'static str,
+    fix: &'static str,
+}
+
+/// One item of `patches`, as the config spells it.
+#[derive(Serialize)]
+struct Patch {
+    target: String,
+    #[serde(flatten)]
+    selector: Selector,
+    #[serde(flatten)]
+    action: Action,
+}
+
+/// The fields by which a patch picks objects in a file. A field that is `None` matches any object.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
+struct Selector {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    namespace: Option<Value>,
+}
+
+/// What a patch does to the objects that it picks.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Action {
+    Merge(Value),
+    JsonPatch(Value),
+    Delete(bool),
+}
+
+/// The positions of a file's objects, under each selector that picks them.
+struct Index(HashMap<Selector, BTreeSet<usize>>);
+
 impl Preview {
-    /// The items of `patches` that equal the edits, and a warning for each edit that is left out.
-    /// The items are frozen, so their text must go through [`yaml::thaw`].
+    /// Returns the items of `patches` that have the effect of the edits, and a warning for each edit
+    /// that no item covers.
+    ///
+    /// Scalars whose spelling matters are encoded by [`yaml::freeze`], so the caller must pass the
+    /// items' text through [`yaml::thaw`].
     pub fn as_patches(&self, shows_secrets: bool) -> (Vec<Value>, Vec<Diagnostic>) {
-        let (mut patches, mut warnings) = (Vec::new(), Vec::new());
-        let mut leave_out = |path: &str, (problem, fix): Reason| {
-            warnings.push(
-                Lint::EditNotAPatch
-                    .warning(format!("is left out: {problem}"), fix)
-                    .in_file(path),
-            );
+        let (mut shown, mut warnings) = (Vec::new(), Vec::new());
+        let mut leave_out = |path: &str, problem: &str, fix: &str| {
+            let warning = Lint::EditNotAPatch.warning(format!("is left out: {problem}"), fix);
+            warnings.push(warning.in_file(path));
         };
         for file in self
             .outcome
@@ -26,137 +68,174 @@ impl Preview {
             .iter()
             .filter(|file| file.edit != Edit::None)
         {
-            match of_file(file) {
-                Ok(own) => {
-                    let (held, shown): (Vec<_>, _) = own.into_iter().partition(|patch| {
-                        !shows_secrets && may_be_secret(patch, file, &self.censor)
-                    });
-                    patches.extend(shown);
-                    if !held.is_empty() {
+            match patches_for(file) {
+                Ok(mut patches) => {
+                    let count = patches.len();
+                    patches
+                        .retain(|patch| shows_secrets || !patch.may_be_secret(file, &self.censor));
+                    if patches.len() < count {
                         leave_out(
                             &file.path,
-                            ("an edit to it may hold a secret", "add --show-secrets"),
+                            "an edit to it may hold a secret",
+                            "add --show-secrets",
                         );
                     }
+                    shown.extend(patches.iter().map(|patch| json!(patch)));
                 }
-                Err(reason) => leave_out(&file.path, reason),
+                Err(Obstacle { problem, fix }) => leave_out(&file.path, problem, fix),
             }
         }
         for path in &self.outcome.added {
-            leave_out(
-                path,
-                (
-                    "it is a file of your own",
-                    "move it to a folder that extraManifests names",
-                ),
-            );
+            let fix = "move it to a folder that extraManifests names";
+            leave_out(path, "it is a file of your own", fix);
         }
-        (patches, warnings)
+        (shown, warnings)
     }
 }
 
-/// The problem and the fix.
-type Reason = (&'static str, &'static str);
-
-fn may_be_secret(patch: &Value, file: &FileReport, censor: &Censor) -> bool {
-    [&patch["merge"], &patch["jsonPatch"]].iter().any(|change| {
-        !change.is_null()
-            && (file.is_secret() || censor.may_be_secret(&yaml::thaw(&change.to_string())))
-    })
-}
-
-fn of_file(file: &FileReport) -> Result<Vec<Value>, Reason> {
+/// Returns the patches that turn a generated file into the edited one.
+fn patches_for(file: &FileReport) -> Result<Vec<Patch>, Obstacle> {
     if !FOLDERS.iter().any(|folder| file.path.starts_with(folder)) {
-        return Err((
-            "only manifests and kubeadm's configs take patches",
-            "make the change in the config, as with node.files or node.userData",
-        ));
+        return Err(Obstacle {
+            problem: "only manifests and kubeadm's configs take patches",
+            fix: "make the change in the config, as with node.files or node.userData",
+        });
     }
-    let target = json!({"target": glob::Pattern::escape(&file.path)});
+    let patch = |(selector, action)| Patch {
+        target: glob::Pattern::escape(&file.path),
+        selector,
+        action,
+    };
     if file.edit == Edit::Deleted {
-        return Ok(vec![with(&target, "delete", true.into())]);
+        return Ok(vec![patch((Selector::default(), Action::Delete(true)))]);
     }
     let objects = |bytes: Option<&[u8]>| frozen_documents(&yaml::decode(bytes?).ok()?).ok();
-    let unreadable = (
-        "it is not YAML, or is in conflict",
-        "run `installer create manifests` first",
-    );
-    let (old, mut new) = objects(file.generated())
+    let (generated, edited) = objects(file.generated())
         .zip(objects(file.result()))
         .filter(|_| file.conflicts.is_empty())
-        .ok_or(unreadable)?;
-    let is_one_for_one = old.len() == 1 && new.len() == 1;
-    let mut patches = Vec::new();
-    for object in &old {
-        let selector = selector(&target, object, &old);
-        let is_same = |other: &Value| is_one_for_one || selects(&selector, other);
-        let is_unique = is_one_for_one || old.iter().filter(|other| is_same(other)).count() == 1;
-        if !is_unique && !new.contains(object) {
-            return Err((
-                "no patch can tell two of its objects apart",
-                "give each a namespace",
+        .ok_or(Obstacle {
+            problem: "it is not YAML, or is in conflict",
+            fix: "run `installer create manifests` first",
+        })?;
+    Ok(changes(&generated, &edited)?
+        .into_iter()
+        .map(patch)
+        .collect())
+}
+
+/// Pairs each generated object with its edited version, and returns what differs.
+fn changes(generated: &[Value], edited: &[Value]) -> Result<Vec<(Selector, Action)>, Obstacle> {
+    let (all_generated, mut unpaired) = (Index::of(generated), Index::of(edited));
+    let mut changes = Vec::new();
+    for object in generated {
+        let selector = all_generated.shortest_selector(object);
+        let unchanged = unpaired
+            .picked_by(&Selector::of(object))
+            .find(|index| edited[*index] == *object);
+        if unchanged.is_none() && all_generated.picks_several(&selector) {
+            return Err(Obstacle {
+                problem: "no patch can tell two of its objects apart",
+                fix: "give each a namespace",
+            });
+        }
+        let Some(index) = unchanged.or_else(|| unpaired.picked_by(&selector).next()) else {
+            changes.push((selector, Action::Delete(true)));
+            continue;
+        };
+        let new = &edited[index];
+        unpaired.remove(index, new);
+        if unchanged.is_none() {
+            let operations = || Action::JsonPatch(json!(json_patch::diff(object, new)));
+            changes.push((
+                selector,
+                merge_patch(object, new).map_or_else(operations, Action::Merge),
             ));
         }
-        let found = new
-            .iter()
-            .position(|other| other == object)
-            .or_else(|| new.iter().position(is_same));
-        match found.map(|index| new.remove(index)) {
-            None => patches.push(with(&selector, "delete", true.into())),
-            Some(edited) if edited == *object => {}
-            Some(edited) => patches.push(match merge_patch(object, &edited) {
-                Some(merge) => with(&selector, "merge", merge),
-                None => with(
-                    &selector,
-                    "jsonPatch",
-                    json!(json_patch::diff(object, &edited)),
-                ),
-            }),
+    }
+    if unpaired.picked_by(&Selector::default()).next().is_some() {
+        return Err(Obstacle {
+            problem: "you have added an object to it, which no patch can",
+            fix: "give that a file of its own, and run this again",
+        });
+    }
+    Ok(changes)
+}
+
+impl Patch {
+    fn may_be_secret(&self, file: &FileReport, censor: &Censor) -> bool {
+        match &self.action {
+            Action::Merge(change) | Action::JsonPatch(change) => {
+                file.is_secret() || censor.may_be_secret(&yaml::thaw(&change.to_string()))
+            }
+            Action::Delete(_) => false,
         }
     }
-    if !new.is_empty() {
-        return Err((
-            "you have added an object to it, which no patch can",
-            "give that a file of its own, and run this again",
-        ));
-    }
-    Ok(patches)
 }
 
-fn with(patch: &Value, key: &str, value: Value) -> Value {
-    let mut patch = patch.clone();
-    patch[key] = value;
-    patch
-}
-
-/// A patch's fields that pick objects, each with where an object has it.
-const SELECTORS: [(&str, &str); 3] = [
-    ("kind", "/kind"),
-    ("name", "/metadata/name"),
-    ("namespace", "/metadata/namespace"),
-];
-
-fn selects(selector: &Value, object: &Value) -> bool {
-    SELECTORS.iter().all(|(field, at)| {
-        selector[field].is_null() || object.pointer(at) == Some(&selector[field])
-    })
-}
-
-/// As much as tells the object from the others in its file.
-fn selector(target: &Value, object: &Value, all: &[Value]) -> Value {
-    let mut selector = target.clone();
-    for (field, at) in SELECTORS {
-        if all.iter().filter(|other| selects(&selector, other)).count() > 1
-            && let Some(value) = object.pointer(at)
-        {
-            selector[field] = value.clone();
+impl Selector {
+    /// Returns the selector with every field that an object has.
+    fn of(object: &Value) -> Self {
+        Self {
+            kind: object.pointer("/kind").cloned(),
+            name: object.pointer("/metadata/name").cloned(),
+            namespace: object.pointer("/metadata/namespace").cloned(),
         }
     }
-    selector
+
+    /// Returns the selectors that pick an object, from the one with no field to the one with all.
+    fn all_for(object: &Value) -> [Self; 4] {
+        let whole = Self::of(object);
+        let by_name = Self {
+            namespace: None,
+            ..whole.clone()
+        };
+        let by_kind = Self {
+            name: None,
+            ..by_name.clone()
+        };
+        [Self::default(), by_kind, by_name, whole]
+    }
 }
 
-/// `None` where RFC 7386 cannot say it: a null that is meant. Also where it would repeat a whole
-/// list, whose other items may be this cluster's alone.
+impl Index {
+    fn of(objects: &[Value]) -> Self {
+        let mut positions: HashMap<Selector, BTreeSet<usize>> = HashMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            for selector in Selector::all_for(object) {
+                positions.entry(selector).or_default().insert(index);
+            }
+        }
+        Self(positions)
+    }
+
+    fn picked_by(&self, selector: &Selector) -> impl Iterator<Item = usize> + use<'_> {
+        self.0.get(selector).into_iter().flatten().copied()
+    }
+
+    fn picks_several(&self, selector: &Selector) -> bool {
+        self.picked_by(selector).nth(1).is_some()
+    }
+
+    /// Returns the selector with the fewest fields that picks only this object. If there is none,
+    /// it has all fields.
+    fn shortest_selector(&self, object: &Value) -> Selector {
+        let mut selectors = Selector::all_for(object).into_iter();
+        let unique = selectors.find(|selector| !self.picks_several(selector));
+        unique.unwrap_or_else(|| Selector::of(object))
+    }
+
+    fn remove(&mut self, index: usize, object: &Value) {
+        for selector in Selector::all_for(object) {
+            self.0.entry(selector).or_default().remove(&index);
+        }
+    }
+}
+
+/// Returns the JSON merge patch (RFC 7386) from one value to another.
+///
+/// The result is `None` if the change sets a null, which a merge patch cannot express. It is also
+/// `None` if a list changes: a merge patch would repeat the whole list, and its other items may
+/// belong to this cluster alone.
 fn merge_patch(old: &Value, new: &Value) -> Option<Value> {
     match (old, new) {
         (Value::Array(_), Value::Array(_)) | (_, Value::Null) => None,

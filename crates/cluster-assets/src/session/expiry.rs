@@ -1,7 +1,10 @@
-//! Finds the first of our certificates to expire, in the files as they are shipped.
+//! Finds the generated certificate or token that expires first.
+//!
+//! It searches the files and not the identity, because a user's edit can keep an old certificate in
+//! a file after the identity's has been renewed.
 
 use crate::foundation::{groups::HAS_CERTIFICATES, parallel};
-use asset_graph::{Diagnostic, FileReport, Outcome, Result};
+use asset_graph::{Action, Diagnostic, FileReport, Outcome, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use pki::Details;
@@ -10,27 +13,31 @@ use user_data::{cloud_init, ignition};
 
 /// `-----BEGIN CERT` in base64.
 const ENCODED_PEM: &str = "LS0tLS1CRUdJTiBDRVJU";
-/// Where our certificates are in a node's files. Those elsewhere are the user's.
+/// The folders on a node that hold the generated certificates. Any others are the user's.
 const PKI_FOLDERS: [&str; 3] = [
     "/opt/openshift/tls/",
     "/opt/openshift/auth/",
     "/etc/kubernetes/pki/",
 ];
 
-/// When a certificate expires.
+/// A certificate or a token, with the time at which it expires.
 #[derive(Debug, Clone)]
 pub struct Expiry {
-    /// Its last moment.
+    /// The last moment at which it is valid.
     pub time: Timestamp,
-    /// Its name.
+    /// The certificate's common name, or a description of the token.
     pub common_name: String,
-    /// The file that ships it.
+    /// The path of the generated file that holds it.
     pub path: String,
 }
 
 impl Expiry {
-    /// The first of our certificates to expire, in one version of the files.
-    pub fn first(outcome: &Outcome, version: fn(&FileReport) -> Option<&[u8]>) -> Option<Self> {
+    /// Returns the generated certificate that expires first. `version` selects which content of
+    /// each file is searched: the one on the disk, or the one after the run.
+    pub(super) fn first(
+        outcome: &Outcome,
+        version: fn(&FileReport) -> Option<&[u8]>,
+    ) -> Option<Self> {
         let files = outcome.files.iter();
         let files: Vec<_> = files
             .filter(|file| file.has_label(HAS_CERTIFICATES))
@@ -49,8 +56,22 @@ impl Expiry {
             .min_by_key(|expiry| expiry.time)
     }
 
-    /// Renewal replaces every certificate of ours, so an expired one is held in place by an edit.
-    pub(crate) fn check(first: Option<&Self>, now: Timestamp) -> Result<()> {
+    /// Fails if the files would still hold an expired certificate after a run. If some files could
+    /// not be generated, that is not known, and it passes.
+    pub(super) fn refuse_after_run(outcome: &Outcome, now: Timestamp) -> Result<()> {
+        if outcome
+            .files
+            .iter()
+            .any(|file| file.action() == Action::Unknown)
+        {
+            return Ok(());
+        }
+        Self::refuse_if_past(Self::first(outcome, FileReport::result).as_ref(), now)
+    }
+
+    /// Fails if a certificate has expired. A run renews every generated certificate, so only an
+    /// edit can have kept this one.
+    pub(super) fn refuse_if_past(first: Option<&Self>, now: Timestamp) -> Result<()> {
         let Some(Self {
             time,
             common_name,
@@ -71,7 +92,7 @@ impl Expiry {
     }
 }
 
-/// The last moment and the name of the first to expire.
+/// Returns the time and the name of the certificate or token in a file that expires first.
 fn first_in(content: &[u8]) -> Option<(Timestamp, String)> {
     if let Some(expiry) = token_expiry(content) {
         return Some((expiry, "the bootstrap token".into()));
@@ -82,7 +103,7 @@ fn first_in(content: &[u8]) -> Option<(Timestamp, String)> {
     Some((first.not_after, first.common_name))
 }
 
-/// When the Secret of a bootstrap token expires, if the file is one.
+/// Returns when a bootstrap token expires, if the file holds that token's Secret.
 fn token_expiry(content: &[u8]) -> Option<Timestamp> {
     let text = yaml::decode(content)
         .ok()
@@ -94,6 +115,7 @@ fn token_expiry(content: &[u8]) -> Option<Timestamp> {
     str::from_utf8(&time).ok()?.parse().ok()
 }
 
+/// Returns the generated certificates in a file of PEM, JSON or YAML, which may be compressed.
 fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
     if bytes.starts_with(b"-----BEGIN") {
         return Details::all_in(bytes);
@@ -113,24 +135,27 @@ fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
     value.iter().flat_map(scan).collect()
 }
 
+/// Returns the generated certificates at any depth of a parsed Ignition config, cloud-config,
+/// kubeconfig or manifest.
 fn scan(value: &Value) -> Vec<Details> {
-    let holds_none_of_ours = |path: &str| {
+    let has_none_generated = |path: &str| {
         !PKI_FOLDERS.iter().any(|folder| path.starts_with(folder))
             || ["cloud-ca-cert.pem", ".key", ".pub"]
                 .iter()
                 .any(|end| path.ends_with(end))
     };
     match value {
-        Value::Object(_) if value["path"].as_str().is_some_and(holds_none_of_ours) => Vec::new(),
+        Value::Object(_) if value["path"].as_str().is_some_and(has_none_generated) => Vec::new(),
         Value::Object(_) if value["source"].is_string() => ignition::content(value)
             .iter()
             .flat_map(|bytes| scan_bytes(bytes))
             .collect(),
-        // The first authority of a pointer is ours; a user may have added more.
+        // In a pointer config, the first CA is the generated one. A user may have added more.
         Value::Object(fields) if fields.contains_key("certificateAuthorities") => {
             scan(&value["certificateAuthorities"][0])
         }
-        // A kubeconfig's last authority is ours. The router's come first, and the cluster renews them.
+        // In a kubeconfig, the last CA is the generated one. The others are the router's, which the
+        // cluster renews itself.
         Value::Object(fields) if fields.contains_key("certificate-authority-data") => {
             Vec::from_iter(scan(&value["certificate-authority-data"]).pop())
         }

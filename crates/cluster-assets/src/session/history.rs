@@ -1,242 +1,106 @@
-//! What the lock remembers of the cluster from one run to the next.
+//! Reads the history from the lock before a run, and works out what the run leaves there.
 
+use super::{ca_expiry, migration, upstream::imported::ImportedState};
 use crate::{
-    distributions::kubernetes::{
-        control_plane::EncryptionKey,
-        kubeadm_files::{ENCRYPTION_FLAG, INIT_PATH},
-        nodes::BootstrapToken,
-    },
+    distributions::kubernetes::{control_plane::EncryptionKey, nodes::BootstrapToken},
     foundation::{
-        plan::{Plan, SeenRunning},
+        history::{Boolean, DefaultsVersion, FixedSettings, History, Remembered, SeenRunning},
+        plan::Plan,
         targets::Targets,
     },
+    shared::platforms::machines,
 };
-use asset_graph::{Asset, Diagnostic, Store};
-use install_config::{Config, Defaults, Lint};
-use serde_json::Value;
-use std::collections::BTreeMap;
+use asset_graph::{Asset, Result, Store};
+use install_config::Defaults;
 
-pub(super) const VERSION: &str = "kubernetes.version";
-pub(super) const STRANGER: &str = "identity-is-newer-than-cluster";
-pub(super) const DROP_IN: &str = "begun-as-openshift-install";
-pub(super) const ROUTER_CA: &str = "router-ca";
-pub(super) const MACHINE_API: &str = "machineAPI";
-pub(super) const CA_EXPIRY: &str = "founding-ca-expiry";
-const INSTALLED: &str = "installed";
-const KEEPS_BOOT_FILES: &str = "keep-boot-files";
-/// The version whose defaults the directory has. A lock without it was written by 0.1.
-const DEFAULTS: &str = "defaults";
-const TODAYS_DEFAULTS: &str = "0.2";
-const FIRST_DEFAULTS: &str = "0.1";
-const ENCRYPTION: &str = "kubernetes.encryptSecrets";
-const FOUNDER: &str = "founder";
-const PODS: &str = "networking.clusterNetwork";
-const SERVICES: &str = "networking.serviceNetwork";
-const ENDPOINT: &str = "kubernetes.endpoint";
-
-/// Values by the name of their field.
-pub(super) type Facts = BTreeMap<String, String>;
-
-/// What a live cluster cannot take a change of.
-pub(super) fn fixed_facts(config: &Config) -> Facts {
-    let networking = &config.networking;
-    let pods = networking
-        .cluster_network
-        .iter()
-        .map(|network| network.cidr);
-    let facts = [
-        ("metadata.name", config.name.clone()),
-        ("baseDomain", join(config.trimmed_base_domain())),
-        ("distribution", config.distribution.name().into()),
-        ("platform", config.platform.name.to_string()),
-        (PODS, join(pods)),
-        (SERVICES, join(&networking.service_network)),
-        (ENDPOINT, join(&config.kubernetes.endpoint)),
-        ("kubernetes.vip", join(config.kubernetes.vip)),
-        ("fips", config.fips.to_string()),
-        (ENCRYPTION, config.kubernetes.encrypt_secrets.to_string()),
-    ];
-    facts.map(|(field, value)| (field.into(), value)).into()
-}
-
-fn join(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    texts.join(",")
-}
-
-/// What this run leaves to the next.
-pub(super) fn to_remember(plan: &Plan) -> Facts {
-    let mut facts = Facts::new();
-    if plan.config.control_plane.is_some() {
-        facts = fixed_facts(&plan.config);
+/// Reads what earlier runs have left in a directory. With `starts_new_cluster`, the defaults are
+/// those of a new directory.
+pub(super) fn recall(
+    store: &Store,
+    imported: Option<&ImportedState>,
+    starts_new_cluster: bool,
+) -> Result<History> {
+    let mut remembered = remembered(store)?;
+    if let Some(imported) = imported {
+        remembered.router_ca = imported.router_ca.clone();
     }
-    if let Some(version) = &plan.config.kubernetes.version {
-        facts.insert(VERSION.into(), version.clone());
-    }
-    let defaults = if plan.is_before_0_2 {
-        FIRST_DEFAULTS
+    let targets = Targets::recorded(store)?;
+    let defaults = if starts_new_cluster {
+        Defaults::default()
     } else {
-        TODAYS_DEFAULTS
+        defaults_of_cluster(store, &remembered, &targets)
     };
-    facts.insert(DEFAULTS.into(), defaults.into());
-    if let Some(seen) = plan.seen {
-        note_running(&mut facts, seen);
-    }
-    if plan.is_stranger {
-        facts.insert(STRANGER.into(), true.to_string());
-    }
-    if plan.is_drop_in {
-        facts.insert(DROP_IN.into(), true.to_string());
-    }
-    if plan.has_machine_api && plan.config.machine_api.is_none() {
-        facts.insert(MACHINE_API.into(), true.to_string());
-    }
-    if !plan.router_ca.is_empty() {
-        facts.insert(ROUTER_CA.into(), plan.router_ca.clone());
-    }
-    // Before there is user-data, nothing can have been founded.
-    if plan.targets.has_boot_files() {
-        facts.extend(plan.founder.clone().map(|name| (FOUNDER.into(), name)));
-    }
-    facts
-}
-
-/// What the last run left. A lock that has none of it is filled in from the generated files.
-pub(super) fn recall(store: &Store) -> Facts {
-    let mut facts = store.remembered();
-    if facts.is_empty() {
-        facts.extend(from_kubeadm_files(store).into_iter().flatten());
-        facts.extend(from_cluster_config(store).into_iter().flatten());
-    }
-    facts
-}
-
-/// Records that `wait-for` has seen the cluster running. That also proves the identity to be its own.
-pub(super) fn note_running(facts: &mut Facts, seen: SeenRunning) {
-    let value = match seen {
-        SeenRunning::Installed => "true",
-        SeenRunning::KeepsBootFiles => KEEPS_BOOT_FILES,
-    };
-    facts.insert(INSTALLED.into(), value.into());
-    facts.remove(STRANGER);
-}
-
-pub(super) fn seen_running(facts: &Facts) -> Option<SeenRunning> {
-    Some(match facts.get(INSTALLED)?.as_str() {
-        KEEPS_BOOT_FILES => SeenRunning::KeepsBootFiles,
-        _ => SeenRunning::Installed,
+    Ok(History {
+        targets,
+        has_identity: store.identity().next().is_some(),
+        identity_ca_expiry: match remembered.ca_expiry {
+            Some(_) => None,
+            None => ca_expiry::first_in(store.identity()),
+        },
+        defaults: Defaults {
+            installed: remembered.seen_running == Some(SeenRunning::Installed),
+            ..defaults
+        },
+        remembered,
     })
 }
 
-/// The defaults that keep a cluster as it is. Where there is no lock, an identity that was
-/// supplied or kept tells whether its cluster encrypts.
-pub(super) fn defaults(store: &Store, last: &Facts, starts_over: bool) -> Defaults {
-    let installed = seen_running(last) == Some(SeenRunning::Installed);
-    if starts_over {
-        return Defaults {
-            installed,
-            ..Defaults::default()
-        };
+/// Reads the values that the last run left in the lock. The first release left none, so for its
+/// directories they are recovered from the generated files.
+pub(super) fn remembered(store: &Store) -> Result<Remembered> {
+    let map = store.remembered();
+    if map.is_empty() {
+        return Ok(migration::from_generated_files(store));
     }
-    let has = |name: String| store.identity().any(|(own, _)| own == name);
-    let by_identity = has(BootstrapToken.name()).then(|| has(EncryptionKey.name()));
-    let may_have_booted = !store.has_lost_its_lock()
-        && Targets::recorded(store).is_ok_and(|targets| targets.has_boot_files());
+    Remembered::from_map(map)
+}
+
+/// Returns the defaults that keep an existing cluster as it is. Without a lock, the identity tells
+/// whether the cluster encrypts its Secrets: it then has an encryption key.
+fn defaults_of_cluster(store: &Store, last: &Remembered, targets: &Targets) -> Defaults {
+    let has = |wanted: String| store.identity().any(|(name, _)| name == wanted);
+    let identity_encrypts = has(BootstrapToken.name()).then(|| has(EncryptionKey.name()));
+    let recorded_encrypts = last
+        .fixed
+        .encrypt_secrets
+        .map(|value| value == Boolean::True);
+    let may_have_booted = !store.has_lost_its_lock() && targets.has_boot_files();
     Defaults {
-        installed,
-        encrypt_secrets: last
-            .get(ENCRYPTION)
-            .map(|value| value == "true")
-            .or(by_identity),
-        is_before_0_2: match last.get(DEFAULTS) {
-            Some(version) => version == FIRST_DEFAULTS,
-            None => may_have_booted || by_identity == Some(false),
+        encrypt_secrets: recorded_encrypts.or(identity_encrypts),
+        is_before_0_2: match last.defaults {
+            Some(version) => version == DefaultsVersion::V0_1,
+            None => may_have_booted || identity_encrypts == Some(false),
         },
+        ..Defaults::default()
     }
 }
 
-pub(super) fn generated_object(store: &Store, path: &str, kind: &str) -> Option<Value> {
-    let text = yaml::decode(&store.last_generated(path)?).ok()?;
-    let objects = yaml::documents(&text).ok()?;
-    objects.into_iter().find(|object| object["kind"] == kind)
-}
-
-fn from_kubeadm_files(store: &Store) -> Option<Facts> {
-    let cluster = generated_object(store, INIT_PATH, "ClusterConfiguration")?;
-    let mut facts = Facts::new();
-    for (field, place) in [
-        ("metadata.name", "/clusterName"),
-        (ENDPOINT, "/controlPlaneEndpoint"),
-        (PODS, "/networking/podSubnet"),
-        (SERVICES, "/networking/serviceSubnet"),
-    ] {
-        facts.insert(field.into(), cluster.pointer(place)?.as_str()?.into());
+/// Returns the values that a run with this plan leaves in the lock. The date on which the first CA
+/// expires is added after the graph has run.
+pub(super) fn to_remember(plan: &Plan) -> Remembered {
+    let config = &plan.config;
+    Remembered {
+        // Nodes that join an existing cluster do not decide its settings.
+        fixed: match config.control_plane {
+            Some(_) => FixedSettings::of(config),
+            None => FixedSettings::default(),
+        },
+        kubernetes_version: config.kubernetes.version.clone(),
+        defaults: Some(if plan.is_before_0_2 {
+            DefaultsVersion::V0_1
+        } else {
+            DefaultsVersion::V0_2
+        }),
+        seen_running: plan.seen_running,
+        identity_is_newer_than_cluster: plan.identity_is_newer_than_cluster,
+        is_drop_in: plan.is_drop_in,
+        has_machine_api: config.machine_api.is_none() && machines::are_wanted(plan),
+        router_ca: plan.router_ca.clone(),
+        // Until there is user-data, no node can have run `kubeadm init`.
+        first_node: plan
+            .first_node
+            .clone()
+            .filter(|_| plan.targets.has_boot_files()),
+        ca_expiry: None,
     }
-    let version = cluster["kubernetesVersion"]
-        .as_str()?
-        .trim_start_matches('v');
-    facts.insert(VERSION.into(), version.into());
-    let mut flags = cluster["apiServer"]["extraArgs"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    let encrypts = flags.any(|flag| flag["name"] == ENCRYPTION_FLAG);
-    facts.insert(ENCRYPTION.into(), encrypts.to_string());
-    facts.extend(founder_of_files(store).map(|name| (FOUNDER.into(), name)));
-    Some(facts)
-}
-
-/// The founder's file is the same as `user-data/init.*`.
-fn founder_of_files(store: &Store) -> Option<String> {
-    let init = store
-        .generated()
-        .find(|path| path.starts_with("user-data/init."))?;
-    let init = store.last_generated(init)?;
-    let mut hosts = store.generated().filter(|path| path.starts_with("hosts/"));
-    let path = hosts.find(|path| store.last_generated(path).as_ref() == Some(&init))?;
-    Some(path.strip_prefix("hosts/")?.rsplit_once('.')?.0.into())
-}
-
-fn from_cluster_config(store: &Store) -> Option<Facts> {
-    let object = generated_object(store, "manifests/cluster-config.yaml", "ConfigMap")?;
-    let config = yaml::documents(object["data"]["install-config"].as_str()?)
-        .ok()?
-        .pop()?;
-    let networking = &config["networking"];
-    let pods = networking["clusterNetwork"].as_array()?.iter();
-    let services = networking["serviceNetwork"].as_array()?.iter();
-    let facts = [
-        ("metadata.name", config["metadata"]["name"].as_str()?.into()),
-        (
-            "baseDomain",
-            config["baseDomain"].as_str()?.trim_end_matches('.').into(),
-        ),
-        (
-            "platform",
-            config["platform"].as_object()?.keys().next()?.clone(),
-        ),
-        (
-            PODS,
-            join(pods.filter_map(|network| network["cidr"].as_str())),
-        ),
-        (SERVICES, join(services.filter_map(Value::as_str))),
-        ("fips", (config["fips"] == true).to_string()),
-    ];
-    Some(facts.map(|(field, value)| (field.into(), value)).into())
-}
-
-pub(super) fn founder(facts: &Facts) -> Option<String> {
-    facts.get(FOUNDER).cloned()
-}
-
-pub(super) fn founder_gone(plan: &Plan) -> Option<Diagnostic> {
-    let (founder, pool) = (plan.founder.as_ref()?, plan.config.control_plane.as_ref()?);
-    if plan.has_running_cluster() || pool.hosts.iter().any(|host| host.name == *founder) {
-        return None;
-    }
-    let warning = Lint::FounderGone.warning(
-        format!("no longer has the founder, {founder}, so only user-data/init.* founds a cluster"),
-        "if the cluster exists, add installed: true; if it never did, run: installer rotate --all",
-    );
-    Some(warning.in_field("controlPlane.hosts"))
 }

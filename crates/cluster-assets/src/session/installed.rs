@@ -1,45 +1,50 @@
-//! What `installed: true` refuses, since the cluster that exists could not take it.
+//! The checks for a cluster that exists: changes that it cannot take, and changes that will not
+//! reach it.
 
-use super::history::{self, Facts, VERSION};
 use crate::{
     distributions::{
         kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
         openshift::role_ignition::RoleIgnition,
     },
-    foundation::{plan::Plan, targets::Targets},
+    foundation::{
+        history::{ChangedSetting, FixedSettings, Remembered},
+        plan::Plan,
+    },
+    shared::checks::{RunResult, check},
 };
-use asset_graph::{Action, Asset, Diagnostic, Edit, Error, FileReport, Outcome, Result, Store};
+use asset_graph::{Action, Asset, Diagnostic, Edit, Error, FileReport, Result};
 use install_config::Lint;
 
-pub(super) const WAY_OUT: &str = "for a new cluster, set `installed: false` in the config";
-pub(super) fn check_changes(plan: &Plan, last: &Facts) -> Result<()> {
+/// The fix that every refusal for a running cluster offers.
+pub(super) const FIX_FOR_NEW_CLUSTER: &str =
+    "for a new cluster, set `installed: false` in the config";
+
+/// Fails if the cluster is running and the config has changed in a way that it cannot follow.
+pub(super) fn refuse_changes(plan: &Plan, last: &Remembered) -> Result<()> {
     if !plan.has_running_cluster() {
         return Ok(());
     }
-    let mut faults = Vec::new();
-    for (field, now) in history::fixed_facts(&plan.config) {
-        if let Some(before) = last.get(&field).filter(|before| **before != now) {
-            let problem =
-                format!("was {before:?} and is now {now:?}, but the cluster is installed");
-            let fault = Diagnostic::error(problem, format!("change it back; or, {WAY_OUT}"));
-            faults.push(fault.in_field(field));
-        }
+    let mut errors = Vec::new();
+    let changes = last.fixed.changes_to(&FixedSettings::of(&plan.config));
+    for ChangedSetting { field, before, now } in changes {
+        let problem = format!("was {before:?} and is now {now:?}, but the cluster is installed");
+        let fix = format!("change it back; or, {FIX_FOR_NEW_CLUSTER}");
+        errors.push(Diagnostic::error(problem, fix).in_field(field));
     }
-    faults.extend(
-        last.get(VERSION)
-            .and_then(|before| version_step(plan, before)),
-    );
-    if faults.is_empty() {
+    errors.extend(unsupported_upgrade(plan, last));
+    if errors.is_empty() {
         return Ok(());
     }
-    let named = faults
+    let named = errors
         .into_iter()
-        .map(|fault| fault.named("cluster-installed"));
+        .map(|error| error.named("cluster-installed"));
     Err(Error::Refused(named.collect()))
 }
 
-fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
+/// Returns an error if the Kubernetes version goes down a minor version, or up by more than one.
+fn unsupported_upgrade(plan: &Plan, last: &Remembered) -> Option<Diagnostic> {
     let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
+    let before = last.kubernetes_version.as_ref()?;
     let now = plan.config.kubernetes.version.as_deref()?;
     let (from, to) = (minor(before)?, minor(now)?);
     let next = from.saturating_add(1);
@@ -52,23 +57,30 @@ fn version_step(plan: &Plan, before: &str) -> Option<Diagnostic> {
     let fix = format!(
         "use 1.{from} or 1.{next}; if the cluster runs {now}, run once with `installed: false`"
     );
-    Some(Diagnostic::error(problem, fix).in_field(VERSION))
+    Some(Diagnostic::error(problem, fix).in_field("kubernetes.version"))
 }
 
-/// `recorded` are the targets of earlier runs. A new directory may have been given the cluster's secrets.
-pub(super) fn is_stranger(plan: &Plan, store: &Store, recorded: &Targets, last: &Facts) -> bool {
-    let config = &plan.config;
-    let needs_keys = config.control_plane.is_some()
-        && (config.pki_folder().is_none() || config.kubernetes.encrypt_secrets);
-    let has_identity =
-        recorded.has_boot_files() || recorded.is_empty() && store.identity().next().is_some();
-    config.is_installed() && needs_keys && (!has_identity || last.contains_key(history::STRANGER))
-}
-
-pub(super) fn without_identity(plan: &Plan) -> Option<Diagnostic> {
-    if !plan.is_stranger {
+/// Returns a warning if the host that runs `kubeadm init` has left the config before the cluster
+/// is known to exist.
+pub(super) fn first_node_gone(plan: &Plan) -> Option<Diagnostic> {
+    let (name, pool) = (
+        plan.first_node.as_ref()?,
+        plan.config.control_plane.as_ref()?,
+    );
+    if plan.has_running_cluster() || pool.hosts.iter().any(|host| host.name == *name) {
         return None;
     }
+    let warning = Lint::FounderGone.warning(
+        format!("no longer has the founder, {name}, so only user-data/init.* founds a cluster"),
+        "if the cluster exists, add installed: true; if it never did, run: installer rotate --all",
+    );
+    Some(warning.in_field("controlPlane.hosts"))
+}
+
+check!(identity_is_missing, if |plan| plan.identity_is_newer_than_cluster);
+
+/// Refuses to generate new keys for a cluster that exists.
+fn identity_is_missing(_: &RunResult) -> Option<Diagnostic> {
     let error = Lint::InstalledWithoutIdentity.error(
         "is set, but this directory lacks the cluster's keys, and new ones would open nothing",
         "restore state/ or name the identity with --secrets; or remove the line until the cluster is up",
@@ -76,11 +88,17 @@ pub(super) fn without_identity(plan: &Plan) -> Option<Diagnostic> {
     Some(error.in_field("installed"))
 }
 
-pub(super) fn manifests_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {
-    let is_edit = |folder: &&str| outcome.changed.contains(&format!("added/{folder}"));
-    if !plan.has_running_cluster() || !plan.manifest_folders().iter().any(is_edit) {
-        return None;
-    }
+check!(added_manifests_not_applied, if Plan::has_running_cluster);
+
+/// Warns that a change to the user's added manifests does not reach a running cluster.
+fn added_manifests_not_applied(result: &RunResult) -> Option<Diagnostic> {
+    let has_changed = |folder: &&str| result.outcome.changed.contains(&format!("added/{folder}"));
+    result
+        .plan
+        .manifest_folders()
+        .iter()
+        .copied()
+        .find(has_changed)?;
     let warning = Lint::ManifestsNotApplied.warning(
         "is set, so no machine ships the change to your manifests",
         "apply it with kubectl",
@@ -88,38 +106,41 @@ pub(super) fn manifests_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Di
     Some(warning.in_field("installed"))
 }
 
-/// Only the bootstrap host makes a MachineConfig of an edit to a role's file.
-pub(super) fn role_edits_not_applied(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
+check!(role_edits_not_applied, if Plan::has_running_cluster);
+
+/// Warns that a new edit to `master.ign` or `worker.ign` does not reach a running cluster. Only the
+/// bootstrap host turns such an edit into a MachineConfig.
+fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
     let is_new_edit = |file: &&FileReport| {
-        let asset = file
-            .path
-            .strip_suffix(".ign")
-            .map(|role| RoleIgnition(role.into()).name());
-        file.edit == Edit::Edited && asset.is_some_and(|asset| outcome.changed.contains(&asset))
+        let role = file.path.strip_suffix(".ign");
+        let asset = role.map(|role| RoleIgnition(role.into()).name());
+        file.edit == Edit::Edited
+            && asset.is_some_and(|asset| result.outcome.changed.contains(&asset))
     };
     let warning = Lint::ManifestsNotApplied.warning(
         "is edited, but the machines that an installed cluster makes do not boot from it",
         "apply a MachineConfig with the same change",
     );
-    let files = outcome.files.iter().filter(|_| plan.has_running_cluster());
+    let files = result.outcome.files.iter().filter(is_new_edit);
     files
-        .filter(is_new_edit)
         .map(|file| warning.clone().in_file(&file.path))
         .collect()
 }
 
-pub(super) fn init_not_applied(plan: &Plan, outcome: &Outcome) -> Option<Diagnostic> {
-    let init = outcome.files.iter().find(|file| file.path == INIT_PATH)?;
-    let is_changed = match init.edit {
-        Edit::Edited => outcome.changed.contains(&InitFile.name()),
-        _ => init.action() == Action::Update && init.base() != init.generated(),
+check!(kubeadm_init_not_applied, if |plan| plan.config.is_installed());
+
+/// Warns that a change to kubeadm's init file does not reach an installed cluster.
+fn kubeadm_init_not_applied(result: &RunResult) -> Option<Diagnostic> {
+    let init = result.file(INIT_PATH)?;
+    let has_changed = match init.edit {
+        Edit::Edited => result.outcome.changed.contains(&InitFile.name()),
+        Edit::None | Edit::Deleted => {
+            init.action() == Action::Update && init.base() != init.generated()
+        }
     };
-    if !plan.config.is_installed() || !is_changed {
-        return None;
-    }
     let warning = Lint::ManifestsNotApplied.warning(
         "has changed, but nodes that join an installed cluster read the cluster's own copy",
         "make the change in kubeadm-config or kubelet-config too, in the namespace kube-system",
     );
-    Some(warning.in_file(INIT_PATH))
+    has_changed.then(|| warning.in_file(INIT_PATH))
 }

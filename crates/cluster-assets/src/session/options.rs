@@ -1,39 +1,35 @@
-//! What a caller tells a session, and hears from it.
+//! What a caller tells a session, and how it hears of warnings and progress.
 
 use crate::foundation::environment::Environment;
-use asset_graph::{Diagnostic, Prefer, Progress, Rotate};
-use serde_json::Value;
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-    path::{Path, PathBuf},
-};
+use asset_graph::{Access, Diagnostic, Prefer, Progress, Result, Rotate, Store};
+use std::path::{Path, PathBuf};
 
-/// Where a session works, and how strict it is.
+/// The settings of a session: where it works, and how strict it is.
 #[derive(Clone)]
 pub struct Options {
     /// The install directory.
     pub dir: PathBuf,
-    /// Replaces `state/secrets.json`.
+    /// The secrets file to use in place of `state/secrets.json`.
     pub secrets: Option<PathBuf>,
-    /// Replaces `platform-facts.yaml`.
+    /// The facts file to use in place of `platform-facts.yaml`.
     pub facts: Option<PathBuf>,
-    /// Makes an unknown key in the config an error.
+    /// Whether an unknown key in the config is an error, and not a warning.
     pub strict: bool,
-    /// Writes nothing if there is a warning that the config does not allow.
+    /// Whether a warning that the config does not allow stops the run before it writes.
     pub deny_warnings: bool,
     /// Whether the program runs under the name `openshift-install`.
     pub is_drop_in: bool,
-    /// The only variables that the session reads.
+    /// The environment variables. The session reads no others.
     pub environment: Environment,
-    /// For a session that only reads: a secret of the config may be out of reach.
-    pub spares_secrets: bool,
-    /// For a session that will rotate the whole identity: the new cluster gets today's defaults.
-    pub starts_over: bool,
+    /// Whether a read-only session goes on when a secret that the config refers to cannot be read.
+    pub allow_missing_secrets: bool,
+    /// Whether the session will replace the whole identity. The new cluster then gets the current
+    /// defaults, and not those that the directory has kept for the old one.
+    pub starts_new_cluster: bool,
 }
 
 impl Options {
-    /// With the usual files, and not strict.
+    /// Returns the default options for a directory.
     pub fn new(dir: &Path, environment: Environment) -> Self {
         Self {
             dir: dir.into(),
@@ -42,56 +38,41 @@ impl Options {
             strict: false,
             deny_warnings: false,
             is_drop_in: false,
-            spares_secrets: false,
-            starts_over: false,
+            allow_missing_secrets: false,
+            starts_new_cluster: false,
             environment,
         }
+    }
+
+    /// Locks the directory, and reads its state.
+    pub(super) fn open_store(&self, access: Access) -> Result<Store> {
+        let programs = self.environment.programs();
+        Store::open_with(&self.dir, self.secrets.as_deref(), access, programs)
     }
 }
 
 /// What the user has decided for one run.
 #[derive(Debug, Clone, Default)]
 pub struct Choices {
-    /// Which side wins a conflict, if any does.
+    /// Which side wins when an edit conflicts with a generated change. With `None`, the run stops.
     pub prefer: Option<Prefer>,
-    /// Keeps the identity although the cluster's name, domain or distribution has changed.
+    /// Whether to keep the identity although the cluster's name, domain or distribution has changed.
     pub keep_identity: bool,
-    /// The files and folders whose edits are dropped, from the directory down.
+    /// The files and folders whose edits are dropped, relative to the install directory.
     pub reset: Vec<String>,
-    /// What to replace of the identity. A key's name needs no `.key`.
+    /// The parts of the identity to replace. A key's name may leave out `.key`.
     pub rotate: Rotate,
-    /// What is taken over from openshift-install.
-    pub(crate) heritage: Option<Heritage>,
 }
 
-/// The identity, by our names, and the manifests that its user has deleted.
-#[derive(Clone)]
-pub(crate) struct Heritage {
-    pub(crate) identity: BTreeMap<String, Value>,
-    pub(crate) deleted: Vec<String>,
-    pub(crate) router_ca: String,
-    /// The paths of openshift-install's files that ours replace.
-    pub(crate) taken_over: BTreeSet<String>,
-}
-
-impl fmt::Debug for Heritage {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter
-            .debug_list()
-            .entries(self.identity.keys())
-            .finish()
-    }
-}
-
-/// Hears from a session as it works. `()` ignores all of it.
+/// Receives a session's warnings and progress. `()` is a listener that ignores both.
 pub trait Listener: Sync {
-    /// A warning that the config does not allow.
+    /// Called for each warning that the config does not allow.
     fn warning(&self, _warning: &Diagnostic) {}
 
-    /// An asset is finished.
+    /// Called each time an asset is finished, from any thread.
     fn progress(&self, _progress: Progress) {}
 
-    /// No more progress follows.
+    /// Called when the graph has run, so that a progress bar can be cleared.
     fn finished(&self) {}
 }
 

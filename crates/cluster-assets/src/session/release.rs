@@ -1,36 +1,38 @@
-//! Finds which release a directory means, with or without a config, and without its lock.
+//! Finds which OpenShift release a directory is for. It works without a config, and does not lock
+//! the directory, so `pin` and `version` can use it at any time.
 
 use super::{
+    config,
     options::{Listener, Options},
     reporter::Reporter,
-    setup,
 };
 use crate::foundation::{environment::Environment, overrides::Overrides, stream};
 use asset_graph::{Error, Result, Store};
 use install_config::{Config, Context, Lint, Loaded, Pin, Release};
 use serde_json::Value;
 
-/// The release that a directory and the variables name.
-pub struct Wanted {
-    /// As far as it can be told, even if there are errors.
+/// The release that a directory's config, its pin and the environment variables select.
+pub struct WantedRelease {
+    /// The selected release. It is filled in as far as possible even if there is an error.
     pub release: Release,
-    /// The directory's, if it is valid. It says how registries are reached.
+    /// The directory's config, if it has a valid one. It says how to reach the registries.
     pub config: Option<Config>,
-    /// What `release.json` holds.
+    /// The content of `release.json`, if the directory has that file.
     pub pin: Option<Pin>,
     /// What is wrong with the config, or with the choice of the release.
     pub error: Option<Error>,
     environment: Environment,
 }
 
-impl Wanted {
-    /// As a run would choose it.
+impl WantedRelease {
+    /// Finds the release that a run in this directory would use.
     pub fn find(options: &Options, listener: &dyn Listener) -> Result<Self> {
         Self::read(options, listener, Pin::read(&options.dir)?, false)
     }
 
-    /// For a new pin, which replaces an old one that is damaged or of another release.
-    pub fn find_anew(options: &Options, listener: &dyn Listener) -> Result<Self> {
+    /// Finds the release for a new pin. An old pin that is damaged or for another release is not
+    /// an error, since the new one replaces it.
+    pub fn find_for_new_pin(options: &Options, listener: &dyn Listener) -> Result<Self> {
         Self::read(
             options,
             listener,
@@ -39,7 +41,7 @@ impl Wanted {
         )
     }
 
-    /// Gives the warnings that a run would give of this pin, and fails if a run would refuse it.
+    /// Checks a pin before it is written. It warns and fails as a run with that pin would.
     pub fn check_pin(options: &Options, listener: &dyn Listener, pin: &Pin) -> Result<()> {
         Self::read(options, listener, Some(pin.clone()), false)?
             .error
@@ -52,7 +54,7 @@ impl Wanted {
             return Ok(());
         };
         let mut faults = faults.clone();
-        // A text that cannot be parsed may name any release.
+        // A syntax error counts too, since a config that cannot be parsed may name any release.
         faults.retain(|fault| {
             fault.field.starts_with("release") || fault.field.is_empty() && fault.line > 0
         });
@@ -63,7 +65,8 @@ impl Wanted {
         }
     }
 
-    /// The boot images, if `release.json` or `INSTALLER_STREAM` has them.
+    /// Returns the CoreOS stream, which lists the boot images, if `release.json` or
+    /// `INSTALLER_STREAM` provides it.
     pub fn known_stream(&self) -> Result<Option<Value>> {
         self.check_release()?;
         stream::known(self.pin.as_ref(), &self.environment)
@@ -77,24 +80,19 @@ impl Wanted {
     ) -> Result<Self> {
         let (overrides, _) =
             Overrides::read(Store::overrides_in(&options.dir), &options.environment)?;
-        let adjust = |context: &mut Context| {
-            context.pin = pin.clone();
-            context.is_pinning = is_pinning;
-            // With a pin, no registry is asked, so no secret is needed.
-            context.lacks_secrets =
-                !is_pinning && pin.as_ref().is_some_and(|pin| pin.stream.is_object());
+        let variable = |name: &str| options.environment.get(name).map(String::from);
+        let context = Context {
+            pin: pin.clone(),
+            is_pinning,
+            // A pin with the boot images makes a registry login unnecessary, and so the secrets too.
+            lacks_secrets: !is_pinning && pin.as_ref().is_some_and(|pin| pin.stream.is_object()),
+            ..config::context(options, &overrides, &variable)
         };
         let mut loaded = Loaded::default();
-        if setup::has_config(&options.dir)? {
-            let text = setup::read_config(&options.dir)?;
-            loaded = setup::load_config(options, &text, &overrides, adjust);
+        if config::has_config(&options.dir)? {
+            loaded = install_config::load(&config::read(&options.dir)?, &context);
         }
         let release = loaded.release.take().unwrap_or_else(|| {
-            let variable = |name: &str| options.environment.get(name).map(String::from);
-            let mut context = Context::new(&options.dir);
-            context.environment = &variable;
-            overrides.inform(&mut context);
-            adjust(&mut context);
             let (release, mut chosen) = install_config::load_release(&context);
             chosen.errors.append(&mut loaded.errors);
             loaded = chosen;
@@ -116,7 +114,7 @@ impl Wanted {
             config: loaded.config,
             pin,
             environment: options.environment.clone(),
-            error: error.or(reporter.check_warnings().err()),
+            error: error.or(reporter.refuse_denied_warnings().err()),
         })
     }
 }

@@ -1,19 +1,25 @@
+//! Adds file names and line numbers to errors and warnings, and applies the config's `allow` list.
+
 use super::options::{Listener, Options};
 use asset_graph::{Diagnostic, Error, Result, Severity};
 use install_config::{Lint, Loaded, Source};
 use std::{cell::Cell, path::PathBuf};
 
-/// Gives faults their lines, and passes on the warnings that the config does not allow.
+/// Passes a session's warnings to its listener, and gives errors their place in the config.
 pub(super) struct Reporter<'a> {
     pub(super) listener: &'a dyn Listener,
+    /// The text of the config and its bases, in which a field's line is looked up.
     source: Source,
+    /// The `target` of each of the config's patches.
     patch_targets: Vec<String>,
+    /// The warnings and errors that the config's `allow` lists.
     allowed: Vec<Lint>,
     denies_warnings: bool,
     has_warned: Cell<bool>,
 }
 
 impl<'a> Reporter<'a> {
+    /// Makes a reporter for a loaded config, and takes the config's source text out of `loaded`.
     pub(super) fn new(listener: &'a dyn Listener, options: &Options, loaded: &mut Loaded) -> Self {
         Self {
             listener,
@@ -30,6 +36,7 @@ impl<'a> Reporter<'a> {
         }
     }
 
+    /// Gives the listener each warning that the config does not allow.
     pub(super) fn warn(&self, warnings: impl IntoIterator<Item = Diagnostic>) {
         for warning in warnings {
             if self.allowed.iter().all(|lint| lint.name() != warning.name) {
@@ -49,7 +56,7 @@ impl<'a> Reporter<'a> {
         errors
     }
 
-    /// The config or the base in which a field is written.
+    /// Returns the path of the config file, or of its base, in which a field is written.
     pub(super) fn file_of(&self, field: &str) -> PathBuf {
         self.source
             .locate(Diagnostic::error("", "").in_field(field))
@@ -57,17 +64,20 @@ impl<'a> Reporter<'a> {
             .into()
     }
 
+    /// Whether the config's `allow` lists this warning.
     pub(super) fn allows(&self, lint: Lint) -> bool {
         self.allowed.contains(&lint)
     }
 
-    pub(super) fn check_warnings(&self) -> Result<()> {
+    /// Fails if `--deny-warnings` is set and a warning has been given.
+    pub(super) fn refuse_denied_warnings(&self) -> Result<()> {
         if self.denies_warnings && self.has_warned.get() {
             return Err(Lint::denied().into());
         }
         Ok(())
     }
 
+    /// Adds the file and the line to each diagnostic of an error that names a config field.
     pub(super) fn locate(&self, error: Error) -> Error {
         let Error::Refused(faults) = error else {
             return error;
@@ -80,7 +90,8 @@ impl<'a> Reporter<'a> {
         )
     }
 
-    /// A fault in a generated file may come from a patch, which no reset undoes.
+    /// Adds to an error's fix the place of each patch that targets its file. The patch may be the
+    /// cause, and `installer reset` does not undo a patch.
     fn name_patches(&self, mut fault: Diagnostic) -> Diagnostic {
         for (index, target) in self.patch_targets.iter().enumerate() {
             if glob::Pattern::new(target).is_ok_and(|pattern| pattern.matches(&fault.file)) {

@@ -1,12 +1,13 @@
-//! What the names given to `rotate` stand for, and which of them an installed cluster refuses.
+//! Resolves the names given to `rotate`, and refuses those that a running cluster depends on.
 
-use super::{installed::WAY_OUT, planning};
+use super::{installed::FIX_FOR_NEW_CLUSTER, pins};
 use crate::{distributions::kubernetes::authorities, foundation::plan::Plan};
 use asset_graph::{Diagnostic, Graph, Result, Rotate, Store};
 use pki::Key;
 use serde::Deserialize;
 
-/// The parts of the identity that the cluster rests on, beside its CAs.
+/// The parts of the identity that a running cluster depends on. So it does on each part whose name
+/// ends in `-ca` or `-signer`.
 const FIXED_PARTS: [&str; 7] = [
     "bound-service-account-signing-key",
     "ca",
@@ -17,9 +18,9 @@ const FIXED_PARTS: [&str; 7] = [
     "service-account",
 ];
 
-/// Refuses to replace what an installed cluster rests on.
-pub(super) fn check(plan: &Plan, rotate: &Rotate) -> Result<()> {
-    let what = match rotate {
+/// Fails if the cluster is running and the rotation would replace something that it depends on.
+pub(super) fn refuse_for_running_cluster(plan: &Plan, rotate: &Rotate) -> Result<()> {
+    let fixed = match rotate {
         Rotate::All => Some("its whole identity"),
         Rotate::Named(names) => names
             .iter()
@@ -27,28 +28,45 @@ pub(super) fn check(plan: &Plan, rotate: &Rotate) -> Result<()> {
             .find(|name| is_fixed(name) && !plan.has_in_pki_folder(name)),
         Rotate::Nothing => None,
     };
-    let Some(what) = what.filter(|_| plan.has_running_cluster()) else {
+    let Some(fixed) = fixed.filter(|_| plan.has_running_cluster()) else {
         return Ok(());
     };
-    let problem = format!("the cluster exists, and would not follow a change of {what}");
-    let fix = if plan.founds_with_kubeadm() && authorities::stem_in_folder(stem(what)).is_some() {
+    let problem = format!("the cluster exists, and would not follow a change of {fixed}");
+    let is_kubeadm_ca =
+        plan.creates_kubeadm_cluster() && authorities::stem_in_folder(stem(fixed)).is_some();
+    let fix = if is_kubeadm_ca {
         format!(
-            "replace the CA in the cluster first, copy a node's /etc/kubernetes/pki to pki.folder, and run this again; or, {WAY_OUT}"
+            "replace the CA in the cluster first, copy a node's /etc/kubernetes/pki to pki.folder, and run this again; or, {FIX_FOR_NEW_CLUSTER}"
         )
     } else {
-        WAY_OUT.into()
+        FIX_FOR_NEW_CLUSTER.into()
     };
-    let fault = Diagnostic::error(problem, fix).named("cluster-installed");
-    Err(fault.in_field("installed").into())
+    let error = Diagnostic::error(problem, fix).named("cluster-installed");
+    Err(error.in_field("installed").into())
 }
 
-fn stem(name: &str) -> &str {
-    name.trim_end_matches(".key").trim_end_matches(".crt")
-}
-
-fn is_fixed(name: &str) -> bool {
-    let stem = stem(name);
-    stem.ends_with("-ca") || stem.ends_with("-signer") || FIXED_PARTS.contains(&stem)
+/// Translates the user's names into the engine's. Returns the assets to replace, and the pins whose
+/// change is accepted.
+///
+/// The program never replaces a CA in `pki.folder`. Naming one says that the user has replaced it.
+pub(super) fn resolve(
+    plan: &Plan,
+    store: &Store,
+    graph: &Graph,
+    rotate: &Rotate,
+) -> Result<(Rotate, Vec<String>)> {
+    let Rotate::Named(names) = rotate else {
+        return Ok((rotate.clone(), Vec::new()));
+    };
+    let (in_folder, in_identity): (Vec<&String>, Vec<&String>) =
+        names.iter().partition(|name| plan.has_in_pki_folder(name));
+    let stems = in_folder.iter().filter_map(|name| folder_stem(plan, name));
+    let mut accepted_pins: Vec<String> = stems.map(pins::for_ca).collect();
+    if !in_folder.is_empty() && other_keys_match(plan, store, &in_folder) {
+        accepted_pins.push(pins::CA_SOURCE.into());
+    }
+    let assets = in_identity.iter().map(|name| asset_name(plan, graph, name));
+    Ok((Rotate::Named(assets.collect::<Result<_>>()?), accepted_pins))
 }
 
 impl Plan {
@@ -58,56 +76,50 @@ impl Plan {
     }
 }
 
-/// Where `pki.folder` has the CA of this name, if the config has that folder.
+/// Returns a name without its `.key` or `.crt`.
+fn stem(name: &str) -> &str {
+    name.trim_end_matches(".key").trim_end_matches(".crt")
+}
+
+fn is_fixed(name: &str) -> bool {
+    let stem = stem(name);
+    stem.ends_with("-ca") || stem.ends_with("-signer") || FIXED_PARTS.contains(&stem)
+}
+
+/// Returns the path in `pki.folder`, without an extension, of the CA with this name. It is `None`
+/// if the config has no such folder, or the name is not a CA's.
 fn folder_stem(plan: &Plan, name: &str) -> Option<&'static str> {
     plan.pki_folder()?;
     authorities::stem_in_folder(stem(name))
 }
 
-/// Removes from `names` the CAs of `pki.folder`, which the user replaces and not the program.
-/// Returns the pins whose change the user accepts by naming them.
-pub(super) fn take_folder_authorities(
-    plan: &Plan,
-    store: &Store,
-    names: &mut Vec<String>,
-) -> Vec<String> {
-    let taken: Vec<String> = names
-        .extract_if(.., |name| plan.has_in_pki_folder(name))
-        .collect();
-    let stems = taken.iter().filter_map(|name| folder_stem(plan, name));
-    let mut pins: Vec<String> = stems.map(planning::authority_pin).collect();
-    if !taken.is_empty() && has_same_other_keys(plan, store, &taken) {
-        pins.push(planning::SOURCE_PIN.into());
-    }
-    pins
-}
-
-/// Whether `pki.folder` has the identity's own keys, apart from those of the CAs that are `taken`.
-fn has_same_other_keys(plan: &Plan, store: &Store, taken: &[String]) -> bool {
+/// Whether every key in `pki.folder` equals the identity's, apart from the keys of the named CAs.
+fn other_keys_match(plan: &Plan, store: &Store, named: &[&String]) -> bool {
     let Some(Ok(folder)) = plan.checked_pki() else {
         return true;
     };
     let mut others = authorities::keys_by_name(&folder.pki)
-        .filter(|(name, _)| !taken.iter().any(|own| stem(own) == *name));
+        .filter(|(name, _)| !named.iter().any(|named| stem(named) == *name));
     others.all(|(name, key)| {
         let entry = store
             .identity()
-            .find(|(own, _)| own.strip_suffix(".key") == Some(name));
+            .find(|(entry, _)| entry.strip_suffix(".key") == Some(name));
         let kept = entry.and_then(|(_, entry)| Key::deserialize(entry).ok());
         kept.is_none_or(|kept| kept.public_pem() == key.public_pem())
     })
 }
 
-/// The asset that a name on the command line stands for. A key's name needs no `.key`.
-pub(super) fn identity_part(plan: &Plan, graph: &Graph, name: &str) -> Result<String> {
+/// Returns the identity asset that a name on the command line stands for. A key's name may leave
+/// out `.key`.
+fn asset_name(plan: &Plan, graph: &Graph, name: &str) -> Result<String> {
     let found = graph
         .identity()
-        .find(|own| *own == name || own.strip_suffix(".key") == Some(name));
-    if let Some(own) = found {
-        return Ok(own.into());
+        .find(|asset| *asset == name || asset.strip_suffix(".key") == Some(name));
+    if let Some(asset) = found {
+        return Ok(asset.into());
     }
-    let keys = graph.identity().filter(|own| !own.ends_with(".crt"));
-    let parts: Vec<&str> = keys.map(|own| own.trim_end_matches(".key")).collect();
+    let keys = graph.identity().filter(|asset| !asset.ends_with(".crt"));
+    let parts: Vec<&str> = keys.map(|asset| asset.trim_end_matches(".key")).collect();
     let mut problem = format!("{name} is not part of this identity");
     if plan.pki_folder().is_some() {
         problem += ", and neither is what pki.folder holds";

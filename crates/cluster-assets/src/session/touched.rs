@@ -1,11 +1,9 @@
 //! Finds what the user has done to the files of the Machine API.
 
-use super::history::generated_object;
-use crate::foundation::plan::TouchedSets;
+use crate::{foundation::plan::TouchedSets, shared::platforms::machines::SETS};
 use asset_graph::{Edit, Outcome, Result, Store, read_plain};
 use std::{collections::BTreeSet, path::Path};
 
-pub(super) const SETS: &str = "openshift/99_openshift-cluster-api_worker-machineset-";
 const MACHINES: &str = "openshift/99_openshift-cluster-api_master-machines-";
 
 /// A file in or below a path of `reset` counts as untouched.
@@ -57,7 +55,14 @@ pub(super) fn find(store: &Store, dir: &Path, reset: &[String]) -> Result<Touche
             .extend(yaml::documents(&text).unwrap_or_default());
     }
     for path in sets.into_iter().filter(|_| !touched.paths.is_empty()) {
-        let object = generated_object(store, path, "MachineSet");
+        let text = store
+            .last_generated(path)
+            .and_then(|bytes| yaml::decode(&bytes).ok());
+        let objects = text.and_then(|text| yaml::documents(&text).ok());
+        let object = objects
+            .into_iter()
+            .flatten()
+            .find(|object| object["kind"] == "MachineSet");
         touched
             .by_path
             .extend(object.map(|object| (path.into(), object)));

@@ -1,7 +1,10 @@
-//! The state file of openshift-install: ours for the scripts that read it, and theirs to take over.
+//! Compatibility with openshift-install's state file: imports a directory that has one, and writes
+//! a summary in its format for the scripts that read it.
 
-pub(super) mod file;
+mod comparison;
 mod identity;
 pub(crate) mod import;
+pub(super) mod imported;
 mod state;
+pub(super) mod state_file;
 pub(super) mod summary;

@@ -147,7 +147,7 @@ pub(super) fn valid_until(expiry: &Expiry, now: Timestamp) -> String {
 /// What to say of the certificates in a running cluster, which no rerun renews.
 pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();
-    if let Some(time) = plan.founding_ca_expiry() {
+    if let Some(time) = plan.running_ca_expiry() {
         lines.push(format!("The CA that the cluster was founded with is valid until {time}. No rerun renews the nodes' copy."));
     }
     if plan.may_have_nodes_without_renewal() {

@@ -4,7 +4,7 @@ use crate::{
     terminal, workspace,
 };
 use asset_graph::{Access, Error, Graph};
-use cluster_assets::{Environment, Plan, Target, Targets, has_config};
+use cluster_assets::{Target, Targets, graph_of_new_directory, has_config};
 use install_config::{Config, Context, FILE_NAME};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -17,21 +17,18 @@ pub(super) fn run(
     format: GraphFormat,
     file: Option<&Path>,
 ) -> Result {
-    let mut stale = BTreeSet::new();
-    let config = if has_config(&global.dir)? {
-        let session = workspace::open(global, Access::Read, Targets::none())?;
-        stale.extend(session.stale_assets()?);
-        session.plan().config().clone()
-    } else {
-        example(&global.dir)?
-    };
     let target = match target {
         Some(GraphTarget::Manifests) => Target::Manifests,
         Some(GraphTarget::SingleNodeIgnitionConfig) => Target::SingleNode,
         Some(GraphTarget::IgnitionConfigs) | None => Target::UserData,
     };
-    let graph =
-        Plan::for_targets(config, &global.dir, target.into(), Environment::default()).graph()?;
+    let (stale, graph) = if has_config(&global.dir)? {
+        let session = workspace::open(global, Access::Read, Targets::none())?;
+        (session.stale_assets()?, session.graph(target)?)
+    } else {
+        let graph = graph_of_new_directory(example(&global.dir)?, &global.dir, target)?;
+        (BTreeSet::new(), graph)
+    };
     let text = match format {
         GraphFormat::Dot => dot(&graph, &stale),
         GraphFormat::Mermaid => mermaid(&graph, &stale),

@@ -77,7 +77,7 @@ impl Preview {
     pub(super) fn conflicts<'a>(&self, file: &'a FileReport) -> Vec<&'a str> {
         file.conflicts
             .iter()
-            .map(|conflict| self.censor.name(conflict))
+            .map(|conflict| self.censor.shown_name(conflict))
             .collect()
     }
 

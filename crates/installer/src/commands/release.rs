@@ -8,7 +8,7 @@ use crate::{
     workspace,
 };
 use asset_graph::{Diagnostic, Error, create_folders, replace_file};
-use cluster_assets::{Environment, Overrides, Wanted};
+use cluster_assets::{Environment, Overrides, WantedRelease};
 use install_config::{Distribution, PIN_FILE, Pin};
 use remote::registry::{self, Route};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -17,7 +17,7 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(300);
 
 pub(super) fn pin(global: &Global, patience: &Patience) -> Result {
     let options = workspace::options(global);
-    let wanted = Wanted::find_anew(&options, &())?;
+    let wanted = WantedRelease::find_for_new_pin(&options, &())?;
     if wanted
         .config
         .as_ref()
@@ -30,7 +30,7 @@ pub(super) fn pin(global: &Global, patience: &Patience) -> Result {
     if let Some(old) = wanted.pin.filter(|old| old.image == pin.image) {
         pin.from = pin.from.or(old.from);
     }
-    Wanted::check_pin(&options, &Terminal, &pin)?;
+    WantedRelease::check_pin(&options, &Terminal, &pin)?;
     let path = global.dir.join(PIN_FILE);
     let text = serde_json::to_string_pretty(&pin).map_err(Error::failed)? + "\n";
     if yaml::read_file(&path).is_ok_and(|old| old == text.as_bytes()) {
@@ -52,7 +52,7 @@ pub(super) fn pin(global: &Global, patience: &Patience) -> Result {
     Ok(())
 }
 
-fn fetch(wanted: &Wanted, patience: &Patience) -> Result<Pin> {
+fn fetch(wanted: &WantedRelease, patience: &Patience) -> Result<Pin> {
     if let Some(error) = &wanted.error {
         return Err(error.clone().into());
     }
@@ -71,7 +71,7 @@ fn fetch(wanted: &Wanted, patience: &Patience) -> Result<Pin> {
     Ok(pin)
 }
 
-fn route(wanted: &Wanted) -> Result<Route> {
+fn route(wanted: &WantedRelease) -> Result<Route> {
     if let Some(config) = &wanted.config {
         return Ok(Route::of(config));
     }
@@ -105,7 +105,7 @@ fn named_file(variable: &str) -> Result<Option<(PathBuf, String)>> {
 
 /// Indented, since some scripts read it with grep.
 pub(super) fn print_stream(global: &Global, patience: &Patience) -> Result {
-    let wanted = Wanted::find(&workspace::options(global), &Terminal)?;
+    let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
     let stream = match wanted.known_stream()? {
         Some(stream) => stream,
         None => fetch(&wanted, patience)?.stream,
@@ -127,7 +127,7 @@ pub(super) fn version(global: &Global) -> Result {
 
 /// Scripts ask before their config is whole, so only a fault in the release stops this.
 fn version_as_upstream(global: &Global) -> Result {
-    let wanted = Wanted::find(&workspace::options(global), &Terminal)?;
+    let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
     wanted.check_release()?;
     let release = wanted.release;
     let architecture = release.architecture.as_deref().unwrap_or("unknown");

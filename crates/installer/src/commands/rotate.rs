@@ -12,7 +12,7 @@ use cluster_assets::{Session, Target};
 pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Rerun) -> Result {
     let access = if dry_run { Access::Read } else { Access::Write };
     let mut options = workspace::options(global);
-    options.starts_over = names.is_empty();
+    options.starts_new_cluster = names.is_empty();
     let session = Session::open(&options, access, Target::Manifests.into(), &Terminal)?;
     let mut choices = workspace::choices(rerun);
     choices.rotate = match names {

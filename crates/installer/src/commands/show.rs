@@ -65,7 +65,7 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
 
 fn config(global: &Global, shows_secrets: bool) -> Result {
     let mut options = workspace::options(global);
-    options.spares_secrets = !shows_secrets;
+    options.allow_missing_secrets = !shows_secrets;
     let session = Session::open(&options, Access::Read, Targets::none(), &Terminal)?;
     let config = if shows_secrets {
         session.plan().config().values.clone()

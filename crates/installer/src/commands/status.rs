@@ -87,7 +87,7 @@ fn as_json(preview: &Preview, expiry: Option<&Expiry>) -> Value {
         "renew": renew,
         "validUntil": expiry.map(|expiry| expiry.time),
         "expiringCertificate": expiry.map(|expiry| json!({"name": expiry.common_name, "path": expiry.path})),
-        "foundingCAValidUntil": preview.plan.founding_ca_expiry(),
+        "foundingCAValidUntil": preview.plan.running_ca_expiry(),
         "expired": expiry.is_some_and(|expiry| expiry.time < preview.plan.now),
         "problems": preview.problems,
     })

@@ -60,7 +60,7 @@ asset!(AdminKubeconfig = "kubeconfig", render(
     key: KeyAsset = key,
 ) -> Files);
 register!(USER_DATA, |plan: Plan| plan
-    .founds_with_kubeadm()
+    .creates_kubeadm_cluster()
     .then_some(AdminKubeconfig));
 
 fn render(

@@ -28,7 +28,7 @@ asset!(CloudProvider = "cloud-provider-config", render(
     credentials: Credentials,
 ) -> Vec<ManifestFile>);
 register!(MANIFEST_FILES, |plan: Plan| plan
-    .founds_with_kubeadm()
+    .creates_kubeadm_cluster()
     .then_some(Written(CloudProvider)));
 
 fn render(cloud: &Cloud, credentials: &Record) -> Result<Vec<ManifestFile>> {

@@ -1,9 +1,9 @@
 //! Finds the pod networks that the common CNIs' manifests bring along.
 
 use super::documents::items;
-use crate::foundation::plan::Plan;
-use asset_graph::{Diagnostic, Outcome};
-use install_config::Lint;
+use crate::shared::checks::{RunResult, check};
+use asset_graph::Diagnostic;
+use install_config::{Distribution, Lint};
 use ipnet::IpNet;
 use serde_json::Value;
 
@@ -16,37 +16,27 @@ const MARKS: [&str; 5] = [
     "cluster-pool-ipv",
 ];
 
-pub(crate) fn warnings(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
-    let ours = &plan.config.networking.cluster_network;
+check!(pools_outside_pod_network, if |plan| plan.generates_for(Distribution::Kubernetes));
+
+/// Warns of each address pool in a CNI's manifest that lies outside the config's pod networks.
+fn pools_outside_pod_network(result: &RunResult) -> Vec<Diagnostic> {
+    let networks = &result.plan.config.networking.cluster_network;
     let mut warnings = Vec::new();
-    for (path, bytes) in outcome.added_files().iter() {
-        let whole = yaml::decode(bytes).unwrap_or_default();
-        for (start, text) in yaml::split(&whole) {
-            for pool in pools_in(text) {
-                if ours.iter().any(|network| network.cidr.contains(&pool)) {
-                    continue;
-                }
-                let name = pool.to_string();
-                let warning = Lint::CniPoolOutside.warning(
-                    format!("the pool {pool} lies outside networking.clusterNetwork"),
-                    "give both the same network",
-                );
-                let index = text.lines().position(|line| line.contains(&name));
-                warnings.push(warning.at(path, start + index.unwrap_or(0)));
-            }
+    for manifest in result.manifests_mentioning(&MARKS) {
+        let mut pools = Vec::new();
+        for object in yaml::documents(&manifest.text).unwrap_or_default() {
+            add_pools(&object, &mut pools);
+        }
+        pools.retain(|pool| !networks.iter().any(|network| network.cidr.contains(pool)));
+        for pool in pools {
+            let warning = Lint::CniPoolOutside.warning(
+                format!("the pool {pool} lies outside networking.clusterNetwork"),
+                "give both the same network",
+            );
+            warnings.push(warning.at(&manifest.file, manifest.line_of(&pool.to_string())));
         }
     }
     warnings
-}
-
-fn pools_in(text: &str) -> Vec<IpNet> {
-    let mut pools = Vec::new();
-    if MARKS.iter().any(|mark| text.contains(mark)) {
-        for object in yaml::documents(text).unwrap_or_default() {
-            add_pools(&object, &mut pools);
-        }
-    }
-    pools
 }
 
 fn add_pools(object: &Value, pools: &mut Vec<IpNet>) {
@@ -82,11 +72,7 @@ fn add_pools(object: &Value, pools: &mut Vec<IpNet>) {
             add(&flannel["Network"]);
             add(&flannel["IPv6Network"]);
         }
-        _ => {
-            for item in items(&object["items"]) {
-                add_pools(item, pools);
-            }
-        }
+        _ => {}
     }
 }
 

@@ -8,8 +8,9 @@ use super::{
     kubeadm_files::{self, CONTROL_PLANE_TAINT, ENCRYPTION_FLAG, ENCRYPTION_PATH},
     mounts,
 };
-use asset_graph::{Diagnostic, Outcome};
-use install_config::{Config, Lint};
+use crate::shared::checks::{RunResult, check};
+use asset_graph::Diagnostic;
+use install_config::{Config, Distribution, Lint};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -30,13 +31,15 @@ enum Setting<'a> {
     VolumePluginDir,
 }
 
-/// An error for each setting that is generated from the config, and that the final file lacks.
-pub(crate) fn errors(config: &Config, outcome: &Outcome) -> Vec<Diagnostic> {
+check!(lost_settings, if |plan| plan.generates_for(Distribution::Kubernetes));
+
+/// Refuses each setting that is generated from the config, and that the final file lacks.
+fn lost_settings(result: &RunResult) -> Vec<Diagnostic> {
+    let config = result.plan.config();
     let mut errors = Vec::new();
     for generated in kubeadm_files::render(config).unwrap_or_default() {
         let path = &generated.path;
-        let file = outcome.files.iter().find(|file| file.path == *path);
-        let file = file.filter(|file| file.is_settled());
+        let file = result.file(path).filter(|file| file.is_settled());
         let Some(Ok(documents)) =
             file.and_then(|file| Some(documents::parse(path, file.result()?)))
         else {

@@ -2,8 +2,11 @@
 //! that folder, so the identity keeps a copy, and a clone ships the same key.
 
 use crate::foundation::{inputs::Preloaded, plan::Plan};
+use crate::shared::checks::{Object, RunResult, check};
 use asset_graph::{Asset, Diagnostic, Error, Kind, Result};
+use install_config::{Distribution, Lint};
 use pki::Key;
+use serde::Deserialize;
 use std::io::ErrorKind;
 
 pub(crate) const NAME: &str = "bound-service-account-signing-key";
@@ -49,4 +52,54 @@ fn read(plan: &Plan) -> Result<Option<Key>> {
         let fault = Diagnostic::error(&error, "copy the private key that ccoctl made");
         fault.in_file(path.display()).caused_by(error).into()
     })
+}
+
+check!(key_from_secrets);
+
+/// Warns if the key's file is gone, and the copy in the identity is shipped in its place.
+fn key_from_secrets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagnostic> {
+    outcome.identity().find(|(name, _)| *name == NAME)?;
+    if plan.dir.join(PATH).exists() {
+        return None;
+    }
+    let fix = format!("to ship none, run: installer rotate {}", NAME);
+    let warning =
+        Lint::KeyFromSecrets.warning("is absent, so its copy in the secrets is shipped", fix);
+    Some(warning.in_file(PATH))
+}
+
+/// The fields of the cluster's Authentication object that name the issuer of its tokens.
+#[derive(Deserialize)]
+struct Authentication {
+    spec: AuthenticationSpec,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AuthenticationSpec {
+    service_account_issuer: String,
+}
+
+impl Object for Authentication {
+    const KIND: &str = "Authentication";
+}
+
+check!(issuer_without_key, if |plan| plan.generates_for(Distribution::Openshift));
+
+/// Warns if a manifest names a token issuer, and there is no key for it. `ccoctl` writes the issuer
+/// into `manifests/` and its key into `tls/`, and users often copy only the first.
+fn issuer_without_key(result: &RunResult) -> Option<Diagnostic> {
+    let RunResult { plan, outcome, .. } = result;
+    let has_key = plan.dir.join(PATH).exists() || outcome.identity().any(|(name, _)| name == NAME);
+    if has_key || plan.lacks_secrets || plan.config.is_installed() {
+        return None;
+    }
+    let mut objects = result.objects::<Authentication>().into_iter();
+    let (manifest, _) =
+        objects.find(|(_, object)| !object.spec.service_account_issuer.is_empty())?;
+    let warning = Lint::BoundKeyMissing.warning(
+        format!("names a serviceAccountIssuer, but there is no {PATH}"),
+        "copy the tls/ folder that ccoctl made into this directory",
+    );
+    Some(warning.in_file(&manifest.file))
 }

@@ -1,6 +1,7 @@
 //! The MachineConfigs that wipe, format and mount a pool's data disks.
 
 use super::names::roles;
+use crate::shared::checks::{RunResult, check};
 use crate::{
     foundation::{inputs::InstallConfig, json::overlay},
     shared::{
@@ -8,7 +9,7 @@ use crate::{
     },
 };
 use asset_graph::{Diagnostic, Result};
-use install_config::{Config, DiskPurpose, Lint, Pool};
+use install_config::{Config, DiskPurpose, Distribution, Lint, Pool};
 use serde_json::{Value, json};
 
 /// GPT's type for Linux swap.
@@ -41,7 +42,11 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
-pub(crate) fn warnings(config: &Config) -> Vec<Diagnostic> {
+check!(ignored_entries, if |plan| plan.generates_for(Distribution::Openshift));
+
+/// Warns of each `diskSetup` entry for which no MachineConfig can be written.
+fn ignored_entries(result: &RunResult) -> Vec<Diagnostic> {
+    let config = result.plan.config();
     let mut warnings = Vec::new();
     for pool in config.pools() {
         for (field, disk) in entries(config, pool).unwrap_or_default() {

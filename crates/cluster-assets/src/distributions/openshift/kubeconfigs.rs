@@ -14,7 +14,7 @@ asset!(AdminKubeconfig = "kubeconfig", admin(
     config: InstallConfig,
     signers: Vec<CertificateAsset> = api_signers,
     client: Pair = |plan| ADMIN.asset(plan).with_key(),
-    router: Preloaded<String> = |plan| Preloaded::new("router-ca", Ok(plan.router_ca.clone())),
+    router: Preloaded<String> = |plan| Preloaded::new("router-ca", Ok(plan.router_ca.clone().unwrap_or_default())),
 ) -> Files);
 register!(USER_DATA, |plan: Plan| plan
     .is_openshift()

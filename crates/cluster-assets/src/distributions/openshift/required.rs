@@ -1,65 +1,56 @@
-//! Refuses a directory that lacks a file which the bootstrap opens by name, or without whose object
-//! no node joins.
+//! Refuses a directory that lacks a manifest which the bootstrap opens by name, or without which no
+//! node joins.
 
 use super::{cloud_provider_config, infrastructure};
 use crate::{
-    foundation::{
-        groups::{MANIFEST_FILES, MANIFESTS, REQUIRED},
-        plan::Plan,
+    foundation::{groups::REQUIRED, plan::Plan},
+    shared::{
+        checks::{RunResult, check},
+        manifests::split::Manifest,
     },
-    shared::manifests::{shipped::ShippedManifests, split::Manifest},
 };
-use asset_graph::{Diagnostic, Error, Files, Group, Result, register};
-use std::collections::BTreeSet;
+use asset_graph::Diagnostic;
 
-asset!(RequiredManifests = "required-manifests", check(
-    generated: Group<Files> = |_| Group::named(MANIFEST_FILES),
-    manifests: ShippedManifests,
-) -> ());
-register!(MANIFESTS, |plan: Plan| plan
-    .is_openshift()
-    .then_some(RequiredManifests));
+check!(required_manifests, if Plan::is_openshift);
 
-fn check(generated: Vec<&Files>, manifests: &[Manifest]) -> Result<()> {
-    let mut missing: BTreeSet<&str> = generated
-        .iter()
-        .flat_map(|files| files.labelled(REQUIRED))
-        .collect();
-    if lacks_provider_config(manifests) {
-        missing.insert(cloud_provider_config::PATH);
-    }
-    for manifest in manifests {
-        missing.remove(manifest.path.as_str());
-    }
-    if missing.is_empty() {
-        return Ok(());
-    }
-    Err(Error::Refused(
-        missing
-            .into_iter()
-            .map(|path| fault(path, manifests))
-            .collect(),
-    ))
+/// Refuses each required file that does not hold exactly one object.
+fn required_manifests(result: &RunResult) -> Vec<Diagnostic> {
+    let is_required =
+        |path: &str| path == cloud_provider_config::PATH && lacks_provider_config(result);
+    let files = result.outcome.files.iter();
+    files
+        .filter(|file| file.has_label(REQUIRED) || is_required(&file.path))
+        .filter_map(|file| wrong_count(&file.path, result.manifests_in(&file.path)?))
+        .collect()
 }
 
-/// It may be deleted together with the Infrastructure's reference to it.
-fn lacks_provider_config(manifests: &[Manifest]) -> bool {
+/// Whether the Infrastructure refers to the cloud provider's ConfigMap, and no manifest has it. The
+/// user may delete the ConfigMap together with that reference.
+fn lacks_provider_config(result: &RunResult) -> bool {
     let name = cloud_provider_config::NAME;
-    let is_named = manifests
+    let infrastructure = result
+        .manifests_in(infrastructure::PATH)
+        .unwrap_or_default();
+    infrastructure
         .iter()
-        .any(|manifest| manifest.path == infrastructure::PATH && manifest.text.contains(name));
-    is_named && manifests.iter().all(|manifest| manifest.id.name != name)
+        .any(|manifest| manifest.text.contains(name))
+        && result
+            .manifests_mentioning(&[name])
+            .all(|manifest| manifest.id.name != name)
 }
 
-fn fault(path: &str, manifests: &[Manifest]) -> Diagnostic {
-    if let Some(last) = manifests.iter().rfind(|manifest| manifest.file == path) {
-        return last.fault(
+/// Returns an error unless a file holds exactly one object.
+fn wrong_count(path: &str, manifests: &[Manifest]) -> Option<Diagnostic> {
+    match manifests {
+        [] => {
+            let problem = "is deleted or empty, and the cluster cannot start without it";
+            let error = Diagnostic::error(problem, format!("run: installer reset {path}"));
+            Some(error.named("invalid-manifest").in_file(path))
+        }
+        [_] => None,
+        [.., last] => Some(last.fault(
             "the bootstrap reads one object from this file",
             "move the others to a file of their own",
-        );
+        )),
     }
-    let problem = "is deleted or empty, and the cluster cannot start without it";
-    Diagnostic::error(problem, format!("run: installer reset {path}"))
-        .named("invalid-manifest")
-        .in_file(path)
 }

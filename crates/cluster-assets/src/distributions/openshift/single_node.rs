@@ -8,6 +8,7 @@ use crate::foundation::{
     plan::Plan,
     targets::Target,
 };
+use crate::shared::checks::check_each_file;
 use asset_graph::{Diagnostic, Error, FileReport, Files, Group, Result, register};
 use install_config::{Config, Distribution, Lint};
 use serde_json::Value;
@@ -122,7 +123,7 @@ fn render(config: &Config, node: &Node) -> Result<Files> {
 }
 
 /// coreos-installer packs it with xz, which does a little better than gzip does here.
-pub(crate) fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
+fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     let own_file = plan
         .config
         .control_plane
@@ -140,3 +141,5 @@ pub(crate) fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     (size > ROOM_IN_ISO && plan.config.pointer_url.is_none())
         .then(|| Lint::UserDataTooLarge.warning(problem, fix))
 }
+
+check_each_file!(too_large);

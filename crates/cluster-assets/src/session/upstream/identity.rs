@@ -1,50 +1,93 @@
-//! From the entries of openshift-install's state to those of our secrets file.
+//! Converts the keys, certificates and IDs in openshift-install's state to this program's identity.
 
 use super::{
-    file::IDS,
-    state::{Manifests, State, add_files, bytes},
+    state::{FilesByPath, GoBytes, MANIFESTS, UpstreamState, add_files},
+    state_file::IDS,
 };
-use crate::distributions::openshift::{bound_key, certificates};
-use asset_graph::Result;
+use crate::{
+    distributions::openshift::{bound_key, certificates},
+    foundation::identity::{ClusterId, RandomInfraId},
+};
+use asset_graph::{Asset, Result};
 use pki::{Certificate, Key};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
+/// The name of the entry with kubeadmin's password.
 const PASSWORD: &str = "*password.KubeadminPassword";
-/// The keys that have no certificate: the entry, its field, and our name.
-const BARE_KEYS: [(&str, &str, &str); 2] = [
-    ("*tls.ServiceAccountKeyPair", "Pvt", "service-account.key"),
-    ("*tls.BootstrapSSHKeyPair", "Priv", "bootstrap-ssh.key"),
+/// The keys that have no certificate: each one's entry in the state, and its name in the identity.
+const BARE_KEYS: [(&str, &str); 2] = [
+    ("*tls.ServiceAccountKeyPair", "service-account.key"),
+    ("*tls.BootstrapSSHKeyPair", "bootstrap-ssh.key"),
 ];
 
+/// The entries of the secrets file, by the names of their assets.
 type Identity = BTreeMap<String, Value>;
 
-pub(super) fn of(state: &State) -> Result<Identity> {
-    let entries = &state.entries;
-    let mut identity = Identity::new();
-    for (name, field) in [("cluster-id", "UUID"), ("infra-id", "InfraID")] {
-        let id = entries[IDS][field].as_str().filter(|id| is_id(id));
-        identity.insert(name.into(), id.ok_or_else(|| state.damaged(IDS))?.into());
+#[derive(Deserialize)]
+struct Ids {
+    #[serde(rename = "UUID")]
+    cluster_id: String,
+    #[serde(rename = "InfraID")]
+    infra_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Password {
+    password: String,
+    password_hash: GoBytes,
+}
+
+/// An entry with a private key and no certificate.
+#[derive(Deserialize)]
+struct BareKey {
+    #[serde(rename = "Pvt", alias = "Priv")]
+    pem: GoBytes,
+}
+
+/// The key and the certificate of a `*tls.` entry. An entry of another shape has neither.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Pair {
+    key_raw: Option<GoBytes>,
+    cert_raw: Option<GoBytes>,
+}
+
+/// Returns the identity that a state holds. It fails if any part is damaged, or is missing
+/// although files were made from it.
+pub(super) fn of(state: &UpstreamState) -> Result<Identity> {
+    let ids: Option<Ids> = state.entry(IDS)?;
+    let ids = ids.filter(|ids| is_id(&ids.cluster_id) && is_id(&ids.infra_id));
+    let ids = ids.ok_or_else(|| state.damaged(IDS))?;
+    let mut identity = Identity::from([
+        (ClusterId.name(), ids.cluster_id.into()),
+        (RandomInfraId.name(), ids.infra_id.into()),
+    ]);
+    if let Some(Password {
+        password,
+        password_hash,
+    }) = state.entry(PASSWORD)?
+    {
+        let hash = String::from_utf8(password_hash.0).map_err(|_| state.damaged(PASSWORD))?;
+        let entry = json!({"password": password, "hash": hash});
+        identity.insert("kubeadmin-password".into(), entry);
     }
-    if !entries[PASSWORD].is_null() {
-        identity.insert(
-            "kubeadmin-password".into(),
-            password(&entries[PASSWORD]).ok_or_else(|| state.damaged(PASSWORD))?,
-        );
-    }
-    for (entry, field, name) in BARE_KEYS {
-        if !entries[entry].is_null() {
-            let key = bytes(&entries[entry][field]).and_then(|pem| Key::from_pem(&pem).ok());
-            identity.insert(name.into(), json!(key.ok_or_else(|| state.damaged(entry))?));
+    for (entry, name) in BARE_KEYS {
+        if let Some(BareKey { pem }) = state.entry(entry)? {
+            let key = Key::from_pem(&pem.0).map_err(|_| state.damaged(entry))?;
+            identity.insert(name.into(), json!(key));
         }
     }
-    for (entry, value) in entries.as_object().into_iter().flatten() {
-        if entry.starts_with("*tls.") {
-            add_pair(value, &mut identity).ok_or_else(|| state.damaged(entry))?;
-        }
+    for (name, entry) in state
+        .entries()
+        .filter(|(name, _)| name.starts_with("*tls."))
+    {
+        add_pair(entry, &mut identity).ok_or_else(|| state.damaged(name))?;
     }
-    // A new one would not be the CA that the manifests on the disk name.
-    if !entries["*manifests.Manifests"].is_null() && !identity.contains_key("root-ca.key") {
+    // The manifests on the disk name the root CA, so a newly generated one would not fit them.
+    if state.has(MANIFESTS) && !identity.contains_key("root-ca.key") {
         return Err(state.damaged("*tls.RootCA"));
     }
     let mut needed = certificates::authorities()
@@ -52,7 +95,7 @@ pub(super) fn of(state: &State) -> Result<Identity> {
         .map(|stem| format!("{stem}.key"));
     let missing = needed
         .find(|name| !identity.contains_key(name))
-        .or(entries[PASSWORD].is_null().then(|| PASSWORD.into()));
+        .or((!state.has(PASSWORD)).then(|| PASSWORD.into()));
     match missing.filter(|_| state.has_ignition()) {
         Some(name) => Err(state.damaged(&format!("the entry of {name}, which is missing"))),
         None => Ok(identity),
@@ -63,33 +106,25 @@ fn is_id(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
-fn password(entry: &Value) -> Option<Value> {
-    let hash = String::from_utf8(bytes(&entry["PasswordHash"])?).ok()?;
-    Some(json!({"password": entry["Password"].as_str()?, "hash": hash}))
-}
-
-/// An entry's files have the names that the bootstrap host knows them by, as our identity does.
+/// Adds the key and the certificate of one `*tls.` entry, or returns `None` if it is damaged. They
+/// are named after the entry's file in `tls/`, as the assets of the identity are.
 fn add_pair(entry: &Value, identity: &mut Identity) -> Option<()> {
-    let mut files = Manifests::new();
+    let mut files = FilesByPath::new();
     add_files(entry, &mut files)?;
     if let Some(pem) = files.get(bound_key::PATH) {
         identity.insert(bound_key::NAME.into(), json!(Key::from_pem(pem).ok()?));
     }
-    if entry["KeyRaw"].is_null() && entry["CertRaw"].is_null() {
+    let pair = Pair::deserialize(entry).ok()?;
+    if pair.key_raw.is_none() && pair.cert_raw.is_none() {
         return Some(());
     }
     let stem = files
         .keys()
         .find_map(|path| path.strip_prefix("tls/")?.strip_suffix(".key"))?;
-    let key = Key::from_pem(&bytes(&entry["KeyRaw"])?).ok()?;
-    // A server's is followed by its signer's.
-    let certificate = Certificate::all_in(&bytes(&entry["CertRaw"])?)
-        .ok()?
-        .into_iter()
-        .next()?;
-    if !certificate.is_of(&key) {
-        return None;
-    }
+    let key = Key::from_pem(&pair.key_raw?.0).ok()?;
+    // A server's certificate is followed by its signer's.
+    let chain = Certificate::all_in(&pair.cert_raw?.0).ok()?;
+    let certificate = chain.first().filter(|first| first.is_of(&key))?;
     identity.insert(format!("{stem}.key"), json!(key));
     identity.insert(format!("{stem}.crt"), json!(certificate));
     Some(())

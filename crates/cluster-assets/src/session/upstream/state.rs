@@ -1,9 +1,10 @@
-//! Reads what openshift-install has left in a directory.
+//! Reads openshift-install's state file: the config, the manifests and the cloud's facts in it.
 
-use super::file::{CONFIG, IDS, STATE, is_ours};
+use super::state_file::{CONFIG, IDS, STATE, is_summary};
 use crate::foundation::json::{overlay, to_yaml, without_nulls};
 use asset_graph::{Diagnostic, Error, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, Deserializer, de};
 use serde_json::{Value, json};
 use std::{
     collections::BTreeMap,
@@ -11,20 +12,27 @@ use std::{
 };
 use user_data::ignition;
 
-pub(super) type Manifests = BTreeMap<String, Vec<u8>>;
+/// The contents of files, by path relative to the install directory.
+pub(super) type FilesByPath = BTreeMap<String, Vec<u8>>;
 
 pub(super) const BOOTSTRAP: &str = "bootstrap.ign";
+/// The manifest with the ClusterVersion.
 const VERSION_FILE: &str = "manifests/cvo-overrides.yaml";
+/// The manifest that records openshift-install's version.
 const RECORD_FILE: &str = "openshift/openshift-install-manifests.yaml";
+/// The name of the entry that `create manifests` always adds.
+pub(super) const MANIFESTS: &str = "*manifests.Manifests";
+/// The names of the entries that hold manifests.
 const WITH_MANIFESTS: [&str; 5] = [
-    "*manifests.Manifests",
+    MANIFESTS,
     "*manifests.Openshift",
     "*machines.Master",
     "*machines.Worker",
     "*machines.Arbiter",
 ];
 
-/// What a cloud has told openshift-install: the platform, the fact, its manifest and its place there.
+/// The facts that openshift-install got from a cloud and wrote into a manifest. Each row has the
+/// platform, the fact's key in `platform-facts.yaml`, the manifest, and the value's place in it.
 const FACTS: [(&str, &str, &str, &[&str]); 6] = [
     ("aws", "publicZoneID", DNS, &["/spec/publicZone/id"]),
     ("gcp", "publicZone", DNS, &["/spec/publicZone/id"]),
@@ -52,69 +60,140 @@ const DNS: &str = "manifests/cluster-dns-02-config.yml";
 const PROVIDER: &str = "manifests/cloud-provider-config.yaml";
 const INFRASTRUCTURE: &str = "manifests/cluster-infrastructure-02-config.yml";
 
-pub(super) struct State {
-    pub(super) entries: Value,
-    /// The manifests that it records.
-    pub(super) manifests: Manifests,
+/// The content of the state file that openshift-install has left in a directory.
+pub(super) struct UpstreamState {
+    /// The state's entries, each named after one of openshift-install's Go types. None is null.
+    entries: BTreeMap<String, Value>,
+    /// The install config, with its defaults filled in.
+    config: Value,
+    /// The manifests as openshift-install last read or generated them.
+    pub(super) manifests: FilesByPath,
     dir: PathBuf,
 }
 
-impl State {
+/// A byte string, which Go writes to JSON in base64.
+pub(super) struct GoBytes(pub(super) Vec<u8>);
+
+impl<'de> Deserialize<'de> for GoBytes {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+        let decoded = BASE64_STANDARD.decode(String::deserialize(input)?);
+        decoded.map(Self).map_err(de::Error::custom)
+    }
+}
+
+/// A file inside an entry.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct StoredFile {
+    filename: String,
+    data: GoBytes,
+}
+
+#[derive(Deserialize)]
+struct ConfigEntry {
+    config: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ReleaseImageEntry {
+    pull_spec: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct BootstrapEntry {
+    file: Option<StoredFile>,
+}
+
+impl UpstreamState {
+    /// Reads a directory's state file. It fails unless the file holds a config and an identity.
     pub(super) fn read(dir: &Path) -> Result<Self> {
         let mut state = Self {
-            entries: Value::Null,
-            manifests: Manifests::new(),
+            entries: BTreeMap::new(),
+            config: Value::Null,
+            manifests: FilesByPath::new(),
             dir: dir.into(),
         };
         let bytes = yaml::read_file(&dir.join(STATE)).map_err(|error| {
-            state.fault(
+            state.error(
                 format!("cannot be read: {error}"),
                 "name with --dir a directory in which openshift-install has run",
             )
         })?;
-        if is_ours(&bytes) {
-            return Err(state.fault(
+        if is_summary(&bytes) {
+            return Err(state.error(
                 "is this program's own summary, and holds no identity",
                 "there is nothing to import; restore state/ if it is lost",
             ));
         }
         // The parser's message may quote a secret.
-        state.entries = serde_json::from_slice(&bytes)
+        let json: Value = serde_json::from_slice(&bytes)
             .map_err(|error| state.damaged(&format!("line {}", error.line())))?;
-        if state.entries["*gencrypto.AuthConfig"].is_object() {
-            return Err(state.fault(
+        if let Value::Object(entries) = json {
+            state
+                .entries
+                .extend(entries.into_iter().filter(|(_, entry)| !entry.is_null()));
+        }
+        if state.has("*gencrypto.AuthConfig") {
+            return Err(state.error(
                 "is that of an agent-based install, which this program does not do",
                 "go on with openshift-install",
             ));
         }
-        if !state.entries[CONFIG]["config"].is_object() {
-            return Err(state.fault(
+        if let Ok(Some(ConfigEntry { config })) = state.entry(CONFIG) {
+            state.config = config;
+        }
+        if !state.config.is_object() {
+            return Err(state.error(
                 "is of no known kind: it holds no install config",
                 "check --dir, or restore the file from a backup",
             ));
         }
-        if state.entries[IDS].is_null() {
-            return Err(state.fault(
+        if !state.has(IDS) {
+            return Err(state.error(
                 "holds no identity yet, so there is nothing to import",
                 "keep install-config.yaml, and run: installer create manifests",
             ));
         }
-        let mut manifests = Manifests::new();
-        for key in WITH_MANIFESTS {
-            add_files(&state.entries[key], &mut manifests).ok_or_else(|| state.damaged(key))?;
+        let mut manifests = FilesByPath::new();
+        for (name, entry) in state
+            .entries()
+            .filter(|(name, _)| WITH_MANIFESTS.contains(name))
+        {
+            add_files(entry, &mut manifests).ok_or_else(|| state.damaged(name))?;
         }
         manifests.retain(|path, _| is_manifest(path));
         Ok(Self { manifests, ..state })
     }
 
-    fn fault(&self, problem: impl ToString, fix: &str) -> Error {
+    /// Returns every entry with its name.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.entries
+            .iter()
+            .map(|(name, entry)| (name.as_str(), entry))
+    }
+
+    /// Whether the state has an entry of this name.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.entries.contains_key(name)
+    }
+
+    /// Returns the entry of this name, if there is one. It fails if the entry is not a `T`.
+    pub(super) fn entry<T: de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let entry = self.entries.get(name).map(T::deserialize);
+        entry.transpose().map_err(|_| self.damaged(name))
+    }
+
+    fn error(&self, problem: impl ToString, fix: &str) -> Error {
         Diagnostic::error(problem, fix)
             .in_file(self.dir.join(STATE).display())
             .into()
     }
 
+    /// Returns the error for a state that is damaged at a line or in an entry.
     pub(super) fn damaged(&self, place: &str) -> Error {
-        self.fault(
+        self.error(
             format!("is damaged at {place}, so nothing was imported"),
             "restore it from a backup",
         )
@@ -124,21 +203,19 @@ impl State {
     pub(super) fn has_ignition(&self) -> bool {
         ["*tls.AdminKubeConfigSignerCertKey", "*cluster.Metadata"]
             .iter()
-            .any(|entry| self.entries[entry].is_object())
+            .any(|entry| self.has(entry))
     }
 
     pub(super) fn pull_secret(&self) -> &str {
-        self.entries[CONFIG]["config"]["pullSecret"]
-            .as_str()
-            .unwrap_or_default()
+        self.config["pullSecret"].as_str().unwrap_or_default()
     }
 
-    /// The text of the config, with the given value for `pullSecret`. It names the release, which
-    /// to openshift-install is no field but part of the program.
+    /// Returns the text of an `install-config.yaml` with the given value for `pullSecret`. The
+    /// release is added as a field, since openshift-install has it built in.
     pub(super) fn config(&self, pull_secret: &str) -> Result<String> {
-        let mut config = without_nulls(self.entries[CONFIG]["config"].clone());
+        let mut config = without_nulls(self.config.clone());
         config["pullSecret"] = pull_secret.into();
-        // Its Machines are among the files that are taken over.
+        // openshift-install's Machines are kept as the user's files, so none are generated.
         config["machineAPI"] = false.into();
         let version = self
             .value_in(RECORD_FILE, &["/data/version"])
@@ -147,7 +224,8 @@ impl State {
         if version.starts_with(|first: char| first.is_ascii_digit()) {
             config["release"] = version.into();
         }
-        if let Some(image) = self.entries["*releaseimage.Image"]["PullSpec"].as_str() {
+        let release: Option<ReleaseImageEntry> = self.entry("*releaseimage.Image")?;
+        if let Some(image) = release.and_then(|release| release.pull_spec) {
             config["releaseImage"] = image.into();
         }
         Ok(format!(
@@ -156,16 +234,16 @@ impl State {
         ))
     }
 
-    /// The text of `platform-facts.yaml`, if the manifests give any facts away.
+    /// Returns the text of a `platform-facts.yaml`, if the manifests hold any of the cloud's facts.
     pub(super) fn facts(&self) -> Result<Option<String>> {
         let mut facts = Value::Null;
         for (platform, key, file, pointers) in FACTS {
-            if self.entries[CONFIG]["config"]["platform"][platform].is_object()
+            if self.config["platform"][platform].is_object()
                 && let Some(value) = self
                     .value_in(file, pointers)
                     .filter(|value| !value.is_empty())
             {
-                // GCP's zone comes with its project's path.
+                // GCP's manifest has the zone's full path, and the fact is only its name.
                 let value = value
                     .rsplit_once("/managedZones/")
                     .map_or(&*value, |(_, name)| name);
@@ -175,7 +253,8 @@ impl State {
         facts.is_object().then(|| to_yaml(&facts)).transpose()
     }
 
-    /// Each pointer but the last leads to a text that is itself a document.
+    /// Returns the string at a place in a manifest. With several JSON pointers, each but the last
+    /// leads to a string that is itself a document.
     fn value_in(&self, file: &str, pointers: &[&str]) -> Option<String> {
         let mut text = yaml::decode(self.manifests.get(file)?).ok()?;
         for pointer in pointers {
@@ -189,8 +268,9 @@ impl State {
         Some(text)
     }
 
-    /// The manifests as the user left them, once they are no longer on the disk.
-    pub(super) fn consumed_manifests(&self) -> Result<Manifests> {
+    /// Returns the manifests with the user's edits, after openshift-install has removed them from
+    /// the disk. They are taken from `bootstrap.ign`, or from the state's copy of that file.
+    pub(super) fn consumed_manifests(&self) -> Result<FilesByPath> {
         let path = self.dir.join(BOOTSTRAP);
         let damaged = || {
             Diagnostic::error("is damaged", "restore it, or move it away").in_file(path.display())
@@ -199,11 +279,16 @@ impl State {
             Ok(bytes) => bytes,
             Err(error) if !yaml::is_absence(&error) => return Err(Error::unreadable(&path, error)),
             Err(_) => {
-                bytes(&self.entries["*bootstrap.Bootstrap"]["File"]["Data"]).unwrap_or("{}".into())
+                let entry = self
+                    .entry::<BootstrapEntry>("*bootstrap.Bootstrap")
+                    .ok()
+                    .flatten();
+                let file = entry.and_then(|entry| entry.file);
+                file.map_or("{}".into(), |file| file.data.0)
             }
         };
         let bootstrap: Value = serde_json::from_slice(&bytes).map_err(|_| damaged())?;
-        let mut files = Manifests::new();
+        let mut files = FilesByPath::new();
         for file in bootstrap["storage"]["files"]
             .as_array()
             .into_iter()
@@ -225,15 +310,16 @@ impl State {
             );
             return Ok(self.manifests.clone());
         }
-        let version = with_own_overrides(&files).ok_or_else(damaged)?;
+        let version = with_users_overrides(&files).ok_or_else(damaged)?;
         files.insert(VERSION_FILE.into(), to_yaml(&version)?.into());
         files.retain(|path, _| is_manifest(path));
         Ok(files)
     }
 }
 
-/// The bootstrap's copy of the ClusterVersion has every manifest unmanaged.
-fn with_own_overrides(files: &Manifests) -> Option<Value> {
+/// Returns the ClusterVersion as the user left it. The copy in `bootstrap.ign` has an override for
+/// every manifest, and a patch file beside it holds the user's overrides.
+fn with_users_overrides(files: &FilesByPath) -> Option<Value> {
     let parse = |path: &str| {
         yaml::documents(&yaml::decode(files.get(path)?).ok()?)
             .ok()?
@@ -245,16 +331,19 @@ fn with_own_overrides(files: &Manifests) -> Option<Value> {
             .get_mut("spec")?
             .as_object_mut()?
             .remove("overrides");
-        let own = patch
+        let overrides = patch
             .pointer("/spec/overrides")
             .or(patch.pointer("/0/value"));
-        if let Some(own) = own.filter(|own| own.as_array().is_some_and(|list| !list.is_empty())) {
-            version = overlay(version, json!({"spec": {"overrides": own}}));
+        if let Some(overrides) =
+            overrides.filter(|overrides| overrides.as_array().is_some_and(|list| !list.is_empty()))
+        {
+            version = overlay(version, json!({"spec": {"overrides": overrides}}));
         }
     }
     Some(version)
 }
 
+/// Whether a path names a visible file directly in `manifests/` or `openshift/`.
 fn is_manifest(path: &str) -> bool {
     path.split_once('/').is_some_and(|(folder, name)| {
         ["manifests", "openshift"].contains(&folder)
@@ -264,11 +353,12 @@ fn is_manifest(path: &str) -> bool {
     })
 }
 
-/// Every `{Filename, Data}` below a value. `None` if one is damaged.
-pub(super) fn add_files(value: &Value, files: &mut Manifests) -> Option<()> {
+/// Adds every stored file at any depth of an entry to `files`. Returns `None` if one is damaged.
+pub(super) fn add_files(value: &Value, files: &mut FilesByPath) -> Option<()> {
     match value {
-        Value::Object(_) if value["Filename"].is_string() => {
-            files.insert(value["Filename"].as_str()?.into(), bytes(&value["Data"])?);
+        Value::Object(fields) if fields.contains_key("Filename") => {
+            let file = StoredFile::deserialize(value).ok()?;
+            files.insert(file.filename, file.data.0);
         }
         Value::Object(fields) => {
             for field in fields.values() {
@@ -283,9 +373,4 @@ pub(super) fn add_files(value: &Value, files: &mut Manifests) -> Option<()> {
         _ => {}
     }
     Some(())
-}
-
-/// A byte string, as Go writes one.
-pub(super) fn bytes(value: &Value) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(value.as_str()?).ok()
 }

@@ -1,15 +1,18 @@
-//! The few entries that scripts read from openshift-install's state file, with no secret.
+//! Writes a summary in the format of openshift-install's state file. It has the few entries that
+//! users' scripts read from that file, and no secret.
 
-use super::file::{CONFIG, IDS, MARK, STATE, is_ours};
+use super::state_file::{CONFIG, IDS, STATE, is_summary};
 use crate::foundation::{
     identity::{ClusterId, RandomInfraId},
     json::remove_fields,
     plan::Plan,
 };
+use crate::session::secrets::config::without_secret_fields;
 use asset_graph::{Asset, Outcome, Result, read_plain, replace_secret_file};
 use serde_json::{Value, json};
 
-/// Spellings of earlier releases, which scripts still use: the section, the key and where its value is now.
+/// The field names of earlier OpenShift releases, which scripts still read. Each row has the
+/// section, the old name, and the place of the value in that section.
 const OLD_SPELLINGS: [(&str, &str, &str); 6] = [
     ("/networking", "machineCIDR", "/machineNetwork/0/cidr"),
     ("/platform/baremetal", "apiVIP", "/apiVIPs/0"),
@@ -28,13 +31,13 @@ pub(crate) fn write(
 ) -> Result<()> {
     let path = plan.dir.join(STATE);
     let old = read_plain(&path)?;
-    if !old.as_deref().map_or(is_drop_in, is_ours) {
+    if !old.as_deref().map_or(is_drop_in, is_summary) {
         return Ok(());
     }
     let entry = |name: String| {
         outcome
             .identity()
-            .find(|(own, _)| *own == name)
+            .find(|(entry, _)| *entry == name)
             .map(|(_, value)| value.clone())
     };
     let infra_id = plan
@@ -43,7 +46,7 @@ pub(crate) fn write(
         .clone()
         .map(Value::from)
         .or(entry(RandomInfraId.name()));
-    let mut config = plan.config.without_secrets(secrets);
+    let mut config = without_secret_fields(&plan.config, secrets);
     remove_fields(&mut config, &["patches"]);
     for (section, key, now) in OLD_SPELLINGS {
         if let Some(section) = config.pointer_mut(section)
@@ -53,7 +56,7 @@ pub(crate) fn write(
         }
     }
     let summary = json!({
-        MARK: "A summary for scripts. The state is in state/.",
+        "installer": "A summary for scripts. The state is in state/.",
         IDS: {"UUID": entry(ClusterId.name()), "InfraID": infra_id},
         CONFIG: {"config": config},
     });

@@ -1,6 +1,7 @@
 //! Applies the config's `patches` to a file's objects, before any hand edit is merged.
 
 mod change;
+pub(crate) mod checks;
 
 use super::{notation::Notation, split::is_list};
 use crate::foundation::{inputs::InstallConfig, json::items_mut, plan::Plan};

@@ -13,12 +13,13 @@ use crate::foundation::{
     inputs::{InstallConfig, Preloaded, Untracked},
     plan::Plan,
 };
+use crate::shared::checks::{RunResult, check};
 use asset_graph::{Asset, Diagnostic, Kind, Result};
-use install_config::Config;
+use install_config::{Config, Distribution};
 use std::{net::IpAddr, sync::Arc};
 
 /// The name of the asset that reads a cloud's credentials.
-pub const CREDENTIALS: &str = "credentials";
+pub(crate) const CREDENTIALS: &str = "credentials";
 
 #[derive(Hash)]
 pub(crate) struct Facts(FactsFile);
@@ -80,7 +81,10 @@ impl FromPlan for InternalAddresses {
     }
 }
 
-pub(crate) fn missing_facts(plan: &Plan) -> Option<Diagnostic> {
+check!(missing_facts, if |plan| plan.generates_for(Distribution::Openshift));
+
+/// Warns if an optional fact is missing that the cluster would need later.
+fn missing_facts(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     platform(&plan.config)
         .ok()?
         .openshift()

@@ -2,6 +2,7 @@
 
 mod aws;
 mod azure;
+mod checks;
 mod gcp;
 mod ibmcloud;
 mod numbering;
@@ -12,16 +13,15 @@ mod powervs;
 mod site;
 mod vsphere;
 
-pub(crate) use numbering::{Touched, zone_of};
-
 use super::facts::FactsFile;
+use crate::shared::checks::{RunResult, check};
 use crate::{
     foundation::{
         groups::MANIFEST_FILES,
         identity::InfraId,
         inputs::{InstallConfig, Preloaded},
         json::without_nulls,
-        plan::Plan,
+        plan::{MachineApiChoice, Plan},
         stream,
     },
     shared::manifests::{
@@ -30,15 +30,18 @@ use crate::{
     },
 };
 use asset_graph::{Diagnostic, Result, register};
-use install_config::{Config, Lint, Pin, PlatformName};
+use install_config::{Config, Distribution, Lint, Pin, PlatformName};
+use numbering::Touched;
 use serde_json::Value;
 use site::{Known, Machines, Place, Set, Site, pools};
 use std::collections::BTreeSet;
 
+/// The start of the path of each MachineSet's file.
+pub(crate) const SETS: &str = "openshift/99_openshift-cluster-api_worker-machineset-";
 /// Far more than etcd can take.
 const MOST_MACHINES: u32 = 99;
 /// The label of a MachineSet's file, if the set's name says nothing of its zone.
-pub(crate) const NAMED_BY_NUMBER: &str = "named-by-number";
+const NAMED_BY_NUMBER: &str = "named-by-number";
 
 fn machines_of(config: &Config) -> Option<&'static dyn Machines> {
     Some(match config.platform.name {
@@ -67,11 +70,20 @@ register!(MANIFEST_FILES, |plan: Plan| are_written(plan)
     .then_some(Written(MachineApi)));
 
 pub(crate) fn are_written(plan: &Plan) -> bool {
-    plan.has_machine_api && machines_of(&plan.config).is_some()
+    machines_of(&plan.config).is_some() && are_wanted(plan)
+}
+
+/// Whether the config or the directory's history asks for Machines. The platform may have none.
+pub(crate) fn are_wanted(plan: &Plan) -> bool {
+    match plan.machine_api {
+        MachineApiChoice::Required => true,
+        MachineApiChoice::IfPossible => can_be_written(plan),
+        MachineApiChoice::Off => false,
+    }
 }
 
 /// Whether all that they are made from is there.
-pub(crate) fn can_be_written(plan: &Plan) -> bool {
+fn can_be_written(plan: &Plan) -> bool {
     let trial =
         look_up(plan).and_then(|known| render(&plan.config, "trial", &known, &Touched::default()));
     trial.is_ok_and(|files| !files.is_empty())
@@ -166,15 +178,17 @@ fn is_set(value: &Value, path: &str) -> bool {
     }
 }
 
-/// What is set, and shapes nothing.
-pub(crate) fn warnings(plan: &Plan) -> Vec<Diagnostic> {
+check!(unused_settings, if |plan| plan.generates_for(Distribution::Openshift) && are_wanted(plan));
+
+/// Warns of each setting that has no effect on the Machines.
+fn unused_settings(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
     let config = plan.config();
-    let Some(machines) = machines_of(config).filter(|_| plan.has_machine_api) else {
+    let Some(machines) = machines_of(config) else {
         let problem = format!("has no effect on platform {}", config.platform.name);
         let warning = Lint::UnusedSetting
             .warning(problem, "remove it")
             .in_field("machineAPI");
-        return Vec::from_iter(plan.has_machine_api.then_some(warning));
+        return vec![warning];
     };
     let mut warnings = Vec::new();
     for pool in pools(config) {

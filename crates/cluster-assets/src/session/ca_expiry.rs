@@ -1,28 +1,24 @@
-//! When the CAs that a cluster was founded with expire. A rerun renews a CA in the files, and in no
-//! running node, so the lock keeps the earliest date until the user says that the CAs were replaced.
+//! Tracks when the CAs that a cluster was created with expire.
+//!
+//! A rerun renews a CA in the files, but not on any running node. So the lock keeps the earliest
+//! date until the user says, with `rotate`, that the CAs were replaced.
 
-use super::history::{CA_EXPIRY, Facts};
-use crate::foundation::plan::Plan;
-use asset_graph::{Diagnostic, Outcome, Rotate, Store};
+use crate::{
+    foundation::plan::Plan,
+    shared::checks::{RunResult, check},
+};
+use asset_graph::{Diagnostic, Outcome, Rotate};
 use install_config::Lint;
 use jiff::{SignedDuration, Timestamp};
 use pki::Details;
 use serde_json::Value;
 
-/// The certificates in the identity that nodes keep for the cluster's whole life.
+/// The names in the identity of the CA certificates that nodes keep for the cluster's whole life.
 const CERTIFICATES: [&str; 4] = ["ca.crt", "etcd-ca.crt", "front-proxy-ca.crt", "root-ca.crt"];
+/// How long before a CA expires the warnings start.
 const WARNING_PERIOD: SignedDuration = SignedDuration::from_hours(183 * 24);
 
-/// What is known before a run. A lock of version 0.1 has no date, so the identity's counts too.
-pub(super) fn recall(plan: &Plan, store: &Store, last: &Facts) -> Option<Timestamp> {
-    if plan.config.denies_being_installed() {
-        return None;
-    }
-    let remembered = last.get(CA_EXPIRY).and_then(|text| text.parse().ok());
-    remembered.or_else(|| first_in(store.identity()).filter(|_| plan.pki_folder().is_none()))
-}
-
-/// The date for the lock, once there are files that a cluster can be founded from.
+/// Returns the date for the lock to keep. There is none until a cluster can boot from the files.
 pub(super) fn after_run(plan: &Plan, outcome: &Outcome, rotate: &Rotate) -> Option<Timestamp> {
     if !plan.targets.has_boot_files() {
         return None;
@@ -36,14 +32,13 @@ pub(super) fn after_run(plan: &Plan, outcome: &Outcome, rotate: &Rotate) -> Opti
         }
         None => first_in(outcome.identity()),
     };
-    let is_authority = |name: &String| {
-        CERTIFICATES
-            .iter()
-            .any(|own| own.split('.').next() == name.split('.').next())
+    let is_ca = |name: &String| {
+        let stem = name.split('.').next();
+        CERTIFICATES.iter().any(|ca| ca.split('.').next() == stem)
     };
     let are_replaced = match rotate {
         Rotate::Nothing => false,
-        Rotate::Named(names) => names.iter().any(is_authority),
+        Rotate::Named(names) => names.iter().any(is_ca),
         Rotate::All => true,
     };
     current
@@ -52,7 +47,10 @@ pub(super) fn after_run(plan: &Plan, outcome: &Outcome, rotate: &Rotate) -> Opti
         .min()
 }
 
-fn first_in<'a>(identity: impl Iterator<Item = (&'a str, &'a Value)>) -> Option<Timestamp> {
+/// Returns when the first of the CAs in an identity expires.
+pub(super) fn first_in<'a>(
+    identity: impl Iterator<Item = (&'a str, &'a Value)>,
+) -> Option<Timestamp> {
     let pems = identity
         .filter(|(name, _)| CERTIFICATES.contains(name))
         .filter_map(|(_, pem)| pem.as_str());
@@ -61,9 +59,12 @@ fn first_in<'a>(identity: impl Iterator<Item = (&'a str, &'a Value)>) -> Option<
         .min()
 }
 
-pub(super) fn warning(plan: &Plan) -> Option<Diagnostic> {
+check!(ca_expires_soon);
+
+/// Warns if a CA of the running cluster expires within the warning period.
+fn ca_expires_soon(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     let expiry = plan
-        .founding_ca_expiry()
+        .running_ca_expiry()
         .filter(|expiry| expiry.duration_since(plan.now) < WARNING_PERIOD)?;
     Some(Lint::CaExpiring.warning(
         format!("the CA that the cluster was founded with is valid only until {expiry}"),

@@ -1,14 +1,14 @@
-//! The user's own files that a run reads: which of them hold a secret, and how git is kept from those.
+//! Finds which of the user's input files hold a secret, and has git ignore those.
 
-use super::{
-    git::{Holders, Inputs, is_in_git},
-    patch_lints,
-    run::Session,
-    setup,
-};
+use super::secret_files::{InputFiles, SecretFiles};
 use crate::{
     foundation::pki_folder::keys_in,
-    shared::{manifests::extra, nodes::machine, platforms::credentials},
+    session::{open::Session, paths},
+    shared::{
+        manifests::{extra, patches::checks::fields_with_secrets},
+        nodes::machine,
+        platforms::credentials,
+    },
 };
 use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git, is_file, read_plain};
 use install_config::{FILE_NAME, Lint, Referenced};
@@ -19,16 +19,16 @@ use std::{
 };
 
 impl Session<'_> {
-    /// Has the commit tell git to ignore each secret input. Returns all files that hold a secret,
-    /// and the manifests that git did not ignore before.
-    pub(super) fn keep_secrets_from_git(
+    /// Records each secret input in the outcome, so that the commit tells git to ignore it. Returns
+    /// all the files that hold a secret, and the manifests that git did not ignore before.
+    pub(in crate::session) fn keep_secrets_from_git(
         &self,
         outcome: &mut Outcome,
-    ) -> Result<(Holders, Vec<String>)> {
+    ) -> Result<(SecretFiles, Vec<String>)> {
         let is_allowed = self.reporter.allows(Lint::SecretInGit);
         let manifests = self.manifest_inputs(outcome)?;
         let mut inputs = joined(self.other_inputs()?, manifests.clone());
-        let holders = self.holders_with(&inputs, outcome);
+        let secret_files = self.secret_files_with(&inputs, outcome);
         inputs.extend(
             self.configs_with_secrets(outcome)?
                 .into_iter()
@@ -39,7 +39,7 @@ impl Session<'_> {
             !self.store.encrypts_secrets(),
         );
         for (path, is_secret) in inputs {
-            outcome.note_input(setup::resolve(&path)?, is_secret && !is_allowed);
+            outcome.note_input(paths::resolve(&path)?, is_secret && !is_allowed);
         }
 
         let mut ignored = BTreeSet::new();
@@ -55,20 +55,24 @@ impl Session<'_> {
         }
         let mut missing = self.wanted_but_missing();
         missing.retain(|_| !self.reporter.allows(Lint::SecretDeleted));
-        Ok((holders, outcome.list_ignored_manifests(ignored, missing)))
+        Ok((
+            secret_files,
+            outcome.list_ignored_manifests(ignored, missing),
+        ))
     }
 
-    /// Has git ignore the keys of a PKI folder and the files that the config refers to, without a run.
-    pub(super) fn ignore_before_any_run(&self, pki_folder: &Path) -> Result<()> {
-        let dir = setup::resolve(&self.plan.dir)?;
-        let (mut inside, mut outside) = (self.plan.keys_to_ignore(pki_folder), Inputs::new());
+    /// Tells git to ignore the keys of a PKI folder and the secret files that the config refers to.
+    /// `create pki` needs this, since it writes keys without a commit.
+    pub(in crate::session) fn ignore_before_any_run(&self, pki_folder: &Path) -> Result<()> {
+        let dir = paths::resolve(&self.plan.dir)?;
+        let (mut inside, mut outside) = (self.plan.keys_to_ignore(pki_folder), InputFiles::new());
         let is_wanted = !self.reporter.allows(Lint::SecretInGit);
         for (path, _) in self
             .other_inputs()?
             .into_iter()
             .filter(|(_, is_secret)| *is_secret && is_wanted)
         {
-            let path = setup::resolve(&path)?;
+            let path = paths::resolve(&path)?;
             match path.strip_prefix(&dir) {
                 Ok(name) => inside.push(name.display().to_string()),
                 Err(_) => outside.extend([(path, true)]),
@@ -78,30 +82,32 @@ impl Session<'_> {
         self.store.ignore(&inside)
     }
 
-    pub(super) fn holders(&self, outcome: &Outcome) -> Result<Holders> {
+    /// Returns all the files that hold a secret, for a run that does not write.
+    pub(in crate::session) fn secret_files(&self, outcome: &Outcome) -> Result<SecretFiles> {
         let inputs = joined(self.other_inputs()?, self.manifest_inputs(outcome)?);
-        Ok(self.holders_with(&inputs, outcome))
+        Ok(self.secret_files_with(&inputs, outcome))
     }
 
-    fn holders_with(&self, inputs: &Inputs, outcome: &Outcome) -> Holders {
-        // Who allows secrets in git, as with git-crypt, means their successors too.
+    fn secret_files_with(&self, inputs: &InputFiles, outcome: &Outcome) -> SecretFiles {
+        // A user who allows secrets in git, as with git-crypt, allows their replacements too.
         let renews_keys =
             self.store.changes_keys(outcome) && !self.reporter.allows(Lint::SecretInGit);
-        Holders::find(&self.plan, &self.store, inputs, outcome, renews_keys)
+        SecretFiles::find(&self.plan, &self.store, inputs, outcome, renews_keys)
     }
 
+    /// Whether a file holds a secret and is not encrypted with sops.
     fn holds_plain_secret(&self, bytes: &[u8]) -> bool {
-        !sops::is_encrypted(bytes) && self.search.are_in(bytes)
+        !sops::is_encrypted(bytes) && self.known_secrets.finds_any_secret(bytes)
     }
 
-    /// The manifests that the user has added, and the sources of `extraManifests`.
-    fn manifest_inputs(&self, outcome: &Outcome) -> Result<Inputs> {
-        let (added, mut inputs) = (outcome.added_files(), Inputs::new());
+    /// Lists the manifests that the user has added, and the sources of `extraManifests`.
+    fn manifest_inputs(&self, outcome: &Outcome) -> Result<InputFiles> {
+        let (added, mut inputs) = (outcome.added_files(), InputFiles::new());
         for (path, bytes) in added.iter() {
             let is_encrypted = added.is_secret(path);
             inputs.insert(
                 self.plan.dir.join(path),
-                !is_encrypted && self.search.are_in(bytes),
+                !is_encrypted && self.known_secrets.finds_any_secret(bytes),
             );
         }
         for path in extra::sources(&self.plan) {
@@ -110,8 +116,9 @@ impl Session<'_> {
         Ok(inputs)
     }
 
-    /// The config and its bases, the files that they refer to, keys and credentials.
-    fn other_inputs(&self) -> Result<Inputs> {
+    /// Lists the inputs that are not manifests: the config and its bases, the files that they refer
+    /// to, the user's keys and the cloud's credentials.
+    fn other_inputs(&self) -> Result<InputFiles> {
         let plan = &self.plan;
         let mut inputs = vec![(plan.dir.join(FILE_NAME), false)];
         for reference in &self.references {
@@ -129,10 +136,11 @@ impl Session<'_> {
                     .map(|bytes| (path, self.holds_plain_secret(&bytes))),
             );
         }
-        Ok(joined(Inputs::new(), inputs))
+        Ok(joined(InputFiles::new(), inputs))
     }
 
-    /// Whether a file that the config refers to is secret: by its field, by its content, or as a private file on a node.
+    /// Whether a file that the config refers to holds an unencrypted secret. It does if its field
+    /// is secret, if its content is, or if it becomes a private file on a node.
     fn is_plain_secret(&self, reference: &Referenced) -> Result<bool> {
         if reference.is_encrypted || reference.is_base {
             return Ok(false);
@@ -148,23 +156,24 @@ impl Session<'_> {
         };
         let content = content_of(&reference.path)?;
         Ok(reference.is_secret
-            || content
-                .is_some_and(|bytes| self.search.are_in(&bytes) || is_private_on_node(&bytes)))
+            || content.is_some_and(|bytes| {
+                self.known_secrets.finds_any_secret(&bytes) || is_private_on_node(&bytes)
+            }))
     }
 
-    /// The config, or those of its bases, in which a secret is written. A user who allows
-    /// `inline-secret` wants them in git.
+    /// Lists the config files, bases included, that have a secret written in them. The list is
+    /// empty if the config allows `inline-secret`, since that user wants them in git.
     fn configs_with_secrets(&self, outcome: &Outcome) -> Result<Vec<PathBuf>> {
         if self.reporter.allows(Lint::InlineSecret) {
             return Ok(Vec::new());
         }
-        let of_patches = patch_lints::fields_with_secrets(&self.plan, outcome);
-        let fields = self.inline_secrets.iter().chain(&of_patches);
+        let of_patches = fields_with_secrets(&self.plan, outcome);
+        let fields = self.inline_secret_fields.iter().chain(&of_patches);
         let files = fields.map(|field| self.reporter.file_of(field));
         Ok(files.chain(self.configs_that_repeat_a_secret()?).collect())
     }
 
-    /// The configs in which a known secret stands, as in a command.
+    /// Lists the config files that repeat a known secret, for example in a command.
     fn configs_that_repeat_a_secret(&self) -> Result<Vec<PathBuf>> {
         let bases = self
             .references
@@ -173,23 +182,24 @@ impl Session<'_> {
             .map(|file| file.path.clone());
         let mut paths = Vec::new();
         for path in bases.chain([self.plan.dir.join(FILE_NAME)]) {
-            if content_of(&path)?.is_some_and(|bytes| self.search.has_known_one(&bytes)) {
+            if content_of(&path)?.is_some_and(|bytes| self.known_secrets.are_repeated_in(&bytes)) {
                 paths.push(path);
             }
         }
         Ok(paths)
     }
 
-    /// A warning for each config that repeats a secret, unless a secret field has had one already.
-    pub(super) fn repeated_secrets(&self) -> Vec<Diagnostic> {
-        if !self.inline_secrets.is_empty() || !is_in_git(&self.plan.dir) {
+    /// Returns a warning for each config file that repeats a known secret. There are none if an
+    /// inline secret has been warned of already.
+    pub(in crate::session) fn repeated_secrets(&self) -> Vec<Diagnostic> {
+        if !self.inline_secret_fields.is_empty() || !self.plan.is_in_git() {
             return Vec::new();
         }
         let warning = Lint::InlineSecret.warning(
             "repeats a password or a token of this cluster, so git ignores this file, unless it tracks it already",
             "to commit the file, move that whole value into \"{file://PATH}\"",
         );
-        // A run that writes has met any error before.
+        // A run that writes has read these files before, and has reported any error then.
         let paths = self.configs_that_repeat_a_secret().unwrap_or_default();
         paths
             .iter()
@@ -197,7 +207,8 @@ impl Session<'_> {
             .collect()
     }
 
-    /// The ignored manifests that only another checkout has, and that this config would ship.
+    /// Lists the manifests that this config would ship, but that only another checkout has because
+    /// git ignores them.
     fn wanted_but_missing(&self) -> Vec<String> {
         let plan = &self.plan;
         let extra = plan.config.extra_manifests.iter().map(String::as_str);
@@ -210,16 +221,13 @@ impl Session<'_> {
                 .iter()
                 .any(|place| plan.dir.join(path).starts_with(plan.dir.join(place)))
         };
-        let missing = self
-            .store
-            .missing_manifests()
-            .filter(|_| is_in_git(&plan.dir));
+        let missing = self.store.missing_manifests().filter(|_| plan.is_in_git());
         missing.filter(is_wanted).map(String::from).collect()
     }
 
-    /// An error for each manifest that a clone lacks. A check without the secrets only warns of it,
-    /// and an installed cluster's files ship none.
-    pub(super) fn missing_manifests(&self) -> Vec<Diagnostic> {
+    /// Returns an error for each secret manifest that this clone lacks. A read-only run without the
+    /// secrets gets warnings instead. An installed cluster gets neither, since no file ships them.
+    pub(in crate::session) fn missing_manifests(&self) -> Vec<Diagnostic> {
         let problem = "is missing: it holds a secret, so git has not carried it";
         let fix = "copy it from the checkout that has it, or encrypt it there with sops and commit it. To drop it, allow secret-deleted for one run";
         let finding = if self.plan.lacks_secrets {
@@ -235,15 +243,16 @@ impl Session<'_> {
     }
 }
 
-/// A file that is in both lists is secret if either says so.
-fn joined(mut inputs: Inputs, more: impl IntoIterator<Item = (PathBuf, bool)>) -> Inputs {
+/// Joins two lists of inputs. A file that is in both is secret if either says so.
+fn joined(mut inputs: InputFiles, more: impl IntoIterator<Item = (PathBuf, bool)>) -> InputFiles {
     for (path, is_secret) in more {
         *inputs.entry(path).or_default() |= is_secret;
     }
     inputs
 }
 
-/// The content of a plain file. A pipe has been read already, and would give nothing a second time.
+/// Returns the content of a regular file, or `None` for anything else. A pipe has been read
+/// already, and would give nothing a second time.
 fn content_of(path: &Path) -> Result<Option<Vec<u8>>> {
     if is_file(path)? {
         read_plain(path)

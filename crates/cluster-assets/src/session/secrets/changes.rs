@@ -1,79 +1,87 @@
-//! What may be shown of a change to a file: values without context, so that neither a reformatting
-//! nor a neighbouring secret shows.
+//! Shows the differences between two versions of a file without showing a secret.
+//!
+//! Only changed values are shown, with no lines around them. So a reformatted file shows no
+//! change, and an unchanged secret never appears as context.
 
-use super::censor::{Censor, has_sensitive_word};
+use super::{
+    censor::Censor,
+    patterns::{embeds_a_secret, is_secret_path},
+};
 use asset_graph::{Difference, FileReport, differences};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use serde_json::Value;
 use std::collections::HashSet;
 
-/// The names of whole files, of other opaque content, and of secrets that no word gives away.
-const OPAQUE: [&str; 7] = [
-    "auth",
-    "key",
-    "binarydata",
-    "contents",
-    "append",
-    "httpheaders",
-    "stringdata",
-];
-const HIDDEN: &str = "(not shown: it may be secret)";
+/// The text that is shown in place of a line or a name that may be secret.
+const NOT_SHOWN: &str = "(not shown: it may be secret)";
 
 /// One value that differs between two versions of a file.
-pub struct Change {
-    /// Such as `spec.domain`. Empty for the whole text.
+pub struct ValueChange {
+    /// The value's path, such as `spec.domain`. It is empty if the file is compared as plain text.
     pub place: String,
-    /// Absent if the value may be secret.
+    /// The removed and added lines of the value, or `None` if all of it may be secret.
     pub lines: Option<Vec<Line>>,
 }
 
-/// A line of a value that has changed. One that may be secret is replaced by a note.
+/// One removed or added line of a changed value.
 pub struct Line {
-    /// Whether it is of the new value, and not of the old.
+    /// Whether the line belongs to the new value. Otherwise it belongs to the old one.
     pub is_added: bool,
-    /// Without its line end.
+    /// The line without its line end, or a note in its place if it may be secret.
     pub text: String,
 }
 
 impl Censor {
-    /// The differences between two versions of a file, such as its base and what is on disk.
-    pub fn changes(&self, file: &FileReport, old: &[u8], new: &[u8]) -> Vec<Change> {
+    /// Returns the differences between two versions of a file, such as the generated one and the
+    /// one on the disk. No value of a secret file is shown.
+    pub fn changes(&self, file: &FileReport, old: &[u8], new: &[u8]) -> Vec<ValueChange> {
+        self.changes_in(&file.path, file.is_secret(), old, new)
+    }
+
+    pub(super) fn changes_in(
+        &self,
+        path: &str,
+        is_secret: bool,
+        old: &[u8],
+        new: &[u8],
+    ) -> Vec<ValueChange> {
         let may_be_secret_object = [old, new]
             .iter()
             .any(|text| String::from_utf8_lossy(text).contains("Secret"));
-        let differences = differences(&file.path, old, new);
-        // An alias repeats a value under another name.
+        let differences = differences(path, old, new);
+        // A YAML alias can repeat a secret under a harmless name, so equal values are hidden too.
         let mut secret_values = HashSet::new();
         for difference in &differences {
-            if is_secret_place(&difference.place, may_be_secret_object) {
+            if is_secret_path(&difference.place, may_be_secret_object) {
                 secret_values.extend(difference.old.iter().chain(&difference.new));
             }
         }
         let mut changes = Vec::new();
         for difference in &differences {
             let mut values = difference.old.iter().chain(&difference.new);
-            let is_hidden = file.is_secret() || values.any(|value| secret_values.contains(value));
-            changes.push(Change {
+            let is_hidden = is_secret || values.any(|value| secret_values.contains(value));
+            changes.push(ValueChange {
                 lines: if is_hidden {
                     None
                 } else {
                     self.lines(difference)
                 },
-                place: self.name(&difference.place).into(),
+                place: self.shown_name(&difference.place).into(),
             });
         }
         changes
     }
 
-    /// A place or a conflict, unless a secret is part of it.
-    pub fn name<'a>(&self, name: &'a str) -> &'a str {
+    /// Returns a value's path or a conflict's description, or a note if it holds a known secret.
+    pub fn shown_name<'a>(&self, name: &'a str) -> &'a str {
         if self.holds_a_known_secret(name) {
-            HIDDEN
+            NOT_SHOWN
         } else {
             name
         }
     }
 
+    /// Returns the changed lines of one value, or `None` if none of them may be shown.
     fn lines(&self, difference: &Difference) -> Option<Vec<Line>> {
         let old = self.as_text(difference.old.as_ref())?;
         let new = self.as_text(difference.new.as_ref())?;
@@ -96,14 +104,13 @@ impl Censor {
         Some(lines)
     }
 
-    /// `None` if no line of it may be shown. In a collection, the name that gives a secret away
-    /// may stand anywhere beside it.
+    /// Returns a value as lines of text, or `None` if none of them may be shown. A list or a map
+    /// is shown whole or not at all, since the key that marks a secret may be on any of its lines.
     fn as_text(&self, value: Option<&Value>) -> Option<String> {
         match value {
             None => Some(String::new()),
             Some(Value::String(text)) if !text.is_empty() => {
-                let is_secret = text.contains("PRIVATE KEY") || text.contains("kind: Secret");
-                (!is_secret).then(|| format!("{}\n", text.trim_end_matches('\n')))
+                (!embeds_a_secret(text)).then(|| format!("{}\n", text.trim_end_matches('\n')))
             }
             Some(other) => yaml::to_string(other)
                 .ok()
@@ -111,7 +118,8 @@ impl Censor {
         }
     }
 
-    /// A secret may go on in the next line, and in all that are indented below its own.
+    /// Returns a text's lines, with a note in place of each that may be secret. A secret may
+    /// continue on the next line and on the lines indented below it, so those are hidden too.
     fn shown_lines<'a>(&self, text: &'a str) -> Vec<&'a str> {
         let mut shown = Vec::new();
         let mut follows_secret = false;
@@ -121,7 +129,11 @@ impl Censor {
             hidden_below = hidden_below.filter(|outer| depth > *outer || line.trim().is_empty());
             let is_secret = self.may_be_secret(line);
             let is_hidden = is_secret || follows_secret || hidden_below.is_some();
-            shown.push(if is_hidden { HIDDEN } else { line.trim_end() });
+            shown.push(if is_hidden {
+                NOT_SHOWN
+            } else {
+                line.trim_end()
+            });
             follows_secret = is_secret || is_hidden && line.ends_with('\\');
             if is_secret {
                 hidden_below.get_or_insert(depth);
@@ -129,11 +141,4 @@ impl Censor {
         }
         shown
     }
-}
-
-fn is_secret_place(place: &str, may_be_secret_object: bool) -> bool {
-    let lower = place.to_lowercase();
-    let mut keys = lower.split(['.', '[']);
-    has_sensitive_word(place)
-        || keys.any(|key| OPAQUE.contains(&key) || may_be_secret_object && key == "data")
 }

@@ -6,8 +6,9 @@ use super::{
     mounts, patches, schema,
 };
 use crate::foundation::plan::Plan;
+use crate::shared::checks::{RunResult, check};
 use asset_graph::{Diagnostic, Edit, Outcome};
-use install_config::{Config, Lint};
+use install_config::{Config, Distribution, Lint};
 use serde_json::Value;
 use std::{collections::BTreeSet, fs};
 
@@ -36,7 +37,10 @@ const SHARED: [(&str, &str, &str); 4] = [
     ),
 ];
 
-pub(crate) fn warnings(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
+check!(edits, if |plan| plan.generates_for(Distribution::Kubernetes));
+
+/// Warns of edits and added files in `kubeadm/` that would not have the intended effect.
+fn edits(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let mut warnings = stray_files(plan, outcome);
     for file in &outcome.files {
         if file.edit != Edit::Edited || !file.path.starts_with("kubeadm/") {

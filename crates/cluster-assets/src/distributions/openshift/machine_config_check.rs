@@ -1,0 +1,68 @@
+//! Refuses a MachineConfig that would stop the bootstrap, long after the run.
+
+use crate::{
+    foundation::plan::Plan,
+    shared::checks::{Object, RunResult, check},
+};
+use asset_graph::Diagnostic;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use user_data::ignition;
+
+/// The pools whose MachineConfigs the bootstrap host reads.
+const BOOTSTRAP_ROLES: [&str; 3] = ["master", "worker", "arbiter"];
+
+/// A MachineConfig that belongs to a pool and has an Ignition config.
+#[derive(Deserialize)]
+struct MachineConfig {
+    metadata: Metadata,
+    spec: Spec,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    labels: Labels,
+}
+
+#[derive(Deserialize)]
+struct Labels {
+    #[serde(rename = "machineconfiguration.openshift.io/role")]
+    role: String,
+}
+
+#[derive(Deserialize)]
+struct Spec {
+    /// The Ignition config, which is not known to be valid.
+    config: Value,
+}
+
+impl Object for MachineConfig {
+    const KIND: &str = "MachineConfig";
+}
+
+check!(invalid_ignition, if Plan::is_openshift);
+
+/// Refuses each MachineConfig that the bootstrap host reads and whose config Ignition rejects.
+fn invalid_ignition(result: &RunResult) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for (manifest, object) in result.objects::<MachineConfig>() {
+        let config = &object.spec.config;
+        // The bootstrap converts a config of version 2 by its own rules.
+        if !BOOTSTRAP_ROLES.contains(&object.metadata.labels.role.as_str())
+            || config.is_null()
+            || *config == json!({})
+            || config["ignition"]["version"] == "2.2.0"
+        {
+            continue;
+        }
+        let flaws = ignition::flaws(config);
+        if !flaws.is_empty() {
+            let problem = format!(
+                "Ignition refuses its spec.config, so the bootstrap would stop: {}",
+                flaws.join("; ")
+            );
+            errors.push(manifest.fault(problem, "correct it"));
+        }
+    }
+    errors
+}

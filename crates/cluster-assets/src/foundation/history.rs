@@ -1,0 +1,278 @@
+//! What earlier runs tell about the cluster.
+//!
+//! The lock stores [`Remembered`] as a map of strings. Its keys and values are part of the state
+//! format, so a rename in this file must keep the `serde` name.
+
+use super::targets::Targets;
+use asset_graph::{Diagnostic, Result};
+use install_config::{Config, Defaults};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::BTreeMap;
+
+/// Everything that a run knows of the earlier runs in its directory. The default is a new directory.
+#[derive(Default)]
+pub(crate) struct History {
+    /// What the last run wrote to the lock.
+    pub(crate) remembered: Remembered,
+    /// The targets that earlier runs built.
+    pub(crate) targets: Targets,
+    /// Whether the secrets file holds any key, ID or token.
+    pub(crate) has_identity: bool,
+    /// When the first CA in the secrets file expires. It is read only if the lock has no such date.
+    pub(crate) identity_ca_expiry: Option<Timestamp>,
+    /// The config's defaults that depend on how the cluster was created.
+    pub(crate) defaults: Defaults,
+}
+
+/// The values that one run leaves in the lock for the next. None of them is secret.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct Remembered {
+    /// The settings that a running cluster cannot change.
+    #[serde(flatten)]
+    pub(crate) fixed: FixedSettings,
+    /// The Kubernetes version of the last run.
+    #[serde(rename = "kubernetes.version")]
+    pub(crate) kubernetes_version: Option<String>,
+    /// The version of this program whose defaults the directory has. Version 0.1 wrote none.
+    pub(crate) defaults: Option<DefaultsVersion>,
+    /// What `wait-for` recorded when it saw the cluster running.
+    #[serde(rename = "installed")]
+    pub(crate) seen_running: Option<SeenRunning>,
+    /// Whether the identity was generated after the config said that the cluster exists.
+    #[serde(with = "flag")]
+    pub(crate) identity_is_newer_than_cluster: bool,
+    /// Whether the first run was made under the name `openshift-install`.
+    #[serde(rename = "begun-as-openshift-install", with = "flag")]
+    pub(crate) is_drop_in: bool,
+    /// Whether Machines were written although the config has no `machineAPI` field.
+    #[serde(rename = "machineAPI", with = "flag")]
+    pub(crate) has_machine_api: bool,
+    /// The CAs that the running cluster's router has published, as PEM.
+    pub(crate) router_ca: Option<String>,
+    /// The name of the control-plane host that runs `kubeadm init`.
+    #[serde(rename = "founder")]
+    pub(crate) first_node: Option<String>,
+    /// When the first of the CAs that the cluster was created with expires.
+    #[serde(rename = "founding-ca-expiry")]
+    pub(crate) ca_expiry: Option<Timestamp>,
+}
+
+/// The settings that a running cluster cannot change, as messages show them. Each `serde` name is
+/// the path of its field in the config. A setting that no run has recorded is `None`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FixedSettings {
+    #[serde(rename = "metadata.name")]
+    pub(crate) name: Option<String>,
+    #[serde(rename = "baseDomain")]
+    pub(crate) base_domain: Option<String>,
+    pub(crate) distribution: Option<String>,
+    pub(crate) platform: Option<String>,
+    #[serde(rename = "networking.clusterNetwork")]
+    pub(crate) pod_networks: Option<String>,
+    #[serde(rename = "networking.serviceNetwork")]
+    pub(crate) service_networks: Option<String>,
+    #[serde(rename = "kubernetes.endpoint")]
+    pub(crate) endpoint: Option<String>,
+    #[serde(rename = "kubernetes.vip")]
+    pub(crate) vip: Option<String>,
+    pub(crate) fips: Option<Boolean>,
+    #[serde(rename = "kubernetes.encryptSecrets")]
+    pub(crate) encrypt_secrets: Option<Boolean>,
+}
+
+/// A fixed setting whose value in the config differs from the one in the lock.
+pub(crate) struct ChangedSetting {
+    pub(crate) field: String,
+    pub(crate) before: String,
+    pub(crate) now: String,
+}
+
+/// A boolean that the lock stores as the string `"true"` or `"false"`.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Boolean {
+    True,
+    False,
+}
+
+/// A version of this program that changed a default for new directories.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum DefaultsVersion {
+    #[serde(rename = "0.1")]
+    V0_1,
+    /// Version 0.2, or a newer one that this build does not know.
+    #[serde(rename = "0.2", other)]
+    V0_2,
+}
+
+/// What a successful `wait-for install-complete` means for later runs.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum SeenRunning {
+    /// Runs refuse changes to the fixed settings, but still write the files that boot the cluster.
+    /// Scripts for openshift-install expect `bootstrap.ign` to stay.
+    #[serde(rename = "keep-boot-files")]
+    KeepsBootFiles,
+    /// Runs behave as if the config had `installed: true`.
+    #[serde(rename = "true", other)]
+    Installed,
+}
+
+impl Remembered {
+    /// Reads the map that the lock stores.
+    pub(crate) fn from_map(map: BTreeMap<String, String>) -> Result<Self> {
+        serde_json::from_value(json!(map)).map_err(|error| {
+            let problem = format!("has a damaged value in `remembered`: {error}");
+            let fault = Diagnostic::error(problem, "restore it from git or from a backup");
+            fault.in_file("state/lock.json").caused_by(error).into()
+        })
+    }
+
+    /// Returns the map for the lock to store.
+    pub(crate) fn to_map(&self) -> BTreeMap<String, String> {
+        strings_of(self)
+    }
+
+    /// Records that `wait-for` has seen the cluster running. It logged in with this identity, so
+    /// the identity is the cluster's.
+    pub(crate) fn note_running(&mut self, seen: SeenRunning) {
+        self.seen_running = Some(seen);
+        self.identity_is_newer_than_cluster = false;
+    }
+}
+
+impl FixedSettings {
+    /// Returns the settings that a config has.
+    pub(crate) fn of(config: &Config) -> Self {
+        let networking = &config.networking;
+        let pods = networking
+            .cluster_network
+            .iter()
+            .map(|network| network.cidr);
+        Self {
+            name: Some(config.name.clone()),
+            base_domain: Some(config.trimmed_base_domain().unwrap_or_default().into()),
+            distribution: Some(config.distribution.name().into()),
+            platform: Some(config.platform.name.to_string()),
+            pod_networks: Some(comma_separated(pods)),
+            service_networks: Some(comma_separated(&networking.service_network)),
+            endpoint: Some(comma_separated(&config.kubernetes.endpoint)),
+            vip: Some(comma_separated(config.kubernetes.vip)),
+            fips: Some(config.fips.into()),
+            encrypt_secrets: Some(config.kubernetes.encrypt_secrets.into()),
+        }
+    }
+
+    /// Lists the recorded settings that have another value in `now`, sorted by field.
+    pub(crate) fn changes_to(&self, now: &Self) -> Vec<ChangedSetting> {
+        let mut recorded = strings_of(self);
+        let change = |(field, now): (String, String)| {
+            let before = recorded.remove(&field).filter(|before| *before != now)?;
+            Some(ChangedSetting { field, before, now })
+        };
+        strings_of(now).into_iter().filter_map(change).collect()
+    }
+}
+
+impl From<bool> for Boolean {
+    fn from(value: bool) -> Self {
+        if value { Self::True } else { Self::False }
+    }
+}
+
+/// Joins a list into the one string that the lock stores for it.
+pub(crate) fn comma_separated(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(",")
+}
+
+/// Returns the fields of a struct that are set, by their `serde` names.
+fn strings_of(fields: &impl Serialize) -> BTreeMap<String, String> {
+    let fields = json!(fields);
+    let fields = fields.as_object().into_iter().flatten();
+    fields
+        .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into())))
+        .collect()
+}
+
+/// Stores `true` as the string `"true"`, and `false` by leaving the key out.
+mod flag {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(flag: &bool, serializer: S) -> Result<S::Ok, S::Error> {
+        flag.then_some("true").serialize(serializer)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<bool, D::Error> {
+        Ok(String::deserialize(input)? == "true")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every key that version 0.2 writes.
+    fn stored() -> BTreeMap<String, String> {
+        let entries = [
+            ("baseDomain", "example.com"),
+            ("begun-as-openshift-install", "true"),
+            ("defaults", "0.1"),
+            ("distribution", "kubernetes"),
+            ("fips", "false"),
+            ("founder", "cp-0"),
+            ("founding-ca-expiry", "2036-01-01T00:00:00Z"),
+            ("identity-is-newer-than-cluster", "true"),
+            ("installed", "keep-boot-files"),
+            ("kubernetes.encryptSecrets", "true"),
+            ("kubernetes.endpoint", "api.demo.example.com:6443"),
+            ("kubernetes.version", "1.34.3"),
+            ("kubernetes.vip", ""),
+            ("machineAPI", "true"),
+            ("metadata.name", "demo"),
+            ("networking.clusterNetwork", "10.244.0.0/16,fd00::/48"),
+            ("networking.serviceNetwork", "10.96.0.0/12"),
+            ("platform", "none"),
+            ("router-ca", "PEM"),
+        ];
+        entries
+            .map(|(key, value)| (key.into(), value.into()))
+            .into()
+    }
+
+    #[test]
+    fn every_stored_key_is_read_and_written_back_unchanged() {
+        assert_eq!(Remembered::from_map(stored()).unwrap().to_map(), stored());
+        assert!(Remembered::default().to_map().is_empty());
+    }
+
+    #[test]
+    fn a_damaged_value_is_an_error_in_the_lock() {
+        let mut map = stored();
+        map.insert("kubernetes.encryptSecrets".into(), "ture".into());
+        let error = Remembered::from_map(map).err().unwrap().to_string();
+        assert!(
+            error.starts_with("state/lock.json: has a damaged value"),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn only_a_recorded_setting_can_change() {
+        let now = Remembered::from_map(stored()).unwrap().fixed;
+        let before = FixedSettings {
+            name: Some("old".into()),
+            fips: Some(Boolean::False),
+            ..FixedSettings::default()
+        };
+        let changes = before.changes_to(&now);
+        let changes: Vec<_> = changes
+            .iter()
+            .map(|c| [&c.field, &c.before, &c.now])
+            .collect();
+        assert_eq!(changes, [["metadata.name", "old", "demo"]]);
+    }
+}

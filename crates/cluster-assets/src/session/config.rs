@@ -1,0 +1,73 @@
+//! Finds and reads `install-config.yaml`.
+
+use super::{options::Options, upstream::state_file};
+use crate::foundation::overrides::Overrides;
+use asset_graph::{Diagnostic, Result, exists};
+use install_config::{Context, FILE_NAME};
+use std::path::Path;
+
+/// Names under which people save the config by mistake.
+const MISNAMED: [&str; 4] = [
+    "install-config.yml",
+    "install-config.yaml.txt",
+    "install-config.json",
+    "install_config.yaml",
+];
+
+/// Whether a directory has a config. A config under a similar name is an error, because a new
+/// config written beside it would hide it.
+pub fn has_config(dir: &Path) -> Result<bool> {
+    if exists(&dir.join(FILE_NAME))? {
+        return Ok(true);
+    }
+    for path in MISNAMED.map(|name| dir.join(name)) {
+        if exists(&path)? {
+            let error = Diagnostic::error("is not read", format!("rename it to {FILE_NAME}"));
+            return Err(error.in_file(path.display()).into());
+        }
+    }
+    Ok(false)
+}
+
+/// Fails if a directory has no config, and says how to get one.
+pub(super) fn require(dir: &Path) -> Result<()> {
+    if has_config(dir)? {
+        return Ok(());
+    }
+    if state_file::awaits_import(dir) {
+        let problem = format!(
+            "there is no {FILE_NAME}, but openshift-install has run in {}",
+            dir.display()
+        );
+        let fix = "take the directory over with `installer import`";
+        return Err(Diagnostic::error(problem, fix).into());
+    }
+    let problem = format!("there is no {}", dir.join(FILE_NAME).display());
+    let fix = "name its folder with --dir, or write one with `installer create install-config` or \
+               `--example openshift`";
+    Err(Diagnostic::error(problem, fix).into())
+}
+
+/// Returns the bytes of a directory's config.
+pub(super) fn read(dir: &Path) -> Result<Vec<u8>> {
+    let path = dir.join(FILE_NAME);
+    yaml::read_file(&path).map_err(|cause| {
+        let error = Diagnostic::error(format!("cannot be read: {cause}"), "correct the file");
+        error.in_file(path.display()).caused_by(cause).into()
+    })
+}
+
+/// Returns the context in which to load a config, as far as the options and the overrides set it.
+/// `variable` looks up an environment variable.
+pub(super) fn context<'a>(
+    options: &'a Options,
+    overrides: &Overrides,
+    variable: &'a dyn Fn(&str) -> Option<String>,
+) -> Context<'a> {
+    overrides.applied_to(Context {
+        environment: variable,
+        programs: options.environment.programs(),
+        strict: options.strict,
+        ..Context::new(&options.dir)
+    })
+}

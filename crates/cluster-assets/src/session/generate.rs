@@ -1,0 +1,173 @@
+//! Runs the graph: generates every file and merges it with the user's edits, in memory.
+
+use super::{
+    build_id::BUILD_ID,
+    history, installed,
+    open::Session,
+    options::Choices,
+    paths, pins, rotation,
+    secrets::traces,
+    touched,
+    upstream::state_file::{self, LOG, STATE},
+};
+use crate::{
+    foundation::{
+        identity::{IdentityPath, public_identity},
+        plan::Plan,
+    },
+    shared::manifests::extra,
+};
+use asset_graph::{Diagnostic, Graph, Outcome, Request, Result, Rotate, SecretSearch, inventory};
+use install_config::{FILE_NAME, Lint};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+/// The places where secrets are written, by this run or by a later run or release. Git is told to
+/// ignore them before a secret is there.
+const SECRET_PLACES: [&str; 7] = [
+    "*.ign",
+    "auth/*",
+    "delivery/*",
+    "hosts/*",
+    "pointers/*",
+    "tls/*",
+    "user-data/*",
+];
+
+impl Session<'_> {
+    /// Works out what a run would do, and writes nothing. Every public method starts from this, so
+    /// `status`, `diff` and `validate` cannot disagree with `create`.
+    pub(super) fn generate(&self, choices: &Choices) -> Result<Outcome> {
+        rotation::refuse_for_running_cluster(&self.plan, &choices.rotate)
+            .map_err(|error| self.reporter.locate(error))?;
+        let plan = match choices.rotate {
+            Rotate::All => &self.plan.for_new_cluster(),
+            Rotate::Nothing | Rotate::Named(_) => &self.plan,
+        };
+        self.reporter.warn(installed::first_node_gone(plan));
+        let plan = &plan.with_touched(touched::find(&self.store, &plan.dir, &choices.reset)?);
+        let outcome = self.run_graph(plan, choices)?;
+        let released = touched::released(&plan.touched_sets, &outcome);
+        if released.is_empty() {
+            return Ok(outcome);
+        }
+        // Otherwise it would be the next run that numbers the MachineSets anew.
+        let mut choices = choices.clone();
+        choices.reset.extend(released);
+        let plan = &plan.with_touched(touched::find(&self.store, &plan.dir, &choices.reset)?);
+        self.run_graph(plan, &choices)
+    }
+
+    fn run_graph(&self, plan: &Plan, choices: &Choices) -> Result<Outcome> {
+        let graph = plan.graph()?;
+        let request = self.request(plan, choices, &graph)?;
+        let listener = self.reporter.listener;
+        let outcome = self
+            .store
+            .run(&graph, &request, &|progress| listener.progress(progress));
+        listener.finished();
+        outcome.map_err(|error| self.reporter.locate(extra::explain_clash(error)))
+    }
+
+    /// Returns all that the engine must know beside the graph: whose identity this is, what to
+    /// record in the lock, what to keep from git, and what the user has chosen.
+    fn request(&self, plan: &Plan, choices: &Choices, graph: &Graph) -> Result<Request> {
+        if !choices.reset.is_empty() && plan.targets.is_empty() {
+            let problem = "nothing has been generated here, so there is nothing to reset";
+            return Err(Diagnostic::error(problem, "check --dir").into());
+        }
+        let imported = self.imported.clone().unwrap_or_default();
+        let (rotate, accepted_pins) = rotation::resolve(plan, &self.store, graph, &choices.rotate)?;
+        let decrypted = self.references.iter().flat_map(|file| &file.decrypted);
+        let search: Arc<dyn SecretSearch> = self.known_secrets.clone();
+        Ok(Request {
+            build: BUILD_ID.clone(),
+            owner: owner(plan),
+            keep_identity: choices.keep_identity,
+            pins: pins::of(plan),
+            accepted_pins,
+            foreign: self.foreign_identity_paths(),
+            overrides: plan.overrides.remembered(),
+            remembered: history::to_remember(plan).to_map(),
+            ignore: Vec::from_iter(
+                plan.pki_folder()
+                    .iter()
+                    .flat_map(|folder| plan.keys_to_ignore(folder)),
+            ),
+            deny: self.secret_places()?,
+            share: self.references_for_git()?,
+            inputs: self.input_paths()?,
+            confidential: decrypted.flat_map(|text| traces::of(text)).collect(),
+            public: public_identity(),
+            stand_ins: plan.lacks_secrets,
+            secret_search: (!self.reporter.allows(Lint::SecretInGit)).then_some(search),
+            prefer: choices.prefer,
+            reset: choices.reset.clone(),
+            rotate,
+            inherited: imported.identity,
+            deleted: imported.deleted,
+            taken_over: imported.taken_over,
+        })
+    }
+
+    /// Returns the paths at which a file in a new directory shows another program's identity. An
+    /// import has none, since it takes that identity over.
+    fn foreign_identity_paths(&self) -> Vec<String> {
+        if self.imported.is_some() {
+            return Vec::new();
+        }
+        let registered = inventory::iter::<IdentityPath>.into_iter();
+        let mut paths: Vec<String> = registered.map(|path| path.0.into()).collect();
+        paths.sort();
+        paths
+    }
+
+    /// Returns the patterns that git must ignore even while no secret is there.
+    fn secret_places(&self) -> Result<Vec<String>> {
+        let mut places = secret_places();
+        if self.is_drop_in || self.plan.is_drop_in || state_file::exists_in(&self.plan.dir)? {
+            places.extend([STATE, LOG].map(String::from));
+        }
+        Ok(places)
+    }
+
+    /// Returns the real paths of the files that the plan was made from. No output may replace one.
+    fn input_paths(&self) -> Result<Vec<PathBuf>> {
+        let config = paths::resolve(&self.plan.dir)?.join(FILE_NAME);
+        let references = self.references.iter().map(|file| &file.path);
+        let inputs = self.plan.facts.iter().chain([&config]).chain(references);
+        inputs.map(|path| paths::resolve(path)).collect()
+    }
+
+    /// Returns the public or encrypted files in the directory that the config refers to. A clone
+    /// needs them, so git must take them even from a place where secrets are written.
+    fn references_for_git(&self) -> Result<Vec<String>> {
+        let dir = paths::resolve(&self.plan.dir)?;
+        let mut shared = Vec::new();
+        for file in &self.references {
+            if let Ok(relative) = paths::resolve(&file.path)?.strip_prefix(&dir)
+                && (file.is_encrypted || !file.is_secret)
+            {
+                shared.push(relative.display().to_string());
+            }
+        }
+        Ok(shared)
+    }
+}
+
+/// Returns the patterns of the places where any install directory may get secrets.
+pub(super) fn secret_places() -> Vec<String> {
+    SECRET_PLACES.map(String::from).into()
+}
+
+/// Returns the fields that say which cluster an identity belongs to.
+fn owner(plan: &Plan) -> BTreeMap<String, String> {
+    let config = &plan.config;
+    BTreeMap::from([
+        ("metadata.name".into(), config.name.clone()),
+        (
+            "baseDomain".into(),
+            config.trimmed_base_domain().unwrap_or_default().into(),
+        ),
+        ("distribution".into(), config.distribution.name().into()),
+    ])
+}

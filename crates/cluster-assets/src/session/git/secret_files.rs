@@ -1,0 +1,329 @@
+//! Lists the files that hold a secret, and asks git whether it tracks them or would add them.
+
+use crate::foundation::{pki_folder::keys_in, plan::Plan};
+use asset_graph::{Action, Diagnostic, Outcome, Result, Store, exclude_from_git, real_path};
+use install_config::Lint;
+use programs::{
+    Programs,
+    git::{WorkTree, top_of},
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
+use user_data::quote;
+
+/// The most files that get a warning each. One more warning counts the rest.
+const MAX_FILES_NAMED: usize = 8;
+
+/// The user's files that a run reads, by path as the user would type it. The value is whether the
+/// file holds a secret.
+pub(in crate::session) type InputFiles = BTreeMap<PathBuf, bool>;
+
+/// A file that holds a secret, or is about to.
+struct SecretFile {
+    /// The file's path as the user would type it.
+    shown: PathBuf,
+    /// Whether the file exists before this run.
+    exists: bool,
+    /// Whether this run writes a secret into the file that it did not hold before.
+    gains_a_secret: bool,
+}
+
+/// What git would take of the secrets.
+#[derive(Default)]
+pub(in crate::session) struct Exposure {
+    /// A warning for each secret that git tracks or would add.
+    pub(in crate::session) warnings: Vec<Diagnostic>,
+    /// The error that stops the run, if it would write a secret into a tracked file.
+    pub(in crate::session) refusal: Option<Diagnostic>,
+}
+
+/// Which questions to ask git. A run that adds ignore rules asks some before its commit, and the
+/// rest after it.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::session) enum Scope {
+    /// Asks which files are tracked, and which are not ignored.
+    All,
+    /// Asks only which files are tracked, since the ignore rules are not written yet.
+    BeforeIgnoring,
+    /// Asks only which files are not ignored.
+    AfterIgnoring,
+}
+
+/// All the files that hold a secret in one run.
+#[derive(Default)]
+pub(in crate::session) struct SecretFiles {
+    /// The files by real path, which is how git names them.
+    by_path: BTreeMap<PathBuf, SecretFile>,
+    /// The path of the secrets file if it is encrypted. Git is meant to take that file.
+    encrypted_identity: Option<PathBuf>,
+}
+
+impl SecretFiles {
+    /// Lists the secrets file, the secret inputs and the secret outputs of a run. With
+    /// `renews_keys`, a file whose key is replaced counts as gaining a secret.
+    pub(in crate::session) fn find(
+        plan: &Plan,
+        store: &Store,
+        inputs: &InputFiles,
+        outcome: &Outcome,
+        renews_keys: bool,
+    ) -> Self {
+        let mut secret_files = Self::default();
+        let dir = real_path(&plan.dir).unwrap_or(plan.dir.clone());
+        let path = store.secrets_path();
+        if store.encrypts_secrets() {
+            secret_files.encrypted_identity = Some(path.into()).filter(|_| path.starts_with(&dir));
+        } else if (path.is_file() || !path.exists()) && outcome.has_identity() {
+            secret_files.add(SecretFile {
+                shown: path.into(),
+                exists: path.exists(),
+                gains_a_secret: !path.exists() || renews_keys,
+            });
+        }
+        for (path, _) in inputs.iter().filter(|(_, is_secret)| **is_secret) {
+            secret_files.add_input(path);
+        }
+        if top_of(&dir).is_some() {
+            secret_files.add_generated(plan, outcome, renews_keys);
+        }
+        secret_files
+    }
+
+    /// Returns a warning for each key in a PKI folder that git would take.
+    pub(in crate::session) fn warnings_for_pki_folder(
+        folder: &Path,
+        programs: &Programs,
+    ) -> Vec<Diagnostic> {
+        let mut secret_files = Self::default();
+        for key in keys_in(folder) {
+            secret_files.add_input(&folder.join(key));
+        }
+        secret_files.exposure(programs, Scope::All).warnings
+    }
+
+    fn add(&mut self, file: SecretFile) {
+        if let Ok(real) = real_path(&file.shown) {
+            self.by_path.insert(real, file);
+        }
+    }
+
+    fn add_input(&mut self, path: &Path) {
+        if path.is_file() {
+            self.add(SecretFile {
+                shown: path.into(),
+                exists: true,
+                gains_a_secret: false,
+            });
+        }
+    }
+
+    /// Adds the secret generated files, and their copies in `state/base/`.
+    fn add_generated(&mut self, plan: &Plan, outcome: &Outcome, renews_keys: bool) {
+        for file in &outcome.files {
+            if file.is_secret() && file.size().is_some() {
+                for path in [file.path.clone(), format!("state/base/{}", file.path)] {
+                    self.add(SecretFile {
+                        shown: plan.dir.join(path),
+                        exists: file.action() != Action::Create,
+                        gains_a_secret: file.gains_a_secret()
+                            || renews_keys && file.action() != Action::None,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Whether a secret that git would take now lies outside `dir`, whose `.gitignore` cannot name it.
+    pub(in crate::session) fn has_exposed_file_outside(
+        &self,
+        dir: &Path,
+        programs: &Programs,
+    ) -> bool {
+        let mut paths = self.by_path.keys().filter(|path| !path.starts_with(dir));
+        paths.any(|path| would_take(path, programs))
+    }
+
+    /// Asks git about the files.
+    pub(in crate::session) fn exposure(&self, programs: &Programs, scope: Scope) -> Exposure {
+        let mut exposure = Exposure::default();
+        let (mut tracked, mut ignored, mut asked) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        for (top, paths) in self.by_work_tree() {
+            let Some(tree) = WorkTree::around(top, programs) else {
+                continue;
+            };
+            match tree
+                .tracked(&paths)
+                .and_then(|found| Ok((found, tree.ignored(&paths)?)))
+            {
+                Ok((tracked_here, ignored_here)) => {
+                    tracked.extend(tracked_here);
+                    ignored.extend(ignored_here);
+                    asked.extend(paths);
+                }
+                Err(_) if scope == Scope::AfterIgnoring => {}
+                Err(error) => exposure.warnings.push(git_failed(top, &error)),
+            }
+        }
+        let (mut gaining, mut exposed) = (Vec::new(), Vec::new());
+        for path in asked {
+            let file = &self.by_path[path];
+            if tracked.contains(path) && scope == Scope::AfterIgnoring {
+                continue;
+            } else if tracked.contains(path) && file.gains_a_secret {
+                gaining.push(file);
+            } else if tracked.contains(path) {
+                exposed.push(file.tracked_warning());
+            } else if !ignored.contains(path) && file.must_be_ignored(scope) {
+                exposed.push(file.not_ignored_warning());
+            }
+        }
+        exposure.warnings.extend(abridged(exposed));
+        if scope != Scope::BeforeIgnoring {
+            exposure
+                .warnings
+                .extend(self.encrypted_but_ignored(programs));
+        }
+        exposure.refusal = refusal(&gaining);
+        exposure
+    }
+
+    /// Returns a warning if git ignores the encrypted secrets file, so that no commit backs it up.
+    fn encrypted_but_ignored(&self, programs: &Programs) -> Option<Diagnostic> {
+        let path = self.encrypted_identity.as_deref()?;
+        let tree = WorkTree::around(path, programs)?;
+        if tree.ignored(&[path]).ok()?.is_empty() || !tree.tracked(&[path]).ok()?.is_empty() {
+            return None;
+        }
+        let problem = "is encrypted so that it can be committed, but git ignores it";
+        let fix = "add it with `git add -f`, or back it up elsewhere";
+        Some(
+            Lint::IdentityNotInGit
+                .warning(problem, fix)
+                .in_file(path.display()),
+        )
+    }
+
+    /// Whether none of the files is inside a git work tree.
+    pub(in crate::session) fn are_outside_git(&self) -> bool {
+        self.by_work_tree().is_empty()
+    }
+
+    /// Groups the files' paths by the top folder of their git work tree.
+    fn by_work_tree(&self) -> BTreeMap<&Path, Vec<&Path>> {
+        let mut tops = BTreeMap::new();
+        let mut by_top: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+        for path in self.by_path.keys() {
+            let folder = path.parent().unwrap_or(path);
+            if let Some(top) = tops.entry(folder).or_insert_with(|| top_of(folder)) {
+                by_top.entry(top).or_default().push(path);
+            }
+        }
+        by_top
+    }
+}
+
+impl SecretFile {
+    /// Whether git must ignore the file at the time of this scope.
+    fn must_be_ignored(&self, scope: Scope) -> bool {
+        match scope {
+            Scope::All => self.exists,
+            Scope::BeforeIgnoring => false,
+            Scope::AfterIgnoring => true,
+        }
+    }
+
+    fn name(&self) -> String {
+        self.shown
+            .strip_prefix(".")
+            .unwrap_or(&self.shown)
+            .display()
+            .to_string()
+    }
+
+    fn tracked_warning(&self) -> Diagnostic {
+        let fix = format!(
+            "if it was ever pushed, replace the secret. To stop tracking it, run: git rm --cached {}",
+            quote::shell(&self.name())
+        );
+        let problem = if self.name().contains("state/base/") {
+            "is the generated version of a file that holds a secret, and git tracks it"
+        } else {
+            "holds a secret, and git tracks it"
+        };
+        Lint::SecretInGit.warning(problem, fix).in_file(self.name())
+    }
+
+    fn not_ignored_warning(&self) -> Diagnostic {
+        let fix = "run `installer create manifests`, which has git ignore it. If this stays, a later rule or a link leads around that: add its real path to the end of .gitignore";
+        Lint::SecretInGit
+            .warning("holds a secret, and `git add` would take it", fix)
+            .in_file(self.name())
+    }
+}
+
+/// Whether a file is inside a git work tree and no rule ignores it.
+fn would_take(path: &Path, programs: &Programs) -> bool {
+    let tree = WorkTree::around(path, programs);
+    tree.is_some_and(|tree| {
+        tree.ignored(&[path])
+            .is_ok_and(|ignored| ignored.is_empty())
+    })
+}
+
+/// Tells git to ignore a new secrets file outside the install directory. Fails if git would still
+/// take it.
+pub(in crate::session) fn ignore_new_identity(
+    dir: &Path,
+    path: &Path,
+    programs: &Programs,
+) -> Result<()> {
+    exclude_from_git(dir, &[(path.into(), true)].into(), programs);
+    if !would_take(path, programs) {
+        return Ok(());
+    }
+    let error = Lint::SecretInGit.error(
+        "is about to hold the cluster's keys, and `git add` would take it, so nothing was written",
+        "add it to the end of .gitignore, name it *.sops.json to have it encrypted, or choose a place outside the repository",
+    );
+    Err(error.in_file(path.display()).into())
+}
+
+/// Keeps the first few warnings, and adds one that counts the rest.
+fn abridged(mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let more = warnings.len().saturating_sub(MAX_FILES_NAMED);
+    warnings.truncate(MAX_FILES_NAMED);
+    if more > 0 {
+        let problem = format!("git would take {more} more files that hold a secret");
+        warnings.push(Lint::SecretInGit.warning(problem, "mend those above, and run again"));
+    }
+    warnings
+}
+
+/// Returns the warning for a work tree in which git has failed.
+fn git_failed(top: &Path, error: &programs::Error) -> Diagnostic {
+    let problem = format!("git cannot say whether it would take a secret: {error}");
+    Lint::GitNotAsked
+        .warning(problem, "see that `git status` works there")
+        .in_file(top.display())
+}
+
+/// Returns the error for tracked files that are about to gain a secret, if there are any.
+fn refusal(secret_files: &[&SecretFile]) -> Option<Diagnostic> {
+    let first = secret_files.first()?;
+    let names: Vec<String> = secret_files
+        .iter()
+        .map(|file| quote::shell(&file.name()))
+        .collect();
+    let problem = "is about to hold a secret, and git tracks it, so nothing was written";
+    let fix = format!(
+        "run this, and commit the removal before you run again: git rm --cached {}",
+        names.join(" ")
+    );
+    Some(
+        Diagnostic::error(problem, fix)
+            .named("tracked-secret")
+            .in_file(first.name()),
+    )
+}

@@ -1,0 +1,180 @@
+//! Opens a session: locks the directory, reads the history and the config, and makes the plan.
+
+use super::{
+    build_id, clock, config, history, installed,
+    options::{Listener, Options},
+    reporter::Reporter,
+    secrets::{self, search::KnownSecrets},
+    upstream::imported::ImportedState,
+};
+use crate::{
+    distributions::openshift::single_node,
+    foundation::{
+        history::History,
+        overrides::Overrides,
+        plan::{Invocation, Plan},
+        targets::{Target, Targets},
+    },
+    shared::platforms::facts,
+};
+use asset_graph::{Access, Diagnostic, Error, Result, Store};
+use install_config::{Config, Context, Distribution, FILE_NAME, Pin, Referenced};
+use jiff::Timestamp;
+use std::sync::Arc;
+
+/// An install directory that is locked, with its config read and its plan made.
+///
+/// Opening a session writes nothing. [`Session::create`] brings the directory up to date, and
+/// [`Session::preview`] and [`Session::validate`] report what that would do. The lock is held until
+/// the session is dropped.
+pub struct Session<'a> {
+    pub(super) store: Store,
+    pub(super) plan: Plan,
+    pub(super) reporter: Reporter<'a>,
+    /// The files that the config refers to.
+    pub(super) references: Vec<Referenced>,
+    /// The values of the config that no report may show.
+    pub(super) config_secrets: Vec<String>,
+    /// The fields whose secret is written in the config itself, and not in a file or a variable.
+    pub(super) inline_secret_fields: Vec<String>,
+    /// The fields whose secret could not be read, and that hold a placeholder.
+    pub(super) placeholder_fields: Vec<String>,
+    /// The secrets to search public files for.
+    pub(super) known_secrets: Arc<KnownSecrets>,
+    /// Whether this run has the name `openshift-install`.
+    pub(super) is_drop_in: bool,
+    /// What `import` takes over from openshift-install. Other commands have `None`.
+    pub(super) imported: Option<ImportedState>,
+}
+
+impl<'a> Session<'a> {
+    /// Opens the directory that the options name, and waits if another run is using it.
+    ///
+    /// The plan gets `targets` and the targets of all earlier runs, whose files would otherwise be
+    /// removed. Warnings go to the listener as they are found.
+    pub fn open(
+        options: &Options,
+        access: Access,
+        targets: Targets,
+        listener: &'a dyn Listener,
+    ) -> Result<Self> {
+        config::require(&options.dir)?;
+        build_id::start_reading();
+        let store = options.open_store(access)?;
+        Self::with_store(store, options, access, targets, None, listener)
+    }
+
+    /// Makes a session from a store that is already open. An import may have supplied the store
+    /// with a config and facts that are not on the disk yet.
+    pub(super) fn with_store(
+        store: Store,
+        options: &Options,
+        access: Access,
+        targets: Targets,
+        imported: Option<ImportedState>,
+        listener: &'a dyn Listener,
+    ) -> Result<Self> {
+        let environment = &options.environment;
+        let mut unwritten = store.supplied();
+        let unwritten_facts = unwritten.remove(facts::FILE_NAME);
+        let text = match unwritten.remove(FILE_NAME) {
+            Some(text) => text,
+            None => config::read(&options.dir)?,
+        };
+        let lacks_secrets = access == Access::Read && store.lacks_secrets();
+        let (mut overrides, mut warnings) = Overrides::read(store.overrides(), environment)?;
+        if options.starts_new_cluster {
+            overrides.forget_waivers(environment);
+        }
+        warnings.extend(overrides.remembered_waivers(environment));
+        let (now, clock_warning) = clock::overridden(environment)?.unzip();
+        let now = now.unwrap_or_else(Timestamp::now);
+        let history = history::recall(&store, imported.as_ref(), options.starts_new_cluster)?;
+        let pin = Pin::read(&options.dir);
+
+        let variable = |name: &str| environment.get(name).map(String::from);
+        let context = Context {
+            unwritten,
+            lacks_secrets: lacks_secrets || options.allow_missing_secrets && access == Access::Read,
+            last_version: history.remembered.kubernetes_version.clone(),
+            now,
+            defaults: history.defaults,
+            pin: pin.clone().unwrap_or_default(),
+            ..config::context(options, &overrides, &variable)
+        };
+        let mut loaded = install_config::load(&text, &context);
+        let reporter = Reporter::new(listener, options, &mut loaded);
+        reporter.warn(warnings.into_iter().chain(loaded.warnings));
+        let config = loaded.config.ok_or(Error::Refused(loaded.errors))?;
+        // In a directory of another distribution, a file with the pin's name is the user's.
+        if config.distribution == Distribution::Openshift {
+            pin?;
+        }
+        reporter.warn(overrides.hidden_field(&config, environment));
+        overrides.follow(&config);
+
+        let targets = all_targets(&config, targets, &history);
+        let invocation = Invocation {
+            dir: options.dir.clone(),
+            targets: targets.map_err(|error| reporter.locate(error))?,
+            environment: environment.clone(),
+            overrides,
+            facts: options.facts.clone(),
+            unwritten_facts,
+            lacks_secrets,
+            now,
+            is_drop_in: options.is_drop_in,
+        };
+        let plan = Plan::new(config, &history, invocation);
+        // A running cluster refuses `rotate --all` itself, with a more useful message.
+        if !options.starts_new_cluster {
+            installed::refuse_changes(&plan, &history.remembered)
+                .map_err(|error| reporter.locate(error))?;
+        }
+
+        let inline_secret_fields = secrets::inputs::real_fields(&plan, loaded.inline_secrets);
+        reporter.warn(secrets::inputs::warnings(
+            &plan,
+            &store,
+            &inline_secret_fields,
+        ));
+        reporter.warn(clock_warning);
+        Ok(Self {
+            known_secrets: Arc::new(KnownSecrets::new(&plan, &loaded.secrets, &store)),
+            store,
+            plan,
+            reporter,
+            references: loaded.references,
+            config_secrets: loaded.secrets,
+            inline_secret_fields,
+            placeholder_fields: loaded.placeholders,
+            is_drop_in: options.is_drop_in,
+            imported,
+        })
+    }
+
+    /// Returns the plan, which holds the config.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Gives a warning of the caller's to the listener, unless the config allows that warning.
+    pub fn warn(&self, warning: Diagnostic) {
+        self.reporter.warn([warning]);
+    }
+}
+
+/// Returns the requested targets together with those of earlier runs.
+///
+/// If the config has stopped describing a single node, the usual user-data replaces the recorded
+/// single-node target. Asking for that target again is an error.
+fn all_targets(config: &Config, requested: Targets, history: &History) -> Result<Targets> {
+    if requested.contains(Target::SingleNode) {
+        single_node::check(config)?;
+    }
+    let targets = requested.and(history.targets.clone());
+    if targets.contains(Target::SingleNode) && single_node::check(config).is_err() {
+        return Ok(Target::UserData.into());
+    }
+    Ok(targets)
+}

@@ -1,0 +1,88 @@
+//! Reports what a rerun would do, without writing: the data behind `status`, `diff` and `graph`.
+
+use super::{
+    expiry::Expiry,
+    git::secret_files::Scope,
+    open::Session,
+    options::Choices,
+    secrets::{self, censor::Censor},
+};
+use crate::foundation::{
+    history::History,
+    plan::{Invocation, Plan},
+    targets::Target,
+};
+use asset_graph::{Action, Error, FileReport, Graph, Outcome, Result};
+use install_config::Config;
+use serde_json::Value;
+use std::{collections::BTreeSet, path::Path};
+
+/// What a rerun would do to the directory.
+pub struct Preview {
+    /// What would become of each file. Files behind a failed asset are [`Action::Unknown`].
+    pub outcome: Outcome,
+    /// The errors that would stop the rerun. Conflicts are in `outcome`.
+    pub errors: Vec<Error>,
+    /// Whether the rerun would first complete an interrupted run.
+    pub was_interrupted: bool,
+    /// Hides this run's secrets when changes are shown.
+    pub censor: Censor,
+    /// The generated certificate that expires first, in the files as they are on the disk.
+    pub expiry: Option<Expiry>,
+}
+
+impl Session<'_> {
+    /// Works out what a rerun would do. It goes on after an error, and reports what it can.
+    pub fn preview(&self, choices: &Choices) -> Result<Preview> {
+        let outcome = self.generate(choices)?;
+        let refusal = self.check(&outcome, &self.secret_files(&outcome)?, Scope::All);
+        let mut errors: Vec<Error> = outcome.guards.iter().cloned().map(Error::Guard).collect();
+        for (_, error) in outcome.errors() {
+            errors.push(self.reporter.locate(error.clone()));
+        }
+        let expiry = Expiry::first(&outcome, FileReport::on_disk);
+        let is_up_to_date = outcome
+            .files
+            .iter()
+            .all(|file| file.action() == Action::None);
+        if is_up_to_date {
+            errors.extend(Expiry::refuse_if_past(expiry.as_ref(), self.plan.now).err());
+        } else {
+            errors.extend(Expiry::refuse_after_run(&outcome, self.plan.now).err());
+        }
+        errors.extend(refusal.err());
+        Ok(Preview {
+            censor: Censor::of_run(&self.config_secrets, &outcome),
+            outcome,
+            errors,
+            expiry,
+            was_interrupted: self.store.was_interrupted(),
+        })
+    }
+
+    /// Returns the graph of the assets that creating a target runs in this directory.
+    pub fn graph(&self, target: Target) -> Result<Graph> {
+        self.plan.for_targets(target.into()).graph()
+    }
+
+    /// Returns the names of the assets whose output differs from what the last run recorded.
+    pub fn stale_assets(&self) -> Result<BTreeSet<String>> {
+        Ok(self.generate(&Choices::default())?.changed)
+    }
+
+    /// Returns the config with its bases and defaults filled in, and with each secret hidden.
+    pub fn shown_config(&self) -> Value {
+        let censor = self.known_secrets.censor();
+        secrets::config::for_display(&self.plan.config, &self.config_secrets, censor)
+    }
+}
+
+/// Returns the graph that creating a target would run if `dir` were new and had this config.
+pub fn graph_of_new_directory(config: Config, dir: &Path, target: Target) -> Result<Graph> {
+    let invocation = Invocation {
+        dir: dir.into(),
+        targets: target.into(),
+        ..Invocation::default()
+    };
+    Plan::new(config, &History::default(), invocation).graph()
+}

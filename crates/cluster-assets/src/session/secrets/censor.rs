@@ -1,0 +1,155 @@
+//! Searches a text for the secrets that a run knows, in plain or encoded form.
+
+use super::{
+    known::SecretTexts,
+    patterns::{decodings, has_sensitive_word, looks_random},
+};
+use crate::{foundation::identity::public_identity, shared::manifests::split::secret_values};
+use aho_corasick::AhoCorasick;
+use asset_graph::Outcome;
+use serde_json::Value;
+use std::sync::OnceLock;
+
+/// The text that is shown in place of a secret.
+pub(super) const HIDDEN: &str = "(secret)";
+/// A secret shorter than this would match by chance, so it counts only as a whole word.
+const SHORT_LENGTH: usize = 6;
+/// A lower-case secret shorter than this may be an ordinary word, such as `password`.
+const WORD_LENGTH: usize = 12;
+/// How many layers of encoding a search removes, as in base64 inside percent-encoding.
+const MAX_ENCODINGS: usize = 3;
+
+/// Knows the secrets of one run, and tells whether a text may be shown.
+#[derive(Default)]
+pub struct Censor {
+    /// The secrets of the config and of the identity.
+    values: Vec<Value>,
+    /// The content of the files that may hold a Secret object.
+    manifests: Vec<Vec<u8>>,
+    /// Finds the known secrets. It is built at the first search, which most runs never make.
+    matcher: OnceLock<Option<AhoCorasick>>,
+}
+
+/// How much evidence a search needs to call a text secret.
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    /// Any known secret, or anything that looks like a secret.
+    Suspected,
+    /// A known secret that is not short.
+    Known,
+    /// A known secret that is neither short nor an ordinary word.
+    Certain,
+}
+
+impl Censor {
+    /// Returns a censor for the config's secrets, and for the identity and the Secrets of a run.
+    pub(in crate::session) fn of_run(config_secrets: &[String], outcome: &Outcome) -> Self {
+        let public = public_identity();
+        let mut values = vec![Value::from(config_secrets)];
+        for (name, entry) in outcome.identity() {
+            if !public.iter().any(|public| public == name) {
+                values.push(entry.clone());
+            }
+        }
+        // A host's file holds no Secret that a manifest lacks, and there may be thousands.
+        let generated = outcome
+            .files
+            .iter()
+            .filter(|file| file.is_secret() && !file.path.starts_with("hosts/"))
+            .filter_map(|file| file.result());
+        let added = outcome.added_files().iter().map(|(_, bytes)| bytes);
+        Self {
+            values,
+            manifests: generated.chain(added).map(Vec::from).collect(),
+            matcher: OnceLock::new(),
+        }
+    }
+
+    /// Returns a censor for which every string in `values` is a secret.
+    pub(super) fn of_values(values: Vec<Value>) -> Self {
+        Self {
+            values,
+            ..Self::default()
+        }
+    }
+
+    /// Whether a text holds a known secret or looks like a secret. Reports hide such a text.
+    pub(in crate::session) fn may_be_secret(&self, text: &str) -> bool {
+        self.finds_in(text, MAX_ENCODINGS, Evidence::Suspected)
+    }
+
+    /// Whether a text holds a known secret. This is the test for a name, which may well contain a
+    /// word such as "token".
+    pub(super) fn holds_a_known_secret(&self, text: &str) -> bool {
+        self.finds_in(text, MAX_ENCODINGS, Evidence::Known)
+    }
+
+    /// Whether a text holds a known secret that cannot be there by chance. This is the test for
+    /// keeping a file from git, where a false match would do harm.
+    pub(super) fn certainly_holds_a_secret(&self, text: &str) -> bool {
+        self.finds_in(text, MAX_ENCODINGS, Evidence::Certain)
+    }
+
+    /// Returns a text with `(secret)` in place of each known secret that it holds unencoded.
+    pub(in crate::session) fn hide_in(&self, text: &str) -> String {
+        let found = self.known_in(text, Evidence::Suspected);
+        match found.max_by_key(|secret| secret.len()) {
+            Some(secret) => {
+                Vec::from_iter(text.split(secret).map(|rest| self.hide_in(rest))).join(HIDDEN)
+            }
+            None => text.into(),
+        }
+    }
+
+    /// Searches a text, and then what it decodes to, down to `encodings` layers.
+    fn finds_in(&self, text: &str, encodings: usize, evidence: Evidence) -> bool {
+        let is_known = self.known_in(text, evidence).next().is_some();
+        if is_known
+            || evidence == Evidence::Suspected && (has_sensitive_word(text) || looks_random(text))
+        {
+            return true;
+        }
+        encodings > 0
+            && decodings(text, SHORT_LENGTH)
+                .iter()
+                .any(|inner| self.finds_in(inner, encodings - 1, evidence))
+    }
+
+    /// Returns the known secrets that a text holds unencoded, and that are evidence enough.
+    fn known_in<'a>(&self, text: &'a str, evidence: Evidence) -> impl Iterator<Item = &'a str> {
+        let matcher = self
+            .matcher
+            .get_or_init(|| AhoCorasick::new(self.secret_texts().0).ok());
+        let matches = matcher
+            .iter()
+            .flat_map(move |matcher| matcher.find_overlapping_iter(text));
+        matches.filter_map(move |found| {
+            let secret = &text[found.range()];
+            let is_whole_word = !text[..found.start()].ends_with(char::is_alphanumeric)
+                && !text[found.end()..].starts_with(char::is_alphanumeric);
+            let is_ordinary_word =
+                secret.len() < WORD_LENGTH && secret.bytes().all(|byte| byte.is_ascii_lowercase());
+            let counts = match evidence {
+                Evidence::Suspected => secret.len() >= SHORT_LENGTH || is_whole_word,
+                Evidence::Known => secret.len() >= SHORT_LENGTH,
+                Evidence::Certain => secret.len() >= SHORT_LENGTH && !is_ordinary_word,
+            };
+            counts.then_some(secret)
+        })
+    }
+
+    fn secret_texts(&self) -> SecretTexts {
+        let mut texts = SecretTexts::default();
+        for bytes in &self.manifests {
+            for value in secret_values(bytes) {
+                texts.add(&value);
+            }
+        }
+        // A Secret's short values are mostly settings, such as `true`.
+        texts.0.retain(|text| text.len() >= SHORT_LENGTH);
+        for value in &self.values {
+            texts.add_value(value);
+        }
+        texts
+    }
+}

@@ -1,0 +1,74 @@
+//! The warnings about how the config's secrets and the secrets file are stored.
+
+use crate::foundation::plan::Plan;
+use asset_graph::{Diagnostic, Store};
+use install_config::Lint;
+
+/// The login in the examples' placeholder pull secret: `example:replace-me` in base64.
+const PLACEHOLDER_LOGIN: &str = "ZXhhbXBsZTpyZXBsYWNlLW1l";
+/// The most fields that get a warning for holding a secret inline.
+const MAX_FIELDS_NAMED: usize = 4;
+const PLAIN_SECRETS_FILE: &str = "state/secrets.json";
+
+/// Whether a pull secret is the placeholder from an example, which is not secret.
+pub(super) fn is_placeholder(secret: &str) -> bool {
+    secret.contains(PLACEHOLDER_LOGIN)
+}
+
+fn has_placeholder(plan: &Plan) -> bool {
+    plan.config
+        .pull_secret
+        .as_deref()
+        .is_some_and(is_placeholder)
+}
+
+/// Removes `pullSecret` from a list of fields with secrets, if it holds the examples' placeholder.
+pub(in crate::session) fn real_fields(plan: &Plan, mut fields: Vec<String>) -> Vec<String> {
+    fields.retain(|field| field != "pullSecret" || !has_placeholder(plan));
+    fields
+}
+
+/// Returns the warnings that are known before the graph runs. `inline_fields` are the fields whose
+/// secret is written in the config itself.
+pub(in crate::session) fn warnings(
+    plan: &Plan,
+    store: &Store,
+    inline_fields: &[String],
+) -> Vec<Diagnostic> {
+    let mut warnings = Vec::from_iter(plain_secrets_left(plan, store));
+    if has_placeholder(plan) {
+        let warning = Lint::PlaceholderPullSecret.warning(
+            "is the example's placeholder",
+            "a real cluster needs yours, from console.redhat.com/openshift",
+        );
+        warnings.push(warning.in_field("pullSecret"));
+    }
+    if !inline_fields.is_empty() && plan.is_in_git() {
+        for field in inline_fields.iter().take(MAX_FIELDS_NAMED) {
+            let warning = Lint::InlineSecret.warning(
+                "is a secret written inline, so git ignores this file, unless it tracks it already",
+                "to commit the file, write \"{file://PATH}\" or \"{env://NAME}\" instead",
+            );
+            warnings.push(warning.in_field(field));
+        }
+    }
+    warnings
+}
+
+/// Returns a warning if the identity is meant to be encrypted, and a plain-text copy is on the disk.
+fn plain_secrets_left(plan: &Plan, store: &Store) -> Option<Diagnostic> {
+    if store.encrypts_secrets() && store.has_plain_secrets() {
+        let warning = Lint::PlainSecretsLeft.warning(
+            "is not encrypted",
+            "commit it only after `installer create` has encrypted it",
+        );
+        return Some(warning.in_file(store.secrets_path().display()));
+    }
+    let is_left = store.secrets_path().ends_with("state/secrets.sops.json")
+        && plan.dir.join(PLAIN_SECRETS_FILE).is_file();
+    let warning = Lint::PlainSecretsLeft.warning(
+        "holds keys in plain text, and is not used beside state/secrets.sops.json",
+        "run `installer encrypt`, which removes it, after an encrypted backup if it differs",
+    );
+    is_left.then(|| warning.in_file(PLAIN_SECRETS_FILE))
+}

@@ -1,0 +1,152 @@
+//! The rules by which a text looks like a secret although the run does not know it as one.
+
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
+
+/// Words that often stand beside a secret, in lower case.
+const SENSITIVE_WORDS: [&str; 16] = [
+    "pass",
+    "pwd",
+    " -u ",
+    "secret",
+    "token",
+    "credential",
+    "private key",
+    "apikey",
+    "accesskey",
+    "-key",
+    "_key",
+    "\"auth\"",
+    "authorization",
+    "bearer ",
+    "base64,",
+    "!!binary",
+];
+/// Keys, in lower case, whose values are whole files or secrets that no sensitive word marks.
+const OPAQUE_KEYS: [&str; 7] = [
+    "auth",
+    "key",
+    "binarydata",
+    "contents",
+    "append",
+    "httpheaders",
+    "stringdata",
+];
+/// Texts whose presence in a patch suggests that it changes a Secret.
+const SECRET_PATCH_WORDS: [&str; 4] = ["secret", "Secret", "cred", "\"/data"];
+/// The shortest run of base64 that counts as random, if it mixes capitals and digits.
+const RANDOM_BASE64_LENGTH: usize = 24;
+/// The shortest run of hexadecimal digits that counts as random.
+const RANDOM_HEX_LENGTH: usize = 32;
+/// The lengths of a bootstrap token's ID and secret, which a dot separates.
+pub(super) const TOKEN_LENGTHS: [usize; 2] = [6, 16];
+/// The bootstrap token in Kubernetes' documentation, which samples and comments repeat.
+const SAMPLE_TOKEN: &str = "abcdef.0123456789abcdef";
+
+/// A base64 decoder that accepts a text which was cut off at any character.
+const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Whether a text has a word that often stands beside a secret, or a URL with a user name.
+pub(super) fn has_sensitive_word(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let mut hosts = lower
+        .split("://")
+        .skip(1)
+        .filter_map(|rest| rest.split(['/', ' ']).next());
+    // A capital K marks a name such as `certificateKey`.
+    text.contains("Key")
+        || SENSITIVE_WORDS.iter().any(|word| lower.contains(word))
+        || hosts.any(|host| host.contains('@'))
+}
+
+/// Whether a text has a long run of base64 or hexadecimal digits. An image's digest does not count.
+pub(super) fn looks_random(text: &str) -> bool {
+    let text = text.replace("sha256:", "sha256x");
+    base64_runs(&text).any(|run| {
+        let kinds = [u8::is_ascii_uppercase, u8::is_ascii_digit];
+        let is_mixed = kinds
+            .iter()
+            .all(|is_kind| run.as_bytes().iter().any(is_kind));
+        run.len() >= RANDOM_BASE64_LENGTH && is_mixed
+            || run.len() >= RANDOM_HEX_LENGTH && run.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
+/// Whether the value at a path such as `spec.tls[0].key` may be secret, judging by the path. `data`
+/// is secret only in a file that may hold a Secret.
+pub(super) fn is_secret_path(path: &str, may_be_secret_object: bool) -> bool {
+    let lower = path.to_lowercase();
+    let mut keys = lower.split(['.', '[']);
+    has_sensitive_word(path)
+        || keys.any(|key| OPAQUE_KEYS.contains(&key) || may_be_secret_object && key == "data")
+}
+
+/// Whether a string value embeds a private key or a Secret, so that none of its lines may be shown.
+pub(super) fn embeds_a_secret(text: &str) -> bool {
+    text.contains("PRIVATE KEY") || text.contains("kind: Secret")
+}
+
+/// Whether a patch, written as JSON, may change a Secret.
+pub(super) fn may_patch_a_secret(json: &str) -> bool {
+    SECRET_PATCH_WORDS.iter().any(|word| json.contains(word))
+}
+
+/// Whether a line mentions a token and has a word in the form of a bootstrap token.
+pub(super) fn has_bootstrap_token(text: &str) -> bool {
+    let is_token =
+        |word: &str| word.split('.').map(str::len).eq(TOKEN_LENGTHS) && word != SAMPLE_TOKEN;
+    let mut lines = text
+        .lines()
+        .filter(|line| line.contains("token") || line.contains("Token"));
+    lines.any(|line| {
+        line.split(|c| !matches!(c, 'a'..='z' | '0'..='9' | '.'))
+            .any(is_token)
+    })
+}
+
+/// Whether a text is a URL with a password.
+pub(super) fn is_url_with_password(text: &str) -> bool {
+    text.contains('@') && url::Url::parse(text).is_ok_and(|url| url.password().is_some())
+}
+
+/// Returns the texts that result from decoding a text, or its words of at least `min_length`
+/// characters, as percent-encoding, base64 or hexadecimal.
+pub(super) fn decodings(text: &str, min_length: usize) -> Vec<String> {
+    let mut decodings = Vec::new();
+    if text.contains('%') {
+        decodings.push(percent_decoded(text));
+    }
+    // `od` and `xxd` put spaces between the digits.
+    decodings.extend(hex_decoded(&text.split_whitespace().collect::<String>()));
+    for run in base64_runs(text).filter(|run| run.len() >= min_length) {
+        decodings.extend(base64_decoded(run));
+        decodings.extend(hex_decoded(run));
+    }
+    decodings
+}
+
+/// Splits a text into its runs of base64 characters.
+fn base64_runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/')
+}
+
+pub(super) fn base64_decoded(encoded: &str) -> Option<String> {
+    String::from_utf8(LENIENT_BASE64.decode(encoded).ok()?).ok()
+}
+
+fn hex_decoded(encoded: &str) -> Option<String> {
+    String::from_utf8(hex::decode(encoded).ok()?).ok()
+}
+
+pub(super) fn percent_decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text)
+        .decode_utf8_lossy()
+        .into()
+}

@@ -1,0 +1,105 @@
+//! Finds secrets that a user has put into files which are otherwise public, so that git can be told
+//! to ignore those files.
+
+use super::{censor::Censor, inputs::is_placeholder, patterns::has_bootstrap_token};
+use crate::{
+    foundation::{identity::public_identity, plan::Plan},
+    shared::{
+        manifests::{patches::CUSTOMIZED, split::holds_a_secret},
+        nodes::machine::is_secret_on_node,
+        platforms::assets::secret_credentials,
+    },
+};
+use asset_graph::{Edit, FileReport, SecretSearch, Store};
+use serde_json::Value;
+use std::{fmt, sync::OnceLock};
+use user_data::contents::Contents;
+
+/// The secrets that are known before the graph runs: the config's, the identity's and the cloud's.
+pub(in crate::session) struct KnownSecrets {
+    /// The plan, from which the cloud's credentials are found.
+    plan: Plan,
+    /// The secrets of the config and of the identity.
+    values: Vec<Value>,
+    /// The censor for all the secrets. It is built at the first search, which reads the credentials.
+    censor: OnceLock<Censor>,
+}
+
+impl KnownSecrets {
+    pub(in crate::session) fn new(plan: &Plan, config_secrets: &[String], store: &Store) -> Self {
+        let public = public_identity();
+        let is_secret =
+            |name: &str| !name.ends_with(".crt") && !public.iter().any(|public| public == name);
+        let real = config_secrets
+            .iter()
+            .filter(|secret| !is_placeholder(secret));
+        let identity = store.identity().filter(|(name, _)| is_secret(name));
+        let identity = identity.map(|(_, entry)| entry.clone());
+        Self {
+            plan: plan.clone(),
+            values: real.cloned().map(Value::from).chain(identity).collect(),
+            censor: OnceLock::new(),
+        }
+    }
+
+    /// Returns the censor that knows these secrets.
+    pub(in crate::session) fn censor(&self) -> &Censor {
+        self.censor.get_or_init(|| {
+            let mut values = self.values.clone();
+            values.push(secret_credentials(&self.plan).into());
+            Censor::of_values(values)
+        })
+    }
+
+    /// Whether a file holds one of the known secrets.
+    pub(in crate::session) fn are_repeated_in(&self, bytes: &[u8]) -> bool {
+        self.censor()
+            .certainly_holds_a_secret(&yaml::decode(bytes).unwrap_or_default())
+    }
+
+    /// Whether a file holds a known secret, a private key, a Secret or a bootstrap token. If the
+    /// file is user-data, the files that it writes are searched too.
+    pub(in crate::session) fn finds_any_secret(&self, bytes: &[u8]) -> bool {
+        let is_in_text = |bytes: &[u8]| {
+            let text = String::from_utf8_lossy(bytes);
+            holds_a_secret(bytes)
+                || has_bootstrap_token(&text)
+                || self.censor().certainly_holds_a_secret(&text)
+        };
+        let mut written = Contents::of(bytes).unwrap_or_default().files.into_values();
+        is_in_text(bytes) || written.any(|file| is_in_text(&file.content.unwrap_or_default()))
+    }
+}
+
+/// Whether user-data writes a file whose mode or content marks it as secret. Commands, which
+/// [`Contents`] lists under names without a leading slash, do not count.
+fn writes_a_private_file(bytes: &[u8]) -> bool {
+    let mut files = Contents::of(bytes).unwrap_or_default().files.into_iter();
+    files.any(|(path, file)| {
+        path.starts_with('/') && is_secret_on_node(file.mode, &file.content.unwrap_or_default())
+    })
+}
+
+impl SecretSearch for KnownSecrets {
+    /// Searches only what the user has contributed, by an edit, a patch or `extraManifests`. A text
+    /// that the program itself puts into a public file is not secret, even if a password equals it.
+    fn finds_one_in(&self, file: &FileReport) -> bool {
+        let result = file.result().unwrap_or_default();
+        let generated = file.generated().unwrap_or_default();
+        if file.has_label(CUSTOMIZED) {
+            return self.finds_any_secret(result)
+                || generated != result && self.finds_any_secret(generated);
+        }
+        file.edit == Edit::Edited
+            && (self.finds_any_secret(result) && !self.finds_any_secret(generated)
+                || writes_a_private_file(result) && !writes_a_private_file(generated))
+    }
+}
+
+impl fmt::Debug for KnownSecrets {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("KnownSecrets")
+            .finish_non_exhaustive()
+    }
+}

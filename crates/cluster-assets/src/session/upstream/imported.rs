@@ -1,0 +1,17 @@
+//! What an import takes over from openshift-install.
+
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The state of a directory in which openshift-install has run, in this program's terms.
+#[derive(Clone, Default)]
+pub(in crate::session) struct ImportedState {
+    /// The keys, certificates, IDs and passwords, by the names of their assets.
+    pub(in crate::session) identity: BTreeMap<String, Value>,
+    /// The paths of the generated manifests that the user has deleted.
+    pub(in crate::session) deleted: Vec<String>,
+    /// The router's CAs that `wait-for install-complete` has added to the kubeconfig, as PEM.
+    pub(in crate::session) router_ca: Option<String>,
+    /// The paths of openshift-install's files that this program generates too, and replaces.
+    pub(in crate::session) taken_over: BTreeSet<String>,
+}

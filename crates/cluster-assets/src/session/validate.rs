@@ -1,0 +1,90 @@
+//! Finds every error that a run would meet, also in a clone that lacks the secrets.
+
+use super::{expiry::Expiry, git::secret_files::Scope, open::Session, options::Choices};
+use crate::{
+    foundation::pki_folder::is_missing_secret,
+    shared::{
+        manifests::{shipped::split_all, split::Manifest},
+        platforms::assets::CREDENTIALS,
+    },
+};
+use asset_graph::{Error, Guard, Outcome, Result};
+use std::collections::BTreeMap;
+
+/// What [`Session::validate`] has found.
+#[derive(Default)]
+pub struct Validation {
+    /// The errors that would stop a run. The directory is valid if there are none.
+    pub errors: Vec<Error>,
+    /// The reasons why some parts could not be checked. A clone has neither the secrets nor the
+    /// cloud's credentials, and is valid without them.
+    pub unchecked: Vec<Error>,
+}
+
+impl Validation {
+    fn add(&mut self, error: Error, is_missing_secret: bool) {
+        if is_missing_secret {
+            self.unchecked.push(error);
+        } else {
+            self.errors.push(error);
+        }
+    }
+}
+
+impl Session<'_> {
+    /// Finds everything that a run for the session's targets would refuse.
+    pub fn validate(&self) -> Result<Validation> {
+        let outcome = self.generate(&Choices::default())?;
+        let mut found = Validation::default();
+        for guard in &outcome.guards {
+            found.add(guard.clone().into(), is_only_unavailable(guard));
+        }
+        let is_missing = |error| self.plan.lacks_secrets && is_missing_secret(error);
+        for (asset, error) in outcome.errors() {
+            let is_missing = asset == CREDENTIALS || is_missing(error);
+            found.add(self.reporter.locate(error.clone()), is_missing);
+        }
+        if let Some(Err(error)) = self.plan.checked_pki() {
+            found.add(self.reporter.locate(error.clone()), is_missing(error));
+        }
+        // The asset that parses the manifests does not run after one of its parents has failed.
+        if outcome.errors().next().is_some() {
+            found.errors.extend(self.manifests(&outcome).err());
+        }
+        found
+            .errors
+            .extend(Expiry::refuse_after_run(&outcome, self.plan.now).err());
+        let conflicts = outcome.conflicts();
+        if !conflicts.is_empty() {
+            found
+                .errors
+                .push(self.without_secrets(Error::Conflicts(conflicts)));
+        }
+        let checked = self.check(&outcome, &self.secret_files(&outcome)?, Scope::All);
+        found.errors.extend(checked.err());
+        Ok(found)
+    }
+
+    /// Parses all the manifests that an outcome has, even if some could not be generated.
+    pub(super) fn manifests(&self, outcome: &Outcome) -> Result<Vec<Manifest>> {
+        let mut files = BTreeMap::from_iter(outcome.added_files().iter());
+        for file in &outcome.files {
+            files.extend(file.result().map(|bytes| (file.path.as_str(), bytes)));
+        }
+        files.retain(|path, _| self.plan.is_manifest_path(path));
+        split_all(files)
+    }
+}
+
+/// Whether a guard says only that the secrets cannot be read here. A damaged encrypted file cannot
+/// be read anywhere, so it is an error.
+fn is_only_unavailable(guard: &Guard) -> bool {
+    let is_damaged = matches!(
+        guard,
+        Guard::Undecryptable {
+            cause: programs::Error::Damaged(_),
+            ..
+        }
+    );
+    guard.hides_identity() && !is_damaged
+}
