@@ -1,4 +1,5 @@
-//! The ground floor: what a run is given, the identity, and the means to declare an asset.
+//! The lowest layer: the plan of a run, the inputs and the identity as assets, and the macros that
+//! declare an asset.
 
 #[macro_use]
 pub(crate) mod declare;

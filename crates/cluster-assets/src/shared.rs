@@ -1,4 +1,5 @@
-//! The second floor: what all distributions share.
+//! The second layer: what all distributions share, such as manifests, nodes, platforms and the
+//! check stage.
 
 pub(crate) mod checks;
 mod delivery;

@@ -1,4 +1,7 @@
-//! The command line as plain data. The reference, the man pages and the completions come from it.
+//! The commands and their arguments, as clap's structs.
+//!
+//! The doc comments on commands and arguments are the help text. The reference, the man pages and
+//! the shell completions are generated from them.
 
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
 use remote::cluster::Step;
@@ -46,18 +49,21 @@ pub(crate) struct Global {
     pub(crate) log_level: LogLevel,
 }
 
-/// Unlike clap's own parser it takes an empty path, so that a variable can be set empty to unset it.
+/// Parses a path that may be empty, which clap's own parser refuses. Users set a variable to the
+/// empty string to unset it.
 fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
     Ok(text.into())
 }
 
 impl Global {
+    /// Returns the path of `--secrets` or `INSTALLER_SECRETS`, unless it is empty.
     pub(crate) fn secrets(&self) -> Option<&PathBuf> {
         self.secrets
             .as_ref()
             .filter(|path| !path.as_os_str().is_empty())
     }
 
+    /// Returns the path of `--facts` or `INSTALLER_FACTS`, unless it is empty.
     pub(crate) fn facts(&self) -> Option<&PathBuf> {
         self.facts
             .as_ref()
@@ -124,7 +130,7 @@ pub(crate) enum Command {
     /// Move the identity to state/secrets.sops.json, encrypted by your .sops.yaml, so that it can be committed
     Encrypt,
     /// Ask the registry for the release's digest and boot images, and write them to release.json
-    Pin(Patience),
+    Pin(Timeout),
     /// Tell of the release's boot images
     #[command(subcommand)]
     Coreos(Coreos),
@@ -173,7 +179,8 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    /// Under the name openshift-install. A command that only reads writes no log either.
+    /// Whether the command appends to `.openshift_install.log` when the program runs under the name
+    /// `openshift-install`. A command that only reads writes no log.
     pub(crate) fn keeps_a_log(&self) -> bool {
         matches!(
             self,
@@ -190,7 +197,7 @@ impl Command {
 #[derive(Subcommand)]
 pub(crate) enum Coreos {
     /// Print where they are: from release.json, or the file in INSTALLER_STREAM, or else the registry
-    PrintStreamJson(Patience),
+    PrintStreamJson(Timeout),
 }
 
 #[derive(Subcommand)]
@@ -230,15 +237,16 @@ pub(crate) struct Completion {
 #[derive(Args)]
 pub(crate) struct Limits {
     #[command(flatten)]
-    pub(crate) whole: Patience,
+    pub(crate) whole: Timeout,
     /// The limit of one step: api, bootstrap, etcd, version, router, operators, settle, console, nodes or request
     #[arg(long = "limit", value_name = "STEP=DURATION", value_parser = limit)]
     pub(crate) steps: Vec<(Step, Duration)>,
 }
 
+/// Parses the value of `--limit`, such as `api=30m`.
 fn limit(text: &str) -> Result<(Step, Duration), String> {
     let (name, time) = text.split_once('=').ok_or("write one such as api=30m")?;
-    let Some((_, step)) = Step::NAMED.into_iter().find(|(own, _)| *own == name) else {
+    let Some((_, step)) = Step::NAMED.into_iter().find(|(known, _)| *known == name) else {
         return Err(format!(
             "the steps are: {}",
             Step::NAMED.map(|(name, _)| name).join(", ")
@@ -248,18 +256,19 @@ fn limit(text: &str) -> Result<(Step, Duration), String> {
 }
 
 #[derive(Args)]
-pub(crate) struct Patience {
+pub(crate) struct Timeout {
     /// Give up after this long, such as 90s or 45m
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub(crate) timeout: Option<Duration>,
 }
 
+/// Parses a duration that is longer than zero and at most a year.
 fn duration(text: &str) -> Result<Duration, &'static str> {
     const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
     let signed = text.parse::<jiff::SignedDuration>().ok();
     let duration = signed.and_then(|signed| Duration::try_from(signed).ok());
     duration
-        .filter(|own| !own.is_zero() && *own <= YEAR)
+        .filter(|duration| !duration.is_zero() && *duration <= YEAR)
         .ok_or("write one such as 90s, 45m or 1h30m")
 }
 
@@ -324,7 +333,8 @@ pub(crate) struct Rerun {
     pub(crate) keep_identity: bool,
 }
 
-/// A command of openshift-install that has no counterpart.
+/// The arguments of an openshift-install command that this program lacks. They are accepted, so
+/// that the error can name the command and not an argument.
 #[derive(Args)]
 pub(crate) struct Unsupported {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

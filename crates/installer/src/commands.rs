@@ -1,4 +1,4 @@
-//! One module a command.
+//! Dispatches each command to the module that runs it.
 
 mod add_user;
 mod create;
@@ -26,6 +26,7 @@ use crate::{
 use clap::CommandFactory;
 use cluster_assets::Target;
 
+/// Runs one command.
 pub(crate) fn run(global: &Global, command: Command) -> Result {
     match command {
         Command::Create(Create::InstallConfig(example)) => install_config::run(global, &example),
@@ -72,9 +73,9 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
             clap_complete::generate(shell, &mut Cli::command(), "installer", &mut script);
             terminal::print(script)
         }
-        Command::Pin(patience) => release::pin(global, &patience),
-        Command::Coreos(Coreos::PrintStreamJson(patience)) => {
-            release::print_stream(global, &patience)
+        Command::Pin(timeout) => release::pin(global, &timeout),
+        Command::Coreos(Coreos::PrintStreamJson(timeout)) => {
+            release::print_stream(global, &timeout)
         }
         Command::WaitFor(WaitFor::BootstrapComplete(limits)) => {
             wait::for_bootstrap(global, &limits)

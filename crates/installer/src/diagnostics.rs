@@ -1,4 +1,4 @@
-//! Shows an error or a warning, with the place underlined where its line may be shown.
+//! Formats an error or a warning for the terminal, with the faulty part of its line underlined.
 
 use console::style;
 use diagnostic::{Diagnostic, Severity};
@@ -8,7 +8,8 @@ use miette::{
     ThemeStyles,
 };
 
-/// Only the fault's own line is known to be free of secrets, so it is all the source there is.
+/// The source text that miette shows, which is a single line. The lines around it are not shown,
+/// since they may hold secrets.
 struct Line {
     number: usize,
     text: String,
@@ -32,6 +33,8 @@ impl SourceCode for Line {
     }
 }
 
+/// Returns the text of a diagnostic: its headline, the underlined line if there is one, and its
+/// fix.
 pub(crate) fn render(fault: &Diagnostic) -> String {
     let label = match fault.severity {
         Severity::Warning => style(format!("warning[{}]:", fault.name)).yellow(),
@@ -45,6 +48,7 @@ pub(crate) fn render(fault: &Diagnostic) -> String {
     text
 }
 
+/// Returns the diagnostic's line with its number and an underline, if that line may be shown.
 fn excerpt(fault: &Diagnostic) -> Option<String> {
     let excerpt = fault.excerpt.as_ref()?;
     let source = Line {
@@ -66,7 +70,7 @@ fn excerpt(fault: &Diagnostic) -> Option<String> {
     let handler = GraphicalReportHandler::new_themed(GraphicalTheme { characters, styles });
     let mut text = String::new();
     handler.render_report(&mut text, report.as_ref()).ok()?;
-    // The first line is the empty message's.
+    // miette's first line holds the message, which is empty here.
     let (_, snippet) = text.trim().split_once('\n')?;
     Some(format!("{snippet}\n"))
 }

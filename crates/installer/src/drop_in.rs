@@ -1,4 +1,5 @@
-//! What scripts for openshift-install expect of a program under that name: its lines, and its log.
+//! The behaviour that scripts for openshift-install expect when this program runs under that name:
+//! the format of its messages, and its log file.
 
 use jiff::Timestamp;
 use std::{
@@ -10,13 +11,16 @@ use std::{
 };
 use tracing::Level;
 
+/// The path of the log file. It stays unset if the command keeps no log.
 static LOG: OnceLock<PathBuf> = OnceLock::new();
 
+/// Returns the path by which the program was started.
 pub(crate) fn invoked_as() -> PathBuf {
     std::env::args_os().next().unwrap_or_default().into()
 }
 
-/// People who keep several releases add a suffix to the name.
+/// Whether the program's name starts with `openshift-install`. People who keep several releases add
+/// a suffix to that name.
 pub(crate) fn is_active() -> bool {
     static IS_ACTIVE: LazyLock<bool> = LazyLock::new(|| {
         let path = invoked_as();
@@ -26,10 +30,12 @@ pub(crate) fn is_active() -> bool {
     *IS_ACTIVE
 }
 
+/// Makes [`log`] append to `.openshift_install.log` in this directory.
 pub(crate) fn keep_log_in(dir: &Path) {
     LOG.get_or_init(|| dir.join(".openshift_install.log"));
 }
 
+/// Returns openshift-install's name for a log level.
 fn name(level: Level) -> String {
     if level == Level::WARN {
         "warning".into()
@@ -38,7 +44,7 @@ fn name(level: Level) -> String {
     }
 }
 
-/// A message as openshift-install shows it where there is no terminal.
+/// Formats a message as openshift-install does when standard error is not a terminal.
 pub(crate) fn lines(level: Level, text: &str) -> String {
     let mut lines = String::new();
     for line in console::strip_ansi_codes(text).lines() {
@@ -47,7 +53,8 @@ pub(crate) fn lines(level: Level, text: &str) -> String {
     lines
 }
 
-/// Standard error has the message too, so a log that cannot be written stops nothing.
+/// Appends a message to the log file, if there is one. A failure to write is ignored, since
+/// standard error has the message too.
 pub(crate) fn log(level: Level, text: &str) {
     let Some(path) = LOG.get() else {
         return;

@@ -1,26 +1,37 @@
-//! How a command ends badly: its exit status, and what the user can do about it.
+//! Turns the libraries' errors into an exit status and messages that say what to do.
 
 use asset_graph::{Conflict, Diagnostic, Error, Guard};
 use remote::cluster::{self, Kind};
 use std::collections::BTreeSet;
 
+/// The result of a command.
 pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 
+/// The exit statuses of a command that fails. Scripts depend on the numbers.
 #[derive(Clone, Copy)]
 pub(crate) enum Status {
+    /// A failure that is not caused by the user's input, such as an I/O error.
     Failed = 1,
+    /// The command line is wrong.
     Usage = 2,
+    /// The config or another input is wrong.
     Invalid = 3,
+    /// An edit conflicts with a change in what is generated.
     Conflict = 4,
+    /// The bootstrap did not complete.
     Bootstrap = 5,
+    /// The install did not complete.
     Install = 6,
+    /// The operators were still changing when the wait timed out.
     Unsettled = 7,
+    /// A signal ended the wait.
     Interrupted = 8,
 }
 
+/// The way in which a command has failed.
 pub(crate) struct Failure {
     pub(crate) status: Status,
-    /// Empty if they have already been printed.
+    /// The errors to print. The list is empty if the command has printed them itself.
     pub(crate) faults: Vec<Diagnostic>,
 }
 
@@ -32,7 +43,8 @@ impl Failure {
         }
     }
 
-    /// With the first error's status. One fault may stop several assets, and is listed once.
+    /// Joins errors into one failure, which has the status of the first. One cause may stop several
+    /// assets, so a repeated message is listed once. No errors give `None`.
     pub(crate) fn of_all(errors: Vec<Error>) -> Option<Self> {
         let mut failures = errors.into_iter().map(Self::from);
         let mut all = failures.next()?;
@@ -73,7 +85,7 @@ impl From<Error> for Failure {
                 status: Status::Invalid,
                 faults,
             },
-            Error::Guard(guard) => Diagnostic::error(&guard, ways_out(&guard))
+            Error::Guard(guard) => Diagnostic::error(&guard, fix_for(&guard))
                 .named("identity")
                 .into(),
             Error::Conflicts(conflicts) => Self {
@@ -88,6 +100,7 @@ impl From<Error> for Failure {
     }
 }
 
+/// Returns the message for one file with conflicts.
 fn conflict(conflict: &Conflict) -> Diagnostic {
     let values = conflict.values.join("; ");
     let problem =
@@ -100,7 +113,9 @@ fn conflict(conflict: &Conflict) -> Diagnostic {
         .in_file(&conflict.path)
 }
 
-fn ways_out(guard: &Guard) -> &'static str {
+/// Returns the fix for an error that protects the identity. The engine knows no commands, so the
+/// fixes are worded here.
+fn fix_for(guard: &Guard) -> &'static str {
     match guard {
         Guard::ConflictedSecrets { .. } => {
             "Take either side, with `git checkout BRANCH -- FILE`, and run again: the other \

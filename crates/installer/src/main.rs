@@ -1,4 +1,5 @@
-//! The command line: arguments, progress and reports.
+//! The `installer` program: parses the arguments, runs one command, and reports its result. It is
+//! the only crate that prints.
 
 mod cli;
 mod commands;
@@ -11,7 +12,8 @@ mod workspace;
 use clap::Parser;
 use std::process::ExitCode;
 
-/// A large config is mostly small allocations, at which glibc's is slow.
+/// The allocator. Reading a large config makes many small allocations, and glibc's allocator is
+/// slow at those.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

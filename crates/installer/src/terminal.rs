@@ -1,4 +1,5 @@
-//! Results go to standard output; progress and messages go to standard error.
+//! All of the program's output. Results go to standard output, and messages and progress go to
+//! standard error.
 
 use crate::{diagnostics, drop_in, failure::Result};
 use asset_graph::{Error, Progress};
@@ -20,12 +21,14 @@ use tracing_subscriber::{
     registry::LookupSpan,
 };
 
-/// Shown only on a terminal, and only while a run is under way.
+/// The progress bar. It is `None` unless standard error is a terminal and info messages are shown.
 static BAR: LazyLock<Option<ProgressBar>> = LazyLock::new(|| {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").ok()?;
     let is_wanted = io::stderr().is_terminal() && is_shown(Level::INFO);
     is_wanted.then(|| ProgressBar::no_length().with_style(style))
 });
+/// The crates whose log messages are shown. Those of HTTP libraries are dropped, since they may
+/// quote headers and URLs with credentials.
 const OWN_CRATES: [&str; 5] = [
     "installer",
     "asset_graph",
@@ -34,17 +37,20 @@ const OWN_CRATES: [&str; 5] = [
     "remote",
 ];
 
+/// Whether a warning has been reported, for `--deny-warnings`.
 static HAS_WARNED: AtomicBool = AtomicBool::new(false);
 
+/// The most detailed level that `--log-level` shows.
 static SHOWN: OnceLock<Level> = OnceLock::new();
 
 fn is_shown(level: Level) -> bool {
     SHOWN.get().is_none_or(|most| level <= *most)
 }
 
+/// Sends the libraries' `tracing` events to standard error, down to this level.
 pub(crate) fn start_logging(level: Level) {
     SHOWN.get_or_init(|| level);
-    // The log gets the progress, however quiet standard error is.
+    // The log file gets info messages even if standard error does not.
     let most = if drop_in::is_active() {
         level.max(Level::INFO)
     } else {
@@ -57,17 +63,19 @@ pub(crate) fn start_logging(level: Level) {
         .init();
 }
 
-/// `label` starts the message on a terminal, and under the program's own name.
+/// Writes a message to the log file and to standard error.
 fn emit(level: Level, label: &str, text: &str) {
     drop_in::log(level, text);
     show(level, label, text);
 }
 
-/// As any other line, but not for the log.
+/// Shows a message on standard error, and keeps it out of the log file.
 pub(crate) fn tell_secret(text: &str) {
     show(Level::INFO, "", text);
 }
 
+/// Writes a message to standard error if its level is shown. `label` goes before it, except in
+/// openshift-install's format, which names the level itself.
 fn show(level: Level, label: &str, text: &str) {
     if !is_shown(level) {
         return;
@@ -79,7 +87,7 @@ fn show(level: Level, label: &str, text: &str) {
     }
 }
 
-/// Shows what a session has to say.
+/// The listener that shows a session's warnings and progress on standard error.
 pub(crate) struct Terminal;
 
 impl Listener for Terminal {
@@ -102,7 +110,8 @@ impl Listener for Terminal {
     }
 }
 
-/// On a terminal, one line that each call replaces. An empty text clears it.
+/// Shows what a wait is waiting for, on one line of the terminal that each call replaces. An empty
+/// text clears the line.
 pub(crate) fn show_awaited(awaited: &str) {
     let (Some(bar), Ok(style)) = (&*BAR, ProgressStyle::with_template("{spinner} {msg}")) else {
         return;
@@ -117,6 +126,7 @@ pub(crate) fn show_awaited(awaited: &str) {
     }
 }
 
+/// Shows one error or warning.
 pub(crate) fn report(fault: &Diagnostic) {
     let mut level = Level::ERROR;
     if fault.severity == Severity::Warning {
@@ -126,7 +136,8 @@ pub(crate) fn report(fault: &Diagnostic) {
     emit(level, "", &diagnostics::render(fault));
 }
 
-/// The config's faults can fill a screen, so a last line sums them up.
+/// Shows a command's errors. If they are all in the config, a last line counts them, since they can
+/// fill the screen.
 pub(crate) fn report_all(faults: &[Diagnostic]) {
     for fault in faults {
         report(fault);
@@ -140,12 +151,12 @@ pub(crate) fn report_all(faults: &[Diagnostic]) {
     }
 }
 
-/// For what is already laid out, and needs no label.
+/// Writes a text to standard error as it is, at any log level.
 pub(crate) fn say(text: &str) {
     let _ = AboveBar.write_all(text.as_bytes());
 }
 
-/// Fails if warnings are denied and one was given.
+/// Fails if warnings are denied and one has been reported.
 pub(crate) fn check_warnings(are_denied: bool) -> Result {
     if are_denied && HAS_WARNED.load(Ordering::Relaxed) {
         return Err(Lint::denied().into());
@@ -153,7 +164,8 @@ pub(crate) fn check_warnings(are_denied: bool) -> Result {
     Ok(())
 }
 
-/// A reader that has seen enough, as `head` does, is no failure.
+/// Writes a command's result to standard output. A reader that closes the pipe early, as `head`
+/// does, is not an error.
 pub(crate) fn print(result: impl AsRef<[u8]>) -> Result {
     let mut stdout = io::stdout().lock();
     match stdout
@@ -167,11 +179,12 @@ pub(crate) fn print(result: impl AsRef<[u8]>) -> Result {
     }
 }
 
+/// A writer to standard error that hides the progress bar while it writes.
 struct AboveBar;
 
 impl Write for AboveBar {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // With standard error gone, there is nobody to tell.
+        // If standard error is closed, the failure cannot be reported anywhere.
         let _ = match &*BAR {
             Some(bar) if bar.length().is_some() => bar.suspend(|| io::stderr().write_all(bytes)),
             _ => io::stderr().write_all(bytes),
@@ -184,6 +197,7 @@ impl Write for AboveBar {
     }
 }
 
+/// The `tracing` formatter that hands each event to [`emit`], with no time stamp.
 struct Plain;
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
@@ -196,7 +210,6 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         event: &Event,
     ) -> std::fmt::Result {
         let (level, target) = (*event.metadata().level(), event.metadata().target());
-        // The clients' libraries may tell of headers and URLs.
         if !OWN_CRATES.iter().any(|name| target.starts_with(name)) {
             return Ok(());
         }
@@ -221,11 +234,12 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
     }
 }
 
+/// Returns a number with its noun, such as `1 file` or `3 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The first few of many.
+/// Joins at most `most` names with commas, and counts the rest.
 pub(crate) fn abridged(names: &[impl AsRef<str>], most: usize) -> String {
     let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
     match names.len() - shown.len() {

@@ -1,4 +1,4 @@
-//! From the command line's options to a session.
+//! Turns the command line's options into those of a session, and opens the install directory.
 
 use crate::{
     cli::{Global, Rerun, Side},
@@ -9,10 +9,12 @@ use crate::{
 use asset_graph::{Access, Prefer};
 use cluster_assets::{Choices, Environment, Listener, Options, Session, Targets};
 
+/// Opens the install directory, with warnings and progress shown in the terminal.
 pub(crate) fn open(global: &Global, access: Access, targets: Targets) -> Result<Session<'static>> {
     open_with(global, access, targets, &Terminal)
 }
 
+/// Opens the install directory, with warnings and progress sent to `listener`.
 pub(crate) fn open_with<'a>(
     global: &Global,
     access: Access,
@@ -22,22 +24,26 @@ pub(crate) fn open_with<'a>(
     Ok(Session::open(&options(global), access, targets, listener)?)
 }
 
+/// Returns the session's options for the global arguments and this process's environment.
 pub(crate) fn options(global: &Global) -> Options {
-    let mut options = Options::new(&global.dir, Environment::of_process());
-    options.secrets = global.secrets().cloned();
-    options.facts = global.facts().cloned();
-    options.strict = global.strict;
-    options.deny_warnings = global.deny_warnings;
-    options.is_drop_in = drop_in::is_active();
-    options
+    Options {
+        secrets: global.secrets().cloned(),
+        facts: global.facts().cloned(),
+        strict: global.strict,
+        deny_warnings: global.deny_warnings,
+        is_drop_in: drop_in::is_active(),
+        ..Options::new(&global.dir, Environment::of_process())
+    }
 }
 
+/// Returns the choices that `--prefer` and `--keep-identity` make.
 pub(crate) fn choices(rerun: &Rerun) -> Choices {
-    let mut choices = Choices::default();
-    choices.keep_identity = rerun.keep_identity;
-    choices.prefer = rerun.prefer.map(|side| match side {
-        Side::Mine => Prefer::Mine,
-        Side::Generated => Prefer::Generated,
-    });
-    choices
+    Choices {
+        keep_identity: rerun.keep_identity,
+        prefer: rerun.prefer.map(|side| match side {
+            Side::Mine => Prefer::Mine,
+            Side::Generated => Prefer::Generated,
+        }),
+        ..Choices::default()
+    }
 }

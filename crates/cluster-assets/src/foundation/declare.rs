@@ -1,9 +1,10 @@
-//! Shorthand for the many assets of which a graph has just one.
+//! The `asset!` macro, which declares an asset that a graph has only one of, and helpers for the
+//! functions that generate assets.
 
 use super::plan::Plan;
 use asset_graph::{Error, Result};
 
-/// A parent that the plan alone determines.
+/// A parent asset that can be made from the plan alone, so that `asset!` needs only its type.
 pub(crate) trait FromPlan {
     fn from_plan(plan: &Plan) -> Self;
 }
@@ -65,17 +66,18 @@ macro_rules! asset {
     };
 }
 
-/// Gives the closure's argument its type.
+/// Calls a closure with the plan. `asset!` goes through this so that its callers need not write the
+/// type of the closure's argument.
 pub(crate) fn choose<T>(plan: &Plan, choose: impl FnOnce(&Plan) -> T) -> T {
     choose(plan)
 }
 
-/// A script or unit from `assets/nodes`.
+/// Returns the text of a script or a unit that is embedded from `assets/nodes`.
 pub(crate) fn node_file(path: &str) -> Result<&'static str> {
     embedded::node_file(path).ok_or_else(|| not_built_in(path))
 }
 
-/// The name and text of each file in a folder of `assets/nodes`.
+/// Returns the name and the text of each file that is embedded from a folder of `assets/nodes`.
 pub(crate) fn node_files(folder: &str) -> Result<Vec<(&'static str, &'static str)>> {
     embedded::node_files(folder).ok_or_else(|| not_built_in(folder))
 }
@@ -84,7 +86,8 @@ fn not_built_in(path: &str) -> Error {
     Error::failed(format!("{path} is not built in"))
 }
 
-/// For what the config's rules promise. Its absence is a bug, and must not become an empty string.
+/// Unwraps a value that the config's rules guarantee. A missing one is a bug in those rules, so it
+/// becomes an error that names the `rule`, and never an empty string.
 pub(crate) fn promised<T>(value: Option<T>, rule: &str) -> Result<T> {
     value.ok_or_else(|| Error::failed(format!("the config breaks the rule that {rule}")))
 }

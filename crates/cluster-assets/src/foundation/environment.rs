@@ -1,3 +1,6 @@
+//! The environment variables of a run. They are passed in and not read from the process, so that a
+//! library's caller decides what a run can see.
+
 use programs::Programs;
 use std::{
     collections::BTreeMap,
@@ -5,19 +8,19 @@ use std::{
     sync::Arc,
 };
 
-/// The variables that a run may read. The default has none.
+/// The environment variables that a run may read. The default has none.
 #[derive(Clone, Default)]
 pub struct Environment(Arc<BTreeMap<String, String>>);
 
 impl Environment {
-    /// Those of this process. One that is not UTF-8 is left out.
+    /// Returns the variables of this process. A variable that is not UTF-8 is left out.
     pub fn of_process() -> Self {
         std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect()
     }
 
-    /// A variable that is empty counts as not set.
+    /// Returns a variable's value. An empty variable counts as unset.
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.0
             .get(name)
@@ -25,18 +28,19 @@ impl Environment {
             .filter(|value| !value.is_empty())
     }
 
-    /// All of them, the empty ones too.
+    /// Returns the name and the value of every variable, the empty ones included.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0
             .iter()
             .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// git and sops, run with these variables.
+    /// Returns a way to run git and sops with these variables.
     pub(crate) fn programs(&self) -> Programs {
         Programs::with_environment(self.0.clone())
     }
 
+    /// Returns a path below `$HOME`, or `None` if that variable is unset.
     pub(crate) fn in_home(&self, path: &str) -> Option<PathBuf> {
         Some(Path::new(self.get("HOME")?).join(path))
     }

@@ -1,4 +1,7 @@
-//! What is made once and then kept. The names are those that `rotate` takes and the secrets file holds.
+//! The assets of the identity that all distributions use: IDs, keys and certificates.
+//!
+//! The identity is generated once and then kept. Each asset's name is its key in the secrets file
+//! and the name that `rotate` takes, so it must never change.
 
 use super::{
     declare::{FromPlan, promised},
@@ -11,6 +14,7 @@ use pki::{Algorithm, Certificate, Key, Profile, random};
 
 asset!(ClusterId as IDENTITY = "cluster-id", cluster_id() -> String);
 
+/// Generates the cluster's ID, a random UUID.
 fn cluster_id() -> Result<String> {
     Ok(
         uuid::Builder::from_random_bytes(random::bytes().map_err(Error::failed)?)
@@ -21,7 +25,9 @@ fn cluster_id() -> Result<String> {
 
 asset!(RandomInfraId as IDENTITY = "infra-id", random_infra_id(config: InstallConfig) -> String);
 
-/// At most 27 characters, which leaves room in the names of cloud resources. Without vowels, it spells no word.
+/// Generates the prefix of the names of the cluster's cloud resources: the cluster's name and a
+/// random suffix. It has at most 27 characters, to leave room in those names. The suffix has no
+/// vowels, so it spells no word.
 fn random_infra_id(config: &Config) -> Result<String> {
     let words: Vec<&str> = config
         .name
@@ -43,12 +49,13 @@ asset!(InfraId = "infra-name", infra_id(
     random: Option<RandomInfraId> = |plan| plan.config.infra_id.is_none().then_some(RandomInfraId),
 ) -> String);
 
+/// Returns the config's `infraID`, or else the generated one.
 fn infra_id(config: &Config, random: Option<&String>) -> Result<String> {
     let id = config.infra_id.as_ref().or(random);
     promised(id.cloned(), "an infra ID is given or drawn")
 }
 
-/// That of `pki.keyAlgorithm`, or the default where the distribution has no such field.
+/// Returns the algorithm for a kubeadm cluster's keys, which `pki.keyAlgorithm` sets.
 pub(crate) fn algorithm(config: &Config) -> Algorithm {
     match config.key_algorithm() {
         KeyAlgorithm::Rsa2048 => Algorithm::Rsa2048,
@@ -57,11 +64,13 @@ pub(crate) fn algorithm(config: &Config) -> Algorithm {
     }
 }
 
-/// A path at which an asset shows the identity. In a directory with no state, whatever is there
-/// belongs to another program's identity, and stops the run.
+/// A path to which an asset writes part of the identity, such as `auth/kubeconfig`. In a directory
+/// without state, a file at such a path belongs to another program's cluster, and stops the run.
 pub(crate) struct IdentityPath(pub(crate) &'static str);
 asset_graph::inventory::collect!(IdentityPath);
 
+/// The asset of one private key, named `STEM.key`. It has no parents, so no change to the config
+/// can replace the key.
 #[derive(Clone, Hash)]
 pub(crate) struct KeyAsset {
     stem: String,
@@ -76,7 +85,8 @@ impl KeyAsset {
         }
     }
 
-    /// P-256 is quick to make, and FIPS mode allows it.
+    /// Returns the asset of a user's SSH key. The key is P-256, which is quick to generate and
+    /// which FIPS mode allows.
     pub(crate) fn for_ssh(user: &str) -> Self {
         Self::new(&format!("{user}-ssh"), Algorithm::EcdsaP256)
     }
@@ -99,14 +109,20 @@ impl Asset for KeyAsset {
     }
 }
 
+/// The asset of one certificate, named after its key as `STEM.crt`. It is renewed on the same key
+/// when it nears its end, or when its profile or issuer changes.
 #[derive(Clone, Hash)]
 pub(crate) struct CertificateAsset {
     pub(crate) key: KeyAsset,
+    /// The certificate's subject, names, uses and lifetime.
     pub(crate) profile: Profile,
+    /// The certificate of the CA that signs this one, or `None` if it signs itself.
     pub(crate) issuer: Option<Box<Self>>,
 }
 
+/// The assets of a certificate and its key, as one parent.
 pub(crate) type Pair = (CertificateAsset, KeyAsset);
+/// The outputs of a [`Pair`].
 pub(crate) type PairValues<'a> = (&'a Certificate, &'a Key);
 
 impl CertificateAsset {

@@ -1,4 +1,4 @@
-//! The assets that hand the plan's own inputs to the graph.
+//! The assets that bring the config, the clock and other values of the plan into the graph.
 
 use super::{declare::FromPlan, overrides::Overrides, plan::Plan};
 use asset_graph::{Asset, Kind, Parts, Result};
@@ -15,7 +15,7 @@ use std::{
 pub struct InstallConfig(Untracked<Arc<Config>>);
 
 impl InstallConfig {
-    /// For an asset's `parents`.
+    /// Returns the asset for a plan's config. Call this in another asset's `parents`.
     pub fn of(plan: &Plan) -> Self {
         Self(Untracked(plan.config.clone()))
     }
@@ -51,7 +51,8 @@ impl Asset for InstallConfig {
     }
 }
 
-/// A list is one part, but for the pools.
+/// Adds each field below a value to `parts`, so that `status` can name the fields that changed. A
+/// list counts as one field, except for the list of pools.
 fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
     match value {
         Value::Object(fields) if !fields.is_empty() => {
@@ -69,7 +70,8 @@ fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
     }
 }
 
-/// An input that was read before the graph was planned. A graph has one of each name.
+/// An input asset whose value was read while the graph was planned. Only its name identifies it, so
+/// each name must stand for one value.
 #[derive(Hash)]
 pub(crate) struct Preloaded<T> {
     name: &'static str,
@@ -102,6 +104,7 @@ impl<T: Clone + Hash + Send + Sync + 'static> Asset for Preloaded<T> {
     }
 }
 
+/// The asset whose output is the [`Overrides`].
 pub(crate) type OverridesInput = Preloaded<Overrides>;
 
 impl FromPlan for OverridesInput {
@@ -110,8 +113,9 @@ impl FromPlan for OverridesInput {
     }
 }
 
-/// A value that no fingerprint covers. So only what runs every time may read it, as an input and a
-/// certificate's check for renewal do.
+/// A wrapper that leaves a value out of every fingerprint, so that a change to it regenerates
+/// nothing. Only code that runs on every run may read it: an input asset, or a certificate's check
+/// for renewal.
 #[derive(Clone)]
 pub(crate) struct Untracked<T>(pub(crate) T);
 
@@ -119,6 +123,7 @@ impl<T> Hash for Untracked<T> {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
+/// The asset whose output is the time of the run.
 pub(crate) type Clock = Preloaded<Untracked<Timestamp>>;
 
 impl FromPlan for Clock {

@@ -1,10 +1,11 @@
-//! Helps to build documents as values. In them, null stands for a field that is left out.
+//! Helpers for building documents as JSON values. In these documents, null stands for a field that
+//! is left out.
 
 use asset_graph::{Error, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// `base` with the fields of `more` laid over it, at any depth.
+/// Merges `more` into `base`, at any depth of maps. A value in `more` wins unless it is null.
 pub(crate) fn overlay(mut base: Value, more: Value) -> Value {
     match (&mut base, more) {
         (Value::Object(fields), Value::Object(more)) => {
@@ -19,29 +20,14 @@ pub(crate) fn overlay(mut base: Value, more: Value) -> Value {
     base
 }
 
+/// Returns a value without its null fields, at any depth.
 pub(crate) fn without_nulls(mut value: Value) -> Value {
-    remove_nulls(&mut value);
+    user_data::ignition::strip_nulls(&mut value);
     value
 }
 
-fn remove_nulls(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|_, value| !value.is_null());
-            for value in fields.values_mut() {
-                remove_nulls(value);
-            }
-        }
-        Value::Array(items) => {
-            for item in items {
-                remove_nulls(item);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// Null for an empty list or map, which Go's `omitempty` leaves out.
+/// Converts a value to JSON, with null in place of an empty list or map. The field is then left
+/// out, as with Go's `omitempty`.
 pub(crate) fn unless_empty(value: impl Serialize) -> Value {
     let value = json!(value);
     if value == json!([]) || value == json!({}) {
@@ -51,13 +37,14 @@ pub(crate) fn unless_empty(value: impl Serialize) -> Value {
     }
 }
 
+/// Removes the named fields from a map. Any other value is left as it is.
 pub(crate) fn remove_fields(object: &mut Value, fields: &[&str]) {
     if let Some(object) = object.as_object_mut() {
         object.retain(|field, _| !fields.contains(&field.as_str()));
     }
 }
 
-/// The items of the list at a JSON pointer. There are none if no list is there.
+/// Returns the items of the list at a JSON pointer, or none if no list is there.
 pub(crate) fn items_mut<'a>(value: &'a mut Value, pointer: &str) -> &'a mut [Value] {
     match value.pointer_mut(pointer) {
         Some(Value::Array(items)) => items,
@@ -65,6 +52,7 @@ pub(crate) fn items_mut<'a>(value: &'a mut Value, pointer: &str) -> &'a mut [Val
     }
 }
 
+/// Writes a value as YAML in the style of Kubernetes.
 pub(crate) fn to_yaml(value: &impl Serialize) -> Result<String> {
     yaml::to_string(value).map_err(Error::failed)
 }

@@ -1,3 +1,6 @@
+//! The environment variables that change the output. The lock remembers them, so that a rerun
+//! without them gives the same files.
+
 use super::environment::Environment;
 use asset_graph::{Diagnostic, Result};
 use install_config::{Config, Context, Lint};
@@ -13,6 +16,8 @@ const NO_IMAGE_POLICY: &str = "OPENSHIFT_INSTALL_EXPERIMENTAL_DISABLE_IMAGE_POLI
 const RELEASE: &str = "INSTALLER_RELEASE";
 /// The variables that turn a security check off.
 const WAIVERS: [&str; 2] = [NO_IMAGE_POLICY, SKIP_FIPS_CHECK];
+/// The variables that this program acts on. Any other with openshift-install's prefix gets a
+/// warning.
 const HONOURED: [&str; 7] = [
     RELEASE,
     NO_IMAGE_POLICY,
@@ -23,14 +28,14 @@ const HONOURED: [&str; 7] = [
     SKIP_FIPS_CHECK,
 ];
 
-/// `INSTALLER_RELEASE`, and the `OPENSHIFT_INSTALL_*` variables that shape the output. Each is
-/// remembered until it is set empty.
+/// The values of `INSTALLER_RELEASE` and of the `OPENSHIFT_INSTALL_*` variables that change the
+/// output, by name. Each is remembered until a run sets it to the empty string.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Overrides(BTreeMap<String, String>);
 
 impl Overrides {
-    /// Lays the environment over what the lock remembers. Each variable that is not honoured gets a
-    /// warning.
+    /// Combines the variables that the lock remembers with those that are set now, which win. It
+    /// also returns a warning for each variable that has no effect.
     pub fn read(
         mut remembered: BTreeMap<String, String>,
         environment: &Environment,
@@ -55,16 +60,18 @@ impl Overrides {
         Ok((Self(remembered), warnings))
     }
 
+    /// Returns the variables for the lock to remember.
     pub(crate) fn remembered(&self) -> BTreeMap<String, String> {
         self.0.clone()
     }
 
-    /// Whether `fips: true` is accepted.
-    pub fn allow_fips(&self) -> bool {
+    /// Whether `fips: true` is accepted, although the keys come from no validated module.
+    fn allow_fips(&self) -> bool {
         self.0.contains_key(SKIP_FIPS_CHECK)
     }
 
-    /// The pinned one, or else the override's, or else the config's.
+    /// Returns the release image to install. The first of these that exists is used: the pinned
+    /// image, the variable's, the config's, and the default.
     pub fn release_image(&self, config: Option<&Config>) -> String {
         match (
             config.and_then(|config| config.release.as_ref()),
@@ -93,17 +100,22 @@ impl Overrides {
         }
     }
 
-    /// Forgets a release that is only remembered, once anything else has named another.
+    /// Forgets a remembered `INSTALLER_RELEASE` once the config or the pin selects another release.
     pub(crate) fn follow(&mut self, config: &Config) {
-        if self.0.get(RELEASE).is_some_and(|own| {
+        if self.0.get(RELEASE).is_some_and(|remembered| {
             let release = config.release.as_ref();
-            release.is_none_or(|release| !release.version.starts_with(own.trim_start_matches('v')))
+            release.is_none_or(|release| {
+                !release
+                    .version
+                    .starts_with(remembered.trim_start_matches('v'))
+            })
         }) {
             self.0.remove(RELEASE);
         }
     }
 
-    /// A warning if the config names an image, and an image that is only remembered wins.
+    /// Returns a warning if the config's `releaseImage` has no effect because a variable of an
+    /// earlier run names another image.
     pub(crate) fn hidden_field(
         &self,
         config: &Config,
@@ -126,7 +138,8 @@ impl Overrides {
             .retain(|name, _| !WAIVERS.contains(&name.as_str()) || environment.get(name).is_some());
     }
 
-    /// A warning for each check that is off by a variable of an earlier run.
+    /// Returns a warning for each security check that is off because of a variable of an earlier
+    /// run.
     pub(crate) fn remembered_waivers(&self, environment: &Environment) -> Vec<Diagnostic> {
         let is_only_remembered =
             |name: &&str| self.0.contains_key(*name) && environment.get(name).is_none();
@@ -143,18 +156,22 @@ impl Overrides {
             .collect()
     }
 
+    /// Whether the cluster is told not to verify the signatures of release images.
     pub(crate) fn disables_image_policy(&self) -> bool {
         self.0.contains_key(NO_IMAGE_POLICY)
     }
 
+    /// Returns the name of the tool that runs the install, which the cluster records.
     pub(crate) fn invoker(&self) -> &str {
         self.0.get(INVOKER).map_or("user", String::as_str)
     }
 
+    /// Returns the IP address that the bootstrap host's kubelet is told to use.
     pub(crate) fn bootstrap_node_ip(&self) -> Option<&str> {
         self.0.get(NODE_IP).map(String::as_str)
     }
 
+    /// Returns the profile that selects which of the release's manifests the cluster applies.
     pub(crate) fn cluster_profile(&self) -> Option<&str> {
         self.0.get(CLUSTER_PROFILE).map(String::as_str)
     }

@@ -1,11 +1,12 @@
-//! Work on all cores, where that pays.
+//! Spreads work on a list over all cores.
 
 use rayon::prelude::*;
 
-/// For fewer, starting the threads takes longer than they save.
+/// The length from which a list is worth splitting. For a shorter one, starting the threads takes
+/// longer than they save.
 const MANY_ITEMS: usize = 32;
 
-/// The results are in the order of `items`.
+/// Applies `work` to each item, and returns the results in the order of the items.
 pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
     if items.len() < MANY_ITEMS {
         items.iter().map(work).collect()

@@ -1,4 +1,4 @@
-//! `pki.folder` as an input: its check, and the advice when that fails.
+//! Reads and checks the folder that `pki.folder` names, and words its errors for the user.
 
 use asset_graph::{Diagnostic, Error, Result};
 use install_config::Lint;
@@ -9,15 +9,18 @@ use user_data::quote;
 use walkdir::WalkDir;
 
 const FIELD: &str = "pki.folder";
+/// The name of an error that is expected in a fresh clone, since git does not carry the keys.
 const MISSING_SECRET: &str = "missing-secret";
 
+/// The CAs and keys of a valid PKI folder, with the warnings about them.
 #[derive(Clone)]
 pub(crate) struct CheckedFolder {
     pub(crate) pki: ClusterPki,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-/// `dir` is the install directory, for the command in the advice.
+/// Reads and checks the PKI folder at `path`. `dir` is the install directory, which an error's
+/// suggested command names.
 pub(crate) fn check(path: &Path, dir: &Path, now: Timestamp) -> Result<CheckedFolder> {
     let (pki, findings) =
         folder::check(path, now).map_err(|problem| explain(problem, path, dir))?;
@@ -33,6 +36,7 @@ pub(crate) fn check(path: &Path, dir: &Path, now: Timestamp) -> Result<CheckedFo
     Ok(CheckedFolder { pki, warnings })
 }
 
+/// Turns a problem with the PKI folder at `path` into an error with a fix.
 pub(crate) fn explain(problem: Problem, path: &Path, dir: &Path) -> Error {
     let create = format!(
         "installer create pki --dir {} --path {}",
@@ -67,16 +71,19 @@ pub(crate) fn explain(problem: Problem, path: &Path, dir: &Path) -> Error {
     fault.in_field(FIELD).caused_by(problem).into()
 }
 
+/// Whether a file exists and holds no certificate.
 fn is_damaged(certificate: &Path) -> bool {
     yaml::read_file(certificate).is_ok_and(|bytes| pki::Certificate::all_in(&bytes).is_err())
 }
 
-/// Whether all that is wrong is that git has not carried a secret, or the key to one.
+/// Whether an error says only that secrets are missing or cannot be decrypted, as is usual in a
+/// fresh clone.
 pub(crate) fn is_missing_secret(error: &Error) -> bool {
     matches!(error, Error::Refused(faults) if faults.iter().all(|fault| fault.name == MISSING_SECRET))
 }
 
-/// The key files in a folder and in those directly below it. A copy from a node has more than ours.
+/// Lists the `.key` files in a folder and its direct subfolders, relative to it. A folder that was
+/// copied from a node has more keys than this program generates.
 pub(crate) fn keys_in(folder: &Path) -> Vec<String> {
     let mut keys = Vec::new();
     for entry in WalkDir::new(folder)

@@ -1,3 +1,5 @@
+//! The targets: the sets of files that a command can ask for.
+
 use super::groups::{MANIFESTS, SINGLE_NODE, USER_DATA};
 use asset_graph::{Diagnostic, Result, Store};
 use std::collections::BTreeSet;
@@ -9,14 +11,15 @@ pub enum Target {
     Manifests,
     /// The files that machines boot from, and the credentials for the cluster.
     UserData,
-    /// The same for one OpenShift node that bootstraps itself from a live ISO.
+    /// The Ignition config and the credentials for one OpenShift node that installs itself from a
+    /// live ISO.
     SingleNode,
 }
 
 impl Target {
     const ALL: [Self; 3] = [Self::Manifests, Self::UserData, Self::SingleNode];
 
-    /// Its group of assets, and its name in the lock.
+    /// Returns the name of the target's group of assets, which is also its name in the lock.
     pub(crate) fn group(self) -> &'static str {
         match self {
             Self::Manifests => MANIFESTS,
@@ -26,7 +29,8 @@ impl Target {
     }
 }
 
-/// A set of targets. The manifests come with any other, since each ships them.
+/// A set of targets. Every other target includes [`Target::Manifests`], since its files ship the
+/// manifests.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Targets(BTreeSet<Target>);
 
@@ -37,14 +41,14 @@ impl From<Target> for Targets {
 }
 
 impl Targets {
-    /// No targets.
+    /// Returns the empty set.
     pub fn none() -> Self {
         Self::default()
     }
 
-    /// What earlier runs built. A run must build these too, or it removes their files. Only where the
-    /// lock is lost is this told from the files.
-    pub fn recorded(store: &Store) -> Result<Self> {
+    /// Returns the targets that earlier runs built. A run must build these too, or it removes their
+    /// files.
+    pub(crate) fn recorded(store: &Store) -> Result<Self> {
         if store.has_lost_its_lock() {
             return Ok(Self::guessed(store));
         }
@@ -63,9 +67,10 @@ impl Targets {
         Ok(targets)
     }
 
+    /// Infers the targets from the generated files, for a directory that has lost its lock.
     fn guessed(store: &Store) -> Self {
         const MANIFEST_PLACES: [&str; 4] = ["manifests/", "openshift/", "kubeadm/", "."];
-        let has = |path: &str| store.generated().any(|own| own == path);
+        let has = |path: &str| store.generated().any(|generated| generated == path);
         if has("bootstrap-in-place-for-live-iso.ign") {
             return Self::from(Target::SingleNode).and(if has("master.ign") {
                 Target::UserData.into()
@@ -81,17 +86,18 @@ impl Targets {
         Target::Manifests.into()
     }
 
-    /// The targets of both.
+    /// Returns the union of two sets.
     pub fn and(mut self, more: Self) -> Self {
         self.0.extend(more.0);
         self
     }
 
-    /// Whether this target is among them.
+    /// Whether the set has this target.
     pub fn contains(&self, target: Target) -> bool {
         self.0.contains(&target)
     }
 
+    /// Whether the set has a target whose files machines boot from.
     pub(crate) fn has_boot_files(&self) -> bool {
         self.contains(Target::UserData) || self.contains(Target::SingleNode)
     }

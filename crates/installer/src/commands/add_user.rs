@@ -1,9 +1,12 @@
+//! `cloud-init add-user`: prints user-data with one more account.
+
 use crate::{failure::Result, terminal};
 use diagnostic::Diagnostic;
 use install_config::Lint;
 use std::{fmt::Display, io, path::Path};
 use user_data::{Account, cloud_init};
 
+/// Adds the account `name` to the user-data in `input`, or on standard input.
 pub(super) fn run(name: &str, ssh_key: &Path, input: Option<&Path>) -> Result {
     let key = yaml::read_file(ssh_key).map_err(|error| unusable(ssh_key, error))?;
     let key = yaml::decode(&key).map_err(|error| error.in_file(ssh_key.display()))?;
@@ -23,6 +26,7 @@ pub(super) fn run(name: &str, ssh_key: &Path, input: Option<&Path>) -> Result {
     terminal::print(added.user_data)
 }
 
+/// Returns the error for an input file that cannot be read or parsed.
 fn unusable(place: &Path, error: impl Display) -> Diagnostic {
     Diagnostic::error(error, "").in_file(place.display())
 }

@@ -1,4 +1,5 @@
-//! The commands that write generated files.
+//! `create`, `reset` and `import`: the commands that write generated files, and their closing
+//! report.
 
 use super::install_config::write_example;
 use crate::{
@@ -8,10 +9,11 @@ use crate::{
     workspace::{self, choices},
 };
 use asset_graph::{Access, Action, Edit};
-use cluster_assets::{Created, Expiry, Plan, Target, Targets};
+use cluster_assets::{Choices, Created, Expiry, Plan, Target, Targets};
 use jiff::Timestamp;
 use std::path::{Component, Path, PathBuf};
 
+/// Runs `create` for a target, after writing the config of `--example` if there is none.
 pub(super) fn run(global: &Global, target: Target, options: &Generate) -> Result {
     write_example(global, &options.example)?;
     let session = workspace::open(global, Access::Write, target.into())?;
@@ -20,13 +22,17 @@ pub(super) fn run(global: &Global, target: Target, options: &Generate) -> Result
     Ok(())
 }
 
+/// Drops the edits to the files at these paths, and brings the directory up to date.
 pub(super) fn reset(global: &Global, paths: &[PathBuf], rerun: &Rerun) -> Result {
-    let mut choices = choices(rerun);
-    choices.reset = paths.iter().map(|path| below(&global.dir, path)).collect();
+    let choices = Choices {
+        reset: paths.iter().map(|path| below(&global.dir, path)).collect(),
+        ..choices(rerun)
+    };
     report(&workspace::open(global, Access::Write, Targets::none())?.create(&choices)?);
     Ok(())
 }
 
+/// Takes over a directory in which openshift-install has run.
 pub(super) fn import(global: &Global) -> Result {
     let created = cluster_assets::import(&workspace::options(global), &Terminal)?;
     tracing::info!(
@@ -37,7 +43,8 @@ pub(super) fn import(global: &Global) -> Result {
     Ok(())
 }
 
-/// A shell completes paths with the directory in front, so that is understood too.
+/// Returns a path relative to the install directory. The user may have typed it that way, or with
+/// the directory in front, as a shell completes it.
 fn below(dir: &Path, path: &Path) -> String {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_default();
     let with_dir = absolute(path)
@@ -54,6 +61,7 @@ fn below(dir: &Path, path: &Path) -> String {
         .to_string()
 }
 
+/// Tells the user what a run has written, what to back up, and what to do next.
 pub(super) fn report(created: &Created) {
     summarize(created);
     if let Some(backups) = &created.backups {
@@ -81,6 +89,8 @@ pub(super) fn report(created: &Created) {
     tracing::info!("Next: {}", created.plan.next_step());
 }
 
+/// Logs how many files were written, updated, merged and removed, and how many the user has
+/// changed.
 fn summarize(created: &Created) {
     let outcome = &created.outcome;
     let mut lines = Vec::new();
@@ -132,6 +142,7 @@ fn summarize(created: &Created) {
     }
 }
 
+/// Returns a sentence on when a certificate expires, or has expired.
 pub(super) fn valid_until(expiry: &Expiry, now: Timestamp) -> String {
     let (time, name, path) = (expiry.time, &expiry.common_name, &expiry.path);
     if time < now {
@@ -144,7 +155,7 @@ pub(super) fn valid_until(expiry: &Expiry, now: Timestamp) -> String {
     }
 }
 
-/// What to say of the certificates in a running cluster, which no rerun renews.
+/// Returns sentences on the certificates in a running cluster, which no rerun renews.
 pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(time) = plan.running_ca_expiry() {
@@ -156,6 +167,7 @@ pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
     lines
 }
 
+/// Returns the time left, in hours up to two days and in days beyond that.
 fn time_until(time: Timestamp, now: Timestamp) -> String {
     match (time.as_second() - now.as_second() + 1800) / 3600 {
         hours @ ..=48 => count(hours as usize, "hour"),

@@ -1,3 +1,5 @@
+//! `diff`: shows the user's edits and the changes that a rerun would make, value by value.
+
 use super::preview::{Preview, action_name};
 use crate::{
     cli::{Global, Rerun, Side},
@@ -9,8 +11,10 @@ use cluster_assets::Targets;
 use console::style;
 use serde_json::json;
 
+/// The width at which a line of a changed value is cut off.
 const MAX_LINE_CHARS: usize = 200;
 
+/// Prints the edits first, and then each file that a rerun would change, with the cause.
 pub(super) fn run(global: &Global, prefer: Option<Side>) -> Result {
     let preview = Preview::new(global, prefer)?;
     let mut text = String::new();
@@ -58,6 +62,7 @@ pub(super) fn run(global: &Global, prefer: Option<Side>) -> Result {
     Ok(())
 }
 
+/// Prints the edits as a `patches` section for the config.
 pub(super) fn as_patches(global: &Global, prefer: Option<Side>, shows_secrets: bool) -> Result {
     let session = workspace::open(global, Access::Read, Targets::none())?;
     let preview = session.preview(&workspace::choices(&Rerun {
@@ -79,6 +84,8 @@ fn heading(path: &str, what: &str) -> String {
     format!("{}\n", style(format!("=== {path}: {what}")).bold())
 }
 
+/// Formats the differences between two versions of a file. A file that is created or removed has
+/// none to show.
 fn changes(preview: &Preview, file: &FileReport, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
     let (Some(old), Some(new)) = (old, new) else {
         return String::new();

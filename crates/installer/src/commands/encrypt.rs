@@ -1,3 +1,5 @@
+//! `encrypt`: moves the identity into a file that sops encrypts, so that it can be committed.
+
 use crate::{cli::Global, failure::Result, workspace};
 use cluster_assets::{Access, Targets};
 

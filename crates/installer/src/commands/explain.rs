@@ -1,7 +1,11 @@
+//! `explain`: describes a field of the config or a warning.
+
 use crate::{failure::Result, terminal};
 use diagnostic::Diagnostic;
 use install_config::{Field, Lint, nearest};
 
+/// Prints the description of the warning or the field that `path` names. An empty path names the
+/// whole config.
 pub(super) fn run(path: &str) -> Result {
     if let Some(lint) = Lint::find(path) {
         let why = lint.explanation();
@@ -12,7 +16,7 @@ pub(super) fn run(path: &str) -> Result {
         }
         return terminal::print(text);
     }
-    // openshift-install's own `explain` starts every path so.
+    // openshift-install's `explain` takes paths with this prefix.
     let path = path.strip_prefix("installconfig").unwrap_or(path);
     let field = Field::find(path).map_err(|(parent, key)| unknown(parent, key))?;
     let name = if field.path.is_empty() {
@@ -35,6 +39,7 @@ pub(super) fn run(path: &str) -> Result {
     terminal::print(text)
 }
 
+/// Returns the error for a key that `parent` does not have, with the nearest name as a suggestion.
 fn unknown(parent: &Field, key: &str) -> Diagnostic {
     let mut names: Vec<&str> = parent.children().iter().map(Field::name).collect();
     let mut fix = if names.is_empty() {
@@ -53,6 +58,7 @@ fn unknown(parent: &Field, key: &str) -> Diagnostic {
     Diagnostic::error(problem, fix)
 }
 
+/// Returns a field's type in the words that users see, such as `list of IP address`.
 pub(super) fn type_name(field: &Field) -> String {
     match field.type_name {
         _ if field.same_as().is_some() && field.is_list() => "list of object".into(),
@@ -65,6 +71,7 @@ pub(super) fn type_name(field: &Field) -> String {
     }
 }
 
+/// Returns a field's help text, with its allowed values and its distributions.
 pub(super) fn describe(field: &Field) -> String {
     let sentences = [
         field.is_deprecated().then(|| "Deprecated.".into()),

@@ -1,3 +1,5 @@
+//! `graph`: prints the graph of assets for Graphviz or Mermaid.
+
 use crate::{
     cli::{Global, GraphFormat, GraphTarget},
     failure::{Failure, Result},
@@ -11,6 +13,7 @@ use std::{
     path::Path,
 };
 
+/// Prints a target's graph with the stale assets marked, or writes it to `file`.
 pub(super) fn run(
     global: &Global,
     target: Option<GraphTarget>,
@@ -42,6 +45,7 @@ pub(super) fn run(
     }
 }
 
+/// Loads the `openshift` example's config, for a directory that has none.
 fn example(dir: &Path) -> Result<Config> {
     tracing::info!("There is no {FILE_NAME} here, so this is the graph of the example openshift.");
     let text = embedded::example("openshift")
@@ -54,7 +58,8 @@ fn example(dir: &Path) -> Result<Config> {
         .ok_or_else(|| Failure::from(Error::failed("the example is invalid")))
 }
 
-/// Assets' names hold no quotes: they are made of DNS names and fixed words.
+/// Formats a graph for Graphviz. Names need no escaping, since they are made of DNS names and fixed
+/// words.
 fn dot(graph: &Graph, stale: &BTreeSet<String>) -> String {
     let mut text = String::from("digraph assets {\n  rankdir=LR;\n  node [shape=box];\n");
     for (name, parents) in graph.assets() {
@@ -73,6 +78,7 @@ fn dot(graph: &Graph, stale: &BTreeSet<String>) -> String {
     text + "}\n"
 }
 
+/// Formats a graph as a Mermaid flowchart.
 fn mermaid(graph: &Graph, stale: &BTreeSet<String>) -> String {
     let ids: BTreeMap<&str, usize> = graph.assets().map(|(name, _)| name).zip(0..).collect();
     let mut text = String::from("flowchart LR\n");

@@ -1,3 +1,5 @@
+//! `create install-config`: writes a new config, from an example or from the user's answers.
+
 use super::questions;
 use crate::{
     cli::{Example, Global},
@@ -14,8 +16,10 @@ use std::{
     path::Path,
 };
 
+/// The name of the JSON Schema that is written beside a new config, for editors.
 const SCHEMA: &str = "install-config.schema.json";
 
+/// Writes a config if the directory has none. An existing config is only checked.
 pub(super) fn run(global: &Global, example: &Example) -> Result {
     if has_config(&global.dir)? {
         let warning = Lint::ConfigExists.warning(
@@ -57,6 +61,7 @@ pub(super) fn run(global: &Global, example: &Example) -> Result {
     Ok(())
 }
 
+/// Writes the files of the example that `--example` names, unless the directory has a config.
 pub(super) fn write_example(global: &Global, example: &Example) -> Result {
     match example.example.as_deref().and_then(embedded::example) {
         Some(files) if !has_config(&global.dir)? => write(&global.dir, &files, 0o666),
@@ -64,24 +69,26 @@ pub(super) fn write_example(global: &Global, example: &Example) -> Result {
     }
 }
 
-/// No file is replaced. The config comes last, so that it is never there without the rest.
+/// Writes the schema and these files, and replaces none that exists. The config is written last, so
+/// that it is never there without the others.
 fn write(dir: &Path, files: &[(&str, &str)], mode: u32) -> Result {
     create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
-    write_new(&dir.join(SCHEMA), mode, |file| {
-        file.write_all(install_config::json_schema().to_string().as_bytes())
-    })?;
+    write_new(
+        &dir.join(SCHEMA),
+        mode,
+        &install_config::json_schema().to_string(),
+    )?;
     let mut files = files.to_vec();
     files.sort_by_key(|(name, _)| *name == FILE_NAME);
     for (name, text) in files {
-        write_new(&dir.join(name), mode, |file| {
-            file.write_all(text.as_bytes())
-        })?;
+        write_new(&dir.join(name), mode, text)?;
     }
     tracing::info!("Wrote {}.", dir.join(FILE_NAME).display());
     Ok(())
 }
 
-fn write_new(path: &Path, mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result {
+/// Creates a file unless it exists. A file that cannot be written completely is removed.
+fn write_new(path: &Path, mode: u32, text: &str) -> Result {
     match File::options()
         .write(true)
         .create_new(true)
@@ -89,8 +96,10 @@ fn write_new(path: &Path, mode: u32, fill: impl FnOnce(&mut File) -> io::Result<
         .open(path)
     {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        created => created
-            .and_then(|mut file| fill(&mut file).inspect_err(|_| drop(fs::remove_file(path)))),
+        created => created.and_then(|mut file| {
+            file.write_all(text.as_bytes())
+                .inspect_err(|_| drop(fs::remove_file(path)))
+        }),
     }
     .map_err(|error| Error::cannot("write", path, error))?;
     inherit_owner(path);

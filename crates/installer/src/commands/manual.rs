@@ -1,4 +1,4 @@
-//! The parts of the manual that are generated: the man pages, and the reference.
+//! `manual`, a hidden command: generates the man pages and the pages in `docs/reference/`.
 
 use super::explain::{describe, type_name};
 use crate::{cli::Cli, failure::Result};
@@ -7,6 +7,7 @@ use clap::{Command, CommandFactory};
 use install_config::{Field, Lint};
 use std::{fs, path::Path};
 
+/// The comment that marks a page as generated.
 const NOTE: &str = "<!-- Written by hack/reference. -->";
 
 pub(super) fn run(folder: &Path) -> Result {
@@ -36,6 +37,7 @@ fn write(folder: &Path, pages: [(&str, String); 3]) -> std::io::Result<()> {
     Ok(())
 }
 
+/// Returns the page that lists every warning.
 fn warnings() -> String {
     let mut page = format!(
         "# Warnings\n\n{NOTE}\n\n[The config](../config.md#warnings) says how to silence or deny \
@@ -48,7 +50,8 @@ fn warnings() -> String {
     page
 }
 
-/// The global options stand once, at the top.
+/// Returns a section with a command's help, and one for each subcommand. The global options appear
+/// only in the top command's section.
 fn commands(command: &mut Command, is_top: bool) -> String {
     let help = command.render_help().to_string();
     let help = if is_top {
@@ -61,17 +64,19 @@ fn commands(command: &mut Command, is_top: bool) -> String {
         .lines()
         .map(|line| format!("{}\n", line.trim_end()))
         .collect();
-    let own = format!(
+    let section = format!(
         "\n## {}\n\n```text\n{lines}```\n",
         command.get_bin_name().unwrap_or(command.get_name())
     );
-    own + &command
-        .get_subcommands_mut()
-        .filter(|child| !child.is_hide_set())
-        .map(|child| commands(child, false))
-        .collect::<String>()
+    section
+        + &command
+            .get_subcommands_mut()
+            .filter(|child| !child.is_hide_set())
+            .map(|child| commands(child, false))
+            .collect::<String>()
 }
 
+/// Returns a table row for each field below `parent`, at any depth.
 fn fields(parent: &Field) -> String {
     let row = |field: &Field| {
         let children = if field.same_as().is_some() {

@@ -1,3 +1,5 @@
+//! `create pki`: writes the CAs and the service-account key to a folder.
+
 use crate::{
     cli::Global,
     failure::Result,
@@ -7,7 +9,7 @@ use crate::{
 use cluster_assets::{Access, Targets, create_pki, has_config};
 use std::path::Path;
 
-/// With `--path` it needs no config.
+/// Fills the folder at `path`, or else the config's `pki.folder`. With a path, no config is needed.
 pub(super) fn run(global: &Global, path: Option<&Path>) -> Result {
     let folder = match path {
         Some(path) if !has_config(&global.dir)? => create_pki(path)?,

@@ -1,4 +1,4 @@
-//! What `status` and `diff` share.
+//! The preview of a rerun, which both `status` and `diff` report.
 
 use crate::{
     cli::{Global, Rerun, Side},
@@ -9,20 +9,23 @@ use asset_graph::{Access, Action, Edit, FileReport, Outcome};
 use cluster_assets::{Censor, Expiry, Plan, Targets};
 use install_config::Lint;
 
-/// What a rerun would do, and whatever would stop it.
+/// What a rerun would do, and what would stop it.
 pub(super) struct Preview {
     pub(super) outcome: Outcome,
-    /// A sentence each.
+    /// One sentence for each error that would stop a rerun, and one if a run was interrupted.
     pub(super) problems: Vec<String>,
     pub(super) plan: Plan,
     pub(super) censor: Censor,
     pub(super) expiry: Option<Expiry>,
+    /// Whether nothing has been generated in the directory yet.
     is_new: bool,
     would_fail: bool,
     was_interrupted: bool,
 }
 
 impl Preview {
+    /// Previews a rerun in the install directory. Its errors are reported as warnings, since
+    /// `status` and `diff` still succeed.
     pub(super) fn new(global: &Global, prefer: Option<Side>) -> Result<Self> {
         let session = workspace::open(global, Access::Read, Targets::none())?;
         let preview = session.preview(&workspace::choices(&Rerun {
@@ -60,6 +63,7 @@ impl Preview {
         })
     }
 
+    /// Returns the generated files to which the user has done this kind of edit.
     pub(super) fn with_edit(&self, edit: Edit) -> impl Iterator<Item = &FileReport> {
         self.outcome
             .files
@@ -67,6 +71,7 @@ impl Preview {
             .filter(move |file| file.edit == edit)
     }
 
+    /// Returns the files that a rerun would write or remove, or that have a conflict.
     pub(super) fn stale(&self) -> impl Iterator<Item = &FileReport> {
         self.outcome
             .files
@@ -74,6 +79,7 @@ impl Preview {
             .filter(|file| !matches!(file.action(), Action::None | Action::Unknown))
     }
 
+    /// Returns the descriptions of a file's conflicts, with secrets hidden.
     pub(super) fn conflicts<'a>(&self, file: &'a FileReport) -> Vec<&'a str> {
         file.conflicts
             .iter()
@@ -85,6 +91,7 @@ impl Preview {
         !self.is_new && self.problems.is_empty() && self.stale().next().is_none()
     }
 
+    /// Returns the sentence that sums the preview up.
     pub(super) fn verdict(&self) -> &'static str {
         if self.is_up_to_date() {
             "Up to date: a rerun would change nothing."
@@ -102,6 +109,7 @@ impl Preview {
     }
 }
 
+/// Returns the word for what a rerun would do to a file.
 pub(super) fn action_name(file: &FileReport) -> &'static str {
     match file.action() {
         Action::Create => "create",

@@ -1,5 +1,7 @@
-//! Asks for a config. After the first few questions, the config's own check says what is still
-//! missing or wrong.
+//! Builds a config from the user's answers in a terminal.
+//!
+//! Only the first few questions are fixed. After them the config is loaded, and each error in it
+//! leads to a question about that field.
 
 use crate::{
     failure::{Failure, Result, Status},
@@ -10,9 +12,10 @@ use install_config::{Context, Field};
 use serde_json::{Value, json};
 use std::{io, path::Path};
 
-/// Stops a fault that no answer can mend from asking for ever.
+/// The most questions to ask. It ends the loop if there is an error that no answer can correct.
 const MAX_QUESTIONS: usize = 200;
 
+/// Asks until the answers make a valid config for `dir`, and returns its text.
 pub(super) fn ask(dir: &Path) -> Result<String> {
     let mut config = first_questions()?;
 
@@ -43,6 +46,7 @@ pub(super) fn ask(dir: &Path) -> Result<String> {
     ))
 }
 
+/// Asks for the distribution, the name, the platform and an SSH key.
 fn first_questions() -> Result<Value> {
     let mut config = json!({"apiVersion": "v1"});
     let distribution = choose("Distribution", &["openshift", "kubernetes", "eks", "aks"])?;
@@ -61,7 +65,7 @@ fn first_questions() -> Result<Value> {
     Ok(config)
 }
 
-/// The platforms of a distribution. `none` is first, and so the default.
+/// Lists the platforms of a distribution. `none` is first, which makes it the default.
 fn platforms(distribution: &str) -> Vec<&'static str> {
     let mut names = vec!["none"];
     for field in Field::find("platform").map_or(&[][..], Field::children) {
@@ -73,6 +77,7 @@ fn platforms(distribution: &str) -> Vec<&'static str> {
     names
 }
 
+/// Asks for the value of one field, in the way that fits its type.
 fn answer(path: &str, field: &Field) -> Result<Value> {
     Ok(if field.is_secret() {
         secret(path)?
@@ -90,6 +95,7 @@ fn answer(path: &str, field: &Field) -> Result<Value> {
     })
 }
 
+/// Asks for a secret without echoing it. The name of a file becomes a reference to that file.
 fn secret(path: &str) -> Result<Value> {
     say(&format!(
         "{path} (a file's name, {{env://NAME}} or the secret itself; not shown): "
@@ -105,6 +111,7 @@ fn secret(path: &str) -> Result<Value> {
     })
 }
 
+/// Returns a reference to the file that an answer names, or else the answer itself.
 fn content_of(typed: String) -> Value {
     if Path::new(&typed).is_file() || typed.starts_with("~/") {
         reference(&typed)
@@ -113,8 +120,8 @@ fn content_of(typed: String) -> Value {
     }
 }
 
-/// A reference starts at the config's folder and the answer at the current one, so it is made
-/// absolute.
+/// Returns `{file://PATH}` for a path that the user has typed. The path is made absolute, since the
+/// config resolves a relative one from its own folder.
 fn reference(path: &str) -> Value {
     let path = if path.starts_with("~/") {
         path.into()
@@ -124,6 +131,7 @@ fn reference(path: &str) -> Value {
     format!("{{file://{}}}", path.display()).into()
 }
 
+/// Sets the value at a path such as `compute[0].name`, and creates the maps and lists on the way.
 fn set(config: &mut Value, path: &str, answer: Value) {
     let mut slot = config;
     for segment in path.split(['.', '[']) {
@@ -146,6 +154,7 @@ fn set(config: &mut Value, path: &str, answer: Value) {
     *slot = answer;
 }
 
+/// Asks until the answer is one of the choices. The first choice is the default.
 fn choose<'a>(question: &str, choices: &[&'a str]) -> Result<&'a str> {
     loop {
         let typed = line(&format!("{question} ({})", choices.join(", ")), choices[0])?;
@@ -159,6 +168,7 @@ fn choose<'a>(question: &str, choices: &[&'a str]) -> Result<&'a str> {
     }
 }
 
+/// Asks for one line of text. An empty answer gives the default.
 fn line(question: &str, default: &str) -> Result<String> {
     say(&if default.is_empty() {
         format!("{question}: ")

@@ -1,7 +1,7 @@
-//! The commands about the release: `pin`, `coreos print-stream-json` and `version`.
+//! The commands about the OpenShift release: `pin`, `coreos print-stream-json` and `version`.
 
 use crate::{
-    cli::{Global, Patience},
+    cli::{Global, Timeout},
     drop_in,
     failure::{Failure, Result, Status},
     terminal::{self, Terminal},
@@ -13,9 +13,10 @@ use install_config::{Distribution, PIN_FILE, Pin};
 use remote::registry::{self, Route};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-const DEFAULT_LIMIT: Duration = Duration::from_secs(300);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
-pub(super) fn pin(global: &Global, patience: &Patience) -> Result {
+/// Reads the release from its registry, and writes its digest and boot images to `release.json`.
+pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
     let options = workspace::options(global);
     let wanted = WantedRelease::find_for_new_pin(&options, &())?;
     if wanted
@@ -26,7 +27,7 @@ pub(super) fn pin(global: &Global, patience: &Patience) -> Result {
         let fix = "pin Kubernetes with kubernetes.version in the config";
         return Err(Diagnostic::error("only OpenShift and OKD have a release image", fix).into());
     }
-    let mut pin = fetch(&wanted, patience)?;
+    let mut pin = fetch(&wanted, option)?;
     if let Some(old) = wanted.pin.filter(|old| old.image == pin.image) {
         pin.from = pin.from.or(old.from);
     }
@@ -52,11 +53,12 @@ pub(super) fn pin(global: &Global, patience: &Patience) -> Result {
     Ok(())
 }
 
-fn fetch(wanted: &WantedRelease, patience: &Patience) -> Result<Pin> {
+/// Reads the release from its registry, and checks that it has the version that was asked for.
+fn fetch(wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
     if let Some(error) = &wanted.error {
         return Err(error.clone().into());
     }
-    let (release, limit) = (&wanted.release, patience.timeout.unwrap_or(DEFAULT_LIMIT));
+    let (release, limit) = (&wanted.release, option.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let pin = registry::read_release(&release.image, &route(wanted)?, limit)
         .map_err(|error| Failure::new(Status::Failed, &error, error.fix()))?;
     if let Some(asked) = release.contradicts(&pin.version) {
@@ -71,6 +73,8 @@ fn fetch(wanted: &WantedRelease, patience: &Patience) -> Result<Pin> {
     Ok(pin)
 }
 
+/// Returns how to reach the registry: by the config's pull secret, mirrors and proxy, or without a
+/// config by the logins in `REGISTRY_AUTH_FILE`.
 fn route(wanted: &WantedRelease) -> Result<Route> {
     if let Some(config) = &wanted.config {
         return Ok(Route::of(config));
@@ -85,6 +89,7 @@ fn route(wanted: &WantedRelease) -> Result<Route> {
     Ok(Route::with_logins(&text).ok_or(fault.in_file(path.display()))?)
 }
 
+/// Returns the path and the text of the file that an environment variable names, if it is set.
 fn named_file(variable: &str) -> Result<Option<(PathBuf, String)>> {
     let Some(path) = std::env::var_os(variable)
         .filter(|path| !path.is_empty())
@@ -103,16 +108,18 @@ fn named_file(variable: &str) -> Result<Option<(PathBuf, String)>> {
     Ok(Some((path, text)))
 }
 
-/// Indented, since some scripts read it with grep.
-pub(super) fn print_stream(global: &Global, patience: &Patience) -> Result {
+/// Prints the CoreOS stream, which lists the boot images. It is indented, since some scripts read
+/// it with grep.
+pub(super) fn print_stream(global: &Global, option: &Timeout) -> Result {
     let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
     let stream = match wanted.known_stream()? {
         Some(stream) => stream,
-        None => fetch(&wanted, patience)?.stream,
+        None => fetch(&wanted, option)?.stream,
     };
     terminal::print(format!("{stream:#}\n"))
 }
 
+/// Prints the program's version and its default release image.
 pub(super) fn version(global: &Global) -> Result {
     if drop_in::is_active() {
         return version_as_upstream(global);
@@ -125,7 +132,8 @@ pub(super) fn version(global: &Global) -> Result {
     terminal::print(format!("installer {version}\nrelease image {release}\n"))
 }
 
-/// Scripts ask before their config is whole, so only a fault in the release stops this.
+/// Prints the release's version in openshift-install's format. Scripts ask for it before their
+/// config is complete, so only an error in the choice of the release stops this.
 fn version_as_upstream(global: &Global) -> Result {
     let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
     wanted.check_release()?;

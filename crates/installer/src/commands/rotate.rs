@@ -1,3 +1,5 @@
+//! `rotate`: replaces parts of the identity, and says what follows from that.
+
 use super::create;
 use crate::{
     cli::{Global, Rerun},
@@ -6,18 +8,23 @@ use crate::{
     workspace,
 };
 use asset_graph::{Access, Action, Outcome, Rotate};
-use cluster_assets::{Session, Target};
+use cluster_assets::{Choices, Options, Session, Target};
 
-/// No names means all.
+/// Replaces the named parts of the identity, or all of it if there are no names.
 pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Rerun) -> Result {
     let access = if dry_run { Access::Read } else { Access::Write };
-    let mut options = workspace::options(global);
-    options.starts_new_cluster = names.is_empty();
+    let options = Options {
+        starts_new_cluster: names.is_empty(),
+        ..workspace::options(global)
+    };
     let session = Session::open(&options, access, Target::Manifests.into(), &Terminal)?;
-    let mut choices = workspace::choices(rerun);
-    choices.rotate = match names {
+    let rotate = match names {
         [] => Rotate::All,
         _ => Rotate::Named(names.into()),
+    };
+    let choices = Choices {
+        rotate,
+        ..workspace::choices(rerun)
     };
     let taken: Vec<&String> = names
         .iter()
@@ -52,6 +59,7 @@ pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Reru
     terminal::print(format!("{}{consequence}\n", report(&outcome, dry_run)))
 }
 
+/// Lists the parts of the identity that were replaced, and the files that changed with them.
 fn report(outcome: &Outcome, dry_run: bool) -> String {
     let replaced: Vec<&String> = outcome.replaced.keys().collect();
     let changed = outcome

@@ -1,4 +1,5 @@
-//! `show`: what a file of user-data puts on a machine, or the whole config.
+//! `show`: lists what a file of user-data puts on a machine, prints one of those files, or prints
+//! the whole config.
 
 use crate::{
     cli::{Global, Show},
@@ -6,7 +7,7 @@ use crate::{
     terminal::{self, Terminal},
     workspace,
 };
-use cluster_assets::{Access, Error, Session, Targets};
+use cluster_assets::{Access, Error, Options, Session, Targets};
 use diagnostic::Diagnostic;
 use install_config::nearest;
 use user_data::contents::{Contents, Entry};
@@ -40,7 +41,7 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
     };
     let Some(entry) = contents.files.get(path) else {
         let guess = nearest(path, contents.files.keys().map(String::as_str))
-            .map(|own| format!("did you mean {own}? "));
+            .map(|guess| format!("did you mean {guess}? "));
         return Err(fault(
             format!("writes no {path}"),
             &format!(
@@ -63,9 +64,12 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
     }
 }
 
+/// Prints the config with its bases and defaults filled in.
 fn config(global: &Global, shows_secrets: bool) -> Result {
-    let mut options = workspace::options(global);
-    options.allow_missing_secrets = !shows_secrets;
+    let options = Options {
+        allow_missing_secrets: !shows_secrets,
+        ..workspace::options(global)
+    };
     let session = Session::open(&options, Access::Read, Targets::none(), &Terminal)?;
     let config = if shows_secrets {
         session.plan().config().values.clone()
@@ -76,10 +80,12 @@ fn config(global: &Global, shows_secrets: bool) -> Result {
     terminal::print(yaml::thaw(&text).as_bytes())
 }
 
+/// Whether a file's mode or content marks it as secret.
 fn is_secret(entry: &Entry) -> bool {
     cluster_assets::is_secret_on_node(entry.mode, entry.content.as_deref().unwrap_or_default())
 }
 
+/// Formats one line for each file, unit and other item that user-data puts on a machine.
 fn listing(contents: &Contents) -> String {
     let mut text = String::new();
     for (path, entry) in &contents.files {

@@ -1,3 +1,5 @@
+//! `status`: lists the user's edits, the stale files and the next expiry, as text or as JSON.
+
 use super::{
     create::{running_certificates, valid_until},
     preview::{Preview, action_name},

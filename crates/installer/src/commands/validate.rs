@@ -1,3 +1,5 @@
+//! `validate`: reports what `create` would refuse, as text or as JSON, and writes nothing.
+
 use crate::{
     cli::{Global, Output},
     failure::{Failure, Result},
@@ -26,7 +28,8 @@ pub(super) fn run(global: &Global, output: Output) -> Result {
     }
 }
 
-/// Returns whether everything could be checked.
+/// Validates the directory, and returns whether everything could be checked. In a clone without the
+/// secrets, some parts cannot.
 fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
     let session = workspace::open_with(global, Access::Read, Target::UserData.into(), listener)?;
     let validation = session.validate()?;
@@ -46,6 +49,7 @@ fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
     }
 }
 
+/// The listener that keeps the warnings, for the JSON output.
 #[derive(Default)]
 struct Collector(Mutex<Vec<Diagnostic>>);
 
@@ -58,7 +62,8 @@ impl Listener for Collector {
     }
 }
 
-/// The faults go to standard output alone, and the exit status is as without JSON.
+/// Prints the warnings and errors as JSON on standard output, and nothing on standard error. The
+/// exit status is the same as for text.
 fn as_json(global: &Global) -> Result {
     let collector = Collector::default();
     let mut failure = validate(global, &collector).err();

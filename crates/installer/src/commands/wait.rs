@@ -12,6 +12,7 @@ use remote::cluster::{self, Admit, Watch};
 use std::io::IsTerminal;
 use user_data::quote;
 
+/// Waits until the bootstrap host can be removed, or on Kubernetes until the API responds.
 pub(super) fn for_bootstrap(global: &Global, limits: &Limits) -> Result {
     let cluster = find(global)?;
     let watch = watch(&cluster, limits)?;
@@ -25,13 +26,14 @@ pub(super) fn for_bootstrap(global: &Global, limits: &Limits) -> Result {
     Ok(())
 }
 
+/// Waits until the cluster is installed, says how to log in, and records that the cluster exists.
 pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
     let cluster = find(global)?;
     let watch = watch(&cluster, &options.limits)?;
     let mut console = None;
     if is_openshift(&cluster) {
         let admit = if options.admit {
-            whom(options.any_host)
+            admitted(options.any_host)
         } else {
             Admit::Nobody
         };
@@ -63,7 +65,8 @@ pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
     Ok(())
 }
 
-/// The cluster is up even if its directory is read-only, so a failure here is a warning.
+/// Records in the lock that the cluster exists. A failure is only a warning, since the cluster is
+/// up even if its directory is read-only.
 fn note_running(cluster: &Cluster) {
     if cluster.config().is_some_and(Config::denies_being_installed) {
         return tracing::info!(
@@ -81,13 +84,14 @@ fn note_running(cluster: &Cluster) {
     }
 }
 
+/// Lets nodes join: approves their CSRs on OpenShift, and renews the bootstrap token on Kubernetes.
 pub(super) fn admit(global: &Global, any_host: bool, limits: &Limits) -> Result {
     let cluster = find(global)?;
     let watch = watch(&cluster, limits)?;
     if !is_openshift(&cluster) {
         return renew_token(&cluster, &watch, any_host);
     }
-    watch.admit_nodes(whom(any_host))?;
+    watch.admit_nodes(admitted(any_host))?;
     if any_host {
         tracing::info!(
             "Every machine that has asked so far has joined. For later ones, run this again."
@@ -98,6 +102,8 @@ pub(super) fn admit(global: &Global, any_host: bool, limits: &Limits) -> Result 
     Ok(())
 }
 
+/// Reads the install directory. It fails for nodes that join an existing cluster, since that
+/// directory has no kubeconfig.
 fn find(global: &Global) -> Result<Cluster> {
     let cluster = Cluster::find(&workspace::options(global))?;
     if cluster
@@ -113,12 +119,14 @@ fn find(global: &Global) -> Result<Cluster> {
     Ok(cluster)
 }
 
+/// Whether the cluster is OpenShift. A directory without a config was written by openshift-install.
 fn is_openshift(cluster: &Cluster) -> bool {
     cluster
         .config()
         .is_none_or(|config| config.distribution == Distribution::Openshift)
 }
 
+/// Prepares a client for the cluster's API, with the timeouts from the command line.
 fn watch<'a>(cluster: &'a Cluster, given: &Limits) -> Result<Watch<'a>> {
     let mut limits = cluster::Limits::default();
     limits.whole = given.whole.timeout;
@@ -131,7 +139,8 @@ fn watch<'a>(cluster: &'a Cluster, given: &Limits) -> Result<Watch<'a>> {
     )?)
 }
 
-fn whom(any_host: bool) -> Admit {
+/// Returns whose CSRs to approve.
+fn admitted(any_host: bool) -> Admit {
     if any_host {
         Admit::AnyHost
     } else {
@@ -139,6 +148,7 @@ fn whom(any_host: bool) -> Admit {
     }
 }
 
+/// Makes the bootstrap token valid in the cluster again, so that workers can join.
 fn renew_token(cluster: &Cluster, watch: &Watch, any_host: bool) -> Result {
     if any_host {
         tracing::info!(
@@ -148,7 +158,8 @@ fn renew_token(cluster: &Cluster, watch: &Watch, any_host: bool) -> Result {
     Ok(watch.renew_token(&cluster.bootstrap_token()?)?)
 }
 
-/// The output of a job in CI is read by more people than the directory is.
+/// Shows kubeadmin's password, or only the path of its file when the output may be a CI job's log.
+/// More people can read such a log than the directory.
 fn tell_password(cluster: &Cluster, is_asked_for: bool) {
     let path = cluster.kubeconfig().with_file_name("kubeadmin-password");
     if !(is_asked_for || drop_in::is_active() || std::io::stderr().is_terminal()) {
