@@ -1,4 +1,4 @@
-use crate::{Error, Key, Profile, blocks, to_pem};
+use crate::{Error, Key, Profile, pem_blocks, to_pem};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::net::IpAddr;
@@ -44,7 +44,7 @@ impl Certificate {
 
     /// Every certificate in a file. There is at least one.
     pub fn all_in(text: &[u8]) -> Result<Vec<Self>, Error> {
-        let blocks = blocks(text)?;
+        let blocks = pem_blocks(text)?;
         let found: Vec<Self> = blocks
             .iter()
             .filter(|block| block.tag() == "CERTIFICATE")
@@ -62,13 +62,13 @@ impl Certificate {
         &self.0
     }
 
-    pub(crate) fn read<T>(&self, look: impl FnOnce(&X509Certificate) -> T) -> Result<T, Error> {
+    pub(crate) fn read<T>(&self, inspect: impl FnOnce(&X509Certificate) -> T) -> Result<T, Error> {
         let block = Pem::iter_from_buffer(self.0.as_bytes())
             .next()
             .and_then(Result::ok);
         let parsed = block.as_ref().and_then(|block| block.parse_x509().ok());
         parsed
-            .map(|certificate| look(&certificate))
+            .map(|certificate| inspect(&certificate))
             .ok_or(Error::Unusable("holds a damaged certificate"))
     }
 
@@ -79,7 +79,7 @@ impl Certificate {
 
     /// Whether it certifies this key.
     pub fn is_of(&self, key: &Key) -> bool {
-        self.read(|own| own.public_key().raw == key.public_der())
+        self.read(|certificate| certificate.public_key().raw == key.public_der())
             .unwrap_or(false)
     }
 
@@ -91,19 +91,19 @@ impl Certificate {
         issuer: Option<&Self>,
         now: Timestamp,
     ) -> Option<&'static str> {
-        self.read(|own| renewal(own, profile, key, issuer.unwrap_or(self), now))
+        self.read(|certificate| renewal(certificate, profile, key, issuer.unwrap_or(self), now))
             .unwrap_or(Some("it is damaged"))
     }
 }
 
 fn renewal(
-    own: &X509Certificate,
+    certificate: &X509Certificate,
     profile: &Profile,
     key: &Key,
     issuer: &Certificate,
     now: Timestamp,
 ) -> Option<&'static str> {
-    let subject = own
+    let subject = certificate
         .subject()
         .iter_attributes()
         .filter_map(|part| part.as_str().ok());
@@ -111,18 +111,20 @@ fn renewal(
         not_before,
         not_after,
         ..
-    } = details(own);
+    } = details(certificate);
     let half_life = (not_after.as_second() - not_before.as_second()) / 2;
-    if own.public_key().raw != key.public_der() {
+    if certificate.public_key().raw != key.public_der() {
         Some("its key changed")
     } else if !issuer
-        .read(|issuer| is_issued_by(own, issuer))
+        .read(|issuer| is_issued_by(certificate, issuer))
         .unwrap_or(false)
     {
         Some("its issuer changed")
     } else if !subject.eq(profile.subject().map(|(_, value)| value)) {
         Some("its subject changed")
-    } else if alternative_names(own) != (profile.dns_names.clone(), profile.addresses.clone()) {
+    } else if alternative_names(certificate)
+        != (profile.dns_names.clone(), profile.addresses.clone())
+    {
         Some("its names changed")
     } else if now < not_before {
         Some("it is not yet valid")
@@ -133,9 +135,11 @@ fn renewal(
     }
 }
 
-fn is_issued_by(own: &X509Certificate, issuer: &X509Certificate) -> bool {
-    own.issuer().as_raw() == issuer.subject().as_raw()
-        && own.verify_signature(Some(issuer.public_key())).is_ok()
+fn is_issued_by(certificate: &X509Certificate, issuer: &X509Certificate) -> bool {
+    certificate.issuer().as_raw() == issuer.subject().as_raw()
+        && certificate
+            .verify_signature(Some(issuer.public_key()))
+            .is_ok()
 }
 
 fn details(certificate: &X509Certificate) -> Details {

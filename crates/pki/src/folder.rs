@@ -50,7 +50,7 @@ impl Layout {
 
     fn is_used_in(self, folder: &Path) -> Result<bool, Problem> {
         for name in FILES.into_iter().filter(|name| name.starts_with("master/")) {
-            let name = self.place(name);
+            let name = self.file_name(name);
             match folder.join(name).symlink_metadata() {
                 Ok(_) => return Ok(true),
                 Err(error)
@@ -64,7 +64,7 @@ impl Layout {
     }
 
     /// From a file's name in furyctl's layout.
-    fn place(self, name: &'static str) -> &'static str {
+    fn file_name(self, name: &'static str) -> &'static str {
         match self {
             Self::Furyctl => name,
             Self::Kubeadm => name.trim_start_matches("master/"),

@@ -149,7 +149,10 @@ impl Certificate {
             KeyIdMethod::PreSpecified(key_id.unwrap_or_default());
         let signer = issuer_key.pair()?;
         let draft = parameters
-            .signed_by(&public, &Issuer::new(issuer_parameters, Unsigned(&signer)))
+            .signed_by(
+                &public,
+                &Issuer::new(issuer_parameters, DraftSigner(&signer)),
+            )
             .map_err(failed)?;
         sign_as(draft.der(), &issuer_name, &signer).map(|der| Self::from_der(&der))
     }
@@ -182,9 +185,9 @@ fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>
 }
 
 /// Names the algorithm of a draft, which is signed later.
-struct Unsigned<'a>(&'a KeyPair);
+struct DraftSigner<'a>(&'a KeyPair);
 
-impl PublicKeyData for Unsigned<'_> {
+impl PublicKeyData for DraftSigner<'_> {
     fn der_bytes(&self) -> &[u8] {
         self.0.der_bytes()
     }
@@ -194,7 +197,7 @@ impl PublicKeyData for Unsigned<'_> {
     }
 }
 
-impl SigningKey for Unsigned<'_> {
+impl SigningKey for DraftSigner<'_> {
     fn sign(&self, _: &[u8]) -> Result<Vec<u8>, rcgen::Error> {
         Ok(Vec::new())
     }

@@ -1,4 +1,4 @@
-use crate::{Error, blocks, failed, to_pem};
+use crate::{Error, failed, pem_blocks, to_pem};
 use rcgen::{KeyPair, PublicKeyData, RsaKeySize};
 use serde::{Deserialize, Serialize};
 use ssh_key::{
@@ -52,7 +52,7 @@ impl Key {
 
     /// The first private key in a file: PKCS#1, SEC1 or PKCS#8.
     pub fn from_pem(text: &[u8]) -> Result<Self, Error> {
-        let blocks = blocks(text)?;
+        let blocks = pem_blocks(text)?;
         let block = blocks
             .iter()
             .find(|block| block.tag().ends_with("PRIVATE KEY"));

@@ -60,7 +60,7 @@ fn to_pem(label: &str, der: &[u8]) -> String {
     )
 }
 
-fn blocks(text: &[u8]) -> Result<Vec<pem::Pem>, Error> {
+fn pem_blocks(text: &[u8]) -> Result<Vec<pem::Pem>, Error> {
     pem::parse_many(text)
         .ok()
         .filter(|blocks| !blocks.is_empty())

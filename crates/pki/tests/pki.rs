@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use pki::{Algorithm, Certificate, Key, Profile, Usage, folder};
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
-fn hours(count: i64) -> Timestamp {
+fn hours_from_now(count: i64) -> Timestamp {
     Timestamp::now() + SignedDuration::from_hours(count)
 }
 
@@ -24,7 +24,7 @@ fn shell(dir: &Path, script: &str) {
 fn folder_after(script: &str) -> tempfile::TempDir {
     let dir = tempfile::tempdir().unwrap();
     assert_eq!(
-        folder::create(dir.path(), Algorithm::EcdsaP256, hours(0))
+        folder::create(dir.path(), Algorithm::EcdsaP256, hours_from_now(0))
             .unwrap()
             .len(),
         8
@@ -34,7 +34,7 @@ fn folder_after(script: &str) -> tempfile::TempDir {
 }
 
 fn problem(script: &str) -> String {
-    folder::check(folder_after(script).path(), hours(0))
+    folder::check(folder_after(script).path(), hours_from_now(0))
         .err()
         .unwrap()
         .to_string()
@@ -48,49 +48,59 @@ fn a_certificate_is_renewed_for_each_reason_and_no_other() {
             &Profile::new("ca", Usage::Authority, 10),
             key,
             None,
-            hours(0),
+            hours_from_now(0),
         )
         .unwrap()
     };
     let (ca, mut profile) = (authority(&ca_key), Profile::new("leaf", Usage::Server, 1));
     profile.organizations = vec!["one".into(), "two".into()];
     profile.addresses = vec!["::1".parse().unwrap()];
-    let leaf = Certificate::issue(&profile, &key, Some((&ca, &ca_key)), hours(0)).unwrap();
+    let leaf = Certificate::issue(&profile, &key, Some((&ca, &ca_key)), hours_from_now(0)).unwrap();
 
     assert_eq!(
-        leaf.renewal(&profile, &key, Some(&authority(&ca_key)), hours(11)),
+        leaf.renewal(
+            &profile,
+            &key,
+            Some(&authority(&ca_key)),
+            hours_from_now(11)
+        ),
         None
     );
     assert_eq!(
-        leaf.renewal(&profile, &key, Some(&ca), hours(12)),
+        leaf.renewal(&profile, &key, Some(&ca), hours_from_now(12)),
         Some("half of its life has passed")
     );
     assert_eq!(
-        leaf.renewal(&profile, &key, Some(&ca), hours(-1)),
+        leaf.renewal(&profile, &key, Some(&ca), hours_from_now(-1)),
         Some("it is not yet valid")
     );
     assert_eq!(
-        leaf.renewal(&profile, &other_key, Some(&ca), hours(0)),
+        leaf.renewal(&profile, &other_key, Some(&ca), hours_from_now(0)),
         Some("its key changed")
     );
     assert_eq!(
-        leaf.renewal(&profile, &key, Some(&authority(&other_key)), hours(0)),
+        leaf.renewal(
+            &profile,
+            &key,
+            Some(&authority(&other_key)),
+            hours_from_now(0)
+        ),
         Some("its issuer changed")
     );
     profile.dns_names.push("new".into());
     assert_eq!(
-        leaf.renewal(&profile, &key, Some(&ca), hours(0)),
+        leaf.renewal(&profile, &key, Some(&ca), hours_from_now(0)),
         Some("its names changed")
     );
     profile.organizations.pop();
     assert_eq!(
-        leaf.renewal(&profile, &key, Some(&ca), hours(0)),
+        leaf.renewal(&profile, &key, Some(&ca), hours_from_now(0)),
         Some("its subject changed")
     );
 }
 
 #[test]
-fn a_corporate_intermediate_and_furyctls_habits_are_accepted() {
+fn an_intermediate_ca_and_a_certificate_in_sa_pub_are_accepted() {
     let dir = folder_after(
         "openssl req -x509 -newkey rsa:2048 -nodes -keyout root.key -out root.crt -subj /CN=root -days 999
          openssl ecparam -name secp384r1 -genkey -out master/ca.key
@@ -100,7 +110,7 @@ fn a_corporate_intermediate_and_furyctls_habits_are_accepted() {
          openssl genrsa -traditional -out master/sa.key 2048; chmod 750 master/sa.key
          openssl req -x509 -key master/sa.key -subj '/CN=A B' -addext 'subjectAltName=DNS:A B' -out master/sa.pub",
     );
-    let (pki, warnings) = folder::check(dir.path(), hours(0)).unwrap();
+    let (pki, warnings) = folder::check(dir.path(), hours_from_now(0)).unwrap();
     assert!(
         warnings[0].starts_with("master/sa.key is readable")
             && warnings[1].starts_with("master/ca.crt expires"),
@@ -117,7 +127,7 @@ fn a_corporate_intermediate_and_furyctls_habits_are_accepted() {
         &Profile::new("admin", Usage::Client, 1),
         &key,
         Some((ca, ca_key)),
-        hours(0),
+        hours_from_now(0),
     )
     .unwrap();
     fs::write(dir.path().join("leaf.crt"), leaf.pem()).unwrap();
@@ -128,7 +138,7 @@ fn a_corporate_intermediate_and_furyctls_habits_are_accepted() {
 }
 
 #[test]
-fn each_fault_of_a_folder_is_named() {
+fn each_problem_of_a_folder_is_reported() {
     assert!(
         problem("rm etcd/ca.key; : >master/sa.pub; ln -sf gone master/ca.crt")
             .ends_with(":\n  master/ca.crt\n  master/sa.pub\n  etcd/ca.key")
@@ -167,14 +177,14 @@ fn each_fault_of_a_folder_is_named() {
     }
     let dir = folder_after("");
     assert!(
-        folder::check(dir.path(), hours(24 * 4000))
+        folder::check(dir.path(), hours_from_now(24 * 4000))
             .err()
             .unwrap()
             .to_string()
             .contains("master/ca.crt expired")
     );
     assert!(matches!(
-        folder::check(&dir.path().join("none"), hours(0)),
+        folder::check(&dir.path().join("none"), hours_from_now(0)),
         Err(folder::Problem::Absent)
     ));
 }
@@ -182,9 +192,14 @@ fn each_fault_of_a_folder_is_named() {
 #[test]
 fn creating_again_completes_a_folder_and_replaces_no_key() {
     let dir = folder_after("rm etcd/ca.crt; cp etcd/ca.key before");
-    let create = || folder::create(dir.path(), Algorithm::EcdsaP256, hours(0));
+    let create = || folder::create(dir.path(), Algorithm::EcdsaP256, hours_from_now(0));
     assert_eq!(create().unwrap(), ["etcd/ca.crt"]);
-    assert!(folder::check(dir.path(), hours(0)).unwrap().1.is_empty());
+    assert!(
+        folder::check(dir.path(), hours_from_now(0))
+            .unwrap()
+            .1
+            .is_empty()
+    );
     assert_eq!(
         fs::metadata(dir.path().join("etcd"))
             .unwrap()
@@ -195,6 +210,6 @@ fn creating_again_completes_a_folder_and_replaces_no_key() {
     );
     shell(dir.path(), "cmp before etcd/ca.key; rm master/ca.key");
     assert!(
-        matches!(create(), Err(folder::Problem::Incomplete(lost)) if lost == ["master/ca.key"])
+        matches!(create(), Err(folder::Problem::Incomplete(missing)) if missing == ["master/ca.key"])
     );
 }

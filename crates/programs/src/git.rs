@@ -1,6 +1,6 @@
 //! What git would do with a file.
 
-use crate::{Error, Programs, ask};
+use crate::{Error, Programs, run};
 use std::{
     collections::BTreeSet,
     ffi::{OsStr, OsString},
@@ -41,7 +41,7 @@ impl WorkTree {
         let folders: BTreeSet<&Path> = paths.iter().filter_map(|path| path.parent()).collect();
         let mut command = self.git();
         command.args(["--literal-pathspecs", "ls-files", "-z", "--"]);
-        let mut tracked = self.paths_in(&ask("git", command.args(folders), &[])?.into_output()?);
+        let mut tracked = self.paths_in(&run("git", command.args(folders), &[])?.into_output()?);
         let wanted: BTreeSet<&Path> = paths.iter().copied().collect();
         tracked.retain(|path| wanted.contains(path.as_path()));
         Ok(tracked)
@@ -56,23 +56,23 @@ impl WorkTree {
         }
         // With the index, git would search all of it for each path.
         let arguments = ["check-ignore", "--no-index", "--stdin", "-z"];
-        let answer = ask("git", self.git().args(arguments), &input)?;
-        if answer.status.code() == Some(1) {
+        let finished = run("git", self.git().args(arguments), &input)?;
+        if finished.status.code() == Some(1) {
             return Ok(BTreeSet::new());
         }
-        Ok(self.paths_in(&answer.into_output()?))
+        Ok(self.paths_in(&finished.into_output()?))
     }
 
     /// The list of what to ignore that belongs to this clone, and that no checkout changes.
     pub fn exclude_file(&self) -> Result<PathBuf, Error> {
         let arguments = ["rev-parse", "--git-path", "info/exclude"];
-        let line = ask("git", self.git().args(arguments), &[])?.into_output()?;
+        let line = run("git", self.git().args(arguments), &[])?.into_output()?;
         Ok(self.top.join(OsStr::from_bytes(line.trim_ascii_end())))
     }
 
     /// The folder in which git keeps what all work trees of this clone share.
     pub fn common_folder(&self) -> Result<PathBuf, Error> {
-        let line = ask(
+        let line = run(
             "git",
             self.git().args(["rev-parse", "--git-common-dir"]),
             &[],
@@ -87,12 +87,12 @@ impl WorkTree {
     }
 
     /// The newest commits that change a file, on any branch and in a merge that is under way.
-    pub fn commits_of(&self, path: &Path, most: usize) -> Result<Vec<String>, Error> {
+    pub fn commits_of(&self, path: &Path, max_count: usize) -> Result<Vec<String>, Error> {
         let mut command = self.git();
         command.args(["--literal-pathspecs", "rev-list", "--all", "--full-history"]);
         command.args(["--ignore-missing", "MERGE_HEAD", "--max-count"]);
-        command.arg(most.to_string()).arg("--").arg(path);
-        let lines = ask("git", &mut command, &[])?.into_output()?;
+        command.arg(max_count.to_string()).arg("--").arg(path);
+        let lines = run("git", &mut command, &[])?.into_output()?;
         Ok(String::from_utf8_lossy(&lines)
             .lines()
             .map(String::from)
@@ -103,7 +103,7 @@ impl WorkTree {
     pub fn content_at(&self, revision: &str, path: &Path) -> Result<Vec<u8>, Error> {
         let mut object = OsString::from(format!("{revision}:"));
         object.push(path.strip_prefix(&self.top).unwrap_or(path));
-        ask(
+        run(
             "git",
             self.git().args(["cat-file", "blob"]).arg(object),
             &[],

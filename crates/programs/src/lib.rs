@@ -11,7 +11,7 @@ use std::{
     thread,
 };
 
-const MAX_COMPLAINT_CHARS: usize = 600;
+const MAX_STDERR_CHARS: usize = 600;
 
 /// The environment in which the programs are found and run. The default is that of this process.
 #[derive(Clone, Default)]
@@ -32,11 +32,11 @@ pub enum Error {
 }
 
 /// What a program has left behind.
-struct Answer {
+struct Finished {
     program: &'static str,
     status: ExitStatus,
-    output: Vec<u8>,
-    complaint: Vec<u8>,
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
 }
 
 impl Programs {
@@ -62,7 +62,7 @@ impl Programs {
 }
 
 /// The input goes through a pipe, so that it is never on the disk.
-fn ask(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Answer, Error> {
+fn run(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Finished, Error> {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -76,27 +76,27 @@ fn ask(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Ans
         })
     });
     match output {
-        Ok(output) => Ok(Answer {
+        Ok(output) => Ok(Finished {
             program,
             status: output.status,
-            output: output.stdout,
-            complaint: output.stderr,
+            stdout: output.stdout,
+            stderr: output.stderr,
         }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing(program)),
         Err(error) => Err(Error::Failed(program, error.to_string())),
     }
 }
 
-impl Answer {
+impl Finished {
     fn into_output(self) -> Result<Vec<u8>, Error> {
         if self.status.success() {
-            return Ok(self.output);
+            return Ok(self.stdout);
         }
-        let complaint = String::from_utf8_lossy(&self.complaint);
-        let mut words: Vec<&str> = complaint.split_whitespace().collect();
+        let stderr = String::from_utf8_lossy(&self.stderr);
+        let mut words: Vec<&str> = stderr.split_whitespace().collect();
         // sops draws a margin beside its reasons.
         words.retain(|word| !matches!(*word, "|" | "-"));
-        let mut line: String = words.join(" ").chars().take(MAX_COMPLAINT_CHARS).collect();
+        let mut line: String = words.join(" ").chars().take(MAX_STDERR_CHARS).collect();
         if line.is_empty() {
             line = self.status.to_string();
         }

@@ -1,6 +1,6 @@
 //! Reads and writes what sops has encrypted.
 
-use crate::{Error, Programs, ask};
+use crate::{Error, Programs, run};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use std::{collections::BTreeMap, path::Path};
@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, path::Path};
 pub const CIPHER_TEXT: &str = "ENC[AES256_GCM,";
 
 /// Its exit statuses for a value or a checksum that cannot be decrypted, or does not match.
-const DAMAGED: [i32; 4] = [24, 25, 51, 52];
+const DAMAGED_EXIT_CODES: [i32; 4] = [24, 25, 51, 52];
 
 /// The top level of a YAML or JSON file that sops has encrypted.
 #[derive(Deserialize)]
@@ -66,13 +66,13 @@ pub fn decrypt(bytes: &[u8], programs: &Programs) -> Result<Option<Vec<u8>>, Err
     };
     let mut command = programs.command("sops");
     command.args(["--decrypt", "--input-type", input, "--output-type", output]);
-    let answer = ask("sops", command.arg("/dev/stdin"), bytes)?;
-    let status = answer.status.code();
-    match answer.into_output() {
-        Err(Error::Failed(_, complaint))
-            if status.is_some_and(|status| DAMAGED.contains(&status)) =>
+    let finished = run("sops", command.arg("/dev/stdin"), bytes)?;
+    let status = finished.status.code();
+    match finished.into_output() {
+        Err(Error::Failed(_, stderr))
+            if status.is_some_and(|status| DAMAGED_EXIT_CODES.contains(&status)) =>
         {
-            Err(Error::Damaged(complaint))
+            Err(Error::Damaged(stderr))
         }
         result => result.map(Some),
     }
@@ -90,7 +90,7 @@ pub fn encrypt(json: &[u8], path: &Path, programs: &Programs) -> Result<Vec<u8>,
     }
     command.args(["--encrypt", "--input-type", "json", "--output-type", "json"]);
     command.arg("--filename-override").arg(path);
-    ask("sops", command.arg("/dev/stdin"), json)?.into_output()
+    run("sops", command.arg("/dev/stdin"), json)?.into_output()
 }
 
 /// What to do when a file cannot be decrypted.

@@ -77,14 +77,14 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
 }
 
 async fn read_with_retries(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
-    for pause in RETRY_DELAYS {
+    for delay in RETRY_DELAYS {
         match read(location, image, route).await {
             Err(cause) if cause.is_transient() => {
-                tracing::info!("{location}: {cause}; trying again in {pause} s")
+                tracing::info!("{location}: {cause}; trying again in {delay} s")
             }
             result => return result,
         }
-        tokio::time::sleep(Duration::from_secs(pause)).await;
+        tokio::time::sleep(Duration::from_secs(delay)).await;
     }
     read(location, image, route).await
 }

@@ -11,14 +11,14 @@ use crate::{
     script,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
-use document::{Document, Item, first_mark};
+use document::{Document, Item, find_jinja_opener};
 use serde_json::{Map, Value, json};
 use std::borrow::Cow;
 
 const HEADER: &str = "#cloud-config\n";
-const JINJA_MARKS: [&str; 3] = ["{{", "{%", "{#"];
+const JINJA_OPENERS: [&str; 3] = ["{{", "{%", "{#"];
 /// By default a later part's lists replace an earlier one's.
-const APPEND: &str = "list(append)+dict(no_replace,recurse_list)+str()";
+const MERGE_BY_APPENDING: &str = "list(append)+dict(no_replace,recurse_list)+str()";
 
 /// What cloud-init takes a text for, by how it starts.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,15 +59,16 @@ impl Kind {
                 .get(..prefix.len())
                 .is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
         };
-        let plain = |bytes: &[u8]| match OTHERS.iter().find(|(prefix, ..)| starts(bytes, prefix)) {
-            Some((_, content_type, name)) => Self::Other(content_type, name),
-            None if starts(bytes, "#cloud-config") => Self::Config,
-            None => Self::Unknown,
-        };
+        let without_template =
+            |bytes: &[u8]| match OTHERS.iter().find(|(prefix, ..)| starts(bytes, prefix)) {
+                Some((_, content_type, name)) => Self::Other(content_type, name),
+                None if starts(bytes, "#cloud-config") => Self::Config,
+                None => Self::Unknown,
+            };
         if !starts(bytes, "## template: jinja") {
-            return plain(bytes);
+            return without_template(bytes);
         }
-        match plain(
+        match without_template(
             bytes
                 .trim_ascii_start()
                 .splitn(2, |byte| *byte == b'\n')
@@ -87,9 +88,9 @@ fn file_item(path: &str, file: &File) -> Value {
     // What a template would take for its own is encoded, in case this is added to one.
     let text = str::from_utf8(&file.content)
         .ok()
-        .filter(|text| first_mark(text).is_none());
+        .filter(|text| find_jinja_opener(text).is_none());
     let mut item = match text {
-        _ if file.is_packed => {
+        _ if file.is_compressed => {
             json!({"encoding": "gz+b64", "content": BASE64_STANDARD.encode(&file.content)})
         }
         Some(text) => json!({"content": text}),
@@ -111,7 +112,7 @@ fn settings(node: &Node) -> Map<String, Value> {
         settings.insert("write_files".into(), items.collect());
     }
     let commands = node.commands();
-    if !commands.is_empty() && !node.is_started_by_file {
+    if !commands.is_empty() && !node.commands_are_in_script {
         settings.insert("runcmd".into(), commands.into());
     }
     if !node.ssh_keys.is_empty() {
@@ -140,7 +141,7 @@ pub fn part(node: &Node) -> Result<Option<Part>, Error> {
     if settings.is_empty() {
         return Ok(None);
     }
-    settings.insert("merge_how".into(), APPEND.into());
+    settings.insert("merge_how".into(), MERGE_BY_APPENDING.into());
     Ok(Some(Part::new(
         "text/cloud-config",
         format!("{HEADER}{}", yaml::to_string(&settings)?).as_bytes(),
@@ -150,24 +151,24 @@ pub fn part(node: &Node) -> Result<Option<Part>, Error> {
 /// The same user-data in fewer bytes. A cloud-config becomes a MIME message with one gzip part,
 /// which is still text. cloud-init reads no message inside such a part, so a message becomes a gzip file.
 pub fn compressed(content: &[u8]) -> Result<Vec<u8>, Error> {
-    if gzip::is_packed(content) {
+    if gzip::is_compressed(content) {
         Ok(content.into())
     } else if mime::is_message(content) {
-        gzip::pack(content)
+        gzip::compress(content)
     } else {
-        Ok(mime::multipart(&[Part::gzip(&gzip::pack(content)?)]))
+        Ok(mime::multipart(&[Part::gzip(&gzip::compress(content)?)]))
     }
 }
 
 /// What [`compressed`] was given. `None` for user-data that is not compressed.
 pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
-    if gzip::is_packed(content) {
-        return gzip::unpack(content).ok();
+    if gzip::is_compressed(content) {
+        return gzip::decompress(content).ok();
     } else if !mime::is_message(content) {
         return None;
     }
     match mime::leaves(content).ok()?.as_slice() {
-        [part] => gzip::unpack(&part.body).ok(),
+        [part] => gzip::decompress(&part.body).ok(),
         _ => None,
     }
 }
@@ -176,7 +177,7 @@ pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
 #[derive(Clone, Hash)]
 pub struct Base {
     content: Vec<u8>,
-    is_packed: bool,
+    is_compressed: bool,
     /// The parsed content, if it is a single cloud-config that can be edited in place.
     document: Option<Document>,
     /// Whether a command in the user's `runcmd` could end cloud-init's script early.
@@ -186,18 +187,18 @@ pub struct Base {
 impl Base {
     /// A byte order mark, UTF-16 and CRLF are undone, since cloud-init would ignore the file or break its scripts.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let is_packed = gzip::is_packed(bytes);
-        let inside = if is_packed {
-            gzip::unpack(bytes)?
+        let is_compressed = gzip::is_compressed(bytes);
+        let decompressed = if is_compressed {
+            gzip::decompress(bytes)?
         } else {
             bytes.into()
         };
-        if mime::is_message(&inside) {
-            users::configs(&mime::leaves(&inside)?)?;
-            return Ok(Self::new(inside, is_packed, None));
+        if mime::is_message(&decompressed) {
+            users::configs(&mime::leaves(&decompressed)?)?;
+            return Ok(Self::new(decompressed, is_compressed, None));
         }
-        let text = yaml::decode(&inside)?;
-        if let Some(conflict) = yaml::conflict_marker(&inside) {
+        let text = yaml::decode(&decompressed)?;
+        if let Some(conflict) = yaml::conflict_marker(&decompressed) {
             return Err(conflict.into());
         }
         let document = match Kind::of(text.as_bytes()) {
@@ -213,11 +214,11 @@ impl Base {
             Kind::JinjaConfig => Document::parse(&text, true).ok(),
             Kind::Other(..) => None,
         };
-        Ok(Self::new(text.into(), is_packed, document))
+        Ok(Self::new(text.into(), is_compressed, document))
     }
 
-    fn new(content: Vec<u8>, is_packed: bool, document: Option<Document>) -> Self {
-        let commands = Value::from(listed(&content, "runcmd"))
+    fn new(content: Vec<u8>, is_compressed: bool, document: Option<Document>) -> Self {
+        let commands = Value::from(list_items(&content, "runcmd"))
             .to_string()
             .replace("\\n", " ");
         let may_exit_early = commands
@@ -225,7 +226,7 @@ impl Base {
             .any(|word| ["exit", "exec", "set", "return"].contains(&word));
         Self {
             content,
-            is_packed,
+            is_compressed,
             document,
             may_exit_early,
         }
@@ -233,7 +234,7 @@ impl Base {
 
     /// The paths in its `write_files`, as far as no template hides them.
     pub fn written_paths(&self) -> Vec<String> {
-        let files = listed(&self.content, "write_files");
+        let files = list_items(&self.content, "write_files");
         files
             .iter()
             .filter_map(|file| Some(file["path"].as_str()?.into()))
@@ -254,13 +255,13 @@ impl Base {
                 0o700,
                 format!("#!/bin/sh\n{lines}"),
             );
-            node.is_started_by_file = true;
+            node.commands_are_in_script = true;
         }
     }
 
-    fn pack(&self, content: Vec<u8>) -> Result<Vec<u8>, Error> {
-        if self.is_packed {
-            gzip::pack(&content)
+    fn compress(&self, content: Vec<u8>) -> Result<Vec<u8>, Error> {
+        if self.is_compressed {
+            gzip::compress(&content)
         } else {
             Ok(content)
         }
@@ -273,7 +274,7 @@ impl Base {
             return Ok(None);
         };
         with_settings(document, &settings(node))
-            .map(|text| self.pack(text.into()))
+            .map(|text| self.compress(text.into()))
             .transpose()
     }
 
@@ -281,14 +282,14 @@ impl Base {
     pub fn followed_by(&self, parts: Vec<Part>) -> Result<Vec<u8>, Error> {
         let content_type = match Kind::of(&self.content) {
             _ if mime::is_message(&self.content) => {
-                return self.pack(mime::append(&self.content, parts)?);
+                return self.compress(mime::append(&self.content, parts)?);
             }
             Kind::Config => "text/cloud-config",
             Kind::JinjaConfig => "text/jinja2",
             Kind::Other(content_type, _) => content_type,
             Kind::Unknown => "text/plain",
         };
-        self.pack(mime::multipart(
+        self.compress(mime::multipart(
             &[Part::new(content_type, &self.content)]
                 .into_iter()
                 .chain(parts)
@@ -322,7 +323,7 @@ fn with_settings(document: &Document, settings: &Map<String, Value>) -> Option<S
 }
 
 /// The items of one key, from each cloud-config in unpacked user-data.
-pub(crate) fn listed(content: &[u8], key: &str) -> Vec<Value> {
+pub(crate) fn list_items(content: &[u8], key: &str) -> Vec<Value> {
     let mut documents = Vec::new();
     if mime::is_message(content) {
         let leaves = mime::leaves(content).unwrap_or_default();

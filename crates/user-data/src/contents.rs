@@ -5,7 +5,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-const UNITS: &str = "/etc/systemd/system";
+const UNITS_FOLDER: &str = "/etc/systemd/system";
 
 /// What a file of Ignition or of cloud-init holds.
 #[derive(Default)]
@@ -38,8 +38,8 @@ impl Contents {
         let mut bytes = BASE64_STANDARD
             .decode(bytes.trim_ascii())
             .unwrap_or_else(|_| bytes.into());
-        if gzip::is_packed(&bytes) {
-            bytes = gzip::unpack(&bytes)?;
+        if gzip::is_compressed(&bytes) {
+            bytes = gzip::decompress(&bytes)?;
         }
         let bytes = cloud_init::decompressed(&bytes).unwrap_or(bytes);
         let mut contents = Self::default();
@@ -67,7 +67,7 @@ impl Contents {
                 .into_iter()
                 .chain(items(&file["append"]));
             let parts: Option<Vec<_>> = resources
-                .filter(|own| own["source"].is_string())
+                .filter(|resource| resource["source"].is_string())
                 .map(ignition::content)
                 .collect();
             let mode = file["mode"].as_u64().and_then(|mode| mode.try_into().ok());
@@ -79,13 +79,17 @@ impl Contents {
         }
         for unit in items(&config["systemd"]["units"]) {
             let name = text(&unit["name"]);
-            if let Some(own) = unit["contents"].as_str() {
-                self.add(format!("{UNITS}/{name}"), 0o644, Some(own.into()));
+            if let Some(contents) = unit["contents"].as_str() {
+                self.add(
+                    format!("{UNITS_FOLDER}/{name}"),
+                    0o644,
+                    Some(contents.into()),
+                );
             }
             for drop_in in items(&unit["dropins"]) {
                 let content = drop_in["contents"].as_str().map(Vec::from);
                 self.add(
-                    format!("{UNITS}/{name}.d/{}", text(&drop_in["name"])),
+                    format!("{UNITS_FOLDER}/{name}.d/{}", text(&drop_in["name"])),
                     0o644,
                     content,
                 );
@@ -123,15 +127,16 @@ impl Contents {
     }
 
     fn add_cloud_init(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        for file in cloud_init::listed(bytes, "write_files") {
+        for file in cloud_init::list_items(bytes, "write_files") {
             let encoding = text(&file["encoding"]);
             let mut content =
                 Some(text(&file["content"]).into_bytes()).filter(|_| file["source"].is_null());
             if encoding.contains("b64") || encoding.contains("base64") {
-                content = content.and_then(|own| {
+                content = content.and_then(|encoded| {
                     BASE64_STANDARD
                         .decode(
-                            own.split(u8::is_ascii_whitespace)
+                            encoded
+                                .split(u8::is_ascii_whitespace)
                                 .collect::<Vec<_>>()
                                 .concat(),
                         )
@@ -139,22 +144,24 @@ impl Contents {
                 });
             }
             if encoding.contains("gz") {
-                content = content.and_then(|own| gzip::unpack(&own).ok());
+                content = content.and_then(|encoded| gzip::decompress(&encoded).ok());
             }
             // A mode that cannot be read is taken to be private.
             let mode = match &file["permissions"] {
                 Value::Null => 0o644,
-                own => u32::from_str_radix(text(own).trim_start_matches("0o"), 8).unwrap_or(0o600),
+                mode => {
+                    u32::from_str_radix(text(mode).trim_start_matches("0o"), 8).unwrap_or(0o600)
+                }
             };
             self.add(text(&file["path"]), mode, content);
         }
-        for user in cloud_init::listed(bytes, "users") {
+        for user in cloud_init::list_items(bytes, "users") {
             self.others
                 .push(("user", text(user.get("name").unwrap_or(&user))));
         }
         // A command may hold anything, so the commands are a private file.
         for key in ["bootcmd", "runcmd"] {
-            let commands = cloud_init::listed(bytes, key);
+            let commands = cloud_init::list_items(bytes, key);
             if !commands.is_empty() {
                 self.add(
                     key.into(),

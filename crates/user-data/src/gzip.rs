@@ -3,14 +3,14 @@ use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use std::io::Write;
 
 /// Below this, packing saves less than it costs in legibility.
-pub(crate) const WORTHWHILE_BYTES: usize = 1500;
+pub(crate) const MIN_BYTES_TO_COMPRESS: usize = 1500;
 
-pub(crate) fn is_packed(bytes: &[u8]) -> bool {
+pub(crate) fn is_compressed(bytes: &[u8]) -> bool {
     bytes.starts_with(&[0x1f, 0x8b])
 }
 
 /// With time stamp 0, so that equal input gives equal bytes.
-pub(crate) fn pack(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder
         .write_all(bytes)
@@ -18,24 +18,24 @@ pub(crate) fn pack(bytes: &[u8]) -> Result<Vec<u8>, Error> {
         .map_err(failed)
 }
 
-pub(crate) fn unpack(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     yaml::read_limited(MultiGzDecoder::new(bytes))
         .map_err(|error| Error::Input(format!("cannot unpack the gzip data: {error}")))
 }
 
 /// Changes what is inside, and keeps it packed if it was.
-pub(crate) fn through(
+pub(crate) fn edit_content(
     bytes: &[u8],
     change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Error>,
 ) -> Result<Vec<u8>, Error> {
-    if !is_packed(bytes) {
+    if !is_compressed(bytes) {
         return change(bytes);
     }
-    let inside = unpack(bytes)?;
-    let changed = change(&inside)?;
-    if changed == inside {
+    let decompressed = decompress(bytes)?;
+    let changed = change(&decompressed)?;
+    if changed == decompressed {
         Ok(bytes.into())
     } else {
-        pack(&changed)
+        compress(&changed)
     }
 }

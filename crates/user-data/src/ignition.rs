@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet, hash_map::Entry};
 /// The version of the configs that are written.
 pub const VERSION: &str = "3.2.0";
 
-const MOST_NESTED_CONFIGS: usize = 4;
+const MAX_NESTED_CONFIGS: usize = 4;
 /// The characters that Ignition's parser of data URLs takes only escaped.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -43,19 +43,19 @@ pub fn content(resource: &Value) -> Option<Vec<u8>> {
         .decode_to_vec()
         .ok()?;
     if resource["compression"] == "gzip" {
-        gzip::unpack(&bytes).ok()
+        gzip::decompress(&bytes).ok()
     } else {
         Some(bytes)
     }
 }
 
-fn some<T>(items: Vec<T>) -> Option<Vec<T>> {
+fn non_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     (!items.is_empty()).then_some(items)
 }
 
 fn file(path: &str, file: &crate::File) -> spec::File {
-    let compression = file.is_packed.then(|| "gzip".into());
-    let source = if file.is_packed {
+    let compression = file.is_compressed.then(|| "gzip".into());
+    let source = if file.is_compressed {
         format!("data:;base64,{}", BASE64_STANDARD.encode(&file.content))
     } else {
         data_url(&file.content)
@@ -88,7 +88,7 @@ fn unit(name: &str, unit: &crate::Unit) -> spec::Unit {
         contents: unit.contents.clone(),
         enabled: unit.enabled.then_some(true),
         mask: unit.masked.then_some(true),
-        dropins: some(drop_ins.collect()),
+        dropins: non_empty(drop_ins.collect()),
         ..spec::Unit::new(name.into())
     }
 }
@@ -102,7 +102,7 @@ fn passwd(ssh_keys: &[String]) -> Option<spec::Passwd> {
         .cloned()
         .collect();
     let core = spec::User {
-        ssh_authorized_keys: Some(some(keys)?),
+        ssh_authorized_keys: Some(non_empty(keys)?),
         ..spec::User::new("core".into())
     };
     Some(spec::Passwd {
@@ -129,11 +129,11 @@ pub fn render(node: &Node) -> Result<Value, Error> {
             ..Default::default()
         },
         passwd: passwd(&node.ssh_keys),
-        storage: some(files).map(|files| spec::Storage {
+        storage: non_empty(files).map(|files| spec::Storage {
             files: Some(files),
             ..Default::default()
         }),
-        systemd: some(units.collect()).map(|units| spec::Systemd { units: Some(units) }),
+        systemd: non_empty(units.collect()).map(|units| spec::Systemd { units: Some(units) }),
     };
     let mut config = serde_json::to_value(config).map_err(failed)?;
     strip_nulls(&mut config);
@@ -191,16 +191,16 @@ pub fn compressed(mut config: Value) -> Result<Value, Error> {
             resource["source"] = format!("data:,{}", utf8_percent_encode(&text, ESCAPED)).into();
         }
     }
-    let packed = BASE64_STANDARD.encode(gzip::pack(config.to_string().as_bytes())?);
+    let compressed = BASE64_STANDARD.encode(gzip::compress(config.to_string().as_bytes())?);
     Ok(pointer(
-        json!({"source": format!("data:;base64,{packed}"), "compression": "gzip"}),
+        json!({"source": format!("data:;base64,{compressed}"), "compression": "gzip"}),
         None,
     ))
 }
 
 /// A config with those merged in that it holds as data URLs, as a compressed one does.
 pub fn flatten(config: Value) -> Value {
-    flatten_to_depth(config, MOST_NESTED_CONFIGS)
+    flatten_to_depth(config, MAX_NESTED_CONFIGS)
 }
 
 fn flatten_to_depth(mut config: Value, depth: usize) -> Value {
@@ -239,8 +239,8 @@ pub fn account(account: &Account) -> Result<Value, Error> {
 
 /// Reads a user's config, to build on.
 pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
-    let text = yaml::decode(&if gzip::is_packed(bytes) {
-        gzip::unpack(bytes)?
+    let text = yaml::decode(&if gzip::is_compressed(bytes) {
+        gzip::decompress(bytes)?
     } else {
         bytes.into()
     })?;
@@ -285,11 +285,12 @@ pub fn merge(mut parent: Value, mut child: Value) -> Value {
     for kind in STORAGE_KINDS {
         for other in STORAGE_KINDS {
             if kind != other
-                && let Some(taken) = child["storage"][other].as_array()
+                && let Some(replaced) = child["storage"][other].as_array()
                 && let Some(Value::Array(entries)) = parent.pointer_mut(&format!("/storage/{kind}"))
             {
-                let taken: HashSet<&Value> = taken.iter().map(|entry| &entry["path"]).collect();
-                entries.retain(|entry| !taken.contains(&entry["path"]));
+                let replaced: HashSet<&Value> =
+                    replaced.iter().map(|entry| &entry["path"]).collect();
+                entries.retain(|entry| !replaced.contains(&entry["path"]));
             }
         }
     }

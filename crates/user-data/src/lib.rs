@@ -55,9 +55,9 @@ pub struct Node {
     files: BTreeMap<String, Arc<File>>,
     units: BTreeMap<String, Unit>,
     /// The first path that was given twice, with different content.
-    clash: Option<String>,
+    clashing_path: Option<String>,
     /// Whether one of the files runs the commands.
-    is_started_by_file: bool,
+    commands_are_in_script: bool,
 }
 
 #[derive(Clone, Hash, PartialEq)]
@@ -65,7 +65,7 @@ struct File {
     mode: u32,
     content: Vec<u8>,
     append: bool,
-    is_packed: bool,
+    is_compressed: bool,
 }
 
 impl File {
@@ -74,15 +74,15 @@ impl File {
             mode,
             content: content.into(),
             append: false,
-            is_packed: false,
+            is_compressed: false,
         }
     }
 
-    fn with_packed(&self, packed: Vec<u8>) -> Arc<Self> {
+    fn with_compressed_content(&self, compressed: Vec<u8>) -> Arc<Self> {
         Arc::new(Self {
             append: self.append,
-            is_packed: true,
-            ..Self::new(self.mode, packed)
+            is_compressed: true,
+            ..Self::new(self.mode, compressed)
         })
     }
 }
@@ -103,14 +103,14 @@ impl Node {
 
     fn add(&mut self, path: String, file: File) {
         if self.files.get(&path).is_some_and(|first| **first != file) {
-            self.clash.get_or_insert_with(|| path.clone());
+            self.clashing_path.get_or_insert_with(|| path.clone());
         }
         self.files.insert(path, file.into());
     }
 
     /// Fails if two different files were given one path.
     pub fn check(&self) -> Result<(), Error> {
-        match &self.clash {
+        match &self.clashing_path {
             Some(path) => Err(failed(format!("two different files are meant for {path}"))),
             None => Ok(()),
         }
@@ -164,19 +164,19 @@ impl Node {
         for file in self
             .files
             .values_mut()
-            .filter(|file| !file.is_packed && file.content.len() > gzip::WORTHWHILE_BYTES)
+            .filter(|file| !file.is_compressed && file.content.len() > gzip::MIN_BYTES_TO_COMPRESS)
         {
-            *file = file.with_packed(gzip::pack(&file.content)?);
+            *file = file.with_compressed_content(gzip::compress(&file.content)?);
         }
         Ok(())
     }
 
     /// Undoes [`Node::compress`], since text packs better when the whole user-data is packed.
     pub fn decompress(&mut self) -> Result<(), Error> {
-        for file in self.files.values_mut().filter(|file| file.is_packed) {
+        for file in self.files.values_mut().filter(|file| file.is_compressed) {
             *file = Arc::new(File {
                 append: file.append,
-                ..File::new(file.mode, gzip::unpack(&file.content)?)
+                ..File::new(file.mode, gzip::decompress(&file.content)?)
             });
         }
         Ok(())
@@ -298,5 +298,5 @@ impl Account {
 
 /// How large a file is once gzip has packed it.
 pub fn packed_size(bytes: &[u8]) -> usize {
-    gzip::pack(bytes).map_or(bytes.len(), |packed| packed.len())
+    gzip::compress(bytes).map_or(bytes.len(), |compressed| compressed.len())
 }

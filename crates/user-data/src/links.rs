@@ -29,7 +29,7 @@ pub struct Links {
 #[serde(default)]
 struct Link {
     #[serde(rename = "match")]
-    finder: Finder,
+    matcher: Match,
     addresses: Vec<IpNet>,
     routes: Vec<Route>,
     nameservers: Nameservers,
@@ -104,7 +104,7 @@ impl BondParameters {
 }
 
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
-struct Finder {
+struct Match {
     name: Option<String>,
     macaddress: Option<String>,
 }
@@ -142,10 +142,10 @@ impl Route {
 impl Link {
     /// The name or the pattern that finds it. A link that is found by its MAC address has none.
     fn name<'a>(&'a self, id: &'a str) -> Option<&'a str> {
-        self.finder
+        self.matcher
             .name
             .as_deref()
-            .or(self.finder.macaddress.is_none().then_some(id))
+            .or(self.matcher.macaddress.is_none().then_some(id))
     }
 }
 
@@ -165,25 +165,26 @@ impl Links {
     /// Gives a host's own addresses to the link that it names, or else to that of `mac`, or else to any.
     /// With no addresses, that link gets DHCP, unless the links are complete without it.
     pub fn with_host(mut self, host: &Network, mac: Option<&str>) -> Self {
-        let is_meant = |id: &str, link: &Link| match (host.interface, &link.finder.macaddress) {
-            (Some(name), _) => id == name || link.finder.name.as_deref() == Some(name),
-            (None, own) => own
+        let is_host_link = |id: &str, link: &Link| match (host.interface, &link.matcher.macaddress)
+        {
+            (Some(name), _) => id == name || link.matcher.name.as_deref() == Some(name),
+            (None, link_mac) => link_mac
                 .as_ref()
                 .zip(mac)
-                .is_some_and(|(own, mac)| own.eq_ignore_ascii_case(mac)),
+                .is_some_and(|(link_mac, mac)| link_mac.eq_ignore_ascii_case(mac)),
         };
-        let known = self
+        let host_link = self
             .all()
-            .find(|(id, link)| is_meant(id, link))
+            .find(|(id, link)| is_host_link(id, link))
             .map(|(id, _)| id.to_owned());
         if host.addresses.is_empty()
-            && !self.needs_dhcp(known.as_deref(), host.interface.or(mac).is_some())
+            && !self.needs_dhcp(host_link.as_deref(), host.interface.or(mac).is_some())
         {
             self.add_nameservers(host.nameservers);
             return self;
         }
-        let id = known.unwrap_or_else(|| self.add_ethernet(host.interface, mac));
-        for (_, link) in self.all_mut().filter(|(own, _)| **own == id) {
+        let id = host_link.unwrap_or_else(|| self.add_ethernet(host.interface, mac));
+        for (_, link) in self.all_mut().filter(|(other_id, _)| **other_id == id) {
             link.dhcp4 |= host.addresses.is_empty();
             link.addresses.splice(..0, host.addresses.iter().copied());
             link.nameservers
@@ -205,14 +206,14 @@ impl Links {
     }
 
     /// `known` is the ID of the host's link, if it is among these.
-    fn needs_dhcp(&self, known: Option<&str>, is_named: bool) -> bool {
-        let has_way_out = self.gateways().next().is_some()
+    fn needs_dhcp(&self, host_link: Option<&str>, is_named: bool) -> bool {
+        let has_uplink = self.gateways().next().is_some()
             || self.all().any(|(_, link)| link.dhcp4 || link.dhcp6);
-        match self.all().find(|(id, _)| Some(*id) == known) {
+        match self.all().find(|(id, _)| Some(*id) == host_link) {
             Some((id, link)) => {
-                !has_way_out && link.addresses.is_empty() && self.bond_of(id).is_none()
+                !has_uplink && link.addresses.is_empty() && self.bond_of(id).is_none()
             }
-            None => self.is_empty() || is_named && !has_way_out && self.bonds.is_empty(),
+            None => self.is_empty() || is_named && !has_uplink && self.bonds.is_empty(),
         }
     }
 
@@ -233,24 +234,24 @@ impl Links {
     /// Returns its ID.
     fn add_ethernet(&mut self, name: Option<&str>, mac: Option<&str>) -> String {
         let mut id = name.unwrap_or(PRIMARY).to_owned();
-        while self.all().any(|(own, _)| own == id) {
+        while self.all().any(|(other_id, _)| other_id == id) {
             id.push('0');
         }
-        let finder = match (name, mac) {
-            (Some(_), _) => Finder::default(),
-            (None, Some(mac)) => Finder {
+        let matcher = match (name, mac) {
+            (Some(_), _) => Match::default(),
+            (None, Some(mac)) => Match {
                 name: None,
                 macaddress: Some(mac.into()),
             },
-            (None, None) => Finder {
-                name: Some(ANY_NAME.into()),
+            (None, None) => Match {
+                name: Some(ANY_ETHERNET.into()),
                 macaddress: None,
             },
         };
         self.ethernets.insert(
             id.clone(),
             Link {
-                finder,
+                matcher,
                 ..Link::default()
             },
         );
@@ -317,7 +318,7 @@ impl Links {
 }
 
 /// Stands for any Ethernet link, but not for the pods' on AWS, which are named eni.
-const ANY_NAME: &str = "e[nt][!i]*";
+const ANY_ETHERNET: &str = "e[nt][!i]*";
 
 fn drop_unset(value: &mut Value) {
     match value {
@@ -347,7 +348,7 @@ impl Ini {
     }
 
     /// A line for each value, of which there may be none.
-    fn each(&mut self, key: &str, values: impl IntoIterator<Item = impl std::fmt::Display>) {
+    fn set_each(&mut self, key: &str, values: impl IntoIterator<Item = impl std::fmt::Display>) {
         for value in values {
             self.set(key, value);
         }

@@ -10,9 +10,9 @@ pub struct Part(Vec<u8>);
 
 impl Part {
     /// A part whose body gzip has packed.
-    pub(crate) fn gzip(packed: &[u8]) -> Self {
+    pub(crate) fn gzip(compressed: &[u8]) -> Self {
         let headers = "Content-Type: application/x-gzip\r\nContent-Transfer-Encoding: base64";
-        Self(format!("{headers}\r\n\r\n{}", base64_lines(packed, "\n")).into())
+        Self(format!("{headers}\r\n\r\n{}", base64_lines(compressed, "\n")).into())
     }
 
     /// cloud-init garbles other than ASCII unless it is encoded.

@@ -34,14 +34,14 @@ impl Network<'_> {
         for address in self.addresses {
             lines.push(format!("Address={address}"));
         }
-        let is_far = |gateway: &IpAddr| is_off_link(*gateway, self.addresses);
-        if let Some(gateway) = self.gateway.filter(|gateway| !is_far(gateway)) {
+        let is_distant = |gateway: &IpAddr| is_off_link(*gateway, self.addresses);
+        if let Some(gateway) = self.gateway.filter(|gateway| !is_distant(gateway)) {
             lines.push(format!("Gateway={gateway}"));
         }
         for server in self.nameservers {
             lines.push(format!("DNS={server}"));
         }
-        if let Some(gateway) = self.gateway.filter(is_far) {
+        if let Some(gateway) = self.gateway.filter(is_distant) {
             lines.push(format!("\n[Route]\nGateway={gateway}\nGatewayOnLink=yes"));
         }
         node.file(
@@ -144,7 +144,7 @@ impl Network<'_> {
 /// Whether a gateway needs to be declared as being on the link.
 pub(crate) fn is_off_link(gateway: IpAddr, addresses: &[IpNet]) -> bool {
     let is_link_local = matches!(gateway, IpAddr::V6(gateway) if gateway.is_unicast_link_local());
-    !is_link_local && !addresses.iter().any(|own| own.contains(&gateway))
+    !is_link_local && !addresses.iter().any(|network| network.contains(&gateway))
 }
 
 pub(crate) fn activate_networkd(node: &mut Node, nameservers: &[IpAddr]) {

@@ -15,9 +15,9 @@ pub fn shell(node: &Node) -> String {
         script += &match str::from_utf8(&file.content) {
             Ok(text) => format!("printf %s {} >{path}\n", quote::shell(text)),
             Err(_) => {
-                let unpack = if file.is_packed { " | gzip -d" } else { "" };
+                let gunzip = if file.is_compressed { " | gzip -d" } else { "" };
                 format!(
-                    "echo {} | base64 -d{unpack} >{path}\n",
+                    "echo {} | base64 -d{gunzip} >{path}\n",
                     BASE64_STANDARD.encode(&file.content)
                 )
             }
@@ -49,9 +49,9 @@ pub fn powershell(settings: &Value, script: &str) -> String {
 
 /// A shorter PowerShell script that unpacks `script` and runs it.
 pub fn compressed_powershell(script: &str) -> Result<String, Error> {
-    let packed = BASE64_STANDARD.encode(gzip::pack(script.as_bytes())?);
+    let compressed = BASE64_STANDARD.encode(gzip::compress(script.as_bytes())?);
     Ok(format!(
-        "$packed = [IO.MemoryStream]::new([Convert]::FromBase64String('{packed}'))\n\
+        "$packed = [IO.MemoryStream]::new([Convert]::FromBase64String('{compressed}'))\n\
          $unpacked = [IO.Compression.GZipStream]::new($packed, [IO.Compression.CompressionMode]::Decompress)\n\
          & ([scriptblock]::Create([IO.StreamReader]::new($unpacked).ReadToEnd()))\n"
     ))

@@ -44,7 +44,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1500, max_global_rejects: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn adding_twice_is_adding_once(
+    fn adding_the_same_account_again_changes_nothing(
         header in prop::sample::select(HEADERS),
         lines in prop::collection::vec(prop::sample::select(LINES), 0..6),
     ) {

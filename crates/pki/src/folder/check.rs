@@ -1,5 +1,5 @@
 use super::{AUTHORITIES, ClusterPki, FILES, Layout, SERVICE_ACCOUNT};
-use crate::{Certificate, Details, Error, Key, blocks, to_pem};
+use crate::{Certificate, Details, Error, Key, pem_blocks, to_pem};
 use jiff::{SignedDuration, Timestamp};
 use std::{
     collections::BTreeMap,
@@ -9,7 +9,7 @@ use std::{
     path::Path,
 };
 
-const LEAF_LIFE: SignedDuration = SignedDuration::from_hours(365 * 24);
+const LEAF_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Why a folder cannot be used. Files are named from the folder down.
@@ -47,24 +47,24 @@ pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>),
         .iter()
         .map(|(_, stem)| *stem)
         .chain([SERVICE_ACCOUNT])
-        .map(|stem| layout.place(stem));
+        .map(|stem| layout.file_name(stem));
     let mut keys = Keys::new();
     for stem in stems {
         let name = format!("{stem}.key");
-        if let Some(key) = findings.note(&name, Key::from_pem(&files[name.as_str()])) {
+        if let Some(key) = findings.record_error(&name, Key::from_pem(&files[name.as_str()])) {
             keys.insert(stem, key);
         }
     }
-    findings.shared_keys(&keys);
+    findings.check_shared_keys(&keys);
     let authorities = AUTHORITIES.map(|(_, stem)| {
-        let stem = layout.place(stem);
-        findings.authority(stem, &files[format!("{stem}.crt").as_str()], &keys)
+        let stem = layout.file_name(stem);
+        findings.check_authority(stem, &files[format!("{stem}.crt").as_str()], &keys)
     });
-    let public_keys = findings.service_account(&files, &keys);
+    let public_keys = findings.check_service_account(&files, &keys);
 
     if findings.errors.is_empty()
         && let Some(authorities) = authorities.into_iter().collect()
-        && let Some(service_account) = keys.remove(layout.place(SERVICE_ACCOUNT))
+        && let Some(service_account) = keys.remove(layout.file_name(SERVICE_ACCOUNT))
         && let Some(service_account_public_keys) = public_keys
     {
         let pki = ClusterPki {
@@ -88,7 +88,7 @@ struct Findings {
 }
 
 impl Findings {
-    fn note<T>(&mut self, file: &str, result: Result<T, Error>) -> Option<T> {
+    fn record_error<T>(&mut self, file: &str, result: Result<T, Error>) -> Option<T> {
         result
             .map_err(|error| self.errors.push(format!("{file} {error}")))
             .ok()
@@ -102,7 +102,7 @@ impl Findings {
             Err(error) => return Err(Problem::Io(vec![error.to_string()])),
         }
         let (mut files, mut absent, mut unreadable) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for name in FILES.map(|name| self.layout.place(name)) {
+        for name in FILES.map(|name| self.layout.file_name(name)) {
             match read_with_mode(&folder.join(name)) {
                 Ok((bytes, mode)) => {
                     if name.ends_with(".key") && mode & 0o044 != 0 {
@@ -128,13 +128,13 @@ impl Findings {
         }
     }
 
-    fn shared_keys(&mut self, keys: &Keys) {
+    fn check_shared_keys(&mut self, keys: &Keys) {
         for ((first, key), (second, other)) in
             keys.iter().flat_map(|a| keys.iter().map(move |b| (a, b)))
         {
             if first < second && key.public_pem() == other.public_pem() {
                 let same = format!("{first}.key and {second}.key are the same key");
-                if *second == self.layout.place(SERVICE_ACCOUNT) {
+                if *second == self.layout.file_name(SERVICE_ACCOUNT) {
                     self.warnings
                         .push(format!("{same}; give the service accounts their own"));
                 } else {
@@ -165,30 +165,39 @@ impl Findings {
         }
     }
 
-    fn authority(&mut self, stem: &str, text: &[u8], keys: &Keys) -> Option<(Certificate, Key)> {
+    fn check_authority(
+        &mut self,
+        stem: &str,
+        text: &[u8],
+        keys: &Keys,
+    ) -> Option<(Certificate, Key)> {
         let name = format!("{stem}.crt");
-        let chain = self.note(&name, Certificate::all_in(text))?;
-        let public_keys = self.note(
+        let chain = self.record_error(&name, Certificate::all_in(text))?;
+        let public_keys = self.record_error(
             &name,
             chain.iter().map(public_key).collect::<Result<Vec<_>, _>>(),
         )?;
         self.require_match(&name, stem, &public_keys, keys);
         let key = keys.get(stem);
         let certificate = &chain[key
-            .and_then(|key| public_keys.iter().position(|own| *own == key.public_der()))
+            .and_then(|key| {
+                public_keys
+                    .iter()
+                    .position(|public_key| *public_key == key.public_der())
+            })
             .unwrap_or(0)];
-        let details = self.note(&name, certificate.details())?;
+        let details = self.record_error(&name, certificate.details())?;
         if !details.may_sign {
             self.errors.push(format!(
                 "{name} is not a CA: it needs CA:TRUE, \
                  and a key usage that allows certificate signing"
             ));
         }
-        self.validity(&name, &details);
+        self.check_validity(&name, &details);
         Some((certificate.clone(), key?.clone()))
     }
 
-    fn validity(&mut self, name: &str, details: &Details) {
+    fn check_validity(&mut self, name: &str, details: &Details) {
         if details.not_after < self.now {
             self.errors.push(format!(
                 "{name} expired on {}; renew it on the same key",
@@ -199,7 +208,7 @@ impl Findings {
                 "{name} is not yet valid: it starts on {}; check this machine's clock",
                 details.not_before
             ));
-        } else if self.now.duration_until(details.not_after) < LEAF_LIFE {
+        } else if self.now.duration_until(details.not_after) < LEAF_LIFETIME {
             self.warnings.push(format!(
                 "{name} expires on {}, before the certificates that it will sign",
                 details.not_after
@@ -208,13 +217,22 @@ impl Findings {
     }
 
     /// furyctl writes a certificate to `sa.pub`, of which only the key counts.
-    fn service_account(&mut self, files: &BTreeMap<&str, Vec<u8>>, keys: &Keys) -> Option<String> {
-        let name = self.layout.place("master/sa.pub");
-        let public_keys: Vec<_> = self.note(
+    fn check_service_account(
+        &mut self,
+        files: &BTreeMap<&str, Vec<u8>>,
+        keys: &Keys,
+    ) -> Option<String> {
+        let name = self.layout.file_name("master/sa.pub");
+        let public_keys: Vec<_> = self.record_error(
             name,
-            blocks(&files[name]).and_then(|blocks| blocks.iter().map(as_public_key).collect()),
+            pem_blocks(&files[name]).and_then(|blocks| blocks.iter().map(as_public_key).collect()),
         )?;
-        self.require_match(name, self.layout.place(SERVICE_ACCOUNT), &public_keys, keys);
+        self.require_match(
+            name,
+            self.layout.file_name(SERVICE_ACCOUNT),
+            &public_keys,
+            keys,
+        );
         Some(
             public_keys
                 .iter()

@@ -14,15 +14,15 @@ use std::{
 /// key lands before its certificate, so an interrupted run can be repeated.
 pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec<String>, Problem> {
     let layout = Layout::of(folder)?;
-    let lost: Vec<String> = FILES
+    let missing_keys: Vec<String> = FILES
         .into_iter()
-        .map(|name| layout.place(name))
+        .map(|name| layout.file_name(name))
         .filter(|name| exists(folder, name))
         .map(|name| name.replace(".crt", ".key").replace(".pub", ".key"))
         .filter(|key| !exists(folder, key))
         .collect();
-    if !lost.is_empty() {
-        return Err(Problem::Incomplete(lost));
+    if !missing_keys.is_empty() {
+        return Err(Problem::Incomplete(missing_keys));
     }
 
     let mut written = Vec::new();
@@ -30,7 +30,7 @@ pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec
         .into_iter()
         .map(|(name, stem)| (Some(name), stem, "crt"));
     for (common_name, stem, extension) in authorities.chain([(None, SERVICE_ACCOUNT, "pub")]) {
-        let stem = layout.place(stem);
+        let stem = layout.file_name(stem);
         let (key_name, public_name) = (format!("{stem}.key"), format!("{stem}.{extension}"));
         if exists(folder, &public_name) {
             continue;
@@ -42,16 +42,16 @@ pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec
             Key::from_pem(&bytes).map_err(|error| unusable(&key_name, error))?
         } else {
             let key = Key::generate(algorithm).map_err(|error| unusable(&key_name, error))?;
-            put(folder, &key_name, key.private_pem(), 0o600)?;
+            write_file(folder, &key_name, key.private_pem(), 0o600)?;
             written.push(key_name.clone());
             key
         };
         if let Some(name) = common_name {
             let certificate = Certificate::issue(&authority_profile(name), &key, None, now)
                 .map_err(|error| unusable(&key_name, error))?;
-            put(folder, &public_name, certificate.pem(), 0o644)?;
+            write_file(folder, &public_name, certificate.pem(), 0o644)?;
         } else {
-            put(folder, &public_name, key.public_pem(), 0o644)?;
+            write_file(folder, &public_name, key.public_pem(), 0o644)?;
         }
         written.push(public_name);
     }
@@ -66,7 +66,7 @@ fn unusable(name: &str, error: Error) -> Problem {
     Problem::Unsound(vec![format!("{name} {error}")])
 }
 
-fn put(folder: &Path, name: &str, text: &str, mode: u32) -> Result<(), Problem> {
+fn write_file(folder: &Path, name: &str, text: &str, mode: u32) -> Result<(), Problem> {
     write_new(&folder.join(name), text, mode)
         .map_err(|error| Problem::Io(vec![format!("cannot write {name}: {error}")]))
 }

@@ -38,7 +38,7 @@ impl Watch<'_> {
             let mut awaited = inventory.missing_hosts();
             awaited.extend(inventory.too_few_nodes());
             awaited.extend(not_ready(&nodes));
-            self.drop_applied(&mut objects)?;
+            self.remove_existing(&mut objects)?;
             for object in &objects {
                 awaited.push(format!(
                     "{} {} is not applied",
@@ -50,7 +50,7 @@ impl Watch<'_> {
         })
     }
 
-    fn drop_applied(&self, objects: &mut Vec<ObjectId>) -> Result<(), ApiError> {
+    fn remove_existing(&self, objects: &mut Vec<ObjectId>) -> Result<(), ApiError> {
         let mut groups = BTreeMap::new();
         for index in (0..objects.len()).rev() {
             if let Some(path) = self.path_of(&objects[index], &mut groups)?
@@ -126,8 +126,8 @@ impl Watch<'_> {
         };
         let (id, secret) = token.split_once('.').unwrap_or_default();
         match self.until(&goal, || self.put_token(id, secret).map(Progress::Done))? {
-            TokenExpiry::At(end) => {
-                tracing::info!("Machines can join with their user-data until {end}.")
+            TokenExpiry::At(expiry) => {
+                tracing::info!("Machines can join with their user-data until {expiry}.")
             }
             TokenExpiry::Never => tracing::info!("The bootstrap token has no end, and is left so."),
             TokenExpiry::OtherToken => {
@@ -146,7 +146,7 @@ impl Watch<'_> {
         let name = format!("bootstrap-token-{id}");
         let path = format!("{SECRETS}/{}", path_segment(&name));
         let found: Option<Object> = self.api.find(&path)?;
-        let end = self
+        let expiry = self
             .api
             .time
             .get()
@@ -161,14 +161,14 @@ impl Watch<'_> {
                 "stringData": {
                     "token-id": id,
                     "token-secret": secret,
-                    "expiration": end,
+                    "expiration": expiry,
                     "usage-bootstrap-authentication": "true",
                     "usage-bootstrap-signing": "true",
                     "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
                 },
             });
             self.api.send(Method::POST, SECRETS, Some(&object))?;
-            return Ok(TokenExpiry::At(end));
+            return Ok(TokenExpiry::At(expiry));
         };
         let TokenSecret { data } = lenient::from_value(&object);
         let decode =
@@ -176,13 +176,13 @@ impl Watch<'_> {
         if decode(data.token_secret).as_deref() != Some(secret) {
             return Ok(TokenExpiry::OtherToken);
         }
-        let Some(old_end) = decode(data.expiration) else {
+        let Some(old_expiry) = decode(data.expiration) else {
             return Ok(TokenExpiry::Never);
         };
-        let end = old_end.parse().unwrap_or(end).max(end);
-        object.insert("stringData".into(), json!({"expiration": end}));
+        let expiry = old_expiry.parse().unwrap_or(expiry).max(expiry);
+        object.insert("stringData".into(), json!({"expiration": expiry}));
         self.api.send(Method::PUT, &path, Some(&object.into()))?;
-        Ok(TokenExpiry::At(end))
+        Ok(TokenExpiry::At(expiry))
     }
 }
 

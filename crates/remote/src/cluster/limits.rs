@@ -71,16 +71,17 @@ pub struct Limits {
 impl Limits {
     pub(super) fn of(&self, step: Step, platform: &str) -> Duration {
         let is_long = !matches!(step, Step::Settle | Step::Request | Step::Console);
-        let own = self.steps.get(&step).copied();
-        own.or(self.whole.filter(|_| is_long))
+        let explicit = self.steps.get(&step).copied();
+        explicit
+            .or(self.whole.filter(|_| is_long))
             .unwrap_or(step.default_timeout(platform))
     }
 }
 
 /// As Go writes it, which scripts match: `20m0s`.
 pub(super) fn format_duration(duration: Duration) -> String {
-    let all = (duration + Duration::from_millis(500)).as_secs();
-    match (all / 3600, all / 60 % 60, all % 60) {
+    let total = (duration + Duration::from_millis(500)).as_secs();
+    match (total / 3600, total / 60 % 60, total % 60) {
         (0, 0, seconds) => format!("{seconds}s"),
         (0, minutes, seconds) => format!("{minutes}m{seconds}s"),
         (hours, minutes, seconds) => format!("{hours}h{minutes}m{seconds}s"),
@@ -92,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_longer_whole_lifts_the_usual_limits_but_not_one_that_is_set() {
+    fn the_overall_timeout_replaces_the_defaults_of_long_steps_only() {
         let mut limits = Limits::default();
         assert_eq!(format_duration(limits.of(Step::Bootstrap, "none")), "45m0s");
         assert_eq!(

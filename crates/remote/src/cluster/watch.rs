@@ -109,11 +109,13 @@ impl<'a> Watch<'a> {
         goal: &Goal,
         check: impl FnMut() -> Result<Progress<T>, ApiError>,
     ) -> Result<T, Error> {
-        let left = self
+        let remaining = self
             .limits
             .whole
             .map(|whole| whole.saturating_sub(self.start.elapsed()));
-        let limit = self.limit(goal.step).min(left.unwrap_or(Duration::MAX));
+        let limit = self
+            .limit(goal.step)
+            .min(remaining.unwrap_or(Duration::MAX));
         let end = Timestamp::now()
             .checked_add(limit)
             .unwrap_or(Timestamp::MAX);
@@ -137,7 +139,7 @@ impl<'a> Watch<'a> {
         let mut log = StatusLog::new();
         loop {
             let progress = check();
-            let left = self
+            let remaining = self
                 .api
                 .deadline
                 .get()
@@ -147,17 +149,17 @@ impl<'a> Watch<'a> {
                 Ok(Progress::Waiting(awaited)) => log.awaited(&awaited),
                 Err(ApiError::Interrupted) => return Err(interrupted()),
                 // A request that the limit has cut short says nothing of the server.
-                Err(ApiError::TimedOut) if left.is_zero() && !log.state.is_empty() => {}
+                Err(ApiError::TimedOut) if remaining.is_zero() && !log.status.is_empty() => {}
                 Err(error) => log.failed(error, self.api.server()),
             }
-            (self.show)(&log.state);
+            (self.show)(&log.status);
             self.api
-                .pause(POLL_INTERVAL.min(left))
+                .pause(POLL_INTERVAL.min(remaining))
                 .map_err(|_| interrupted())?;
-            if left <= POLL_INTERVAL {
+            if remaining <= POLL_INTERVAL {
                 let problem = format!(
                     "{}: timed out waiting for {}: {}",
-                    goal.failure, goal.what, log.state
+                    goal.failure, goal.what, log.status
                 );
                 let fix = log.error.and_then(|error| error.fix()).unwrap_or(goal.fix);
                 return Err(Error::new(
@@ -180,7 +182,7 @@ fn interrupted() -> Error {
 
 /// What the looks so far have found, so that each thing is said once.
 struct StatusLog {
-    state: String,
+    status: String,
     error: Option<ApiError>,
     last_response: Instant,
     last_report: Instant,
@@ -191,7 +193,7 @@ struct StatusLog {
 impl StatusLog {
     fn new() -> Self {
         Self {
-            state: String::new(),
+            status: String::new(),
             error: None,
             last_response: Instant::now(),
             last_report: Instant::now(),
@@ -203,14 +205,14 @@ impl StatusLog {
     fn awaited(&mut self, awaited: &[String]) {
         (self.error, self.last_response) = (None, Instant::now());
         self.warned.clear();
-        let mut state = printable(&awaited[..awaited.len().min(MAX_LISTED)].join("; "));
+        let mut status = printable(&awaited[..awaited.len().min(MAX_LISTED)].join("; "));
         if awaited.len() > MAX_LISTED {
-            state += &format!("; and {} more", awaited.len() - MAX_LISTED);
+            status += &format!("; and {} more", awaited.len() - MAX_LISTED);
         }
-        self.set(state);
-        if self.reported != self.state && self.last_report.elapsed() >= REPORT_INTERVAL {
-            tracing::info!("Still waiting: {}", self.state);
-            (self.reported, self.last_report) = (self.state.clone(), Instant::now());
+        self.set_status(status);
+        if self.reported != self.status && self.last_report.elapsed() >= REPORT_INTERVAL {
+            tracing::info!("Still waiting: {}", self.status);
+            (self.reported, self.last_report) = (self.status.clone(), Instant::now());
         }
     }
 
@@ -218,18 +220,18 @@ impl StatusLog {
         if let ApiError::NotFound(_) = error {
             return self.awaited(&[error.to_string()]);
         }
-        self.set(error.to_string());
-        if self.last_response.elapsed() >= WARN_AFTER && self.warned.insert(self.state.clone()) {
+        self.set_status(error.to_string());
+        if self.last_response.elapsed() >= WARN_AFTER && self.warned.insert(self.status.clone()) {
             let fix = error.fix().unwrap_or("still trying");
             tracing::warn!("{server}: {error}; {fix}");
         }
         self.error = Some(error);
     }
 
-    fn set(&mut self, state: String) {
-        if self.state != state {
-            tracing::debug!("{state}");
+    fn set_status(&mut self, status: String) {
+        if self.status != status {
+            tracing::debug!("{status}");
         }
-        self.state = state;
+        self.status = status;
     }
 }

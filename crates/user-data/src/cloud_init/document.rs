@@ -2,13 +2,13 @@
 //!
 //! It works on lines, because a Jinja template is not YAML. Each change is checked by parsing the result.
 
-use super::JINJA_MARKS;
+use super::JINJA_OPENERS;
 use crate::Error;
 use serde_json::{Map, Value, json};
 use std::ops::Range;
 
 /// Stands for a Jinja expression while the text is parsed.
-const EXPRESSION: &str = "__jinja__";
+const EXPRESSION_PLACEHOLDER: &str = "__jinja__";
 
 pub(super) enum Item {
     /// The item at this index of the list as it is.
@@ -114,7 +114,7 @@ impl Document {
             .collect()
     }
 
-    fn margin(&self) -> usize {
+    fn top_indentation(&self) -> usize {
         self.lines
             .iter()
             .find(|line| line.has_content())
@@ -123,10 +123,11 @@ impl Document {
 
     /// The lines of the last entry of this key, less the blank lines and comments that lead to the next.
     fn entry(&self, key: &str) -> Result<Option<Range<usize>>, Error> {
-        let margin = self.margin();
-        let is_key =
-            |line: &Line| line.has_content() && line.indentation() == margin && !line.is_item();
-        let names_it = |line: &Line| {
+        let top_indentation = self.top_indentation();
+        let is_key = |line: &Line| {
+            line.has_content() && line.indentation() == top_indentation && !line.is_item()
+        };
+        let has_key = |line: &Line| {
             line.yaml
                 .split_once(':')
                 .is_some_and(|(name, _)| name.trim().trim_matches(['"', '\'']) == key)
@@ -134,22 +135,22 @@ impl Document {
         let Some(start) = self
             .lines
             .iter()
-            .rposition(|line| is_key(line) && names_it(line))
+            .rposition(|line| is_key(line) && has_key(line))
         else {
             return Ok(None);
         };
         let rest = self.lines[start + 1..]
             .iter()
             .position(|line| is_key(line) || line.is_end_marker());
-        let entry = self.trimmed(
+        let entry = self.trim_trailing_comments(
             start..rest.map_or(self.lines.len(), |length| start + 1 + length),
-            margin + 2,
+            top_indentation + 2,
         );
         if self.lines[entry.clone()]
             .iter()
             .any(|line| line.is_conditional)
         {
-            return Err(self.refusal(
+            return Err(self.edit_error(
                 start,
                 key,
                 "a Jinja block decides it; move it out of the block",
@@ -159,19 +160,19 @@ impl Document {
     }
 
     /// A comment that is indented beyond `depth` may be the end of a block of text, so it counts as content.
-    fn trimmed(&self, range: Range<usize>, depth: usize) -> Range<usize> {
+    fn trim_trailing_comments(&self, range: Range<usize>, depth: usize) -> Range<usize> {
         let belongs = |line: &Line| {
             line.has_content() || line.indentation() > depth && !line.yaml.trim().is_empty()
         };
         range.start..range.start + 1 + self.lines[range].iter().rposition(belongs).unwrap_or(0)
     }
 
-    fn refusal(&self, line: usize, key: &str, reason: &str) -> Error {
+    fn edit_error(&self, line: usize, key: &str, reason: &str) -> Error {
         yaml::Error::new(line + 1, format!("cannot change `{key}`: {reason}")).into()
     }
 
     /// Indented, and with the file's line ends.
-    fn fit(&self, text: &str, indentation: usize) -> String {
+    fn format_lines(&self, text: &str, indentation: usize) -> String {
         let line_end = if self
             .lines
             .first()
@@ -204,19 +205,19 @@ impl Document {
     }
 
     pub(super) fn set(&self, key: &str, value: &Value) -> Result<Self, Error> {
-        match self.ended_for(key)? {
-            Some(ended) => ended.set(key, value),
+        match self.with_final_newline(key)? {
+            Some(terminated) => terminated.set(key, value),
             None => self.rewrite(key, &yaml::to_string(&json!({key: value}))?, value),
         }
     }
 
     /// The document with its last line ended, if that is open and a change of `key` would follow it.
-    fn ended_for(&self, key: &str) -> Result<Option<Self>, Error> {
-        let is_open = self
+    fn with_final_newline(&self, key: &str) -> Result<Option<Self>, Error> {
+        let lacks_newline = self
             .lines
             .last()
             .is_some_and(|line| !line.text.ends_with('\n'));
-        if !is_open
+        if !lacks_newline
             || self
                 .entry(key)?
                 .is_some_and(|entry| entry.end < self.lines.len())
@@ -234,9 +235,9 @@ impl Document {
             .unwrap_or(self.lines.len());
         let range = self.entry(key)?.unwrap_or(end..end);
         let is_from_template =
-            |value: &Value| self.is_template && value.to_string().contains(EXPRESSION);
+            |value: &Value| self.is_template && value.to_string().contains(EXPRESSION_PLACEHOLDER);
         if is_from_template(value) {
-            return Err(self.refusal(
+            return Err(self.edit_error(
                 range.start,
                 key,
                 "a Jinja expression decides it; write it as a plain list",
@@ -259,15 +260,20 @@ impl Document {
                 };
                 self.splice(
                     first..self.lines.len(),
-                    &self.fit(&(others + entry), 0),
+                    &self.format_lines(&(others + entry), 0),
                     key,
                     value,
                 )
             }
-            _ => self.splice(range.clone(), &self.fit(entry, self.margin()), key, value),
+            _ => self.splice(
+                range.clone(),
+                &self.format_lines(entry, self.top_indentation()),
+                key,
+                value,
+            ),
         };
         let changed = changed.ok_or_else(|| {
-            self.refusal(
+            self.edit_error(
                 range.start,
                 key,
                 "other keys share its value through an anchor; give it a list of its own",
@@ -275,7 +281,7 @@ impl Document {
         })?;
         match changed.entry(key) {
             Ok(_) => Ok(changed),
-            Err(_) => Err(self.refusal(
+            Err(_) => Err(self.edit_error(
                 end.saturating_sub(1),
                 key,
                 "a Jinja block is still open here; end it",
@@ -284,8 +290,8 @@ impl Document {
     }
 
     pub(super) fn set_list(&self, key: &str, items: Vec<Item>) -> Result<Self, Error> {
-        if let Some(ended) = self.ended_for(key)? {
-            return ended.set_list(key, items);
+        if let Some(terminated) = self.with_final_newline(key)? {
+            return terminated.set_list(key, items);
         }
         let old = self
             .get(key)
@@ -295,8 +301,8 @@ impl Document {
         for item in &items {
             let (value, text) = match item {
                 Item::Kept(index) => (old[*index].clone(), yaml::to_string(&[&old[*index]])?),
-                Item::New(text) if self.is_template && first_mark(text).is_some() => {
-                    return Err(self.refusal(
+                Item::New(text) if self.is_template && find_jinja_opener(text).is_some() => {
+                    return Err(self.edit_error(
                         0,
                         key,
                         "what is added holds {{, {% or {#, which the template would run; remove that",
@@ -354,24 +360,24 @@ impl Document {
         let mut items = items.iter().peekable();
         for (index, start) in starts.iter().enumerate() {
             let next = starts.get(index + 1).copied().unwrap_or(entry.end);
-            let own = self.trimmed(*start..next, indentation);
+            let item_lines = self.trim_trailing_comments(*start..next, indentation);
             if items
                 .next_if(|item| matches!(item, Item::Kept(kept) if *kept == index))
                 .is_some()
             {
-                text += &self.text(own.clone());
+                text += &self.text(item_lines.clone());
             }
             while let Some(Item::New(new)) = items.next_if(|item| matches!(item, Item::New(_))) {
-                text += &self.fit(new, indentation);
+                text += &self.format_lines(new, indentation);
             }
-            text += &self.text(own.end..next);
+            text += &self.text(item_lines.end..next);
         }
         Some((starts[0]..entry.end, text))
     }
 }
 
 fn lines(text: &str, is_template: bool) -> Vec<Line> {
-    const OPENERS: [&str; 9] = [
+    const BLOCK_KEYWORDS: [&str; 9] = [
         "if",
         "for",
         "macro",
@@ -390,19 +396,23 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
         let (mut yaml, mut is_conditional) = (String::new(), depth > 0 || closer == Some("%}"));
         let (mut rest, line_end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
         while !rest.is_empty() {
-            if let Some(mark) = closer {
+            if let Some(delimiter) = closer {
                 (rest, closer) = rest
-                    .split_once(mark)
+                    .split_once(delimiter)
                     .map_or(("", closer), |(_, after)| (after, None));
                 continue;
             }
-            let opening = if is_template { first_mark(rest) } else { None };
-            let (at, mark) = opening.unwrap_or((rest.len(), ""));
+            let opening = if is_template {
+                find_jinja_opener(rest)
+            } else {
+                None
+            };
+            let (at, delimiter) = opening.unwrap_or((rest.len(), ""));
             yaml += &rest[..at];
-            rest = &rest[at + mark.len()..];
-            closer = match mark {
+            rest = &rest[at + delimiter.len()..];
+            closer = match delimiter {
                 "{{" => {
-                    yaml += EXPRESSION;
+                    yaml += EXPRESSION_PLACEHOLDER;
                     Some("}}")
                 }
                 "{%" => {
@@ -414,7 +424,7 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
                     depth = if word.starts_with("end") {
                         depth.saturating_sub(1)
                     } else {
-                        depth + usize::from(OPENERS.contains(&word))
+                        depth + usize::from(BLOCK_KEYWORDS.contains(&word))
                     };
                     is_conditional = true;
                     Some("%}")
@@ -432,11 +442,11 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
     lines
 }
 
-pub(super) fn first_mark(text: &str) -> Option<(usize, &'static str)> {
+pub(super) fn find_jinja_opener(text: &str) -> Option<(usize, &'static str)> {
     text.match_indices('{').find_map(|(at, _)| {
-        let mark = JINJA_MARKS
+        let delimiter = JINJA_OPENERS
             .into_iter()
-            .find(|mark| text[at..].starts_with(mark))?;
-        Some((at, mark))
+            .find(|delimiter| text[at..].starts_with(delimiter))?;
+        Some((at, delimiter))
     })
 }

@@ -23,16 +23,16 @@ pub struct Added {
 /// Adds an account to `users`, and keeps every other byte.
 pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
     let mut notice = None;
-    let user_data = gzip::through(user_data, |content| {
-        let what = match Kind::of(content) {
+    let user_data = gzip::edit_content(user_data, |content| {
+        let reason = match Kind::of(content) {
             _ if mime::is_message(content) => return add_to_message(content, account),
             kind @ (Kind::Config | Kind::JinjaConfig) => {
                 let document = parse(content, kind)?;
-                let slip = str::from_utf8(content)
+                let yaml_error = str::from_utf8(content)
                     .ok()
                     .filter(|_| kind == Kind::Config)
                     .and_then(|text| yaml::documents(&yaml::freeze(text)).err());
-                notice = slip.map(|slip| slip.to_string());
+                notice = yaml_error.map(|yaml_error| yaml_error.to_string());
                 return Ok(add(&document, account)?.into());
             }
             Kind::Other(_, name) => format!("{name} has no `users` section"),
@@ -44,7 +44,7 @@ pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
             }
             Kind::Unknown => "the input does not start with #cloud-config".into(),
         };
-        notice = Some(format!("{what}, so {} was not added", account.name));
+        notice = Some(format!("{reason}, so {} was not added", account.name));
         Ok(content.into())
     })?;
     Ok(Added { user_data, notice })
@@ -59,8 +59,8 @@ fn parse(content: &[u8], kind: Kind) -> Result<Document, Error> {
 pub(super) fn configs(leaves: &[Leaf]) -> Result<Vec<(&Leaf, Document)>, Error> {
     let mut configs = Vec::new();
     for (index, leaf) in leaves.iter().enumerate() {
-        let content = if gzip::is_packed(&leaf.body) {
-            &gzip::unpack(&leaf.body)?
+        let content = if gzip::is_compressed(&leaf.body) {
+            &gzip::decompress(&leaf.body)?
         } else {
             &leaf.body
         };
@@ -107,7 +107,7 @@ fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
     .into_iter()
     .rev()
     {
-        let body = gzip::through(&leaf.body, |_| Ok(add(document, account)?.into()))?;
+        let body = gzip::edit_content(&leaf.body, |_| Ok(add(document, account)?.into()))?;
         if body != leaf.body {
             result.splice(leaf.range.clone(), leaf.encode(message, &body));
         }
@@ -115,7 +115,7 @@ fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
     Ok(result)
 }
 
-fn entry(account: &Account) -> Result<Item, Error> {
+fn account_item(account: &Account) -> Result<Item, Error> {
     let [name, gecos, key] = [
         &account.name,
         &format!("{} User", account.name.to_uppercase()),
@@ -131,7 +131,7 @@ fn entry(account: &Account) -> Result<Item, Error> {
 fn add(document: &Document, account: &Account) -> Result<String, Error> {
     let users = document.get(USERS);
     let is_list = users.is_some_and(Value::is_array);
-    let mut entry = Some(entry(account)?);
+    let mut entry = Some(account_item(account)?);
     let mut items = Vec::new();
     for (index, user) in as_list(users)?.iter().enumerate() {
         let names = names(user);

@@ -31,28 +31,28 @@ pub fn flaws(config: &Value) -> Vec<String> {
     if let Err(error) = parse(typed.to_string().as_bytes()) {
         return vec![error.to_string()];
     }
-    let mut found = Flaws::default();
-    found.nodes(&config["storage"]);
-    found.disks(&config["storage"]);
-    found.units(&config["systemd"]);
+    let mut problems = Problems::default();
+    problems.check_paths(&config["storage"]);
+    problems.check_disks(&config["storage"]);
+    problems.check_units(&config["systemd"]);
     let mut users = BTreeSet::new();
-    for (at, user) in items(&config["passwd"], "passwd", "users") {
-        found.unless(
+    for (location, user) in items(&config["passwd"], "passwd", "users") {
+        problems.require(
             users.insert(user["name"].as_str()),
-            &at,
+            &location,
             "name is there twice",
         );
     }
-    found.0
+    problems.0
 }
 
 fn items<'a>(
     parent: &'a Value,
-    at: &'a str,
+    location: &'a str,
     list: &'a str,
 ) -> impl Iterator<Item = (String, &'a Value)> {
     let items = parent[list].as_array().into_iter().flatten().enumerate();
-    items.map(move |(index, item)| (format!("{at}.{list}[{index}]"), item))
+    items.map(move |(index, item)| (format!("{location}.{list}[{index}]"), item))
 }
 
 fn is_clean_path(path: &str) -> bool {
@@ -64,61 +64,65 @@ fn is_clean_path(path: &str) -> bool {
 }
 
 #[derive(Default)]
-struct Flaws(Vec<String>);
+struct Problems(Vec<String>);
 
-impl Flaws {
-    fn unless(&mut self, holds: bool, at: &str, problem: &str) {
-        if !holds {
-            self.0.push(format!("{at}.{problem}"));
+impl Problems {
+    fn require(&mut self, condition: bool, location: &str, problem: &str) {
+        if !condition {
+            self.0.push(format!("{location}.{problem}"));
         }
     }
 
-    fn path(&mut self, at: &str, item: &Value, field: &str) {
+    fn check_path(&mut self, location: &str, item: &Value, field: &str) {
         let problem = format!("{field} is not an absolute path in its shortest form");
-        self.unless(item[field].as_str().is_none_or(is_clean_path), at, &problem);
+        self.require(
+            item[field].as_str().is_none_or(is_clean_path),
+            location,
+            &problem,
+        );
     }
 
-    fn nodes(&mut self, storage: &Value) {
+    fn check_paths(&mut self, storage: &Value) {
         let mut paths = BTreeSet::new();
         for kind in STORAGE_KINDS {
-            for (at, node) in items(storage, "storage", kind) {
-                self.path(&at, node, "path");
-                self.unless(
+            for (location, node) in items(storage, "storage", kind) {
+                self.check_path(&location, node, "path");
+                self.require(
                     paths.insert(node["path"].as_str()),
-                    &at,
+                    &location,
                     "path is there twice",
                 );
                 let is_mode = node["mode"]
                     .as_i64()
                     .is_none_or(|mode| (0..=0o7777).contains(&mode));
-                self.unless(is_mode, &at, "mode is no file mode");
+                self.require(is_mode, &location, "mode is no file mode");
             }
         }
-        for (at, file) in items(storage, "storage", "files") {
+        for (location, file) in items(storage, "storage", "files") {
             let has_source = file["contents"]["source"].is_string();
-            self.unless(
+            self.require(
                 has_source || file["overwrite"] != true,
-                &at,
+                &location,
                 "overwrite needs contents.source",
             );
-            self.resource(&format!("{at}.contents"), &file["contents"]);
-            for (at, resource) in items(file, &at, "append") {
-                self.resource(&at, resource);
+            self.check_resource(&format!("{location}.contents"), &file["contents"]);
+            for (location, resource) in items(file, &location, "append") {
+                self.check_resource(&location, resource);
             }
         }
     }
 
-    fn resource(&mut self, at: &str, resource: &Value) {
+    fn check_resource(&mut self, location: &str, resource: &Value) {
         let is_known = resource["compression"]
             .as_str()
             .is_none_or(|name| ["", "gzip"].contains(&name));
-        self.unless(is_known, at, "compression is not gzip");
+        self.require(is_known, location, "compression is not gzip");
         let hash = resource["verification"]["hash"].as_str();
         let is_known =
             hash.is_none_or(|hash| hash.starts_with("sha256-") || hash.starts_with("sha512-"));
-        self.unless(
+        self.require(
             is_known,
-            at,
+            location,
             "verification.hash starts with neither sha256- nor sha512-",
         );
         let Some(source) = resource["source"]
@@ -128,34 +132,34 @@ impl Flaws {
             return;
         };
         let scheme = source.split(':').next().unwrap_or(source);
-        self.unless(
+        self.require(
             SCHEMES.contains(&scheme),
-            at,
+            location,
             "source is no URL that Ignition fetches",
         );
         let is_readable =
             scheme != "data" || is_strict_data_url(source) && content(resource).is_some();
-        self.unless(
+        self.require(
             is_readable,
-            at,
+            location,
             "source is a data URL that cannot be decoded",
         );
     }
 
-    fn disks(&mut self, storage: &Value) {
+    fn check_disks(&mut self, storage: &Value) {
         for list in ["disks", "filesystems"] {
-            for (at, item) in items(storage, "storage", list) {
-                self.path(&at, item, "device");
+            for (location, item) in items(storage, "storage", list) {
+                self.check_path(&location, item, "device");
             }
         }
-        for (at, disk) in items(storage, "storage", "disks") {
-            for (at, partition) in items(disk, &at, "partitions") {
+        for (location, disk) in items(storage, "storage", "disks") {
+            for (location, partition) in items(disk, &location, "partitions") {
                 let is_named =
                     partition["label"].is_string() || partition["number"].as_u64() > Some(0);
-                self.unless(is_named, &at, "label or number is needed");
+                self.require(is_named, &location, "label or number is needed");
             }
         }
-        for (at, file_system) in items(storage, "storage", "filesystems") {
+        for (location, file_system) in items(storage, "storage", "filesystems") {
             let format = file_system["format"]
                 .as_str()
                 .filter(|name| !name.is_empty());
@@ -163,39 +167,39 @@ impl Flaws {
                 Some(name) => ["btrfs", "ext4", "none", "swap", "vfat", "xfs"].contains(&name),
                 None => file_system["path"].is_null(),
             };
-            self.unless(is_known, &at, "format is missing or unknown");
+            self.require(is_known, &location, "format is missing or unknown");
         }
     }
 
-    fn unit_text(&mut self, at: &str, unit: &Value) {
+    fn check_unit_text(&mut self, location: &str, unit: &Value) {
         let is_valid = unit["contents"].as_str().is_none_or(is_unit_text);
-        self.unless(
+        self.require(
             is_valid,
-            at,
+            location,
             "contents has a line that is neither [Section] nor Key=value",
         );
     }
 
-    fn units(&mut self, systemd: &Value) {
+    fn check_units(&mut self, systemd: &Value) {
         let mut names = BTreeSet::new();
-        for (at, unit) in items(systemd, "systemd", "units") {
+        for (location, unit) in items(systemd, "systemd", "units") {
             let name = unit["name"].as_str().unwrap_or("");
             let has_type = name
                 .rsplit_once('.')
                 .is_some_and(|(_, kind)| UNIT_TYPES.contains(&kind));
-            self.unless(
+            self.require(
                 has_type,
-                &at,
+                &location,
                 "name does not end in a type of unit, such as .service",
             );
-            self.unless(names.insert(name), &at, "name is there twice");
-            self.unit_text(&at, unit);
-            for (at, drop_in) in items(unit, &at, "dropins") {
-                self.unit_text(&at, drop_in);
+            self.require(names.insert(name), &location, "name is there twice");
+            self.check_unit_text(&location, unit);
+            for (location, drop_in) in items(unit, &location, "dropins") {
+                self.check_unit_text(&location, drop_in);
                 let is_conf = drop_in["name"]
                     .as_str()
                     .is_some_and(|name| name.ends_with(".conf"));
-                self.unless(is_conf, &at, "name does not end in .conf");
+                self.require(is_conf, &location, "name does not end in .conf");
             }
         }
     }

@@ -1,15 +1,15 @@
 //! The kernel arguments with which an initramfs reaches the network, as dracut.cmdline(7) has them.
 
-use super::{ANY_NAME, Link, Links};
+use super::{ANY_ETHERNET, Link, Links};
 use std::net::IpAddr;
 
 impl Links {
     /// They last only for the first boot, and hold neither search domains nor metrics.
     pub fn as_kernel_arguments(&self, hostname: &str) -> Vec<String> {
-        let mut words = Vec::new();
+        let mut arguments = Vec::new();
         for (id, link) in &self.ethernets {
-            words.extend(
-                link.finder
+            arguments.extend(
+                link.matcher
                     .macaddress
                     .as_ref()
                     .map(|mac| format!("ifname={}:{mac}", self.device(id))),
@@ -35,7 +35,7 @@ impl Links {
             if bond.parameters.mode.is_none() {
                 options.push("mode=balance-rr".into());
             }
-            words.push(format!(
+            arguments.push(format!(
                 "bond={id}:{}:{}{}",
                 members.join(","),
                 options.join(","),
@@ -43,7 +43,7 @@ impl Links {
             ));
         }
         for (id, vlan) in &self.vlans {
-            words.extend(
+            arguments.extend(
                 vlan.link
                     .as_ref()
                     .map(|parent| format!("vlan={}:{}", self.device(id), self.device(parent))),
@@ -51,28 +51,28 @@ impl Links {
         }
         for (id, link) in self.all() {
             // A link that only carries others would otherwise wait for DHCP, or lack its MTU.
-            let is_silent = link.addresses.is_empty()
+            let is_unaddressed = link.addresses.is_empty()
                 && !link.dhcp4
                 && !link.dhcp6
                 && self.bond_of(id).is_none();
-            if is_silent && (self.bonds.contains_key(id) || link.mtu.is_some()) {
-                words.push(format!("ip={}:off{}", self.device(id), mtu(link)));
+            if is_unaddressed && (self.bonds.contains_key(id) || link.mtu.is_some()) {
+                arguments.push(format!("ip={}:off{}", self.device(id), mtu(link)));
             }
-            words.extend(addressing(link, &self.device(id), hostname));
+            arguments.extend(addressing(link, &self.device(id), hostname));
         }
         for (_, link) in self.all() {
-            for word in link
+            for argument in link
                 .nameservers
                 .addresses
                 .iter()
                 .map(|server| format!("nameserver={}", bracketed(*server)))
             {
-                if !words.contains(&word) {
-                    words.push(word);
+                if !arguments.contains(&argument) {
+                    arguments.push(argument);
                 }
             }
         }
-        words
+        arguments
     }
 
     /// A link's name in the initramfs, where a VLAN's must end in its number. Empty for any link.
@@ -87,7 +87,7 @@ impl Links {
                 format!("{}.{number}", self.device(parent)),
                 format!("vlan{number}"),
             );
-            return if id == plain || dotted.len() > MAX_NAME {
+            return if id == plain || dotted.len() > MAX_INTERFACE_NAME {
                 plain
             } else {
                 dotted
@@ -96,41 +96,42 @@ impl Links {
         match self
             .ethernets
             .get(id)
-            .and_then(|link| link.finder.name.as_deref())
+            .and_then(|link| link.matcher.name.as_deref())
         {
-            Some(ANY_NAME) => String::new(),
+            Some(ANY_ETHERNET) => String::new(),
             Some(name) if !name.contains(['*', '?']) => name.into(),
             _ => id.into(),
         }
     }
 }
 
-const MAX_NAME: usize = 15;
+const MAX_INTERFACE_NAME: usize = 15;
 
 fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
-    let mut words = Vec::new();
+    let mut arguments = Vec::new();
     for address in &link.addresses {
-        let own = address.addr();
+        let ip = address.addr();
         let default = link
             .routes
             .iter()
-            .find(|route| route.is_default() && route.via.is_ipv4() == own.is_ipv4());
+            .find(|route| route.is_default() && route.via.is_ipv4() == ip.is_ipv4());
         let gateway = default
             .map(|route| bracketed(route.via))
             .unwrap_or_default();
-        let mask = if own.is_ipv4() {
+        let mask = if ip.is_ipv4() {
             address.netmask().to_string()
         } else {
             address.prefix_len().to_string()
         };
-        words.push(format!(
+        arguments.push(format!(
             "ip={}::{gateway}:{mask}:{hostname}:{device}:none{}",
-            bracketed(own),
+            bracketed(ip),
             mtu(link)
         ));
     }
     for (is_on, method) in [(link.dhcp4, "dhcp"), (link.dhcp6, "dhcp6")] {
-        words.extend(is_on.then(|| format!("ip=::::{hostname}:{device}:{method}{}", mtu(link))));
+        arguments
+            .extend(is_on.then(|| format!("ip=::::{hostname}:{device}:{method}{}", mtu(link))));
     }
     for route in link.routes.iter().filter(|route| !route.is_default()) {
         let to = if route.via.is_ipv4() {
@@ -138,9 +139,9 @@ fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
         } else {
             format!("[{}]", route.destination())
         };
-        words.push(format!("rd.route={to}:{}:{device}", bracketed(route.via)));
+        arguments.push(format!("rd.route={to}:{}:{device}", bracketed(route.via)));
     }
-    words
+    arguments
 }
 
 fn mtu(link: &Link) -> String {

@@ -27,13 +27,13 @@ impl Links {
     fn uuid(&self, id: &str) -> String {
         let index = self
             .all()
-            .position(|(own, _)| own == id)
+            .position(|(other_id, _)| other_id == id)
             .unwrap_or_default();
         format!("1457a11e-0000-4000-8000-{index:012x}")
     }
 
     fn exact_name<'a>(&'a self, id: &'a str) -> Option<&'a str> {
-        let (_, link) = self.all().find(|(own, _)| *own == id)?;
+        let (_, link) = self.all().find(|(other_id, _)| *other_id == id)?;
         link.name(id).filter(|name| !name.contains(['*', '?']))
     }
 
@@ -42,7 +42,7 @@ impl Links {
         file.set("id", format!("installer-{id}"));
         file.set("uuid", self.uuid(id));
         file.set("autoconnect-priority", 100);
-        file.each("interface-name", self.exact_name(id));
+        file.set_each("interface-name", self.exact_name(id));
         if self.bonds.contains_key(id) {
             file.set("type", "bond");
             file.set("autoconnect-slaves", 1);
@@ -70,8 +70,8 @@ impl Links {
 
     fn add_device(&self, file: &mut Ini, id: &str, link: &Link) {
         file.section("ethernet");
-        file.each("mac-address", &link.finder.macaddress);
-        file.each("mtu", link.mtu);
+        file.set_each("mac-address", &link.matcher.macaddress);
+        file.set_each("mtu", link.mtu);
         if let (Some(number), Some(parent)) = (link.id, &link.link) {
             file.section("vlan");
             file.set("id", number);
@@ -82,14 +82,14 @@ impl Links {
             );
         } else if self.bonds.contains_key(id) {
             file.section("bond");
-            file.each(
+            file.set_each(
                 "mode",
                 link.parameters.mode.is_none().then_some("balance-rr"),
             );
             for option in link.parameters.options() {
                 file.set(option.kernel_name, option.value);
             }
-            file.each(
+            file.set_each(
                 "primary",
                 link.parameters
                     .primary
@@ -104,7 +104,7 @@ fn add_family(file: &mut Ini, link: &Link, is_ipv4: bool) {
     let addresses: Vec<_> = link
         .addresses
         .iter()
-        .filter(|own| own.addr().is_ipv4() == is_ipv4)
+        .filter(|address| address.addr().is_ipv4() == is_ipv4)
         .collect();
     file.section(if is_ipv4 { "ipv4" } else { "ipv6" });
     // An IPv6 name server can be reached from an address that the routers give.
@@ -133,7 +133,7 @@ fn add_family(file: &mut Ini, link: &Link, is_ipv4: bool) {
             &format!("route{number}"),
             format!("{},{}{metric}", route.destination(), route.via),
         );
-        file.each(
+        file.set_each(
             &format!("route{number}_options"),
             route.is_on_link.then_some("onlink=true"),
         );
@@ -151,6 +151,6 @@ fn add_family(file: &mut Ini, link: &Link, is_ipv4: bool) {
         .map(|domain| format!("{domain};"))
         .collect();
     for (key, list) in [("dns", servers), ("dns-search", domains)] {
-        file.each(key, Some(list).filter(|list| !list.is_empty()));
+        file.set_each(key, Some(list).filter(|list| !list.is_empty()));
     }
 }

@@ -3,7 +3,7 @@
 use super::{Ini, Link, Links};
 use crate::{Node, network::activate_networkd};
 
-const STEM: &str = "/etc/systemd/network/05-installer";
+const PATH_PREFIX: &str = "/etc/systemd/network/05-installer";
 
 impl Links {
     /// Adds a `.network` file for each link, and a `.netdev` for each bond and VLAN.
@@ -11,12 +11,16 @@ impl Links {
         let mut servers = Vec::new();
         for (id, link) in self.all() {
             node.file(
-                format!("{STEM}-{id}.network"),
+                format!("{PATH_PREFIX}-{id}.network"),
                 0o644,
                 self.network_file(id, link),
             );
             if !self.ethernets.contains_key(id) {
-                node.file(format!("{STEM}-{id}.netdev"), 0o644, device_file(id, link));
+                node.file(
+                    format!("{PATH_PREFIX}-{id}.netdev"),
+                    0o644,
+                    device_file(id, link),
+                );
             }
             servers.extend(&link.nameservers.addresses);
         }
@@ -29,15 +33,15 @@ impl Links {
         let bond = self.bond_of(id);
         let mut file = Ini::default();
         file.section("Match");
-        file.each("Name", link.name(id));
+        file.set_each("Name", link.name(id));
         // A member takes its bond's address, and a bond or a VLAN takes that of what is below it.
-        file.each(
+        file.set_each(
             if bond.is_some() {
                 "PermanentMACAddress"
             } else {
                 "MACAddress"
             },
-            &link.finder.macaddress,
+            &link.matcher.macaddress,
         );
         if link.name(id) != Some(id) {
             file.set("Type", "!bond bridge vlan");
@@ -50,7 +54,7 @@ impl Links {
         if let Some((name, bond)) = bond {
             file.set("Bond", name);
             file.set("LinkLocalAddressing", "no");
-            file.each(
+            file.set_each(
                 "PrimarySlave",
                 (bond.parameters.primary.as_deref() == Some(id)).then_some("yes"),
             );
@@ -61,14 +65,14 @@ impl Links {
             (false, true) => file.set("DHCP", "ipv6"),
             (false, false) => {}
         }
-        file.each("Address", &link.addresses);
-        file.each("DNS", &link.nameservers.addresses);
-        file.each("Domains", &link.nameservers.search);
+        file.set_each("Address", &link.addresses);
+        file.set_each("DNS", &link.nameservers.addresses);
+        file.set_each("Domains", &link.nameservers.search);
         let carried = self
             .vlans
             .iter()
             .filter(|(_, vlan)| vlan.link.as_deref() == Some(id));
-        file.each("VLAN", carried.map(|(name, _)| name));
+        file.set_each("VLAN", carried.map(|(name, _)| name));
         if link.dhcp4 {
             // As the images' own files have it.
             file.section("DHCPv4");
@@ -79,8 +83,8 @@ impl Links {
             file.section("Route");
             file.set("Destination", route.destination());
             file.set("Gateway", route.via);
-            file.each("GatewayOnLink", route.is_on_link.then_some("yes"));
-            file.each("Metric", route.metric);
+            file.set_each("GatewayOnLink", route.is_on_link.then_some("yes"));
+            file.set_each("Metric", route.metric);
         }
         file.0
     }
@@ -90,7 +94,7 @@ fn device_file(id: &str, link: &Link) -> String {
     let mut file = Ini::default();
     file.section("NetDev");
     file.set("Name", id);
-    file.each("MTUBytes", link.mtu);
+    file.set_each("MTUBytes", link.mtu);
     if let Some(number) = link.id {
         file.set("Kind", "vlan");
         file.section("VLAN");
