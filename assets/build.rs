@@ -1,4 +1,4 @@
-//! Has cargo notice a change to the embedded folders.
+//! Makes cargo rebuild the crate when a file in an embedded folder changes.
 
 fn main() {
     // `include_dir!` does not tell cargo what it read.

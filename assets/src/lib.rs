@@ -1,4 +1,8 @@
-//! The files that are built into the program.
+//! The files that are built into the program: the table of config fields, the example configs, and
+//! the scripts and units that run on nodes.
+//!
+//! Only the names that the manual and the two example programs show are promised to stay. Any other
+//! public item may change in any release.
 //!
 //! ```
 //! assert!(embedded::example("openshift").is_some());
@@ -6,35 +10,38 @@
 
 use include_dir::{Dir, include_dir};
 
-/// The config's fields: path, type, allowed values, distributions, flags and help.
+/// The table of the config's fields, as tab-separated values: path, type, allowed values,
+/// distributions, flags and help.
 pub const FIELDS: &str = include_str!("../fields.tsv");
 
-/// The fields of kubeadm's documents, by type.
+/// The fields of each type in kubeadm's config documents, as YAML.
 pub const KUBEADM_FIELDS: &str = include_str!("../kubeadm-fields.yaml");
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples");
 static NODES: Dir = include_dir!("$CARGO_MANIFEST_DIR/nodes");
 
-/// The names of the example configs, sorted.
+/// Returns the names of the example configs, sorted.
 pub fn example_names() -> impl Iterator<Item = &'static str> {
     EXAMPLES.dirs().filter_map(|dir| dir.path().to_str())
 }
 
-/// The name and text of each file of an example.
+/// Returns the name and text of each file of an example, or `None` if there is no such example.
 pub fn example(name: &str) -> Option<Vec<(&'static str, &'static str)>> {
     EXAMPLES.get_dir(name).map(texts)
 }
 
-/// The name and text of each file in a folder of `nodes/`.
+/// Returns the name and text of each file directly in a folder of `nodes/`, or `None` if there is
+/// no such folder.
 pub fn node_files(folder: &str) -> Option<Vec<(&'static str, &'static str)>> {
     NODES.get_dir(folder).map(texts)
 }
 
-/// The text of a file in `nodes/`.
+/// Returns the text of the file at `path` below `nodes/`, or `None` if there is no such file.
 pub fn node_file(path: &str) -> Option<&'static str> {
     NODES.get_file(path)?.contents_utf8()
 }
 
+/// Returns the name and text of each UTF-8 file directly in a folder.
 fn texts(dir: &'static Dir) -> Vec<(&'static str, &'static str)> {
     dir.files()
         .filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents_utf8()?)))

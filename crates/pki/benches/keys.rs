@@ -1,4 +1,5 @@
-//! Makes as many RSA keys as the argument says, on every core: the floor that `hack/bench` compares a fresh run with.
+//! Generates as many RSA keys as the argument says, on every core. A fresh run cannot be faster
+//! than its keys, so `hack/bench` compares it with this.
 
 use pki::{Algorithm, Key};
 use rayon::prelude::*;

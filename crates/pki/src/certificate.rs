@@ -1,3 +1,5 @@
+//! Reads X.509 certificates, and decides when one must be issued again.
+
 use crate::{Error, Key, Profile, pem_blocks, to_pem};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -6,29 +8,29 @@ use x509_parser::{
     certificate::X509Certificate, extensions::GeneralName, pem::Pem, time::ASN1Time,
 };
 
-/// One certificate as PEM.
+/// One X.509 certificate, held as PEM.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Certificate(String);
 
-/// What a certificate says.
+/// The fields of a certificate that are shown to the user or checked.
 #[derive(Debug, Clone)]
 pub struct Details {
-    /// The subject's CN. Empty if it has none.
+    /// The subject's common name (CN), or an empty string if it has none.
     pub common_name: String,
-    /// Such as `O=system:masters, CN=admin`.
+    /// The whole subject, such as `O=system:masters, CN=admin`.
     pub subject: String,
-    /// When it becomes valid.
+    /// The time at which the certificate becomes valid.
     pub not_before: Timestamp,
-    /// When it expires.
+    /// The time at which the certificate expires.
     pub not_after: Timestamp,
-    /// The SHA-256 of the public key, which is also kubeadm's `caCertHashes` entry.
+    /// The SHA-256 of the public key, in hexadecimal. kubeadm's `caCertHashes` lists the same hash.
     pub key_hash: String,
-    /// Whether it is a CA whose key may sign certificates.
+    /// Whether the certificate is a CA whose key usage allows signing certificates.
     pub(crate) may_sign: bool,
 }
 
 impl Details {
-    /// The details of every readable certificate in a file.
+    /// Returns the details of every readable certificate in a PEM file.
     pub fn all_in(text: &[u8]) -> Vec<Self> {
         Pem::iter_from_buffer(text)
             .map_while(Result::ok)
@@ -42,7 +44,7 @@ impl Certificate {
         Self(to_pem("CERTIFICATE", der))
     }
 
-    /// Every certificate in a file. There is at least one.
+    /// Returns every certificate in a PEM file. Fails if there is none.
     pub fn all_in(text: &[u8]) -> Result<Vec<Self>, Error> {
         let blocks = pem_blocks(text)?;
         let found: Vec<Self> = blocks
@@ -57,11 +59,13 @@ impl Certificate {
         }
     }
 
-    /// One PEM block.
+    /// Returns the certificate as one PEM block.
     pub fn pem(&self) -> &str {
         &self.0
     }
 
+    /// Parses the certificate, and returns what `inspect` makes of it. The parsed form borrows a
+    /// temporary buffer, so it cannot be returned itself.
     pub(crate) fn read<T>(&self, inspect: impl FnOnce(&X509Certificate) -> T) -> Result<T, Error> {
         let block = Pem::iter_from_buffer(self.0.as_bytes())
             .next()
@@ -72,18 +76,20 @@ impl Certificate {
             .ok_or(Error::Unusable("holds a damaged certificate"))
     }
 
-    /// Parses it.
+    /// Parses the certificate and returns its main fields.
     pub fn details(&self) -> Result<Details, Error> {
         self.read(details)
     }
 
-    /// Whether it certifies this key.
+    /// Returns whether the certificate's public key is that of `key`.
     pub fn is_of(&self, key: &Key) -> bool {
         self.read(|certificate| certificate.public_key().raw == key.public_der())
             .unwrap_or(false)
     }
 
-    /// Why this is no longer the certificate to ship for these inputs, if so.
+    /// Returns why the certificate must be issued again, or `None` if it still matches the profile,
+    /// the key and the issuer and is in the first half of its lifetime. `issuer` is `None` for a
+    /// self-signed certificate.
     pub fn renewal(
         &self,
         profile: &Profile,
@@ -96,6 +102,7 @@ impl Certificate {
     }
 }
 
+/// Makes the checks of [`Certificate::renewal`] on a parsed certificate.
 fn renewal(
     certificate: &X509Certificate,
     profile: &Profile,
@@ -135,6 +142,8 @@ fn renewal(
     }
 }
 
+/// Returns whether a certificate names `issuer` as its issuer, and is signed with that issuer's
+/// key.
 fn is_issued_by(certificate: &X509Certificate, issuer: &X509Certificate) -> bool {
     certificate.issuer().as_raw() == issuer.subject().as_raw()
         && certificate
@@ -164,6 +173,7 @@ fn timestamp(time: ASN1Time) -> Timestamp {
     Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX)
 }
 
+/// Returns the DNS names and the IP addresses among a certificate's subject alternative names.
 fn alternative_names(certificate: &X509Certificate) -> (Vec<String>, Vec<IpAddr>) {
     let (mut dns_names, mut addresses) = (Vec::new(), Vec::new());
     for name in certificate

@@ -1,5 +1,5 @@
-//! A folder with a kubeadm cluster's three CAs and its service-account key, in furyctl's layout or
-//! in kubeadm's own.
+//! The PKI folder, which holds a kubeadm cluster's three CAs and its service-account key. The files
+//! may be laid out as furyctl or as kubeadm writes them.
 
 mod check;
 mod create;
@@ -10,14 +10,18 @@ pub use create::create;
 use crate::{Certificate, Key, Profile, Usage};
 use std::{io::ErrorKind, path::Path};
 
-/// Each CA's common name, and its files without their extension.
+/// The three CAs: each one's common name, and the path of its `.crt` and `.key` files without the
+/// extension, in furyctl's layout.
 pub const AUTHORITIES: [(&str, &str); 3] = [
     ("kubernetes", "master/ca"),
     ("front-proxy-ca", "master/front-proxy-ca"),
     ("etcd-ca", "etcd/ca"),
 ];
+/// The path of the service-account key's `.key` and `.pub` files without the extension, in
+/// furyctl's layout.
 const SERVICE_ACCOUNT: &str = "master/sa";
 
+/// Every file of a complete folder, in furyctl's layout.
 const FILES: [&str; 8] = [
     "master/ca.crt",
     "master/ca.key",
@@ -29,15 +33,17 @@ const FILES: [&str; 8] = [
     "etcd/ca.key",
 ];
 
-/// Where a folder has the files that furyctl has in `master/`.
+/// The arrangement of a folder's files. Both layouts have etcd's CA in `etcd/`.
 #[derive(Clone, Copy)]
 enum Layout {
+    /// The files other than etcd's are in `master/`.
     Furyctl,
-    /// At the top, as in `/etc/kubernetes/pki`.
+    /// The files other than etcd's are at the top, as in `/etc/kubernetes/pki`.
     Kubeadm,
 }
 
 impl Layout {
+    /// Detects a folder's layout. It is furyctl's unless only files of kubeadm's layout exist.
     fn of(folder: &Path) -> Result<Self, Problem> {
         Ok(
             if Self::Kubeadm.is_used_in(folder)? && !Self::Furyctl.is_used_in(folder)? {
@@ -48,6 +54,7 @@ impl Layout {
         )
     }
 
+    /// Returns whether the folder has any file that only this layout has.
     fn is_used_in(self, folder: &Path) -> Result<bool, Problem> {
         for name in FILES.into_iter().filter(|name| name.starts_with("master/")) {
             let name = self.file_name(name);
@@ -63,7 +70,7 @@ impl Layout {
         Ok(false)
     }
 
-    /// From a file's name in furyctl's layout.
+    /// Translates a path from furyctl's layout to this one.
     fn file_name(self, name: &'static str) -> &'static str {
         match self {
             Self::Furyctl => name,
@@ -72,12 +79,12 @@ impl Layout {
     }
 }
 
-/// The files that must stay out of git.
+/// Returns the paths of the private keys in furyctl's layout. These files must stay out of git.
 pub fn key_files() -> impl Iterator<Item = &'static str> {
     FILES.into_iter().filter(|file| file.ends_with(".key"))
 }
 
-/// The profile that kubeadm gives a CA.
+/// Returns the profile that kubeadm gives a CA: ten years, with its common name as a DNS name.
 pub fn authority_profile(common_name: &str) -> Profile {
     Profile {
         dns_names: vec![common_name.into()],
@@ -85,15 +92,17 @@ pub fn authority_profile(common_name: &str) -> Profile {
     }
 }
 
-/// What a control-plane node needs for kubeadm to issue everything else.
+/// The content of a PKI folder. From these, kubeadm on a control-plane node issues every other
+/// certificate.
 #[derive(Clone, Hash)]
 pub struct ClusterPki {
     /// The CAs, in the order of [`AUTHORITIES`]. A chain above an intermediate CA is left out: the
     /// controller manager signs only with a file of one certificate, and the API server would
     /// accept clients of every CA in it.
     pub authorities: Vec<(Certificate, Key)>,
-    /// Signs the service accounts' tokens.
+    /// The key that signs the tokens of service accounts.
     pub service_account: Key,
-    /// The keys that verify those tokens, as PEM. There are several during a rotation.
+    /// The public keys that verify the tokens of service accounts, as PEM. There are several while
+    /// the key is being rotated.
     pub service_account_public_keys: String,
 }

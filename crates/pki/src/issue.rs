@@ -1,3 +1,5 @@
+//! Issues certificates, either self-signed or signed by a CA.
+
 use crate::{Certificate, Error, Key, failed, random};
 use jiff::Timestamp;
 use pkcs8::der::{Any, Decode, Encode, asn1::BitStringRef};
@@ -10,46 +12,48 @@ use std::net::IpAddr;
 use time::{Duration, OffsetDateTime};
 use x509_parser::{certificate::X509Certificate, extensions::ParsedExtension};
 
-/// Lets a machine whose clock is slightly behind accept a new certificate.
+/// How long before its issue a certificate becomes valid. This lets a machine whose clock is
+/// slightly behind accept it.
 const BACKDATE: Duration = Duration::minutes(5);
 const ORGANIZATION_OID: [u64; 4] = [2, 5, 4, 10];
 
-/// What a certificate is for.
+/// What a certificate may be used for, which decides its key usage extensions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Usage {
-    /// Signing others.
+    /// A CA, which signs other certificates.
     Authority,
     /// A TLS client.
     Client,
     /// A TLS server.
     Server,
-    /// Either end of TLS.
+    /// Both a TLS client and a TLS server.
     ClientAndServer,
-    /// A server with no key usage beside the extended one.
+    /// A TLS server whose certificate has the extended key usage, but no key usage extension.
     BareServer,
 }
 
-/// What a certificate says.
+/// The description of a certificate to issue, apart from its key and its issuer.
 #[derive(Debug, Clone, Hash)]
 pub struct Profile {
-    /// The subject's CN.
+    /// The subject's common name (CN).
     pub common_name: String,
-    /// At most two.
+    /// The subject's organizations (O), which Kubernetes reads as groups. Only the first two are
+    /// used.
     pub organizations: Vec<String>,
-    /// The subject's OU.
+    /// The subject's organizational unit (OU).
     pub unit: Option<String>,
-    /// Its alternative names.
+    /// The DNS names among the subject alternative names.
     pub dns_names: Vec<String>,
-    /// Its alternative addresses.
+    /// The IP addresses among the subject alternative names.
     pub addresses: Vec<IpAddr>,
-    /// What it is for.
+    /// What the certificate may be used for.
     pub usage: Usage,
-    /// How long it lasts.
+    /// The certificate's lifetime, in days.
     pub days: u16,
 }
 
 impl Profile {
-    /// A profile with no other name than the common one.
+    /// Creates a profile whose subject is only a common name, and that has no alternative names.
     pub fn new(common_name: &str, usage: Usage, days: u16) -> Self {
         Self {
             common_name: common_name.into(),
@@ -62,7 +66,8 @@ impl Profile {
         }
     }
 
-    /// rcgen keeps one value for each type, so the second organization goes under the type's OID.
+    /// Returns the subject's attributes, in the certificate's order. rcgen keeps one value for each
+    /// attribute type, so the second organization is given as a custom type with the same OID.
     pub(crate) fn subject(&self) -> impl Iterator<Item = (DnType, &str)> {
         let organization_types = [
             DnType::OrganizationName,
@@ -80,6 +85,8 @@ impl Profile {
             .chain([(DnType::CommonName, self.common_name.as_str())])
     }
 
+    /// Translates the profile for rcgen, with a random serial number. Only an RSA key gets the
+    /// usage "key encipherment".
     fn parameters(&self, is_rsa: bool, now: Timestamp) -> Result<CertificateParams, Error> {
         let now = OffsetDateTime::from_unix_timestamp(now.as_second()).map_err(failed)?;
         let mut parameters = CertificateParams::default();
@@ -126,7 +133,8 @@ impl Profile {
 }
 
 impl Certificate {
-    /// With no issuer, the certificate signs itself.
+    /// Issues a certificate for `key`. It is signed by `issuer`, a CA's certificate and key, or is
+    /// self-signed if that is `None`.
     pub fn issue(
         profile: &Profile,
         key: &Key,
@@ -158,6 +166,7 @@ impl Certificate {
     }
 }
 
+/// Returns a certificate's subject key identifier, if it has one.
 fn key_id(certificate: &X509Certificate) -> Option<Vec<u8>> {
     certificate
         .iter_extensions()
@@ -167,8 +176,9 @@ fn key_id(certificate: &X509Certificate) -> Option<Vec<u8>> {
         })
 }
 
-/// Puts the issuer's name in byte for byte, and signs. rcgen cannot spell a name that repeats a
-/// type, as a corporate CA's `DC=example, DC=com` does.
+/// Replaces the issuer name in a draft certificate with the DER `issuer_name`, and signs the
+/// result. The name is copied byte for byte because rcgen cannot write a name that repeats an
+/// attribute type, as a corporate CA's `DC=example, DC=com` does.
 fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>, Error> {
     // A certificate is a body, an algorithm and a signature; the body's fourth field is the issuer.
     let mut parts = Vec::<Any>::from_der(draft).map_err(failed)?;
@@ -184,7 +194,8 @@ fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>
     parts.to_der().map_err(failed)
 }
 
-/// Names the algorithm of a draft, which is signed later.
+/// A signer that gives rcgen a key's algorithm, but leaves the signature empty. [`sign_as`] signs
+/// the draft afterwards.
 struct DraftSigner<'a>(&'a KeyPair);
 
 impl PublicKeyData for DraftSigner<'_> {

@@ -1,3 +1,5 @@
+//! Generates key pairs, reads them from PEM, and writes them as PEM or for SSH.
+
 use crate::{Error, failed, pem_blocks, to_pem};
 use rcgen::{KeyPair, PublicKeyData, RsaKeySize};
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,7 @@ use ssh_key::{
 };
 use x509_parser::{prelude::FromDer, public_key::PublicKey, x509::SubjectPublicKeyInfo};
 
-/// The kinds of key that can be made.
+/// The kinds of key that can be generated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 pub enum Algorithm {
     /// ECDSA on P-256.
@@ -21,7 +23,8 @@ pub enum Algorithm {
     Rsa4096,
 }
 
-/// A key pair as PEM. The public half is kept too, so that a rerun need not load the private one.
+/// A key pair, held as PEM. The public key is stored too, so that a rerun need not parse the
+/// private one.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key {
     private: String,
@@ -29,7 +32,8 @@ pub struct Key {
 }
 
 impl Key {
-    /// RSA keys are PKCS#1, as OpenShift wants them; ECDSA keys are PKCS#8.
+    /// Generates a key pair. An RSA key is encoded as PKCS#1, which OpenShift wants, and an ECDSA
+    /// key as PKCS#8.
     pub fn generate(algorithm: Algorithm) -> Result<Self, Error> {
         let size = match algorithm {
             Algorithm::EcdsaP256 => {
@@ -50,7 +54,8 @@ impl Key {
         ))
     }
 
-    /// The first private key in a file: PKCS#1, SEC1 or PKCS#8.
+    /// Reads the first private key in a PEM file, which may be PKCS#1, SEC1 or PKCS#8. Fails if the
+    /// key is encrypted or of an unsupported kind.
     pub fn from_pem(text: &[u8]) -> Result<Self, Error> {
         let blocks = pem_blocks(text)?;
         let block = blocks
@@ -79,34 +84,35 @@ impl Key {
         }
     }
 
+    /// Parses the private key, for signing.
     pub(crate) fn pair(&self) -> Result<KeyPair, Error> {
         KeyPair::from_pem(&self.private).map_err(failed)
     }
 
-    /// The private key.
+    /// Returns the private key as PEM.
     pub fn private_pem(&self) -> &str {
         &self.private
     }
 
-    /// The public key, as a SubjectPublicKeyInfo.
+    /// Returns the public key as PEM, in the SubjectPublicKeyInfo format.
     pub fn public_pem(&self) -> &str {
         &self.public
     }
 
-    /// The SubjectPublicKeyInfo.
+    /// Returns the public key as DER, in the SubjectPublicKeyInfo format.
     pub(crate) fn public_der(&self) -> Vec<u8> {
         pem::parse(&self.public)
             .map(pem::Pem::into_contents)
             .unwrap_or_default()
     }
 
-    /// The key as a line of `authorized_keys`.
+    /// Returns the public key as a line of SSH's `authorized_keys`, ending in `comment`.
     pub fn authorized_key(&self, comment: &str) -> Result<String, Error> {
         let der = self.public_der();
         let (_, info) = SubjectPublicKeyInfo::from_der(&der).map_err(failed)?;
         let key = match info.parsed().map_err(failed)? {
             PublicKey::RSA(rsa) => {
-                // DER and SSH spell an integer alike.
+                // DER and SSH encode an integer in the same way.
                 let [e, n] = [rsa.exponent, rsa.modulus].map(Mpint::from_bytes);
                 RsaPublicKey::new(e.map_err(failed)?, n.map_err(failed)?)
                     .map_err(failed)?

@@ -1,8 +1,12 @@
+//! Builds a kubeconfig that logs in with a client certificate.
+
 use crate::{Certificate, Key};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-/// A kubeconfig with one context, named as its user is, and everything embedded.
+/// Returns a kubeconfig with one cluster, one user, and one context that is named after the user.
+/// `authorities` is the PEM of the CAs that verify the server. It is embedded, as are the client's
+/// certificate and key.
 pub fn kubeconfig(
     cluster: &str,
     server: &str,

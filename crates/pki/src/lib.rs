@@ -1,4 +1,8 @@
-//! Keys, certificates and kubeconfigs. It knows neither the asset graph nor the config.
+//! Generates and reads keys, certificates and kubeconfigs. This crate knows neither the asset graph
+//! nor the install config.
+//!
+//! Only the names that the manual and the two example programs show are promised to stay. Any other
+//! public item may change in any release.
 //!
 //! ```
 //! use pki::{Algorithm, Certificate, Key, Profile, Usage};
@@ -31,28 +35,31 @@ use aws_lc_rs::digest;
 /// Why a key or a certificate could not be read or made. No message holds key material.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// A fault of the input. It completes a sentence that starts with the name of a file.
+    /// The input cannot be used. The text completes a sentence that starts with the name of a file,
+    /// as in "ca.key is not PEM".
     #[error("{0}")]
     Unusable(&'static str),
-    /// A failure that is not the user's fault.
+    /// An operation failed for a reason that the user did not cause.
     #[error("a cryptographic operation failed: {0}")]
     Failed(String),
 }
 
+/// Wraps a library's error as [`Error::Failed`].
 fn failed(error: impl ToString) -> Error {
     Error::Failed(error.to_string())
 }
 
-/// The SHA-256, in hexadecimal.
+/// Returns the SHA-256 of `bytes`, in hexadecimal.
 pub fn sha256_hex(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
 }
 
-/// The SHA-512, in hexadecimal.
+/// Returns the SHA-512 of `bytes`, in hexadecimal.
 pub fn sha512_hex(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA512, bytes))
 }
 
+/// Encodes DER as one PEM block, with Unix line ends.
 fn to_pem(label: &str, der: &[u8]) -> String {
     pem::encode_config(
         &pem::Pem::new(label, der),
@@ -60,6 +67,7 @@ fn to_pem(label: &str, der: &[u8]) -> String {
     )
 }
 
+/// Returns the PEM blocks of a file. Fails if there is none.
 fn pem_blocks(text: &[u8]) -> Result<Vec<pem::Pem>, Error> {
     pem::parse_many(text)
         .ok()

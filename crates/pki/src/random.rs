@@ -1,15 +1,15 @@
-//! Identifiers and passwords.
+//! Generates random identifiers and passwords, and hashes passwords.
 
 use crate::{Error, failed};
 
-/// Bytes from the system's secure generator.
+/// Returns bytes from a cryptographically secure generator.
 pub fn bytes<const N: usize>() -> Result<[u8; N], Error> {
     let mut bytes = [0; N];
     aws_lc_rs::rand::fill(&mut bytes).map_err(failed)?;
     Ok(bytes)
 }
 
-/// `length` characters of an ASCII `alphabet`, each as likely as any other.
+/// Returns `length` random characters of an ASCII `alphabet`, each as likely as any other.
 pub fn text(alphabet: &str, length: usize) -> Result<String, Error> {
     let mut text = String::new();
     let mask = alphabet.len().next_power_of_two() - 1;
@@ -22,8 +22,8 @@ pub fn text(alphabet: &str, length: usize) -> Result<String, Error> {
     Ok(text)
 }
 
-/// A password's hash, with a fresh salt, in the `$2a$` form and at the cost that Go's library has
-/// by default.
+/// Returns a password's bcrypt hash, with a fresh salt. It has the `$2a$` form and the cost 10,
+/// which are the defaults of Go's library.
 pub fn bcrypt(password: &str) -> Result<String, Error> {
     Ok(bcrypt::hash_with_result(password, 10)
         .map_err(failed)?

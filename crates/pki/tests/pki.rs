@@ -1,4 +1,5 @@
-//! openssl makes the foreign folders, and judges what is issued from them.
+//! Tests of certificate renewal and of the PKI folder. openssl makes the files that a user might
+//! bring, and verifies the certificates that are issued from them.
 
 use jiff::{SignedDuration, Timestamp};
 use pki::{Algorithm, Certificate, Key, Profile, Usage, folder};
@@ -8,6 +9,7 @@ fn hours_from_now(count: i64) -> Timestamp {
     Timestamp::now() + SignedDuration::from_hours(count)
 }
 
+/// Runs a Bash script in `dir`, and asserts that it succeeds.
 fn shell(dir: &Path, script: &str) {
     let output = Command::new("bash")
         .args(["-ec", script])
@@ -21,6 +23,7 @@ fn shell(dir: &Path, script: &str) {
     );
 }
 
+/// Creates a complete PKI folder, and then runs a script in it.
 fn folder_after(script: &str) -> tempfile::TempDir {
     let dir = tempfile::tempdir().unwrap();
     assert_eq!(
@@ -33,6 +36,7 @@ fn folder_after(script: &str) -> tempfile::TempDir {
     dir
 }
 
+/// Returns the error that checking a folder gives after `script` has damaged it.
 fn problem(script: &str) -> String {
     folder::check(folder_after(script).path(), hours_from_now(0))
         .err()

@@ -1,4 +1,4 @@
-//! What git would do with a file.
+//! Asks git which files it tracks or ignores, and what earlier versions of a file held.
 
 use crate::{Error, Programs, run};
 use std::{
@@ -9,20 +9,22 @@ use std::{
     process::Command,
 };
 
-/// The files of one repository. Every path that it takes or gives is a real, absolute one.
+/// A git work tree. Every path that its methods take or return is absolute, with symbolic links
+/// resolved.
 pub struct WorkTree {
     top: PathBuf,
     programs: Programs,
 }
 
-/// The top of the innermost work tree around a path, which need not exist.
+/// Returns the top folder of the innermost work tree that contains `path`, or `None` if there is
+/// none. The path need not exist.
 pub fn top_of(path: &Path) -> Option<&Path> {
     path.ancestors()
         .find(|folder| yaml::may_exist(&folder.join(".git")))
 }
 
 impl WorkTree {
-    /// The innermost one around a path.
+    /// Returns the innermost work tree that contains `path`, or `None` if there is none.
     pub fn around(path: &Path, programs: &Programs) -> Option<Self> {
         Some(Self {
             top: top_of(path)?.into(),
@@ -30,14 +32,14 @@ impl WorkTree {
         })
     }
 
-    /// The folder that holds `.git`.
+    /// Returns the folder that holds `.git`.
     pub fn top(&self) -> &Path {
         &self.top
     }
 
-    /// Those of `paths` that are in the index.
+    /// Returns the subset of `paths` that is in git's index.
     pub fn tracked(&self, paths: &[&Path]) -> Result<BTreeSet<PathBuf>, Error> {
-        // Thousands of files lie in a few folders.
+        // git is given the folders, since there may be thousands of files but only a few folders.
         let folders: BTreeSet<&Path> = paths.iter().filter_map(|path| path.parent()).collect();
         let mut command = self.git();
         command.args(["--literal-pathspecs", "ls-files", "-z", "--"]);
@@ -47,14 +49,14 @@ impl WorkTree {
         Ok(tracked)
     }
 
-    /// Those of `paths` that `git add` leaves out.
+    /// Returns the subset of `paths` that an ignore rule matches, whether they are tracked or not.
     pub fn ignored(&self, paths: &[&Path]) -> Result<BTreeSet<PathBuf>, Error> {
         let mut input = Vec::new();
         for path in paths {
             input.extend(path.as_os_str().as_bytes());
             input.push(0);
         }
-        // With the index, git would search all of it for each path.
+        // Without `--no-index`, git would search the whole index for each path.
         let arguments = ["check-ignore", "--no-index", "--stdin", "-z"];
         let finished = run("git", self.git().args(arguments), &input)?;
         if finished.status.code() == Some(1) {
@@ -63,14 +65,15 @@ impl WorkTree {
         Ok(self.paths_in(&finished.into_output()?))
     }
 
-    /// The list of what to ignore that belongs to this clone, and that no checkout changes.
+    /// Returns the path of `info/exclude`, the ignore list that belongs to this clone and that no
+    /// checkout changes.
     pub fn exclude_file(&self) -> Result<PathBuf, Error> {
         let arguments = ["rev-parse", "--git-path", "info/exclude"];
         let line = run("git", self.git().args(arguments), &[])?.into_output()?;
         Ok(self.top.join(OsStr::from_bytes(line.trim_ascii_end())))
     }
 
-    /// The folder in which git keeps what all work trees of this clone share.
+    /// Returns the git directory that all work trees of this clone share.
     pub fn common_folder(&self) -> Result<PathBuf, Error> {
         let line = run(
             "git",
@@ -81,12 +84,14 @@ impl WorkTree {
         Ok(self.top.join(OsStr::from_bytes(line.trim_ascii_end())))
     }
 
-    /// Our and their version of a file that is in conflict.
+    /// Returns the two versions of a file that has a merge conflict: first the current branch's,
+    /// then the incoming one.
     pub fn sides_of_conflict(&self, path: &Path) -> Result<[Vec<u8>; 2], Error> {
         Ok([self.content_at(":2", path)?, self.content_at(":3", path)?])
     }
 
-    /// The newest commits that change a file, on any branch and in a merge that is under way.
+    /// Returns the IDs of the newest commits that change a file, at most `max_count`. It searches
+    /// every branch, and the incoming side of a merge in progress.
     pub fn commits_of(&self, path: &Path, max_count: usize) -> Result<Vec<String>, Error> {
         let mut command = self.git();
         command.args(["--literal-pathspecs", "rev-list", "--all", "--full-history"]);
@@ -99,7 +104,8 @@ impl WorkTree {
             .collect())
     }
 
-    /// A file's content in a commit, or in a stage of the index.
+    /// Returns a file's content at `revision`, which is a commit or a stage of the index such as
+    /// `:2`.
     pub fn content_at(&self, revision: &str, path: &Path) -> Result<Vec<u8>, Error> {
         let mut object = OsString::from(format!("{revision}:"));
         object.push(path.strip_prefix(&self.top).unwrap_or(path));
@@ -111,9 +117,11 @@ impl WorkTree {
         .into_output()
     }
 
+    /// Returns a git command, without arguments, that runs in this work tree.
     fn git(&self) -> Command {
         let mut command = self.programs.command("git");
-        // In a hook these describe the hook's repository, which may be another.
+        // Inside a git hook, these variables describe the hook's repository, which may be another
+        // one.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             command.env_remove(variable);
         }
@@ -123,6 +131,7 @@ impl WorkTree {
         command
     }
 
+    /// Turns git's NUL-separated list of file names into absolute paths.
     fn paths_in(&self, output: &[u8]) -> BTreeSet<PathBuf> {
         let names = output
             .split(|byte| *byte == 0)

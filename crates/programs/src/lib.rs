@@ -1,4 +1,8 @@
-//! Asks the user's own `git` and `sops`, so that every setting and key service of theirs works.
+//! Runs the `git` and `sops` that the user has installed, so that all of the user's settings and
+//! key services work.
+//!
+//! Only the names that the manual and the two example programs show are promised to stay. Any other
+//! public item may change in any release.
 
 pub mod git;
 pub mod sops;
@@ -11,27 +15,30 @@ use std::{
     thread,
 };
 
+/// How much of a program's standard error an [`Error`] keeps.
 const MAX_STDERR_CHARS: usize = 600;
 
-/// The environment in which the programs are found and run. The default is that of this process.
+/// The environment variables with which git and sops are found and run. By default they are those
+/// of this process.
 #[derive(Clone, Default)]
 pub struct Programs(Option<Arc<BTreeMap<String, String>>>);
 
-/// Why a program gave no answer.
+/// Why running git or sops failed.
 #[derive(Debug, Clone, Hash, thiserror::Error)]
 pub enum Error {
-    /// It is not on the `PATH`.
+    /// The program of this name is not on the `PATH`.
     #[error("{0} is not installed")]
     Missing(&'static str),
-    /// The program, and its complaint.
+    /// The program could not start, or exited with an error. Holds its name and the error's text.
     #[error("{0} failed: {1}")]
     Failed(&'static str, String),
-    /// sops has the key, and the file does not fit it.
+    /// sops has the key for a file, but the file's content or checksum is corrupt. Holds sops's
+    /// message.
     #[error("sops found it damaged: {0}")]
     Damaged(String),
 }
 
-/// What a program has left behind.
+/// The exit status and the output of a program that has run.
 struct Finished {
     program: &'static str,
     status: ExitStatus,
@@ -40,7 +47,7 @@ struct Finished {
 }
 
 impl Programs {
-    /// With these variables and no others.
+    /// Returns an environment that has these variables and no others.
     pub fn with_environment(variables: Arc<BTreeMap<String, String>>) -> Self {
         Self(Some(variables))
     }
@@ -61,7 +68,8 @@ impl Programs {
     }
 }
 
-/// The input goes through a pipe, so that it is never on the disk.
+/// Runs a command to its end, with `input` on its standard input. The input may be secret, so it
+/// goes through a pipe and is never on the disk. `program` names the command in errors.
 fn run(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Finished, Error> {
     command
         .stdin(Stdio::piped())
@@ -70,7 +78,7 @@ fn run(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Fin
     let output = command.spawn().and_then(|mut child| {
         let pipe = child.stdin.take();
         thread::scope(|scope| {
-            // A program that stops reading says why itself.
+            // A failed write is ignored: a program that stops reading reports the reason itself.
             scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input)));
             child.wait_with_output()
         })
@@ -88,13 +96,15 @@ fn run(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Fin
 }
 
 impl Finished {
+    /// Returns the standard output if the program succeeded. Otherwise returns an error that has
+    /// its standard error on one line.
     fn into_output(self) -> Result<Vec<u8>, Error> {
         if self.status.success() {
             return Ok(self.stdout);
         }
         let stderr = String::from_utf8_lossy(&self.stderr);
         let mut words: Vec<&str> = stderr.split_whitespace().collect();
-        // sops draws a margin beside its reasons.
+        // sops decorates its list of reasons with these characters.
         words.retain(|word| !matches!(*word, "|" | "-"));
         let mut line: String = words.join(" ").chars().take(MAX_STDERR_CHARS).collect();
         if line.is_empty() {

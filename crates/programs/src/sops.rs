@@ -1,14 +1,14 @@
-//! Reads and writes what sops has encrypted.
+//! Recognizes the files that sops has encrypted, and runs sops to decrypt and encrypt.
 
 use crate::{Error, Programs, run};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use std::{collections::BTreeMap, path::Path};
 
-/// How every encrypted value starts.
+/// The prefix of every value that sops has encrypted.
 pub const CIPHER_TEXT: &str = "ENC[AES256_GCM,";
 
-/// Its exit statuses for a value or a checksum that cannot be decrypted, or does not match.
+/// sops's exit codes for a value or a checksum that cannot be decrypted or does not match.
 const DAMAGED_EXIT_CODES: [i32; 4] = [24, 25, 51, 52];
 
 /// The top level of a YAML or JSON file that sops has encrypted.
@@ -29,13 +29,14 @@ struct Metadata {
     _checksum: IgnoredAny,
 }
 
-/// Whether this is a file of sops.
+/// Returns whether `bytes` are a file that sops has encrypted.
 pub fn is_encrypted(bytes: &[u8]) -> bool {
     formats(bytes).is_some()
 }
 
-/// The formats in which sops must read a file and write its content. It would go by the name,
-/// which says nothing of a file such as `pull-secret.enc`.
+/// Returns the `--input-type` and `--output-type` with which to decrypt a file, or `None` if sops
+/// has not encrypted it. sops would guess them from the file's name, which does not work for a name
+/// such as `pull-secret.enc`.
 fn formats(bytes: &[u8]) -> Option<[&'static str; 2]> {
     let text = str::from_utf8(bytes).ok()?;
     if !text.contains(CIPHER_TEXT) {
@@ -59,7 +60,7 @@ fn formats(bytes: &[u8]) -> Option<[&'static str; 2]> {
     }
 }
 
-/// The plain text of a file of sops. `None` for any other file.
+/// Returns the plain text of a file that sops has encrypted, or `None` for any other file.
 pub fn decrypt(bytes: &[u8], programs: &Programs) -> Result<Option<Vec<u8>>, Error> {
     let Some([input, output]) = formats(bytes) else {
         return Ok(None);
@@ -78,10 +79,11 @@ pub fn decrypt(bytes: &[u8], programs: &Programs) -> Result<Option<Vec<u8>>, Err
     }
 }
 
-/// Encrypts JSON by the rule that the user's `.sops.yaml` has for `path`, which is absolute.
+/// Encrypts JSON with the keys that the user's `.sops.yaml` gives for `path`, which must be
+/// absolute.
 pub fn encrypt(json: &[u8], path: &Path, programs: &Programs) -> Result<Vec<u8>, Error> {
     let mut command = programs.command("sops");
-    // sops itself looks only above the current folder.
+    // sops searches for its config from the current folder upwards, and not from the file's.
     let mut rules = path.ancestors().map(|folder| folder.join(".sops.yaml"));
     if !programs.has_variable("SOPS_CONFIG")
         && let Some(rules) = rules.find(|rules| yaml::may_exist(rules))
@@ -93,7 +95,7 @@ pub fn encrypt(json: &[u8], path: &Path, programs: &Programs) -> Result<Vec<u8>,
     run("sops", command.arg("/dev/stdin"), json)?.into_output()
 }
 
-/// What to do when a file cannot be decrypted.
+/// Returns what the user can do about a file that could not be decrypted.
 pub fn advice(error: &Error) -> &'static str {
     match error {
         Error::Missing(_) => "install sops 3.9 or later, and put it on the PATH",

@@ -1,5 +1,7 @@
-//! Watches a cluster come up, and lets its nodes in. Everything is polled over a new connection,
-//! so that a load balancer that drops one makes nothing go unseen.
+//! Waits for a cluster to come up, and lets its nodes join.
+//!
+//! Everything is polled, each time over a new connection. A load balancer that drops a connection
+//! therefore cannot make a wait miss an event.
 
 mod admission;
 mod api;
@@ -17,30 +19,30 @@ pub use admission::Admit;
 pub use limits::{Limits, Step};
 pub use watch::Watch;
 
-/// Why a wait ended badly.
+/// Why a wait failed.
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
 pub struct Error {
-    /// What did not come about.
+    /// The stage that failed, which decides the command's exit status.
     pub kind: Kind,
-    /// The cause, with no secret.
+    /// What went wrong. It holds no secret.
     pub problem: String,
-    /// What the user can do.
+    /// What the user can do about it.
     pub fix: String,
 }
 
-/// What did not come about.
+/// The stage at which a wait failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// The wait could not begin.
+    /// The wait could not begin, for example because the kubeconfig is unusable.
     Setup,
-    /// The bootstrap.
+    /// The API did not come up, or bootstrapping did not complete.
     Bootstrap,
-    /// The installation, or the nodes' joining.
+    /// The installation did not complete, or the nodes did not join.
     Install,
-    /// The operators' coming to rest.
+    /// The cluster operators did not become stable.
     Unsettled,
-    /// SIGINT or SIGTERM came first.
+    /// SIGINT or SIGTERM ended the wait.
     Interrupted,
 }
 

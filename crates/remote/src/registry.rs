@@ -17,34 +17,37 @@ use oci_client::manifest::{OciImageIndex, OciManifest};
 use repository::Repository;
 use std::time::Duration;
 
-/// The pauses between tries at a registry that is busy or failing.
+/// The seconds to wait before each retry at a registry that is busy or failing.
 const RETRY_DELAYS: [u64; 4] = [1, 2, 4, 8];
 
-/// Why no registry gave the release.
+/// Why neither a mirror nor the source registry gave the release.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the release {image}:{reasons}")]
 pub struct Error {
     image: String,
+    /// A line for each location that was tried, with its error.
     reasons: String,
     fix: &'static str,
 }
 
 impl Error {
-    /// What the user can do about it.
+    /// Returns what the user can do about the error.
     pub fn fix(&self) -> &'static str {
         self.fix
     }
 
+    /// Records why one location failed.
     fn add(&mut self, location: &str, cause: &FetchError) {
         self.reasons += &format!("\n  {location}: {cause}");
-        // A mirror that lacks the image says the least.
+        // "Not found" is the least informative error, so its advice never replaces another's.
         if self.fix.is_empty() || !matches!(cause, FetchError::NotFound) {
             self.fix = cause.fix();
         }
     }
 }
 
-/// Asks each mirror in turn, and then the source. All of it ends within `limit`.
+/// Reads a release image, and returns what pins it: its digest, version, architecture and boot
+/// images. Each mirror is tried in turn and then the source registry, all within `limit`.
 pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, Error> {
     let mut error = Error {
         image: image.into(),
@@ -59,7 +62,8 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
             return Err(error);
         }
     };
-    // A place that hangs must leave time for those after it.
+    // Each location gets an equal share of the time, so that one that hangs leaves time for the
+    // rest.
     let timeout = limit / u32::try_from(locations.len().max(1)).unwrap_or(u32::MAX);
     for location in &locations {
         tracing::info!("Asking for {location}");
@@ -71,11 +75,12 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
             Err(cause) => error.add(location, &cause),
         }
     }
-    // A name lookup that hangs cannot be cancelled.
+    // A DNS lookup that hangs cannot be cancelled, so the runtime is not waited for.
     runtime.shutdown_background();
     Err(error)
 }
 
+/// Reads the release from one location, and tries again after each transient error.
 async fn read_with_retries(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
     for delay in RETRY_DELAYS {
         match read(location, image, route).await {
@@ -89,6 +94,8 @@ async fn read_with_retries(location: &str, image: &str, route: &Route) -> Result
     read(location, image, route).await
 }
 
+/// Reads the release once from `location`, which is its name at a mirror or at the source. The pin
+/// has the repository of `image` either way.
 async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
     let repository = Repository::open(location, route).await?;
     let (mut manifest, digest) = repository.manifest(None).await?;
@@ -128,7 +135,8 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
         .map_or(Ok(pin), |flaw| Err(FetchError::Unusable(flaw)))
 }
 
-/// The digests of a list's images. Each holds the same manifests, and a signature is no image.
+/// Returns the digests of the Linux images in an image index. They all hold the same release
+/// manifests. Other entries, such as signatures, are left out.
 fn linux_images(index: &OciImageIndex) -> Vec<&str> {
     let for_linux = index.manifests.iter().filter(|entry| {
         entry

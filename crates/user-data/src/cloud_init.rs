@@ -1,4 +1,5 @@
-//! cloud-init user-data: ours, the user's, and the two together.
+//! Writes a node as cloud-init user-data, either alone or added to user-data that the user
+//! supplied.
 
 mod document;
 mod users;
@@ -16,22 +17,31 @@ use serde_json::{Map, Value, json};
 use std::borrow::Cow;
 
 const HEADER: &str = "#cloud-config\n";
+/// The delimiters that open a Jinja expression, statement and comment.
 const JINJA_OPENERS: [&str; 3] = ["{{", "{%", "{#"];
-/// By default a later part's lists replace an earlier one's.
+/// The `merge_how` setting that appends a MIME part's lists to those of earlier parts. By default,
+/// cloud-init would replace them.
 const MERGE_BY_APPENDING: &str = "list(append)+dict(no_replace,recurse_list)+str()";
 
-/// What cloud-init takes a text for, by how it starts.
+/// The kind of a piece of user-data, which cloud-init tells from its first line.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
+    /// A cloud-config.
     Config,
+    /// A Jinja template of a cloud-config.
     JinjaConfig,
-    /// Something that has no `users`: its MIME type, and what to call it.
+    /// Another kind that cloud-init knows, such as a script. Holds its MIME type, and its name for
+    /// messages.
     Other(&'static str, &'static str),
+    /// Text that cloud-init ignores.
     Unknown,
 }
 
 impl Kind {
+    /// Detects the kind of user-data that is neither gzipped nor a MIME message.
     fn of(bytes: &[u8]) -> Self {
+        /// The prefix, MIME type and name of each other kind. A longer prefix comes before one that
+        /// it starts with.
         const OTHERS: [(&str, &str, &str); 7] = [
             (
                 "#cloud-config-archive",
@@ -84,8 +94,9 @@ impl Kind {
     }
 }
 
+/// Returns a file as an item of cloud-init's `write_files`.
 fn file_item(path: &str, file: &File) -> Value {
-    // What a template would take for its own is encoded, in case this is added to one.
+    // Text with Jinja delimiters is encoded, since the item may be added to a user's template.
     let text = str::from_utf8(&file.content)
         .ok()
         .filter(|text| find_jinja_opener(text).is_none());
@@ -104,6 +115,7 @@ fn file_item(path: &str, file: &File) -> Value {
     item
 }
 
+/// Returns the top-level keys of the node's cloud-config.
 fn settings(node: &Node) -> Map<String, Value> {
     let mut settings = Map::new();
     let files = node.all_files();
@@ -130,12 +142,13 @@ fn settings(node: &Node) -> Map<String, Value> {
     settings
 }
 
-/// The node as a cloud-config.
+/// Returns the node as a cloud-config.
 pub fn render(node: &Node) -> Result<String, Error> {
     Ok(format!("{HEADER}{}", yaml::to_string(&settings(node))?))
 }
 
-/// The node as a MIME part whose lists go after those of earlier parts. `None` if there is nothing to say.
+/// Returns the node as a MIME part whose lists are appended to those of earlier parts, or `None` if
+/// the node is empty.
 pub fn part(node: &Node) -> Result<Option<Part>, Error> {
     let mut settings = settings(node);
     if settings.is_empty() {
@@ -148,8 +161,9 @@ pub fn part(node: &Node) -> Result<Option<Part>, Error> {
     )))
 }
 
-/// The same user-data in fewer bytes. A cloud-config becomes a MIME message with one gzip part,
-/// which is still text. cloud-init reads no message inside such a part, so a message becomes a gzip file.
+/// Compresses user-data into a form that cloud-init reads. A cloud-config becomes a MIME message
+/// with one gzip part, which is still text. A MIME message becomes a gzip file, since cloud-init
+/// does not read a message inside a gzip part.
 pub fn compressed(content: &[u8]) -> Result<Vec<u8>, Error> {
     if gzip::is_compressed(content) {
         Ok(content.into())
@@ -160,7 +174,7 @@ pub fn compressed(content: &[u8]) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// What [`compressed`] was given. `None` for user-data that is not compressed.
+/// Undoes [`compressed`], or returns `None` for user-data that is in neither of its forms.
 pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
     if gzip::is_compressed(content) {
         return gzip::decompress(content).ok();
@@ -173,10 +187,12 @@ pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-/// A user's own user-data, checked and ready to build on.
+/// The cloud-init user-data that a user supplied, checked and ready to have a node added to it.
 #[derive(Clone, Hash)]
 pub struct Base {
+    /// The user-data, decompressed.
     content: Vec<u8>,
+    /// Whether the user supplied it gzipped, in which case the result is gzipped too.
     is_compressed: bool,
     /// The parsed content, if it is a single cloud-config that can be edited in place.
     document: Option<Document>,
@@ -185,7 +201,9 @@ pub struct Base {
 }
 
 impl Base {
-    /// A byte order mark, UTF-16 and CRLF are undone, since cloud-init would ignore the file or break its scripts.
+    /// Reads and checks the user's user-data. Unless it is a MIME message, it is converted to UTF-8
+    /// with Unix line ends and no byte order mark, since cloud-init would otherwise ignore it or
+    /// break its scripts.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let is_compressed = gzip::is_compressed(bytes);
         let decompressed = if is_compressed {
@@ -232,7 +250,8 @@ impl Base {
         }
     }
 
-    /// The paths in its `write_files`, as far as no template hides them.
+    /// Returns the paths in the user's `write_files`. A Jinja template is not evaluated, so it may
+    /// write others.
     pub fn written_paths(&self) -> Vec<String> {
         let files = list_items(&self.content, "write_files");
         files
@@ -241,8 +260,9 @@ impl Base {
             .collect()
     }
 
-    /// cloud-init makes one script of all `runcmd`. If the user's could end that early, the node's
-    /// commands become a script of their own, which runs next whatever has happened.
+    /// Moves the node's commands from `runcmd` into a separate script, if the user's commands might
+    /// keep them from running. cloud-init joins all of `runcmd` into one script, which a word such
+    /// as `exit` could end early. The separate script runs after it in any case.
     pub fn protect(&self, node: &mut Node) {
         if self.may_exit_early && !node.commands().is_empty() {
             let lines: String = node
@@ -259,6 +279,7 @@ impl Base {
         }
     }
 
+    /// Gzips a result if the user supplied the user-data gzipped.
     fn compress(&self, content: Vec<u8>) -> Result<Vec<u8>, Error> {
         if self.is_compressed {
             gzip::compress(&content)
@@ -267,8 +288,9 @@ impl Base {
         }
     }
 
-    /// One cloud-config with the node's lists after the user's. `None` if this is no such file, or if a template
-    /// or an anchor leaves no safe place for them.
+    /// Returns the user's cloud-config with the node added to it, the node's list items after the
+    /// user's. Returns `None` if the user-data is not a single cloud-config, or if a Jinja block or
+    /// a YAML anchor leaves no safe place for the items.
     pub fn extend(&self, node: &Node) -> Result<Option<Vec<u8>>, Error> {
         let Some(document) = &self.document else {
             return Ok(None);
@@ -278,7 +300,7 @@ impl Base {
             .transpose()
     }
 
-    /// A MIME message with the user's parts and then `parts`.
+    /// Returns a MIME message that holds the user's user-data and then `parts`.
     pub fn followed_by(&self, parts: Vec<Part>) -> Result<Vec<u8>, Error> {
         let content_type = match Kind::of(&self.content) {
             _ if mime::is_message(&self.content) => {
@@ -322,7 +344,8 @@ fn with_settings(document: &Document, settings: &Map<String, Value>) -> Option<S
     Some(document.to_text())
 }
 
-/// The items of one key, from each cloud-config in unpacked user-data.
+/// Returns the items of the list at a top-level key, from every cloud-config in decompressed
+/// user-data. What cannot be parsed is skipped.
 pub(crate) fn list_items(content: &[u8], key: &str) -> Vec<Value> {
     let mut documents = Vec::new();
     if mime::is_message(content) {
@@ -345,6 +368,7 @@ pub(crate) fn list_items(content: &[u8], key: &str) -> Vec<Value> {
     lists.flatten().cloned().collect()
 }
 
+/// Returns whether user-data is a cloud-config, or a Jinja template of one.
 pub(crate) fn is_config(content: &[u8]) -> bool {
     matches!(Kind::of(content), Kind::Config | Kind::JinjaConfig)
 }

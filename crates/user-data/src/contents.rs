@@ -1,4 +1,4 @@
-//! Takes user-data apart again: what it puts on a machine.
+//! Reads finished user-data, and lists what it puts on a machine.
 
 use crate::{Error, cloud_init, gzip, ignition, mime};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -7,33 +7,39 @@ use std::collections::BTreeMap;
 
 const UNITS_FOLDER: &str = "/etc/systemd/system";
 
-/// What a file of Ignition or of cloud-init holds.
+/// What an Ignition config or cloud-init user-data puts on a machine.
 #[derive(Default)]
 pub struct Contents {
-    /// By path, units included. Of two at one path, the later stands. A MIME part that is no cloud-config is `part-N`.
+    /// The files by path, including systemd units. Of two files at one path, the later is kept. A
+    /// MIME part that is not a cloud-config is listed as `part-N`, and cloud-init's commands as
+    /// `bootcmd` and `runcmd`.
     pub files: BTreeMap<String, Entry>,
-    /// All else, each as a kind and a name that is no secret.
+    /// Everything that is not a file, each as a kind and a name, such as `("user", "core")`. No
+    /// name holds a secret.
     pub others: Vec<(&'static str, String)>,
 }
 
-/// One file.
+/// One file that user-data writes.
 pub struct Entry {
-    /// Its permissions.
+    /// The file's permission bits.
     pub mode: u32,
-    /// Decoded. Absent if the machine fetches it.
+    /// The file's decoded content, or `None` if the machine downloads it or it cannot be decoded.
     pub content: Option<Vec<u8>>,
 }
 
+/// Returns the items of a list in the user-data, or none if the value is not a list.
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Returns a string in the user-data as it was written, or an empty one if the value is not a
+/// string.
 fn text(value: &Value) -> String {
     yaml::thaw(value.as_str().unwrap_or("")).into()
 }
 
 impl Contents {
-    /// It may be packed, or in base64.
+    /// Reads an Ignition config or cloud-init user-data, which may be gzipped, in base64, or both.
     pub fn of(bytes: &[u8]) -> Result<Self, Error> {
         let mut bytes = BASE64_STANDARD
             .decode(bytes.trim_ascii())
@@ -146,7 +152,8 @@ impl Contents {
             if encoding.contains("gz") {
                 content = content.and_then(|encoded| gzip::decompress(&encoded).ok());
             }
-            // A mode that cannot be read is taken to be private.
+            // A mode that cannot be read counts as private, so that the file is treated as a
+            // secret.
             let mode = match &file["permissions"] {
                 Value::Null => 0o644,
                 mode => {
@@ -159,7 +166,7 @@ impl Contents {
             self.others
                 .push(("user", text(user.get("name").unwrap_or(&user))));
         }
-        // A command may hold anything, so the commands are a private file.
+        // A command may hold a secret, so the commands are listed as a private file.
         for key in ["bootcmd", "runcmd"] {
             let commands = cloud_init::list_items(bytes, key);
             if !commands.is_empty() {
@@ -186,7 +193,8 @@ impl Contents {
     }
 }
 
-/// A URL without its login and its query. A data URL has nothing else.
+/// Returns a URL without its credentials and its query. A data URL is replaced by a description,
+/// since all of it may be secret.
 fn without_secrets(url: &str) -> String {
     match url
         .split_once("://")

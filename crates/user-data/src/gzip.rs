@@ -1,15 +1,20 @@
+//! Compresses and decompresses gzip data in memory.
+
 use crate::{Error, failed};
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use std::io::Write;
 
-/// Below this, packing saves less than it costs in legibility.
+/// The size up to which a node's file stays uncompressed. For a small file, being readable is worth
+/// more than the bytes saved.
 pub(crate) const MIN_BYTES_TO_COMPRESS: usize = 1500;
 
+/// Returns whether `bytes` start with gzip's magic number.
 pub(crate) fn is_compressed(bytes: &[u8]) -> bool {
     bytes.starts_with(&[0x1f, 0x8b])
 }
 
-/// With time stamp 0, so that equal input gives equal bytes.
+/// Compresses `bytes` at the best level. The header has no timestamp, so equal input gives equal
+/// output.
 pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder
@@ -18,12 +23,15 @@ pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
         .map_err(failed)
 }
 
+/// Decompresses gzip data. Fails if it is corrupt, or the result is over the size limit for input
+/// files.
 pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     yaml::read_limited(MultiGzDecoder::new(bytes))
         .map_err(|error| Error::Input(format!("cannot unpack the gzip data: {error}")))
 }
 
-/// Changes what is inside, and keeps it packed if it was.
+/// Applies `change` to data that may be gzipped, and gzips the result if the input was. If nothing
+/// changes, the input is returned byte for byte.
 pub(crate) fn edit_content(
     bytes: &[u8],
     change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Error>,

@@ -1,4 +1,4 @@
-//! Ignition configs, of spec 3.2.0.
+//! Writes, reads and merges Ignition configs.
 
 mod check;
 
@@ -11,11 +11,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
-/// The version of the configs that are written.
+/// The spec version of the configs that are written. One that has kernel arguments gets 3.3.0
+/// instead.
 pub const VERSION: &str = "3.2.0";
 
+/// How many levels of embedded configs [`flatten`] follows.
 const MAX_NESTED_CONFIGS: usize = 4;
-/// The characters that Ignition's parser of data URLs takes only escaped.
+/// The characters that must be percent-encoded in a data URL for Ignition to parse it.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
@@ -27,8 +29,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'(')
     .remove(b')')
     .remove(b'+');
+/// The lists under `storage` whose entries each occupy a path.
 const STORAGE_KINDS: [&str; 3] = ["files", "directories", "links"];
 
+/// Encodes bytes as a base64 data URL.
 pub(crate) fn data_url(bytes: &[u8]) -> String {
     format!(
         "data:text/plain;charset=utf-8;base64,{}",
@@ -36,7 +40,8 @@ pub(crate) fn data_url(bytes: &[u8]) -> String {
     )
 }
 
-/// The bytes of a resource that is a data URL.
+/// Returns the decoded and decompressed content of an Ignition resource, or `None` if its `source`
+/// is not a valid data URL.
 pub fn content(resource: &Value) -> Option<Vec<u8>> {
     let (bytes, _) = data_url::DataUrl::process(resource["source"].as_str()?)
         .ok()?
@@ -49,10 +54,12 @@ pub fn content(resource: &Value) -> Option<Vec<u8>> {
     }
 }
 
+/// Returns `None` for an empty list, so that the config leaves its field out.
 fn non_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     (!items.is_empty()).then_some(items)
 }
 
+/// Converts a node's file to an entry of `storage.files`.
 fn file(path: &str, file: &crate::File) -> spec::File {
     let compression = file.is_compressed.then(|| "gzip".into());
     let source = if file.is_compressed {
@@ -79,6 +86,7 @@ fn file(path: &str, file: &crate::File) -> spec::File {
     }
 }
 
+/// Converts a node's unit to an entry of `systemd.units`.
 fn unit(name: &str, unit: &crate::Unit) -> spec::Unit {
     let drop_ins = unit.drop_ins.iter().map(|(name, text)| spec::Dropin {
         name: name.clone(),
@@ -93,6 +101,8 @@ fn unit(name: &str, unit: &crate::Unit) -> spec::Unit {
     }
 }
 
+/// Returns the `passwd` section that gives the user `core` these SSH keys, or `None` if there are
+/// none.
 fn passwd(ssh_keys: &[String]) -> Option<spec::Passwd> {
     // Ignition refuses a key that is listed twice.
     let mut seen = HashSet::new();
@@ -111,7 +121,7 @@ fn passwd(ssh_keys: &[String]) -> Option<spec::Passwd> {
     })
 }
 
-/// The node as a config.
+/// Returns the node as an Ignition config.
 pub fn render(node: &Node) -> Result<Value, Error> {
     let mut files: Vec<_> = node
         .files
@@ -138,7 +148,7 @@ pub fn render(node: &Node) -> Result<Value, Error> {
     let mut config = serde_json::to_value(config).map_err(failed)?;
     strip_nulls(&mut config);
     if !node.kernel_arguments.is_empty() {
-        // The first spec that has them.
+        // 3.3.0 is the first spec that has kernel arguments.
         config["ignition"]["version"] = "3.3.0".into();
         config["kernelArguments"] = json!({"shouldExist": node.kernel_arguments});
     }
@@ -163,8 +173,8 @@ pub fn strip_nulls(value: &mut Value) {
     }
 }
 
-/// A config that takes everything from `source`, a resource, and trusts the PEM `authorities` to
-/// fetch it.
+/// Returns a config whose only content is the config at `source`, an Ignition resource.
+/// `authorities` is the PEM of the CAs to trust when fetching it.
 pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
     let mut config = json!({"ignition": {"version": VERSION, "config": {"merge": [source]}}});
     if let Some(pem) = authorities {
@@ -174,12 +184,14 @@ pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
     config
 }
 
-/// A small config that holds `config` compressed, for a platform that limits the size of user-data.
+/// Returns a small config that embeds `config` gzipped, for a platform that limits the size of
+/// user-data.
 pub fn compressed(mut config: Value) -> Result<Value, Error> {
     let files = config
         .pointer_mut("/storage/files")
         .and_then(Value::as_array_mut);
-    // gzip finds repeated words in text, but hardly in its base64.
+    // Text files are re-encoded with percent signs, since gzip finds repeated words in text but
+    // hardly in base64.
     for resource in files
         .into_iter()
         .flatten()
@@ -198,7 +210,7 @@ pub fn compressed(mut config: Value) -> Result<Value, Error> {
     ))
 }
 
-/// A config with those merged in that it holds as data URLs, as a compressed one does.
+/// Merges into a config the configs that it embeds as data URLs. This undoes [`compressed`].
 pub fn flatten(config: Value) -> Value {
     flatten_to_depth(config, MAX_NESTED_CONFIGS)
 }
@@ -222,8 +234,8 @@ fn flatten_to_depth(mut config: Value, depth: usize) -> Value {
     })
 }
 
-/// A config that adds an account. The group `admin` is not on these systems, so sudo comes from a
-/// file.
+/// Returns a config that adds an account. Systems that use Ignition have no group `admin`, so a
+/// file in `/etc/sudoers.d` grants sudo.
 pub fn account(account: &Account) -> Result<Value, Error> {
     let mut node = Node::default();
     node.file(
@@ -237,7 +249,8 @@ pub fn account(account: &Account) -> Result<Value, Error> {
     Ok(config)
 }
 
-/// Reads a user's config, to build on.
+/// Reads and checks an Ignition config that the user supplied for a node to be merged into. It may
+/// be gzipped.
 pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     let text = yaml::decode(&if gzip::is_compressed(bytes) {
         gzip::decompress(bytes)?
@@ -264,7 +277,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
             "ignition.config.replace would discard what is added to it; use merge".into(),
         ));
     }
-    // The parser's message may quote a value.
+    // The parser's message is dropped, since it may quote a secret value.
     match ignition_config::Config::parse_str(&config.to_string()) {
         Ok(_) => Ok(config),
         Err(ignition_config::Error::Serialization(_)) => Err(Error::Input(
@@ -276,8 +289,9 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     }
 }
 
-/// Merges by Ignition's rules: the child's fields win, lists merge by each item's key, and a path
-/// is a file, a directory or a link but never two of them.
+/// Merges two configs by Ignition's rules. The child's fields override the parent's, and lists are
+/// merged by each item's key. A path in the child replaces a file, directory or link of another
+/// kind at that path. The higher spec version is kept.
 pub fn merge(mut parent: Value, mut child: Value) -> Value {
     if minor_version(&parent) > minor_version(&child) {
         child["ignition"]["version"] = parent["ignition"]["version"].clone();
@@ -298,6 +312,7 @@ pub fn merge(mut parent: Value, mut child: Value) -> Value {
     parent
 }
 
+/// Returns the middle number of a config's spec version.
 fn minor_version(config: &Value) -> Option<u32> {
     config["ignition"]["version"]
         .as_str()?
@@ -307,9 +322,11 @@ fn minor_version(config: &Value) -> Option<u32> {
         .ok()
 }
 
+/// Merges `child` into `parent`, which are both values of a field named `field`.
 fn merge_into(parent: &mut Value, child: Value, field: &str) {
     match (parent, child) {
-        // The parent's hash or compression would not fit the child's source.
+        // `contents` is replaced as a whole: the parent's hash or compression would not fit the
+        // child's source.
         (parent, child) if field == "contents" => *parent = child,
         (Value::Object(parent), Value::Object(child)) => {
             for (field, value) in child {
@@ -340,6 +357,8 @@ fn merge_into(parent: &mut Value, child: Value, field: &str) {
     }
 }
 
+/// Returns what identifies a list item in a merge: its device, path, name or source, or else the
+/// item itself.
 fn merge_key(item: &Value) -> &Value {
     ["device", "path", "name", "source"]
         .iter()

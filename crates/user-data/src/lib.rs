@@ -1,4 +1,9 @@
-//! What a machine should have, in the form that its first boot reads. It knows neither the graph nor the config.
+//! Describes the files, systemd units and SSH keys of a machine, and writes them as user-data for
+//! its first boot: Ignition, cloud-init or a script. This crate knows neither the asset graph nor
+//! the install config.
+//!
+//! Only the names that the manual and the two example programs show are promised to stay. Any other
+//! public item may change in any release.
 //!
 //! ```
 //! let mut node = user_data::Node::default();
@@ -24,47 +29,54 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 /// Why user-data cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The user's own user-data cannot be used.
+    /// The user-data or the account that the user supplied cannot be used.
     #[error("{0}")]
     Input(String),
-    /// The user's own user-data does not parse.
+    /// The user-data that the user supplied has an error at a known line.
     #[error(transparent)]
     Yaml(#[from] yaml::Error),
-    /// A failure that is not the user's fault.
+    /// Writing failed for a reason that the user did not cause.
     #[error("cannot write user-data: {0}")]
     Failed(String),
 }
 
+/// Wraps a message or a library's error as [`Error::Failed`].
 fn failed(error: impl ToString) -> Error {
     Error::Failed(error.to_string())
 }
 
-/// The files, units and keys that a machine should have.
+/// The files, systemd units and SSH keys that a machine should have, in no particular format.
 #[derive(Clone, Default, Hash)]
 pub struct Node {
-    /// Replaces the name that it gets by DHCP.
+    /// The machine's host name, which overrides the one from DHCP.
     pub hostname: Option<String>,
-    /// For the image's own account.
+    /// The public SSH keys of the image's default account.
     pub ssh_keys: Vec<String>,
 
-    /// What makes the files take effect on a machine that is already up. Ignition runs too early to need it.
+    /// The commands that make the files take effect on a machine that has already booted, each as a
+    /// list of words. Ignition runs early enough not to need them.
     activation: Vec<Vec<String>>,
-    /// Only Ignition takes them.
+    /// The arguments to add to the kernel's command line. Only Ignition applies them.
     pub kernel_arguments: Vec<String>,
-    /// The copies of a node share them, since a pool's is copied for each host.
+    /// The files, by path. Clones share them, since a pool's node is cloned for each host.
     files: BTreeMap<String, Arc<File>>,
+    /// The systemd units, by name.
     units: BTreeMap<String, Unit>,
-    /// The first path that was given twice, with different content.
+    /// The first path that was given two different files, for [`Node::check`] to report.
     clashing_path: Option<String>,
-    /// Whether one of the files runs the commands.
+    /// Whether one of the files is a script that runs the node's commands, so that cloud-init's
+    /// `runcmd` must leave them out.
     commands_are_in_script: bool,
 }
 
+/// The content and the mode of a file on the machine.
 #[derive(Clone, Hash, PartialEq)]
 struct File {
     mode: u32,
     content: Vec<u8>,
+    /// Whether the content is added to the end of an existing file, instead of replacing it.
     append: bool,
+    /// Whether `content` is gzipped, for the machine to decompress.
     is_compressed: bool,
 }
 
@@ -78,6 +90,7 @@ impl File {
         }
     }
 
+    /// Returns a copy of the file whose content is the gzip data `compressed`.
     fn with_compressed_content(&self, compressed: Vec<u8>) -> Arc<Self> {
         Arc::new(Self {
             append: self.append,
@@ -87,16 +100,19 @@ impl File {
     }
 }
 
+/// The changes to one systemd unit.
 #[derive(Clone, Default, Hash)]
 struct Unit {
+    /// The text of the unit file, or `None` for a unit that the image already has.
     contents: Option<String>,
     enabled: bool,
     masked: bool,
+    /// The text of each drop-in, by its file name.
     drop_ins: BTreeMap<String, String>,
 }
 
 impl Node {
-    /// Adds a file. One that is given again replaces the first, which [`Node::check`] reports.
+    /// Adds a file. A different file at the same path is replaced, and [`Node::check`] then fails.
     pub fn file(&mut self, path: impl Into<String>, mode: u32, content: impl Into<Vec<u8>>) {
         self.add(path.into(), File::new(mode, content));
     }
@@ -108,7 +124,7 @@ impl Node {
         self.files.insert(path, file.into());
     }
 
-    /// Fails if two different files were given one path.
+    /// Fails if two different files were added at one path.
     pub fn check(&self) -> Result<(), Error> {
         match &self.clashing_path {
             Some(path) => Err(failed(format!("two different files are meant for {path}"))),
@@ -141,14 +157,14 @@ impl Node {
             .any(|other| Path::new(other).starts_with(path) || Path::new(path).starts_with(other))
     }
 
-    /// Has a service read its files again, on a machine that is already up and has that service.
+    /// Adds a command that restarts a service if it is running, so that it reads its new files.
     pub fn restart_if_running(&mut self, unit: &str) {
         let script = "if systemctl -q is-active \"$1\"; then systemctl restart \"$1\"; fi";
         self.activation
             .push(words(["sh", "-c", script, "sh", unit]));
     }
 
-    /// Adds to the end of a file that the image has.
+    /// Adds content to the end of a file that the image has.
     pub fn append(&mut self, path: impl Into<String>, mode: u32, content: impl Into<Vec<u8>>) {
         self.add(
             path.into(),
@@ -159,7 +175,8 @@ impl Node {
         );
     }
 
-    /// Packs the large files that the node has so far, since platforms limit the size of user-data.
+    /// Gzips the large files that have been added so far, since platforms limit the size of
+    /// user-data. Call it on a pool's node: its clones share the compressed files.
     pub fn compress(&mut self) -> Result<(), Error> {
         for file in self
             .files
@@ -171,7 +188,8 @@ impl Node {
         Ok(())
     }
 
-    /// Undoes [`Node::compress`], since text packs better when the whole user-data is packed.
+    /// Undoes [`Node::compress`]. When the user-data is gzipped as a whole, plain files give a
+    /// smaller result.
     pub fn decompress(&mut self) -> Result<(), Error> {
         for file in self.files.values_mut().filter(|file| file.is_compressed) {
             *file = Arc::new(File {
@@ -182,7 +200,7 @@ impl Node {
         Ok(())
     }
 
-    /// A unit with an `[Install]` section is enabled.
+    /// Adds a systemd unit. It is enabled if it has an `[Install]` section.
     pub fn unit(&mut self, name: &str, contents: &str) {
         let unit = self.units.entry(name.into()).or_default();
         (unit.contents, unit.enabled) = (Some(contents.into()), contents.contains("[Install]"));
@@ -193,12 +211,13 @@ impl Node {
         self.units.entry(name.into()).or_default().enabled = true;
     }
 
-    /// Keeps a unit that the image has from ever starting.
+    /// Masks a unit that the image has, so that it never starts.
     pub fn mask(&mut self, name: &str) {
         self.units.entry(name.into()).or_default().masked = true;
     }
 
-    /// A drop-in is world-readable.
+    /// Adds a drop-in file to a unit. Every user of the machine can read it, so it must hold no
+    /// secret.
     pub fn drop_in(&mut self, unit: &str, name: &str, contents: &str) {
         self.units
             .entry(unit.into())
@@ -207,7 +226,8 @@ impl Node {
             .insert(name.into(), contents.into());
     }
 
-    /// The files, with the units as files too.
+    /// Returns every file with its path, followed by the units and drop-ins as files. The formats
+    /// other than Ignition have no notion of a unit.
     fn all_files(&self) -> Vec<(Cow<'_, str>, Cow<'_, File>)> {
         let mut files: Vec<_> = self
             .files
@@ -234,7 +254,8 @@ impl Node {
         files
     }
 
-    /// The activation, and then the commands that start the enabled units.
+    /// Returns the commands that a booted machine must run after the files are written: the
+    /// activation commands, and then those that mask, enable and start units.
     fn commands(&self) -> Vec<Vec<String>> {
         let mut commands = self.activation.clone();
         for (name, unit) in &self.units {
@@ -264,7 +285,7 @@ fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     words.into_iter().map(String::from).collect()
 }
 
-/// An account with sudo and one SSH key.
+/// A user account to create, with passwordless sudo and one SSH key.
 #[derive(Clone, Hash)]
 pub struct Account {
     name: String,
@@ -272,7 +293,7 @@ pub struct Account {
 }
 
 impl Account {
-    /// Checks the name and the public key.
+    /// Creates an account. Fails if the name is not allowed, or `ssh_key` is not one public key.
     pub fn new(name: &str, ssh_key: &str) -> Result<Self, Error> {
         let ssh_key = ssh_key.trim();
         let is_name = !name.is_empty()
@@ -296,7 +317,7 @@ impl Account {
     }
 }
 
-/// How large a file is once gzip has packed it.
+/// Returns the size of `bytes` after gzip.
 pub fn packed_size(bytes: &[u8]) -> usize {
     gzip::compress(bytes).map_or(bytes.len(), |compressed| compressed.len())
 }

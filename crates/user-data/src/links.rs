@@ -1,4 +1,5 @@
-//! A machine's links, as netplan describes them, and what each program that sets them up reads.
+//! A machine's network links (Ethernet interfaces, bonds and VLANs), described as in netplan. The
+//! submodules write them for dracut, NetworkManager and systemd-networkd.
 
 mod dracut;
 mod keyfiles;
@@ -13,10 +14,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value, json};
 use std::{collections::BTreeMap, net::IpAddr};
 
-/// The ID of a host's link that has no name.
+/// The ID of the link that is added for a host that names no interface.
 const PRIMARY: &str = "primary";
 
-/// The links of one machine. Every name in them must be one that Linux allows.
+/// The network links of one machine, each under its netplan ID. The caller must have checked that
+/// every name is one that Linux allows for an interface.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Links {
@@ -25,6 +27,7 @@ pub struct Links {
     vlans: BTreeMap<String, Link>,
 }
 
+/// The settings of one Ethernet interface, bond or VLAN.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 #[serde(default)]
 struct Link {
@@ -36,11 +39,12 @@ struct Link {
     mtu: Option<u32>,
     dhcp4: bool,
     dhcp6: bool,
-    /// A bond's members.
+    /// The IDs of a bond's members.
     interfaces: Vec<String>,
     parameters: BondParameters,
-    /// A VLAN's number, and the link that carries it.
+    /// A VLAN's number.
     id: Option<u32>,
+    /// The ID of the link that carries a VLAN.
     link: Option<String>,
 }
 
@@ -103,12 +107,15 @@ impl BondParameters {
     }
 }
 
+/// How an Ethernet interface is found: by a name or a pattern of names, or by its MAC address. If
+/// neither is set, the link's ID is its name.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 struct Match {
     name: Option<String>,
     macaddress: Option<String>,
 }
 
+/// A link's DNS servers and search domains.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 #[serde(default)]
 struct Nameservers {
@@ -116,16 +123,22 @@ struct Nameservers {
     search: Vec<String>,
 }
 
+/// A static route.
 #[derive(Clone, Hash, Serialize, Deserialize)]
 struct Route {
+    /// The destination: a network, or `default`.
     to: String,
+    /// The gateway.
     via: IpAddr,
     metric: Option<u32>,
+    /// Whether the gateway is directly reachable although it is in none of the link's networks.
     #[serde(default, rename = "on-link")]
     is_on_link: bool,
 }
 
 impl Route {
+    /// Returns the destination as a network. `default` becomes `0.0.0.0/0` or `::/0`, by the
+    /// gateway's family.
     fn destination(&self) -> String {
         match self.to.parse::<IpNet>() {
             Ok(network) => network.trunc().to_string(),
@@ -140,7 +153,8 @@ impl Route {
 }
 
 impl Link {
-    /// The name or the pattern that finds it. A link that is found by its MAC address has none.
+    /// Returns the interface name or the pattern that matches the link, or `None` if only its MAC
+    /// address does.
     fn name<'a>(&'a self, id: &'a str) -> Option<&'a str> {
         self.matcher
             .name
@@ -150,20 +164,23 @@ impl Link {
 }
 
 impl Links {
-    /// From a checked `network`, which may be null.
+    /// Reads a config's `node.network`, which has already been checked. Null gives no links.
     pub fn new(network: &Value) -> Result<Self, Error> {
         Option::deserialize(network)
             .map(Option::unwrap_or_default)
             .map_err(failed)
     }
 
-    /// Whether there are none.
+    /// Returns whether there are no links.
     pub fn is_empty(&self) -> bool {
         self.all().next().is_none()
     }
 
-    /// Gives a host's own addresses to the link that it names, or else to that of `mac`, or else to any.
-    /// With no addresses, that link gets DHCP, unless the links are complete without it.
+    /// Adds one host's addresses, gateway and name servers to its pool's links.
+    ///
+    /// They go on the link that the host names, or else on the one with the MAC address `mac`. If
+    /// there is no such link, an Ethernet link is added. A host without addresses gets DHCP on that
+    /// link, unless the links already connect it.
     pub fn with_host(mut self, host: &Network, mac: Option<&str>) -> Self {
         let is_host_link = |id: &str, link: &Link| match (host.interface, &link.matcher.macaddress)
         {
@@ -205,7 +222,9 @@ impl Links {
         self
     }
 
-    /// `known` is the ID of the host's link, if it is among these.
+    /// Returns whether a host without addresses needs DHCP turned on to be connected. `host_link`
+    /// is the ID of the host's link if that is one of these, and `is_named` says whether the host
+    /// gives an interface or a MAC address.
     fn needs_dhcp(&self, host_link: Option<&str>, is_named: bool) -> bool {
         let has_uplink = self.gateways().next().is_some()
             || self.all().any(|(_, link)| link.dhcp4 || link.dhcp6);
@@ -217,13 +236,13 @@ impl Links {
         }
     }
 
-    /// The name servers of all links.
+    /// Returns the name servers of all links.
     pub fn nameservers(&self) -> impl Iterator<Item = IpAddr> {
         self.all()
             .flat_map(|(_, link)| link.nameservers.addresses.iter().copied())
     }
 
-    /// Those of the default routes.
+    /// Returns the gateways of all default routes.
     pub fn gateways(&self) -> impl Iterator<Item = IpAddr> {
         let routes = self.all().flat_map(|(_, link)| &link.routes);
         routes
@@ -231,7 +250,8 @@ impl Links {
             .map(|route| route.via)
     }
 
-    /// Returns its ID.
+    /// Adds an Ethernet link, and returns its ID. It matches `name`, or else `mac`, or else any
+    /// Ethernet interface.
     fn add_ethernet(&mut self, name: Option<&str>, mac: Option<&str>) -> String {
         let mut id = name.unwrap_or(PRIMARY).to_owned();
         while self.all().any(|(other_id, _)| other_id == id) {
@@ -258,7 +278,7 @@ impl Links {
         id
     }
 
-    /// To each link that has an address, or asks for one.
+    /// Puts `servers` first among the name servers of each link that has an address or uses DHCP.
     fn add_nameservers(&mut self, servers: &[IpAddr]) {
         for (_, link) in self.all_mut() {
             if link.dhcp4 || link.dhcp6 || !link.addresses.is_empty() {
@@ -269,6 +289,7 @@ impl Links {
         }
     }
 
+    /// Returns every link with its ID: the Ethernet links, then the bonds, then the VLANs.
     fn all(&self) -> impl Iterator<Item = (&str, &Link)> {
         let all = self.ethernets.iter().chain(&self.bonds).chain(&self.vlans);
         all.map(|(id, link)| (id.as_str(), link))
@@ -281,13 +302,15 @@ impl Links {
             .chain(&mut self.vlans)
     }
 
+    /// Returns the ID and the settings of the bond that the link `id` is a member of.
     fn bond_of(&self, id: &str) -> Option<(&String, &Link)> {
         self.bonds
             .iter()
             .find(|(_, bond)| bond.interfaces.iter().any(|member| member == id))
     }
 
-    /// As cloud-init's network-config. Older ones do not know `to: default`.
+    /// Returns the links as cloud-init's network-config, version 2. Default routes are written as
+    /// networks, since older versions of cloud-init do not know `to: default`.
     pub fn as_netplan(&self) -> Value {
         let mut links = self.clone();
         for (_, link) in links.all_mut() {
@@ -317,9 +340,11 @@ impl Links {
     }
 }
 
-/// Stands for any Ethernet link, but not for the pods' on AWS, which are named eni.
+/// A pattern that matches the name of any Ethernet interface, except the pods' interfaces on AWS,
+/// whose names start with `eni`.
 const ANY_ETHERNET: &str = "e[nt][!i]*";
 
+/// Removes every field that is null, false or empty, at any depth.
 fn drop_unset(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_unset),
@@ -333,7 +358,7 @@ fn drop_unset(value: &mut Value) {
     }
 }
 
-/// The lines of an INI file.
+/// The text of an INI file, built line by line.
 #[derive(Default)]
 struct Ini(String);
 
@@ -347,7 +372,7 @@ impl Ini {
         self.0 += &format!("{key}={value}\n");
     }
 
-    /// A line for each value, of which there may be none.
+    /// Writes a line with this key for each value, and nothing if there is none.
     fn set_each(&mut self, key: &str, values: impl IntoIterator<Item = impl std::fmt::Display>) {
         for value in values {
             self.set(key, value);

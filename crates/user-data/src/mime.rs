@@ -1,21 +1,23 @@
-//! MIME multipart, as cloud-init and nodeadm read it.
+//! Reads and writes the MIME multipart messages that cloud-init and EKS's nodeadm accept as
+//! user-data.
 
 use crate::Error;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use mailparse::{ParsedMail, body::Body};
 use std::ops::Range;
 
-/// Its headers and its body.
+/// One part to write into a message: its headers and its encoded body.
 pub struct Part(Vec<u8>);
 
 impl Part {
-    /// A part whose body gzip has packed.
+    /// Creates a part from gzip data, in base64.
     pub(crate) fn gzip(compressed: &[u8]) -> Self {
         let headers = "Content-Type: application/x-gzip\r\nContent-Transfer-Encoding: base64";
         Self(format!("{headers}\r\n\r\n{}", base64_lines(compressed, "\n")).into())
     }
 
-    /// cloud-init garbles other than ASCII unless it is encoded.
+    /// Creates a part with this content type. A body that is not ASCII is written in base64, since
+    /// cloud-init would otherwise garble it.
     pub fn new(content_type: &str, body: &[u8]) -> Self {
         Self(match body.is_ascii() {
             true => [
@@ -33,6 +35,7 @@ impl Part {
     }
 }
 
+/// Encodes bytes as base64, in lines of 76 characters.
 fn base64_lines(bytes: &[u8], line_end: &str) -> String {
     bytes
         .chunks(57)
@@ -40,12 +43,14 @@ fn base64_lines(bytes: &[u8], line_end: &str) -> String {
         .collect()
 }
 
+/// Returns the position of the first `needle` in `haystack`.
 fn find(haystack: &[u8], needle: &str) -> Option<usize> {
     haystack
         .windows(needle.len())
         .position(|window| window == needle.as_bytes())
 }
 
+/// Joins parts, each after a boundary line. The closing boundary is not included.
 fn delimited(boundary: &str, parts: &[Part]) -> Vec<u8> {
     parts
         .iter()
@@ -53,7 +58,8 @@ fn delimited(boundary: &str, parts: &[Part]) -> Vec<u8> {
         .collect()
 }
 
-/// The boundary is fixed, and grows only if a part holds it.
+/// Returns a multipart message of `parts`. The boundary is fixed, so that equal parts give equal
+/// bytes, and is lengthened only if a part contains it.
 pub fn multipart(parts: &[Part]) -> Vec<u8> {
     let mut boundary = String::from("BOUNDARY");
     while parts.iter().any(|part| find(&part.0, &boundary).is_some()) {
@@ -69,6 +75,8 @@ pub fn multipart(parts: &[Part]) -> Vec<u8> {
     .concat()
 }
 
+/// Returns whether user-data is a MIME message, which is when its first 4,096 bytes contain
+/// `MIME-Version:` in any case.
 pub(crate) fn is_message(bytes: &[u8]) -> bool {
     find(
         &bytes[..bytes.len().min(4096)].to_ascii_lowercase(),
@@ -83,7 +91,8 @@ fn parse(message: &[u8]) -> Result<ParsedMail<'_>, Error> {
     })
 }
 
-/// Adds parts at the end of a message, and changes nothing else.
+/// Adds parts at the end of a message, and changes nothing else. A message that is not multipart
+/// becomes the first part of a new one.
 pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error> {
     let parsed = parse(message)?;
     let Some(boundary) = parsed.ctype.params.get("boundary") else {
@@ -113,22 +122,24 @@ pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error>
     .concat())
 }
 
-/// A part that is not itself multipart.
+/// A part of a parsed message that is not itself multipart.
 pub(crate) struct Leaf {
     pub(crate) content_type: String,
-    /// Decoded.
+    /// The part's body, decoded.
     pub(crate) body: Vec<u8>,
-    /// Where the encoded body stands in the message.
+    /// The position of the encoded body in the message.
     pub(crate) range: Range<usize>,
     encoding: Encoding,
 }
 
+/// A part's `Content-Transfer-Encoding`.
 enum Encoding {
     None,
     Base64,
     QuotedPrintable,
 }
 
+/// Returns the parts of a message that are neither multipart nor empty, at any depth and in order.
 pub(crate) fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
     let leaf = |part: &ParsedMail| {
         let encoded = part.get_body_encoded();
@@ -155,7 +166,8 @@ pub(crate) fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
             encoding,
         })
     };
-    // An empty part may lack the blank line after its headers, so nothing can be put in it.
+    // An empty part is skipped: it may lack the blank line after its headers, so no body could be
+    // put in it.
     let has_body = |part: &&ParsedMail| !part.get_body_raw().is_ok_and(|body| body.is_empty());
     let parsed = parse(message)?;
     parsed
@@ -167,7 +179,8 @@ pub(crate) fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
 }
 
 impl Leaf {
-    /// A new body in this part's encoding.
+    /// Encodes `body` to replace this part's body in `message`, with the same transfer encoding.
+    /// Base64 and quoted-printable also keep the old line ends and trailing white space.
     pub(crate) fn encode(&self, message: &[u8], body: &[u8]) -> Vec<u8> {
         let old = &message[self.range.clone()];
         let line_end = if old.contains(&b'\r') { "\r\n" } else { "\n" };

@@ -1,15 +1,16 @@
-//! A host's static network, for the two services that Linux images use.
+//! Writes the static network settings of a host with one interface, for systemd-networkd or
+//! NetworkManager. [`crate::links`] handles several interfaces, bonds and VLANs.
 
 use crate::{Node, words};
 use ipnet::IpNet;
 use std::net::IpAddr;
 
-/// A host's network. With no addresses, DHCP stays on. The interface's name must be one that Linux
-/// allows.
+/// The network settings of a host's one interface. If there are no addresses, DHCP stays on.
 pub struct Network<'a> {
-    /// The link. Absent for any Ethernet link.
+    /// The interface's name, or `None` to match any Ethernet interface. The caller must have
+    /// checked that Linux allows the name.
     pub interface: Option<&'a str>,
-    /// The addresses, with their prefix lengths.
+    /// The static addresses, with their prefix lengths.
     pub addresses: &'a [IpNet],
     /// The gateway of the default route.
     pub gateway: Option<IpAddr>,
@@ -18,17 +19,19 @@ pub struct Network<'a> {
 }
 
 impl Network<'_> {
+    /// Returns whether there is nothing to configure, so that the image's defaults apply.
     fn is_default(&self) -> bool {
         self.addresses.is_empty() && self.nameservers.is_empty()
     }
 
-    /// Adds a `.network` file. Its name sorts before those of netplan and cloud-init, and the first
-    /// match wins.
+    /// Adds a `.network` file to the node, or only the name servers if there are no addresses.
+    /// networkd uses the first file that matches, and this one's name sorts before those of netplan
+    /// and cloud-init.
     pub fn add_for_networkd(&self, node: &mut Node) {
         if self.addresses.is_empty() {
             return self.add_for_resolved(node);
         }
-        // The pods' links on AWS are named eni.
+        // Names that start with `eni` are excluded, since they are the pods' interfaces on AWS.
         let names = self.interface.unwrap_or("en* eth*\nName=!eni*\nType=!vlan");
         let mut lines = vec![format!("[Match]\nName={names}\n\n[Network]")];
         for address in self.addresses {
@@ -52,7 +55,8 @@ impl Network<'_> {
         activate_networkd(node, self.nameservers);
     }
 
-    /// Name servers alone leave the links to the image's own files.
+    /// Gives the name servers to systemd-resolved, and leaves the interfaces as the image
+    /// configures them.
     fn add_for_resolved(&self, node: &mut Node) {
         if self.nameservers.is_empty() {
             return;
@@ -71,7 +75,8 @@ impl Network<'_> {
         write_resolv_conf(node, self.nameservers);
     }
 
-    /// The same, only for the link that has this MAC address, if one is given and well formed.
+    /// Adds a NetworkManager keyfile to the node, unless there is nothing to configure. If `mac` is
+    /// given and well formed, the keyfile applies only to the interface with that MAC address.
     pub fn add_for_network_manager_by_mac(&self, node: &mut Node, mac: Option<&str>) {
         if self.is_default() {
             return;
@@ -105,6 +110,7 @@ impl Network<'_> {
         );
     }
 
+    /// Returns the lines of a keyfile's section for `family`, which is `ipv4` or `ipv6`.
     fn keyfile_section(&self, family: &str) -> Vec<String> {
         let is_ipv4 = family == "ipv4";
         let addresses: Vec<_> = self
@@ -141,12 +147,14 @@ impl Network<'_> {
     }
 }
 
-/// Whether a gateway needs to be declared as being on the link.
+/// Returns whether a gateway is neither link-local nor in one of the interface's networks. The
+/// route to such a gateway must be marked as on-link.
 pub(crate) fn is_off_link(gateway: IpAddr, addresses: &[IpNet]) -> bool {
     let is_link_local = matches!(gateway, IpAddr::V6(gateway) if gateway.is_unicast_link_local());
     !is_link_local && !addresses.iter().any(|network| network.contains(&gateway))
 }
 
+/// Adds the commands that enable and restart systemd-networkd, and that apply the name servers.
 pub(crate) fn activate_networkd(node: &mut Node, nameservers: &[IpAddr]) {
     for verb in ["enable", "restart"] {
         node.activation
@@ -157,7 +165,8 @@ pub(crate) fn activate_networkd(node: &mut Node, nameservers: &[IpAddr]) {
     }
 }
 
-/// Without systemd-resolved, nothing reads systemd's name servers.
+/// Adds a command that writes the name servers to `/etc/resolv.conf` if systemd-resolved is not
+/// running. Without that service, nothing reads the name servers in systemd's files.
 fn write_resolv_conf(node: &mut Node, nameservers: &[IpAddr]) {
     let script = "systemctl -q is-active systemd-resolved || \
                   printf 'nameserver %s\\n' \"$@\" >/etc/resolv.conf";

@@ -1,6 +1,7 @@
-//! The one quoting function of each format.
+//! Quotes text for shells, systemd, PowerShell and Windows command lines, so that it is read
+//! literally.
 
-/// One word of a shell.
+/// Quotes text as one word of a POSIX shell. Text without special characters is left bare.
 pub fn shell(text: &str) -> String {
     let is_bare = !text.is_empty()
         && text
@@ -13,7 +14,7 @@ pub fn shell(text: &str) -> String {
     }
 }
 
-/// Lines that set shell variables.
+/// Returns a line `NAME=VALUE` for each variable, with the value quoted for a shell.
 pub fn shell_variables<'a>(
     variables: impl IntoIterator<Item = (&'a str, impl AsRef<str>)>,
 ) -> String {
@@ -23,7 +24,7 @@ pub fn shell_variables<'a>(
         .collect()
 }
 
-/// One word of a systemd setting such as `Environment`.
+/// Quotes text as one word of a systemd setting such as `Environment`.
 pub fn systemd(text: &str) -> String {
     format!(
         "\"{}\"",
@@ -34,7 +35,7 @@ pub fn systemd(text: &str) -> String {
     )
 }
 
-/// A line of a file that systemd's `EnvironmentFile` names.
+/// Returns a line `NAME="VALUE"` for a file that systemd reads as an `EnvironmentFile`.
 pub fn environment_line(name: &str, value: &str) -> String {
     format!(
         "{name}=\"{}\"\n",
@@ -42,8 +43,9 @@ pub fn environment_line(name: &str, value: &str) -> String {
     )
 }
 
-/// A PowerShell expression for exactly this string, in ASCII, since Windows PowerShell reads a script without a
-/// byte order mark in the machine's code page. Ordinary values get double quotes, as eksctl gives them.
+/// Returns a PowerShell expression whose value is exactly `text`. The expression is ASCII, since
+/// Windows PowerShell reads a script without a byte order mark in the machine's code page. Ordinary
+/// text gets double quotes, as eksctl writes it.
 pub fn powershell(text: &str) -> String {
     if !text.chars().all(|c| c == '\n' || (' '..='~').contains(&c)) {
         let units: Vec<String> = text.encode_utf16().map(|unit| unit.to_string()).collect();
@@ -55,12 +57,13 @@ pub fn powershell(text: &str) -> String {
     }
 }
 
-/// One argument of `ExecStart`, where systemd also expands variables.
+/// Quotes text as one argument of `ExecStart`, in which systemd also expands `$` variables.
 pub fn systemd_argument(text: &str) -> String {
     systemd(&text.replace('$', "$$"))
 }
 
-/// A flag in a Windows command line. The value may hold no double quote.
+/// Returns `--NAME=VALUE` for a Windows command line, quoted if the value has a space. The value
+/// must not contain a double quote.
 pub fn windows_flag(name: &str, value: &str) -> String {
     let final_backslashes = &value[value.trim_end_matches('\\').len()..];
     if value.contains(' ') {

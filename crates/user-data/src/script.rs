@@ -1,11 +1,11 @@
-//! User-data that is a script.
+//! Writes user-data that is a Bash or a PowerShell script.
 
 use crate::{Error, Node, gzip, quote};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
-/// A Bash script for a Linux machine that has already booted. It is safe to run twice. The SSH keys
-/// are left to the caller.
+/// Returns a Bash script that sets up the node on a Linux machine that has already booted. It is
+/// safe to run twice. It does not install the node's SSH keys.
 pub fn shell(node: &Node) -> String {
     let mut script = String::from("#!/bin/bash\nset -euo pipefail\n");
     for (path, file) in node.all_files() {
@@ -32,13 +32,15 @@ pub fn shell(node: &Node) -> String {
     script
 }
 
+/// Returns a command as one line of a shell script, with each word quoted.
 pub(crate) fn line(words: &[String]) -> String {
     let quoted: Vec<_> = words.iter().map(|word| quote::shell(word)).collect();
     quoted.join(" ") + "\n"
 }
 
-/// A static PowerShell script, after a line that gives it `$Settings`. The JSON is ASCII and has no
-/// `<`, so neither a code page nor EC2Launch's search for tags can change it.
+/// Returns a PowerShell script with a statement before it that sets `$Settings` from JSON. The JSON
+/// is ASCII and has no `<`, so that neither a code page nor EC2Launch's search for tags can change
+/// it.
 pub fn powershell(settings: &Value, script: &str) -> String {
     let json: String = format!("{settings:#}").chars().map(escape).collect();
     format!(
@@ -47,7 +49,7 @@ pub fn powershell(settings: &Value, script: &str) -> String {
     )
 }
 
-/// A shorter PowerShell script that unpacks `script` and runs it.
+/// Returns a PowerShell script that holds `script` gzipped, and decompresses and runs it.
 pub fn compressed_powershell(script: &str) -> Result<String, Error> {
     let compressed = BASE64_STANDARD.encode(gzip::compress(script.as_bytes())?);
     Ok(format!(
@@ -57,6 +59,8 @@ pub fn compressed_powershell(script: &str) -> Result<String, Error> {
     ))
 }
 
+/// Returns a character of JSON text, as a `\u` escape if it is `<` or is neither printable ASCII
+/// nor a newline.
 fn escape(c: char) -> String {
     match c {
         '\n' | ' '..='~' if c != '<' => c.to_string(),

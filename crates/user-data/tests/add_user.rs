@@ -1,15 +1,17 @@
-//! Adding an account to any user-data.
+//! A property test of adding an account to arbitrary cloud-init user-data.
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use user_data::{Account, cloud_init};
 
 const KEY: &str =
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIEFBQUFBQUFBQUFBQUFBQUFBQUFBQUFBQUFBQUFBQUFB";
+/// The starts of the generated user-data: a cloud-config, a template and a MIME message.
 const HEADERS: &[&str] = &[
     "#cloud-config\n",
     "## template: jinja\n#cloud-config\n",
     "Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\nContent-Type: text/cloud-config\n\n",
 ];
+/// The lines from which the rest of the user-data is drawn.
 const LINES: &[&str] = &[
     "users:",
     "users: []",
@@ -50,7 +52,7 @@ proptest! {
     ) {
         let account = Account::new("capk", KEY).unwrap();
         let input = format!("{header}{}", lines.join("\n"));
-        // Too many refusals fail the test.
+        // Refused input is skipped. proptest fails the test if too much of it is refused.
         let once = cloud_init::add_user(input.as_bytes(), &account);
         prop_assume!(once.is_ok());
         let once = once.unwrap();

@@ -1,3 +1,5 @@
+//! Reads a PKI folder, and checks that its keys and certificates are complete, matching and valid.
+
 use super::{AUTHORITIES, ClusterPki, FILES, Layout, SERVICE_ACCOUNT};
 use crate::{Certificate, Details, Error, Key, pem_blocks, to_pem};
 use jiff::{SignedDuration, Timestamp};
@@ -9,31 +11,35 @@ use std::{
     path::Path,
 };
 
+/// The lifetime of the certificates that kubeadm signs with a CA. A CA that expires sooner gets a
+/// warning.
 const LEAF_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// Why a folder cannot be used. Files are named from the folder down.
+/// Why a PKI folder cannot be used. Each message completes a sentence that starts with the folder's
+/// name, and gives paths relative to the folder.
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
-    /// Nothing is at the path.
+    /// Nothing exists at the folder's path.
     #[error("does not exist")]
     Absent,
-    /// A file is at the path.
+    /// Something other than a folder is at the folder's path.
     #[error("is not a folder")]
     NotAFolder,
-    /// The files that cannot be read or written. They are apart from the absent ones, since the
-    /// remedy for an incomplete folder would destroy a live cluster's CA.
+    /// Some files cannot be read or written; there is a message for each. They are not reported as
+    /// absent, since the advice for an incomplete folder would destroy a running cluster's CA.
     #[error("could not be accessed:\n  {}", .0.join("\n  "))]
     Io(Vec<String>),
-    /// The files that it lacks.
+    /// The files at these paths are absent or empty.
     #[error("is incomplete. These files are absent or empty:\n  {}", .0.join("\n  "))]
     Incomplete(Vec<String>),
-    /// A sentence for each fault.
+    /// The files' content is wrong; there is a sentence for each error.
     #[error("cannot be used:\n  {}", .0.join("\n  "))]
     Unsound(Vec<String>),
 }
 
-/// Opens every file. Returns the folder's content with any warnings, or every error.
+/// Reads and checks every file of a PKI folder. Returns its content with any warnings, or else all
+/// of its errors.
 pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>), Problem> {
     let layout = Layout::of(folder)?;
     let mut findings = Findings {
@@ -77,9 +83,10 @@ pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>),
     Err(Problem::Unsound(findings.errors))
 }
 
-/// The private keys, by their files' names without the extension.
+/// The private keys that could be read, by their paths without the extension.
 type Keys = BTreeMap<&'static str, Key>;
 
+/// The errors and warnings that are collected while one folder is checked.
 struct Findings {
     layout: Layout,
     now: Timestamp,
@@ -88,12 +95,14 @@ struct Findings {
 }
 
 impl Findings {
+    /// Returns the value of `result`, or records its error as one of `file` and returns `None`.
     fn record_error<T>(&mut self, file: &str, result: Result<T, Error>) -> Option<T> {
         result
             .map_err(|error| self.errors.push(format!("{file} {error}")))
             .ok()
     }
 
+    /// Returns the content of every file by its path, and warns of keys that other users can read.
     fn read(&mut self, folder: &Path) -> Result<BTreeMap<&'static str, Vec<u8>>, Problem> {
         match fs::metadata(folder) {
             Ok(metadata) if metadata.is_dir() => {}
@@ -128,6 +137,8 @@ impl Findings {
         }
     }
 
+    /// Reports each pair of files that hold the same key. That is an error for two CAs, and a
+    /// warning for a CA and the service-account key.
     fn check_shared_keys(&mut self, keys: &Keys) {
         for ((first, key), (second, other)) in
             keys.iter().flat_map(|a| keys.iter().map(move |b| (a, b)))
@@ -147,7 +158,8 @@ impl Findings {
         }
     }
 
-    /// `public_keys` are those that the file `name` holds.
+    /// Records an error unless the private key at `stem` belongs to one of `public_keys`, which
+    /// come from the file `name`.
     fn require_match(&mut self, name: &str, stem: &str, public_keys: &[Vec<u8>], keys: &Keys) {
         if keys
             .get(stem)
@@ -165,6 +177,8 @@ impl Findings {
         }
     }
 
+    /// Checks one CA, and returns its certificate and key if both can be read. `text` is the `.crt`
+    /// file. If that holds a chain, the certificate that matches the key is used.
     fn check_authority(
         &mut self,
         stem: &str,
@@ -197,6 +211,7 @@ impl Findings {
         Some((certificate.clone(), key?.clone()))
     }
 
+    /// Reports a CA that has expired, is not yet valid, or expires within [`LEAF_LIFETIME`].
     fn check_validity(&mut self, name: &str, details: &Details) {
         if details.not_after < self.now {
             self.errors.push(format!(
@@ -216,7 +231,8 @@ impl Findings {
         }
     }
 
-    /// furyctl writes a certificate to `sa.pub`, of which only the key counts.
+    /// Checks that `sa.pub` matches `sa.key`, and returns its public keys as PEM. furyctl writes a
+    /// certificate to `sa.pub`, of which only the key is used.
     fn check_service_account(
         &mut self,
         files: &BTreeMap<&str, Vec<u8>>,
@@ -242,6 +258,7 @@ impl Findings {
     }
 }
 
+/// Returns the DER of the public key in a PEM block, which is a public key or a certificate.
 fn as_public_key(block: &pem::Pem) -> Result<Vec<u8>, Error> {
     match block.tag() {
         "CERTIFICATE" => public_key(&Certificate::from_der(block.contents())),
@@ -256,7 +273,8 @@ fn public_key(certificate: &Certificate) -> Result<Vec<u8>, Error> {
     certificate.read(|parsed| parsed.public_key().raw.to_vec())
 }
 
-/// An empty file, or anything that is not a file, counts as absent.
+/// Returns a file's content and its mode. An empty file, or anything that is not a file, is
+/// reported as not found.
 pub(super) fn read_with_mode(path: &Path) -> io::Result<(Vec<u8>, u32)> {
     let metadata = fs::metadata(path)?;
     if metadata.len() == 0 || !metadata.is_file() {

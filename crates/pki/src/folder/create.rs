@@ -1,3 +1,5 @@
+//! Creates a PKI folder, or completes one that lacks files.
+
 use super::{
     AUTHORITIES, FILES, Layout, Problem, SERVICE_ACCOUNT, authority_profile, check::read_with_mode,
 };
@@ -10,8 +12,9 @@ use std::{
     path::Path,
 };
 
-/// Writes the files that are absent, and returns their names. No file is ever replaced, and each
-/// key lands before its certificate, so an interrupted run can be repeated.
+/// Writes the files that the folder lacks, and returns their paths. No file is ever replaced, and
+/// each key is written before its certificate, so an interrupted run can be repeated. Fails if a
+/// certificate or a public key exists without its private key.
 pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec<String>, Problem> {
     let layout = Layout::of(folder)?;
     let missing_keys: Vec<String> = FILES
@@ -58,6 +61,7 @@ pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec
     Ok(written)
 }
 
+/// Returns whether anything is at the path, even a dangling symbolic link.
 fn exists(folder: &Path, name: &str) -> bool {
     folder.join(name).symlink_metadata().is_ok()
 }
@@ -71,6 +75,8 @@ fn write_file(folder: &Path, name: &str, text: &str, mode: u32) -> Result<(), Pr
         .map_err(|error| Problem::Io(vec![format!("cannot write {name}: {error}")]))
 }
 
+/// Writes a file atomically and durably, and creates its folder with mode 0700. Fails if the file
+/// exists.
 fn write_new(path: &Path, text: &str, mode: u32) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     DirBuilder::new()

@@ -1,4 +1,5 @@
-//! Requests and pauses, each of which ends at its limit or at a signal.
+//! A blocking client for the Kubernetes API, whose requests and pauses end at a timeout or at a
+//! signal.
 
 use super::{
     Error, Kind,
@@ -29,18 +30,23 @@ pub(super) type Object = Map<String, Value>;
 /// A blocking client for one cluster's API.
 pub(super) struct Api {
     connection: Connection,
-    /// Absent only while it is dropped.
+    /// The runtime on which requests run. It is `None` only while the client is dropped.
     runtime: Option<Runtime>,
+    /// The listeners for SIGINT and SIGTERM.
     signals: RefCell<[Signal; 2]>,
+    /// Whether a signal has arrived. After one, every request fails at once.
     is_interrupted: Cell<bool>,
     request_timeout: Duration,
-    /// No request goes on after this.
+    /// The time at which any request is cut off. Each step of a wait sets it.
     pub(super) deadline: Cell<Instant>,
-    /// The server's, at its last answer. This machine's clock may be wrong.
+    /// The server's time at its last response. Ages are measured against it, since this machine's
+    /// clock may be wrong.
     pub(super) time: Cell<Timestamp>,
 }
 
 impl Api {
+    /// Creates a client for the kubeconfig's current context, and starts to catch SIGINT and
+    /// SIGTERM.
     pub(super) fn new(kubeconfig: &Path, request_timeout: Duration) -> Result<Self, Error> {
         let failed = |error| Error::new(Kind::Setup, format!("cannot start: {error}"), "");
         let runtime = crate::runtime().map_err(failed)?;
@@ -60,6 +66,7 @@ impl Api {
         })
     }
 
+    /// Returns the API server's URL.
     pub(super) fn server(&self) -> &str {
         &self.connection.server
     }
@@ -123,6 +130,8 @@ impl Api {
         )?
     }
 
+    /// Sends a prepared request, notes the server's time, and parses the body, which must be a JSON
+    /// object. `path` is only for the error message.
     async fn exchange(
         &self,
         request: reqwest::RequestBuilder,
@@ -149,10 +158,12 @@ impl Api {
         serde_json::from_slice(&bytes).or(Err(ApiError::Malformed))
     }
 
+    /// Sleeps for `duration`, or until a signal arrives.
     pub(super) fn pause(&self, duration: Duration) -> Result<(), ApiError> {
         self.unless_interrupted(async { tokio::time::sleep(duration).await })
     }
 
+    /// Runs `work` to its end, or fails with [`ApiError::Interrupted`] as soon as a signal arrives.
     fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, ApiError> {
         let runtime = self.runtime.as_ref().filter(|_| !self.is_interrupted.get());
         let [interrupt, terminate] = &mut *self.signals.borrow_mut();
@@ -169,7 +180,8 @@ impl Api {
 }
 
 impl Drop for Api {
-    /// A look-up of a name that hangs must not hold up the end.
+    /// Shuts the runtime down without waiting for it, so that a DNS lookup that hangs cannot delay
+    /// the exit.
     fn drop(&mut self) {
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
@@ -177,12 +189,13 @@ impl Drop for Api {
     }
 }
 
-/// A server's text, which must not steer the terminal.
+/// Replaces the control characters in text from a server, so that printing it cannot control the
+/// terminal.
 pub(super) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// A name as one part of a path.
+/// Percent-encodes a name as one segment of a URL's path.
 pub(super) fn path_segment(name: &str) -> String {
     const KEPT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
     utf8_percent_encode(name, KEPT).to_string()

@@ -1,5 +1,6 @@
-//! Why one request to the API failed.
+//! Classifies the failures of a request to the Kubernetes API, and gives advice for each.
 
+/// Why one request to the API failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(super) enum ApiError {
     #[error("the API's name does not resolve")]
@@ -27,7 +28,7 @@ pub(super) enum ApiError {
 }
 
 impl ApiError {
-    /// Where the fault itself points to a remedy.
+    /// Returns what the user can do, or `None` if the error itself suggests nothing.
     pub(super) fn fix(&self) -> Option<&'static str> {
         Some(match self {
             Self::Dns => "add its DNS record, or check this machine's resolver",
@@ -53,7 +54,7 @@ impl From<reqwest::Error> for ApiError {
     fn from(error: reqwest::Error) -> Self {
         let (is_dns, is_timeout) = (error.is_dns(), error.is_timeout());
         let cause = crate::root_cause(&error.without_url());
-        // The cause lies below layers that keep only its text.
+        // The cause is matched as text, since the libraries in between keep only its message.
         if is_dns {
             Self::Dns
         } else if is_timeout {
@@ -63,7 +64,8 @@ impl From<reqwest::Error> for ApiError {
         } else if cause.contains("UnknownIssuer") || cause.contains("BadSignature") {
             Self::UnknownCa
         } else if let Some(why) = cause.strip_prefix("invalid peer certificate: ") {
-            // What follows holds the time, and would make each failure a new one.
+            // The rest of the message holds the current time, so every failure would be logged as a
+            // new one.
             Self::BadCertificate(why.split(':').next().unwrap_or(why).into())
         } else {
             Self::Broken(cause)

@@ -115,7 +115,7 @@ pub(super) fn listed_hosts(config: Option<&Config>) -> impl Iterator<Item = &Hos
 }
 
 /// Returns the IP addresses that the config gives a host, directly or in the host's `node.network`.
-/// A pool's `node.network` is not read: an address in it can be that of a single host only.
+/// The `node.network` of a pool is not read for a host without a `node` section.
 pub(super) fn static_addresses(host: &Host) -> Vec<IpAddr> {
     let networks = match &host.node {
         Some(node) => host.all_addresses(node),

@@ -1,4 +1,4 @@
-//! From a kubeconfig's current context to a client.
+//! Builds an HTTP client from a kubeconfig's current context.
 
 use super::{Error, Kind};
 use crate::lenient::{self, lenient_structs};
@@ -64,11 +64,13 @@ lenient_structs! {
 /// An HTTP client for one API server, with the credentials for it.
 pub(super) struct Connection {
     pub(super) client: Client,
-    /// With no password and no final slash.
+    /// The API server's URL, without credentials and without a final slash.
     pub(super) server: String,
+    /// The bearer token to send, or `None` if the client has a certificate instead.
     pub(super) token: Option<String>,
 }
 
+/// Reads the kubeconfig at `path`, and returns a client for its current context.
 pub(super) fn read(path: &Path) -> Result<Connection, Error> {
     connect(path).map_err(|problem| {
         let fix = "check --dir; `installer create ignition-configs` writes it, and `installer reset auth/kubeconfig` drops its edits";
@@ -76,7 +78,8 @@ pub(super) fn read(path: &Path) -> Result<Connection, Error> {
     })
 }
 
-/// No parser's message is kept, since it may quote the key.
+/// Builds the client, or returns what is wrong with the kubeconfig as the rest of a sentence that
+/// starts with its path. No parser's message is passed on, since it may quote the private key.
 fn connect(path: &Path) -> Result<Connection, String> {
     let bytes = yaml::read_file(path).map_err(|error| format!("cannot be read: {error}"))?;
     let documents = yaml::decode(&bytes).and_then(|text| yaml::documents(&text));

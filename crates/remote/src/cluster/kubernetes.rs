@@ -1,4 +1,4 @@
-//! The steps of a kubeadm install.
+//! The waits for a kubeadm cluster, and the renewal of its bootstrap token.
 
 use super::{
     Error, Kind, Step, Watch,
@@ -15,11 +15,12 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
+/// The API path of the Secrets among which bootstrap tokens are kept.
 const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
 const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
-    /// Until every expected node is Ready, and each of the objects exists.
+    /// Waits until every expected node is Ready, and each of `objects` exists in the cluster.
     pub fn wait_for_nodes_and(&self, objects: Vec<Value>) -> Result<(), Error> {
         let mut objects: Vec<ObjectId> = objects.into_iter().map(lenient::from_value).collect();
         let goal = Goal {
@@ -50,6 +51,8 @@ impl Watch<'_> {
         })
     }
 
+    /// Removes from `objects` those that exist in the cluster, so that later polls do not ask for
+    /// them again.
     fn remove_existing(&self, objects: &mut Vec<ObjectId>) -> Result<(), ApiError> {
         let mut groups = BTreeMap::new();
         for index in (0..objects.len()).rev() {
@@ -112,7 +115,8 @@ impl Watch<'_> {
         Ok(Some(format!("{path}/{}/{name}", path_segment(resource))))
     }
 
-    /// Has the cluster accept a bootstrap token, `ID.SECRET`, for at least 24 hours more.
+    /// Makes the cluster accept a bootstrap token, given as `ID.SECRET`, for at least the next 24
+    /// hours.
     pub fn renew_token(&self, token: &str) -> Result<(), Error> {
         let goal = Goal {
             step: Step::Api,
@@ -142,6 +146,8 @@ impl Watch<'_> {
         Ok(())
     }
 
+    /// Creates the token's Secret, or extends the expiry of the existing one. An expiry is never
+    /// shortened.
     fn put_token(&self, id: &str, secret: &str) -> Result<TokenExpiry, ApiError> {
         let name = format!("bootstrap-token-{id}");
         let path = format!("{SECRETS}/{}", path_segment(&name));
@@ -186,9 +192,12 @@ impl Watch<'_> {
     }
 }
 
+/// The result of renewing a bootstrap token.
 enum TokenExpiry {
+    /// The token is valid until this time.
     At(Timestamp),
+    /// The token already exists without an expiry, and was left so.
     Never,
-    /// Of the same ID, with another secret.
+    /// The cluster has a token with the same ID and another secret, which was left alone.
     OtherToken,
 }

@@ -1,34 +1,35 @@
-//! How long each step may take.
+//! The timeouts of the steps of a wait.
 
 use std::{collections::BTreeMap, time::Duration};
 
-/// A part of a wait that has a limit of its own.
+/// A part of a wait that has a separate timeout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
-    /// Until the API answers.
+    /// Waiting for the API to respond.
     Api,
-    /// Until the bootstrap reports that it is complete.
+    /// Waiting for the bootstrap to report that it is complete.
     Bootstrap,
-    /// Until the bootstrap host has left etcd.
+    /// Waiting for the bootstrap host to leave etcd.
     Etcd,
-    /// Until the cluster's version is available.
+    /// Waiting for the ClusterVersion to be available.
     Version,
-    /// Until the router's CA is published.
+    /// Waiting for the router's CA to be published.
     Router,
-    /// Until every operator is at rest.
+    /// Waiting for every cluster operator to be stable.
     Operators,
-    /// How long an operator must have been at rest.
+    /// The time for which an operator must not have been progressing to count as stable. This is a
+    /// minimum, not a timeout.
     Settle,
-    /// Until the console has an address.
+    /// Waiting for the web console to have an address.
     Console,
-    /// Until the nodes have joined.
+    /// Waiting for the nodes to join.
     Nodes,
-    /// One request.
+    /// Waiting for the response to a single request.
     Request,
 }
 
 impl Step {
-    /// Each, by the name that users write.
+    /// Every step, with the name that it has on the command line.
     pub const NAMED: [(&str, Self); 10] = [
         ("api", Self::Api),
         ("bootstrap", Self::Bootstrap),
@@ -42,7 +43,8 @@ impl Step {
         ("request", Self::Request),
     ];
 
-    /// Physical servers and vSphere take longer to boot.
+    /// Returns the step's timeout if the user sets none. Physical servers and vSphere get longer,
+    /// since they boot more slowly.
     fn default_timeout(self, platform: &str) -> Duration {
         match (self, platform) {
             (Self::Bootstrap, "baremetal" | "vsphere") | (Self::Version, "baremetal") => {
@@ -59,16 +61,18 @@ impl Step {
     }
 }
 
-/// The limits that the user has set.
+/// The timeouts that the user has set.
 #[derive(Debug, Clone, Default)]
 pub struct Limits {
-    /// That of the whole command. It replaces the usual limits of the long steps.
+    /// The timeout of the whole command. It also replaces the default timeouts of the long steps.
     pub whole: Option<Duration>,
-    /// Those of single steps.
+    /// The timeouts of single steps.
     pub steps: BTreeMap<Step, Duration>,
 }
 
 impl Limits {
+    /// Returns a step's timeout: the one that the user set for it, or else the whole command's if
+    /// the step is a long one, or else the default.
     pub(super) fn of(&self, step: Step, platform: &str) -> Duration {
         let is_long = !matches!(step, Step::Settle | Step::Request | Step::Console);
         let explicit = self.steps.get(&step).copied();
@@ -78,7 +82,8 @@ impl Limits {
     }
 }
 
-/// As Go writes it, which scripts match: `20m0s`.
+/// Formats a duration to the nearest second as Go does, such as `20m0s`. Scripts that were written
+/// for openshift-install match this form.
 pub(super) fn format_duration(duration: Duration) -> String {
     let total = (duration + Duration::from_millis(500)).as_secs();
     match (total / 3600, total / 60 % 60, total % 60) {

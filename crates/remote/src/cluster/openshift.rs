@@ -1,4 +1,5 @@
-//! The steps of an OpenShift install. The lines that scripts match are worded as they expect.
+//! The waits for an OpenShift cluster. The log lines that users' scripts match are worded as
+//! openshift-install words them.
 
 use super::{
     Admit, Error, Kind, Step, Watch,
@@ -11,18 +12,22 @@ use super::{
 };
 use std::time::{Duration, Instant};
 
+/// The API path of the ConfigMap in which the bootstrap host reports its completion.
 const BOOTSTRAP: &str = "/api/v1/namespaces/kube-system/configmaps/bootstrap";
 const ETCD: &str = "/apis/operator.openshift.io/v1/etcds/cluster";
 const VERSION: &str = "/apis/config.openshift.io/v1/clusterversions/version";
 const OPERATORS: &str = "/apis/config.openshift.io/v1/clusteroperators";
+/// The API path of the ConfigMap that holds the router's CAs.
 const ROUTER: &str = "/api/v1/namespaces/openshift-config-managed/configmaps/default-ingress-cert";
 const CONSOLE: &str = "/apis/route.openshift.io/v1/namespaces/openshift-console/routes/console";
-/// The report comes after the limit, and must not stretch it by much.
+/// The timeout for listing the operators after a wait has failed. It is short, since the wait's
+/// timeout has already passed.
 const REPORT_TIMEOUT: Duration = Duration::from_secs(3);
 const SEE_OPERATORS: &str = "see the operators' conditions above, and `oc get clusteroperators`";
 
 impl Watch<'_> {
-    /// Until the bootstrap host can be removed.
+    /// Waits until the bootstrap host can be removed: the API is up, bootstrapping is complete, and
+    /// the host has left etcd.
     pub fn wait_for_bootstrap(&self) -> Result<(), Error> {
         self.wait_for_api()?;
         let mut goal = Goal {
@@ -63,7 +68,8 @@ impl Watch<'_> {
         })
     }
 
-    /// Until the cluster's version is available. Returns the router's CAs, as PEM.
+    /// Waits until the ClusterVersion is available, and approves CSRs meanwhile as `admit` says.
+    /// Returns the router's CAs, as PEM.
     pub fn wait_for_version(&self, admit: Admit) -> Result<String, Error> {
         let mut admission = Admission::new(self, admit)?;
         let mut goal = Goal {
@@ -110,7 +116,8 @@ impl Watch<'_> {
         })
     }
 
-    /// `None` once there is nothing more to wait for.
+    /// Returns the ClusterVersion's status message, or `None` once it is available and neither
+    /// failing nor progressing.
     fn progress_of_version(&self) -> Result<Option<String>, ApiError> {
         let conditions = self.api.get::<Operator>(VERSION)?.status.conditions;
         if conditions.is_true("Available")
@@ -128,7 +135,7 @@ impl Watch<'_> {
         ))
     }
 
-    /// Until no operator has been progressing for a while.
+    /// Waits until every cluster operator is stable, and approves CSRs meanwhile as `admit` says.
     pub fn wait_for_operators(&self, admit: Admit) -> Result<(), Error> {
         let mut admission = Admission::new(self, admit)?;
         let goal = Goal {
@@ -180,7 +187,8 @@ impl Watch<'_> {
         conditions.is_false("Progressing") && stable_for >= Some(self.limit(Step::Settle))
     }
 
-    /// The console's URL. A cluster may have none, and is complete all the same.
+    /// Waits for the web console's route, and returns its URL. Returns `None` if there is no route
+    /// or no router admits it in time, since a cluster is complete without a console.
     pub fn wait_for_console(&self) -> Result<Option<String>, Error> {
         let goal = Goal {
             step: Step::Console,
@@ -221,6 +229,7 @@ impl Watch<'_> {
         }
     }
 
+    /// Waits as [`Watch::until`] does, and logs the operators' conditions if the wait fails.
     fn until_or_report<T>(
         &self,
         goal: &Goal,
@@ -230,6 +239,7 @@ impl Watch<'_> {
             .inspect_err(|_| self.report_operators())
     }
 
+    /// Logs each condition of a cluster operator that might explain a failure.
     fn report_operators(&self) {
         self.api.deadline.set(Instant::now() + REPORT_TIMEOUT);
         for operator in self.api.list::<Operator>(OPERATORS).unwrap_or_default() {

@@ -1,4 +1,5 @@
-//! The loop of every wait: look, say what is missing, and give up at the limit.
+//! The loop behind every wait: poll the cluster, report what is missing, and give up at the
+//! timeout.
 
 use super::{
     Error, Kind, Limits, Step,
@@ -16,27 +17,36 @@ use std::{
 };
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
-/// A fault that lasts this long is named. Shorter ones are usual while the API moves.
+/// How long an error or a pending CSR must last before it is logged as a warning. Shorter errors
+/// are normal while the API moves from one machine to another.
 pub(super) const WARN_AFTER: Duration = Duration::from_secs(15);
+/// The shortest time between two "Still waiting" lines.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
+/// The most status messages that one line lists. The rest are counted.
 const MAX_LISTED: usize = 12;
 
-/// A cluster under watch. From its making on, SIGINT and SIGTERM end the wait and not the process.
+/// A connection to a cluster, with a method for each thing to wait for. Once one has been created,
+/// SIGINT and SIGTERM end the wait with an error instead of killing the process.
 pub struct Watch<'a> {
     pub(super) api: Api,
+    /// The install config, or `None` in a directory that has only a kubeconfig.
     pub(super) config: Option<&'a Config>,
     limits: Limits,
     start: Instant,
+    /// The callback that displays the current status.
     show: &'a dyn Fn(&str),
 }
 
-/// What one look has found.
+/// The result of polling the cluster once.
 pub(super) enum Progress<T> {
+    /// The wait is over, with this result.
     Done(T),
+    /// The wait goes on. There is a status message for each thing that is missing.
     Waiting(Vec<String>),
 }
 
 impl Progress<()> {
+    /// Returns `Done` if no status message is left, and `Waiting` otherwise.
     pub(super) fn from_awaited(awaited: Vec<String>) -> Self {
         if awaited.is_empty() {
             Self::Done(())
@@ -46,19 +56,22 @@ impl Progress<()> {
     }
 }
 
-/// One step of a wait, and how its failure is told.
+/// One step of a wait, with the words for its log line and its error.
 pub(super) struct Goal<'a> {
     pub(super) step: Step,
-    /// Follows "Waiting for".
+    /// What is waited for, worded to follow "Waiting for".
     pub(super) what: &'a str,
+    /// The kind of the error at a timeout.
     pub(super) kind: Kind,
-    /// Goes before the cause.
+    /// The start of the error message at a timeout.
     pub(super) failure: &'a str,
+    /// The advice at a timeout, unless the last request's error has better advice.
     pub(super) fix: &'a str,
 }
 
 impl<'a> Watch<'a> {
-    /// `show` is told what is still awaited after each look, and nothing once that has come.
+    /// Prepares to watch the cluster of a kubeconfig. After each poll `show` is called with what is
+    /// still missing, and at the end of each step with an empty string.
     pub fn new(
         kubeconfig: &Path,
         config: Option<&'a Config>,
@@ -74,17 +87,18 @@ impl<'a> Watch<'a> {
         })
     }
 
-    /// The time since the watch began, such as `9m7s`.
+    /// Returns the time since the watch was created, such as `9m7s`.
     pub fn elapsed(&self) -> String {
         format_duration(self.start.elapsed())
     }
 
+    /// Returns a step's timeout on the config's platform.
     pub(super) fn limit(&self, step: Step) -> Duration {
         self.limits
             .of(step, self.config.map_or("", |config| &config.platform.name))
     }
 
-    /// Until the API answers, with a certificate of this cluster.
+    /// Waits until the API responds, with a certificate that the kubeconfig's CA has signed.
     pub fn wait_for_api(&self) -> Result<(), Error> {
         let goal = Goal {
             step: Step::Api,
@@ -104,6 +118,9 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    /// Logs the goal, and calls `check` repeatedly until it returns `Done`. Fails at a signal, at
+    /// the step's timeout or at the whole command's. An error from `check` is logged, and polling
+    /// goes on.
     pub(super) fn until<T>(
         &self,
         goal: &Goal,
@@ -131,6 +148,8 @@ impl<'a> Watch<'a> {
         result
     }
 
+    /// Calls `check` every [`POLL_INTERVAL`] until it returns `Done` or the client's deadline
+    /// passes.
     fn poll<T>(
         &self,
         goal: &Goal,
@@ -148,7 +167,8 @@ impl<'a> Watch<'a> {
                 Ok(Progress::Done(value)) => return Ok(value),
                 Ok(Progress::Waiting(awaited)) => log.awaited(&awaited),
                 Err(ApiError::Interrupted) => return Err(interrupted()),
-                // A request that the limit has cut short says nothing of the server.
+                // A request that the deadline cut short says nothing about the server, so the last
+                // status stays.
                 Err(ApiError::TimedOut) if remaining.is_zero() && !log.status.is_empty() => {}
                 Err(error) => log.failed(error, self.api.server()),
             }
@@ -180,13 +200,18 @@ fn interrupted() -> Error {
     )
 }
 
-/// What the looks so far have found, so that each thing is said once.
+/// The status of one step of a wait, and what has been logged about it, so that nothing is logged
+/// twice.
 struct StatusLog {
+    /// What the last poll found missing, or its error.
     status: String,
+    /// The last poll's error, if it failed.
     error: Option<ApiError>,
     last_response: Instant,
     last_report: Instant,
+    /// The status that the last "Still waiting" line gave.
     reported: String,
+    /// The errors that have been logged as warnings since the last response.
     warned: BTreeSet<String>,
 }
 
@@ -202,6 +227,8 @@ impl StatusLog {
         }
     }
 
+    /// Records a poll that found these things missing. A changed status is logged, at most once in
+    /// [`REPORT_INTERVAL`].
     fn awaited(&mut self, awaited: &[String]) {
         (self.error, self.last_response) = (None, Instant::now());
         self.warned.clear();
@@ -216,6 +243,8 @@ impl StatusLog {
         }
     }
 
+    /// Records a poll that failed, and warns if no poll has succeeded for [`WARN_AFTER`]. An object
+    /// that does not exist yet counts as missing, and not as a failure.
     fn failed(&mut self, error: ApiError, server: &str) {
         if let ApiError::NotFound(_) = error {
             return self.awaited(&[error.to_string()]);

@@ -1,5 +1,7 @@
-//! What can go wrong at one registry. A server's own words are never kept, since they may repeat a password.
+//! Classifies the failures at one registry, and gives advice for each.
 
+/// Why one registry did not give the release. Each message is worded to follow the image's name.
+/// The text of a response is never kept, since it may repeat a password.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum FetchError {
     #[error("it does not have this image")]
@@ -35,6 +37,7 @@ pub(super) enum FetchError {
 }
 
 impl FetchError {
+    /// Returns the error for an unsuccessful HTTP status.
     pub(super) fn from_status(status: u16) -> Self {
         match status {
             401 | 403 => Self::Denied,
@@ -43,10 +46,12 @@ impl FetchError {
         }
     }
 
+    /// Returns whether trying again may succeed.
     pub(super) fn is_transient(&self) -> bool {
         matches!(self, Self::Broken(_) | Self::Status(408 | 429 | 500..))
     }
 
+    /// Returns what the user can do about the error.
     pub(super) fn fix(&self) -> &'static str {
         match self {
             Self::Denied => {

@@ -1,6 +1,7 @@
-//! Sends one request, and follows its redirects.
+//! Sends a request to a registry, and follows its redirects.
 //!
-//! reqwest would do that too, but it puts the login back on when a second redirect stays on the other host.
+//! reqwest's redirect handling is turned off, because it sends the credentials again when a second
+//! redirect stays on the host of the first.
 
 use super::{FetchError, Route, trust};
 use oci_client::secrets::RegistryAuth;
@@ -12,20 +13,25 @@ use reqwest::{
 use std::time::Duration;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-/// For each read, so that a slow but steady layer arrives.
+/// The timeout for each read, rather than for a whole response, so that a slow but steady download
+/// completes.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
 
+/// A GET request to a registry or its token server.
 pub(super) struct Get<'a> {
     pub(super) url: Url,
+    /// The value of the `Accept` header.
     pub(super) accept: &'a str,
-    /// Goes only to the scheme, host and port of `url`.
+    /// The credentials, which are sent only to the scheme, host and port of `url`.
     pub(super) auth: &'a RegistryAuth,
-    /// Whether a forged answer would be noticed or harmless, so that it may come over plain http.
+    /// Whether the request may go over plain HTTP. Set it only if a forged response would be
+    /// noticed or harmless.
     pub(super) allow_http: bool,
 }
 
 impl Get<'_> {
+    /// Sends the request, and returns the first response that is not a redirect.
     pub(super) async fn send(self, client: &Client) -> Result<Response, FetchError> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
@@ -52,12 +58,13 @@ impl Get<'_> {
     }
 }
 
-/// The URL of `path` in a registry's API.
+/// Returns the URL of `path` in a registry's API.
 pub(super) fn api_url(registry: &str, path: &str) -> Result<Url, FetchError> {
     Url::parse(&format!("https://{registry}/v2/{path}"))
         .map_err(|_| FetchError::InvalidSetting("the image's name"))
 }
 
+/// Builds an HTTP client with the route's CAs and proxy.
 pub(super) fn client(route: &Route) -> Result<Client, FetchError> {
     let tls = trust::tls_config(&route.authorities)
         .map_err(|error| FetchError::Unreachable(error.to_string()))?;
@@ -74,7 +81,8 @@ pub(super) fn client(route: &Route) -> Result<Client, FetchError> {
     Ok(builder.build()?)
 }
 
-/// The body of a successful answer.
+/// Returns the body of a successful response. Fails for any other status, or if the body has more
+/// than `max_mib` MiB. `what` names the body in that error.
 pub(super) async fn read_body(
     mut response: Response,
     what: &'static str,

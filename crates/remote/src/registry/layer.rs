@@ -1,4 +1,4 @@
-//! Finds a release's own files in its layers, from the top down.
+//! Finds the files that describe a release in the layers of its image.
 
 use super::FetchError;
 use crate::lenient::{self, lenient_structs};
@@ -11,6 +11,7 @@ use std::{
     io::{BufReader, Read},
 };
 
+/// The folder of a release image that holds the three files that are read.
 const FOLDER: &str = "release-manifests/";
 const BOOT_IMAGES: &str = "0000_50_installer_coreos-bootimages.yaml";
 const METADATA: &str = "release-metadata";
@@ -49,11 +50,14 @@ lenient_structs! {
     }
 }
 
-/// The files by name. One that a higher layer has deleted is there without content.
+/// The wanted files that have been found so far, by name. A file that a layer deletes is recorded
+/// as `None`, so that a lower layer's copy is not used.
 #[derive(Default)]
 pub(super) struct Payload(BTreeMap<&'static str, Option<Vec<u8>>>);
 
 impl Payload {
+    /// Adds the wanted files of one layer, which is a tar archive that may be gzipped. The layers
+    /// must be searched from the top down, since the first copy of a file is kept.
     pub(super) fn search(&mut self, layer: File, media_type: &str) -> Result<(), FetchError> {
         let bytes: Box<dyn Read> = if media_type.ends_with("gzip") {
             Box::new(MultiGzDecoder::new(layer))
@@ -92,7 +96,8 @@ impl Payload {
         Ok(())
     }
 
-    /// Whether no lower layer could add anything that is needed.
+    /// Returns whether the search can stop: the boot images and one of the two files that give the
+    /// version have been found, or found deleted.
     pub(super) fn is_complete(&self) -> bool {
         self.0.contains_key(BOOT_IMAGES) && self.0.len() > 1
     }
@@ -101,6 +106,7 @@ impl Payload {
         self.0.get(name)?.as_deref()
     }
 
+    /// Returns the release's version, from `release-metadata` or else from `image-references`.
     pub(super) fn version(&self) -> Result<String, FetchError> {
         let metadata = self
             .file(METADATA)
@@ -115,6 +121,7 @@ impl Payload {
             .ok_or(FetchError::NotARelease("a version"))
     }
 
+    /// Returns the CoreOS stream metadata, which lists the release's boot images.
     pub(super) fn stream(&self) -> Result<Value, FetchError> {
         let bytes = self
             .file(BOOT_IMAGES)

@@ -1,4 +1,5 @@
-//! Answers a registry's challenge, without giving the password to any host that it may name.
+//! Logs in to a registry. A registry may name any host as its token server, so this also decides
+//! which hosts may get the password.
 
 use super::{
     FetchError, Route,
@@ -19,14 +20,17 @@ lenient_structs! {
     }
 }
 
+/// The result of logging in to a registry.
 pub(super) struct Login {
+    /// The credentials to send with requests.
     pub(super) auth: RegistryAuth,
-    /// The token server that did not get the password.
+    /// The origin of the token server, if it was not trusted with the password.
     withheld_from: Option<String>,
 }
 
 impl Login {
-    /// Names the likelier cause of a refusal.
+    /// Turns a refusal into [`FetchError::ForeignLogin`] if the password was withheld, which is
+    /// then the likely cause. Any other error is returned as it is.
     pub(super) fn explain(&self, error: FetchError) -> FetchError {
         match (error, &self.withheld_from) {
             (FetchError::Denied, Some(server)) => FetchError::ForeignLogin(server.clone()),
@@ -35,6 +39,7 @@ impl Login {
     }
 }
 
+/// Asks a registry how to authenticate, and gets a token to pull the image if it wants one.
 pub(super) async fn log_in(
     client: &Client,
     image: &Reference,
@@ -118,7 +123,8 @@ fn asks_for_password(challenges: &[&str]) -> bool {
         .any(|header| header.to_ascii_lowercase().starts_with("basic"))
 }
 
-/// Where a token for the image is to be had, if the registry wants one.
+/// Returns the URL at which to get a token to pull the image, or `None` if the registry has no
+/// usable Bearer challenge.
 fn token_url(challenges: &[&str], image: &Reference) -> Option<Url> {
     let bearer: ChallengeRef = challenges
         .iter()
@@ -138,7 +144,8 @@ fn token_url(challenges: &[&str], image: &Reference) -> Option<Url> {
     Some(url)
 }
 
-/// The registry's host, or one of the domain that it lies in, as `auth.docker.io` is.
+/// Returns whether `realm` is an HTTPS URL on the registry's host or in its parent domain, as
+/// `auth.docker.io` is for `index.docker.io`. A top-level domain does not count as a parent.
 fn is_in_registry_domain(realm: &Url, registry: &str) -> bool {
     let Ok(registry) = Url::parse(&format!("https://{registry}")) else {
         return false;
@@ -155,11 +162,12 @@ fn is_in_registry_domain(realm: &Url, registry: &str) -> bool {
     realm.scheme() == "https" && (realm.host() == registry.host() || is_sibling)
 }
 
+/// Returns the token from a token server's response.
 async fn read_token(response: Response) -> Result<String, FetchError> {
     let body = read_body(response, "its token", MAX_TOKEN_MIB).await?;
     let fields: TokenResponse = lenient::from_slice(&body);
     let token = fields.token.or(fields.access_token);
-    // It has to fit into a header.
+    // The token is sent in a header, so it must be printable ASCII.
     let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
     token.ok_or(FetchError::Malformed("token"))
 }

@@ -1,4 +1,5 @@
-//! Fetches the parts of one image from one registry, each checked against its digest and size.
+//! Fetches the manifest, the config and the layers of one image from one registry, and checks each
+//! against its digest and a size limit.
 
 use super::{
     FetchError, Route,
@@ -17,9 +18,13 @@ use std::{
     io::{Seek, Write},
 };
 
+/// The size limit of a manifest or an image config.
 const MAX_JSON_MIB: u64 = 4;
-/// The release's own layer has a few, and the base system's below it about eighty.
+/// The size limit of a compressed layer. The layer with the release's files has a few MiB, and the
+/// base system's below it about eighty.
 const MAX_LAYER_MIB: u64 = 256;
+/// The media types that are accepted for a manifest: Docker's and OCI's, for an index and for a
+/// single image.
 const MANIFEST_TYPES: [&str; 4] = [
     manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
     manifest::IMAGE_MANIFEST_MEDIA_TYPE,
@@ -27,12 +32,13 @@ const MANIFEST_TYPES: [&str; 4] = [
     manifest::OCI_IMAGE_MEDIA_TYPE,
 ];
 
-/// What is needed of an image's config.
+/// The fields that are read of an image's config.
 #[derive(Deserialize)]
 pub(super) struct ImageConfig {
     pub(super) architecture: String,
 }
 
+/// A logged-in connection to the repository of one image.
 pub(super) struct Repository {
     client: Client,
     image: Reference,
@@ -40,6 +46,7 @@ pub(super) struct Repository {
 }
 
 impl Repository {
+    /// Parses an image's name, and logs in to its registry.
     pub(super) async fn open(image: &str, route: &Route) -> Result<Self, FetchError> {
         let image: Reference = image
             .parse()
@@ -53,7 +60,8 @@ impl Repository {
         })
     }
 
-    /// The image's own, or that of one entry of its list. With its digest.
+    /// Fetches a manifest, and returns it with its digest. It is the manifest that the image's name
+    /// refers to or, if `entry` is given, the one with that digest.
     pub(super) async fn manifest(
         &self,
         entry: Option<&str>,
@@ -76,6 +84,7 @@ impl Repository {
         Ok((manifest, digest))
     }
 
+    /// Downloads and parses the image's config.
     pub(super) async fn image_config(
         &self,
         blob: &OciDescriptor,
@@ -86,7 +95,8 @@ impl Repository {
         serde_json::from_slice(&bytes).map_err(|_| FetchError::Malformed("config"))
     }
 
-    /// As a file without a name, since none of it can be trusted before its last byte.
+    /// Downloads a layer into an unnamed temporary file. It is not unpacked as it arrives, since
+    /// none of it can be trusted before its digest is checked.
     pub(super) async fn layer(&self, blob: &OciDescriptor) -> Result<File, FetchError> {
         let mut file = tempfile::tempfile()?;
         self.download(blob, "a layer", MAX_LAYER_MIB, &mut file)
@@ -95,6 +105,8 @@ impl Repository {
         Ok(file)
     }
 
+    /// Writes a blob to `into`, and checks its size and its digest. `what` names the blob in the
+    /// error if it has more than `max_mib` MiB.
     async fn download(
         &self,
         blob: &OciDescriptor,
@@ -106,7 +118,7 @@ impl Repository {
             .ok()
             .filter(|size| *size <= max_mib << 20);
         let mut left = size.ok_or(FetchError::TooLarge(what, max_mib))?;
-        // By digest alone: a descriptor may name other places to ask.
+        // The blob is always fetched from this registry, although a descriptor may list other URLs.
         let mut response = self.get("blobs", &blob.digest, "*/*").await?;
         let mut hash = Sha256::new();
         while let Some(chunk) = response.chunk().await? {
@@ -122,13 +134,16 @@ impl Repository {
         Ok(())
     }
 
+    /// Requests one of the repository's `manifests` or `blobs`, as `kind` says. Fails unless the
+    /// status is a success.
     async fn get(&self, kind: &str, name: &str, types: &str) -> Result<Response, FetchError> {
         let path = format!("{}/{kind}/{name}", self.image.repository());
         let request = Get {
             url: api_url(self.image.resolve_registry(), &path)?,
             accept: types,
             auth: &self.login.auth,
-            // Some registries keep them in a store without TLS, and their digest is known.
+            // Some registries redirect to a blob store without TLS. That is safe, since the digest
+            // is checked.
             allow_http: kind == "blobs",
         };
         let response = request.send(&self.client).await?;
@@ -141,6 +156,7 @@ impl Repository {
     }
 }
 
+/// Finishes a hash, and formats it as `sha256:HEX`.
 fn digest_string(hash: Sha256) -> String {
     format!("sha256:{}", hex::encode(hash.finalize()))
 }

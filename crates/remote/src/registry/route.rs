@@ -1,4 +1,5 @@
-//! Where an image is asked for, through which proxy, and with what login.
+//! Decides at which mirrors an image is looked for, through which proxy, and with which
+//! credentials.
 
 use crate::lenient::{self, lenient_structs};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -22,21 +23,23 @@ lenient_structs! {
     }
 }
 
-/// How registries are reached. By default: directly, and without a login.
+/// The settings for reaching registries. The default has no mirrors and no credentials.
 #[derive(Default)]
 pub struct Route {
     mirrors: Vec<Mirror>,
     /// The pull secret's entries, by registry or repository.
     logins: BTreeMap<String, PullSecretEntry>,
-    /// PEM, beside the system's.
+    /// The CAs to trust in addition to the system's, as PEM.
     pub(super) authorities: String,
-    /// Absent if the variables of the process decide.
+    /// The URL of the HTTPS proxy, or `None` to follow the process's environment variables.
     pub(super) proxy: Option<String>,
+    /// The hosts that are reached without `proxy`, separated by commas.
     pub(super) no_proxy: String,
 }
 
 impl Route {
-    /// As the cluster's machines reach them. This machine's own `HTTPS_PROXY` wins over the config's.
+    /// Returns the route that the cluster's machines use: the config's mirrors, CAs, proxy and pull
+    /// secret. An `HTTPS_PROXY` in the environment overrides the config's proxy.
     pub fn of(config: &Config) -> Self {
         let variable = |name: &str| {
             let values = [name.to_owned(), name.to_lowercase()]
@@ -63,7 +66,8 @@ impl Route {
         }
     }
 
-    /// With the logins of a pull secret. `None` if that is no JSON.
+    /// Returns a route that has only the credentials of a pull secret, or `None` if that is not a
+    /// JSON object with the key `auths`.
     pub fn with_logins(pull_secret: &str) -> Option<Self> {
         let secret: Map<String, Value> = serde_json::from_str(pull_secret).ok()?;
         Some(Self {
@@ -72,7 +76,8 @@ impl Route {
         })
     }
 
-    /// The image's name at each mirror of its most specific source, and then its own unless that is blocked.
+    /// Returns the names under which to look for an image, in order: its name at each mirror of the
+    /// most specific matching source, and then its original name unless the source is blocked.
     pub(super) fn locations(&self, image: &str) -> Vec<String> {
         let repository = repository_of(image);
         let matching = self
@@ -98,7 +103,8 @@ impl Route {
         locations
     }
 
-    /// The user and the password of the most specific entry for a repository or a host.
+    /// Returns the user and the password of the pull secret's most specific entry for a repository
+    /// or a host.
     pub(super) fn credentials(&self, repository: &str) -> Option<(String, String)> {
         let entries = self
             .logins
@@ -112,7 +118,8 @@ impl Route {
     }
 }
 
-/// A key that is a URL, as `docker login` writes it, stands for its whole host.
+/// Returns the registry or repository that a key of the pull secret applies to. A key that is a
+/// URL, as `docker login` writes it, applies to its whole host.
 fn scope_of(key: &str) -> &str {
     let scope = match key.split_once("://") {
         Some((_, rest)) => rest.split('/').next().unwrap_or(rest),
@@ -125,13 +132,14 @@ fn scope_of(key: &str) -> &str {
     }
 }
 
+/// Returns whether `repository` is `scope` or lies below it, comparing whole path segments.
 fn is_below(repository: &str, scope: &str) -> bool {
     repository
         .strip_prefix(scope)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// An image's name without its tag and digest.
+/// Returns an image's name without its tag and digest.
 pub(super) fn repository_of(image: &str) -> &str {
     let name = image.split('@').next().unwrap_or(image);
     match name.rsplit_once(':') {

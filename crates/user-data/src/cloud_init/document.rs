@@ -1,34 +1,40 @@
-//! Changes one top-level key of a cloud-config in its text, so that every other byte stays.
+//! Edits one top-level key of a cloud-config in its text, and leaves every other byte as it is.
 //!
-//! It works on lines, because a Jinja template is not YAML. Each change is checked by parsing the result.
+//! The edits work on lines, because a Jinja template is not YAML. Each edit is checked by parsing
+//! the result.
 
 use super::JINJA_OPENERS;
 use crate::Error;
 use serde_json::{Map, Value, json};
 use std::ops::Range;
 
-/// Stands for a Jinja expression while the text is parsed.
+/// The word that replaces each Jinja expression while a template is parsed as YAML.
 const EXPRESSION_PLACEHOLDER: &str = "__jinja__";
 
+/// One item of the list that [`Document::set_list`] writes.
 pub(super) enum Item {
-    /// The item at this index of the list as it is.
+    /// The item at this index of the existing list, unchanged.
     Kept(usize),
-    /// YAML for a list of one item, with no indentation.
+    /// A new item, as the YAML of an unindented list that has only this item.
     New(String),
 }
 
 impl Item {
+    /// Returns a new item that has this value.
     pub(super) fn from_value(value: &Value) -> Result<Self, Error> {
         Ok(Self::New(yaml::to_string(&[value])?))
     }
 }
 
+/// One line of a cloud-config.
 #[derive(Clone, Hash)]
 struct Line {
+    /// The line as the user wrote it, with its line end.
     text: String,
-    /// With the template's own syntax blanked.
+    /// The line without its Jinja: expressions are replaced by a placeholder, and statements and
+    /// comments are removed.
     yaml: String,
-    /// Whether it holds a Jinja statement or lies between two.
+    /// Whether the line holds a Jinja statement, or lies inside a block such as `{% if %}`.
     is_conditional: bool,
 }
 
@@ -37,6 +43,7 @@ impl Line {
         self.yaml.len() - self.yaml.trim_start_matches(' ').len()
     }
 
+    /// Returns whether the line is something other than a blank, a comment or a document marker.
     fn has_content(&self) -> bool {
         let content = self.yaml.trim();
         !content.is_empty()
@@ -49,6 +56,7 @@ impl Line {
         self.yaml.trim_end() == "..."
     }
 
+    /// Returns whether the line starts an item of a block list.
     fn is_item(&self) -> bool {
         self.yaml
             .trim_start()
@@ -57,15 +65,19 @@ impl Line {
     }
 }
 
+/// A cloud-config, as both its lines and its parsed values.
 #[derive(Clone, Hash)]
 pub(super) struct Document {
     lines: Vec<Line>,
-    /// Frozen, so that what is written anew keeps its spelling.
+    /// The top-level keys and their values. They have been through [`yaml::freeze`], so that a
+    /// scalar such as `0644` or `no` is written back as the user wrote it.
     values: Map<String, Value>,
+    /// Whether the text is a Jinja template.
     is_template: bool,
 }
 
 impl Document {
+    /// Parses a cloud-config. Fails unless it is a single YAML document that is a mapping or empty.
     pub(super) fn parse(text: &str, is_template: bool) -> Result<Self, Error> {
         let lines = lines(text, is_template);
         let plain: String = lines.iter().map(|line| line.yaml.as_str()).collect();
@@ -99,6 +111,7 @@ impl Document {
         })
     }
 
+    /// Returns the value of a top-level key.
     pub(super) fn get(&self, key: &str) -> Option<&Value> {
         self.values.get(key)
     }
@@ -107,6 +120,7 @@ impl Document {
         self.text(0..self.lines.len())
     }
 
+    /// Returns the text of a range of lines.
     fn text(&self, range: Range<usize>) -> String {
         self.lines[range]
             .iter()
@@ -114,6 +128,7 @@ impl Document {
             .collect()
     }
 
+    /// Returns the indentation of the top-level keys.
     fn top_indentation(&self) -> usize {
         self.lines
             .iter()
@@ -121,7 +136,9 @@ impl Document {
             .map_or(0, Line::indentation)
     }
 
-    /// The lines of the last entry of this key, less the blank lines and comments that lead to the next.
+    /// Returns the range of lines that hold a top-level key and its value, without the blank lines
+    /// and comments after it. Of duplicate keys the last is used. Fails if a Jinja block affects
+    /// the lines.
     fn entry(&self, key: &str) -> Result<Option<Range<usize>>, Error> {
         let top_indentation = self.top_indentation();
         let is_key = |line: &Line| {
@@ -159,7 +176,8 @@ impl Document {
         Ok(Some(entry))
     }
 
-    /// A comment that is indented beyond `depth` may be the end of a block of text, so it counts as content.
+    /// Shortens a range of lines to end at its last content. A comment that is indented by more
+    /// than `depth` counts as content, since it may be the end of a block scalar.
     fn trim_trailing_comments(&self, range: Range<usize>, depth: usize) -> Range<usize> {
         let belongs = |line: &Line| {
             line.has_content() || line.indentation() > depth && !line.yaml.trim().is_empty()
@@ -167,11 +185,13 @@ impl Document {
         range.start..range.start + 1 + self.lines[range].iter().rposition(belongs).unwrap_or(0)
     }
 
+    /// Returns the error for a key that cannot be edited. `line` counts from 0.
     fn edit_error(&self, line: usize, key: &str, reason: &str) -> Error {
         yaml::Error::new(line + 1, format!("cannot change `{key}`: {reason}")).into()
     }
 
-    /// Indented, and with the file's line ends.
+    /// Prepares YAML for insertion: thaws its scalars, indents it, and gives it the document's line
+    /// ends.
     fn format_lines(&self, text: &str, indentation: usize) -> String {
         let line_end = if self
             .lines
@@ -194,7 +214,8 @@ impl Document {
             .collect()
     }
 
-    /// Replaces lines, if that gives `key` the value `expected` and changes no other.
+    /// Returns the document with a range of lines replaced by `text`. Returns `None` unless that
+    /// gives `key` the value `expected` and changes no other key.
     fn splice(&self, range: Range<usize>, text: &str, key: &str, expected: &Value) -> Option<Self> {
         let whole = self.text(0..range.start) + text + &self.text(range.end..self.lines.len());
         let mut values = self.values.clone();
@@ -204,6 +225,7 @@ impl Document {
             .filter(|changed| changed.values == values)
     }
 
+    /// Returns the document with a top-level key set to `value`.
     pub(super) fn set(&self, key: &str, value: &Value) -> Result<Self, Error> {
         match self.with_final_newline(key)? {
             Some(terminated) => terminated.set(key, value),
@@ -211,7 +233,8 @@ impl Document {
         }
     }
 
-    /// The document with its last line ended, if that is open and a change of `key` would follow it.
+    /// Returns the document with a line end added to its last line, if that has none and an edit of
+    /// `key` would write after it. Otherwise returns `None`.
     fn with_final_newline(&self, key: &str) -> Result<Option<Self>, Error> {
         let lacks_newline = self
             .lines
@@ -227,6 +250,8 @@ impl Document {
         Self::parse(&yaml::end_last_line(&self.to_text()), self.is_template).map(Some)
     }
 
+    /// Returns the document with the whole entry of `key` replaced by the YAML `entry`, or with
+    /// that added at the end. `value` is what the key must parse as afterwards.
     fn rewrite(&self, key: &str, entry: &str, value: &Value) -> Result<Self, Error> {
         let end = self
             .lines
@@ -243,7 +268,8 @@ impl Document {
                 "a Jinja expression decides it; write it as a plain list",
             ));
         }
-        // A body in flow style, such as JSON, has no line to put a key on, and is written anew.
+        // A document in flow style, such as JSON, cannot be edited by lines, so all of it is
+        // rewritten.
         let first = self
             .lines
             .iter()
@@ -289,6 +315,8 @@ impl Document {
         }
     }
 
+    /// Returns the document with the list at `key` set to `items`. A block list is edited in place,
+    /// which keeps its comments. Any other value is rewritten.
     pub(super) fn set_list(&self, key: &str, items: Vec<Item>) -> Result<Self, Error> {
         if let Some(terminated) = self.with_final_newline(key)? {
             return terminated.set_list(key, items);
@@ -336,7 +364,8 @@ impl Document {
         )
     }
 
-    /// The lines of a block list and their replacement. Comments between items stay.
+    /// Returns the lines of a block list's items, and the text that replaces them. Comments between
+    /// items are kept. Returns `None` if `entry` is not a block list of `count` items.
     fn edit_items(
         &self,
         entry: Range<usize>,
@@ -376,7 +405,9 @@ impl Document {
     }
 }
 
+/// Splits text into lines and, if it is a template, separates the Jinja from the YAML.
 fn lines(text: &str, is_template: bool) -> Vec<Line> {
+    /// The Jinja statements that open a block, which a statement starting with `end` closes.
     const BLOCK_KEYWORDS: [&str; 9] = [
         "if",
         "for",
@@ -390,7 +421,7 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
     ];
     let mut lines = Vec::new();
     let mut depth = 0usize;
-    // The mark that will close the piece of Jinja that is open, perhaps since an earlier line.
+    // The delimiter that will close the open Jinja tag, which may have begun on an earlier line.
     let mut closer: Option<&str> = None;
     for line in text.split_inclusive('\n') {
         let (mut yaml, mut is_conditional) = (String::new(), depth > 0 || closer == Some("%}"));
@@ -442,6 +473,7 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
     lines
 }
 
+/// Returns the position and the text of the first opening Jinja delimiter.
 pub(super) fn find_jinja_opener(text: &str) -> Option<(usize, &'static str)> {
     text.match_indices('{').find_map(|(at, _)| {
         let delimiter = JINJA_OPENERS

@@ -1,4 +1,5 @@
-//! Adds an account, so that cloud-init creates the same accounts as before and that one.
+//! Adds an account to cloud-init user-data, so that cloud-init creates it as well as every account
+//! that it would have created before.
 
 use super::{
     HEADER, Kind,
@@ -14,13 +15,15 @@ const USERS: &str = "users";
 
 /// The result of [`add_user`].
 pub struct Added {
-    /// In the form in which it was given.
+    /// The user-data with the account, in the form of the input: plain, gzipped or MIME.
     pub user_data: Vec<u8>,
-    /// What the user should know, such as that the account could not be added.
+    /// A message for the user, such as why the account could not be added.
     pub notice: Option<String>,
 }
 
-/// Adds an account to `users`, and keeps every other byte.
+/// Adds an account to the `users` of some user-data, in place of any account of the same name, and
+/// keeps the rest of the text. User-data that cannot have `users`, such as a script, is returned
+/// unchanged with a notice.
 pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
     let mut notice = None;
     let user_data = gzip::edit_content(user_data, |content| {
@@ -50,12 +53,13 @@ pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
     Ok(Added { user_data, notice })
 }
 
+/// Parses a cloud-config, after checking that it is text.
 fn parse(content: &[u8], kind: Kind) -> Result<Document, Error> {
     yaml::decode(content)?;
     Document::parse(&String::from_utf8_lossy(content), kind == Kind::JinjaConfig)
 }
 
-/// The parts that are cloud-config.
+/// Returns the parts of a MIME message that are cloud-configs, each with its parsed document.
 pub(super) fn configs(leaves: &[Leaf]) -> Result<Vec<(&Leaf, Document)>, Error> {
     let mut configs = Vec::new();
     for (index, leaf) in leaves.iter().enumerate() {
@@ -83,7 +87,9 @@ pub(super) fn configs(leaves: &[Leaf]) -> Result<Vec<(&Leaf, Document)>, Error> 
     Ok(configs)
 }
 
-/// Whichever part's list wins under the message's merge settings then has the account.
+/// Adds the account to every part of a MIME message that has `users`, so that it is created
+/// whichever list wins cloud-init's merge. If no part has `users`, it goes into the last
+/// cloud-config, or else into a new part.
 fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
     let leaves = mime::leaves(message)?;
     let configs = configs(&leaves)?;
@@ -115,6 +121,7 @@ fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
     Ok(result)
 }
 
+/// Returns the account as an item of `users`.
 fn account_item(account: &Account) -> Result<Item, Error> {
     let [name, gecos, key] = [
         &account.name,
@@ -128,6 +135,7 @@ fn account_item(account: &Account) -> Result<Item, Error> {
     )))
 }
 
+/// Returns the text of a cloud-config with the account in its `users`.
 fn add(document: &Document, account: &Account) -> Result<String, Error> {
     let users = document.get(USERS);
     let is_list = users.is_some_and(Value::is_array);
@@ -155,10 +163,10 @@ fn add(document: &Document, account: &Account) -> Result<String, Error> {
     Ok(document.set_list(USERS, items)?.to_text())
 }
 
-/// Any form of `users` as the list that means the same.
+/// Converts any form of `users` that cloud-init accepts to the list that means the same.
 fn as_list(users: Option<&Value>) -> Result<Vec<Value>, Error> {
     Ok(match users {
-        // Any `users` key replaces the image's own, which is this.
+        // Adding a `users` key replaces the image's list, so the default account must be named.
         None => vec!["default".into()],
         Some(Value::Array(users)) => users.clone(),
         Some(text @ Value::String(_)) => names(text).into_iter().map(Value::from).collect(),
@@ -188,6 +196,8 @@ fn as_list(users: Option<&Value>) -> Result<Vec<Value>, Error> {
     })
 }
 
+/// Returns the account names in one item of `users`: a comma-separated string, a nested list or a
+/// mapping.
 fn names(user: &Value) -> Vec<String> {
     match user {
         Value::String(text) => text

@@ -1,11 +1,14 @@
-//! Ignition's own rules, beyond the types of the fields, for a config that the user has written.
+//! Checks a user's Ignition config against the rules that Ignition applies beyond the types of the
+//! fields.
 
 use super::{STORAGE_KINDS, content, parse};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
+/// The URL schemes that Ignition can fetch.
 const SCHEMES: [&str; 7] = ["arn", "data", "gs", "http", "https", "s3", "tftp"];
+/// The extensions that Ignition accepts in a unit's name.
 const UNIT_TYPES: [&str; 12] = [
     "automount",
     "device",
@@ -21,10 +24,11 @@ const UNIT_TYPES: [&str; 12] = [
     "timer",
 ];
 
-/// Why Ignition would refuse a config of spec 3, each with its field. No content is quoted.
+/// Returns the reasons why Ignition would refuse a config of spec 3, each with the path of its
+/// field. No message quotes the config's content.
 pub fn flaws(config: &Value) -> Vec<String> {
     let mut typed = config.clone();
-    // Only a config that is built on may not be replaced.
+    // `parse` refuses `replace` because a node is merged into its result. That does not apply here.
     if let Some(sources) = typed.pointer_mut("/ignition/config/replace") {
         sources.take();
     }
@@ -46,6 +50,8 @@ pub fn flaws(config: &Value) -> Vec<String> {
     problems.0
 }
 
+/// Returns each item of the list `parent[list]` with its path for messages. `location` is the
+/// parent's path.
 fn items<'a>(
     parent: &'a Value,
     location: &'a str,
@@ -55,6 +61,7 @@ fn items<'a>(
     items.map(move |(index, item)| (format!("{location}.{list}[{index}]"), item))
 }
 
+/// Returns whether a path is absolute, and has no empty, `.` or `..` segment.
 fn is_clean_path(path: &str) -> bool {
     let is_name = |part: &str| !["", ".", ".."].contains(&part);
     path == "/"
@@ -63,16 +70,20 @@ fn is_clean_path(path: &str) -> bool {
             .is_some_and(|rest| rest.split('/').all(is_name))
 }
 
+/// The messages about the problems found so far.
 #[derive(Default)]
 struct Problems(Vec<String>);
 
 impl Problems {
+    /// Records `problem` at `location` unless `condition` holds. `problem` starts with a field's
+    /// name.
     fn require(&mut self, condition: bool, location: &str, problem: &str) {
         if !condition {
             self.0.push(format!("{location}.{problem}"));
         }
     }
 
+    /// Checks that a field of `item`, if it is set, is a clean absolute path.
     fn check_path(&mut self, location: &str, item: &Value, field: &str) {
         let problem = format!("{field} is not an absolute path in its shortest form");
         self.require(
@@ -82,6 +93,7 @@ impl Problems {
         );
     }
 
+    /// Checks the files, directories and links under `storage`.
     fn check_paths(&mut self, storage: &Value) {
         let mut paths = BTreeSet::new();
         for kind in STORAGE_KINDS {
@@ -112,6 +124,7 @@ impl Problems {
         }
     }
 
+    /// Checks a resource's compression, hash and source.
     fn check_resource(&mut self, location: &str, resource: &Value) {
         let is_known = resource["compression"]
             .as_str()
@@ -146,6 +159,7 @@ impl Problems {
         );
     }
 
+    /// Checks the disks, partitions and file systems under `storage`.
     fn check_disks(&mut self, storage: &Value) {
         for list in ["disks", "filesystems"] {
             for (location, item) in items(storage, "storage", list) {
@@ -171,6 +185,7 @@ impl Problems {
         }
     }
 
+    /// Checks the syntax of a unit's or a drop-in's `contents`.
     fn check_unit_text(&mut self, location: &str, unit: &Value) {
         let is_valid = unit["contents"].as_str().is_none_or(is_unit_text);
         self.require(
@@ -205,7 +220,8 @@ impl Problems {
     }
 }
 
-/// Browsers forgive white space, a lone `%` and missing padding. Ignition does not.
+/// Returns whether Ignition's parser accepts a data URL. Unlike a browser, it refuses white space,
+/// a lone `%` and missing base64 padding.
 fn is_strict_data_url(source: &str) -> bool {
     let (kind, data) = source.split_once(',').unwrap_or_default();
     if kind.ends_with(";base64") {
@@ -215,7 +231,8 @@ fn is_strict_data_url(source: &str) -> bool {
     !data.contains(|c: char| c == ' ' || c.is_control()) && data.split('%').skip(1).all(is_escape)
 }
 
-/// Below its first section, each line of a unit is a section, a setting, a comment or a continuation.
+/// Returns whether text has the syntax of a systemd unit. From the first section on, each line must
+/// be blank, a section header, a setting, a comment or a continuation.
 fn is_unit_text(text: &str) -> bool {
     let (mut is_in_section, mut is_continued) = (false, false);
     for line in text.lines().map(str::trim) {

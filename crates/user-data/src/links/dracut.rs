@@ -1,10 +1,12 @@
-//! The kernel arguments with which an initramfs reaches the network, as dracut.cmdline(7) has them.
+//! Writes links as the kernel arguments with which an initramfs sets up the network.
+//! dracut.cmdline(7) describes them.
 
 use super::{ANY_ETHERNET, Link, Links};
 use std::net::IpAddr;
 
 impl Links {
-    /// They last only for the first boot, and hold neither search domains nor metrics.
+    /// Returns the kernel arguments that set up these links. They last only for the first boot, and
+    /// cannot express search domains or route metrics.
     pub fn as_kernel_arguments(&self, hostname: &str) -> Vec<String> {
         let mut arguments = Vec::new();
         for (id, link) in &self.ethernets {
@@ -50,7 +52,8 @@ impl Links {
             );
         }
         for (id, link) in self.all() {
-            // A link that only carries others would otherwise wait for DHCP, or lack its MTU.
+            // A link that only carries other links must be listed too, or it would wait for DHCP or
+            // lack its MTU.
             let is_unaddressed = link.addresses.is_empty()
                 && !link.dhcp4
                 && !link.dhcp6
@@ -75,7 +78,9 @@ impl Links {
         arguments
     }
 
-    /// A link's name in the initramfs, where a VLAN's must end in its number. Empty for any link.
+    /// Returns a link's interface name in the initramfs, where a VLAN's name must end in its
+    /// number. The name is empty for a link that matches any Ethernet interface, as dracut wants
+    /// it.
     fn device(&self, id: &str) -> String {
         if let Some(Link {
             id: Some(number),
@@ -105,8 +110,10 @@ impl Links {
     }
 }
 
+/// The longest interface name that Linux allows, in bytes.
 const MAX_INTERFACE_NAME: usize = 15;
 
+/// Returns the `ip=` and `rd.route=` arguments for one link's addresses, DHCP and routes.
 fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
     let mut arguments = Vec::new();
     for address in &link.addresses {
@@ -144,10 +151,12 @@ fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
     arguments
 }
 
+/// Returns the `:MTU` suffix of an argument, or an empty string if the link sets no MTU.
 fn mtu(link: &Link) -> String {
     link.mtu.map(|mtu| format!(":{mtu}")).unwrap_or_default()
 }
 
+/// Formats an address, with brackets if it is IPv6.
 fn bracketed(address: IpAddr) -> String {
     if address.is_ipv4() {
         address.to_string()

@@ -1,11 +1,12 @@
-//! NetworkManager's keyfiles.
+//! Writes links as NetworkManager's connection profiles, in its keyfile format.
 
 use super::{Ini, Link, Links};
 use crate::Node;
 use std::net::IpAddr;
 
 impl Links {
-    /// Adds a keyfile for each link. NetworkManager ignores one that others can read.
+    /// Adds a keyfile for each link to the node. They have mode 0600, since NetworkManager ignores
+    /// a keyfile that other users can read.
     pub fn add_for_network_manager(&self, node: &mut Node) {
         for (id, link) in self.all() {
             let mut file = Ini::default();
@@ -23,7 +24,8 @@ impl Links {
         }
     }
 
-    /// A link that has no name is referred to by this. It need only differ within one machine.
+    /// Returns the UUID of a link's profile, by which a VLAN refers to a parent that has no fixed
+    /// name. It only has to be unique within one machine.
     fn uuid(&self, id: &str) -> String {
         let index = self
             .all()
@@ -32,11 +34,14 @@ impl Links {
         format!("1457a11e-0000-4000-8000-{index:012x}")
     }
 
+    /// Returns a link's interface name, or `None` if the link is matched by a pattern or only by
+    /// its MAC address.
     fn exact_name<'a>(&'a self, id: &'a str) -> Option<&'a str> {
         let (_, link) = self.all().find(|(other_id, _)| *other_id == id)?;
         link.name(id).filter(|name| !name.contains(['*', '?']))
     }
 
+    /// Writes the `[connection]` section, and `[match]` for a link that is matched by a pattern.
     fn add_connection(&self, file: &mut Ini, id: &str, link: &Link) {
         file.section("connection");
         file.set("id", format!("installer-{id}"));
@@ -61,13 +66,14 @@ impl Links {
             file.set("slave-type", "bond");
         }
         if let (Some(pattern), None) = (link.name(id), self.exact_name(id)) {
-            // It is meant for each link that matches.
+            // The value 3 lets the profile be active on every interface that matches.
             file.set("multi-connect", 3);
             file.section("match");
             file.set("interface-name", format!("{pattern};"));
         }
     }
 
+    /// Writes the `[ethernet]` section, and `[vlan]` or `[bond]` for a link of that kind.
     fn add_device(&self, file: &mut Ini, id: &str, link: &Link) {
         file.section("ethernet");
         file.set_each("mac-address", &link.matcher.macaddress);
@@ -100,6 +106,7 @@ impl Links {
     }
 }
 
+/// Writes the `[ipv4]` or the `[ipv6]` section.
 fn add_family(file: &mut Ini, link: &Link, is_ipv4: bool) {
     let addresses: Vec<_> = link
         .addresses
@@ -107,7 +114,8 @@ fn add_family(file: &mut Ini, link: &Link, is_ipv4: bool) {
         .filter(|address| address.addr().is_ipv4() == is_ipv4)
         .collect();
     file.section(if is_ipv4 { "ipv4" } else { "ipv6" });
-    // An IPv6 name server can be reached from an address that the routers give.
+    // A link with an IPv6 name server and no static IPv6 address gets one from router
+    // advertisements.
     let needs_routers =
         addresses.is_empty() && link.nameservers.addresses.iter().any(IpAddr::is_ipv6);
     if link.dhcp4 && is_ipv4 || (link.dhcp6 || needs_routers) && !is_ipv4 {

@@ -1,12 +1,15 @@
-//! systemd-networkd's files. Their names sort before those of netplan and cloud-init, and the first match wins.
+//! Writes links as systemd-networkd's `.network` and `.netdev` files.
 
 use super::{Ini, Link, Links};
 use crate::{Node, network::activate_networkd};
 
+/// The start of each file's path. networkd uses the first file that matches an interface, and `05`
+/// sorts before the files of netplan and cloud-init.
 const PATH_PREFIX: &str = "/etc/systemd/network/05-installer";
 
 impl Links {
-    /// Adds a `.network` file for each link, and a `.netdev` for each bond and VLAN.
+    /// Adds to the node a `.network` file for each link, a `.netdev` file for each bond and VLAN,
+    /// and the commands that activate them.
     pub fn add_for_networkd(&self, node: &mut Node) {
         let mut servers = Vec::new();
         for (id, link) in self.all() {
@@ -29,12 +32,14 @@ impl Links {
         }
     }
 
+    /// Returns the text of a link's `.network` file.
     fn network_file(&self, id: &str, link: &Link) -> String {
         let bond = self.bond_of(id);
         let mut file = Ini::default();
         file.section("Match");
         file.set_each("Name", link.name(id));
-        // A member takes its bond's address, and a bond or a VLAN takes that of what is below it.
+        // A bond's member takes on the bond's MAC address, so it is matched by its permanent one. A
+        // bond or a VLAN takes on the address of the link below it, so `Type` rules those out.
         file.set_each(
             if bond.is_some() {
                 "PermanentMACAddress"
@@ -74,7 +79,7 @@ impl Links {
             .filter(|(_, vlan)| vlan.link.as_deref() == Some(id));
         file.set_each("VLAN", carried.map(|(name, _)| name));
         if link.dhcp4 {
-            // As the images' own files have it.
+            // These settings match the default `.network` files of the OS images.
             file.section("DHCPv4");
             file.set("UseMTU", link.mtu.is_none());
             file.set("UseDomains", true);
@@ -90,6 +95,7 @@ impl Links {
     }
 }
 
+/// Returns the text of the `.netdev` file that creates a bond or a VLAN.
 fn device_file(id: &str, link: &Link) -> String {
     let mut file = Ini::default();
     file.section("NetDev");
