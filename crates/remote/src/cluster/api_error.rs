@@ -45,7 +45,9 @@ impl ApiError {
                 "check the clocks and the API's name; machines must boot before their certificates expire"
             }
             Self::Denied => "check the clocks, and that auth/kubeconfig is this cluster's",
-            _ => return None,
+            Self::NotFound(_) | Self::Status(_) | Self::Malformed | Self::Interrupted => {
+                return None;
+            }
         })
     }
 }

@@ -69,7 +69,12 @@ impl FetchError {
             Self::Redirected(_) => "ask the registry's owner, or use a mirror",
             Self::WrongDigest => "mirror the release again, or ask the registry's owner",
             Self::Local(_) => "check the room in TMPDIR",
-            _ => "check release, releaseImage and the mirrors",
+            Self::NotFound
+            | Self::TooLarge(..)
+            | Self::Malformed(_)
+            | Self::NotARelease(_)
+            | Self::Unusable(_)
+            | Self::InvalidSetting(_) => "check release, releaseImage and the mirrors",
         }
     }
 }
