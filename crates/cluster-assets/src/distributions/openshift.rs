@@ -7,8 +7,8 @@
 /// manifest!(Type = "name", function(config: InstallConfig));
 /// ```
 macro_rules! manifest {
-    ($type:ident = $name:literal, $generate:ident($($parents:tt)*)) => {
-        asset!($type = $name, $generate($($parents)*)
+    ($(#[$attribute:meta])* $type:ident = $name:literal, $generate:ident($($parents:tt)*)) => {
+        asset!($(#[$attribute])* $type = $name, $generate($($parents)*)
             -> Vec<crate::shared::manifests::generated::ManifestFile>);
         asset_graph::register!(
             crate::foundation::groups::MANIFEST_FILES,
@@ -19,7 +19,9 @@ macro_rules! manifest {
     };
 }
 
+mod api_names;
 mod bootstrap;
+mod bootstrap_file;
 pub(crate) mod bound_key;
 pub(crate) mod certificates;
 mod cloud_credentials;
@@ -42,7 +44,6 @@ mod machine_config_server;
 mod machine_configs;
 mod metadata;
 mod mirrors;
-mod names;
 mod network;
 mod os_images;
 mod proxy;
@@ -50,6 +51,7 @@ mod pull_secret;
 mod required;
 mod role_edits;
 pub(crate) mod role_ignition;
+mod roles;
 mod scheduler;
 pub(crate) mod single_node;
 mod tls;

@@ -32,13 +32,8 @@ register!(MANIFEST_FILES, |plan: Plan| plan
 
 fn render(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile>> {
     let mut files = token_secrets(config, validity)?;
-    for pool in config
-        .compute
-        .iter()
-        .cloned()
-        .chain(hosts_with_own_access(config))
-    {
-        let pool = &pool;
+    let variants = hosts_with_own_access(config);
+    for pool in config.compute.iter().chain(&variants) {
         let bindings = bindings(config, pool);
         if !bindings.is_empty() {
             files.push(ManifestFile::with_objects(
@@ -122,7 +117,10 @@ fn subjects(pool: &Pool) -> Vec<Value> {
         BootstrappingMethod::UseTLSBootstrapToken => {
             vec![reference("Group", TOKEN_GROUP)]
         }
-        _ => object_ids(pool)
+        BootstrappingMethod::UseArcMsiToMakeCSR
+        | BootstrappingMethod::UseAzureMsiToMakeCSR
+        | BootstrappingMethod::UseArcMsiDirectly
+        | BootstrappingMethod::UseAzureMsiDirectly => object_ids(pool)
             .iter()
             .map(|id| reference("User", id))
             .collect(),
@@ -145,12 +143,17 @@ fn object_ids(pool: &Pool) -> BTreeSet<String> {
 
 fn bindings(config: &Config, pool: &Pool) -> Vec<Value> {
     let method = Method::of(pool);
+    let kubelets = subjects(pool);
     let mut roles = Vec::new();
     if !method.bootstraps() {
-        roles.push(("node", "system:node".into(), subjects(pool)));
+        roles.push(("node", "system:node".into(), kubelets));
     } else if method.0 != BootstrappingMethod::UseSecureTLSBootstrapping {
-        roles.push(("request", "system:node-bootstrapper".into(), subjects(pool)));
-        roles.push(("approve", format!("{CSR}:nodeclient"), subjects(pool)));
+        roles.push((
+            "request",
+            "system:node-bootstrapper".into(),
+            kubelets.clone(),
+        ));
+        roles.push(("approve", format!("{CSR}:nodeclient"), kubelets));
         roles.push((
             "renew",
             format!("{CSR}:selfnodeclient"),

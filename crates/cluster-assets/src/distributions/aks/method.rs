@@ -53,8 +53,23 @@ pub(super) const WINDOWS: Paths = Paths {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Method(pub(super) BootstrappingMethod);
 
-/// Its path, its mode on Linux and its text.
-pub(super) type NodeFile = (String, u32, String);
+/// A file that the kubelet or its credential helper reads.
+pub(super) struct KubeletFile {
+    pub(super) path: String,
+    /// The Unix permissions. Windows nodes ignore them.
+    pub(super) mode: u32,
+    pub(super) text: String,
+}
+
+impl KubeletFile {
+    pub(super) fn new(path: impl Into<String>, mode: u32, text: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            mode,
+            text: text.into(),
+        }
+    }
+}
 
 impl Method {
     pub(super) fn of(pool: &Pool) -> Self {
@@ -67,7 +82,13 @@ impl Method {
 
     /// Whether the credential only gets the kubelet a certificate of its own.
     pub(super) fn bootstraps(self) -> bool {
-        !matches!(self.0, UseArcMsiDirectly | UseAzureMsiDirectly)
+        match self.0 {
+            UseArcMsiToMakeCSR
+            | UseAzureMsiToMakeCSR
+            | UseSecureTLSBootstrapping
+            | UseTLSBootstrapToken => true,
+            UseArcMsiDirectly | UseAzureMsiDirectly => false,
+        }
     }
 
     /// Whether the kubelet itself asks for that certificate.
@@ -107,12 +128,14 @@ impl Method {
         config: &Config,
         pool: &Pool,
         paths: &Paths,
-    ) -> Result<Vec<NodeFile>> {
+    ) -> Result<Vec<KubeletFile>> {
         let node = &pool.node;
         let (user, mut files) = match self.0 {
             UseTLSBootstrapToken => (json!({"token": node.bootstrap_token}), Vec::new()),
             UseSecureTLSBootstrapping => return Ok(vec![azure_settings(pool, paths)]),
-            _ => self.token_script(pool, paths)?,
+            UseArcMsiToMakeCSR | UseAzureMsiToMakeCSR | UseArcMsiDirectly | UseAzureMsiDirectly => {
+                self.token_script(pool, paths)?
+            }
         };
         let (path, user_name, context) = if self.bootstraps() {
             (
@@ -141,11 +164,15 @@ impl Method {
             }],
             "current-context": context,
         });
-        files.push((path.into(), 0o600, to_yaml(&without_nulls(kubeconfig))?));
+        files.push(KubeletFile::new(
+            path,
+            0o600,
+            to_yaml(&without_nulls(kubeconfig))?,
+        ));
         Ok(files)
     }
 
-    fn token_script(self, pool: &Pool, paths: &Paths) -> Result<(Value, Vec<NodeFile>)> {
+    fn token_script(self, pool: &Pool, paths: &Paths) -> Result<(Value, Vec<KubeletFile>)> {
         let service = if self.is_arc() { "arc" } else { "azure" };
         let (resource, client_id) = (
             promised(
@@ -172,7 +199,10 @@ impl Method {
                 "-File",
                 path
             ]);
-            return Ok((exec("powershell.exe", arguments), vec![(path, 0o755, text)]));
+            return Ok((
+                exec("powershell.exe", arguments),
+                vec![KubeletFile::new(path, 0o755, text)],
+            ));
         }
         let path = format!("/opt/azure/bootstrap/{service}-token.sh");
         let settings = quote::shell_variables([
@@ -184,14 +214,14 @@ impl Method {
         Ok((
             user,
             vec![
-                (path, 0o755, node_file("aks/token.sh")?.into()),
-                ("/opt/azure/bootstrap/token.env".into(), 0o644, settings),
+                KubeletFile::new(path, 0o755, node_file("aks/token.sh")?),
+                KubeletFile::new("/opt/azure/bootstrap/token.env", 0o644, settings),
             ],
         ))
     }
 }
 
-fn azure_settings(pool: &Pool, paths: &Paths) -> NodeFile {
+fn azure_settings(pool: &Pool, paths: &Paths) -> KubeletFile {
     let settings = json!({
         "cloud": "AzurePublicCloud",
         "aadClientId": "msi",
@@ -200,7 +230,7 @@ fn azure_settings(pool: &Pool, paths: &Paths) -> NodeFile {
         "userAssignedIdentityID": pool.node.managed_identity.client_id,
     });
     let text = format!("{:#}\n", without_nulls(settings));
-    (paths.our_azure_settings.into(), 0o600, text)
+    KubeletFile::new(paths.our_azure_settings, 0o600, text)
 }
 
 fn exec(command: &str, arguments: Value) -> Value {
@@ -216,9 +246,9 @@ fn exec(command: &str, arguments: Value) -> Value {
 /// With its port, as AKS's own nodes have it.
 fn server(endpoint: &str) -> String {
     match url::Url::parse(endpoint) {
-        Ok(url) if url.port().is_none() && url.path() == "/" => {
-            format!("https://{}:443", url.host_str().unwrap_or_default())
-        }
+        Ok(url) if url.port().is_none() && url.path() == "/" => url
+            .host_str()
+            .map_or(endpoint.into(), |host| format!("https://{host}:443")),
         _ => endpoint.into(),
     }
 }

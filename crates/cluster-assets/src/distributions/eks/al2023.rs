@@ -55,7 +55,7 @@ fn node_config(eks: &EksNode, host: Option<&Host>) -> Result<String> {
             "cluster": {
                 "name": eks.cluster.name,
                 "apiServerEndpoint": eks.cluster.endpoint,
-                "certificateAuthority": eks.encoded_ca(),
+                "certificateAuthority": eks.encoded_ca,
                 "cidr": eks.services.first(),
             },
             "kubelet": {
@@ -70,12 +70,7 @@ fn system(eks: &EksNode, host: Option<&Host>) -> Result<Node> {
     let mut node = Node::default();
     node.ssh_keys = eks.ssh_keys.clone();
     node.hostname = host.map(|host| host.name.clone());
-    machine::add_network(
-        &mut node,
-        Os::Al2023,
-        &machine::links(&eks.node.network)?,
-        host,
-    );
+    machine::add_network(&mut node, Os::Al2023, &eks.links, host);
     machine::add_time_servers(&mut node, Os::Al2023, &eks.node.ntp);
     // nodeadm starts the kubelet only after cloud-init has finished, so these need a unit.
     if !eks.node.post_bootstrap_commands.is_empty() {

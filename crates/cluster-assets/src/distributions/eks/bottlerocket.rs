@@ -17,7 +17,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     }
     let mut settings = json!({"kubernetes": {
         "api-server": eks.cluster.endpoint,
-        "cluster-certificate": eks.encoded_ca(),
+        "cluster-certificate": eks.encoded_ca,
         "cluster-name": eks.cluster.name,
         "cluster-dns-ip": eks.cluster_dns,
         "max-pods": node.max_pods,
@@ -45,8 +45,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     }
     let ours = toml::Table::try_from(without_nulls(json!({"settings": settings})))
         .map_err(Error::failed)?;
-    let mut table =
-        own_settings(eks).map_err(|problem| eks.field.blame(user_data::Error::Input(problem)))?;
+    let mut table = eks.user_settings.0.clone();
     merge(&mut table, ours, "")
         .map_err(|problem| eks.field.blame(user_data::Error::Input(problem)))?;
     toml::to_string(&table).map_err(Error::failed)
@@ -63,25 +62,6 @@ fn kernel_parameters(node: &NodeSettings) -> BTreeMap<&str, Vec<&str>> {
             .extend(parts);
     }
     parameters
-}
-
-/// The parser's message may quote a secret.
-fn own_settings(eks: &EksNode) -> std::result::Result<toml::Table, String> {
-    let text = yaml::decode(eks.node.user_data.as_deref().unwrap_or_default())
-        .map_err(|error| error.to_string())?;
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = text
-            .get(..error.span().map_or(0, |span| span.start))
-            .unwrap_or("");
-        format!(
-            "line {}: Bottlerocket takes TOML, and this is none",
-            before.matches('\n').count() + 1
-        )
-    })?;
-    if table.keys().any(|key| key != "settings") {
-        return Err("Bottlerocket reads only the table `settings`".into());
-    }
-    Ok(table)
 }
 
 /// Neither side wins: a value that both set, and differently, is an error.

@@ -1,24 +1,29 @@
 use crate::foundation::declare::promised;
-use crate::shared::nodes::{accounts::account, addresses::cluster_dns, pools::NodeField};
+use crate::shared::nodes::{accounts::account, addresses::cluster_dns, machine, pools::NodeField};
 use asset_graph::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use install_config::{Config, Os, Pool};
-use install_config::{ExistingCluster, NodeSettings};
+use install_config::{Config, ExistingCluster, NodeSettings, Os, Pool};
 use ipnet::IpNet;
 use pki::Key;
-use std::net::IpAddr;
-use user_data::{Account, cloud_init::Base};
+use std::{
+    hash::{Hash, Hasher},
+    net::IpAddr,
+};
+use user_data::{Account, cloud_init::Base, links::Links};
 
 /// All that a pool's user-data is made from, on any OS.
 #[derive(Hash)]
 pub(super) struct EksNode {
     pub(super) cluster: ExistingCluster,
+    pub(super) encoded_ca: String,
     /// On EKS, IPv6 wins where both are given, so it comes first.
     pub(super) services: Vec<IpNet>,
     pub(super) node: NodeSettings,
     pub(super) cluster_dns: IpAddr,
     pub(super) ssh_keys: Vec<String>,
     pub(super) base: Option<Base>,
+    pub(super) user_settings: BottlerocketSettings,
+    pub(super) links: Links,
     pub(super) field: NodeField,
     pub(super) account: Option<Account>,
 }
@@ -28,23 +33,28 @@ impl EksNode {
         let mut services = config.networking.service_network.clone();
         services.sort_by_key(|network| network.addr().is_ipv4());
         let field = NodeField::of(config, pool);
-        let for_cloud_init = pool
-            .node
-            .user_data
-            .as_deref()
-            .filter(|_| pool.node.os != Some(Os::Bottlerocket));
+        let user_data = pool.node.user_data.as_deref();
+        let (for_bottlerocket, for_cloud_init) = match pool.node.os {
+            Some(Os::Bottlerocket) => (user_data, None),
+            _ => (None, user_data),
+        };
         let base = for_cloud_init.map(Base::parse).transpose();
+        let user_settings = BottlerocketSettings::parse(for_bottlerocket.unwrap_or_default());
+        let cluster = promised(
+            config.existing_cluster.as_ref(),
+            "nodes that only join name their cluster",
+        )?;
         Ok(Self {
-            cluster: promised(
-                config.existing_cluster.as_ref(),
-                "nodes that only join name their cluster",
-            )?
-            .clone(),
+            cluster: cluster.clone(),
+            encoded_ca: BASE64_STANDARD.encode(&cluster.certificate_authority),
+            links: machine::links(&pool.node.network)?,
             cluster_dns: cluster_dns(pool, &services)?,
             services,
             node: pool.node.clone(),
             ssh_keys: config.ssh_keys(),
             base: base.map_err(|error| field.blame(error))?,
+            user_settings: user_settings
+                .map_err(|problem| field.blame(user_data::Error::Input(problem)))?,
             field,
             account: account(pool, management_key)?,
         })
@@ -54,8 +64,33 @@ impl EksNode {
     pub(super) fn own_services(&self) -> &[IpNet] {
         self.services.get(..1).unwrap_or_default()
     }
+}
 
-    pub(super) fn encoded_ca(&self) -> String {
-        BASE64_STANDARD.encode(&self.cluster.certificate_authority)
+/// The TOML that the user gives a Bottlerocket pool as `userData`.
+pub(super) struct BottlerocketSettings(pub(super) toml::Table);
+
+impl Hash for BottlerocketSettings {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        format!("{:?}", self.0).hash(hasher);
+    }
+}
+
+impl BottlerocketSettings {
+    /// The parser's message may quote a secret.
+    fn parse(bytes: &[u8]) -> std::result::Result<Self, String> {
+        let text = yaml::decode(bytes).map_err(|error| error.to_string())?;
+        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+            let before = text
+                .get(..error.span().map_or(0, |span| span.start))
+                .unwrap_or("");
+            format!(
+                "line {}: Bottlerocket takes TOML, and this is none",
+                before.matches('\n').count() + 1
+            )
+        })?;
+        if table.keys().any(|key| key != "settings") {
+            return Err("Bottlerocket reads only the table `settings`".into());
+        }
+        Ok(Self(table))
     }
 }

@@ -12,16 +12,35 @@ use pki::{
 };
 use user_data::Node;
 
-/// Each CA's name in the identity and its files' stem in `/etc/kubernetes/pki`, in the order of [`AUTHORITIES`].
-const NAMES: [(&str, &str); 3] = [
-    ("ca", "ca"),
-    ("front-proxy-ca", "front-proxy-ca"),
-    ("etcd-ca", "etcd/ca"),
+/// The names of one CA.
+struct CaNames {
+    /// The name of its key and certificate in the identity.
+    identity: &'static str,
+    /// The path of its files below `/etc/kubernetes/pki`, without the extension.
+    on_node: &'static str,
+}
+
+/// The names of the three CAs, in the order of [`AUTHORITIES`].
+const NAMES: [CaNames; 3] = [
+    CaNames {
+        identity: "ca",
+        on_node: "ca",
+    },
+    CaNames {
+        identity: "front-proxy-ca",
+        on_node: "front-proxy-ca",
+    },
+    CaNames {
+        identity: "etcd-ca",
+        on_node: "etcd/ca",
+    },
 ];
+/// The name in the identity of the key that signs service-account tokens.
+const SERVICE_ACCOUNT_KEY: &str = "sa";
 
 /// The stem of a CA's files in `pki.folder`, by the CA's name in the identity.
 pub(crate) fn stem_in_folder(name: &str) -> Option<&'static str> {
-    let index = NAMES.iter().position(|(own, _)| *own == name)?;
+    let index = NAMES.iter().position(|names| names.identity == name)?;
     Some(AUTHORITIES[index].1)
 }
 
@@ -29,8 +48,8 @@ pub(crate) fn stem_in_folder(name: &str) -> Option<&'static str> {
 pub(crate) fn keys_by_name(pki: &ClusterPki) -> impl Iterator<Item = (&'static str, &Key)> {
     let authorities = NAMES.iter().zip(&pki.authorities);
     authorities
-        .map(|((name, _), (_, key))| (*name, key))
-        .chain([("sa", &pki.service_account)])
+        .map(|(names, (_, key))| (names.identity, key))
+        .chain([(SERVICE_ACCOUNT_KEY, &pki.service_account)])
 }
 
 asset!(Authorities = "authorities", choose(
@@ -55,15 +74,15 @@ fn own_identity(plan: &Plan) -> Option<(Vec<Pair>, KeyAsset)> {
     }
     let algorithm = algorithm(&plan.config);
     let mut pairs = Vec::new();
-    for ((name, _), (common_name, _)) in NAMES.into_iter().zip(AUTHORITIES) {
+    for (names, (common_name, _)) in NAMES.iter().zip(AUTHORITIES) {
         let certificate = CertificateAsset {
-            key: KeyAsset::new(name, algorithm),
+            key: KeyAsset::new(names.identity, algorithm),
             profile: authority_profile(common_name),
             issuer: None,
         };
         pairs.push(certificate.with_key());
     }
-    Some((pairs, KeyAsset::new("sa", algorithm)))
+    Some((pairs, KeyAsset::new(SERVICE_ACCOUNT_KEY, algorithm)))
 }
 
 fn choose(folder: Option<&ClusterPki>, own: Option<(Vec<PairValues>, &Key)>) -> Result<ClusterPki> {
@@ -90,7 +109,8 @@ pub(super) fn cluster_ca(pki: &ClusterPki) -> PairValues<'_> {
 /// The eight files from which kubeadm issues all others.
 pub(super) fn add_files(node: &mut Node, pki: &ClusterPki) {
     let folder = "/etc/kubernetes/pki";
-    for ((_, stem), (certificate, key)) in NAMES.iter().zip(&pki.authorities) {
+    for (names, (certificate, key)) in NAMES.iter().zip(&pki.authorities) {
+        let stem = names.on_node;
         node.file(format!("{folder}/{stem}.crt"), 0o644, certificate.pem());
         node.file(format!("{folder}/{stem}.key"), 0o600, key.private_pem());
     }

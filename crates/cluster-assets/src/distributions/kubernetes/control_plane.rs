@@ -94,7 +94,7 @@ pub(super) fn add_rejoining(
     if items(&etcd["external"]["endpoints"]).is_empty() {
         let folder = etcd["local"]["dataDir"]
             .as_str()
-            .filter(|own| !own.is_empty());
+            .filter(|folder| !folder.is_empty());
         linux.set("ETCD_DATA", folder.unwrap_or("/var/lib/etcd"));
     }
     Ok(())
@@ -113,11 +113,9 @@ fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<S
     let others = members
         .into_iter()
         .map(|address| SocketAddr::new(address, port).to_string());
-    for server in edited.into_iter().chain(others) {
-        if !servers.contains(&server) {
-            servers.push(server);
-        }
-    }
+    servers.extend(edited.into_iter().chain(others));
+    let mut seen = BTreeSet::new();
+    servers.retain(|server| seen.insert(server.clone()));
     servers
 }
 

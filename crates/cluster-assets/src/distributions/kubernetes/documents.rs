@@ -1,8 +1,63 @@
 //! The documents of a file in `kubeadm/`, as the user has left them.
 
 use crate::shared::manifests::edited::{bad_edit, rewrite};
-use asset_graph::Result;
+use asset_graph::{Edit, FileReport, Result};
 use serde_json::Value;
+
+/// The kinds of document that kubeadm reads from its config file.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) enum KubeadmKind {
+    Init,
+    Cluster,
+    Kubelet,
+    KubeProxy,
+    Join,
+}
+
+impl KubeadmKind {
+    pub(super) const ALL: [Self; 5] = [
+        Self::Init,
+        Self::Cluster,
+        Self::Kubelet,
+        Self::KubeProxy,
+        Self::Join,
+    ];
+
+    /// Returns the kind of a document, or `None` if kubeadm does not know it.
+    pub(super) fn of(document: &Value) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|kind| document["kind"] == kind.name())
+    }
+
+    /// Returns the value of the document's `kind` field.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Init => "InitConfiguration",
+            Self::Cluster => "ClusterConfiguration",
+            Self::Kubelet => "KubeletConfiguration",
+            Self::KubeProxy => "KubeProxyConfiguration",
+            Self::Join => "JoinConfiguration",
+        }
+    }
+
+    /// Returns the `apiVersion` that is generated, and whose fields are checked.
+    pub(super) fn api_version(self) -> &'static str {
+        match self {
+            Self::Init | Self::Cluster | Self::Join => "kubeadm.k8s.io/v1beta4",
+            Self::Kubelet => "kubelet.config.k8s.io/v1beta1",
+            Self::KubeProxy => "kubeproxy.config.k8s.io/v1alpha1",
+        }
+    }
+
+    /// Returns whether `kubeadm init` reads this kind. Otherwise `kubeadm join` does.
+    pub(super) fn is_for_init(self) -> bool {
+        match self {
+            Self::Init | Self::Cluster | Self::Kubelet | Self::KubeProxy => true,
+            Self::Join => false,
+        }
+    }
+}
 
 #[derive(Clone, Hash)]
 pub(crate) struct Document {
@@ -14,6 +69,11 @@ pub(crate) struct Document {
 }
 
 impl Document {
+    /// Returns whether the document is of this kind.
+    pub(super) fn is(&self, kind: KubeadmKind) -> bool {
+        KubeadmKind::of(&self.value) == Some(kind)
+    }
+
     /// Its text with another value, fit to follow the documents before it.
     pub(super) fn with_value(&self, value: &Value) -> Result<String> {
         if *value == self.value {
@@ -44,18 +104,50 @@ pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     Ok(documents)
 }
 
-pub(super) fn position(path: &str, documents: &[Document], kind: &str) -> Result<usize> {
-    let found = documents.iter().position(|own| own.value["kind"] == kind);
+pub(super) fn position(path: &str, documents: &[Document], kind: KubeadmKind) -> Result<usize> {
+    let found = documents.iter().position(|document| document.is(kind));
     found.ok_or_else(|| {
-        let problem = format!("there is no {kind}, and the node cannot start without it");
+        let problem = format!(
+            "there is no {}, and the node cannot start without it",
+            kind.name()
+        );
         bad_edit(path, 1, problem).into()
     })
 }
 
-/// The value of the document of this kind, or null.
-pub(super) fn of_kind<'a>(documents: &'a [Document], kind: &str) -> &'a Value {
-    let found = documents.iter().find(|own| own.value["kind"] == kind);
+/// Returns the value of the first document of a kind, or null if there is none.
+pub(super) fn of_kind(documents: &[Document], kind: KubeadmKind) -> &Value {
+    let found = documents.iter().find(|document| document.is(kind));
     found.map_or(&Value::Null, |document| &document.value)
+}
+
+/// The documents of a file that the user has edited, with and without the edit.
+pub(super) struct EditedFile {
+    pub(super) edited: Vec<Document>,
+    pub(super) generated: Vec<Document>,
+}
+
+impl EditedFile {
+    /// Parses both versions of a file. Returns `None` if it is not edited or does not parse.
+    pub(super) fn of(file: &FileReport) -> Option<Self> {
+        if file.edit != Edit::Edited {
+            return None;
+        }
+        Some(Self {
+            edited: parse(&file.path, file.result()?).ok()?,
+            generated: parse(&file.path, file.generated()?).ok()?,
+        })
+    }
+
+    /// Returns the number of the first line of the edited file that contains a text, or 0.
+    pub(super) fn line_of(&self, text: &str) -> usize {
+        for document in &self.edited {
+            if let Some(index) = document.text.lines().position(|line| line.contains(text)) {
+                return document.line + index;
+            }
+        }
+        0
+    }
 }
 
 pub(super) fn items(value: &Value) -> &[Value] {

@@ -1,11 +1,10 @@
 //! An edited kubeadm config, completed with what the file in `kubeadm/` leaves out.
 
 use super::{
-    documents::{self, Document, items},
+    documents::{self, Document, KubeadmKind, items},
+    host_registration::HostRegistration,
     kubeadm_files::{INIT_PATH, KubeadmFiles},
-    mounts,
-    registration::Difference,
-    schema,
+    mounts, schema,
 };
 use crate::{
     foundation::{declare::promised, json::overlay},
@@ -22,58 +21,56 @@ use install_config::{Host, Taint};
 use ipnet::IpNet;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
 /// It starts when `kubeadm init` stores the token, not when the files are written.
 const TOKEN_LIFE: &str = "24h0m0s";
 
-asset!(
-    /// Every pool reads the cluster's settings from it.
-    InitFile = "kubeadm-init", read_init(
-        files: Written<KubeadmFiles> = |_| Written(KubeadmFiles),
-    ) -> Vec<Document>
-);
+asset!(InitFile = "kubeadm-init", read_init(
+    files: Written<KubeadmFiles> = |_| Written(KubeadmFiles),
+) -> Vec<Document>);
 
 fn read_init(files: &Files) -> Result<Vec<Document>> {
-    read(files, INIT_PATH)
-}
-
-fn read(files: &Files, path: &str) -> Result<Vec<Document>> {
-    let bytes = promised(files.get(path), "a pool has a file in kubeadm/")?;
-    schema::parse_and_check(path, bytes)
+    let bytes = promised(files.get(INIT_PATH), "a pool has a file in kubeadm/")?;
+    schema::parse_and_check(INIT_PATH, bytes)
 }
 
 /// The InitConfiguration or JoinConfiguration, which differs by host, amid the text of the others.
 #[derive(Hash)]
 pub(super) struct Kubeadm {
     before: String,
-    own: Document,
+    document: Document,
     completed: Value,
     after: String,
 }
 
 impl Kubeadm {
-    fn new(path: &str, documents: &[Document], kind: &str) -> Result<Self> {
+    fn new(path: &str, documents: &[Document], kind: KubeadmKind) -> Result<Self> {
         let index = documents::position(path, documents, kind)?;
         let text = |others: &[Document]| others.iter().map(|other| other.text.as_str()).collect();
         Ok(Self {
             before: text(&documents[..index]),
-            own: documents[index].clone(),
+            document: documents[index].clone(),
             completed: documents[index].value.clone(),
             after: text(&documents[index + 1..]),
         })
     }
 
     /// Ours becomes the first token, or fills in one that the user has described without a value.
-    pub(super) fn init(documents: &[Document], token: &str, shipped: &[String]) -> Result<Self> {
+    pub(super) fn init(
+        documents: &[Document],
+        token: &str,
+        shipped: &BTreeSet<String>,
+    ) -> Result<Self> {
         let mut documents = documents.to_vec();
         for document in &mut documents {
-            if document.value["kind"] == "ClusterConfiguration" {
+            if document.is(KubeadmKind::Cluster) {
                 let mut cluster = document.value.clone();
                 mounts::add(&mut cluster, shipped);
                 document.text = document.with_value(&cluster)?;
             }
         }
-        let mut kubeadm = Self::new(INIT_PATH, &documents, "InitConfiguration")?;
+        let mut kubeadm = Self::new(INIT_PATH, &documents, KubeadmKind::Init)?;
         let mut tokens = items(&kubeadm.completed["bootstrapTokens"]).to_vec();
         let described = tokens
             .iter()
@@ -89,33 +86,33 @@ impl Kubeadm {
 
     /// A token or a discovery file that the user has written stands.
     pub(super) fn join(
-        files: &Files,
         path: &str,
+        documents: &[Document],
         token: &str,
         ca_hashes: &[String],
     ) -> Result<Self> {
-        let mut kubeadm = Self::new(path, &read(files, path)?, "JoinConfiguration")?;
+        let mut kubeadm = Self::new(path, documents, KubeadmKind::Join)?;
         let discovery = kubeadm.completed["discovery"].take();
-        let ours = match discovery["file"] {
+        let credentials = match discovery["file"] {
             Value::Null => json!({"bootstrapToken": {"token": token, "caCertHashes": ca_hashes}}),
             _ => json!({"tlsBootstrapToken": token}),
         };
-        kubeadm.completed["discovery"] = overlay(ours, discovery);
+        kubeadm.completed["discovery"] = overlay(credentials, discovery);
         Ok(kubeadm)
     }
 
-    pub(super) fn register_with(&mut self, difference: &Difference) {
-        if let Some(registration) = difference.apply(&self.completed["nodeRegistration"]) {
-            self.completed["nodeRegistration"] = registration;
+    pub(super) fn register_with(&mut self, host: Option<&HostRegistration>) {
+        if let Some(host) = host {
+            self.completed["nodeRegistration"] = host.apply(&self.completed["nodeRegistration"]);
         }
     }
 
-    /// Has kubeadm read patches, and returns from where: the user's own folder, or else `usual`.
-    pub(super) fn use_patches(&mut self, usual: &str) -> String {
-        let own = self.completed["patches"]["directory"].as_str();
-        let folder = own
-            .filter(|own| !own.is_empty())
-            .unwrap_or(usual)
+    /// Has kubeadm read patches, and returns from where: the user's own folder, or else `default`.
+    pub(super) fn use_patches(&mut self, default: &str) -> String {
+        let edited = self.completed["patches"]["directory"].as_str();
+        let folder = edited
+            .filter(|folder| !folder.is_empty())
+            .unwrap_or(default)
             .to_owned();
         let patches = json!({"patches": {"directory": folder}});
         self.completed = overlay(self.completed.take(), patches);
@@ -125,8 +122,8 @@ impl Kubeadm {
     /// The port of a control-plane node's API server.
     pub(super) fn api_port(&self) -> u64 {
         let joining = &self.completed["controlPlane"]["localAPIEndpoint"]["bindPort"];
-        let founding = &self.completed["localAPIEndpoint"]["bindPort"];
-        joining.as_u64().or(founding.as_u64()).unwrap_or(6443)
+        let initializing = &self.completed["localAPIEndpoint"]["bindPort"];
+        joining.as_u64().or(initializing.as_u64()).unwrap_or(6443)
     }
 
     /// The name that the user has given every node of this file, if any.
@@ -137,11 +134,11 @@ impl Kubeadm {
     /// What kubeadm would pass to the kubelet, for a service that does not read kubeadm's file of flags.
     pub(super) fn kubelet_flags(&self, path: &str) -> Result<Vec<Flag>> {
         // As a part of the whole file, so that an error has its line.
-        let mut text = "\n".repeat(self.own.line - 1) + &self.own.text;
-        if self.completed["nodeRegistration"] != self.own.value["nodeRegistration"] {
-            text = self.own.with_value(&self.completed)?;
+        let mut text = "\n".repeat(self.document.line - 1) + &self.document.text;
+        if self.completed["nodeRegistration"] != self.document.value["nodeRegistration"] {
+            text = self.document.with_value(&self.completed)?;
         }
-        let join: Join = read_fields(path, &text, "lists of kubeletExtraArgs and taints")?;
+        let join: EditedJoin = read_fields(path, &text, "lists of kubeletExtraArgs and taints")?;
         let Some(registration) = join.node_registration else {
             return Ok(Vec::new());
         };
@@ -164,26 +161,26 @@ impl Kubeadm {
             flags.push(json!(kubelet::host_address(host, services)));
             config["nodeRegistration"]["kubeletExtraArgs"] = flags.into();
             let api = json!({"localAPIEndpoint": {"advertiseAddress": address}});
-            if config["kind"] == "InitConfiguration" {
+            if self.document.is(KubeadmKind::Init) {
                 config = overlay(config, api);
             } else if !config["controlPlane"].is_null() {
                 config = overlay(config, json!({"controlPlane": api}));
             }
         }
-        let text = self.own.with_value(&config)?;
+        let text = self.document.with_value(&config)?;
         Ok(format!("{}{text}{}", self.before, self.after))
     }
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Join {
-    node_registration: Option<Registration>,
+struct EditedJoin {
+    node_registration: Option<EditedRegistration>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Registration {
+struct EditedRegistration {
     kubelet_extra_args: Option<Vec<Flag>>,
     taints: Option<Vec<Taint>>,
 }

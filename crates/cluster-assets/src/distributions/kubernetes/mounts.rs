@@ -1,10 +1,18 @@
 //! Lets the control plane's containers see the files that their flags name.
 
-use super::{cloud_provider, documents::items};
-use crate::shared::nodes::linux::own_paths;
-use install_config::Config;
+use super::{
+    cloud_provider,
+    documents::{EditedFile, KubeadmKind, items, of_kind},
+    kubeadm_files::INIT_PATH,
+};
+use crate::shared::{
+    checks::{RunResult, check},
+    nodes::linux::own_paths,
+};
+use asset_graph::Diagnostic;
+use install_config::{Config, Distribution, Lint};
 use serde_json::{Value, json};
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 /// What kubeadm mounts for the API server and the controller manager.
 const CERTIFICATES: [&str; 7] = [
@@ -16,27 +24,43 @@ const CERTIFICATES: [&str; 7] = [
     "/usr/share/ca-certificates",
     "/usr/local/share/ca-certificates",
 ];
-/// Each section of the ClusterConfiguration, and what else kubeadm mounts for it.
-const COMPONENTS: [(&str, &[&str], Option<&str>); 3] = [
-    ("apiServer", &CERTIFICATES, None),
-    (
-        "controllerManager",
-        &CERTIFICATES,
-        Some("/etc/kubernetes/controller-manager.conf"),
-    ),
-    ("scheduler", &[], Some("/etc/kubernetes/scheduler.conf")),
+
+/// A static pod of the control plane, with what kubeadm mounts into it unasked.
+struct Component {
+    /// Its section in the ClusterConfiguration.
+    section: &'static str,
+    folders: &'static [&'static str],
+    kubeconfig: Option<&'static str>,
+}
+
+const COMPONENTS: [Component; 3] = [
+    Component {
+        section: "apiServer",
+        folders: &CERTIFICATES,
+        kubeconfig: None,
+    },
+    Component {
+        section: "controllerManager",
+        folders: &CERTIFICATES,
+        kubeconfig: Some("/etc/kubernetes/controller-manager.conf"),
+    },
+    Component {
+        section: "scheduler",
+        folders: &[],
+        kubeconfig: Some("/etc/kubernetes/scheduler.conf"),
+    },
 ];
 
 /// A flag whose path lies in none of its container's volumes.
-pub(super) struct Unmounted {
-    pub(super) component: &'static str,
-    pub(super) flag: String,
-    pub(super) path: String,
+struct Unmounted {
+    component: &'static str,
+    flag: String,
+    path: String,
 }
 
 /// The files that a control-plane node is given, beside those of the node's own steps.
-pub(super) fn shipped_paths(config: &Config) -> Vec<String> {
-    let mut paths: Vec<String> = config.control_plane.iter().flat_map(own_paths).collect();
+pub(super) fn shipped_paths(config: &Config) -> BTreeSet<String> {
+    let mut paths: BTreeSet<String> = config.control_plane.iter().flat_map(own_paths).collect();
     if let Some(pool) = &config.control_plane {
         paths.extend(pool.node.files.iter().map(|file| file.path.clone()));
     }
@@ -44,10 +68,15 @@ pub(super) fn shipped_paths(config: &Config) -> Vec<String> {
     paths
 }
 
-pub(super) fn unmounted(cluster: &Value) -> Vec<Unmounted> {
+fn unmounted(cluster: &Value) -> Vec<Unmounted> {
     let mut found = Vec::new();
-    for (component, folders, file) in COMPONENTS {
-        let mut mounted: Vec<&str> = folders.iter().copied().chain(file).collect();
+    for Component {
+        section: component,
+        folders,
+        kubeconfig,
+    } in COMPONENTS
+    {
+        let mut mounted: Vec<&str> = folders.iter().copied().chain(kubeconfig).collect();
         for volume in items(&cluster[component]["extraVolumes"]) {
             mounted.extend(volume["mountPath"].as_str());
         }
@@ -68,7 +97,7 @@ pub(super) fn unmounted(cluster: &Value) -> Vec<Unmounted> {
 }
 
 /// Adds a read-only volume for each of the shipped files that a flag names.
-pub(super) fn add(cluster: &mut Value, shipped: &[String]) {
+pub(super) fn add(cluster: &mut Value, shipped: &BTreeSet<String>) {
     for Unmounted {
         component, path, ..
     } in unmounted(cluster)
@@ -85,4 +114,35 @@ pub(super) fn add(cluster: &mut Value, shipped: &[String]) {
             cluster[component]["extraVolumes"] = volumes.into();
         }
     }
+}
+
+check!(unmounted_files, if |plan| plan.generates_for(Distribution::Kubernetes));
+
+/// Warns of each flag in the edited init file that names a file which its container cannot see.
+/// A shipped file is not reported, since [`add`] mounts it.
+fn unmounted_files(result: &RunResult) -> Vec<Diagnostic> {
+    let Some(file) = result.file(INIT_PATH).and_then(EditedFile::of) else {
+        return Vec::new();
+    };
+    let shipped = shipped_paths(&result.plan.config);
+    let mut warnings = Vec::new();
+    for Unmounted {
+        component,
+        flag,
+        path,
+    } in unmounted(of_kind(&file.edited, KubeadmKind::Cluster))
+    {
+        let names_a_file = ["config", "file", "key", "path"]
+            .iter()
+            .any(|end| flag.ends_with(end));
+        if names_a_file && !path.starts_with("/dev/") && !shipped.contains(&path) {
+            let problem = format!("the flag {flag} names {path}, which {component} cannot see");
+            let fix = format!(
+                "ship it in controlPlane.node.files, or add it to {component}.extraVolumes"
+            );
+            let warning = Lint::UnmountedFile.warning(problem, fix);
+            warnings.push(warning.at(INIT_PATH, file.line_of(&path)));
+        }
+    }
+    warnings
 }

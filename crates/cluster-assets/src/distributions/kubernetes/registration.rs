@@ -1,86 +1,113 @@
-//! A host with a `node` of its own shares its pool's file in `kubeadm/`. What its settings change is
-//! applied to that file as edited, so that the user's other edits reach it too.
+//! The `nodeRegistration` section of kubeadm's configs, as the install config determines it.
 
-use super::{documents::items, kubeadm_files::registration};
-use crate::foundation::json::without_nulls;
+use crate::{
+    foundation::json::unless_empty,
+    shared::{
+        nodes::{
+            addresses::is_ipv6_first,
+            kubelet::{self, Flag},
+            pools::worker_replicas,
+            windows::RUNTIME_SOCKET,
+        },
+        platforms::registry::platform,
+    },
+};
 use asset_graph::Result;
-use install_config::{Config, Pool};
+use install_config::{Config, Os, PlatformName, Pool, Taint, TaintEffect};
 use serde_json::{Value, json};
 
-const FLAGS: &str = "kubeletExtraArgs";
-const LABELS: &str = "node-labels";
+/// The key of the taint that keeps ordinary pods off the control plane.
+pub(super) const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
+/// The placeholder for the kubelet's `--provider-id` on AWS. A step on the node replaces it.
+const AWS_PROVIDER_ID: &str = "aws:///ZONE/INSTANCE";
 
-/// The `nodeRegistration` that is generated for the pool, and the one that would be for the host.
-pub(super) struct Difference {
-    shared: Value,
-    own: Value,
+/// How kubeadm registers a pool's nodes with the cluster.
+pub(super) struct Registration {
+    /// The container runtime's socket, or `None` to have kubeadm detect it.
+    pub(super) cri_socket: Option<&'static str>,
+    pub(super) kubelet_flags: Vec<Flag>,
+    pub(super) taints: Vec<Taint>,
 }
 
-impl Difference {
-    pub(super) fn new(config: &Config, shared: &Pool, own: &Pool) -> Result<Self> {
+impl Registration {
+    pub(super) fn new(config: &Config, pool: &Pool) -> Result<Self> {
         Ok(Self {
-            shared: without_nulls(registration(config, shared)?),
-            own: without_nulls(registration(config, own)?),
+            cri_socket: runtime_socket(pool),
+            kubelet_flags: kubelet_flags(config, pool)?,
+            taints: taints(config, pool),
         })
     }
 
-    /// `None` if the host changes nothing.
-    pub(super) fn apply(&self, edited: &Value) -> Option<Value> {
-        if self.shared == self.own {
-            return None;
-        }
-        let all = [&self.shared, &self.own, edited];
-        let mut result = if edited.is_object() {
-            edited.clone()
-        } else {
-            json!({})
-        };
-        if self.shared["criSocket"] != self.own["criSocket"] {
-            result["criSocket"] = self.own["criSocket"].clone();
-        }
-        if self.shared["taints"] != self.own["taints"] {
-            let taints = all.map(|side| items(&side["taints"]).to_vec());
-            result["taints"] =
-                changed(taints, |taint| json!([taint["key"], taint["effect"]])).into();
-        }
-        let mut flags = changed(all.map(|side| items(&side[FLAGS]).to_vec()), |flag| {
-            flag["name"].clone()
-        });
-        let labels = changed(all.map(labels_of), |label| {
-            label.split('=').next().map(String::from)
-        });
-        flags.retain(|flag| flag["name"] != LABELS);
-        flags.extend(
-            (!labels.is_empty()).then(|| json!({"name": LABELS, "value": labels.join(",")})),
-        );
-        result[FLAGS] = flags.into();
-        Some(without_nulls(result))
+    /// Returns the section as kubeadm reads it. The taints are written even if there are none,
+    /// since kubeadm would otherwise taint a control-plane node.
+    pub(super) fn to_value(&self) -> Value {
+        json!({
+            "criSocket": self.cri_socket,
+            "kubeletExtraArgs": unless_empty(&self.kubelet_flags),
+            "taints": self.taints.iter().map(taint_value).collect::<Value>(),
+        })
     }
 }
 
-fn labels_of(registration: &Value) -> Vec<String> {
-    let flags = items(&registration[FLAGS])
-        .iter()
-        .filter(|flag| flag["name"] == LABELS);
-    flags
-        .filter_map(|flag| flag["value"].as_str())
-        .flat_map(|text| text.split(','))
-        .map(String::from)
-        .collect()
+/// Returns a taint as kubeadm reads it.
+pub(super) fn taint_value(taint: &Taint) -> Value {
+    let value = Some(&taint.value).filter(|value| !value.is_empty());
+    json!({"key": taint.key, "value": value, "effect": taint.effect})
 }
 
-/// The edited items, less those that the host drops or replaces, and then the host's own.
-fn changed<T: PartialEq, K: PartialEq>(
-    [shared, mut own, mut edited]: [Vec<T>; 3],
-    key: impl Fn(&T) -> K,
-) -> Vec<T> {
-    let dropped = shared.iter().filter(|item| !own.contains(item));
-    let touched: Vec<K> = dropped
-        .chain(own.iter().filter(|item| !shared.contains(item)))
-        .map(&key)
-        .collect();
-    edited.retain(|item| !touched.contains(&key(item)));
-    own.retain(|item| !shared.contains(item));
-    edited.append(&mut own);
-    edited
+/// Whether the pool's nodes must ask EC2 who they are.
+pub(super) fn needs_provider_id(config: &Config, pool: &Pool) -> bool {
+    config.is_on(PlatformName::Aws) && !pool.node.kubelet_extra_args.contains_key("provider-id")
+}
+
+/// `None` has kubeadm look for it.
+fn runtime_socket(pool: &Pool) -> Option<&'static str> {
+    match (pool.node.os, pool.node.preinstalled) {
+        (Some(Os::Windows), _) => Some(RUNTIME_SOCKET),
+        (_, true) => None,
+        (Some(Os::FedoraCoreos), false) => Some("unix:///var/run/crio/crio.sock"),
+        (_, false) => Some("unix:///var/run/containerd/containerd.sock"),
+    }
+}
+
+fn kubelet_flags(config: &Config, pool: &Pool) -> Result<Vec<Flag>> {
+    let node = &pool.node;
+    let mut flags = Vec::new();
+    if platform(config)?.controller_manager().is_some() {
+        flags.push(Flag::new("cloud-provider", "external"));
+    }
+    if needs_provider_id(config, pool) {
+        flags.push(Flag::new("provider-id", AWS_PROVIDER_ID));
+    }
+    if let Some(address) = node.cluster_dns {
+        flags.push(Flag::new("cluster-dns", address));
+    }
+    flags.extend(kubelet::max_pods(node));
+    if is_ipv6_first(config) {
+        flags.push(Flag::new("node-ip", "::"));
+    }
+    flags.extend(kubelet::labels(node).unless_empty());
+    flags.retain(|flag| !node.kubelet_extra_args.contains_key(&flag.name));
+    flags.extend(kubelet::extra(node));
+    Ok(flags)
+}
+
+/// Returns the pool's taints. A control plane also gets kubeadm's usual taint, unless there are no
+/// workers for pods to run on.
+fn taints(config: &Config, pool: &Pool) -> Vec<Taint> {
+    let mut taints = pool.node.taints.clone();
+    let is_control_plane = config
+        .control_plane
+        .iter()
+        .any(|other| other.name == pool.name);
+    let is_listed = taints.iter().any(|taint| taint.key == CONTROL_PLANE_TAINT);
+    if is_control_plane && !is_listed && worker_replicas(config) > 0 {
+        let taint = Taint {
+            key: CONTROL_PLANE_TAINT.into(),
+            value: String::new(),
+            effect: TaintEffect::NoSchedule,
+        };
+        taints.insert(0, taint);
+    }
+    taints
 }

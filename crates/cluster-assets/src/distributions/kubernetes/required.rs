@@ -4,9 +4,10 @@
 //! as it does when a whole list is replaced.
 
 use super::{
-    documents::{self, items, of_kind},
-    kubeadm_files::{self, CONTROL_PLANE_TAINT, ENCRYPTION_FLAG, ENCRYPTION_PATH},
+    documents::{self, EditedFile, KubeadmKind, items, of_kind},
+    kubeadm_files::{self, ENCRYPTION_FLAG, ENCRYPTION_PATH, INIT_PATH},
     mounts,
+    registration::CONTROL_PLANE_TAINT,
 };
 use crate::shared::checks::{RunResult, check};
 use asset_graph::Diagnostic;
@@ -46,7 +47,9 @@ fn lost_settings(result: &RunResult) -> Vec<Diagnostic> {
             continue;
         };
         for wanted in &generated.objects {
-            let kind = wanted["kind"].as_str().unwrap_or_default();
+            let Some(kind) = KubeadmKind::of(wanted) else {
+                continue;
+            };
             let document = of_kind(&documents, kind);
             let (wanted, mut found) = (settings(wanted), settings(document));
             if !names_shipped_encryption(config, document) {
@@ -77,9 +80,9 @@ fn names_shipped_encryption(config: &Config, document: &Value) -> bool {
         .filter(|flag| flag["name"] == ENCRYPTION_FLAG)
         .all(|flag| {
             flag["value"] == ENCRYPTION_PATH
-                || mounts::shipped_paths(config)
-                    .iter()
-                    .any(|path| flag["value"] == **path)
+                || flag["value"]
+                    .as_str()
+                    .is_some_and(|path| mounts::shipped_paths(config).contains(path))
         })
 }
 
@@ -89,7 +92,7 @@ fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
     for pointer in FLAG_LISTS {
         for flag in list(pointer) {
             let [name, value] =
-                [&flag["name"], &flag["value"]].map(|own| own.as_str().unwrap_or_default());
+                [&flag["name"], &flag["value"]].map(|field| field.as_str().unwrap_or_default());
             if name == "node-labels" {
                 let keys = value.split(',').filter_map(|label| label.split('=').next());
                 settings.extend(keys.map(Setting::Label));
@@ -145,4 +148,82 @@ impl Setting<'_> {
             "put it back, or add kubeadm-drift to `allow` if you mean to drop it",
         )
     }
+}
+
+/// A value of the ClusterConfiguration that other generated files repeat.
+struct SharedValue {
+    /// Its JSON pointer in the ClusterConfiguration.
+    pointer: &'static str,
+    /// What keeps the config's value after an edit, in the words of the warning.
+    readers: &'static str,
+    /// The field of the config that sets it everywhere.
+    field: &'static str,
+}
+
+const SHARED_VALUES: [SharedValue; 4] = [
+    SharedValue {
+        pointer: "/controlPlaneEndpoint",
+        readers: "the joins and auth/kubeconfig",
+        field: "kubernetes.endpoint",
+    },
+    SharedValue {
+        pointer: "/kubernetesVersion",
+        readers: "the nodes' packages",
+        field: "kubernetes.version",
+    },
+    SharedValue {
+        pointer: "/networking/podSubnet",
+        readers: "NO_PROXY and the checks",
+        field: "networking.clusterNetwork",
+    },
+    SharedValue {
+        pointer: "/networking/serviceSubnet",
+        readers: "NO_PROXY and the checks",
+        field: "networking.serviceNetwork",
+    },
+];
+
+check!(changed_shared_values, if |plan| plan.generates_for(Distribution::Kubernetes));
+
+/// Warns of each edit to the init file that changes a value on which other files rely.
+fn changed_shared_values(result: &RunResult) -> Vec<Diagnostic> {
+    let Some(file) = result.file(INIT_PATH).and_then(EditedFile::of) else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    let mut warn = |key: &str, problem: String, fix: String| {
+        let line = file.line_of(&format!("{key}:"));
+        warnings.push(Lint::KubeadmDrift.warning(problem, fix).at(INIT_PATH, line));
+    };
+    let versions = [&file.edited, &file.generated];
+    let [edited, generated] = versions.map(|documents| of_kind(documents, KubeadmKind::Cluster));
+    for SharedValue {
+        pointer,
+        readers,
+        field,
+    } in SHARED_VALUES
+    {
+        // A version's `v` and the spaces in a list make no difference.
+        let normalized =
+            |value: &Value| Some(value.pointer(pointer)?.as_str()?.replace(['v', ' '], ""));
+        if normalized(edited) != normalized(generated) {
+            let key = pointer.rsplit('/').next().unwrap_or(pointer);
+            let problem = format!("{key} is not that of the config, which {readers} go by");
+            warn(key, problem, format!("set {field} instead"));
+        }
+    }
+    if let Some(folder) = edited["certificatesDir"].as_str()
+        && folder.trim_end_matches('/') != "/etc/kubernetes/pki"
+    {
+        let problem = "certificatesDir is not where the CAs are put, so kubeadm makes others";
+        warn("certificatesDir", problem.into(), "remove it".into());
+    }
+    let [edited_port, generated_port] = versions
+        .map(|documents| &of_kind(documents, KubeadmKind::Init)["localAPIEndpoint"]["bindPort"]);
+    if result.plan.config.kubernetes.vip.is_some() && edited_port != generated_port {
+        let problem = "bindPort is not the endpoint's port, and the VIP forwards nothing";
+        let fix = "set the port in kubernetes.endpoint instead";
+        warn("bindPort", problem.into(), fix.into());
+    }
+    warnings
 }

@@ -1,36 +1,21 @@
 //! Reads kubeadm's documents as it would: it refuses a wrong type, and passes over an unknown field.
 
 use super::{
-    documents::{self, Document},
+    documents::{self, Document, EditedFile, KubeadmKind},
     kubeadm_files::INIT_PATH,
 };
-use crate::shared::manifests::edited::bad_edit;
+use crate::shared::{
+    checks::{RunResult, check},
+    manifests::edited::bad_edit,
+};
 use asset_graph::Diagnostic;
-use install_config::{Lint, nearest};
+use install_config::{Distribution, Lint, nearest};
 use serde_json::Value;
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::LazyLock,
 };
 use yaml::{Content, Tree};
-
-const KUBEADM: &str = "kubeadm.k8s.io/v1beta4";
-/// Each kind, the version that the table describes, and whether `init` reads it and not `join`.
-const KINDS: [(&str, &str, bool); 5] = [
-    ("InitConfiguration", KUBEADM, true),
-    ("ClusterConfiguration", KUBEADM, true),
-    (
-        "KubeletConfiguration",
-        "kubelet.config.k8s.io/v1beta1",
-        true,
-    ),
-    (
-        "KubeProxyConfiguration",
-        "kubeproxy.config.k8s.io/v1alpha1",
-        true,
-    ),
-    ("JoinConfiguration", KUBEADM, false),
-];
 
 /// The type of each field, by the name of the type that has it.
 /// The table is read by lines, since a YAML parser would take longer over it than the check does.
@@ -55,7 +40,7 @@ pub(super) struct Findings {
     pub(super) warnings: Vec<Diagnostic>,
 }
 
-struct Check<'a> {
+struct Validator<'a> {
     path: &'a str,
     /// The lines of the file before the document at hand.
     offset: usize,
@@ -65,7 +50,7 @@ struct Check<'a> {
 /// Fails with all that kubeadm would refuse.
 pub(super) fn parse_and_check(path: &str, bytes: &[u8]) -> asset_graph::Result<Vec<Document>> {
     let documents = documents::parse(path, bytes)?;
-    let errors = check(path, &documents).errors;
+    let errors = validate(path, &documents).errors;
     if errors.is_empty() {
         Ok(documents)
     } else {
@@ -73,30 +58,43 @@ pub(super) fn parse_and_check(path: &str, bytes: &[u8]) -> asset_graph::Result<V
     }
 }
 
-pub(super) fn check(path: &str, documents: &[Document]) -> Findings {
-    let mut check = Check {
+pub(super) fn validate(path: &str, documents: &[Document]) -> Findings {
+    let mut validator = Validator {
         path,
         offset: 0,
         findings: Findings::default(),
     };
     let mut seen = BTreeSet::new();
-    for document in documents.iter().filter(|own| !own.value.is_null()) {
-        check.offset = document.line - 1;
+    for document in documents
+        .iter()
+        .filter(|document| !document.value.is_null())
+    {
+        validator.offset = document.line - 1;
         let field = |name| document.value[name].as_str();
         let (Some(kind), Some(version)) = (field("kind"), field("apiVersion")) else {
-            check.refuse(1, "kubeadm refuses a document without apiVersion and kind");
+            validator.refuse(1, "kubeadm refuses a document without apiVersion and kind");
             continue;
         };
         if seen.insert(kind) {
-            check.document(document, kind, version);
+            validator.document(document, kind, version);
         } else {
-            check.refuse(1, format!("kubeadm refuses a second {kind}"));
+            validator.refuse(1, format!("kubeadm refuses a second {kind}"));
         }
     }
-    check.findings
+    validator.findings
 }
 
-impl Check<'_> {
+check!(ignored_in_init_file, if |plan| plan.generates_for(Distribution::Kubernetes));
+
+/// Warns of each document and field that the user has added to the init file, and that kubeadm ignores.
+fn ignored_in_init_file(result: &RunResult) -> Vec<Diagnostic> {
+    let file = result.file(INIT_PATH).and_then(EditedFile::of);
+    file.map_or(Vec::new(), |file| {
+        validate(INIT_PATH, &file.edited).warnings
+    })
+}
+
+impl Validator<'_> {
     fn refuse(&mut self, line: usize, problem: impl ToString) {
         let error = bad_edit(self.path, self.offset + line, problem);
         self.findings.errors.push(error);
@@ -109,21 +107,24 @@ impl Check<'_> {
     }
 
     fn document(&mut self, document: &Document, kind: &str, version: &str) {
-        let Some(&(_, known_version, is_for_init)) = KINDS.iter().find(|row| row.0 == kind) else {
-            let fix = match nearest(kind, KINDS.map(|row| row.0)) {
+        let Some(known_kind) = KubeadmKind::of(&document.value) else {
+            let fix = match nearest(kind, KubeadmKind::ALL.map(KubeadmKind::name)) {
                 Some(known) => format!("did you mean {known}?"),
                 None => "objects for the cluster go into manifests/".into(),
             };
             return self.warn(1, format!("kubeadm ignores the kind {kind} here"), fix);
         };
-        if is_for_init != (self.path == INIT_PATH) {
-            let fix = if is_for_init {
+        if known_kind.is_for_init() != (self.path == INIT_PATH) {
+            let fix = if known_kind.is_for_init() {
                 format!("move it to {INIT_PATH}, which holds for all nodes")
             } else {
                 "move it to its pool's join file".into()
             };
             self.warn(1, format!("kubeadm ignores a {kind} in this file"), fix);
-        } else if let (true, Ok(tree)) = (version == known_version, yaml::tree(&document.text)) {
+        } else if let (true, Ok(tree)) = (
+            version == known_kind.api_version(),
+            yaml::tree(&document.text),
+        ) {
             self.value("", kind, &tree);
         }
     }
@@ -195,7 +196,10 @@ fn fits(value: &Value, type_name: &str) -> bool {
 #[test]
 fn every_type_that_the_table_names_is_in_it() {
     let named = TYPES.values().flat_map(|fields| fields.values());
-    for name in named.copied().chain(KINDS.map(|row| row.0)) {
+    for name in named
+        .copied()
+        .chain(KubeadmKind::ALL.map(KubeadmKind::name))
+    {
         let name = name.rsplit(' ').next().unwrap();
         let is_plain = ["any", "boolean", "integer", "string"].contains(&name);
         assert!(is_plain || TYPES.contains_key(name), "{name}");

@@ -1,8 +1,8 @@
 //! `bootstrap.ign`: the temporary machine that starts the control plane.
 
 use super::{
-    cluster_version, kubeconfigs::BootstrapKubeconfigs, proxy, role_edits::RoleEdits, tls::Tls,
-    var_partition,
+    bootstrap_file::BootstrapFile, cluster_version, kubeconfigs::BootstrapKubeconfigs, proxy,
+    role_edits::RoleEdits, tls::Tls, var_partition,
 };
 use crate::{
     foundation::{
@@ -26,20 +26,17 @@ use install_config::Config;
 use pki::Key;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use user_data::{Node, ignition, quote};
 
 const PATH: &str = "bootstrap.ign";
 const ASSETS: &str = "/opt/openshift";
 
-asset!(
-    /// What the host has, whether or not it then becomes the cluster's only node.
-    BootstrapNode = "bootstrap-node", describe(
+asset!(BootstrapNode = "bootstrap-node", describe(
     cloud: CloudAsset,
     overrides: OverridesInput,
     manifests: ShippedManifests,
     role_edits: RoleEdits,
-        tls: Tls,
+    tls: Tls,
     kubeconfigs: BootstrapKubeconfigs,
     ssh_key: KeyAsset = |_| KeyAsset::for_ssh("bootstrap"),
 ) -> Node);
@@ -73,9 +70,9 @@ fn describe(
     cloud: &Cloud,
     overrides: &Overrides,
     manifests: &[Manifest],
-    role_edits: &[(String, String)],
-    tls: &BTreeMap<String, String>,
-    kubeconfigs: &[(&str, String)],
+    role_edits: &[BootstrapFile],
+    tls: &[BootstrapFile],
+    kubeconfigs: &[BootstrapFile],
     ssh_key: &Key,
 ) -> Result<Node> {
     let config = &cloud.config;
@@ -89,18 +86,12 @@ fn describe(
     add_services(&mut node, config)?;
     add_settings(&mut node, config, overrides)?;
     add_manifests(&mut node, manifests, overrides)?;
-    for (path, text) in role_edits {
-        node.file(format!("{ASSETS}/{path}"), 0o600, text.as_str());
-    }
-    for (name, pem) in tls {
+    for file in [role_edits, tls, kubeconfigs].into_iter().flatten() {
         node.file(
-            format!("{ASSETS}/tls/{name}"),
-            if name == "root-ca.crt" { 0o644 } else { 0o600 },
-            pem.as_str(),
+            format!("{ASSETS}/{}", file.path),
+            file.mode,
+            file.text.as_str(),
         );
-    }
-    for (name, text) in kubeconfigs {
-        node.file(format!("{ASSETS}/auth/{name}"), 0o600, text.as_str());
     }
     let platform = platform(config)?;
     platform.openshift().bootstrap(cloud, &mut node)?;
@@ -207,19 +198,20 @@ fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides)
 /// From the status of the edited manifest, which has the whole no-proxy list.
 fn add_proxy(node: &mut Node, manifest: &str) -> Result<()> {
     #[derive(Deserialize)]
-    struct Proxy {
-        status: Option<Status>,
+    struct EditedProxy {
+        status: Option<ProxyStatus>,
     }
     #[derive(Default, Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Status {
+    struct ProxyStatus {
         http_proxy: Option<String>,
         https_proxy: Option<String>,
         no_proxy: Option<String>,
     }
-    let status = read_fields::<Proxy>(proxy::PATH, manifest, "a status whose fields are strings")?
-        .status
-        .unwrap_or_default();
+    let status =
+        read_fields::<EditedProxy>(proxy::PATH, manifest, "a status whose fields are strings")?
+            .status
+            .unwrap_or_default();
     let variables = [
         ("HTTP_PROXY", status.http_proxy),
         ("HTTPS_PROXY", status.https_proxy),

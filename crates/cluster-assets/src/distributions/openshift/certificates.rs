@@ -1,5 +1,6 @@
-//! OpenShift's certificates, one row each.
+//! OpenShift's certificates, one spec each.
 
+use super::api_names;
 use crate::{
     foundation::{
         identity::{CertificateAsset, KeyAsset},
@@ -15,25 +16,55 @@ const DAY: u16 = 1;
 const YEAR: u16 = 365;
 const DECADE: u16 = 3650;
 
-/// `name` is also the stem of its files on the bootstrap host.
-pub(super) struct Row {
+pub(super) struct CertificateSpec {
     pub(super) name: &'static str,
     subject: Subject,
     usage: Usage,
     days: u16,
-    pub(super) issuer: Option<&'static Row>,
+    pub(super) issuer: Option<&'static CertificateSpec>,
+    server: Option<Server>,
 }
 
-/// The common name, the organizations and the unit.
-type Subject = (&'static str, &'static [&'static str], Option<&'static str>);
+struct Subject {
+    common_name: &'static str,
+    organizations: &'static [&'static str],
+    unit: Option<&'static str>,
+}
 
-const fn signer(name: &'static str, days: u16) -> Row {
-    Row {
+/// A server whose DNS names and addresses a certificate lists as subject alternative names.
+#[derive(Clone, Copy)]
+enum Server {
+    /// The API server behind the load balancer for users.
+    ExternalApi,
+    /// The API server behind the load balancer for nodes.
+    InternalApi,
+    /// The API server on the loopback interface.
+    LocalApi,
+    /// The API server as pods reach it, through its Service.
+    ApiService,
+    /// The machine config server, from which nodes fetch their Ignition config.
+    MachineConfig,
+}
+
+const fn subject(common_name: &'static str, organizations: &'static [&'static str]) -> Subject {
+    Subject {
+        common_name,
+        organizations,
+        unit: None,
+    }
+}
+
+const fn signer(name: &'static str, days: u16) -> CertificateSpec {
+    CertificateSpec {
         name,
-        subject: (name, &[], Some("openshift")),
+        subject: Subject {
+            unit: Some("openshift"),
+            ..subject(name, &[])
+        },
         usage: Usage::Authority,
         days,
         issuer: None,
+        server: None,
     }
 }
 
@@ -42,138 +73,148 @@ const fn leaf(
     subject: Subject,
     usage: Usage,
     days: u16,
-    issuer: &'static Row,
-) -> Row {
-    Row {
+    issuer: &'static CertificateSpec,
+) -> CertificateSpec {
+    CertificateSpec {
         name,
         subject,
         usage,
         days,
         issuer: Some(issuer),
+        server: None,
     }
 }
 
-const ADMINISTRATOR: Subject = ("system:admin", &["system:masters"], None);
-const API_SERVER: Subject = ("system:kube-apiserver", &["kube-master"], None);
-const API_PROXY: Subject = ("system:kube-apiserver-proxy", &["kube-master"], None);
-const NODE_BOOTSTRAPPER: Subject = (
+/// Describes a serving certificate of the API server. It lasts a day, by which time the cluster
+/// has issued a replacement.
+const fn api_server(
+    name: &'static str,
+    server: Server,
+    issuer: &'static CertificateSpec,
+) -> CertificateSpec {
+    CertificateSpec {
+        server: Some(server),
+        ..leaf(name, API_SERVER, Usage::Server, DAY, issuer)
+    }
+}
+
+const ADMINISTRATOR: Subject = subject("system:admin", &["system:masters"]);
+const API_SERVER: Subject = subject("system:kube-apiserver", &["kube-master"]);
+const API_PROXY: Subject = subject("system:kube-apiserver-proxy", &["kube-master"]);
+const NODE_BOOTSTRAPPER: Subject = subject(
     "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper",
     &[
         "system:serviceaccounts:openshift-machine-config-operator",
         "system:serviceaccounts",
     ],
-    None,
 );
 
-pub(super) const ROOT_CA: Row = signer("root-ca", DECADE);
-pub(super) const ADMIN_SIGNER: Row = signer("admin-kubeconfig-signer", DECADE);
-pub(super) const AGGREGATOR_CA: Row = Row {
-    subject: ("aggregator", &[], Some("bootkube")),
+pub(super) const ROOT_CA: CertificateSpec = signer("root-ca", DECADE);
+pub(super) const ADMIN_SIGNER: CertificateSpec = signer("admin-kubeconfig-signer", DECADE);
+pub(super) const AGGREGATOR_CA: CertificateSpec = CertificateSpec {
+    subject: Subject {
+        unit: Some("bootkube"),
+        ..subject("aggregator", &[])
+    },
     ..signer("aggregator-ca", DAY)
 };
-pub(super) const AGGREGATOR_SIGNER: Row = signer("aggregator-signer", DAY);
-pub(super) const CONTROL_PLANE_SIGNER: Row = signer("kube-control-plane-signer", YEAR);
-pub(super) const KUBELET_SIGNER: Row = signer("kubelet-signer", DAY);
-pub(super) const KUBELET_BOOTSTRAP_SIGNER: Row =
+pub(super) const AGGREGATOR_SIGNER: CertificateSpec = signer("aggregator-signer", DAY);
+pub(super) const CONTROL_PLANE_SIGNER: CertificateSpec = signer("kube-control-plane-signer", YEAR);
+pub(super) const KUBELET_SIGNER: CertificateSpec = signer("kubelet-signer", DAY);
+pub(super) const KUBELET_BOOTSTRAP_SIGNER: CertificateSpec =
     signer("kubelet-bootstrap-kubeconfig-signer", DECADE);
-pub(super) const LB_SIGNER: Row = signer("kube-apiserver-lb-signer", DECADE);
-pub(super) const LOCALHOST_SIGNER: Row = signer("kube-apiserver-localhost-signer", DECADE);
-pub(super) const SERVICE_NETWORK_SIGNER: Row =
+pub(super) const LB_SIGNER: CertificateSpec = signer("kube-apiserver-lb-signer", DECADE);
+pub(super) const LOCALHOST_SIGNER: CertificateSpec =
+    signer("kube-apiserver-localhost-signer", DECADE);
+pub(super) const SERVICE_NETWORK_SIGNER: CertificateSpec =
     signer("kube-apiserver-service-network-signer", DECADE);
-pub(super) const TO_KUBELET_SIGNER: Row = signer("kube-apiserver-to-kubelet-signer", YEAR);
-pub(super) const ADMIN: Row = leaf(
+pub(super) const TO_KUBELET_SIGNER: CertificateSpec =
+    signer("kube-apiserver-to-kubelet-signer", YEAR);
+pub(super) const ADMIN: CertificateSpec = leaf(
     "admin-kubeconfig-client",
     ADMINISTRATOR,
     Usage::ClientAndServer,
     DECADE,
     &ADMIN_SIGNER,
 );
-pub(super) const AGGREGATOR_CLIENT: Row = leaf(
+pub(super) const AGGREGATOR_CLIENT: CertificateSpec = leaf(
     "aggregator-client",
     API_PROXY,
     Usage::Client,
     DAY,
     &AGGREGATOR_SIGNER,
 );
-pub(super) const API_PROXY_CLIENT: Row = leaf(
+pub(super) const API_PROXY_CLIENT: CertificateSpec = leaf(
     "apiserver-proxy",
     API_PROXY,
     Usage::Client,
     DAY,
     &AGGREGATOR_CA,
 );
-pub(super) const CONTROLLER_MANAGER: Row = leaf(
+pub(super) const CONTROLLER_MANAGER: CertificateSpec = leaf(
     "kube-control-plane-kube-controller-manager-client",
     ADMINISTRATOR,
     Usage::Client,
     YEAR,
     &CONTROL_PLANE_SIGNER,
 );
-pub(super) const SCHEDULER: Row = leaf(
+pub(super) const SCHEDULER: CertificateSpec = leaf(
     "kube-control-plane-kube-scheduler-client",
     ADMINISTRATOR,
     Usage::Client,
     YEAR,
     &CONTROL_PLANE_SIGNER,
 );
-pub(super) const JOURNAL: Row = leaf(
+pub(super) const JOURNAL: CertificateSpec = leaf(
     "journal-gatewayd",
-    ("journal-gatewayd", &["OpenShift Bootstrap"], None),
+    subject("journal-gatewayd", &["OpenShift Bootstrap"]),
     Usage::ClientAndServer,
     DECADE,
     &ROOT_CA,
 );
-pub(super) const KUBELET_CLIENT: Row = leaf(
+pub(super) const KUBELET_CLIENT: CertificateSpec = leaf(
     "kubelet-client",
     NODE_BOOTSTRAPPER,
     Usage::Client,
     DECADE,
     &KUBELET_BOOTSTRAP_SIGNER,
 );
-pub(super) const TO_KUBELET_CLIENT: Row = leaf(
+pub(super) const TO_KUBELET_CLIENT: CertificateSpec = leaf(
     "kube-apiserver-to-kubelet-client",
     API_SERVER,
     Usage::Client,
     YEAR,
     &TO_KUBELET_SIGNER,
 );
-pub(super) const LB_SERVER: Row = leaf(
-    "kube-apiserver-lb-server",
-    API_SERVER,
-    Usage::Server,
-    DAY,
-    &LB_SIGNER,
-);
-pub(super) const INTERNAL_LB_SERVER: Row = leaf(
+pub(super) const LB_SERVER: CertificateSpec =
+    api_server("kube-apiserver-lb-server", Server::ExternalApi, &LB_SIGNER);
+pub(super) const INTERNAL_LB_SERVER: CertificateSpec = api_server(
     "kube-apiserver-internal-lb-server",
-    API_SERVER,
-    Usage::Server,
-    DAY,
+    Server::InternalApi,
     &LB_SIGNER,
 );
-pub(super) const LOCALHOST_SERVER: Row = leaf(
+pub(super) const LOCALHOST_SERVER: CertificateSpec = api_server(
     "kube-apiserver-localhost-server",
-    API_SERVER,
-    Usage::Server,
-    DAY,
+    Server::LocalApi,
     &LOCALHOST_SIGNER,
 );
-pub(super) const SERVICE_NETWORK_SERVER: Row = leaf(
+pub(super) const SERVICE_NETWORK_SERVER: CertificateSpec = api_server(
     "kube-apiserver-service-network-server",
-    API_SERVER,
-    Usage::Server,
-    DAY,
+    Server::ApiService,
     &SERVICE_NETWORK_SIGNER,
 );
-pub(super) const MACHINE_CONFIG_SERVER: Row = leaf(
-    "machine-config-server",
-    ("system:machine-config-server", &[], None),
-    Usage::BareServer,
-    DECADE,
-    &ROOT_CA,
-);
+pub(super) const MACHINE_CONFIG_SERVER: CertificateSpec = CertificateSpec {
+    server: Some(Server::MachineConfig),
+    ..leaf(
+        "machine-config-server",
+        subject("system:machine-config-server", &[]),
+        Usage::BareServer,
+        DECADE,
+        &ROOT_CA,
+    )
+};
 
-pub(super) const ALL: &[Row] = &[
+pub(super) const ALL: &[CertificateSpec] = &[
     ROOT_CA,
     ADMIN_SIGNER,
     AGGREGATOR_CA,
@@ -201,15 +242,22 @@ pub(super) const ALL: &[Row] = &[
 ];
 
 /// What a client needs to trust the API server at any of its names.
-pub(super) const API_SIGNERS: &[Row] = &[LOCALHOST_SIGNER, SERVICE_NETWORK_SIGNER, LB_SIGNER];
+pub(super) const API_SIGNERS: &[CertificateSpec] =
+    &[LOCALHOST_SIGNER, SERVICE_NETWORK_SIGNER, LB_SIGNER];
 
-impl Row {
+impl CertificateSpec {
     pub(super) fn asset(&self, plan: &Plan) -> CertificateAsset {
-        let (common_name, organizations, unit) = self.subject;
+        let Subject {
+            common_name,
+            organizations,
+            unit,
+        } = self.subject;
         let mut profile = Profile::new(common_name, self.usage, self.days);
         profile.organizations = organizations.iter().map(|name| (*name).into()).collect();
         profile.unit = unit.map(String::from);
-        (profile.dns_names, profile.addresses) = self.names(plan);
+        if let Some(server) = self.server {
+            (profile.dns_names, profile.addresses) = server.names(plan);
+        }
         let issuer = self.issuer.map(|issuer| Box::new(issuer.asset(plan)));
         CertificateAsset {
             key: KeyAsset::new(self.name, Algorithm::Rsa2048),
@@ -222,30 +270,31 @@ impl Row {
     pub(super) fn is_chained(&self) -> bool {
         self.usage == Usage::Server
     }
+}
 
-    fn names(&self, plan: &Plan) -> (Vec<String>, Vec<IpAddr>) {
+impl Server {
+    /// Returns the DNS names and the addresses at which clients reach the server.
+    fn names(self, plan: &Plan) -> (Vec<String>, Vec<IpAddr>) {
         let config = plan.config();
-        let host = |name: &str| format!("{name}.{}", config.cluster_domain());
-        match self.name {
-            name if name == LB_SERVER.name => (vec![host("api")], vec![]),
-            name if name == INTERNAL_LB_SERVER.name => (vec![host("api-int")], vec![]),
-            name if name == LOCALHOST_SERVER.name => (
+        match self {
+            Self::ExternalApi => (vec![api_names::external_host(config)], vec![]),
+            Self::InternalApi => (vec![api_names::internal_host(config)], vec![]),
+            Self::LocalApi => (
                 vec!["localhost".into()],
                 vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
             ),
-            name if name == SERVICE_NETWORK_SERVER.name => service_names(config),
-            name if name == MACHINE_CONFIG_SERVER.name => {
+            Self::ApiService => service_names(config),
+            Self::MachineConfig => {
                 let addresses = internal_addresses(plan);
                 (server_names(config, &addresses), addresses)
             }
-            _ => Default::default(),
         }
     }
 }
 
 /// The machine config server's, of which the addresses are names too.
 pub(super) fn server_names(config: &Config, addresses: &[IpAddr]) -> Vec<String> {
-    let mut names = vec![format!("api-int.{}", config.cluster_domain())];
+    let mut names = vec![api_names::internal_host(config)];
     names.extend(addresses.iter().map(IpAddr::to_string));
     names
 }
@@ -266,6 +315,6 @@ fn service_names(config: &Config) -> (Vec<String>, Vec<IpAddr>) {
 /// The names of the CAs.
 pub(crate) fn authorities() -> impl Iterator<Item = &'static str> {
     ALL.iter()
-        .filter(|row| row.issuer.is_none())
-        .map(|row| row.name)
+        .filter(|spec| spec.issuer.is_none())
+        .map(|spec| spec.name)
 }

@@ -1,6 +1,6 @@
 //! The MachineConfigs that wipe, format and mount a pool's data disks.
 
-use super::names::roles;
+use super::roles::{pools_with_paths, roles};
 use crate::shared::checks::{RunResult, check};
 use crate::{
     foundation::{inputs::InstallConfig, json::overlay},
@@ -11,6 +11,7 @@ use crate::{
 use asset_graph::{Diagnostic, Result};
 use install_config::{Config, DiskPurpose, Distribution, Lint, Pool};
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
 /// GPT's type for Linux swap.
 const SWAP_GUID: &str = "0657FD6D-A4AB-43C4-84E5-0933C84B4F4F";
@@ -22,21 +23,18 @@ struct Disk {
     path: Option<String>,
 }
 
-/// Each entry of a pool's list: its field, and its disk or why it has none.
-type Entries = Vec<(String, std::result::Result<Disk, &'static str>)>;
+/// The disk that an entry of `diskSetup` describes, or the reason why the entry is ignored.
+type DiskEntry = std::result::Result<Disk, &'static str>;
 
 manifest!(DiskSetup = "disk-setup", render(config: InstallConfig));
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
-    for pool in roles(config) {
-        for disk in entries(config, pool)?
-            .into_iter()
-            .flat_map(|(_, disk)| disk)
-        {
-            let name = format!("disk-setup-{}-{}", disk.label.to_lowercase(), pool.name);
+    for (role, pool) in roles(config) {
+        for disk in entries(config, pool)?.into_iter().flatten() {
+            let name = format!("disk-setup-{}-{}", disk.label.to_lowercase(), role.name());
             let machine_config = MachineConfig::early(name, json!({"config": ignition(&disk)}));
-            files.push(machine_config.into_file(&pool.name));
+            files.push(machine_config.into_file(role.name()));
         }
     }
     Ok(files)
@@ -48,10 +46,11 @@ check!(ignored_entries, if |plan| plan.generates_for(Distribution::Openshift));
 fn ignored_entries(result: &RunResult) -> Vec<Diagnostic> {
     let config = result.plan.config();
     let mut warnings = Vec::new();
-    for pool in config.pools() {
-        for (field, disk) in entries(config, pool).unwrap_or_default() {
+    for (path, pool) in pools_with_paths(config) {
+        for (index, disk) in entries(config, pool).into_iter().flatten().enumerate() {
             if let Err(problem) = disk {
                 let fix = "correct it, or add a MachineConfig of your own to openshift/";
+                let field = format!("{path}.diskSetup[{index}]");
                 warnings.push(Lint::DiskSetupIgnored.warning(problem, fix).in_field(field));
             }
         }
@@ -59,31 +58,29 @@ fn ignored_entries(result: &RunResult) -> Vec<Diagnostic> {
     warnings
 }
 
-fn entries(config: &Config, pool: &Pool) -> Result<Entries> {
-    let at = match config.compute.iter().position(|own| own.name == pool.name) {
-        Some(index) => format!("compute[{index}]"),
-        None if pool.name == "arbiter" => "arbiter".into(),
-        None => "controlPlane".into(),
-    };
-    let mut entries = Entries::new();
+fn entries(config: &Config, pool: &Pool) -> Result<Vec<DiskEntry>> {
+    let platform = platform(config)?;
+    let (mut labels, mut devices, mut paths) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let mut entries = Vec::new();
     for (index, entry) in pool.disk_setup.iter().enumerate() {
-        let platform = platform(config)?;
         let find_device = |name: &str| platform.openshift().data_disk(pool, index, name);
-        let mut disk = disk(entry, find_device);
-        let mut earlier = entries.iter().flat_map(|(_, disk)| disk);
-        if let Ok(own) = &disk
-            && earlier.any(|other| {
-                other.label.eq_ignore_ascii_case(&own.label)
-                    || other.device == own.device
-                    || other.path == own.path
-            })
-        {
-            disk = Err("repeats the disk, the name or the path of an earlier entry");
-        }
-        if !config.has_gate("MultiDiskSetup") {
-            disk = Err("is not known to this release");
-        }
-        entries.push((format!("{at}.diskSetup[{index}]"), disk));
+        entries.push(match disk(entry, find_device) {
+            _ if !config.has_gate("MultiDiskSetup") => Err("is not known to this release"),
+            Ok(disk)
+                if labels.contains(&disk.label.to_ascii_lowercase())
+                    || devices.contains(&disk.device)
+                    || paths.contains(&disk.path) =>
+            {
+                Err("repeats the disk, the name or the path of an earlier entry")
+            }
+            Ok(disk) => {
+                labels.insert(disk.label.to_ascii_lowercase());
+                devices.insert(disk.device.clone());
+                paths.insert(disk.path.clone());
+                Ok(disk)
+            }
+            Err(problem) => Err(problem),
+        });
     }
     Ok(entries)
 }
@@ -91,7 +88,7 @@ fn entries(config: &Config, pool: &Pool) -> Result<Entries> {
 fn disk(
     entry: &install_config::DiskSetup,
     find_device: impl Fn(&str) -> Option<String>,
-) -> std::result::Result<Disk, &'static str> {
+) -> DiskEntry {
     const INCOMPLETE: &str = "needs a type, and the section of that type with a platformDiskID";
     let purpose = entry.purpose.ok_or(INCOMPLETE)?;
     let target = match purpose {

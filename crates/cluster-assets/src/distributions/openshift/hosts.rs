@@ -1,99 +1,176 @@
-//! Each host's file: that of its role, edits included, with its name, its network and what its own `node` adds.
+//! `hosts/NAME.ign`: the Ignition config of each host that the config lists.
+//!
+//! It is the config of the host's role, with the user's edits, plus the host's name, its network
+//! and what its `node` section adds to its pool's.
 
 use super::{
     bootstrap::{self, Bootstrap},
-    names::role_of,
     role_ignition::RoleIgnition,
+    roles::{OpenShiftRole, pools_with_paths},
     single_node::{self, LiveIso},
 };
 use crate::{
-    foundation::{declare::promised, groups::BOOT_FILES, plan::Plan},
+    foundation::{declare::promised, groups::BOOT_FILES, inputs::InstallConfig, plan::Plan},
     shared::{
         manifests::edited::bad_edit,
         nodes::{
             machine::{self, OPENSHIFT_OS},
-            pools::NodeField,
+            pools::{NodeField, PoolName},
         },
     },
 };
 use asset_graph::{Asset, Error, Files, Result, Values, register};
 use install_config::{Host, NodeFile, NodeSettings};
 use serde_json::Value;
-use user_data::{Node, ignition};
+use std::collections::BTreeSet;
+use user_data::{Node, ignition, links::Links};
 
-/// The file that a host's own builds on.
-#[derive(Hash)]
-enum Base {
-    Role(String),
+/// The asset that prepares what the hosts of one pool share, so that it is done once.
+#[derive(Clone, Hash)]
+enum HostTemplate {
+    /// The hosts of a pool, which build on their role's file.
+    Pool(PoolName, OpenShiftRole),
+    /// The host of a single-node cluster, which builds on the live ISO's file.
+    LiveIso(PoolName),
+    /// The bootstrap host, which builds on `bootstrap.ign` and is in no pool.
     Bootstrap,
-    LiveIso,
 }
 
+/// What the hosts of one pool share.
+#[derive(Hash)]
+struct HostBase {
+    /// The Ignition config that each host's settings are merged into.
+    ignition: Value,
+    /// Whether that config holds a secret.
+    is_secret: bool,
+    /// The network links in the pool's `node` section.
+    links: Links,
+}
+
+impl Asset for HostTemplate {
+    type Plan = Plan;
+    type Output = HostBase;
+    type Parents = (
+        InstallConfig,
+        Option<RoleIgnition>,
+        Option<Bootstrap>,
+        Option<LiveIso>,
+    );
+
+    fn name(&self) -> String {
+        match self {
+            Self::Pool(pool, _) | Self::LiveIso(pool) => pool.template(),
+            Self::Bootstrap => "nodes/bootstrap".into(),
+        }
+    }
+
+    fn parents(&self, plan: &Plan) -> Self::Parents {
+        let config = InstallConfig::of(plan);
+        match self {
+            Self::Pool(_, role) => (config, Some(RoleIgnition::of(*role)), None, None),
+            Self::Bootstrap => (config, None, Some(Bootstrap), None),
+            Self::LiveIso(_) => (config, None, None, Some(LiveIso)),
+        }
+    }
+
+    fn generate(&self, (config, role, bootstrap, live): Values<'_, Self>) -> Result<HostBase> {
+        let file = role
+            .or(bootstrap)
+            .or(live)
+            .and_then(|files| files.iter().next());
+        let (path, bytes) = promised(file, "a role has a file")?;
+        let network = match self {
+            Self::Pool(pool, _) | Self::LiveIso(pool) => &pool.shared(config)?.node.network,
+            Self::Bootstrap => &Value::Null,
+        };
+        Ok(HostBase {
+            ignition: ignition::parse(bytes).map_err(|error| bad_edit(path, 0, error))?,
+            is_secret: role.is_none_or(|files| files.is_secret(path)),
+            links: machine::links(network)?,
+        })
+    }
+}
+
+/// The asset that generates one host's file.
 #[derive(Hash)]
 struct HostIgnition {
-    base: Base,
+    template: HostTemplate,
     host: Host,
-    network: Value,
-    /// What the pool's MachineConfig does not have.
+    /// The path of the `node` section that applies to the host, for diagnostics.
+    field: NodeField,
+    additions: HostAdditions,
+}
+
+/// The settings of a host that its pool's MachineConfig does not already deliver.
+#[derive(Default, Hash)]
+struct HostAdditions {
     files: Vec<NodeFile>,
     ntp: Vec<String>,
     kernel_arguments: Vec<String>,
-    field: NodeField,
 }
 
 register!(BOOT_FILES, |plan: Plan| host_files(plan));
 
+/// Returns an asset for each host of each pool, and for the bootstrap host while it is needed.
 fn host_files(plan: &Plan) -> Vec<HostIgnition> {
     let config = plan.config();
     let mut files = Vec::new();
-    for pool in config.pools().filter(|_| plan.is_openshift()) {
-        for host in &pool.hosts {
-            let field = NodeField::of(config, pool.variant(host).as_ref().unwrap_or(pool));
-            let is_live = pool.name == "master" && single_node::is_wanted(plan);
-            let base = if is_live {
-                Base::LiveIso
-            } else {
-                Base::Role(role_of(pool).into())
+    for (path, pool) in pools_with_paths(config).filter(|_| plan.is_openshift()) {
+        let template = match OpenShiftRole::of(pool) {
+            OpenShiftRole::Master if single_node::is_wanted(plan) => {
+                HostTemplate::LiveIso(PoolName::of(pool))
+            }
+            role => HostTemplate::Pool(PoolName::of(pool), role),
+        };
+        for (index, host) in pool.hosts.iter().enumerate() {
+            let field = match host.node {
+                Some(_) => format!("{path}.hosts[{index}].node"),
+                None => format!("{path}.node"),
             };
-            files.push(HostIgnition::new(base, host, &pool.node, field));
+            files.push(HostIgnition {
+                template: template.clone(),
+                host: host.clone(),
+                field: NodeField(field),
+                additions: HostAdditions::new(host, &pool.node),
+            });
         }
     }
-    if let Some(host) = config
-        .bootstrap_host
-        .as_ref()
-        .filter(|_| bootstrap::is_wanted(plan))
+    if let Some(host) = &config.bootstrap_host
+        && bootstrap::is_wanted(plan)
     {
-        files.push(HostIgnition::new(
-            Base::Bootstrap,
-            host,
-            &NodeSettings::default(),
-            NodeField("bootstrapHost.node".into()),
-        ));
+        files.push(HostIgnition {
+            template: HostTemplate::Bootstrap,
+            host: host.clone(),
+            field: NodeField("bootstrapHost.node".into()),
+            additions: HostAdditions::new(host, &NodeSettings::default()),
+        });
     }
     files
 }
 
-impl HostIgnition {
-    fn new(base: Base, host: &Host, shared: &NodeSettings, field: NodeField) -> Self {
-        let own = host.node.as_deref().unwrap_or(shared);
-        let is_own = |file: &&NodeFile| shared.files.iter().all(|other| other.path != file.path);
+impl HostAdditions {
+    /// Returns what the host's `node` section has and the pool's lacks.
+    fn new(host: &Host, pool: &NodeSettings) -> Self {
+        let Some(node) = &host.node else {
+            return Self::default();
+        };
+        let pool_paths: BTreeSet<_> = pool.files.iter().map(|file| &file.path).collect();
+        let pool_arguments: BTreeSet<_> = pool.kernel_arguments.iter().collect();
+        let (files, arguments) = (node.files.iter(), node.kernel_arguments.iter());
         Self {
-            base,
-            host: host.clone(),
-            network: own.network.clone(),
-            files: own.files.iter().filter(is_own).cloned().collect(),
-            ntp: if shared.ntp.is_empty() {
-                own.ntp.clone()
+            files: files
+                .filter(|file| !pool_paths.contains(&file.path))
+                .cloned()
+                .collect(),
+            ntp: if pool.ntp.is_empty() {
+                node.ntp.clone()
             } else {
                 Vec::new()
             },
-            kernel_arguments: own
-                .kernel_arguments
-                .iter()
-                .filter(|word| !shared.kernel_arguments.contains(word))
+            kernel_arguments: arguments
+                .filter(|word| !pool_arguments.contains(word))
                 .cloned()
                 .collect(),
-            field,
         }
     }
 }
@@ -101,53 +178,41 @@ impl HostIgnition {
 impl Asset for HostIgnition {
     type Plan = Plan;
     type Output = Files;
-    type Parents = (Option<RoleIgnition>, Option<Bootstrap>, Option<LiveIso>);
+    type Parents = HostTemplate;
 
     fn name(&self) -> String {
         format!("hosts/{}", self.host.name)
     }
 
-    fn parents(&self, _: &Plan) -> Self::Parents {
-        match &self.base {
-            Base::Role(role) => (Some(RoleIgnition(role.clone())), None, None),
-            Base::Bootstrap => (None, Some(Bootstrap), None),
-            Base::LiveIso => (None, None, Some(LiveIso)),
-        }
+    fn parents(&self, _: &Plan) -> HostTemplate {
+        self.template.clone()
     }
 
-    fn generate(&self, (role, bootstrap, live): Values<'_, Self>) -> Result<Files> {
-        let (path, base) = promised(
-            role.or(bootstrap)
-                .or(live)
-                .and_then(|files| files.iter().next()),
-            "a role has a file",
-        )?;
-        let base = ignition::parse(base).map_err(|error| bad_edit(path, 0, error))?;
+    fn generate(&self, base: &HostBase) -> Result<Files> {
+        let Self {
+            host, additions, ..
+        } = self;
+        let links = match &host.node {
+            Some(settings) => &machine::links(&settings.network)?,
+            None => &base.links,
+        };
         let mut node = Node::default();
-        node.hostname = Some(self.host.name.clone());
-        node.kernel_arguments = self.kernel_arguments.clone();
-        machine::add_network(
-            &mut node,
-            OPENSHIFT_OS,
-            &machine::links(&self.network)?,
-            Some(&self.host),
-        );
-        machine::add_time_servers(&mut node, OPENSHIFT_OS, &self.ntp);
-        machine::add_files(&mut node, &self.files, &self.field)?;
-        if live.is_some() {
-            // The installed node starts from nothing of the live one's.
+        node.hostname = Some(host.name.clone());
+        node.kernel_arguments = additions.kernel_arguments.clone();
+        machine::add_network(&mut node, OPENSHIFT_OS, links, Some(host));
+        machine::add_time_servers(&mut node, OPENSHIFT_OS, &additions.ntp);
+        machine::add_files(&mut node, &additions.files, &self.field)?;
+        if let HostTemplate::LiveIso(_) = self.template {
+            // The installed system inherits nothing from the live one, so it gets a copy of these settings.
             let for_disk = ignition::render(&node).map_err(Error::failed)?;
             node.file(single_node::HOST_PATH, 0o600, for_disk.to_string());
-            // A live system cannot change its own.
+            // A live system cannot change its kernel arguments.
             node.kernel_arguments.clear();
         }
-        let merged = ignition::merge(base, ignition::render(&node).map_err(Error::failed)?);
-        let is_secret = role.is_none_or(|files| files.is_secret(path))
-            || self.files.iter().any(machine::is_secret);
-        Ok(Files::new().with_secret_if(
-            is_secret,
-            format!("hosts/{}.ign", self.host.name),
-            merged.to_string(),
-        ))
+        let settings = ignition::render(&node).map_err(Error::failed)?;
+        let merged = ignition::merge(base.ignition.clone(), settings);
+        let is_secret = base.is_secret || additions.files.iter().any(machine::is_secret);
+        let path = format!("hosts/{}.ign", host.name);
+        Ok(Files::new().with_secret_if(is_secret, path, merged.to_string()))
     }
 }

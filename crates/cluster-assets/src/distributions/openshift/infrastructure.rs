@@ -1,4 +1,4 @@
-use super::{cloud_provider_config, names::api_url};
+use super::{api_names, cloud_provider_config};
 use crate::shared::{
     manifests::generated::ManifestFile,
     nodes::pools::{control_plane_replicas, worker_replicas},
@@ -25,8 +25,8 @@ fn render(cloud: &Cloud) -> Result<Vec<ManifestFile>> {
     let spec =
         json!({"cloudConfig": cloud_config, "platformSpec": {"type": api_name, name: own.spec}});
     let status = json!({
-        "apiServerInternalURI": api_url(config, "api-int"),
-        "apiServerURL": api_url(config, "api"),
+        "apiServerInternalURI": api_names::internal_url(config),
+        "apiServerURL": api_names::external_url(config),
         "controlPlaneTopology": control_plane_topology(config),
         "cpuPartitioning": config.cpu_partitioning_mode,
         "etcdDiscoveryDomain": "",

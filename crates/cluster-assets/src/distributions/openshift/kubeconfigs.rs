@@ -1,4 +1,4 @@
-use super::{certificates::*, names::api_url};
+use super::{api_names, bootstrap_file::BootstrapFile, certificates::*};
 use crate::foundation::{
     groups::{HAS_CERTIFICATES, USER_DATA},
     identity::{CertificateAsset, Pair, PairValues},
@@ -14,7 +14,7 @@ asset!(AdminKubeconfig = "kubeconfig", admin(
     config: InstallConfig,
     signers: Vec<CertificateAsset> = api_signers,
     client: Pair = |plan| ADMIN.asset(plan).with_key(),
-    router: Preloaded<String> = |plan| Preloaded::new("router-ca", Ok(plan.router_ca.clone().unwrap_or_default())),
+    router: Preloaded<Option<String>> = |plan| Preloaded::new("router-ca", Ok(plan.router_ca.clone())),
 ) -> Files);
 register!(USER_DATA, |plan: Plan| plan
     .is_openshift()
@@ -26,10 +26,10 @@ asset!(BootstrapKubeconfigs = "bootstrap-kubeconfigs", bootstrap(
     localhost: CertificateAsset = |plan| LOCALHOST_SIGNER.asset(plan),
     admin: Pair = |plan| ADMIN.asset(plan).with_key(),
     kubelet: Pair = |plan| KUBELET_CLIENT.asset(plan).with_key(),
-) -> [(&'static str, String); 3]);
+) -> Vec<BootstrapFile>);
 
 fn api_signers(plan: &Plan) -> Vec<CertificateAsset> {
-    API_SIGNERS.iter().map(|row| row.asset(plan)).collect()
+    API_SIGNERS.iter().map(|spec| spec.asset(plan)).collect()
 }
 
 fn render(
@@ -57,13 +57,17 @@ fn admin(
     config: &Config,
     signers: Vec<&Certificate>,
     client: PairValues,
-    router: &str,
+    router: &Option<String>,
 ) -> Result<Files> {
     let path = "auth/kubeconfig";
-    let authorities = format!("{router}{}", bundle(&signers));
+    let authorities = router
+        .iter()
+        .cloned()
+        .chain([bundle(&signers)])
+        .collect::<String>();
     let text = render(
         config,
-        &api_url(config, "api"),
+        &api_names::external_url(config),
         &authorities,
         "admin",
         client,
@@ -79,26 +83,20 @@ fn bootstrap(
     localhost: &Certificate,
     admin: PairValues,
     kubelet: PairValues,
-) -> Result<[(&'static str, String); 3]> {
-    let (internal, signers) = (api_url(config, "api-int"), bundle(&signers));
-    Ok([
-        (
-            "kubeconfig",
-            render(config, &internal, &signers, "admin", admin)?,
-        ),
-        (
-            "kubeconfig-kubelet",
-            render(config, &internal, &signers, "kubelet", kubelet)?,
-        ),
-        (
-            "kubeconfig-loopback",
-            render(
-                config,
-                "https://localhost:6443",
-                localhost.pem(),
-                "loopback",
-                admin,
-            )?,
-        ),
+) -> Result<Vec<BootstrapFile>> {
+    let (internal, signers) = (api_names::internal_url(config), bundle(&signers));
+    let loopback = render(
+        config,
+        "https://localhost:6443",
+        localhost.pem(),
+        "loopback",
+        admin,
+    )?;
+    let admin = render(config, &internal, &signers, "admin", admin)?;
+    let kubelet = render(config, &internal, &signers, "kubelet", kubelet)?;
+    Ok(vec![
+        BootstrapFile::private("auth/kubeconfig", admin),
+        BootstrapFile::private("auth/kubeconfig-kubelet", kubelet),
+        BootstrapFile::private("auth/kubeconfig-loopback", loopback),
     ])
 }

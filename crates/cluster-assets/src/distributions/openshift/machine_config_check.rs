@@ -1,5 +1,6 @@
 //! Refuses a MachineConfig that would stop the bootstrap, long after the run.
 
+use super::roles::OpenShiftRole;
 use crate::{
     foundation::plan::Plan,
     shared::checks::{Object, RunResult, check},
@@ -9,34 +10,31 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::ignition;
 
-/// The pools whose MachineConfigs the bootstrap host reads.
-const BOOTSTRAP_ROLES: [&str; 3] = ["master", "worker", "arbiter"];
-
 /// A MachineConfig that belongs to a pool and has an Ignition config.
 #[derive(Deserialize)]
-struct MachineConfig {
-    metadata: Metadata,
-    spec: Spec,
+struct ShippedMachineConfig {
+    metadata: MachineConfigMetadata,
+    spec: MachineConfigSpec,
 }
 
 #[derive(Deserialize)]
-struct Metadata {
-    labels: Labels,
+struct MachineConfigMetadata {
+    labels: MachineConfigLabels,
 }
 
 #[derive(Deserialize)]
-struct Labels {
+struct MachineConfigLabels {
     #[serde(rename = "machineconfiguration.openshift.io/role")]
     role: String,
 }
 
 #[derive(Deserialize)]
-struct Spec {
+struct MachineConfigSpec {
     /// The Ignition config, which is not known to be valid.
     config: Value,
 }
 
-impl Object for MachineConfig {
+impl Object for ShippedMachineConfig {
     const KIND: &str = "MachineConfig";
 }
 
@@ -45,10 +43,10 @@ check!(invalid_ignition, if Plan::is_openshift);
 /// Refuses each MachineConfig that the bootstrap host reads and whose config Ignition rejects.
 fn invalid_ignition(result: &RunResult) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    for (manifest, object) in result.objects::<MachineConfig>() {
+    for (manifest, object) in result.objects::<ShippedMachineConfig>() {
         let config = &object.spec.config;
         // The bootstrap converts a config of version 2 by its own rules.
-        if !BOOTSTRAP_ROLES.contains(&object.metadata.labels.role.as_str())
+        if OpenShiftRole::named(&object.metadata.labels.role).is_none()
             || config.is_null()
             || *config == json!({})
             || config["ignition"]["version"] == "2.2.0"

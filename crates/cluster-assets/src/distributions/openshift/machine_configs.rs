@@ -1,4 +1,4 @@
-use super::names::{role_of, roles};
+use super::roles::{OpenShiftRole, roles};
 use crate::{
     foundation::{inputs::InstallConfig, json::unless_empty},
     shared::{
@@ -18,11 +18,11 @@ manifest!(MachineConfigs = "machine-configs", render(config: InstallConfig));
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let platform = platform(config)?;
     let mut files = Vec::new();
-    for pool in roles(config) {
-        let mut machine_configs = on_any_platform(config, pool);
+    for (role, pool) in roles(config) {
+        let mut machine_configs = on_any_platform(config, role);
         machine_configs.extend(platform.openshift().machine_configs(config, pool)?);
         for machine_config in machine_configs {
-            files.push(machine_config.into_file(&pool.name));
+            files.push(machine_config.into_file(role.name()));
         }
         files.extend(of_node(config, pool)?);
     }
@@ -48,10 +48,12 @@ fn of_node(config: &Config, pool: &Pool) -> Result<Option<ManifestFile>> {
     ))
 }
 
-fn on_any_platform(config: &Config, pool: &Pool) -> Vec<MachineConfig> {
-    let role = &pool.name;
+fn on_any_platform(config: &Config, role: OpenShiftRole) -> Vec<MachineConfig> {
+    let mut members = config
+        .pools()
+        .filter(move |pool| OpenShiftRole::of(pool) == role);
+    let role = role.name();
     let mut configs = Vec::new();
-    let mut members = config.pools().filter(|member| role_of(member) == role);
     if members.any(|member| member.hyperthreading == Some(Switch::Disabled)) {
         let spec = json!({"kernelArguments": ["nosmt", "smt-enabled=off"]});
         configs.push(MachineConfig::new(

@@ -2,8 +2,10 @@
 //! so that the machines which the cluster makes later get it too.
 
 use super::{
+    bootstrap_file::BootstrapFile,
     certificates::ROOT_CA,
     role_ignition::{RoleIgnition, pointer, role_files},
+    roles::OpenShiftRole,
 };
 use crate::{
     foundation::{
@@ -17,38 +19,40 @@ use crate::{
         platforms::assets::InternalAddresses,
     },
 };
-use asset_graph::{Error, Files, Result};
+use asset_graph::{Files, Result};
 use install_config::Config;
 use pki::Certificate;
 use serde_json::{Value, json};
 use std::net::IpAddr;
 use user_data::ignition;
 
-asset!(
-    /// The path and the text of each MachineConfig, for the bootstrap host.
-    RoleEdits = "role-edits", render(
-        config: InstallConfig,
-        addresses: InternalAddresses,
-        root: CertificateAsset = |plan| ROOT_CA.asset(plan),
-        roles: Vec<RoleIgnition> = role_files,
-        manifests: ShippedManifests,
-    ) -> Vec<(String, String)>);
+asset!(RoleEdits = "role-edits", render(
+    config: InstallConfig,
+    addresses: InternalAddresses,
+    root: CertificateAsset = |plan| ROOT_CA.asset(plan),
+    role_files: Vec<RoleIgnition> = role_files,
+    manifests: ShippedManifests,
+) -> Vec<BootstrapFile>);
 
 fn render(
     config: &Config,
     addresses: &[IpAddr],
     root: &Certificate,
-    roles: Vec<&Files>,
+    role_files: Vec<&Files>,
     manifests: &[Manifest],
-) -> Result<Vec<(String, String)>> {
+) -> Result<Vec<BootstrapFile>> {
     let mut files = Vec::new();
-    for (path, bytes) in roles.into_iter().flat_map(Files::iter) {
-        let role = path.trim_end_matches(".ign");
-        let name = format!("installer-ignition-{role}");
-        // An imported directory has openshift-install's own.
+    for role in OpenShiftRole::ALL {
+        let path = &role.ignition_path();
+        let Some(bytes) = role_files.iter().find_map(|files| files.get(path)) else {
+            continue;
+        };
+        let name = format!("installer-ignition-{}", role.name());
+        // An imported directory already has the MachineConfig that openshift-install made.
+        let object_name = format!("99-{name}");
         if manifests
             .iter()
-            .any(|manifest| manifest.id.name == format!("99-{name}"))
+            .any(|manifest| manifest.id.name == object_name)
         {
             continue;
         }
@@ -56,8 +60,7 @@ fn render(
         let edited: Value = serde_json::from_str(&text)
             .map_err(|error| bad_edit(path, error.line(), "is not JSON"))?;
         let version = edited["ignition"]["version"].clone();
-        let generated = serde_json::from_str(&pointer(config, addresses, role, root)?)
-            .map_err(Error::failed)?;
+        let generated = pointer(config, addresses, role, root)?;
         let mut contents = machine_contents(edited);
         if contents == machine_contents(generated) {
             continue;
@@ -67,9 +70,12 @@ fn render(
         remove_fields(&mut contents, &["kernelArguments"]);
         contents["ignition"] = json!({"version": version});
         let spec = json!({"config": contents, "kernelArguments": arguments});
-        let object = without_nulls(MachineConfig::new(name, spec).into_object(role));
-        files.push((
-            format!("openshift/99_openshift-installer-ignition_{role}.yaml"),
+        let object = without_nulls(MachineConfig::new(name, spec).into_object(role.name()));
+        files.push(BootstrapFile::private(
+            format!(
+                "openshift/99_openshift-installer-ignition_{}.yaml",
+                role.name()
+            ),
             to_yaml(&object)?,
         ));
     }

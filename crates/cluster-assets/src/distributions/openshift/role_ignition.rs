@@ -1,16 +1,18 @@
 //! `master.ign` and `worker.ign`, which only point at the machine config server, and what is made of them.
 
 use super::{
+    api_names,
     certificates::ROOT_CA,
-    names::{role_of, roles},
+    roles::{OpenShiftRole, roles},
     var_partition,
 };
 use crate::{
     foundation::{
-        declare::FromPlan,
+        declare::{FromPlan, promised},
         groups::{BOOT_FILES, HAS_CERTIFICATES},
         identity::CertificateAsset,
         inputs::InstallConfig,
+        json::overlay,
         plan::Plan,
         targets::Target,
     },
@@ -21,9 +23,9 @@ use crate::{
     },
 };
 use asset_graph::{Asset, Error, Files, Result, Values, register};
-use install_config::{Config, Pool};
+use install_config::Config;
 use pki::Certificate;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::net::{IpAddr, SocketAddr};
 use user_data::{Node, ignition};
 
@@ -32,26 +34,26 @@ const PORT: u16 = 22623;
 pub(super) fn pointer(
     config: &Config,
     addresses: &[IpAddr],
-    role: &str,
+    role: OpenShiftRole,
     root: &Certificate,
-) -> Result<String> {
+) -> Result<Value> {
     // Where the cluster answers for api-int itself, it does so through a pod that the node has yet to be given.
     let by_address = addresses
         .first()
         .map(|address| SocketAddr::new(*address, PORT).to_string());
     let server =
-        by_address.unwrap_or_else(|| format!("api-int.{}:{PORT}", config.cluster_domain()));
-    let source = json!({"source": format!("https://{server}/config/{role}")});
+        by_address.unwrap_or_else(|| format!("{}:{PORT}", api_names::internal_host(config)));
+    let source = json!({"source": format!("https://{server}/config/{}", role.name())});
     let mut pointer = ignition::pointer(source, Some(root.pem()));
 
     let mut node = Node::default();
-    if role == "master"
+    if role == OpenShiftRole::Master
         && let Some(storage) = var_partition::add_if_needed(config, &mut node)?
     {
-        pointer["storage"] = storage;
-        pointer["systemd"] = ignition::render(&node).map_err(Error::failed)?["systemd"].take();
+        pointer = overlay(pointer, ignition::render(&node).map_err(Error::failed)?);
+        pointer = overlay(pointer, json!({"storage": storage}));
     }
-    Ok(pointer.to_string())
+    Ok(pointer)
 }
 
 manifest!(UserDataSecrets = "user-data-secrets", render_secrets(
@@ -67,10 +69,11 @@ fn render_secrets(
 ) -> Result<Vec<ManifestFile>> {
     let platform = platform(config)?;
     let mut files = Vec::new();
-    for role in roles(config).map(role_of) {
+    for (role, _) in roles(config) {
+        let user_data = pointer(config, addresses, role, root)?.to_string();
+        let role = role.name();
         let suffix = platform.openshift().user_data_suffix(config, role);
         let name = format!("openshift-machine-api/{role}-user-data{suffix}");
-        let user_data = pointer(config, addresses, role, root)?;
         let data = json!({"disableTemplating": "true\n", "userData": user_data});
         let path = format!("openshift/99_openshift-cluster-api_{role}-user-data-secret.yaml");
         files.push(ManifestFile::new(path, opaque_secret(&name, data)));
@@ -81,6 +84,12 @@ fn render_secrets(
 #[derive(Hash)]
 pub(crate) struct RoleIgnition(pub(crate) String);
 
+impl RoleIgnition {
+    pub(super) fn of(role: OpenShiftRole) -> Self {
+        Self(role.name().into())
+    }
+}
+
 register!(BOOT_FILES, |plan: Plan| role_files(plan));
 
 pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
@@ -88,14 +97,15 @@ pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
         return Vec::new();
     }
     // A node that bootstraps itself never asks for master.ign.
-    let is_wanted = |pool: &&Pool| {
-        pool.name != "master"
+    let is_wanted = |role: &OpenShiftRole| {
+        *role != OpenShiftRole::Master
             || plan.targets.contains(Target::UserData)
             || plan.config.is_installed()
     };
     roles(&plan.config)
+        .map(|(role, _)| role)
         .filter(is_wanted)
-        .map(|pool| RoleIgnition(pool.name.clone()))
+        .map(RoleIgnition::of)
         .collect()
 }
 
@@ -117,9 +127,10 @@ impl Asset for RoleIgnition {
     }
 
     fn generate(&self, (config, addresses, root): Values<'_, Self>) -> Result<Files> {
-        let path = format!("{}.ign", self.0);
+        let role = promised(OpenShiftRole::named(&self.0), "a pool has a known role")?;
+        let path = role.ignition_path();
         Ok(Files::new()
-            .with(&path, pointer(config, addresses, &self.0, root)?)
+            .with(&path, pointer(config, addresses, role, root)?.to_string())
             .with_label(path, HAS_CERTIFICATES))
     }
 }

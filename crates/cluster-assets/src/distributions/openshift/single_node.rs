@@ -124,14 +124,12 @@ fn render(config: &Config, node: &Node) -> Result<Files> {
 
 /// coreos-installer packs it with xz, which does a little better than gzip does here.
 fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
-    let own_file = plan
-        .config
-        .control_plane
-        .as_ref()?
-        .hosts
-        .first()
-        .map(|host| format!("hosts/{}.ign", host.name));
-    if !is_wanted(plan) || file.path != own_file.as_deref().unwrap_or(PATH) {
+    if !is_wanted(plan) {
+        return None;
+    }
+    let host = plan.config.control_plane.as_ref()?.hosts.first();
+    let host_path = host.map(|host| format!("hosts/{}.ign", host.name));
+    if file.path != host_path.as_deref().unwrap_or(PATH) {
         return None;
     }
     let size = user_data::packed_size(file.result()?);

@@ -1,6 +1,7 @@
 //! The bootstrap host's `tls/` folder, whose files the payload's renderers open by name.
 
 use super::{
+    bootstrap_file::BootstrapFile,
     bound_key::{self, BoundKey},
     certificates::*,
 };
@@ -9,7 +10,7 @@ use asset_graph::Result;
 use pki::{Algorithm, Key};
 use std::collections::BTreeMap;
 
-const BUNDLES: [(&str, &[Row]); 12] = [
+const BUNDLES: [(&str, &[CertificateSpec]); 12] = [
     ("admin-kubeconfig", &[ADMIN_SIGNER]),
     ("aggregator", &[AGGREGATOR_SIGNER]),
     (
@@ -42,48 +43,55 @@ const BUNDLES: [(&str, &[Row]); 12] = [
 ];
 
 /// The host needs only the certificates of these, in bundles and kubeconfigs.
-const NOT_SHIPPED: [Row; 4] = [ROOT_CA, ADMIN_SIGNER, ADMIN, KUBELET_BOOTSTRAP_SIGNER];
+const NOT_SHIPPED: [CertificateSpec; 4] = [ROOT_CA, ADMIN_SIGNER, ADMIN, KUBELET_BOOTSTRAP_SIGNER];
 
 asset!(Tls = "bootstrap-tls", render(
-    pairs: Vec<Pair> = |plan| ALL.iter().map(|row| row.asset(plan).with_key()).collect(),
+    pairs: Vec<Pair> = |plan| ALL.iter().map(|spec| spec.asset(plan).with_key()).collect(),
     service_account: KeyAsset = |_| KeyAsset::new("service-account", Algorithm::Rsa2048),
     bound: BoundKey = |_| BoundKey,
-) -> BTreeMap<String, String>);
+) -> Vec<BootstrapFile>);
 
 fn render(
     pairs: Vec<PairValues>,
     service_account: &Key,
     bound: &Option<Key>,
-) -> Result<BTreeMap<String, String>> {
-    let by_name: BTreeMap<&str, PairValues> = ALL.iter().map(|row| row.name).zip(pairs).collect();
-    let pem = |row: &Row| by_name[row.name].0.pem();
-    let mut files = BTreeMap::from([("root-ca.crt".into(), pem(&ROOT_CA).into())]);
-    for row in ALL
-        .iter()
-        .filter(|row| NOT_SHIPPED.iter().all(|other| other.name != row.name))
-    {
-        let chain = [row]
+) -> Result<Vec<BootstrapFile>> {
+    let by_name: BTreeMap<&str, PairValues> = ALL.iter().map(|spec| spec.name).zip(pairs).collect();
+    let pem = |spec: &CertificateSpec| by_name[spec.name].0.pem();
+    let mut files = vec![BootstrapFile {
+        mode: 0o644,
+        ..BootstrapFile::private("tls/root-ca.crt", pem(&ROOT_CA))
+    }];
+    let mut add = |name: String, text: String| {
+        files.push(BootstrapFile::private(format!("tls/{name}"), text))
+    };
+    for spec in ALL {
+        if NOT_SHIPPED.iter().any(|other| other.name == spec.name) {
+            continue;
+        }
+        let chain = [spec]
             .into_iter()
-            .chain(row.issuer.filter(|_| row.is_chained()));
-        files.insert(format!("{}.crt", row.name), chain.map(pem).collect());
-        files.insert(
-            format!("{}.key", row.name),
-            by_name[row.name].1.private_pem().into(),
+            .chain(spec.issuer.filter(|_| spec.is_chained()));
+        add(format!("{}.crt", spec.name), chain.map(pem).collect());
+        add(
+            format!("{}.key", spec.name),
+            by_name[spec.name].1.private_pem().into(),
         );
     }
-    files.extend(BUNDLES.map(|(name, rows)| {
-        (
+    for (name, signers) in BUNDLES {
+        add(
             format!("{name}-ca-bundle.crt"),
-            rows.iter().map(pem).collect(),
-        )
-    }));
+            signers.iter().map(pem).collect(),
+        );
+    }
+    let bound = bound.iter().map(|key| (bound_key::NAME, key));
     for (name, key) in [("service-account", service_account)]
         .into_iter()
-        .chain(bound.iter().map(|key| (bound_key::NAME, key)))
+        .chain(bound)
     {
-        files.insert(format!("{name}.key"), key.private_pem().into());
-        // OpenShift's label, although what follows it is a SubjectPublicKeyInfo.
-        files.insert(
+        add(format!("{name}.key"), key.private_pem().into());
+        // OpenShift labels the PEM block as RSA, although it holds a SubjectPublicKeyInfo.
+        add(
             format!("{name}.pub"),
             key.public_pem().replace("PUBLIC KEY", "RSA PUBLIC KEY"),
         );
