@@ -1,4 +1,5 @@
 use crate::support::*;
+use std::os::unix::fs::MetadataExt;
 
 #[test]
 fn graph_marks_what_is_stale() {
@@ -37,4 +38,18 @@ fn piped_output_is_plain_and_can_be_silenced() {
     let ran = dir.ok("create manifests");
     assert!(ran.out.is_empty() && ran.err.contains("Next:") && !ran.err.contains(['\x1b', '\r']));
     assert_eq!(dir.ok("--log-level error create user-data").err, "");
+}
+
+#[test]
+fn a_run_as_root_leaves_the_files_to_the_directorys_owner() {
+    let dir = Dir::example("kubernetes");
+    if dir.path("").metadata().unwrap().uid() != 0 {
+        return eprintln!("skipped: this needs root");
+    }
+    dir.append(CONFIG, "pki: {folder: keys/pki}\n");
+    dir.shell("chown -R 1234:1234 .");
+    dir.ok("create pki");
+    dir.ok("create user-data");
+    dir.ok("rotate --all");
+    assert_eq!(dir.shell("find . ! -uid 1234 -o ! -gid 1234"), "");
 }

@@ -175,27 +175,18 @@ fn a_check_that_a_variable_has_turned_off_is_named_until_it_is_forgotten() {
 }
 
 #[test]
-fn an_edit_to_a_role_file_becomes_a_machine_config() {
-    let path = "/opt/openshift/openshift/99_openshift-installer-ignition_worker.yaml";
-    let dir = Dir::openshift("openshift");
-    dir.ok("create ignition-configs");
-    dir.replace("worker.ign", "api-int.", "other.");
-    dir.ok("create ignition-configs");
-    assert!(!dir.shipped("bootstrap.ign").contains_key(path));
-
-    dir.replace(
-        "worker.ign",
-        "{",
-        r#"{"storage":{"files":[{"path":"/etc/a","contents":{"source":"data:,b"}}]},"#,
-    );
-    dir.ok("create ignition-configs");
-    let object = yaml::documents(&dir.shipped("bootstrap.ign")[path])
-        .unwrap()
-        .remove(0);
-    assert_eq!(object["metadata"]["name"], "99-installer-ignition-worker");
-    assert_eq!(
-        object["spec"]["config"]["storage"]["files"][0]["path"],
-        "/etc/a"
-    );
-    assert!(object["spec"]["config"]["ignition"]["config"].is_null());
+fn a_control_plane_node_fits_into_the_user_data_of_ec2() {
+    for os in ["flatcar", "fedora-coreos", "ubuntu"] {
+        let dir = Dir::empty();
+        let pool = format!("controlPlane: {{node: {{os: {os}}}}}");
+        let cluster = "apiVersion: v1, baseDomain: example.com, metadata: {name: lab}";
+        let platform = "distribution: kubernetes, platform: {aws: {region: us-east-1}}";
+        dir.write(
+            CONFIG,
+            format!("{{{cluster}, {platform}, {pool}, sshKey: {SSH_KEY}}}"),
+        );
+        dir.ok("create user-data");
+        let largest = dir.outputs().values().map(Vec::len).max().unwrap();
+        assert!(largest <= 16384, "{os}: {largest}");
+    }
 }

@@ -231,3 +231,43 @@ fn comments_on_a_value_that_is_no_longer_generated_are_kept_or_backed_up() {
     dir.ok("create manifests");
     dir.shell("for note in NOTE1 NOTE2; do grep -rq $note kubeadm state/backup; done");
 }
+
+#[test]
+fn a_large_integer_in_a_manifest_ships_as_typed() {
+    let dir = Dir::openshift("openshift");
+    dir.write(
+        "manifests/a.yaml",
+        config_map("a") + "data: {id: 89014103211118510721}\n",
+    );
+    dir.ok("create ignition-configs");
+    assert!(
+        dir.shipped("bootstrap.ign")["/opt/openshift/manifests/a.yaml"]
+            .contains("\"89014103211118510721\"")
+    );
+}
+
+#[test]
+fn an_edit_to_a_role_file_becomes_a_machine_config() {
+    let path = "/opt/openshift/openshift/99_openshift-installer-ignition_worker.yaml";
+    let dir = Dir::openshift("openshift");
+    dir.ok("create ignition-configs");
+    dir.replace("worker.ign", "api-int.", "other.");
+    dir.ok("create ignition-configs");
+    assert!(!dir.shipped("bootstrap.ign").contains_key(path));
+
+    dir.replace(
+        "worker.ign",
+        "{",
+        r#"{"storage":{"files":[{"path":"/etc/a","contents":{"source":"data:,b"}}]},"#,
+    );
+    dir.ok("create ignition-configs");
+    let object = yaml::documents(&dir.shipped("bootstrap.ign")[path])
+        .unwrap()
+        .remove(0);
+    assert_eq!(object["metadata"]["name"], "99-installer-ignition-worker");
+    assert_eq!(
+        object["spec"]["config"]["storage"]["files"][0]["path"],
+        "/etc/a"
+    );
+    assert!(object["spec"]["config"]["ignition"]["config"].is_null());
+}

@@ -167,3 +167,27 @@ fn no_key_is_readable_by_others() {
         "600\n600\n"
     );
 }
+
+#[test]
+fn the_key_from_ccoctl_outlives_its_file() {
+    let dir = Dir::openshift("openshift");
+    let name = "bound-service-account-signing-key";
+    dir.shell(&format!(
+        "mkdir tls; openssl genrsa -traditional -out tls/{name}.key 2048"
+    ));
+    dir.ok("create ignition-configs");
+    let before = dir.read("bootstrap.ign");
+    dir.shell("rm -r tls");
+    assert!(
+        dir.ok("create ignition-configs")
+            .err
+            .contains("key-from-secrets")
+    );
+    assert!(before.contains(&format!("tls/{name}.key")) && dir.read("bootstrap.ign") == before);
+    dir.ok(&format!("rotate {name}"));
+    assert!(
+        !dir.read("bootstrap.ign")
+            .contains(&format!("tls/{name}.key"))
+    );
+    assert!(!dir.read(SECRETS).contains(name));
+}

@@ -126,3 +126,25 @@ fn limits_are_refusals() {
         assert!(expect(3, &mut dir.command(command)).err.contains("64 MiB"));
     }
 }
+
+#[test]
+fn every_file_that_is_read_has_a_limit() {
+    for path in [
+        "kubeadm/init.yaml",
+        "state/base/kubeadm/init.yaml",
+        "state/lock.json",
+        SECRETS,
+    ] {
+        let dir = Dir::example("kubernetes");
+        dir.ok("create manifests");
+        dir.shell(&format!("truncate -s 65M {path}"));
+        assert!(
+            expect(3, &mut dir.command("create manifests"))
+                .err
+                .contains("64 MiB")
+        );
+    }
+    let dir = Dir::example("kubernetes");
+    dir.shell("mkdir kubeadm; mkfifo kubeadm/init.yaml");
+    dir.refuses(3, "create manifests", &["pipe"]);
+}

@@ -25,22 +25,6 @@ fn a_write_that_fails_or_kills_loses_nothing() {
 }
 
 #[test]
-fn a_damaged_cache_changes_no_output() {
-    let dir = Dir::openshift("openshift");
-    dir.ok("create ignition-configs");
-    let before = dir.outputs();
-    for damage in [
-        "rm state/cache.json",
-        "truncate -s 99 state/cache.json",
-        "sed -i s/worker/x/ state/cache.json",
-    ] {
-        dir.shell(damage);
-        dir.ok("create ignition-configs");
-        assert!(dir.outputs() == before);
-    }
-}
-
-#[test]
 fn a_second_run_waits_and_says_so() {
     let dir = Dir::example("kubernetes");
     let first = std::fs::File::open(dir.path("")).unwrap();
@@ -62,4 +46,33 @@ fn a_second_run_waits_and_says_so() {
     assert!(!dir.path("user-data").exists());
     drop(first);
     assert!(second.wait().unwrap().success() && dir.path("user-data").exists());
+}
+
+#[test]
+fn what_a_power_cut_has_emptied_is_written_again() {
+    let dir = Dir::openshift("openshift");
+    dir.ok("create ignition-configs");
+    let before = dir.outputs();
+    dir.shell(&format!(
+        ": >auth/kubeconfig; : >state/base/auth/kubeconfig; head -c 9 /dev/zero >{SCHEDULER}"
+    ));
+    dir.shell(": >state/base/master.ign; : >state/checksums");
+    assert!(dir.ok("create ignition-configs").err.contains("empty-file"));
+    assert!(dir.outputs() == before);
+    assert_eq!(dir.status()["edited"], serde_json::json!([]));
+}
+
+#[test]
+fn an_interrupted_run_is_neither_an_obstacle_nor_nothing() {
+    let dir = Dir::example("kubernetes");
+    dir.ok("create manifests");
+    dir.write("state/journal.json", r#"{"format": 1, "steps": []}"#);
+    let status = dir.ok("status").out;
+    assert!(
+        status.contains("picks up after the interrupted run"),
+        "{status}"
+    );
+    let said = dir.ok("create manifests").err;
+    assert!(said.contains("Nothing else changed."), "{said}");
+    assert!(dir.ok("status").out.contains("Up to date"));
 }

@@ -1,6 +1,9 @@
 //! The binary, used as its users use it.
 
+mod cache;
+mod checks;
 mod ci;
+mod cloud_init;
 mod commands;
 mod defaults;
 mod edits;
@@ -9,16 +12,17 @@ mod git;
 mod identity;
 mod import;
 mod input;
+mod installed;
 mod interruptions;
 mod lints;
+mod lock;
 mod machine_api;
 mod machines;
-mod mishaps;
 mod nodes;
 mod patches;
 mod pki_folder;
 mod platforms;
-mod reasons;
 mod release;
-mod second_year;
+mod secrets_file;
+mod status;
 mod support;

@@ -112,3 +112,15 @@ fn a_move_to_the_folder_takes_no_key_that_is_not_named() {
         on_node[encryption]
     );
 }
+
+#[test]
+fn a_folder_in_kubeadms_layout_gives_the_same_files() {
+    let dir = Dir::example("kubernetes");
+    dir.append(CONFIG, "pki: {folder: pki}\n");
+    dir.ok("create pki");
+    dir.ok("create user-data");
+    let before = dir.read("user-data/init.ign");
+    dir.shell("mv pki/master/* pki && rmdir pki/master");
+    dir.ok("create user-data");
+    assert!(dir.read("user-data/init.ign") == before);
+}

@@ -35,54 +35,6 @@ fn every_changed_input_of_a_file_is_named() {
 }
 
 #[test]
-fn debug_shows_each_asset_with_its_time_and_origin() {
-    let dir = Dir::example("kubernetes");
-    let first = dir.ok("create user-data --log-level debug").err;
-    let second = dir.ok("create user-data --log-level debug").err;
-    for (log, line) in [
-        (&first, r#"asset name="kubeadm": generated time="#),
-        (&second, r#"asset name="kubeadm": cached time="#),
-        (&second, r#"asset name="ca.key": kept time="#),
-    ] {
-        assert!(log.contains(line), "{line} is not in:\n{log}");
-    }
-}
-
-#[test]
-fn targets_come_from_the_lock() {
-    let dir = Dir::example("kubernetes");
-    dir.ok("create manifests");
-    dir.write("state/base/.DS_Store", "");
-    dir.ok("create manifests");
-    dir.shell("rm state/lock.json");
-    dir.ok("create manifests");
-    assert!(!dir.path("auth").exists());
-
-    dir.ok("create user-data");
-    let before = dir.outputs();
-    dir.shell("rm state/lock.json");
-    dir.ok("create manifests");
-    assert!(dir.outputs() == before);
-    dir.replace(
-        "state/lock.json",
-        "\"user-data\"",
-        "\"later\", \"user-data\"",
-    );
-    dir.refuses(3, "create manifests", &["later", "upgrade"]);
-}
-
-#[test]
-fn the_lock_keeps_a_later_releases_field_and_needs_its_own() {
-    let dir = Dir::example("kubernetes");
-    dir.ok("create manifests");
-    dir.replace("state/lock.json", "{", r#"{"later": [1],"#);
-    dir.ok("create user-data");
-    assert_eq!(dir.json("state/lock.json")["later"][0], 1);
-    dir.replace("state/lock.json", "\"targets\"", "\"lost\"");
-    dir.refuses(3, "create manifests", &["damaged"]);
-}
-
-#[test]
 fn without_credentials_the_manifests_that_hold_none_are_still_compared() {
     let dir = Dir::openshift("aws");
     dir.replace(CONFIG, "credentialsMode: Manual", "");

@@ -1,0 +1,39 @@
+use crate::support::*;
+
+#[test]
+fn cloud_init_keeps_binary_content_and_an_open_last_line() {
+    let dir = Dir::example("kubernetes");
+    dir.write(
+        "own",
+        "#cloud-config\nwrite_files: [{path: /a, content: !!binary /w==}]\nruncmd: [[a, y, 1e3]]\n",
+    );
+    dir.replace(
+        CONFIG,
+        "os: ubuntu",
+        "os: ubuntu\n    userData: '{file://own}'",
+    );
+    dir.ok("create user-data");
+    let text = dir.read("user-data/worker.yaml");
+    assert!(
+        text.contains("content: !!binary /w==")
+            && text.contains("- y\n")
+            && text.contains("- 1e3\n"),
+        "{text}"
+    );
+
+    dir.write("key", SSH_KEY);
+    dir.write("open", "#cloud-config\na: |\n  b");
+    let added = dir
+        .ok("cloud-init add-user --name c --ssh-key key open")
+        .out;
+    assert!(
+        added.starts_with("#cloud-config\na: |-\n  b\nusers:"),
+        "{added}"
+    );
+    dir.write("open", "#cloud-config\nusers: [d]\na: |\n  b");
+    assert!(
+        dir.ok("cloud-init add-user --name c --ssh-key key open")
+            .out
+            .ends_with("\na: |\n  b")
+    );
+}
