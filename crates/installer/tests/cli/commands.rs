@@ -53,3 +53,19 @@ fn a_run_as_root_leaves_the_files_to_the_directorys_owner() {
     dir.ok("rotate --all");
     assert_eq!(dir.shell("find . ! -uid 1234 -o ! -gid 1234"), "");
 }
+
+#[test]
+fn graph_lists_the_machine_api_in_a_directory_started_as_openshift_install() {
+    let lists_machine_api = |program: &str| {
+        let dir = Dir::openshift("vsphere");
+        dir.shell(&format!(
+            "ln -s $installer {program}; ./{program} create manifests"
+        ));
+        let has_machine_sets = dir.outputs().keys().any(|path| path.contains("machineset"));
+        let is_listed = dir.ok("graph manifests").out.contains("\"machine-api\"");
+        assert_eq!(is_listed, has_machine_sets, "{program}");
+        is_listed
+    };
+    assert!(lists_machine_api("openshift-install"));
+    assert!(!lists_machine_api("installer"));
+}

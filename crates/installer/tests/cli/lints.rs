@@ -148,3 +148,25 @@ fn allow_and_deny_hold_for_the_lesser_commands() {
         &["unknown-key"],
     );
 }
+
+#[test]
+fn an_input_at_a_generated_path_has_its_file_and_fix_in_json() {
+    let path = "user-data/storage.yaml";
+    let node = format!("{{os: ubuntu, userData: '{{file://{path}}}'}}");
+    let dir = Dir::kubernetes(&format!("compute: [{{name: storage, node: {node}}}]"));
+    dir.write(path, "#cloud-config\ntimezone: UTC\n");
+    let printed = expect(3, &mut dir.command("validate --output json"));
+    let report: Value = printed.out.parse().unwrap();
+    let mut errors = report["faults"].as_array().unwrap().clone();
+    errors.retain(|diagnostic| diagnostic["severity"] == "error");
+    let [error] = errors.as_slice() else {
+        panic!("expected one error: {report:#}")
+    };
+    let [file, problem, fix] = ["file", "problem", "fix"].map(|key| error[key].as_str().unwrap());
+    assert_eq!(file, path);
+    assert!(problem.contains("is also an input"), "{problem}");
+    assert!(
+        !fix.is_empty() && !problem.contains(fix) && !problem.contains(path),
+        "{error:#}"
+    );
+}
