@@ -1,4 +1,5 @@
-//! The third floor: the assets of each distribution. None of the four knows another.
+//! The assets that belong to one distribution. This layer builds on `shared`, and no distribution
+//! imports from another.
 
 mod aks;
 mod eks;

@@ -1,4 +1,5 @@
-//! The assets of `distribution: aks`: machines of the user's own that join an existing cluster.
+//! The assets of `distribution: aks`: user-data for self-managed machines that join an existing AKS
+//! cluster, and the objects that admit them.
 
 mod access;
 mod method;

@@ -1,4 +1,4 @@
-//! The assets of `distribution: eks`: user-data for nodes that join an existing cluster.
+//! The assets of `distribution: eks`: user-data for nodes that join an existing EKS cluster.
 
 mod al2023;
 mod bottlerocket;

@@ -1,4 +1,5 @@
-//! The assets of `distribution: kubernetes`: a cluster that kubeadm makes.
+//! The assets of `distribution: kubernetes`: kubeadm's configs, and the user-data of nodes that
+//! create or join a cluster with them.
 
 mod admin;
 pub(crate) mod authorities;

@@ -1,10 +1,14 @@
-//! The assets of `distribution: openshift`.
+//! The assets of `distribution: openshift`: the manifests, certificates and Ignition configs that
+//! openshift-install would write.
 
 /// Declares an asset whose function returns `Result<Vec<ManifestFile>>`, and registers it for
 /// OpenShift. The parents are written as for `asset!`:
 ///
 /// ```text
-/// manifest!(Type = "name", function(config: InstallConfig));
+/// manifest!(
+///     /// Generates the Banner object.
+///     Type = "name", function(config: InstallConfig)
+/// );
 /// ```
 macro_rules! manifest {
     ($(#[$attribute:meta])* $type:ident = $name:literal, $generate:ident($($parents:tt)*)) => {

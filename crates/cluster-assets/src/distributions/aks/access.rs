@@ -1,8 +1,9 @@
-//! What the cluster must hold for each pool's method to work. The user applies it.
+//! The Secrets and RBAC bindings that let each pool's kubelets into the cluster. The user applies
+//! them with kubectl.
 
 use super::{
-    method::Method,
-    token_validity::{Period, TokenValidity},
+    method::AuthMethod,
+    token_validity::{TokenValidity, ValidityPeriod},
 };
 use crate::{
     foundation::{groups::MANIFEST_FILES, inputs::InstallConfig, plan::Plan},
@@ -18,21 +19,27 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
-/// The group of our own tokens. A binding for all of `system:bootstrappers` would empower any token.
+/// The group that the generated tokens belong to. A binding for all of `system:bootstrappers` would
+/// give the same rights to every other token.
 const TOKEN_GROUP: &str = "system:bootstrappers:installer";
+/// The prefix of the ClusterRoles that have a kubelet's CSRs approved automatically.
 const CSR: &str = "system:certificates.k8s.io:certificatesigningrequests";
 
-asset!(Access = "node-access", render(
- config: InstallConfig,
- validity: Option<TokenValidity> = TokenValidity::of,
-) -> Vec<ManifestFile>);
+asset!(
+    /// Generates a Secret for each bootstrap token, and a file of ClusterRoleBindings for each pool
+    /// that needs any.
+    NodeAccess = "node-access", render(
+        config: InstallConfig,
+        validity: Option<TokenValidity> = TokenValidity::of,
+    ) -> Vec<ManifestFile>
+);
 register!(MANIFEST_FILES, |plan: Plan| plan
     .is(Distribution::Aks)
-    .then_some(Written(Access)));
+    .then_some(Written(NodeAccess)));
 
-fn render(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile>> {
+fn render(config: &Config, validity: Option<&ValidityPeriod>) -> Result<Vec<ManifestFile>> {
     let mut files = token_secrets(config, validity)?;
-    let variants = hosts_with_own_access(config);
+    let variants = hosts_with_separate_access(config);
     for pool in config.compute.iter().chain(&variants) {
         let bindings = bindings(config, pool);
         if !bindings.is_empty() {
@@ -45,8 +52,8 @@ fn render(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile
     Ok(files)
 }
 
-/// Each as a pool of its own, named after both.
-fn hosts_with_own_access(config: &Config) -> Vec<Pool> {
+/// Returns each host that authenticates differently from its pool, as a pool named `POOL.HOST`.
+fn hosts_with_separate_access(config: &Config) -> Vec<Pool> {
     let access = |pool: &Pool| {
         (
             pool.node.bootstrapping_method,
@@ -56,16 +63,21 @@ fn hosts_with_own_access(config: &Config) -> Vec<Pool> {
     let mut pools = Vec::new();
     for pool in &config.compute {
         for host in &pool.hosts {
-            if let Some(mut own) = pool.variant(host).filter(|own| access(own) != access(pool)) {
-                own.name = format!("{}.{}", pool.name, host.name);
-                pools.push(own);
+            if let Some(mut variant) = pool
+                .variant(host)
+                .filter(|variant| access(variant) != access(pool))
+            {
+                variant.name = format!("{}.{}", pool.name, host.name);
+                pools.push(variant);
             }
         }
     }
     pools
 }
 
-fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<ManifestFile>> {
+/// Returns a Secret for each distinct bootstrap token. Two different tokens with the same ID are an
+/// error.
+fn token_secrets(config: &Config, validity: Option<&ValidityPeriod>) -> Result<Vec<ManifestFile>> {
     let mut tokens = BTreeMap::new();
     for pool in config.pools_and_variants() {
         if let Some(token) = &pool.node.bootstrap_token
@@ -75,8 +87,8 @@ fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<Manif
                 .is_some_and(|other| other != token_secret)
         {
             let problem = "another pool's token has the same ID but another secret";
-            let fault = Diagnostic::error(problem, "change the part before the dot");
-            return Err(fault
+            let error = Diagnostic::error(problem, "change the part before the dot");
+            return Err(error
                 .in_field(NodeField::of(config, &pool).below("bootstrapToken"))
                 .into());
         }
@@ -85,8 +97,8 @@ fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<Manif
     for (id, token_secret) in tokens {
         let data = json!({
             "auth-extra-groups": TOKEN_GROUP,
-        "expiration": validity.map(|period| period.end),
-        "token-id": id,
+            "expiration": validity.map(|period| period.end),
+            "token-id": id,
             "token-secret": token_secret,
             "usage-bootstrap-authentication": "true",
         });
@@ -105,14 +117,16 @@ fn token_secrets(config: &Config, validity: Option<&Period>) -> Result<Vec<Manif
     Ok(files)
 }
 
+/// Returns a binding's subject or `roleRef`.
 fn reference(kind: &str, name: &str) -> Value {
     json!({"apiGroup": RBAC, "kind": kind, "name": name})
 }
 
-/// Who the pool's kubelets are before they have a certificate.
+/// Returns the users or groups as which a pool's kubelets authenticate before they have a
+/// certificate.
 fn subjects(pool: &Pool) -> Vec<Value> {
-    match Method::of(pool).0 {
-        // AKS's own service arranges this one.
+    match AuthMethod::of(pool).0 {
+        // AKS's bootstrap service authorizes these kubelets itself.
         BootstrappingMethod::UseSecureTLSBootstrapping => Vec::new(),
         BootstrappingMethod::UseTLSBootstrapToken => {
             vec![reference("Group", TOKEN_GROUP)]
@@ -127,6 +141,8 @@ fn subjects(pool: &Pool) -> Vec<Value> {
     }
 }
 
+/// Returns the object IDs of the managed identities of a pool and its hosts, in lower case. They
+/// are the kubelets' user names.
 fn object_ids(pool: &Pool) -> BTreeSet<String> {
     let of_hosts = pool
         .hosts
@@ -141,8 +157,10 @@ fn object_ids(pool: &Pool) -> BTreeSet<String> {
         .collect()
 }
 
+/// Returns a pool's ClusterRoleBindings. Its kubelets may either act as nodes directly, or request
+/// and renew a certificate.
 fn bindings(config: &Config, pool: &Pool) -> Vec<Value> {
-    let method = Method::of(pool);
+    let method = AuthMethod::of(pool);
     let kubelets = subjects(pool);
     let mut roles = Vec::new();
     if !method.bootstraps() {

@@ -1,8 +1,7 @@
-//! How the kubelet authenticates. The one resolved method decides every file and flag.
+//! How an AKS node's kubelet authenticates, and the files that each method needs.
 
-use crate::foundation::declare::promised;
 use crate::foundation::{
-    declare::node_file,
+    declare::{node_file, promised},
     json::{to_yaml, unless_empty, without_nulls},
 };
 use asset_graph::Result;
@@ -13,20 +12,26 @@ use install_config::{
 use serde_json::{Value, json};
 use user_data::{quote, script};
 
-pub(super) struct Paths {
+/// Where the kubelet's files lie on one operating system.
+pub(super) struct KubeletPaths {
     pub(super) is_windows: bool,
+    /// The cluster's CA certificate.
     pub(super) ca: &'static str,
     pub(super) kubelet_config: &'static str,
     pub(super) kubeconfig: &'static str,
     pub(super) bootstrap_kubeconfig: &'static str,
+    /// The folder in which the kubelet keeps its certificates.
     pub(super) certificates: &'static str,
+    /// AKS's client program for secure TLS bootstrapping.
     secure_client: &'static str,
-    /// The image's own, or else a copy of ours.
+    /// The Azure settings that the client reads. If the image has none, the node copies the
+    /// generated ones here.
     azure_settings: &'static str,
-    our_azure_settings: &'static str,
+    /// The generated Azure settings.
+    generated_azure_settings: &'static str,
 }
 
-pub(super) const LINUX: Paths = Paths {
+pub(super) const LINUX: KubeletPaths = KubeletPaths {
     is_windows: false,
     ca: "/etc/kubernetes/certs/ca.crt",
     kubelet_config: "/var/lib/kubelet/config.yaml",
@@ -34,11 +39,11 @@ pub(super) const LINUX: Paths = Paths {
     bootstrap_kubeconfig: "/var/lib/kubelet/bootstrap-kubeconfig",
     certificates: "/var/lib/kubelet/pki",
     azure_settings: "/etc/kubernetes/azure.json",
-    our_azure_settings: "/etc/installer/azure.json",
+    generated_azure_settings: "/etc/installer/azure.json",
     secure_client: "/opt/azure/tlsbootstrap/tls-bootstrap-client",
 };
 
-pub(super) const WINDOWS: Paths = Paths {
+pub(super) const WINDOWS: KubeletPaths = KubeletPaths {
     is_windows: true,
     ca: r"c:\k\ca.crt",
     kubelet_config: r"c:\k\kubelet-config.yaml",
@@ -46,12 +51,13 @@ pub(super) const WINDOWS: Paths = Paths {
     bootstrap_kubeconfig: r"c:\k\bootstrap-config",
     certificates: r"c:\k\pki",
     azure_settings: r"c:\k\azure.json",
-    our_azure_settings: r"c:\k\installer-azure.json",
+    generated_azure_settings: r"c:\k\installer-azure.json",
     secure_client: r"c:\k\tls-bootstrap-client.exe",
 };
 
+/// A pool's `bootstrappingMethod`, with the default applied.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Method(pub(super) BootstrappingMethod);
+pub(super) struct AuthMethod(pub(super) BootstrappingMethod);
 
 /// A file that the kubelet or its credential helper reads.
 pub(super) struct KubeletFile {
@@ -71,7 +77,7 @@ impl KubeletFile {
     }
 }
 
-impl Method {
+impl AuthMethod {
     pub(super) fn of(pool: &Pool) -> Self {
         Self(
             pool.node
@@ -80,7 +86,8 @@ impl Method {
         )
     }
 
-    /// Whether the credential only gets the kubelet a certificate of its own.
+    /// Returns whether the kubelet uses its credential only to obtain a client certificate.
+    /// Otherwise it sends the credential with every request.
     pub(super) fn bootstraps(self) -> bool {
         match self.0 {
             UseArcMsiToMakeCSR
@@ -91,13 +98,20 @@ impl Method {
         }
     }
 
-    /// Whether the kubelet itself asks for that certificate.
+    /// Returns whether the kubelet itself requests its certificate, and so needs a bootstrap
+    /// kubeconfig.
     pub(super) fn has_bootstrap_kubeconfig(self) -> bool {
         self.bootstraps() && self.0 != UseSecureTLSBootstrapping
     }
 
-    /// The command of AKS's client, which writes the kubelet's certificate and kubeconfig.
-    pub(super) fn client(self, config: &Config, pool: &Pool, paths: &Paths) -> Option<Vec<String>> {
+    /// Returns the command line of AKS's client, which writes the kubelet's certificate and
+    /// kubeconfig. Returns `None` unless the method is secure TLS bootstrapping.
+    pub(super) fn client(
+        self,
+        config: &Config,
+        pool: &Pool,
+        paths: &KubeletPaths,
+    ) -> Option<Vec<String>> {
         if self.0 != UseSecureTLSBootstrapping {
             return None;
         }
@@ -118,16 +132,19 @@ impl Method {
         Some(command)
     }
 
+    /// Returns whether the identity is that of an Azure Arc machine, which has booted before it
+    /// joins.
     pub(super) fn is_arc(self) -> bool {
         matches!(self.0, UseArcMsiDirectly | UseArcMsiToMakeCSR)
     }
 
-    /// The kubeconfig and its token script, or what AKS's client needs to write one.
+    /// Returns the files with which the kubelet authenticates: a kubeconfig and any token script,
+    /// or the settings from which AKS's client writes one.
     pub(super) fn files(
         self,
         config: &Config,
         pool: &Pool,
-        paths: &Paths,
+        paths: &KubeletPaths,
     ) -> Result<Vec<KubeletFile>> {
         let node = &pool.node;
         let (user, mut files) = match self.0 {
@@ -172,7 +189,9 @@ impl Method {
         Ok(files)
     }
 
-    fn token_script(self, pool: &Pool, paths: &Paths) -> Result<(Value, Vec<KubeletFile>)> {
+    /// Returns the kubeconfig's `user` for a managed identity, and the files of the script that
+    /// fetches its tokens.
+    fn token_script(self, pool: &Pool, paths: &KubeletPaths) -> Result<(Value, Vec<KubeletFile>)> {
         let service = if self.is_arc() { "arc" } else { "azure" };
         let (resource, client_id) = (
             promised(
@@ -221,7 +240,8 @@ impl Method {
     }
 }
 
-fn azure_settings(pool: &Pool, paths: &Paths) -> KubeletFile {
+/// Returns the `azure.json` that tells AKS's client to use the machine's managed identity.
+fn azure_settings(pool: &Pool, paths: &KubeletPaths) -> KubeletFile {
     let settings = json!({
         "cloud": "AzurePublicCloud",
         "aadClientId": "msi",
@@ -230,9 +250,10 @@ fn azure_settings(pool: &Pool, paths: &Paths) -> KubeletFile {
         "userAssignedIdentityID": pool.node.managed_identity.client_id,
     });
     let text = format!("{:#}\n", without_nulls(settings));
-    KubeletFile::new(paths.our_azure_settings, 0o600, text)
+    KubeletFile::new(paths.generated_azure_settings, 0o600, text)
 }
 
+/// Returns a kubeconfig's `user` that gets its token from a command.
 fn exec(command: &str, arguments: Value) -> Value {
     json!({"exec": {
         "apiVersion": "client.authentication.k8s.io/v1",
@@ -243,7 +264,7 @@ fn exec(command: &str, arguments: Value) -> Value {
     }})
 }
 
-/// With its port, as AKS's own nodes have it.
+/// Returns the API server's URL with an explicit port, as AKS's managed nodes have it.
 fn server(endpoint: &str) -> String {
     match url::Url::parse(endpoint) {
         Ok(url) if url.port().is_none() && url.path() == "/" => url

@@ -1,4 +1,4 @@
-//! How long the Secrets of the bootstrap tokens are valid. A rerun renews that as it renews a certificate.
+//! The expiry time in the bootstrap tokens' Secrets. A rerun renews it, as it renews a certificate.
 
 use crate::foundation::{declare::FromPlan, inputs::Clock, plan::Plan};
 use asset_graph::{Asset, Error, Kind, Result, Values};
@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 
 /// The time from a token's renewal to its expiry.
 #[derive(Hash, Serialize, Deserialize)]
-pub(crate) struct Period {
+pub(crate) struct ValidityPeriod {
     start: Timestamp,
     pub(super) end: Timestamp,
 }
 
-/// The asset of the period, which has the length of `kubernetes.bootstrapTokenTTL`.
+/// The asset that stores the period in the identity, and starts a new one when half of it is over.
+/// It holds `kubernetes.bootstrapTokenTTL`.
 #[derive(Hash)]
 pub(crate) struct TokenValidity(SignedDuration);
 
 impl TokenValidity {
-    /// `None` if no pool has a token, or tokens never expire.
+    /// Returns the asset, or `None` if no pool has a token or tokens never expire.
     pub(super) fn of(plan: &Plan) -> Option<Self> {
         let ttl = plan.config.kubernetes.bootstrap_token_ttl?;
         let mut pools = plan.config.pools_and_variants();
@@ -28,9 +29,9 @@ impl TokenValidity {
 
 impl Asset for TokenValidity {
     type Plan = Plan;
-    type Output = Period;
+    type Output = ValidityPeriod;
     type Parents = Clock;
-    const KIND: Kind<Period> = Kind::RENEWABLE;
+    const KIND: Kind<ValidityPeriod> = Kind::RENEWABLE;
 
     fn name(&self) -> String {
         "bootstrap-token-validity".into()
@@ -40,18 +41,18 @@ impl Asset for TokenValidity {
         Clock::from_plan(plan)
     }
 
-    fn generate(&self, now: Values<'_, Self>) -> Result<Period> {
+    fn generate(&self, now: Values<'_, Self>) -> Result<ValidityPeriod> {
         let start = Timestamp::from_second(now.0.as_second()).map_err(Error::failed)?;
         let end = start.checked_add(self.0).map_err(Error::failed)?;
-        Ok(Period { start, end })
+        Ok(ValidityPeriod { start, end })
     }
 
-    fn renewal(&self, kept: &Period, now: Values<'_, Self>) -> Option<String> {
-        let reason = if kept.end.duration_since(kept.start) != self.0 {
+    fn renewal(&self, stored: &ValidityPeriod, now: Values<'_, Self>) -> Option<String> {
+        let reason = if stored.end.duration_since(stored.start) != self.0 {
             "bootstrapTokenTTL has changed"
-        } else if now.0.duration_since(kept.start) > self.0 / 2 {
+        } else if now.0.duration_since(stored.start) > self.0 / 2 {
             "half of its life is over"
-        } else if now.0 < kept.start {
+        } else if now.0 < stored.start {
             "it was made by a clock that was ahead"
         } else {
             return None;

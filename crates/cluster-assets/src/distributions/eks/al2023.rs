@@ -1,4 +1,5 @@
-//! A MIME message, of which nodeadm reads the NodeConfig and cloud-init the rest.
+//! The user-data of Amazon Linux 2023: a MIME message, in which nodeadm reads the NodeConfig and
+//! cloud-init the other parts.
 
 use super::settings::EksNode;
 use crate::{
@@ -21,6 +22,8 @@ use user_data::{
     mime::{self, Part},
 };
 
+/// Returns the message for a pool or for one of its hosts. The parts of the user's `userData` come
+/// first.
 pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<Vec<u8>> {
     let mut parts = Vec::new();
     for command in &eks.node.pre_bootstrap_commands {
@@ -41,12 +44,13 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<Vec<u8>> {
         .map_err(|error| eks.field.blame(error))
 }
 
+/// Returns the NodeConfig, from which nodeadm configures the kubelet.
 fn node_config(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     let node = &eks.node;
     let mut flags = vec![kubelet::labels(node)];
     flags.extend(kubelet::taints(&node.taints).unless_empty());
     flags.extend(kubelet::extra(node));
-    flags.extend(host.and_then(|host| kubelet::host_address(host, eks.own_services())));
+    flags.extend(host.and_then(|host| kubelet::host_address(host, eks.primary_service_network())));
     let flags: Vec<String> = flags.iter().map(ToString::to_string).collect();
     to_yaml(&without_nulls(json!({
         "apiVersion": "node.eks.aws/v1alpha1",
@@ -66,6 +70,8 @@ fn node_config(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     })))
 }
 
+/// Returns what cloud-init sets up: SSH keys, the host name, the network, time servers, files, and
+/// the commands that follow the bootstrap.
 fn system(eks: &EksNode, host: Option<&Host>) -> Result<Node> {
     let mut node = Node::default();
     node.ssh_keys = eks.ssh_keys.clone();

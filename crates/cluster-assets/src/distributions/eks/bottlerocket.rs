@@ -1,3 +1,5 @@
+//! The user-data of Bottlerocket: its settings as TOML.
+
 use super::settings::EksNode;
 use crate::foundation::json::{unless_empty, without_nulls};
 use asset_graph::{Error, Result};
@@ -6,6 +8,7 @@ use install_config::{Host, NodeSettings};
 use serde_json::json;
 use std::collections::BTreeMap;
 
+/// Returns the settings for a pool or for one of its hosts, merged with the user's `userData`.
 pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     let node = &eks.node;
     let mut taints: BTreeMap<&str, Vec<String>> = BTreeMap::new();
@@ -24,7 +27,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
         "node-labels": unless_empty(&node.labels),
         "node-taints": unless_empty(taints),
     }});
-    // SSH is the admin container's job, which is otherwise off.
+    // Only the admin container serves SSH, and it is off by default.
     if !eks.ssh_keys.is_empty() {
         let keys = json!({"ssh": {"authorized-keys": eks.ssh_keys}}).to_string();
         let admin = json!({"enabled": true, "user-data": BASE64_STANDARD.encode(keys)});
@@ -43,15 +46,15 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
         settings["boot"] =
             json!({"reboot-to-reconcile": true, "kernel-parameters": kernel_parameters(node)});
     }
-    let ours = toml::Table::try_from(without_nulls(json!({"settings": settings})))
+    let generated = toml::Table::try_from(without_nulls(json!({"settings": settings})))
         .map_err(Error::failed)?;
     let mut table = eks.user_settings.0.clone();
-    merge(&mut table, ours, "")
+    merge(&mut table, generated, "")
         .map_err(|problem| eks.field.blame(user_data::Error::Input(problem)))?;
     toml::to_string(&table).map_err(Error::failed)
 }
 
-/// The values of each parameter. A bare one has none.
+/// Groups the kernel arguments' values by name. An argument without `=` has no values.
 fn kernel_parameters(node: &NodeSettings) -> BTreeMap<&str, Vec<&str>> {
     let mut parameters: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for argument in &node.kernel_arguments {
@@ -64,23 +67,24 @@ fn kernel_parameters(node: &NodeSettings) -> BTreeMap<&str, Vec<&str>> {
     parameters
 }
 
-/// Neither side wins: a value that both set, and differently, is an error.
+/// Merges the generated settings into the user's. A key to which they give different values is an
+/// error, in which `path` is the key's prefix.
 fn merge(
-    theirs: &mut toml::Table,
-    ours: toml::Table,
+    target: &mut toml::Table,
+    generated: toml::Table,
     path: &str,
 ) -> std::result::Result<(), String> {
-    for (key, value) in ours {
-        match (theirs.get_mut(&key), value) {
-            (Some(toml::Value::Table(theirs)), toml::Value::Table(ours)) => {
-                merge(theirs, ours, &format!("{path}{key}."))?
+    for (key, value) in generated {
+        match (target.get_mut(&key), value) {
+            (Some(toml::Value::Table(target)), toml::Value::Table(generated)) => {
+                merge(target, generated, &format!("{path}{key}."))?
             }
-            (Some(own), value) if *own != value => {
+            (Some(existing), value) if *existing != value => {
                 return Err(format!(
                     "{path}{key} is set from the config too, to another value"
                 ));
             }
-            (_, value) => drop(theirs.insert(key, value)),
+            (_, value) => drop(target.insert(key, value)),
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Beside each file as edited, what the EC2 API takes.
+//! A copy of each user-data file in base64, which is the form that the EC2 API takes.
 
 use crate::{
     foundation::{
@@ -11,9 +11,13 @@ use asset_graph::{Diagnostic, Files, Group, Result, register};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::Distribution;
 
-asset!(Encoded = "ec2-user-data", encode(
-    boot_files: Group<Files> = |_| Group::named(BOOT_FILES),
-) -> Files);
+asset!(
+    /// Generates `FILE.b64` beside each user-data file, with the user's edits. It refuses a file
+    /// that exceeds EC2's size limit.
+    Encoded = "ec2-user-data", encode(
+        boot_files: Group<Files> = |_| Group::named(BOOT_FILES),
+    ) -> Files
+);
 register!(USER_DATA, |plan: Plan| plan
     .is(Distribution::Eks)
     .then_some(Encoded));

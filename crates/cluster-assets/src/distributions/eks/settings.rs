@@ -1,5 +1,9 @@
-use crate::foundation::declare::promised;
-use crate::shared::nodes::{accounts::account, addresses::cluster_dns, machine, pools::NodeField};
+//! The settings from which an EKS pool's user-data is rendered, on any operating system.
+
+use crate::{
+    foundation::declare::promised,
+    shared::nodes::{accounts::account, addresses::cluster_dns, machine, pools::NodeField},
+};
 use asset_graph::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Config, ExistingCluster, NodeSettings, Os, Pool};
@@ -11,20 +15,27 @@ use std::{
 };
 use user_data::{Account, cloud_init::Base, links::Links};
 
-/// All that a pool's user-data is made from, on any OS.
+/// Everything that a pool's hosts share, read and checked once.
 #[derive(Hash)]
 pub(super) struct EksNode {
     pub(super) cluster: ExistingCluster,
+    /// The cluster's CA certificate in base64.
     pub(super) encoded_ca: String,
-    /// On EKS, IPv6 wins where both are given, so it comes first.
+    /// The service networks. IPv6 comes first, since EKS uses it where both families are given.
     pub(super) services: Vec<IpNet>,
     pub(super) node: NodeSettings,
+    /// The address of the cluster's DNS service.
     pub(super) cluster_dns: IpAddr,
     pub(super) ssh_keys: Vec<String>,
+    /// The pool's `userData`, parsed for cloud-init. It is `None` on Bottlerocket.
     pub(super) base: Option<Base>,
+    /// The pool's `userData` on Bottlerocket. It is empty on other systems.
     pub(super) user_settings: BottlerocketSettings,
+    /// The network links in the pool's `node` section.
     pub(super) links: Links,
+    /// The path of the pool's `node` section, for diagnostics.
     pub(super) field: NodeField,
+    /// The account of `managementUser`, if the pool has one.
     pub(super) account: Option<Account>,
 }
 
@@ -60,8 +71,8 @@ impl EksNode {
         })
     }
 
-    /// An EKS node is of one IP family.
-    pub(super) fn own_services(&self) -> &[IpNet] {
+    /// Returns the first service network alone, since an EKS node uses one IP family.
+    pub(super) fn primary_service_network(&self) -> &[IpNet] {
         self.services.get(..1).unwrap_or_default()
     }
 }
@@ -76,7 +87,8 @@ impl Hash for BottlerocketSettings {
 }
 
 impl BottlerocketSettings {
-    /// The parser's message may quote a secret.
+    /// Parses the TOML. An error gives only the line, since the parser's message may quote a
+    /// secret.
     fn parse(bytes: &[u8]) -> std::result::Result<Self, String> {
         let text = yaml::decode(bytes).map_err(|error| error.to_string())?;
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {

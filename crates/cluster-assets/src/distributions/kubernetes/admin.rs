@@ -1,7 +1,8 @@
+//! The administrator's client certificate and kubeconfig.
+
 use super::authorities::{Authorities, cluster_ca};
-use crate::foundation::declare::promised;
 use crate::foundation::{
-    declare::FromPlan,
+    declare::{FromPlan, promised},
     groups::{HAS_CERTIFICATES, USER_DATA},
     identity::{KeyAsset, algorithm},
     inputs::{Clock, InstallConfig},
@@ -15,17 +16,21 @@ use serde_json::json;
 
 const USER: &str = "kubernetes-admin";
 
+/// Returns the asset of the administrator's private key.
 fn key(plan: &Plan) -> KeyAsset {
     KeyAsset::new("admin", algorithm(&plan.config))
 }
 
+/// Returns the subject, use and lifetime of the administrator's certificate.
 fn profile() -> Profile {
     let mut profile = Profile::new(USER, Usage::Client, 365);
-    // kubeadm binds this group to cluster-admin. Unlike system:masters, it loses its rights with that binding.
+    // kubeadm binds this group to cluster-admin. Unlike the rights of system:masters, these can be
+    // revoked by deleting the binding.
     profile.organizations = vec!["kubeadm:cluster-admins".into()];
     profile
 }
 
+/// The asset that issues the administrator's certificate with the cluster's CA, and renews it.
 #[derive(Hash)]
 pub(crate) struct AdminCertificate;
 
@@ -47,18 +52,22 @@ impl Asset for AdminCertificate {
         Certificate::issue(&profile(), key, Some(cluster_ca(pki)), now.0).map_err(Error::failed)
     }
 
-    fn renewal(&self, kept: &Certificate, (now, key, pki): Values<'_, Self>) -> Option<String> {
-        kept.renewal(&profile(), key, Some(cluster_ca(pki).0), now.0)
+    fn renewal(&self, stored: &Certificate, (now, key, pki): Values<'_, Self>) -> Option<String> {
+        stored
+            .renewal(&profile(), key, Some(cluster_ca(pki).0), now.0)
             .map(String::from)
     }
 }
 
-asset!(AdminKubeconfig = "kubeconfig", render(
-    config: InstallConfig,
-    pki: Authorities,
-    certificate: AdminCertificate = |_| AdminCertificate,
-    key: KeyAsset = key,
-) -> Files);
+asset!(
+    /// Generates `auth/kubeconfig`.
+    AdminKubeconfig = "kubeconfig", render(
+        config: InstallConfig,
+        pki: Authorities,
+        certificate: AdminCertificate = |_| AdminCertificate,
+        key: KeyAsset = key,
+    ) -> Files
+);
 register!(USER_DATA, |plan: Plan| plan
     .creates_kubeadm_cluster()
     .then_some(AdminKubeconfig));

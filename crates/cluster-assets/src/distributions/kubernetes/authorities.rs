@@ -1,4 +1,5 @@
-//! The three CAs and the service-account key: from `pki.folder`, or else part of the identity.
+//! The cluster's three CAs and its service-account key. They are read from `pki.folder`, or else
+//! generated as part of the identity.
 
 use crate::foundation::{
     identity::{CertificateAsset, KeyAsset, Pair, PairValues, algorithm},
@@ -38,13 +39,14 @@ const NAMES: [CaNames; 3] = [
 /// The name in the identity of the key that signs service-account tokens.
 const SERVICE_ACCOUNT_KEY: &str = "sa";
 
-/// The stem of a CA's files in `pki.folder`, by the CA's name in the identity.
+/// Returns the path without extension of a CA's files in `pki.folder`, given the CA's name in the
+/// identity. Returns `None` for any other name.
 pub(crate) fn stem_in_folder(name: &str) -> Option<&'static str> {
     let index = NAMES.iter().position(|names| names.identity == name)?;
     Some(AUTHORITIES[index].1)
 }
 
-/// The four keys, each with its name in the identity.
+/// Returns the keys of the CAs and the service-account key, each with its name in the identity.
 pub(crate) fn keys_by_name(pki: &ClusterPki) -> impl Iterator<Item = (&'static str, &Key)> {
     let authorities = NAMES.iter().zip(&pki.authorities);
     authorities
@@ -52,11 +54,16 @@ pub(crate) fn keys_by_name(pki: &ClusterPki) -> impl Iterator<Item = (&'static s
         .chain([(SERVICE_ACCOUNT_KEY, &pki.service_account)])
 }
 
-asset!(Authorities = "authorities", choose(
-    folder: Option<Preloaded<ClusterPki>> = folder,
-    own: Option<(Vec<Pair>, KeyAsset)> = own_identity,
-) -> ClusterPki);
+asset!(
+    /// Provides the CAs and the service-account key, from whichever source the config chooses.
+    Authorities = "authorities", choose(
+        folder: Option<Preloaded<ClusterPki>> = folder,
+        generated: Option<(Vec<Pair>, KeyAsset)> = from_identity,
+    ) -> ClusterPki
+);
 
+/// Returns the input with the content of `pki.folder`, or `None` if the config names no folder or
+/// its keys are unavailable.
 fn folder(plan: &Plan) -> Option<Preloaded<ClusterPki>> {
     let checked = plan
         .checked_pki()
@@ -68,7 +75,9 @@ fn folder(plan: &Plan) -> Option<Preloaded<ClusterPki>> {
     ))
 }
 
-fn own_identity(plan: &Plan) -> Option<(Vec<Pair>, KeyAsset)> {
+/// Returns the assets that generate the CAs and the service-account key, or `None` if `pki.folder`
+/// provides them.
+fn from_identity(plan: &Plan) -> Option<(Vec<Pair>, KeyAsset)> {
     if plan.config.pki_folder().is_some() && !plan.lacks_pki_keys() {
         return None;
     }
@@ -85,8 +94,12 @@ fn own_identity(plan: &Plan) -> Option<(Vec<Pair>, KeyAsset)> {
     Some((pairs, KeyAsset::new(SERVICE_ACCOUNT_KEY, algorithm)))
 }
 
-fn choose(folder: Option<&ClusterPki>, own: Option<(Vec<PairValues>, &Key)>) -> Result<ClusterPki> {
-    let own = own.map(|(pairs, service_account)| ClusterPki {
+/// Returns the content of `pki.folder` if there is one, and otherwise the generated keys.
+fn choose(
+    folder: Option<&ClusterPki>,
+    generated: Option<(Vec<PairValues>, &Key)>,
+) -> Result<ClusterPki> {
+    let generated = generated.map(|(pairs, service_account)| ClusterPki {
         authorities: pairs
             .into_iter()
             .map(|(certificate, key)| (certificate.clone(), key.clone()))
@@ -96,17 +109,18 @@ fn choose(folder: Option<&ClusterPki>, own: Option<(Vec<PairValues>, &Key)>) -> 
     });
     folder
         .cloned()
-        .or(own)
+        .or(generated)
         .ok_or_else(|| Error::failed("the cluster has no CAs"))
 }
 
-/// The CA that the API server and its clients share.
+/// Returns the certificate and key of the CA that signs for the API server and its clients.
 pub(super) fn cluster_ca(pki: &ClusterPki) -> PairValues<'_> {
     let (certificate, key) = &pki.authorities[0];
     (certificate, key)
 }
 
-/// The eight files from which kubeadm issues all others.
+/// Writes the CAs and the service-account key to a control-plane node. kubeadm issues all other
+/// certificates from them.
 pub(super) fn add_files(node: &mut Node, pki: &ClusterPki) {
     let folder = "/etc/kubernetes/pki";
     for (names, (certificate, key)) in NAMES.iter().zip(&pki.authorities) {

@@ -1,4 +1,5 @@
-//! The cloud-provider config, where the cloud's own controller manager reads it.
+//! The config of the cloud controller manager: as manifests, and on some platforms also as a file
+//! on the control-plane nodes.
 
 use crate::{
     foundation::{groups::MANIFEST_FILES, plan::Plan},
@@ -23,10 +24,14 @@ use std::collections::BTreeMap;
 const CONFIG_PATH: &str = "manifests/cloud-provider-config.yaml";
 const CREDENTIALS_PATH: &str = "manifests/cloud-provider-credentials.yaml";
 
-asset!(CloudProvider = "cloud-provider-config", render(
-    cloud: CloudAsset,
-    credentials: Credentials,
-) -> Vec<ManifestFile>);
+asset!(
+    /// Generates the objects with the cloud controller manager's config and credentials, on
+    /// platforms that have one.
+    CloudProvider = "cloud-provider-config", render(
+        cloud: CloudAsset,
+        credentials: Credentials,
+    ) -> Vec<ManifestFile>
+);
 register!(MANIFEST_FILES, |plan: Plan| plan
     .creates_kubeadm_cluster()
     .then_some(Written(CloudProvider)));
@@ -48,9 +53,10 @@ fn render(cloud: &Cloud, credentials: &Record) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
+/// The ConfigMap or Secret with the config, as the user has edited it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Edited {
+struct ConfigObject {
     kind: String,
     #[serde(default)]
     data: BTreeMap<String, String>,
@@ -58,7 +64,8 @@ struct Edited {
     string_data: BTreeMap<String, String>,
 }
 
-impl Edited {
+impl ConfigObject {
+    /// Returns the decoded value of a key, or `None` if it is missing or not valid base64.
     fn take(mut self, key: &str) -> Option<Vec<u8>> {
         if let Some(text) = self.string_data.remove(key) {
             return Some(text.into());
@@ -72,12 +79,13 @@ impl Edited {
     }
 }
 
-/// The path of the file on a control-plane node, if the platform has one.
+/// Returns the path of the config on a control-plane node, if the platform reads it from a file.
 pub(super) fn host_path(config: &Config) -> Option<&'static str> {
     Some(platform(config).ok()?.controller_manager()?.file()?.path)
 }
 
-/// The path and content of the file on a control-plane node, from the edited manifest.
+/// Returns the path and content of the config on a control-plane node, taken from the edited
+/// manifest. Returns `None` if the platform reads no file, or the manifest is deleted.
 pub(super) fn host_file(
     config: &Config,
     manifests: &Files,
@@ -89,7 +97,7 @@ pub(super) fn host_file(
         return Ok(None);
     };
     let text = yaml::decode(bytes).map_err(|error| error.in_file(CONFIG_PATH))?;
-    let edited: Edited = read_fields(
+    let edited: ConfigObject = read_fields(
         CONFIG_PATH,
         &text,
         "one ConfigMap or Secret whose data are strings",

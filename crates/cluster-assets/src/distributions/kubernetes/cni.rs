@@ -1,4 +1,5 @@
-//! Finds the pod networks that the common CNIs' manifests bring along.
+//! The check that the address pools in the manifests of Calico, Cilium and Flannel agree with the
+//! config's pod networks.
 
 use super::documents::items;
 use crate::shared::checks::{RunResult, check};
@@ -7,8 +8,8 @@ use install_config::{Distribution, Lint};
 use ipnet::IpNet;
 use serde_json::Value;
 
-/// Only a document with one of these is parsed.
-const MARKS: [&str; 5] = [
+/// The words that mark a file as one that may define an address pool. Other files are not parsed.
+const KEYWORDS: [&str; 5] = [
     "IPPool",
     "ipPools",
     "POOL_CIDR",
@@ -22,7 +23,7 @@ check!(pools_outside_pod_network, if |plan| plan.generates_for(Distribution::Kub
 fn pools_outside_pod_network(result: &RunResult) -> Vec<Diagnostic> {
     let networks = &result.plan.config.networking.cluster_network;
     let mut warnings = Vec::new();
-    for manifest in result.manifests_mentioning(&MARKS) {
+    for manifest in result.manifests_mentioning(&KEYWORDS) {
         let mut pools = Vec::new();
         for object in yaml::documents(&manifest.text).unwrap_or_default() {
             add_pools(&object, &mut pools);
@@ -39,6 +40,8 @@ fn pools_outside_pod_network(result: &RunResult) -> Vec<Diagnostic> {
     warnings
 }
 
+/// Appends the pod address pools that an object defines, if it is one of the objects that configure
+/// a known CNI.
 fn add_pools(object: &Value, pools: &mut Vec<IpNet>) {
     let mut add = |value: &Value| {
         let words = value.as_str().unwrap_or_default().split([' ', ',']);
@@ -76,7 +79,8 @@ fn add_pools(object: &Value, pools: &mut Vec<IpNet>) {
     }
 }
 
-/// Calico also has pools for load balancers, and disabled ones that only turn NAT off.
+/// Returns whether an IPPool is one from which Calico gives pods their addresses. Calico also has
+/// pools for load balancers, and disabled ones that only turn NAT off.
 fn is_calico_pod_pool(object: &Value) -> bool {
     let (group, spec) = (object["apiVersion"].as_str(), &object["spec"]);
     let uses = items(&spec["allowedUses"]);

@@ -1,4 +1,5 @@
-//! `kubeadm/patches/`: what kubeadm applies to the static pods and to the kubelet's config.
+//! `kubeadm/patches/`: the user's patches, which kubeadm applies to the control plane's components
+//! and to the kubelet's config.
 
 use crate::shared::{
     checks::{RunResult, check},
@@ -8,7 +9,9 @@ use asset_graph::{Added, Diagnostic, Listing, Result};
 use install_config::{Distribution, Lint};
 
 pub(super) const FOLDER: &str = "kubeadm/patches";
+/// The patch target for the kubelet's config.
 const KUBELET: &str = "kubeletconfiguration";
+/// The components that kubeadm can patch. A patch's file name starts with one of them.
 const TARGETS: [&str; 6] = [
     "corednsdeployment",
     "etcd",
@@ -18,7 +21,7 @@ const TARGETS: [&str; 6] = [
     KUBELET,
 ];
 
-/// Why a file is not shipped: kubeadm would pass it over, or stop at it.
+/// Returns why kubeadm would skip a patch file or fail on it, or `None` if it is usable.
 fn why_unusable(path: &str, bytes: &[u8]) -> Option<String> {
     let name = file_name(path);
     let Some(stem) = name.strip_suffix(".yaml").or(name.strip_suffix(".json")) else {
@@ -65,7 +68,10 @@ pub(crate) struct NodePatches {
     pub(super) workers: Vec<ComponentPatch>,
 }
 
-asset!(ComponentPatches = "kubeadm-patches", read(added: Added = |_| Added(FOLDER)) -> NodePatches);
+asset!(
+    /// Reads and validates the patch files, once for all pools.
+    ComponentPatches = "kubeadm-patches", read(added: Added = |_| Added(FOLDER)) -> NodePatches
+);
 
 fn read(added: &Listing) -> Result<NodePatches> {
     let mut patches = NodePatches::default();

@@ -1,10 +1,11 @@
-//! What only a control-plane node gets: the keys, the VIP, and the means to find its cluster again.
+//! The parts of the user-data that only a control-plane node gets: the cluster's keys, certificate
+//! renewal, the virtual IP, and the settings with which it rejoins its cluster.
 
 use super::{
     authorities::{self, Authorities},
     cloud_provider::{self, CloudProvider},
     documents::items,
-    kubeadm::Kubeadm,
+    kubeadm::KubeadmConfig,
     kubeadm_files::ENCRYPTION_PATH,
 };
 use crate::{
@@ -21,16 +22,23 @@ use std::{
     net::{IpAddr, SocketAddr},
 };
 
-asset!(EncryptionKey as IDENTITY = "encryption-key", draw_key() -> String);
+asset!(
+    /// Generates the key with which the API server encrypts Secrets in etcd, once, as part of the
+    /// identity.
+    EncryptionKey as IDENTITY = "encryption-key", generate_key() -> String
+);
 
-fn draw_key() -> Result<String> {
+fn generate_key() -> Result<String> {
     let key: [u8; 32] = random::bytes().map_err(Error::failed)?;
     Ok(BASE64_STANDARD.encode(key))
 }
 
-pub(super) type Secrets = (Authorities, Written<CloudProvider>, Option<EncryptionKey>);
+/// The parents whose outputs [`add_secrets`] puts on a node.
+pub(super) type SecretAssets = (Authorities, Written<CloudProvider>, Option<EncryptionKey>);
 
-pub(super) fn secrets(plan: &Plan) -> Secrets {
+/// Returns the assets of a control-plane node's secrets. The encryption key is among them only if
+/// the config encrypts Secrets.
+pub(super) fn secrets(plan: &Plan) -> SecretAssets {
     let encrypts = plan.config.kubernetes.encrypt_secrets;
     (
         Authorities,
@@ -39,6 +47,7 @@ pub(super) fn secrets(plan: &Plan) -> Secrets {
     )
 }
 
+/// Adds the CAs, the cloud provider's config file and the API server's encryption config to a node.
 pub(super) fn add_secrets(
     linux: &mut Linux,
     config: &Config,
@@ -49,7 +58,7 @@ pub(super) fn add_secrets(
         linux.node.file(path, 0o600, content);
     }
     if let Some(key) = encryption_key {
-        // The second provider only reads, as from a restored backup that is older than the key.
+        // The second provider reads unencrypted Secrets, such as those in a backup from before the key.
         let providers = json!([
             {"secretbox": {"keys": [{"name": "installer", "secret": key}]}},
             {"identity": {}},
@@ -64,7 +73,7 @@ pub(super) fn add_secrets(
     Ok(())
 }
 
-/// A timer that renews kubeadm's certificates, which otherwise expire after a year.
+/// Adds a timer that renews kubeadm's certificates, which otherwise expire after a year.
 pub(super) fn add_renewal(linux: &mut Linux) -> Result<()> {
     for name in [
         "installer-renew-certificates.service",
@@ -75,12 +84,14 @@ pub(super) fn add_renewal(linux: &mut Linux) -> Result<()> {
     linux.script("/etc/installer", "renew-certificates.sh")
 }
 
-/// `cluster` is the edited ClusterConfiguration. `peers` are asked beside the endpoint whether the cluster exists.
+/// Adds the script and the variables with which a node finds out whether its cluster exists, and
+/// rejoins it after a reinstall. `cluster` is the edited ClusterConfiguration, and `peers` are the
+/// hosts to ask besides the endpoint.
 pub(super) fn add_rejoining(
     linux: &mut Linux,
     config: &Config,
     cluster: &Value,
-    kubeadm: &Kubeadm,
+    kubeadm: &KubeadmConfig,
     peers: &[Host],
 ) -> Result<()> {
     linux.script("/etc/installer", "control-plane.sh")?;
@@ -100,7 +111,8 @@ pub(super) fn add_rejoining(
     Ok(())
 }
 
-/// The endpoint, and then each of `peers`. Their order in the list changes no file.
+/// Returns the API servers that a node asks whether the cluster exists: the endpoint, and then the
+/// peers and the virtual IP. Those are sorted, so that reordering the hosts changes no file.
 fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<String> {
     let mut members = BTreeSet::new();
     for host in peers {
@@ -119,15 +131,16 @@ fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<S
     servers
 }
 
+/// Configures keepalived to move the API's virtual IP between the control-plane nodes.
 pub(super) fn add_vip(linux: &mut Linux, vip: IpAddr) -> Result<()> {
     linux.set("VIP", vip);
-    // Two clusters on one link need two IDs, and their VIPs differ in the last byte.
-    let router = match vip {
+    // Clusters on one link need different VRRP router IDs, and their VIPs differ in the last byte.
+    let router_id = match vip {
         IpAddr::V4(address) => address.octets()[3],
         IpAddr::V6(address) => address.octets()[15],
     };
     let settings = node_file("linux/keepalived.conf")?
-        .replace("$ROUTER", &router.max(1).to_string())
+        .replace("$ROUTER", &router_id.max(1).to_string())
         .replace("$VIP", &vip.to_string());
     let node = &mut linux.node;
     node.file("/etc/keepalived/keepalived.conf", 0o644, settings);

@@ -1,4 +1,5 @@
-//! The documents of a file in `kubeadm/`, as the user has left them.
+//! Parses a file in `kubeadm/` into its YAML documents, and keeps their text so that the user's
+//! comments reach the nodes.
 
 use crate::shared::manifests::edited::{bad_edit, rewrite};
 use asset_graph::{Edit, FileReport, Result};
@@ -59,12 +60,13 @@ impl KubeadmKind {
     }
 }
 
+/// One YAML document of a file in `kubeadm/`.
 #[derive(Clone, Hash)]
 pub(crate) struct Document {
-    /// Where it starts in its file.
+    /// The line of the file at which the document starts, counted from 1.
     pub(super) line: usize,
     pub(super) text: String,
-    /// Null for one that has only comments.
+    /// The parsed content, which is null if the document has only comments.
     pub(super) value: Value,
 }
 
@@ -74,7 +76,8 @@ impl Document {
         KubeadmKind::of(&self.value) == Some(kind)
     }
 
-    /// Its text with another value, fit to follow the documents before it.
+    /// Returns the document's text, changed to have another value. Unless it is the file's first
+    /// document, the text has a `---` marker.
     pub(super) fn with_value(&self, value: &Value) -> Result<String> {
         if *value == self.value {
             return Ok(self.text.clone());
@@ -90,6 +93,7 @@ impl Document {
     }
 }
 
+/// Splits a file into its documents. `path` is named in errors.
 pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     let whole = yaml::decode(bytes).map_err(|error| error.in_file(path))?;
     let mut documents = Vec::new();
@@ -104,6 +108,8 @@ pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     Ok(documents)
 }
 
+/// Returns the index of the first document of a kind, or an error that tells the user to restore
+/// it.
 pub(super) fn position(path: &str, documents: &[Document], kind: KubeadmKind) -> Result<usize> {
     let found = documents.iter().position(|document| document.is(kind));
     found.ok_or_else(|| {
@@ -150,6 +156,7 @@ impl EditedFile {
     }
 }
 
+/// Returns the items of a list, or none if the value is not a list.
 pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -18,6 +18,7 @@ use install_config::{Distribution, Pool};
 /// The asset that parses and validates a pool's join file, once for all of the pool's hosts.
 #[derive(Clone, Hash)]
 pub(super) struct JoinFile {
+    /// The file's path in the install directory.
     pub(super) path: String,
 }
 

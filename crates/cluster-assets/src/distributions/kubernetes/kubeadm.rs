@@ -1,4 +1,7 @@
-//! An edited kubeadm config, completed with what the file in `kubeadm/` leaves out.
+//! Completes an edited file from `kubeadm/` into the config that a node gets.
+//!
+//! The files in `kubeadm/` are committed and shared by a pool, so they leave out the bootstrap
+//! token, the CA's hashes, and each host's name and address.
 
 use super::{
     documents::{self, Document, KubeadmKind, items},
@@ -23,28 +26,39 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// It starts when `kubeadm init` stores the token, not when the files are written.
+/// The lifetime of the bootstrap token. It starts when `kubeadm init` stores the token, not when
+/// the files are written.
 const TOKEN_LIFE: &str = "24h0m0s";
 
-asset!(InitFile = "kubeadm-init", read_init(
-    files: Written<KubeadmFiles> = |_| Written(KubeadmFiles),
-) -> Vec<Document>);
+asset!(
+    /// Parses and validates the edited `kubeadm/init.yaml`. Every pool reads the cluster's settings
+    /// from it.
+    InitFile = "kubeadm-init", read_init(
+        files: Written<KubeadmFiles> = |_| Written(KubeadmFiles),
+    ) -> Vec<Document>
+);
 
 fn read_init(files: &Files) -> Result<Vec<Document>> {
     let bytes = promised(files.get(INIT_PATH), "a pool has a file in kubeadm/")?;
     schema::parse_and_check(INIT_PATH, bytes)
 }
 
-/// The InitConfiguration or JoinConfiguration, which differs by host, amid the text of the others.
+/// A config file for `kubeadm init` or `kubeadm join`. Only its InitConfiguration or
+/// JoinConfiguration differs between hosts, so the other documents are held as text.
 #[derive(Hash)]
-pub(super) struct Kubeadm {
+pub(super) struct KubeadmConfig {
+    /// The text of the documents that precede `document`.
     before: String,
+    /// The InitConfiguration or JoinConfiguration, as the user has edited it.
     document: Document,
+    /// The value of `document` with the generated fields added.
     completed: Value,
+    /// The text of the documents that follow `document`.
     after: String,
 }
 
-impl Kubeadm {
+impl KubeadmConfig {
+    /// Splits a file around its document of the given kind.
     fn new(path: &str, documents: &[Document], kind: KubeadmKind) -> Result<Self> {
         let index = documents::position(path, documents, kind)?;
         let text = |others: &[Document]| others.iter().map(|other| other.text.as_str()).collect();
@@ -56,7 +70,9 @@ impl Kubeadm {
         })
     }
 
-    /// Ours becomes the first token, or fills in one that the user has described without a value.
+    /// Builds the config for `kubeadm init`, with volumes for the `shipped` files that the
+    /// components' flags name. The token comes first in `bootstrapTokens`. If the user has written
+    /// an entry without a token, it takes that entry's settings.
     pub(super) fn init(
         documents: &[Document],
         token: &str,
@@ -84,7 +100,8 @@ impl Kubeadm {
         Ok(kubeadm)
     }
 
-    /// A token or a discovery file that the user has written stands.
+    /// Builds the config for `kubeadm join`, with the token and the CA's hashes. A token or a
+    /// discovery file that the user has written takes precedence.
     pub(super) fn join(
         path: &str,
         documents: &[Document],
@@ -101,13 +118,15 @@ impl Kubeadm {
         Ok(kubeadm)
     }
 
+    /// Applies what a host's `node` section changes in `nodeRegistration`, if anything.
     pub(super) fn register_with(&mut self, host: Option<&HostRegistration>) {
         if let Some(host) = host {
             self.completed["nodeRegistration"] = host.apply(&self.completed["nodeRegistration"]);
         }
     }
 
-    /// Has kubeadm read patches, and returns from where: the user's own folder, or else `default`.
+    /// Tells kubeadm to apply patches, and returns the folder that it reads them from: the one that
+    /// the user has set, or else `default`.
     pub(super) fn use_patches(&mut self, default: &str) -> String {
         let edited = self.completed["patches"]["directory"].as_str();
         let folder = edited
@@ -119,21 +138,22 @@ impl Kubeadm {
         folder.trim_end_matches('/').into()
     }
 
-    /// The port of a control-plane node's API server.
+    /// Returns the port on which a control-plane node's API server listens.
     pub(super) fn api_port(&self) -> u64 {
         let joining = &self.completed["controlPlane"]["localAPIEndpoint"]["bindPort"];
         let initializing = &self.completed["localAPIEndpoint"]["bindPort"];
         joining.as_u64().or(initializing.as_u64()).unwrap_or(6443)
     }
 
-    /// The name that the user has given every node of this file, if any.
+    /// Returns `nodeRegistration.name`, if the user has set it.
     pub(super) fn node_name(&self) -> Option<&str> {
         self.completed["nodeRegistration"]["name"].as_str()
     }
 
-    /// What kubeadm would pass to the kubelet, for a service that does not read kubeadm's file of flags.
+    /// Returns the flags and taints that kubeadm would pass to the kubelet. The Windows service
+    /// needs them, since it does not read kubeadm's file of flags.
     pub(super) fn kubelet_flags(&self, path: &str) -> Result<Vec<Flag>> {
-        // As a part of the whole file, so that an error has its line.
+        // The leading line ends make an error's line number that of the whole file.
         let mut text = "\n".repeat(self.document.line - 1) + &self.document.text;
         if self.completed["nodeRegistration"] != self.document.value["nodeRegistration"] {
             text = self.document.with_value(&self.completed)?;
@@ -147,6 +167,7 @@ impl Kubeadm {
         Ok(flags)
     }
 
+    /// Returns the text of the whole config. Given a host, it has that host's name and addresses.
     pub(super) fn for_host(&self, host: Option<&Host>, services: &[IpNet]) -> Result<String> {
         let mut config = overlay(
             self.completed.clone(),
@@ -172,6 +193,7 @@ impl Kubeadm {
     }
 }
 
+/// The fields of an edited JoinConfiguration that become flags of the kubelet.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct EditedJoin {

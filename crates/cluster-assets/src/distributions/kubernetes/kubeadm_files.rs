@@ -1,4 +1,5 @@
-//! `kubeadm/`: the configs that users edit. They hold no token or key.
+//! Generates `kubeadm/`: the configs for `kubeadm init` and `kubeadm join`, which users may edit.
+//! They hold no token or key.
 
 use super::{documents::KubeadmKind, registration::Registration};
 use crate::{
@@ -12,26 +13,35 @@ use asset_graph::{Result, register};
 use install_config::{Config, Distribution, Os, Pool};
 use serde_json::{Value, json};
 
+/// The API server's flag that names its encryption config.
 pub(crate) const ENCRYPTION_FLAG: &str = "encryption-provider-config";
-/// In the folder that kubeadm mounts for the API server anyway.
+/// The path of the encryption config on a node. It lies in a folder that kubeadm already mounts for
+/// the API server.
 pub(super) const ENCRYPTION_PATH: &str = "/etc/kubernetes/pki/encryption.yaml";
 pub(crate) const INIT_PATH: &str = "kubeadm/init.yaml";
-/// The default lies in `/usr`, which is read-only on Flatcar and Fedora CoreOS.
+/// The folder for volume plugins on Flatcar and Fedora CoreOS. The default lies in `/usr`, which is
+/// read-only there.
 const WRITABLE_PLUGIN_DIR: &str = "/var/lib/kubelet/volumeplugins";
 
+/// Returns the path of a pool's join file in the install directory.
 pub(super) fn join_path(pool: &Pool) -> String {
     format!("kubeadm/join-{}.yaml", pool.name)
 }
 
-asset!(KubeadmFiles = "kubeadm", render(config: InstallConfig) -> Vec<ManifestFile>);
+asset!(
+    /// Generates `kubeadm/init.yaml` if the config has a control plane, and a join file for each
+    /// pool.
+    KubeadmFiles = "kubeadm", render(config: InstallConfig) -> Vec<ManifestFile>
+);
 register!(MANIFESTS, |plan: Plan| plan
     .is(Distribution::Kubernetes)
     .then_some(Written(KubeadmFiles)));
 
+/// Returns the files as the config alone determines them, before patches and edits.
 pub(super) fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
     if let Some(pool) = &config.control_plane {
-        // An unspecified address has kubeadm take the default route's, of that family.
+        // Given `::`, kubeadm advertises the IPv6 address of the interface with the default route.
         let api = json!({"bindPort": bind_port(config), "advertiseAddress": is_ipv6_first(config).then_some("::")});
         let registration = Registration::new(config, pool)?.to_value();
         let init = document(
@@ -64,7 +74,8 @@ fn document(kind: KubeadmKind, fields: Value) -> Value {
     )
 }
 
-/// With no load balancer between, the API servers themselves listen on the endpoint's port.
+/// Returns the port on which the API servers listen. With a virtual IP there is no load balancer in
+/// between, so it is the endpoint's port.
 fn bind_port(config: &Config) -> u16 {
     let kubernetes = &config.kubernetes;
     let endpoint = kubernetes.vip.and(kubernetes.endpoint.as_ref());
@@ -73,6 +84,7 @@ fn bind_port(config: &Config) -> u16 {
         .unwrap_or(6443)
 }
 
+/// Returns a JoinConfiguration without credentials.
 fn join(config: &Config, registration: Value) -> Value {
     document(
         KubeadmKind::Join,
@@ -83,6 +95,7 @@ fn join(config: &Config, registration: Value) -> Value {
     )
 }
 
+/// Returns the folder for volume plugins, or `None` if the default is writable on every node.
 fn plugin_dir(config: &Config) -> Option<&'static str> {
     let hosts = config.pools().flat_map(|pool| &pool.hosts);
     let of_hosts = hosts.filter_map(|host| host.node.as_deref());
@@ -94,6 +107,8 @@ fn plugin_dir(config: &Config) -> Option<&'static str> {
         .then_some(WRITABLE_PLUGIN_DIR)
 }
 
+/// Returns the controller manager's flags for the size of each node's pod network and for the
+/// volume plugins.
 fn controller_manager_flags(config: &Config) -> Vec<Flag> {
     let networks = &config.networking.cluster_network;
     let mut flags = Vec::new();
@@ -113,6 +128,7 @@ fn controller_manager_flags(config: &Config) -> Vec<Flag> {
     flags
 }
 
+/// Returns the ClusterConfiguration.
 fn cluster(config: &Config) -> Value {
     let networking = &config.networking;
     let pods: Vec<String> = networking
@@ -158,6 +174,7 @@ fn cluster(config: &Config) -> Value {
     cluster
 }
 
+/// Returns the KubeletConfiguration, which all nodes share.
 fn kubelet_config(config: &Config) -> Value {
     document(
         KubeadmKind::Kubelet,

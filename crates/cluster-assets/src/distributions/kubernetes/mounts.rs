@@ -1,4 +1,5 @@
-//! Lets the control plane's containers see the files that their flags name.
+//! Mounts the files that the control plane's flags name into its containers, and warns of those
+//! that stay unreachable.
 
 use super::{
     cloud_provider,
@@ -14,7 +15,7 @@ use install_config::{Config, Distribution, Lint};
 use serde_json::{Value, json};
 use std::{collections::BTreeSet, path::Path};
 
-/// What kubeadm mounts for the API server and the controller manager.
+/// The folders of certificates that kubeadm mounts for the API server and the controller manager.
 const CERTIFICATES: [&str; 7] = [
     "/etc/kubernetes/pki",
     "/etc/ssl/certs",
@@ -51,14 +52,16 @@ const COMPONENTS: [Component; 3] = [
     },
 ];
 
-/// A flag whose path lies in none of its container's volumes.
+/// A flag that names a path outside all of its container's volumes.
 struct Unmounted {
+    /// The component's section in the ClusterConfiguration.
     component: &'static str,
     flag: String,
     path: String,
 }
 
-/// The files that a control-plane node is given, beside those of the node's own steps.
+/// Returns the paths of the files on a control-plane node that a flag may name: those of
+/// `node.userData` and `node.files`, and the cloud provider's config.
 pub(super) fn shipped_paths(config: &Config) -> BTreeSet<String> {
     let mut paths: BTreeSet<String> = config.control_plane.iter().flat_map(own_paths).collect();
     if let Some(pool) = &config.control_plane {
@@ -68,6 +71,7 @@ pub(super) fn shipped_paths(config: &Config) -> BTreeSet<String> {
     paths
 }
 
+/// Returns each flag of a ClusterConfiguration whose value is an absolute path that is not mounted.
 fn unmounted(cluster: &Value) -> Vec<Unmounted> {
     let mut found = Vec::new();
     for Component {
@@ -96,7 +100,7 @@ fn unmounted(cluster: &Value) -> Vec<Unmounted> {
     found
 }
 
-/// Adds a read-only volume for each of the shipped files that a flag names.
+/// Adds a read-only volume to a ClusterConfiguration for each shipped file that a flag names.
 pub(super) fn add(cluster: &mut Value, shipped: &BTreeSet<String>) {
     for Unmounted {
         component, path, ..

@@ -55,12 +55,13 @@ pub(super) fn taint_value(taint: &Taint) -> Value {
     json!({"key": taint.key, "value": value, "effect": taint.effect})
 }
 
-/// Whether the pool's nodes must ask EC2 who they are.
+/// Returns whether the pool's nodes must look up their provider ID in EC2's metadata service.
 pub(super) fn needs_provider_id(config: &Config, pool: &Pool) -> bool {
     config.is_on(PlatformName::Aws) && !pool.node.kubelet_extra_args.contains_key("provider-id")
 }
 
-/// `None` has kubeadm look for it.
+/// Returns the socket of the container runtime that the node installs. On a preinstalled Linux
+/// image it returns `None`, and kubeadm detects the socket.
 fn runtime_socket(pool: &Pool) -> Option<&'static str> {
     match (pool.node.os, pool.node.preinstalled) {
         (Some(Os::Windows), _) => Some(RUNTIME_SOCKET),
@@ -70,6 +71,8 @@ fn runtime_socket(pool: &Pool) -> Option<&'static str> {
     }
 }
 
+/// Returns the kubelet's flags for a pool. A flag in `kubeletExtraArgs` replaces a generated one of
+/// the same name.
 fn kubelet_flags(config: &Config, pool: &Pool) -> Result<Vec<Flag>> {
     let node = &pool.node;
     let mut flags = Vec::new();

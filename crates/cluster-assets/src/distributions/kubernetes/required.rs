@@ -1,7 +1,8 @@
-//! Checks that what the config asks for is still in `kubeadm/` after patches and hand edits.
+//! The checks that `kubeadm/` still agrees with the config after patches and hand edits.
 //!
-//! A flag may get another value, since whoever names it means to change it. It may not disappear,
-//! as it does when a whole list is replaced.
+//! A flag may get another value, since a user who names it means to change it. It may not
+//! disappear, as it does when a whole list is replaced. A value that other files repeat should be
+//! changed in the config.
 
 use super::{
     documents::{self, EditedFile, KubeadmKind, items, of_kind},
@@ -15,14 +16,15 @@ use install_config::{Config, Distribution, Lint};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-/// The lists of flags that the config fills.
+/// The JSON pointers of the lists in which flags are generated.
 const FLAG_LISTS: [&str; 3] = [
     "/apiServer/extraArgs",
     "/controllerManager/extraArgs",
     "/nodeRegistration/kubeletExtraArgs",
 ];
 
-/// One thing that a document of kubeadm's sets.
+/// One thing that a kubeadm document sets, without its value. Labels and taints are named by their
+/// keys.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Setting<'a> {
     Flag { list: &'a str, name: &'a str },
@@ -73,7 +75,8 @@ fn lost_settings(result: &RunResult) -> Vec<Diagnostic> {
     errors
 }
 
-/// Whether each encryption flag names a file that the nodes get: ours, or one of the user's.
+/// Returns whether each encryption flag names a file that the nodes get: the generated one, or one
+/// of the user's.
 fn names_shipped_encryption(config: &Config, document: &Value) -> bool {
     let flags = items(&document["apiServer"]["extraArgs"]).iter();
     flags
@@ -86,6 +89,7 @@ fn names_shipped_encryption(config: &Config, document: &Value) -> bool {
         })
 }
 
+/// Returns the settings in a document that an edit must not remove.
 fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
     let list = |pointer: &str| document.pointer(pointer).map_or(&[][..], items);
     let mut settings = BTreeSet::new();
@@ -104,7 +108,7 @@ fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
             }
         }
     }
-    // The control plane's own taint is kubeadm's default, which users often take away.
+    // The control-plane taint is kubeadm's default, which users often remove on purpose.
     let taints = list("/nodeRegistration/taints")
         .iter()
         .filter_map(|taint| taint["key"].as_str());
@@ -122,7 +126,7 @@ fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
 }
 
 impl Setting<'_> {
-    /// The error for a file that has lost this setting.
+    /// Returns the error for a file that has lost this setting.
     fn error(&self) -> Diagnostic {
         let lost = match self {
             Self::Flag {

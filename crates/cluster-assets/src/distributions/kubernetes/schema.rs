@@ -1,4 +1,5 @@
-//! Reads kubeadm's documents as it would: it refuses a wrong type, and passes over an unknown field.
+//! Validates the documents in `kubeadm/` against kubeadm's fields. A value of the wrong type is an
+//! error, since kubeadm refuses it. An unknown field is a warning, since kubeadm ignores it.
 
 use super::{
     documents::{self, Document, EditedFile, KubeadmKind},
@@ -17,8 +18,8 @@ use std::{
 };
 use yaml::{Content, Tree};
 
-/// The type of each field, by the name of the type that has it.
-/// The table is read by lines, since a YAML parser would take longer over it than the check does.
+/// kubeadm's types by name, each with the type of each of its fields. The embedded table is read by
+/// lines, since a YAML parser would take longer than the validation does.
 static TYPES: LazyLock<BTreeMap<&str, BTreeMap<&str, &str>>> = LazyLock::new(|| {
     let mut types: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
     let mut owner = "";
@@ -34,20 +35,24 @@ static TYPES: LazyLock<BTreeMap<&str, BTreeMap<&str, &str>>> = LazyLock::new(|| 
     types
 });
 
+/// The result of validating one file.
 #[derive(Default)]
 pub(super) struct Findings {
+    /// What kubeadm would refuse.
     pub(super) errors: Vec<Diagnostic>,
+    /// What kubeadm would ignore.
     pub(super) warnings: Vec<Diagnostic>,
 }
 
+/// Walks the documents of one file, and collects the findings.
 struct Validator<'a> {
     path: &'a str,
-    /// The lines of the file before the document at hand.
+    /// The number of lines in the file before the current document.
     offset: usize,
     findings: Findings,
 }
 
-/// Fails with all that kubeadm would refuse.
+/// Parses a file, and fails with everything in it that kubeadm would refuse.
 pub(super) fn parse_and_check(path: &str, bytes: &[u8]) -> asset_graph::Result<Vec<Document>> {
     let documents = documents::parse(path, bytes)?;
     let errors = validate(path, &documents).errors;
@@ -58,6 +63,7 @@ pub(super) fn parse_and_check(path: &str, bytes: &[u8]) -> asset_graph::Result<V
     }
 }
 
+/// Validates each document of a file.
 pub(super) fn validate(path: &str, documents: &[Document]) -> Findings {
     let mut validator = Validator {
         path,
@@ -95,17 +101,21 @@ fn ignored_in_init_file(result: &RunResult) -> Vec<Diagnostic> {
 }
 
 impl Validator<'_> {
+    /// Records an error at a line of the current document.
     fn refuse(&mut self, line: usize, problem: impl ToString) {
         let error = bad_edit(self.path, self.offset + line, problem);
         self.findings.errors.push(error);
     }
 
+    /// Records a warning at a line of the current document.
     fn warn(&mut self, line: usize, problem: String, fix: String) {
         let warning = Lint::KubeadmIgnores.warning(problem, fix);
         let warning = warning.at(self.path, self.offset + line);
         self.findings.warnings.push(warning);
     }
 
+    /// Validates one document. Its fields are checked only if its `apiVersion` is the one that the
+    /// table describes.
     fn document(&mut self, document: &Document, kind: &str, version: &str) {
         let Some(known_kind) = KubeadmKind::of(&document.value) else {
             let fix = match nearest(kind, KubeadmKind::ALL.map(KubeadmKind::name)) {
@@ -129,7 +139,8 @@ impl Validator<'_> {
         }
     }
 
-    fn value(&mut self, place: &str, type_name: &str, tree: &Tree) {
+    /// Checks that a value has a type of the table, at any depth.
+    fn value(&mut self, field_path: &str, type_name: &str, tree: &Tree) {
         let (item, entry) = (
             type_name.strip_prefix("list of "),
             type_name.strip_prefix("map of "),
@@ -139,17 +150,17 @@ impl Validator<'_> {
             _ if type_name == "any" => {}
             (Content::List(items), Some(item), _) => {
                 for (index, tree) in items.iter().enumerate() {
-                    self.value(&format!("{place}[{index}]"), item, tree);
+                    self.value(&format!("{field_path}[{index}]"), item, tree);
                 }
             }
             (Content::Map(entries), _, Some(entry)) => {
                 for (key, _, tree) in entries {
-                    self.value(&format!("{place}.{key}"), entry, tree);
+                    self.value(&format!("{field_path}.{key}"), entry, tree);
                 }
             }
             (Content::Map(entries), ..) if TYPES.contains_key(type_name) => {
                 for (key, key_place, tree) in entries {
-                    self.field(place, type_name, (key, key_place.line), tree);
+                    self.field(field_path, type_name, (key, key_place.line), tree);
                 }
             }
             (Content::Scalar { value, .. }, ..) if fits(value, type_name) => {}
@@ -161,18 +172,19 @@ impl Validator<'_> {
                     _ if item.is_some() => "a list",
                     _ => "a mapping",
                 };
-                self.refuse(tree.place.line, format!("{place} must be {wanted}"));
+                self.refuse(tree.place.line, format!("{field_path} must be {wanted}"));
             }
         }
     }
 
+    /// Checks one field of a mapping, given its key and that key's line.
     fn field(&mut self, parent: &str, parent_type: &str, (key, line): (&str, usize), tree: &Tree) {
         let fields = &TYPES[parent_type];
         let dot = if parent.is_empty() { "" } else { "." };
         if let Some(type_name) = fields.get(key) {
             self.value(&format!("{parent}{dot}{key}"), type_name, tree);
         } else if !parent.is_empty() || !["apiVersion", "kind"].contains(&key) {
-            // `token:abc` without its space is a key, and not one to repeat.
+            // Without a space, `token:abc` is read as one key. Cut it off, since the rest may be secret.
             let key = key.split([':', '=', ' ']).next().unwrap_or_default();
             let fix = match nearest(key, fields.keys().copied()) {
                 Some(known) => format!("did you mean {known}?"),
@@ -184,6 +196,7 @@ impl Validator<'_> {
     }
 }
 
+/// Returns whether a scalar has the named type.
 fn fits(value: &Value, type_name: &str) -> bool {
     match type_name {
         "string" => value.is_string(),
@@ -194,7 +207,7 @@ fn fits(value: &Value, type_name: &str) -> bool {
 }
 
 #[test]
-fn every_type_that_the_table_names_is_in_it() {
+fn the_table_defines_every_type_that_it_refers_to() {
     let named = TYPES.values().flat_map(|fields| fields.values());
     for name in named
         .copied()
@@ -207,7 +220,7 @@ fn every_type_that_the_table_names_is_in_it() {
 }
 
 #[test]
-fn the_table_is_read_as_yaml_would() {
+fn reading_the_table_by_lines_agrees_with_a_yaml_parser() {
     let parsed = yaml::documents(embedded::KUBEADM_FIELDS).unwrap();
     assert_eq!(parsed, [serde_json::json!(*TYPES)]);
 }

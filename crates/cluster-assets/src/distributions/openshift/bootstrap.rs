@@ -1,4 +1,4 @@
-//! `bootstrap.ign`: the temporary machine that starts the control plane.
+//! `bootstrap.ign`: the Ignition config of the temporary machine that starts the control plane.
 
 use super::{
     bootstrap_file::BootstrapFile, cluster_version, kubeconfigs::BootstrapKubeconfigs, proxy,
@@ -29,22 +29,31 @@ use serde_json::{Value, json};
 use user_data::{Node, ignition, quote};
 
 const PATH: &str = "bootstrap.ign";
-const ASSETS: &str = "/opt/openshift";
+/// The folder on the bootstrap host that holds the manifests, certificates and kubeconfigs.
+const ASSET_DIR: &str = "/opt/openshift";
 
-asset!(BootstrapNode = "bootstrap-node", describe(
-    cloud: CloudAsset,
-    overrides: OverridesInput,
-    manifests: ShippedManifests,
-    role_edits: RoleEdits,
-    tls: Tls,
-    kubeconfigs: BootstrapKubeconfigs,
-    ssh_key: KeyAsset = |_| KeyAsset::for_ssh("bootstrap"),
-) -> Node);
+asset!(
+    /// Generates the files, units and SSH keys of the bootstrap host. Both `bootstrap.ign` and the
+    /// config of a single-node cluster are rendered from them.
+    BootstrapNode = "bootstrap-node", build_node(
+        cloud: CloudAsset,
+        overrides: OverridesInput,
+        manifests: ShippedManifests,
+        role_edits: RoleEdits,
+        tls: Tls,
+        kubeconfigs: BootstrapKubeconfigs,
+        ssh_key: KeyAsset = |_| KeyAsset::for_ssh("bootstrap"),
+    ) -> Node
+);
 
-asset!(Bootstrap = "bootstrap-ignition", render(config: InstallConfig, node: BootstrapNode) -> Files);
+asset!(
+    /// Generates `bootstrap.ign`.
+    Bootstrap = "bootstrap-ignition", render(config: InstallConfig, node: BootstrapNode) -> Files
+);
 register!(BOOT_FILES, |plan: Plan| is_wanted(plan)
     .then_some(Bootstrap));
 
+/// Returns whether this run writes `bootstrap.ign`. An installed cluster has no use for it.
 pub(super) fn is_wanted(plan: &Plan) -> bool {
     plan.is_openshift() && !plan.config.is_installed() && plan.targets.contains(Target::UserData)
 }
@@ -52,21 +61,21 @@ pub(super) fn is_wanted(plan: &Plan) -> bool {
 fn render(config: &Config, node: &Node) -> Result<Files> {
     let mut node = node.clone();
     let storage = var_partition::add_if_needed(config, &mut node)?;
-    as_file(PATH, &node, json!({"storage": storage}))
+    ignition_file(PATH, &node, json!({"storage": storage}))
 }
 
-/// With `more` laid over its Ignition config.
-pub(super) fn as_file(path: &str, node: &Node, more: Value) -> Result<Files> {
+/// Renders a node as a secret Ignition file, with `extra_fields` merged into the config.
+pub(super) fn ignition_file(path: &str, node: &Node, extra_fields: Value) -> Result<Files> {
     let ignition = node
         .check()
         .and_then(|()| ignition::render(node))
         .map_err(Error::failed)?;
     Ok(Files::new()
-        .with_secret(path, overlay(ignition, more).to_string())
+        .with_secret(path, overlay(ignition, extra_fields).to_string())
         .with_label(path, HAS_CERTIFICATES))
 }
 
-fn describe(
+fn build_node(
     cloud: &Cloud,
     overrides: &Overrides,
     manifests: &[Manifest],
@@ -88,7 +97,7 @@ fn describe(
     add_manifests(&mut node, manifests, overrides)?;
     for file in [role_edits, tls, kubeconfigs].into_iter().flatten() {
         node.file(
-            format!("{ASSETS}/{}", file.path),
+            format!("{ASSET_DIR}/{}", file.path),
             file.mode,
             file.text.as_str(),
         );
@@ -98,6 +107,7 @@ fn describe(
     Ok(node)
 }
 
+/// Adds the scripts and systemd units that run the bootstrap.
 fn add_services(node: &mut Node, config: &Config) -> Result<()> {
     for (name, text) in node_files("bootstrap/bin")? {
         node.file(format!("/usr/local/bin/{name}"), 0o555, text);
@@ -122,6 +132,8 @@ fn add_services(node: &mut Node, config: &Config) -> Result<()> {
     Ok(())
 }
 
+/// Adds the scripts' variables, the registry settings and credentials, the trust bundle and the
+/// FIPS setting.
 fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Result<()> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;
     let variables = [
@@ -172,6 +184,8 @@ fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Resu
     Ok(())
 }
 
+/// Adds every manifest as edited. The ClusterVersion gets the overrides that the bootstrap needs,
+/// and the Proxy also configures the host itself.
 fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides) -> Result<()> {
     for manifest in manifests {
         let mut text = manifest.text.clone();
@@ -179,7 +193,7 @@ fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides)
             let version = cluster_version::for_bootstrap(manifest, manifests, overrides)?;
             text = version.text;
             node.file(
-                format!("{ASSETS}/original_cvo_overrides.patch"),
+                format!("{ASSET_DIR}/original_cvo_overrides.patch"),
                 0o644,
                 version.restoring_patch,
             );
@@ -187,7 +201,7 @@ fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides)
             add_proxy(node, &text)?;
         }
         node.file(
-            format!("{ASSETS}/{}", manifest.path),
+            format!("{ASSET_DIR}/{}", manifest.path),
             if manifest.is_secret { 0o600 } else { 0o644 },
             text,
         );
@@ -195,7 +209,8 @@ fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides)
     Ok(())
 }
 
-/// From the status of the edited manifest, which has the whole no-proxy list.
+/// Sets the proxy variables for systemd and for login shells. They come from the status of the
+/// edited Proxy manifest, which has the complete no-proxy list.
 fn add_proxy(node: &mut Node, manifest: &str) -> Result<()> {
     #[derive(Deserialize)]
     struct EditedProxy {

@@ -1,17 +1,27 @@
-//! The key for short-lived cloud credentials, which `ccoctl` has users put into `tls/`. git ignores
-//! that folder, so the identity keeps a copy, and a clone ships the same key.
+//! The key that signs bound service-account tokens, which a cluster exchanges for short-lived cloud
+//! credentials.
+//!
+//! Users make it with `ccoctl` and copy it into `tls/`. git ignores that folder, so the identity
+//! keeps a copy, and a clone ships the same key.
 
-use crate::foundation::{inputs::Preloaded, plan::Plan};
-use crate::shared::checks::{Object, RunResult, check};
+use crate::{
+    foundation::{inputs::Preloaded, plan::Plan},
+    shared::checks::{Object, RunResult, check},
+};
 use asset_graph::{Asset, Diagnostic, Error, Kind, Result};
 use install_config::{Distribution, Lint};
 use pki::Key;
 use serde::Deserialize;
 use std::io::ErrorKind;
 
+/// The key's name in the identity, and the stem of its files on the bootstrap host.
 pub(crate) const NAME: &str = "bound-service-account-signing-key";
+/// The file in the install directory in which the user provides the key.
 pub(crate) const PATH: &str = "tls/bound-service-account-signing-key.key";
 
+/// The asset that stores the key in the identity. Its output is `None` if the user has provided
+/// none. A different key in the file replaces the stored one, but a missing file does not remove
+/// it.
 #[derive(Hash)]
 pub(crate) struct BoundKey;
 
@@ -33,12 +43,14 @@ impl Asset for BoundKey {
         Ok(on_disk.clone())
     }
 
-    fn renewal(&self, kept: &Option<Key>, on_disk: &Option<Key>) -> Option<String> {
-        let is_other = kept.as_ref().map(Key::public_pem) != Some(on_disk.as_ref()?.public_pem());
-        is_other.then(|| format!("{PATH} holds another key"))
+    fn renewal(&self, stored: &Option<Key>, on_disk: &Option<Key>) -> Option<String> {
+        let is_different =
+            stored.as_ref().map(Key::public_pem) != Some(on_disk.as_ref()?.public_pem());
+        is_different.then(|| format!("{PATH} holds another key"))
     }
 }
 
+/// Reads the user's key, or returns `None` if the file does not exist.
 fn read(plan: &Plan) -> Result<Option<Key>> {
     let path = plan.dir.join(PATH);
     let bytes = match yaml::read_file(&path) {
@@ -49,8 +61,8 @@ fn read(plan: &Plan) -> Result<Option<Key>> {
         Err(error) => return Err(Error::unreadable(&path, error)),
     };
     Key::from_pem(&bytes).map(Some).map_err(|error| {
-        let fault = Diagnostic::error(&error, "copy the private key that ccoctl made");
-        fault.in_file(path.display()).caused_by(error).into()
+        let diagnostic = Diagnostic::error(&error, "copy the private key that ccoctl made");
+        diagnostic.in_file(path.display()).caused_by(error).into()
     })
 }
 
@@ -62,7 +74,7 @@ fn key_from_secrets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagn
     if plan.dir.join(PATH).exists() {
         return None;
     }
-    let fix = format!("to ship none, run: installer rotate {}", NAME);
+    let fix = format!("to ship none, run: installer rotate {NAME}");
     let warning =
         Lint::KeyFromSecrets.warning("is absent, so its copy in the secrets is shipped", fix);
     Some(warning.in_file(PATH))

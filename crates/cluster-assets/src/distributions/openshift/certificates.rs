@@ -1,4 +1,4 @@
-//! OpenShift's certificates, one spec each.
+//! The table of the certificates that an OpenShift cluster is installed with.
 
 use super::api_names;
 use crate::{
@@ -12,19 +12,27 @@ use install_config::Config;
 use pki::{Algorithm, Profile, Usage};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+// The lifetimes of certificates, in days.
 const DAY: u16 = 1;
 const YEAR: u16 = 365;
 const DECADE: u16 = 3650;
 
+/// Describes one certificate: its subject, use, lifetime and issuer.
 pub(super) struct CertificateSpec {
+    /// The name in the identity, and the stem of the files on the bootstrap host.
     pub(super) name: &'static str,
     subject: Subject,
     usage: Usage,
+    /// The number of days for which the certificate is valid.
     days: u16,
+    /// The CA that signs the certificate, or `None` if it is self-signed.
     pub(super) issuer: Option<&'static CertificateSpec>,
+    /// The server whose names the certificate lists, if any.
     server: Option<Server>,
 }
 
+/// A certificate's distinguished name. Kubernetes reads the common name as the user, and the
+/// organizations as the groups.
 struct Subject {
     common_name: &'static str,
     organizations: &'static [&'static str],
@@ -54,6 +62,7 @@ const fn subject(common_name: &'static str, organizations: &'static [&'static st
     }
 }
 
+/// Describes a self-signed CA.
 const fn signer(name: &'static str, days: u16) -> CertificateSpec {
     CertificateSpec {
         name,
@@ -68,6 +77,7 @@ const fn signer(name: &'static str, days: u16) -> CertificateSpec {
     }
 }
 
+/// Describes a certificate that a CA signs, and that lists no server names.
 const fn leaf(
     name: &'static str,
     subject: Subject,
@@ -109,6 +119,7 @@ const NODE_BOOTSTRAPPER: Subject = subject(
     ],
 );
 
+/// The CA that nodes trust when they fetch their config from the machine config server.
 pub(super) const ROOT_CA: CertificateSpec = signer("root-ca", DECADE);
 pub(super) const ADMIN_SIGNER: CertificateSpec = signer("admin-kubeconfig-signer", DECADE);
 pub(super) const AGGREGATOR_CA: CertificateSpec = CertificateSpec {
@@ -130,6 +141,7 @@ pub(super) const SERVICE_NETWORK_SIGNER: CertificateSpec =
     signer("kube-apiserver-service-network-signer", DECADE);
 pub(super) const TO_KUBELET_SIGNER: CertificateSpec =
     signer("kube-apiserver-to-kubelet-signer", YEAR);
+/// The client certificate in the administrator's kubeconfig.
 pub(super) const ADMIN: CertificateSpec = leaf(
     "admin-kubeconfig-client",
     ADMINISTRATOR,
@@ -165,6 +177,7 @@ pub(super) const SCHEDULER: CertificateSpec = leaf(
     YEAR,
     &CONTROL_PLANE_SIGNER,
 );
+/// The certificate with which the bootstrap host serves its journal.
 pub(super) const JOURNAL: CertificateSpec = leaf(
     "journal-gatewayd",
     subject("journal-gatewayd", &["OpenShift Bootstrap"]),
@@ -172,6 +185,7 @@ pub(super) const JOURNAL: CertificateSpec = leaf(
     DECADE,
     &ROOT_CA,
 );
+/// The client certificate with which a new kubelet submits its first CSR.
 pub(super) const KUBELET_CLIENT: CertificateSpec = leaf(
     "kubelet-client",
     NODE_BOOTSTRAPPER,
@@ -214,6 +228,7 @@ pub(super) const MACHINE_CONFIG_SERVER: CertificateSpec = CertificateSpec {
     )
 };
 
+/// Every certificate of the table.
 pub(super) const ALL: &[CertificateSpec] = &[
     ROOT_CA,
     ADMIN_SIGNER,
@@ -241,11 +256,12 @@ pub(super) const ALL: &[CertificateSpec] = &[
     MACHINE_CONFIG_SERVER,
 ];
 
-/// What a client needs to trust the API server at any of its names.
+/// The CAs that a client must trust to reach the API server by any of its names.
 pub(super) const API_SIGNERS: &[CertificateSpec] =
     &[LOCALHOST_SIGNER, SERVICE_NETWORK_SIGNER, LB_SIGNER];
 
 impl CertificateSpec {
+    /// Returns the asset that issues this certificate. Its key and its issuer are its parents.
     pub(super) fn asset(&self, plan: &Plan) -> CertificateAsset {
         let Subject {
             common_name,
@@ -266,7 +282,7 @@ impl CertificateSpec {
         }
     }
 
-    /// The API server sends its issuer along.
+    /// Returns whether the certificate's file also holds its issuer, as the API server's files do.
     pub(super) fn is_chained(&self) -> bool {
         self.usage == Usage::Server
     }
@@ -292,13 +308,15 @@ impl Server {
     }
 }
 
-/// The machine config server's, of which the addresses are names too.
+/// Returns the DNS names in the machine config server's certificate: `api-int`, and each address as
+/// text.
 pub(super) fn server_names(config: &Config, addresses: &[IpAddr]) -> Vec<String> {
     let mut names = vec![api_names::internal_host(config)];
     names.extend(addresses.iter().map(IpAddr::to_string));
     names
 }
 
+/// Returns the DNS names and the address of the API server's Service.
 fn service_names(config: &Config) -> (Vec<String>, Vec<IpAddr>) {
     let mut names = Vec::new();
     for service in ["kubernetes", "openshift"] {
@@ -312,7 +330,7 @@ fn service_names(config: &Config) -> (Vec<String>, Vec<IpAddr>) {
     )
 }
 
-/// The names of the CAs.
+/// Returns the name of each CA.
 pub(crate) fn authorities() -> impl Iterator<Item = &'static str> {
     ALL.iter()
         .filter(|spec| spec.issuer.is_none())

@@ -1,3 +1,5 @@
+//! The credentials with which the cluster's operators call the cloud's API.
+
 use crate::shared::{
     manifests::generated::ManifestFile,
     objects::{object, secret},
@@ -10,7 +12,11 @@ use crate::shared::{
 use asset_graph::Result;
 use serde_json::json;
 
-manifest!(CloudCredentials = "cloud-credentials", render(cloud: CloudAsset, credentials: Credentials));
+manifest!(
+    /// Generates the Secret with the cloud's credentials, if the config ships them, and the Role
+    /// that may read it. A platform without credentials gets neither.
+    CloudCredentials = "cloud-credentials", render(cloud: CloudAsset, credentials: Credentials)
+);
 
 fn render(cloud: &Cloud, credentials: &Record) -> Result<Vec<ManifestFile>> {
     let platform = platform(&cloud.config)?;

@@ -1,3 +1,5 @@
+//! The config of the platform's cloud controller manager.
+
 use crate::shared::{
     manifests::generated::ManifestFile,
     objects::config_map,
@@ -6,9 +8,13 @@ use crate::shared::{
 use asset_graph::Result;
 
 pub(super) const PATH: &str = "manifests/cloud-provider-config.yaml";
+/// The ConfigMap's name, by which the Infrastructure object refers to it.
 pub(super) const NAME: &str = "cloud-provider-config";
 
-manifest!(CloudProviderConfig = "cloud-provider-config", render(cloud: CloudAsset));
+manifest!(
+    /// Generates the ConfigMap with the cloud provider's config, on platforms that have one.
+    CloudProviderConfig = "cloud-provider-config", render(cloud: CloudAsset)
+);
 
 fn render(cloud: &Cloud) -> Result<Vec<ManifestFile>> {
     let Some(data) = platform(&cloud.config)?

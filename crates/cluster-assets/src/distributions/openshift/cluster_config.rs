@@ -14,7 +14,8 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
-const OUR_FIELDS: [&str; 13] = [
+/// The top-level fields that openshift-install's config does not have. The copy leaves them out.
+const EXTENSION_FIELDS: [&str; 13] = [
     "extraManifests",
     "patches",
     "machineAPI",
@@ -29,19 +30,24 @@ const OUR_FIELDS: [&str; 13] = [
     "releaseImage",
     "pointerURL",
 ];
-const OUR_POOL_FIELDS: [&str; 2] = ["hosts", "node"];
+/// The fields of a pool that openshift-install's config does not have.
+const EXTENSION_POOL_FIELDS: [&str; 2] = ["hosts", "node"];
 
-manifest!(ClusterConfig = "cluster-config", render(config: InstallConfig));
+manifest!(
+    /// Generates the ConfigMap `cluster-config-v1`, which holds the install config without the pull
+    /// secret and the platform's credentials.
+    ClusterConfig = "cluster-config", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut copy = config.values.clone();
-    remove_fields(&mut copy, &OUR_FIELDS);
+    remove_fields(&mut copy, &EXTENSION_FIELDS);
     for pool in items_mut(&mut copy, "/compute") {
-        remove_fields(pool, &OUR_POOL_FIELDS);
+        remove_fields(pool, &EXTENSION_POOL_FIELDS);
     }
     for name in ["controlPlane", "arbiter"] {
         if let Some(pool) = copy.get_mut(name) {
-            remove_fields(pool, &OUR_POOL_FIELDS);
+            remove_fields(pool, &EXTENSION_POOL_FIELDS);
         }
     }
     copy["pullSecret"] = "".into();

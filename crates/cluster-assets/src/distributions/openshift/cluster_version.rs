@@ -1,3 +1,5 @@
+//! The ClusterVersion object, both as the user sees it and as the bootstrap host gets it.
+
 use crate::{
     foundation::{
         declare::promised,
@@ -20,16 +22,21 @@ use serde_json::{Value, json};
 
 pub(super) const PATH: &str = "manifests/cvo-overrides.yaml";
 asset_graph::inventory::submit!(IdentityPath(PATH));
+/// The update server of OKD. OpenShift uses the operator's default.
 const OKD_UPDATES: &str = "https://amd64.origin.releases.ci.openshift.org/graph";
 
-/// The cluster version operator has no objects of these kinds to fight over.
+/// The prefixes of the files in `openshift/` that get no override. The release has no such objects,
+/// so the cluster version operator would not overwrite them.
 const MACHINE_ASSETS: [&str; 3] = [
     "99_openshift-cluster-api_",
     "99_openshift-machineconfig_",
     "99_openshift-etcd_fencing-",
 ];
 
-manifest!(ClusterVersion = "cluster-version", render(config: InstallConfig, cluster_id: ClusterId));
+manifest!(
+    /// Generates the ClusterVersion, with the cluster's ID, update channel and capabilities.
+    ClusterVersion = "cluster-version", render(config: InstallConfig, cluster_id: ClusterId)
+);
 
 fn render(config: &Config, cluster_id: &str) -> Result<Vec<ManifestFile>> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;
@@ -49,29 +56,35 @@ fn render(config: &Config, cluster_id: &str) -> Result<Vec<ManifestFile>> {
     Ok(vec![ManifestFile::new(PATH, version).required()])
 }
 
-pub(super) struct ForBootstrap {
-    /// The edited ClusterVersion, with every other manifest unmanaged.
+/// The ClusterVersion for the time of the bootstrap, and the means to undo its overrides.
+pub(super) struct BootstrapClusterVersion {
+    /// The edited ClusterVersion, with overrides that mark the other manifests as unmanaged.
     pub(super) text: String,
-    /// Gives the user's own overrides back after the bootstrap.
+    /// The merge patch that leaves only the permanent overrides, once the bootstrap is over.
     pub(super) restoring_patch: String,
 }
 
+/// Adds an override for each other manifest to the edited ClusterVersion. That keeps the cluster
+/// version operator from replacing those objects with the release's defaults during the bootstrap.
 pub(super) fn for_bootstrap(
-    own: &Manifest,
+    manifest: &Manifest,
     all: &[Manifest],
     variables: &Overrides,
-) -> Result<ForBootstrap> {
-    let mut documents = yaml::documents(&own.text).map_err(|error| error.in_file(PATH))?;
+) -> Result<BootstrapClusterVersion> {
+    let mut documents = yaml::documents(&manifest.text).map_err(|error| error.in_file(PATH))?;
     let old = documents.pop().unwrap_or(Value::Null);
-    let users = &old["spec"]["overrides"];
-    if !old["spec"].is_object() || !(users.is_null() || users.is_array()) {
-        let index = own.text.lines().position(|line| line.contains("overrides"));
+    let user_overrides = &old["spec"]["overrides"];
+    if !old["spec"].is_object() || !(user_overrides.is_null() || user_overrides.is_array()) {
+        let index = manifest
+            .text
+            .lines()
+            .position(|line| line.contains("overrides"));
         let problem = "spec must be a mapping, and spec.overrides a list";
         return Err(bad_edit(PATH, index.unwrap_or(0) + 1, problem).into());
     }
-    let mut lasting = users.as_array().cloned();
+    let mut permanent = user_overrides.as_array().cloned();
     if variables.disables_image_policy() {
-        lasting.get_or_insert_default().push(json!({
+        permanent.get_or_insert_default().push(json!({
             "group": "config.openshift.io",
             "kind": "ClusterImagePolicy",
             "namespace": "",
@@ -92,15 +105,16 @@ pub(super) fn for_bootstrap(
             }));
         }
     }
-    overrides.extend(lasting.iter().flatten().cloned());
+    overrides.extend(permanent.iter().flatten().cloned());
     let mut new = old.clone();
     new["spec"]["overrides"] = overrides.into();
-    Ok(ForBootstrap {
-        text: rewrite(&own.text, &old, &new)?,
-        restoring_patch: json!({"spec": {"overrides": lasting}}).to_string(),
+    Ok(BootstrapClusterVersion {
+        text: rewrite(&manifest.text, &old, &new)?,
+        restoring_patch: json!({"spec": {"overrides": permanent}}).to_string(),
     })
 }
 
+/// Returns whether a manifest is one of those that get no override.
 fn is_machine_asset(path: &str) -> bool {
     path.starts_with("openshift/")
         // openshift-install leaves the arbiter's Secret out of this list.

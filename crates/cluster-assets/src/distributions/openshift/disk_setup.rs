@@ -1,11 +1,13 @@
 //! The MachineConfigs that wipe, format and mount a pool's data disks.
 
 use super::roles::{pools_with_paths, roles};
-use crate::shared::checks::{RunResult, check};
 use crate::{
     foundation::{inputs::InstallConfig, json::overlay},
     shared::{
-        manifests::generated::ManifestFile, objects::MachineConfig, platforms::registry::platform,
+        checks::{RunResult, check},
+        manifests::generated::ManifestFile,
+        objects::MachineConfig,
+        platforms::registry::platform,
     },
 };
 use asset_graph::{Diagnostic, Result};
@@ -13,20 +15,26 @@ use install_config::{Config, DiskPurpose, Distribution, Lint, Pool};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// GPT's type for Linux swap.
+/// The GUID that a swap partition is given. It is GPT's partition type for Linux swap.
 const SWAP_GUID: &str = "0657FD6D-A4AB-43C4-84E5-0933C84B4F4F";
 
+/// A data disk that gets one partition, for a file system or for swap.
 struct Disk {
+    /// The disk's path below `/dev`.
     device: String,
+    /// The label of the partition and of its file system.
     label: String,
-    /// Absent for swap.
+    /// The mount point, or `None` for swap.
     path: Option<String>,
 }
 
 /// The disk that an entry of `diskSetup` describes, or the reason why the entry is ignored.
 type DiskEntry = std::result::Result<Disk, &'static str>;
 
-manifest!(DiskSetup = "disk-setup", render(config: InstallConfig));
+manifest!(
+    /// Generates a MachineConfig for each usable entry of each role's `diskSetup`.
+    DiskSetup = "disk-setup", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
@@ -58,6 +66,7 @@ fn ignored_entries(result: &RunResult) -> Vec<Diagnostic> {
     warnings
 }
 
+/// Resolves each entry of a pool's `diskSetup`, in order.
 fn entries(config: &Config, pool: &Pool) -> Result<Vec<DiskEntry>> {
     let platform = platform(config)?;
     let (mut labels, mut devices, mut paths) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
@@ -85,6 +94,7 @@ fn entries(config: &Config, pool: &Pool) -> Result<Vec<DiskEntry>> {
     Ok(entries)
 }
 
+/// Resolves one entry. `find_device` returns the device of the pool's data disk that has a name.
 fn disk(
     entry: &install_config::DiskSetup,
     find_device: impl Fn(&str) -> Option<String>,
@@ -120,6 +130,8 @@ fn disk(
     })
 }
 
+/// Returns whether a path is absolute and normalized, and has only characters that [`unit_name`]
+/// handles.
 fn is_plain_path(path: &str) -> bool {
     let is_plain = |part: &str| {
         !["", ".", ".."].contains(&part)
@@ -131,6 +143,7 @@ fn is_plain_path(path: &str) -> bool {
         .is_some_and(|rest| rest.trim_end_matches('/').split('/').all(is_plain))
 }
 
+/// Returns the Ignition config that partitions and formats a disk, and mounts it or swaps on it.
 fn ignition(disk: &Disk) -> Value {
     let label = &disk.label;
     let partition = format!("/dev/disk/by-partlabel/{label}");
@@ -166,7 +179,8 @@ fn ignition(disk: &Disk) -> Value {
     })
 }
 
-/// systemd refuses a mount whose unit is not named so after its path.
+/// Escapes a path as systemd does for a unit's name. systemd refuses a mount unit that is not named
+/// after its path.
 fn unit_name(path: &str) -> String {
     path.trim_matches('/')
         .replace('-', r"\x2d")

@@ -1,3 +1,5 @@
+//! The cluster-wide DNS settings.
+
 use crate::{
     foundation::json::overlay,
     shared::{
@@ -9,7 +11,10 @@ use crate::{
 use asset_graph::Result;
 use serde_json::json;
 
-manifest!(Dns = "dns", render(cloud: CloudAsset));
+manifest!(
+    /// Generates the DNS object, with the cluster's domain and the platform's DNS zones.
+    Dns = "dns", render(cloud: CloudAsset)
+);
 
 fn render(cloud: &Cloud) -> Result<Vec<ManifestFile>> {
     let common = json!({"baseDomain": cloud.config.cluster_domain(), "platform": {"type": ""}});

@@ -1,3 +1,5 @@
+//! The cluster's feature set and feature gates.
+
 use crate::{
     foundation::{
         inputs::InstallConfig,
@@ -9,7 +11,10 @@ use asset_graph::Result;
 use install_config::{Config, FeatureSet};
 use serde_json::{Value, json};
 
-manifest!(FeatureGate = "feature-gate", render(config: InstallConfig));
+manifest!(
+    /// Generates the FeatureGate object.
+    FeatureGate = "feature-gate", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let spec = json!({
@@ -22,6 +27,8 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     ])
 }
 
+/// Returns the lists of enabled and disabled gates, or `None` unless the feature set is
+/// `CustomNoUpgrade`.
 pub(super) fn custom_feature_set(config: &Config) -> Option<Value> {
     if config.feature_set != Some(FeatureSet::Custom) {
         return None;

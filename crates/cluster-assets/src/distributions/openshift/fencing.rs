@@ -1,3 +1,5 @@
+//! The credentials with which each node of a two-node control plane can power the other off.
+
 use crate::{
     foundation::inputs::InstallConfig,
     shared::{manifests::generated::ManifestFile, objects::secret},
@@ -6,9 +8,13 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
+/// The start of each Secret's path. Its index in the config follows.
 pub(super) const PREFIX: &str = "openshift/99_openshift-etcd_fencing-credentials-secrets-";
 
-manifest!(Fencing = "fencing-credentials", render(config: InstallConfig));
+manifest!(
+    /// Generates a Secret for each entry of `controlPlane.fencing.credentials`.
+    Fencing = "fencing-credentials", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let Some(fencing) = config.fencing() else {

@@ -1,3 +1,5 @@
+//! The settings of the cluster's routers.
+
 use crate::{
     foundation::inputs::InstallConfig,
     shared::{
@@ -11,14 +13,18 @@ use asset_graph::Result;
 use install_config::{Config, PlatformName};
 use serde_json::{Value, json};
 
-manifest!(Ingress = "ingress", render(config: InstallConfig));
+manifest!(
+    /// Generates the Ingress object, and the default IngressController if the operator's defaults
+    /// do not fit.
+    Ingress = "ingress", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let platform = platform(config)?;
     // Without a load balancer, the routers must stay on the one node that DNS names, even when
     // workers are added.
-    let is_lone_node = config.is_on(PlatformName::None) && control_plane_replicas(config) == 1;
-    let placement = if is_lone_node {
+    let is_single_node = config.is_on(PlatformName::None) && control_plane_replicas(config) == 1;
+    let placement = if is_single_node {
         "ControlPlane"
     } else {
         "Workers"
@@ -31,7 +37,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files =
         vec![ManifestFile::new("manifests/cluster-ingress-02-config.yml", ingress).required()];
 
-    // The operator's own default is a public load balancer with no parameters.
+    // The operator's default is a public load balancer with no parameters.
     let is_public = config.has_public_ingress();
     let parameters = platform.openshift().ingress_parameters();
     if !is_public || parameters.is_some() {
@@ -40,6 +46,8 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
+/// Returns the default IngressController, with its load balancer's scope and the platform's
+/// parameters.
 fn default_controller(is_public: bool, parameters: Option<Value>) -> ManifestFile {
     let scope = if is_public { "External" } else { "Internal" };
     let balancer = json!({"scope": scope, "providerParameters": parameters});

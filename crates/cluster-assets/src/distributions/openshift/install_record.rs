@@ -1,3 +1,5 @@
+//! The cluster's record of what installed it.
+
 use crate::{
     foundation::{
         declare::promised,
@@ -10,7 +12,11 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
-manifest!(InstallRecord = "install-record", render(config: InstallConfig, overrides: OverridesInput));
+manifest!(
+    /// Generates the ConfigMap `openshift-install-manifests`, with the invoker and the release's
+    /// version.
+    InstallRecord = "install-record", render(config: InstallConfig, overrides: OverridesInput)
+);
 
 fn render(config: &Config, overrides: &Overrides) -> Result<Vec<ManifestFile>> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;

@@ -1,10 +1,14 @@
+//! The Secret `kube-cloud-cfg`.
+
 use crate::shared::{manifests::generated::ManifestFile, objects::opaque_secret};
 use asset_graph::Result;
 use serde_json::json;
 
-manifest!(KubeCloudConfig = "kube-cloud-config", render());
+manifest!(
+    /// Generates the Secret. It is empty on every platform, but openshift-install always writes it.
+    KubeCloudConfig = "kube-cloud-config", render()
+);
 
-/// Empty on every platform, but still part of every install.
 fn render() -> Result<Vec<ManifestFile>> {
     let secret = opaque_secret("kube-system/kube-cloud-cfg", json!({"config": ""}));
     Ok(vec![ManifestFile::new(

@@ -1,3 +1,5 @@
+//! The password of `kubeadmin`, the cluster's first user.
+
 use crate::{
     foundation::{groups::USER_DATA, plan::Plan},
     shared::{manifests::generated::ManifestFile, objects::secret},
@@ -7,24 +9,34 @@ use pki::random;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-/// Without the characters that are easily misread.
+/// The characters of a password: letters and digits, except those that are easily misread.
 const ALPHABET: &str = "abcdefghijkmnopqrstuvwxyzABCDEFGHIJKLMNPQRSTUVWXYZ23456789";
 
-/// The hash is salted, so it is kept along with the password.
+/// The password and its bcrypt hash. The hash is salted, so it is stored too, or every run would
+/// change it.
 #[derive(Hash, Serialize, Deserialize)]
 pub(crate) struct Password {
     password: String,
     hash: String,
 }
 
-asset!(Kubeadmin as IDENTITY = "kubeadmin-password", draw() -> Password);
-manifest!(KubeadminSecret = "kubeadmin-secret", render_secret(kubeadmin: Kubeadmin));
-asset!(KubeadminFile = "kubeadmin-password-file", render_file(kubeadmin: Kubeadmin) -> Files);
+asset!(
+    /// Generates the password once, as part of the identity.
+    Kubeadmin as IDENTITY = "kubeadmin-password", generate_password() -> Password
+);
+manifest!(
+    /// Generates the Secret with the password's hash.
+    KubeadminSecret = "kubeadmin-secret", render_secret(kubeadmin: Kubeadmin)
+);
+asset!(
+    /// Generates `auth/kubeadmin-password`.
+    KubeadminFile = "kubeadmin-password-file", render_file(kubeadmin: Kubeadmin) -> Files
+);
 register!(USER_DATA, |plan: Plan| plan
     .is_openshift()
     .then_some(KubeadminFile));
 
-fn draw() -> Result<Password> {
+fn generate_password() -> Result<Password> {
     let groups = (0..4)
         .map(|_| random::text(ALPHABET, 5).map_err(Error::failed))
         .collect::<Result<Vec<_>>>()?;

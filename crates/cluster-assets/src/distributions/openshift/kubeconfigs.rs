@@ -1,3 +1,5 @@
+//! The kubeconfigs of the administrator and of the bootstrap host.
+
 use super::{api_names, bootstrap_file::BootstrapFile, certificates::*};
 use crate::foundation::{
     groups::{HAS_CERTIFICATES, USER_DATA},
@@ -10,28 +12,36 @@ use asset_graph::{Files, Result, register};
 use install_config::Config;
 use pki::Certificate;
 
-asset!(AdminKubeconfig = "kubeconfig", admin(
-    config: InstallConfig,
-    signers: Vec<CertificateAsset> = api_signers,
-    client: Pair = |plan| ADMIN.asset(plan).with_key(),
-    router: Preloaded<Option<String>> = |plan| Preloaded::new("router-ca", Ok(plan.router_ca.clone())),
-) -> Files);
+asset!(
+    /// Generates `auth/kubeconfig`.
+    AdminKubeconfig = "kubeconfig", admin(
+        config: InstallConfig,
+        signers: Vec<CertificateAsset> = api_signers,
+        client: Pair = |plan| ADMIN.asset(plan).with_key(),
+        router: Preloaded<Option<String>> = |plan| Preloaded::new("router-ca", Ok(plan.router_ca.clone())),
+    ) -> Files
+);
 register!(USER_DATA, |plan: Plan| plan
     .is_openshift()
     .then_some(AdminKubeconfig));
 
-asset!(BootstrapKubeconfigs = "bootstrap-kubeconfigs", bootstrap(
-    config: InstallConfig,
-    signers: Vec<CertificateAsset> = api_signers,
-    localhost: CertificateAsset = |plan| LOCALHOST_SIGNER.asset(plan),
-    admin: Pair = |plan| ADMIN.asset(plan).with_key(),
-    kubelet: Pair = |plan| KUBELET_CLIENT.asset(plan).with_key(),
-) -> Vec<BootstrapFile>);
+asset!(
+    /// Generates the bootstrap host's three kubeconfigs: for its scripts, for its kubelet, and for
+    /// the API server on the host itself.
+    BootstrapKubeconfigs = "bootstrap-kubeconfigs", bootstrap(
+        config: InstallConfig,
+        signers: Vec<CertificateAsset> = api_signers,
+        localhost: CertificateAsset = |plan| LOCALHOST_SIGNER.asset(plan),
+        admin: Pair = |plan| ADMIN.asset(plan).with_key(),
+        kubelet: Pair = |plan| KUBELET_CLIENT.asset(plan).with_key(),
+    ) -> Vec<BootstrapFile>
+);
 
 fn api_signers(plan: &Plan) -> Vec<CertificateAsset> {
     API_SIGNERS.iter().map(|spec| spec.asset(plan)).collect()
 }
 
+/// Returns the text of a kubeconfig. `authorities` holds the trusted CAs as PEM.
 fn render(
     config: &Config,
     server: &str,
@@ -48,11 +58,13 @@ fn render(
     ))
 }
 
+/// Joins certificates into one PEM text.
 fn bundle(signers: &[&Certificate]) -> String {
     signers.iter().map(|signer| signer.pem()).collect()
 }
 
-/// With the router's CAs, `oc login` trusts the OAuth route.
+/// Renders the administrator's kubeconfig. Once the router's CAs are known it trusts them too, so
+/// that `oc login` accepts the OAuth route.
 fn admin(
     config: &Config,
     signers: Vec<&Certificate>,

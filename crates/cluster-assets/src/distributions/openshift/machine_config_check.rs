@@ -1,4 +1,5 @@
-//! Refuses a MachineConfig that would stop the bootstrap, long after the run.
+//! The check for MachineConfigs that Ignition rejects. Such an object would stop the bootstrap,
+//! long after the files were written.
 
 use super::roles::OpenShiftRole;
 use crate::{
@@ -45,7 +46,7 @@ fn invalid_ignition(result: &RunResult) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for (manifest, object) in result.objects::<ShippedMachineConfig>() {
         let config = &object.spec.config;
-        // The bootstrap converts a config of version 2 by its own rules.
+        // The bootstrap reads only the built-in roles, and converts a config of version 2 itself.
         if OpenShiftRole::named(&object.metadata.labels.role).is_none()
             || config.is_null()
             || *config == json!({})
@@ -53,11 +54,11 @@ fn invalid_ignition(result: &RunResult) -> Vec<Diagnostic> {
         {
             continue;
         }
-        let flaws = ignition::flaws(config);
-        if !flaws.is_empty() {
+        let problems = ignition::flaws(config);
+        if !problems.is_empty() {
             let problem = format!(
                 "Ignition refuses its spec.config, so the bootstrap would stop: {}",
-                flaws.join("; ")
+                problems.join("; ")
             );
             errors.push(manifest.fault(problem, "correct it"));
         }

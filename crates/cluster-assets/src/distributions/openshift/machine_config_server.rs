@@ -1,4 +1,4 @@
-//! The certificate with which nodes are served their configuration, and its CA.
+//! The TLS material of the machine config server, from which nodes fetch their Ignition config.
 
 use super::certificates::{MACHINE_CONFIG_SERVER, ROOT_CA, server_names};
 use crate::{
@@ -20,12 +20,16 @@ use std::net::IpAddr;
 
 const NAMESPACE: &str = "openshift-machine-config-operator";
 
-manifest!(MachineConfigServer = "machine-config-server-secrets", render(
-    config: InstallConfig,
-    addresses: InternalAddresses,
-    root: Pair = |plan| ROOT_CA.asset(plan).with_key(),
-    server: Pair = |plan| MACHINE_CONFIG_SERVER.asset(plan).with_key(),
-));
+manifest!(
+    /// Generates the Secrets with the server's certificate and its CA, and the two ConfigMaps that
+    /// publish the CA.
+    MachineConfigServer = "machine-config-server-secrets", render(
+        config: InstallConfig,
+        addresses: InternalAddresses,
+        root: Pair = |plan| ROOT_CA.asset(plan).with_key(),
+        server: Pair = |plan| MACHINE_CONFIG_SERVER.asset(plan).with_key(),
+    )
+);
 
 fn render(
     config: &Config,
@@ -57,15 +61,17 @@ fn render(
     Ok(files.map(ManifestFile::with_certificates).into())
 }
 
-/// Hands the object to the operator's certificate rotation.
-fn managed(object: Value, role: &str) -> Value {
+/// Labels an object so that the machine config operator rotates the certificate in it.
+fn managed(object: Value, certificate_type: &str) -> Value {
     let metadata = json!({
         "annotations": {"openshift.io/owning-component": "Machine Config Operator"},
-        "labels": {"auth.openshift.io/managed-certificate-type": role},
+        "labels": {"auth.openshift.io/managed-certificate-type": certificate_type},
     });
     overlay(object, json!({"metadata": metadata}))
 }
 
+/// Returns the TLS Secret `machine-config-server-SUFFIX`, with the annotations that certificate
+/// rotation reads.
 fn tls_secret(
     suffix: &str,
     (certificate, key): PairValues,

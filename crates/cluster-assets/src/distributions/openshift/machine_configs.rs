@@ -1,3 +1,5 @@
+//! The MachineConfigs that follow from the install config.
+
 use super::roles::{OpenShiftRole, roles};
 use crate::{
     foundation::{inputs::InstallConfig, json::unless_empty},
@@ -13,7 +15,11 @@ use install_config::{Config, Pool, Switch};
 use serde_json::json;
 use user_data::{Node, ignition};
 
-manifest!(MachineConfigs = "machine-configs", render(config: InstallConfig));
+manifest!(
+    /// Generates each role's MachineConfigs: the general ones, the platform's, and one for the
+    /// pool's `node` section.
+    MachineConfigs = "machine-configs", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let platform = platform(config)?;
@@ -24,30 +30,34 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
         for machine_config in machine_configs {
             files.push(machine_config.into_file(role.name()));
         }
-        files.extend(of_node(config, pool)?);
+        files.extend(from_node_section(config, pool)?);
     }
     Ok(files)
 }
 
-/// The pool's files, time servers and kernel arguments.
-fn of_node(config: &Config, pool: &Pool) -> Result<Option<ManifestFile>> {
-    let own = &pool.node;
-    if own.files.is_empty() && own.ntp.is_empty() && own.kernel_arguments.is_empty() {
+/// Returns the MachineConfig with a pool's files, time servers and kernel arguments, or `None` if
+/// the pool has none of these.
+fn from_node_section(config: &Config, pool: &Pool) -> Result<Option<ManifestFile>> {
+    let settings = &pool.node;
+    if settings.files.is_empty() && settings.ntp.is_empty() && settings.kernel_arguments.is_empty()
+    {
         return Ok(None);
     }
     let mut node = Node::default();
-    machine::add_time_servers(&mut node, machine::OPENSHIFT_OS, &own.ntp);
-    machine::add_files(&mut node, &own.files, &NodeField::of(config, pool))?;
+    machine::add_time_servers(&mut node, machine::OPENSHIFT_OS, &settings.ntp);
+    machine::add_files(&mut node, &settings.files, &NodeField::of(config, pool))?;
     let spec = json!({
         "config": ignition::render(&node).map_err(Error::failed)?,
-        "kernelArguments": unless_empty(&own.kernel_arguments),
+        "kernelArguments": unless_empty(&settings.kernel_arguments),
     });
     let file = MachineConfig::new(format!("{}-node", pool.name), spec).into_file(&pool.name);
     Ok(Some(
-        file.secret_if(own.files.iter().any(machine::is_secret)),
+        file.secret_if(settings.files.iter().any(machine::is_secret)),
     ))
 }
 
+/// Returns a role's MachineConfigs for hyperthreading, SSH keys, FIPS and dual-stack networking, as
+/// far as the config asks for them.
 fn on_any_platform(config: &Config, role: OpenShiftRole) -> Vec<MachineConfig> {
     let mut members = config
         .pools()

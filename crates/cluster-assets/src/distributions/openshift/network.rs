@@ -1,3 +1,5 @@
+//! The settings of the pod and service networks.
+
 use crate::{
     foundation::{inputs::InstallConfig, json::overlay},
     shared::{
@@ -10,7 +12,11 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::{Value, json};
 
-manifest!(Network = "network", render(config: InstallConfig));
+manifest!(
+    /// Generates the cluster's Network object, and the network operator's if OVN-Kubernetes needs
+    /// other settings than its defaults.
+    Network = "network", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let spec = json!({
@@ -30,6 +36,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
+/// Returns the `clusterNetwork` and `serviceNetwork` fields, which both objects have.
 fn networks(config: &Config) -> Value {
     let pods = config.networking.cluster_network.iter();
     let pods: Value = pods
@@ -38,7 +45,7 @@ fn networks(config: &Config) -> Value {
     json!({"clusterNetwork": pods, "serviceNetwork": config.networking.service_network})
 }
 
-/// `None` where the operator's defaults will do.
+/// Returns the settings of OVN-Kubernetes, or `None` if the operator's defaults will do.
 fn ovn_settings(config: &Config) -> Result<Option<Value>> {
     let mut ovn = platform(config)?.openshift().ovn_settings(config);
     if let Some(subnet) = config.networking.join_subnet() {
@@ -47,6 +54,7 @@ fn ovn_settings(config: &Config) -> Result<Option<Value>> {
     Ok(ovn)
 }
 
+/// Returns the network operator's config, with the given OVN-Kubernetes settings.
 fn operator_config(config: &Config, ovn: Value) -> ManifestFile {
     let ovn = overlay(ovn, json!({"egressIPConfig": {}}));
     let spec = json!({

@@ -1,4 +1,5 @@
-//! Which system the nodes run, and whether the cluster may replace their boot images.
+//! The settings for which OS image the nodes run, and whether the cluster may replace their boot
+//! images.
 
 use crate::{
     foundation::inputs::InstallConfig,
@@ -8,7 +9,11 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
-manifest!(OsImages = "os-images", render(config: InstallConfig));
+manifest!(
+    /// Generates the OSImageStream if the release has that feature, and turns boot image updates
+    /// off if the user has chosen a boot image.
+    OsImages = "os-images", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
@@ -28,6 +33,8 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
+/// Returns the MachineConfiguration that keeps the operator from updating the MachineSets' boot
+/// images.
 fn keep_boot_images() -> ManifestFile {
     let manager = json!({
         "resource": "machinesets",

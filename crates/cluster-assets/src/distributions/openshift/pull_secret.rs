@@ -1,3 +1,5 @@
+//! The credentials with which the cluster pulls images.
+
 use crate::{
     foundation::inputs::InstallConfig,
     shared::{manifests::generated::ManifestFile, objects::secret},
@@ -8,7 +10,10 @@ use serde_json::json;
 
 const PATH: &str = "manifests/openshift-config-secret-pull-secret.yaml";
 
-manifest!(PullSecret = "pull-secret", render(config: InstallConfig));
+manifest!(
+    /// Generates the Secret that holds the config's `pullSecret`.
+    PullSecret = "pull-secret", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let data = json!({".dockerconfigjson": config.pull_secret});

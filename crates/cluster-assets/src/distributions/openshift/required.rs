@@ -1,5 +1,5 @@
-//! Refuses a directory that lacks a manifest which the bootstrap opens by name, or without which no
-//! node joins.
+//! The check for required manifests: those that the bootstrap opens by name, and those without
+//! which no node joins.
 
 use super::{cloud_provider_config, infrastructure};
 use crate::{
@@ -24,8 +24,8 @@ fn required_manifests(result: &RunResult) -> Vec<Diagnostic> {
         .collect()
 }
 
-/// Whether the Infrastructure refers to the cloud provider's ConfigMap, and no manifest has it. The
-/// user may delete the ConfigMap together with that reference.
+/// Returns whether the Infrastructure refers to the cloud provider's ConfigMap although no manifest
+/// defines it. The user may delete the ConfigMap together with that reference.
 fn lacks_provider_config(result: &RunResult) -> bool {
     let name = cloud_provider_config::NAME;
     let infrastructure = result

@@ -1,5 +1,5 @@
 //! Turns an edit to `master.ign` or `worker.ign` into a MachineConfig, as openshift-install does,
-//! so that the machines which the cluster makes later get it too.
+//! so that the machines which the cluster creates later get it too.
 
 use super::{
     bootstrap_file::BootstrapFile,
@@ -26,13 +26,17 @@ use serde_json::{Value, json};
 use std::net::IpAddr;
 use user_data::ignition;
 
-asset!(RoleEdits = "role-edits", render(
-    config: InstallConfig,
-    addresses: InternalAddresses,
-    root: CertificateAsset = |plan| ROOT_CA.asset(plan),
-    role_files: Vec<RoleIgnition> = role_files,
-    manifests: ShippedManifests,
-) -> Vec<BootstrapFile>);
+asset!(
+    /// Generates a MachineConfig for each role whose Ignition file is edited. Only the bootstrap
+    /// host gets these files.
+    RoleEdits = "role-edits", render(
+        config: InstallConfig,
+        addresses: InternalAddresses,
+        root: CertificateAsset = |plan| ROOT_CA.asset(plan),
+        role_files: Vec<RoleIgnition> = role_files,
+        manifests: ShippedManifests,
+    ) -> Vec<BootstrapFile>
+);
 
 fn render(
     config: &Config,
@@ -65,7 +69,7 @@ fn render(
         if contents == machine_contents(generated) {
             continue;
         }
-        // The machine config operator takes kernel arguments only in a field of its own.
+        // The machine config operator takes kernel arguments only in `spec.kernelArguments`.
         let arguments = contents["kernelArguments"]["shouldExist"].clone();
         remove_fields(&mut contents, &["kernelArguments"]);
         contents["ignition"] = json!({"version": version});
@@ -82,7 +86,8 @@ fn render(
     Ok(files)
 }
 
-/// What a config puts on a machine, without how it fetches the rest and without empty sections.
+/// Returns the sections of an Ignition config that change a machine. It drops empty sections, and
+/// the `ignition` section, which only says how to fetch further configs.
 fn machine_contents(config: Value) -> Value {
     let config = without_nulls(ignition::flatten(config));
     let sections = config.as_object().cloned().unwrap_or_default().into_iter();

@@ -1,4 +1,5 @@
-//! `master.ign` and `worker.ign`, which only point at the machine config server, and what is made of them.
+//! Each role's Ignition config, such as `worker.ign`, which points a new machine at the machine
+//! config server. The Machine API gets the same config in a Secret.
 
 use super::{
     api_names,
@@ -29,15 +30,19 @@ use serde_json::{Value, json};
 use std::net::{IpAddr, SocketAddr};
 use user_data::{Node, ignition};
 
+/// The port of the machine config server.
 const PORT: u16 = 22623;
 
+/// Returns the Ignition config that makes a machine fetch its role's config. It names the server by
+/// the first of `addresses`, or by its DNS name if there are none.
 pub(super) fn pointer(
     config: &Config,
     addresses: &[IpAddr],
     role: OpenShiftRole,
     root: &Certificate,
 ) -> Result<Value> {
-    // Where the cluster answers for api-int itself, it does so through a pod that the node has yet to be given.
+    // Where the cluster runs its own DNS, a new node cannot resolve api-int: the DNS pod is part of
+    // the config that it is about to fetch.
     let by_address = addresses
         .first()
         .map(|address| SocketAddr::new(*address, PORT).to_string());
@@ -56,13 +61,16 @@ pub(super) fn pointer(
     Ok(pointer)
 }
 
-manifest!(UserDataSecrets = "user-data-secrets", render_secrets(
-    config: InstallConfig,
-    addresses: InternalAddresses,
-    root: CertificateAsset = |plan| ROOT_CA.asset(plan),
-));
+manifest!(
+    /// Generates each role's user-data Secret, from which the Machine API boots new machines.
+    UserDataSecrets = "user-data-secrets", render_user_data_secrets(
+        config: InstallConfig,
+        addresses: InternalAddresses,
+        root: CertificateAsset = |plan| ROOT_CA.asset(plan),
+    )
+);
 
-fn render_secrets(
+fn render_user_data_secrets(
     config: &Config,
     addresses: &[IpAddr],
     root: &Certificate,
@@ -81,6 +89,7 @@ fn render_secrets(
     Ok(files)
 }
 
+/// The asset that generates one role's Ignition file. It holds the role's name.
 #[derive(Hash)]
 pub(crate) struct RoleIgnition(pub(crate) String);
 
@@ -92,6 +101,7 @@ impl RoleIgnition {
 
 register!(BOOT_FILES, |plan: Plan| role_files(plan));
 
+/// Returns an asset for each role whose Ignition file this run writes.
 pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
     if !plan.is_openshift() {
         return Vec::new();

@@ -1,3 +1,5 @@
+//! The cluster-wide settings of the scheduler.
+
 use crate::{
     foundation::inputs::InstallConfig,
     shared::{
@@ -8,7 +10,11 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
-manifest!(Scheduler = "scheduler", render(config: InstallConfig));
+manifest!(
+    /// Generates the Scheduler object. It lets ordinary pods run on the control plane if there are
+    /// no workers.
+    Scheduler = "scheduler", render(config: InstallConfig)
+);
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let spec = json!({

@@ -1,6 +1,7 @@
-//! The file for a live ISO that bootstraps the cluster in memory, and then installs itself as its only node.
+//! The Ignition config of a single-node cluster. A live ISO bootstraps the cluster in memory with
+//! it, and then installs the machine as the only node.
 
-use super::bootstrap::{BootstrapNode, as_file};
+use super::bootstrap::{BootstrapNode, ignition_file};
 use crate::foundation::{
     declare::{node_file, node_files, promised},
     groups::{BOOT_FILES, SINGLE_NODE, USER_DATA},
@@ -15,34 +16,45 @@ use serde_json::Value;
 use user_data::{Node, quote};
 
 pub(super) const PATH: &str = "bootstrap-in-place-for-live-iso.ign";
-/// What the live host's own file has for the installed node.
+/// The file on the live system that holds the host's name, network and other settings for the
+/// installed system.
 pub(super) const HOST_PATH: &str = "/opt/openshift/bootstrap-in-place/host.ign";
-const DISK: &str = "bootstrapInPlace.installationDisk";
-const ROOM_IN_ISO: usize = 256 * 1024;
+const DISK_FIELD: &str = "bootstrapInPlace.installationDisk";
+/// The number of bytes that the live ISO reserves for a compressed Ignition config.
+const ISO_CONFIG_LIMIT: usize = 256 * 1024;
 
-asset!(Everything = "single-node", gather(files: Group<Files> = |_| Group::named(USER_DATA)) -> ());
-register!(SINGLE_NODE, |_plan: Plan| [Everything]);
+asset!(
+    /// Makes the single-node target build all that the user-data target does. It generates nothing
+    /// itself.
+    SingleNodeTarget = "single-node", gather(files: Group<Files> = |_| Group::named(USER_DATA)) -> ()
+);
+register!(SINGLE_NODE, |_plan: Plan| [SingleNodeTarget]);
 
 fn gather(_: Vec<&Files>) -> Result<()> {
     Ok(())
 }
 
-asset!(LiveIso = "single-node-ignition", render(config: InstallConfig, node: BootstrapNode) -> Files);
+asset!(
+    /// Generates `bootstrap-in-place-for-live-iso.ign`.
+    LiveIso = "single-node-ignition", render(config: InstallConfig, node: BootstrapNode) -> Files
+);
 register!(BOOT_FILES, |plan: Plan| is_wanted(plan).then_some(LiveIso));
 
+/// Returns whether this run writes the live ISO's config.
 pub(super) fn is_wanted(plan: &Plan) -> bool {
     plan.targets.contains(Target::SingleNode) && !plan.config.is_installed()
 }
 
+/// Returns the device that the node is installed on.
 fn disk(config: &Config) -> Option<&str> {
     config.bootstrap_in_place.installation_disk.as_deref()
 }
 
-/// Whether the config is one for this target.
+/// Refuses a config that does not describe a single-node OpenShift cluster, with every reason.
 pub(crate) fn check(config: &Config) -> Result<()> {
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     let mut refuse = |field: &str, problem: &str, fix: &str| {
-        faults.push(
+        errors.push(
             Diagnostic::error(problem, fix)
                 .named("invalid-config")
                 .in_field(field),
@@ -54,7 +66,7 @@ pub(crate) fn check(config: &Config) -> Result<()> {
             "has no live ISO",
             "run `installer create user-data`, with controlPlane.replicas: 1",
         );
-        return Err(Error::Refused(faults));
+        return Err(Error::Refused(errors));
     }
     if config
         .control_plane
@@ -71,7 +83,7 @@ pub(crate) fn check(config: &Config) -> Result<()> {
         .is_some_and(|disk| disk.starts_with("/dev/") && !disk.contains(char::is_whitespace))
     {
         refuse(
-            DISK,
+            DISK_FIELD,
             "must name the disk that the node is installed on",
             "write one such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4",
         );
@@ -83,10 +95,10 @@ pub(crate) fn check(config: &Config) -> Result<()> {
             "remove it",
         );
     }
-    if faults.is_empty() {
+    if errors.is_empty() {
         Ok(())
     } else {
-        Err(Error::Refused(faults))
+        Err(Error::Refused(errors))
     }
 }
 
@@ -119,10 +131,11 @@ fn render(config: &Config, node: &Node) -> Result<Files> {
             node_file("single-node/check-machine.conf")?,
         );
     }
-    as_file(PATH, &node, Value::Null)
+    ignition_file(PATH, &node, Value::Null)
 }
 
-/// coreos-installer packs it with xz, which does a little better than gzip does here.
+/// Warns if the config for the live ISO does not fit into it. The size is an estimate by gzip;
+/// coreos-installer uses xz, which does a little better.
 fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if !is_wanted(plan) {
         return None;
@@ -134,9 +147,9 @@ fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     }
     let size = user_data::packed_size(file.result()?);
     let problem =
-        format!("packs to about {size} bytes, and the live ISO has room for {ROOM_IN_ISO}");
+        format!("packs to about {size} bytes, and the live ISO has room for {ISO_CONFIG_LIMIT}");
     let fix = "set pointerURL and embed its file from pointers/, or apply the large manifests after the install";
-    (size > ROOM_IN_ISO && plan.config.pointer_url.is_none())
+    (size > ISO_CONFIG_LIMIT && plan.config.pointer_url.is_none())
         .then(|| Lint::UserDataTooLarge.warning(problem, fix))
 }
 

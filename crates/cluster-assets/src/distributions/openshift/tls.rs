@@ -1,4 +1,5 @@
-//! The bootstrap host's `tls/` folder, whose files the payload's renderers open by name.
+//! The bootstrap host's `tls/` folder. The release's operators open these files by name when they
+//! render the control plane's manifests.
 
 use super::{
     bootstrap_file::BootstrapFile,
@@ -10,6 +11,7 @@ use asset_graph::Result;
 use pki::{Algorithm, Key};
 use std::collections::BTreeMap;
 
+/// The CA bundles: the `NAME` of each `NAME-ca-bundle.crt`, and the CAs in it.
 const BUNDLES: [(&str, &[CertificateSpec]); 12] = [
     ("admin-kubeconfig", &[ADMIN_SIGNER]),
     ("aggregator", &[AGGREGATOR_SIGNER]),
@@ -42,14 +44,18 @@ const BUNDLES: [(&str, &[CertificateSpec]); 12] = [
     ("kubelet-serving", &[KUBELET_SIGNER]),
 ];
 
-/// The host needs only the certificates of these, in bundles and kubeconfigs.
+/// The certificates that get no pair of files. The host needs them only in bundles, in kubeconfigs
+/// or as `root-ca.crt`.
 const NOT_SHIPPED: [CertificateSpec; 4] = [ROOT_CA, ADMIN_SIGNER, ADMIN, KUBELET_BOOTSTRAP_SIGNER];
 
-asset!(Tls = "bootstrap-tls", render(
-    pairs: Vec<Pair> = |plan| ALL.iter().map(|spec| spec.asset(plan).with_key()).collect(),
-    service_account: KeyAsset = |_| KeyAsset::new("service-account", Algorithm::Rsa2048),
-    bound: BoundKey = |_| BoundKey,
-) -> Vec<BootstrapFile>);
+asset!(
+    /// Generates the certificates, keys and CA bundles in the bootstrap host's `tls/` folder.
+    Tls = "bootstrap-tls", render(
+        pairs: Vec<Pair> = |plan| ALL.iter().map(|spec| spec.asset(plan).with_key()).collect(),
+        service_account: KeyAsset = |_| KeyAsset::new("service-account", Algorithm::Rsa2048),
+        bound: BoundKey = |_| BoundKey,
+    ) -> Vec<BootstrapFile>
+);
 
 fn render(
     pairs: Vec<PairValues>,

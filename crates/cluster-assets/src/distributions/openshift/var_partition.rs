@@ -1,4 +1,5 @@
-//! A separate `/var`, where growing the root file system over the whole disk can time out.
+//! A separate `/var` partition, for platforms on which growing the root file system over the whole
+//! disk can time out.
 
 use crate::{foundation::declare::node_file, shared::platforms::registry::platform};
 use asset_graph::Result;
@@ -6,7 +7,8 @@ use install_config::Config;
 use serde_json::{Value, json};
 use user_data::Node;
 
-/// Adds the mount, and returns the disks and file systems for the Ignition config.
+/// Adds the mount unit to a node, and returns the `storage` section that creates the partition.
+/// Returns `None` if the platform needs none.
 pub(super) fn add_if_needed(config: &Config, node: &mut Node) -> Result<Option<Value>> {
     if !platform(config)?.info().has_separate_var {
         return Ok(None);
