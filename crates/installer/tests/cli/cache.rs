@@ -1,3 +1,5 @@
+//! Tests of the cache of generated assets: when it is used, and that it never changes the output.
+
 use crate::support::*;
 
 #[test]
@@ -17,7 +19,7 @@ fn a_damaged_cache_changes_no_output() {
 }
 
 #[test]
-fn the_cache_knows_a_build_by_its_content() {
+fn the_cache_is_invalidated_by_the_binarys_content_and_not_its_timestamp() {
     let dir = Dir::example("kubernetes");
     dir.ok("create manifests");
     let run = "./copy create manifests --log-level debug 2>&1 | grep '\"kubeadm\"'";

@@ -1,3 +1,5 @@
+//! Tests of the check stage, which looks at manifests and kubeadm's files after patches and edits.
+
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -7,10 +9,15 @@ const SSH_MACHINE_CONFIG: &str = "openshift/99_openshift-machineconfig_99-worker
 /// A way in which a user's object gets into the directory.
 #[derive(Clone, Copy, Debug)]
 enum Origin {
+    /// A patch in the config changes a generated manifest.
     Patch,
+    /// The user edits a generated manifest.
     HandEdit,
+    /// The user adds a file to `manifests/`.
     AddedFile,
+    /// The user adds a file with a `List`, of which the object is the second item.
     ListItem,
+    /// The config names a folder in `extraManifests`.
     ExtraManifests,
 }
 
@@ -193,7 +200,7 @@ fn the_warnings_about_kubeadm_come_in_a_fixed_order() {
 }
 
 #[test]
-fn an_edit_in_kubeadm_is_read_as_kubeadm_would() {
+fn edits_in_kubeadm_are_checked_against_its_fields_and_the_config() {
     const INIT: &str = "kubeadm/init.yaml";
     const CLUSTER: &str = "kind: ClusterConfiguration\n";
     let dir = Dir::kubernetes("kubernetes: {version: 1.35.2}");

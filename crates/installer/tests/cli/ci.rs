@@ -1,9 +1,10 @@
-//! `validate` and `diff`, as a pipeline runs them.
+//! Tests of `validate`, `status` and `diff` as a CI pipeline runs them: in a clone without the
+//! secrets, and with a log that must show none.
 
 use crate::support::*;
 use base64::prelude::*;
 
-/// What git carries of a directory.
+/// Commits a directory to a new git repository, and returns a clone of it.
 fn clone_of(dir: &Dir) -> Dir {
     dir.shell("git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a");
     let clone = Dir::empty();
@@ -31,7 +32,7 @@ fn a_clone_without_secrets_finds_what_create_would_refuse() {
     );
     assert_eq!(clone.status()["stale"], serde_json::json!([]));
 
-    // This file is made from the infra ID.
+    // This file depends on the infra ID, which the clone must get from the lock.
     let dns = "manifests/cluster-dns-02-config.yml";
     clone.replace("platform-facts.yaml", "Z0000000EXAMPLE", "Z1");
     assert!(clone.ok("diff").out.contains("+ Z1"));
@@ -108,7 +109,7 @@ fn diff_shows_no_secret_in_any_encoding() {
 }
 
 #[test]
-fn no_report_shows_a_short_password_or_one_that_is_a_key() {
+fn no_report_shows_a_short_password_or_one_used_as_a_map_key() {
     let proxy = "proxy: {httpProxy: 'http://me:x9z@a.example.com', httpsProxy: 'http://me:Tr0ub4dor@a.example.com'}";
     let dir = Dir::kubernetes(proxy);
     dir.ok("create user-data");
@@ -131,10 +132,10 @@ fn no_report_shows_a_short_password_or_one_that_is_a_key() {
     assert!(shown.contains("echo ax9za"));
 
     dir.append("kubeadm/init.yaml", "Tr0ub4dor: mine\n");
-    let said = dir.ok("create user-data").err;
+    let messages = dir.ok("create user-data").err;
     assert!(
-        said.contains("kubeadm-ignores") && !said.contains("Tr0ub4dor"),
-        "{said}"
+        messages.contains("kubeadm-ignores") && !messages.contains("Tr0ub4dor"),
+        "{messages}"
     );
     dir.append(CONFIG, "patches: [{target: kubeadm/init.yaml, kind: KubeletConfiguration, merge: {Tr0ub4dor: theirs}}]\n");
     assert!(

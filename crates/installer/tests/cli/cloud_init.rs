@@ -1,7 +1,9 @@
+//! Tests that the user's cloud-config keeps its meaning when the installer adds to it.
+
 use crate::support::*;
 
 #[test]
-fn cloud_init_keeps_binary_content_and_an_open_last_line() {
+fn binary_content_and_a_missing_final_newline_are_preserved() {
     let dir = Dir::example("kubernetes");
     dir.write(
         "own",

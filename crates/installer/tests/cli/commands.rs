@@ -1,3 +1,6 @@
+//! Tests of the commands that only print, such as `graph` and `explain`, and of what all commands
+//! share: logging and file ownership.
+
 use crate::support::*;
 use std::os::unix::fs::MetadataExt;
 
@@ -14,7 +17,7 @@ fn graph_marks_what_is_stale() {
 }
 
 #[test]
-fn help_is_at_hand() {
+fn version_explain_schema_and_completion_work_without_a_config() {
     let dir = Dir::empty();
     assert!(
         dir.ok("version")
@@ -35,8 +38,12 @@ fn help_is_at_hand() {
 #[test]
 fn piped_output_is_plain_and_can_be_silenced() {
     let dir = Dir::example("kubernetes");
-    let ran = dir.ok("create manifests");
-    assert!(ran.out.is_empty() && ran.err.contains("Next:") && !ran.err.contains(['\x1b', '\r']));
+    let printed = dir.ok("create manifests");
+    assert!(
+        printed.out.is_empty()
+            && printed.err.contains("Next:")
+            && !printed.err.contains(['\x1b', '\r'])
+    );
     assert_eq!(dir.ok("--log-level error create user-data").err, "");
 }
 

@@ -1,18 +1,22 @@
-//! The protections that are on by default, and what a directory of version 0.1 keeps.
+//! Tests of the protections that are on by default, and of the older defaults that a directory from
+//! version 0.1 keeps.
 
 use crate::support::*;
 use base64::prelude::*;
 
+/// The drop-in on a node that blocks pods from the metadata service.
 const FILTER: &str = "/etc/systemd/system/kubelet.service.d/installer-metadata.conf";
+/// The API server's encryption config on a control-plane node.
 const ENCRYPTION: &str = "/etc/kubernetes/pki/encryption.yaml";
 
+/// Returns whether `user-data/ROLE.ign` writes a file at this path.
 fn ships(dir: &Dir, role: &str, path: &str) -> bool {
     dir.shipped(&format!("user-data/{role}.ign"))
         .contains_key(path)
 }
 
-/// Makes the lock look as version 0.1 wrote it.
-fn age(dir: &Dir) {
+/// Changes the lock to look as if version 0.1 had written it.
+fn downgrade_lock(dir: &Dir) {
     let mut lock = dir.json("state/lock.json");
     lock["remembered"]
         .as_object_mut()
@@ -23,7 +27,7 @@ fn age(dir: &Dir) {
 }
 
 #[test]
-fn encryption_is_on_and_stays_as_it_was_when_its_line_goes() {
+fn encryption_is_on_by_default_and_remembered_when_the_field_is_removed() {
     for (line, is_on) in [("", true), ("kubernetes: {encryptSecrets: false}", false)] {
         let dir = Dir::kubernetes(line);
         dir.ok("create user-data");
@@ -50,7 +54,7 @@ fn pods_are_kept_from_the_metadata_service_unless_a_cluster_may_depend_on_it() {
     dir.ok("create user-data");
     let filtered = || ["init", "master", "worker", "open"].map(|role| ships(&dir, role, FILTER));
     assert_eq!(filtered(), [true, true, true, false]);
-    age(&dir);
+    downgrade_lock(&dir);
     for _ in 0..2 {
         assert!(
             dir.ok("create user-data")
@@ -150,7 +154,7 @@ fn an_aks_token_expires_and_a_rerun_renews_it() {
         "2030-01-02T13:00:00Z"
     );
     assert_eq!(dir.status()["validUntil"], "2030-01-02T13:00:00Z");
-    age(&dir);
+    downgrade_lock(&dir);
     assert_eq!(expiry_at(NOW), None);
     dir.replace(
         CONFIG,
@@ -163,7 +167,7 @@ fn an_aks_token_expires_and_a_rerun_renews_it() {
 }
 
 #[test]
-fn a_check_that_a_variable_has_turned_off_is_named_until_it_is_forgotten() {
+fn a_remembered_variable_that_disables_a_check_is_reported_until_rotation() {
     let name = "OPENSHIFT_INSTALL_EXPERIMENTAL_DISABLE_IMAGE_POLICY";
     let dir = Dir::openshift("openshift");
     expect(0, dir.command("create manifests").env(name, "true"));

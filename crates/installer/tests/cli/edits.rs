@@ -1,9 +1,13 @@
+//! Tests of hand edits to generated files, and of added manifests: how they are merged, shipped,
+//! reported and reset.
+
 use crate::support::*;
 use serde_json::json;
 
 const DNS: &str = "manifests/cluster-dns-02-config.yml";
 const INGRESS: &str = "manifests/cluster-ingress-02-config.yml";
 
+/// Returns an OpenShift directory after `create ignition-configs`.
 fn generated() -> Dir {
     let dir = Dir::openshift("openshift");
     dir.ok("create ignition-configs");
@@ -108,7 +112,7 @@ fn a_conflict_stops_until_a_side_is_chosen() {
 }
 
 #[test]
-fn reset_backs_up_what_it_drops() {
+fn reset_backs_up_the_edit_that_it_discards() {
     let dir = generated();
     let original = dir.outputs();
     dir.append(SCHEDULER, "# mine\n");
@@ -123,7 +127,7 @@ fn reset_backs_up_what_it_drops() {
 }
 
 #[test]
-fn added_files_ship_one_object_each() {
+fn added_files_are_split_into_one_file_for_each_object() {
     let dir = generated();
     let list = json!({"apiVersion": "v1", "kind": "List", "items": yaml::documents(&config_map("added-c")).unwrap()});
     dir.write(
@@ -174,7 +178,7 @@ fn added_files_ship_one_object_each() {
 }
 
 #[test]
-fn broken_manifests_are_refused_with_their_place() {
+fn broken_manifests_are_refused_with_their_location() {
     let dir = generated();
     dir.write(
         "manifests/a.yaml",

@@ -1,22 +1,25 @@
-//! Secrets and ordinary use of git.
+//! Tests that ordinary use of git neither commits a secret nor damages an install directory.
 
 use crate::support::*;
 
+/// The manifest of a Kubernetes Secret.
 const SECRET: &str =
     "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: hunter2}\n";
 
+/// Turns a directory into a git repository. Its first commit has the tag `config`.
 fn repository(dir: Dir) -> Dir {
     dir.shell("git init -q && git config user.name test && git config user.email test@example.com");
     dir.shell("git add -A && git commit -q --allow-empty -m config && git tag config");
     dir
 }
 
+/// Commits every file that git does not ignore.
 fn commit(dir: &Dir) {
     dir.shell("git add -A && git commit -qm work");
 }
 
 #[test]
-fn no_checkout_uncovers_a_secret() {
+fn secrets_stay_ignored_after_checking_out_a_commit_without_the_gitignore() {
     let dir = repository(Dir::example("kubernetes"));
     dir.ok("create manifests");
     let ignored = "auth/a hosts/a user-data/a pointers/a tls/a delivery/a a.ign state/base/auth/a";
@@ -34,7 +37,7 @@ fn no_checkout_uncovers_a_secret() {
 }
 
 #[test]
-fn public_files_and_inputs_in_denied_places_are_committed() {
+fn public_files_in_otherwise_ignored_locations_are_committed() {
     let dir = repository(Dir::openshift("openshift"));
     dir.write("tls/key.pub", SSH_KEY);
     dir.shell(r#"sed -i '/^sshKey/d; $a sshKey: "{file://tls/key.pub}"' install-config.yaml"#);
@@ -48,7 +51,7 @@ fn public_files_and_inputs_in_denied_places_are_committed() {
 }
 
 #[test]
-fn a_tracked_file_gains_no_secret() {
+fn a_secret_is_not_written_to_a_tracked_file() {
     let dir = repository(Dir::example("eks"));
     dir.ok("create user-data");
     commit(&dir);
@@ -69,8 +72,8 @@ fn a_tracked_file_gains_no_secret() {
     assert_eq!(dir.shell("git ls-files '*linux*'"), "");
 }
 
-/// The files that `git add -A` takes, on one line.
-fn taken(dir: &Dir) -> String {
+/// Returns the files that `git add -A` would stage, on one line.
+fn addable_files(dir: &Dir) -> String {
     dir.shell("git add -An | xargs")
 }
 
@@ -90,9 +93,9 @@ fn a_known_secret_in_any_of_the_users_files_is_ignored() {
         "bootstrapToken:\n    token: q1w2e3.r4t5y6u7i8o9p0a1",
     );
     dir.ok("create manifests");
-    // The repository may well come after the run.
+    // The files must be ignored even if the repository is created after the run.
     dir.shell("git init -q");
-    let files = taken(&dir);
+    let files = addable_files(&dir);
     for name in ["proxy", "extra.yaml", "encoded.yaml", "join-worker.yaml"] {
         assert!(!files.contains(name), "{name}: {files}");
     }
@@ -102,7 +105,7 @@ fn a_known_secret_in_any_of_the_users_files_is_ignored() {
 
     dir.write("addons/extra.yaml", config_map("extra"));
     dir.ok("reset kubeadm/join-worker.yaml");
-    let files = taken(&dir);
+    let files = addable_files(&dir);
     for name in [
         "addons/extra.yaml",
         "manifests/extra.yaml",
@@ -126,24 +129,24 @@ fn a_config_is_ignored_while_it_holds_a_secret() {
             .err
             .contains("git ignores this file")
     );
-    assert!(taken(&dir).contains(CONFIG) && !taken(&dir).contains("base.yaml"));
+    assert!(addable_files(&dir).contains(CONFIG) && !addable_files(&dir).contains("base.yaml"));
     dir.write("base.yaml", "{}");
     dir.ok("create manifests --dir a");
-    assert!(taken(&dir).contains("base.yaml"));
+    assert!(addable_files(&dir).contains("base.yaml"));
 
     dir.append(
         "a/install-config.yaml",
         "pullSecret: '{\"auths\": {\"a.example.com\": {\"auth\": \"YTpi\"}}}'\n",
     );
     dir.ok("create manifests --dir a");
-    assert!(!taken(&dir).contains(CONFIG));
+    assert!(!addable_files(&dir).contains(CONFIG));
     dir.replace(
         "a/install-config.yaml",
         "extends:",
         "allow: [inline-secret]\nextends:",
     );
     dir.ok("create manifests --dir a");
-    assert!(taken(&dir).contains(CONFIG));
+    assert!(addable_files(&dir).contains(CONFIG));
 }
 
 #[test]
@@ -159,29 +162,31 @@ fn a_key_in_a_role_file_makes_the_hosts_files_secret() {
     dir.replace("worker.ign", "{", &format!("{{{file}"));
     dir.ok("create ignition-configs");
     dir.shell("git init -q");
-    assert!(!taken(&dir).contains("w-0.ign") && !taken(&dir).contains("worker.ign"));
+    assert!(
+        !addable_files(&dir).contains("w-0.ign") && !addable_files(&dir).contains("worker.ign")
+    );
     assert_eq!(dir.shell("stat -c %a hosts/w-0.ign"), "600\n");
 }
 
 #[test]
-fn a_new_identity_is_not_written_where_git_would_take_it() {
+fn a_new_identity_is_not_written_to_a_path_that_git_does_not_ignore() {
     let dir = repository(Dir::empty());
     dir.write(".gitignore", "!*.json\n");
     dir.ok("create install-config --dir a --example kubernetes");
-    let said = expect(
+    let messages = expect(
         3,
         &mut dir.command("create user-data --dir a --secrets keys.json"),
     )
     .err;
     assert!(
-        said.contains("keys.json: is about to hold the cluster's keys"),
-        "{said}"
+        messages.contains("keys.json: is about to hold the cluster's keys"),
+        "{messages}"
     );
     assert!(!dir.path("keys.json").exists() && !dir.path("a/auth").exists());
 }
 
 #[test]
-fn the_identity_outlasts_git_clean() {
+fn the_identity_can_be_restored_after_git_clean() {
     let dir = repository(Dir::example("kubernetes"));
     dir.ok("create user-data");
     commit(&dir);
@@ -209,7 +214,7 @@ fn each_secret_is_ignored_wherever_it_lies() {
     );
     dir.write("a/manifests/mine.yaml", SECRET);
     dir.ok("create pki --dir a");
-    assert!(!taken(&dir).contains(".key") && taken(&dir).contains("ca.crt"));
+    assert!(!addable_files(&dir).contains(".key") && addable_files(&dir).contains("ca.crt"));
     assert!(
         dir.ok("validate --dir a")
             .err
@@ -218,7 +223,7 @@ fn each_secret_is_ignored_wherever_it_lies() {
     let create = "create user-data --dir a --secrets vault/a.json";
     assert!(!dir.ok(create).err.contains("secret-in-git"));
     for name in ["pull", ".key", "mine.yaml", "vault"] {
-        assert!(!taken(&dir).contains(name), "{name}");
+        assert!(!addable_files(&dir).contains(name), "{name}");
     }
     dir.append("a/.gitignore", "!/auth/kubeconfig\n");
     assert!(
@@ -241,20 +246,20 @@ fn each_secret_is_ignored_wherever_it_lies() {
 }
 
 #[test]
-fn a_cleaned_secret_manifest_is_mentioned() {
+fn a_secret_manifest_removed_by_git_clean_gets_a_warning() {
     let dir = Dir::openshift("openshift");
     dir.shell("git init -q");
     dir.ok("create manifests");
     dir.shell("git add -A && git clean -fdXq openshift");
-    let said = dir.ok("create manifests").err;
+    let messages = dir.ok("create manifests").err;
     assert!(
-        said.contains("reset openshift/99_kubeadmin-password-secret.yaml"),
-        "{said}"
+        messages.contains("reset openshift/99_kubeadmin-password-secret.yaml"),
+        "{messages}"
     );
 }
 
 #[test]
-fn a_replace_across_the_directory_is_an_edit() {
+fn a_search_and_replace_that_also_changes_the_bases_counts_as_an_edit() {
     let dir = Dir::example("kubernetes");
     dir.ok("create user-data");
     let replace = "grep -rl --exclude=install-config.yaml $0 . | xargs sed -i s/$0/$1/";
@@ -340,7 +345,7 @@ fn a_clone_that_lacks_an_ignored_manifest_is_refused() {
         &["manifests/added.yaml", "addons/extra.yaml"],
     );
 
-    // Where the file has been, its absence is meant.
+    // In the directory that had the files, their absence means that the user has deleted them.
     dir.shell("rm manifests/added.yaml addons/extra.yaml");
     dir.ok("create user-data");
     commit(&dir);
@@ -358,7 +363,7 @@ fn a_private_node_file_and_a_repeated_password_are_ignored() {
     dir.shell("git init -q; echo one >luks; echo two >motd; echo http://me:Tr0ub4dor@a.example.com >proxy");
     for command in ["create pki", "create manifests"] {
         dir.ok(command);
-        let files = taken(&dir);
+        let files = addable_files(&dir);
         assert!(files.contains("motd") && files.contains(CONFIG), "{files}");
         assert!(
             !files.contains("luks") && !files.contains("add proxy"),
@@ -375,11 +380,11 @@ fn a_private_node_file_and_a_repeated_password_are_ignored() {
             .err
             .contains("repeats a password")
     );
-    assert!(!taken(&dir).contains(CONFIG));
+    assert!(!addable_files(&dir).contains(CONFIG));
 }
 
 #[test]
-fn a_cluster_that_does_not_know_a_secret_leaves_it_ignored() {
+fn a_shared_file_stays_ignored_after_a_run_that_does_not_know_its_secret() {
     let dir = repository(Dir::empty());
     dir.write(
         "shared/proxy.yaml",
@@ -397,5 +402,5 @@ fn a_cluster_that_does_not_know_a_secret_leaves_it_ignored() {
     );
     dir.ok("create manifests --dir north");
     dir.ok("create manifests --dir south");
-    assert!(!taken(&dir).contains("shared/proxy.yaml"));
+    assert!(!addable_files(&dir).contains("shared/proxy.yaml"));
 }

@@ -1,3 +1,6 @@
+//! Tests of the cluster's identity: that its keys are kept and protected, that certificates are
+//! renewed, and what `rotate` replaces.
+
 use crate::support::*;
 
 #[test]
@@ -78,7 +81,7 @@ fn a_clone_with_the_secrets_is_the_same_cluster() {
 }
 
 #[test]
-fn the_identity_is_guarded() {
+fn a_lost_damaged_or_mismatched_identity_is_refused_with_advice() {
     let cases: [(&str, &[&str]); 7] = [
         ("rm state/secrets.json", &["--secrets"]),
         ("truncate -s 100 state/secrets.json", &["rotate --all"]),
@@ -169,7 +172,7 @@ fn no_key_is_readable_by_others() {
 }
 
 #[test]
-fn the_key_from_ccoctl_outlives_its_file() {
+fn the_key_from_ccoctl_is_still_shipped_after_its_file_is_deleted() {
     let dir = Dir::openshift("openshift");
     let name = "bound-service-account-signing-key";
     dir.shell(&format!(

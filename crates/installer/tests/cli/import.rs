@@ -1,4 +1,5 @@
-//! `import`, and the summary for scripts. The state file is made of a directory of our own.
+//! Tests of `import`, which takes over a directory of openshift-install's, and of the state summary
+//! that scripts read. The imported state file is built from this program's output.
 
 use crate::support::*;
 use base64::prelude::*;
@@ -7,34 +8,36 @@ use std::fs;
 
 const STATE: &str = ".openshift_install_state.json";
 
+/// Returns a file as openshift-install's state records it.
 fn file(path: &str, content: impl AsRef<[u8]>) -> Value {
     json!({"Filename": path, "Data": BASE64_STANDARD.encode(content)})
 }
 
-/// A directory as openshift-install leaves it after `create TARGET`, and the identity in it.
-fn foreign(target: &str) -> (Dir, Value) {
-    let ours = Dir::openshift("openshift");
-    ours.ok("create manifests");
-    let (mut manifests, theirs) = (ours.outputs(), Dir::empty());
+/// Returns a directory as openshift-install leaves it after `create TARGET`, and the identity in
+/// it. One manifest in it is edited, one added and one deleted.
+fn upstream_directory(target: &str) -> (Dir, Value) {
+    let source = Dir::openshift("openshift");
+    source.ok("create manifests");
+    let (mut manifests, upstream) = (source.outputs(), Dir::empty());
     let generated: Value = manifests
         .iter()
         .map(|(path, bytes)| file(path, bytes))
         .collect();
-    ours.replace(
+    source.replace(
         SCHEDULER,
         "mastersSchedulable: false",
         "mastersSchedulable: true",
     );
-    ours.write("manifests/mine.yaml", config_map("mine"));
-    fs::remove_file(ours.path("openshift/99_kubeadmin-password-secret.yaml")).unwrap();
-    ours.ok(&format!("create {target}"));
+    source.write("manifests/mine.yaml", config_map("mine"));
+    fs::remove_file(source.path("openshift/99_kubeadmin-password-secret.yaml")).unwrap();
+    source.ok(&format!("create {target}"));
 
-    let identity = ours.json(SECRETS)["identity"].take();
+    let identity = source.json(SECRETS)["identity"].take();
     let encoded = |text: &Value| BASE64_STANDARD.encode(text.as_str().unwrap());
     let password = &identity["kubeadmin-password"];
     let mut state = json!({
         "*installconfig.ClusterID": {"UUID": identity["cluster-id"], "InfraID": identity["infra-id"]},
-        "*installconfig.InstallConfig": {"config": ours.json(CONFIG)},
+        "*installconfig.InstallConfig": {"config": source.json(CONFIG)},
         "*password.KubeadminPassword": {"Password": password["password"], "PasswordHash": encoded(&password["hash"])},
         "*manifests.Manifests": {"FileList": generated},
         "*tls.ServiceAccountKeyPair": {"Pvt": encoded(&identity["service-account.key"]["private"])},
@@ -57,19 +60,19 @@ fn foreign(target: &str) -> (Dir, Value) {
         });
     }
     manifests.insert("manifests/mine.yaml".into(), Vec::new());
-    for (path, bytes) in ours.outputs() {
+    for (path, bytes) in source.outputs() {
         if manifests.contains_key(&path) == (target == "manifests") {
-            theirs.write(&path, bytes);
+            upstream.write(&path, bytes);
         }
     }
-    theirs.write(STATE, state.to_string());
-    (theirs, identity)
+    upstream.write(STATE, state.to_string());
+    (upstream, identity)
 }
 
 #[test]
-fn the_identity_and_the_edits_are_taken_over() {
+fn import_keeps_the_identity_and_the_edits() {
     for target in ["manifests", "ignition-configs"] {
-        let (dir, identity) = foreign(target);
+        let (dir, identity) = upstream_directory(target);
         let state = dir.read(STATE);
         dir.refuses(3, "create manifests", &["installer import"]);
         dir.ok("import");
@@ -96,7 +99,7 @@ fn the_identity_and_the_edits_are_taken_over() {
 
 #[test]
 fn a_state_that_cannot_be_used_changes_nothing() {
-    let (dir, _) = foreign("ignition-configs");
+    let (dir, _) = upstream_directory("ignition-configs");
     let whole = dir.read(STATE);
     let with = |pointer: &str, value: Value| {
         let mut state: Value = whole.parse().unwrap();

@@ -1,3 +1,5 @@
+//! Tests of how input files are read: encodings, common mistakes and size limits.
+
 use crate::support::*;
 use serde_json::json;
 
@@ -55,8 +57,8 @@ fn a_scalar_meant_as_text_stays_as_typed() {
 }
 
 #[test]
-fn slips_are_named() {
-    let slips = [
+fn common_typing_mistakes_get_a_specific_message() {
+    let mistakes = [
         ("  name: demo", "\tname: demo", "tab"),
         ("example.com\n", "“example.com”\n", "curly"),
         (
@@ -77,7 +79,7 @@ fn slips_are_named() {
         ("baseDomain: ", "baseDomain:\u{a0}", "non-breaking space"),
         ("# yaml", "```yaml\n# yaml", "Markdown"),
     ];
-    for (old, new, cause) in slips {
+    for (old, new, cause) in mistakes {
         let dir = Dir::example("openshift");
         dir.replace(CONFIG, old, new);
         dir.refuses(3, "create manifests", &[cause, "install-config.yaml:"]);
@@ -91,7 +93,7 @@ fn slips_are_named() {
 }
 
 #[test]
-fn all_faults_come_at_once_and_without_secrets() {
+fn all_config_errors_are_reported_together_and_without_secrets() {
     let dir = Dir::example("openshift");
     let mut config = dir.json(CONFIG);
     config["baseDomain"] = json!("not a domain");
@@ -110,10 +112,14 @@ fn all_faults_come_at_once_and_without_secrets() {
 }
 
 #[test]
-fn limits_are_refusals() {
+fn input_that_is_too_large_or_too_deep_is_refused() {
     let dir = Dir::empty();
-    let laughs = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
-    dir.write(CONFIG, format!("a0: &a0 x\n{}", laughs.collect::<String>()));
+    let nested_aliases =
+        (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
+    dir.write(
+        CONFIG,
+        format!("a0: &a0 x\n{}", nested_aliases.collect::<String>()),
+    );
     dir.refuses(3, "validate", &["alias"]);
     dir.write(CONFIG, format!("a: {}{}", "[".repeat(200), "]".repeat(200)));
     dir.refuses(3, "validate", &["64"]);
@@ -128,7 +134,7 @@ fn limits_are_refusals() {
 }
 
 #[test]
-fn every_file_that_is_read_has_a_limit() {
+fn oversized_files_and_pipes_in_the_directory_are_refused() {
     for path in [
         "kubeadm/init.yaml",
         "state/base/kubeadm/init.yaml",

@@ -1,7 +1,10 @@
-//! What a directory remembers of its cluster, and what `installed` refuses.
+//! Tests of a directory whose cluster exists: what it remembers of the cluster, and which changes
+//! `installed: true` refuses.
 
 use crate::support::*;
 
+/// Returns a Kubernetes directory with the control-plane hosts `a` and `b`, after `create
+/// user-data`.
 fn with_hosts() -> Dir {
     let dir = Dir::empty();
     dir.write(
@@ -14,8 +17,8 @@ fn with_hosts() -> Dir {
     dir
 }
 
-/// The boot files that could found a cluster.
-fn founders(dir: &Dir) -> Vec<String> {
+/// Returns the paths of the user-data files that run `kubeadm init`.
+fn files_that_create_the_cluster(dir: &Dir) -> Vec<String> {
     let mut paths: Vec<String> = dir.outputs().into_keys().collect();
     paths.retain(|path| {
         path.ends_with(".ign")
@@ -24,45 +27,52 @@ fn founders(dir: &Dir) -> Vec<String> {
     paths
 }
 
+/// Returns the Kubernetes version in `kubeadm/init.yaml`.
 fn version(dir: &Dir) -> String {
     let documents = yaml::documents(&dir.read("kubeadm/init.yaml")).unwrap();
     documents[1]["kubernetesVersion"].as_str().unwrap().into()
 }
 
-/// As a release without that field has left the lock.
-fn forget(dir: &Dir) {
+/// Removes `remembered` from the lock, as if a release from before that field had written it.
+fn drop_remembered_values(dir: &Dir) {
     let mut lock = dir.json("state/lock.json");
     lock.as_object_mut().unwrap().remove("remembered").unwrap();
     dir.write("state/lock.json", lock.to_string());
 }
 
 #[test]
-fn the_founder_never_moves() {
+fn the_first_control_plane_node_changes_only_with_a_new_identity() {
     for is_old_lock in [false, true] {
         let dir = with_hosts();
         if is_old_lock {
-            forget(&dir);
+            drop_remembered_values(&dir);
         }
         dir.replace(CONFIG, "- name: a", "- name: c\n  - name: a");
         dir.ok("create user-data");
-        assert_eq!(founders(&dir), ["hosts/a.ign", "user-data/init.ign"]);
+        assert_eq!(
+            files_that_create_the_cluster(&dir),
+            ["hosts/a.ign", "user-data/init.ign"]
+        );
 
         dir.replace(CONFIG, "  - name: a\n", "");
         assert!(dir.ok("create user-data").err.contains("[founder-gone]"));
-        assert_eq!(founders(&dir), ["user-data/init.ign"]);
+        assert_eq!(files_that_create_the_cluster(&dir), ["user-data/init.ign"]);
 
         dir.ok("rotate --all");
-        assert_eq!(founders(&dir), ["hosts/c.ign", "user-data/init.ign"]);
+        assert_eq!(
+            files_that_create_the_cluster(&dir),
+            ["hosts/c.ign", "user-data/init.ign"]
+        );
     }
 }
 
 #[test]
-fn an_installed_cluster_has_no_founding_file_and_keeps_its_identity() {
+fn an_installed_cluster_has_no_init_file_and_keeps_its_identity() {
     let dir = with_hosts();
     let before = dir.outputs();
     dir.append(CONFIG, "installed: true\n");
     dir.ok("create user-data");
-    assert_eq!(founders(&dir), [""; 0]);
+    assert_eq!(files_that_create_the_cluster(&dir), [""; 0]);
     for rotation in ["--all", "ca", "encryption-key"] {
         dir.refuses(3, &format!("rotate {rotation}"), &["the cluster exists"]);
     }
@@ -72,7 +82,7 @@ fn an_installed_cluster_has_no_founding_file_and_keeps_its_identity() {
 }
 
 #[test]
-fn an_installed_cluster_refuses_what_it_cannot_take() {
+fn changes_that_an_installed_cluster_cannot_follow_are_refused_or_warned_of() {
     let dir = with_hosts();
     dir.append(CONFIG, "installed: true\n");
     let config = dir.read(CONFIG);
@@ -146,12 +156,12 @@ fn an_installed_cluster_gets_no_new_identity() {
 }
 
 #[test]
-fn the_end_of_the_founding_ca_is_told_after_a_renewal() {
+fn the_expiry_of_the_original_ca_is_still_reported_after_a_renewal() {
     let dir = with_hosts();
     dir.append(CONFIG, "installed: true\n");
     let at = |now: &str, command: &str| {
-        let ran = expect(0, dir.command(command).env("INSTALLER_NOW", now));
-        ran.out + &ran.err
+        let printed = expect(0, dir.command(command).env("INSTALLER_NOW", now));
+        printed.out + &printed.err
     };
     let renewed = at("2036-01-01T00:00:00Z", "create user-data");
     assert!(
@@ -218,11 +228,11 @@ fn an_installed_openshift_has_no_bootstrap_file_and_renews_nothing_in_a_week() {
 }
 
 #[test]
-fn a_rerun_never_changes_the_version_by_itself() {
+fn a_rerun_keeps_the_kubernetes_version_unless_the_config_names_another() {
     for (is_old_lock, written) in [(false, ""), (true, ""), (false, "version: 1.35, ")] {
         let dir = with_hosts();
         if is_old_lock {
-            forget(&dir);
+            drop_remembered_values(&dir);
         }
         dir.replace(CONFIG, "version: 1.35.2, ", written);
         dir.ok("create user-data");

@@ -1,3 +1,5 @@
+//! Tests of runs that are killed, run out of space, lose power, or overlap with another run.
+
 use crate::support::*;
 use std::{
     io::{BufRead, BufReader},
@@ -5,8 +7,9 @@ use std::{
 };
 
 #[test]
-fn a_write_that_fails_or_kills_loses_nothing() {
-    // Past the size limit, the kernel kills the process or, with the signal ignored, fails the write as a full disk does.
+fn a_run_that_fails_or_is_killed_while_writing_loses_nothing() {
+    // Past the file size limit, the kernel kills the process. With the signal ignored, it fails the
+    // write instead, as a full disk does.
     for signal in ["-", "''"] {
         let (dir, undisturbed) = (Dir::openshift("openshift"), Dir::openshift("openshift"));
         for dir in [&dir, &undisturbed] {
@@ -49,7 +52,7 @@ fn a_second_run_waits_and_says_so() {
 }
 
 #[test]
-fn what_a_power_cut_has_emptied_is_written_again() {
+fn files_emptied_by_a_power_cut_are_written_again() {
     let dir = Dir::openshift("openshift");
     dir.ok("create ignition-configs");
     let before = dir.outputs();
@@ -63,7 +66,7 @@ fn what_a_power_cut_has_emptied_is_written_again() {
 }
 
 #[test]
-fn an_interrupted_run_is_neither_an_obstacle_nor_nothing() {
+fn an_interrupted_run_is_reported_and_then_completed() {
     let dir = Dir::example("kubernetes");
     dir.ok("create manifests");
     dir.write("state/journal.json", r#"{"format": 1, "steps": []}"#);
@@ -72,7 +75,7 @@ fn an_interrupted_run_is_neither_an_obstacle_nor_nothing() {
         status.contains("picks up after the interrupted run"),
         "{status}"
     );
-    let said = dir.ok("create manifests").err;
-    assert!(said.contains("Nothing else changed."), "{said}");
+    let messages = dir.ok("create manifests").err;
+    assert!(messages.contains("Nothing else changed."), "{messages}");
     assert!(dir.ok("status").out.contains("Up to date"));
 }

@@ -1,7 +1,11 @@
+//! Tests of warnings and errors: their names, `allow`, `--deny-warnings`, and the JSON report of
+//! `validate`.
+
 use crate::support::*;
 use install_config::Lint;
 use serde_json::{Value, json};
 
+/// Returns a directory with a misspelled key in its config and a skipped file in `manifests/`.
 fn with_two_warnings() -> Dir {
     let dir = Dir::example("kubernetes");
     dir.append(
@@ -13,7 +17,7 @@ fn with_two_warnings() -> Dir {
 }
 
 #[test]
-fn a_warning_has_a_name_by_which_it_is_allowed() {
+fn a_warning_is_silenced_by_listing_its_name_in_allow() {
     let dir = with_two_warnings();
     let line = dir.read(CONFIG).lines().count();
     let messages = dir.ok("validate").err;
@@ -62,7 +66,7 @@ fn denied_warnings_stop_every_command_before_it_writes() {
 }
 
 #[test]
-fn allow_stays_out_of_the_cluster() {
+fn allow_changes_no_generated_file() {
     let dir = Dir::openshift("openshift");
     dir.ok("create manifests");
     let before = dir.outputs();
@@ -72,21 +76,24 @@ fn allow_stays_out_of_the_cluster() {
 }
 
 #[test]
-fn validate_lists_all_faults_as_json() {
+fn validate_lists_all_diagnostics_as_json() {
     let dir = with_two_warnings();
     let places = |status, arguments| {
-        let ran = expect(status, &mut dir.command(arguments));
-        let report: Value = ran.out.parse().unwrap();
+        let printed = expect(status, &mut dir.command(arguments));
+        let report: Value = printed.out.parse().unwrap();
         assert_eq!(
-            (&report["valid"], ran.err.as_str()),
+            (&report["valid"], printed.err.as_str()),
             (&json!(status == 0), "")
         );
         let mut places = Vec::new();
-        for fault in report["faults"].as_array().unwrap() {
-            assert_ne!(fault["fix"], "");
+        for diagnostic in report["faults"].as_array().unwrap() {
+            assert_ne!(diagnostic["fix"], "");
             places.push(
-                format!("{} {} {}", fault["severity"], fault["name"], fault["file"])
-                    .replace('"', ""),
+                format!(
+                    "{} {} {}",
+                    diagnostic["severity"], diagnostic["name"], diagnostic["file"]
+                )
+                .replace('"', ""),
             );
         }
         places
@@ -134,7 +141,7 @@ fn every_lint_is_explained_and_no_field_has_its_name() {
 }
 
 #[test]
-fn allow_and_deny_hold_for_the_lesser_commands() {
+fn allow_and_deny_warnings_apply_to_install_config_and_graph() {
     let dir = Dir::example("kubernetes");
     dir.append(
         CONFIG,

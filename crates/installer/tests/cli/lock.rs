@@ -1,7 +1,10 @@
+//! Tests of `state/lock.json`: the targets that it records, and locks from earlier and later
+//! releases.
+
 use crate::support::*;
 
 #[test]
-fn targets_come_from_the_lock() {
+fn earlier_targets_are_read_from_the_lock_or_recovered_without_it() {
     let dir = Dir::example("kubernetes");
     dir.ok("create manifests");
     dir.write("state/base/.DS_Store", "");
@@ -24,7 +27,7 @@ fn targets_come_from_the_lock() {
 }
 
 #[test]
-fn the_lock_keeps_a_later_releases_field_and_needs_its_own() {
+fn the_lock_keeps_unknown_fields_and_is_refused_without_a_required_one() {
     let dir = Dir::example("kubernetes");
     dir.ok("create manifests");
     dir.replace("state/lock.json", "{", r#"{"later": [1],"#);
@@ -35,7 +38,7 @@ fn the_lock_keeps_a_later_releases_field_and_needs_its_own() {
 }
 
 #[test]
-fn a_manifest_that_was_emptied_under_an_earlier_release_stays_out() {
+fn a_manifest_emptied_under_an_earlier_release_counts_as_deleted() {
     let dir = Dir::openshift("openshift");
     dir.ok("create manifests");
     let path = "openshift/99_kubeadmin-password-secret.yaml";

@@ -1,4 +1,5 @@
-//! The binary, used as its users use it.
+//! The command-line tests. Each runs the `installer` binary in a temporary directory, as a user
+//! would. There is one module for each feature, and `support` has the helpers.
 
 mod cache;
 mod checks;

@@ -1,5 +1,8 @@
+//! Tests of `pki.folder`, in which the user keeps the CAs of a Kubernetes cluster.
+
 use crate::support::*;
 
+/// Returns a Kubernetes directory whose config names a PKI folder that does not exist yet.
 fn with_folder() -> Dir {
     let dir = Dir::example("kubernetes");
     dir.append(CONFIG, "pki: {folder: pki}\n");
@@ -7,7 +10,7 @@ fn with_folder() -> Dir {
 }
 
 #[test]
-fn only_work_that_reads_the_folder_asks_for_it() {
+fn only_commands_that_need_the_keys_require_the_folder() {
     let dir = with_folder();
     assert!(dir.ok("create manifests").err.contains("with pki.folder"));
     dir.ok("status");
@@ -28,7 +31,7 @@ fn only_work_that_reads_the_folder_asks_for_it() {
 }
 
 #[test]
-fn faults_in_the_folder_are_named() {
+fn errors_in_the_folder_name_their_files() {
     let cases: [(&str, &[&str]); 4] = [
         (
             "rm pki/etcd/ca.key; : >pki/master/sa.pub",
@@ -61,7 +64,7 @@ fn faults_in_the_folder_are_named() {
 }
 
 #[test]
-fn a_replaced_ca_is_taken_and_every_other_key_stays() {
+fn rotate_accepts_a_replaced_ca_and_keeps_every_other_key() {
     let dir = Dir::kubernetes("pki: {folder: pki}\nkubernetes: {encryptSecrets: true}");
     dir.ok("create pki");
     dir.ok("create user-data");
@@ -87,7 +90,7 @@ fn a_replaced_ca_is_taken_and_every_other_key_stays() {
 }
 
 #[test]
-fn a_move_to_the_folder_takes_no_key_that_is_not_named() {
+fn switching_to_the_folder_requires_naming_each_changed_key() {
     let dir = Dir::kubernetes("");
     dir.ok("create user-data");
     let on_node = dir.shipped("user-data/master.ign");

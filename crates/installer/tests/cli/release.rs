@@ -1,3 +1,5 @@
+//! Tests of how the OpenShift release is chosen, pinned and reported.
+
 use crate::support::*;
 
 #[test]
@@ -25,10 +27,13 @@ fn a_tag_behind_a_mirror_gets_a_warning_and_a_digest_none() {
 
 const IMAGE_OVERRIDE: &str = "OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE";
 
+/// Returns the update channel in the generated ClusterVersion, which shows the release's minor
+/// version.
 fn channel(dir: &Dir) -> serde_json::Value {
     dir.json("manifests/cvo-overrides.yaml")["spec"]["channel"].take()
 }
 
+/// Writes a `release.json` for 4.20.8 as `installer pin` would, and returns the pinned image.
 fn pin(dir: &Dir) -> String {
     let image = format!("r.example.com/ocp@sha256:{}", "1".repeat(64));
     let stream = serde_json::json!({"architectures": {"x86_64": {}}});
@@ -38,7 +43,7 @@ fn pin(dir: &Dir) -> String {
 }
 
 #[test]
-fn the_release_of_the_variable_is_remembered_until_another_is_named() {
+fn a_release_from_the_environment_is_remembered_until_the_config_names_one() {
     let dir = Dir::openshift("openshift");
     expect(
         0,
@@ -54,7 +59,7 @@ fn the_release_of_the_variable_is_remembered_until_another_is_named() {
 }
 
 #[test]
-fn a_remembered_image_says_that_it_hides_the_configs() {
+fn a_remembered_image_that_overrides_the_config_gets_a_warning() {
     let dir = Dir::openshift("openshift");
     expect(
         0,
@@ -91,7 +96,7 @@ fn a_pin_gives_the_image_and_the_stream() {
 }
 
 #[test]
-fn the_stream_of_a_file_needs_no_config() {
+fn a_stream_file_is_printed_without_a_config() {
     let dir = Dir::empty();
     let print = |status| {
         expect(
@@ -106,7 +111,7 @@ fn the_stream_of_a_file_needs_no_config() {
 }
 
 #[test]
-fn under_the_name_openshift_install_scripts_get_what_they_parse() {
+fn under_the_name_openshift_install_the_version_and_log_have_its_format() {
     let dir = Dir::openshift("openshift");
     let image = pin(&dir);
     let version = dir.shell("ln -s $installer openshift-install; ./openshift-install version");

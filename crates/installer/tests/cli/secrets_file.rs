@@ -1,35 +1,36 @@
-//! What people and machines do to a directory, none of which may cost a key or an edit.
+//! Tests of `--secrets`, which moves the secrets file. No choice of path may lose a key or
+//! overwrite another file.
 
 use crate::support::*;
 
 #[test]
-fn rotate_overwrites_no_file_that_is_not_the_locks() {
-    let (ours, theirs) = (Dir::example("kubernetes"), Dir::example("kubernetes"));
-    ours.ok("create user-data");
-    theirs.ok("create user-data");
-    theirs.write("id_rsa", "no identity");
-    let before = theirs.files();
+fn rotate_does_not_overwrite_another_clusters_secrets_or_an_unrelated_file() {
+    let (dir, other) = (Dir::example("kubernetes"), Dir::example("kubernetes"));
+    dir.ok("create user-data");
+    other.ok("create user-data");
+    other.write("id_rsa", "no identity");
+    let before = other.files();
     for name in [SECRETS, "id_rsa"] {
-        let rotate = format!("rotate --all --secrets {}", theirs.path(name).display());
-        ours.refuses(3, &rotate, &["not overwritten"]);
+        let rotate = format!("rotate --all --secrets {}", other.path(name).display());
+        dir.refuses(3, &rotate, &["not overwritten"]);
     }
-    ours.shell(&format!(
+    dir.shell(&format!(
         "ln -sf {} {SECRETS}",
-        theirs.path(SECRETS).display()
+        other.path(SECRETS).display()
     ));
-    ours.refuses(3, "rotate --all", &["not overwritten"]);
+    dir.refuses(3, "rotate --all", &["not overwritten"]);
     let copy = Dir::empty();
     copy.shell(&format!(
         "cp -r {}/. .; echo 'pki: {{keyAlgorithm: rsa-2048}}' >>{CONFIG}",
-        theirs.path("").display()
+        other.path("").display()
     ));
-    let rotate = format!("rotate --all --secrets {}", theirs.path(SECRETS).display());
+    let rotate = format!("rotate --all --secrets {}", other.path(SECRETS).display());
     copy.refuses(3, &rotate, &["not overwritten"]);
-    assert!(theirs.files() == before);
+    assert!(other.files() == before);
 }
 
 #[test]
-fn secrets_from_a_pipe_serve_until_they_must_grow() {
+fn secrets_can_come_from_a_pipe_until_a_new_key_must_be_stored() {
     let dir = Dir::example("kubernetes");
     dir.ok("create user-data --secrets vault.json");
     let create = "$installer create user-data --secrets <(cat vault.json) 2>&1";
@@ -44,7 +45,7 @@ fn secrets_from_a_pipe_serve_until_they_must_grow() {
 }
 
 #[test]
-fn no_path_has_two_uses() {
+fn the_secrets_file_and_inputs_cannot_be_at_a_generated_path() {
     let dir = Dir::example("kubernetes");
     dir.shell("ln -s state/lock.json link");
     for path in [

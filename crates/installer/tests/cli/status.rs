@@ -1,3 +1,5 @@
+//! Tests that `status` and `diff` name the inputs that made a file stale.
+
 use crate::support::*;
 
 #[test]

@@ -1,16 +1,23 @@
-//! An install directory with one config, as `testdata/snapshots/README.md` describes it.
+//! Sets up the install directory for one snapshot test, and runs the binary in it.
+//! `testdata/snapshots/README.md` describes the format of the configs.
 
 use std::{collections::BTreeSet, fs, path::Path, process::Command};
 
+/// The made-up pull secret of an OpenShift config that has none.
 const PULL_SECRET: &str = r#"pullSecret: '{"auths":{"quay.io":{"auth":"bWFkZTp1cA=="}}}'"#;
 
+/// A temporary install directory with one config.
 pub(crate) struct Case {
     dir: tempfile::TempDir,
+    /// The variables from the config's `# env:` lines.
     environment: Vec<(String, String)>,
+    /// The paths of the files that the test wrote, as opposed to the binary.
     inputs: BTreeSet<String>,
 }
 
 impl Case {
+    /// Creates the directory with the shared input files, the config and the files that it
+    /// declares. `identity` is the text of a secrets file to start with.
     pub(crate) fn new(config: &str, identity: Option<&str>) -> Self {
         let mut case = Self {
             dir: tempfile::tempdir().unwrap(),
@@ -34,13 +41,14 @@ impl Case {
                 case.write(path, &text.replace(r"\n", "\n"));
             }
         }
-        case.write("install-config.yaml", &completed(config));
+        case.write("install-config.yaml", &with_defaults(config));
         if let Some(identity) = identity {
             case.write("state/secrets.json", identity);
         }
         case
     }
 
+    /// Writes a file, and records it as an input.
     fn write(&mut self, path: &str, text: &str) {
         let file = self.path().join(path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
@@ -56,7 +64,8 @@ impl Case {
         fs::read_to_string(self.path().join(path)).unwrap()
     }
 
-    /// The exit status and the messages.
+    /// Runs `create ignition-configs`, and returns its exit status and its warnings and errors. The
+    /// directory's path is replaced by `DIR`, and the warning about the fixed clock is dropped.
     pub(crate) fn create(&self) -> (i32, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_installer"));
         command
@@ -76,7 +85,7 @@ impl Case {
         (output.status.code().unwrap(), messages.collect())
     }
 
-    /// What the program wrote for others to read.
+    /// Returns the paths of the files that the binary wrote, except its state and `.gitignore`.
     pub(crate) fn outputs(&self) -> Vec<String> {
         let mut paths = paths_below(self.path());
         paths.retain(|path| {
@@ -86,8 +95,9 @@ impl Case {
     }
 }
 
-/// The additions come last, so that a message's line is the one in the test's input.
-fn completed(config: &str) -> String {
+/// Adds the required fields that a config leaves out, and a fixed infra ID. They come last, so that
+/// the line numbers in messages are those of the test's input.
+fn with_defaults(config: &str) -> String {
     let mut defaults = vec![
         "apiVersion: v1",
         "metadata: {name: demo}",
@@ -102,13 +112,14 @@ fn completed(config: &str) -> String {
     let mut text = format!("{}\n", config.trim_end());
     for line in defaults {
         let key = line.split_inclusive(':').next().unwrap();
-        if !config.lines().any(|own| own.starts_with(key)) {
+        if !config.lines().any(|written| written.starts_with(key)) {
             text += &format!("{line}\n");
         }
     }
     text
 }
 
+/// Returns the relative path of every file below a folder, in sorted order.
 fn paths_below(folder: &Path) -> Vec<String> {
     let mut paths = Vec::new();
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {

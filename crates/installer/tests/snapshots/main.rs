@@ -1,4 +1,5 @@
-//! Whole renders and refusals, from the configs in `testdata/snapshots`. docs/development.md says how to review a change.
+//! The snapshot tests. They run the binary on each config in `testdata/snapshots`, and compare its
+//! files or its messages with the stored ones. docs/development.md says how to review a change.
 
 mod case;
 mod view;
@@ -6,6 +7,7 @@ mod view;
 use case::Case;
 use std::{collections::BTreeMap, fs, path::PathBuf, sync::LazyLock};
 
+/// Returns the path of a file or folder in `testdata/snapshots`.
 fn testdata(path: &str) -> PathBuf {
     PathBuf::from(concat!(
         env!("CARGO_MANIFEST_DIR"),
@@ -14,7 +16,7 @@ fn testdata(path: &str) -> PathBuf {
     .join(path)
 }
 
-/// Each file's stem and text.
+/// Returns the text of each file in a folder of the test data, by its name without the extension.
 fn inputs(folder: &str) -> BTreeMap<String, String> {
     let mut inputs = BTreeMap::new();
     for entry in fs::read_dir(testdata(folder)).unwrap() {
@@ -25,36 +27,41 @@ fn inputs(folder: &str) -> BTreeMap<String, String> {
     inputs
 }
 
+/// Compares a text with the snapshot of this name in a folder of the test data.
 fn assert_snapshot(folder: &str, name: &str, text: &str) {
     insta::with_settings!({snapshot_path => testdata(folder), prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(name, text);
     });
 }
 
-/// Made once, since its keys take a second.
+/// The secrets file that all OpenShift cases share, since generating its keys takes a second.
 static OPENSHIFT_IDENTITY: LazyLock<String> = LazyLock::new(|| {
     let case = Case::new("platform: {none: {}}", None);
     assert_eq!(case.create().0, 0);
     case.read("state/secrets.json")
 });
 
+/// Sets up the directory for a config. An OpenShift config gets the shared identity.
 fn case(config: &str) -> Case {
     let is_openshift = !config.contains("distribution:");
     Case::new(config, is_openshift.then(|| OPENSHIFT_IDENTITY.as_str()))
 }
 
+/// Runs the binary on a valid config, and returns the readable form of each output. The warnings
+/// are under the key `(messages)`.
 fn render(config: &str) -> BTreeMap<String, String> {
     let case = case(config);
     let (status, messages) = case.create();
     assert_eq!(status, 0, "{config}\n{messages}");
     let mut files = view::of_directory(&case);
-    // By the tests' clock, every version has ended. The refusals show that warning.
+    // At the tests' fixed date, every version is out of support. The refusals cover that warning.
     let ended = regex_lite::Regex::new(r"warning\[version-ended\].*\n( .*\n)*").unwrap();
     files.insert("(messages)".into(), ended.replace(&messages, "").into());
     files
 }
 
-/// The baseline's snapshot is whole. The others whose names start with `prefix` hold what differs from it.
+/// Checks the snapshot of each config whose name starts with `prefix`. The baseline's snapshot has
+/// every file, and the others have only the files that differ from it.
 fn check_renders(prefix: &str, baseline_name: &str) {
     let configs = inputs("renders");
     let baseline = render(&configs[baseline_name]);

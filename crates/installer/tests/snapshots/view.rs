@@ -1,4 +1,5 @@
-//! A rendered directory as text that a reviewer can read, and that is the same on every run.
+//! Turns a rendered directory into text that a reviewer can read and that is the same on every run.
+//! Encodings are undone, and keys, certificates and embedded scripts are replaced by their names.
 
 use crate::case::Case;
 use base64::prelude::*;
@@ -14,14 +15,15 @@ static HASHES: LazyLock<Regex> =
 static SSH_KEY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("ecdsa-sha2-nistp256 [A-Za-z0-9+/=]+").unwrap());
 
-/// Each output by path. A file that user-data writes has an entry of its own, under `OUTPUT: PATH`.
+/// Returns the readable form of each output, by path. Each file that an Ignition config writes gets
+/// a separate entry, under the key `OUTPUT: PATH`.
 pub(crate) fn of_directory(case: &Case) -> BTreeMap<String, String> {
     let viewer = Viewer::new(case);
     let mut view = BTreeMap::new();
     for path in case.outputs() {
         let mut text = case.read(&path);
         if path.ends_with(".ign") {
-            text = viewer.take_ignition_apart(&path, &text, &mut view);
+            text = viewer.split_ignition(&path, &text, &mut view);
         } else if let Some(inside) = user_data::cloud_init::decompressed(text.as_bytes()) {
             text = format!("(compressed)\n{}", String::from_utf8(inside).unwrap());
         } else if let Some(plain) = path.strip_suffix(".b64") {
@@ -41,10 +43,12 @@ pub(crate) fn of_directory(case: &Case) -> BTreeMap<String, String> {
     view
 }
 
+/// Knows the random and the lengthy texts of one directory, and the names to show for them.
 struct Viewer {
     /// The name of each key and certificate, by its PEM without white space.
     pem_names: BTreeMap<String, String>,
-    /// Texts that stand for themselves no better than their names do, longest first.
+    /// Other texts to replace, such as tokens and embedded scripts, each with its name. The longest
+    /// comes first, since it may contain a shorter one.
     known: Vec<(String, String)>,
     /// The path of each manifest, by its text.
     manifests: BTreeMap<String, String>,
@@ -57,10 +61,10 @@ impl Viewer {
             known: Vec::new(),
             manifests: BTreeMap::new(),
         };
-        viewer.learn("ca.crt of the inputs", &case.read("ca.crt").into());
+        viewer.add_names("ca.crt of the inputs", &case.read("ca.crt").into());
         let secrets: Value = case.read("state/secrets.json").parse().unwrap();
         for (name, entry) in secrets["identity"].as_object().unwrap() {
-            viewer.learn(name, entry);
+            viewer.add_names(name, entry);
         }
         for folder in [
             "aks",
@@ -96,24 +100,26 @@ impl Viewer {
         viewer
     }
 
-    fn learn(&mut self, name: &str, entry: &Value) {
+    /// Records a name for each string in an entry of the identity.
+    fn add_names(&mut self, name: &str, entry: &Value) {
         match entry {
             Value::String(pem) if pem.starts_with("-----") => {
                 self.pem_names.insert(
-                    squeezed(pem.trim()),
+                    without_white_space(pem.trim()),
                     format!("{name}{}", describe_certificate(pem)),
                 );
             }
             Value::String(text) => self.known.push((text.clone(), name.into())),
             _ => {
                 for (field, value) in entry.as_object().unwrap() {
-                    self.learn(&format!("{name}, {field}"), value);
+                    self.add_names(&format!("{name}, {field}"), value);
                 }
             }
         }
     }
 
-    fn take_ignition_apart(
+    /// Moves each file of an Ignition config into `view`, and returns the rest of the config.
+    fn split_ignition(
         &self,
         output: &str,
         text: &str,
@@ -162,6 +168,8 @@ impl Viewer {
         format!("{note}{config:#}")
     }
 
+    /// Returns a text with its known parts replaced by their names, its hashes hidden and its
+    /// base64 decoded.
     fn readable(&self, text: &str) -> String {
         let mut text = PEM
             .replace_all(text, |found: &Captures| self.name_pem(&found[0], &found[1]))
@@ -169,7 +177,7 @@ impl Viewer {
         for (known, name) in &self.known {
             text = text.replace(known, &format!("<{name}>"));
             text = text.replace(&known.replace('\'', r"'\''"), &format!("<{name}>"));
-            // As a block of cloud-init's `write_files`.
+            // In cloud-init's `write_files`, the text is an indented block.
             let indented: Vec<String> = known
                 .lines()
                 .map(|line| format!("    {line}").trim_end().into())
@@ -194,9 +202,10 @@ impl Viewer {
         text.into_owned()
     }
 
+    /// Returns the placeholder for a PEM block, with its label and its name in the identity.
     fn name_pem(&self, pem: &str, label: &str) -> String {
-        // OpenShift's public keys have another label than ours.
-        let key = squeezed(&pem.replace("RSA PUBLIC", "PUBLIC"));
+        // OpenShift's files say RSA PUBLIC KEY where the identity says PUBLIC KEY.
+        let key = without_white_space(&pem.replace("RSA PUBLIC", "PUBLIC"));
         format!(
             "<{label}: {}>",
             self.pem_names.get(&key).map_or("unknown", String::as_str)
@@ -204,11 +213,14 @@ impl Viewer {
     }
 }
 
-fn squeezed(pem: &str) -> String {
+/// Removes white space and escaped line ends, so that a PEM block is recognized however it is
+/// indented or quoted.
+fn without_white_space(pem: &str) -> String {
     pem.replace(r"\n", "").split_whitespace().collect()
 }
 
-/// The text of base64, unpacked if it is gzip.
+/// Decodes base64, and decompresses the result if it is gzip. Returns `None` unless that gives
+/// text.
 fn decoded(encoded: &str) -> Option<String> {
     let bytes = BASE64_STANDARD.decode(encoded).ok()?;
     let mut text = String::new();
@@ -223,6 +235,8 @@ fn decoded(encoded: &str) -> Option<String> {
         .filter(|text| !text.contains('\0'))
 }
 
+/// Returns a certificate's subject, issuer, expiry, uses and names. The result is empty if the PEM
+/// is not a certificate.
 fn describe_certificate(pem: &str) -> String {
     let Ok((_, block)) = x509_parser::pem::parse_x509_pem(pem.as_bytes()) else {
         return String::new();
