@@ -80,7 +80,8 @@ impl Subject {
 }
 
 impl Origin {
-    /// Puts an object into a directory. A patch or an edit gives its `spec` to a generated MachineConfig.
+    /// Puts an object into a directory. A patch or an edit gives its `spec` to a generated
+    /// MachineConfig.
     fn deliver(self, dir: &Dir, object: &Value) {
         let as_yaml = |value: &Value| yaml::to_string(value).unwrap();
         match self {

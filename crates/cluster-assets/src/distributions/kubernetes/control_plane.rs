@@ -58,7 +58,8 @@ pub(super) fn add_secrets(
         linux.node.file(path, 0o600, content);
     }
     if let Some(key) = encryption_key {
-        // The second provider reads unencrypted Secrets, such as those in a backup from before the key.
+        // The second provider reads unencrypted Secrets, such as those in a backup from before the
+        // key.
         let providers = json!([
             {"secretbox": {"keys": [{"name": "installer", "secret": key}]}},
             {"identity": {}},

@@ -51,7 +51,8 @@ impl Asset for JoinFile {
 
 check!(ignored_in_join_files, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each document and field that the user has added to a join file, and that kubeadm ignores.
+/// Warns of each document and field that the user has added to a join file, and that kubeadm
+/// ignores.
 fn ignored_in_join_files(result: &RunResult) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for report in &result.outcome.files {

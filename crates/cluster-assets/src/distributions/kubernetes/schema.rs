@@ -92,7 +92,8 @@ pub(super) fn validate(path: &str, documents: &[Document]) -> Findings {
 
 check!(ignored_in_init_file, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each document and field that the user has added to the init file, and that kubeadm ignores.
+/// Warns of each document and field that the user has added to the init file, and that kubeadm
+/// ignores.
 fn ignored_in_init_file(result: &RunResult) -> Vec<Diagnostic> {
     let file = result.file(INIT_PATH).and_then(EditedFile::of);
     file.map_or(Vec::new(), |file| {
@@ -184,7 +185,8 @@ impl Validator<'_> {
         if let Some(type_name) = fields.get(key) {
             self.value(&format!("{parent}{dot}{key}"), type_name, tree);
         } else if !parent.is_empty() || !["apiVersion", "kind"].contains(&key) {
-            // Without a space, `token:abc` is read as one key. Cut it off, since the rest may be secret.
+            // Without a space, `token:abc` is read as one key. Cut it off, since the rest may be
+            // secret.
             let key = key.split([':', '=', ' ']).next().unwrap_or_default();
             let fix = match nearest(key, fields.keys().copied()) {
                 Some(known) => format!("did you mean {known}?"),

@@ -203,7 +203,8 @@ impl Asset for HostIgnition {
         machine::add_time_servers(&mut node, OPENSHIFT_OS, &additions.ntp);
         machine::add_files(&mut node, &additions.files, &self.field)?;
         if let HostTemplate::LiveIso(_) = self.template {
-            // The installed system inherits nothing from the live one, so it gets a copy of these settings.
+            // The installed system inherits nothing from the live one, so it gets a copy of these
+            // settings.
             let for_disk = ignition::render(&node).map_err(Error::failed)?;
             node.file(single_node::HOST_PATH, 0o600, for_disk.to_string());
             // A live system cannot change its kernel arguments.
