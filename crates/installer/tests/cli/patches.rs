@@ -271,3 +271,31 @@ fn the_encryption_flag_must_name_a_file_that_the_nodes_get() {
     );
     dir.ok("create user-data");
 }
+
+#[test]
+fn each_of_many_patches_reaches_only_its_file_or_object() {
+    let dir = Dir::kubernetes("extraManifests: [addons]\npatches:");
+    let mut documents = Vec::new();
+    for n in 0..30 {
+        dir.write(
+            &format!("addons/file{n}.yaml"),
+            config_map(&format!("file{n}")),
+        );
+        documents.push(config_map(&format!("object{n}")));
+        dir.append(
+            CONFIG,
+            &format!(
+                "- {{target: manifests/file{n}.yaml, merge: {{data: {{for: file{n}}}}}}}\n\
+                 - {{target: 'manifests/*', name: object{n}, merge: {{data: {{for: object{n}}}}}}}\n"
+            ),
+        );
+    }
+    dir.write("addons/all.yaml", documents.join("---\n"));
+    let stderr = dir.ok("create user-data").err;
+    assert!(!stderr.contains("patch-matches-nothing"), "{stderr}");
+    let objects = shipped_objects(&dir);
+    assert_eq!(objects.len(), 60);
+    for object in objects {
+        assert_eq!(object["data"], json!({"for": object["metadata"]["name"]}));
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::{
     notation::{Notation, frozen_documents},
-    patches::{CUSTOMIZED, Patched},
+    patches::{CUSTOMIZED, PatchSet},
     split::{holds_a_secret, is_without_content, split},
 };
 use crate::foundation::{
@@ -40,6 +40,7 @@ register!(MANIFEST_FILES, |plan: Plan| (!plan
 
 /// Copies each file, with its patches applied.
 fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
+    let patches = PatchSet::new(&config.patches);
     let mut files = Files::new();
     for (path, extra) in sources {
         let in_file = |error: yaml::Error| error.in_file(path);
@@ -53,8 +54,8 @@ fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
                     .unwrap_or_default(),
             );
         }
-        let patched = Patched::new(path, documents, &config.patches, false)?;
-        files = patched.label(files, path);
+        let patched = patches.apply(path, documents, false)?;
+        files = patched.add_labels(files, path);
         if patched.is_left_out() {
             continue;
         }

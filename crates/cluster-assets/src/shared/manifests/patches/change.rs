@@ -1,9 +1,11 @@
 //! Applies the `merge` or the `jsonPatch` of one patch to one object.
 //!
-//! The patch and the object are both frozen (see [`yaml::freeze`]), so that each scalar keeps its spelling.
+//! The patch and the object are both frozen (see [`yaml::freeze`]), so that each scalar is written
+//! out exactly as the user wrote it.
 
 use json_patch::{PatchOperation, jsonptr::PointerBuf};
 use serde_json::{Map, Value};
+use std::collections::HashMap;
 use yaml::Size;
 
 /// The lists of kubeadm's configs whose items have a `name`.
@@ -11,15 +13,15 @@ const NAMED_LISTS: [&str; 4] = ["extraArgs", "extraEnvs", "extraVolumes", "kubel
 
 /// What a merge does with a list.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lists {
-    /// Every list is replaced, as RFC 7386 has it.
+pub(super) enum ListMerge {
+    /// Every list is replaced, as RFC 7386 specifies.
     Replace,
     /// kubeadm's named lists are joined, so that adding one flag removes no other.
     JoinKubeadmLists,
 }
 
-/// Lays `patch` over `target`, by RFC 7386.
-pub(super) fn merge(target: &mut Value, patch: &Value, lists: Lists) {
+/// Merges `patch` into `target`, by RFC 7386: maps are merged, and a null removes its key.
+pub(super) fn merge(target: &mut Value, patch: &Value, list_merge: ListMerge) {
     let Value::Object(changes) = patch else {
         return target.clone_from(patch);
     };
@@ -29,50 +31,60 @@ pub(super) fn merge(target: &mut Value, patch: &Value, lists: Lists) {
     };
     for (key, change) in changes {
         let key = yaml::spelt_key(&fields, key);
-        let is_joined = lists == Lists::JoinKubeadmLists && NAMED_LISTS.contains(&key.as_str());
+        let is_joined =
+            list_merge == ListMerge::JoinKubeadmLists && NAMED_LISTS.contains(&key.as_str());
         match (fields.get_mut(&key), change) {
             (_, Value::Null) => drop(fields.remove(&key)),
-            (Some(Value::Array(items)), Value::Array(more)) if is_joined => join(items, more),
-            _ => merge(fields.entry(key).or_insert(Value::Null), change, lists),
+            (Some(Value::Array(items)), Value::Array(added)) if is_joined => {
+                join_by_name(items, added)
+            }
+            _ => merge(fields.entry(key).or_insert(Value::Null), change, list_merge),
         }
     }
     *target = fields.into();
 }
 
-/// Joins two lists by `name`. A flag may be given several times, and the patch's items then replace them all.
-fn join(items: &mut Vec<Value>, more: &[Value]) {
-    let count =
-        |list: &[Value], name: &Value| list.iter().filter(|own| own["name"] == *name).count();
-    let mut added = Vec::new();
-    for item in more {
-        let name = &item["name"];
-        if count(items, name) == 1
-            && count(more, name) == 1
-            && let Some(own) = items.iter_mut().find(|own| own["name"] == *name)
-        {
-            merge(own, item, Lists::Replace);
-        } else {
-            items.retain(|own| own["name"] != *name);
-            added.push(item.clone());
-        }
+/// Joins two lists by `name`. An item is merged if each list has its name once. A flag may be given
+/// several times, and the patch's items then replace all of that name, at the end of the list.
+fn join_by_name(items: &mut Vec<Value>, patch_items: &[Value]) {
+    let mut patch_by_name: HashMap<&Value, Vec<&Value>> = HashMap::new();
+    for item in patch_items {
+        patch_by_name.entry(&item["name"]).or_default().push(item);
     }
-    items.append(&mut added);
+    let mut counts: HashMap<Value, usize> = HashMap::new();
+    for item in items.iter() {
+        *counts.entry(item["name"].clone()).or_default() += 1;
+    }
+    let is_merged = |name: &Value| {
+        counts.get(name) == Some(&1) && patch_by_name.get(name).is_some_and(|all| all.len() == 1)
+    };
+    items.retain_mut(|item| match patch_by_name.get(&item["name"]) {
+        Some(changes) if is_merged(&item["name"]) => {
+            merge(item, changes[0], ListMerge::Replace);
+            true
+        }
+        Some(_) => false,
+        None => true,
+    });
+    let added = patch_items.iter().filter(|item| !is_merged(&item["name"]));
+    items.extend(added.cloned());
 }
 
-/// Why an operation cannot be applied.
-pub(super) enum Failure {
-    /// It does not fit the object.
+/// Why an operation of a `jsonPatch` cannot be applied.
+pub(super) enum OperationError {
+    /// The operation does not fit the object, for example because its path is missing.
     Mismatch(json_patch::PatchErrorKind),
-    /// It would pass this limit.
+    /// The result would exceed a limit on size or depth, which the text describes.
     Limit(String),
 }
 
-/// Applies one operation of RFC 6902. `copied` is the size of all that earlier ones have copied in this file.
-pub(super) fn operate(
+/// Applies one operation of RFC 6902. `copied` is the running total of what `copy` operations have
+/// added to the file. It is limited, since each copy can double the object.
+pub(super) fn apply_operation(
     object: &mut Value,
     mut operation: PatchOperation,
     copied: &mut Size,
-) -> Result<(), Failure> {
+) -> Result<(), OperationError> {
     use PatchOperation::{Add, Copy, Move, Remove, Replace, Test};
     let (path, from) = match &mut operation {
         Add(add) => (&mut add.path, None),
@@ -83,7 +95,7 @@ pub(super) fn operate(
         Copy(copy) => (&mut copy.path, Some(&mut copy.from)),
     };
     for pointer in from.into_iter().chain([path]) {
-        *pointer = with_spelt_keys(pointer, object);
+        *pointer = with_frozen_keys(pointer, object);
     }
     let new_value = match &operation {
         Add(add) => Some(&add.value),
@@ -94,31 +106,34 @@ pub(super) fn operate(
             *copied += value.map(Size::of).unwrap_or_default();
             value
         }
-        Test(test) if holds(object.pointer(test.path.as_str()), &test.value) => return Ok(()),
+        Test(test) if has_value(object.pointer(test.path.as_str()), &test.value) => return Ok(()),
         Test(_) | Remove(_) => None,
     };
     let level = operation.path().count();
     let too_deep = new_value.and_then(|value| Size::exceeded_depth_limit(value, level));
     if let Some(limit) = too_deep.or(copied.exceeded_copy_limit()) {
-        return Err(Failure::Limit(limit));
+        return Err(OperationError::Limit(limit));
     }
-    json_patch::patch_unsafe(object, &[operation]).map_err(|error| Failure::Mismatch(error.kind))
+    json_patch::patch_unsafe(object, &[operation])
+        .map_err(|error| OperationError::Mismatch(error.kind))
 }
 
-/// A `test` compares values, and not how they are spelt.
-fn holds(found: Option<&Value>, wanted: &Value) -> bool {
+/// Returns whether a `test` operation passes. It compares values and not their text, so `0022`
+/// equals `18`.
+fn has_value(found: Option<&Value>, wanted: &Value) -> bool {
     found.map(yaml::without_spelling) == Some(yaml::without_spelling(wanted))
 }
 
-/// The same pointer, with each key as the object has it.
-fn with_spelt_keys(pointer: &PointerBuf, object: &Value) -> PointerBuf {
-    let mut spelt = PointerBuf::new();
+/// Returns `pointer` with each key in the form that `object` has. A key such as `80` or `on` is a
+/// placeholder in a frozen object.
+fn with_frozen_keys(pointer: &PointerBuf, object: &Value) -> PointerBuf {
+    let mut frozen = PointerBuf::new();
     for token in pointer.tokens() {
-        let key = match object.pointer(spelt.as_str()) {
+        let key = match object.pointer(frozen.as_str()) {
             Some(Value::Object(fields)) => yaml::spelt_key(fields, &token.decoded()),
             _ => token.decoded().into(),
         };
-        spelt.push_back(key);
+        frozen.push_back(key);
     }
-    spelt
+    frozen
 }

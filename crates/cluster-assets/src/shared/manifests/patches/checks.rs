@@ -1,13 +1,15 @@
 //! The checks on the config's `patches` that need the files to which they apply.
 
-use super::label;
+use super::{CUSTOMIZED, label, targets::PatchTargets};
 use crate::{
     foundation::plan::Plan,
     shared::checks::{RunResult, check},
 };
-use asset_graph::{Diagnostic, FileReport, Outcome};
+use asset_graph::{Diagnostic, Outcome};
 use install_config::{Lint, Patch, PatchAction};
+use serde::Deserialize;
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 check!(unused_patches);
 
@@ -45,18 +47,28 @@ fn secrets_in_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagno
 
 /// Returns the path of the `merge` or `jsonPatch` field of each patch that writes a secret.
 pub(crate) fn fields_with_secrets(plan: &Plan, outcome: &Outcome) -> Vec<String> {
+    let patches = &plan.config.patches;
+    let targets = PatchTargets::new(patches);
+    let mut applied_to_secret_files = BTreeSet::new();
+    for file in &outcome.files {
+        if file.is_secret() && file.has_label(CUSTOMIZED) {
+            let candidates = targets.patches_for(&file.path).into_iter();
+            applied_to_secret_files
+                .extend(candidates.filter(|index| file.has_label(&label(*index))));
+        }
+    }
     let mut fields = Vec::new();
-    for (index, patch) in plan.config.patches.iter().enumerate() {
-        let label = label(index);
-        let is_of_secret = |file: &FileReport| file.has_label(&label) && file.is_secret();
-        if holds_a_key(patch) || writes_data(patch) && outcome.files.iter().any(is_of_secret) {
+    for (index, patch) in patches.iter().enumerate() {
+        if has_private_key(patch) || applied_to_secret_files.contains(&index) && writes_data(patch)
+        {
             fields.push(format!("patches[{index}].{}", patch.action.field()));
         }
     }
     fields
 }
 
-fn holds_a_key(patch: &Patch) -> bool {
+/// Returns whether a patch contains a private key in PEM.
+fn has_private_key(patch: &Patch) -> bool {
     match &patch.action {
         PatchAction::Merge(change) | PatchAction::JsonPatch(change) => {
             change.to_string().contains("PRIVATE KEY-----")
@@ -65,7 +77,15 @@ fn holds_a_key(patch: &Patch) -> bool {
     }
 }
 
-/// Whether a patch puts a value where a Secret or a ConfigMap has its content.
+/// The fields of any `jsonPatch` operation that say what it writes, and where.
+#[derive(Deserialize)]
+struct Operation {
+    path: String,
+    #[serde(default)]
+    value: Value,
+}
+
+/// Returns whether a patch puts a value where a Secret or a ConfigMap has its content.
 pub(crate) fn writes_data(patch: &Patch) -> bool {
     let is_data =
         |name: &str, value: &Value| ["data", "stringData"].contains(&name) && !value.is_null();
@@ -75,16 +95,15 @@ pub(crate) fn writes_data(patch: &Patch) -> bool {
             .into_iter()
             .flatten()
             .any(|(name, value)| is_data(name, value)),
-        PatchAction::JsonPatch(operations) => {
-            operations
-                .as_array()
-                .into_iter()
-                .flatten()
-                .any(|operation| {
-                    let path = operation["path"].as_str().unwrap_or("");
-                    is_data(path.split('/').nth(1).unwrap_or(""), &operation["value"])
-                })
-        }
+        PatchAction::JsonPatch(operations) => operations
+            .as_array()
+            .into_iter()
+            .flatten()
+            .flat_map(Operation::deserialize)
+            .any(|Operation { path, value }| {
+                let field = path.split('/').nth(1);
+                field.is_some_and(|field| is_data(field, &value))
+            }),
         PatchAction::Delete => false,
     }
 }
