@@ -1,13 +1,16 @@
 //! The checks on the files that machines boot from.
 
-use super::{boot_file::size_limit, pools::NodeField};
+use super::{
+    boot_file::{INIT_STEM, host_stem, pool_stem, size_limit},
+    pools::{NodeField, is_control_plane},
+};
 use crate::{
     foundation::plan::Plan,
     shared::checks::{RunResult, check, check_each_file},
 };
 use asset_graph::{Diagnostic, Edit, FileReport};
-use install_config::Lint;
-use std::{borrow::Cow, collections::BTreeSet};
+use install_config::{Config, Lint};
+use std::collections::{BTreeSet, HashMap};
 use user_data::contents::Contents;
 
 check_each_file!(edit_misses_hosts);
@@ -35,7 +38,12 @@ fn user_data_too_large(result: &RunResult) -> Vec<Diagnostic> {
     result.check_each_file(|plan, file| too_large(limit, plan, file))
 }
 
-fn too_large((limit, whose): (usize, &str), plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
+/// Returns the error for one file, if a machine boots from it and it exceeds the platform's limit.
+fn too_large(
+    (limit, platform): (usize, &str),
+    plan: &Plan,
+    file: &FileReport,
+) -> Option<Diagnostic> {
     let size = file.size()?;
     let (folder, _) = file.path.split_once('/')?;
     // A shell script is run by hand, on a machine that has already booted.
@@ -52,70 +60,102 @@ fn too_large((limit, whose): (usize, &str), plan: &Plan, file: &FileReport) -> O
     } else {
         return None;
     };
-    let problem = format!("is {size} bytes, over the limit of {limit} for user-data on {whose}");
+    let problem = format!("is {size} bytes, over the limit of {limit} for user-data on {platform}");
     Some(Lint::UserDataTooLarge.error(problem, fix))
 }
 
 check!(replaced_files);
 
 /// Warns of each file in the user's `userData` that a generated file replaces.
+///
+/// Ignition and cloud-init have their own rules for two files at one path, so the check compares
+/// the user's files with what the generated boot files would write.
 fn replaced_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
+    let config = &plan.config;
+    let generated_by_stem: HashMap<&str, &[u8]> = outcome
+        .files
+        .iter()
+        .filter_map(|file| Some((file.path.rsplit_once('.')?.0, file.generated()?)))
+        .collect();
     let mut warnings = Vec::new();
-    for pool in plan.config.pools_and_variants() {
-        let Some(own) = pool
-            .node
-            .user_data
-            .as_deref()
-            .and_then(|own| Contents::of(own).ok())
-        else {
-            continue;
-        };
-        let host = pool
-            .hosts
-            .iter()
-            .find(|host| host.node.is_none() || pool.hosts.len() == 1);
-        let stems = [
-            format!("user-data/{}.", pool.name),
-            "user-data/init.".into(),
-            format!("hosts/{}.", host.map_or("", |host| &host.name)),
-        ];
-        let is_control_plane = plan
-            .config
-            .control_plane
-            .iter()
-            .any(|own| own.name == pool.name);
-        let is_shared = matches!(pool, Cow::Borrowed(_));
-        let stems = stems
-            .iter()
-            .zip([is_shared, is_shared && is_control_plane, true])
-            .filter(|(_, applies)| *applies);
-        let mut replaced = BTreeSet::new();
-        for (stem, _) in stems {
-            let start = outcome.files.partition_point(|file| file.path < *stem);
-            let file = outcome
-                .files
-                .get(start)
-                .filter(|file| file.path.starts_with(stem));
-            let all = file
-                .and_then(|file| Contents::of(file.generated()?).ok())
-                .unwrap_or_default();
-            for (path, entry) in own.files.iter().filter(|(path, _)| path.starts_with('/')) {
-                replaced.extend(
-                    all.files
-                        .get(path)
-                        .filter(|last| last.content != entry.content)
-                        .map(|_| path),
-                );
-            }
-        }
-        for path in replaced {
+    for usage in user_data_usages(config) {
+        let stems = usage.boot_file_stems.iter();
+        let boot_files = stems.filter_map(|stem| generated_by_stem.get(stem.as_str()).copied());
+        for path in replaced_paths(usage.user_data, boot_files) {
             let warning = Lint::OwnFileReplaced.warning(
                 format!("writes {path}, which a generated file replaces"),
                 "choose another path, or remove the setting from which that file is made",
             );
-            warnings.push(warning.in_field(NodeField::of(&plan.config, &pool).below("userData")));
+            warnings.push(warning.in_field(usage.field.below("userData")));
         }
     }
+    // A host's `node` section inherits its pool's `userData`, and would repeat the warning.
     warnings.dedup_by(|a, b| a.problem == b.problem);
     warnings
+}
+
+/// The `userData` of one `node` section, and the boot files that build on it.
+struct UserDataUsage<'a> {
+    field: NodeField,
+    user_data: &'a [u8],
+    /// The paths of the boot files, without their extensions.
+    boot_file_stems: Vec<String>,
+}
+
+/// Returns the `userData` of each pool, and then that of each host with a `node` section.
+fn user_data_usages(config: &Config) -> Vec<UserDataUsage<'_>> {
+    let (mut of_pools, mut of_hosts) = (Vec::new(), Vec::new());
+    for pool in config.pools() {
+        if let Some(user_data) = &pool.node.user_data {
+            let mut boot_file_stems = vec![pool_stem(pool)];
+            if is_control_plane(config, pool) {
+                boot_file_stems.push(INIT_STEM.into());
+            }
+            // The hosts that share the pool's settings get the same paths, so one stands for all.
+            let host = pool.hosts.iter().find(|host| host.node.is_none());
+            boot_file_stems.extend(host.map(host_stem));
+            of_pools.push(UserDataUsage {
+                field: NodeField::at(config, pool, None),
+                user_data,
+                boot_file_stems,
+            });
+        }
+        for (index, host) in pool.hosts.iter().enumerate() {
+            if let Some(user_data) = host.node.as_ref().and_then(|node| node.user_data.as_ref()) {
+                of_hosts.push(UserDataUsage {
+                    field: NodeField::at(config, pool, Some(index)),
+                    user_data,
+                    boot_file_stems: vec![host_stem(host)],
+                });
+            }
+        }
+    }
+    of_pools.append(&mut of_hosts);
+    of_pools
+}
+
+/// Returns the paths that `user_data` writes, and to which one of the `boot_files` writes something
+/// else. User-data that is neither Ignition nor a cloud-config has no known paths.
+fn replaced_paths<'a>(
+    user_data: &[u8],
+    boot_files: impl Iterator<Item = &'a [u8]>,
+) -> BTreeSet<String> {
+    let mut user_files = Contents::of(user_data).unwrap_or_default().files;
+    // The other entries are commands and MIME parts.
+    user_files.retain(|path, _| path.starts_with('/'));
+    let mut replaced = BTreeSet::new();
+    if user_files.is_empty() {
+        return replaced;
+    }
+    for boot_file in boot_files.flat_map(Contents::of) {
+        for (path, written) in boot_file.files {
+            if user_files
+                .get(&path)
+                .is_some_and(|wanted| wanted.content != written.content)
+            {
+                replaced.insert(path);
+            }
+        }
+    }
+    replaced
 }
