@@ -1,4 +1,5 @@
-//! What follows from the list of hosts: `inventory.json`, and the `outputs` in `delivery/`.
+//! The files that help to provision the listed hosts: `inventory.json`, and in `delivery/` the files
+//! that the config's `outputs` asks for.
 
 mod dnsmasq;
 mod haproxy;
@@ -24,7 +25,9 @@ register!(USER_DATA, |plan: Plan| machines(&plan.config)
     .next()
     .map(|_| Inventory));
 
+/// Writes `inventory.json`, which describes each listed host for other tools.
 fn inventory(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
+    /// One host in the inventory.
     #[derive(Serialize)]
     struct Entry<'a> {
         pool: Option<&'a str>,
@@ -32,13 +35,14 @@ fn inventory(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
         os: &'a str,
         mac: Option<&'a str>,
         addresses: Vec<ipnet::IpNet>,
+        /// The path of the host's boot file.
         file: Option<&'a str>,
     }
-    let mut paths = HashMap::with_capacity(boot_files.len());
+    let mut paths = HashMap::new();
     for path in boot_files.into_iter().flat_map(Files::paths) {
         paths.extend(machines::host_of(path).map(|name| (name, path)));
     }
-    let mut hosts = Vec::new();
+    let mut hosts = BTreeMap::new();
     for machine in machines(config) {
         let name = machine.host.name.as_str();
         let entry = Entry {
@@ -49,9 +53,8 @@ fn inventory(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
             addresses: machine.addresses(),
             file: paths.get(name).copied(),
         };
-        hosts.push((name, entry));
+        hosts.insert(name, entry);
     }
-    let hosts = BTreeMap::from_iter(hosts);
     let text =
         serde_json::to_string_pretty(&BTreeMap::from([("hosts", hosts)])).map_err(Error::failed)?;
     Ok(Files::new().with("inventory.json", text + "\n"))

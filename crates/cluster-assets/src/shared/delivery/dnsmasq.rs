@@ -1,4 +1,6 @@
-//! The records and the leases that an install needs. Each name is whole, so that none reads as a number or a keyword.
+//! Writes `delivery/dnsmasq.conf`, with the DNS records and the DHCP leases that an install needs.
+//!
+//! Host names are fully qualified, so that dnsmasq takes none for a number or a keyword.
 
 use super::machines::{Machine, NOTICE, Role, endpoint, machines, wants};
 use crate::foundation::{groups::USER_DATA, inputs::InstallConfig, plan::Plan};
@@ -9,6 +11,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     net::IpAddr,
 };
+use user_data::links::Links;
 
 asset!(Dnsmasq = "dnsmasq", render(config: InstallConfig) -> Files);
 register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Dnsmasq)
@@ -21,18 +24,24 @@ fn render(config: &Config) -> Result<Files> {
         text += &records(&machine.full_name(config), &first_of_each_family(&machine));
     }
     text += &cluster_records(config);
-    text += &leases(config);
+    text += &leases(config)?;
     Ok(Files::new().with("delivery/dnsmasq.conf", text))
 }
 
+/// Returns a machine's first IPv4 address and its first IPv6 address, as far as it has them.
 fn first_of_each_family(machine: &Machine) -> Vec<IpAddr> {
     let all: Vec<IpAddr> = machine.addresses().iter().map(IpNet::addr).collect();
     [true, false]
         .iter()
-        .filter_map(|is_ipv4| all.iter().copied().find(|own| own.is_ipv4() == *is_ipv4))
+        .filter_map(|is_ipv4| {
+            all.iter()
+                .copied()
+                .find(|address| address.is_ipv4() == *is_ipv4)
+        })
         .collect()
 }
 
+/// Returns the lines that give a name its addresses.
 fn records(name: &str, addresses: &[IpAddr]) -> String {
     addresses
         .iter()
@@ -40,40 +49,50 @@ fn records(name: &str, addresses: &[IpAddr]) -> String {
         .collect()
 }
 
+/// Returns the records of the API, and on OpenShift of the ingress. They point to the VIPs, or else
+/// to the load balancer, or else to the first control-plane machine.
 fn cluster_records(config: &Config) -> String {
-    let only_machine = machines(config).find(|machine| machine.role == Role::ControlPlane);
-    let front = |vips: &[IpAddr]| match config.load_balancer_ip {
+    let first_machine = machines(config).find(|machine| machine.role == Role::ControlPlane);
+    let addresses_for = |vips: &[IpAddr]| match config.load_balancer_ip {
         _ if !vips.is_empty() => vips.to_vec(),
         Some(address) => vec![address],
-        None => only_machine.iter().flat_map(first_of_each_family).collect(),
+        None => first_machine
+            .iter()
+            .flat_map(first_of_each_family)
+            .collect(),
     };
     if config.distribution != Distribution::Openshift {
-        let (name, _) = endpoint(config);
-        let is_name =
-            config.control_plane.is_some() && name.contains('.') && name.parse::<IpAddr>().is_err();
-        return if is_name {
-            records(name, &front(config.kubernetes.vip.as_slice()))
-        } else {
-            String::new()
+        let is_dns_name = |host: &str| host.contains('.') && host.parse::<IpAddr>().is_err();
+        return match endpoint(config) {
+            Some((host, _)) if config.control_plane.is_some() && is_dns_name(host) => {
+                records(host, &addresses_for(config.kubernetes.vip.as_slice()))
+            }
+            _ => String::new(),
         };
     }
-    let (domain, api) = (config.cluster_domain(), front(&config.platform.api_vips));
+    let (domain, api) = (
+        config.cluster_domain(),
+        addresses_for(&config.platform.api_vips),
+    );
     let mut text =
         records(&format!("api.{domain}"), &api) + &records(&format!("api-int.{domain}"), &api);
-    for address in front(&config.platform.ingress_vips) {
+    for address in addresses_for(&config.platform.ingress_vips) {
         text += &format!("address=/apps.{domain}/{address}\n");
     }
     text
 }
 
-/// Only listed machines get one. Those with the same options share a tag.
-fn leases(config: &Config) -> String {
+/// Returns a static DHCP lease for each listed machine that has a MAC address and an IP address. No
+/// other machine gets a lease. Machines with the same DHCP options share a tag.
+fn leases(config: &Config) -> Result<String> {
     let (mut hosts, mut networks, mut tags) = (String::new(), BTreeSet::new(), BTreeMap::new());
-    // An address on a link with no default route is not that of the link that boots.
-    let is_leased = |machine: &Machine| {
-        !machine.host.addresses.is_empty() || machine.links().gateways().next().is_some()
-    };
-    for machine in machines(config).filter(is_leased) {
+    for machine in machines(config) {
+        let links = machine.links()?;
+        // The machine boots from the interface with the default route. Without one, an address in
+        // `node.network` belongs to some other interface.
+        if machine.host.addresses.is_empty() && links.gateways().next().is_none() {
+            continue;
+        }
         let (Some(mac), addresses @ [_, ..]) =
             (&machine.host.mac, &first_of_each_family(&machine)[..])
         else {
@@ -82,12 +101,12 @@ fn leases(config: &Config) -> String {
         let leased = machine
             .addresses()
             .into_iter()
-            .filter(|own| addresses.contains(&own.addr()));
-        networks.extend(leased.map(|own| network_of(config, own)));
+            .filter(|address| addresses.contains(&address.addr()));
+        networks.extend(leased.map(|address| network_of(config, address)));
         let count = tags.len();
         let tag = tags
-            .entry(options(&machine))
-            .or_insert(format!("{}-{count}", config.name));
+            .entry(dhcp_options(&links))
+            .or_insert_with(|| format!("{}-{count}", config.name));
         hosts += &format!(
             "dhcp-host={mac},set:{tag},{},{}\n",
             joined(addresses),
@@ -116,10 +135,11 @@ fn leases(config: &Config) -> String {
                 .map(|option| format!("dhcp-option=tag:{tag},{option}\n")),
         );
     }
-    text + &hosts
+    Ok(text + &hosts)
 }
 
-/// A single address has no network of its own.
+/// Returns the network of the DHCP range for an address. A /32 or a /128 says nothing about its
+/// network, so it gets the first machine network that contains it.
 fn network_of(config: &Config, address: IpNet) -> IpNet {
     let mut networks = config
         .networking
@@ -132,9 +152,9 @@ fn network_of(config: &Config, address: IpNet) -> IpNet {
     wider.unwrap_or(address.trunc())
 }
 
-/// Where the config is silent, dnsmasq names itself as the name server, and is kept from doing so as the router.
-fn options(machine: &Machine) -> Vec<String> {
-    let links = machine.links();
+/// Returns the DHCP options for a machine's router and name servers. dnsmasq offers itself as both
+/// by default. That is kept for the name server, but an empty option turns it off for the router.
+fn dhcp_options(links: &Links) -> Vec<String> {
     let router = links
         .gateways()
         .find(IpAddr::is_ipv4)
@@ -150,13 +170,18 @@ fn options(machine: &Machine) -> Vec<String> {
     options
 }
 
+/// Joins addresses with commas, and puts each IPv6 address in brackets.
 fn joined(addresses: &[IpAddr]) -> String {
-    let spelled = |address: &IpAddr| {
+    let format_address = |address: &IpAddr| {
         if address.is_ipv4() {
             address.to_string()
         } else {
             format!("[{address}]")
         }
     };
-    addresses.iter().map(spelled).collect::<Vec<_>>().join(",")
+    addresses
+        .iter()
+        .map(format_address)
+        .collect::<Vec<_>>()
+        .join(",")
 }

@@ -1,4 +1,4 @@
-//! A load balancer that passes TCP on to the listed hosts.
+//! Writes `delivery/haproxy.cfg`, for a TCP load balancer in front of the listed hosts.
 
 use super::machines::{Machine, NOTICE, Role, endpoint, machines, wants};
 use crate::{
@@ -10,7 +10,8 @@ use install_config::{Config, Distribution, Output};
 use ipnet::IpNet;
 use std::net::SocketAddr;
 
-/// Watches and shells stay open for long, and say little.
+/// The global and default settings. The timeouts are long, since watches and remote shells stay
+/// open with little traffic.
 const DEFAULTS: &str = "
 global
     log stdout format raw local0 notice
@@ -24,36 +25,45 @@ defaults
     timeout server 1h
     default-server init-addr last,libc,none
 ";
-/// The service that hands the pull secret to whoever asks, so only machines may reach it.
+/// The name of the section for OpenShift's machine config server. That server gives the pull secret
+/// to any client, so only the cluster's machines may reach it.
 const MACHINE_CONFIG: &str = "machine-config";
+/// The default port of the Kubernetes API.
 const API_PORT: u16 = 6443;
 
 asset!(Haproxy = "haproxy", render(config: InstallConfig) -> Files);
 register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Haproxy)
     .then_some(Haproxy));
 
+/// One port of the load balancer, and the machines behind it.
 struct Service<'a> {
     name: &'a str,
-    /// The balancer's, and then the hosts'.
-    ports: (u16, u16),
+    /// The port on which the load balancer listens.
+    listen_port: u16,
+    /// The port on which the machines listen.
+    server_port: u16,
+    /// The roles of the machines that get the traffic.
     roles: &'a [Role],
 }
 
 fn render(config: &Config) -> Result<Files> {
     let control_plane = &[Role::Bootstrap, Role::ControlPlane];
-    let front = endpoint(config).1.parse().unwrap_or(API_PORT);
-    let back = if config.kubernetes.vip.is_some() {
-        front
+    let endpoint_port = endpoint(config).and_then(|(_, port)| port.parse().ok());
+    let listen_port = endpoint_port.unwrap_or(API_PORT);
+    // A VIP does not translate ports, so with one the API servers listen on the endpoint's port.
+    let server_port = if config.kubernetes.vip.is_some() {
+        listen_port
     } else {
         API_PORT
     };
     let mut services = vec![Service {
         name: "api",
-        ports: (front, back),
+        listen_port,
+        server_port,
         roles: control_plane,
     }];
     if config.distribution == Distribution::Openshift {
-        // With no workers to begin with, the routers run on the control plane.
+        // If the cluster is installed without workers, the routers run on the control plane.
         let routers: &[Role] = if worker_replicas(config) > 0 {
             &[Role::Worker]
         } else {
@@ -66,7 +76,8 @@ fn render(config: &Config) -> Result<Files> {
         ] {
             services.push(Service {
                 name,
-                ports: (port, port),
+                listen_port: port,
+                server_port: port,
                 roles,
             });
         }
@@ -81,16 +92,21 @@ fn render(config: &Config) -> Result<Files> {
     ))
 }
 
+/// Returns the `listen` section of one service.
 fn section(config: &Config, service: &Service) -> String {
-    let (front, back) = service.ports;
-    let mut text = format!("\nlisten {}\n    bind :{front}\n", service.name);
+    let port = service.listen_port;
+    let mut text = format!("\nlisten {}\n    bind :{port}\n", service.name);
     let has_ipv6 = config
         .networking
         .service_network
         .iter()
         .any(|network| network.addr().is_ipv6());
-    if has_ipv6 || config.load_balancer_ip.is_some_and(|own| own.is_ipv6()) {
-        text += &format!("    bind :::{front} v6only\n");
+    if has_ipv6
+        || config
+            .load_balancer_ip
+            .is_some_and(|address| address.is_ipv6())
+    {
+        text += &format!("    bind :::{port} v6only\n");
     }
     if service.name == MACHINE_CONFIG {
         for network in machine_networks(config) {
@@ -108,13 +124,14 @@ fn section(config: &Config, service: &Service) -> String {
         text += &format!(
             "    server {} {} {check}\n",
             machine.host.name,
-            place(config, &machine, back)
+            server_address(config, &machine, service.server_port)
         );
     }
     text
 }
 
-/// `machineNetwork` if the config names it, and the networks of the listed hosts.
+/// Returns the networks that may reach the machine config server: those of the listed hosts, and
+/// `machineNetwork` unless that is only the default.
 fn machine_networks(config: &Config) -> Vec<IpNet> {
     let networking = &config.networking;
     let declared = networking
@@ -126,7 +143,8 @@ fn machine_networks(config: &Config) -> Vec<IpNet> {
     IpNet::aggregate(&declared.chain(of_hosts).collect())
 }
 
-fn place(config: &Config, machine: &Machine, port: u16) -> String {
+/// Returns a machine's first address with a port, or its name if it has no static address.
+fn server_address(config: &Config, machine: &Machine, port: u16) -> String {
     match machine.addresses().first() {
         Some(address) => SocketAddr::new(address.addr(), port).to_string(),
         None => format!("{}:{port}", machine.full_name(config)),

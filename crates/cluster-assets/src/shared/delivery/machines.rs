@@ -1,13 +1,16 @@
-//! The listed hosts, each with its place in the cluster.
+//! The hosts that the config lists, each with its pool and its role in the cluster.
 
 use crate::shared::nodes::machine::{links, links_of};
+use asset_graph::Result;
 use install_config::{Config, Distribution, Host, NodeSettings, Output, Pool};
 use ipnet::IpNet;
 use std::sync::LazyLock;
 use user_data::links::Links;
 
+/// The comment at the top of each generated configuration file.
 pub(super) const NOTICE: &str = "# Written by installer, from install-config.yaml.\n";
 
+/// The job that a machine has in the cluster.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Bootstrap,
@@ -17,6 +20,7 @@ pub(super) enum Role {
 }
 
 impl Role {
+    /// Returns the role's name in `inventory.json`, which follows the distribution's own wording.
     pub(super) fn name(self, config: &Config) -> &'static str {
         match self {
             Self::Bootstrap => "bootstrap",
@@ -28,14 +32,16 @@ impl Role {
     }
 }
 
+/// One listed host, with its pool and its role.
 pub(super) struct Machine<'a> {
     pub(super) host: &'a Host,
-    /// The bootstrap host has none.
+    /// The host's pool, or `None` for the bootstrap host.
     pub(super) pool: Option<&'a Pool>,
     pub(super) role: Role,
 }
 
-/// Once the cluster is installed, the bootstrap host is not among them.
+/// Returns the bootstrap host and then the hosts of each pool. The bootstrap host is left out once
+/// the cluster is installed.
 pub(super) fn machines(config: &Config) -> impl Iterator<Item = Machine<'_>> {
     let bootstrap = config
         .bootstrap_host
@@ -64,24 +70,28 @@ pub(super) fn machines(config: &Config) -> impl Iterator<Item = Machine<'_>> {
 }
 
 impl<'a> Machine<'a> {
+    /// Returns the host's `node` settings, or else its pool's, or else the defaults.
     pub(super) fn node(&self) -> &'a NodeSettings {
-        static NONE: LazyLock<NodeSettings> = LazyLock::new(NodeSettings::default);
+        static DEFAULTS: LazyLock<NodeSettings> = LazyLock::new(NodeSettings::default);
         self.host
             .node
             .as_deref()
             .or(self.pool.map(|pool| &pool.node))
-            .unwrap_or(&NONE)
+            .unwrap_or(&DEFAULTS)
     }
 
+    /// Returns the host's static addresses, followed by those in `node.network`.
     pub(super) fn addresses(&self) -> Vec<IpNet> {
         self.host.all_addresses(self.node())
     }
 
-    pub(super) fn links(&self) -> Links {
-        links_of(&links(&self.node().network).unwrap_or_default(), self.host)
+    /// Returns the interfaces of `node.network`, with the host's addresses on one of them.
+    pub(super) fn links(&self) -> Result<Links> {
+        Ok(links_of(&links(&self.node().network)?, self.host))
     }
 
-    /// A name with a dot is whole already.
+    /// Returns the host's fully qualified name. The cluster's domain is appended, unless the name has
+    /// a dot or the config has no base domain.
     pub(super) fn full_name(&self, config: &Config) -> String {
         let name = &self.host.name;
         if name.contains('.') || config.base_domain.is_none() {
@@ -91,6 +101,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Returns the operating system's name in `inventory.json`. On OpenShift the release decides it.
     pub(super) fn os_name(&self, config: &Config) -> &'static str {
         match self.node().os {
             Some(os) => os.name(),
@@ -100,21 +111,17 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// The host whose file has this path.
+/// Returns the name of the host whose boot file is at `path`, or `None` for any other file.
 pub(super) fn host_of(path: &str) -> Option<&str> {
     Some(path.strip_prefix("hosts/")?.rsplit_once('.')?.0)
 }
 
+/// Returns whether the config's `outputs` lists `output`.
 pub(super) fn wants(config: &Config, output: Output) -> bool {
     config.outputs.contains(&output)
 }
 
-/// The name or address of a kubeadm cluster's API, and its port.
-pub(super) fn endpoint(config: &Config) -> (&str, &str) {
-    config
-        .kubernetes
-        .endpoint
-        .as_ref()
-        .and_then(|endpoint| endpoint.rsplit_once(':'))
-        .unwrap_or(("", "6443"))
+/// Returns the host and the port of `kubernetes.endpoint`, or `None` if the config has none.
+pub(super) fn endpoint(config: &Config) -> Option<(&str, &str)> {
+    config.kubernetes.endpoint.as_ref()?.rsplit_once(':')
 }

@@ -1,4 +1,6 @@
-//! The outputs that carry one host's file, as edited, to its machine.
+//! Writes the seeds: the files that hand a host's boot file, with the user's edits, to its machine.
+//!
+//! A seed is a NoCloud ISO image, a set of VMware guestinfo settings, or a kernel command line.
 
 use super::machines::{Machine, host_of, machines, wants};
 use crate::foundation::{
@@ -16,6 +18,7 @@ use std::collections::BTreeMap;
 use url::Url;
 use user_data::{iso, links::Links};
 
+/// The values of the config's `outputs` that this module writes.
 const OUTPUTS: [Output; 3] = [Output::NoCloud, Output::GuestInfo, Output::KernelArguments];
 
 asset!(Seeds = "delivery", render(
@@ -41,7 +44,7 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
         let name = &machine.host.name;
         let (path, files) = *promised(by_host.get(name.as_str()), "a host has a file")?;
         let seed = Seed {
-            links: machine.links(),
+            links: machine.links()?,
             user_data: promised(files.get(path), "a host has a file")?,
             config,
             machine,
@@ -51,7 +54,7 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
             outputs = outputs.with_secret_if(
                 files.is_secret(path),
                 format!("delivery/{name}.iso"),
-                seed.image()?,
+                seed.nocloud_image()?,
             );
         }
         if wants(config, Output::GuestInfo) {
@@ -63,12 +66,12 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
             );
         }
         if wants(config, Output::KernelArguments) && seed.machine.node().os != Some(Os::Windows) {
-            let has_login = config
+            let has_credentials = config
                 .pointer_url
                 .as_ref()
                 .is_some_and(|url| url.contains('@'));
             outputs = outputs.with_secret_if(
-                has_login,
+                has_credentials,
                 format!("delivery/{name}.kargs"),
                 seed.kernel_arguments()?,
             );
@@ -77,11 +80,14 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
     Ok(outputs)
 }
 
+/// What the seeds of one host are made from.
 struct Seed<'a> {
     config: &'a Config,
     machine: Machine<'a>,
     links: Links,
+    /// The path of the host's boot file.
     path: &'a str,
+    /// The content of the host's boot file.
     user_data: &'a [u8],
 }
 
@@ -90,19 +96,22 @@ impl Seed<'_> {
         self.path.ends_with(".ign")
     }
 
-    /// cloud-init runs everything again for a new ID, so this one never changes.
+    /// Returns cloud-init's meta-data. The instance ID depends only on names, since cloud-init runs
+    /// everything again when it changes.
     fn meta_data(&self) -> Value {
         let name = &self.machine.host.name;
         json!({"instance-id": format!("{}-{name}", self.config.name), "local-hostname": name})
     }
 
+    /// Returns the kernel arguments that configure the network in the initramfs.
     fn network_arguments(&self) -> String {
         self.links
             .as_kernel_arguments(&self.machine.host.name)
             .join(" ")
     }
 
-    fn image(&self) -> Result<Vec<u8>> {
+    /// Returns an ISO image for cloud-init's NoCloud data source.
+    fn nocloud_image(&self) -> Result<Vec<u8>> {
         let (meta_data, network) = (
             to_yaml(&self.meta_data())?,
             to_yaml(&self.links.as_netplan())?,
@@ -115,6 +124,7 @@ impl Seed<'_> {
         iso::image("cidata", &files).map_err(Error::failed)
     }
 
+    /// Returns the settings of a VMware virtual machine from which Ignition or cloud-init reads.
     fn guestinfo(&self) -> Result<Value> {
         let encoded = BASE64_STANDARD.encode(self.user_data);
         if self.is_ignition() {
@@ -134,7 +144,8 @@ impl Seed<'_> {
         }))
     }
 
-    /// Flatcar runs from its PXE image, and the others install themselves from theirs.
+    /// Returns the kernel command line for a PXE boot. With `pointerURL` it names the host's Ignition
+    /// file: Flatcar runs from its PXE image with that file, and CoreOS installs itself with it.
     fn kernel_arguments(&self) -> Result<String> {
         let mut line = format!("rd.neednet=1 {}", self.network_arguments());
         if let Some(base) = self
