@@ -1,4 +1,5 @@
-//! `extends`, `patches`, `extraManifests`, `show config` and `diff --as-patches`.
+//! Tests of the features with which several clusters share settings: `extends`, `patches`,
+//! `extraManifests`, `show config` and `diff --as-patches`.
 
 use crate::support::*;
 use proptest::{
@@ -8,6 +9,7 @@ use proptest::{
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
+/// The config that each test's cluster extends.
 const BASE: &str = "\
 apiVersion: v1
 distribution: kubernetes
@@ -21,7 +23,9 @@ patches:
 - {target: kubeadm/init.yaml, kind: ClusterConfiguration, merge: {imageRepository: base.test}}
 ";
 
-fn fleet() -> Dir {
+/// Makes a directory whose config extends [`BASE`], with the files that the base refers to in
+/// `shared/`.
+fn cluster_with_base() -> Dir {
     let dir = Dir::empty();
     dir.write("shared/base.yaml", BASE);
     dir.write("shared/own.ign", r#"{"ignition": {"version": "3.3.0"}}"#);
@@ -34,8 +38,8 @@ fn fleet() -> Dir {
 }
 
 #[test]
-fn a_cluster_is_laid_over_its_base() {
-    let dir = fleet();
+fn a_config_is_merged_over_its_base() {
+    let dir = cluster_with_base();
     dir.append(
         CONFIG,
         "compute: [{name: c}, {name: a, node: {labels: {dropped: null, own: z}}}]\n",
@@ -80,7 +84,7 @@ fn a_cluster_is_laid_over_its_base() {
 }
 
 #[test]
-fn a_fault_names_the_file_and_the_line_that_hold_it() {
+fn an_error_in_a_base_names_that_file_and_line() {
     for (old, new, causes) in [
         (
             "apiVersion: v1",
@@ -114,27 +118,27 @@ fn a_fault_names_the_file_and_the_line_that_hold_it() {
             ["shared/base.yaml:10:", "cannot start"],
         ),
     ] {
-        let dir = fleet();
+        let dir = cluster_with_base();
         dir.replace("shared/base.yaml", old, new);
         dir.refuses(3, "create manifests", &causes);
     }
 }
 
 #[test]
-fn a_patch_that_deletes_has_matched_and_one_that_misses_warns_on_every_run() {
-    let dir = fleet();
+fn an_unmatched_patch_warns_on_every_run_and_a_deleting_one_does_not() {
+    let dir = cluster_with_base();
     dir.append(CONFIG, "patches:\n- {target: manifests/one.yaml, delete: true}\n- {target: 'manifests/x*', merge: {a: b}}\n");
     for _ in 0..2 {
-        let said = dir.ok("create manifests").err;
-        assert_eq!(said.matches("[patch-matches-nothing]").count(), 1);
+        let stderr = dir.ok("create manifests").err;
+        assert_eq!(stderr.matches("[patch-matches-nothing]").count(), 1);
         assert!(
-            said.contains("install-config.yaml:5:") && !dir.path("manifests/one.yaml").exists()
+            stderr.contains("install-config.yaml:5:") && !dir.path("manifests/one.yaml").exists()
         );
     }
 }
 
 #[test]
-fn patches_hold_no_secret_unasked() {
+fn diff_as_patches_omits_secrets_without_show_secrets() {
     let dir = Dir::openshift("openshift");
     dir.ok("create manifests");
     dir.replace(
@@ -155,6 +159,7 @@ fn patches_hold_no_secret_unasked() {
     );
 }
 
+/// Returns the documents of each file in `manifests/` and `openshift/`, by path.
 fn objects(dir: &Dir) -> BTreeMap<String, Vec<Value>> {
     let parsed = |(path, bytes): (String, Vec<u8>)| {
         (
@@ -169,6 +174,8 @@ fn objects(dir: &Dir) -> BTreeMap<String, Vec<Value>> {
         .collect()
 }
 
+/// Generates small values, with strings and keys that need quoting in YAML or escaping in a JSON
+/// pointer.
 fn any_value() -> impl Strategy<Value = Value> {
     let texts = ["no", "0644", "1e3", "", "a\nb ", "~", "{env://A}", "ä: #"].map(Value::from);
     let leaf = prop_oneof![
@@ -187,7 +194,9 @@ fn any_value() -> impl Strategy<Value = Value> {
     })
 }
 
-/// Goes down by `steps`, and there sets, adds or removes.
+/// Makes one edit inside `value`. Each of `steps` but the last chooses a child to descend into.
+/// There, `new` is added to a map or a list, or replaces a scalar. If `new` is `None`, an entry is
+/// removed or the scalar becomes null.
 fn edit(value: &mut Value, steps: &[usize], new: &Option<Value>) {
     let child = match (&mut *value, steps) {
         (Value::Object(fields), [step, _, ..]) if !fields.is_empty() => {
@@ -262,8 +271,8 @@ fn any_edits_as_patches_give_the_same_objects_in_a_fresh_directory() {
 }
 
 #[test]
-fn an_edit_to_one_of_two_namesakes_becomes_a_patch_of_that_one() {
-    let dir = fleet();
+fn diff_as_patches_tells_objects_of_one_name_apart_by_namespace() {
+    let dir = cluster_with_base();
     let object = |namespace| {
         format!(
             "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m, namespace: {namespace}}}, data: {{a: {namespace}-old}}}}\n"
@@ -282,7 +291,7 @@ fn an_edit_to_one_of_two_namesakes_becomes_a_patch_of_that_one() {
 }
 
 #[test]
-fn a_patch_that_would_do_harm_is_refused_at_its_line() {
+fn an_invalid_or_breaking_patch_is_refused_at_its_line() {
     for (patch, word) in [
         ("kind: ClusterConfiguration, delete: true", "cannot start"),
         (
@@ -299,7 +308,7 @@ fn a_patch_that_would_do_harm_is_refused_at_its_line() {
             "kubeadm/init.yaml",
         ),
     ] {
-        let dir = fleet();
+        let dir = cluster_with_base();
         dir.append(
             CONFIG,
             &format!("patches: [{{target: kubeadm/init.yaml, {patch}}}]\n"),
@@ -309,23 +318,23 @@ fn a_patch_that_would_do_harm_is_refused_at_its_line() {
 }
 
 #[test]
-fn a_secret_in_a_shared_manifest_is_neither_committed_nor_shown_unawares() {
-    let dir = fleet();
+fn secrets_in_extra_manifests_and_patches_are_ignored_by_git_and_hidden() {
+    let dir = cluster_with_base();
     dir.shell("git init -q");
     dir.write(
         "shared/addons/db.yaml",
         "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {p: hunter9}}",
     );
     dir.append(CONFIG, "patches: [{target: manifests/db.yaml, jsonPatch: [{op: add, path: /stringData/q, value: hunter3}]}, {target: manifests/db.yaml, merge: {data: {r: hunter44}}}, {target: kubeadm/init.yaml, kind: KubeletConfiguration, merge: {providerID: 'PRIVATE KEY-----'}}]\n");
-    let said = dir.ok("create manifests").err;
+    let stderr = dir.ok("create manifests").err;
     dir.shell("git check-ignore shared/addons/db.yaml && git check-ignore install-config.yaml");
-    assert_eq!(said.matches("[inline-secret]").count(), 3, "{said}");
-    assert!(said.contains("patches[1].jsonPatch") && !said.contains("hunter"));
+    assert_eq!(stderr.matches("[inline-secret]").count(), 3, "{stderr}");
+    assert!(stderr.contains("patches[1].jsonPatch") && !stderr.contains("hunter"));
     assert!(!dir.ok("show config").out.contains("hunter"));
 }
 
 #[test]
-fn show_config_hides_a_repeated_password_and_no_name() {
+fn show_config_hides_a_password_wherever_it_appears_and_keeps_other_text() {
     let dir = Dir::example("kubernetes");
     dir.append(
         CONFIG,
@@ -354,16 +363,19 @@ patches:
 }
 
 #[test]
-fn an_empty_shared_manifest_gets_a_warning() {
-    let dir = fleet();
+fn an_empty_extra_manifest_gets_a_warning() {
+    let dir = cluster_with_base();
     dir.write("shared/addons/none.yaml", "# The download failed.\n");
-    let said = dir.ok("create manifests").err;
-    assert!(said.contains("addons/none.yaml: holds no object"), "{said}");
+    let stderr = dir.ok("create manifests").err;
+    assert!(
+        stderr.contains("addons/none.yaml: holds no object"),
+        "{stderr}"
+    );
 }
 
 #[test]
-fn a_path_may_start_at_home() {
-    let dir = fleet();
+fn a_path_may_start_with_a_tilde() {
+    let dir = cluster_with_base();
     dir.write("more.yaml", config_map("more"));
     dir.write(
         "one/install-config.yaml",
@@ -380,8 +392,8 @@ fn a_path_may_start_at_home() {
 }
 
 #[test]
-fn a_shared_link_to_nothing_is_refused() {
-    let dir = fleet();
+fn a_dangling_symlink_in_extra_manifests_is_refused() {
+    let dir = cluster_with_base();
     dir.shell("ln -s gone shared/addons/two.yaml");
     dir.refuses(3, "create manifests", &["two.yaml is a link to nothing"]);
 }

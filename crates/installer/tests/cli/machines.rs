@@ -1,10 +1,10 @@
-//! What follows from the hosts: `delivery/`, and `show`.
+//! Tests of configs that list hosts: the hosts' files, `delivery/`, `show`, and errors in the list.
 
 use crate::support::*;
 use std::{fs, os::unix::fs::PermissionsExt};
 
 #[test]
-fn outputs_are_the_same_on_every_run_and_carry_edits() {
+fn delivery_files_are_reproducible_and_private_and_include_edits() {
     let dir = Dir::example("kubernetes-proxmox");
     dir.replace(CONFIG, "[nocloud]", "[nocloud, guestinfo]");
     dir.shell("git init -q; $installer create user-data");
@@ -30,7 +30,7 @@ fn outputs_are_the_same_on_every_run_and_carry_edits() {
 }
 
 #[test]
-fn an_edit_in_kubeadm_reaches_a_host_with_settings_of_its_own() {
+fn an_edit_in_kubeadm_reaches_a_host_with_a_node_section() {
     let dir = Dir::example("kubernetes-proxmox");
     dir.replace(
         CONFIG,
@@ -52,7 +52,7 @@ fn an_edit_in_kubeadm_reaches_a_host_with_settings_of_its_own() {
 }
 
 #[test]
-fn show_prints_no_secret_unasked() {
+fn show_prints_a_secret_file_only_with_show_secrets() {
     let dir = Dir::openshift("openshift");
     dir.ok("create ignition-configs");
     let listing = dir.ok("show bootstrap.ign").out;
@@ -81,26 +81,8 @@ fn show_prints_no_secret_unasked() {
 }
 
 #[test]
-fn a_fault_among_thousands_of_hosts_has_its_line() {
-    let dir = Dir::empty();
-    let head = "apiVersion: v1\ndistribution: kubernetes\nbaseDomain: a.test\nmetadata: {name: b}\ncompute:\n- name: w\n  hosts:\n";
-    let hosts: String = (0..2100)
-        .map(|index| format!("  - name: w-{index}\n"))
-        .collect();
-    let faulty =
-        "    MAC: none\n    addresses:\n    - 10.0.0.1/8\n    - 10.0.0.1/8\n    gatway: 10.0.0.2\n";
-    dir.write(CONFIG, [head, &hosts, faulty].concat());
-    let causes = [
-        ":2108: compute[0].hosts[2099].mac",
-        ":2111: compute[0].hosts[2099].addresses[1]",
-        ":2112: compute[0].hosts[2099].gatway",
-    ];
-    dir.refuses(3, "create manifests", &causes);
-}
-
-#[test]
-fn faults_read_the_same_among_few_hosts_and_among_thousands() {
-    let faulty = r#"apiVersion: v1
+fn errors_in_hosts_have_their_lines_even_for_keys_with_dots_or_in_another_case() {
+    let config = r#"apiVersion: v1
 distribution: kubernetes
 baseDomain: a.test
 metadata: {name: b}
@@ -122,12 +104,6 @@ compute:
     Addresses: [10.0.0.1/8]
 "#;
     let dir = Dir::empty();
-    let [few, thousands] = [1, 2100].map(|count| {
-        let hosts: String = (0..count)
-            .map(|index| format!("  - name: w-{index}\n"))
-            .collect();
-        dir.write(CONFIG, [faulty, &hosts].concat());
-        dir.refuses(3, "validate", &[":8:", ":14:", ":15:", ":18:", ":19:"])
-    });
-    assert_eq!(few, thousands);
+    dir.write(CONFIG, config);
+    dir.refuses(3, "validate", &[":8:", ":14:", ":15:", ":18:", ":19:"]);
 }

@@ -1,10 +1,11 @@
-//! A patch or a base changes only what it names.
+//! Tests that a patch, or a config that extends a base, changes only the values that it names.
 
 use crate::support::*;
 use serde_json::{Value, json};
 
+/// A manifest with scalars that a YAML parser would change, such as `1.10`, `0022` and `NO`.
 const SETTINGS: &str = "\
-# Ours.
+# A comment.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -18,6 +19,8 @@ data:
   motto: \"“Ship it”\"
 ";
 
+/// Makes a directory whose `extraManifests` has one file, and one patch that targets it. `patch`
+/// holds the patch's other fields.
 fn with_addon(name: &str, text: &str, patch: &str) -> Dir {
     let dir = Dir::kubernetes(&format!(
         "extraManifests: [addons]\npatches: [{{target: manifests/{name}, {patch}}}]"
@@ -26,6 +29,7 @@ fn with_addon(name: &str, text: &str, patch: &str) -> Dir {
     dir
 }
 
+/// Returns the objects that the first control-plane node applies.
 fn shipped_objects(dir: &Dir) -> Vec<Value> {
     let mut files = dir.shipped("user-data/init.ign");
     files.retain(|path, _| path.starts_with("/etc/installer/manifests/"));
@@ -36,16 +40,16 @@ fn shipped_objects(dir: &Dir) -> Vec<Value> {
 }
 
 #[test]
-fn a_patched_file_keeps_its_text() {
+fn a_patch_keeps_comments_and_the_text_of_other_scalars() {
     let patch = "name: '1.10', merge: {data: {'80': api, on: 1.20}}";
     let dir = with_addon("a.yaml", SETTINGS, patch);
     dir.ok("create user-data");
-    let wanted = SETTINGS.replace("web", "api").replace("1e3", "1.20");
-    assert_eq!(dir.read("manifests/a.yaml"), wanted);
+    let expected = SETTINGS.replace("web", "api").replace("1e3", "1.20");
+    assert_eq!(dir.read("manifests/a.yaml"), expected);
 }
 
 #[test]
-fn operations_find_keys_and_compare_values_however_they_are_spelt() {
+fn json_patch_finds_keys_and_compares_values_in_any_notation() {
     let patch = "jsonPatch: [{op: test, path: /data/umask, value: 18}, {op: move, from: /data/on, path: /data/size}, {op: remove, path: /data/80}]";
     let dir = with_addon("a.yaml", SETTINGS, patch);
     dir.ok("create user-data");
@@ -74,7 +78,7 @@ fn a_patch_reaches_the_items_of_a_list() {
     let list = "apiVersion: v1\nkind: List\nitems:\n\
         - {apiVersion: v1, kind: ConfigMap, metadata: {name: one}, data: {a: \"“b”\"}}\n\
         - {apiVersion: v1, kind: ConfigMap, metadata: {name: two}}\n";
-    for (patch, wanted) in [
+    for (patch, expected) in [
         (
             "merge: {metadata: {namespace: x}}",
             json!([{"name": "one", "namespace": "x"}, {"name": "two", "namespace": "x"}]),
@@ -90,14 +94,14 @@ fn a_patch_reaches_the_items_of_a_list() {
         dir.ok("create user-data");
         let found: Value = shipped_objects(&dir)
             .iter()
-            .map(|own| own["metadata"].clone())
+            .map(|object| object["metadata"].clone())
             .collect();
-        assert_eq!(found, wanted, "{patch}");
+        assert_eq!(found, expected, "{patch}");
     }
 }
 
 #[test]
-fn an_edit_keeps_its_spelling_as_a_patch() {
+fn an_edit_turned_into_a_patch_keeps_the_text_of_its_scalars() {
     let dir = Dir::kubernetes("extraManifests: [addons]");
     dir.write("addons/a.yaml", SETTINGS);
     dir.ok("create manifests");
@@ -115,7 +119,7 @@ fn an_edit_keeps_its_spelling_as_a_patch() {
 }
 
 #[test]
-fn operations_stay_within_the_limits() {
+fn json_patch_is_refused_beyond_the_size_and_depth_limits() {
     let start = "{op: add, path: /x, value: {}}";
     let double = (0..30).map(|n| format!("{{op: copy, from: /x, path: /x/k{n}}}"));
     let nest = "{op: add, path: /y, value: {}}, {op: move, from: /x, path: /y/x}, {op: move, from: /y, path: /x}";
@@ -128,6 +132,8 @@ fn operations_stay_within_the_limits() {
     }
 }
 
+/// Makes a directory with one patch of kubeadm's ClusterConfiguration. The config turns on several
+/// features that need settings there.
 fn with_cluster_patch(change: &str) -> Dir {
     Dir::kubernetes(&format!(
         "kubernetes: {{encryptSecrets: true, vip: 198.51.100.5}}\n\
@@ -171,7 +177,7 @@ fn kubeadms_flags_are_joined_by_name() {
 }
 
 #[test]
-fn what_the_config_asks_for_cannot_be_dropped_unawares() {
+fn removing_a_kubeadm_setting_that_the_config_needs_is_refused() {
     for (change, lost, may_be_allowed) in [
         (
             "jsonPatch: [{op: replace, path: /apiServer/extraArgs, value: []}]",
@@ -209,7 +215,7 @@ fn what_the_config_asks_for_cannot_be_dropped_unawares() {
 }
 
 #[test]
-fn a_key_with_nothing_after_it_takes_nothing_from_a_base() {
+fn a_key_without_a_value_keeps_the_bases_value_and_null_removes_it() {
     let dir = with_addon("a.yaml", SETTINGS, "merge: {immutable: true}");
     dir.append(CONFIG, "networking: {serviceNetwork: [10.112.0.0/12]}\n");
     dir.write("base.yaml", dir.read(CONFIG));
@@ -225,7 +231,7 @@ fn a_key_with_nothing_after_it_takes_nothing_from_a_base() {
 }
 
 #[test]
-fn null_is_no_label_in_a_pool_or_a_host_that_the_base_lacks() {
+fn a_null_label_is_dropped_from_a_pool_or_host_that_the_base_lacks() {
     let dir = Dir::kubernetes("compute: [{name: old}]");
     dir.write("base.yaml", dir.read(CONFIG));
     dir.write(

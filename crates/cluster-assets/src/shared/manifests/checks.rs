@@ -7,7 +7,7 @@ use install_config::{Distribution, Lint};
 
 check!(empty_manifests);
 
-/// Warns of each added manifest that holds no object, as a failed download leaves it.
+/// Warns of each added manifest that holds no object, such as the result of a failed download.
 fn empty_manifests(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let warning =
         Lint::EmptyManifest.warning("holds no object", "fetch or write it again, or delete it");

@@ -5,16 +5,18 @@ use asset_graph::{Diagnostic, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// The fields that a child needs. Where a string is meant, a bare scalar keeps its text.
+/// Deserializes the fields that an asset needs from a file that the user may have edited. An
+/// unquoted scalar such as `1.10` keeps its text if the field is a string. The error says that
+/// `wanted` was expected.
 pub(crate) fn read_fields<T: DeserializeOwned>(path: &str, text: &str, wanted: &str) -> Result<T> {
-    // The parser's own message may quote a secret.
+    // The parser's message may quote a secret.
     serde_yaml::from_str(text).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line());
         bad_edit(path, line, format!("expected {wanted}")).into()
     })
 }
 
-/// The fault of an edit that leaves a generated file unusable.
+/// Returns the error for an edit that makes a generated file unusable.
 pub(crate) fn bad_edit(path: &str, line: usize, problem: impl ToString) -> Diagnostic {
     let fix = format!("correct it, or run: installer reset {path}");
     Diagnostic::error(problem, fix)
@@ -22,7 +24,8 @@ pub(crate) fn bad_edit(path: &str, line: usize, problem: impl ToString) -> Diagn
         .at(path, line)
 }
 
-/// One document's text with a new value. It keeps the user's comments and spelling where it can.
+/// Returns the text of one document whose value changes from `old` to `new`. The user's comments
+/// and the exact text of scalars are kept where possible.
 pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String> {
     let is_hand_written = text.contains('#') || yaml::freeze(text) != text;
     if is_hand_written && let Some(patched) = yaml::patch(text, old, new) {

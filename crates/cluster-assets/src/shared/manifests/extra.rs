@@ -1,4 +1,5 @@
-//! `extraManifests`: files from elsewhere, copied into `manifests/` as if they were generated.
+//! Copies the files that the config's `extraManifests` lists into `manifests/`, where they are
+//! patched, edited and shipped like generated files.
 
 use super::{
     notation::{Notation, frozen_documents},
@@ -19,18 +20,22 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// The name of the asset.
 const NAME: &str = "extra-manifests";
+/// The folder that gets the copies.
 const FOLDER: &str = "manifests";
 
+/// One file that `extraManifests` names, decrypted and decoded.
 #[derive(Clone, Hash)]
-pub(crate) struct Extra {
+pub(crate) struct SourceFile {
     text: String,
+    /// Whether sops decrypted the file, which makes its copy secret.
     was_encrypted: bool,
 }
 
 asset!(ExtraManifests = NAME, render(
     config: InstallConfig,
-    sources: Preloaded<BTreeMap<String, Extra>> = |plan| Preloaded::new("extraManifests", read_all(plan)),
+    sources: Preloaded<BTreeMap<String, SourceFile>> = |plan| Preloaded::new("extraManifests", read_all(plan)),
 ) -> Files);
 register!(MANIFEST_FILES, |plan: Plan| (!plan
     .config
@@ -39,12 +44,12 @@ register!(MANIFEST_FILES, |plan: Plan| (!plan
 .then_some(ExtraManifests));
 
 /// Copies each file, with its patches applied.
-fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
+fn render(config: &Config, sources: &BTreeMap<String, SourceFile>) -> Result<Files> {
     let patches = PatchSet::new(&config.patches);
     let mut files = Files::new();
-    for (path, extra) in sources {
+    for (path, source) in sources {
         let in_file = |error: yaml::Error| error.in_file(path);
-        let parts = yaml::split(&extra.text);
+        let parts = yaml::split(&source.text);
         let mut documents = Vec::new();
         for (_, part) in &parts {
             documents.push(
@@ -62,9 +67,9 @@ fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
         let text = if patched.is_changed() {
             rewrite(&parts, &patched.documents).map_err(in_file)?
         } else {
-            extra.text.clone()
+            source.text.clone()
         };
-        let is_secret = extra.was_encrypted || holds_a_secret(text.as_bytes());
+        let is_secret = source.was_encrypted || holds_a_secret(text.as_bytes());
         files = files
             .with_label(path, CUSTOMIZED)
             .with_secret_if(is_secret, path, text);
@@ -72,7 +77,8 @@ fn render(config: &Config, sources: &BTreeMap<String, Extra>) -> Result<Files> {
     Ok(files)
 }
 
-/// The text of a file whose documents have new values. A null leaves its document out.
+/// Returns the text of a file whose documents have new values. `parts` has the original text of
+/// each document, and a document that is null is left out.
 fn rewrite(
     parts: &[(usize, &str)],
     documents: &[Value],
@@ -81,7 +87,7 @@ fn rewrite(
     for ((_, part), document) in parts
         .iter()
         .zip(documents)
-        .filter(|(_, own)| !own.is_null())
+        .filter(|(_, document)| !document.is_null())
     {
         let new = Notation::of(part).rewrite(part, document)?;
         if !text.is_empty() && !new.lines().any(|line| line.starts_with("---")) {
@@ -92,33 +98,38 @@ fn rewrite(
     Ok(text)
 }
 
-fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
-    let (mut extras, mut origins) = (BTreeMap::new(), BTreeMap::new());
-    let mut own_folders = Vec::new();
+/// Reads every file that `extraManifests` names, and returns them by the path of their copy.
+fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
+    let (mut sources, mut origins) = (BTreeMap::new(), BTreeMap::new());
+    let mut shipped_folders = Vec::new();
     for folder in plan
         .manifest_folders()
         .iter()
         .map(|name| plan.dir.join(name))
     {
-        own_folders.push(real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?);
+        shipped_folders
+            .push(real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?);
     }
     for (index, entry) in plan.config.extra_manifests.iter().enumerate() {
-        let fault = |problem: String, fix: &str| {
+        let entry_error = |problem: String, fix: &str| {
             Diagnostic::error(problem, fix)
                 .named("invalid-config")
                 .in_field(format!("extraManifests[{index}]"))
         };
-        let top = plan.dir.join(entry);
-        let paths = list(&top).map_err(|problem| {
-            fault(
-                format!("{}: {problem}", top.display()),
+        let entry_path = plan.dir.join(entry);
+        let paths = list_manifests(&entry_path).map_err(|problem| {
+            entry_error(
+                format!("{}: {problem}", entry_path.display()),
                 "name a file, or a folder of .yaml, .yml and .json files",
             )
         })?;
         for path in paths {
             let real = real_path(&path).map_err(|error| Error::unreadable(&path, error))?;
-            if own_folders.iter().any(|own| real.starts_with(own)) {
-                return Err(fault(
+            if shipped_folders
+                .iter()
+                .any(|folder| real.starts_with(folder))
+            {
+                return Err(entry_error(
                     format!("{} is shipped from where it lies", path.display()),
                     "remove this entry",
                 )
@@ -132,7 +143,7 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
                 .insert(copy.clone(), real.clone())
                 .filter(|other| *other != real)
             {
-                return Err(fault(
+                return Err(entry_error(
                     format!(
                         "{} and {} would both become {copy}",
                         other.display(),
@@ -142,30 +153,35 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, Extra>> {
                 )
                 .into());
             }
-            extras.insert(copy, read(plan, &path)?);
+            sources.insert(copy, read(plan, &path)?);
         }
     }
-    Ok(extras)
+    Ok(sources)
 }
 
-/// The files that `extraManifests` names. An entry that cannot be listed is reported by the asset.
+/// Returns the paths of the files that `extraManifests` names. An entry that cannot be listed is
+/// skipped, since the asset reports it.
 pub(crate) fn sources(plan: &Plan) -> Vec<PathBuf> {
-    let tops = plan
+    let entry_paths = plan
         .config
         .extra_manifests
         .iter()
         .map(|entry| plan.dir.join(entry));
-    tops.flat_map(|top| list(&top)).flatten().collect()
+    entry_paths
+        .flat_map(|entry_path| list_manifests(&entry_path))
+        .flatten()
+        .collect()
 }
 
-/// The sources that hold no object, and so get no copy.
+/// Returns the paths of the files in `extraManifests` that hold no object, and so get no copy.
 pub(crate) fn empty_sources(plan: &Plan) -> Vec<PathBuf> {
     let mut paths = sources(plan);
     paths.retain(|path| yaml::read_file(path).is_ok_and(|bytes| is_without_content(&bytes)));
     paths
 }
 
-/// Explains a copy whose path is that of a generated file.
+/// Rewords the engine's error for a copy that has the path of a generated file, so that it names
+/// `extraManifests`. Any other error is returned unchanged.
 pub(crate) fn explain_clash(error: Error) -> Error {
     match error {
         Error::TwoOwners {
@@ -186,19 +202,25 @@ pub(crate) fn explain_clash(error: Error) -> Error {
     }
 }
 
-fn is_manifest(path: &Path) -> bool {
+fn has_manifest_extension(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
 }
 
-/// A folder may also hold hidden files and a README. Other folders in it would be missed, so they are refused.
-fn list(top: &Path) -> std::result::Result<Vec<PathBuf>, String> {
+/// Returns the sorted manifests of one entry, which is a file or a folder, or else the problem with
+/// it. Hidden files and other files, such as a README, are skipped. A subfolder is an error, since
+/// its manifests would be missed silently.
+fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
     let mut paths = Vec::new();
     let mut entries = None;
-    if top.metadata().map_err(|error| error.to_string())?.is_dir() {
-        entries = Some(top.read_dir().map_err(|error| error.to_string())?);
+    if entry_path
+        .metadata()
+        .map_err(|error| error.to_string())?
+        .is_dir()
+    {
+        entries = Some(entry_path.read_dir().map_err(|error| error.to_string())?);
     } else {
-        paths.push(top.to_owned());
+        paths.push(entry_path.to_owned());
     }
     for entry in entries.into_iter().flatten() {
         let entry = entry.map_err(|error| error.to_string())?;
@@ -212,10 +234,10 @@ fn list(top: &Path) -> std::result::Result<Vec<PathBuf>, String> {
         }
         paths.push(entry.path());
     }
-    paths.retain(|path| is_manifest(path));
+    paths.retain(|path| has_manifest_extension(path));
     paths.sort();
-    if let Some(odd) = paths.iter().find(|path| !path.is_file()) {
-        let name = odd.file_name().unwrap_or_default().display();
+    if let Some(irregular) = paths.iter().find(|path| !path.is_file()) {
+        let name = irregular.file_name().unwrap_or_default().display();
         return Err(format!("{name} is a link to nothing, a pipe or a device"));
     }
     if paths.is_empty() {
@@ -225,11 +247,12 @@ fn list(top: &Path) -> std::result::Result<Vec<PathBuf>, String> {
     }
 }
 
-/// Its faults are found here, where they can name the file that the user must correct.
-fn read(plan: &Plan, path: &Path) -> Result<Extra> {
+/// Reads, decrypts and checks one file. It is checked here so that an error names the file that the
+/// user must correct, and not its copy.
+fn read(plan: &Plan, path: &Path) -> Result<SourceFile> {
     let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
     let plain = sops::decrypt(&bytes, &plan.environment.programs()).map_err(|error| {
-        let fault = Diagnostic::error(
+        let diagnostic = Diagnostic::error(
             format!("is encrypted, and cannot be read: {error}"),
             sops::advice(&error),
         );
@@ -238,13 +261,13 @@ fn read(plan: &Plan, path: &Path) -> Result<Extra> {
         } else {
             "missing-secret"
         };
-        fault.named(name).in_file(path.display())
+        diagnostic.named(name).in_file(path.display())
     })?;
     let bytes = plain.as_ref().unwrap_or(&bytes);
     let text = split("", bytes)
         .and_then(|_| yaml::decode(bytes))
         .map_err(|error| error.in_file(path.display()))?;
-    Ok(Extra {
+    Ok(SourceFile {
         text,
         was_encrypted: plain.is_some(),
     })

@@ -1,23 +1,26 @@
-//! Reads and writes manifests so that each scalar keeps its spelling.
+//! Reads and writes manifests so that each scalar keeps its exact text.
+//!
+//! A frozen value (see [`yaml::freeze`]) has a placeholder for each scalar that a YAML parser would
+//! change or that parsers disagree on, such as `1.10` or `NO`. Writing it puts the text back.
 
 use super::quoting::quote_strings;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-/// How a manifest is written.
+/// The syntax in which a manifest is written.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Notation {
     Yaml,
     Json,
 }
 
-/// The documents of a text, frozen (see [`yaml::freeze`]).
+/// Parses a text into its documents, as frozen values.
 pub(crate) fn frozen_documents(text: &str) -> Result<Vec<Value>, yaml::Error> {
     yaml::documents(&yaml::freeze(text))
 }
 
 impl Notation {
-    /// The notation of an existing text.
+    /// Returns the notation of an existing text.
     pub(super) fn of(text: &str) -> Self {
         if is_json(text) {
             Self::Json
@@ -26,7 +29,7 @@ impl Notation {
         }
     }
 
-    /// The text of one frozen document.
+    /// Serializes one frozen document.
     pub(super) fn write(self, frozen: &Value) -> Result<String, yaml::Error> {
         if self == Self::Yaml {
             return Ok(yaml::thaw(&yaml::to_string(frozen)?).into());
@@ -35,13 +38,14 @@ impl Notation {
         if is_json(&text) {
             return Ok(text);
         }
-        // A patch has brought a spelling that JSON lacks, such as `yes` or `0644`.
+        // A patch has added a scalar that is not valid JSON, such as `yes` or `0644`.
         let value = yaml::without_spelling(frozen);
         let quoted = quote_strings(&text, &value)?.map(|(_, value)| value);
         Ok(format!("{:#}\n", quoted.unwrap_or(value)))
     }
 
-    /// The text of one document, changed to have a frozen value. YAML keeps its layout and comments where it can.
+    /// Returns the text of one document after its value is changed to the frozen value `new`. YAML
+    /// keeps its layout and comments where possible.
     pub(super) fn rewrite(self, text: &str, new: &Value) -> Result<String, yaml::Error> {
         let frozen = yaml::freeze(&yaml::end_last_line(text));
         let old = yaml::documents(&frozen)?.pop().unwrap_or_default();

@@ -1,4 +1,5 @@
-//! What `node` puts on a Linux machine, whatever joins it to its cluster: the network, files and time servers.
+//! Applies the `node` settings that are the same on a Linux machine of any distribution: the
+//! network, the time servers and the user's files.
 
 use super::{addresses::host_network, pools::NodeField};
 use crate::shared::manifests::split::holds_a_secret;
@@ -6,38 +7,43 @@ use asset_graph::{Diagnostic, Error, Result};
 use install_config::{Host, NodeFile, Os};
 use user_data::{Node, links::Links};
 
-/// RHCOS, which is no value of `os`, is set up as Fedora CoreOS is.
+/// The OS whose settings OpenShift's nodes get. They run RHCOS, which is not a value of `node.os`
+/// and is configured like Fedora CoreOS.
 pub(crate) const OPENSHIFT_OS: Os = Os::FedoraCoreos;
 
-/// A pool's links, with the host's addresses on one of them.
-pub(crate) fn links_of(shared: &Links, host: &Host) -> Links {
-    shared
+/// Returns a pool's network interfaces, with the host's addresses on one of them.
+pub(crate) fn links_of(pool_links: &Links, host: &Host) -> Links {
+    pool_links
         .clone()
         .with_host(&host_network(host), host.mac.as_deref())
 }
 
-pub(crate) fn add_network(node: &mut Node, os: Os, shared: &Links, host: Option<&Host>) {
-    let goes_by_mac =
+/// Writes the network configuration of a pool, or of one of its hosts. Fedora CoreOS gets it for
+/// NetworkManager, and every other OS for systemd-networkd.
+pub(crate) fn add_network(node: &mut Node, os: Os, pool_links: &Links, host: Option<&Host>) {
+    let is_matched_by_mac =
         |host: &Host| host.mac.is_some() && host.interface.is_none() && !host.addresses.is_empty();
     match (host, os) {
-        (Some(host), _) if !shared.is_empty() || goes_by_mac(host) => {
-            add_network(node, os, &links_of(shared, host), None)
+        (Some(host), _) if !pool_links.is_empty() || is_matched_by_mac(host) => {
+            add_network(node, os, &links_of(pool_links, host), None)
         }
         (Some(host), Os::FedoraCoreos) => {
             let mac = host.mac.as_deref().filter(|_| host.interface.is_none());
             host_network(host).add_for_network_manager_by_mac(node, mac);
         }
         (Some(host), _) => host_network(host).add_for_networkd(node),
-        (None, Os::FedoraCoreos) => shared.add_for_network_manager(node),
-        (None, _) => shared.add_for_networkd(node),
+        (None, Os::FedoraCoreos) => pool_links.add_for_network_manager(node),
+        (None, _) => pool_links.add_for_networkd(node),
     }
 }
 
+/// Parses a `node.network` section.
 pub(crate) fn links(network: &serde_json::Value) -> Result<Links> {
     Links::new(network).map_err(Error::failed)
 }
 
-/// Debian's and Ubuntu's images have either timesyncd or chrony.
+/// Configures the OS's NTP client to use `servers`. Debian and Ubuntu get files for both timesyncd
+/// and chrony, since an image may have either.
 pub(crate) fn add_time_servers(node: &mut Node, os: Os, servers: &[String]) {
     if servers.is_empty() {
         return;
@@ -59,7 +65,7 @@ pub(crate) fn add_time_servers(node: &mut Node, os: Os, servers: &[String]) {
             );
             node.restart_if_running("chronyd.service");
         }
-        _ => {
+        Os::Flatcar | Os::Ubuntu | Os::Debian => {
             node.file(
                 "/etc/systemd/timesyncd.conf.d/installer.conf",
                 0o644,
@@ -75,10 +81,13 @@ pub(crate) fn add_time_servers(node: &mut Node, os: Os, servers: &[String]) {
                 node.restart_if_running("chrony.service");
             }
         }
+        // These are not configured through files.
+        Os::Windows | Os::Bottlerocket => {}
     }
 }
 
-/// Last of all, so that a clash with any generated file is seen.
+/// Adds the user's `node.files`, and fails if one clashes with a generated file. Call this after
+/// all generated files are added, so that every clash is found.
 pub(crate) fn add_files<'a>(
     node: &mut Node,
     files: impl IntoIterator<Item = &'a NodeFile>,
@@ -87,21 +96,24 @@ pub(crate) fn add_files<'a>(
     for file in files {
         if node.has_path(&file.path) {
             let problem = format!("has {}, which clashes with a generated file", file.path);
-            let fault =
+            let error =
                 Diagnostic::error(problem, "choose another path, such as a drop-in beside it");
-            return Err(fault.in_field(field.below("files")).into());
+            return Err(error.in_field(field.below("files")).into());
         }
         node.file(&file.path, file.mode, file.content.as_slice());
     }
     Ok(())
 }
 
+/// Returns whether one of the user's `node.files` must be treated as a secret.
 pub(crate) fn is_secret(file: &NodeFile) -> bool {
     file.is_confidential || is_secret_on_node(file.mode, &file.content)
 }
 
-/// Whether a file on a machine may be secret: others may not read it, or it has a key, a Secret or a password.
+/// Returns whether a file on a machine may be secret. It may if its mode keeps other users from
+/// reading it, or if it seems to hold a private key, a Kubernetes Secret or a password.
 pub fn is_secret_on_node(mode: u32, content: &[u8]) -> bool {
+    /// The endings of the names of settings whose values are secrets.
     const NAMES: [&str; 7] = [
         "password", "passwd", "secret", "token", "key-data", "auth", "apikey",
     ];
@@ -116,7 +128,7 @@ pub fn is_secret_on_node(mode: u32, content: &[u8]) -> bool {
             && !value.is_empty()
             && !value.starts_with('$')
     };
-    let has_login = |line: &str| {
+    let has_url_credentials = |line: &str| {
         line.split("://").skip(1).any(|rest| {
             rest.split(['/', ' '])
                 .next()
@@ -128,5 +140,5 @@ pub fn is_secret_on_node(mode: u32, content: &[u8]) -> bool {
         || holds_a_secret(content)
         || text
             .lines()
-            .any(|line| has_login(line) || line.split([',', '{']).any(sets_a_secret))
+            .any(|line| has_url_credentials(line) || line.split([',', '{']).any(sets_a_secret))
 }
