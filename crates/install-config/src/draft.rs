@@ -1,18 +1,24 @@
 //! A config on its way to being checked: its values, their places in the text, and the faults found
 //! so far.
 
-use crate::{Config, Distribution, Lint, Loaded, Referenced, Release, Source};
+use crate::{
+    config::{Config, Distribution},
+    field_path::{self, ancestors, descend},
+    lint::Lint,
+    loaded::{Loaded, Referenced},
+    release::Release,
+    source::Source,
+};
 use diagnostic::Diagnostic;
-use foldhash::{HashMap, HashMapExt};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 use std::{
-    collections::{BTreeMap, BTreeSet, hash_map::Entry},
+    collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry},
     fmt::Display,
     ops::Range,
     str::FromStr,
 };
-use yaml::{Content, Place, Tree};
+use yaml::Place;
 
 /// Values are addressed by paths such as `compute[0].name`. An empty string counts as absent, and a
 /// value of the wrong type is null, with its fault already recorded.
@@ -23,11 +29,11 @@ pub(crate) struct Draft {
     pub(crate) distribution: Option<Distribution>,
     /// Empty but on OpenShift.
     pub(crate) release: Release,
-    pub(crate) places: HashMap<String, Place>,
+    pub(crate) places: BTreeMap<String, Place>,
     pub(crate) masked: Vec<Range<usize>>,
     pub(crate) inline_secrets: Vec<String>,
     /// The fields whose value is kept elsewhere, each with whether it is kept as a secret is.
-    pub(crate) outside: BTreeMap<String, bool>,
+    pub(crate) is_confidential: BTreeMap<String, bool>,
     pub(crate) references: Vec<Referenced>,
     pub(crate) secrets: Vec<String>,
     pub(crate) placeholders: Vec<String>,
@@ -36,65 +42,8 @@ pub(crate) struct Draft {
     warnings: BTreeMap<(String, Lint), Diagnostic>,
 }
 
-fn segments(path: &str) -> impl Iterator<Item = &str> {
-    let mut rest = path;
-    // By bytes, since every look-up of every host comes through here.
-    std::iter::from_fn(move || {
-        let is_separator = |byte: u8| byte == b'.' || byte == b'[';
-        let tail = &rest[rest.bytes().position(|byte| !is_separator(byte))?..];
-        let segment;
-        (segment, rest) = tail.split_at(tail.bytes().position(is_separator).unwrap_or(tail.len()));
-        Some(segment)
-    })
-}
-
-/// Returns the value at `path` below `value`, or null if there is none.
-pub(crate) fn descend<'a>(value: &'a Value, path: &str) -> &'a Value {
-    segments(path).fold(value, |value, segment| match index(segment) {
-        Some(index) => &value[index],
-        None => &value[segment],
-    })
-}
-
 fn is_set(value: &Value) -> bool {
     !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
-}
-
-fn index(segment: &str) -> Option<usize> {
-    segment.strip_suffix(']')?.parse().ok()
-}
-
-/// That of a scalar or an item, or else of its key. `path` has only the names of fields.
-fn place_in<'a>(mut tree: &'a Tree, path: &str) -> Option<&'a Place> {
-    let mut place = &tree.place;
-    let mut rest = segments(path).peekable();
-    while let Some(segment) = rest.next() {
-        (place, tree) = match &tree.content {
-            Content::List(items) => items.get(index(segment)?).map(|item| (&item.place, item))?,
-            Content::Map(entries) => {
-                let mut named = entries
-                    .iter()
-                    .filter(|(key, ..)| key.eq_ignore_ascii_case(segment));
-                // Of a key in two letter cases, the first is read and the last is the fault.
-                let (_, key_place, value) = if rest.peek().is_some() {
-                    named.next()?
-                } else {
-                    named.next_back()?
-                };
-                (key_place, value)
-            }
-            Content::Null | Content::Scalar { .. } => return None,
-        };
-    }
-    let is_scalar = matches!(tree.content, Content::Scalar { .. });
-    Some(if is_scalar { &tree.place } else { place })
-}
-
-/// `path` and each field that contains it, innermost first.
-pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| {
-        path.rfind(['.', '[']).map(|end| &path[..end])
-    })
 }
 
 impl Draft {
@@ -103,7 +52,7 @@ impl Draft {
     }
 
     /// Whether the files make a kubeadm control plane, as opposed to joining one.
-    pub(crate) fn founds_with_kubeadm(&self) -> bool {
+    pub(crate) fn creates_kubeadm_cluster(&self) -> bool {
         self.distribution == Some(Distribution::Kubernetes) && !self.has("existingCluster")
     }
 
@@ -265,11 +214,12 @@ impl Draft {
     }
 
     pub(crate) fn set(&mut self, path: &str, new: impl Into<Value>) {
-        let slot =
-            segments(path).try_fold(&mut self.value, |value, segment| match index(segment) {
+        let slot = field_path::segments(path).try_fold(&mut self.value, |value, segment| {
+            match field_path::index(segment) {
                 Some(index) => value.get_mut(index),
                 None => (value.is_object() || value.is_null()).then(|| &mut value[segment]),
-            });
+            }
+        });
         if let Some(slot) = slot {
             *slot = new.into();
         }
@@ -277,18 +227,19 @@ impl Draft {
 
     /// A field whose own value was refused gets no default, which could only cause further faults.
     pub(crate) fn fill(&mut self, path: &str, value: impl Into<Value>) {
-        if !self.has(path) && !self.has_fault(path) {
+        if !self.has(path) && !self.has_error(path) {
             self.set(path, value);
         }
     }
 
     pub(crate) fn remove(&mut self, path: &str) -> Value {
         let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
-        let parent =
-            segments(parent).try_fold(&mut self.value, |value, segment| match index(segment) {
+        let parent = field_path::segments(parent).try_fold(&mut self.value, |value, segment| {
+            match field_path::index(segment) {
                 Some(index) => value.get_mut(index),
                 None => value.get_mut(segment),
-            });
+            }
+        });
         parent
             .and_then(Value::as_object_mut)
             .and_then(|map| map.remove(key))
@@ -311,7 +262,7 @@ impl Draft {
         }
     }
 
-    pub(crate) fn has_fault(&self, path: &str) -> bool {
+    pub(crate) fn has_error(&self, path: &str) -> bool {
         ancestors(path).any(|ancestor| self.errors.contains_key(ancestor))
     }
 
@@ -341,7 +292,7 @@ impl Draft {
     }
 
     /// Records an error that the config's `allow` can let pass.
-    pub(crate) fn refuse(
+    pub(crate) fn allowable_error(
         &mut self,
         lint: Lint,
         path: &str,
@@ -355,7 +306,7 @@ impl Draft {
     }
 
     pub(crate) fn require(&mut self, path: &str, fix: impl Display) {
-        if !self.has(path) && !self.has_fault(path) {
+        if !self.has(path) && !self.has_error(path) {
             self.error(path, "is required", fix);
         }
     }
@@ -398,8 +349,7 @@ impl Draft {
     }
 
     pub(crate) fn unique(&mut self, paths: impl IntoIterator<Item = String>) {
-        let paths = paths.into_iter();
-        let mut seen = HashMap::with_capacity(paths.size_hint().0);
+        let mut seen = HashMap::new();
         let mut repeated = Vec::new();
         for path in paths {
             let value = self.get(&path);
@@ -458,25 +408,6 @@ impl Draft {
             secrets: self.secrets,
             placeholders: self.placeholders,
             source,
-        }
-    }
-
-    /// The walk notes no place inside the plain hosts of a very long list, so those of the faults are looked up.
-    /// A fault that is found after loading points at the host.
-    pub(crate) fn find_places_of_faults(&mut self, tree: &Tree) {
-        let fields = self
-            .errors
-            .keys()
-            .chain(self.warnings.keys().map(|(field, _)| field));
-        for path in fields
-            .filter(|field| field.contains(".hosts["))
-            .flat_map(|field| ancestors(field))
-        {
-            if !self.places.contains_key(path)
-                && let Some(place) = place_in(tree, path)
-            {
-                self.places.insert(path.into(), place.clone());
-            }
         }
     }
 

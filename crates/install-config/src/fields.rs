@@ -1,7 +1,6 @@
 //! The field table, which drives reading, `explain` and the JSON Schema.
 
-use foldhash::HashMap;
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 /// One row of the table.
 #[derive(Debug)]

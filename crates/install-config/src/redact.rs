@@ -1,6 +1,6 @@
 //! The config's values, less all that may be secret.
 
-use crate::{Config, Field};
+use crate::{config::Config, fields::Field};
 use serde_json::Value;
 
 const HIDDEN: &str = "(secret)";

@@ -1,10 +1,11 @@
 //! Conversions, defaults and checks, one module a subject.
 
-pub(crate) mod access;
+mod access;
 mod cluster;
 mod downloads;
+mod endpoint;
 mod existing_cluster;
-pub(crate) mod features;
+mod features;
 mod hosts;
 mod kubelet_auth;
 mod kubernetes;
@@ -23,7 +24,7 @@ pub(crate) mod release;
 mod version;
 mod vip;
 
-use crate::{Context, draft::Draft, platform};
+use crate::{context::Context, draft::Draft, platform};
 
 /// In this order, since each may read the defaults of those before it.
 pub(crate) fn apply(draft: &mut Draft, context: &Context) {

@@ -1,6 +1,6 @@
 //! The JSON Schema. It is made from the field table.
 
-use crate::Field;
+use crate::fields::Field;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 

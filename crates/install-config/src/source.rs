@@ -1,9 +1,8 @@
 //! Finds a field's line in the config's text, and shows it without secrets.
 
-use crate::{Field, draft::ancestors};
+use crate::{field_path::ancestors, fields::Field};
 use diagnostic::{Diagnostic, Excerpt};
-use foldhash::HashMap;
-use std::{ops::Range, path::Path};
+use std::{collections::BTreeMap, ops::Range, path::Path};
 use yaml::{Content, Place, Tree};
 
 const MAX_EXCERPT_BYTES: usize = 120;
@@ -14,7 +13,7 @@ pub struct Source {
     /// Each file with the line of the text at which it starts. The cluster's own is the first.
     files: Vec<(usize, String)>,
     text: String,
-    pub(crate) places: HashMap<String, Place>,
+    pub(crate) places: BTreeMap<String, Place>,
     /// The bytes that may be secret, in order and apart.
     pub(crate) masked: Vec<Range<usize>>,
 }
@@ -38,7 +37,7 @@ impl Source {
             shift(&mut tree, lines, self.text.len());
         }
         self.files.push((lines + 1, file));
-        self.text.reserve_exact(text.len() + 1);
+
         self.text += &text;
         self.text.push('\n');
         Ok(tree)

@@ -71,3 +71,9 @@ pub(crate) fn url(text: &str, schemes: &[&str]) -> Option<Url> {
         .ok()
         .filter(|url| is_strict && schemes.contains(&url.scheme()) && url.has_host())
 }
+
+pub(crate) fn ssh_key_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+}

@@ -2,7 +2,7 @@
 
 use jiff::civil::{Date, date};
 
-pub(crate) struct Minor {
+pub(crate) struct KubernetesMinor {
     pub(crate) number: u32,
     /// The newest that Flatcar's bakery is known to have too, where it has any.
     pub(crate) patch: u32,
@@ -11,8 +11,13 @@ pub(crate) struct Minor {
     pub(crate) end_of_life: Date,
 }
 
-const fn minor(number: u32, patch: u32, first_on_flatcar: u32, end_of_life: Date) -> Minor {
-    Minor {
+const fn minor(
+    number: u32,
+    patch: u32,
+    first_on_flatcar: u32,
+    end_of_life: Date,
+) -> KubernetesMinor {
+    KubernetesMinor {
         number,
         patch,
         first_on_flatcar,
@@ -21,7 +26,7 @@ const fn minor(number: u32, patch: u32, first_on_flatcar: u32, end_of_life: Date
 }
 
 /// From the first whose kubeadm reads v1beta4.
-const KNOWN: [Minor; 7] = [
+const KNOWN: [KubernetesMinor; 7] = [
     minor(31, 13, 6, date(2025, 11, 11)),
     minor(32, 13, 1, date(2026, 2, 28)),
     minor(33, 13, 0, date(2026, 6, 28)),
@@ -38,7 +43,7 @@ pub(crate) const DEFAULT: u32 = 36;
 /// The first that wants containerd 2, which Debian 12 and 13 lack.
 pub(crate) const FIRST_BEYOND_DEBIAN: u32 = 36;
 
-pub(crate) fn find(number: u32) -> Option<&'static Minor> {
+pub(crate) fn find(number: u32) -> Option<&'static KubernetesMinor> {
     KNOWN.iter().find(|minor| minor.number == number)
 }
 

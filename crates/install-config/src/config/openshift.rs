@@ -1,6 +1,7 @@
 //! The types of the top-level fields that only OpenShift has.
 
 use super::declare::{choices, sections};
+use crate::release::minors::Gate;
 use serde::{Deserialize, Serialize};
 
 sections! {
@@ -217,5 +218,33 @@ impl Capability {
             Self::Ingress | Self::CloudControllerManager => CapabilitySet::V4_16,
             Self::OperatorLifecycleManagerV1 => CapabilitySet::V4_18,
         }
+    }
+}
+
+/// Returns the state that `featureGates` gives to a gate, or `None` if it does not list the gate.
+/// If it lists the gate twice, the last item wins.
+pub(crate) fn gate_override(name: &str, listed: &[FeatureGate]) -> Option<bool> {
+    listed
+        .iter()
+        .rfind(|gate| gate.name == name)
+        .map(|gate| gate.is_on)
+}
+
+/// Returns whether a gate is on, given its state in the release and the config's `featureSet` and
+/// `featureGates`.
+pub(crate) fn is_gate_on(
+    name: &str,
+    in_release: Gate,
+    feature_set: Option<FeatureSet>,
+    listed: &[FeatureGate],
+) -> bool {
+    let has_previews = match feature_set {
+        Some(FeatureSet::TechPreview | FeatureSet::DevPreview) => true,
+        Some(FeatureSet::Custom) | None => false,
+    };
+    match in_release {
+        Gate::Absent => false,
+        Gate::Preview => gate_override(name, listed).unwrap_or(has_previews),
+        Gate::On => gate_override(name, listed).unwrap_or(true),
     }
 }

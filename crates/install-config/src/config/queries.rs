@@ -4,11 +4,11 @@ use super::{
     Config, Distribution,
     kubernetes::KeyAlgorithm,
     networking::Mirror,
-    openshift::{Capability, CredentialsMode, Publish, Scope},
+    openshift::{Capability, CredentialsMode, Publish, Scope, is_gate_on},
     platform::PlatformName,
     pool::{Fencing, Pool},
 };
-use crate::release::Change;
+use crate::{release::minors::Change, syntax};
 use std::borrow::Cow;
 
 impl Config {
@@ -85,7 +85,7 @@ impl Config {
     pub fn ssh_keys(&self) -> Vec<String> {
         self.ssh_key
             .as_deref()
-            .map(crate::rules::access::key_lines)
+            .map(syntax::ssh_key_lines)
             .into_iter()
             .flatten()
             .map(String::from)
@@ -125,9 +125,14 @@ impl Config {
 
     /// Returns whether an OpenShift feature gate is on: by default, by the feature set or by name.
     pub fn has_gate(&self, name: &str) -> bool {
-        self.release
-            .as_ref()
-            .is_some_and(|release| crate::rules::features::is_gate_on(&self.values, release, name))
+        self.release.as_ref().is_some_and(|release| {
+            is_gate_on(
+                name,
+                release.gate(name),
+                self.feature_set,
+                &self.feature_gates,
+            )
+        })
     }
 
     /// Returns whether one of OpenShift's optional components is installed.

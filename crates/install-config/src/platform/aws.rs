@@ -1,35 +1,40 @@
-mod review;
+mod lints;
 
-use super::{Draft, Role, Rules, Section, Traits};
+use super::common::{
+    checks,
+    interface::{PlatformRules, Role, Support},
+    section::Section,
+};
+use crate::draft::Draft;
 use serde_json::{Value, json};
 
 const MTU: &str = "networking.clusterNetworkMTU";
 
 pub(super) struct Aws;
 
-impl Rules for Aws {
+impl PlatformRules for Aws {
     fn name(&self) -> &'static str {
         "aws"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             pools: &["worker", "edge"],
             mixed_architectures: true,
-            ..Traits::CLOUD
+            ..Support::CLOUD
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
-    fn review_machines(&self, machines: &mut Section, _: Role) {
-        review::machines(machines);
+    fn lint_machines(&self, machines: &mut Section, _: Role) {
+        lints::machines(machines);
     }
 
     fn complete_pools(&self, draft: &mut Draft, at: &str) {
-        review::complete_pools(draft, at);
+        lints::complete_pools(draft, at);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
@@ -42,10 +47,10 @@ impl Rules for Aws {
             draft.require_all(&subnet, &["id"]);
         }
         draft.unique_in(&format!("{at}.vpc.subnets"), "id");
-        super::needs_fixed_credentials(draft, &format!("{at}.hostedZoneRole"));
-        super::service_endpoints(draft, at);
-        super::zones_in_region(draft, at);
-        super::gate_user_provisioned_dns(draft, at, "AWS");
+        checks::needs_fixed_credentials(draft, &format!("{at}.hostedZoneRole"));
+        checks::service_endpoints(draft, at);
+        checks::zones_in_region(draft, at);
+        checks::gate_user_provisioned_dns(draft, at, "AWS");
 
         user_tags(draft, at);
         mtu(draft);

@@ -1,36 +1,40 @@
-mod review;
+mod lints;
 
-use super::{Draft, NameRule, Role, Rules, Section, Traits};
-use crate::syntax;
+use super::common::{
+    checks,
+    interface::{NameRule, PlatformRules, Role, Support},
+    section::Section,
+};
+use crate::{draft::Draft, syntax};
 use serde_json::json;
 
 pub(super) struct Azure;
 
-impl Rules for Azure {
+impl PlatformRules for Azure {
     fn name(&self) -> &'static str {
         "azure"
     }
 
-    fn traits(&self) -> Traits {
+    fn support(&self) -> Support {
         let credentials_modes = &["Passthrough", "Manual"];
-        Traits {
+        Support {
             names: NameRule::LetterFirst,
             publish: &["Internal", "Mixed"],
             credentials_modes,
-            ..Traits::CLOUD
+            ..Support::CLOUD
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
-    fn review_machines(&self, machines: &mut Section, role: Role) {
-        review::machines(machines, role);
+    fn lint_machines(&self, machines: &mut Section, role: Role) {
+        lints::machines(machines, role);
     }
 
     fn complete_pools(&self, draft: &mut Draft, at: &str) {
-        review::complete_pools(draft, at);
+        lints::complete_pools(draft, at);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
@@ -49,7 +53,7 @@ impl Rules for Azure {
             );
         }
         virtual_network(draft, at);
-        super::gate_user_provisioned_dns(draft, at, "Azure");
+        checks::gate_user_provisioned_dns(draft, at, "Azure");
 
         if draft.text(&format!("{at}.cloudName")) == "AzureStackCloud" {
             stack_hub(draft, at);

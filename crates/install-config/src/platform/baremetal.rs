@@ -1,20 +1,24 @@
-mod review;
+mod lints;
 
-use super::{Draft, Rules, Section, Traits, vips::Vips};
-use crate::syntax::is_mac_address;
+use super::common::{
+    interface::{PlatformRules, Support},
+    section::Section,
+    vips::VipRules,
+};
+use crate::{draft::Draft, syntax::is_mac_address};
 
 pub(super) struct Baremetal;
 
-impl Rules for Baremetal {
+impl PlatformRules for Baremetal {
     fn name(&self) -> &'static str {
         "baremetal"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             mixed_architectures: true,
             two_nodes: true,
-            ..Traits::ON_PREMISES
+            ..Support::ON_PREMISES
         }
     }
 
@@ -22,12 +26,12 @@ impl Rules for Baremetal {
         &["baremetal"]
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
-        Vips::REQUIRED.apply(draft, at);
+        VipRules::REQUIRED.apply(draft, at);
         draft.fill(&format!("{at}.libvirtURI"), "qemu:///system");
 
         // Nothing is provisioned, so the hosts may be left out. Those that are listed must make

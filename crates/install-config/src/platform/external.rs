@@ -1,14 +1,15 @@
-use super::{Draft, Rules, Traits};
+use super::common::interface::{PlatformRules, Support};
+use crate::draft::Draft;
 
 pub(super) struct External;
 
-impl Rules for External {
+impl PlatformRules for External {
     fn name(&self) -> &'static str {
         "external"
     }
 
-    fn traits(&self) -> Traits {
-        Traits::UNMANAGED
+    fn support(&self) -> Support {
+        Support::UNMANAGED
     }
 
     fn capabilities(&self, draft: &Draft) -> &'static [&'static str] {

@@ -1,33 +1,37 @@
-mod review;
+mod lints;
 
-use super::{Draft, NameRule, Role, Rules, Section, Traits};
-use crate::{Change, rules::features::expect_change};
+use super::common::{
+    checks,
+    interface::{NameRule, PlatformRules, Role, Support},
+    section::Section,
+};
+use crate::{draft::Draft, gates::expect_change, release::minors::Change};
 
 pub(super) struct Gcp;
 
-impl Rules for Gcp {
+impl PlatformRules for Gcp {
     fn name(&self) -> &'static str {
         "gcp"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             names: NameRule::LetterFirst,
             mixed_architectures: true,
-            ..Traits::CLOUD
+            ..Support::CLOUD
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
-    fn review_machines(&self, machines: &mut Section, role: Role) {
-        review::machines(machines, role);
+    fn lint_machines(&self, machines: &mut Section, role: Role) {
+        lints::machines(machines, role);
     }
 
     fn complete_pools(&self, draft: &mut Draft, at: &str) {
-        review::complete_pools(draft, at);
+        lints::complete_pools(draft, at);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
@@ -46,9 +50,9 @@ impl Rules for Gcp {
         for field in ["controlPlaneSubnet", "computeSubnet", "networkProjectID"] {
             draft.needs(at, field, &["network"]);
         }
-        super::needs_fixed_credentials(draft, &format!("{at}.networkProjectID"));
-        super::zones_in_region(draft, at);
-        super::gate_user_provisioned_dns(draft, at, "GCP");
+        checks::needs_fixed_credentials(draft, &format!("{at}.networkProjectID"));
+        checks::zones_in_region(draft, at);
+        checks::gate_user_provisioned_dns(draft, at, "GCP");
         draft.check(
             "metadata.name",
             |name| !name.starts_with("goog") && !name.contains("google"),

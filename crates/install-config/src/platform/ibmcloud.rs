@@ -1,26 +1,32 @@
-use super::{Draft, Role, Rules, Section, Traits, review};
+use super::common::{
+    checks,
+    interface::{PlatformRules, Role, Support},
+    lints,
+    section::Section,
+};
+use crate::draft::Draft;
 
 pub(super) struct IbmCloud;
 
-impl Rules for IbmCloud {
+impl PlatformRules for IbmCloud {
     fn name(&self) -> &'static str {
         "ibmcloud"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             credentials_modes: &["Manual"],
-            ..Traits::CLOUD
+            ..Support::CLOUD
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::endpoints(platform, false, review::is_api_version);
+    fn lint(&self, platform: &mut Section) {
+        lints::endpoints(platform, false, lints::is_api_version);
     }
 
-    fn review_machines(&self, machines: &mut Section, _: Role) {
+    fn lint_machines(&self, machines: &mut Section, _: Role) {
         let is_crn = |text: &str| text.starts_with("crn:") && text.split(':').count() == 10;
-        machines.shaped("bootVolume.encryptionKey", is_crn, "the key's CRN");
+        machines.check_form("bootVolume.encryptionKey", is_crn, "the key's CRN");
         if machines.has("dedicatedHosts") {
             dedicated_hosts(machines);
         }
@@ -36,8 +42,8 @@ impl Rules for IbmCloud {
         ] {
             draft.needs(at, field, &["vpcName"]);
         }
-        super::service_endpoints(draft, at);
-        super::zones_in_region(draft, at);
+        checks::service_endpoints(draft, at);
+        checks::zones_in_region(draft, at);
     }
 }
 
@@ -45,7 +51,7 @@ fn dedicated_hosts(machines: &mut Section) {
     const HOSTS: &str = "dedicatedHosts";
     machines.needs(&["type"]);
     let is_uneven = machines.count(HOSTS) != machines.count("zones");
-    machines.fault_if(
+    machines.report_if(
         is_uneven,
         HOSTS,
         "is not as long as zones",
@@ -59,7 +65,7 @@ fn dedicated_hosts(machines: &mut Section) {
         }
         let fits =
             |profile: &str| kind.is_empty() || profile.split('-').next() == kind.split('-').next();
-        host.shaped(
+        host.check_form(
             "profile",
             fits,
             &format!("a profile of the same family as {kind}"),

@@ -1,14 +1,15 @@
-use super::{Draft, Rules, Traits};
+use super::common::interface::{PlatformRules, Support};
+use crate::draft::Draft;
 
 pub(super) struct NoPlatform;
 
-impl Rules for NoPlatform {
+impl PlatformRules for NoPlatform {
     fn name(&self) -> &'static str {
         "none"
     }
 
-    fn traits(&self) -> Traits {
-        Traits::UNMANAGED
+    fn support(&self) -> Support {
+        Support::UNMANAGED
     }
 
     fn capabilities(&self, _: &Draft) -> &'static [&'static str] {

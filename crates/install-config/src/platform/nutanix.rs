@@ -1,29 +1,34 @@
-mod review;
+mod lints;
 
-use super::{Draft, Ipv6, Role, Rules, Section, Traits, vips::Vips};
-use crate::syntax;
+use super::common::{
+    checks,
+    interface::{Ipv6, PlatformRules, Role, Support},
+    section::Section,
+    vips::VipRules,
+};
+use crate::{draft::Draft, syntax};
 
 pub(super) struct Nutanix;
 
-impl Rules for Nutanix {
+impl PlatformRules for Nutanix {
     fn name(&self) -> &'static str {
         "nutanix"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             ipv6: Ipv6::Secondary,
             credentials_modes: &["Manual"],
-            ..Traits::ON_PREMISES
+            ..Support::ON_PREMISES
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
-    fn review_machines(&self, machines: &mut Section, role: Role) {
-        review::machines(machines, role);
+    fn lint_machines(&self, machines: &mut Section, role: Role) {
+        lints::machines(machines, role);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
@@ -41,9 +46,9 @@ impl Rules for Nutanix {
             return;
         }
         draft.fill("credentialsMode", "Manual");
-        Vips {
+        VipRules {
             ipv4_first: true,
-            ..Vips::OPTIONAL
+            ..VipRules::OPTIONAL
         }
         .apply(draft, at);
         draft.require_all(at, &["prismElements", "subnetUUIDs"]);
@@ -64,6 +69,6 @@ impl Rules for Nutanix {
             draft.require_all(&domain, &["name", "prismElement.uuid", "subnetUUIDs"]);
         }
         draft.unique_in(&format!("{at}.failureDomains"), "name");
-        super::failure_domains_exist(draft, at, "failureDomains");
+        checks::failure_domains_exist(draft, at, "failureDomains");
     }
 }

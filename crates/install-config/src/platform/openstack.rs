@@ -1,34 +1,36 @@
-mod review;
+mod lints;
 
-use super::{
-    Draft, Role, Rules, Section, Traits,
-    vips::{self, Vips},
+use super::common::{
+    checks,
+    interface::{PlatformRules, Role, Support},
+    section::Section,
+    vips::{self, VipRules},
 };
-use crate::draft::as_list;
+use crate::draft::{Draft, as_list};
 use serde_json::json;
 use std::net::IpAddr;
 
 pub(super) struct OpenStack;
 
-impl Rules for OpenStack {
+impl PlatformRules for OpenStack {
     fn name(&self) -> &'static str {
         "openstack"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             credentials_modes: &["Passthrough"],
             single_node: true,
-            ..Traits::ON_PREMISES
+            ..Support::ON_PREMISES
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
-    fn review_machines(&self, machines: &mut Section, _: Role) {
-        review::machines(machines);
+    fn lint_machines(&self, machines: &mut Section, _: Role) {
+        lints::machines(machines);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
@@ -61,11 +63,11 @@ impl Rules for OpenStack {
             "OpenShiftManagedDefault",
         );
         draft.fill(&format!("{at}.dnsRecordsType"), "Internal");
-        Vips::REQUIRED.convert(draft, at);
+        VipRules::REQUIRED.convert(draft, at);
         if !vips::is_balanced_by_user(draft, at) {
             default_vips(draft, at);
         }
-        Vips::REQUIRED.apply(draft, at);
+        VipRules::REQUIRED.apply(draft, at);
     }
 }
 
@@ -101,7 +103,7 @@ fn convert(draft: &mut Draft, at: &str) {
         &format!("{at}.controlPlanePort.fixedIPs"),
         |id| json!([{"subnet": {"id": id}}]),
     );
-    for section in super::machine_sections(draft, at) {
+    for section in checks::machine_sections(draft, at) {
         draft.convert(
             &format!("{section}.rootVolume.type"),
             &format!("{section}.rootVolume.types"),

@@ -1,18 +1,21 @@
-use super::{Draft, Ipv6, NameRule, Rules, Traits, vips::Vips};
-use crate::Lint;
+use super::common::{
+    interface::{Ipv6, NameRule, PlatformRules, Support},
+    vips::VipRules,
+};
+use crate::{draft::Draft, lint::Lint};
 
 pub(super) struct Ovirt;
 
-impl Rules for Ovirt {
+impl PlatformRules for Ovirt {
     fn name(&self) -> &'static str {
         "ovirt"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             names: NameRule::Any,
             ipv6: Ipv6::Secondary,
-            ..Traits::ON_PREMISES
+            ..Support::ON_PREMISES
         }
     }
 
@@ -23,10 +26,10 @@ impl Rules for Ovirt {
             "is retired: OpenShift no longer supports oVirt",
             "prefer platform none or baremetal",
         );
-        Vips {
+        VipRules {
             fields: ["api_vip", "ingress_vip"],
             ipv4_first: true,
-            ..Vips::REQUIRED
+            ..VipRules::REQUIRED
         }
         .apply(draft, at);
     }

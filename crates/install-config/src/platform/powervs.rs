@@ -1,6 +1,14 @@
-use super::{Draft, Role, Rules, Section, Traits, review};
-use crate::Lint;
-use crate::syntax::{self, matches_pattern};
+use super::common::{
+    checks,
+    interface::{PlatformRules, Role, Support},
+    lints::{self, GUID},
+    section::Section,
+};
+use crate::{
+    draft::Draft,
+    lint::Lint,
+    syntax::{self, matches_pattern},
+};
 
 /// Each region, which also starts the names of its zones.
 const REGIONS: [&str; 11] = [
@@ -9,25 +17,25 @@ const REGIONS: [&str; 11] = [
 
 pub(super) struct PowerVs;
 
-impl Rules for PowerVs {
+impl PlatformRules for PowerVs {
     fn name(&self) -> &'static str {
         "powervs"
     }
 
-    fn traits(&self) -> Traits {
-        Traits {
+    fn support(&self) -> Support {
+        Support {
             credentials_modes: &["Manual"],
             machine_network: "192.168.0.0/24",
-            ..Traits::CLOUD
+            ..Support::CLOUD
         }
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::endpoints(platform, true, review::is_api_version);
+    fn lint(&self, platform: &mut Section) {
+        lints::endpoints(platform, true, lints::is_api_version);
     }
 
-    fn review_machines(&self, machines: &mut Section, _: Role) {
-        machines.each_shaped("volumeIDs", syntax::is_guid, review::GUID);
+    fn lint_machines(&self, machines: &mut Section, _: Role) {
+        machines.check_form_of_each("volumeIDs", syntax::is_guid, GUID);
         machines.distinct("volumeIDs", "");
         sizes(machines);
     }
@@ -41,8 +49,8 @@ impl Rules for PowerVs {
             "is not a GUID",
             "copy it from `ibmcloud pi workspace list`",
         );
-        super::service_endpoints(draft, at);
-        for section in super::machine_sections(draft, at) {
+        checks::service_endpoints(draft, at);
+        for section in checks::machine_sections(draft, at) {
             draft.check(
                 &format!("{section}.smtLevel"),
                 |level| matches_pattern!(level, "[1-8]|on|off"),
@@ -120,7 +128,7 @@ fn sizes(machines: &mut Section) {
     let fits = |cores: f64| cores == 0.0 || (least..=most).contains(&cores) && cores % 0.25 == 0.0;
     let is_unfit = machines.has("processors") && !cores.is_some_and(fits);
     let fix = format!("use {least} to {most}, in steps of 0.25");
-    machines.fault_if(
+    machines.report_if(
         is_unfit,
         "processors",
         "is not a possible number of cores",

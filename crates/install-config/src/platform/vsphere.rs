@@ -1,35 +1,41 @@
-mod review;
+mod lints;
 
-use super::{Draft, Role, Rules, Section, Traits, vips::Vips};
+use super::common::{
+    checks,
+    interface::{PlatformRules, Role, Support},
+    section::Section,
+    vips::VipRules,
+};
 use crate::{
-    Lint,
-    draft::as_list,
-    rules::features::gate_state,
+    config::openshift::gate_override,
+    draft::{Draft, as_list},
+    gates,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
 use serde_json::json;
 
 pub(super) struct VSphere;
 
-impl Rules for VSphere {
+impl PlatformRules for VSphere {
     fn name(&self) -> &'static str {
         "vsphere"
     }
 
-    fn traits(&self) -> Traits {
-        Traits::ON_PREMISES
+    fn support(&self) -> Support {
+        Support::ON_PREMISES
     }
 
-    fn review(&self, platform: &mut Section) {
-        review::platform(platform);
+    fn lint(&self, platform: &mut Section) {
+        lints::platform(platform);
     }
 
-    fn review_machines(&self, machines: &mut Section, _: Role) {
-        review::machines(machines);
+    fn lint_machines(&self, machines: &mut Section, _: Role) {
+        lints::machines(machines);
     }
 
     fn complete_pools(&self, draft: &mut Draft, at: &str) {
-        review::complete_pools(draft, at);
+        lints::complete_pools(draft, at);
     }
 
     fn apply(&self, draft: &mut Draft, at: &str) {
@@ -40,7 +46,7 @@ impl Rules for VSphere {
         if is_flat && (draft.is_openshift() || draft.has(&format!("{at}.defaultDatastore"))) {
             convert_topology(draft, at);
         }
-        Vips::OPTIONAL.apply(draft, at);
+        VipRules::OPTIONAL.apply(draft, at);
         vcenters(draft, at);
         // The flat form without virtual addresses was for machines that the user places, and names
         // no cluster.
@@ -50,7 +56,7 @@ impl Rules for VSphere {
             inventory_paths(draft, &domain);
         }
         draft.unique_in(&format!("{at}.failureDomains"), "name");
-        super::failure_domains_exist(draft, at, "zones");
+        checks::failure_domains_exist(draft, at, "zones");
     }
 }
 
@@ -149,7 +155,8 @@ fn vcenters(draft: &mut Draft, at: &str) {
         &format!("{list}[3]"),
         "is one more than the three vCenters that a cluster can use",
     );
-    let wants_ini = gate_state(&draft.value, "VSphereMultiVCenters") == Some(false);
+    let wants_ini =
+        gate_override("VSphereMultiVCenters", &gates::listed_gates(draft)) == Some(false);
     if wants_ini && !draft.release.is_too_old() {
         let problem = "has VSphereMultiVCenters=false, which has had no effect since 4.19";
         draft.warn(
@@ -178,9 +185,9 @@ fn thumbprint(draft: &mut Draft, vcenter: &str) {
             fix,
         );
         draft.set(&path, draft.text(&path).to_uppercase());
-    } else if draft.founds_with_kubeadm() {
+    } else if draft.creates_kubeadm_cluster() {
         let problem = "is not set, so the password would be sent to whoever answers as the vCenter";
-        draft.refuse(Lint::UnverifiedVcenter, &path, problem, fix);
+        draft.allowable_error(Lint::UnverifiedVcenter, &path, problem, fix);
     }
 }
 

@@ -1,6 +1,6 @@
 //! What differs between the releases that are served. The next release is one row.
 
-use super::Minor;
+use super::version::Minor;
 
 /// Something that a release does, and those before it did not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 //! `release.json`, which `installer pin` writes and every run reads.
 
-use super::{MULTI, Minor, Tag, is_meant};
+use super::version::{MULTI, Minor, Tag, version_matches};
 use crate::{
-    Architecture,
+    config::pool::Architecture,
     syntax::{self, matches_pattern},
 };
 use diagnostic::Diagnostic;
@@ -85,7 +85,7 @@ impl Pin {
         image.starts_with(&format!("{repository}:"))
             && tag
                 .version
-                .is_some_and(|version| is_meant(version, &self.version))
+                .is_some_and(|version| version_matches(version, &self.version))
             && tag.architecture.is_none_or(|own| own == self.architecture)
     }
 }

@@ -1,6 +1,6 @@
 //! The pull secret, the SSH keys and FIPS mode, which restricts them.
 
-use crate::{Context, Lint, draft::Draft};
+use crate::{context::Context, draft::Draft, lint::Lint, syntax};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
 
@@ -91,12 +91,6 @@ fn logins(draft: &mut Draft, secret: &Value) {
     }
 }
 
-pub(crate) fn key_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
 /// Options may come before the key and a comment after it, so each word is tried.
 fn key_algorithm(line: &str) -> Option<ssh_key::Algorithm> {
     line.split_whitespace()
@@ -117,7 +111,7 @@ fn ssh_keys(draft: &mut Draft, is_fips: bool) {
     if text.contains("PRIVATE KEY") {
         return draft.error("sshKey", "is a private key", FIX);
     }
-    let algorithms: Vec<_> = key_lines(&text).map(key_algorithm).collect();
+    let algorithms: Vec<_> = syntax::ssh_key_lines(&text).map(key_algorithm).collect();
     let Some(first) = algorithms.iter().flatten().next() else {
         return draft.error("sshKey", "is not an SSH public key", FIX);
     };

@@ -1,16 +1,16 @@
 //! The cluster's names, and how it is published.
 
 use crate::{
-    Lint,
     draft::Draft,
-    nearest,
-    platform::{NameRule, Rules},
+    fields::nearest,
+    lint::Lint,
+    platform::common::interface::{NameRule, PlatformRules},
     syntax::{self, NAME_FIX},
 };
 
 const NAME: &str = "metadata.name";
 
-pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules) {
+pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     draft.require("apiVersion", "add apiVersion: v1");
     draft.set("apiVersion", "v1");
     allowed_lints(draft);
@@ -32,7 +32,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules) {
 fn allowed_lints(draft: &mut Draft) {
     for entry in draft.items("allow") {
         let name = draft.text(&entry);
-        if draft.has_fault(&entry) || Lint::find(&name).is_some() {
+        if draft.has_error(&entry) || Lint::find(&name).is_some() {
             continue;
         }
         let fix = match nearest(&name, Lint::ALL.iter().map(|lint| lint.name())) {
@@ -43,7 +43,7 @@ fn allowed_lints(draft: &mut Draft) {
     }
 }
 
-fn name(draft: &mut Draft, platform: &dyn Rules) {
+fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
     draft.require(NAME, "add the cluster's name: metadata: {name: demo}");
     draft.check(NAME, syntax::is_subdomain, "is not a DNS name", NAME_FIX);
     draft.check(
@@ -56,7 +56,7 @@ fn name(draft: &mut Draft, platform: &dyn Rules) {
         return;
     }
     let on_platform = format!("on platform {}", platform.name());
-    match platform.traits().names {
+    match platform.support().names {
         NameRule::Any => {}
         NameRule::NoDot => draft.check(
             NAME,
@@ -82,7 +82,7 @@ fn base_domain(draft: &mut Draft) {
             "baseDomain",
             "add the DNS domain that the cluster lies below: baseDomain: example.com",
         );
-    } else if draft.founds_with_kubeadm() && !has_endpoint {
+    } else if draft.creates_kubeadm_cluster() && !has_endpoint {
         draft.require(
             "baseDomain",
             "add baseDomain: example.com, or set kubernetes.endpoint or kubernetes.vip",
@@ -94,7 +94,7 @@ fn base_domain(draft: &mut Draft) {
         "is not a DNS domain",
         format!("in each part, {NAME_FIX}"),
     );
-    if !draft.has_fault("baseDomain") {
+    if !draft.has_error("baseDomain") {
         let name_length = draft.text(NAME).len();
         draft.check(
             "baseDomain",
@@ -105,12 +105,12 @@ fn base_domain(draft: &mut Draft) {
     }
 }
 
-fn publishing(draft: &mut Draft, platform: &dyn Rules) {
+fn publishing(draft: &mut Draft, platform: &dyn PlatformRules) {
     const STRATEGY: &str = "operatorPublishingStrategy";
     draft.fill("publish", "External");
     draft.check(
         "publish",
-        |publish| publish == "External" || platform.traits().publish.contains(&publish),
+        |publish| publish == "External" || platform.support().publish.contains(&publish),
         format!("is not supported on platform {}", platform.name()),
         "use External",
     );

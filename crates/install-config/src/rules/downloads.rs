@@ -1,6 +1,6 @@
 //! How nodes check what they download from `kubernetes.packageURL`.
 
-use crate::{Lint, draft::Draft, syntax::matches_pattern};
+use crate::{draft::Draft, lint::Lint, syntax::matches_pattern};
 
 const URL: &str = "kubernetes.packageURL";
 const FINGERPRINT: &str = "kubernetes.packageKeyFingerprint";
@@ -29,7 +29,7 @@ pub(super) fn apply(draft: &mut Draft) {
         let os = draft.text(&format!("{owner}.node.os"));
         let is_preinstalled = *draft.get(&format!("{owner}.node.preinstalled")) == true;
         if !is_preinstalled && ["flatcar", "windows"].contains(&os.as_str()) {
-            draft.refuse(
+            draft.allowable_error(
                 Lint::UncheckedDownload,
                 URL,
                 format!("is plain http, so anyone on the way could replace both what {owner} ({os}) runs as root and its checksum"),

@@ -1,12 +1,11 @@
 //! A cluster that was made elsewhere, and that the nodes join.
 
 use super::{
-    kubelet_auth,
-    kubernetes::{ENDPOINT, is_endpoint, split_endpoint},
-    outbound,
+    endpoint::{self, ENDPOINT},
+    kubelet_auth, outbound,
 };
 use crate::{
-    Distribution,
+    config::Distribution,
     draft::Draft,
     syntax::{self, matches_pattern},
 };
@@ -62,11 +61,11 @@ fn kubeadm_endpoint(draft: &mut Draft) {
             url.port().unwrap_or(443).to_string(),
         ),
         _ => {
-            let (host, port) = split_endpoint(&typed);
+            let (host, port) = endpoint::split(&typed);
             (host, port.into())
         }
     };
-    if is_endpoint(&host, &port) {
+    if endpoint::is_valid(&host, &port) {
         draft.set(ENDPOINT, format!("{host}:{port}"));
         draft.set(URL, format!("https://{host}:{port}"));
     } else {

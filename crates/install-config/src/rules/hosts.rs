@@ -1,14 +1,16 @@
 //! The machines that get a file of their own, and the pointers to such files.
 
-use super::links::{self, is_interface, is_reachable};
+use super::links;
 use crate::{
-    Lint,
     draft::Draft,
+    lint::Lint,
     syntax::{self, NAME_FIX},
 };
-use foldhash::HashMap;
 use ipnet::IpNet;
-use std::{collections::hash_map::Entry, net::IpAddr};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    net::IpAddr,
+};
 
 /// What the rules need of a host. It is read once, since each look-up by path counts with thousands.
 struct Host {
@@ -77,7 +79,7 @@ pub(super) fn apply(draft: &mut Draft) {
     let mut on_any_link = Vec::new();
     let mut taken = Taken::default();
     let hosts = draft.hosts();
-    taken.owners.reserve(hosts.len());
+
     let mut node = Node::default();
     for (path, pool) in hosts {
         let mut host = Host::read(draft, path);
@@ -194,10 +196,10 @@ fn mac(draft: &mut Draft, host: &mut Host) {
             "write one such as 52:54:00:12:34:56",
         );
     }
-    let spelt = typed.to_ascii_lowercase().replace('-', ":");
-    if spelt != *typed {
-        draft.set(&host.field("mac"), spelt.as_str());
-        host.mac = Some(spelt);
+    let normalized = typed.to_ascii_lowercase().replace('-', ":");
+    if normalized != *typed {
+        draft.set(&host.field("mac"), normalized.as_str());
+        host.mac = Some(normalized);
     }
 }
 
@@ -238,7 +240,7 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
     if host
         .interface
         .as_ref()
-        .is_some_and(|name| !is_interface(name, os))
+        .is_some_and(|name| !links::is_interface(name, os))
     {
         draft.error(
             &host.field("interface"),
@@ -266,7 +268,7 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
     };
     if let Some(gateway) = host
         .gateway
-        .filter(|gateway| !is_reachable(*gateway, &addresses))
+        .filter(|gateway| !links::is_reachable(*gateway, &addresses))
     {
         let path = host.field("gateway");
         if !has_family(gateway) {

@@ -1,8 +1,8 @@
 //! Resolves the one method by which an AKS pool's kubelets authenticate.
 
 use crate::{
-    Lint,
     draft::Draft,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
 

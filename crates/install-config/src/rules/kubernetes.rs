@@ -1,18 +1,18 @@
 //! The cluster that nodes form or join, on the distributions other than OpenShift.
 
-use super::existing_cluster;
+use super::{
+    endpoint::{self, DEFAULT_PORT, ENDPOINT},
+    existing_cluster,
+};
 use crate::{
-    Distribution, Lint,
+    config::Distribution,
     draft::Draft,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
-use std::net::Ipv6Addr;
-
-pub(super) const ENDPOINT: &str = "kubernetes.endpoint";
-const DEFAULT_PORT: &str = "6443";
 
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
-    if draft.founds_with_kubeadm() {
+    if draft.creates_kubeadm_cluster() {
         draft.fill("pki.keyAlgorithm", "ecdsa-p256");
         endpoint(draft);
         extra_names(draft);
@@ -61,9 +61,9 @@ fn endpoint(draft: &mut Draft) {
         let (name, domain) = (draft.text("metadata.name"), draft.text("baseDomain"));
         (format!("api.{name}.{domain}"), DEFAULT_PORT)
     } else {
-        split_endpoint(&typed)
+        endpoint::split(&typed)
     };
-    if !typed.is_empty() && !is_endpoint(&host, port) {
+    if !typed.is_empty() && !endpoint::is_valid(&host, port) {
         draft.error(
             ENDPOINT,
             "is not a host with an optional port",
@@ -71,28 +71,6 @@ fn endpoint(draft: &mut Draft) {
         );
     }
     draft.set(ENDPOINT, format!("{}:{port}", host.trim_end_matches('.')));
-}
-
-/// The host, in brackets if it is an IPv6 address, and the port.
-pub(super) fn split_endpoint(typed: &str) -> (String, &str) {
-    if typed.parse::<Ipv6Addr>().is_ok() {
-        return (format!("[{typed}]"), DEFAULT_PORT);
-    }
-    match typed.rsplit_once(':') {
-        Some((host, port)) if !typed.ends_with(']') => (host.into(), port),
-        _ => (typed.into(), DEFAULT_PORT),
-    }
-}
-
-pub(super) fn is_endpoint(host: &str, port: &str) -> bool {
-    let is_host = match host
-        .strip_prefix('[')
-        .and_then(|host| host.strip_suffix(']'))
-    {
-        Some(address) => address.parse::<Ipv6Addr>().is_ok(),
-        None => syntax::is_domain(host),
-    };
-    is_host && port.parse::<u16>().is_ok_and(|port| port > 0)
 }
 
 fn extra_names(draft: &mut Draft) {

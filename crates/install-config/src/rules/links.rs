@@ -1,8 +1,8 @@
 //! `node.network`. A link's ID may hold a dot, so its fields are read as values and not by their paths.
 
 use crate::{
-    Lint,
     draft::Draft,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
 use ipnet::IpNet;

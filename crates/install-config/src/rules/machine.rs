@@ -1,8 +1,8 @@
 //! What `node` puts on the machine itself, on any distribution: files, time servers and kernel arguments.
 
 use crate::{
-    Lint,
     draft::Draft,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
 use std::collections::BTreeSet;
@@ -118,7 +118,7 @@ fn note_secrecy(draft: &mut Draft, file: &str) {
     let is_private = draft
         .text(&format!("{file}.mode"))
         .ends_with(['0', '1', '2', '3']);
-    match draft.outside.get(&content) {
+    match draft.is_confidential.get(&content) {
         Some(true) => draft.set(&format!("{file}.isConfidential"), true),
         None if is_private && draft.has(&content) => draft.inline_secrets.push(content),
         _ => {}
@@ -176,7 +176,7 @@ fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
                 );
             }
         }
-        if shared.iter().any(|item| !own.contains(item)) && !draft.has_fault(&path) {
+        if shared.iter().any(|item| !own.contains(item)) && !draft.has_error(&path) {
             draft.warn(
                 Lint::UnusedSetting,
                 &path,

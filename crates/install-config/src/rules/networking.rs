@@ -1,9 +1,10 @@
 //! The networks of machines, services and pods, and the plugin that connects them.
 
 use crate::{
-    Distribution, Lint,
+    config::Distribution,
     draft::{Draft, as_list},
-    platform::{Ipv6, Rules},
+    lint::Lint,
+    platform::common::interface::{Ipv6, PlatformRules},
 };
 use ipnet::IpNet;
 use serde_json::{Value, json};
@@ -22,7 +23,7 @@ const OVN_OTHER_SUBNETS: [&str; 5] = [
     "fd69::/112",
 ];
 
-pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn Rules) {
+pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
     convert(draft);
     defaults(draft, distribution, platform);
     each_network(draft);
@@ -41,13 +42,13 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dy
     }
 }
 
-fn defaults(draft: &mut Draft, distribution: Distribution, platform: &dyn Rules) {
+fn defaults(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
     match distribution {
         Distribution::Openshift => {
             draft.fill(NETWORK_TYPE, OVN);
             draft.fill(
                 "networking.machineNetwork",
-                json!([{"cidr": platform.traits().machine_network}]),
+                json!([{"cidr": platform.support().machine_network}]),
             );
             draft.fill("networking.serviceNetwork", json!(["172.30.0.0/16"]));
             draft.fill(
@@ -226,7 +227,7 @@ fn is_mixed(is_ipv6: &[bool]) -> bool {
     is_ipv6.contains(&true) && is_ipv6.contains(&false)
 }
 
-fn families(draft: &mut Draft, platform: &dyn Rules) {
+fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
     let [machines, services, pods] = LISTS.map(|list| -> Vec<bool> {
         draft
             .networks(list)
@@ -243,7 +244,7 @@ fn families(draft: &mut Draft, platform: &dyn Rules) {
     }
     if !draft.is_openshift() {
         let matches =
-            pods == services || pods.is_empty() || draft.has_fault("networking.serviceNetwork");
+            pods == services || pods.is_empty() || draft.has_error("networking.serviceNetwork");
         if !matches {
             let fix =
                 "give it one network for each of serviceNetwork's families, in the same order";
@@ -255,7 +256,7 @@ fn families(draft: &mut Draft, platform: &dyn Rules) {
         }
         return;
     }
-    let ipv6 = platform.traits().ipv6;
+    let ipv6 = platform.support().ipv6;
     if services.contains(&true) && ipv6 == Ipv6::Unsupported {
         draft.error(
             "networking",

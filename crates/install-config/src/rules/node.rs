@@ -2,8 +2,9 @@
 
 use super::kubelet_auth;
 use crate::{
-    Distribution, Lint,
+    config::Distribution,
     draft::Draft,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
 

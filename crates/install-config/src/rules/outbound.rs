@@ -1,8 +1,9 @@
 //! How the nodes reach the outside: the proxy, the trust bundle and the registry mirrors.
 
+use super::networking::JOIN_SUBNET;
 use crate::{
-    Lint,
     draft::Draft,
+    lint::Lint,
     syntax::{self, matches_pattern},
 };
 use ipnet::IpNet;
@@ -27,7 +28,7 @@ fn proxy(draft: &mut Draft) {
     ];
     if urls
         .iter()
-        .all(|(path, _)| !draft.has(path) && !draft.has_fault(path))
+        .all(|(path, _)| !draft.has(path) && !draft.has_error(path))
     {
         draft.error(
             "proxy",
@@ -48,7 +49,7 @@ fn proxy(draft: &mut Draft) {
         let address = url
             .host_str()
             .and_then(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().ok());
-        let join = super::networking::JOIN_SUBNET;
+        let join = JOIN_SUBNET;
         let inner = [
             Vec::from_iter(draft.parsed(join).map(|network| (join.into(), network))),
             draft.networks("clusterNetwork"),

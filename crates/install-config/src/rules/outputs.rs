@@ -1,7 +1,7 @@
 //! What each of `outputs` needs of the rest of the config.
 
-use super::links;
-use crate::{Lint, draft::Draft};
+use super::{endpoint, links};
+use crate::{draft::Draft, lint::Lint};
 use std::{collections::BTreeSet, net::IpAddr};
 
 const BALANCER: &str = "loadBalancerIP";
@@ -83,9 +83,9 @@ fn dnsmasq(draft: &mut Draft, output: &str) {
             "give them addresses",
         );
     }
-    let (endpoint, _) = super::kubernetes::split_endpoint(&draft.text("kubernetes.endpoint"));
+    let (endpoint, _) = endpoint::split(&draft.text("kubernetes.endpoint"));
     let has_name = draft.is_openshift()
-        || draft.founds_with_kubeadm()
+        || draft.creates_kubeadm_cluster()
             && endpoint.trim_matches(['[', ']']).parse::<IpAddr>().is_err();
     let is_one_machine = draft.number("controlPlane.replicas") == 1
         && has_address(draft, "controlPlane.hosts[0]", "controlPlane")

@@ -1,7 +1,8 @@
 //! `patches` and `extraManifests`, as far as they can be checked without the files.
 
 use crate::{
-    Distribution, Lint, draft::Draft, syntax::matches_pattern, walk::reference::Reference,
+    config::Distribution, draft::Draft, lint::Lint, read::reference::Reference,
+    syntax::matches_pattern,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -52,7 +53,7 @@ pub(super) fn apply(draft: &mut Draft) {
             );
         }
     }
-    if draft.distribution == Some(Distribution::Kubernetes) && !draft.founds_with_kubeadm() {
+    if draft.distribution == Some(Distribution::Kubernetes) && !draft.creates_kubeadm_cluster() {
         draft.forbid(
             "extraManifests",
             "does not apply with existingCluster, since workers apply no manifests",
@@ -64,7 +65,7 @@ pub(super) fn apply(draft: &mut Draft) {
 fn selectors(draft: &mut Draft, patch: &str) {
     for selector in ["kind", "name", "namespace"] {
         let path = format!("{patch}.{selector}");
-        if draft.places.contains_key(&path) && !draft.has(&path) && !draft.has_fault(&path) {
+        if draft.places.contains_key(&path) && !draft.has(&path) && !draft.has_error(&path) {
             draft.error(
                 &path,
                 "is empty",
@@ -76,7 +77,7 @@ fn selectors(draft: &mut Draft, patch: &str) {
 
 fn references(draft: &mut Draft, change: &str) {
     if has_reference(draft.get(change)) {
-        draft.refuse(
+        draft.allowable_error(
             Lint::UnusedSetting,
             change,
             "has a reference, which a patch would ship as text",

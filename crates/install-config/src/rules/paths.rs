@@ -1,6 +1,6 @@
 //! The fields that name a file or a folder.
 
-use crate::{Context, draft::Draft};
+use crate::{context::Context, draft::Draft};
 
 pub(super) fn apply(draft: &mut Draft, context: &Context) {
     let mut fields = draft.items("extraManifests");

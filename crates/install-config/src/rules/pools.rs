@@ -1,9 +1,10 @@
 //! The pools of machines, and the topology that they form.
 
 use crate::{
-    Distribution, Lint,
+    config::Distribution,
     draft::Draft,
-    platform::Rules,
+    lint::Lint,
+    platform::common::interface::PlatformRules,
     syntax::{self, NAME_FIX},
 };
 use serde_json::json;
@@ -11,7 +12,7 @@ use serde_json::json;
 const REPLICAS: &str = "controlPlane.replicas";
 const FENCING: &str = "controlPlane.fencing.credentials";
 
-pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn Rules) {
+pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
     defaults(draft, distribution);
     if draft.get(REPLICAS) == 0 {
         draft.error(
@@ -64,11 +65,11 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
                 draft.set("compute", pools);
             }
         }
-        _ if draft.founds_with_kubeadm() => draft.fill("controlPlane.name", "master"),
+        _ if draft.creates_kubeadm_cluster() => draft.fill("controlPlane.name", "master"),
         _ => {}
     }
     // An empty list means no workers yet. Their file is still written, for the day that one is added.
-    if draft.founds_with_kubeadm() && *draft.get("compute") == json!([]) {
+    if draft.creates_kubeadm_cluster() && *draft.get("compute") == json!([]) {
         draft.set("compute", json!([{"name": "worker", "replicas": 0}]));
     }
     draft.fill("compute", json!([{"name": "worker"}]));
@@ -83,17 +84,17 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
     }
 }
 
-fn compute(draft: &mut Draft, platform: &dyn Rules) {
+fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
     let architecture = draft.text("controlPlane.architecture");
-    let traits = platform.traits();
+    let support = platform.support();
     for pool in draft.items("compute") {
         let fix = format!(
             "use {}; further pools are made in the running cluster",
-            traits.pools.join(" or ")
+            support.pools.join(" or ")
         );
         draft.check(
             &format!("{pool}.name"),
-            |name| traits.pools.contains(&name),
+            |name| support.pools.contains(&name),
             "is not a pool that OpenShift installs",
             fix,
         );
@@ -101,7 +102,7 @@ fn compute(draft: &mut Draft, platform: &dyn Rules) {
             &format!("{pool}.fencing"),
             "applies only to the control plane",
         );
-        if !traits.mixed_architectures && !architecture.is_empty() {
+        if !support.mixed_architectures && !architecture.is_empty() {
             let problem = format!(
                 "differs from the control plane's, which platform {} does not allow",
                 platform.name()
@@ -117,7 +118,7 @@ fn compute(draft: &mut Draft, platform: &dyn Rules) {
     }
 }
 
-fn topology(draft: &mut Draft, platform: &dyn Rules) {
+fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
     let replicas = draft.number(REPLICAS);
     let unsupported = format!("is not supported on platform {}", platform.name());
     if replicas == 1
@@ -125,11 +126,11 @@ fn topology(draft: &mut Draft, platform: &dyn Rules) {
     {
         draft.error(REPLICAS, format!("a single node {unsupported}"), fix);
     }
-    if !platform.traits().two_nodes {
+    if !platform.support().two_nodes {
         draft.forbid("arbiter", &unsupported);
         draft.forbid("controlPlane.fencing", &unsupported);
     }
-    if draft.has("arbiter") && platform.traits().two_nodes && platform.name() != "baremetal" {
+    if draft.has("arbiter") && platform.support().two_nodes && platform.name() != "baremetal" {
         draft.warn(
             Lint::UnsupportedTopology,
             "arbiter",

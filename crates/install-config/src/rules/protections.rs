@@ -1,6 +1,6 @@
 //! The protections that are on by default: encryption, the metadata filter and a token's expiry.
 
-use crate::{Defaults, Distribution, Lint, draft::Draft};
+use crate::{config::Distribution, context::Defaults, draft::Draft, lint::Lint};
 use jiff::SignedDuration;
 
 /// The metadata service on every cloud, and then its IPv6 addresses on EC2 and GCE.
@@ -9,7 +9,7 @@ const TOKEN_TTL: &str = "kubernetes.bootstrapTokenTTL";
 const LONGEST_TOKEN_TTL: SignedDuration = SignedDuration::from_hours(87_600);
 
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Defaults) {
-    if draft.founds_with_kubeadm() {
+    if draft.creates_kubeadm_cluster() {
         encryption(draft, defaults);
     }
     match distribution {
@@ -25,7 +25,7 @@ fn encryption(draft: &mut Draft, defaults: Defaults) {
     let is_new = *draft.get("installed") != true;
     if !is_new && defaults.encrypt_secrets.is_none() && draft.has("pki.folder") && !draft.has(FIELD)
     {
-        draft.refuse(
+        draft.allowable_error(
             Lint::InstalledWithoutIdentity,
             "installed",
             "is set, but this directory has no record of whether the cluster encrypts its Secrets, and no key to them",

@@ -1,7 +1,7 @@
 //! Whether the machines can reach each other, among the cluster's own networks and past its proxy.
 
-use super::kubernetes::{ENDPOINT, split_endpoint};
-use crate::{Distribution, Lint, draft::Draft};
+use super::endpoint::{self, ENDPOINT};
+use crate::{config::Distribution, draft::Draft, lint::Lint};
 use ipnet::IpNet;
 use std::net::IpAddr;
 
@@ -10,7 +10,7 @@ pub(super) fn apply(draft: &mut Draft) {
     if draft.distribution == Some(Distribution::Kubernetes) {
         both_families(draft);
     }
-    if draft.founds_with_kubeadm() {
+    if draft.creates_kubeadm_cluster() {
         past_the_proxy(draft);
     }
 }
@@ -21,7 +21,7 @@ fn overlaps(draft: &mut Draft) {
     for pool in draft.pools() {
         outside.extend(draft.addresses(&pool));
     }
-    let (endpoint, _) = split_endpoint(&draft.text(ENDPOINT));
+    let (endpoint, _) = endpoint::split(&draft.text(ENDPOINT));
     if let Ok(address) = endpoint.trim_matches(['[', ']']).parse::<IpAddr>() {
         outside.push((ENDPOINT.into(), address.into()));
     }

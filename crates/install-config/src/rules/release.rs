@@ -1,9 +1,15 @@
 //! Chooses the release from all that can name one, and checks the config against it.
 
 use crate::{
-    Context, Lint, PIN_FILE, Pin, Release,
+    context::Context,
     draft::Draft,
-    release::{DEFAULT, Minor, Tag, is_meant, published_image, served},
+    lint::Lint,
+    release::{
+        DEFAULT, Release,
+        minors::served,
+        pin::{PIN_FILE, Pin},
+        version::{Minor, Tag, published_image, version_matches},
+    },
 };
 
 const VARIABLE: &str = "INSTALLER_RELEASE";
@@ -60,7 +66,7 @@ fn holds(
         let runs = pin.architecture == "multi" || pin.architecture == needed_architecture(draft);
         return asked.is_none() && image.is_none() && runs;
     }
-    let other_version = asked.filter(|asked| !is_meant(asked, &pin.version));
+    let other_version = asked.filter(|asked| !version_matches(asked, &pin.version));
     let other_image = image.filter(|image| !pin.is_of(image));
     for (field, other, pinned) in [
         (FIELD, other_version, &pin.version),
@@ -72,7 +78,7 @@ fn holds(
         }
     }
     if let Some(tagged) = pin.from.as_deref().and_then(|from| Tag::of(from).version)
-        && !is_meant(tagged, &pin.version)
+        && !version_matches(tagged, &pin.version)
     {
         let problem = format!("has the tag of {tagged}, but holds {}", pin.version);
         draft.warn(
@@ -104,7 +110,7 @@ fn unpinned(
     let tagged = image.as_deref().and_then(|image| Tag::of(image).version);
     if let Some((asked, tagged)) = asked
         .zip(tagged)
-        .filter(|(asked, tagged)| !is_meant(asked, tagged))
+        .filter(|(asked, tagged)| !version_matches(asked, tagged))
     {
         let problem = format!("is {asked}, but the release image's tag says {tagged}");
         draft.warn(
@@ -120,7 +126,7 @@ fn unpinned(
         .as_deref()
         .filter(|text| Minor::of(text).is_some());
     // Of a minor version, the tag may know the patch.
-    let refined = tagged.filter(|tagged| asked.is_none_or(|asked| is_meant(asked, tagged)));
+    let refined = tagged.filter(|tagged| asked.is_none_or(|asked| version_matches(asked, tagged)));
     let mut version = refined
         .or(asked)
         .or(earlier)
@@ -196,7 +202,7 @@ fn architectures(draft: &mut Draft) {
             format!("{pool}.architecture"),
             architecture_of(draft, &pool),
         );
-        if wanted == own || draft.has_fault(&path) {
+        if wanted == own || draft.has_error(&path) {
             continue;
         }
         let problem = format!(

@@ -1,8 +1,10 @@
 //! Which version of Kubernetes the nodes get, and whether they can get it.
 
 use crate::{
-    Context, Distribution, Lint,
+    config::Distribution,
+    context::Context,
     draft::Draft,
+    lint::Lint,
     syntax::matches_pattern,
     versions::{self, DEFAULT, FIRST_BEYOND_DEBIAN, NEWEST, OLDEST},
 };
@@ -35,7 +37,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
         let fix = "add the cluster's version: kubernetes: {version: 1.34.3}";
         draft.require(VERSION, fix);
     }
-    if distribution == Distribution::Eks || draft.has_fault(VERSION) {
+    if distribution == Distribution::Eks || draft.has_error(VERSION) {
         return;
     }
     let last = context.last_version.as_deref().and_then(Wanted::parse);
@@ -66,7 +68,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
     }
     // Where nodes only join, the version is the cluster's and not a choice.
     if let Some(known) = known
-        && draft.founds_with_kubeadm()
+        && draft.creates_kubeadm_cluster()
         && known.end_of_life < TimeZone::UTC.to_datetime(context.now).date()
     {
         draft.warn(
@@ -85,7 +87,7 @@ fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
         return Wanted::parse(&draft.text(VERSION));
     }
     let minor = last.map_or(DEFAULT, |last| last.minor);
-    if !draft.founds_with_kubeadm() {
+    if !draft.creates_kubeadm_cluster() {
         draft.warn(
             Lint::VersionGuessed,
             VERSION,

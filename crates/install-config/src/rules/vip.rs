@@ -1,7 +1,7 @@
 //! The address that stands in for a load balancer.
 
-use super::kubernetes::{ENDPOINT, split_endpoint};
-use crate::{Lint, draft::Draft, platform::Rules};
+use super::endpoint::{self, ENDPOINT};
+use crate::{draft::Draft, lint::Lint, platform::common::interface::PlatformRules};
 use ipnet::IpNet;
 use std::net::IpAddr;
 
@@ -9,11 +9,11 @@ const VIP: &str = "kubernetes.vip";
 /// Their networks deliver only to addresses that the cloud has assigned, and carry no VRRP.
 const ROUTED_CLOUDS: [&str; 4] = ["aws", "azure", "gcp", "ibmcloud"];
 
-pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules) {
+pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     let Some(vip) = draft.parsed::<IpAddr>(VIP) else {
         return;
     };
-    if draft.has_fault(VIP) {
+    if draft.has_error(VIP) {
         return;
     }
     if let Some(problem) = why_taken(draft, vip) {
@@ -23,7 +23,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules) {
     if let Some((problem, fix)) = why_unreachable(draft, vip, platform) {
         draft.warn(Lint::VipUnreachable, VIP, problem, fix);
     }
-    let (host, _) = split_endpoint(&draft.text(ENDPOINT));
+    let (host, _) = endpoint::split(&draft.text(ENDPOINT));
     let endpoint = host.trim_matches(['[', ']']).parse::<IpAddr>();
     if endpoint.is_ok_and(|endpoint| endpoint != vip) {
         draft.warn(
@@ -80,7 +80,7 @@ fn why_taken(draft: &Draft, vip: IpAddr) -> Option<String> {
 fn why_unreachable(
     draft: &Draft,
     vip: IpAddr,
-    platform: &dyn Rules,
+    platform: &dyn PlatformRules,
 ) -> Option<(String, &'static str)> {
     if ROUTED_CLOUDS.contains(&platform.name()) {
         return Some((

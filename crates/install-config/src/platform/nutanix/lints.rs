@@ -1,5 +1,5 @@
 use crate::{
-    platform::{review::Role, section::Section},
+    platform::common::{interface::Role, section::Section},
     syntax,
 };
 
@@ -8,7 +8,7 @@ pub(super) fn platform(nutanix: &mut Section) {
         .fatal_if(true)
         .within("prismCentral.endpoint.port", 1..=65535);
     let is_zero = nutanix.has("prismAPICallTimeout") && nutanix.number("prismAPICallTimeout") == 0;
-    nutanix.fault_if(
+    nutanix.report_if(
         is_zero,
         "prismAPICallTimeout",
         "is 0",
@@ -18,7 +18,7 @@ pub(super) fn platform(nutanix: &mut Section) {
     for item in nutanix.items("prismElements") {
         let mut element = nutanix.below(&item);
         element.needs(&["endpoint.address", "endpoint.port"]);
-        element.shaped(
+        element.check_form(
             "endpoint.address",
             syntax::is_host,
             "a host name or an address",
@@ -27,7 +27,7 @@ pub(super) fn platform(nutanix: &mut Section) {
     }
     for item in nutanix.items("failureDomains") {
         let mut domain = nutanix.below(&item);
-        domain.shaped(
+        domain.check_form(
             "name",
             syntax::is_label,
             "lower-case letters, digits and hyphens",

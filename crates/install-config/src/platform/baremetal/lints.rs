@@ -1,10 +1,11 @@
 use crate::{
-    Change, Lint,
-    platform::{
-        review::{ADDRESS, NETWORK, is_address, is_network},
+    gates::expect_change,
+    lint::Lint,
+    platform::common::{
+        lints::{ADDRESS, NETWORK, is_address, is_network},
         section::Section,
     },
-    rules::features::expect_change,
+    release::minors::Change,
     syntax::{self, is_mac_address, matches_pattern},
 };
 use ipnet::IpNet;
@@ -18,7 +19,7 @@ pub(super) fn platform(metal: &mut Section) {
     architectures(metal);
     bootstrap_host(metal);
     provisioning(metal);
-    metal.each_shaped(
+    metal.check_form_of_each(
         "additionalNTPServers",
         syntax::is_host,
         "a host name or an address",
@@ -26,7 +27,7 @@ pub(super) fn platform(metal: &mut Section) {
     for field in ["bootstrapOSImage", "clusterOSImage"] {
         let has_digest =
             |url: &str| matches_pattern!(url, "https?://.+[?&]sha256=[0-9a-fA-F]{64}(&.*)?");
-        metal.shaped(field, has_digest, "https://HOST/PATH?sha256=DIGEST");
+        metal.check_form(field, has_digest, "https://HOST/PATH?sha256=DIGEST");
     }
     roles(metal);
     let has_provisioning_network = metal.text("provisioningNetwork") != "Disabled";
@@ -64,18 +65,18 @@ fn is_inside(text: &str, networks: &[IpNet]) -> bool {
 
 fn bootstrap_host(metal: &mut Section) {
     let networks = machine_networks(metal);
-    metal.shaped(
+    metal.check_form(
         STATIC_IP,
         |text| is_inside(text, &networks),
         "an address of networking.machineNetwork, with no prefix length",
     );
-    metal.shaped("bootstrapExternalStaticGateway", is_address, ADDRESS);
+    metal.check_form("bootstrapExternalStaticGateway", is_address, ADDRESS);
     let are_addresses = |text: &str| {
         text.split_terminator([',', ';'])
             .map(str::trim)
             .all(is_address)
     };
-    metal.shaped(
+    metal.check_form(
         "bootstrapExternalStaticDNS",
         are_addresses,
         "IP addresses, joined by commas",
@@ -90,14 +91,14 @@ fn bootstrap_host(metal: &mut Section) {
     }
     let [external, own] = ["externalMACAddress", "provisioningMACAddress"];
     for field in [external, own] {
-        metal.shaped(
+        metal.check_form(
             field,
             is_mac_address,
             "a MAC address, such as 52:54:00:00:00:0a",
         );
     }
     let is_same = metal.has(own) && metal.text(own).eq_ignore_ascii_case(&metal.text(external));
-    metal.fault_if(
+    metal.report_if(
         is_same,
         own,
         format!("is the same as {external}"),
@@ -112,7 +113,7 @@ fn provisioning(metal: &mut Section) {
     let machines = machine_networks(metal);
     if metal.text("provisioningNetwork") == "Disabled" {
         for field in OWN {
-            metal.shaped(
+            metal.check_form(
                 field,
                 |text| is_inside(text, &machines),
                 "an address of networking.machineNetwork",
@@ -120,7 +121,7 @@ fn provisioning(metal: &mut Section) {
         }
         return;
     }
-    metal.shaped(CIDR, is_network, NETWORK);
+    metal.check_form(CIDR, is_network, NETWORK);
     let text = if metal.has(CIDR) {
         metal.text(CIDR)
     } else {
@@ -132,13 +133,13 @@ fn provisioning(metal: &mut Section) {
     let overlaps = machines
         .iter()
         .any(|own| own.contains(&network) || network.contains(own));
-    metal.fault_if(
+    metal.report_if(
         overlaps,
         CIDR,
         format!("{network} overlaps a machine network"),
         "choose another network",
     );
-    metal.fault_if(
+    metal.report_if(
         network.trunc() != network,
         CIDR,
         "has host bits set",
@@ -147,7 +148,7 @@ fn provisioning(metal: &mut Section) {
     let is_wide = network.addr().is_ipv6()
         && network.prefix_len() < 64
         && metal.text("provisioningNetwork") != "Unmanaged";
-    metal.fault_if(
+    metal.report_if(
         is_wide,
         CIDR,
         "is too large for DHCPv6",
@@ -160,7 +161,7 @@ fn provisioning(metal: &mut Section) {
         .flat_map(str::parse)
         .filter(|end| network.contains(end))
         .collect();
-    metal.shaped(
+    metal.check_form(
         RANGE,
         |_| ends.len() == 2,
         &format!("FIRST,LAST, both in {network}"),
@@ -168,7 +169,7 @@ fn provisioning(metal: &mut Section) {
     for field in OWN {
         let is_leased = |text: &str| matches!((&ends[..], text.parse::<IpAddr>()), ([first, last], Ok(own)) if (*first..=*last).contains(&own));
         let is_free = |text: &str| is_inside(text, &[network]) && !is_leased(text);
-        metal.shaped(
+        metal.check_form(
             field,
             is_free,
             &format!("an address of {network}, outside {RANGE}"),
@@ -183,7 +184,7 @@ fn roles(metal: &mut Section) {
         let name = metal.draft.text(&format!("{pool}.name"));
         let is_short = !roles.is_empty()
             && with(&name) + with("") < metal.draft.number(&format!("{pool}.replicas"));
-        metal.fault_if(
+        metal.report_if(
             is_short,
             "hosts",
             format!("has fewer hosts of role {name} than that pool has replicas"),
@@ -193,9 +194,9 @@ fn roles(metal: &mut Section) {
 }
 
 fn host(host: &mut Section, has_provisioning_network: bool) {
-    host.shaped("name", syntax::is_subdomain, "a lower-case DNS name");
+    host.check_form("name", syntax::is_subdomain, "a lower-case DNS name");
     let is_device = |path: &str| matches_pattern!(path, "/dev/(disk/by-path/)?[^/]+");
-    host.shaped(
+    host.check_form(
         "rootDeviceHints.deviceName",
         is_device,
         "/dev/NAME or /dev/disk/by-path/NAME",
@@ -204,13 +205,13 @@ fn host(host: &mut Section, has_provisioning_network: bool) {
     let driver = address
         .split_once("://")
         .map_or("ipmi", |(driver, _)| driver);
-    host.fault_if(
+    host.report_if(
         host.text("bootMode") == "UEFISecureBoot" && ["ipmi", "libvirt"].contains(&driver),
         "bootMode",
         "cannot be UEFISecureBoot over IPMI",
         "use UEFI, or a Redfish address",
     );
-    host.fault_if(
+    host.report_if(
         !has_provisioning_network && !driver.contains("virtualmedia"),
         "bmc.address",
         "needs the provisioning network, which is disabled",
@@ -219,6 +220,6 @@ fn host(host: &mut Section, has_provisioning_network: bool) {
     for link in host.items("networkConfig.interfaces") {
         let mtu = format!("{link}.mtu");
         let is_text = host.has(&mtu) && host.number(&mtu) == 0;
-        host.fault_if(is_text, &mtu, "is not a number", "write it without quotes");
+        host.report_if(is_text, &mtu, "is not a number", "write it without quotes");
     }
 }

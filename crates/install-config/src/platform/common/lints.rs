@@ -1,21 +1,15 @@
 //! The steps of a platform's review that all platforms share. They apply on OpenShift alone.
 
-use super::{Rules, section::Section};
-use crate::{Inheritance, draft::Draft, syntax};
+use super::{
+    interface::{PlatformRules, Role},
+    section::Section,
+};
+use crate::{config::inheritance::Inheritance, draft::Draft, syntax};
 
-/// Whose machines a section describes.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
-    ControlPlane,
-    Compute,
-    /// Those of every pool that does not say otherwise.
-    Default,
-}
-
-pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules, at: &str) {
-    platform.review(&mut Section::platform(draft, at));
+pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
+    platform.lint(&mut Section::platform(draft, at));
     let defaults = format!("{at}.defaultMachinePlatform");
-    platform.review_machines(
+    platform.lint_machines(
         &mut Section::machines(draft, &defaults, &defaults),
         Role::Default,
     );
@@ -26,7 +20,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn Rules, at: &str) {
             Role::Compute
         };
         let own = format!("{pool}.{at}");
-        platform.review_machines(&mut Section::machines(draft, &own, &defaults), role);
+        platform.lint_machines(&mut Section::machines(draft, &own, &defaults), role);
         disk_setup(&mut Section::machines(draft, &pool, &pool), role);
     }
     platform.complete_pools(draft, at);
@@ -36,13 +30,13 @@ fn disk_setup(pool: &mut Section, role: Role) {
     for item in pool.items("diskSetup") {
         let mut disk = pool.below(&item);
         let is_misplaced = disk.text("type") == "etcd" && role != Role::ControlPlane;
-        disk.fault_if(
+        disk.report_if(
             is_misplaced,
             "type",
             "is for the control plane alone",
             "move the entry there",
         );
-        disk.shaped(
+        disk.check_form(
             "userDefined.platformDiskID",
             |id| id.len() <= 12,
             "at most 12 characters",
@@ -51,7 +45,7 @@ fn disk_setup(pool: &mut Section, role: Role) {
 }
 
 /// Gives each pool the platform's defaults. Of `disk`, each field is inherited by itself.
-pub(super) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) {
+pub(crate) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) {
     let defaults = draft.get(&format!("{at}.defaultMachinePlatform")).clone();
     if defaults.is_null() {
         return;
@@ -64,7 +58,7 @@ pub(super) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) 
 }
 
 /// `is_path_allowed` gets what follows the host, less a final slash.
-pub(super) fn endpoints(
+pub(crate) fn endpoints(
     platform: &mut Section,
     are_checked_by_api: bool,
     is_path_allowed: fn(&str) -> bool,
@@ -73,7 +67,7 @@ pub(super) fn endpoints(
         let mut endpoint = platform.below(&item);
         let text = endpoint.text("url");
         let is_plain = endpoint.has("url") && !text.starts_with("https://");
-        endpoint.fatal_if(are_checked_by_api).fault_if(
+        endpoint.fatal_if(are_checked_by_api).report_if(
             is_plain && (are_checked_by_api || text.contains("://")),
             "url",
             "does not start with https://, which the cluster demands",
@@ -82,7 +76,7 @@ pub(super) fn endpoints(
         let has_more = syntax::url(&text, &["https"]).is_some_and(|url| {
             url.query().is_some() || !is_path_allowed(url.path().trim_end_matches('/'))
         });
-        endpoint.fault_if(
+        endpoint.report_if(
             has_more,
             "url",
             "has a path or a query",
@@ -91,18 +85,18 @@ pub(super) fn endpoints(
     }
 }
 
-pub(super) fn is_api_version(path: &str) -> bool {
+pub(crate) fn is_api_version(path: &str) -> bool {
     syntax::matches_pattern!(path, "((/api)?/v[0-9]+)?")
 }
 
-pub(super) fn is_address(text: &str) -> bool {
+pub(crate) fn is_address(text: &str) -> bool {
     text.parse::<std::net::IpAddr>().is_ok()
 }
 
-pub(super) fn is_network(text: &str) -> bool {
+pub(crate) fn is_network(text: &str) -> bool {
     text.parse::<ipnet::IpNet>().is_ok()
 }
 
-pub(super) const ADDRESS: &str = "an IP address";
-pub(super) const NETWORK: &str = "an address with its prefix length, such as 192.0.2.0/24";
-pub(super) const GUID: &str = "a GUID";
+pub(crate) const ADDRESS: &str = "an IP address";
+pub(crate) const NETWORK: &str = "an address with its prefix length, such as 192.0.2.0/24";
+pub(crate) const GUID: &str = "a GUID";

@@ -1,16 +1,15 @@
 //! States OpenShift's rules for one part of the config, with paths that start there.
 
 use crate::{
-    Inheritance, Lint,
-    draft::{Draft, descend},
-    rules::features,
+    config::inheritance::Inheritance, draft::Draft, field_path::descend, gates::expect_gate,
+    lint::Lint,
 };
 use serde_json::Value;
 use std::{fmt::Display, ops::RangeInclusive};
 
 /// A broken rule is a warning, unless the section is `fatal`.
 pub(crate) struct Section<'a> {
-    pub(super) draft: &'a mut Draft,
+    pub(crate) draft: &'a mut Draft,
     at: String,
     /// Where an absent value is looked for: the platform's defaults for machines.
     defaults: Option<String>,
@@ -18,7 +17,7 @@ pub(crate) struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    pub(super) fn platform(draft: &'a mut Draft, at: &str) -> Self {
+    pub(crate) fn platform(draft: &'a mut Draft, at: &str) -> Self {
         Self {
             draft,
             at: at.into(),
@@ -27,7 +26,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    pub(super) fn machines(draft: &'a mut Draft, at: &str, defaults: &str) -> Self {
+    pub(crate) fn machines(draft: &'a mut Draft, at: &str, defaults: &str) -> Self {
         let has_machines = draft.get("machineAPI") == true;
         Self {
             draft,
@@ -37,7 +36,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    pub(super) fn below(&mut self, field: &str) -> Section<'_> {
+    pub(crate) fn below(&mut self, field: &str) -> Section<'_> {
         Section {
             at: self.path(field),
             defaults: self.defaults.as_ref().map(|at| format!("{at}.{field}")),
@@ -47,13 +46,13 @@ impl<'a> Section<'a> {
     }
 
     /// For rules without which no cluster comes up.
-    pub(super) fn fatal_if(&mut self, is_fatal: bool) -> Section<'_> {
+    pub(crate) fn fatal_if(&mut self, is_fatal: bool) -> Section<'_> {
         let mut section = self.below("");
         section.lint = section.lint.filter(|_| !is_fatal);
         section
     }
 
-    pub(super) fn path(&self, field: &str) -> String {
+    pub(crate) fn path(&self, field: &str) -> String {
         if field.is_empty() {
             self.at.clone()
         } else {
@@ -61,15 +60,15 @@ impl<'a> Section<'a> {
         }
     }
 
-    pub(super) fn has(&self, field: &str) -> bool {
+    pub(crate) fn has(&self, field: &str) -> bool {
         self.draft.has(&self.path(field))
     }
 
-    pub(super) fn is_on(&self, field: &str) -> bool {
+    pub(crate) fn is_on(&self, field: &str) -> bool {
         self.draft.get(&self.path(field)) == true
     }
 
-    pub(super) fn text(&self, field: &str) -> String {
+    pub(crate) fn text(&self, field: &str) -> String {
         self.draft.text(&self.path(field))
     }
 
@@ -83,37 +82,37 @@ impl<'a> Section<'a> {
         descend(&settings, field).clone()
     }
 
-    pub(super) fn inherited(&self, field: &str) -> String {
+    pub(crate) fn inherited(&self, field: &str) -> String {
         self.inherited_value(field)
             .as_str()
             .unwrap_or_default()
             .into()
     }
 
-    pub(super) fn inherited_number(&self, field: &str) -> u64 {
+    pub(crate) fn inherited_number(&self, field: &str) -> u64 {
         self.inherited_value(field).as_u64().unwrap_or(0)
     }
 
-    pub(super) fn number(&self, field: &str) -> u64 {
+    pub(crate) fn number(&self, field: &str) -> u64 {
         self.draft.number(&self.path(field))
     }
 
     /// The paths of a list's items, from this section.
-    pub(super) fn items(&self, list: &str) -> Vec<String> {
+    pub(crate) fn items(&self, list: &str) -> Vec<String> {
         (0..self.count(list))
             .map(|index| format!("{list}[{index}]"))
             .collect()
     }
 
     /// The value at `field` in each item of a list. An empty `field` is the item itself.
-    pub(super) fn texts(&self, list: &str, field: &str) -> Vec<String> {
+    pub(crate) fn texts(&self, list: &str, field: &str) -> Vec<String> {
         self.items(list)
             .iter()
             .map(|item| self.text(&format!("{item}.{field}")))
             .collect()
     }
 
-    pub(super) fn count(&self, field: &str) -> usize {
+    pub(crate) fn count(&self, field: &str) -> usize {
         let value = self.draft.get(&self.path(field));
         let items = value.as_array().map(Vec::len);
         items
@@ -122,7 +121,7 @@ impl<'a> Section<'a> {
     }
 
     /// States a rule that is broken if `is_broken`.
-    pub(super) fn fault_if(
+    pub(crate) fn report_if(
         &mut self,
         is_broken: bool,
         field: &str,
@@ -130,7 +129,7 @@ impl<'a> Section<'a> {
         fix: impl Display,
     ) {
         let path = self.path(field);
-        if !is_broken || self.draft.has_fault(&path) {
+        if !is_broken || self.draft.has_error(&path) {
             return;
         }
         match self.lint {
@@ -140,23 +139,23 @@ impl<'a> Section<'a> {
     }
 
     /// If the section is there at all.
-    pub(super) fn needs(&mut self, fields: &[&str]) {
+    pub(crate) fn needs(&mut self, fields: &[&str]) {
         for field in fields {
             let is_missing = self.has("") && !self.has(field);
-            self.fault_if(is_missing, field, "is required", format!("add {field}"));
+            self.report_if(is_missing, field, "is required", format!("add {field}"));
         }
     }
 
     /// `when` says why, such as "on Azure Stack Hub".
-    pub(super) fn forbids(&mut self, field: &str, when: &str) {
+    pub(crate) fn forbids(&mut self, field: &str, when: &str) {
         let is_set = self.has(field) && self.draft.get(&self.path(field)) != false;
-        self.fault_if(is_set, field, format!("cannot be set {when}"), "remove it");
+        self.report_if(is_set, field, format!("cannot be set {when}"), "remove it");
     }
 
     /// If there is a text, it must be of the shape that `shape` describes.
-    pub(super) fn shaped(&mut self, field: &str, is_valid: impl Fn(&str) -> bool, shape: &str) {
+    pub(crate) fn check_form(&mut self, field: &str, is_valid: impl Fn(&str) -> bool, shape: &str) {
         let is_broken = self.has(field) && !is_valid(&self.text(field));
-        self.fault_if(
+        self.report_if(
             is_broken,
             field,
             "is not usable as it is",
@@ -164,23 +163,28 @@ impl<'a> Section<'a> {
         );
     }
 
-    pub(super) fn each_shaped(&mut self, list: &str, is_valid: impl Fn(&str) -> bool, shape: &str) {
+    pub(crate) fn check_form_of_each(
+        &mut self,
+        list: &str,
+        is_valid: impl Fn(&str) -> bool,
+        shape: &str,
+    ) {
         for item in self.items(list) {
-            self.shaped(&item, &is_valid, shape);
+            self.check_form(&item, &is_valid, shape);
         }
     }
 
-    pub(super) fn one_of(&mut self, field: &str, allowed: &[&str]) {
+    pub(crate) fn one_of(&mut self, field: &str, allowed: &[&str]) {
         let is_broken = self.has(field) && !allowed.contains(&self.text(field).as_str());
         let fix = format!("use one of: {}", allowed.join(", "));
-        self.fault_if(is_broken, field, "is not possible here", fix);
+        self.report_if(is_broken, field, "is not possible here", fix);
     }
 
     /// 0 stands for the default.
-    pub(super) fn within(&mut self, field: &str, range: RangeInclusive<u64>) {
+    pub(crate) fn within(&mut self, field: &str, range: RangeInclusive<u64>) {
         let number = self.number(field);
         let fix = format!("use {} to {}", range.start(), range.end());
-        self.fault_if(
+        self.report_if(
             number != 0 && !range.contains(&number),
             field,
             "is out of range",
@@ -188,12 +192,12 @@ impl<'a> Section<'a> {
         );
     }
 
-    pub(super) fn at_most(&mut self, field: &str, most: usize) {
+    pub(crate) fn at_most(&mut self, field: &str, most: usize) {
         let problem = format!("has more than {most} entries");
-        self.fault_if(self.count(field) > most, field, problem, "remove some");
+        self.report_if(self.count(field) > most, field, problem, "remove some");
     }
 
-    pub(super) fn distinct(&mut self, list: &str, field: &str) {
+    pub(crate) fn distinct(&mut self, list: &str, field: &str) {
         let mut seen = std::collections::BTreeSet::new();
         for item in self.items(list) {
             let path = if field.is_empty() {
@@ -203,12 +207,12 @@ impl<'a> Section<'a> {
             };
             let value = self.draft.get(&self.path(&path)).to_string();
             let is_repeated = self.has(&path) && !seen.insert(value);
-            self.fault_if(is_repeated, &path, "is there twice", "give each its own");
+            self.report_if(is_repeated, &path, "is there twice", "give each its own");
         }
     }
 
-    pub(super) fn gated(&mut self, field: &str, gate: &str) {
+    pub(crate) fn gated(&mut self, field: &str, gate: &str) {
         let path = self.path(field);
-        features::expect_gate(self.draft, &path, gate);
+        expect_gate(self.draft, &path, gate);
     }
 }

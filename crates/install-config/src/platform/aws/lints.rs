@@ -1,7 +1,7 @@
 use crate::{
-    Lint,
     draft::Draft,
-    platform::{review, section::Section},
+    lint::Lint,
+    platform::common::{lints, section::Section},
     syntax::matches_pattern,
 };
 
@@ -11,10 +11,10 @@ const INTERNAL: &str = "ControlPlaneInternalLB";
 const INGRESS: &str = "IngressControllerLB";
 
 pub(super) fn platform(aws: &mut Section) {
-    review::endpoints(aws, true, str::is_empty);
+    lints::endpoints(aws, true, str::is_empty);
     for item in aws.items("serviceEndpoints") {
         let is_name = |name: &str| matches_pattern!(name, "[-a-z0-9]+");
-        aws.fatal_if(true).shaped(
+        aws.fatal_if(true).check_form(
             &format!("{item}.name"),
             is_name,
             "a service's name, such as ec2",
@@ -57,7 +57,7 @@ fn tags(aws: &mut Section) {
         let field = format!("userTags.{key}");
         let is_text =
             |text: &str, most| text.len() <= most && matches_pattern!(text, r"[+-@A-Za-z_ ]+");
-        aws.fatal_if(are_propagated).fault_if(
+        aws.fatal_if(are_propagated).report_if(
             !is_text(&key, 128) || !is_text(&value, 256),
             &field,
             "is not a tag that the cluster takes",
@@ -65,7 +65,7 @@ fn tags(aws: &mut Section) {
         );
         let is_reserved =
             matches_pattern!(&key, r"(?i:name)|([^/]*\.)?(kubernetes|openshift)\.io/.*");
-        aws.fault_if(
+        aws.report_if(
             is_reserved,
             &field,
             "is a key that the cluster sets itself",
@@ -83,7 +83,7 @@ fn subnet_roles(aws: &mut Section) {
         let has = |role: &str| roles.iter().any(|own| own == role);
         let clashes = has(EXTERNAL) && has(INTERNAL) || has("EdgeNode") && roles.len() > 1;
         let fix = "give EdgeNode, and each load balancer of the control plane, a subnet of its own";
-        subnet.fault_if(clashes, "roles", "cannot be combined", fix);
+        subnet.report_if(clashes, "roles", "cannot be combined", fix);
         all.push(roles);
     }
     if all.iter().all(Vec::is_empty) {
@@ -94,25 +94,25 @@ fn subnet_roles(aws: &mut Section) {
     let mut missing = vec!["BootstrapNode", "ClusterNode", INGRESS, INTERNAL];
     missing.extend((!is_private).then_some(EXTERNAL));
     missing.retain(|role| with(role) == 0);
-    aws.fault_if(
+    aws.report_if(
         all.iter().any(Vec::is_empty),
         SUBNETS,
         "has subnets with roles and subnets without",
         "give roles to all, or to none",
     );
-    aws.fault_if(
+    aws.report_if(
         !missing.is_empty(),
         SUBNETS,
         format!("has no subnet for {}", missing.join(", ")),
         "give each role to at least one",
     );
-    aws.fault_if(
+    aws.report_if(
         is_private && with(EXTERNAL) > 0,
         SUBNETS,
         format!("has the role {EXTERNAL}, in a private cluster"),
         "remove that role",
     );
-    aws.fault_if(
+    aws.report_if(
         with(INGRESS) > 10,
         SUBNETS,
         format!("has more than 10 subnets for {INGRESS}"),
@@ -147,7 +147,7 @@ pub(super) fn machines(machines: &mut Section) {
 }
 
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
-    review::inherit_defaults(draft, at, "rootVolume");
+    lints::inherit_defaults(draft, at, "rootVolume");
     for pool in draft.pools() {
         if !draft.has(&format!("{pool}.{at}")) {
             continue;

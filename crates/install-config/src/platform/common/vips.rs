@@ -1,33 +1,33 @@
 //! The virtual addresses of the API and the ingress, on premises.
 
 use crate::{
-    Lint,
     draft::{Draft, as_list},
-    rules::features::expect_gate,
+    gates::expect_gate,
+    lint::Lint,
 };
 use std::net::IpAddr;
 
-pub(super) struct Vips {
+pub(crate) struct VipRules {
     /// The singular spellings. The plural ones add an `s`.
-    pub(super) fields: [&'static str; 2],
+    pub(crate) fields: [&'static str; 2],
     /// Whether they must be given, and must lie in a machine network.
-    pub(super) required: bool,
+    pub(crate) required: bool,
     /// Whether a pair is put in order.
-    pub(super) ipv4_first: bool,
+    pub(crate) ipv4_first: bool,
 }
 
-impl Vips {
-    pub(super) const OPTIONAL: Self = Self {
+impl VipRules {
+    pub(crate) const OPTIONAL: Self = Self {
         fields: ["apiVIP", "ingressVIP"],
         required: false,
         ipv4_first: false,
     };
-    pub(super) const REQUIRED: Self = Self {
+    pub(crate) const REQUIRED: Self = Self {
         required: true,
         ..Self::OPTIONAL
     };
 
-    pub(super) fn convert(&self, draft: &mut Draft, at: &str) {
+    pub(crate) fn convert(&self, draft: &mut Draft, at: &str) {
         for old in self.fields.map(|field| format!("{at}.{field}")) {
             let new = format!("{old}s");
             draft.convert(&old, &new, as_list);
@@ -42,7 +42,7 @@ impl Vips {
         }
     }
 
-    pub(super) fn apply(&self, draft: &mut Draft, at: &str) {
+    pub(crate) fn apply(&self, draft: &mut Draft, at: &str) {
         if !draft.is_openshift() {
             return;
         }
@@ -118,7 +118,7 @@ impl Vips {
                 "keep one for each family",
             ),
         }
-        if is_dual_stack && !draft.has_fault(list) {
+        if is_dual_stack && !draft.has_error(list) {
             family_order(draft, list, &vips);
         }
         let outside = vips
@@ -154,6 +154,6 @@ fn family_order(draft: &mut Draft, list: &str, vips: &[IpAddr]) {
     }
 }
 
-pub(super) fn is_balanced_by_user(draft: &Draft, at: &str) -> bool {
+pub(crate) fn is_balanced_by_user(draft: &Draft, at: &str) -> bool {
     draft.text(&format!("{at}.loadBalancer.type")) == "UserManaged"
 }

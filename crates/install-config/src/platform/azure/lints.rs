@@ -1,7 +1,8 @@
 use crate::{
     draft::Draft,
-    platform::{
-        review::{self, GUID, Role},
+    platform::common::{
+        interface::Role,
+        lints::{self, GUID},
         section::Section,
     },
     syntax::{self, matches_pattern},
@@ -33,18 +34,18 @@ pub(super) fn platform(azure: &mut Section) {
         "keyVault.resourceGroup",
         "userAssignedIdentityKey",
     ]);
-    key.shaped(
+    key.check_form(
         "keyVault.keyName",
         |name| matches_pattern!(name, "[-0-9A-Za-z]{1,127}"),
         "letters, digits and hyphens",
     );
-    key.shaped(
+    key.check_form(
         "keyVault.name",
         |name| (3..=24).contains(&name.len()) && matches_pattern!(name, "[A-Za-z](-?[0-9A-Za-z])*"),
         "3 to 24 letters, digits and single hyphens, with a letter first",
     );
-    key.shaped("keyVault.resourceGroup", is_resource_group, GROUP);
-    key.shaped(
+    key.check_form("keyVault.resourceGroup", is_resource_group, GROUP);
+    key.check_form(
         "userAssignedIdentityKey",
         |name| matches_pattern!(name, r"[0-9A-Za-z][-\w]{2,127}"),
         "the identity's name",
@@ -60,7 +61,7 @@ fn tags(azure: &mut Section) {
     for (key, value) in azure.draft.entries(&azure.path("userTags")) {
         let field = format!("userTags.{key}");
         let is_key = key.len() <= 128 && matches_pattern!(&key, r"[A-Za-z]([-\w.]*\w)?");
-        azure.fatal_if(true).fault_if(
+        azure.fatal_if(true).report_if(
             !is_key || !matches_pattern!(&value, "[+-@A-Za-z_]{1,256}"),
             &field,
             "is not a tag that the cluster takes",
@@ -71,8 +72,8 @@ fn tags(azure: &mut Section) {
             &lower,
             r"name|(azure|microsoft|windows|(kubernetes|openshift)\.io).*"
         );
-        azure.fault_if(is_reserved, &field, "is a reserved key", "rename it");
-        azure.fault_if(
+        azure.report_if(is_reserved, &field, "is a reserved key", "rename it");
+        azure.report_if(
             !seen.insert(lower),
             &field,
             "is there twice, in another letter case",
@@ -88,7 +89,7 @@ fn subnets(azure: &mut Section) {
         azure.needs(&["virtualNetwork"]);
         let is_whole = for_nodes > 0 && roles.len() == for_nodes + 1;
         let fix = "list one of role control-plane, and one or more of role node";
-        azure.fault_if(
+        azure.report_if(
             !is_whole,
             "subnets",
             "lacks a role, or has two for the control plane",
@@ -103,13 +104,13 @@ fn subnets(azure: &mut Section) {
     let is_private = ["publish", "operatorPublishingStrategy.ingress"]
         .iter()
         .any(|field| azure.draft.text(field) == "Internal");
-    azure.fault_if(
+    azure.report_if(
         is_private && outbound.starts_with("NAT"),
         "outboundType",
         "is not possible with an internal ingress",
         "use Loadbalancer or UserDefinedRouting",
     );
-    azure.fault_if(
+    azure.report_if(
         outbound == "NATGatewaySingleZone" && for_nodes > 1
             || outbound == "NATGatewayMultiZone" && for_nodes == 1,
         "outboundType",
@@ -132,13 +133,13 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
     }
     let mut set = machines.below("osDisk.diskEncryptionSet");
     set.needs(&["name", "resourceGroup", "subscriptionId"]);
-    set.shaped(
+    set.check_form(
         "name",
         |name| matches_pattern!(name, r"[-\w]{1,80}"),
         "letters, digits, - and _",
     );
-    set.shaped("resourceGroup", is_resource_group, GROUP);
-    set.shaped("subscriptionId", syntax::is_guid, GUID);
+    set.check_form("resourceGroup", is_resource_group, GROUP);
+    set.check_form("subscriptionId", syntax::is_guid, GUID);
     machines
         .below("osImage")
         .needs(&["offer", "publisher", "sku", "version"]);
@@ -170,7 +171,7 @@ fn security(machines: &mut Section) {
     match machines.inherited("settings.securityType").as_str() {
         "ConfidentialVM" if machines.has("settings") => {
             machines.needs(&[UEFI]);
-            machines.fault_if(
+            machines.report_if(
                 encryption.is_empty(),
                 ENCRYPTION,
                 "is required for a ConfidentialVM",
@@ -210,7 +211,7 @@ fn data_disks(machines: &mut Section, role: Role) {
 }
 
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
-    review::inherit_defaults(draft, at, "osDisk");
+    lints::inherit_defaults(draft, at, "osDisk");
     for pool in draft.items("compute") {
         let path = format!("{pool}.{at}.zones");
         let mut zones = draft.texts(&path);

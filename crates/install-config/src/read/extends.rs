@@ -1,10 +1,10 @@
 //! Reads a config together with those that it extends. Their texts are joined, so that one place names a file and a line.
 
-use crate::{
-    Context, Field, Referenced, Source,
-    layers::{member, member_mut, merge},
-    walk::reference::Reference,
+use super::{
+    merge::{member, member_mut, merge},
+    reference::Reference,
 };
+use crate::{context::Context, fields::Field, loaded::Referenced, source::Source};
 use diagnostic::Diagnostic;
 use std::path::{Path, PathBuf};
 use yaml::{Content, Place, Tree};

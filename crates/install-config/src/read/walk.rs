@@ -1,19 +1,19 @@
 //! Walks the parsed text against the field table: spellings, types, allowed values and references.
 
-pub(crate) mod reference;
-
+use super::reference::{Reference, Resolver, is_secret};
 use crate::{
-    Architecture, Context, Distribution, Field, Lint, draft::Draft, layers::member, nearest,
+    config::{Distribution, pool::Architecture},
+    context::Context,
+    draft::Draft,
+    fields::{Field, nearest},
+    lint::Lint,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use ipnet::IpNet;
-use reference::Reference;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::{fmt::Display, net::IpAddr};
 use yaml::{Content, Place, Tree};
-
-const MANY_HOSTS: usize = 2000;
 
 pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
     let mut draft = Draft::default();
@@ -23,11 +23,7 @@ pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
         return draft;
     };
     draft.distribution = distribution(entries);
-    let mut walker = Walker {
-        context,
-        draft,
-        is_crowded: false,
-    };
+    let mut walker = Walker { context, draft };
     walker.draft.value = walker.object("", Field::root(), entries);
     walker.draft
 }
@@ -46,16 +42,18 @@ fn distribution(entries: &[(String, Place, Tree)]) -> Option<Distribution> {
 struct Walker<'a> {
     context: &'a Context<'a>,
     draft: Draft,
-    /// Whether it is in one of more than [`MANY_HOSTS`] hosts, whose places would take too long to note.
-    /// Not in a host with a `node`: that has the user's own keys, and faults that are found after loading.
-    is_crowded: bool,
 }
 
 impl Walker<'_> {
-    fn note_place(&mut self, path: String, place: &Place) {
-        if !self.is_crowded {
-            self.draft.places.insert(path, place.clone());
+    fn resolver(&mut self) -> Resolver<'_> {
+        Resolver {
+            context: self.context,
+            draft: &mut self.draft,
         }
+    }
+
+    fn note_place(&mut self, path: String, place: &Place) {
+        self.draft.places.insert(path, place.clone());
     }
 
     fn refuse(&mut self, path: &str, problem: impl Display, fix: impl Display) -> Value {
@@ -171,15 +169,14 @@ impl Walker<'_> {
             let fix = "put each item on its own line, after \"- \"";
             return self.refuse(path, "must be a list", fix);
         };
-        let has_many_hosts = items.len() > MANY_HOSTS && field.path == "compute[].hosts";
+
         let mut values = Vec::with_capacity(items.len());
-        self.draft.places.reserve(items.len());
+
         for (index, item) in items.iter().enumerate() {
             let path = format!("{path}[{index}]");
-            let was_crowded = self.is_crowded;
-            self.is_crowded |= has_many_hosts && member(item, "node").is_none();
+
             values.push(self.item(&path, field, item));
-            self.is_crowded = was_crowded;
+
             self.note_place(path, &item.place);
         }
         values.into()
@@ -275,7 +272,7 @@ impl Walker<'_> {
             self.note_place(path.clone(), place);
             let value = match &node.content {
                 Content::Null => "".into(),
-                Content::Scalar { text, .. } => self.resolve_text(&path, text).into(),
+                Content::Scalar { text, .. } => self.resolver().resolve_text(&path, text).into(),
                 _ => self.refuse(
                     &path,
                     "must be a single value, not a list or mapping",
@@ -292,9 +289,13 @@ impl Walker<'_> {
             self.draft.inline_secrets.push(path.into());
         }
         if field.item_type() == "bytes" {
-            return Some(BASE64_STANDARD.encode(self.resolve(path, typed)?).into());
+            return Some(
+                BASE64_STANDARD
+                    .encode(self.resolver().resolve(path, typed)?)
+                    .into(),
+            );
         }
-        let text = self.resolve_text(path, typed)?;
+        let text = self.resolver().resolve_text(path, typed)?;
         if is_secret(field, &text) {
             self.draft.secrets.push(text.clone());
         }
@@ -357,9 +358,4 @@ fn is_inline_secret(field: &Field, typed: &str) -> bool {
         return false;
     }
     is_secret(field, typed)
-}
-
-fn is_secret(field: &Field, text: &str) -> bool {
-    let has_password = || url::Url::parse(text).is_ok_and(|url| url.password().is_some());
-    field.is_secret() || field.is_hidden() && (has_password() || text.contains("PRIVATE KEY-----"))
 }

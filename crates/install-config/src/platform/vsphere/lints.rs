@@ -1,7 +1,7 @@
 use crate::{
     draft::Draft,
-    platform::{
-        review::{ADDRESS, NETWORK, is_address, is_network},
+    platform::common::{
+        lints::{ADDRESS, NETWORK, is_address, is_network},
         section::Section,
     },
     syntax::matches_pattern,
@@ -16,7 +16,7 @@ pub(super) fn platform(vsphere: &mut Section) {
     for item in vsphere.items(DOMAINS) {
         let mut domain = vsphere.below(&item);
         let is_repeated = !places.insert((domain.text("region"), domain.text("zone")));
-        domain.fault_if(
+        domain.report_if(
             is_repeated,
             "zone",
             "is there twice in its region",
@@ -32,9 +32,9 @@ pub(super) fn platform(vsphere: &mut Section) {
     vsphere.gated("nodeNetworking", "VSphereMultiNetworks");
     for side in ["nodeNetworking.external", "nodeNetworking.internal"] {
         let mut side = vsphere.below(side);
-        side.each_shaped("networkSubnetCidr", is_network, NETWORK);
-        side.each_shaped("excludeNetworkSubnetCidr", is_network, NETWORK);
-        side.shaped(
+        side.check_form_of_each("networkSubnetCidr", is_network, NETWORK);
+        side.check_form_of_each("excludeNetworkSubnetCidr", is_network, NETWORK);
+        side.check_form(
             "network",
             |name| networks.iter().any(|own| own == name),
             "one of the failure domains' networks",
@@ -65,7 +65,7 @@ fn topology(topology: &mut Section) {
     let name = datacenter.trim_matches('/');
     for field in ["computeCluster", "datastore", "folder", "resourcePool"] {
         let is_inside = |path: &str| path.contains(&format!("/{name}/"));
-        topology.shaped(
+        topology.check_form(
             field,
             is_inside,
             &format!("a path in the datacenter {name}"),
@@ -74,7 +74,7 @@ fn topology(topology: &mut Section) {
     let cluster = topology.text("computeCluster");
     if cluster.contains(&format!("/{name}/")) {
         let is_inside = |path: &str| path.starts_with(cluster.trim_end_matches('/'));
-        topology.shaped(
+        topology.check_form(
             "resourcePool",
             is_inside,
             &format!("a path below {cluster}"),
@@ -83,7 +83,7 @@ fn topology(topology: &mut Section) {
     topology.fatal_if(true).at_most("networks", 10);
     topology.gated("networks[1]", "VSphereMultiNetworks");
     topology.at_most("tagIDs", 10);
-    topology.each_shaped(
+    topology.check_form_of_each(
         "tagIDs",
         |id| matches_pattern!(id, "urn:vmomi:InventoryServiceTag:[-0-9a-fA-F]{36}:[^:]+"),
         "urn:vmomi:InventoryServiceTag:UUID:GLOBAL",
@@ -106,7 +106,7 @@ fn host_counts(vsphere: &mut Section) {
             uneven.push(format!("{listed} of role {role} for {wanted}"));
         }
     }
-    vsphere.fault_if(
+    vsphere.report_if(
         !uneven.is_empty(),
         "hosts",
         format!("has {}", uneven.join(", and ")),
@@ -119,16 +119,16 @@ fn hosts(vsphere: &mut Section) {
     for item in vsphere.items("hosts") {
         let mut host = vsphere.below(&item);
         host.needs(&["role", "networkDevice.ipAddrs"]);
-        host.shaped(
+        host.check_form(
             "failureDomain",
             |name| domains.iter().any(|own| own == name),
             "the name of a failure domain",
         );
         let mut device = host.below("networkDevice");
-        device.each_shaped("ipAddrs", is_network, NETWORK);
-        device.each_shaped("nameservers", is_address, ADDRESS);
+        device.check_form_of_each("ipAddrs", is_network, NETWORK);
+        device.check_form_of_each("nameservers", is_address, ADDRESS);
         device.at_most("nameservers", 3);
-        device.shaped("gateway", is_address, ADDRESS);
+        device.check_form("gateway", is_address, ADDRESS);
     }
 }
 
@@ -144,7 +144,7 @@ pub(super) fn machines(machines: &mut Section) {
         "coresPerSocket"
     };
     let problem = format!("{cpus} cpus do not fill sockets of {cores} cores");
-    machines.fault_if(
+    machines.report_if(
         machines.has(field) && cpus % cores != 0,
         field,
         problem,
@@ -158,7 +158,7 @@ pub(super) fn machines(machines: &mut Section) {
         disk.needs(&["name", "sizeGiB"]);
         disk.within("sizeGiB", 1..=16384);
         let is_name = |name: &str| matches_pattern!(name, r"[0-9A-Za-z]([-\w]{0,78}[0-9A-Za-z])?");
-        disk.shaped("name", is_name, "up to 80 letters, digits, - and _");
+        disk.check_form("name", is_name, "up to 80 letters, digits, - and _");
     }
 }
 

@@ -1,6 +1,6 @@
 use crate::{
-    Lint,
-    platform::{review::GUID, section::Section},
+    lint::Lint,
+    platform::common::{lints::GUID, section::Section},
     syntax,
 };
 
@@ -17,10 +17,10 @@ pub(super) fn platform(openstack: &mut Section) {
     let mut port = openstack.below("controlPlanePort");
     port.needs(&["fixedIPs"]);
     port.at_most("fixedIPs", 2);
-    port.shaped("network.id", syntax::is_guid, GUID);
+    port.check_form("network.id", syntax::is_guid, GUID);
     for item in port.items("fixedIPs") {
         let mut entry = port.below(&item);
-        entry.shaped("subnet.id", syntax::is_guid, GUID);
+        entry.check_form("subnet.id", syntax::is_guid, GUID);
         if !entry.has("subnet.name") {
             entry.needs(&["subnet.id"]);
         }
@@ -29,7 +29,7 @@ pub(super) fn platform(openstack: &mut Section) {
 
 pub(super) fn machines(machines: &mut Section) {
     for list in ["additionalNetworkIDs", "additionalSecurityGroupIDs"] {
-        machines.each_shaped(list, syntax::is_guid, GUID);
+        machines.check_form_of_each(list, syntax::is_guid, GUID);
     }
     let zones = machines.count("zones");
     let mut volume = machines.below("rootVolume");
@@ -40,7 +40,7 @@ pub(super) fn machines(machines: &mut Section) {
     }
     for list in ["types", "zones"] {
         let is_uneven = zones > 1 && volume.count(list) > 1 && volume.count(list) != zones;
-        volume.fault_if(
+        volume.report_if(
             is_uneven,
             list,
             "is not as long as the machines' zones",

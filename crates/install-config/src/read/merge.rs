@@ -1,6 +1,6 @@
 //! Lays one part of a config over another, before either is checked. Each value keeps its place in the text.
 
-use crate::Field;
+use crate::fields::Field;
 use std::collections::BTreeMap;
 use yaml::{Content, Place, Tree};
 

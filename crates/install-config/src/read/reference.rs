@@ -1,26 +1,10 @@
 //! Resolves `{file://PATH}` and `{env://NAME}`, which stand for a value that is kept elsewhere.
 
-use super::{Walker, is_secret};
-use crate::{Field, Lint};
+use crate::{context::Context, draft::Draft, fields::Field, lint::Lint, loaded::Referenced};
 use programs::sops;
-use std::path::PathBuf;
 
 /// Every file that is made from this field is secret.
 const USER_DATA: &str = "node.userData";
-
-/// A file that the config refers to.
-pub struct Referenced {
-    /// With the config's folder before it, if it is relative.
-    pub path: PathBuf,
-    /// Whether its field or its content says that it is secret.
-    pub is_secret: bool,
-    /// Whether it is a config that this one extends.
-    pub is_base: bool,
-    /// Whether it is a file of sops.
-    pub is_encrypted: bool,
-    /// Its plain text, if only the encryption says that this is secret.
-    pub decrypted: Option<String>,
-}
 
 pub(crate) enum Reference<'a> {
     File(&'a str),
@@ -44,7 +28,12 @@ impl<'a> Reference<'a> {
     }
 }
 
-impl Walker<'_> {
+pub(super) struct Resolver<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) draft: &'a mut Draft,
+}
+
+impl Resolver<'_> {
     /// What `typed` refers to, or else `typed` itself. `None` once a fault is recorded.
     pub(super) fn resolve(&mut self, path: &str, typed: &str) -> Option<Vec<u8>> {
         match Reference::parse(typed) {
@@ -111,7 +100,7 @@ impl Walker<'_> {
                 if matches!(error, programs::Error::Damaged(_)) {
                     self.draft.error(path, problem, sops::advice(&error));
                     None
-                } else if self.context.lacks_secrets && stand_in(path).is_none() {
+                } else if self.context.lacks_secrets && placeholder(path).is_none() {
                     self.draft
                         .warn(Lint::PartlyChecked, path, problem, sops::advice(&error));
                     None
@@ -121,14 +110,14 @@ impl Walker<'_> {
             }
         };
         self.draft
-            .outside
+            .is_confidential
             .insert(path.into(), referenced.is_encrypted);
         self.draft.references.push(referenced);
         content
     }
 
     fn read_variable(&mut self, path: &str, name: &str) -> Option<Vec<u8>> {
-        self.draft.outside.insert(path.into(), true);
+        self.draft.is_confidential.insert(path.into(), true);
         match (self.context.environment)(name).filter(|value| !value.is_empty()) {
             Some(value) => Some(value.into()),
             None => {
@@ -139,20 +128,20 @@ impl Walker<'_> {
     }
 
     fn unresolved(&mut self, path: &str, problem: &str, fix: &str) -> Option<Vec<u8>> {
-        let stand_in = stand_in(path).filter(|_| self.context.lacks_secrets);
-        match stand_in {
+        let placeholder = placeholder(path).filter(|_| self.context.lacks_secrets);
+        match placeholder {
             Some(_) => {
                 self.draft.placeholders.push(path.into());
                 self.draft.warn(Lint::PartlyChecked, path, problem, fix);
             }
             None => self.draft.error(path, problem, fix),
         }
-        stand_in.map(Vec::from)
+        placeholder.map(Vec::from)
     }
 }
 
 /// A valid value for a field that may be secret. It reaches only files that are secret too.
-fn stand_in(path: &str) -> Option<&'static str> {
+fn placeholder(path: &str) -> Option<&'static str> {
     let field = Field::find(path).ok()?;
     match field.name() {
         "pullSecret" => Some(r#"{"auths": {"stand-in.invalid": {"auth": "c3RhbmQ6aW4="}}}"#),
@@ -161,4 +150,9 @@ fn stand_in(path: &str) -> Option<&'static str> {
         "httpProxy" | "httpsProxy" => Some("http://stand:in@stand-in.invalid"),
         _ => field.is_secret().then_some("stand-in"),
     }
+}
+
+pub(super) fn is_secret(field: &Field, text: &str) -> bool {
+    let has_password = || url::Url::parse(text).is_ok_and(|url| url.password().is_some());
+    field.is_secret() || field.is_hidden() && (has_password() || text.contains("PRIVATE KEY-----"))
 }

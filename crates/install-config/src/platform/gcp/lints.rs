@@ -1,6 +1,6 @@
 use crate::{
     draft::Draft,
-    platform::{machine_sections, review::Role, section::Section},
+    platform::common::{checks, interface::Role, section::Section},
     syntax::matches_pattern,
 };
 
@@ -31,17 +31,17 @@ fn labels(gcp: &mut Section) {
     for item in gcp.items("userLabels") {
         let mut label = gcp.below(&item);
         label.needs(&["key", "value"]);
-        label.shaped("key", is_key, &format!("{SHAPE}, with a letter first"));
-        label.shaped("value", is_value, SHAPE);
+        label.check_form("key", is_key, &format!("{SHAPE}, with a letter first"));
+        label.check_form("value", is_value, SHAPE);
         let is_reserved = matches_pattern!(&label.text("key"), "(kubernetes|openshift)-io.*");
-        label.fault_if(is_reserved, "key", "is a reserved key", "rename it");
+        label.report_if(is_reserved, "key", "is a reserved key", "rename it");
     }
 }
 
 pub(super) fn machines(machines: &mut Section, role: Role) {
     let size = machines.number("osDisk.DiskSizeGB");
     let is_unfit = size != 0 && !(16..=65536).contains(&size);
-    machines.fault_if(
+    machines.report_if(
         is_unfit,
         "osDisk.DiskSizeGB",
         "is out of range",
@@ -53,7 +53,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
             &["hyperdisk-balanced", "pd-balanced", "pd-ssd"],
         );
     }
-    machines.each_shaped(
+    machines.check_form_of_each(
         "tags",
         |tag| matches_pattern!(tag, "[a-z]([-0-9a-z]{0,61}[0-9a-z])?"),
         "up to 63 lower-case letters, digits and hyphens, with a letter first",
@@ -61,7 +61,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
     let is_confidential =
         !["", "Disabled"].contains(&machines.inherited("confidentialCompute").as_str());
     let can_migrate = machines.inherited("onHostMaintenance") != "Terminate";
-    machines.fault_if(
+    machines.report_if(
         is_confidential && can_migrate && role != Role::Default,
         "onHostMaintenance",
         "must be Terminate with confidentialCompute",
@@ -74,7 +74,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
 }
 
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
-    for section in machine_sections(draft, at) {
+    for section in checks::machine_sections(draft, at) {
         let key = format!("{section}.osDisk.encryptionKey.kmsKey");
         if draft.has(&key) {
             draft.fill(

@@ -1,0 +1,34 @@
+//! Paths such as `compute[0].node.os`, which name a value in the config.
+
+use serde_json::Value;
+
+pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
+    let mut rest = path;
+    // By bytes, since every look-up of every host comes through here.
+    std::iter::from_fn(move || {
+        let is_separator = |byte: u8| byte == b'.' || byte == b'[';
+        let tail = &rest[rest.bytes().position(|byte| !is_separator(byte))?..];
+        let segment;
+        (segment, rest) = tail.split_at(tail.bytes().position(is_separator).unwrap_or(tail.len()));
+        Some(segment)
+    })
+}
+
+pub(crate) fn index(segment: &str) -> Option<usize> {
+    segment.strip_suffix(']')?.parse().ok()
+}
+
+/// Returns the value at `path` below `value`, or null if there is none.
+pub(crate) fn descend<'a>(value: &'a Value, path: &str) -> &'a Value {
+    segments(path).fold(value, |value, segment| match index(segment) {
+        Some(index) => &value[index],
+        None => &value[segment],
+    })
+}
+
+/// `path` and each field that contains it, innermost first.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| {
+        path.rfind(['.', '[']).map(|end| &path[..end])
+    })
+}

@@ -1,0 +1,70 @@
+//! Reports fields that the chosen OpenShift release does not have, or has only behind a feature gate.
+
+use crate::{
+    config::openshift::{FeatureGate, is_gate_on},
+    draft::Draft,
+    lint::Lint,
+    release::minors::{Change, Gate},
+};
+
+/// Returns the well-formed items of `featureGates`.
+pub(crate) fn listed_gates(draft: &Draft) -> Vec<FeatureGate> {
+    draft
+        .texts("featureGates")
+        .into_iter()
+        .flat_map(FeatureGate::try_from)
+        .collect()
+}
+
+fn is_on(draft: &Draft, gate: &str) -> bool {
+    is_gate_on(
+        gate,
+        draft.release.gate(gate),
+        draft.parsed("featureSet"),
+        &listed_gates(draft),
+    )
+}
+
+/// No cluster comes up with the field at `path` and without its gate.
+pub(crate) fn require_gate(draft: &mut Draft, path: &str, gate: &str) {
+    if draft.release.gate(gate) == Gate::Absent {
+        not_in_release(draft, path);
+    } else if draft.has(path) && !is_on(draft, gate) {
+        draft.error(path, "is a preview feature", how_to_enable(gate));
+    }
+}
+
+/// Without its gate, the cluster comes up and drops the field at `path`.
+pub(crate) fn expect_gate(draft: &mut Draft, path: &str, gate: &str) {
+    if draft.release.gate(gate) == Gate::Absent {
+        not_in_release(draft, path);
+    } else if draft.has(path) && !is_on(draft, gate) {
+        let problem = format!(
+            "is a preview feature in {}, so it has no effect",
+            draft.release.minor
+        );
+        draft.warn(Lint::GatedField, path, problem, how_to_enable(gate));
+    }
+}
+
+pub(crate) fn expect_change(draft: &mut Draft, path: &str, change: Change) {
+    if !draft.release.has(change) {
+        not_in_release(draft, path);
+    }
+}
+
+fn not_in_release(draft: &mut Draft, path: &str) {
+    if draft.has(path) {
+        let problem = format!("is newer than the release, {}", draft.release.minor);
+        draft.warn(
+            Lint::NotInRelease,
+            path,
+            problem,
+            "remove it, or set release to a later one",
+        );
+    }
+}
+
+fn how_to_enable(gate: &str) -> String {
+    format!("add featureSet: TechPreviewNoUpgrade, or CustomNoUpgrade with the gate {gate}=true")
+}

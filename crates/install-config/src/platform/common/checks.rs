@@ -1,0 +1,96 @@
+//! The checks that several platforms make of their section, on every distribution.
+
+use crate::{draft::Draft, gates::require_gate, release::minors::Gate, syntax};
+
+pub(crate) fn service_endpoints(draft: &mut Draft, at: &str) {
+    let list = format!("{at}.serviceEndpoints");
+    draft.unique_in(&list, "name");
+    for endpoint in draft.items(&list) {
+        draft.require_all(&endpoint, &["name", "url"]);
+        draft.check(
+            &format!("{endpoint}.url"),
+            is_url_or_host,
+            "is not a URL",
+            "write https://HOST",
+        );
+    }
+}
+
+fn is_url_or_host(text: &str) -> bool {
+    syntax::url(text, &["https", "http"]).is_some()
+        || !text.contains("://") && syntax::url(&format!("https://{text}"), &["https"]).is_some()
+}
+
+/// The paths of the platform's settings for machines: its defaults, and each pool's.
+pub(crate) fn machine_sections(draft: &Draft, at: &str) -> Vec<String> {
+    draft
+        .pools()
+        .into_iter()
+        .map(|pool| format!("{pool}.{at}"))
+        .chain([format!("{at}.defaultMachinePlatform")])
+        .collect()
+}
+
+/// The paths of the items of `list`, in all machine sections.
+fn machine_items(draft: &Draft, at: &str, list: &str) -> Vec<String> {
+    machine_sections(draft, at)
+        .iter()
+        .flat_map(|section| draft.items(&format!("{section}.{list}")))
+        .collect()
+}
+
+pub(crate) fn zones_in_region(draft: &mut Draft, at: &str) {
+    let region = draft.text(&format!("{at}.region"));
+    for zone in machine_items(draft, at, "zones") {
+        draft.check(
+            &zone,
+            |zone| zone.starts_with(&region),
+            format!("is not a zone of region {region}"),
+            "use a zone whose name starts with the region's",
+        );
+    }
+}
+
+/// The field at `path` works only where the cluster does not mint credentials.
+pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
+    if draft.is_openshift()
+        && draft.has(path)
+        && !["Manual", "Passthrough"].contains(&draft.text("credentialsMode").as_str())
+    {
+        draft.error(
+            "credentialsMode",
+            format!("must be Manual or Passthrough when {path} is set"),
+            "set one of the two",
+        );
+    }
+}
+
+/// The gate's name starts with `cloud`. It had a shorter one at first.
+pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str) {
+    let path = format!("{at}.userProvisionedDNS");
+    if draft.is_openshift() && draft.text(&path) == "Enabled" {
+        let mut gate = format!("{cloud}ClusterHostedDNSInstall");
+        if draft.release.gate(&gate) == Gate::Absent {
+            gate = format!("{cloud}ClusterHostedDNS");
+        }
+        require_gate(draft, &path, &gate);
+    }
+}
+
+/// The names in each machine section's list `field` must be those of the platform's
+/// `failureDomains`.
+pub(crate) fn failure_domains_exist(draft: &mut Draft, at: &str, field: &str) {
+    let known: Vec<String> = draft
+        .items(&format!("{at}.failureDomains"))
+        .iter()
+        .map(|domain| draft.text(&format!("{domain}.name")))
+        .collect();
+    for path in machine_items(draft, at, field) {
+        draft.check(
+            &path,
+            |name| known.iter().any(|known| known == name),
+            "names no failure domain",
+            format!("define it in {at}.failureDomains"),
+        );
+    }
+}

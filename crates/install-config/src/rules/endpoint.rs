@@ -1,0 +1,30 @@
+//! The syntax of `kubernetes.endpoint`, the API's HOST or HOST:PORT, which several rules read.
+
+use crate::syntax;
+use std::net::Ipv6Addr;
+
+pub(super) const ENDPOINT: &str = "kubernetes.endpoint";
+
+pub(super) const DEFAULT_PORT: &str = "6443";
+
+/// The host, in brackets if it is an IPv6 address, and the port.
+pub(super) fn split(typed: &str) -> (String, &str) {
+    if typed.parse::<Ipv6Addr>().is_ok() {
+        return (format!("[{typed}]"), DEFAULT_PORT);
+    }
+    match typed.rsplit_once(':') {
+        Some((host, port)) if !typed.ends_with(']') => (host.into(), port),
+        _ => (typed.into(), DEFAULT_PORT),
+    }
+}
+
+pub(super) fn is_valid(host: &str, port: &str) -> bool {
+    let is_host = match host
+        .strip_prefix('[')
+        .and_then(|host| host.strip_suffix(']'))
+    {
+        Some(address) => address.parse::<Ipv6Addr>().is_ok(),
+        None => syntax::is_domain(host),
+    };
+    is_host && port.parse::<u16>().is_ok_and(|port| port > 0)
+}
