@@ -4,6 +4,7 @@
 mod declare;
 pub(crate) mod inheritance;
 pub(crate) mod kubernetes;
+pub(crate) mod links;
 pub(crate) mod networking;
 pub(crate) mod node;
 pub(crate) mod openshift;

@@ -1,5 +1,6 @@
 //! The field table, which drives reading, `explain` and the JSON Schema.
 
+use crate::field_path;
 use std::{collections::HashMap, sync::LazyLock};
 
 /// One row of the table.
@@ -17,6 +18,59 @@ pub struct Field {
     pub help: &'static str,
     flags: &'static str,
     name: &'static str,
+    /// The type of the value, or of each item if the field is a list.
+    pub(crate) item_type: ValueType,
+}
+
+/// The type of a single value, as the table's second column names it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum ValueType {
+    /// `string`: any scalar, taken as it was typed.
+    Text,
+    /// `integer`: a whole number, 0 or more.
+    Integer,
+    /// `boolean`: true or false.
+    Boolean,
+    /// `ip`: an IP address.
+    Ip,
+    /// `cidr`: a network.
+    Cidr,
+    /// `address`: an IP address with its prefix length.
+    Address,
+    /// `bytes`: text or a referenced file's bytes, which the draft holds as base64.
+    Bytes,
+    /// `json`: JSON text, or a mapping that is converted to it.
+    Json,
+    /// `any`: a free-form value, which only the rules check.
+    Any,
+    /// `object`, or `like PATH`: a mapping whose keys are rows of the table.
+    Object,
+    /// `map`: a mapping from keys of the user's choice to strings.
+    StringMap,
+    /// `map of object`: a mapping from keys of the user's choice to objects.
+    ObjectMap,
+}
+
+impl ValueType {
+    /// Parses a row's type, ignoring a leading `list of`.
+    fn of_items(type_name: &str) -> Option<Self> {
+        Some(match type_name.trim_start_matches("list of ") {
+            "string" => Self::Text,
+            "integer" => Self::Integer,
+            "boolean" => Self::Boolean,
+            "ip" => Self::Ip,
+            "cidr" => Self::Cidr,
+            "address" => Self::Address,
+            "bytes" => Self::Bytes,
+            "json" => Self::Json,
+            "any" => Self::Any,
+            "object" => Self::Object,
+            "map" => Self::StringMap,
+            "map of object" => Self::ObjectMap,
+            other if other.starts_with("like ") => Self::Object,
+            _ => return None,
+        })
+    }
 }
 
 static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
@@ -39,6 +93,7 @@ static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
             help,
             flags,
             name,
+            item_type: ValueType::of_items(type_name).unwrap_or(ValueType::Text),
         });
     }
     by_parent
@@ -55,6 +110,7 @@ impl Field {
             help: "The install config.",
             flags: "",
             name: "",
+            item_type: ValueType::Object,
         };
         &ROOT
     }
@@ -92,7 +148,9 @@ impl Field {
 
     /// The field whose children this one shares.
     pub fn same_as(&self) -> Option<&'static str> {
-        self.without_list().strip_prefix("like ")
+        self.type_name
+            .trim_start_matches("list of ")
+            .strip_prefix("like ")
     }
 
     /// Whether a newer field has replaced it.
@@ -114,21 +172,29 @@ impl Field {
     pub fn is_list(&self) -> bool {
         self.type_name.starts_with("list of ")
     }
+}
 
-    /// The type of the value, or of each item of a list.
-    pub(crate) fn item_type(&self) -> &'static str {
-        if self.same_as().is_some() {
-            "object"
-        } else {
-            self.without_list()
+/// Panics in a debug build if a rule names a path that is not in the table. Without this check, a
+/// misspelt path would read as an absent value, and its rule would never apply.
+#[track_caller]
+pub(crate) fn debug_assert_in_table(path: &str) {
+    debug_assert!(is_in_table(path), "{path} is not in the field table");
+}
+
+/// Returns whether `path` is a row of the table, or lies below a row whose keys the user chooses.
+fn is_in_table(path: &str) -> bool {
+    use ValueType::{Any, ObjectMap, StringMap};
+    let mut field = Field::root();
+    for key in field_path::segments(path).filter(|segment| field_path::index(segment).is_none()) {
+        if matches!(field.item_type, Any | ObjectMap | StringMap) {
+            return true;
+        }
+        match field.children().iter().find(|child| child.name == key) {
+            Some(child) => field = child,
+            None => return false,
         }
     }
-
-    fn without_list(&self) -> &'static str {
-        self.type_name
-            .strip_prefix("list of ")
-            .unwrap_or(self.type_name)
-    }
+    true
 }
 
 /// The candidate of which `typed` is most likely a misspelling.
@@ -153,9 +219,31 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 #[cfg(test)]
 mod tests {
     #[test]
-    fn every_field_has_a_sentence() {
+    fn every_field_has_a_known_type_and_a_sentence_of_help() {
         for field in super::BY_PARENT.values().flatten() {
+            assert!(
+                super::ValueType::of_items(field.type_name).is_some(),
+                "{}",
+                field.path
+            );
             assert!(field.help.ends_with('.'), "{}", field.path);
+        }
+    }
+
+    #[test]
+    fn a_path_is_in_the_table_only_as_the_table_spells_it() {
+        for (path, expected) in [
+            ("controlPlane.hosts[3].node.os", true),
+            ("compute[0].node.labels.example.com/any-key", true),
+            (
+                "platform.baremetal.hosts[0].networkConfig.interfaces[0].mtu",
+                true,
+            ),
+            ("compute[0].node.oss", false),
+            ("basedomain", false),
+            ("bootstrapHost.replicas", false),
+        ] {
+            assert_eq!(super::is_in_table(path), expected, "{path}");
         }
     }
 }

@@ -14,7 +14,7 @@ mod ovirt;
 mod powervs;
 mod vsphere;
 
-use crate::{config::Distribution, draft::Draft};
+use crate::{config::Distribution, draft::Draft, syntax};
 use common::{interface::PlatformRules, lints};
 use serde_json::json;
 
@@ -71,8 +71,7 @@ pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
 }
 
 fn names(platforms: &[&dyn PlatformRules]) -> String {
-    let names: Vec<_> = platforms.iter().map(|platform| platform.name()).collect();
-    names.join(", ")
+    syntax::join(platforms.iter().map(|platform| platform.name()), ", ")
 }
 
 pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
@@ -90,9 +89,9 @@ pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     let fix = if modes.is_empty() {
         "remove it".into()
     } else {
-        format!("use {}", modes.join(" or "))
+        format!("use {}", syntax::join(modes, " or "))
     };
-    draft.check(
+    draft.check_choice(
         "credentialsMode",
         |mode| modes.contains(&mode),
         format!("is not supported on platform {}", platform.name()),

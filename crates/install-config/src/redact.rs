@@ -1,7 +1,11 @@
 //! The config's values, less all that may be secret.
 
-use crate::{config::Config, fields::Field};
+use crate::{
+    config::Config,
+    fields::{Field, ValueType},
+};
 use serde_json::Value;
+use std::collections::HashSet;
 
 const HIDDEN: &str = "(secret)";
 
@@ -9,19 +13,18 @@ impl Config {
     /// Every field, with a mark in place of each secret. `known` is [`Loaded::secrets`](crate::Loaded::secrets).
     pub fn without_secrets(&self, known: &[String]) -> Value {
         let mut values = self.values.clone();
-        hide(&mut values, Some(Field::root()), known);
+        let secrets = known.iter().filter(|secret| !secret.is_empty());
+        let secrets = secrets.map(|secret| secret.trim()).collect();
+        hide(&mut values, Some(Field::root()), &secrets);
         values
     }
 }
 
 /// `field` is absent below a free-form value.
-fn hide(value: &mut Value, field: Option<&Field>, known: &[String]) {
-    let is_secret = field.is_some_and(|field| field.is_secret() || field.item_type() == "bytes");
-    let is_known = |text: &str| {
-        known
-            .iter()
-            .any(|secret| !secret.is_empty() && text.trim() == secret.trim())
-    };
+fn hide(value: &mut Value, field: Option<&Field>, known: &HashSet<&str>) {
+    let is_secret =
+        field.is_some_and(|field| field.is_secret() || field.item_type == ValueType::Bytes);
+
     match value {
         Value::Array(items) => {
             for item in items {
@@ -34,7 +37,9 @@ fn hide(value: &mut Value, field: Option<&Field>, known: &[String]) {
                 hide(value, field.and_then(|field| field.child(key)), known);
             }
         }
-        Value::String(text) if is_known(text) || has_password(text) => *value = HIDDEN.into(),
+        Value::String(text) if known.contains(text.trim()) || has_password(text) => {
+            *value = HIDDEN.into()
+        }
         _ if is_secret => *value = HIDDEN.into(),
         _ => {}
     }

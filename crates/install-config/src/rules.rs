@@ -53,12 +53,13 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         protections::apply(draft, distribution, context.defaults);
         downloads::apply(draft);
     }
-    machine::apply(draft);
-    hosts::apply(draft);
-    links::apply(draft);
-    outputs::apply(draft);
+    let mut hosts = draft.hosts();
+    machine::apply(draft, &hosts);
+    hosts::apply(draft, &mut hosts);
+    links::apply(draft, &hosts);
+    outputs::apply(draft, &hosts, platform.name());
     patches::apply(draft);
     paths::apply(draft, context);
-    vip::apply(draft, platform);
-    reach::apply(draft);
+    vip::apply(draft, &hosts, platform.name());
+    reach::apply(draft, &hosts);
 }

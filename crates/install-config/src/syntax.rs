@@ -6,13 +6,10 @@ use url::Url;
 /// Whether a whole text matches a regular expression, which is compiled once.
 macro_rules! matches_pattern {
     ($text:expr, $pattern:literal) => {{
-        static PATTERN: std::sync::LazyLock<Option<regex_lite::Regex>> =
-            std::sync::LazyLock::new(|| {
-                regex_lite::Regex::new(concat!("^(?:", $pattern, ")$")).ok()
-            });
-        PATTERN
-            .as_ref()
-            .is_some_and(|pattern| pattern.is_match($text))
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new(concat!("^(?:", $pattern, ")$")).expect("the pattern is valid")
+        });
+        PATTERN.is_match($text)
     }};
 }
 pub(crate) use matches_pattern;
@@ -76,4 +73,10 @@ pub(crate) fn ssh_key_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .map(str::trim)
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// Joins the displayed form of each item with `separator`, for a message.
+pub(crate) fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(separator)
 }

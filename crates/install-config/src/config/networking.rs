@@ -3,6 +3,9 @@
 use super::declare::{sections, unless_zero};
 use ipnet::IpNet;
 
+/// The `sourcePolicy` that blocks a mirrored source.
+pub(crate) const NEVER_CONTACT_SOURCE: &str = "NeverContactSource";
+
 sections! {
     /// The `networking` section.
     #[derive(Default)]
@@ -84,6 +87,6 @@ impl Networking {
 impl Mirror {
     /// Returns whether the source must not be contacted, even when every mirror fails.
     pub fn blocks_source(&self) -> bool {
-        self.source_policy.as_deref() == Some("NeverContactSource")
+        self.source_policy.as_deref() == Some(NEVER_CONTACT_SOURCE)
     }
 }

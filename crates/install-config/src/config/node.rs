@@ -150,6 +150,38 @@ choices! {
     }
 }
 
+impl BootstrappingMethod {
+    /// Returns whether the method is for machines that are connected to Azure Arc.
+    pub(crate) fn is_for_arc(self) -> bool {
+        matches!(self, Self::UseArcMsiToMakeCSR | Self::UseArcMsiDirectly)
+    }
+
+    /// Returns whether the API server sees the managed identity as the user, so that the identity
+    /// needs roles in the cluster.
+    pub(crate) fn uses_managed_identity(self) -> bool {
+        match self {
+            Self::UseArcMsiToMakeCSR
+            | Self::UseAzureMsiToMakeCSR
+            | Self::UseArcMsiDirectly
+            | Self::UseAzureMsiDirectly => true,
+            Self::UseSecureTLSBootstrapping | Self::UseTLSBootstrapToken => false,
+        }
+    }
+
+    /// Returns the method that uses the same identity only to request a certificate, or `None` if
+    /// this method gets a certificate already.
+    pub(crate) fn with_csr(self) -> Option<Self> {
+        match self {
+            Self::UseArcMsiDirectly => Some(Self::UseArcMsiToMakeCSR),
+            Self::UseAzureMsiDirectly => Some(Self::UseAzureMsiToMakeCSR),
+            Self::UseArcMsiToMakeCSR
+            | Self::UseAzureMsiToMakeCSR
+            | Self::UseSecureTLSBootstrapping
+            | Self::UseTLSBootstrapToken => None,
+        }
+    }
+}
+
 impl TryFrom<NodeFileFields> for NodeFile {
     type Error = ParseIntError;
 

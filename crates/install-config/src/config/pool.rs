@@ -2,6 +2,7 @@
 
 use super::{
     declare::{choices, sections},
+    links::LinksByKind,
     node::{ManagedIdentity, NodeSettings},
 };
 use ipnet::IpNet;
@@ -183,31 +184,17 @@ impl Pool {
 }
 
 impl Host {
-    /// Its addresses, and then those of the links in `node`. Those of a link with a default route come first.
+    /// Returns the host's static addresses, and then those of the links in `node.network`, with
+    /// the links that have a default route first.
     pub fn all_addresses(&self, node: &NodeSettings) -> Vec<IpNet> {
-        let kinds = node
-            .network
-            .as_object()
+        // The value is null if the node has no `network`.
+        let kinds = LinksByKind::deserialize(&node.network).unwrap_or_default();
+        let mut links: Vec<_> = [&kinds.bonds, &kinds.ethernets, &kinds.vlans]
             .into_iter()
-            .flat_map(|kinds| kinds.values());
-        let mut links: Vec<&Value> = kinds
-            .filter_map(Value::as_object)
             .flat_map(|links| links.values())
             .collect();
-        let is_default = |route: &Value| {
-            route["to"]
-                .as_str()
-                .is_some_and(|to| to == "default" || to.ends_with("/0"))
-        };
-        links.sort_by_key(|link| {
-            !link["routes"]
-                .as_array()
-                .is_some_and(|routes| routes.iter().any(is_default))
-        });
-        let mut addresses = self.addresses.clone();
-        for link in links {
-            addresses.extend(Vec::<IpNet>::deserialize(&link["addresses"]).unwrap_or_default());
-        }
-        addresses
+        links.sort_by_key(|link| !link.has_default_route());
+        let of_links = links.into_iter().flat_map(|link| link.static_addresses());
+        self.addresses.iter().copied().chain(of_links).collect()
     }
 }

@@ -5,7 +5,7 @@ use super::common::{
     interface::{PlatformRules, Role, Support},
     section::Section,
 };
-use crate::draft::Draft;
+use crate::{config::platform::PlatformName, draft::Draft};
 use serde_json::{Value, json};
 
 const MTU: &str = "networking.clusterNetworkMTU";
@@ -13,8 +13,8 @@ const MTU: &str = "networking.clusterNetworkMTU";
 pub(super) struct Aws;
 
 impl PlatformRules for Aws {
-    fn name(&self) -> &'static str {
-        "aws"
+    fn name(&self) -> PlatformName {
+        PlatformName::Aws
     }
 
     fn support(&self) -> Support {
@@ -101,7 +101,7 @@ fn user_tags(draft: &mut Draft, at: &str) {
             "remove it",
         );
     }
-    if tags.len() > 25 && draft.get(&format!("{at}.propagateUserTags")) == true {
+    if tags.len() > 25 && draft.is_true(&format!("{at}.propagateUserTags")) {
         draft.error(
             &format!("{at}.userTags"),
             "has more than the 25 tags that can be propagated",

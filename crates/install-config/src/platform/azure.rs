@@ -5,21 +5,28 @@ use super::common::{
     interface::{NameRule, PlatformRules, Role, Support},
     section::Section,
 };
-use crate::{draft::Draft, syntax};
+use crate::{
+    config::{
+        openshift::{CredentialsMode, Publish},
+        platform::PlatformName,
+    },
+    draft::Draft,
+    syntax,
+};
 use serde_json::json;
 
 pub(super) struct Azure;
 
 impl PlatformRules for Azure {
-    fn name(&self) -> &'static str {
-        "azure"
+    fn name(&self) -> PlatformName {
+        PlatformName::Azure
     }
 
     fn support(&self) -> Support {
-        let credentials_modes = &["Passthrough", "Manual"];
+        let credentials_modes = &[CredentialsMode::Passthrough, CredentialsMode::Manual];
         Support {
             names: NameRule::LetterFirst,
-            publish: &["Internal", "Mixed"],
+            publish: &[Publish::Internal, Publish::Mixed],
             credentials_modes,
             ..Support::CLOUD
         }
@@ -44,7 +51,7 @@ impl PlatformRules for Azure {
 
         draft.require(&format!("{at}.region"), "add the region, such as eastus");
         if draft.is_openshift()
-            && draft.text("publish") != "Internal"
+            && draft.parsed("publish") != Some(Publish::Internal)
             && draft.text(&format!("{at}.userProvisionedDNS")) != "Enabled"
         {
             draft.require(
@@ -74,12 +81,15 @@ fn convert_subnets(draft: &mut Draft, at: &str) {
         .as_array()
         .cloned()
         .unwrap_or_default();
+    let has_role = |draft: &Draft, role: &str| {
+        let mut items = draft.items(&format!("{at}.subnets")).into_iter();
+        items.any(|subnet| draft.text(&format!("{subnet}.role")) == role)
+    };
     for (old, role) in [
         ("controlPlaneSubnet", "control-plane"),
         ("computeSubnet", "node"),
     ] {
-        if draft.has(&format!("{at}.{old}")) && !subnets.iter().any(|subnet| subnet["role"] == role)
-        {
+        if draft.has(&format!("{at}.{old}")) && !has_role(draft, role) {
             subnets.push(json!({"name": draft.text(&format!("{at}.{old}")), "role": role}));
             draft.set(&format!("{at}.subnets"), subnets.clone());
         }
@@ -122,10 +132,10 @@ fn stack_hub(draft: &mut Draft, at: &str) {
         "write https://management.REGION.DOMAIN",
     );
     if draft.is_openshift() {
-        draft.fill("credentialsMode", "Manual");
-        draft.check(
+        draft.fill("credentialsMode", CredentialsMode::Manual.name());
+        draft.check_choice(
             "credentialsMode",
-            |mode| mode == "Manual",
+            |mode: CredentialsMode| mode == CredentialsMode::Manual,
             "must be Manual on Azure Stack Hub",
             "use Manual",
         );

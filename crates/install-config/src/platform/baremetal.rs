@@ -5,13 +5,17 @@ use super::common::{
     section::Section,
     vips::VipRules,
 };
-use crate::{draft::Draft, syntax::is_mac_address};
+use crate::{
+    config::{openshift::Capability, platform::PlatformName},
+    draft::Draft,
+    syntax::is_mac_address,
+};
 
 pub(super) struct Baremetal;
 
 impl PlatformRules for Baremetal {
-    fn name(&self) -> &'static str {
-        "baremetal"
+    fn name(&self) -> PlatformName {
+        PlatformName::Baremetal
     }
 
     fn support(&self) -> Support {
@@ -22,8 +26,8 @@ impl PlatformRules for Baremetal {
         }
     }
 
-    fn capabilities(&self, _: &Draft) -> &'static [&'static str] {
-        &["baremetal"]
+    fn capabilities(&self, _: &Draft) -> &'static [Capability] {
+        &[Capability::Baremetal]
     }
 
     fn lint(&self, platform: &mut Section) {

@@ -1,22 +1,28 @@
 use super::common::interface::{PlatformRules, Support};
-use crate::draft::Draft;
+use crate::{
+    config::{openshift::Capability, platform::PlatformName},
+    draft::Draft,
+};
 
 pub(super) struct External;
 
 impl PlatformRules for External {
-    fn name(&self) -> &'static str {
-        "external"
+    fn name(&self) -> PlatformName {
+        PlatformName::External
     }
 
     fn support(&self) -> Support {
         Support::UNMANAGED
     }
 
-    fn capabilities(&self, draft: &Draft) -> &'static [&'static str] {
+    fn capabilities(&self, draft: &Draft) -> &'static [Capability] {
         if draft.has("platform.external.cloudControllerManager") {
-            &["CloudCredential", "CloudControllerManager"]
+            &[
+                Capability::CloudCredential,
+                Capability::CloudControllerManager,
+            ]
         } else {
-            &["CloudCredential"]
+            &[Capability::CloudCredential]
         }
     }
 

@@ -5,13 +5,15 @@ use super::common::{
     interface::{NameRule, PlatformRules, Role, Support},
     section::Section,
 };
-use crate::{draft::Draft, gates::expect_change, release::minors::Change};
+use crate::{
+    config::platform::PlatformName, draft::Draft, gates::expect_change, release::minors::Change,
+};
 
 pub(super) struct Gcp;
 
 impl PlatformRules for Gcp {
-    fn name(&self) -> &'static str {
-        "gcp"
+    fn name(&self) -> PlatformName {
+        PlatformName::Gcp
     }
 
     fn support(&self) -> Support {

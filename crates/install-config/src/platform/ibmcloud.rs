@@ -4,18 +4,21 @@ use super::common::{
     lints,
     section::Section,
 };
-use crate::draft::Draft;
+use crate::{
+    config::{openshift::CredentialsMode, platform::PlatformName},
+    draft::Draft,
+};
 
 pub(super) struct IbmCloud;
 
 impl PlatformRules for IbmCloud {
-    fn name(&self) -> &'static str {
-        "ibmcloud"
+    fn name(&self) -> PlatformName {
+        PlatformName::IbmCloud
     }
 
     fn support(&self) -> Support {
         Support {
-            credentials_modes: &["Manual"],
+            credentials_modes: &[CredentialsMode::Manual],
             ..Support::CLOUD
         }
     }

@@ -1,18 +1,21 @@
 use super::common::interface::{PlatformRules, Support};
-use crate::draft::Draft;
+use crate::{
+    config::{openshift::Capability, platform::PlatformName},
+    draft::Draft,
+};
 
 pub(super) struct NoPlatform;
 
 impl PlatformRules for NoPlatform {
-    fn name(&self) -> &'static str {
-        "none"
+    fn name(&self) -> PlatformName {
+        PlatformName::None
     }
 
     fn support(&self) -> Support {
         Support::UNMANAGED
     }
 
-    fn capabilities(&self, _: &Draft) -> &'static [&'static str] {
+    fn capabilities(&self, _: &Draft) -> &'static [Capability] {
         &[]
     }
 }

@@ -6,19 +6,23 @@ use super::common::{
     section::Section,
     vips::VipRules,
 };
-use crate::{draft::Draft, syntax};
+use crate::{
+    config::{openshift::CredentialsMode, platform::PlatformName},
+    draft::Draft,
+    syntax,
+};
 
 pub(super) struct Nutanix;
 
 impl PlatformRules for Nutanix {
-    fn name(&self) -> &'static str {
-        "nutanix"
+    fn name(&self) -> PlatformName {
+        PlatformName::Nutanix
     }
 
     fn support(&self) -> Support {
         Support {
             ipv6: Ipv6::Secondary,
-            credentials_modes: &["Manual"],
+            credentials_modes: &[CredentialsMode::Manual],
             ..Support::ON_PREMISES
         }
     }
@@ -45,7 +49,7 @@ impl PlatformRules for Nutanix {
         if !draft.is_openshift() {
             return;
         }
-        draft.fill("credentialsMode", "Manual");
+        draft.fill("credentialsMode", CredentialsMode::Manual.name());
         VipRules {
             ipv4_first: true,
             ..VipRules::OPTIONAL

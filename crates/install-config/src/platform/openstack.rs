@@ -6,20 +6,23 @@ use super::common::{
     section::Section,
     vips::{self, VipRules},
 };
-use crate::draft::{Draft, as_list};
+use crate::{
+    config::{openshift::CredentialsMode, platform::PlatformName},
+    draft::{Draft, as_list},
+};
 use serde_json::json;
 use std::net::IpAddr;
 
 pub(super) struct OpenStack;
 
 impl PlatformRules for OpenStack {
-    fn name(&self) -> &'static str {
-        "openstack"
+    fn name(&self) -> PlatformName {
+        PlatformName::OpenStack
     }
 
     fn support(&self) -> Support {
         Support {
-            credentials_modes: &["Passthrough"],
+            credentials_modes: &[CredentialsMode::Passthrough],
             single_node: true,
             ..Support::ON_PREMISES
         }
@@ -57,7 +60,7 @@ impl PlatformRules for OpenStack {
         if !draft.is_openshift() {
             return;
         }
-        draft.fill("credentialsMode", "Passthrough");
+        draft.fill("credentialsMode", CredentialsMode::Passthrough.name());
         draft.fill(
             &format!("{at}.loadBalancer.type"),
             "OpenShiftManagedDefault",

@@ -2,13 +2,13 @@ use super::common::{
     interface::{Ipv6, NameRule, PlatformRules, Support},
     vips::VipRules,
 };
-use crate::{draft::Draft, lint::Lint};
+use crate::{config::platform::PlatformName, draft::Draft, lint::Lint};
 
 pub(super) struct Ovirt;
 
 impl PlatformRules for Ovirt {
-    fn name(&self) -> &'static str {
-        "ovirt"
+    fn name(&self) -> PlatformName {
+        PlatformName::Ovirt
     }
 
     fn support(&self) -> Support {
@@ -29,6 +29,7 @@ impl PlatformRules for Ovirt {
         VipRules {
             fields: ["api_vip", "ingress_vip"],
             ipv4_first: true,
+            has_dns_records_type: false,
             ..VipRules::REQUIRED
         }
         .apply(draft, at);

@@ -5,6 +5,11 @@ use super::common::{
     section::Section,
 };
 use crate::{
+    config::{
+        openshift::{CredentialsMode, Publish},
+        platform::PlatformName,
+        pool::Architecture,
+    },
     draft::Draft,
     lint::Lint,
     syntax::{self, matches_pattern},
@@ -18,13 +23,13 @@ const REGIONS: [&str; 11] = [
 pub(super) struct PowerVs;
 
 impl PlatformRules for PowerVs {
-    fn name(&self) -> &'static str {
-        "powervs"
+    fn name(&self) -> PlatformName {
+        PlatformName::PowerVs
     }
 
     fn support(&self) -> Support {
         Support {
-            credentials_modes: &["Manual"],
+            credentials_modes: &[CredentialsMode::Manual],
             machine_network: "192.168.0.0/24",
             ..Support::CLOUD
         }
@@ -71,7 +76,7 @@ fn region(draft: &mut Draft, at: &str) {
             draft.fill(&format!("{at}.region"), region);
             draft.check(
                 &format!("{at}.region"),
-                |own| own == region,
+                |typed| typed == region,
                 format!("does not hold zone {zone}"),
                 format!("write {region}"),
             );
@@ -87,17 +92,17 @@ fn region(draft: &mut Draft, at: &str) {
 }
 
 fn openshift(draft: &mut Draft) {
-    draft.fill("credentialsMode", "Manual");
+    draft.fill("credentialsMode", CredentialsMode::Manual.name());
     draft.require("sshKey", "add a public key; platform powervs needs one");
     for pool in draft.pools() {
-        draft.check(
+        draft.check_choice(
             &format!("{pool}.architecture"),
-            |name| name == "ppc64le",
+            |architecture: Architecture| architecture == Architecture::Ppc64le,
             "must be ppc64le on platform powervs",
             "write architecture: ppc64le",
         );
     }
-    if draft.text("publish") == "Internal"
+    if draft.parsed("publish") == Some(Publish::Internal)
         && (draft.has("imageDigestSources") || draft.has("imageContentSources"))
     {
         let problem = "with mirrors means a disconnected cluster, \

@@ -7,19 +7,20 @@ use super::common::{
     vips::VipRules,
 };
 use crate::{
-    config::openshift::gate_override,
+    config::{openshift::gate_override, platform::PlatformName},
     draft::{Draft, as_list},
     gates,
     lint::Lint,
     syntax::{self, matches_pattern},
 };
 use serde_json::json;
+use std::collections::HashSet;
 
 pub(super) struct VSphere;
 
 impl PlatformRules for VSphere {
-    fn name(&self) -> &'static str {
-        "vsphere"
+    fn name(&self) -> PlatformName {
+        PlatformName::VSphere
     }
 
     fn support(&self) -> Support {
@@ -95,11 +96,10 @@ fn convert_vcenter(draft: &mut Draft, at: &str) {
             |value| value,
         );
         let datacenter = draft.text(&format!("{domain}.topology.datacenter"));
-        if !datacenters.contains(&datacenter) {
-            datacenters.push(datacenter);
-        }
+        datacenters.push(datacenter);
     }
-    datacenters.retain(|name| !name.is_empty());
+    let mut seen = HashSet::new();
+    datacenters.retain(|name| !name.is_empty() && seen.insert(name.clone()));
     draft.set(&format!("{vcenter}.datacenters"), datacenters);
 }
 

@@ -1,7 +1,7 @@
 //! Lays one part of a config over another, before either is checked. Each value keeps its place in the text.
 
-use crate::fields::Field;
-use std::collections::BTreeMap;
+use crate::fields::{Field, ValueType};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use yaml::{Content, Place, Tree};
 
 const APPENDED: [&str; 2] = ["patches", "extraManifests"];
@@ -9,7 +9,7 @@ const HOST_NODE: &str = "compute[].hosts[].node";
 const KEEP_NULLS: [&str; 2] = [HOST_NODE, "patches"];
 
 /// A key, its place and its value.
-type Entry = (String, Place, Tree);
+type MapEntry = (String, Place, Tree);
 
 /// Maps merge by key, and lists of named items by name. Null removes, a key with nothing after it
 /// changes nothing, and any other value replaces.
@@ -37,34 +37,37 @@ fn merge_with(base: &mut Tree, mut over: Tree, field: Option<&Field>, keeps_null
 }
 
 fn merge_entries(
-    entries: &mut Vec<Entry>,
-    more: Vec<Entry>,
+    entries: &mut Vec<MapEntry>,
+    more: Vec<MapEntry>,
     field: Option<&Field>,
     keeps_nulls: bool,
 ) {
-    // What is merged in is spelled once at most, so only the base's keys are looked for.
-    let mut new_entries = Vec::new();
+    let child = |key: &str| field.and_then(|field| child_of(field, key));
+    // A field's name matches in any letter case, and a key of the user's choice only exactly.
+    let canonical = |key: &str| child(key).map_or(key, |child| child.name()).to_owned();
+    // Of a key that the base has in two letter cases, the first is used.
+    let keys = entries.iter().map(|(key, ..)| canonical(key));
+    let mut positions: HashMap<String, usize> = keys.zip(0..entries.len()).rev().collect();
+    // In a map of strings, such as labels, a key with nothing after it has the empty string.
+    let is_string_map = field.is_some_and(|field| field.item_type == ValueType::StringMap);
+    let mut removed = HashSet::new();
     for (key, place, value) in more {
-        let child = field.and_then(|field| child_of(field, &key));
-        let is_field = child.is_some_and(|child| child.name().eq_ignore_ascii_case(&key));
-        let found = entries
-            .iter()
-            .position(|(own, ..)| *own == key || is_field && own.eq_ignore_ascii_case(&key));
-        // In a map of strings, such as labels, nothing is the empty string.
-        let is_of_strings = field.is_some_and(|field| field.item_type() == "map");
-        match found {
-            Some(_) if value.is_omitted() && !is_of_strings => {}
-            _ if is_removal(&value) && !keeps_nulls => {
-                drop(found.map(|index| entries.remove(index)))
-            }
-            Some(index) => {
+        let (name, child) = (canonical(&key), child(&key));
+        match positions.get(&name) {
+            Some(_) if value.is_omitted() && !is_string_map => {}
+            _ if is_removal(&value) && !keeps_nulls => removed.extend(positions.remove(&name)),
+            Some(&index) => {
                 entries[index].1 = place;
                 merge_with(&mut entries[index].2, value, child, keeps_nulls);
             }
-            None => new_entries.push((key, place, added(value, child, keeps_nulls))),
+            None => entries.push((key, place, added(value, child, keeps_nulls))),
         }
     }
-    entries.append(&mut new_entries);
+    let kept = entries
+        .drain(..)
+        .enumerate()
+        .filter(|(index, _)| !removed.contains(index));
+    *entries = kept.map(|(_, entry)| entry).collect();
 }
 
 fn is_removal(value: &Tree) -> bool {
@@ -81,7 +84,9 @@ fn added(mut value: Tree, field: Option<&Field>, keeps_nulls: bool) -> Tree {
 
 /// In a patch and in any other free-form value, a null is part of the value.
 fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
-    if field.is_some_and(|field| field.item_type() == "any" || KEEP_NULLS.contains(&field.path)) {
+    if field
+        .is_some_and(|field| field.item_type == ValueType::Any || KEEP_NULLS.contains(&field.path))
+    {
         return;
     }
     match &mut tree.content {
@@ -97,7 +102,7 @@ fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
 }
 
 fn child_of<'a>(field: &'a Field, key: &str) -> Option<&'a Field> {
-    if field.item_type() == "map of object" {
+    if field.item_type == ValueType::ObjectMap {
         None
     } else {
         field.child(key)

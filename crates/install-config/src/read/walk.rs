@@ -5,7 +5,7 @@ use crate::{
     config::{Distribution, pool::Architecture},
     context::Context,
     draft::Draft,
-    fields::{Field, nearest},
+    fields::{Field, ValueType, nearest},
     lint::Lint,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -25,6 +25,8 @@ pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
     draft.distribution = distribution(entries);
     let mut walker = Walker { context, draft };
     walker.draft.value = walker.object("", Field::root(), entries);
+    let allowed = walker.draft.texts("allow");
+    walker.draft.allowed = allowed.iter().filter_map(|name| Lint::find(name)).collect();
     walker.draft
 }
 
@@ -56,7 +58,7 @@ impl Walker<'_> {
         self.draft.places.insert(path, place.clone());
     }
 
-    fn refuse(&mut self, path: &str, problem: impl Display, fix: impl Display) -> Value {
+    fn reject(&mut self, path: &str, problem: impl Display, fix: impl Display) -> Value {
         self.draft.error(path, problem, fix);
         Value::Null
     }
@@ -167,7 +169,7 @@ impl Walker<'_> {
         let Content::List(items) = &node.content else {
             self.mask(node);
             let fix = "put each item on its own line, after \"- \"";
-            return self.refuse(path, "must be a list", fix);
+            return self.reject(path, "must be a list", fix);
         };
 
         let mut values = Vec::with_capacity(items.len());
@@ -183,52 +185,54 @@ impl Walker<'_> {
     }
 
     fn item(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
-        match (field.item_type(), &node.content) {
-            (_, Content::Null) => self.refuse(path, "is an empty item", "fill it in or remove it"),
+        match (field.item_type, &node.content) {
+            (_, Content::Null) => self.reject(path, "is an empty item", "fill it in or remove it"),
             // A patch's values go into files as they are spelt.
-            ("any", _) if field.path.starts_with("patches") => node.frozen(),
-            ("any", _) => node.value(),
-            ("object", Content::Map(entries)) => self.object(path, field, entries),
-            ("map", Content::Map(entries)) => self.map(path, entries),
-            ("map of object", Content::Map(entries)) => self.objects(path, field, entries),
-            (_, Content::Map(entries)) if is_unquoted_reference(entries) => self.refuse(
+            (ValueType::Any, _) if field.path.starts_with("patches") => node.frozen(),
+            (ValueType::Any, _) => node.value(),
+            (ValueType::Object, Content::Map(entries)) => self.object(path, field, entries),
+            (ValueType::StringMap, Content::Map(entries)) => self.map(path, entries),
+            (ValueType::ObjectMap, Content::Map(entries)) => self.objects(path, field, entries),
+            (_, Content::Map(entries)) if is_unquoted_reference(entries) => self.reject(
                 path,
                 "is a reference without quotes, which YAML reads as a mapping",
                 "write \"{file://PATH}\" or \"{env://NAME}\"",
             ),
-            ("json", Content::Map(_)) => {
+            (ValueType::Json, Content::Map(_)) => {
                 self.draft.inline_secrets.push(path.into());
                 let text = node.as_typed().to_string();
                 self.draft.secrets.push(text.clone());
                 text.into()
             }
-            ("object" | "map" | "map of object", _) => {
+            (ValueType::Object | ValueType::StringMap | ValueType::ObjectMap, _) => {
                 self.mask(node);
-                self.refuse(
+                self.reject(
                     path,
                     "must be a mapping",
                     "write its fields as `key: value`, or {} for none",
                 )
             }
-            ("boolean", Content::Scalar { value, .. }) if value.is_boolean() => value.clone(),
-            ("boolean", _) => self.refuse(
+            (ValueType::Boolean, Content::Scalar { value, .. }) if value.is_boolean() => {
+                value.clone()
+            }
+            (ValueType::Boolean, _) => self.reject(
                 path,
                 "must be true or false",
                 "write one of the two, without quotes",
             ),
-            ("integer", Content::Scalar { value, text }) if is_whole_number(value) => {
+            (ValueType::Integer, Content::Scalar { value, text }) if is_whole_number(value) => {
                 if self.is_allowed(path, field, text) {
                     value.clone()
                 } else {
                     Value::Null
                 }
             }
-            ("integer", Content::Scalar { value, .. }) if value.is_i64() => self.refuse(
+            (ValueType::Integer, Content::Scalar { value, .. }) if value.is_i64() => self.reject(
                 path,
                 "must be a whole number, 0 or more",
                 "write one that is not negative",
             ),
-            ("integer", _) => self.refuse(
+            (ValueType::Integer, _) => self.reject(
                 path,
                 "must be a whole number, 0 or more",
                 "write it without quotes or a unit",
@@ -236,7 +240,7 @@ impl Walker<'_> {
             (_, Content::Scalar { text, .. }) => self.scalar(path, field, text).unwrap_or_default(),
             _ => {
                 self.mask(node);
-                self.refuse(
+                self.reject(
                     path,
                     "must be a single value, not a list or mapping",
                     "put it in quotes, or after | if it has several lines",
@@ -254,7 +258,7 @@ impl Walker<'_> {
             let value = match &node.content {
                 Content::Null => Map::new().into(),
                 Content::Map(entries) => self.object(&path, field, entries),
-                _ => self.refuse(
+                _ => self.reject(
                     &path,
                     "must be a mapping",
                     "write its fields as `key: value`, or {} for none",
@@ -273,7 +277,7 @@ impl Walker<'_> {
             let value = match &node.content {
                 Content::Null => "".into(),
                 Content::Scalar { text, .. } => self.resolver().resolve_text(&path, text).into(),
-                _ => self.refuse(
+                _ => self.reject(
                     &path,
                     "must be a single value, not a list or mapping",
                     "put it in quotes",
@@ -288,7 +292,7 @@ impl Walker<'_> {
         if is_inline_secret(field, typed) {
             self.draft.inline_secrets.push(path.into());
         }
-        if field.item_type() == "bytes" {
+        if field.item_type == ValueType::Bytes {
             return Some(
                 BASE64_STANDARD
                     .encode(self.resolver().resolve(path, typed)?)
@@ -302,16 +306,16 @@ impl Walker<'_> {
         if text.is_empty() && !field.is_list() {
             return None;
         }
-        let (parsed, example) = match field.item_type() {
-            "ip" => (
+        let (parsed, example) = match field.item_type {
+            ValueType::Ip => (
                 text.parse::<IpAddr>().ok().map(|ip| ip.to_string()),
                 "an IP address, such as 192.0.2.5",
             ),
-            "cidr" => (
+            ValueType::Cidr => (
                 text.parse::<IpNet>().ok().map(|net| net.to_string()),
                 "a network, such as 192.0.2.0/24",
             ),
-            "address" => (
+            ValueType::Address => (
                 text.parse::<IpNet>().ok().map(|net| net.to_string()),
                 "an address with its prefix length, such as 192.0.2.21/24",
             ),

@@ -25,14 +25,13 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
             ),
         }
     }
-    let is_fips = draft.get("fips") == true;
+    let is_fips = draft.is_true("fips");
     if draft.has("sshKey") {
         ssh_keys(draft, is_fips);
     }
     if is_fips && context.allow_fips {
-        let mut annotations = draft.get("metadata.annotations").clone();
-        annotations["install.openshift.io/hostcrypt-check-bypassed"] = "true".into();
-        draft.set("metadata.annotations", annotations);
+        let key = "install.openshift.io/hostcrypt-check-bypassed";
+        draft.set_key("metadata.annotations", key, "true");
     } else if is_fips {
         let fix =
             "remove it, or accept that by setting OPENSHIFT_INSTALL_SKIP_HOSTCRYPT_VALIDATION=1";

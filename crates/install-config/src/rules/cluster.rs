@@ -1,6 +1,7 @@
 //! The cluster's names, and how it is published.
 
 use crate::{
+    config::openshift::{Publish, Scope},
     draft::Draft,
     fields::nearest,
     lint::Lint,
@@ -107,22 +108,25 @@ fn base_domain(draft: &mut Draft) {
 
 fn publishing(draft: &mut Draft, platform: &dyn PlatformRules) {
     const STRATEGY: &str = "operatorPublishingStrategy";
-    draft.fill("publish", "External");
-    draft.check(
+    draft.fill("publish", Publish::External.name());
+    draft.check_choice(
         "publish",
-        |publish| publish == "External" || platform.support().publish.contains(&publish),
+        |publish| publish == Publish::External || platform.support().publish.contains(&publish),
         format!("is not supported on platform {}", platform.name()),
         "use External",
     );
-    if draft.text("publish") != "Mixed" {
+    if draft.parsed("publish") != Some(Publish::Mixed) {
         return draft.forbid(STRATEGY, "applies only with publish: Mixed");
     }
     draft.require(STRATEGY, "say which of apiserver and ingress is Internal");
     let parts = ["apiserver", "ingress"].map(|part| format!("{STRATEGY}.{part}"));
     for part in &parts {
-        draft.fill(part, "External");
+        draft.fill(part, Scope::External.name());
     }
-    if parts.iter().all(|part| draft.text(part) == "Internal") {
+    if parts
+        .iter()
+        .all(|part| draft.parsed(part) == Some(Scope::Internal))
+    {
         draft.error(
             STRATEGY,
             "makes both parts internal, which is not mixed",

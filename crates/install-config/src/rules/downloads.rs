@@ -1,6 +1,6 @@
 //! How nodes check what they download from `kubernetes.packageURL`.
 
-use crate::{draft::Draft, lint::Lint, syntax::matches_pattern};
+use crate::{config::node::Os, draft::Draft, lint::Lint, syntax::matches_pattern};
 
 const URL: &str = "kubernetes.packageURL";
 const FINGERPRINT: &str = "kubernetes.packageKeyFingerprint";
@@ -26,9 +26,8 @@ pub(super) fn apply(draft: &mut Draft) {
     }
     draft.fill(FINGERPRINT, KUBERNETES_KEY);
     for owner in draft.node_owners() {
-        let os = draft.text(&format!("{owner}.node.os"));
-        let is_preinstalled = *draft.get(&format!("{owner}.node.preinstalled")) == true;
-        if !is_preinstalled && ["flatcar", "windows"].contains(&os.as_str()) {
+        let is_preinstalled = draft.is_true(&format!("{owner}.node.preinstalled"));
+        if !is_preinstalled && let Some(os @ (Os::Flatcar | Os::Windows)) = draft.os(&owner) {
             draft.allowable_error(
                 Lint::UncheckedDownload,
                 URL,

@@ -1,28 +1,15 @@
 //! OpenShift's capabilities and feature gates.
 
 use crate::{
-    config::openshift::FeatureGate,
+    config::openshift::{Capabilities, Capability, CapabilitySet, FeatureGate, FeatureSet},
     draft::Draft,
-    fields::Field,
     gates::{expect_change, expect_gate, require_gate},
     lint::Lint,
     platform::common::interface::PlatformRules,
     release::minors::Change,
 };
-use serde_json::Value;
 
 const BASELINE: &str = "capabilities.baselineCapabilitySet";
-
-/// The first baseline set that holds each capability that a rule depends on.
-const INTRODUCED: [(&str, &str); 7] = [
-    ("baremetal", "v4.11"),
-    ("marketplace", "v4.11"),
-    ("MachineAPI", "v4.11"),
-    ("OperatorLifecycleManager", "v4.15"),
-    ("CloudCredential", "v4.15"),
-    ("Ingress", "v4.16"),
-    ("CloudControllerManager", "v4.16"),
-];
 
 pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     if draft.has("capabilities") {
@@ -30,11 +17,13 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
             BASELINE,
             "add the set to start from, such as vCurrent or None",
         );
-        if !draft.has_error(BASELINE) {
-            capabilities(draft, platform);
+        if let Some(baseline) = draft.parsed(BASELINE)
+            && !draft.has_error(BASELINE)
+        {
+            capabilities(draft, baseline, platform);
         }
     }
-    if draft.has("featureGates") && draft.text("featureSet") != "CustomNoUpgrade" {
+    if draft.has("featureGates") && draft.parsed("featureSet") != Some(FeatureSet::Custom) {
         draft.error(
             "featureGates",
             "needs the custom feature set",
@@ -73,41 +62,31 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     expect_change(draft, "platform.powervc", Change::PowerVc);
 }
 
-fn capabilities(draft: &mut Draft, platform: &dyn PlatformRules) {
+/// Checks that the cluster gets each optional component that it cannot do without.
+fn capabilities(draft: &mut Draft, baseline: CapabilitySet, platform: &dyn PlatformRules) {
+    let additional = draft.texts("capabilities.additionalEnabledCapabilities");
+    let enabled = Capabilities {
+        baseline_capability_set: baseline,
+        additional_enabled_capabilities: Some(
+            additional.iter().flat_map(|name| name.parse()).collect(),
+        ),
+    };
+    let of_platform = format!("platform {}", platform.name());
+    let mut needed = Vec::new();
     for capability in platform.capabilities(draft) {
-        require_capability(draft, capability, &format!("platform {}", platform.name()));
+        needed.push((of_platform.as_str(), *capability));
     }
-    if has_capability(&draft.value, "marketplace") {
-        require_capability(draft, "OperatorLifecycleManager", "marketplace");
+    if enabled.contains(Capability::Marketplace) {
+        needed.push(("marketplace", Capability::OperatorLifecycleManager));
     }
-    require_capability(draft, "Ingress", "every cluster");
-}
-
-fn require_capability(draft: &mut Draft, capability: &str, user: &str) {
-    if !has_capability(&draft.value, capability) {
-        draft.error(
-            "capabilities",
-            format!("{user} needs {capability}"),
-            format!("add {capability} to additionalEnabledCapabilities"),
-        );
+    needed.push(("every cluster", Capability::Ingress));
+    for (user, capability) in needed {
+        if !enabled.contains(capability) {
+            draft.error(
+                "capabilities",
+                format!("{user} needs {capability}"),
+                format!("add {capability} to additionalEnabledCapabilities"),
+            );
+        }
     }
-}
-
-fn has_capability(config: &Value, capability: &str) -> bool {
-    let own = &config["capabilities"];
-    let baseline = rank(own["baselineCapabilitySet"].as_str().unwrap_or("vCurrent"));
-    let in_baseline = INTRODUCED
-        .iter()
-        .any(|(name, set)| *name == capability && rank(set) <= baseline);
-    let mut additional = own["additionalEnabledCapabilities"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    in_baseline || additional.any(|name| name == capability)
-}
-
-/// A baseline set's position in the field table, which lists the oldest first.
-fn rank(set: &str) -> Option<usize> {
-    let sets = &Field::find(BASELINE).ok()?.allowed;
-    sets.iter().position(|known| *known == set)
 }

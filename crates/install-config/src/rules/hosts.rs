@@ -1,104 +1,44 @@
 //! The machines that get a file of their own, and the pointers to such files.
 
-use super::links;
+use super::links::{self, Identifier, Links};
 use crate::{
-    draft::Draft,
+    config::node::Os,
+    draft::{Draft, machines::DraftHost},
     lint::Lint,
     syntax::{self, NAME_FIX},
 };
 use ipnet::IpNet;
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    net::IpAddr,
-};
+use std::collections::{HashMap, HashSet};
 
-/// What the rules need of a host. It is read once, since each look-up by path counts with thousands.
-struct Host {
-    path: String,
-    name: Option<String>,
-    mac: Option<String>,
-    interface: Option<String>,
-    /// With `None` for one that was refused.
-    addresses: Vec<Option<IpNet>>,
-    gateway: Option<IpAddr>,
-    has_nameservers: bool,
-    has_node: bool,
+/// What the checks of a host need from the `node` section that applies to it.
+struct HostNode {
+    os: Option<Os>,
+    /// The addresses and MAC addresses in `node.network`, each after its path.
+    identifiers: Vec<(String, Identifier)>,
 }
 
-impl Host {
-    fn read(draft: &Draft, path: String) -> Self {
-        let own = draft.get(&path);
-        let text = |name: &str| own[name].as_str().map(String::from);
-        let addresses = own["addresses"].as_array().into_iter().flatten();
-        Self {
-            name: text("name"),
-            mac: text("mac"),
-            interface: text("interface"),
-            addresses: addresses.map(links::parsed).collect(),
-            gateway: links::parsed(&own["gateway"]),
-            has_nameservers: !own["nameservers"].is_null(),
-            has_node: !own["node"].is_null(),
-            path,
-        }
-    }
-
-    fn field(&self, name: &str) -> String {
-        [&self.path, name].join(".")
-    }
-
-    fn is_on_any_link(&self, os: &str) -> bool {
-        matches!(self.addresses[..], [Some(_), ..])
-            && self.interface.is_none()
-            && self.mac.is_none()
-            && !["windows", "bottlerocket"].contains(&os)
-    }
-}
-
-/// What the rules need of a `node`. A pool's is read once for the hosts that share it.
-#[derive(Default)]
-struct Node {
-    /// The path of its pool or host.
-    owner: String,
-    os: String,
-    identifiers: Vec<(String, String)>,
-}
-
-impl Node {
-    fn read(draft: &Draft, owner: &str) -> Self {
-        let path = format!("{owner}.node");
-        Self {
-            owner: owner.into(),
-            os: draft.text(&format!("{path}.os")),
-            identifiers: links::identifiers(draft, &path),
-        }
-    }
-}
-
-pub(super) fn apply(draft: &mut Draft) {
-    let mut names = Vec::new();
+/// Checks each host, and that no two share a name, an address or a MAC address. It normalizes the
+/// MAC addresses, both in the draft and in `hosts`.
+pub(super) fn apply(draft: &mut Draft, hosts: &mut [DraftHost]) {
+    let mut nodes = HashMap::new();
+    let mut claims = Claims::default();
     let mut on_any_link = Vec::new();
-    let mut taken = Taken::default();
-    let hosts = draft.hosts();
-
-    let mut node = Node::default();
-    for (path, pool) in hosts {
-        let mut host = Host::read(draft, path);
-        let owner = if host.has_node { &host.path } else { &pool };
-        if node.owner != *owner {
-            node = Node::read(draft, owner);
+    for (number, host) in hosts.iter_mut().enumerate() {
+        let node = nodes
+            .entry(host.node_owner().to_owned())
+            .or_insert_with_key(|owner| HostNode {
+                os: draft.os(owner),
+                identifiers: Links::read(draft, owner).identifiers(),
+            });
+        name(draft, host, node.os);
+        network(draft, host, node.os);
+        mac(draft, host);
+        for (path, identifier) in identifiers(host).chain(node.identifiers.iter().cloned()) {
+            claims.add(draft, number, path, identifier);
         }
-        name(draft, &host, &node.os);
-        network(draft, &host, &node.os);
-        mac(draft, &mut host);
-        taken.claim_own(draft, &host);
-        for (text, path) in &node.identifiers {
-            taken.claim(draft, Identifier::parse(text), path.clone());
-        }
-        if host.is_on_any_link(&node.os) {
+        if is_on_any_link(host, node.os) {
             on_any_link.push(host.field("addresses"));
         }
-        names.push(host.field("name"));
-        taken.hosts += 1;
     }
     if let [first, others @ ..] = on_any_link.as_slice() {
         let more = if others.is_empty() {
@@ -117,75 +57,60 @@ pub(super) fn apply(draft: &mut Draft) {
         );
     }
     if draft.has("pointerURL") {
-        pointers(draft, &names);
+        pointers(draft, hosts);
     }
-    draft.unique(names);
+    draft.unique(hosts.iter().map(|host| host.field("name")));
 }
 
-/// What only one machine can have.
-#[derive(PartialEq, Eq, Hash)]
-enum Identifier {
-    Address(IpAddr),
-    /// In lower case.
-    Mac(String),
+/// Returns whether a host has addresses without saying which interface gets them. Windows and
+/// Bottlerocket are exempt.
+fn is_on_any_link(host: &DraftHost, os: Option<Os>) -> bool {
+    matches!(host.addresses[..], [Some(_), ..])
+        && host.interface.is_none()
+        && host.mac.is_none()
+        && !matches!(os, Some(Os::Windows | Os::Bottlerocket))
 }
 
-impl Identifier {
-    fn parse(text: &str) -> Self {
-        match text.parse::<IpNet>() {
-            Ok(address) => Self::Address(address.addr()),
-            Err(_) => Self::Mac(text.to_lowercase()),
-        }
-    }
+/// Returns the values of a host's `addresses` and `mac`, each after its path.
+fn identifiers(host: &DraftHost) -> impl Iterator<Item = (String, Identifier)> {
+    let addresses = host
+        .static_addresses()
+        .map(|(path, address)| (path, Identifier::Address(address.addr())));
+    let mac = host
+        .mac
+        .clone()
+        .map(|mac| (host.field("mac"), Identifier::Mac(mac)));
+    addresses.chain(mac)
 }
 
-/// The identifiers so far, each with the number of its host and its field.
+/// The addresses and MAC addresses seen so far, each with the number of the last host that had it
+/// and the path of the field.
 #[derive(Default)]
-struct Taken {
-    owners: HashMap<Identifier, (usize, String)>,
-    /// How many are done, which is the number of the current one.
-    hosts: usize,
-}
+struct Claims(HashMap<Identifier, (usize, String)>);
 
-impl Taken {
-    fn claim_own(&mut self, draft: &mut Draft, host: &Host) {
-        for (index, address) in host.addresses.iter().enumerate() {
-            if let Some(address) = address {
-                let path = format!("{}.addresses[{index}]", host.path);
-                self.claim(draft, Identifier::Address(address.addr()), path);
-            }
-        }
-        if let Some(mac) = &host.mac {
-            self.claim(draft, Identifier::Mac(mac.clone()), host.field("mac"));
-        }
-    }
-
-    fn claim(&mut self, draft: &mut Draft, identifier: Identifier, path: String) {
+impl Claims {
+    /// Records that a host has an identifier, and reports an error if it was seen before. One host
+    /// may repeat its MAC address, as `mac` and in a link's `match`.
+    fn add(&mut self, draft: &mut Draft, host: usize, path: String, identifier: Identifier) {
         let is_mac = matches!(identifier, Identifier::Mac(_));
-        let mut taken = match self.owners.entry(identifier) {
-            Entry::Occupied(taken) => taken,
-            Entry::Vacant(free) => {
-                free.insert((self.hosts, path));
-                return;
-            }
-        };
-        match taken.insert((self.hosts, path.clone())) {
-            (other, _) if other == self.hosts && is_mac => {}
-            (_, first) if first == path => draft.error(
+        match self.0.insert(identifier, (host, path.clone())) {
+            None => {}
+            Some((other, _)) if other == host && is_mac => {}
+            Some((_, earlier)) if earlier == path => draft.error(
                 &path,
                 "would be that of several hosts",
                 "move it to a host's own node",
             ),
-            (_, first) => draft.error(
+            Some((_, earlier)) => draft.error(
                 &path,
-                format!("is the same as {first}"),
+                format!("is the same as {earlier}"),
                 "give each host its own",
             ),
         }
     }
 }
 
-fn mac(draft: &mut Draft, host: &mut Host) {
+fn mac(draft: &mut Draft, host: &mut DraftHost) {
     let Some(typed) = &host.mac else {
         return;
     };
@@ -203,30 +128,30 @@ fn mac(draft: &mut Draft, host: &mut Host) {
     }
 }
 
-fn name(draft: &mut Draft, host: &Host, os: &str) {
+fn name(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     let Some(name) = &host.name else {
         return draft.require(&host.field("name"), "add the host name");
     };
-    let mut refuse = |problem: &str, fix: &str| draft.error(&host.field("name"), problem, fix);
+    let mut report = |problem: &str, fix: &str| draft.error(&host.field("name"), problem, fix);
     if !syntax::is_subdomain(name) {
-        refuse("is not a lower-case DNS name", NAME_FIX);
+        report("is not a lower-case DNS name", NAME_FIX);
     }
     if name.len() > 64 {
-        refuse(
+        report(
             "is longer than the 64 characters that a host name may have",
             "shorten it",
         );
     }
-    if os == "windows" && name.find('.').unwrap_or(name.len()) > 15 {
-        refuse(
+    if os == Some(Os::Windows) && name.find('.').unwrap_or(name.len()) > 15 {
+        report(
             "starts with more than the 15 characters that a Windows computer name may have",
             "shorten it",
         );
     }
 }
 
-fn network(draft: &mut Draft, host: &Host, os: &str) {
-    if os == "bottlerocket" {
+fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
+    if os == Some(Os::Bottlerocket) {
         for name in ["interface", "addresses", "gateway"] {
             draft.forbid(
                 &host.field(name),
@@ -240,7 +165,7 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
     if host
         .interface
         .as_ref()
-        .is_some_and(|name| !links::is_interface(name, os))
+        .is_some_and(|name| !links::is_interface_name(name, os))
     {
         draft.error(
             &host.field("interface"),
@@ -252,7 +177,7 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
     if addresses.is_empty() {
         return;
     }
-    if os == "al2023" {
+    if os == Some(Os::Al2023) {
         let problem = "replace the settings that EC2 and nodeadm give the link, its MTU among them";
         draft.warn(
             Lint::StaticAddressOnEks,
@@ -261,11 +186,7 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
             "give the instance its private address in EC2 instead",
         );
     }
-    let has_family = |other: IpAddr| {
-        addresses
-            .iter()
-            .any(|own| own.addr().is_ipv4() == other.is_ipv4())
-    };
+    let has_family = |peer| links::has_family_of(peer, &addresses);
     if let Some(gateway) = host
         .gateway
         .filter(|gateway| !links::is_reachable(*gateway, &addresses))
@@ -279,7 +200,7 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
             );
         } else if addresses
             .iter()
-            .all(|own| own.prefix_len() < own.max_prefix_len())
+            .all(|address| address.prefix_len() < address.max_prefix_len())
         {
             let problem = "lies in none of the host's networks, and is taken to be on its link";
             draft.warn(
@@ -290,17 +211,11 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
             );
         }
     }
-    if !host.has_nameservers {
-        return;
-    }
-    for path in draft.items(&host.field("nameservers")) {
-        if draft
-            .parsed(&path)
-            .is_some_and(|server: IpAddr| server.is_ipv4() && !has_family(server))
-        {
+    for (index, server) in host.nameservers.iter().enumerate() {
+        if server.is_some_and(|server| server.is_ipv4() && !has_family(server)) {
             draft.warn(
                 Lint::UnusedSetting,
-                &path,
+                &host.field(&format!("nameservers[{index}]")),
                 "cannot be reached, since the host has no IPv4 address",
                 "use an IPv6 one",
             );
@@ -308,45 +223,40 @@ fn network(draft: &mut Draft, host: &Host, os: &str) {
     }
 }
 
-fn pointers(draft: &mut Draft, host_names: &[String]) {
+fn pointers(draft: &mut Draft, hosts: &[DraftHost]) {
     draft.check(
         "pointerURL",
         is_folder_url,
         "is not the URL of a folder that Ignition can fetch from",
         "write https://HOST/PATH, with no query; http, s3, gs and tftp work too",
     );
-    let pools = draft.pools();
     if !draft
         .node_owners()
         .iter()
-        .any(|pool| boots_by_ignition(draft, pool))
+        .any(|owner| draft.boots_by_ignition(owner))
     {
         draft.forbid("pointerURL", "applies only to nodes that boot by Ignition");
     }
-    let mut taken: Vec<String> = pools
-        .iter()
+    let pools = draft.pools().into_iter();
+    let mut taken: HashSet<String> = pools
         .map(|pool| draft.text(&format!("{pool}.name")))
         .collect();
     taken.extend(["init", "bootstrap"].map(String::from));
-    // Its pointer takes the place of bootstrap.ign's.
-    let is_the_bootstrap =
-        |path: &&String| *path == "bootstrapHost.name" && draft.text(path) == "bootstrap";
-    for path in host_names
-        .iter()
-        .filter(|path| !is_the_bootstrap(path))
-        .collect::<Vec<_>>()
-    {
-        draft.check(
-            path,
-            |name| !taken.iter().any(|taken| taken == name),
-            "is also the name of another file in pointers/",
-            "rename the host",
-        );
+    for host in hosts {
+        // The bootstrap host may be named `bootstrap`: its pointer replaces that of bootstrap.ign.
+        let is_exempt = |name: &str| host.pool.is_none() && name == "bootstrap";
+        if host
+            .name
+            .as_ref()
+            .is_some_and(|name| taken.contains(name) && !is_exempt(name))
+        {
+            draft.error(
+                &host.field("name"),
+                "is also the name of another file in pointers/",
+                "rename the host",
+            );
+        }
     }
-}
-
-fn boots_by_ignition(draft: &Draft, pool: &str) -> bool {
-    ["", "flatcar", "fedora-coreos"].contains(&draft.text(&format!("{pool}.node.os")).as_str())
 }
 
 fn is_folder_url(text: &str) -> bool {

@@ -1,45 +1,45 @@
 //! Resolves the one method by which an AKS pool's kubelets authenticate.
 
 use crate::{
-    draft::Draft,
+    config::node::BootstrappingMethod,
+    draft::{Draft, machines},
     lint::Lint,
     syntax::{self, matches_pattern},
 };
 
 const AKS_SERVER_APP_ID: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
-const TOKEN_METHOD: &str = "UseTLSBootstrapToken";
+const TOKEN_METHOD: BootstrappingMethod = BootstrappingMethod::UseTLSBootstrapToken;
 
-pub(super) fn apply(draft: &mut Draft, pool: &str) {
-    let method_path = format!("{pool}.node.bootstrappingMethod");
-    let token = format!("{pool}.node.bootstrapToken");
+pub(super) fn apply(draft: &mut Draft, owner: &str) {
+    let method_path = format!("{owner}.node.bootstrappingMethod");
+    let token = format!("{owner}.node.bootstrapToken");
     if draft.has(&token) {
-        draft.fill(&method_path, TOKEN_METHOD);
+        draft.fill(&method_path, TOKEN_METHOD.name());
     }
     draft.require(
         &method_path,
         "say how the kubelet authenticates, or give a bootstrapToken; \
          see: installer explain compute.node.bootstrappingMethod",
     );
-    let method = draft.text(&method_path);
-    if method.is_empty() {
+    let Some(method) = draft.parsed::<BootstrappingMethod>(&method_path) else {
         return;
-    }
-    let object_ids = object_ids(draft, pool);
-    check_ids(draft, pool, &object_ids);
+    };
+    let object_ids = object_ids(draft, owner);
+    check_ids(draft, owner, &object_ids);
     if method == TOKEN_METHOD {
-        by_token(draft, pool, &token);
+        by_token(draft, owner, &token);
     } else {
-        draft.fill(&format!("{pool}.node.serverAppID"), AKS_SERVER_APP_ID);
+        draft.fill(&format!("{owner}.node.serverAppID"), AKS_SERVER_APP_ID);
         if !draft.remove(&token).is_null() {
-            warn_unused(draft, &token, &method);
+            warn_unused(draft, &token, method);
         }
     }
-    if method.contains("Arc") {
-        arc_machine(draft, pool, &method);
+    if method.is_for_arc() {
+        arc_machine(draft, owner, method);
     }
-    identity_roles(draft, &object_ids, &method);
-    let client_id = format!("{pool}.node.managedIdentity.clientID");
-    if method == "UseSecureTLSBootstrapping" && !draft.has(&client_id) {
+    identity_roles(draft, &object_ids, method);
+    let client_id = format!("{owner}.node.managedIdentity.clientID");
+    if method == BootstrappingMethod::UseSecureTLSBootstrapping && !draft.has(&client_id) {
         draft.warn(
             Lint::IdentityWithoutClientId,
             &client_id,
@@ -47,22 +47,25 @@ pub(super) fn apply(draft: &mut Draft, pool: &str) {
             "add that of the cluster's kubelet identity, or write your own azure.json on the node",
         );
     }
-    if method.ends_with("Directly") {
+    if let Some(safer) = method.with_csr() {
         let problem =
             "gives each kubelet the role system:node unconfined, so it can read every Secret";
         draft.warn(
             Lint::UnconfinedKubelet,
             &method_path,
             problem,
-            format!("prefer {}", method.replace("Directly", "ToMakeCSR")),
+            format!("prefer {safer}"),
         );
     }
 }
 
 /// The paths of the object IDs, the pool's first. Each host's old spelling is converted.
-fn object_ids(draft: &mut Draft, pool: &str) -> Vec<String> {
-    let mut object_ids = vec![format!("{pool}.node.managedIdentity.objectID")];
-    for host in draft.items(&format!("{pool}.hosts")) {
+fn object_ids(draft: &mut Draft, owner: &str) -> Vec<String> {
+    let mut object_ids = vec![format!("{owner}.node.managedIdentity.objectID")];
+    if !machines::is_pool(owner) {
+        return object_ids;
+    }
+    for host in draft.items(&format!("{owner}.hosts")) {
         object_ids.push(format!("{host}.managedIdentity.objectID"));
         draft.convert(
             &format!("{host}.objectID"),
@@ -73,8 +76,8 @@ fn object_ids(draft: &mut Draft, pool: &str) -> Vec<String> {
     object_ids
 }
 
-fn check_ids(draft: &mut Draft, pool: &str, object_ids: &[String]) {
-    let client_id = format!("{pool}.node.managedIdentity.clientID");
+fn check_ids(draft: &mut Draft, owner: &str, object_ids: &[String]) {
+    let client_id = format!("{owner}.node.managedIdentity.clientID");
     for path in object_ids.iter().chain([&client_id]) {
         draft.check(
             path,
@@ -84,7 +87,7 @@ fn check_ids(draft: &mut Draft, pool: &str, object_ids: &[String]) {
         );
     }
     draft.check(
-        &format!("{pool}.node.serverAppID"),
+        &format!("{owner}.node.serverAppID"),
         |text| matches_pattern!(text, r"[-\w.:/]+"),
         "is not an application's ID or URI",
         "write its GUID, or api://NAME",
@@ -100,33 +103,33 @@ pub(super) fn check_token(draft: &mut Draft, token: &str) {
     );
 }
 
-fn by_token(draft: &mut Draft, pool: &str, token: &str) {
+fn by_token(draft: &mut Draft, owner: &str, token: &str) {
     draft.require(token, "add the token, best as \"{env://BOOTSTRAP_TOKEN}\"");
     check_token(draft, token);
     for field in ["managedIdentity.clientID", "serverAppID"] {
         draft.forbid(
-            &format!("{pool}.node.{field}"),
+            &format!("{owner}.node.{field}"),
             format!("does not apply to {TOKEN_METHOD}"),
         );
     }
 }
 
-fn arc_machine(draft: &mut Draft, pool: &str, method: &str) {
+fn arc_machine(draft: &mut Draft, owner: &str, method: BootstrappingMethod) {
     let unused = format!("does not apply to {method}");
     draft.forbid(
-        &format!("{pool}.node.managedIdentity.clientID"),
+        &format!("{owner}.node.managedIdentity.clientID"),
         format!("{unused}: an Arc machine has only its system-assigned identity"),
     );
     for field in ["userData", "managementUser"] {
         draft.forbid(
-            &format!("{pool}.node.{field}"),
+            &format!("{owner}.node.{field}"),
             format!("{unused}: an Arc machine has already booted, and gets a script"),
         );
     }
 }
 
-fn identity_roles(draft: &mut Draft, object_ids: &[String], method: &str) {
-    if !method.contains("Msi") {
+fn identity_roles(draft: &mut Draft, object_ids: &[String], method: BootstrappingMethod) {
+    if !method.uses_managed_identity() {
         for path in object_ids {
             if draft.has(path) {
                 warn_unused(draft, path, method);
@@ -143,7 +146,7 @@ fn identity_roles(draft: &mut Draft, object_ids: &[String], method: &str) {
     }
 }
 
-fn warn_unused(draft: &mut Draft, path: &str, method: &str) {
+fn warn_unused(draft: &mut Draft, path: &str, method: BootstrappingMethod) {
     let problem = format!("is not used, since the method is {method}");
     draft.warn(Lint::UnusedSetting, path, problem, "remove it");
 }

@@ -5,7 +5,7 @@ use super::{
     existing_cluster,
 };
 use crate::{
-    config::Distribution,
+    config::{Distribution, kubernetes::KeyAlgorithm},
     draft::Draft,
     lint::Lint,
     syntax::{self, matches_pattern},
@@ -13,7 +13,7 @@ use crate::{
 
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     if draft.creates_kubeadm_cluster() {
-        draft.fill("pki.keyAlgorithm", "ecdsa-p256");
+        draft.fill("pki.keyAlgorithm", KeyAlgorithm::default().name());
         endpoint(draft);
         extra_names(draft);
         for pool in draft.node_owners() {
@@ -40,7 +40,7 @@ fn package_url(draft: &mut Draft) {
         "write https://HOST/PATH, with no query and with special characters percent-encoded",
     );
     draft.set(URL, draft.text(URL).trim_end_matches('/'));
-    let is_preinstalled = |pool: &String| draft.get(&format!("{pool}.node.preinstalled")) == true;
+    let is_preinstalled = |pool: &String| draft.is_true(&format!("{pool}.node.preinstalled"));
     if draft.node_owners().iter().all(is_preinstalled) {
         let problem = "is not used, since every pool is preinstalled";
         draft.warn(Lint::UnusedSetting, URL, problem, "remove it");

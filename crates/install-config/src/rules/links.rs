@@ -1,127 +1,204 @@
-//! `node.network`. A link's ID may hold a dot, so its fields are read as values and not by their paths.
+//! Checks `node.network`: the Ethernet links, bonds and VLANs, and how a host's fields fit them.
+//!
+//! A link's ID may contain a dot, so its fields are read into structs and not by their paths.
 
 use crate::{
-    draft::Draft,
+    config::{
+        links::{LinkSettings, LinksByKind, Route},
+        node::Os,
+    },
+    draft::{
+        Draft,
+        machines::{self, DraftHost},
+    },
     lint::Lint,
     syntax::{self, matches_pattern},
 };
 use ipnet::IpNet;
-use serde_json::Value;
-use std::{collections::BTreeMap, net::IpAddr};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    net::IpAddr,
+};
 
-struct Link {
-    kind: &'static str,
-    id: String,
-    path: String,
-    fields: Value,
+/// The key of `node.network` below which a link is declared.
+#[derive(Clone, Copy, PartialEq)]
+enum LinkKind {
+    Ethernet,
+    Bond,
+    Vlan,
 }
 
-fn links(draft: &Draft, node: &str) -> Vec<Link> {
-    let network = &draft.get(node)["network"];
-    let mut links = Vec::new();
-    for kind in ["ethernets", "bonds", "vlans"] {
-        for (id, fields) in network[kind].as_object().into_iter().flatten() {
-            links.push(Link {
-                kind,
-                id: id.clone(),
-                path: format!("{node}.network.{kind}.{id}"),
-                fields: fields.clone(),
-            });
+impl LinkKind {
+    const ALL: [Self; 3] = [Self::Ethernet, Self::Bond, Self::Vlan];
+
+    fn key(self) -> &'static str {
+        match self {
+            Self::Ethernet => "ethernets",
+            Self::Bond => "bonds",
+            Self::Vlan => "vlans",
         }
     }
-    links
 }
 
-fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
-    list.as_array().into_iter().flatten().enumerate()
+/// One link, with its path for diagnostics.
+pub(super) struct Link<'a> {
+    kind: LinkKind,
+    id: &'a str,
+    pub(super) path: String,
+    pub(super) settings: &'a LinkSettings,
 }
 
-pub(super) fn parsed<T: std::str::FromStr>(value: &Value) -> Option<T> {
-    value.as_str()?.parse().ok()
+/// A value that only one machine may have.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Identifier {
+    /// A static IP address.
+    Address(IpAddr),
+    /// A MAC address, in lower case.
+    Mac(String),
 }
 
-/// The addresses and MAC addresses that only one machine can have, each with its path.
-pub(super) fn identifiers(draft: &Draft, node: &str) -> Vec<(String, String)> {
-    let mut found = Vec::new();
-    for Link { path, fields, .. } in links(draft, node) {
-        for (index, address) in items(&fields["addresses"]) {
-            found.extend(
-                address
-                    .as_str()
-                    .map(|text| (text.into(), format!("{path}.addresses[{index}]"))),
+/// The links of one pool or host.
+pub(super) struct Links {
+    /// The path of the `network` section.
+    path: String,
+    by_kind: LinksByKind,
+    /// The IDs that some bond lists as its members.
+    bond_members: HashSet<String>,
+}
+
+impl Links {
+    /// Reads `node.network` of the pool or host at the path `owner`.
+    pub(super) fn read(draft: &Draft, owner: &str) -> Self {
+        let path = format!("{owner}.node.network");
+        let by_kind: LinksByKind = draft.section(&path);
+        let members = by_kind.bonds.values().flat_map(|bond| &bond.interfaces);
+        Self {
+            path,
+            bond_members: members.flatten().cloned().collect(),
+            by_kind,
+        }
+    }
+
+    fn of_kind(&self, kind: LinkKind) -> &BTreeMap<String, LinkSettings> {
+        match kind {
+            LinkKind::Ethernet => &self.by_kind.ethernets,
+            LinkKind::Bond => &self.by_kind.bonds,
+            LinkKind::Vlan => &self.by_kind.vlans,
+        }
+    }
+
+    fn get(&self, kind: LinkKind, id: &str) -> Option<Link<'_>> {
+        let (id, settings) = self.of_kind(kind).get_key_value(id)?;
+        let path = format!("{}.{}.{id}", self.path, kind.key());
+        Some(Link {
+            kind,
+            id,
+            path,
+            settings,
+        })
+    }
+
+    /// Returns the Ethernet links, the bonds and the VLANs, in that order.
+    pub(super) fn iter(&self) -> impl Iterator<Item = Link<'_>> {
+        LinkKind::ALL.into_iter().flat_map(move |kind| {
+            self.of_kind(kind)
+                .keys()
+                .filter_map(move |id| self.get(kind, id))
+        })
+    }
+
+    /// Returns the links' static addresses and MAC addresses, each after its path.
+    pub(super) fn identifiers(&self) -> Vec<(String, Identifier)> {
+        let mut found = Vec::new();
+        for Link { path, settings, .. } in self.iter() {
+            for (index, address) in valid_items(settings.addresses.iter().flatten()) {
+                found.push((
+                    format!("{path}.addresses[{index}]"),
+                    Identifier::Address(address.addr()),
+                ));
+            }
+            if let Some(mac) = &settings.device.macaddress {
+                found.push((
+                    format!("{path}.match.macaddress"),
+                    Identifier::Mac(mac.to_lowercase()),
+                ));
+            }
+        }
+        found
+    }
+}
+
+/// Returns the items of a list that the walk did not reject, each after its index.
+fn valid_items<'a, T: 'a>(
+    items: impl IntoIterator<Item = &'a Option<T>>,
+) -> impl Iterator<Item = (usize, &'a T)> {
+    items
+        .into_iter()
+        .enumerate()
+        .filter_map(|(index, item)| Some((index, item.as_ref()?)))
+}
+
+/// Checks the links of every pool and host, and then each host against the links that apply to it.
+pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
+    let mut by_owner = HashMap::new();
+    for owner in draft.node_owners() {
+        let links = Links::read(draft, &owner);
+        let mut bond_of = HashMap::new();
+        for link in links.iter() {
+            check_fields(draft, &link, &links);
+            match link.kind {
+                LinkKind::Ethernet => {}
+                LinkKind::Bond => check_bond(draft, &link, &links, &mut bond_of),
+                LinkKind::Vlan => check_vlan(draft, &link, &links),
+            }
+        }
+        if machines::is_pool(&owner) && !draft.has(&format!("{owner}.hosts")) {
+            check_pool_without_hosts(draft, &owner, &links);
+        }
+        by_owner.insert(owner, links);
+    }
+    for host in hosts {
+        match by_owner.get(host.node_owner()) {
+            Some(links) => check_host(draft, host, links),
+            // A bootstrap host without a `node` section has no pool to take links from.
+            None => check_host(draft, host, &Links::read(draft, &host.path)),
+        }
+    }
+}
+
+/// Checks the links of a pool that lists no hosts, all of whose machines get the same links.
+fn check_pool_without_hosts(draft: &mut Draft, pool: &str, links: &Links) {
+    if draft.number(&format!("{pool}.replicas")) > 1 {
+        for (path, _) in links.identifiers() {
+            draft.error(
+                &path,
+                "would be that of every machine of the pool",
+                "move it to a host's own node",
             );
         }
-        found.extend(
-            fields["match"]["macaddress"]
-                .as_str()
-                .map(|text| (text.into(), format!("{path}.match.macaddress"))),
-        );
     }
-    found
-}
-
-pub(super) fn apply(draft: &mut Draft) {
-    for owner in draft.node_owners() {
-        let node = format!("{owner}.node");
-        let links = links(draft, &node);
-        let mut bond_of = BTreeMap::new();
-        for link in &links {
-            check_fields(draft, link, &links);
-            match link.kind {
-                "bonds" => check_bond(draft, link, &links, &mut bond_of),
-                "vlans" => check_vlan(draft, link, &links),
-                _ => {}
-            }
-        }
-        if draft.number(&format!("{owner}.replicas")) > 1 && !draft.has(&format!("{owner}.hosts")) {
-            for (_, path) in identifiers(draft, &node) {
-                draft.error(
-                    &path,
-                    "would be that of every machine of the pool",
-                    "move it to a host's own node",
-                );
-            }
-        }
-    }
-    let may_have_links = |pool: &Value, host: &Value| {
-        [&host["interface"], &host["node"], &pool["node"]["network"]]
-            .iter()
-            .any(|value| !value.is_null())
-    };
-    for (host, pool) in draft.hosts_where(may_have_links) {
-        let links = links(draft, &draft.node_of(&host, &pool));
-        if !links.is_empty() || !draft.get(&host)["interface"].is_null() {
-            check_host(draft, &host, &links);
-        }
-    }
-    for owner in draft.pools() {
-        if !draft.has(&format!("{owner}.hosts")) {
-            for link in links(draft, &format!("{owner}.node")) {
-                check_families(draft, &link, &[]);
-            }
-        }
+    for link in links.iter() {
+        check_families(draft, &link, &[]);
     }
 }
 
-fn check_fields(draft: &mut Draft, link: &Link, all: &[Link]) {
+/// Checks a link's ID, and the form of the fields that any kind of link may have.
+fn check_fields(draft: &mut Draft, link: &Link, all: &Links) {
     let Link {
-        id, path, fields, ..
+        id, path, settings, ..
     } = link;
-    if !is_interface(id, "") || id.starts_with('.') {
+    let has_same_id = |kind| kind != link.kind && all.of_kind(kind).contains_key(*id);
+    if !is_interface_name(id, None) || id.starts_with('.') {
         draft.error(
             path,
             "is not a name that a link can have",
             "use at most 15 letters, digits, dots, hyphens and underscores",
         );
-    } else if all
-        .iter()
-        .any(|other| other.id == *id && other.kind != link.kind)
-    {
+    } else if LinkKind::ALL.into_iter().any(has_same_id) {
         draft.error(path, "is the ID of two links", "rename one");
     }
-    if fields["match"]["name"]
-        .as_str()
-        .is_some_and(|name| !matches_pattern!(name, r"[-\w.*?]{1,15}"))
+    if let Some(name) = &settings.device.name
+        && !matches_pattern!(name, r"[-\w.*?]{1,15}")
     {
         draft.error(
             &format!("{path}.match.name"),
@@ -129,9 +206,8 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &[Link]) {
             "write one such as eno1 or enp*s0",
         );
     }
-    if fields["match"]["macaddress"]
-        .as_str()
-        .is_some_and(|mac| !syntax::is_mac_address(mac) || mac.contains('-'))
+    if let Some(mac) = &settings.device.macaddress
+        && (!syntax::is_mac_address(mac) || mac.contains('-'))
     {
         draft.error(
             &format!("{path}.match.macaddress"),
@@ -139,21 +215,15 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &[Link]) {
             "write one such as 52:54:00:12:34:56",
         );
     }
-    if fields["mtu"]
-        .as_u64()
-        .is_some_and(|mtu| !(68..=65535).contains(&mtu))
-    {
+    if settings.mtu.is_some_and(|mtu| !(68..=65535).contains(&mtu)) {
         draft.error(
             &format!("{path}.mtu"),
             "is not from 68 to 65535",
             "write one such as 9000",
         );
     }
-    for (index, domain) in items(&fields["nameservers"]["search"]) {
-        if domain
-            .as_str()
-            .is_some_and(|domain| !syntax::is_host(domain))
-        {
+    for (index, domain) in valid_items(settings.nameservers.iter().flat_map(|dns| &dns.search)) {
+        if !syntax::is_host(domain) {
             draft.error(
                 &format!("{path}.nameservers.search[{index}]"),
                 "is not a domain",
@@ -161,44 +231,44 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &[Link]) {
             );
         }
     }
-    for (index, route) in items(&fields["routes"]) {
-        let (to, via) = (
-            parsed::<IpNet>(&route["to"]),
-            parsed::<IpAddr>(&route["via"]),
-        );
-        let is_whole = via.is_some_and(|via| {
-            route["to"] == "default" || to.is_some_and(|to| to.addr().is_ipv4() == via.is_ipv4())
-        });
-        if !is_whole {
+    for (index, route) in settings.routes.iter().flatten().enumerate() {
+        if !route.as_ref().is_some_and(is_complete) {
             let fix = "write {to: default, via: 192.0.2.1}, or a network of the gateway's IP family as `to`";
             draft.error(&format!("{path}.routes[{index}]"), "is not a route", fix);
         }
     }
 }
 
-/// `bond_of` has the bond of each member so far.
-fn check_bond(
+/// Returns whether a route has a gateway, and a destination that is `default` or a network of the
+/// gateway's IP family.
+fn is_complete(route: &Route) -> bool {
+    let (Some(to), Some(via)) = (&route.to, route.via) else {
+        return false;
+    };
+    to == "default"
+        || to
+            .parse::<IpNet>()
+            .is_ok_and(|to| to.addr().is_ipv4() == via.is_ipv4())
+}
+
+/// Checks a bond's members. `bond_of` maps each member of the earlier bonds to its bond's ID.
+fn check_bond<'a>(
     draft: &mut Draft,
-    bond: &Link,
-    all: &[Link],
-    bond_of: &mut BTreeMap<String, String>,
+    bond: &Link<'a>,
+    all: &'a Links,
+    bond_of: &mut HashMap<&'a str, &'a str>,
 ) {
-    let members: Vec<&str> = items(&bond.fields["interfaces"])
-        .filter_map(|(_, id)| id.as_str())
-        .collect();
-    if members.is_empty() {
+    let members = &bond.settings.interfaces;
+    if members.iter().all(Option::is_none) {
         draft.error(
             &format!("{}.interfaces", bond.path),
             "is required",
             "list the IDs of its members",
         );
     }
-    for (index, id) in members.iter().enumerate() {
+    for (index, id) in valid_items(members) {
         let path = format!("{}.interfaces[{index}]", bond.path);
-        let Some(member) = all
-            .iter()
-            .find(|link| link.kind == "ethernets" && link.id == *id)
-        else {
+        let Some(member) = all.get(LinkKind::Ethernet, id) else {
             draft.error(
                 &path,
                 "is not declared in ethernets",
@@ -206,11 +276,17 @@ fn check_bond(
             );
             continue;
         };
-        if let Some(first) = bond_of.insert(member.id.clone(), bond.id.clone()) {
+        if let Some(first) = bond_of.insert(member.id, bond.id) {
             draft.error(&path, format!("is already a member of {first}"), "keep one");
         }
-        for field in ["addresses", "dhcp4", "dhcp6", "nameservers", "routes"] {
-            if !member.fields[field].is_null() && member.fields[field] != false {
+        for (field, is_set) in [
+            ("addresses", member.settings.addresses.is_some()),
+            ("dhcp4", member.settings.dhcp4),
+            ("dhcp6", member.settings.dhcp6),
+            ("nameservers", member.settings.nameservers.is_some()),
+            ("routes", member.settings.routes.is_some()),
+        ] {
+            if is_set {
                 draft.error(
                     &format!("{}.{field}", member.path),
                     "does not apply to a member of a bond",
@@ -219,10 +295,8 @@ fn check_bond(
             }
         }
     }
-    if bond.fields["parameters"]["primary"]
-        .as_str()
-        .is_some_and(|id| !members.contains(&id))
-    {
+    let primary = &bond.settings.parameters.primary;
+    if primary.is_some() && !members.contains(primary) {
         draft.error(
             &format!("{}.parameters.primary", bond.path),
             "is not one of the bond's interfaces",
@@ -231,16 +305,9 @@ fn check_bond(
     }
 }
 
-fn is_member(link: &Link, all: &[Link]) -> bool {
-    all.iter()
-        .any(|bond| items(&bond.fields["interfaces"]).any(|(_, id)| *id == link.id))
-}
-
-fn check_vlan(draft: &mut Draft, vlan: &Link, all: &[Link]) {
-    if !vlan.fields["id"]
-        .as_u64()
-        .is_some_and(|id| (1..=4094).contains(&id))
-    {
+/// Checks a VLAN's number, and the link that carries it.
+fn check_vlan(draft: &mut Draft, vlan: &Link, all: &Links) {
+    if !vlan.settings.id.is_some_and(|id| (1..=4094).contains(&id)) {
         draft.error(
             &format!("{}.id", vlan.path),
             "must be from 1 to 4094",
@@ -248,44 +315,36 @@ fn check_vlan(draft: &mut Draft, vlan: &Link, all: &[Link]) {
         );
     }
     let path = format!("{}.link", vlan.path);
-    match all
-        .iter()
-        .find(|link| link.kind != "vlans" && vlan.fields["link"] == link.id)
-    {
+    let is_declared = |id: &&String| {
+        all.by_kind.ethernets.contains_key(*id) || all.by_kind.bonds.contains_key(*id)
+    };
+    match vlan.settings.link.as_ref().filter(is_declared) {
         None => draft.error(
             &path,
             "is not declared in ethernets or bonds",
             "declare it there, if only as NAME: {}",
         ),
-        Some(parent) if is_member(parent, all) => {
+        Some(parent) if all.bond_members.contains(parent) => {
             draft.error(&path, "is a member of a bond", "name the bond")
         }
         Some(_) => {}
     }
 }
 
-/// Whether the host's own addresses have one link to go to.
-fn check_host(draft: &mut Draft, host: &str, all: &[Link]) {
-    let own = draft.get(host).clone();
-    let (path, interface) = (format!("{host}.interface"), own["interface"].as_str());
-    let is_meant = |link: &&Link| match interface {
-        Some(name) => link.id == name || link.fields["match"]["name"] == name,
-        None => link.fields["match"]["macaddress"]
-            .as_str()
-            .is_some_and(|mac| own["mac"] == mac.to_lowercase()),
-    };
-    let target = all.iter().find(is_meant);
-    let addresses: Vec<IpNet> = items(&own["addresses"])
-        .filter_map(|(_, address)| parsed(address))
-        .collect();
+/// Checks that it is clear which link gets a host's `addresses`, and that the link can take them.
+fn check_host(draft: &mut Draft, host: &DraftHost, all: &Links) {
+    let path = host.field("interface");
+    let target = all.iter().find(|link| is_named_by(link, host));
+    let addresses: Vec<IpNet> = host.addresses.iter().flatten().copied().collect();
     let is_virtual = |name: &str| matches_pattern!(name, r"(bond|vlan|team|br)\d+|.+\.\d+");
-    // A link that goes by name may be the one of the MAC address, unless it has addresses of its own.
-    let may_be_meant = |link: &Link| {
-        link.kind != "ethernets"
-            || link.fields["match"]["macaddress"].is_null() && link.fields["addresses"].is_null()
+    // A link that is matched by name may be the device with the host's MAC address, unless it has
+    // static addresses already.
+    let may_be_target = |link: Link| {
+        host.mac.is_none()
+            || link.kind != LinkKind::Ethernet
+            || link.settings.device.macaddress.is_none() && link.settings.addresses.is_none()
     };
-    let is_unclear = !all.is_empty() && own["mac"].is_null() || all.iter().any(may_be_meant);
-    match (target, interface) {
+    match (&target, &host.interface) {
         (None, Some(name)) if is_virtual(name) => {
             let problem =
                 "is named like a bond or a VLAN, and is configured as a plain Ethernet link";
@@ -297,46 +356,60 @@ fn check_host(draft: &mut Draft, host: &str, all: &[Link]) {
             );
         }
         _ if addresses.is_empty() => {}
-        (Some(link), _) if is_member(link, all) => draft.error(
+        (Some(link), _) if all.bond_members.contains(link.id) => draft.error(
             &path,
             format!("would be {}, a member of a bond", link.id),
             "name the bond or a VLAN",
         ),
-        (None, None) if is_unclear => draft.error(
+        (None, None) if all.iter().any(may_be_target) => draft.error(
             &path,
             "is required beside node.network",
             "name the link that gets the addresses",
         ),
         _ => {}
     }
-    for link in all {
-        let is_target = target.is_some_and(|target| target.id == link.id);
-        check_families(draft, link, if is_target { &addresses } else { &[] });
+    for link in all.iter() {
+        let is_target = target.as_ref().is_some_and(|target| target.id == link.id);
+        check_families(draft, &link, if is_target { &addresses } else { &[] });
     }
 }
 
-/// Whether the link's routes and name servers can be used with its addresses, among them those `of_host`.
-fn check_families(draft: &mut Draft, link: &Link, of_host: &[IpNet]) {
-    let Link { path, fields, .. } = link;
-    let mut addresses = of_host.to_vec();
-    addresses
-        .extend(items(&fields["addresses"]).filter_map(|(_, address)| parsed::<IpNet>(address)));
-    let has_dhcp = |other: IpAddr| fields[if other.is_ipv4() { "dhcp4" } else { "dhcp6" }] == true;
-    let has_family = |other: IpAddr| {
-        has_dhcp(other)
-            || addresses
-                .iter()
-                .any(|own| own.addr().is_ipv4() == other.is_ipv4())
+/// Returns whether the host's `interface`, or without one its `mac`, names this link.
+fn is_named_by(link: &Link, host: &DraftHost) -> bool {
+    let device = &link.settings.device;
+    match (&host.interface, &host.mac) {
+        (Some(name), _) => link.id == name || device.name.as_ref() == Some(name),
+        (None, Some(mac)) => device
+            .macaddress
+            .as_ref()
+            .is_some_and(|declared| declared.to_lowercase() == *mac),
+        (None, None) => false,
+    }
+}
+
+/// Checks that a link can reach its gateways and DNS servers with the addresses that it has.
+/// `host_addresses` are those that it gets from a host's `addresses`.
+fn check_families(draft: &mut Draft, link: &Link, host_addresses: &[IpNet]) {
+    let Link { path, settings, .. } = link;
+    let mut addresses = host_addresses.to_vec();
+    addresses.extend(settings.static_addresses());
+    let has_dhcp = |peer: IpAddr| {
+        if peer.is_ipv4() {
+            settings.dhcp4
+        } else {
+            settings.dhcp6
+        }
     };
+    let has_family = |peer: IpAddr| has_dhcp(peer) || has_family_of(peer, &addresses);
     let lacks_family = "is of an IP family in which the link has no address";
-    for (index, route) in items(&fields["routes"]) {
-        let (path, Some(via)) = (format!("{path}.routes[{index}].via"), parsed(&route["via"]))
-        else {
+    for (index, route) in valid_items(settings.routes.iter().flatten()) {
+        let Some(via) = route.via else {
             continue;
         };
+        let path = format!("{path}.routes[{index}].via");
         if !has_family(via) {
             draft.error(&path, lacks_family, "give the link one, or DHCP");
-        } else if !has_dhcp(via) && route["on-link"] != true && !is_reachable(via, &addresses) {
+        } else if !has_dhcp(via) && !route.on_link && !is_reachable(via, &addresses) {
             draft.error(
                 &path,
                 "lies in none of the link's networks",
@@ -344,8 +417,8 @@ fn check_families(draft: &mut Draft, link: &Link, of_host: &[IpNet]) {
             );
         }
     }
-    for (index, server) in items(&fields["nameservers"]["addresses"]) {
-        if parsed(server).is_some_and(|server| !has_family(server)) {
+    for (index, server) in valid_items(settings.nameservers.iter().flat_map(|dns| &dns.addresses)) {
+        if !has_family(*server) {
             draft.error(
                 &format!("{path}.nameservers.addresses[{index}]"),
                 lacks_family,
@@ -355,6 +428,15 @@ fn check_families(draft: &mut Draft, link: &Link, of_host: &[IpNet]) {
     }
 }
 
+/// Returns whether one of `addresses` is of the same IP family as `peer`.
+pub(super) fn has_family_of(peer: IpAddr, addresses: &[IpNet]) -> bool {
+    addresses
+        .iter()
+        .any(|address| address.addr().is_ipv4() == peer.is_ipv4())
+}
+
+/// Returns whether a link with these addresses reaches `gateway` directly: it lies in one of their
+/// networks, or it is link-local and the link has IPv6.
 pub(super) fn is_reachable(gateway: IpAddr, addresses: &[IpNet]) -> bool {
     let is_link_local = matches!(gateway, IpAddr::V6(gateway) if gateway.is_unicast_link_local());
     addresses
@@ -362,9 +444,11 @@ pub(super) fn is_reachable(gateway: IpAddr, addresses: &[IpNet]) -> bool {
         .any(|address| address.contains(&gateway) || is_link_local && address.addr().is_ipv6())
 }
 
-pub(super) fn is_interface(name: &str, os: &str) -> bool {
-    match os {
-        "windows" => matches_pattern!(name, r"[-\w .()#]+"),
-        _ => matches_pattern!(name, r"[-\w.]{1,15}"),
+/// Returns whether a network interface can have this name on `os`. `None` stands for any Linux.
+pub(super) fn is_interface_name(name: &str, os: Option<Os>) -> bool {
+    if os == Some(Os::Windows) {
+        matches_pattern!(name, r"[-\w .()#]+")
+    } else {
+        matches_pattern!(name, r"[-\w.]{1,15}")
     }
 }

@@ -1,18 +1,20 @@
 //! What `node` puts on the machine itself, on any distribution: files, time servers and kernel arguments.
 
 use crate::{
-    draft::Draft,
+    config::node::Os,
+    draft::{Draft, machines::DraftHost},
     lint::Lint,
     syntax::{self, matches_pattern},
 };
-use std::collections::BTreeSet;
+use serde_json::Value;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 const CHRONY: &str = "/etc/chrony.conf";
 
-pub(super) fn apply(draft: &mut Draft) {
+pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     for owner in draft.node_owners() {
         let node = format!("{owner}.node");
-        files(draft, &node);
+        files(draft, &owner);
         for path in draft.items(&format!("{node}.ntp")) {
             draft.check(
                 &path,
@@ -35,16 +37,19 @@ pub(super) fn apply(draft: &mut Draft) {
         for pool in draft.pools() {
             openshift_pool(draft, &pool);
         }
-        for (host, pool) in draft.hosts() {
-            if host != pool && draft.has(&format!("{host}.node")) {
-                openshift_host(draft, &host, &pool);
+        for host in hosts {
+            if let Some(pool) = &host.pool
+                && host.has_node()
+            {
+                openshift_host(draft, &host.path, pool);
             }
         }
     }
 }
 
-fn files(draft: &mut Draft, node: &str) {
-    let os = draft.text(&format!("{node}.os"));
+fn files(draft: &mut Draft, owner: &str) {
+    let os = draft.os(owner);
+    let node = format!("{owner}.node");
     let list = format!("{node}.files");
     let paths: BTreeSet<String> = draft
         .items(&list)
@@ -55,7 +60,7 @@ fn files(draft: &mut Draft, node: &str) {
         let (path, mode) = (format!("{file}.path"), format!("{file}.mode"));
         draft.require(&path, "add where the file goes");
         note_secrecy(draft, &file);
-        if os == "windows" {
+        if os == Some(Os::Windows) {
             let is_absolute =
                 |text: &str| matches_pattern!(text, r#"[A-Za-z]:(\\[^\\/:*?"<>|\x00-\x1f]+)+"#);
             draft.check(
@@ -89,10 +94,10 @@ fn files(draft: &mut Draft, node: &str) {
             "lies below another of the files",
             "correct one",
         );
-        if ["", "flatcar", "fedora-coreos"].contains(&os.as_str()) {
+        if draft.boots_by_ignition(owner) {
             let is_writable = |text: &str| {
                 !matches_pattern!(text, "/(usr|s?bin|lib|lib64)/.*")
-                    || os != "flatcar" && text.starts_with("/usr/local/")
+                    || os != Some(Os::Flatcar) && text.starts_with("/usr/local/")
             };
             draft.check(
                 &path,
@@ -119,7 +124,7 @@ fn note_secrecy(draft: &mut Draft, file: &str) {
         .text(&format!("{file}.mode"))
         .ends_with(['0', '1', '2', '3']);
     match draft.is_confidential.get(&content) {
-        Some(true) => draft.set(&format!("{file}.isConfidential"), true),
+        Some(true) => draft.set_key(file, "isConfidential", true),
         None if is_private && draft.has(&content) => draft.inline_secrets.push(content),
         _ => {}
     }
@@ -152,31 +157,23 @@ fn openshift_pool(draft: &mut Draft, pool: &str) {
     }
 }
 
-/// A pool's MachineConfig reaches each of its hosts, and wins over the host's own file.
+/// Reports the settings of a host's `node` that cannot take effect on OpenShift. There the pool's
+/// MachineConfig is applied to each of its hosts, and overrides the host's file.
 fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
-    let (own, shared) = (
-        draft.get(host)["node"].clone(),
-        draft.get(pool)["node"].clone(),
-    );
     let fix = "set it for each host, and not for the pool";
+    for path in conflicting_files(draft, host, pool) {
+        draft.error(
+            &path,
+            "is also a file of the pool, whose MachineConfig would replace it",
+            fix,
+        );
+    }
     for field in ["files", "kernelArguments"] {
-        let [own, shared] =
-            [&own, &shared].map(|node| node[field].as_array().cloned().unwrap_or_default());
         let path = format!("{host}.node.{field}");
-        for (index, item) in own.iter().enumerate() {
-            if item.is_object()
-                && shared
-                    .iter()
-                    .any(|other| other["path"] == item["path"] && other != item)
-            {
-                draft.error(
-                    &format!("{path}[{index}].path"),
-                    "is also a file of the pool, whose MachineConfig would replace it",
-                    fix,
-                );
-            }
-        }
-        if shared.iter().any(|item| !own.contains(item)) && !draft.has_error(&path) {
+        let items = |path: &str| draft.get(path).as_array().into_iter().flatten();
+        let of_host: HashSet<&Value> = items(&path).collect();
+        let omits_one = items(&format!("{pool}.node.{field}")).any(|item| !of_host.contains(item));
+        if omits_one && !draft.has_error(&path) {
             draft.warn(
                 Lint::UnusedSetting,
                 &path,
@@ -185,11 +182,32 @@ fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
             );
         }
     }
-    if !shared["ntp"].is_null() && own["ntp"] != shared["ntp"] {
+    let (path, pool_servers) = (
+        format!("{host}.node.ntp"),
+        draft.get(&format!("{pool}.node.ntp")),
+    );
+    if !pool_servers.is_null() && draft.get(&path) != pool_servers {
         draft.error(
-            &format!("{host}.node.ntp"),
+            &path,
             "differs from the pool's, whose MachineConfig would replace it",
             fix,
         );
     }
+}
+
+/// Returns the `path` field of each file of the host that the pool has too, with other settings.
+fn conflicting_files(draft: &Draft, host: &str, pool: &str) -> Vec<String> {
+    let files = |owner: &str| {
+        let items = draft.items(&format!("{owner}.node.files")).into_iter();
+        items.filter_map(|file| Some((draft.get(&format!("{file}.path")).as_str()?, file)))
+    };
+    let of_pool: HashMap<&str, String> = files(pool).collect();
+    files(host)
+        .filter(|(target, file)| {
+            of_pool
+                .get(target)
+                .is_some_and(|other| draft.get(other) != draft.get(file))
+        })
+        .map(|(_, file)| format!("{file}.path"))
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! The networks of machines, services and pods, and the plugin that connects them.
 
 use crate::{
-    config::Distribution,
+    config::{Distribution, platform::PlatformName},
     draft::{Draft, as_list},
     lint::Lint,
     platform::common::interface::{Ipv6, PlatformRules},
@@ -33,7 +33,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dy
     if draft.is_openshift() {
         plugin(draft);
         podman(draft);
-        if platform.name() != "aws" && draft.number("networking.clusterNetworkMTU") > 0 {
+        if platform.name() != PlatformName::Aws && draft.number("networking.clusterNetworkMTU") > 0
+        {
             draft.forbid(
                 "networking.clusterNetworkMTU",
                 "applies only to platform aws",
@@ -63,7 +64,7 @@ fn defaults(draft: &mut Draft, distribution: Distribution, platform: &dyn Platfo
                 json!([{"cidr": "10.244.0.0/16"}]),
             );
         }
-        _ => draft.require(
+        Distribution::Eks | Distribution::Aks => draft.require(
             "networking.serviceNetwork",
             "add the cluster's service network, such as [10.100.0.0/16]",
         ),

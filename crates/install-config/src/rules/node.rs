@@ -2,7 +2,7 @@
 
 use super::kubelet_auth;
 use crate::{
-    config::Distribution,
+    config::{Distribution, node::Os},
     draft::Draft,
     lint::Lint,
     syntax::{self, matches_pattern},
@@ -13,13 +13,15 @@ const LABEL_FIX: &str = "use at most 63 letters, digits, dots, hyphens and under
     with a letter or digit at each end";
 
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
-    for pool in draft.node_owners() {
-        let node = format!("{pool}.node");
-        let os = operating_system(draft, &pool, distribution);
-        forbid_unusable(draft, &node, &os);
+    for owner in draft.node_owners() {
+        let node = format!("{owner}.node");
+        let os = operating_system(draft, &owner, distribution);
+        if let Some(os) = os {
+            forbid_unusable(draft, &node, os);
+        }
         labels_and_taints(draft, &node);
         kubelet_flags(draft, &node);
-        if os != "windows" && distribution != Distribution::Aks {
+        if os != Some(Os::Windows) && distribution != Distribution::Aks {
             flags_in_one_variable(draft, &node);
         }
         draft.check(
@@ -28,41 +30,47 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
             "is not a name for a new account",
             "use a lower-case name such as capk",
         );
-        if os == "windows" {
+        if os == Some(Os::Windows) {
             windows(draft, &node, distribution);
         }
         if distribution == Distribution::Aks {
-            kubelet_auth::apply(draft, &pool);
+            kubelet_auth::apply(draft, &owner);
         }
     }
 }
 
-/// Fills in and checks the pool's `os`, and returns it.
-fn operating_system(draft: &mut Draft, pool: &str, distribution: Distribution) -> String {
-    let systems: &[&str] = match (distribution, pool) {
-        (Distribution::Eks, _) => &["al2023", "bottlerocket", "windows"],
-        (Distribution::Aks, _) => &["ubuntu", "windows"],
-        _ if pool.starts_with("controlPlane") => &["flatcar", "fedora-coreos", "ubuntu", "debian"],
-        _ => &["flatcar", "fedora-coreos", "ubuntu", "debian", "windows"],
+/// Fills in and checks `node.os` of a pool or a host, and returns it.
+fn operating_system(draft: &mut Draft, owner: &str, distribution: Distribution) -> Option<Os> {
+    // The first of each list is the default.
+    let systems: &[Os] = match distribution {
+        Distribution::Openshift => return None,
+        Distribution::Eks => &[Os::Al2023, Os::Bottlerocket, Os::Windows],
+        Distribution::Aks => &[Os::Ubuntu, Os::Windows],
+        Distribution::Kubernetes if owner.starts_with("controlPlane") => {
+            &[Os::Flatcar, Os::FedoraCoreos, Os::Ubuntu, Os::Debian]
+        }
+        Distribution::Kubernetes => &[
+            Os::Flatcar,
+            Os::FedoraCoreos,
+            Os::Ubuntu,
+            Os::Debian,
+            Os::Windows,
+        ],
     };
-    let os = format!("{pool}.node.os");
-    draft.fill(&os, systems[0]);
-    let problem = format!(
-        "is not available for this pool on distribution {}",
-        distribution.name()
-    );
-    draft.check(
-        &os,
+    let path = format!("{owner}.node.os");
+    draft.fill(&path, systems[0].name());
+    draft.check_choice(
+        &path,
         |os| systems.contains(&os),
-        problem,
-        format!("use one of: {}", systems.join(", ")),
+        format!("is not available for this pool on distribution {distribution}"),
+        format!("use one of: {}", syntax::join(systems, ", ")),
     );
-    draft.text(&os)
+    draft.os(owner)
 }
 
-fn forbid_unusable(draft: &mut Draft, node: &str, os: &str) {
+fn forbid_unusable(draft: &mut Draft, node: &str, os: Os) {
     let unusable: &[&str] = match os {
-        "bottlerocket" => &[
+        Os::Bottlerocket => &[
             "files",
             "network",
             "managementUser",
@@ -70,9 +78,9 @@ fn forbid_unusable(draft: &mut Draft, node: &str, os: &str) {
             COMMANDS[0],
             COMMANDS[1],
         ],
-        "windows" => &["userData", "managementUser", "kernelArguments", "network"],
-        "al2023" => &["kernelArguments"],
-        _ => &[],
+        Os::Windows => &["userData", "managementUser", "kernelArguments", "network"],
+        Os::Al2023 => &["kernelArguments"],
+        Os::Flatcar | Os::FedoraCoreos | Os::Ubuntu | Os::Debian => &[],
     };
     for field in unusable {
         draft.forbid(
@@ -144,7 +152,7 @@ fn labels_and_taints(draft: &mut Draft, node: &str) {
 }
 
 fn kubelet_flags(draft: &mut Draft, node: &str) {
-    let own_fields = [
+    let dedicated_fields = [
         ("node-labels", "labels"),
         ("register-with-taints", "taints"),
         ("max-pods", "maxPods"),
@@ -158,7 +166,7 @@ fn kubelet_flags(draft: &mut Draft, node: &str) {
                 "is not the name of a flag",
                 "write it in lower case, without the leading dashes",
             );
-        } else if let Some((_, field)) = own_fields.iter().find(|(flag, _)| *flag == name) {
+        } else if let Some((_, field)) = dedicated_fields.iter().find(|(flag, _)| *flag == name) {
             draft.error(&path, "has a field of its own", format!("use {field}"));
         } else if value.contains(|c: char| c == '"' || c.is_control()) {
             draft.error(

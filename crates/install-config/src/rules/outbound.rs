@@ -2,6 +2,7 @@
 
 use super::networking::JOIN_SUBNET;
 use crate::{
+    config::{networking::NEVER_CONTACT_SOURCE, node::Os, openshift::TrustPolicy},
     draft::Draft,
     lint::Lint,
     syntax::{self, matches_pattern},
@@ -15,7 +16,7 @@ pub(super) fn apply(draft: &mut Draft) {
         no_proxy(draft);
     }
     if draft.is_openshift() {
-        draft.fill("additionalTrustBundlePolicy", "Proxyonly");
+        draft.fill("additionalTrustBundlePolicy", TrustPolicy::default().name());
     }
     certificates(draft, "additionalTrustBundle");
     mirrors(draft);
@@ -137,7 +138,7 @@ fn mirrors(draft: &mut Draft) {
         && draft
             .node_owners()
             .iter()
-            .any(|pool| draft.text(&format!("{pool}.node.os")) != "fedora-coreos");
+            .any(|pool| draft.os(pool) != Some(Os::FedoraCoreos));
     for entry in [
         draft.items("imageContentSources"),
         draft.items("imageDigestSources"),
@@ -147,8 +148,12 @@ fn mirrors(draft: &mut Draft) {
         if uses_containerd {
             containerd_mirror(draft, &entry);
         }
+        // The deprecated list has no `sourcePolicy`.
+        if entry.starts_with("imageDigestSources") {
+            source_policy(draft, &entry, uses_containerd);
+        }
         draft.require_all(&entry, &["source"]);
-        draft.needs(&entry, "sourcePolicy", &["mirrors"]);
+
         for path in draft
             .items(&format!("{entry}.mirrors"))
             .into_iter()
@@ -166,7 +171,7 @@ fn mirrors(draft: &mut Draft) {
 
 /// podman and CRI-O refuse all of their mirrors if one source is both blocked and not.
 fn one_policy_each(draft: &mut Draft) {
-    let uses_crio = |pool: &String| draft.text(&format!("{pool}.node.os")) == "fedora-coreos";
+    let uses_crio = |pool: &String| draft.os(pool) == Some(Os::FedoraCoreos);
     if !draft.is_openshift() && !draft.node_owners().iter().any(uses_crio) {
         return;
     }
@@ -176,7 +181,7 @@ fn one_policy_each(draft: &mut Draft) {
             continue;
         }
         let path = format!("{entry}.sourcePolicy");
-        let is_blocked = draft.text(&path) == "NeverContactSource";
+        let is_blocked = draft.text(&path) == NEVER_CONTACT_SOURCE;
         let source = draft.text(&format!("{entry}.source"));
         let (other, was_blocked) = first.entry(source).or_insert((entry, is_blocked));
         if *was_blocked != is_blocked {
@@ -202,10 +207,19 @@ fn containerd_mirror(draft: &mut Draft, entry: &str) {
             fix,
         );
     }
+}
+
+/// Checks a mirror's `sourcePolicy`. It needs mirrors, and containerd can block only a whole registry.
+fn source_policy(draft: &mut Draft, entry: &str, uses_containerd: bool) {
+    draft.needs(entry, "sourcePolicy", &["mirrors"]);
+    let source = draft.text(&format!("{entry}.source"));
+    let Some((registry, _)) = source.split_once('/').filter(|_| uses_containerd) else {
+        return;
+    };
     let problem = "containerd can block only a whole registry";
     draft.check(
         &format!("{entry}.sourcePolicy"),
-        |policy| policy != "NeverContactSource",
+        |policy| policy != NEVER_CONTACT_SOURCE,
         problem,
         format!("make the source {registry}"),
     );

@@ -1,31 +1,38 @@
 //! What each of `outputs` needs of the rest of the config.
 
-use super::{endpoint, links};
-use crate::{draft::Draft, lint::Lint};
+use super::{
+    endpoint,
+    links::{Link, Links},
+};
+use crate::{
+    config::{Output, platform::PlatformName},
+    draft::{Draft, machines::DraftHost},
+    lint::Lint,
+};
 use std::{collections::BTreeSet, net::IpAddr};
 
 const BALANCER: &str = "loadBalancerIP";
 
-pub(super) fn apply(draft: &mut Draft) {
+/// Checks each item of `outputs`, and warns if `loadBalancerIP` is set but not used.
+pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformName) {
+    let has_vips = has_vips(draft, platform);
+    let mut has_dnsmasq = false;
     for path in draft.items("outputs") {
-        let output = draft.text(&path);
-        if draft.hosts().is_empty() {
-            draft.error(
+        let output = draft.parsed(&path);
+        has_dnsmasq |= output == Some(Output::Dnsmasq);
+        match output {
+            _ if hosts.is_empty() => draft.error(
                 &path,
                 "is written from the hosts, and there are none",
                 "list them as `hosts` of their pools",
-            );
-        } else if output == "dnsmasq" {
-            dnsmasq(draft, &path);
-        } else if output == "haproxy" {
-            haproxy(draft, &path);
-        } else if output == "kernel-arguments" {
-            kernel_arguments(draft);
+            ),
+            Some(Output::Dnsmasq) => dnsmasq(draft, hosts, &path, has_vips),
+            Some(Output::Haproxy) => haproxy(draft, hosts, &path),
+            Some(Output::KernelArguments) => kernel_arguments(draft),
+            Some(Output::NoCloud | Output::GuestInfo) | None => {}
         }
     }
-    if draft.has(BALANCER)
-        && (has_vips(draft) || !draft.texts("outputs").contains(&"dnsmasq".into()))
-    {
+    if draft.has(BALANCER) && (has_vips || !has_dnsmasq) {
         let problem = "is used only by the dnsmasq output, and only where there are no VIPs";
         draft.warn(
             Lint::UnusedSetting,
@@ -36,17 +43,33 @@ pub(super) fn apply(draft: &mut Draft) {
     }
 }
 
-fn has_vips(draft: &Draft) -> bool {
-    let mut platforms = draft.get("platform").as_object().into_iter().flatten();
-    draft.has("kubernetes.vip") || platforms.any(|(_, section)| section["apiVIPs"][0].is_string())
+/// Returns whether the API has a virtual IP address, in `kubernetes.vip` or in the platform's section.
+fn has_vips(draft: &Draft, platform: PlatformName) -> bool {
+    let list = match platform {
+        PlatformName::Baremetal
+        | PlatformName::Nutanix
+        | PlatformName::OpenStack
+        | PlatformName::VSphere => Some("apiVIPs"),
+        PlatformName::Ovirt => Some("api_vips"),
+        PlatformName::Aws
+        | PlatformName::Azure
+        | PlatformName::External
+        | PlatformName::Gcp
+        | PlatformName::IbmCloud
+        | PlatformName::None
+        | PlatformName::PowerVs => None,
+    };
+    draft.has("kubernetes.vip")
+        || list.is_some_and(|list| draft.has(&format!("platform.{platform}.{list}[0]")))
 }
 
-fn has_address(draft: &Draft, host: &str, pool: &str) -> bool {
-    let of_links = links::identifiers(draft, &draft.node_of(host, pool));
-    draft.has(&format!("{host}.addresses")) || of_links.iter().any(|(text, _)| text.contains('/'))
+/// Returns whether a host has a static address, in `addresses` or on a link of `node.network`.
+fn has_address(draft: &Draft, host: &DraftHost) -> bool {
+    let has_one = |link: Link| link.settings.static_addresses().next().is_some();
+    !host.addresses.is_empty() || Links::read(draft, host.node_owner()).iter().any(has_one)
 }
 
-fn dnsmasq(draft: &mut Draft, output: &str) {
+fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool) {
     draft.require(
         "baseDomain",
         "add it, since the dnsmasq output names each host in the cluster's domain",
@@ -57,20 +80,21 @@ fn dnsmasq(draft: &mut Draft, output: &str) {
         draft.text("baseDomain")
     );
     let (mut names, mut unknown) = (BTreeSet::new(), Vec::new());
-    for (host, pool) in draft.hosts() {
-        let name = draft.text(&format!("{host}.name"));
+    for host in hosts {
+        let path = host.field("name");
+        let name = draft.text(&path);
         let short = name.strip_suffix(&domain).unwrap_or(&name).to_owned();
         let is_the_clusters =
             ["api", "api-int", "apps"].contains(&short.as_str()) || short.ends_with(".apps");
         if is_the_clusters || name.parse::<IpAddr>().is_ok() || !names.insert(short) {
             draft.error(
-                &format!("{host}.name"),
+                &path,
                 "would clash with another record in dnsmasq.conf",
                 "rename the host",
             );
         }
-        if !has_address(draft, &host, &pool) {
-            unknown.push(draft.text(&format!("{host}.name")));
+        if !has_address(draft, host) {
+            unknown.push(name);
         }
     }
     if let Some(first) = unknown.first() {
@@ -87,15 +111,23 @@ fn dnsmasq(draft: &mut Draft, output: &str) {
     let has_name = draft.is_openshift()
         || draft.creates_kubeadm_cluster()
             && endpoint.trim_matches(['[', ']']).parse::<IpAddr>().is_err();
+    // A machine that is not listed can still get its address from the pool's links.
+    let unlisted = DraftHost::unlisted_in("controlPlane");
     let is_one_machine = draft.number("controlPlane.replicas") == 1
-        && has_address(draft, "controlPlane.hosts[0]", "controlPlane")
+        && has_address(
+            draft,
+            hosts
+                .first()
+                .filter(|host| host.is_in("controlPlane"))
+                .unwrap_or(&unlisted),
+        )
         && !draft.has("bootstrapHost");
-    if has_name && !has_vips(draft) && !is_one_machine {
+    if has_name && !has_vips && !is_one_machine {
         draft.require(BALANCER, "with no VIPs, the dnsmasq output points the API's name at it: add your load balancer's address");
     }
 }
 
-fn haproxy(draft: &mut Draft, output: &str) {
+fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     if !draft.has("controlPlane.hosts") {
         return draft.error(
             output,
@@ -103,24 +135,21 @@ fn haproxy(draft: &mut Draft, output: &str) {
             "list them in controlPlane.hosts",
         );
     }
-    for (path, address) in draft
-        .pools()
+    let balancer = draft.parsed::<IpAddr>(BALANCER);
+    let clash = hosts
         .iter()
-        .flat_map(|pool| draft.addresses(pool))
-        .collect::<Vec<_>>()
-    {
-        if draft.parsed(BALANCER) == Some(address.addr())
-            && (draft.is_openshift() || path.starts_with("controlPlane"))
-        {
-            draft.error(
-                BALANCER,
-                format!("is the same as {path}, where haproxy's ports are taken"),
-                "run it on another machine",
-            );
-        }
+        .filter(|host| host.is_in("controlPlane") || host.pool.is_some() && draft.is_openshift())
+        .flat_map(DraftHost::static_addresses)
+        .find(|(_, address)| Some(address.addr()) == balancer);
+    if let Some((path, _)) = clash {
+        draft.error(
+            BALANCER,
+            format!("is the same as {path}, where haproxy's ports are taken"),
+            "run it on another machine",
+        );
     }
     if draft.is_openshift() {
-        machine_networks_are_known(draft);
+        machine_networks_are_known(draft, hosts);
     }
     let mut lacks = Vec::new();
     for pool in draft
@@ -141,7 +170,7 @@ fn haproxy(draft: &mut Draft, output: &str) {
     if draft.is_openshift()
         && !draft.has("bootstrapHost")
         && !draft.has("bootstrapInPlace")
-        && *draft.get("installed") != true
+        && !draft.is_true("installed")
     {
         lacks.push("bootstrapHost".into());
     }
@@ -157,32 +186,28 @@ fn haproxy(draft: &mut Draft, output: &str) {
 }
 
 /// haproxy admits only the machines' networks to port 22623, so the default network must not stand in for them.
-fn machine_networks_are_known(draft: &mut Draft) {
-    let hosts = draft.hosts();
-    if !draft.names_machine_network()
-        && hosts
-            .iter()
-            .any(|(host, pool)| !has_address(draft, host, pool))
-    {
+fn machine_networks_are_known(draft: &mut Draft, hosts: &[DraftHost]) {
+    if !draft.names_machine_network() && hosts.iter().any(|host| !has_address(draft, host)) {
         draft.error(
-"networking.machineNetwork",
+            "networking.machineNetwork",
             "is required, since a host has no address, and haproxy admits only the machines' networks to port 22623",
             "add the network from which the machines get their addresses",
         );
     }
 }
 
+/// Reports links that are matched only by a name pattern, which a kernel command line cannot express.
 fn kernel_arguments(draft: &mut Draft) {
     for owner in draft.node_owners() {
-        let path = format!("{owner}.node.network.ethernets");
-        for (id, link) in draft.get(&path).as_object().cloned().unwrap_or_default() {
-            if link["match"]["name"]
-                .as_str()
-                .is_some_and(|name| name.contains(['*', '?']))
-                && link["match"]["macaddress"].is_null()
-            {
+        for link in Links::read(draft, &owner).iter() {
+            let device = &link.settings.device;
+            let is_pattern = device
+                .name
+                .as_ref()
+                .is_some_and(|name| name.contains(['*', '?']));
+            if is_pattern && device.macaddress.is_none() {
                 draft.error(
-                    &format!("{path}.{id}.match.name"),
+                    &format!("{}.match.name", link.path),
                     "is a pattern, which kernel arguments cannot hold",
                     "write the whole name, or macaddress",
                 );

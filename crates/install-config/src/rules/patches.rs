@@ -31,7 +31,7 @@ pub(super) fn apply(draft: &mut Draft) {
         let given = [
             !draft.get(&merge).is_null(),
             !draft.get(&operations).is_null(),
-            *draft.get(&delete) == true,
+            draft.is_true(&delete),
         ];
         if given.iter().filter(|is_given| **is_given).count() != 1 {
             draft.error(

@@ -1,7 +1,11 @@
 //! The pools of machines, and the topology that they form.
 
 use crate::{
-    config::Distribution,
+    config::{
+        Distribution,
+        platform::PlatformName,
+        pool::{Architecture, Switch},
+    },
     draft::Draft,
     lint::Lint,
     platform::common::interface::PlatformRules,
@@ -25,7 +29,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dy
         draft.require(&format!("{pool}.name"), "name the pool, such as worker");
         for (section, _) in draft.entries(&format!("{pool}.platform")) {
             if !draft.has(&format!("platform.{section}"))
-                && section != platform.name()
+                && section != platform.name().name()
                 && draft.has("platform")
             {
                 let problem = format!("does not apply to platform {}", platform.name());
@@ -59,14 +63,17 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
                 draft.set("arbiter.name", "arbiter");
                 draft.fill("arbiter.replicas", 0);
             }
-            let mut pools = draft.get("compute").as_array().cloned().unwrap_or_default();
-            if pools.iter().all(|pool| pool["name"] == "edge") {
+            let is_edge = |pool: &String| draft.text(&format!("{pool}.name")) == "edge";
+            if draft.items("compute").iter().all(is_edge) {
+                let mut pools = draft.get("compute").as_array().cloned().unwrap_or_default();
                 pools.push(json!({"name": "worker"}));
                 draft.set("compute", pools);
             }
         }
-        _ if draft.creates_kubeadm_cluster() => draft.fill("controlPlane.name", "master"),
-        _ => {}
+        Distribution::Kubernetes if draft.creates_kubeadm_cluster() => {
+            draft.fill("controlPlane.name", "master")
+        }
+        Distribution::Kubernetes | Distribution::Eks | Distribution::Aks => {}
     }
     // An empty list means no workers yet. Their file is still written, for the day that one is added.
     if draft.creates_kubeadm_cluster() && *draft.get("compute") == json!([]) {
@@ -76,16 +83,19 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
     for pool in draft.pools() {
         let is_edge = draft.is_openshift() && draft.text(&format!("{pool}.name")) == "edge";
         draft.fill(&format!("{pool}.replicas"), if is_edge { 0 } else { 3 });
-        draft.fill(&format!("{pool}.architecture"), "amd64");
+        draft.fill(
+            &format!("{pool}.architecture"),
+            Architecture::default().name(),
+        );
         if draft.is_openshift() {
-            draft.fill(&format!("{pool}.hyperthreading"), "Enabled");
+            draft.fill(&format!("{pool}.hyperthreading"), Switch::Enabled.name());
             draft.fill(&format!("{pool}.platform"), json!({}));
         }
     }
 }
 
 fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
-    let architecture = draft.text("controlPlane.architecture");
+    let control_plane = draft.architecture("controlPlane");
     let support = platform.support();
     for pool in draft.items("compute") {
         let fix = format!(
@@ -102,15 +112,17 @@ fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
             &format!("{pool}.fencing"),
             "applies only to the control plane",
         );
-        if !support.mixed_architectures && !architecture.is_empty() {
+        if !support.mixed_architectures
+            && let Some(architecture) = control_plane
+        {
             let problem = format!(
                 "differs from the control plane's, which platform {} does not allow",
                 platform.name()
             );
             let fix = format!("write architecture: {architecture}");
-            draft.check(
+            draft.check_choice(
                 &format!("{pool}.architecture"),
-                |own| own == architecture,
+                |workers: Architecture| workers == architecture,
                 problem,
                 fix,
             );
@@ -130,7 +142,10 @@ fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
         draft.forbid("arbiter", &unsupported);
         draft.forbid("controlPlane.fencing", &unsupported);
     }
-    if draft.has("arbiter") && platform.support().two_nodes && platform.name() != "baremetal" {
+    if draft.has("arbiter")
+        && platform.support().two_nodes
+        && platform.name() != PlatformName::Baremetal
+    {
         draft.warn(
             Lint::UnsupportedTopology,
             "arbiter",

@@ -1,6 +1,11 @@
 //! The protections that are on by default: encryption, the metadata filter and a token's expiry.
 
-use crate::{config::Distribution, context::Defaults, draft::Draft, lint::Lint};
+use crate::{
+    config::{Distribution, node::Os},
+    context::Defaults,
+    draft::Draft,
+    lint::Lint,
+};
 use jiff::SignedDuration;
 
 /// The metadata service on every cloud, and then its IPv6 addresses on EC2 and GCE.
@@ -22,7 +27,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Def
 /// Of an installed cluster that the directory has no record of, the setting cannot be guessed.
 fn encryption(draft: &mut Draft, defaults: Defaults) {
     const FIELD: &str = "kubernetes.encryptSecrets";
-    let is_new = *draft.get("installed") != true;
+    let is_new = !draft.is_true("installed");
     if !is_new && defaults.encrypt_secrets.is_none() && draft.has("pki.folder") && !draft.has(FIELD)
     {
         draft.allowable_error(
@@ -39,7 +44,7 @@ fn encryption(draft: &mut Draft, defaults: Defaults) {
 fn metadata_filter(draft: &mut Draft, defaults: Defaults) {
     for owner in draft.node_owners() {
         let path = format!("{owner}.node.blockedMetadataAddresses");
-        if draft.text(&format!("{owner}.node.os")) == "windows" {
+        if draft.os(&owner) == Some(Os::Windows) {
             draft.forbid(&path, "does not apply to windows");
         } else if draft.get(&path).is_null()
             && (owner.starts_with("controlPlane") || !defaults.is_before_0_2)

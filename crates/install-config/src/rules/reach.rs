@@ -1,14 +1,18 @@
 //! Whether the machines can reach each other, among the cluster's own networks and past its proxy.
 
 use super::endpoint::{self, ENDPOINT};
-use crate::{config::Distribution, draft::Draft, lint::Lint};
+use crate::{
+    config::Distribution,
+    draft::{Draft, machines::DraftHost},
+    lint::Lint,
+};
 use ipnet::IpNet;
 use std::net::IpAddr;
 
-pub(super) fn apply(draft: &mut Draft) {
-    overlaps(draft);
+pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
+    overlaps(draft, hosts);
     if draft.distribution == Some(Distribution::Kubernetes) {
-        both_families(draft);
+        both_families(draft, hosts);
     }
     if draft.creates_kubeadm_cluster() {
         past_the_proxy(draft);
@@ -16,25 +20,23 @@ pub(super) fn apply(draft: &mut Draft) {
 }
 
 /// Each network is named once, with the first machine in it.
-fn overlaps(draft: &mut Draft) {
-    let mut outside = Vec::new();
-    for pool in draft.pools() {
-        outside.extend(draft.addresses(&pool));
-    }
+fn overlaps(draft: &mut Draft, hosts: &[DraftHost]) {
+    let in_pools = hosts.iter().filter(|host| host.pool.is_some());
+    let mut machines: Vec<_> = in_pools.flat_map(DraftHost::static_addresses).collect();
     let (endpoint, _) = endpoint::split(&draft.text(ENDPOINT));
     if let Ok(address) = endpoint.trim_matches(['[', ']']).parse::<IpAddr>() {
-        outside.push((ENDPOINT.into(), address.into()));
+        machines.push((ENDPOINT.into(), address.into()));
     }
-    for (list, whose) in [("serviceNetwork", "service"), ("clusterNetwork", "pod")] {
+    for (list, purpose) in [("serviceNetwork", "service"), ("clusterNetwork", "pod")] {
         for (_, network) in draft.networks(list) {
-            let first = outside
+            let first = machines
                 .iter()
-                .find(|(_, own)| network.contains(own) || own.contains(&network));
+                .find(|(_, address)| network.contains(address) || address.contains(&network));
             if let Some((path, _)) = first {
                 draft.warn(
                     Lint::NetworksOverlap,
                     path,
-                    format!("overlaps the {whose} network, {network}"),
+                    format!("overlaps the {purpose} network, {network}"),
                     format!("set networking.{list} to one that no machine is in"),
                 );
             }
@@ -42,23 +44,24 @@ fn overlaps(draft: &mut Draft) {
     }
 }
 
-fn both_families(draft: &mut Draft) {
+/// Warns about each host of a dual-stack cluster whose static addresses are all of one IP family.
+fn both_families(draft: &mut Draft, hosts: &[DraftHost]) {
     if draft.networks("serviceNetwork").len() < 2 {
         return;
     }
-    for pool in draft.pools() {
-        for host in draft.items(&format!("{pool}.hosts")) {
-            let path = format!("{host}.addresses");
-            let texts = draft.texts(&path);
-            let ipv6 = texts.iter().filter(|text| text.contains(':')).count();
-            if !texts.is_empty() && [0, texts.len()].contains(&ipv6) {
-                draft.warn(
-                    Lint::SingleStackHost,
-                    &path,
-                    "are of one IP family, in a dual-stack cluster",
-                    "add an address of the other",
-                );
-            }
+    for host in hosts.iter().filter(|host| !host.addresses.is_empty()) {
+        let ipv6 = host
+            .addresses
+            .iter()
+            .flatten()
+            .filter(|address| address.addr().is_ipv6());
+        if [0, host.addresses.len()].contains(&ipv6.count()) {
+            draft.warn(
+                Lint::SingleStackHost,
+                &host.field("addresses"),
+                "are of one IP family, in a dual-stack cluster",
+                "add an address of the other",
+            );
         }
     }
 }

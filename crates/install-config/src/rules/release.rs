@@ -1,6 +1,7 @@
 //! Chooses the release from all that can name one, and checks the config against it.
 
 use crate::{
+    config::pool::Architecture,
     context::Context,
     draft::Draft,
     lint::Lint,
@@ -8,7 +9,7 @@ use crate::{
         DEFAULT, Release,
         minors::served,
         pin::{PIN_FILE, Pin},
-        version::{Minor, Tag, published_image, version_matches},
+        version::{MULTI, Minor, Tag, published_image, version_matches},
     },
 };
 
@@ -38,7 +39,8 @@ fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
     let tidy = |text: &str| {
         let version = text.trim_start_matches('v');
         // An architecture belongs to the image's tag, and is no part of the version.
-        Some(version.to_owned()).filter(|own| Tag::of(&format!("a:{own}")).version == Some(own))
+        Some(version.to_owned())
+            .filter(|version| Tag::of(&format!("a:{version}")).version == Some(version))
     };
     draft.check(FIELD, |text| tidy(text).is_some(), "is not a release", FIX);
     let Some(text) = (context.environment)(VARIABLE).filter(|text| !text.is_empty()) else {
@@ -63,7 +65,7 @@ fn holds(
     image: Option<&str>,
 ) -> bool {
     if context.is_pinning {
-        let runs = pin.architecture == "multi" || pin.architecture == needed_architecture(draft);
+        let runs = pin.architecture == MULTI || pin.architecture == needed_architecture(draft);
         return asked.is_none() && image.is_none() && runs;
     }
     let other_version = asked.filter(|asked| !version_matches(asked, &pin.version));
@@ -139,8 +141,8 @@ fn unpinned(
     let (image, architecture) = match image {
         Some(image) => (image, None),
         None => (
-            published_image(&version, &needed_architecture(draft)),
-            Some("amd64"),
+            published_image(&version, needed_architecture(draft)),
+            Some(Architecture::Amd64.name()),
         ),
     };
     Release {
@@ -154,19 +156,16 @@ fn unpinned(
     }
 }
 
-fn architecture_of(draft: &Draft, pool: &str) -> String {
-    draft
-        .parsed(&format!("{pool}.architecture"))
-        .unwrap_or("amd64".into())
-}
-
-fn needed_architecture(draft: &Draft) -> String {
-    let first = architecture_of(draft, "controlPlane");
-    let is_mixed = draft
-        .pools()
-        .iter()
-        .any(|pool| architecture_of(draft, pool) != first);
-    if is_mixed { "multi".into() } else { first }
+/// Returns the architecture of the release that the pools need, which is `multi` if they differ.
+fn needed_architecture(draft: &Draft) -> &'static str {
+    let of = |pool: &str| draft.architecture(pool).unwrap_or_default();
+    let control_plane = of("controlPlane");
+    let is_mixed = draft.pools().iter().any(|pool| of(pool) != control_plane);
+    if is_mixed {
+        MULTI
+    } else {
+        control_plane.name()
+    }
 }
 
 fn is_served(draft: &mut Draft) {
@@ -189,24 +188,24 @@ fn is_served(draft: &mut Draft) {
 }
 
 fn architectures(draft: &mut Draft) {
-    let Some(own) = draft
+    let Some(offered) = draft
         .release
         .architecture
         .clone()
-        .filter(|own| own != "multi")
+        .filter(|name| name != MULTI)
     else {
         return;
     };
     for pool in draft.pools() {
         let (path, wanted) = (
             format!("{pool}.architecture"),
-            architecture_of(draft, &pool),
+            draft.architecture(&pool).unwrap_or_default(),
         );
-        if wanted == own || draft.has_error(&path) {
+        if wanted.name() == offered || draft.has_error(&path) {
             continue;
         }
         let problem = format!(
-            "is {wanted}, but the release {} is for {own}",
+            "is {wanted}, but the release {} is for {offered}",
             draft.release.image
         );
         let fix = if draft.release.is_pinned {

@@ -1,7 +1,7 @@
 //! Which version of Kubernetes the nodes get, and whether they can get it.
 
 use crate::{
-    config::Distribution,
+    config::{Distribution, node::Os},
     context::Context,
     draft::Draft,
     lint::Lint,
@@ -101,11 +101,11 @@ fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
 fn availability(draft: &mut Draft, minor: u32, patch: u32) {
     let has_own_site = draft.has("kubernetes.packageURL");
     for pool in draft.node_owners() {
-        if draft.get(&format!("{pool}.node.preinstalled")) == true {
+        if draft.is_true(&format!("{pool}.node.preinstalled")) {
             continue;
         }
         let os = format!("{pool}.node.os");
-        if draft.text(&os) == "debian" && minor >= FIRST_BEYOND_DEBIAN {
+        if draft.os(&pool) == Some(Os::Debian) && minor >= FIRST_BEYOND_DEBIAN {
             draft.warn(
                 Lint::VersionNotOnOs,
                 &os,
@@ -113,7 +113,7 @@ fn availability(draft: &mut Draft, minor: u32, patch: u32) {
                 "use ubuntu, or an image that has containerd 2",
             );
         } else if let Some(known) = versions::find(minor)
-            && draft.text(&os) == "flatcar"
+            && draft.os(&pool) == Some(Os::Flatcar)
             && patch < known.first_on_flatcar
             && !has_own_site
         {

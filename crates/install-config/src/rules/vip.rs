@@ -1,26 +1,35 @@
 //! The address that stands in for a load balancer.
 
 use super::endpoint::{self, ENDPOINT};
-use crate::{draft::Draft, lint::Lint, platform::common::interface::PlatformRules};
+use crate::{
+    config::platform::PlatformName,
+    draft::{Draft, machines::DraftHost},
+    lint::Lint,
+};
 use ipnet::IpNet;
 use std::net::IpAddr;
 
 const VIP: &str = "kubernetes.vip";
 /// Their networks deliver only to addresses that the cloud has assigned, and carry no VRRP.
-const ROUTED_CLOUDS: [&str; 4] = ["aws", "azure", "gcp", "ibmcloud"];
+const ROUTED_CLOUDS: [PlatformName; 4] = [
+    PlatformName::Aws,
+    PlatformName::Azure,
+    PlatformName::Gcp,
+    PlatformName::IbmCloud,
+];
 
-pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
+pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformName) {
     let Some(vip) = draft.parsed::<IpAddr>(VIP) else {
         return;
     };
     if draft.has_error(VIP) {
         return;
     }
-    if let Some(problem) = why_taken(draft, vip) {
+    if let Some(problem) = why_taken(draft, hosts, vip) {
         let fix = "choose an unused address on the control plane's network";
         return draft.error(VIP, problem, fix);
     }
-    if let Some((problem, fix)) = why_unreachable(draft, vip, platform) {
+    if let Some((problem, fix)) = why_unreachable(draft, hosts, vip, platform) {
         draft.warn(Lint::VipUnreachable, VIP, problem, fix);
     }
     let (host, _) = endpoint::split(&draft.text(ENDPOINT));
@@ -36,8 +45,9 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
 }
 
 /// The networks of the control plane's hosts, or else those of all machines.
-fn own_networks(draft: &Draft) -> Vec<(String, IpNet)> {
-    let addresses = draft.addresses("controlPlane");
+fn control_plane_networks(draft: &Draft, hosts: &[DraftHost]) -> Vec<(String, IpNet)> {
+    let members = hosts.iter().filter(|host| host.is_in("controlPlane"));
+    let addresses: Vec<_> = members.flat_map(DraftHost::static_addresses).collect();
     if addresses.is_empty() {
         draft.networks("machineNetwork")
     } else {
@@ -45,20 +55,19 @@ fn own_networks(draft: &Draft) -> Vec<(String, IpNet)> {
     }
 }
 
-fn why_taken(draft: &Draft, vip: IpAddr) -> Option<String> {
+fn why_taken(draft: &Draft, hosts: &[DraftHost], vip: IpAddr) -> Option<String> {
     if vip.is_unspecified() || vip.is_loopback() || vip.is_multicast() {
         return Some("is not an address that a machine can hold".into());
     }
-    for pool in draft.pools() {
-        for host in draft.items(&format!("{pool}.hosts")) {
-            if draft.parsed(&format!("{host}.gateway")) == Some(vip) {
-                return Some(format!("is the same as {host}.gateway"));
-            }
+    for host in hosts {
+        if host.gateway == Some(vip) {
+            return Some(format!("is the same as {}", host.field("gateway")));
         }
-        for (path, address) in draft.addresses(&pool) {
-            if address.addr() == vip {
-                return Some(format!("is the same as {path}"));
-            }
+        if let Some((path, _)) = host
+            .static_addresses()
+            .find(|(_, address)| address.addr() == vip)
+        {
+            return Some(format!("is the same as {path}"));
         }
     }
     for list in ["serviceNetwork", "clusterNetwork"] {
@@ -68,7 +77,7 @@ fn why_taken(draft: &Draft, vip: IpAddr) -> Option<String> {
             }
         }
     }
-    for (_, network) in own_networks(draft) {
+    for (_, network) in control_plane_networks(draft, hosts) {
         let is_edge = [network.network(), network.broadcast()].contains(&vip);
         if is_edge && vip.is_ipv4() && network.prefix_len() < 31 {
             return Some(format!("is the first or last of {}", network.trunc()));
@@ -79,16 +88,17 @@ fn why_taken(draft: &Draft, vip: IpAddr) -> Option<String> {
 
 fn why_unreachable(
     draft: &Draft,
+    hosts: &[DraftHost],
     vip: IpAddr,
-    platform: &dyn PlatformRules,
+    platform: PlatformName,
 ) -> Option<(String, &'static str)> {
-    if ROUTED_CLOUDS.contains(&platform.name()) {
+    if ROUTED_CLOUDS.contains(&platform) {
         return Some((
-            format!("cannot move between machines on {}", platform.name()),
+            format!("cannot move between machines on {platform}"),
             "use the cloud's load balancer, and set kubernetes.endpoint",
         ));
     }
-    let networks = own_networks(draft);
+    let networks = control_plane_networks(draft, hosts);
     let is_near = networks.iter().any(|(_, network)| network.contains(&vip));
     (!networks.is_empty() && !is_near).then(|| {
         (

@@ -1,4 +1,5 @@
 use crate::{
+    config::{openshift::Publish, pool::Architecture},
     draft::Draft,
     lint::Lint,
     platform::common::{lints, section::Section},
@@ -24,7 +25,10 @@ pub(super) fn platform(aws: &mut Section) {
     subnet_roles(aws);
     for pool in aws.draft.pools() {
         let path = format!("{pool}.architecture");
-        if !["amd64", "arm64", ""].contains(&aws.draft.text(&path).as_str()) {
+        if !matches!(
+            aws.draft.architecture(&pool),
+            None | Some(Architecture::Amd64 | Architecture::Arm64)
+        ) {
             aws.draft.warn(
                 Lint::MachineSetting,
                 &path,
@@ -32,11 +36,11 @@ pub(super) fn platform(aws: &mut Section) {
                 "use amd64 or arm64",
             );
         }
-        own_image(aws, &pool);
+        boot_image(aws, &pool);
     }
 }
 
-fn own_image(aws: &mut Section, pool: &str) {
+fn boot_image(aws: &mut Section, pool: &str) {
     let path = format!("{pool}.platform.aws.amiID");
     let is_unserved = matches_pattern!(&aws.text("region"), "(cn|us-isob?)-.*");
     if is_unserved && !aws.draft.has(&path) && !aws.has("defaultMachinePlatform.amiID") {
@@ -80,7 +84,7 @@ fn subnet_roles(aws: &mut Section) {
         let mut subnet = aws.below(&item);
         subnet.distinct("roles", "type");
         let roles = subnet.texts("roles", "type");
-        let has = |role: &str| roles.iter().any(|own| own == role);
+        let has = |role: &str| roles.iter().any(|listed| listed == role);
         let clashes = has(EXTERNAL) && has(INTERNAL) || has("EdgeNode") && roles.len() > 1;
         let fix = "give EdgeNode, and each load balancer of the control plane, a subnet of its own";
         subnet.report_if(clashes, "roles", "cannot be combined", fix);
@@ -89,8 +93,13 @@ fn subnet_roles(aws: &mut Section) {
     if all.iter().all(Vec::is_empty) {
         return;
     }
-    let with = |role: &str| all.iter().flatten().filter(|own| *own == role).count();
-    let is_private = aws.draft.text("publish") == "Internal";
+    let with = |role: &str| {
+        all.iter()
+            .flatten()
+            .filter(|listed| *listed == role)
+            .count()
+    };
+    let is_private = aws.draft.parsed("publish") == Some(Publish::Internal);
     let mut missing = vec!["BootstrapNode", "ClusterNode", INGRESS, INTERNAL];
     missing.extend((!is_private).then_some(EXTERNAL));
     missing.retain(|role| with(role) == 0);

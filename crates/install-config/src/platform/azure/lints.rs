@@ -1,4 +1,5 @@
 use crate::{
+    config::openshift::{Publish, Scope},
     draft::Draft,
     platform::common::{
         interface::Role,
@@ -101,9 +102,8 @@ fn subnets(azure: &mut Section) {
         }
     }
     let outbound = azure.text("outboundType");
-    let is_private = ["publish", "operatorPublishingStrategy.ingress"]
-        .iter()
-        .any(|field| azure.draft.text(field) == "Internal");
+    let is_private = azure.draft.parsed("publish") == Some(Publish::Internal)
+        || azure.draft.parsed("operatorPublishingStrategy.ingress") == Some(Scope::Internal);
     azure.report_if(
         is_private && outbound.starts_with("NAT"),
         "outboundType",

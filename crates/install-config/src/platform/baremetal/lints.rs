@@ -1,4 +1,5 @@
 use crate::{
+    config::pool::Architecture,
     gates::expect_change,
     lint::Lint,
     platform::common::{
@@ -9,7 +10,7 @@ use crate::{
     syntax::{self, is_mac_address, matches_pattern},
 };
 use ipnet::IpNet;
-use std::net::IpAddr;
+use std::{collections::HashMap, net::IpAddr};
 
 const STATIC_IP: &str = "bootstrapExternalStaticIP";
 
@@ -37,11 +38,13 @@ pub(super) fn platform(metal: &mut Section) {
 }
 
 fn architectures(metal: &mut Section) {
-    let control_plane = metal.draft.text("controlPlane.architecture");
+    let control_plane = metal.draft.architecture("controlPlane");
     for pool in metal.draft.items("compute") {
         let path = format!("{pool}.architecture");
-        let own = metal.draft.text(&path);
-        if own != control_plane && [control_plane.as_str(), &own] != ["amd64", "arm64"] {
+        let workers = metal.draft.architecture(&pool);
+        let is_supported_mix =
+            (control_plane, workers) == (Some(Architecture::Amd64), Some(Architecture::Arm64));
+        if workers != control_plane && !is_supported_mix {
             let fix = "on baremetal, only an amd64 control plane may have other workers, of arm64";
             metal.draft.warn(
                 Lint::UnsupportedTopology,
@@ -89,18 +92,21 @@ fn bootstrap_host(metal: &mut Section) {
             metal.forbids(field, &format!("without {STATIC_IP}"));
         }
     }
-    let [external, own] = ["externalMACAddress", "provisioningMACAddress"];
-    for field in [external, own] {
+    let [external, provisioning] = ["externalMACAddress", "provisioningMACAddress"];
+    for field in [external, provisioning] {
         metal.check_form(
             field,
             is_mac_address,
             "a MAC address, such as 52:54:00:00:00:0a",
         );
     }
-    let is_same = metal.has(own) && metal.text(own).eq_ignore_ascii_case(&metal.text(external));
+    let is_same = metal.has(provisioning)
+        && metal
+            .text(provisioning)
+            .eq_ignore_ascii_case(&metal.text(external));
     metal.report_if(
         is_same,
-        own,
+        provisioning,
         format!("is the same as {external}"),
         "give each its own",
     );
@@ -109,10 +115,10 @@ fn bootstrap_host(metal: &mut Section) {
 fn provisioning(metal: &mut Section) {
     const CIDR: &str = "provisioningNetworkCIDR";
     const RANGE: &str = "provisioningDHCPRange";
-    const OWN: [&str; 2] = ["bootstrapProvisioningIP", "clusterProvisioningIP"];
+    const STATIC_ADDRESSES: [&str; 2] = ["bootstrapProvisioningIP", "clusterProvisioningIP"];
     let machines = machine_networks(metal);
     if metal.text("provisioningNetwork") == "Disabled" {
-        for field in OWN {
+        for field in STATIC_ADDRESSES {
             metal.check_form(
                 field,
                 |text| is_inside(text, &machines),
@@ -132,7 +138,7 @@ fn provisioning(metal: &mut Section) {
     };
     let overlaps = machines
         .iter()
-        .any(|own| own.contains(&network) || network.contains(own));
+        .any(|machine| machine.contains(&network) || network.contains(machine));
     metal.report_if(
         overlaps,
         CIDR,
@@ -166,8 +172,11 @@ fn provisioning(metal: &mut Section) {
         |_| ends.len() == 2,
         &format!("FIRST,LAST, both in {network}"),
     );
-    for field in OWN {
-        let is_leased = |text: &str| matches!((&ends[..], text.parse::<IpAddr>()), ([first, last], Ok(own)) if (*first..=*last).contains(&own));
+    for field in STATIC_ADDRESSES {
+        let is_leased = |text: &str| match (&ends[..], text.parse::<IpAddr>()) {
+            ([first, last], Ok(address)) => (*first..=*last).contains(&address),
+            _ => false,
+        };
         let is_free = |text: &str| is_inside(text, &[network]) && !is_leased(text);
         metal.check_form(
             field,
@@ -179,7 +188,11 @@ fn provisioning(metal: &mut Section) {
 
 fn roles(metal: &mut Section) {
     let roles = metal.texts("hosts", "role");
-    let with = |role: &str| roles.iter().filter(|own| *own == role).count() as u64;
+    let mut counts: HashMap<&str, u64> = HashMap::new();
+    for role in &roles {
+        *counts.entry(role).or_default() += 1;
+    }
+    let with = |role: &str| counts.get(role).copied().unwrap_or(0);
     for pool in metal.draft.pools() {
         let name = metal.draft.text(&format!("{pool}.name"));
         let is_short = !roles.is_empty()

@@ -1,6 +1,10 @@
 //! The checks that several platforms make of their section, on every distribution.
 
-use crate::{draft::Draft, gates::require_gate, release::minors::Gate, syntax};
+use crate::{
+    config::openshift::CredentialsMode, draft::Draft, gates::require_gate, release::minors::Gate,
+    syntax,
+};
+use std::collections::HashSet;
 
 pub(crate) fn service_endpoints(draft: &mut Draft, at: &str) {
     let list = format!("{at}.serviceEndpoints");
@@ -55,7 +59,10 @@ pub(crate) fn zones_in_region(draft: &mut Draft, at: &str) {
 pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
     if draft.is_openshift()
         && draft.has(path)
-        && !["Manual", "Passthrough"].contains(&draft.text("credentialsMode").as_str())
+        && !matches!(
+            draft.parsed("credentialsMode"),
+            Some(CredentialsMode::Manual | CredentialsMode::Passthrough)
+        )
     {
         draft.error(
             "credentialsMode",
@@ -80,7 +87,7 @@ pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str
 /// The names in each machine section's list `field` must be those of the platform's
 /// `failureDomains`.
 pub(crate) fn failure_domains_exist(draft: &mut Draft, at: &str, field: &str) {
-    let known: Vec<String> = draft
+    let known: HashSet<String> = draft
         .items(&format!("{at}.failureDomains"))
         .iter()
         .map(|domain| draft.text(&format!("{domain}.name")))
@@ -88,7 +95,7 @@ pub(crate) fn failure_domains_exist(draft: &mut Draft, at: &str, field: &str) {
     for path in machine_items(draft, at, field) {
         draft.check(
             &path,
-            |name| known.iter().any(|known| known == name),
+            |name| known.contains(name),
             "names no failure domain",
             format!("define it in {at}.failureDomains"),
         );

@@ -1,11 +1,17 @@
 //! The trait that each platform implements, and the description of what OpenShift supports on it.
 
 use super::section::Section;
-use crate::draft::Draft;
+use crate::{
+    config::{
+        openshift::{Capability, CredentialsMode, Publish},
+        platform::PlatformName,
+    },
+    draft::Draft,
+};
 
 pub(crate) trait PlatformRules {
     /// Its key below `platform`.
-    fn name(&self) -> &'static str;
+    fn name(&self) -> PlatformName;
 
     fn support(&self) -> Support;
 
@@ -22,8 +28,11 @@ pub(crate) trait PlatformRules {
     fn complete_pools(&self, _draft: &mut Draft, _at: &str) {}
 
     /// The capabilities that OpenShift cannot do without here.
-    fn capabilities(&self, _draft: &Draft) -> &'static [&'static str] {
-        &["CloudCredential", "CloudControllerManager"]
+    fn capabilities(&self, _draft: &Draft) -> &'static [Capability] {
+        &[
+            Capability::CloudCredential,
+            Capability::CloudControllerManager,
+        ]
     }
 
     /// What to do instead, if OpenShift cannot be installed on one machine here.
@@ -38,8 +47,8 @@ pub(crate) struct Support {
     pub(crate) ipv6: Ipv6,
     pub(crate) machine_network: &'static str,
     /// The values that `publish` may have, beside `External`.
-    pub(crate) publish: &'static [&'static str],
-    pub(crate) credentials_modes: &'static [&'static str],
+    pub(crate) publish: &'static [Publish],
+    pub(crate) credentials_modes: &'static [CredentialsMode],
     pub(crate) pools: &'static [&'static str],
     pub(crate) mixed_architectures: bool,
     pub(crate) single_node: bool,
@@ -52,8 +61,12 @@ impl Support {
         names: NameRule::Any,
         ipv6: Ipv6::Unsupported,
         machine_network: "10.0.0.0/16",
-        publish: &["Internal"],
-        credentials_modes: &["Mint", "Passthrough", "Manual"],
+        publish: &[Publish::Internal],
+        credentials_modes: &[
+            CredentialsMode::Mint,
+            CredentialsMode::Passthrough,
+            CredentialsMode::Manual,
+        ],
         pools: &["worker"],
         mixed_architectures: false,
         single_node: true,

@@ -4,7 +4,13 @@ use super::{
     interface::{PlatformRules, Role},
     section::Section,
 };
-use crate::{config::inheritance::Inheritance, draft::Draft, syntax};
+use crate::{
+    config::{inheritance::Inheritance, pool::DiskPurpose},
+    draft::Draft,
+    syntax,
+};
+use ipnet::IpNet;
+use std::net::IpAddr;
 
 pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
     platform.lint(&mut Section::platform(draft, at));
@@ -19,8 +25,8 @@ pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
         } else {
             Role::Compute
         };
-        let own = format!("{pool}.{at}");
-        platform.lint_machines(&mut Section::machines(draft, &own, &defaults), role);
+        let settings = format!("{pool}.{at}");
+        platform.lint_machines(&mut Section::machines(draft, &settings, &defaults), role);
         disk_setup(&mut Section::machines(draft, &pool, &pool), role);
     }
     platform.complete_pools(draft, at);
@@ -29,7 +35,8 @@ pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
 fn disk_setup(pool: &mut Section, role: Role) {
     for item in pool.items("diskSetup") {
         let mut disk = pool.below(&item);
-        let is_misplaced = disk.text("type") == "etcd" && role != Role::ControlPlane;
+        let is_misplaced = disk.draft.parsed(&disk.path("type")) == Some(DiskPurpose::Etcd)
+            && role != Role::ControlPlane;
         disk.report_if(
             is_misplaced,
             "type",
@@ -90,11 +97,11 @@ pub(crate) fn is_api_version(path: &str) -> bool {
 }
 
 pub(crate) fn is_address(text: &str) -> bool {
-    text.parse::<std::net::IpAddr>().is_ok()
+    text.parse::<IpAddr>().is_ok()
 }
 
 pub(crate) fn is_network(text: &str) -> bool {
-    text.parse::<ipnet::IpNet>().is_ok()
+    text.parse::<IpNet>().is_ok()
 }
 
 pub(crate) const ADDRESS: &str = "an IP address";

@@ -1,11 +1,11 @@
 //! States OpenShift's rules for one part of the config, with paths that start there.
 
 use crate::{
-    config::inheritance::Inheritance, draft::Draft, field_path::descend, gates::expect_gate,
-    lint::Lint,
+    config::inheritance::Inheritance, draft::Draft, field_path::descend, fields,
+    gates::expect_gate, lint::Lint,
 };
 use serde_json::Value;
-use std::{fmt::Display, ops::RangeInclusive};
+use std::{collections::BTreeSet, fmt::Display, ops::RangeInclusive};
 
 /// A broken rule is a warning, unless the section is `fatal`.
 pub(crate) struct Section<'a> {
@@ -27,7 +27,7 @@ impl<'a> Section<'a> {
     }
 
     pub(crate) fn machines(draft: &'a mut Draft, at: &str, defaults: &str) -> Self {
-        let has_machines = draft.get("machineAPI") == true;
+        let has_machines = draft.is_true("machineAPI");
         Self {
             draft,
             at: at.into(),
@@ -65,7 +65,7 @@ impl<'a> Section<'a> {
     }
 
     pub(crate) fn is_on(&self, field: &str) -> bool {
-        self.draft.get(&self.path(field)) == true
+        self.draft.is_true(&self.path(field))
     }
 
     pub(crate) fn text(&self, field: &str) -> String {
@@ -74,6 +74,7 @@ impl<'a> Section<'a> {
 
     /// The section's own value, or else the platform's default.
     fn inherited_value(&self, field: &str) -> Value {
+        fields::debug_assert_in_table(&self.path(field));
         let defaults = self
             .defaults
             .as_ref()
@@ -198,7 +199,7 @@ impl<'a> Section<'a> {
     }
 
     pub(crate) fn distinct(&mut self, list: &str, field: &str) {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         for item in self.items(list) {
             let path = if field.is_empty() {
                 item

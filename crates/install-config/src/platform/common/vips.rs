@@ -14,6 +14,8 @@ pub(crate) struct VipRules {
     pub(crate) required: bool,
     /// Whether a pair is put in order.
     pub(crate) ipv4_first: bool,
+    /// Whether the platform has the field `dnsRecordsType`.
+    pub(crate) has_dns_records_type: bool,
 }
 
 impl VipRules {
@@ -21,6 +23,7 @@ impl VipRules {
         fields: ["apiVIP", "ingressVIP"],
         required: false,
         ipv4_first: false,
+        has_dns_records_type: true,
     };
     pub(crate) const REQUIRED: Self = Self {
         required: true,
@@ -49,15 +52,15 @@ impl VipRules {
         self.convert(draft, at);
         let lists = self.fields.map(|field| format!("{at}.{field}s"));
         let is_balanced_by_user = is_balanced_by_user(draft, at);
-        if draft.text(&format!("{at}.dnsRecordsType")) == "External" && !is_balanced_by_user {
-            draft.error(
-                &format!("{at}.dnsRecordsType"),
-                "can be External only with your own load balancer",
-                "add loadBalancer: {type: UserManaged}",
-            );
-        }
         let records = format!("{at}.dnsRecordsType");
-        if draft.text(&records) == "External" {
+        if self.has_dns_records_type && draft.text(&records) == "External" {
+            if !is_balanced_by_user {
+                draft.error(
+                    &records,
+                    "can be External only with your own load balancer",
+                    "add loadBalancer: {type: UserManaged}",
+                );
+            }
             expect_gate(draft, &records, "OnPremDNSRecords");
         }
         let is_wanted = self.required || lists.iter().any(|list| draft.has(list));

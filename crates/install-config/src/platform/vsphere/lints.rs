@@ -6,12 +6,12 @@ use crate::{
     },
     syntax::matches_pattern,
 };
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 const DOMAINS: &str = "failureDomains";
 
 pub(super) fn platform(vsphere: &mut Section) {
-    let has_own_image = vsphere.has("clusterOSImage");
+    let has_custom_image = vsphere.has("clusterOSImage");
     let (mut places, mut networks) = (BTreeSet::new(), Vec::new());
     for item in vsphere.items(DOMAINS) {
         let mut domain = vsphere.below(&item);
@@ -24,7 +24,7 @@ pub(super) fn platform(vsphere: &mut Section) {
         );
         kinds(&mut domain);
         topology(&mut domain.below("topology"));
-        if has_own_image {
+        if has_custom_image {
             domain.forbids("topology.template", "beside clusterOSImage");
         }
         networks.extend(domain.texts("topology.networks", ""));
@@ -36,7 +36,7 @@ pub(super) fn platform(vsphere: &mut Section) {
         side.check_form_of_each("excludeNetworkSubnetCidr", is_network, NETWORK);
         side.check_form(
             "network",
-            |name| networks.iter().any(|own| own == name),
+            |name| networks.iter().any(|known| known == name),
             "one of the failure domains' networks",
         );
     }
@@ -101,7 +101,7 @@ fn host_counts(vsphere: &mut Section) {
         ),
         ("compute", vsphere.draft.number("compute[0].replicas")),
     ] {
-        let listed = roles.iter().filter(|own| *own == role).count() as u64;
+        let listed = roles.iter().filter(|listed| *listed == role).count() as u64;
         if listed != wanted {
             uneven.push(format!("{listed} of role {role} for {wanted}"));
         }
@@ -115,13 +115,13 @@ fn host_counts(vsphere: &mut Section) {
 }
 
 fn hosts(vsphere: &mut Section) {
-    let domains = vsphere.texts(DOMAINS, "name");
+    let domains = HashSet::<String>::from_iter(vsphere.texts(DOMAINS, "name"));
     for item in vsphere.items("hosts") {
         let mut host = vsphere.below(&item);
         host.needs(&["role", "networkDevice.ipAddrs"]);
         host.check_form(
             "failureDomain",
-            |name| domains.iter().any(|own| own == name),
+            |name| domains.contains(name),
             "the name of a failure domain",
         );
         let mut device = host.below("networkDevice");
@@ -136,7 +136,7 @@ pub(super) fn machines(machines: &mut Section) {
     let [cpus, cores] =
         ["cpus", "coresPerSocket"].map(|field| match machines.inherited_number(field) {
             0 => 4,
-            own => own,
+            number => number,
         });
     let field = if machines.has("cpus") {
         "cpus"

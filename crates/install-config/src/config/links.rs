@@ -1,0 +1,107 @@
+//! The fields of `node.network` that this crate reads. The section is in netplan's format.
+//!
+//! The rules read it before the config is known to be valid. So no field is required, and a list
+//! item is `None` if it had the wrong type.
+
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer};
+use std::{collections::BTreeMap, net::IpAddr};
+
+/// The network interfaces of a machine, which netplan calls links, by kind and ID.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct LinksByKind {
+    #[serde(deserialize_with = "links_by_id")]
+    pub(crate) ethernets: BTreeMap<String, LinkSettings>,
+    #[serde(deserialize_with = "links_by_id")]
+    pub(crate) bonds: BTreeMap<String, LinkSettings>,
+    #[serde(deserialize_with = "links_by_id")]
+    pub(crate) vlans: BTreeMap<String, LinkSettings>,
+}
+
+/// The settings of an Ethernet link, a bond or a VLAN.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct LinkSettings {
+    pub(crate) addresses: Option<Vec<Option<IpNet>>>,
+    pub(crate) dhcp4: bool,
+    pub(crate) dhcp6: bool,
+    pub(crate) mtu: Option<u64>,
+    pub(crate) nameservers: Option<Nameservers>,
+    pub(crate) routes: Option<Vec<Option<Route>>>,
+    /// The properties by which an Ethernet link's device is found.
+    #[serde(rename = "match")]
+    pub(crate) device: DeviceMatch,
+    /// The IDs of a bond's members.
+    pub(crate) interfaces: Vec<Option<String>>,
+    /// The parameters of a bond.
+    pub(crate) parameters: BondParameters,
+    /// The number of a VLAN.
+    pub(crate) id: Option<u64>,
+    /// The ID of the link that carries a VLAN.
+    pub(crate) link: Option<String>,
+}
+
+/// An Ethernet link's `match` section.
+#[derive(Default, Deserialize)]
+pub(crate) struct DeviceMatch {
+    /// The interface's name, which may contain `*` and `?`.
+    pub(crate) name: Option<String>,
+    pub(crate) macaddress: Option<String>,
+}
+
+/// A bond's `parameters` section.
+#[derive(Default, Deserialize)]
+pub(crate) struct BondParameters {
+    /// The ID of the preferred member.
+    pub(crate) primary: Option<String>,
+}
+
+/// A link's DNS settings.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Nameservers {
+    /// The addresses of the DNS servers.
+    pub(crate) addresses: Vec<Option<IpAddr>>,
+    /// The domains to search.
+    pub(crate) search: Vec<Option<String>>,
+}
+
+/// One of a link's routes.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct Route {
+    /// The destination: a network, or `default`.
+    pub(crate) to: Option<String>,
+    /// The gateway.
+    pub(crate) via: Option<IpAddr>,
+    /// Whether the gateway is on this link although it lies in none of the link's networks.
+    pub(crate) on_link: bool,
+}
+
+impl LinkSettings {
+    /// Returns the link's valid static addresses.
+    pub(crate) fn static_addresses(&self) -> impl Iterator<Item = IpNet> {
+        self.addresses.iter().flatten().flatten().copied()
+    }
+
+    /// Returns whether one of the link's routes is a default route.
+    pub(crate) fn has_default_route(&self) -> bool {
+        let routes = self.routes.iter().flatten().flatten();
+        routes
+            .filter_map(|route| route.to.as_ref())
+            .any(|to| to == "default" || to.ends_with("/0"))
+    }
+}
+
+/// Reads the links of one kind. A link whose value had the wrong type counts as declared, so that
+/// references to it cause no further errors.
+fn links_by_id<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, LinkSettings>, D::Error> {
+    let links = BTreeMap::<String, Option<LinkSettings>>::deserialize(deserializer)?;
+    Ok(links
+        .into_iter()
+        .map(|(id, link)| (id, link.unwrap_or_default()))
+        .collect())
+}

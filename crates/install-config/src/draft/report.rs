@@ -1,0 +1,150 @@
+//! The methods with which rules record errors and warnings, and the most common checks.
+
+use super::Draft;
+use crate::{field_path::ancestors, lint::Lint};
+use diagnostic::Diagnostic;
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    fmt::Display,
+    str::FromStr,
+};
+
+impl Draft {
+    pub(crate) fn has_error(&self, path: &str) -> bool {
+        ancestors(path).any(|ancestor| self.errors.contains_key(ancestor))
+    }
+
+    pub(crate) fn error(&mut self, path: &str, problem: impl Display, fix: impl Display) {
+        let error = Diagnostic::error(problem, fix)
+            .named("invalid-config")
+            .in_field(path);
+        let known = self
+            .errors
+            .entry(path.into())
+            .or_insert_with(|| error.clone());
+        join_unless_said(&mut known.problem, &error.problem);
+        join_unless_said(&mut known.fix, &error.fix);
+    }
+
+    pub(crate) fn warn(
+        &mut self,
+        lint: Lint,
+        path: &str,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        self.warnings.insert(
+            (path.into(), lint),
+            lint.warning(problem, fix).in_field(path),
+        );
+    }
+
+    /// Records an error that the config's `allow` can let pass.
+    pub(crate) fn allowable_error(
+        &mut self,
+        lint: Lint,
+        path: &str,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        if !self.allowed.contains(&lint) {
+            let error = lint.error(problem, fix).in_field(path);
+            self.errors.entry(path.into()).or_insert(error);
+        }
+    }
+
+    pub(crate) fn require(&mut self, path: &str, fix: impl Display) {
+        if !self.has(path) && !self.has_error(path) {
+            self.error(path, "is required", fix);
+        }
+    }
+
+    /// Each of `fields`, below `parent`, is required.
+    pub(crate) fn require_all(&mut self, parent: &str, fields: &[&str]) {
+        for field in fields {
+            self.require(&format!("{parent}.{field}"), format!("add {field}"));
+        }
+    }
+
+    /// If `field` is set, each of `others` must be too. All are below `parent`.
+    pub(crate) fn needs(&mut self, parent: &str, field: &str, others: &[&str]) {
+        if !self.has(&[parent, field].join(".")) {
+            return;
+        }
+        for other in others {
+            let fix = format!("{field} needs it: add {other}, or remove {field}");
+            self.require(&format!("{parent}.{other}"), fix);
+        }
+    }
+
+    pub(crate) fn forbid(&mut self, path: &str, problem: impl Display) {
+        if self.has(path) {
+            self.error(path, problem, "remove it");
+        }
+    }
+
+    /// Checks the text at `path`, if there is any.
+    pub(crate) fn check(
+        &mut self,
+        path: &str,
+        is_valid: impl FnOnce(&str) -> bool,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        if self.get(path).as_str().is_some_and(|text| !is_valid(text)) {
+            self.error(path, problem, fix);
+        }
+    }
+
+    /// Records an error if `path` holds one of the choices of `T`, and `is_valid` rejects it.
+    pub(crate) fn check_choice<T: FromStr>(
+        &mut self,
+        path: &str,
+        is_valid: impl FnOnce(T) -> bool,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        if self.parsed(path).is_some_and(|choice| !is_valid(choice)) {
+            self.error(path, problem, fix);
+        }
+    }
+
+    pub(crate) fn unique(&mut self, paths: impl IntoIterator<Item = String>) {
+        let mut seen = HashMap::new();
+        let mut repeated = Vec::new();
+        for path in paths {
+            let value = self.get(&path);
+            if !super::is_set(value) {
+                continue;
+            }
+            match seen.entry(value.as_str().unwrap_or_default()) {
+                Entry::Occupied(mut last) => repeated.push((last.insert(path.clone()), path)),
+                Entry::Vacant(free) => {
+                    free.insert(path);
+                }
+            }
+        }
+        for (first, path) in repeated {
+            self.error(
+                &path,
+                format!("is the same as {first}"),
+                "give each its own",
+            );
+        }
+    }
+
+    /// `field` must differ between the items of `list`.
+    pub(crate) fn unique_in(&mut self, list: &str, field: &str) {
+        self.unique(
+            self.items(list)
+                .into_iter()
+                .map(|item| format!("{item}.{field}")),
+        );
+    }
+}
+
+fn join_unless_said(known: &mut String, new: &str) {
+    if !known.contains(new) {
+        *known = format!("{known}; {new}");
+    }
+}
