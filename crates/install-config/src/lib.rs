@@ -26,6 +26,8 @@ mod rules;
 mod schema;
 mod source;
 mod syntax;
+#[cfg(test)]
+mod table_check;
 mod versions;
 
 pub use config::{

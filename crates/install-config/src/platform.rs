@@ -98,3 +98,22 @@ pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
         fix,
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::fields::Field;
+
+    #[test]
+    fn the_list_has_every_platform_of_the_field_table() {
+        let rows = Field::find("platform").unwrap().children().iter();
+        let in_table: Vec<_> = rows
+            .filter(|row| row.same_as().is_none())
+            .map(Field::name)
+            .collect();
+        let listed: Vec<_> = super::PLATFORMS
+            .iter()
+            .map(|platform| platform.name().name())
+            .collect();
+        assert_eq!(listed, in_table);
+    }
+}

@@ -1,8 +1,9 @@
-//! Damaged configs.
+//! Property tests: damaged configs and random bytes get useful diagnostics, and never a panic.
 
 use install_config::{Context, load};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
+/// YAML fragments that are wrong for most fields, or at the edge of what a field takes.
 const ODD_VALUES: &[&str] = &[
     "",
     "~",
@@ -29,6 +30,7 @@ const ODD_VALUES: &[&str] = &[
     "'://'",
 ];
 
+/// Returns the text of each example config, in a fixed order.
 fn examples() -> Vec<String> {
     let folders = std::fs::read_dir(concat!(
         env!("CARGO_MANIFEST_DIR"),
@@ -49,7 +51,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn a_fault_of_a_damaged_config_has_a_line_and_a_fix(
+    fn each_diagnostic_of_a_damaged_config_has_a_line_and_a_fix(
         text in prop::sample::select(examples()),
         damage in prop::collection::vec((any::<Index>(), prop::sample::select(ODD_VALUES), any::<bool>()), 1..4),
     ) {
@@ -63,14 +65,16 @@ proptest! {
         }
         let loaded = load(lines.join("\n").as_bytes(), &Context::new(".".as_ref()));
         let line_count = lines.join("\n").lines().count() + 1;
-        for fault in loaded.errors.iter().chain(&loaded.warnings) {
-            prop_assert!(!fault.fix.is_empty() && !fault.fix.contains("report this as a bug"), "{fault:?}");
-            prop_assert!((1..=line_count).contains(&fault.line), "{fault:?}");
+        for diagnostic in loaded.errors.iter().chain(&loaded.warnings) {
+            prop_assert!(!diagnostic.fix.is_empty() && !diagnostic.fix.contains("report this as a bug"), "{diagnostic:?}");
+            prop_assert!((1..=line_count).contains(&diagnostic.line), "{diagnostic:?}");
         }
     }
 
+    /// Random bytes are almost never YAML, so this exercises decoding, parsing and the excerpt of a
+    /// syntax error. It does not reach the rules.
     #[test]
-    fn noise_is_no_config(bytes in prop::collection::vec(any::<u8>(), 40..99)) {
+    fn random_bytes_get_an_error_and_no_panic(bytes in prop::collection::vec(any::<u8>(), 40..99)) {
         prop_assert!(!load(&bytes, &Context::new(".".as_ref())).errors.is_empty());
     }
 }

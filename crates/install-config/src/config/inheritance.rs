@@ -83,3 +83,41 @@ impl Inheritance {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Inheritance;
+    use serde_json::json;
+
+    #[test]
+    fn each_purpose_inherits_by_its_row_of_the_table() {
+        let pool = json!({
+            "count": 0, "lun": 0, "flag": false, "zones": [], "tags": [],
+            "disk": {"size": 1}, "other": {"a": 1}, "osImage": {"a": 1},
+        });
+        let defaults = json!({
+            "type": "large", "count": 2, "flag": true, "zones": ["z"], "tags": ["t"],
+            "disk": {"kind": 2}, "other": {"b": 2}, "osImage": {"b": 2},
+        });
+        let validation = json!({
+            "type": "large", "count": 0, "lun": 0, "flag": false, "zones": ["z"], "tags": ["t"],
+            "disk": {"size": 1, "kind": 2}, "other": {"a": 1, "b": 2}, "osImage": {"a": 1, "b": 2},
+        });
+        let cluster_copy = json!({
+            "type": "large", "count": 2, "lun": 0, "flag": true, "zones": ["z"], "tags": ["t"],
+            "disk": {"size": 1, "kind": 2}, "other": {"a": 1}, "osImage": {"a": 1},
+        });
+        let machine_api = json!({
+            "type": "large", "count": 2, "flag": false, "zones": ["z"], "tags": [],
+            "disk": {"size": 1, "kind": 2}, "other": {"a": 1, "b": 2}, "osImage": {"a": 1},
+        });
+        for (purpose, expected) in [
+            (Inheritance::Validation, validation),
+            (Inheritance::ClusterCopy { disk: "disk" }, cluster_copy),
+            (Inheritance::MachineApi, machine_api),
+        ] {
+            assert_eq!(purpose.apply(&pool, &defaults), expected);
+            assert_eq!(purpose.apply(&json!(null), &defaults), defaults);
+        }
+    }
+}

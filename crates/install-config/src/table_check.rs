@@ -1,0 +1,215 @@
+//! Tests that the structs which are read from the config agree with the field table.
+//!
+//! A struct's `Deserialize` code tells its deserializer the name of each field, the type that it
+//! wants for it, and the variants of each enum. [`Row`] is a deserializer that compares all of
+//! these with the table, and answers with a made-up value.
+
+use crate::{
+    config::{Config, links::LinksByKind},
+    draft::machines::DraftHost,
+    fields::{Field, ValueType},
+};
+use serde::{
+    Deserialize, Deserializer,
+    de::{
+        DeserializeOwned, Error as _, IntoDeserializer, Visitor,
+        value::{Error, MapDeserializer, SeqDeserializer},
+    },
+    forward_to_deserialize_any,
+};
+use std::iter::once;
+
+/// The fields of structs that have no row on purpose, each after the path of its parent.
+const WITHOUT_ROW: [(&str, &str); 2] = [
+    // The rules add this key.
+    ("compute[].node.files", "isConfidential"),
+    // The machine networks share a struct with the pod networks.
+    ("networking.machineNetwork", "hostPrefix"),
+];
+
+/// A deserializer for one row of the table.
+#[derive(Clone, Copy)]
+struct Row {
+    field: &'static Field,
+    /// Whether it stands for one item of the row's list, and not for the whole list.
+    is_item: bool,
+}
+
+impl Row {
+    fn new(field: &'static Field) -> Self {
+        Self {
+            field,
+            is_item: false,
+        }
+    }
+
+    /// Returns an error with the row's path unless `is_met`.
+    fn require(self, is_met: bool, problem: &str) -> Result<(), Error> {
+        let error = || Error::custom(format!("{} {problem}", self.field.path));
+        is_met.then_some(()).ok_or_else(error)
+    }
+
+    /// Returns an error unless the value is a single one, of one of these types.
+    fn require_type(self, types: &[ValueType]) -> Result<(), Error> {
+        self.require(self.is_item || !self.field.is_list(), "is a list")?;
+        self.require(types.contains(&self.field.item_type), "has another type")
+    }
+
+    /// Returns the row of a struct's field. The three kinds of link share a struct, so a field of
+    /// a link may be a row of any of them.
+    fn child(self, name: &str) -> Result<Self, Error> {
+        let parents = match self.field.item_type {
+            ValueType::ObjectMap => Field::find("compute.node.network").unwrap().children(),
+            _ => std::slice::from_ref(self.field),
+        };
+        let mut children = parents.iter().flat_map(Field::children);
+        let found = children.find(|child| child.name() == name);
+        let error = || Error::custom(format!("{} has no field {name}", self.field.path));
+        found.map(Self::new).ok_or_else(error)
+    }
+}
+
+impl<'de> Deserializer<'de> for Row {
+    type Error = Error;
+
+    /// Answers a `Value`, which can hold any row.
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_unit()
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.require_type(&[ValueType::Boolean])?;
+        visitor.visit_bool(true)
+    }
+
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.deserialize_u64(visitor)
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.require_type(&[ValueType::Integer])?;
+        visitor.visit_u64(1)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        use ValueType::{Address, Bytes, Cidr, Ip, Json, Text};
+        self.require_type(&[Address, Bytes, Cidr, Ip, Json, Text])?;
+        visitor.visit_str(match (self.field.item_type, self.field.name()) {
+            (Ip, _) => "192.0.2.1",
+            (Address | Cidr, _) => "192.0.2.0/24",
+            (_, "featureGates") => "Gate=true",
+            (_, "bootstrapTokenTTL") => "1h",
+            // This is valid as base64 and as a file's mode.
+            _ => "0600",
+        })
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.require(self.field.is_list() && !self.is_item, "is not a list")?;
+        visitor.visit_seq(SeqDeserializer::new(once(Self {
+            is_item: true,
+            ..self
+        })))
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.require_type(&[ValueType::StringMap, ValueType::ObjectMap])?;
+        if self.field.item_type == ValueType::StringMap {
+            visitor.visit_map(MapDeserializer::new(once(("key", "value"))))
+        } else {
+            visitor.visit_map(MapDeserializer::new(once(("key", self))))
+        }
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.require_type(&[ValueType::Object, ValueType::ObjectMap])?;
+        let mut entries = Vec::new();
+        for &name in names {
+            if !WITHOUT_ROW.contains(&(self.field.path, name)) {
+                entries.push((name, self.child(name)?));
+            }
+        }
+        visitor.visit_map(MapDeserializer::new(entries.into_iter()))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.require_type(&[ValueType::Text])?;
+        self.require(self.field.allowed == variants, "allows other values")?;
+        visitor.visit_enum(variants[0].into_deserializer())
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 u8 u16 f32 f64 char bytes byte_buf unit unit_struct newtype_struct tuple
+        tuple_struct identifier ignored_any
+    }
+}
+
+impl IntoDeserializer<'_> for Row {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+/// Returns the first disagreement between `T` and the row at `path`, or one item of that row.
+fn disagreement<T: DeserializeOwned>(path: &str) -> Option<String> {
+    let field = Field::find(path).unwrap();
+    let result = T::deserialize(Row {
+        field,
+        is_item: true,
+    });
+    result.err().map(|error| error.to_string())
+}
+
+#[test]
+fn the_structs_agree_with_the_field_table() {
+    assert_eq!(disagreement::<Config>(""), None);
+    assert_eq!(disagreement::<DraftHost>("compute.hosts"), None);
+    assert_eq!(disagreement::<LinksByKind>("compute.node.network"), None);
+}
+
+#[test]
+fn a_struct_that_disagrees_is_found() {
+    #[derive(Deserialize)]
+    #[expect(dead_code, reason = "only its declaration is checked")]
+    struct Probe<T> {
+        fips: T,
+    }
+    #[derive(Deserialize)]
+    enum Partial {
+        Mint,
+    }
+    for (found, expected) in [
+        (
+            disagreement::<Probe<bool>>("proxy"),
+            "proxy has no field fips",
+        ),
+        (disagreement::<Probe<u32>>(""), "fips has another type"),
+        (disagreement::<Probe<Vec<bool>>>(""), "fips is not a list"),
+        (
+            disagreement::<Partial>("credentialsMode"),
+            "credentialsMode allows other values",
+        ),
+    ] {
+        assert_eq!(found.as_deref(), Some(expected));
+    }
+}

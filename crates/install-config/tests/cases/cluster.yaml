@@ -1,0 +1,100 @@
+# The rules for the cluster as a whole.
+--- # the required fields of OpenShift
+apiVersion:
+metadata:
+baseDomain:
+pullSecret:
+capabilities: {}
+platform: {none: {}}
+# error: apiVersion: add apiVersion: v1
+# error: metadata.name: add the cluster's name
+# error: baseDomain: add the DNS domain that the cluster lies below
+# error: pullSecret: with the file from console.redhat.com/openshift
+# error: capabilities.baselineCapabilitySet: add the set to start from
+--- # a kubeadm cluster with no name for its API
+distribution: kubernetes
+baseDomain:
+# error: baseDomain: or set kubernetes.endpoint or kubernetes.vip
+--- # nodes with no cluster to join
+distribution: eks
+# error: existingCluster: add the endpoint and certificateAuthority
+--- # a cluster domain of 254 characters
+metadata: {name: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}
+baseDomain: bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb.bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb.bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb.bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb
+platform: {none: {}}
+# error: baseDomain: with metadata.name before it, is longer than 253 characters
+--- # a cluster domain of 253 characters
+metadata: {name: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}
+baseDomain: bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb.bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb.bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb.bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb
+platform: {none: {}}
+# nothing: baseDomain
+--- # a name with a dot on premises
+metadata: {name: a.b}
+platform: {baremetal: {apiVIPs: [10.0.0.5], ingressVIPs: [10.0.0.7]}}
+# error: metadata.name: may not contain a dot on platform baremetal
+--- # a misspelt warning
+allow: [unknwon-key]
+platform: {none: {}}
+# warning: allow[0]: names no warning; did you mean unknown-key?
+--- # mixed publishing without a strategy
+publish: Mixed
+platform: {azure: {region: eastus, baseDomainResourceGroupName: g}}
+# error: operatorPublishingStrategy: say which of apiserver and ingress is Internal
+--- # mixed publishing with nothing public
+publish: Mixed
+operatorPublishingStrategy: {apiserver: Internal, ingress: Internal}
+platform: {azure: {region: eastus, baseDomainResourceGroupName: g}}
+# error: operatorPublishingStrategy: makes both parts internal
+--- # a private SSH key
+sshKey: "-----BEGIN OPENSSH PRIVATE KEY-----"
+platform: {none: {}}
+# error: sshKey: is a private key
+--- # a stream on OKD
+release: 4.22.0-okd-scos.1
+osImageStream: rhel-10
+platform: {none: {}}
+# warning: osImageStream: has no effect on OKD
+--- # an IPv6 join subnet
+networking: {ovnKubernetesConfig: {ipv4: {internalJoinSubnet: "fd10::/64"}}}
+platform: {none: {}}
+# error: networking.ovnKubernetesConfig.ipv4.internalJoinSubnet: is not an IPv4 network
+--- # IPv6 first where it may only be second
+networking:
+  machineNetwork: [{cidr: "fd00::/64"}, {cidr: 10.0.0.0/16}]
+  serviceNetwork: [172.30.0.0/16, "fd02::/112"]
+  clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: "fd01::/48", hostPrefix: 64}]
+platform: {ovirt: {api_vips: [10.0.0.5], ingress_vips: ["fd00::7"]}}
+# error: networking.machineNetwork: must start with IPv4 on platform ovirt
+# error: platform.ovirt.api_vips: is not of the first machine network's IP family
+--- # a proxy without a URL, and a bundle with a key
+proxy: {noProxy: a.test}
+additionalTrustBundle: "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n"
+platform: {none: {}}
+# error: proxy: has neither httpProxy nor httpsProxy
+# error: additionalTrustBundle: its PEM block 1 is not a certificate
+--- # fencing where it does not belong
+controlPlane: {fencing: {credentials: [{hostName: a, address: a, username: u, password: p}]}}
+compute: [{name: worker, fencing: {}}]
+platform: {none: {}}
+# error: controlPlane.fencing.credentials: applies only to a control plane of two machines
+# error: compute[0].fencing: applies only to the control plane
+--- # malformed patches
+distribution: kubernetes
+patches:
+- {delete: true}
+- {target: auth/kubeconfig, delete: true}
+- {target: manifests/a, merge: {}, delete: true}
+- {target: manifests/a, merge: [a]}
+- {target: manifests/a, jsonPatch: [{op: frob}]}
+- {target: manifests/a, merge: {data: {a: "{env://A}"}}}
+# error: patches[0].target: add the path of a generated file
+# error: patches[1].target: is no path or pattern below manifests/, openshift/ or kubeadm/
+# error: patches[2]: must have exactly one of merge, jsonPatch and delete: true
+# error: patches[3].merge: must be a mapping
+# error: patches[4].jsonPatch: is not a list of operations
+# error: patches[5].merge: has a reference, which a patch would ship as text
+--- # allow lets an error with a name pass
+distribution: kubernetes
+allow: [unused-setting]
+patches: [{target: manifests/a, merge: {data: {a: "{env://A}"}}}]
+# nothing: patches[0].merge

@@ -1,0 +1,2 @@
+baseDomain: ENC[data]
+sops: {version: 3.9.0}

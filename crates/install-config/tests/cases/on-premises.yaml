@@ -1,0 +1,63 @@
+# The rules of the on-premises platforms.
+--- # baremetal's malformed fields
+platform:
+  baremetal:
+    apiVIPs: [10.0.0.5]
+    ingressVIPs: [10.0.0.7]
+    clusterOSImage: https://a.test/image
+    bootstrapExternalStaticIP: 10.0.0.4
+    bootstrapExternalStaticDNS: dns.test
+    externalMACAddress: "52:54"
+    provisioningNetworkCIDR: "fd00::/48"
+    provisioningDHCPRange: "fd00::10"
+# warning: platform.baremetal.clusterOSImage: write https://HOST/PATH?sha256=DIGEST
+# warning: platform.baremetal.bootstrapExternalStaticDNS: write IP addresses, joined by commas
+# warning: platform.baremetal.externalMACAddress: write a MAC address, such as 52:54:00:00:00:0a
+# warning: platform.baremetal.provisioningNetworkCIDR: is too large for DHCPv6
+# warning: platform.baremetal.provisioningDHCPRange: write FIRST,LAST, both in fd00::/48
+--- # a baremetal host that cannot be provisioned
+controlPlane: {replicas: 1}
+compute: [{name: worker, replicas: 0}]
+platform:
+  baremetal:
+    apiVIPs: [10.0.0.5]
+    ingressVIPs: [10.0.0.7]
+    provisioningNetwork: Disabled
+    hosts:
+    - name: a
+      bootMACAddress: "52:54:00:00:00:0a"
+      bmc: {address: "ipmi://10.0.0.99", username: u, password: p}
+      networkConfig: {interfaces: [{mtu: "9000"}]}
+# warning: platform.baremetal.hosts[0].bmc.address: needs the provisioning network, which is disabled
+# warning: platform.baremetal.hosts[0].networkConfig.interfaces[0].mtu: is not a number
+--- # nutanix with no time to answer
+platform: {nutanix: {prismAPICallTimeout: 0}}
+# warning: platform.nutanix.prismAPICallTimeout: is 0
+--- # powervc with an external network
+platform: {powervc: {cloud: c, externalNetwork: n}}
+# error: platform.powervc.externalNetwork: does not exist on PowerVC
+--- # four vCenters, and a short thumbprint
+distribution: kubernetes
+platform:
+  vsphere:
+    vcenters: [{server: a, thumbprint: "AB:CD"}, {server: b}, {server: c}, {server: d}]
+# error: platform.vsphere.vcenters[0].thumbprint: is not a SHA-1 fingerprint
+# error: platform.vsphere.vcenters[1].thumbprint: the password would be sent to whoever answers
+# error: platform.vsphere.vcenters[3]: is one more than the three vCenters
+--- # two vCenters in a release that can have one
+release: 4.18.0
+featureSet: CustomNoUpgrade
+featureGates: [VSphereMultiVCenters=false]
+platform: {vsphere: {vcenters: [{server: a}, {server: b}]}}
+# error: platform.vsphere.vcenters: may hold only one vCenter with VSphereMultiVCenters=false
+--- # vsphere's failure domains that contradict the rest
+platform:
+  vsphere:
+    clusterOSImage: https://a.test/image
+    vcenters: [{server: v.test, user: u, password: p, datacenters: [d]}]
+    failureDomains:
+    - {name: a, region: r, zone: z, server: v.test, topology: {datacenter: d, computeCluster: c, datastore: s, networks: [n], template: t}}
+    - {name: b, region: r, zone: z, server: v.test, topology: {datacenter: d, computeCluster: c, datastore: s, networks: [n], resourcePool: /d/host/other/Resources}}
+# warning: platform.vsphere.failureDomains[0].topology.template: cannot be set beside clusterOSImage
+# warning: platform.vsphere.failureDomains[1].zone: is there twice in its region
+# warning: platform.vsphere.failureDomains[1].topology.resourcePool: write a path below /d/host/c
