@@ -1,5 +1,4 @@
-//! A config on its way to being checked: its values, their places in the text, and the faults found
-//! so far.
+//! [`Draft`]: a config while it is being checked, and the methods that read and change its values.
 
 mod finish;
 pub(crate) mod machines;
@@ -24,29 +23,42 @@ use std::{
 };
 use yaml::Place;
 
-/// Values are addressed by paths such as `compute[0].name`. An empty string counts as absent, and a
-/// value of the wrong type is null, with its fault already recorded.
+/// A config while it is being checked: its values, their places in the text, and the diagnostics so
+/// far. Rules address values by paths such as `compute[0].name`. A field that is empty or that the
+/// walk rejected is absent, and a rejected list item is null.
 #[derive(Default)]
 pub(crate) struct Draft {
+    /// The whole config, with each key in the letter case of the field table.
     pub(crate) value: Value,
-    /// `None` if the text names an unknown distribution.
+    /// The config's distribution, or `None` if it names an unknown one.
     pub(crate) distribution: Option<Distribution>,
-    /// Empty but on OpenShift.
+    /// The chosen OpenShift release. It keeps its default value on other distributions, and until
+    /// the rules have chosen one.
     pub(crate) release: Release,
+    /// The place in the text of each key and list item, by its path. A default has none.
     pub(crate) places: BTreeMap<String, Place>,
+    /// The byte ranges of the text that may be secret, which excerpts hide.
     pub(crate) masked: Vec<Range<usize>>,
+    /// The paths of the fields whose secret is written in the config itself.
     pub(crate) inline_secrets: Vec<String>,
-    /// The fields whose value is kept elsewhere, each with whether it is kept as a secret is.
-    pub(crate) is_confidential: BTreeMap<String, bool>,
+    /// The paths of the fields that are references, each with whether it refers to a variable or an
+    /// encrypted file, as opposed to a plain file.
+    pub(crate) from_secret_store: BTreeMap<String, bool>,
+    /// The files that the config refers to or extends.
     pub(crate) references: Vec<Referenced>,
+    /// The values that are secret, or that came from an encrypted file.
     pub(crate) secrets: Vec<String>,
+    /// The paths of the fields whose secret could not be read and got a placeholder.
     pub(crate) placeholders: Vec<String>,
+    /// The lints that the config's `allow` lists.
     pub(crate) allowed: BTreeSet<Lint>,
-    /// The errors, by field. Several faults of one field are joined.
+    /// The errors, by path. Several errors of one field are joined into one.
     errors: BTreeMap<String, Diagnostic>,
+    /// The warnings, by path and lint. A later warning replaces an earlier one with the same key.
     warnings: BTreeMap<(String, Lint), Diagnostic>,
 }
 
+/// Returns whether a value is neither null nor an empty list.
 fn is_set(value: &Value) -> bool {
     !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
 }
@@ -56,23 +68,25 @@ impl Draft {
         self.distribution == Some(Distribution::Openshift)
     }
 
-    /// Whether the files make a kubeadm control plane, as opposed to joining one.
+    /// Returns whether the files create a kubeadm cluster, as opposed to joining one.
     pub(crate) fn creates_kubeadm_cluster(&self) -> bool {
         self.distribution == Some(Distribution::Kubernetes) && !self.has("existingCluster")
     }
 
-    /// Whether the text itself has the machines' network, in either spelling.
+    /// Returns whether the config's text sets the machine network, in either spelling.
     pub(crate) fn names_machine_network(&self) -> bool {
         ["networking.machineNetwork[0]", "networking.machineCIDR"]
             .iter()
             .any(|path| self.places.contains_key(*path))
     }
 
+    /// Returns the value at `path`, or null if there is none.
     pub(crate) fn get(&self, path: &str) -> &Value {
         fields::debug_assert_in_table(path);
         descend(&self.value, path)
     }
 
+    /// Returns whether the value at `path` is present and not an empty list.
     pub(crate) fn has(&self, path: &str) -> bool {
         is_set(self.get(path))
     }
@@ -95,25 +109,29 @@ impl Draft {
         section.ok().flatten().unwrap_or_default()
     }
 
+    /// Returns the string at `path`, or an empty string if there is none.
     pub(crate) fn text(&self, path: &str) -> String {
         self.get(path).as_str().unwrap_or_default().into()
     }
 
+    /// Returns the whole number at `path`, or 0 if there is none.
     pub(crate) fn number(&self, path: &str) -> u64 {
         self.get(path).as_u64().unwrap_or(0)
     }
 
+    /// Parses the string at `path`. Returns `None` if there is none or it does not parse.
     pub(crate) fn parsed<T: FromStr>(&self, path: &str) -> Option<T> {
         self.get(path).as_str()?.parse().ok()
     }
 
-    /// The paths of a list's items.
+    /// Returns the path of each item of the list at `path`.
     pub(crate) fn items(&self, path: &str) -> Vec<String> {
         (0..self.get(path).as_array().map_or(0, Vec::len))
             .map(|index| format!("{path}[{index}]"))
             .collect()
     }
 
+    /// Returns each item of the list at `path` as a string, which is empty for a rejected item.
     pub(crate) fn texts(&self, path: &str) -> Vec<String> {
         self.items(path)
             .iter()
@@ -121,6 +139,8 @@ impl Draft {
             .collect()
     }
 
+    /// Returns each key of the mapping at `path`, with its value if that is a string, or else an
+    /// empty string.
     pub(crate) fn entries(&self, path: &str) -> Vec<(String, String)> {
         let entries = self.get(path).as_object().into_iter().flatten();
         entries
@@ -128,7 +148,8 @@ impl Draft {
             .collect()
     }
 
-    /// The path and value of each network in a list of `networking`.
+    /// Returns the path and the value of each valid network in a list below `networking`, such as
+    /// `machineNetwork`.
     pub(crate) fn networks(&self, list: &str) -> Vec<(String, IpNet)> {
         let suffix = if list == "serviceNetwork" {
             ""
@@ -144,6 +165,8 @@ impl Draft {
             .collect()
     }
 
+    /// Sets the value at `path`, and creates the mappings on the way. It does nothing if the path
+    /// leads through a list item that does not exist.
     pub(crate) fn set(&mut self, path: &str, new: impl Into<Value>) {
         fields::debug_assert_in_table(path);
         let slot = field_path::segments(path).try_fold(&mut self.value, |value, segment| {
@@ -165,13 +188,15 @@ impl Draft {
         self.set(parent, fields);
     }
 
-    /// A field whose own value was refused gets no default, which could only cause further faults.
+    /// Sets the value at `path` to a default if it is not set. A field with an error gets no
+    /// default, since that could only cause further errors.
     pub(crate) fn fill(&mut self, path: &str, value: impl Into<Value>) {
         if !self.has(path) && !self.has_error(path) {
             self.set(path, value);
         }
     }
 
+    /// Removes the field at `path`, and returns its value or null.
     pub(crate) fn remove(&mut self, path: &str) -> Value {
         fields::debug_assert_in_table(path);
         let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
@@ -187,8 +212,8 @@ impl Draft {
             .unwrap_or_default()
     }
 
-    /// Fills `new`, unless it is set, from the old spelling. Its faults then point at the old one's
-    /// line.
+    /// Copies the deprecated field `old` to `new` through `reshape`, unless `new` is set.
+    /// Diagnostics for `new` then point at the lines of `old`.
     pub(crate) fn convert(&mut self, old: &str, new: &str, reshape: impl FnOnce(Value) -> Value) {
         if self.has(old) && !self.has(new) {
             self.set(new, reshape(self.get(old).clone()));
@@ -205,6 +230,7 @@ impl Draft {
     }
 }
 
+/// Wraps a value in a list, for [`Draft::convert`].
 pub(crate) fn as_list(value: Value) -> Value {
     json!([value])
 }

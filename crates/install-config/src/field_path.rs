@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+/// Splits a path into its keys and indexes. `a[0].b` gives `a`, `0]` and `b`: the bracket tells an
+/// index from a key.
 pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
     let mut rest = path;
     // By bytes, since every look-up of every host comes through here.
@@ -14,6 +16,7 @@ pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Returns the list index that a segment stands for, or `None` if it is a key.
 pub(crate) fn index(segment: &str) -> Option<usize> {
     segment.strip_suffix(']')?.parse().ok()
 }
@@ -26,7 +29,7 @@ pub(crate) fn descend<'a>(value: &'a Value, path: &str) -> &'a Value {
     })
 }
 
-/// `path` and each field that contains it, innermost first.
+/// Returns `path` and the path of each field that contains it, innermost first.
 pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| {
         path.rfind(['.', '[']).map(|end| &path[..end])

@@ -1,21 +1,22 @@
-//! The field table, which drives reading, `explain` and the JSON Schema.
+//! The field table, `assets/fields.tsv`, which drives reading, `explain` and the JSON Schema.
 
 use crate::field_path;
 use std::{collections::HashMap, sync::LazyLock};
 
-/// One row of the table.
+/// One row of the field table, which describes one field of the config.
 #[derive(Debug)]
 pub struct Field {
-    /// Such as `compute[].node.os`.
+    /// The field's path, such as `compute[].node.os`.
     pub path: &'static str,
-    /// As the table spells it, such as `list of cidr`.
+    /// The field's type as the table spells it, such as `list of cidr`.
     pub type_name: &'static str,
-    /// The values that it takes. Empty for any.
+    /// The values that the field may have. An empty list allows any.
     pub allowed: Vec<&'static str>,
-    /// The distributions to which it applies. Empty for all.
+    /// The distributions to which the field applies. An empty list stands for all.
     pub only_on: Vec<&'static str>,
-    /// What it means, and its default.
+    /// The text that says what the field means, and gives its default.
     pub help: &'static str,
+    /// The table's column of flags, of which there are `deprecated`, `secret` and `hidden`.
     flags: &'static str,
     name: &'static str,
     /// The type of the value, or of each item if the field is a list.
@@ -73,6 +74,7 @@ impl ValueType {
     }
 }
 
+/// The rows of the table, by the path of the field that contains them.
 static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
     let mut by_parent: HashMap<&str, Vec<Field>> = HashMap::default();
     for row in embedded::FIELDS.lines().skip(1) {
@@ -100,7 +102,7 @@ static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
 });
 
 impl Field {
-    /// The config as a whole.
+    /// Returns the row that stands for the config as a whole.
     pub fn root() -> &'static Self {
         static ROOT: Field = Field {
             path: "",
@@ -115,8 +117,8 @@ impl Field {
         &ROOT
     }
 
-    /// The field at a path such as `compute[0].node.os`, in which list indexes are optional. Failing that, the last
-    /// field that was found and the key that it lacks.
+    /// Returns the field at a path such as `compute[0].node.os`, in which list indexes are
+    /// optional. The error holds the last field that was found and the key that it lacks.
     pub fn find(path: &str) -> Result<&'static Self, (&'static Self, &str)> {
         let mut keys = path
             .split('.')
@@ -127,48 +129,49 @@ impl Field {
         })
     }
 
-    /// The last part of its path.
+    /// Returns the field's key, which is the last part of its path.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// The fields directly below it.
+    /// Returns the fields directly below this one.
     pub fn children(&self) -> &'static [Self] {
         let path = self.same_as().unwrap_or(self.path);
         let path = path.strip_suffix("[]").unwrap_or(path);
         BY_PARENT.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// Keys match in any letter case, as they do in Go.
+    /// Returns the field directly below this one that has this key. Keys match in any letter case,
+    /// as they do in Go.
     pub fn child(&self, key: &str) -> Option<&'static Self> {
         self.children()
             .iter()
             .find(|child| child.name().eq_ignore_ascii_case(key))
     }
 
-    /// The field whose children this one shares.
+    /// Returns the path of the field whose children this one shares, if its type is `like PATH`.
     pub fn same_as(&self) -> Option<&'static str> {
         self.type_name
             .trim_start_matches("list of ")
             .strip_prefix("like ")
     }
 
-    /// Whether a newer field has replaced it.
+    /// Returns whether a newer field has replaced this one.
     pub fn is_deprecated(&self) -> bool {
         self.flags.contains("deprecated")
     }
 
-    /// Whether its value is always a secret.
+    /// Returns whether the field's value is always a secret.
     pub fn is_secret(&self) -> bool {
         self.flags.contains("secret")
     }
 
-    /// Whether the value may hold a secret, and so is never shown.
+    /// Returns whether the field's value may hold a secret, and so is masked in excerpts.
     pub(crate) fn is_hidden(&self) -> bool {
         self.is_secret() || self.flags.contains("hidden")
     }
 
-    /// Whether its value is a list.
+    /// Returns whether the field's value is a list.
     pub fn is_list(&self) -> bool {
         self.type_name.starts_with("list of ")
     }
@@ -197,7 +200,7 @@ fn is_in_table(path: &str) -> bool {
     true
 }
 
-/// The candidate of which `typed` is most likely a misspelling.
+/// Returns the candidate of which `typed` is most likely a misspelling, or `None` if none is close.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed
         .chars()

@@ -16,6 +16,7 @@ pub(crate) fn listed_gates(draft: &Draft) -> Vec<FeatureGate> {
         .collect()
 }
 
+/// Returns whether a feature gate is on for this config and its release.
 fn is_on(draft: &Draft, gate: &str) -> bool {
     is_gate_on(
         gate,
@@ -25,7 +26,8 @@ fn is_on(draft: &Draft, gate: &str) -> bool {
     )
 }
 
-/// No cluster comes up with the field at `path` and without its gate.
+/// Reports an error if the field at `path` is set while `gate` is off, for a field with which the
+/// cluster would not start. It only warns if the release does not know the gate.
 pub(crate) fn require_gate(draft: &mut Draft, path: &str, gate: &str) {
     if draft.release.gate(gate) == Gate::Absent {
         not_in_release(draft, path);
@@ -34,7 +36,8 @@ pub(crate) fn require_gate(draft: &mut Draft, path: &str, gate: &str) {
     }
 }
 
-/// Without its gate, the cluster comes up and drops the field at `path`.
+/// Warns if the field at `path` is set while `gate` is off or unknown, for a field that the cluster
+/// would ignore.
 pub(crate) fn expect_gate(draft: &mut Draft, path: &str, gate: &str) {
     if draft.release.gate(gate) == Gate::Absent {
         not_in_release(draft, path);
@@ -47,12 +50,14 @@ pub(crate) fn expect_gate(draft: &mut Draft, path: &str, gate: &str) {
     }
 }
 
+/// Warns if the field at `path` is set and the release is older than `change`.
 pub(crate) fn expect_change(draft: &mut Draft, path: &str, change: Change) {
     if !draft.release.has(change) {
         not_in_release(draft, path);
     }
 }
 
+/// Warns, if the field at `path` is set, that the release does not know it.
 fn not_in_release(draft: &mut Draft, path: &str) {
     if draft.has(path) {
         let problem = format!("is newer than the release, {}", draft.release.minor);

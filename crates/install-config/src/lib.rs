@@ -1,4 +1,4 @@
-//! From the text of `install-config.yaml` to a checked [`Config`].
+//! Reads `install-config.yaml` into a checked [`Config`], or reports all that is wrong with it.
 //!
 //! ```
 //! let text = "{apiVersion: v1, baseDomain: a, metadata: {name: b}, distribution: kubernetes}";
@@ -7,8 +7,15 @@
 //! assert_eq!(config.networking.service_network[0].to_string(), "10.96.0.0/12");
 //! ```
 //!
-//! The text is walked once against the field table. Then each module of `rules` converts its old
-//! spellings, fills in its defaults and adds its faults, so that one run reports them all.
+//! Only the names that the manual and the two example programs show are promised to keep working.
+//! Everything else is public for the other crates of this workspace, and may change in any release.
+//!
+//! Loading has three steps. No step stops at an invalid value, so that one run reports them all.
+//!
+//! 1. `read` parses the text, merges the configs that it extends, and walks the result against the
+//!    field table (`fields`). That gives a `draft` whose values have the right types.
+//! 2. `rules` and `platform` convert deprecated fields, fill in defaults and check the draft.
+//! 3. If there is no error, the draft is deserialized into the structs of `config`.
 
 mod config;
 mod context;

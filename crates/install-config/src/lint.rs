@@ -1,8 +1,9 @@
-//! Every warning that the program gives, and every error that `allow` can let pass, by name.
+//! The names and explanations of every warning, and of every error that `allow` can let pass.
 
 use diagnostic::Diagnostic;
 
-/// Each lint's doc comment is also what `installer explain NAME` and the reference say of it.
+/// Declares [`Lint`]. Each variant's doc comment is also what `installer explain NAME` and the
+/// reference say of it.
 macro_rules! lints {
     ($($(#[doc = $line:literal])+ $variant:ident = $name:literal,)*) => {
         /// A kind of warning. Its name never changes, since configs and scripts hold it.
@@ -15,14 +16,14 @@ macro_rules! lints {
             /// Every lint, sorted by name.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// As `allow` takes it, such as `unknown-key`.
+            /// Returns the lint's name as `allow` takes it, such as `unknown-key`.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
                 }
             }
 
-            /// Why the warning exists.
+            /// Returns the text that says why the lint exists.
             pub fn explanation(self) -> &'static str {
                 match self {
                     $(Self::$variant => concat!($($line),+).trim_start(),)*
@@ -33,24 +34,25 @@ macro_rules! lints {
 }
 
 impl Lint {
-    /// The lint of this name.
+    /// Returns the lint with this name.
     pub fn find(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|lint| lint.name() == name)
     }
 
-    /// The error with which a run ends that denies warnings and has given one.
+    /// Returns the error that ends a run which has given a warning under `--deny-warnings`.
     pub fn denied() -> Diagnostic {
         let fix = "mend each, or add its name to `allow` in the config";
         Diagnostic::error("there are warnings, and --deny-warnings is set", fix)
             .named("warnings-denied")
     }
 
-    /// An error of this kind, which still needs its place. Unlike other errors, `allow` lets it pass.
+    /// Returns an error with this lint's name and no place yet. The caller must leave it out if
+    /// `allow` lists the lint.
     pub fn error(self, problem: impl ToString, fix: impl ToString) -> Diagnostic {
         Diagnostic::error(problem, fix).named(self.name())
     }
 
-    /// A warning of this kind, which still needs its place.
+    /// Returns a warning with this lint's name and no place yet.
     pub fn warning(self, problem: impl ToString, fix: impl ToString) -> Diagnostic {
         Diagnostic::error(problem, fix).into_warning(self.name())
     }

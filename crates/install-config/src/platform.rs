@@ -1,4 +1,4 @@
-//! What differs by platform in reading a config.
+//! The list of platforms. It selects the config's platform, and applies that platform's rules.
 
 mod aws;
 mod azure;
@@ -18,6 +18,7 @@ use crate::{config::Distribution, draft::Draft, syntax};
 use common::{interface::PlatformRules, lints};
 use serde_json::json;
 
+/// The rules of every platform, in alphabetical order.
 const PLATFORMS: &[&dyn PlatformRules] = &[
     &aws::Aws,
     &azure::Azure,
@@ -33,7 +34,8 @@ const PLATFORMS: &[&dyn PlatformRules] = &[
     &vsphere::VSphere,
 ];
 
-/// The config's platform. If it names none or several, the other rules go on with a stand-in.
+/// Returns the rules of the config's platform, and reports an error if it names several, or lacks
+/// one that it needs. The other rules then go on with the first one named, or with those of `none`.
 pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
     openstack::convert_powervc(draft);
     let named: Vec<_> = PLATFORMS
@@ -70,10 +72,13 @@ pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
     named.first().copied().unwrap_or(&none::NoPlatform)
 }
 
+/// Returns the platforms' names, joined by commas.
 fn names(platforms: &[&dyn PlatformRules]) -> String {
     syntax::join(platforms.iter().map(|platform| platform.name()), ", ")
 }
 
+/// Applies the platform's rules to its section and to `credentialsMode`, and on OpenShift its lints
+/// too.
 pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     // Nodes that join an existing cluster need nothing of its platform.
     if matches!(

@@ -1,4 +1,4 @@
-//! The config's values, less all that may be secret.
+//! Makes a copy of the config's values in which the secrets are hidden.
 
 use crate::{
     config::Config,
@@ -7,10 +7,12 @@ use crate::{
 use serde_json::Value;
 use std::collections::HashSet;
 
+/// The text that replaces a secret.
 const HIDDEN: &str = "(secret)";
 
 impl Config {
-    /// Every field, with a mark in place of each secret. `known` is [`Loaded::secrets`](crate::Loaded::secrets).
+    /// Returns all of the config's values, with `(secret)` in place of each secret. `known` is
+    /// [`Loaded::secrets`](crate::Loaded::secrets).
     pub fn without_secrets(&self, known: &[String]) -> Value {
         let mut values = self.values.clone();
         let secrets = known.iter().filter(|secret| !secret.is_empty());
@@ -20,7 +22,8 @@ impl Config {
     }
 }
 
-/// `field` is absent below a free-form value.
+/// Replaces the secrets in `value`, whose row in the table is `field`. Below a key of the user's
+/// choice, `field` is `None`.
 fn hide(value: &mut Value, field: Option<&Field>, known: &HashSet<&str>) {
     let is_secret =
         field.is_some_and(|field| field.is_secret() || field.item_type == ValueType::Bytes);
@@ -45,6 +48,7 @@ fn hide(value: &mut Value, field: Option<&Field>, known: &HashSet<&str>) {
     }
 }
 
+/// Returns whether `text` is a URL with a password.
 fn has_password(text: &str) -> bool {
     text.contains('@') && url::Url::parse(text).is_ok_and(|url| url.password().is_some())
 }

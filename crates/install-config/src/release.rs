@@ -1,56 +1,61 @@
-//! Which release of OpenShift or OKD the files are for.
+//! [`Release`]: the release of OpenShift or OKD that the files are for.
 
 pub(crate) mod minors;
 pub(crate) mod pin;
 pub(crate) mod version;
 
-use minors::{Change, Gate, served};
+use minors::{Change, Gate, supported_range};
 use version::{Minor, version_matches};
 
-/// For a directory that names no release.
+/// The version for a directory in which nothing names a release.
 pub(crate) const DEFAULT: &str = "4.21.0";
 
-/// The release that the files are made for.
+/// The release of OpenShift or OKD that the files are for.
 #[derive(Clone, Default, Hash)]
 pub struct Release {
-    /// Such as `4.21.0` or `4.21.0-okd-scos.11`.
+    /// The full version, such as `4.21.0` or `4.21.0-okd-scos.11`.
     pub version: String,
-    /// What the bootstrap host pulls.
+    /// The release image, which the bootstrap host pulls.
     pub image: String,
-    /// Such as `amd64` or `multi`. Absent where the image's name does not tell.
+    /// The image's architecture, such as `amd64` or `multi`, or `None` if the image's name does not
+    /// tell.
     pub architecture: Option<String>,
-    /// Whether it is OKD.
+    /// Whether the release is one of OKD.
     pub is_okd: bool,
-    /// Whether `release.json` has given the image.
+    /// Whether the image comes from `release.json`.
     pub is_pinned: bool,
-    /// The version that the user has asked for, which may lack its patch.
+    /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
+    /// number.
     pub(crate) asked: Option<String>,
+    /// The first two numbers of `version`.
     pub(crate) minor: Minor,
 }
 
 impl Release {
-    /// Such as `4.21`.
+    /// Returns the first two numbers of the version, such as `4.21`.
     pub fn minor(&self) -> String {
         self.minor.to_string()
     }
 
-    /// Whether this release has the change.
+    /// Returns whether the release is new enough to have `change`.
     pub fn has(&self, change: Change) -> bool {
         minors::has(self.minor, change)
     }
 
-    /// Whether it is older than every release that is served.
+    /// Returns whether the release is older than every release that this program supports.
     pub fn is_too_old(&self) -> bool {
-        self.minor < served().0
+        self.minor < supported_range().0
     }
 
-    /// The version that was asked for, if an image of the version `found` is another.
+    /// Returns the version that the user asked for, if `found`, the version of an image, does not
+    /// match it.
     pub fn contradicts(&self, found: &str) -> Option<&str> {
         self.asked
             .as_deref()
             .filter(|asked| !version_matches(asked, found))
     }
 
+    /// Returns the default state of a feature gate in this release.
     pub(crate) fn gate(&self, name: &str) -> Gate {
         minors::gate(self.minor, name)
     }

@@ -1,4 +1,5 @@
-//! Conversions, defaults and checks, one module a subject.
+//! The second half of loading: converts deprecated fields, fills in defaults and checks the result.
+//! Each submodule has one subject.
 
 mod access;
 mod cluster;
@@ -26,7 +27,8 @@ mod vip;
 
 use crate::{context::Context, draft::Draft, platform};
 
-/// In this order, since each may read the defaults of those before it.
+/// Applies every rule to the draft. The order matters, since a rule may read the defaults that
+/// earlier ones filled in. No rule applies if the distribution is unknown.
 pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     let Some(distribution) = draft.distribution else {
         return;

@@ -1,25 +1,29 @@
-//! Finds a field's line in the config's text, and shows it without secrets.
+//! Finds a field's line in the config's text, and quotes that line with its secrets masked.
 
 use crate::{field_path::ancestors, fields::Field};
 use diagnostic::{Diagnostic, Excerpt};
 use std::{collections::BTreeMap, ops::Range, path::Path};
 use yaml::{Content, Place, Tree};
 
+/// The most bytes that an excerpt shows of a value, and of the text before it.
 const MAX_EXCERPT_BYTES: usize = 120;
 
-/// A config's text, with the place of each field in it.
+/// The joined text of a config and of those that it extends, with the place of each field in it.
 #[derive(Default)]
 pub struct Source {
-    /// Each file with the line of the text at which it starts. The cluster's own is the first.
+    /// The name of each file, after the line of `text` at which it starts. The cluster's config is
+    /// the first.
     files: Vec<(usize, String)>,
     text: String,
+    /// The place in `text` of each key and list item, by its path.
     pub(crate) places: BTreeMap<String, Place>,
-    /// The bytes that may be secret, in order and apart.
+    /// The byte ranges of `text` that may be secret. [`Source::mask`] sorts and joins them.
     pub(crate) masked: Vec<Range<usize>>,
 }
 
 impl Source {
-    /// Gives its file and line to a diagnostic that names a field. Others are left as they are.
+    /// Gives a file, a line and an excerpt to a diagnostic that names a field and no file. It
+    /// returns any other diagnostic unchanged.
     pub fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
         if diagnostic.field.is_empty() || !diagnostic.file.is_empty() {
             return diagnostic;
@@ -27,7 +31,8 @@ impl Source {
         self.place(diagnostic)
     }
 
-    /// Adds a file to the text. The places in its tree are those of the whole text.
+    /// Parses a file and appends it to the text. The places in the returned tree are relative to
+    /// the whole text.
     pub(crate) fn parse(&mut self, path: &Path, bytes: &[u8]) -> Result<Tree, Box<Diagnostic>> {
         let file = path.display().to_string();
         let text = yaml::decode(bytes).map_err(|error| syntax_error(&file, "", error))?;
@@ -43,7 +48,8 @@ impl Source {
         Ok(tree)
     }
 
-    /// A secret that a later layer replaces is never walked, and may share a line with a fault.
+    /// Masks each value in a base config that may be secret. The walk does not see a value that a
+    /// later config replaces, yet it may be on a line that an excerpt shows.
     pub(crate) fn hide_secrets(&mut self, tree: &Tree, field: &Field) {
         match &tree.content {
             Content::Scalar { .. } if field.is_hidden() => {
@@ -65,6 +71,7 @@ impl Source {
         }
     }
 
+    /// Converts a line of the joined text to the name of a file and a line in it.
     pub(crate) fn file_and_line(&self, line: usize) -> (&str, usize) {
         let file = self
             .files
@@ -74,6 +81,7 @@ impl Source {
         file.map_or(("", line), |(first, file)| (file, line + 1 - first))
     }
 
+    /// Adds ranges to `masked`, and leaves all of them sorted and without overlaps.
     pub(crate) fn mask(&mut self, mut ranges: Vec<Range<usize>>) {
         ranges.append(&mut self.masked);
         ranges.sort_by_key(|range| range.start);
@@ -92,7 +100,8 @@ impl Source {
             .is_some_and(|range| range.contains(&byte))
     }
 
-    /// A field that is not in the text is blamed on the nearest one around it.
+    /// Gives a diagnostic the file, line and excerpt of its field. For a field that is not in the
+    /// text, it uses the nearest one that contains it.
     pub(crate) fn place(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         let place = ancestors(&diagnostic.field).find_map(|path| self.places.get(path));
         diagnostic.excerpt = place.and_then(|place| self.excerpt(place));
@@ -100,7 +109,8 @@ impl Source {
         diagnostic.at(file, line)
     }
 
-    /// The line ends with the place, since a comment after it might hold anything.
+    /// Returns the line of `place`, with the place underlined. The excerpt ends with the place,
+    /// since a comment after it might hold a secret.
     fn excerpt(&self, place: &Place) -> Option<Excerpt> {
         let text = &self.text;
         let start = place.bytes.start;
@@ -115,6 +125,7 @@ impl Source {
         Some(Excerpt::new(before + &underlined, span))
     }
 
+    /// Returns a range of the text, with `*` for each masked character.
     fn shown(&self, range: Range<usize>) -> String {
         let mut shown = String::new();
         for (index, character) in self.text[range.clone()].char_indices() {
@@ -125,7 +136,8 @@ impl Source {
     }
 }
 
-/// With no tree to tell which values are secret, only a leading key is shown.
+/// Converts a parser's error to a diagnostic. Without a tree it is not known which values are
+/// secret, so the excerpt masks all letters and digits but those of a leading key.
 fn syntax_error(file: &str, text: &str, error: yaml::Error) -> Diagnostic {
     let line = text.lines().nth(error.line - 1).unwrap_or("");
     let key = line
@@ -145,6 +157,7 @@ fn syntax_error(file: &str, text: &str, error: yaml::Error) -> Diagnostic {
     diagnostic
 }
 
+/// Moves every place in a tree down by a number of lines and bytes.
 fn shift(tree: &mut Tree, lines: usize, bytes: usize) {
     let moved = |place: &Place| Place {
         line: place.line + lines,
@@ -163,6 +176,7 @@ fn shift(tree: &mut Tree, lines: usize, bytes: usize) {
     }
 }
 
+/// Returns whether `text` has only letters, after any indentation and list dashes.
 fn is_plain_key(text: &str) -> bool {
     text.trim_start_matches([' ', '\t', '-'])
         .chars()

@@ -1,9 +1,11 @@
-//! The shapes of names.
+//! Checks the form of names, addresses and URLs, and has the small text helpers that the rules
+//! share.
 
 use std::net::IpAddr;
 use url::Url;
 
-/// Whether a whole text matches a regular expression, which is compiled once.
+/// Returns whether a whole text matches a regular expression, which is compiled on first use. It
+/// panics if the pattern, a literal, is invalid.
 macro_rules! matches_pattern {
     ($text:expr, $pattern:literal) => {{
         static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
@@ -14,10 +16,12 @@ macro_rules! matches_pattern {
 }
 pub(crate) use matches_pattern;
 
+/// The advice for a name that is not a DNS label.
 pub(crate) const NAME_FIX: &str =
     "use lower-case letters, digits and hyphens, with a letter or digit at each end";
 
-/// No pattern, which would be slow for thousands of hosts.
+/// Returns whether `text` is a lower-case DNS name without a final dot. It uses no regular
+/// expression, since it runs for every host.
 pub(crate) fn is_subdomain(text: &str) -> bool {
     let is_part = |part: &str| {
         let is_allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
@@ -29,22 +33,27 @@ pub(crate) fn is_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_part)
 }
 
+/// Returns whether `text` is a lower-case DNS name, with or without a final dot.
 pub(crate) fn is_domain(text: &str) -> bool {
     is_subdomain(text.strip_suffix('.').unwrap_or(text))
 }
 
+/// Returns whether `text` is a single lower-case DNS label.
 pub(crate) fn is_label(text: &str) -> bool {
     text.len() <= 63 && !text.contains('.') && is_subdomain(text)
 }
 
+/// Returns whether `text` is an IP address, or a DNS name in any letter case.
 pub(crate) fn is_host(text: &str) -> bool {
     text.parse::<IpAddr>().is_ok() || is_domain(&text.to_ascii_lowercase())
 }
 
+/// Returns whether `text` has only the characters of a container image's reference.
 pub(crate) fn is_image(text: &str) -> bool {
     matches_pattern!(text, r"\w[-\w.:/@\[\]]*")
 }
 
+/// Returns whether `text` is six pairs of hexadecimal digits, joined by colons or hyphens.
 pub(crate) fn is_mac_address(text: &str) -> bool {
     let fits = |(index, byte): (usize, u8)| {
         if index % 3 == 2 {
@@ -60,7 +69,8 @@ pub(crate) fn is_guid(text: &str) -> bool {
     matches_pattern!(text, "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 }
 
-/// The parser forgives white space and missing slashes, and other programs do not.
+/// Parses a URL that has a host and one of `schemes`. It rejects white space and missing slashes,
+/// which the parser forgives and other programs do not.
 pub(crate) fn url(text: &str, schemes: &[&str]) -> Option<Url> {
     let is_strict =
         text.contains("://") && !text.contains(|c: char| c.is_whitespace() || c.is_control());
@@ -69,6 +79,7 @@ pub(crate) fn url(text: &str, schemes: &[&str]) -> Option<Url> {
         .filter(|url| is_strict && schemes.contains(&url.scheme()) && url.has_host())
 }
 
+/// Returns the trimmed lines of `sshKey` that are neither blank nor comments.
 pub(crate) fn ssh_key_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .map(str::trim)

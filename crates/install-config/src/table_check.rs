@@ -20,9 +20,11 @@ use serde::{
 use std::iter::once;
 
 /// The fields of structs that have no row on purpose, each after the path of its parent.
-const WITHOUT_ROW: [(&str, &str); 2] = [
+const WITHOUT_ROW: [(&str, &str); 3] = [
     // The rules add this key.
     ("compute[].node.files", "isConfidential"),
+    // A host's identity shares a struct with a pool's.
+    ("compute[].hosts[].managedIdentity", "clientID"),
     // The machine networks share a struct with the pod networks.
     ("networking.machineNetwork", "hostPrefix"),
 ];

@@ -1,13 +1,18 @@
-//! The minor versions of Kubernetes that this release knows. A new one is one row.
+//! The minor versions of Kubernetes that this program knows. To add one, add a row to `KNOWN`.
 
 use jiff::civil::{Date, date};
 
+/// What is known about one minor version of Kubernetes.
 pub(crate) struct KubernetesMinor {
+    /// The number after `1.`.
     pub(crate) number: u32,
-    /// The newest that Flatcar's bakery is known to have too, where it has any.
+    /// The default patch version: the newest for which Flatcar is known to have a system extension,
+    /// if it has any for this minor version.
     pub(crate) patch: u32,
-    /// The bakery builds only the newest patch of the day, so it lacks those below this one.
+    /// The oldest patch version for which Flatcar has a system extension. Its bakery builds only
+    /// the newest patch of the day, so earlier ones are missing.
     pub(crate) first_on_flatcar: u32,
+    /// The day after which the version gets no more fixes.
     pub(crate) end_of_life: Date,
 }
 
@@ -25,7 +30,7 @@ const fn minor(
     }
 }
 
-/// From the first whose kubeadm reads v1beta4.
+/// The known versions in order, starting with the first whose kubeadm reads v1beta4 configs.
 const KNOWN: [KubernetesMinor; 7] = [
     minor(31, 13, 6, date(2025, 11, 11)),
     minor(32, 13, 1, date(2026, 2, 28)),
@@ -38,16 +43,17 @@ const KNOWN: [KubernetesMinor; 7] = [
 
 pub(crate) const OLDEST: u32 = KNOWN[0].number;
 pub(crate) const NEWEST: u32 = KNOWN[KNOWN.len() - 1].number;
-/// For a new directory.
+/// The minor version that a new directory gets.
 pub(crate) const DEFAULT: u32 = 36;
-/// The first that wants containerd 2, which Debian 12 and 13 lack.
+/// The first minor version that needs containerd 2, which Debian 12 and 13 lack.
 pub(crate) const FIRST_BEYOND_DEBIAN: u32 = 36;
 
+/// Returns what is known about version `1.NUMBER`.
 pub(crate) fn find(number: u32) -> Option<&'static KubernetesMinor> {
     KNOWN.iter().find(|minor| minor.number == number)
 }
 
-/// The newest minor version of Kubernetes that this release knows, such as `1.37`.
+/// Returns the newest minor version of Kubernetes that this program knows, such as `1.37`.
 pub fn newest_kubernetes_minor() -> String {
     format!("1.{NEWEST}")
 }

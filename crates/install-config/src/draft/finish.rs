@@ -6,6 +6,7 @@ use diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 
 impl Draft {
+    /// Returns the checked config or its errors, with each diagnostic placed in `source`.
     pub(crate) fn finish(mut self, mut source: Source) -> Loaded {
         self.warnings
             .retain(|(_, lint), _| !self.allowed.contains(lint));
@@ -32,7 +33,7 @@ impl Draft {
         }
     }
 
-    /// With no text, the faults have no place.
+    /// Returns the chosen release and the diagnostics of a draft that has no text, and so no lines.
     pub(crate) fn into_release(self) -> (Release, Loaded) {
         let loaded = Loaded {
             errors: self.errors.into_values().collect(),
@@ -42,10 +43,12 @@ impl Draft {
         (self.release, loaded)
     }
 
+    /// Returns the release, or `None` if the rules did not choose one.
     fn chosen_release(&self) -> Option<Release> {
         (!self.release.image.is_empty()).then(|| self.release.clone())
     }
 
+    /// Deserializes the values, or returns `None` if there are errors.
     fn config(&mut self) -> Option<Config> {
         if !self.errors.is_empty() {
             return None;
@@ -64,16 +67,27 @@ impl Draft {
     }
 }
 
-fn by_line(source: &Source, faults: impl Iterator<Item = Diagnostic>) -> Vec<Diagnostic> {
-    let mut faults: Vec<Diagnostic> = faults.map(|fault| source.place(fault)).collect();
-    // A fault in what hosts inherit is said once.
-    let is_of_host =
-        |fault: &Diagnostic| fault.field.contains(".hosts[") && fault.field.contains("].node.");
-    faults.sort_by_cached_key(|fault| (fault.file.clone(), fault.line, is_of_host(fault)));
-    let mut said = BTreeSet::new();
-    faults.retain(|fault| {
-        let own_part = fault.field.rsplit(".node.").next().map(String::from);
-        said.insert((fault.line, own_part, fault.problem.clone())) || !is_of_host(fault)
+/// Gives each diagnostic its file and line, and sorts them by those.
+fn by_line(source: &Source, diagnostics: impl Iterator<Item = Diagnostic>) -> Vec<Diagnostic> {
+    let mut diagnostics: Vec<Diagnostic> = diagnostics
+        .map(|diagnostic| source.place(diagnostic))
+        .collect();
+    // A problem in a pool's `node` recurs in each host that inherits it, and is reported once.
+    let is_of_host = |diagnostic: &Diagnostic| {
+        diagnostic.field.contains(".hosts[") && diagnostic.field.contains("].node.")
+    };
+    diagnostics.sort_by_cached_key(|diagnostic| {
+        (
+            diagnostic.file.clone(),
+            diagnostic.line,
+            is_of_host(diagnostic),
+        )
     });
-    faults
+    let mut seen = BTreeSet::new();
+    diagnostics.retain(|diagnostic| {
+        let below_node = diagnostic.field.rsplit(".node.").next().map(String::from);
+        seen.insert((diagnostic.line, below_node, diagnostic.problem.clone()))
+            || !is_of_host(diagnostic)
+    });
+    diagnostics
 }

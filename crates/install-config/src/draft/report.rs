@@ -10,10 +10,13 @@ use std::{
 };
 
 impl Draft {
+    /// Returns whether the field at `path`, or a field that contains it, has an error.
     pub(crate) fn has_error(&self, path: &str) -> bool {
         ancestors(path).any(|ancestor| self.errors.contains_key(ancestor))
     }
 
+    /// Records an error for the field at `path`. If the field has one already, the texts are
+    /// joined.
     pub(crate) fn error(&mut self, path: &str, problem: impl Display, fix: impl Display) {
         let error = Diagnostic::error(problem, fix)
             .named("invalid-config")
@@ -22,10 +25,11 @@ impl Draft {
             .errors
             .entry(path.into())
             .or_insert_with(|| error.clone());
-        join_unless_said(&mut known.problem, &error.problem);
-        join_unless_said(&mut known.fix, &error.fix);
+        append_if_new(&mut known.problem, &error.problem);
+        append_if_new(&mut known.fix, &error.fix);
     }
 
+    /// Records a warning for the field at `path`.
     pub(crate) fn warn(
         &mut self,
         lint: Lint,
@@ -39,7 +43,8 @@ impl Draft {
         );
     }
 
-    /// Records an error that the config's `allow` can let pass.
+    /// Records an error, unless the config's `allow` lists `lint` or the field has an error
+    /// already.
     pub(crate) fn allowable_error(
         &mut self,
         lint: Lint,
@@ -53,20 +58,21 @@ impl Draft {
         }
     }
 
+    /// Records an error if the field at `path` is not set, unless an error explains that already.
     pub(crate) fn require(&mut self, path: &str, fix: impl Display) {
         if !self.has(path) && !self.has_error(path) {
             self.error(path, "is required", fix);
         }
     }
 
-    /// Each of `fields`, below `parent`, is required.
+    /// Requires each of `fields` below `parent`.
     pub(crate) fn require_all(&mut self, parent: &str, fields: &[&str]) {
         for field in fields {
             self.require(&format!("{parent}.{field}"), format!("add {field}"));
         }
     }
 
-    /// If `field` is set, each of `others` must be too. All are below `parent`.
+    /// Requires each of `others` if `field` is set. All of them are below `parent`.
     pub(crate) fn needs(&mut self, parent: &str, field: &str, others: &[&str]) {
         if !self.has(&[parent, field].join(".")) {
             return;
@@ -77,13 +83,14 @@ impl Draft {
         }
     }
 
+    /// Records an error if the field at `path` is set.
     pub(crate) fn forbid(&mut self, path: &str, problem: impl Display) {
         if self.has(path) {
             self.error(path, problem, "remove it");
         }
     }
 
-    /// Checks the text at `path`, if there is any.
+    /// Records an error if `path` holds a string and `is_valid` rejects it.
     pub(crate) fn check(
         &mut self,
         path: &str,
@@ -109,6 +116,7 @@ impl Draft {
         }
     }
 
+    /// Records an error for each of `paths` whose string is the same as that of an earlier one.
     pub(crate) fn unique(&mut self, paths: impl IntoIterator<Item = String>) {
         let mut seen = HashMap::new();
         let mut repeated = Vec::new();
@@ -133,7 +141,7 @@ impl Draft {
         }
     }
 
-    /// `field` must differ between the items of `list`.
+    /// Checks that no two items of `list` have the same value in `field`.
     pub(crate) fn unique_in(&mut self, list: &str, field: &str) {
         self.unique(
             self.items(list)
@@ -143,7 +151,8 @@ impl Draft {
     }
 }
 
-fn join_unless_said(known: &mut String, new: &str) {
+/// Appends `new` to `known` after a semicolon, unless `known` contains it already.
+fn append_if_new(known: &mut String, new: &str) {
     if !known.contains(new) {
         *known = format!("{known}; {new}");
     }

@@ -1,3 +1,5 @@
+//! The rules for `platform.aws`.
+
 mod lints;
 
 use super::common::{
@@ -57,6 +59,7 @@ impl PlatformRules for Aws {
     }
 }
 
+/// Converts the deprecated fields to their replacements.
 fn convert(draft: &mut Draft, at: &str) {
     if draft.has(&format!("{at}.vpc.subnets")) {
         draft.forbid(
@@ -81,6 +84,7 @@ fn convert(draft: &mut Draft, at: &str) {
     );
 }
 
+/// Converts a list of subnet IDs to the items of `vpc.subnets`.
 fn with_ids(ids: Value) -> Value {
     ids.as_array()
         .into_iter()
@@ -89,6 +93,7 @@ fn with_ids(ids: Value) -> Value {
         .collect()
 }
 
+/// Refuses tags that the cluster sets itself, and more tags than can be propagated.
 fn user_tags(draft: &mut Draft, at: &str) {
     let tags = draft.entries(&format!("{at}.userTags"));
     for (key, _) in tags
@@ -110,6 +115,7 @@ fn user_tags(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Checks `networking.clusterNetworkMTU`, which only AWS supports.
 fn mtu(draft: &mut Draft) {
     if draft.number(MTU) > 0
         && !((1000..=8901).contains(&draft.number(MTU))

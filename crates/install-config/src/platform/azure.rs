@@ -1,3 +1,5 @@
+//! The rules for `platform.azure`, which covers Azure Stack Hub too.
+
 mod lints;
 
 use super::common::{
@@ -75,6 +77,7 @@ impl PlatformRules for Azure {
     }
 }
 
+/// Adds `controlPlaneSubnet` and `computeSubnet` to `subnets`, unless it has a subnet of that role.
 fn convert_subnets(draft: &mut Draft, at: &str) {
     let mut subnets = draft
         .get(&format!("{at}.subnets"))
@@ -96,6 +99,7 @@ fn convert_subnets(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Checks that the fields for an existing virtual network are set together.
 fn virtual_network(draft: &mut Draft, at: &str) {
     draft.needs(
         at,
@@ -120,6 +124,7 @@ fn virtual_network(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Checks what Azure Stack Hub needs: the URL of its resource manager, and manual credentials.
 fn stack_hub(draft: &mut Draft, at: &str) {
     draft.require(
         &format!("{at}.armEndpoint"),

@@ -1,3 +1,5 @@
+//! The rules for `platform.baremetal`.
+
 mod lints;
 
 use super::common::{
@@ -38,8 +40,7 @@ impl PlatformRules for Baremetal {
         VipRules::REQUIRED.apply(draft, at);
         draft.fill(&format!("{at}.libvirtURI"), "qemu:///system");
 
-        // Nothing is provisioned, so the hosts may be left out. Those that are listed must make
-        // sense.
+        // This program provisions no machines, so `hosts` is optional. It is checked if present.
         let list = format!("{at}.hosts");
         let hosts = draft.items(&list);
         for host in &hosts {

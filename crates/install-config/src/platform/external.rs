@@ -1,3 +1,5 @@
+//! The rules for `platform.external`, on which the user supplies the cloud controller.
+
 use super::common::interface::{PlatformRules, Support};
 use crate::{
     config::{openshift::Capability, platform::PlatformName},

@@ -1,3 +1,5 @@
+//! The rules for `platform.gcp`.
+
 mod lints;
 
 use super::common::{

@@ -1,3 +1,5 @@
+//! The rules and lints for `platform.ibmcloud`.
+
 use super::common::{
     checks,
     interface::{PlatformRules, Role, Support},
@@ -50,6 +52,7 @@ impl PlatformRules for IbmCloud {
     }
 }
 
+/// Lints `dedicatedHosts`: there is one for each zone, and its profile fits the machines' type.
 fn dedicated_hosts(machines: &mut Section) {
     const HOSTS: &str = "dedicatedHosts";
     machines.needs(&["type"]);
@@ -60,18 +63,19 @@ fn dedicated_hosts(machines: &mut Section) {
         "is not as long as zones",
         "list one host for each zone",
     );
-    let kind = machines.text("type");
+    let instance_type = machines.text("type");
     for item in machines.items(HOSTS) {
         let mut host = machines.below(&item);
         if !host.has("name") {
             host.needs(&["profile"]);
         }
-        let fits =
-            |profile: &str| kind.is_empty() || profile.split('-').next() == kind.split('-').next();
+        let fits = |profile: &str| {
+            instance_type.is_empty() || profile.split('-').next() == instance_type.split('-').next()
+        };
         host.check_form(
             "profile",
             fits,
-            &format!("a profile of the same family as {kind}"),
+            &format!("a profile of the same family as {instance_type}"),
         );
     }
 }

@@ -1,3 +1,5 @@
+//! The rules for `platform.none`, which has no fields.
+
 use super::common::interface::{PlatformRules, Support};
 use crate::{
     config::{openshift::Capability, platform::PlatformName},

@@ -1,3 +1,5 @@
+//! The rules for `platform.nutanix`.
+
 mod lints;
 
 use super::common::{

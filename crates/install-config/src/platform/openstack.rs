@@ -1,3 +1,5 @@
+//! The rules for `platform.openstack`, and for `platform.powervc`, which has the same fields.
+
 mod lints;
 
 use super::common::{
@@ -74,7 +76,8 @@ impl PlatformRules for OpenStack {
     }
 }
 
-/// PowerVC is read as the OpenStack that it is. The cluster's copy of the config has both sections.
+/// Copies each `powervc` section to `openstack`, so that OpenStack's rules apply to it. The
+/// cluster's copy of the config has both sections.
 pub(super) fn convert_powervc(draft: &mut Draft) {
     if !draft.has("platform.powervc") {
         return;
@@ -90,6 +93,7 @@ pub(super) fn convert_powervc(draft: &mut Draft) {
     }
 }
 
+/// Converts the deprecated fields to their replacements.
 fn convert(draft: &mut Draft, at: &str) {
     draft.convert(
         &format!("{at}.lbFloatingIP"),
@@ -116,11 +120,12 @@ fn convert(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Fills in the VIPs as the first machine network's address plus 5 and plus 7.
 fn default_vips(draft: &mut Draft, at: &str) {
     let Some(&(_, network)) = draft.networks("machineNetwork").first() else {
         return;
     };
-    // An IPv4 network's hosts start after its own address, an IPv6 network's with it.
+    // `hosts()` skips the network's address for IPv4, and includes it for IPv6.
     let first_host = usize::from(network.addr().is_ipv4());
     for (list, offset) in [("apiVIPs", 5), ("ingressVIPs", 7)] {
         if let Some(vip) = network.hosts().nth(offset - first_host) {

@@ -1,3 +1,5 @@
+//! The rules for `platform.ovirt`, which OpenShift has retired.
+
 use super::common::{
     interface::{Ipv6, NameRule, PlatformRules, Support},
     vips::VipRules,

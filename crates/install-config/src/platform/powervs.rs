@@ -1,3 +1,5 @@
+//! The rules and lints for `platform.powervs`.
+
 use super::common::{
     checks,
     interface::{PlatformRules, Role, Support},
@@ -15,7 +17,7 @@ use crate::{
     syntax::{self, matches_pattern},
 };
 
-/// Each region, which also starts the names of its zones.
+/// The known regions. A zone's name starts with that of its region.
 const REGIONS: [&str; 11] = [
     "dal", "eu-de", "lon", "mad", "osa", "sao", "syd", "tor", "us-east", "us-south", "wdc",
 ];
@@ -69,6 +71,7 @@ impl PlatformRules for PowerVs {
     }
 }
 
+/// Fills in `region` from the zone, or requires the regions if the zone is not known.
 fn region(draft: &mut Draft, at: &str) {
     let zone = draft.text(&format!("{at}.zone"));
     match REGIONS.into_iter().find(|region| zone.starts_with(region)) {
@@ -91,6 +94,8 @@ fn region(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Checks what OpenShift needs on Power VS: an SSH key and ppc64le machines. It also warns about a
+/// disconnected cluster.
 fn openshift(draft: &mut Draft) {
     draft.fill("credentialsMode", CredentialsMode::Manual.name());
     draft.require("sshKey", "add a public key; platform powervs needs one");
@@ -116,6 +121,7 @@ fn openshift(draft: &mut Draft) {
     }
 }
 
+/// Lints the machines' memory and processors against the limits of their system type.
 fn sizes(machines: &mut Section) {
     let (memory, most) = match machines.inherited("sysType").as_str() {
         "e980" => (15307, 143.0),

@@ -1,3 +1,6 @@
+//! The rules for `platform.vsphere`. Besides `vcenters` and `failureDomains`, it reads the
+//! deprecated flat form, which has one vCenter's fields directly in the section.
+
 mod lints;
 
 use super::common::{
@@ -49,8 +52,8 @@ impl PlatformRules for VSphere {
         }
         VipRules::OPTIONAL.apply(draft, at);
         vcenters(draft, at);
-        // The flat form without virtual addresses was for machines that the user places, and names
-        // no cluster.
+        // The flat form without VIPs is for machines that the user creates, so it need not name a
+        // compute cluster.
         let needs_cluster = !is_flat || draft.has(&format!("{at}.apiVIPs"));
         for domain in draft.items(&format!("{at}.failureDomains")) {
             failure_domain(draft, at, &domain, needs_cluster);
@@ -61,6 +64,7 @@ impl PlatformRules for VSphere {
     }
 }
 
+/// Builds `vcenters` from the flat form's server, credentials and datacenter.
 fn convert_vcenter(draft: &mut Draft, at: &str) {
     let vcenter = format!("{at}.vcenters[0]");
     if draft.has(&format!("{at}.vCenter")) {
@@ -103,6 +107,7 @@ fn convert_vcenter(draft: &mut Draft, at: &str) {
     draft.set(&format!("{vcenter}.datacenters"), datacenters);
 }
 
+/// Builds a single failure domain from the flat form's cluster, datastore, folder and network.
 fn convert_topology(draft: &mut Draft, at: &str) {
     let domain = json!({
         "name": "generated-failure-domain",
@@ -138,6 +143,7 @@ fn convert_topology(draft: &mut Draft, at: &str) {
     draft.fill(&format!("{topology}.networks"), json!([""]));
 }
 
+/// Checks each item of `vcenters`, and their number.
 fn vcenters(draft: &mut Draft, at: &str) {
     let list = format!("{at}.vcenters");
     for vcenter in draft.items(&list) {
@@ -174,6 +180,7 @@ fn vcenters(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Checks and normalizes a vCenter's certificate thumbprint, which a new kubeadm cluster needs.
 fn thumbprint(draft: &mut Draft, vcenter: &str) {
     let path = format!("{vcenter}.thumbprint");
     let fix = "write what `govc about.cert -thumbprint` prints after the name";
@@ -191,6 +198,7 @@ fn thumbprint(draft: &mut Draft, vcenter: &str) {
     }
 }
 
+/// Checks that a failure domain has the required fields, and that its server is one of `vcenters`.
 fn failure_domain(draft: &mut Draft, at: &str, domain: &str, needs_cluster: bool) {
     draft.require_all(
         domain,

@@ -1,4 +1,5 @@
-//! Reads a config together with those that it extends. Their texts are joined, so that one place names a file and a line.
+//! Reads a config together with the base configs that it `extends`, and merges them. Their texts
+//! are joined, so that one place identifies both a file and a line.
 
 use super::{
     merge::{member, member_mut, merge},
@@ -10,17 +11,24 @@ use std::path::{Path, PathBuf};
 use yaml::{Content, Place, Tree};
 
 const FIELD: &str = "extends";
-const MOST_FILES: usize = 64;
+/// The most base configs that a config may have, directly or through other bases.
+const MAX_BASES: usize = 64;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
+/// The state of reading a config and its bases.
 pub(crate) struct Reader<'a> {
     context: &'a Context<'a>,
+    /// The joined text of the files read so far.
     pub(crate) source: Source,
+    /// The base configs read so far.
     pub(crate) bases: Vec<Referenced>,
-    /// The real paths of the files that are being read, and of those that are merged.
+    /// The canonical paths of the files that are being read, outermost first. Meeting one of them
+    /// again is a loop.
     open: Vec<PathBuf>,
+    /// The canonical paths of the files that have been merged.
     done: Vec<PathBuf>,
+    /// The merged tree of the files in `done`.
     merged: Option<Tree>,
 }
 
@@ -36,7 +44,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `name` starts at the folder of the cluster's own config.
+    /// Returns the merged tree of a config and its bases. `name` is relative to the context's
+    /// folder.
     pub(crate) fn read(&mut self, name: &Path, bytes: &[u8]) -> Result<Tree> {
         self.add(name, bytes)?;
         Ok(self.merged.take().unwrap_or(Tree {
@@ -45,21 +54,22 @@ impl<'a> Reader<'a> {
         }))
     }
 
+    /// Parses one file, merges its bases, and then merges the file over them.
     fn add(&mut self, name: &Path, bytes: &[u8]) -> Result<()> {
         let path = self.context.folder.join(name);
         let mut tree = self
             .source
             .parse(path.strip_prefix(".").unwrap_or(&path), bytes)?;
         let is_base = !self.open.is_empty();
-        let own_folder = name.parent().unwrap_or(Path::new(""));
+        let file_folder = name.parent().unwrap_or(Path::new(""));
         if is_base {
             self.check_base(&tree)?;
             self.source.hide_secrets(&tree, Field::root());
-            rebase(&mut tree, own_folder);
+            rebase(&mut tree, file_folder);
         }
         self.open.push(path.canonicalize().unwrap_or(path));
         for entry in take_bases(&mut tree) {
-            self.add_base(own_folder, &entry)?;
+            self.add_base(file_folder, &entry)?;
         }
         self.done.extend(self.open.pop());
         match &mut self.merged {
@@ -69,16 +79,17 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Returns an error if a base is not a mapping, or is encrypted.
     fn check_base(&self, tree: &Tree) -> Result<()> {
         if !matches!(tree.content, Content::Map(_)) {
-            return Err(self.fault(
+            return Err(self.error(
                 &tree.place,
                 "names a file that is empty, or no mapping of fields",
                 "write {} for a base that sets nothing",
             ));
         }
         match member(tree, "sops") {
-            Some(sops) => Err(self.fault(
+            Some(sops) => Err(self.error(
                 &sops.place,
                 "names a file that is encrypted",
                 "keep the base plain, and refer to each secret as \"{file://PATH}\"",
@@ -87,9 +98,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads and merges the base that one item of `extends` names, relative to `folder`.
     fn add_base(&mut self, folder: &Path, entry: &Tree) -> Result<()> {
         let Content::Scalar { text, .. } = &entry.content else {
-            return Err(self.fault(
+            return Err(self.error(
                 &entry.place,
                 "must be a path, or a list of paths",
                 "write one such as ../base.yaml",
@@ -104,26 +116,26 @@ impl<'a> Reader<'a> {
             .canonicalize()
             .and_then(|real| Ok((yaml::read_file(&real)?, real)));
         let (bytes, real) = found.map_err(|error| {
-            self.fault(
+            self.error(
                 &entry.place,
                 format!("cannot read {}: {error}", path.display()),
                 "correct the path, which starts at the folder of this file",
             )
         })?;
         if self.open.contains(&real) {
-            return Err(self.fault(
+            return Err(self.error(
                 &entry.place,
                 format!("makes a loop, since {text} leads back to this file"),
                 "remove one of the steps",
             ));
-        } else if self.bases.len() >= MOST_FILES {
-            return Err(self.fault(
+        } else if self.bases.len() >= MAX_BASES {
+            return Err(self.error(
                 &entry.place,
-                format!("names more than {MOST_FILES} files in all"),
+                format!("names more than {MAX_BASES} files in all"),
                 "join some",
             ));
         } else if self.done.contains(&real) {
-            // Its patches would be applied twice.
+            // A base is merged only once, or its patches would be applied twice.
             return Ok(());
         }
         self.bases.push(Referenced {
@@ -136,8 +148,9 @@ impl<'a> Reader<'a> {
         self.add(&name, &bytes)
     }
 
-    /// With no excerpt, since it is not yet known what on the line is secret.
-    fn fault(&self, place: &Place, problem: impl ToString, fix: &str) -> Box<Diagnostic> {
+    /// Returns an error for the `extends` field at `place`. It has no excerpt, since it is not yet
+    /// known what on the line is secret.
+    fn error(&self, place: &Place, problem: impl ToString, fix: &str) -> Box<Diagnostic> {
         let (file, line) = self.source.file_and_line(place.line);
         Box::new(
             Diagnostic::error(problem, fix)
@@ -148,6 +161,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Removes `extends` from a tree, and returns its items.
 fn take_bases(tree: &mut Tree) -> Vec<Tree> {
     let Content::Map(entries) = &mut tree.content else {
         return Vec::new();
@@ -163,7 +177,8 @@ fn take_bases(tree: &mut Tree) -> Vec<Tree> {
     bases
 }
 
-/// Makes a base's relative paths start at the cluster's folder.
+/// Rewrites the relative paths in a base from `folder`, so that they start at the folder of the
+/// cluster's config.
 fn rebase(tree: &mut Tree, folder: &Path) {
     let moved = |path: &str| {
         if path.starts_with("~/") {
@@ -185,6 +200,7 @@ fn rebase(tree: &mut Tree, folder: &Path) {
     }
 }
 
+/// Replaces the text of each scalar in a tree for which `change` returns a new one.
 fn change_texts(tree: &mut Tree, change: &dyn Fn(&str) -> Option<String>) {
     match &mut tree.content {
         Content::Scalar { text, .. } => {

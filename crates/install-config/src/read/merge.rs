@@ -1,23 +1,28 @@
-//! Lays one part of a config over another, before either is checked. Each value keeps its place in the text.
+//! Merges one part of a config over another before either is checked: a config over its base, and a
+//! host's `node` over its pool's. Each value keeps its place in the text.
 
 use crate::fields::{Field, ValueType};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use yaml::{Content, Place, Tree};
 
+/// The lists whose items are appended to the base's, instead of replacing them.
 const APPENDED: [&str; 2] = ["patches", "extraManifests"];
 const HOST_NODE: &str = "compute[].hosts[].node";
+/// The fields below which a null is kept, although the base has nothing for it to remove.
 const KEEP_NULLS: [&str; 2] = [HOST_NODE, "patches"];
 
-/// A key, its place and its value.
+/// One entry of a mapping: its key, the key's place, and its value.
 type MapEntry = (String, Place, Tree);
 
-/// Maps merge by key, and lists of named items by name. Null removes, a key with nothing after it
-/// changes nothing, and any other value replaces.
+/// Merges `over` into `base`, whose row in the field table is `field`. Mappings merge by key, and
+/// lists of named items by name. Null removes a key, a key with nothing after it changes nothing,
+/// and any other value replaces the base's.
 pub(crate) fn merge(base: &mut Tree, over: Tree, field: Option<&Field>) {
     merge_with(base, over, field, false);
 }
 
-/// Below a host's `node`, a null has yet to meet the pool's value, and so is kept.
+/// Merges as [`merge`] does, but keeps nulls as values if `keeps_nulls`. That is so below a host's
+/// `node`, where a null has yet to remove the pool's value.
 fn merge_with(base: &mut Tree, mut over: Tree, field: Option<&Field>, keeps_nulls: bool) {
     let path = field.map_or("", |field| field.path);
     let keeps_nulls = keeps_nulls || path == HOST_NODE;
@@ -36,6 +41,7 @@ fn merge_with(base: &mut Tree, mut over: Tree, field: Option<&Field>, keeps_null
     base.place = over.place;
 }
 
+/// Merges the entries of a mapping into those of the base's mapping.
 fn merge_entries(
     entries: &mut Vec<MapEntry>,
     more: Vec<MapEntry>,
@@ -70,11 +76,13 @@ fn merge_entries(
     *entries = kept.map(|(_, entry)| entry).collect();
 }
 
+/// Returns whether a value was typed as `null` or `~`, as opposed to being left out.
 fn is_removal(value: &Tree) -> bool {
     matches!(value.content, Content::Null) && !value.is_omitted()
 }
 
-/// A value that the base does not have, without its nulls, which have nothing to remove.
+/// Prepares a value that the base does not have. Its nulls have nothing to remove, and are dropped
+/// unless `keeps_nulls`.
 fn added(mut value: Tree, field: Option<&Field>, keeps_nulls: bool) -> Tree {
     if !keeps_nulls {
         drop_removals(&mut value, field);
@@ -82,7 +90,8 @@ fn added(mut value: Tree, field: Option<&Field>, keeps_nulls: bool) -> Tree {
     value
 }
 
-/// In a patch and in any other free-form value, a null is part of the value.
+/// Drops each key whose value is null, at any depth. It leaves free-form values and the fields of
+/// `KEEP_NULLS` as they are.
 fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
     if field
         .is_some_and(|field| field.item_type == ValueType::Any || KEEP_NULLS.contains(&field.path))
@@ -101,6 +110,8 @@ fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
     }
 }
 
+/// Returns the row for a key below `field`, or `None` if the key is unknown or of the user's
+/// choice.
 fn child_of<'a>(field: &'a Field, key: &str) -> Option<&'a Field> {
     if field.item_type == ValueType::ObjectMap {
         None
@@ -109,6 +120,7 @@ fn child_of<'a>(field: &'a Field, key: &str) -> Option<&'a Field> {
     }
 }
 
+/// Returns the `name` field of a list item.
 fn name_of(item: &Tree) -> Option<&str> {
     match &member(item, "name")?.content {
         Content::Scalar { text, .. } => Some(text),
@@ -116,10 +128,12 @@ fn name_of(item: &Tree) -> Option<&str> {
     }
 }
 
+/// Returns whether a list has items, and each of them has a `name`.
 fn are_named(items: &[Tree]) -> bool {
     !items.is_empty() && items.iter().all(|item| name_of(item).is_some())
 }
 
+/// Merges each item of `more` into the item with the same name, or appends it.
 fn merge_named(items: &mut Vec<Tree>, more: Vec<Tree>, field: Option<&Field>) {
     let names = items
         .iter()
@@ -134,26 +148,29 @@ fn merge_named(items: &mut Vec<Tree>, more: Vec<Tree>, field: Option<&Field>) {
     }
 }
 
+/// Returns the value of a mapping's key, which matches in any letter case.
 pub(crate) fn member<'a>(tree: &'a Tree, key: &str) -> Option<&'a Tree> {
     let Content::Map(entries) = &tree.content else {
         return None;
     };
     entries
         .iter()
-        .find(|(own, ..)| own.eq_ignore_ascii_case(key))
+        .find(|(name, ..)| name.eq_ignore_ascii_case(key))
         .map(|(.., value)| value)
 }
 
+/// Returns the value of a mapping's key for changing. The key matches in any letter case.
 pub(crate) fn member_mut<'a>(tree: &'a mut Tree, key: &str) -> Option<&'a mut Tree> {
     let Content::Map(entries) = &mut tree.content else {
         return None;
     };
     entries
         .iter_mut()
-        .find(|(own, ..)| own.eq_ignore_ascii_case(key))
+        .find(|(name, ..)| name.eq_ignore_ascii_case(key))
         .map(|(.., value)| value)
 }
 
+/// Returns the items of the list below `key`, or none if there is no such list.
 fn items_mut<'a>(tree: &'a mut Tree, key: &str) -> &'a mut [Tree] {
     match member_mut(tree, key).map(|list| &mut list.content) {
         Some(Content::List(items)) => items,
@@ -161,7 +178,7 @@ fn items_mut<'a>(tree: &'a mut Tree, key: &str) -> &'a mut [Tree] {
     }
 }
 
-/// Completes each host's own `node` with its pool's.
+/// Replaces the `node` section of each host with that section merged over its pool's.
 pub(crate) fn inherit_nodes(config: &mut Tree) {
     for name in ["controlPlane", "arbiter"] {
         if let Some(pool) = member_mut(config, name) {
@@ -173,6 +190,7 @@ pub(crate) fn inherit_nodes(config: &mut Tree) {
     }
 }
 
+/// Merges the `node` section of each host of one pool over the pool's.
 fn inherit_in(pool: &mut Tree) {
     let shared = member(pool, "node").cloned().unwrap_or(Tree {
         place: Place::default(),
@@ -182,8 +200,8 @@ fn inherit_in(pool: &mut Tree) {
         if let Some(node) = member_mut(host, "node")
             && matches!(node.content, Content::Map(_))
         {
-            let own = std::mem::replace(node, shared.clone());
-            merge(node, own, Field::find("compute.node").ok());
+            let overrides = std::mem::replace(node, shared.clone());
+            merge(node, overrides, Field::find("compute.node").ok());
         }
     }
 }

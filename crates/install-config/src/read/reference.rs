@@ -3,15 +3,20 @@
 use crate::{context::Context, draft::Draft, fields::Field, lint::Lint, loaded::Referenced};
 use programs::sops;
 
-/// Every file that is made from this field is secret.
+/// The end of the path of the user-data field. Every file that is made from that field is secret
+/// anyway, so its decrypted text need not be recognized.
 const USER_DATA: &str = "node.userData";
 
+/// A value that says where the real value is kept.
 pub(crate) enum Reference<'a> {
+    /// `{file://PATH}`: the content of a file.
     File(&'a str),
+    /// `{env://NAME}`: the value of an environment variable.
     Variable(&'a str),
 }
 
 impl<'a> Reference<'a> {
+    /// Parses a scalar as a reference, or returns `None` if it is an ordinary value.
     pub(crate) fn parse(typed: &'a str) -> Option<Self> {
         let inside = typed
             .trim_end_matches('\n')
@@ -28,13 +33,15 @@ impl<'a> Reference<'a> {
     }
 }
 
+/// Resolves references, and records in the draft what it read and what it could not.
 pub(super) struct Resolver<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) draft: &'a mut Draft,
 }
 
 impl Resolver<'_> {
-    /// What `typed` refers to, or else `typed` itself. `None` once a fault is recorded.
+    /// Returns the bytes that `typed` refers to, or `typed` itself if it is no reference. Returns
+    /// `None` after recording a diagnostic for the field at `path`.
     pub(super) fn resolve(&mut self, path: &str, typed: &str) -> Option<Vec<u8>> {
         match Reference::parse(typed) {
             Some(Reference::File(name)) => self.read_file(path, name),
@@ -43,7 +50,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// The same as text. The line end that closes a file of one line is not part of its value.
+    /// Resolves `typed` as [`Self::resolve`] does, and decodes the result as text. If the text is a
+    /// single line, its line end is dropped.
     pub(super) fn resolve_text(&mut self, path: &str, typed: &str) -> Option<String> {
         if Reference::parse(typed).is_none() {
             return Some(typed.into());
@@ -59,6 +67,7 @@ impl Resolver<'_> {
         }
     }
 
+    /// Reads the file `name` for the field at `path`, and decrypts it if sops encrypted it.
     fn read_file(&mut self, path: &str, name: &str) -> Option<Vec<u8>> {
         let file = self
             .context
@@ -96,7 +105,7 @@ impl Resolver<'_> {
                     "{} is encrypted, and cannot be read: {error}",
                     file.display()
                 );
-                // Whatever the field, a clone may lack the key.
+                // A clone may lack the key for any field, but a damaged file is always an error.
                 if matches!(error, programs::Error::Damaged(_)) {
                     self.draft.error(path, problem, sops::advice(&error));
                     None
@@ -110,14 +119,15 @@ impl Resolver<'_> {
             }
         };
         self.draft
-            .is_confidential
+            .from_secret_store
             .insert(path.into(), referenced.is_encrypted);
         self.draft.references.push(referenced);
         content
     }
 
+    /// Reads the variable `name` for the field at `path`. An empty variable counts as unset.
     fn read_variable(&mut self, path: &str, name: &str) -> Option<Vec<u8>> {
-        self.draft.is_confidential.insert(path.into(), true);
+        self.draft.from_secret_store.insert(path.into(), true);
         match (self.context.environment)(name).filter(|value| !value.is_empty()) {
             Some(value) => Some(value.into()),
             None => {
@@ -127,6 +137,8 @@ impl Resolver<'_> {
         }
     }
 
+    /// Handles a reference that cannot be read. It returns a placeholder and warns if the context
+    /// allows that and the field has one, and otherwise records an error.
     fn unresolved(&mut self, path: &str, problem: &str, fix: &str) -> Option<Vec<u8>> {
         let placeholder = placeholder(path).filter(|_| self.context.lacks_secrets);
         match placeholder {
@@ -140,7 +152,8 @@ impl Resolver<'_> {
     }
 }
 
-/// A valid value for a field that may be secret. It reaches only files that are secret too.
+/// Returns a valid made-up value for a field that may be secret, or `None` for other fields. The
+/// value reaches only files that are secret too.
 fn placeholder(path: &str) -> Option<&'static str> {
     let field = Field::find(path).ok()?;
     match field.name() {
@@ -152,6 +165,8 @@ fn placeholder(path: &str) -> Option<&'static str> {
     }
 }
 
+/// Returns whether `text` is a secret in this field: the field is always secret, or it may be and
+/// the text has a password or a private key.
 pub(super) fn is_secret(field: &Field, text: &str) -> bool {
     let has_password = || url::Url::parse(text).is_ok_and(|url| url.password().is_some());
     field.is_secret() || field.is_hidden() && (has_password() || text.contains("PRIVATE KEY-----"))

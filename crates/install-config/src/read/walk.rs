@@ -1,4 +1,5 @@
-//! Walks the parsed text against the field table: spellings, types, allowed values and references.
+//! Walks the parsed config against the field table. It checks keys, types and allowed values,
+//! resolves references, and notes where each field stands in the text.
 
 use super::reference::{Reference, Resolver, is_secret};
 use crate::{
@@ -15,6 +16,7 @@ use serde_json::{Map, Value};
 use std::{fmt::Display, net::IpAddr};
 use yaml::{Content, Place, Tree};
 
+/// Returns a draft with the tree's valid values, and an error for each of the others.
 pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
     let mut draft = Draft::default();
     let Content::Map(entries) = &tree.content else {
@@ -30,7 +32,8 @@ pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
     walker.draft
 }
 
-/// The distribution is read ahead of the walk, since it decides which fields apply.
+/// Returns the config's distribution, or `None` if it is unknown. It is read before the walk, since
+/// it decides which fields apply.
 fn distribution(entries: &[(String, Place, Tree)]) -> Option<Distribution> {
     let name = entries
         .iter()
@@ -41,6 +44,8 @@ fn distribution(entries: &[(String, Place, Tree)]) -> Option<Distribution> {
     Distribution::deserialize(&name).ok()
 }
 
+/// The state of the walk. Its methods take the path of the value that they convert, and return null
+/// or `None` for a value that they reject.
 struct Walker<'a> {
     context: &'a Context<'a>,
     draft: Draft,
@@ -58,11 +63,13 @@ impl Walker<'_> {
         self.draft.places.insert(path, place.clone());
     }
 
+    /// Records an error, and returns the null that stands for the rejected value.
     fn reject(&mut self, path: &str, problem: impl Display, fix: impl Display) -> Value {
         self.draft.error(path, problem, fix);
         Value::Null
     }
 
+    /// Hides every scalar in `node` from excerpts, since it may be a secret.
     fn mask(&mut self, node: &Tree) {
         match &node.content {
             Content::Map(entries) => {
@@ -79,6 +86,7 @@ impl Walker<'_> {
         }
     }
 
+    /// Converts a mapping whose keys are the rows below `parent`.
     fn object(&mut self, path: &str, parent: &Field, entries: &[(String, Place, Tree)]) -> Value {
         let mut object = Map::new();
         let mut seen = Vec::new();
@@ -112,7 +120,7 @@ impl Walker<'_> {
         object.into()
     }
 
-    /// The value of a known key, unless it is empty or refused.
+    /// Converts the value of a known key. Returns `None` if it is empty or rejected.
     fn entry(&mut self, path: &str, field: &Field, node: &Tree) -> Option<Value> {
         if matches!(node.content, Content::Null) {
             return None;
@@ -132,13 +140,15 @@ impl Walker<'_> {
         (!value.is_null() && value != "").then_some(value)
     }
 
+    /// Returns whether a field applies to the config's distribution.
     fn applies(&self, field: &Field) -> bool {
         let name = self.draft.distribution.map(Distribution::name);
         field.only_on.is_empty() || name.is_none_or(|name| field.only_on.contains(&name))
     }
 
+    /// Reports a key that is not a row below `parent`, and suggests the nearest one that is.
     fn unknown_key(&mut self, mut path: String, key: &str, place: &Place, parent: &Field) {
-        // `password:hunter2` without its space is a key, and not one to repeat.
+        // `password:hunter2` without its space is parsed as a key. Only its start may be shown.
         let shown = key.split([':', '=', ' ']).next().unwrap_or_default();
         if shown != key {
             self.draft
@@ -165,6 +175,7 @@ impl Walker<'_> {
         }
     }
 
+    /// Converts the value of a field that is a list.
     fn list(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
         let Content::List(items) = &node.content else {
             self.mask(node);
@@ -184,10 +195,11 @@ impl Walker<'_> {
         values.into()
     }
 
+    /// Converts a single value, which is a field's whole value or one item of its list.
     fn item(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
         match (field.item_type, &node.content) {
             (_, Content::Null) => self.reject(path, "is an empty item", "fill it in or remove it"),
-            // A patch's values go into files as they are spelt.
+            // A patch's values must reach the files exactly as they were typed.
             (ValueType::Any, _) if field.path.starts_with("patches") => node.frozen(),
             (ValueType::Any, _) => node.value(),
             (ValueType::Object, Content::Map(entries)) => self.object(path, field, entries),
@@ -249,7 +261,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Objects under names of the user's choice.
+    /// Converts a mapping from keys of the user's choice to objects.
     fn objects(&mut self, path: &str, field: &Field, entries: &[(String, Place, Tree)]) -> Value {
         let mut map = Map::new();
         for (key, place, node) in entries {
@@ -269,6 +281,7 @@ impl Walker<'_> {
         map.into()
     }
 
+    /// Converts a mapping from keys of the user's choice to strings.
     fn map(&mut self, path: &str, entries: &[(String, Place, Tree)]) -> Value {
         let mut map = Map::new();
         for (key, place, node) in entries {
@@ -288,6 +301,8 @@ impl Walker<'_> {
         map.into()
     }
 
+    /// Converts a scalar of one of the types that are held as strings. It resolves a reference, and
+    /// normalizes an address.
     fn scalar(&mut self, path: &str, field: &Field, typed: &str) -> Option<Value> {
         if is_inline_secret(field, typed) {
             self.draft.inline_secrets.push(path.into());
@@ -329,6 +344,7 @@ impl Walker<'_> {
         Some(parsed.into())
     }
 
+    /// Returns whether the field may have the value `text`, and records an error if not.
     fn is_allowed(&mut self, path: &str, field: &Field, text: &str) -> bool {
         if field.allowed.is_empty() || field.allowed.contains(&text) {
             return true;
@@ -347,16 +363,19 @@ impl Walker<'_> {
     }
 }
 
+/// Returns whether a mapping is how YAML reads `{file://PATH}` without quotes.
 fn is_unquoted_reference(entries: &[(String, Place, Tree)]) -> bool {
     matches!(entries, [(key, ..)] if key.contains("://"))
 }
 
+/// Returns whether a value is a whole number from 0 to the largest 32-bit signed integer.
 fn is_whole_number(value: &Value) -> bool {
     value
         .as_u64()
         .is_some_and(|number| number <= i32::MAX as u64)
 }
 
+/// Returns whether `typed` is itself a secret, and not a reference to one.
 fn is_inline_secret(field: &Field, typed: &str) -> bool {
     if typed.is_empty() || Reference::parse(typed).is_some() {
         return false;

@@ -10,19 +10,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{io::ErrorKind, path::Path};
 
-/// The pin's name in an install directory.
+/// The name of the pin's file in an install directory.
 pub const PIN_FILE: &str = "release.json";
 
-/// One release image, and what it holds.
+/// The content of `release.json`: one exact release image, and what it was found to hold.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pin {
-    /// By digest.
+    /// The image's reference, by digest.
     pub image: String,
-    /// As the payload states it.
+    /// The version that the image's payload states.
     pub version: String,
-    /// Such as `amd64` or `multi`.
+    /// The image's architecture, such as `amd64` or `multi`.
     pub architecture: String,
-    /// The name under which the image was found.
+    /// The reference under which the image was looked up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// The boot images, as CoreOS stream metadata.
@@ -31,11 +31,11 @@ pub struct Pin {
 }
 
 impl Pin {
-    /// That of an install directory, if it has one.
+    /// Reads and checks the pin of an install directory. Returns `None` if there is no such file.
     #[allow(clippy::result_large_err, reason = "it is read once a run")]
     pub fn read(dir: &Path) -> Result<Option<Self>, Diagnostic> {
         let path = dir.join(PIN_FILE);
-        let fault = |problem: String, line| {
+        let invalid = |problem: String, line| {
             Diagnostic::error(problem, "restore it from git, or run: installer pin")
                 .named("invalid-pin")
                 .at(path.display(), line)
@@ -43,22 +43,22 @@ impl Pin {
         let bytes = match yaml::read_file(&path) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            Err(error) => return Err(fault(format!("cannot be read: {error}"), 0)),
+            Err(error) => return Err(invalid(format!("cannot be read: {error}"), 0)),
         };
         let text = yaml::decode(&bytes).map_err(|error| error.in_file(path.display()))?;
         let pin: Self = serde_json::from_str(&text).map_err(|error| {
-            fault(
+            invalid(
                 "is not JSON with image, version and architecture".into(),
                 error.line(),
             )
         })?;
         match pin.flaw() {
-            Some(problem) => Err(fault(problem.into(), 0)),
+            Some(problem) => Err(invalid(problem.into(), 0)),
             None => Ok(Some(pin)),
         }
     }
 
-    /// Why no run could use it, if there is a reason.
+    /// Returns the reason why the pin is unusable, or `None` if it is valid.
     pub fn flaw(&self) -> Option<&'static str> {
         let is_digest = matches_pattern!(&self.image, ".+@sha256:[0-9a-f]{64}");
         if !is_digest || !syntax::is_image(&self.image) {
@@ -72,7 +72,8 @@ impl Pin {
         }
     }
 
-    /// Whether a config that names this image means the pinned one.
+    /// Returns whether the reference `image` names the pinned image: by its digest, by the name
+    /// under which it was looked up, or by a matching tag in the same repository.
     pub(crate) fn is_of(&self, image: &str) -> bool {
         if let Some((_, digest)) = image.split_once('@') {
             return self.image.ends_with(digest);
@@ -86,6 +87,8 @@ impl Pin {
             && tag
                 .version
                 .is_some_and(|version| version_matches(version, &self.version))
-            && tag.architecture.is_none_or(|own| own == self.architecture)
+            && tag
+                .architecture
+                .is_none_or(|tagged| tagged == self.architecture)
     }
 }

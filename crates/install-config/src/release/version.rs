@@ -3,14 +3,15 @@
 use crate::{config::pool::Architecture, syntax::matches_pattern};
 use std::fmt;
 
-/// The architecture's name, in a tag and elsewhere, of a release that has images for all of them.
+/// The name of the architecture of a release that has images for every architecture.
 pub(crate) const MULTI: &str = "multi";
 
+/// The first two numbers of an OpenShift version, such as 4.21.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Minor(pub(super) u32, pub(super) u32);
 
 impl Minor {
-    /// `None` if the text is no version of OpenShift.
+    /// Returns the first two numbers of `version`, or `None` if it is not a version of OpenShift.
     pub(crate) fn of(version: &str) -> Option<Self> {
         if !matches_pattern!(
             version,
@@ -29,12 +30,13 @@ impl fmt::Display for Minor {
     }
 }
 
-/// Whether `version` is the one asked for. A minor version stands for any of its releases.
+/// Returns whether `version` is the one that was asked for. A minor version matches any of its
+/// releases.
 pub(crate) fn version_matches(asked: &str, version: &str) -> bool {
     asked == version || Minor::of(version).is_some_and(|minor| minor.to_string() == asked)
 }
 
-/// What an image's tag says.
+/// The version and the architecture that a release image's tag names, as far as it does.
 #[derive(Default)]
 pub(crate) struct Tag<'a> {
     pub(crate) version: Option<&'a str>,
@@ -42,6 +44,7 @@ pub(crate) struct Tag<'a> {
 }
 
 impl<'a> Tag<'a> {
+    /// Parses the tag of an image reference, such as `4.21.0-x86_64`.
     pub(crate) fn of(image: &'a str) -> Self {
         let name = image.split('@').next().unwrap_or(image);
         let Some((_, tag)) = name
@@ -65,7 +68,7 @@ impl<'a> Tag<'a> {
     }
 }
 
-/// Where a release is published. OKD's tags name no architecture.
+/// Returns the reference under which a release is published. OKD's tags name no architecture.
 pub(crate) fn published_image(version: &str, architecture: &str) -> String {
     if version.contains("okd") {
         return format!("quay.io/okd/scos-release:{version}");

@@ -1,4 +1,4 @@
-//! The pull secret, the SSH keys and FIPS mode, which restricts them.
+//! Checks the pull secret, the SSH keys, and FIPS mode, which restricts the keys.
 
 use crate::{context::Context, draft::Draft, lint::Lint, syntax};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -13,7 +13,7 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
         );
     }
     if draft.has("pullSecret") {
-        match tidy_pull_secret(&draft.text("pullSecret")) {
+        match parse_pull_secret(&draft.text("pullSecret")) {
             Ok(secret) => {
                 logins(draft, &secret);
                 draft.set("pullSecret", secret.to_string());
@@ -43,8 +43,9 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
     }
 }
 
-/// Undoes folding, which breaks a line or puts a space at any point.
-fn tidy_pull_secret(text: &str) -> Result<Value, String> {
+/// Parses the pull secret, or returns what is wrong with it. It first removes the line breaks and
+/// spaces that folding a long line puts at any point.
+fn parse_pull_secret(text: &str) -> Result<Value, String> {
     let unfolded: String = text.lines().map(str::trim).collect();
     let mut secret: Value = serde_json::from_str(&unfolded)
         .map_err(|error| format!("is not JSON, from character {}", error.column()))?;
@@ -72,6 +73,7 @@ fn tidy_pull_secret(text: &str) -> Result<Value, String> {
     Ok(secret)
 }
 
+/// Warns about each registry whose `auth` is not USER:PASSWORD in base64.
 fn logins(draft: &mut Draft, secret: &Value) {
     let is_login = |auth: &str| {
         BASE64_STANDARD
@@ -90,7 +92,8 @@ fn logins(draft: &mut Draft, secret: &Value) {
     }
 }
 
-/// Options may come before the key and a comment after it, so each word is tried.
+/// Returns the algorithm of the key or certificate in a line of `authorized_keys`. Options may come
+/// before the key and a comment after it, so each word but the first is tried.
 fn key_algorithm(line: &str) -> Option<ssh_key::Algorithm> {
     line.split_whitespace()
         .skip(1)
@@ -104,6 +107,7 @@ fn key_algorithm(line: &str) -> Option<ssh_key::Algorithm> {
         })
 }
 
+/// Checks that `sshKey` holds public keys, and in FIPS mode that the first is of an allowed type.
 fn ssh_keys(draft: &mut Draft, is_fips: bool) {
     const FIX: &str = "give the whole of a .pub file, one key a line";
     let text = draft.text("sshKey");

@@ -1,4 +1,4 @@
-//! The cluster's names, and how it is published.
+//! Checks the cluster's names, `allow`, and whether the cluster faces the internet.
 
 use crate::{
     config::openshift::{Publish, Scope},
@@ -29,7 +29,8 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
-/// An unknown name is a warning and no error, since a newer release may know it.
+/// Warns about each unknown name in `allow`. It is not an error, since a newer version of this
+/// program may know the name.
 fn allowed_lints(draft: &mut Draft) {
     for entry in draft.items("allow") {
         let name = draft.text(&entry);
@@ -44,6 +45,7 @@ fn allowed_lints(draft: &mut Draft) {
     }
 }
 
+/// Checks `metadata.name`, on OpenShift against the platform's restriction too.
 fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
     draft.require(NAME, "add the cluster's name: metadata: {name: demo}");
     draft.check(NAME, syntax::is_subdomain, "is not a DNS name", NAME_FIX);
@@ -76,6 +78,7 @@ fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
+/// Requires `baseDomain` where the API's name is made from it, and checks its form and length.
 fn base_domain(draft: &mut Draft) {
     let has_endpoint = draft.has("kubernetes.endpoint") || draft.has("kubernetes.vip");
     if draft.is_openshift() {
@@ -106,6 +109,7 @@ fn base_domain(draft: &mut Draft) {
     }
 }
 
+/// Fills in and checks `publish` and `operatorPublishingStrategy`.
 fn publishing(draft: &mut Draft, platform: &dyn PlatformRules) {
     const STRATEGY: &str = "operatorPublishingStrategy";
     draft.fill("publish", Publish::External.name());

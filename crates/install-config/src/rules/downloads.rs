@@ -1,4 +1,4 @@
-//! How nodes check what they download from `kubernetes.packageURL`.
+//! Makes sure that nodes can verify what they download from `kubernetes.packageURL`.
 
 use crate::{config::node::Os, draft::Draft, lint::Lint, syntax::matches_pattern};
 
@@ -7,6 +7,8 @@ const FINGERPRINT: &str = "kubernetes.packageKeyFingerprint";
 /// The fingerprint of the key that signs Kubernetes' own packages.
 const KUBERNETES_KEY: &str = "DE15B14486CD377B9E876E1A234654DA9A296436";
 
+/// Normalizes the key's fingerprint. For a plain http URL it pins Kubernetes' key by default, and
+/// refuses the systems whose downloads are not signed.
 pub(super) fn apply(draft: &mut Draft) {
     if draft.has(FINGERPRINT) {
         // gpg prints it in groups of four.

@@ -5,9 +5,10 @@ use std::net::Ipv6Addr;
 
 pub(super) const ENDPOINT: &str = "kubernetes.endpoint";
 
+/// The API's port if the endpoint names none.
 pub(super) const DEFAULT_PORT: &str = "6443";
 
-/// The host, in brackets if it is an IPv6 address, and the port.
+/// Splits an endpoint into its host and its port. An IPv6 address is returned in brackets.
 pub(super) fn split(typed: &str) -> (String, &str) {
     if typed.parse::<Ipv6Addr>().is_ok() {
         return (format!("[{typed}]"), DEFAULT_PORT);
@@ -18,6 +19,7 @@ pub(super) fn split(typed: &str) -> (String, &str) {
     }
 }
 
+/// Returns whether the two parts from [`split`] are a valid host and a valid port.
 pub(super) fn is_valid(host: &str, port: &str) -> bool {
     let is_host = match host
         .strip_prefix('[')

@@ -1,4 +1,4 @@
-//! A cluster that was made elsewhere, and that the nodes join.
+//! Checks `existingCluster`, the cluster that was created elsewhere and that the nodes join.
 
 use super::{
     endpoint::{self, ENDPOINT},
@@ -21,6 +21,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     cluster(draft);
 }
 
+/// Refuses the fields for creating a kubeadm cluster, and requires a bootstrap token for each
+/// worker.
 fn workers_only(draft: &mut Draft) {
     for field in [
         "controlPlane",
@@ -49,7 +51,9 @@ fn workers_only(draft: &mut Draft) {
     }
 }
 
-/// `kubeadm token create --print-join-command` gives HOST:PORT, and a kubeconfig a URL.
+/// Normalizes the endpoint to a URL, and sets `kubernetes.endpoint` to its HOST:PORT. Both forms
+/// are accepted, since `kubeadm token create --print-join-command` gives HOST:PORT and a kubeconfig
+/// has a URL.
 fn kubeadm_endpoint(draft: &mut Draft) {
     if !draft.has(URL) {
         return;
@@ -75,6 +79,7 @@ fn kubeadm_endpoint(draft: &mut Draft) {
     }
 }
 
+/// Checks the cluster's name, endpoint and CA, and decodes a CA that is given as base64.
 fn cluster(draft: &mut Draft) {
     const CA: &str = "existingCluster.certificateAuthority";
     draft.require(
@@ -108,6 +113,7 @@ fn cluster(draft: &mut Draft) {
     outbound::certificates(draft, CA);
 }
 
+/// Returns whether `text` is an https URL without credentials, a query or special characters.
 fn is_endpoint_url(text: &str) -> bool {
     syntax::url(text, &["https"]).is_some() && matches_pattern!(text, r"[-\w.:/\[\]]+")
 }

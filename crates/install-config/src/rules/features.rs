@@ -1,4 +1,5 @@
-//! OpenShift's capabilities and feature gates.
+//! Checks OpenShift's capabilities and feature gates, and the fields that need a gate on any
+//! platform.
 
 use crate::{
     config::openshift::{Capabilities, Capability, CapabilitySet, FeatureGate, FeatureSet},

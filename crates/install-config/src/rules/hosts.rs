@@ -1,4 +1,4 @@
-//! The machines that get a file of their own, and the pointers to such files.
+//! Checks the hosts, which are the machines that the config lists by name, and `pointerURL`.
 
 use super::links::{self, Identifier, Links};
 use crate::{
@@ -110,6 +110,7 @@ impl Claims {
     }
 }
 
+/// Checks a host's MAC address, and normalizes it to lower case with colons.
 fn mac(draft: &mut Draft, host: &mut DraftHost) {
     let Some(typed) = &host.mac else {
         return;
@@ -128,6 +129,7 @@ fn mac(draft: &mut Draft, host: &mut DraftHost) {
     }
 }
 
+/// Checks that a host has a name that its operating system accepts.
 fn name(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     let Some(name) = &host.name else {
         return draft.require(&host.field("name"), "add the host name");
@@ -150,6 +152,8 @@ fn name(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     }
 }
 
+/// Checks a host's interface, addresses, gateway and DNS servers against each other and its
+/// operating system.
 fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     if os == Some(Os::Bottlerocket) {
         for name in ["interface", "addresses", "gateway"] {
@@ -223,6 +227,8 @@ fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     }
 }
 
+/// Checks `pointerURL`, and that no host's file in `pointers/` would have the name of another file
+/// there.
 fn pointers(draft: &mut Draft, hosts: &[DraftHost]) {
     draft.check(
         "pointerURL",
@@ -259,6 +265,7 @@ fn pointers(draft: &mut Draft, hosts: &[DraftHost]) {
     }
 }
 
+/// Returns whether Ignition can fetch from `text` after a file's name is appended to it.
 fn is_folder_url(text: &str) -> bool {
     syntax::url(text, &["http", "https", "s3", "gs", "tftp"])
         .is_some_and(|url| url.query().is_none() && url.fragment().is_none())

@@ -1,4 +1,4 @@
-//! Resolves the one method by which an AKS pool's kubelets authenticate.
+//! Decides and checks the method by which an AKS node's kubelet authenticates.
 
 use crate::{
     config::node::BootstrappingMethod,
@@ -7,9 +7,12 @@ use crate::{
     syntax::{self, matches_pattern},
 };
 
+/// The application ID of AKS, which is the default audience of the kubelet's tokens.
 const AKS_SERVER_APP_ID: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
 const TOKEN_METHOD: BootstrappingMethod = BootstrappingMethod::UseTLSBootstrapToken;
 
+/// Fills in `node.bootstrappingMethod` of the pool or host at `owner`, and checks the fields that
+/// depend on it.
 pub(super) fn apply(draft: &mut Draft, owner: &str) {
     let method_path = format!("{owner}.node.bootstrappingMethod");
     let token = format!("{owner}.node.bootstrapToken");
@@ -59,7 +62,8 @@ pub(super) fn apply(draft: &mut Draft, owner: &str) {
     }
 }
 
-/// The paths of the object IDs, the pool's first. Each host's old spelling is converted.
+/// Returns the paths of the managed identities' object IDs: the owner's, and then those of a pool's
+/// hosts. It converts each host's short form, `objectID`.
 fn object_ids(draft: &mut Draft, owner: &str) -> Vec<String> {
     let mut object_ids = vec![format!("{owner}.node.managedIdentity.objectID")];
     if !machines::is_pool(owner) {
@@ -76,6 +80,7 @@ fn object_ids(draft: &mut Draft, owner: &str) -> Vec<String> {
     object_ids
 }
 
+/// Checks the form of the object IDs, the client ID and `serverAppID`.
 fn check_ids(draft: &mut Draft, owner: &str, object_ids: &[String]) {
     let client_id = format!("{owner}.node.managedIdentity.clientID");
     for path in object_ids.iter().chain([&client_id]) {
@@ -94,6 +99,7 @@ fn check_ids(draft: &mut Draft, owner: &str, object_ids: &[String]) {
     );
 }
 
+/// Checks the form of the bootstrap token at the path `token`.
 pub(super) fn check_token(draft: &mut Draft, token: &str) {
     draft.check(
         token,
@@ -103,6 +109,7 @@ pub(super) fn check_token(draft: &mut Draft, token: &str) {
     );
 }
 
+/// Requires a bootstrap token, and refuses the fields that only the other methods use.
 fn by_token(draft: &mut Draft, owner: &str, token: &str) {
     draft.require(token, "add the token, best as \"{env://BOOTSTRAP_TOKEN}\"");
     check_token(draft, token);
@@ -114,6 +121,7 @@ fn by_token(draft: &mut Draft, owner: &str, token: &str) {
     }
 }
 
+/// Refuses the fields that cannot apply to a machine that is connected to Azure Arc.
 fn arc_machine(draft: &mut Draft, owner: &str, method: BootstrappingMethod) {
     let unused = format!("does not apply to {method}");
     draft.forbid(
@@ -128,6 +136,7 @@ fn arc_machine(draft: &mut Draft, owner: &str, method: BootstrappingMethod) {
     }
 }
 
+/// Warns if the method needs an object ID and none is set, or if one is set and not used.
 fn identity_roles(draft: &mut Draft, object_ids: &[String], method: BootstrappingMethod) {
     if !method.uses_managed_identity() {
         for path in object_ids {

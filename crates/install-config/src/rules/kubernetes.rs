@@ -1,4 +1,5 @@
-//! The cluster that nodes form or join, on the distributions other than OpenShift.
+//! Checks the `kubernetes` section, and whether the nodes create a cluster or join one, on the
+//! distributions other than OpenShift.
 
 use super::{
     endpoint::{self, DEFAULT_PORT, ENDPOINT},
@@ -28,6 +29,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     package_url(draft);
 }
 
+/// Checks `kubernetes.packageURL` and removes its final slash. It warns if no pool downloads
+/// anything.
 fn package_url(draft: &mut Draft) {
     const URL: &str = "kubernetes.packageURL";
     if !draft.has(URL) {
@@ -35,7 +38,7 @@ fn package_url(draft: &mut Draft) {
     }
     draft.check(
         URL,
-        is_site,
+        is_package_url,
         "is not the URL of a folder",
         "write https://HOST/PATH, with no query and with special characters percent-encoded",
     );
@@ -47,11 +50,13 @@ fn package_url(draft: &mut Draft) {
     }
 }
 
-/// It goes into a line of apt's sources, and one of dnf's.
-fn is_site(text: &str) -> bool {
+/// Returns whether `text` is an http or https URL that is safe in a line of apt's or dnf's sources.
+fn is_package_url(text: &str) -> bool {
     syntax::url(text, &["http", "https"]).is_some() && matches_pattern!(text, r"[-\w.:/@%~+=\[\]]+")
 }
 
+/// Sets `kubernetes.endpoint` to HOST:PORT. The host defaults to the VIP, or else to
+/// `api.NAME.BASE_DOMAIN`.
 fn endpoint(draft: &mut Draft) {
     let mut typed = draft.text(ENDPOINT);
     if typed.is_empty() {
@@ -73,6 +78,7 @@ fn endpoint(draft: &mut Draft) {
     draft.set(ENDPOINT, format!("{}:{port}", host.trim_end_matches('.')));
 }
 
+/// Checks each item of `kubernetes.extraSANs`.
 fn extra_names(draft: &mut Draft) {
     for name in draft.items("kubernetes.extraSANs") {
         draft.check(
@@ -84,6 +90,7 @@ fn extra_names(draft: &mut Draft) {
     }
 }
 
+/// Returns whether `name` is an IP address or a lower-case DNS name, which may start with `*.`.
 fn is_certificate_name(name: &str) -> bool {
     syntax::is_host(name.strip_prefix("*.").unwrap_or(name)) && name == name.to_lowercase()
 }

@@ -1,4 +1,5 @@
-//! What `node` puts on the machine itself, on any distribution: files, time servers and kernel arguments.
+//! Checks the fields of `node` that every distribution has: files, time servers and kernel
+//! arguments.
 
 use crate::{
     config::node::Os,
@@ -9,6 +10,7 @@ use crate::{
 use serde_json::Value;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+/// The file that OpenShift's nodes get from `node.ntp`.
 const CHRONY: &str = "/etc/chrony.conf";
 
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
@@ -47,6 +49,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     }
 }
 
+/// Checks the paths and modes in `node.files` of the pool or host at `owner`.
 fn files(draft: &mut Draft, owner: &str) {
     let os = draft.os(owner);
     let node = format!("{owner}.node");
@@ -118,24 +121,29 @@ fn files(draft: &mut Draft, owner: &str) {
     draft.unique_in(&list, "path");
 }
 
+/// Marks a file as confidential if its content comes from a variable or an encrypted file. Content
+/// that is written in the config counts as an inline secret if the mode hides it from other users.
 fn note_secrecy(draft: &mut Draft, file: &str) {
     let content = format!("{file}.content");
     let is_private = draft
         .text(&format!("{file}.mode"))
         .ends_with(['0', '1', '2', '3']);
-    match draft.is_confidential.get(&content) {
+    match draft.from_secret_store.get(&content) {
         Some(true) => draft.set_key(file, "isConfidential", true),
         None if is_private && draft.has(&content) => draft.inline_secrets.push(content),
         _ => {}
     }
 }
 
+/// Returns whether `path` is absolute, and has no control character and no part that is empty, `.`
+/// or `..`.
 fn is_clean_path(path: &str) -> bool {
     let is_name = |part: &str| !["", ".", ".."].contains(&part) && !part.contains(char::is_control);
     path.strip_prefix('/')
         .is_some_and(|rest| rest.split('/').all(is_name))
 }
 
+/// Reports the settings of a pool's `node` that cannot take effect on OpenShift.
 fn openshift_pool(draft: &mut Draft, pool: &str) {
     if draft.text(&format!("{pool}.name")) == "edge" {
         for field in ["files", "ntp", "kernelArguments"] {

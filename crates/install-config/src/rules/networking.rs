@@ -1,4 +1,4 @@
-//! The networks of machines, services and pods, and the plugin that connects them.
+//! Checks the networks of the machines, services and pods, and OpenShift's network plugin.
 
 use crate::{
     config::{Distribution, platform::PlatformName},
@@ -10,11 +10,14 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 use std::net::{IpAddr, Ipv4Addr};
 
+/// The keys below `networking` that hold lists of networks.
 const LISTS: [&str; 3] = ["machineNetwork", "serviceNetwork", "clusterNetwork"];
 const NETWORK_TYPE: &str = "networking.networkType";
 pub(super) const JOIN_SUBNET: &str = "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet";
 const OVN: &str = "OVNKubernetes";
+/// The IPv4 join subnet that OVN-Kubernetes uses unless the config sets another.
 const OVN_JOIN_SUBNET: &str = "100.64.0.0/16";
+/// The other networks that OVN-Kubernetes uses internally, which the config cannot change.
 const OVN_OTHER_SUBNETS: [&str; 5] = [
     "100.88.0.0/16",
     "169.254.0.0/17",
@@ -43,6 +46,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dy
     }
 }
 
+/// Fills in the distribution's default networks. EKS and AKS have none, so there the service
+/// network is required.
 fn defaults(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
     match distribution {
         Distribution::Openshift => {
@@ -71,6 +76,7 @@ fn defaults(draft: &mut Draft, distribution: Distribution, platform: &dyn Platfo
     }
 }
 
+/// Converts the deprecated fields to their replacements.
 fn convert(draft: &mut Draft) {
     rename(draft, "type", "networkType", |value| value);
     rename(draft, "clusterNetworks", "clusterNetwork", |value| value);
@@ -104,6 +110,7 @@ fn convert(draft: &mut Draft) {
     }
 }
 
+/// Converts a deprecated field below `networking`, and removes it.
 fn rename(draft: &mut Draft, old: &str, new: &str, reshape: fn(Value) -> Value) {
     draft.convert(
         &format!("networking.{old}"),
@@ -117,6 +124,7 @@ fn overlap(a: &IpNet, b: &IpNet) -> bool {
     a.contains(b) || b.contains(a)
 }
 
+/// Returns the path and the value of every network in the lists, and of the join subnet.
 fn all_networks(draft: &Draft) -> Vec<(String, IpNet)> {
     let join = draft
         .parsed(JOIN_SUBNET)
@@ -128,6 +136,7 @@ fn all_networks(draft: &Draft) -> Vec<(String, IpNet)> {
         .collect()
 }
 
+/// Checks that each network has a proper network address, and overlaps no earlier one.
 fn each_network(draft: &mut Draft) {
     for entry in [
         draft.items("networking.machineNetwork"),
@@ -164,6 +173,7 @@ fn each_network(draft: &mut Draft) {
     }
 }
 
+/// Checks that each service network has from 4 to 20 host bits.
 fn service_sizes(draft: &mut Draft) {
     for (path, network) in draft.networks("serviceNetwork") {
         let shortest = network.max_prefix_len() - 20;
@@ -183,6 +193,7 @@ fn service_sizes(draft: &mut Draft) {
     }
 }
 
+/// Checks `hostPrefix`, the size of each node's share, in each pod network.
 fn host_prefixes(draft: &mut Draft) {
     let mut first_ipv4 = None;
     for (path, network) in draft.networks("clusterNetwork") {
@@ -223,11 +234,14 @@ fn host_prefixes(draft: &mut Draft) {
     }
 }
 
-/// Whether both IP families occur in a list that says of each network if it is IPv6.
+/// Returns whether both IP families occur in a list, which says for each network whether it is
+/// IPv6.
 fn is_mixed(is_ipv6: &[bool]) -> bool {
     is_ipv6.contains(&true) && is_ipv6.contains(&false)
 }
 
+/// Checks that the three lists of networks agree on their IP families, and that the platform
+/// supports them.
 fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
     let [machines, services, pods] = LISTS.map(|list| -> Vec<bool> {
         draft
@@ -294,6 +308,8 @@ fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
+/// Checks `networkType`, and for OVN-Kubernetes that no network overlaps those that it uses
+/// internally.
 fn plugin(draft: &mut Draft) {
     draft.check(
         NETWORK_TYPE,
@@ -320,6 +336,7 @@ fn plugin(draft: &mut Draft) {
     }
 }
 
+/// Warns about each network that overlaps podman's default network.
 fn podman(draft: &mut Draft) {
     const PODMAN: IpNet = IpNet::new_assert(IpAddr::V4(Ipv4Addr::new(10, 88, 0, 0)), 16);
     for (path, network) in all_networks(draft) {
@@ -331,6 +348,7 @@ fn podman(draft: &mut Draft) {
     }
 }
 
+/// Reports each network, other than the join subnet, that overlaps the network `reserved`.
 fn keep_clear_of(draft: &mut Draft, reserved: &str, fix: &str) {
     let Ok(reserved) = reserved.parse::<IpNet>() else {
         return;
@@ -343,6 +361,8 @@ fn keep_clear_of(draft: &mut Draft, reserved: &str, fix: &str) {
     }
 }
 
+/// Checks that the join subnet is IPv4, and has an address for each node that the pod networks
+/// allow.
 fn join_subnet(draft: &mut Draft, join: IpNet) {
     let mut nodes: u64 = 0;
     for (path, network) in draft.networks("clusterNetwork") {
@@ -366,6 +386,7 @@ fn join_subnet(draft: &mut Draft, join: IpNet) {
     }
 }
 
+/// Returns whether `name` is not one of the network plugins that OpenShift has removed.
 fn is_current_plugin(name: &str) -> bool {
     !["OpenShiftSDN", "Kuryr"]
         .iter()

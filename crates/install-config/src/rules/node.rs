@@ -1,4 +1,5 @@
-//! A pool's `node` section.
+//! Checks the fields of `node` that only the distributions other than OpenShift have: the operating
+//! system and the kubelet's settings.
 
 use super::kubelet_auth;
 use crate::{
@@ -8,6 +9,7 @@ use crate::{
     syntax::{self, matches_pattern},
 };
 
+/// The keys of `node` that hold lists of commands.
 const COMMANDS: [&str; 2] = ["preBootstrapCommands", "postBootstrapCommands"];
 const LABEL_FIX: &str = "use at most 63 letters, digits, dots, hyphens and underscores, \
     with a letter or digit at each end";
@@ -68,6 +70,7 @@ fn operating_system(draft: &mut Draft, owner: &str, distribution: Distribution) 
     draft.os(owner)
 }
 
+/// Refuses the fields of `node` that the operating system has no way to apply.
 fn forbid_unusable(draft: &mut Draft, node: &str, os: Os) {
     let unusable: &[&str] = match os {
         Os::Bottlerocket => &[
@@ -90,6 +93,7 @@ fn forbid_unusable(draft: &mut Draft, node: &str, os: Os) {
     }
 }
 
+/// Returns whether `name` is a valid user name other than `root` and `default`.
 fn is_new_account(name: &str) -> bool {
     matches_pattern!(name, "[a-z_][-a-z0-9_]{0,31}") && !["root", "default"].contains(&name)
 }
@@ -103,7 +107,8 @@ fn is_label_key(text: &str) -> bool {
     syntax::is_subdomain(prefix) && !name.is_empty() && is_label_value(name)
 }
 
-/// The kubelet refuses to start with any other label in the domains of Kubernetes.
+/// Returns whether a kubelet may register its node with this label. It refuses to start with most
+/// labels in the domains of Kubernetes.
 fn is_settable_by_kubelet(key: &str) -> bool {
     !matches_pattern!(key, r"(.*\.)?(kubernetes|k8s)\.io/.*")
         || matches_pattern!(key, r"(.*\.)?(node|kubelet)\.kubernetes\.io/.*")
@@ -115,6 +120,7 @@ fn is_settable_by_kubelet(key: &str) -> bool {
         || matches_pattern!(key, r"beta\.kubernetes\.io/(os|arch|instance-type)")
 }
 
+/// Checks the form of each label and taint, and that the kubelet may set each label.
 fn labels_and_taints(draft: &mut Draft, node: &str) {
     for (key, value) in draft.entries(&format!("{node}.labels")) {
         let path = format!("{node}.labels.{key}");
@@ -151,6 +157,7 @@ fn labels_and_taints(draft: &mut Draft, node: &str) {
     }
 }
 
+/// Checks the names and values in `kubeletExtraArgs`.
 fn kubelet_flags(draft: &mut Draft, node: &str) {
     let dedicated_fields = [
         ("node-labels", "labels"),
@@ -178,8 +185,9 @@ fn kubelet_flags(draft: &mut Draft, node: &str) {
     }
 }
 
-/// kubeadm and nodeadm put all flags into one variable, which systemd splits at white space that is
-/// not in quotes. The kubelet then refuses every word that is no flag.
+/// Refuses a value in `kubeletExtraArgs` that would be split at a space. kubeadm and nodeadm put
+/// all flags into one variable, which systemd splits at white space that is not in quotes. The
+/// kubelet then refuses every word that is not a flag.
 fn flags_in_one_variable(draft: &mut Draft, node: &str) {
     for (name, value) in draft.entries(&format!("{node}.kubeletExtraArgs")) {
         let unquoted: String = value.split('\'').step_by(2).collect();
@@ -197,6 +205,8 @@ fn flags_in_one_variable(draft: &mut Draft, node: &str) {
     }
 }
 
+/// Checks what a Windows node cannot have: an SSH key, and on EKS an IPv6-only cluster or a tag
+/// that would end its script.
 fn windows(draft: &mut Draft, node: &str, distribution: Distribution) {
     if draft.has("sshKey") {
         draft.warn(

@@ -1,4 +1,4 @@
-//! How the nodes reach the outside: the proxy, the trust bundle and the registry mirrors.
+//! Checks how the nodes reach the outside: the proxy, the trust bundle and the registry mirrors.
 
 use super::networking::JOIN_SUBNET;
 use crate::{
@@ -22,6 +22,7 @@ pub(super) fn apply(draft: &mut Draft) {
     mirrors(draft);
 }
 
+/// Checks the proxy's URLs, and that its address lies outside the cluster's internal networks.
 fn proxy(draft: &mut Draft) {
     let urls = [
         ("proxy.httpProxy", &["http"][..]),
@@ -70,6 +71,7 @@ fn proxy(draft: &mut Draft) {
     }
 }
 
+/// Reports the first malformed entry of `proxy.noProxy`.
 fn no_proxy(draft: &mut Draft) {
     let list = draft.text("proxy.noProxy");
     if list.is_empty() || list == "*" {
@@ -92,6 +94,7 @@ fn is_no_proxy_entry(entry: &str) -> bool {
         || entry.parse::<IpAddr>().is_ok()
 }
 
+/// Checks that the field at `path`, if it is set, holds PEM certificates and no other PEM block.
 pub(super) fn certificates(draft: &mut Draft, path: &str) {
     if !draft.has(path) {
         return;
@@ -116,6 +119,7 @@ fn is_certificate(block: &pem::Pem) -> bool {
     block.tag() == "CERTIFICATE" && x509_parser::parse_x509_certificate(block.contents()).is_ok()
 }
 
+/// Checks `imageDigestSources` and the deprecated `imageContentSources`.
 fn mirrors(draft: &mut Draft) {
     if draft.has("imageContentSources") {
         if draft.has("imageDigestSources") {
@@ -169,7 +173,8 @@ fn mirrors(draft: &mut Draft) {
     }
 }
 
-/// podman and CRI-O refuse all of their mirrors if one source is both blocked and not.
+/// Checks that entries with the same source have the same `sourcePolicy`. podman and CRI-O refuse
+/// all of their mirrors if one source is both blocked and not.
 fn one_policy_each(draft: &mut Draft) {
     let uses_crio = |pool: &String| draft.os(pool) == Some(Os::FedoraCoreos);
     if !draft.is_openshift() && !draft.node_owners().iter().any(uses_crio) {
@@ -191,8 +196,8 @@ fn one_policy_each(draft: &mut Draft) {
     }
 }
 
-/// containerd mirrors whole registries. It can put a prefix before a repository's name, but cannot
-/// rename it.
+/// Checks that each mirror of a repository ends with that repository's name. containerd mirrors
+/// whole registries: it can put a prefix before a name, but cannot change it.
 fn containerd_mirror(draft: &mut Draft, entry: &str) {
     let source = draft.text(&format!("{entry}.source"));
     let Some((registry, repository)) = source.split_once('/') else {
@@ -225,6 +230,8 @@ fn source_policy(draft: &mut Draft, entry: &str, uses_containerd: bool) {
     );
 }
 
+/// Returns whether `text` is HOST, an optional port and an optional path, without a scheme, tag or
+/// digest.
 fn is_repository(text: &str) -> bool {
     let (registry, path) = text
         .split_once('/')

@@ -1,4 +1,4 @@
-//! What each of `outputs` needs of the rest of the config.
+//! Checks that the config has what each item of `outputs` needs.
 
 use super::{
     endpoint,
@@ -69,6 +69,8 @@ fn has_address(draft: &Draft, host: &DraftHost) -> bool {
     !host.addresses.is_empty() || Links::read(draft, host.node_owner()).iter().any(has_one)
 }
 
+/// Checks that dnsmasq can have a record for each host and for the API. `output` is the path of the
+/// item in `outputs`.
 fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool) {
     draft.require(
         "baseDomain",
@@ -84,9 +86,9 @@ fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool)
         let path = host.field("name");
         let name = draft.text(&path);
         let short = name.strip_suffix(&domain).unwrap_or(&name).to_owned();
-        let is_the_clusters =
+        let is_reserved =
             ["api", "api-int", "apps"].contains(&short.as_str()) || short.ends_with(".apps");
-        if is_the_clusters || name.parse::<IpAddr>().is_ok() || !names.insert(short) {
+        if is_reserved || name.parse::<IpAddr>().is_ok() || !names.insert(short) {
             draft.error(
                 &path,
                 "would clash with another record in dnsmasq.conf",
@@ -127,6 +129,8 @@ fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool)
     }
 }
 
+/// Checks that haproxy can run at `loadBalancerIP`, and knows every machine that it must forward
+/// to. `output` is the path of the item in `outputs`.
 fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     if !draft.has("controlPlane.hosts") {
         return draft.error(
@@ -161,7 +165,7 @@ fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
             draft.items(&format!("{pool}.hosts")).len() as u64,
             format!("{pool}.replicas"),
         );
-        // Beside a list, the default number means nothing.
+        // If hosts are listed, a number of replicas counts only if the config sets it.
         if listed < draft.number(&replicas) && (listed == 0 || draft.places.contains_key(&replicas))
         {
             lacks.push(format!("{pool}.hosts"));
@@ -185,7 +189,8 @@ fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     }
 }
 
-/// haproxy admits only the machines' networks to port 22623, so the default network must not stand in for them.
+/// Requires `networking.machineNetwork` if a host has no static address. haproxy admits only the
+/// machines' networks to port 22623, and the default network is only a guess.
 fn machine_networks_are_known(draft: &mut Draft, hosts: &[DraftHost]) {
     if !draft.names_machine_network() && hosts.iter().any(|host| !has_address(draft, host)) {
         draft.error(

@@ -1,4 +1,4 @@
-//! `patches` and `extraManifests`, as far as they can be checked without the files.
+//! Checks `patches` and `extraManifests`, as far as that is possible without the generated files.
 
 use crate::{
     config::Distribution, draft::Draft, lint::Lint, read::reference::Reference,
@@ -61,7 +61,8 @@ pub(super) fn apply(draft: &mut Draft) {
     }
 }
 
-/// An empty value counts as absent, and here that would pick every object.
+/// Refuses a selector that is written but empty. It would count as absent, and so select every
+/// object.
 fn selectors(draft: &mut Draft, patch: &str) {
     for selector in ["kind", "name", "namespace"] {
         let path = format!("{patch}.{selector}");
@@ -75,6 +76,8 @@ fn selectors(draft: &mut Draft, patch: &str) {
     }
 }
 
+/// Refuses a reference in the `merge` or `jsonPatch` at the path `change`, since it would not be
+/// resolved.
 fn references(draft: &mut Draft, change: &str) {
     if has_reference(draft.get(change)) {
         draft.allowable_error(
@@ -86,6 +89,7 @@ fn references(draft: &mut Draft, change: &str) {
     }
 }
 
+/// Returns whether any string in `value` is a `{file://PATH}` or `{env://NAME}` reference.
 fn has_reference(value: &Value) -> bool {
     match value {
         Value::String(text) => Reference::parse(text).is_some(),

@@ -1,4 +1,4 @@
-//! The fields that name a file or a folder.
+//! Expands `~/` in the fields that name a file or a folder.
 
 use crate::{context::Context, draft::Draft};
 
@@ -7,7 +7,7 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
     fields.push("pki.folder".into());
     for field in fields {
         let typed = draft.text(&field);
-        // A directory may have its keys in a folder that is really named `~`.
+        // A folder that is really named `~` wins, since a directory may keep its keys there.
         if let Some(path) = context.in_home(&typed)
             && !context.folder.join(&typed).exists()
         {

@@ -1,4 +1,4 @@
-//! The pools of machines, and the topology that they form.
+//! Checks the pools of machines, and the size and shape of the control plane.
 
 use crate::{
     config::{
@@ -55,6 +55,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dy
     }
 }
 
+/// Adds the pools that the config leaves out, and fills in each pool's defaults.
 fn defaults(draft: &mut Draft, distribution: Distribution) {
     match distribution {
         Distribution::Openshift => {
@@ -94,6 +95,7 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
     }
 }
 
+/// Checks the names and architectures of OpenShift's compute pools, and that none has `fencing`.
 fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
     let control_plane = draft.architecture("controlPlane");
     let support = platform.support();
@@ -130,6 +132,8 @@ fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
+/// Checks that the platform supports a single node, an arbiter or fencing, and that an arbiter's
+/// numbers of replicas make sense.
 fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
     let replicas = draft.number(REPLICAS);
     let unsupported = format!("is not supported on platform {}", platform.name());
@@ -171,6 +175,8 @@ fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
+/// Checks that the control plane has fencing credentials if and only if it has two machines and no
+/// arbiter.
 fn fencing(draft: &mut Draft) {
     let credentials = draft.items(FENCING);
     if draft.number(REPLICAS) == 2 && !draft.has("arbiter") {

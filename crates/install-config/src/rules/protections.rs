@@ -1,4 +1,5 @@
-//! The protections that are on by default: encryption, the metadata filter and a token's expiry.
+//! Fills in the protections that are on by default: the encryption of Secrets, the blocking of the
+//! metadata service, and the expiry of bootstrap tokens.
 
 use crate::{
     config::{Distribution, node::Os},
@@ -8,7 +9,7 @@ use crate::{
 };
 use jiff::SignedDuration;
 
-/// The metadata service on every cloud, and then its IPv6 addresses on EC2 and GCE.
+/// The metadata service's IPv4 address on every cloud, and its IPv6 addresses on EC2 and GCE.
 const METADATA_ADDRESSES: [&str; 3] = ["169.254.169.254", "fd00:ec2::254", "fd20:ce::254"];
 const TOKEN_TTL: &str = "kubernetes.bootstrapTokenTTL";
 const LONGEST_TOKEN_TTL: SignedDuration = SignedDuration::from_hours(87_600);
@@ -24,7 +25,9 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Def
     }
 }
 
-/// Of an installed cluster that the directory has no record of, the setting cannot be guessed.
+/// Fills in `kubernetes.encryptSecrets`, which is on for a new cluster. It cannot be guessed for an
+/// installed cluster that the directory has no record of, so there it is required with
+/// `pki.folder`.
 fn encryption(draft: &mut Draft, defaults: Defaults) {
     const FIELD: &str = "kubernetes.encryptSecrets";
     let is_new = !draft.is_true("installed");
@@ -40,7 +43,8 @@ fn encryption(draft: &mut Draft, defaults: Defaults) {
     draft.fill(FIELD, defaults.encrypt_secrets.unwrap_or(is_new));
 }
 
-/// A control-plane node always gets the filter by default, since its user-data holds the CAs' keys.
+/// Fills in `node.blockedMetadataAddresses`. The control plane gets the default even in a directory
+/// from before version 0.2.0, since its user-data holds the CAs' keys.
 fn metadata_filter(draft: &mut Draft, defaults: Defaults) {
     for owner in draft.node_owners() {
         let path = format!("{owner}.node.blockedMetadataAddresses");
@@ -54,6 +58,7 @@ fn metadata_filter(draft: &mut Draft, defaults: Defaults) {
     }
 }
 
+/// Fills in and checks `kubernetes.bootstrapTokenTTL`.
 fn token_ttl(draft: &mut Draft, defaults: Defaults) {
     draft.fill(TOKEN_TTL, if defaults.is_before_0_2 { "0" } else { "24h" });
     if draft.text(TOKEN_TTL) == "0" {

@@ -1,4 +1,5 @@
-//! Whether the machines can reach each other, among the cluster's own networks and past its proxy.
+//! Warns if the machines might not reach each other, because of the cluster's networks or its
+//! proxy.
 
 use super::endpoint::{self, ENDPOINT};
 use crate::{
@@ -15,11 +16,12 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
         both_families(draft, hosts);
     }
     if draft.creates_kubeadm_cluster() {
-        past_the_proxy(draft);
+        nodes_behind_proxy(draft);
     }
 }
 
-/// Each network is named once, with the first machine in it.
+/// Warns once for each service or pod network that overlaps a host's network or the API's address,
+/// at the first such address.
 fn overlaps(draft: &mut Draft, hosts: &[DraftHost]) {
     let in_pools = hosts.iter().filter(|host| host.pool.is_some());
     let mut machines: Vec<_> = in_pools.flat_map(DraftHost::static_addresses).collect();
@@ -66,7 +68,9 @@ fn both_families(draft: &mut Draft, hosts: &[DraftHost]) {
     }
 }
 
-fn past_the_proxy(draft: &mut Draft) {
+/// Warns if the control plane would reach some nodes through the proxy, because their addresses are
+/// not known and so are not in `NO_PROXY`.
+fn nodes_behind_proxy(draft: &mut Draft) {
     const MACHINES: &str = "networking.machineNetwork";
     if !draft.has("proxy.httpsProxy") || draft.has(MACHINES) {
         return;

@@ -1,4 +1,5 @@
-//! Chooses the release from all that can name one, and checks the config against it.
+//! Chooses the OpenShift release from everything that can name one, and checks the config against
+//! it.
 
 use crate::{
     config::pool::Architecture,
@@ -7,7 +8,7 @@ use crate::{
     lint::Lint,
     release::{
         DEFAULT, Release,
-        minors::served,
+        minors::supported_range,
         pin::{PIN_FILE, Pin},
         version::{MULTI, Minor, Tag, published_image, version_matches},
     },
@@ -17,11 +18,14 @@ const VARIABLE: &str = "INSTALLER_RELEASE";
 const FIELD: &str = "release";
 const IMAGE: &str = "releaseImage";
 
+/// Sets the draft's release. The pin decides if there is one, and otherwise the version and the
+/// image that the user names.
 pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     let asked = asked_version(draft, context);
     let image = context.release_image.clone().or(draft.parsed(IMAGE));
     let pin = context.pin.as_ref();
-    let pin = pin.filter(|pin| holds(draft, context, pin, asked.as_deref(), image.as_deref()));
+    let pin =
+        pin.filter(|pin| is_pin_used(draft, context, pin, asked.as_deref(), image.as_deref()));
     let mut release = match pin {
         Some(pin) => pinned(pin),
         None => unpinned(draft, context, asked.as_deref(), image),
@@ -30,34 +34,42 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     release.minor = Minor::of(&release.version).unwrap_or_default();
     release.is_okd = release.version.contains("okd") || release.image.starts_with("quay.io/okd/");
     draft.release = release;
-    is_served(draft);
+    warn_if_unsupported(draft);
     architectures(draft);
 }
 
+/// Returns the version in `INSTALLER_RELEASE`, or else in `release`, without a leading `v`. It
+/// reports either if it is malformed.
 fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
     const FIX: &str = "write one such as 4.20.8 or 4.21.0-okd-scos.11";
-    let tidy = |text: &str| {
+    let normalize = |text: &str| {
         let version = text.trim_start_matches('v');
         // An architecture belongs to the image's tag, and is no part of the version.
         Some(version.to_owned())
             .filter(|version| Tag::of(&format!("a:{version}")).version == Some(version))
     };
-    draft.check(FIELD, |text| tidy(text).is_some(), "is not a release", FIX);
+    draft.check(
+        FIELD,
+        |text| normalize(text).is_some(),
+        "is not a release",
+        FIX,
+    );
     let Some(text) = (context.environment)(VARIABLE).filter(|text| !text.is_empty()) else {
-        return tidy(&draft.text(FIELD));
+        return normalize(&draft.text(FIELD));
     };
-    if tidy(&text).is_none() {
+    if normalize(&text).is_none() {
         draft.error(
             FIELD,
             format!("{VARIABLE} is set, and is not a release"),
             FIX,
         );
     }
-    tidy(&text)
+    normalize(&text)
 }
 
-/// Whether the pin stands. A new pin looks up again whatever the config names.
-fn holds(
+/// Returns whether the pin is used, and reports an error if the config names another release. While
+/// pinning again, it is used only if nothing names a release and its architecture fits.
+fn is_pin_used(
     draft: &mut Draft,
     context: &Context,
     pin: &Pin,
@@ -93,6 +105,7 @@ fn holds(
     true
 }
 
+/// Returns the release that a pin describes.
 fn pinned(pin: &Pin) -> Release {
     Release {
         version: pin.version.clone(),
@@ -103,6 +116,8 @@ fn pinned(pin: &Pin) -> Release {
     }
 }
 
+/// Returns the release when no pin is used. Its version is the one asked for or the image's tag, or
+/// else the previous pin's, the remembered one or the default.
 fn unpinned(
     draft: &mut Draft,
     context: &Context,
@@ -127,7 +142,7 @@ fn unpinned(
         .last_release
         .as_deref()
         .filter(|text| Minor::of(text).is_some());
-    // Of a minor version, the tag may know the patch.
+    // If only a minor version is asked for, the tag may supply the patch number.
     let refined = tagged.filter(|tagged| asked.is_none_or(|asked| version_matches(asked, tagged)));
     let mut version = refined
         .or(asked)
@@ -168,8 +183,9 @@ fn needed_architecture(draft: &Draft) -> &'static str {
     }
 }
 
-fn is_served(draft: &mut Draft) {
-    let (oldest, newest) = served();
+/// Warns if the release is not one that this program supports.
+fn warn_if_unsupported(draft: &mut Draft) {
+    let (oldest, newest) = supported_range();
     let minor = draft.release.minor;
     if (oldest..=newest).contains(&minor) {
         return;
@@ -187,6 +203,7 @@ fn is_served(draft: &mut Draft) {
     draft.warn(Lint::ReleaseNotServed, field, problem, fix);
 }
 
+/// Reports each pool whose architecture the release has no images for.
 fn architectures(draft: &mut Draft) {
     let Some(offered) = draft
         .release
@@ -213,7 +230,7 @@ fn architectures(draft: &mut Draft) {
         } else {
             "set releaseImage to one for this architecture, or to one whose tag ends in -multi"
         };
-        // A tag is only a name, and a pin is what the registry has said.
+        // A pin has the image's real architecture. A tag only suggests it, and gets a warning.
         if pool == "controlPlane" && draft.release.is_pinned {
             draft.error(&path, problem, fix);
         } else {

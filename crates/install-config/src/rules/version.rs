@@ -1,4 +1,5 @@
-//! Which version of Kubernetes the nodes get, and whether they can get it.
+//! Decides which version of Kubernetes the nodes get, and warns if they cannot or should not run
+//! it.
 
 use crate::{
     config::{Distribution, node::Os},
@@ -12,7 +13,7 @@ use jiff::tz::TimeZone;
 
 const VERSION: &str = "kubernetes.version";
 
-/// As typed: the patch may be left out.
+/// A Kubernetes version as the user typed it, which may lack the patch number.
 #[derive(Clone, Copy)]
 struct Wanted {
     minor: u32,
@@ -32,6 +33,8 @@ impl Wanted {
     }
 }
 
+/// Sets `kubernetes.version` to a full version. A missing patch number is that of the last run, or
+/// else the default for the minor version.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Context) {
     if distribution == Distribution::Aks {
         let fix = "add the cluster's version: kubernetes: {version: 1.34.3}";
@@ -81,7 +84,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
     availability(draft, minor, patch);
 }
 
-/// `None` if what is typed is no version.
+/// Returns the config's version, or else the last run's minor version or the default. Returns
+/// `None` if the config's is malformed.
 fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
     if draft.has(VERSION) {
         return Wanted::parse(&draft.text(VERSION));
@@ -98,6 +102,7 @@ fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
     Some(Wanted { minor, patch: None })
 }
 
+/// Warns about each operating system that lacks the packages for this version.
 fn availability(draft: &mut Draft, minor: u32, patch: u32) {
     let has_own_site = draft.has("kubernetes.packageURL");
     for pool in draft.node_owners() {

@@ -1,4 +1,5 @@
-//! The address that stands in for a load balancer.
+//! Checks `kubernetes.vip`, the virtual IP address that takes the place of a load balancer for the
+//! API.
 
 use super::endpoint::{self, ENDPOINT};
 use crate::{
@@ -10,7 +11,8 @@ use ipnet::IpNet;
 use std::net::IpAddr;
 
 const VIP: &str = "kubernetes.vip";
-/// Their networks deliver only to addresses that the cloud has assigned, and carry no VRRP.
+/// The clouds on which a VIP cannot work. Their networks deliver only to addresses that the cloud
+/// has assigned, and carry no VRRP.
 const ROUTED_CLOUDS: [PlatformName; 4] = [
     PlatformName::Aws,
     PlatformName::Azure,
@@ -44,7 +46,8 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
     }
 }
 
-/// The networks of the control plane's hosts, or else those of all machines.
+/// Returns the static addresses of the control plane's hosts, or the machine networks if there are
+/// none. Each comes after its path.
 fn control_plane_networks(draft: &Draft, hosts: &[DraftHost]) -> Vec<(String, IpNet)> {
     let members = hosts.iter().filter(|host| host.is_in("controlPlane"));
     let addresses: Vec<_> = members.flat_map(DraftHost::static_addresses).collect();
@@ -55,6 +58,7 @@ fn control_plane_networks(draft: &Draft, hosts: &[DraftHost]) -> Vec<(String, Ip
     }
 }
 
+/// Returns the reason why no node can hold the address `vip`, or `None` if one can.
 fn why_taken(draft: &Draft, hosts: &[DraftHost], vip: IpAddr) -> Option<String> {
     if vip.is_unspecified() || vip.is_loopback() || vip.is_multicast() {
         return Some("is not an address that a machine can hold".into());
@@ -86,6 +90,7 @@ fn why_taken(draft: &Draft, hosts: &[DraftHost], vip: IpAddr) -> Option<String> 
     None
 }
 
+/// Returns a problem and its fix if other machines might not reach `vip`.
 fn why_unreachable(
     draft: &Draft,
     hosts: &[DraftHost],

@@ -1,3 +1,5 @@
+//! OpenShift's lints for `platform.aws` and for the pools' AWS settings.
+
 use crate::{
     config::{openshift::Publish, pool::Architecture},
     draft::Draft,
@@ -7,10 +9,14 @@ use crate::{
 };
 
 const SUBNETS: &str = "vpc.subnets";
+/// The role of a subnet for the API's public load balancer.
 const EXTERNAL: &str = "ControlPlaneExternalLB";
+/// The role of a subnet for the API's private load balancer.
 const INTERNAL: &str = "ControlPlaneInternalLB";
+/// The role of a subnet for the ingress load balancer.
 const INGRESS: &str = "IngressControllerLB";
 
+/// Lints the platform's section, and each pool's architecture and boot image.
 pub(super) fn platform(aws: &mut Section) {
     lints::endpoints(aws, true, str::is_empty);
     for item in aws.items("serviceEndpoints") {
@@ -40,10 +46,11 @@ pub(super) fn platform(aws: &mut Section) {
     }
 }
 
+/// Warns if a pool names no AMI in a region for which no boot image is published.
 fn boot_image(aws: &mut Section, pool: &str) {
     let path = format!("{pool}.platform.aws.amiID");
-    let is_unserved = matches_pattern!(&aws.text("region"), "(cn|us-isob?)-.*");
-    if is_unserved && !aws.draft.has(&path) && !aws.has("defaultMachinePlatform.amiID") {
+    let has_no_image = matches_pattern!(&aws.text("region"), "(cn|us-isob?)-.*");
+    if has_no_image && !aws.draft.has(&path) && !aws.has("defaultMachinePlatform.amiID") {
         let problem = "is required, since no boot image is published in this region";
         aws.draft.warn(
             Lint::MachineSetting,
@@ -54,6 +61,7 @@ fn boot_image(aws: &mut Section, pool: &str) {
     }
 }
 
+/// Lints the number, the form and the keys of `userTags`.
 fn tags(aws: &mut Section) {
     aws.at_most("userTags", 25);
     let are_propagated = aws.is_on("propagateUserTags");
@@ -78,6 +86,8 @@ fn tags(aws: &mut Section) {
     }
 }
 
+/// Lints the roles of `vpc.subnets`. If any subnet has a role, all must, and each required role
+/// must occur.
 fn subnet_roles(aws: &mut Section) {
     let mut all = Vec::new();
     for item in aws.items(SUBNETS) {
@@ -129,6 +139,7 @@ fn subnet_roles(aws: &mut Section) {
     );
 }
 
+/// Lints one section of machine settings.
 pub(super) fn machines(machines: &mut Section) {
     const GROUPS: &str = "additionalSecurityGroupIDs";
     machines.at_most(GROUPS, 10);
@@ -155,6 +166,7 @@ pub(super) fn machines(machines: &mut Section) {
     }
 }
 
+/// Gives each pool the platform's defaults, and a root volume's default type and size.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     lints::inherit_defaults(draft, at, "rootVolume");
     for pool in draft.pools() {

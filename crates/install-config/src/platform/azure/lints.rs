@@ -1,3 +1,5 @@
+//! OpenShift's lints for `platform.azure` and for the pools' Azure settings.
+
 use crate::{
     config::openshift::{Publish, Scope},
     draft::Draft,
@@ -11,8 +13,10 @@ use crate::{
 use std::collections::BTreeSet;
 
 const ON_STACK: &str = "on Azure Stack Hub";
+/// The description of the form that [`is_resource_group`] accepts.
 const GROUP: &str = "the name of a resource group";
 
+/// Returns whether the cluster runs on Azure Stack Hub.
 fn is_stack(section: &Section) -> bool {
     section.draft.text("platform.azure.cloudName") == "AzureStackCloud"
 }
@@ -21,6 +25,7 @@ fn is_resource_group(name: &str) -> bool {
     name.len() <= 90 && !name.ends_with('.') && matches_pattern!(name, r"[-\w().]+")
 }
 
+/// Lints the platform's section.
 pub(super) fn platform(azure: &mut Section) {
     tags(azure);
     subnets(azure);
@@ -53,6 +58,7 @@ pub(super) fn platform(azure: &mut Section) {
     );
 }
 
+/// Lints the number, the form and the keys of `userTags`.
 fn tags(azure: &mut Section) {
     azure.fatal_if(true).at_most("userTags", 10);
     if azure.text("cloudName") != "AzurePublicCloud" && azure.count("userTags") > 0 {
@@ -83,6 +89,7 @@ fn tags(azure: &mut Section) {
     }
 }
 
+/// Lints the roles of `subnets`, and whether `outboundType` fits them and the ingress.
 fn subnets(azure: &mut Section) {
     let roles = azure.texts("subnets", "role");
     let for_nodes = roles.iter().filter(|role| *role == "node").count();
@@ -96,7 +103,7 @@ fn subnets(azure: &mut Section) {
             "lacks a role, or has two for the control plane",
             fix,
         );
-        // The older fields may name one subnet for both.
+        // The deprecated fields may name the same subnet for both roles.
         if !azure.has("computeSubnet") {
             azure.distinct("subnets", "name");
         }
@@ -119,6 +126,7 @@ fn subnets(azure: &mut Section) {
     );
 }
 
+/// Lints one section of machine settings.
 pub(super) fn machines(machines: &mut Section, role: Role) {
     if role != Role::Compute {
         machines.one_of("osDisk.diskType", &["Premium_LRS", "StandardSSD_LRS"]);
@@ -152,6 +160,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
     data_disks(machines, role);
 }
 
+/// Lints `bootDiagnostics`, which names a storage account if and only if its type is UserManaged.
 fn diagnostics(diagnostics: &mut Section) {
     const ACCOUNT: [&str; 2] = ["resourceGroup", "storageAccountName"];
     diagnostics.needs(&["type"]);
@@ -164,6 +173,7 @@ fn diagnostics(diagnostics: &mut Section) {
     }
 }
 
+/// Lints the settings for confidential VMs and for trusted launch, which depend on each other.
 fn security(machines: &mut Section) {
     const ENCRYPTION: &str = "osDisk.securityProfile.securityEncryptionType";
     const UEFI: &str = "settings.confidentialVM.uefiSettings";
@@ -197,6 +207,7 @@ fn security(machines: &mut Section) {
     }
 }
 
+/// Lints `dataDisks`, which a pool may have and the defaults may not.
 fn data_disks(machines: &mut Section, role: Role) {
     if role == Role::Default {
         return machines.forbids("dataDisks", "for all pools at once");
@@ -210,6 +221,7 @@ fn data_disks(machines: &mut Section, role: Role) {
     }
 }
 
+/// Gives each pool the platform's defaults, and sorts the compute pools' zones.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     lints::inherit_defaults(draft, at, "osDisk");
     for pool in draft.items("compute") {

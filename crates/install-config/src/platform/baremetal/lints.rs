@@ -1,3 +1,5 @@
+//! OpenShift's lints for `platform.baremetal`.
+
 use crate::{
     config::pool::Architecture,
     gates::expect_change,
@@ -14,6 +16,7 @@ use std::{collections::HashMap, net::IpAddr};
 
 const STATIC_IP: &str = "bootstrapExternalStaticIP";
 
+/// Lints the platform's section.
 pub(super) fn platform(metal: &mut Section) {
     let authority = metal.path("bmcVerifyCA");
     expect_change(metal.draft, &authority, Change::BmcAuthority);
@@ -37,6 +40,7 @@ pub(super) fn platform(metal: &mut Section) {
     }
 }
 
+/// Warns about workers whose architecture differs from the control plane's in an unsupported way.
 fn architectures(metal: &mut Section) {
     let control_plane = metal.draft.architecture("controlPlane");
     for pool in metal.draft.items("compute") {
@@ -61,11 +65,13 @@ fn machine_networks(metal: &Section) -> Vec<IpNet> {
     networks.into_iter().map(|(_, network)| network).collect()
 }
 
+/// Returns whether `text` is an IP address in one of `networks`.
 fn is_inside(text: &str, networks: &[IpNet]) -> bool {
     text.parse::<IpAddr>()
         .is_ok_and(|address| networks.iter().any(|network| network.contains(&address)))
 }
 
+/// Lints the bootstrap host's static network settings and MAC addresses.
 fn bootstrap_host(metal: &mut Section) {
     let networks = machine_networks(metal);
     metal.check_form(
@@ -112,6 +118,7 @@ fn bootstrap_host(metal: &mut Section) {
     );
 }
 
+/// Lints the provisioning network, its DHCP range, and the static addresses in it.
 fn provisioning(metal: &mut Section) {
     const CIDR: &str = "provisioningNetworkCIDR";
     const RANGE: &str = "provisioningDHCPRange";
@@ -186,6 +193,7 @@ fn provisioning(metal: &mut Section) {
     }
 }
 
+/// Warns if a pool has more replicas than there are hosts with its role or with none.
 fn roles(metal: &mut Section) {
     let roles = metal.texts("hosts", "role");
     let mut counts: HashMap<&str, u64> = HashMap::new();
@@ -206,6 +214,7 @@ fn roles(metal: &mut Section) {
     }
 }
 
+/// Lints one item of `hosts`.
 fn host(host: &mut Section, has_provisioning_network: bool) {
     host.check_form("name", syntax::is_subdomain, "a lower-case DNS name");
     let is_device = |path: &str| matches_pattern!(path, "/dev/(disk/by-path/)?[^/]+");

@@ -1,4 +1,4 @@
-//! The checks that several platforms make of their section, on every distribution.
+//! The checks that several platforms make of their section, whose path each takes as `at`.
 
 use crate::{
     config::openshift::CredentialsMode, draft::Draft, gates::require_gate, release::minors::Gate,
@@ -6,6 +6,7 @@ use crate::{
 };
 use std::collections::HashSet;
 
+/// Checks that each item of `serviceEndpoints` has a unique name and a URL.
 pub(crate) fn service_endpoints(draft: &mut Draft, at: &str) {
     let list = format!("{at}.serviceEndpoints");
     draft.unique_in(&list, "name");
@@ -20,12 +21,14 @@ pub(crate) fn service_endpoints(draft: &mut Draft, at: &str) {
     }
 }
 
+/// Returns whether `text` is an http or https URL, with or without its scheme.
 fn is_url_or_host(text: &str) -> bool {
     syntax::url(text, &["https", "http"]).is_some()
         || !text.contains("://") && syntax::url(&format!("https://{text}"), &["https"]).is_some()
 }
 
-/// The paths of the platform's settings for machines: its defaults, and each pool's.
+/// Returns the paths of the platform's machine settings: each pool's, and then
+/// `defaultMachinePlatform`.
 pub(crate) fn machine_sections(draft: &Draft, at: &str) -> Vec<String> {
     draft
         .pools()
@@ -35,7 +38,7 @@ pub(crate) fn machine_sections(draft: &Draft, at: &str) -> Vec<String> {
         .collect()
 }
 
-/// The paths of the items of `list`, in all machine sections.
+/// Returns the paths of the items of `list` in all of the platform's machine settings.
 fn machine_items(draft: &Draft, at: &str, list: &str) -> Vec<String> {
     machine_sections(draft, at)
         .iter()
@@ -43,6 +46,7 @@ fn machine_items(draft: &Draft, at: &str, list: &str) -> Vec<String> {
         .collect()
 }
 
+/// Checks that the name of each zone in the machine settings starts with the platform's region.
 pub(crate) fn zones_in_region(draft: &mut Draft, at: &str) {
     let region = draft.text(&format!("{at}.region"));
     for zone in machine_items(draft, at, "zones") {
@@ -55,7 +59,8 @@ pub(crate) fn zones_in_region(draft: &mut Draft, at: &str) {
     }
 }
 
-/// The field at `path` works only where the cluster does not mint credentials.
+/// Requires `credentialsMode` to be Manual or Passthrough on OpenShift if the field at `path` is
+/// set. Such a field does not work with credentials that the cluster mints.
 pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
     if draft.is_openshift()
         && draft.has(path)
@@ -72,7 +77,8 @@ pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
     }
 }
 
-/// The gate's name starts with `cloud`. It had a shorter one at first.
+/// Requires the feature gate for `userProvisionedDNS: Enabled`. The gate's name starts with
+/// `cloud`, and is shorter in the oldest releases.
 pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str) {
     let path = format!("{at}.userProvisionedDNS");
     if draft.is_openshift() && draft.text(&path) == "Enabled" {
@@ -84,7 +90,7 @@ pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str
     }
 }
 
-/// The names in each machine section's list `field` must be those of the platform's
+/// Checks that each item of the list `field` in the machine settings names one of the platform's
 /// `failureDomains`.
 pub(crate) fn failure_domains_exist(draft: &mut Draft, at: &str, field: &str) {
     let known: HashSet<String> = draft

@@ -9,25 +9,32 @@ use crate::{
     draft::Draft,
 };
 
+/// The rules of one platform. Where a method takes `at`, that is the path of the platform's
+/// section, such as `platform.aws`.
 pub(crate) trait PlatformRules {
-    /// Its key below `platform`.
+    /// Returns the platform's name, which is its key below `platform`.
     fn name(&self) -> PlatformName;
 
+    /// Returns what OpenShift supports on the platform.
     fn support(&self) -> Support;
 
-    /// Converts old spellings, fills in defaults and checks the section at `at`.
+    /// Converts deprecated fields, fills in defaults, and checks the platform's section. It is
+    /// called for OpenShift and for kubeadm clusters.
     fn apply(&self, _draft: &mut Draft, _at: &str) {}
 
-    /// OpenShift's further rules for the section, which openshift-install has too.
+    /// Makes the further checks of the platform's section that openshift-install has. It is called
+    /// only for OpenShift.
     fn lint(&self, _platform: &mut Section) {}
 
-    /// The same for the settings of a pool's machines, and for their defaults.
+    /// Makes openshift-install's checks of one pool's machine settings, or of
+    /// `defaultMachinePlatform`. It is called only for OpenShift.
     fn lint_machines(&self, _machines: &mut Section, _role: Role) {}
 
-    /// Fills in the pools' sections, as the cluster's copy of the config has them.
+    /// Fills in the pools' machine settings as the cluster's copy of the config has them. It is
+    /// called only for OpenShift.
     fn complete_pools(&self, _draft: &mut Draft, _at: &str) {}
 
-    /// The capabilities that OpenShift cannot do without here.
+    /// Returns the optional components that OpenShift cannot do without on the platform.
     fn capabilities(&self, _draft: &Draft) -> &'static [Capability] {
         &[
             Capability::CloudCredential,
@@ -35,28 +42,37 @@ pub(crate) trait PlatformRules {
         ]
     }
 
-    /// What to do instead, if OpenShift cannot be installed on one machine here.
+    /// Returns advice on what to do instead if OpenShift cannot be installed on a single machine
+    /// here, or `None` if it can.
     fn refuses_single_node(&self, _draft: &Draft) -> Option<&'static str> {
         (!self.support().single_node).then_some("use 3 replicas, or platform none")
     }
 }
 
-/// What OpenShift allows on a platform.
+/// What OpenShift supports on a platform.
 pub(crate) struct Support {
+    /// The restriction on the cluster's name.
     pub(crate) names: NameRule,
+    /// The extent to which IPv6 can be used.
     pub(crate) ipv6: Ipv6,
+    /// The default machine network.
     pub(crate) machine_network: &'static str,
-    /// The values that `publish` may have, beside `External`.
+    /// The values that `publish` may have besides `External`.
     pub(crate) publish: &'static [Publish],
+    /// The values that `credentialsMode` may have.
     pub(crate) credentials_modes: &'static [CredentialsMode],
+    /// The names that compute pools may have.
     pub(crate) pools: &'static [&'static str],
+    /// Whether workers may have another architecture than the control plane.
     pub(crate) mixed_architectures: bool,
+    /// Whether the control plane may have a single node.
     pub(crate) single_node: bool,
     /// Whether a control plane may have two nodes, with an arbiter or fencing.
     pub(crate) two_nodes: bool,
 }
 
 impl Support {
+    /// The values that a public cloud starts from.
     pub(crate) const CLOUD: Self = Self {
         names: NameRule::Any,
         ipv6: Ipv6::Unsupported,
@@ -72,6 +88,7 @@ impl Support {
         single_node: true,
         two_nodes: false,
     };
+    /// The values that an on-premises platform starts from.
     pub(crate) const ON_PREMISES: Self = Self {
         names: NameRule::NoDot,
         ipv6: Ipv6::Primary,
@@ -80,6 +97,7 @@ impl Support {
         single_node: false,
         ..Self::CLOUD
     };
+    /// The values for platforms on which OpenShift manages no infrastructure.
     pub(crate) const UNMANAGED: Self = Self {
         names: NameRule::Any,
         single_node: true,
@@ -88,26 +106,35 @@ impl Support {
     };
 }
 
+/// A platform's restriction on the cluster's name, beyond its being a DNS name.
 #[derive(Clone, Copy)]
 pub(crate) enum NameRule {
+    /// There is no restriction.
     Any,
+    /// The name may not contain a dot.
     NoDot,
+    /// The name must start with a letter.
     LetterFirst,
 }
 
+/// The extent to which a platform supports IPv6.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Ipv6 {
+    /// The cluster's networks must be IPv4.
     Unsupported,
-    /// IPv6 may stand alone, or after IPv4.
+    /// IPv6 may be used alone, or listed after IPv4.
     Secondary,
+    /// IPv6 may be used alone, or listed before or after IPv4.
     Primary,
 }
 
-/// Whose machines a section describes.
+/// The machines that a section of machine settings is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
+    /// The settings are for the control plane.
     ControlPlane,
+    /// The settings are for a compute pool or the arbiter.
     Compute,
-    /// Those of every pool that does not say otherwise.
+    /// The settings are `defaultMachinePlatform`, which every pool inherits.
     Default,
 }

@@ -1,4 +1,5 @@
-//! The steps of a platform's review that all platforms share. They apply on OpenShift alone.
+//! Runs a platform's lints, and has the lints that several platforms share. They apply only on
+//! OpenShift.
 
 use super::{
     interface::{PlatformRules, Role},
@@ -12,6 +13,7 @@ use crate::{
 use ipnet::IpNet;
 use std::net::IpAddr;
 
+/// Lints the platform's section, its machine defaults and each pool, and then fills in the pools.
 pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
     platform.lint(&mut Section::platform(draft, at));
     let defaults = format!("{at}.defaultMachinePlatform");
@@ -32,6 +34,7 @@ pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
     platform.complete_pools(draft, at);
 }
 
+/// Lints a pool's `diskSetup`.
 fn disk_setup(pool: &mut Section, role: Role) {
     for item in pool.items("diskSetup") {
         let mut disk = pool.below(&item);
@@ -51,7 +54,8 @@ fn disk_setup(pool: &mut Section, role: Role) {
     }
 }
 
-/// Gives each pool the platform's defaults. Of `disk`, each field is inherited by itself.
+/// Writes `defaultMachinePlatform` into each pool's machine settings, as the cluster's copy of the
+/// config has them. `disk` is the key of the root disk's settings.
 pub(crate) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) {
     let defaults = draft.get(&format!("{at}.defaultMachinePlatform")).clone();
     if defaults.is_null() {
@@ -64,7 +68,9 @@ pub(crate) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) 
     }
 }
 
-/// `is_path_allowed` gets what follows the host, less a final slash.
+/// Lints the URLs of `serviceEndpoints`. If `are_checked_by_api`, the cluster's API rejects a URL
+/// that is not https, so that is an error. `is_path_allowed` gets the URL's path without a final
+/// slash.
 pub(crate) fn endpoints(
     platform: &mut Section,
     are_checked_by_api: bool,
@@ -92,6 +98,7 @@ pub(crate) fn endpoints(
     }
 }
 
+/// Returns whether a URL's path is empty or an API version, such as `/v1` or `/api/v1`.
 pub(crate) fn is_api_version(path: &str) -> bool {
     syntax::matches_pattern!(path, "((/api)?/v[0-9]+)?")
 }
@@ -104,6 +111,9 @@ pub(crate) fn is_network(text: &str) -> bool {
     text.parse::<IpNet>().is_ok()
 }
 
+/// The description of the form that [`is_address`] accepts.
 pub(crate) const ADDRESS: &str = "an IP address";
+/// The description of the form that [`is_network`] accepts.
 pub(crate) const NETWORK: &str = "an address with its prefix length, such as 192.0.2.0/24";
+/// The description of the form that [`syntax::is_guid`] accepts.
 pub(crate) const GUID: &str = "a GUID";

@@ -1,4 +1,4 @@
-//! States OpenShift's rules for one part of the config, with paths that start there.
+//! [`Section`]: a view of one part of the draft, with which platforms write their lints.
 
 use crate::{
     config::inheritance::Inheritance, draft::Draft, field_path::descend, fields,
@@ -7,16 +7,21 @@ use crate::{
 use serde_json::Value;
 use std::{collections::BTreeSet, fmt::Display, ops::RangeInclusive};
 
-/// A broken rule is a warning, unless the section is `fatal`.
+/// One part of the draft, whose methods take paths that start at that part. The empty path is the
+/// part itself. A failed check is a warning or an error, depending on how the section was made.
 pub(crate) struct Section<'a> {
     pub(crate) draft: &'a mut Draft,
+    /// The section's path in the draft.
     at: String,
-    /// Where an absent value is looked for: the platform's defaults for machines.
+    /// The path of the matching part of `defaultMachinePlatform`, for a section of machine
+    /// settings.
     defaults: Option<String>,
+    /// The lint under which a failed check is a warning, or `None` if it is an error.
     lint: Option<Lint>,
 }
 
 impl<'a> Section<'a> {
+    /// Returns the platform's section at `at`, in which a failed check is a warning.
     pub(crate) fn platform(draft: &'a mut Draft, at: &str) -> Self {
         Self {
             draft,
@@ -26,6 +31,8 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// Returns the machine settings at `at`, which inherit from those at `defaults`. A failed check
+    /// is an error if the config asks for Machines, and otherwise a warning.
     pub(crate) fn machines(draft: &'a mut Draft, at: &str, defaults: &str) -> Self {
         let has_machines = draft.is_true("machineAPI");
         Self {
@@ -36,6 +43,7 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// Returns the section at `field` below this one.
     pub(crate) fn below(&mut self, field: &str) -> Section<'_> {
         Section {
             at: self.path(field),
@@ -45,13 +53,15 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// For rules without which no cluster comes up.
+    /// Returns this section, with failed checks as errors if `is_fatal`. It is for rules without
+    /// which the cluster would not start.
     pub(crate) fn fatal_if(&mut self, is_fatal: bool) -> Section<'_> {
         let mut section = self.below("");
         section.lint = section.lint.filter(|_| !is_fatal);
         section
     }
 
+    /// Returns the full path of `field`.
     pub(crate) fn path(&self, field: &str) -> String {
         if field.is_empty() {
             self.at.clone()
@@ -64,6 +74,7 @@ impl<'a> Section<'a> {
         self.draft.has(&self.path(field))
     }
 
+    /// Returns whether `field` is `true`.
     pub(crate) fn is_on(&self, field: &str) -> bool {
         self.draft.is_true(&self.path(field))
     }
@@ -72,7 +83,7 @@ impl<'a> Section<'a> {
         self.draft.text(&self.path(field))
     }
 
-    /// The section's own value, or else the platform's default.
+    /// Returns the value of `field`, or else the platform's default for it.
     fn inherited_value(&self, field: &str) -> Value {
         fields::debug_assert_in_table(&self.path(field));
         let defaults = self
@@ -83,6 +94,7 @@ impl<'a> Section<'a> {
         descend(&settings, field).clone()
     }
 
+    /// Returns the string at `field` or in the platform's defaults, or else an empty string.
     pub(crate) fn inherited(&self, field: &str) -> String {
         self.inherited_value(field)
             .as_str()
@@ -90,6 +102,7 @@ impl<'a> Section<'a> {
             .into()
     }
 
+    /// Returns the number at `field` or in the platform's defaults, or else 0.
     pub(crate) fn inherited_number(&self, field: &str) -> u64 {
         self.inherited_value(field).as_u64().unwrap_or(0)
     }
@@ -98,14 +111,14 @@ impl<'a> Section<'a> {
         self.draft.number(&self.path(field))
     }
 
-    /// The paths of a list's items, from this section.
+    /// Returns the path of each item of `list`, starting at this section.
     pub(crate) fn items(&self, list: &str) -> Vec<String> {
         (0..self.count(list))
             .map(|index| format!("{list}[{index}]"))
             .collect()
     }
 
-    /// The value at `field` in each item of a list. An empty `field` is the item itself.
+    /// Returns the string at `field` in each item of `list`. An empty `field` is the item itself.
     pub(crate) fn texts(&self, list: &str, field: &str) -> Vec<String> {
         self.items(list)
             .iter()
@@ -113,6 +126,7 @@ impl<'a> Section<'a> {
             .collect()
     }
 
+    /// Returns the number of items or keys at `field`.
     pub(crate) fn count(&self, field: &str) -> usize {
         let value = self.draft.get(&self.path(field));
         let items = value.as_array().map(Vec::len);
@@ -121,7 +135,7 @@ impl<'a> Section<'a> {
             .unwrap_or(0)
     }
 
-    /// States a rule that is broken if `is_broken`.
+    /// Reports a problem with `field` if `is_broken`, unless the field has an error already.
     pub(crate) fn report_if(
         &mut self,
         is_broken: bool,
@@ -139,7 +153,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// If the section is there at all.
+    /// Reports each of `fields` that is missing, if the section itself is present.
     pub(crate) fn needs(&mut self, fields: &[&str]) {
         for field in fields {
             let is_missing = self.has("") && !self.has(field);
@@ -147,41 +161,45 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// `when` says why, such as "on Azure Stack Hub".
+    /// Reports `field` if it is set to anything but `false`. `when` completes the message, such as
+    /// "on Azure Stack Hub".
     pub(crate) fn forbids(&mut self, field: &str, when: &str) {
         let is_set = self.has(field) && self.draft.get(&self.path(field)) != false;
         self.report_if(is_set, field, format!("cannot be set {when}"), "remove it");
     }
 
-    /// If there is a text, it must be of the shape that `shape` describes.
-    pub(crate) fn check_form(&mut self, field: &str, is_valid: impl Fn(&str) -> bool, shape: &str) {
+    /// Reports `field` if it is set and `is_valid` rejects its text. `form` describes the valid
+    /// form, and follows "write" in the advice.
+    pub(crate) fn check_form(&mut self, field: &str, is_valid: impl Fn(&str) -> bool, form: &str) {
         let is_broken = self.has(field) && !is_valid(&self.text(field));
         self.report_if(
             is_broken,
             field,
             "is not usable as it is",
-            format!("write {shape}"),
+            format!("write {form}"),
         );
     }
 
+    /// Applies [`Self::check_form`] to each item of `list`.
     pub(crate) fn check_form_of_each(
         &mut self,
         list: &str,
         is_valid: impl Fn(&str) -> bool,
-        shape: &str,
+        form: &str,
     ) {
         for item in self.items(list) {
-            self.check_form(&item, &is_valid, shape);
+            self.check_form(&item, &is_valid, form);
         }
     }
 
+    /// Reports `field` if it is set to a value that is not in `allowed`.
     pub(crate) fn one_of(&mut self, field: &str, allowed: &[&str]) {
         let is_broken = self.has(field) && !allowed.contains(&self.text(field).as_str());
         let fix = format!("use one of: {}", allowed.join(", "));
         self.report_if(is_broken, field, "is not possible here", fix);
     }
 
-    /// 0 stands for the default.
+    /// Reports `field` if its number is outside `range`. 0 stands for the default, and is accepted.
     pub(crate) fn within(&mut self, field: &str, range: RangeInclusive<u64>) {
         let number = self.number(field);
         let fix = format!("use {} to {}", range.start(), range.end());
@@ -193,11 +211,14 @@ impl<'a> Section<'a> {
         );
     }
 
+    /// Reports `field` if it has more than `most` items or keys.
     pub(crate) fn at_most(&mut self, field: &str, most: usize) {
         let problem = format!("has more than {most} entries");
         self.report_if(self.count(field) > most, field, problem, "remove some");
     }
 
+    /// Reports each item of `list` whose `field` repeats that of an earlier item. An empty `field`
+    /// is the item itself.
     pub(crate) fn distinct(&mut self, list: &str, field: &str) {
         let mut seen = BTreeSet::new();
         for item in self.items(list) {
@@ -212,6 +233,7 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// Warns if `field` is set while its feature gate is off or unknown.
     pub(crate) fn gated(&mut self, field: &str, gate: &str) {
         let path = self.path(field);
         expect_gate(self.draft, &path, gate);

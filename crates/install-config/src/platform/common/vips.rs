@@ -1,4 +1,5 @@
-//! The virtual addresses of the API and the ingress, on premises.
+//! The rules for the virtual IP addresses (VIPs) of OpenShift's API and ingress on the on-premises
+//! platforms.
 
 use crate::{
     draft::{Draft, as_list},
@@ -7,29 +8,35 @@ use crate::{
 };
 use std::net::IpAddr;
 
+/// The ways in which the rules for VIPs differ between platforms.
 pub(crate) struct VipRules {
-    /// The singular spellings. The plural ones add an `s`.
+    /// The keys of the deprecated single VIPs of the API and the ingress. The lists' keys add an
+    /// `s`.
     pub(crate) fields: [&'static str; 2],
-    /// Whether they must be given, and must lie in a machine network.
+    /// Whether the VIPs must be given, and must lie in a machine network.
     pub(crate) required: bool,
-    /// Whether a pair is put in order.
+    /// Whether a dual-stack pair is reordered so that its IPv4 address comes first.
     pub(crate) ipv4_first: bool,
     /// Whether the platform has the field `dnsRecordsType`.
     pub(crate) has_dns_records_type: bool,
 }
 
 impl VipRules {
+    /// The usual rules for a platform on which the VIPs may be left out.
     pub(crate) const OPTIONAL: Self = Self {
         fields: ["apiVIP", "ingressVIP"],
         required: false,
         ipv4_first: false,
         has_dns_records_type: true,
     };
+    /// The usual rules for a platform that needs VIPs.
     pub(crate) const REQUIRED: Self = Self {
         required: true,
         ..Self::OPTIONAL
     };
 
+    /// Converts each deprecated single VIP to a list, and checks that the two agree if both are
+    /// set.
     pub(crate) fn convert(&self, draft: &mut Draft, at: &str) {
         for old in self.fields.map(|field| format!("{at}.{field}")) {
             let new = format!("{old}s");
@@ -45,6 +52,8 @@ impl VipRules {
         }
     }
 
+    /// Converts and checks the VIPs and `dnsRecordsType` of the section at `at`. It does nothing on
+    /// other distributions than OpenShift.
     pub(crate) fn apply(&self, draft: &mut Draft, at: &str) {
         if !draft.is_openshift() {
             return;
@@ -83,6 +92,7 @@ impl VipRules {
         }
     }
 
+    /// Checks the IP families and the network of one list of VIPs, and returns its valid addresses.
     fn check_list(&self, draft: &mut Draft, list: &str, is_balanced_by_user: bool) -> Vec<IpAddr> {
         let mut vips: Vec<IpAddr> = draft
             .items(list)
@@ -142,6 +152,7 @@ impl VipRules {
     }
 }
 
+/// Warns if the first VIP is of another IP family than the first service network.
 fn family_order(draft: &mut Draft, list: &str, vips: &[IpAddr]) {
     let services = draft.networks("serviceNetwork");
     if let Some((vip, (_, network))) = vips.first().zip(services.first())
@@ -157,6 +168,7 @@ fn family_order(draft: &mut Draft, list: &str, vips: &[IpAddr]) {
     }
 }
 
+/// Returns whether the user runs the load balancer, instead of OpenShift.
 pub(crate) fn is_balanced_by_user(draft: &Draft, at: &str) -> bool {
     draft.text(&format!("{at}.loadBalancer.type")) == "UserManaged"
 }

@@ -1,9 +1,12 @@
+//! OpenShift's lints for `platform.gcp` and for the pools' GCP settings.
+
 use crate::{
     draft::Draft,
     platform::common::{checks, interface::Role, section::Section},
     syntax::matches_pattern,
 };
 
+/// Lints the platform's section.
 pub(super) fn platform(gcp: &mut Section) {
     labels(&mut gcp.fatal_if(true));
     for tag in gcp.items("userTags") {
@@ -22,6 +25,7 @@ pub(super) fn platform(gcp: &mut Section) {
     }
 }
 
+/// Lints the number, the form and the keys of `userLabels`.
 fn labels(gcp: &mut Section) {
     const SHAPE: &str = "up to 63 lower-case letters, digits, - and _";
     let is_value = |text: &str| matches_pattern!(text, "[-_0-9a-z]{1,63}");
@@ -38,6 +42,7 @@ fn labels(gcp: &mut Section) {
     }
 }
 
+/// Lints one section of machine settings.
 pub(super) fn machines(machines: &mut Section, role: Role) {
     let size = machines.number("osDisk.DiskSizeGB");
     let is_unfit = size != 0 && !(16..=65536).contains(&size);
@@ -73,6 +78,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
         .needs(&["keyRing", "name"]);
 }
 
+/// Gives each disk encryption key the cluster's project and region as defaults.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     for section in checks::machine_sections(draft, at) {
         let key = format!("{section}.osDisk.encryptionKey.kmsKey");

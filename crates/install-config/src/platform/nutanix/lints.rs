@@ -1,8 +1,11 @@
+//! OpenShift's lints for `platform.nutanix` and for the pools' Nutanix settings.
+
 use crate::{
     platform::common::{interface::Role, section::Section},
     syntax,
 };
 
+/// Lints the platform's section.
 pub(super) fn platform(nutanix: &mut Section) {
     nutanix
         .fatal_if(true)
@@ -38,17 +41,19 @@ pub(super) fn platform(nutanix: &mut Section) {
         }
         for item in domain.items("dataSourceImages") {
             let mut image = domain.below(&item);
-            let way = if image.has("name") { "name" } else { "uuid" };
-            image.needs(&["referenceName", way]);
+            let key = if image.has("name") { "name" } else { "uuid" };
+            image.needs(&["referenceName", key]);
         }
     }
 }
 
+/// Lints `subnetUUIDs` of the platform or of a failure domain.
 fn subnets(section: &mut Section) {
     section.at_most("subnetUUIDs", 32);
     section.distinct("subnetUUIDs", "");
 }
 
+/// Lints one section of machine settings.
 pub(super) fn machines(machines: &mut Section, role: Role) {
     let cpus = machines.number("cpus");
     if cpus > 0 {
@@ -58,20 +63,20 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
         machines.forbids("gpus", "for the control plane");
         machines.forbids("dataDisks", "for the control plane");
     }
-    let way = if machines.text("project.type") == "uuid" {
+    let key = if machines.text("project.type") == "uuid" {
         "uuid"
     } else {
         "name"
     };
-    machines.below("project").needs(&["type", way]);
+    machines.below("project").needs(&["type", key]);
     for item in machines.items("gpus") {
         let mut gpu = machines.below(&item);
-        let way = if gpu.text("type") == "DeviceID" {
+        let key = if gpu.text("type") == "DeviceID" {
             "deviceID"
         } else {
             "name"
         };
-        gpu.needs(&["type", way]);
+        gpu.needs(&["type", key]);
     }
     for item in machines.items("dataDisks") {
         let mut disk = machines.below(&item);

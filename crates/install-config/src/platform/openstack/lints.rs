@@ -1,9 +1,12 @@
+//! OpenShift's lints for `platform.openstack` and for the pools' OpenStack settings.
+
 use crate::{
     lint::Lint,
     platform::common::{lints::GUID, section::Section},
     syntax,
 };
 
+/// Lints `controlPlanePort`, and warns about a single-node cluster.
 pub(super) fn platform(openstack: &mut Section) {
     if openstack.draft.number("controlPlane.replicas") == 1 {
         let problem = "a single node is not supported on platform openstack";
@@ -27,6 +30,7 @@ pub(super) fn platform(openstack: &mut Section) {
     }
 }
 
+/// Lints one section of machine settings.
 pub(super) fn machines(machines: &mut Section) {
     for list in ["additionalNetworkIDs", "additionalSecurityGroupIDs"] {
         machines.check_form_of_each(list, syntax::is_guid, GUID);

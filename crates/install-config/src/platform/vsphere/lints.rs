@@ -1,3 +1,5 @@
+//! OpenShift's lints for `platform.vsphere` and for the pools' vSphere settings.
+
 use crate::{
     draft::Draft,
     platform::common::{
@@ -10,6 +12,7 @@ use std::collections::{BTreeSet, HashSet};
 
 const DOMAINS: &str = "failureDomains";
 
+/// Lints the platform's section.
 pub(super) fn platform(vsphere: &mut Section) {
     let has_custom_image = vsphere.has("clusterOSImage");
     let (mut places, mut networks) = (BTreeSet::new(), Vec::new());
@@ -46,6 +49,7 @@ pub(super) fn platform(vsphere: &mut Section) {
     }
 }
 
+/// Lints a failure domain's `regionType` and `zoneType`, which depend on each other.
 fn kinds(domain: &mut Section) {
     domain.gated("topology.hostGroup", "VSphereHostVMGroupZonal");
     if domain.has("regionType") || domain.has("zoneType") {
@@ -60,6 +64,7 @@ fn kinds(domain: &mut Section) {
     }
 }
 
+/// Lints a failure domain's `topology`, whose paths must lie in its datacenter.
 fn topology(topology: &mut Section) {
     let datacenter = topology.text("datacenter");
     let name = datacenter.trim_matches('/');
@@ -90,6 +95,7 @@ fn topology(topology: &mut Section) {
     );
 }
 
+/// Warns unless `hosts` has one host for each machine of each role.
 fn host_counts(vsphere: &mut Section) {
     let roles = vsphere.texts("hosts", "role");
     let mut uneven = Vec::new();
@@ -114,6 +120,7 @@ fn host_counts(vsphere: &mut Section) {
     );
 }
 
+/// Lints each item of `hosts`.
 fn hosts(vsphere: &mut Section) {
     let domains = HashSet::<String>::from_iter(vsphere.texts(DOMAINS, "name"));
     for item in vsphere.items("hosts") {
@@ -132,6 +139,7 @@ fn hosts(vsphere: &mut Section) {
     }
 }
 
+/// Lints one section of machine settings.
 pub(super) fn machines(machines: &mut Section) {
     let [cpus, cores] =
         ["cpus", "coresPerSocket"].map(|field| match machines.inherited_number(field) {
@@ -162,6 +170,7 @@ pub(super) fn machines(machines: &mut Section) {
     }
 }
 
+/// Spreads each pool that has vSphere settings but no zones over all failure domains.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     let domains = Section::platform(draft, at).texts(DOMAINS, "name");
     for pool in draft.pools() {
