@@ -6,7 +6,7 @@ use serde_json::Value;
 /// index from a key.
 pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
     let mut rest = path;
-    // By bytes, since every look-up of every host comes through here.
+    // This scans bytes and not characters, since every look-up in the draft runs it.
     std::iter::from_fn(move || {
         let is_separator = |byte: u8| byte == b'.' || byte == b'[';
         let tail = &rest[rest.bytes().position(|byte| !is_separator(byte))?..];

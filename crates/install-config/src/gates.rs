@@ -70,6 +70,7 @@ fn not_in_release(draft: &mut Draft, path: &str) {
     }
 }
 
+/// Returns the advice for a field whose feature gate is off.
 fn how_to_enable(gate: &str) -> String {
     format!("add featureSet: TechPreviewNoUpgrade, or CustomNoUpgrade with the gate {gate}=true")
 }

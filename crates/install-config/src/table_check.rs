@@ -20,11 +20,16 @@ use serde::{
 use std::iter::once;
 
 /// The fields of structs that have no row on purpose, each after the path of its parent.
-const WITHOUT_ROW: [(&str, &str); 3] = [
+const WITHOUT_ROW: [(&str, &str); 6] = [
     // The rules add this key.
     ("compute[].node.files", "isConfidential"),
     // A host's identity shares a struct with a pool's.
     ("compute[].hosts[].managedIdentity", "clientID"),
+    // These disks share a struct with the user-defined one.
+    ("compute[].diskSetup[].etcd", "mountPath"),
+    ("compute[].diskSetup[].swap", "mountPath"),
+    // The deprecated list shares a struct with `imageDigestSources`.
+    ("imageContentSources", "sourcePolicy"),
     // The machine networks share a struct with the pod networks.
     ("networking.machineNetwork", "hostPrefix"),
 ];

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 const MTU: &str = "networking.clusterNetworkMTU";
 
+/// The entry for `aws` in the list of platforms.
 pub(super) struct Aws;
 
 impl PlatformRules for Aws {

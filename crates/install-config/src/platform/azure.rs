@@ -17,6 +17,7 @@ use crate::{
 };
 use serde_json::json;
 
+/// The entry for `azure` in the list of platforms.
 pub(super) struct Azure;
 
 impl PlatformRules for Azure {

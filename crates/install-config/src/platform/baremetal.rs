@@ -13,6 +13,7 @@ use crate::{
     syntax::is_mac_address,
 };
 
+/// The entry for `baremetal` in the list of platforms.
 pub(super) struct Baremetal;
 
 impl PlatformRules for Baremetal {

@@ -6,6 +6,7 @@ use crate::{
     draft::Draft,
 };
 
+/// The entry for `external` in the list of platforms.
 pub(super) struct External;
 
 impl PlatformRules for External {

@@ -11,6 +11,7 @@ use crate::{
     draft::Draft,
 };
 
+/// The entry for `ibmcloud` in the list of platforms.
 pub(super) struct IbmCloud;
 
 impl PlatformRules for IbmCloud {

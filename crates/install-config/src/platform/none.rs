@@ -6,6 +6,7 @@ use crate::{
     draft::Draft,
 };
 
+/// The entry for `none` in the list of platforms.
 pub(super) struct NoPlatform;
 
 impl PlatformRules for NoPlatform {

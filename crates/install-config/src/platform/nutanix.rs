@@ -14,6 +14,7 @@ use crate::{
     syntax,
 };
 
+/// The entry for `nutanix` in the list of platforms.
 pub(super) struct Nutanix;
 
 impl PlatformRules for Nutanix {

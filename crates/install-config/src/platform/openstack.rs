@@ -15,6 +15,7 @@ use crate::{
 use serde_json::json;
 use std::net::IpAddr;
 
+/// The entry for `openstack` in the list of platforms.
 pub(super) struct OpenStack;
 
 impl PlatformRules for OpenStack {

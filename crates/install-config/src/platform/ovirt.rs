@@ -6,6 +6,7 @@ use super::common::{
 };
 use crate::{config::platform::PlatformName, draft::Draft, lint::Lint};
 
+/// The entry for `ovirt` in the list of platforms.
 pub(super) struct Ovirt;
 
 impl PlatformRules for Ovirt {

@@ -22,6 +22,7 @@ const REGIONS: [&str; 11] = [
     "dal", "eu-de", "lon", "mad", "osa", "sao", "syd", "tor", "us-east", "us-south", "wdc",
 ];
 
+/// The entry for `powervs` in the list of platforms.
 pub(super) struct PowerVs;
 
 impl PlatformRules for PowerVs {

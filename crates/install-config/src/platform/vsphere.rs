@@ -19,6 +19,7 @@ use crate::{
 use serde_json::json;
 use std::collections::HashSet;
 
+/// The entry for `vsphere` in the list of platforms.
 pub(super) struct VSphere;
 
 impl PlatformRules for VSphere {

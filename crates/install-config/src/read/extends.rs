@@ -14,6 +14,7 @@ const FIELD: &str = "extends";
 /// The most base configs that a config may have, directly or through other bases.
 const MAX_BASES: usize = 64;
 
+/// A result whose error stops the reading. The diagnostic is boxed because it is large.
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
 /// The state of reading a config and its bases.

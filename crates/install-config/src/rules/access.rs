@@ -4,6 +4,8 @@ use crate::{context::Context, draft::Draft, lint::Lint, syntax};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
 
+/// Checks and normalizes `pullSecret`, and checks `sshKey`. It refuses `fips: true` unless the
+/// context allows it, and then notes that in an annotation.
 pub(super) fn apply(draft: &mut Draft, context: &Context) {
     if draft.is_openshift() {
         draft.require(

@@ -11,6 +11,8 @@ use crate::{
 
 const NAME: &str = "metadata.name";
 
+/// Checks the top-level fields that name the cluster and its release image, and fills in `publish`
+/// on OpenShift.
 pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     draft.require("apiVersion", "add apiVersion: v1");
     draft.set("apiVersion", "v1");

@@ -13,6 +13,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 
 const URL: &str = "existingCluster.endpoint";
 
+/// Requires and checks `existingCluster`. For a kubeadm cluster, it also refuses what only a new
+/// cluster can have.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     if distribution == Distribution::Kubernetes {
         workers_only(draft);

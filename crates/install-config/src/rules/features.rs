@@ -12,6 +12,8 @@ use crate::{
 
 const BASELINE: &str = "capabilities.baselineCapabilitySet";
 
+/// Checks `capabilities` and `featureGates`, and reports each field that the release or its gates
+/// do not allow.
 pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     if draft.has("capabilities") {
         draft.require(

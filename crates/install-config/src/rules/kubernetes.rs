@@ -12,6 +12,8 @@ use crate::{
     syntax::{self, matches_pattern},
 };
 
+/// Fills in the endpoint and the key algorithm of a new kubeadm cluster, or else checks the cluster
+/// that the nodes join.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     if draft.creates_kubeadm_cluster() {
         draft.fill("pki.keyAlgorithm", KeyAlgorithm::default().name());

@@ -13,6 +13,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 /// The file that OpenShift's nodes get from `node.ntp`.
 const CHRONY: &str = "/etc/chrony.conf";
 
+/// Checks the files, time servers and kernel arguments of every pool, and of each host that has a
+/// `node` section.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     for owner in draft.node_owners() {
         let node = format!("{owner}.node");

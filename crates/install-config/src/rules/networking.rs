@@ -26,6 +26,7 @@ const OVN_OTHER_SUBNETS: [&str; 5] = [
     "fd69::/112",
 ];
 
+/// Converts the deprecated fields of `networking`, fills in its defaults, and checks it.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
     convert(draft);
     defaults(draft, distribution, platform);
@@ -120,6 +121,7 @@ fn rename(draft: &mut Draft, old: &str, new: &str, reshape: fn(Value) -> Value) 
     draft.remove(&format!("networking.{old}"));
 }
 
+/// Returns whether two networks share an address.
 fn overlap(a: &IpNet, b: &IpNet) -> bool {
     a.contains(b) || b.contains(a)
 }

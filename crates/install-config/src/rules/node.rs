@@ -14,6 +14,7 @@ const COMMANDS: [&str; 2] = ["preBootstrapCommands", "postBootstrapCommands"];
 const LABEL_FIX: &str = "use at most 63 letters, digits, dots, hyphens and underscores, \
     with a letter or digit at each end";
 
+/// Fills in and checks `node` in every pool, and in each host that has such a section.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     for owner in draft.node_owners() {
         let node = format!("{owner}.node");

@@ -10,6 +10,8 @@ use crate::{
 use ipnet::IpNet;
 use std::{collections::BTreeMap, net::IpAddr};
 
+/// Checks `proxy`, `additionalTrustBundle` and the mirrors, and fills in the bundle's policy on
+/// OpenShift.
 pub(super) fn apply(draft: &mut Draft) {
     if draft.has("proxy") {
         proxy(draft);

@@ -7,6 +7,8 @@ use crate::{
 use serde::Deserialize;
 use serde_json::Value;
 
+/// Checks each patch's target, selectors and action, and refuses `extraManifests` where only
+/// workers join.
 pub(super) fn apply(draft: &mut Draft) {
     for patch in draft.items("patches") {
         let [target, merge, operations, delete] =

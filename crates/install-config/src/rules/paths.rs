@@ -2,6 +2,7 @@
 
 use crate::{context::Context, draft::Draft};
 
+/// Expands `~/` in `extraManifests` and `pki.folder`.
 pub(super) fn apply(draft: &mut Draft, context: &Context) {
     let mut fields = draft.items("extraManifests");
     fields.push("pki.folder".into());

@@ -16,6 +16,7 @@ use serde_json::json;
 const REPLICAS: &str = "controlPlane.replicas";
 const FENCING: &str = "controlPlane.fencing.credentials";
 
+/// Fills in the pools' defaults, and checks their names, replicas and platform sections.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
     defaults(draft, distribution);
     if draft.get(REPLICAS) == 0 {
@@ -76,7 +77,8 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
         }
         Distribution::Kubernetes | Distribution::Eks | Distribution::Aks => {}
     }
-    // An empty list means no workers yet. Their file is still written, for the day that one is added.
+    // An empty list means no workers yet. A pool of 0 replicas still gets its user-data file, with
+    // which a worker can join later.
     if draft.creates_kubeadm_cluster() && *draft.get("compute") == json!([]) {
         draft.set("compute", json!([{"name": "worker", "replicas": 0}]));
     }

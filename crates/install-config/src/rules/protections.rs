@@ -14,6 +14,8 @@ const METADATA_ADDRESSES: [&str; 3] = ["169.254.169.254", "fd00:ec2::254", "fd20
 const TOKEN_TTL: &str = "kubernetes.bootstrapTokenTTL";
 const LONGEST_TOKEN_TTL: SignedDuration = SignedDuration::from_hours(87_600);
 
+/// Fills in each protection that applies to the distribution. `defaults` says what earlier runs
+/// have decided.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Defaults) {
     if draft.creates_kubeadm_cluster() {
         encryption(draft, defaults);

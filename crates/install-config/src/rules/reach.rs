@@ -10,6 +10,8 @@ use crate::{
 use ipnet::IpNet;
 use std::net::IpAddr;
 
+/// Warns about overlapping networks, single-stack hosts in a dual-stack cluster, and nodes behind
+/// the proxy.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     overlaps(draft, hosts);
     if draft.distribution == Some(Distribution::Kubernetes) {

@@ -20,6 +20,7 @@ const ROUTED_CLOUDS: [PlatformName; 4] = [
     PlatformName::IbmCloud,
 ];
 
+/// Refuses a VIP that no node can hold, and warns about one that is unreachable or unused.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformName) {
     let Some(vip) = draft.parsed::<IpAddr>(VIP) else {
         return;
