@@ -1,5 +1,5 @@
-//! The files that help to provision the listed hosts: `inventory.json`, and in `delivery/` the files
-//! that the config's `outputs` asks for.
+//! The files that help to provision the listed hosts: `inventory.json`, and in `delivery/` the
+//! files that the config's `outputs` asks for.
 
 mod dnsmasq;
 mod haproxy;

@@ -90,8 +90,8 @@ impl<'a> Machine<'a> {
         Ok(links_of(&links(&self.node().network)?, self.host))
     }
 
-    /// Returns the host's fully qualified name. The cluster's domain is appended, unless the name has
-    /// a dot or the config has no base domain.
+    /// Returns the host's fully qualified name. The cluster's domain is appended, unless the name
+    /// has a dot or the config has no base domain.
     pub(super) fn full_name(&self, config: &Config) -> String {
         let name = &self.host.name;
         if name.contains('.') || config.base_domain.is_none() {
@@ -101,7 +101,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Returns the operating system's name in `inventory.json`. On OpenShift the release decides it.
+    /// Returns the operating system's name in `inventory.json`. On OpenShift the release decides
+    /// it.
     pub(super) fn os_name(&self, config: &Config) -> &'static str {
         match self.node().os {
             Some(os) => os.name(),

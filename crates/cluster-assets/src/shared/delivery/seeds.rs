@@ -144,8 +144,9 @@ impl Seed<'_> {
         }))
     }
 
-    /// Returns the kernel command line for a PXE boot. With `pointerURL` it names the host's Ignition
-    /// file: Flatcar runs from its PXE image with that file, and CoreOS installs itself with it.
+    /// Returns the kernel command line for a PXE boot. With `pointerURL` it names the host's
+    /// Ignition file: Flatcar runs from its PXE image with that file, and CoreOS installs itself
+    /// with it.
     fn kernel_arguments(&self) -> Result<String> {
         let mut line = format!("rd.neednet=1 {}", self.network_arguments());
         if let Some(base) = self
