@@ -1,4 +1,6 @@
-use crate::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_NODES};
+//! The error for a text that cannot be read, worded for the person who typed it.
+
+use crate::limits::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_NODES};
 use diagnostic::Diagnostic;
 use serde_saphyr::Error::{AliasReplayLimitExceeded, DuplicateMappingKey, UnknownAnchor};
 
@@ -83,7 +85,7 @@ impl Error {
 
     /// What an editor or a web page commonly leaves near the line at which the parser stopped.
     fn typing_slip(text: &str, line: usize) -> Option<Self> {
-        if let Some(conflict) = crate::conflict_marker(text.as_bytes()) {
+        if let Some(conflict) = conflict_marker(text.as_bytes()) {
             return Some(conflict);
         }
         let source = text.lines().nth(line - 1).unwrap_or_default();
@@ -116,4 +118,17 @@ impl Error {
 fn without_place(message: &str) -> &str {
     let message = message.split(" at line ").next().unwrap_or(message);
     message.split('`').next().unwrap_or(message).trim_end()
+}
+
+/// The fault of a text in which git has left a conflict.
+pub fn conflict_marker(bytes: &[u8]) -> Option<Error> {
+    let mut lines = bytes.split(|byte| *byte == b'\n');
+    let index = lines.position(|line| line.starts_with(b"<<<<<<< "))?;
+    lines.find(|line| line.starts_with(b">>>>>>> "))?;
+    let fix = "settle it, and remove the lines with <<<<<<<, ======= and >>>>>>>";
+    Some(Error::with_fix(
+        index + 1,
+        "git has left a conflict here",
+        fix,
+    ))
 }

@@ -1,149 +1,55 @@
-//! Changes values in a document's text, so that comments and spelling stay.
+//! Changes values in the text of a document, and keeps its comments and layout.
+//!
+//! `plan` compares the old and the new value, and lists a step for each entry of the text. `edit`
+//! carries out steps with `yaml-edit`, where each costs time by the length of its map or list. So
+//! that many steps still take linear time, `batches` first applies them to short excerpts.
 
-use serde_json::{Value, json};
-use std::{collections::BTreeSet, str::FromStr};
-use yaml_edit::{Document, Mapping, Sequence, YamlFile, YamlNode};
+mod batches;
+mod edit;
+mod excerpt;
+pub(crate) mod plan;
+#[cfg(test)]
+mod tests;
 
-/// Each step of an edit costs time by the text's length. This bounds their product.
-const MAX_WORK: usize = 32 << 20;
-const MIN_STEPS: usize = 32;
+use crate::documents::documents;
+use edit::{Editor, Style};
+use serde_json::Value;
 
-/// The field that names each item uniquely in every one of `lists`.
-pub fn list_key(lists: &[&[Value]]) -> Option<&'static str> {
-    ["path", "name"].into_iter().find(|key| {
-        lists.iter().all(|list| {
-            list.iter()
-                .filter_map(|item| item[key].as_str())
-                .collect::<BTreeSet<_>>()
-                .len()
-                == list.len()
-        })
-    })
+/// The number of edits to one map or list that are made on the same excerpt.
+const BATCH_SIZE: usize = 16;
+
+/// The limit on the number of edits times the length of the text, for edits without batches.
+const MAX_UNBATCHED_WORK: usize = 32 << 20;
+
+/// Edits `text`, which is one document with the value `old`, so that it has the value `new`.
+/// Returns `None` if no edit gives a text that parses to `new`.
+pub fn patch(text: &str, old: &Value, new: &Value) -> Option<String> {
+    patch_in_batches(text, old, new, BATCH_SIZE)
 }
 
-/// `text`, one document with the value `old`, edited to have the value `new`. `None` if no edit gives that.
-pub fn patch(text: &str, old: &Value, new: &Value) -> Option<String> {
+/// Does the work of [`patch`], with at most `batch_size` edits on each excerpt.
+fn patch_in_batches(text: &str, old: &Value, new: &Value, batch_size: usize) -> Option<String> {
     if old == new {
         return Some(text.into());
     }
-    // Block style reads best, but does not fit everywhere; a JSON value fits into any collection.
+    let (_file, root) = excerpt::parse(text)?;
+    let steps = plan::mapping_steps(root.as_mapping()?, old.as_object()?, new.as_object()?)?;
+    let mut batch_sizes = vec![batch_size];
+    // When a value with an anchor is removed, it moves to its first alias. That takes the whole text.
+    if text.contains('&')
+        && plan::edit_count(&steps) <= MAX_UNBATCHED_WORK / text.len() + 2 * BATCH_SIZE
+    {
+        batch_sizes.push(usize::MAX);
+    }
     for style in [Style::Block, Style::Json] {
-        let file = YamlFile::from_str(text).ok()?;
-        let mut editor = Editor {
-            style,
-            steps_left: MAX_WORK / text.len().max(1) + MIN_STEPS,
-        };
-        if editor
-            .mapping(&file.document()?.as_mapping()?, old, new)
-            .is_none()
-        {
-            continue;
-        }
-        let patched = file.to_string();
-        if crate::documents(&patched).is_ok_and(|parsed| parsed == std::slice::from_ref(new)) {
-            return Some(patched);
+        for &batch_size in &batch_sizes {
+            let editor = Editor { style, batch_size };
+            if let Some(patched) = batches::apply(editor, text.into(), steps.clone())
+                && documents(&patched).is_ok_and(|parsed| parsed == std::slice::from_ref(new))
+            {
+                return Some(patched);
+            }
         }
     }
     None
-}
-
-#[derive(Clone, Copy)]
-enum Style {
-    Block,
-    Json,
-}
-
-/// Each method returns `None` if it cannot make its edit.
-struct Editor {
-    style: Style,
-    steps_left: usize,
-}
-
-impl Editor {
-    fn step(&mut self) -> Option<()> {
-        self.steps_left = self.steps_left.checked_sub(1)?;
-        Some(())
-    }
-
-    fn node(&self, value: &Value) -> Option<YamlNode> {
-        let text = match self.style {
-            Style::Block => crate::to_string(&json!({"value": value})).ok()?,
-            Style::Json => format!("value: {value}\n"),
-        };
-        Document::from_str(&text).ok()?.get("value")
-    }
-
-    /// Edits inside a collection. On `None` it must be replaced whole.
-    fn descend(&mut self, node: Option<YamlNode>, old: &Value, new: &Value) -> Option<()> {
-        if is_empty(old) || is_empty(new) {
-            return None;
-        }
-        match node? {
-            YamlNode::Mapping(mapping) => self.mapping(&mapping, old, new),
-            YamlNode::Sequence(sequence) => {
-                self.sequence(&sequence, old.as_array()?, new.as_array()?)
-            }
-            _ => None,
-        }
-    }
-
-    fn mapping(&mut self, mapping: &Mapping, old: &Value, new: &Value) -> Option<()> {
-        let (old, new) = (old.as_object()?, new.as_object()?);
-        for (key, value) in new {
-            let before = old.get(key);
-            if before == Some(value) {
-                continue;
-            }
-            self.step()?;
-            if before
-                .and_then(|before| self.descend(mapping.get(key), before, value))
-                .is_none()
-            {
-                mapping.set(key, self.node(value)?);
-            }
-        }
-        for key in old.keys().filter(|key| !new.contains_key(*key)) {
-            self.step()?;
-            mapping.remove(key)?;
-        }
-        Some(())
-    }
-
-    fn sequence(&mut self, sequence: &Sequence, old: &[Value], new: &[Value]) -> Option<()> {
-        let key = list_key(&[old, new]);
-        let mut rest = old;
-        for (index, item) in new.iter().enumerate() {
-            let found = rest.iter().position(|before| match key {
-                Some(key) => before[key] == item[key],
-                None => before == item || old.len() == new.len(),
-            });
-            let Some(skipped) = found else {
-                self.step()?;
-                sequence.insert(index, self.node(item)?);
-                continue;
-            };
-            self.remove(sequence, index, skipped)?;
-            let before = &rest[skipped];
-            rest = &rest[skipped + 1..];
-            if before != item {
-                self.step()?;
-                if self.descend(sequence.get(index), before, item).is_none() {
-                    sequence.set(index, self.node(item)?);
-                }
-            }
-        }
-        self.remove(sequence, new.len(), rest.len())
-    }
-
-    fn remove(&mut self, sequence: &Sequence, index: usize, count: usize) -> Option<()> {
-        for _ in 0..count {
-            self.step()?;
-            sequence.remove(index)?;
-        }
-        Some(())
-    }
-}
-
-fn is_empty(value: &Value) -> bool {
-    *value == json!({}) || *value == json!([])
 }

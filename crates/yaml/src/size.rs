@@ -1,6 +1,9 @@
 //! Measures values that were built in memory against the limits that hold for files.
 
-use crate::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_FILE_BYTES};
+use crate::{
+    files::MAX_FILE_BYTES,
+    limits::{MAX_ALIAS_EVENTS, MAX_DEPTH},
+};
 use serde_json::Value;
 use std::ops::AddAssign;
 

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
-const PREFIX: &str = "__installer_frozen_";
+pub(crate) const PREFIX: &str = "__installer_frozen_";
 /// Keeps the number of lines where a block has become one word.
 const FILLER: &str = "#__installer_frozen__\n";
 
@@ -28,8 +28,6 @@ static DOUBTFUL: LazyLock<Regex> = LazyLock::new(|| {
 static FROZEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#""__installer_frozen_([0-9a-f]+)__"|__installer_frozen_([0-9a-f]+)__"#)
 });
-static BLOCK_HEADER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(^|\s)([|>])(\d?)[-+]?(\d?)(\s+#.*|\s*)$"));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a constant")
@@ -120,25 +118,6 @@ pub fn spelt_key(fields: &Map<String, Value>, key: &str) -> String {
     found.unwrap_or_else(|| key.into())
 }
 
-/// A frozen value as [`documents`](crate::documents) would have read it.
-pub fn without_spelling(frozen: &Value) -> Value {
-    match frozen {
-        Value::String(word) if word.starts_with(PREFIX) => {
-            let spelling = thaw(word);
-            let read = crate::documents(&spelling)
-                .ok()
-                .and_then(|mut all| all.pop());
-            read.unwrap_or_else(|| spelling.into())
-        }
-        Value::Array(items) => items.iter().map(without_spelling).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, value)| (thaw(key).into_owned(), without_spelling(value)))
-            .collect(),
-        other => other.clone(),
-    }
-}
-
 /// Undoes [`freeze`], in its text or in any that was written from its values.
 pub fn thaw(text: &str) -> Cow<'_, str> {
     if !text.contains(PREFIX) {
@@ -156,52 +135,4 @@ pub fn thaw(text: &str) -> Cow<'_, str> {
         }
     });
     thawed.into_owned().into()
-}
-
-/// Ends the last line, so that more can follow. A block of text that it is part of keeps its
-/// value, which has no line end.
-pub fn end_last_line(text: &str) -> Cow<'_, str> {
-    if text.is_empty() || text.ends_with('\n') {
-        return text.into();
-    }
-    let mut lines: Vec<Cow<str>> = text.split('\n').map(Cow::from).collect();
-    if let Some(index) = open_block(&lines) {
-        lines[index] = BLOCK_HEADER
-            .replace(&lines[index], "$1$2$3$4-$5")
-            .into_owned()
-            .into();
-    }
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    (lines.join("\n") + line_end).into()
-}
-
-/// The header of the block that holds the last line. The block's own text may look like a header
-/// too, so it is the outermost.
-fn open_block(lines: &[Cow<str>]) -> Option<usize> {
-    let (last, earlier) = lines
-        .split_last()
-        .filter(|(last, _)| !last.trim().is_empty())?;
-    let mut depth = indentation(last);
-    let mut header = None;
-    for (index, line) in earlier.iter().enumerate().rev() {
-        if line.trim().is_empty() || indentation(line) >= depth {
-            continue;
-        }
-        // What follows `- key: |` at the depth of `key` is no part of the block.
-        let item = line.trim_start_matches([' ', '-']);
-        let owner = if item.starts_with(['|', '>']) {
-            indentation(line)
-        } else {
-            line.len() - item.len()
-        };
-        if owner < depth && !item.starts_with('#') && BLOCK_HEADER.is_match(line) {
-            header = Some(index);
-        }
-        depth = indentation(line);
-    }
-    header
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }

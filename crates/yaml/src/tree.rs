@@ -1,8 +1,8 @@
 //! A document that remembers where each value stands and how it was typed.
 
 use crate::{
-    Error,
-    error::CURLY_QUOTES,
+    error::{CURLY_QUOTES, Error},
+    parser::parse,
     spelling::{needs_freezing, word_for},
 };
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -121,7 +121,7 @@ pub fn tree(text: &str) -> Result<Tree, Error> {
 }
 
 pub(crate) fn trees(text: &str) -> Result<Vec<Tree>, Error> {
-    crate::parse::<Spanned<Raw>>(text, serde_saphyr::DuplicateKeyPolicy::Error)?
+    parse::<Spanned<Raw>>(text, serde_saphyr::DuplicateKeyPolicy::Error)?
         .into_iter()
         .map(|raw| {
             let mut tree = placed(raw);

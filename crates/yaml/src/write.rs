@@ -1,6 +1,9 @@
 //! Writes values as YAML that every reader takes for the same values.
 
-use crate::{Error, error::CURLY_QUOTES, spelling::is_doubtful};
+use crate::{
+    error::{CURLY_QUOTES, Error},
+    spelling::is_doubtful,
+};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_saphyr::DoubleQuoted;

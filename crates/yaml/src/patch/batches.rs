@@ -1,0 +1,115 @@
+//! Applies many steps to a long map or list in linear time, by editing short excerpts of it.
+//!
+//! An excerpt starts and ends with an entry that is not edited with it, so each edit sees the same
+//! neighbours, comments and blank lines as in the whole text. The steps of those boundary entries
+//! wait for the next round, which therefore has only a small fraction of the edits left.
+
+use crate::patch::{
+    edit::Editor,
+    excerpt::{self, Frame, Splice},
+    plan::Step,
+};
+use std::{iter, mem, ops::Range};
+use yaml_edit::YamlNode;
+
+/// Returns `text` with `steps` applied to its root, or `None` if an edit cannot be made.
+pub(super) fn apply(editor: Editor, mut text: String, mut steps: Vec<Step>) -> Option<String> {
+    loop {
+        let (_file, root) = excerpt::parse(&text)?;
+        let mut round = Round {
+            editor,
+            text: &text,
+            splices: Vec::new(),
+        };
+        round.visit(&root, &mut steps)?;
+        if round.splices.is_empty() {
+            return editor.apply(&text, &steps);
+        }
+        text = excerpt::splice(&text, round.splices)?;
+    }
+}
+
+/// One pass over a text, which edits an excerpt for each full batch of steps.
+struct Round<'a> {
+    editor: Editor,
+    text: &'a str,
+    /// The edited excerpts, each with the range of `text` that it replaces.
+    splices: Vec<Splice>,
+}
+
+impl Round<'_> {
+    /// Applies the full batches among the steps of `collection`, and turns those steps into `Keep`.
+    /// If there is none, it visits the collections inside.
+    fn visit(&mut self, collection: &YamlNode, steps: &mut Vec<Step>) -> Option<()> {
+        let splices_before = self.splices.len();
+        let mut entries = excerpt::entry_ranges(collection).into_iter();
+        // The entry before `batch`, at which its excerpt starts.
+        let mut boundary: Option<Range<usize>> = None;
+        let (mut batch, mut edits) = (Vec::new(), 0);
+        for step in mem::take(steps) {
+            let entry = if matches!(step, Step::Insert(_)) {
+                None
+            } else {
+                entries.next()
+            };
+            match (&boundary, entry) {
+                (None, entry) => {
+                    boundary = entry;
+                    steps.push(step);
+                }
+                (Some(first), Some(last)) if edits >= self.editor.batch_size => {
+                    let entries_after = batch.iter().map(Step::entries_after).sum();
+                    self.edit_between(collection, first, &last, mem::take(&mut batch))?;
+                    steps.extend(iter::repeat_n(Step::Keep, entries_after).chain([step]));
+                    (boundary, edits) = (Some(last), 0);
+                }
+                (Some(_), _) => {
+                    edits += usize::from(!matches!(step, Step::Keep));
+                    batch.push(step);
+                }
+            }
+        }
+        steps.extend(batch);
+        if self.splices.len() == splices_before {
+            self.visit_children(collection, steps)?;
+        }
+        Some(())
+    }
+
+    /// Visits each map or list in `collection` that `steps` descend into.
+    fn visit_children(&mut self, collection: &YamlNode, steps: &mut [Step]) -> Option<()> {
+        let existing = steps
+            .iter_mut()
+            .filter(|step| !matches!(step, Step::Insert(_)));
+        for (index, step) in existing.enumerate() {
+            if let Step::Descend(key, inner) = step {
+                self.visit(&excerpt::child(collection, *key, index)?, inner)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Applies `batch` to the entries that lie between the entries `first` and `last`.
+    fn edit_between(
+        &mut self,
+        collection: &YamlNode,
+        first: &Range<usize>,
+        last: &Range<usize>,
+        batch: Vec<Step>,
+    ) -> Option<()> {
+        let frame = Frame::of(collection, self.text, first.start)?;
+        let mut steps: Vec<Step> = iter::once(Step::Keep).chain(batch).collect();
+        if frame.is_flow {
+            steps = vec![Step::Keep, Step::Descend(None, steps)];
+        }
+        let document = frame.around(self.text.get(first.start..last.end)?);
+        let edited = apply(self.editor, document, steps)?;
+        let entries = edited
+            .strip_prefix(&frame.before)?
+            .strip_suffix(frame.after)?;
+        let before_last = entries.strip_suffix(self.text.get(last.clone())?)?;
+        self.splices
+            .push((first.start..last.start, before_last.into()));
+        Some(())
+    }
+}

@@ -1,0 +1,24 @@
+//! Reads frozen values back as plain values.
+
+use crate::{
+    documents::documents,
+    spelling::{PREFIX, thaw},
+};
+use serde_json::Value;
+
+/// A frozen value as [`documents`](crate::documents) would have read it.
+pub fn without_spelling(frozen: &Value) -> Value {
+    match frozen {
+        Value::String(word) if word.starts_with(PREFIX) => {
+            let spelling = thaw(word);
+            let read = documents(&spelling).ok().and_then(|mut all| all.pop());
+            read.unwrap_or_else(|| spelling.into())
+        }
+        Value::Array(items) => items.iter().map(without_spelling).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (thaw(key).into_owned(), without_spelling(value)))
+            .collect(),
+        other => other.clone(),
+    }
+}
