@@ -25,3 +25,9 @@ pub(crate) fn is_listed(path: &str) -> bool {
             .iter()
             .any(|suffix| name.ends_with(suffix))
 }
+/// Returns every `folder` for which [`is_within`] holds: the empty one, each one above `path`, and
+/// `path` itself.
+pub(crate) fn enclosing(path: &str) -> impl Iterator<Item = &str> {
+    let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+    folders.chain(["", path])
+}

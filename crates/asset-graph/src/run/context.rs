@@ -10,6 +10,7 @@ use crate::{
 };
 use petgraph::graph::NodeIndex;
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::sync::{
     OnceLock,
     atomic::{AtomicBool, Ordering},
@@ -33,7 +34,19 @@ pub(super) struct Slot {
     /// Stays empty for an unchanged asset, unless a child that has changed asks for it.
     pub(super) output: OnceLock<std::result::Result<AnyOutput, Box<Error>>>,
     pub(super) generated: AtomicBool,
-    /// Worked out once, since an input may have thousands of parts and as many children.
+    pub(super) explanation: Explanation,
+}
+
+/// The answers to why an asset has changed. Each is worked out once and kept, since an asset may
+/// have thousands of parents, files or parts, and as many children that ask.
+#[derive(Default)]
+pub(super) struct Explanation {
+    pub(super) has_changed: OnceLock<bool>,
+    /// The changed inputs from which a path of changed assets leads to the asset.
+    pub(super) changed_inputs: OnceLock<BTreeSet<NodeIndex>>,
+    /// The changed assets on one such path, each with a note, ending with the asset itself.
+    pub(super) chain: OnceLock<Vec<String>>,
+    /// What has happened to the asset if none of its parents has changed.
     pub(super) first_cause: OnceLock<String>,
 }
 

@@ -3,7 +3,7 @@
 use crate::{
     graph::job::Lifecycle,
     run::{
-        context::{AssetResult, Run},
+        context::{AssetResult, Explanation, Run},
         report::{Action, Edit, FileReport},
     },
 };
@@ -27,7 +27,7 @@ impl Run<'_> {
         let is_as_before = self.store.cache().records.is_empty() || file.base == file.new_base;
         if matches!(action, Action::None | Action::Unknown) {
             Vec::new()
-        } else if self.request.resets(&file.path) {
+        } else if self.reconciler.is_reset(&file.path) {
             vec!["reset".into()]
         } else if file.edit == Edit::Deleted {
             vec!["deleted, according to the lock".into()]
@@ -38,7 +38,18 @@ impl Run<'_> {
         }
     }
 
+    fn explanation(&self, node: NodeIndex) -> &Explanation {
+        &self.slots[node.index()].explanation
+    }
+
     pub(super) fn has_changed(&self, node: NodeIndex) -> bool {
+        *self
+            .explanation(node)
+            .has_changed
+            .get_or_init(|| self.differs_from_last_run(node))
+    }
+
+    fn differs_from_last_run(&self, node: NodeIndex) -> bool {
         let Some(result) = self.result(node).filter(|result| !result.is_placeholder) else {
             return false;
         };
@@ -52,8 +63,8 @@ impl Run<'_> {
     /// The changed assets that lead to this one, first cause first. The chain follows one parent,
     /// so any other input that may be the cause is named beside the first.
     pub(super) fn why(&self, node: NodeIndex) -> Vec<String> {
-        let mut chain = self.chain(node);
-        for input in self.changed_inputs(node) {
+        let mut chain = self.chain(node).to_vec();
+        for &input in self.changed_inputs(node) {
             let name = &self.graph.dag[input].name;
             if chain
                 .iter()
@@ -66,21 +77,28 @@ impl Run<'_> {
         chain
     }
 
-    fn changed_inputs(&self, node: NodeIndex) -> BTreeSet<NodeIndex> {
-        let mut changed = BTreeSet::new();
-        let mut waiting = vec![node];
-        while let Some(child) = waiting.pop() {
-            for parent in self.graph.parents(child) {
-                if self.has_changed(parent) && changed.insert(parent) {
-                    waiting.push(parent);
+    fn changed_inputs(&self, node: NodeIndex) -> &BTreeSet<NodeIndex> {
+        self.explanation(node).changed_inputs.get_or_init(|| {
+            let mut inputs = BTreeSet::new();
+            for parent in self.graph.parents(node) {
+                if self.has_changed(parent) {
+                    inputs.extend(self.changed_inputs(parent));
+                    inputs.extend(
+                        (self.graph.dag[parent].lifecycle == Lifecycle::Input).then_some(parent),
+                    );
                 }
             }
-        }
-        changed.retain(|node| self.graph.dag[*node].lifecycle == Lifecycle::Input);
-        changed
+            inputs
+        })
     }
 
-    fn chain(&self, node: NodeIndex) -> Vec<String> {
+    fn chain(&self, node: NodeIndex) -> &[String] {
+        self.explanation(node)
+            .chain
+            .get_or_init(|| self.find_chain(node))
+    }
+
+    fn find_chain(&self, node: NodeIndex) -> Vec<String> {
         let asset = &self.graph.dag[node];
         let Some(result) = self.result(node) else {
             return Vec::new();
@@ -88,7 +106,7 @@ impl Run<'_> {
         let is_unchanged = self.unchanged(node, &result.record.inputs).is_some();
         let cause = self.changed_parent(node);
         let mut chain = match cause {
-            Some(parent) if !is_unchanged => self.chain(parent),
+            Some(parent) if !is_unchanged => self.chain(parent).to_vec(),
             _ => Vec::new(),
         };
         let note = if let Some(reason) = &result.reason {
@@ -122,7 +140,7 @@ impl Run<'_> {
 
     /// What happened to an asset that has changed although none of its parents has.
     fn first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
-        let known = &self.slots[node.index()].first_cause;
+        let known = &self.explanation(node).first_cause;
         known
             .get_or_init(|| self.find_first_cause(node, result))
             .clone()

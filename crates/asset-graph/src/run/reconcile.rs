@@ -9,7 +9,7 @@ use crate::{
         file::{is_only_reformatted, merge_file},
         sides::Prefer,
     },
-    paths::is_within,
+    paths::{enclosing, is_within},
     run::{
         report::{Edit, FileReport},
         request::Request,
@@ -21,6 +21,8 @@ use std::collections::BTreeSet;
 pub(crate) struct Reconciler<'a> {
     pub(super) store: &'a Store,
     pub(super) request: &'a Request,
+    /// The files and folders whose edits the request drops.
+    resets: BTreeSet<&'a str>,
     /// The folders in which a deletion stands.
     keeping_deletions: Vec<&'static str>,
     /// The deletions that earlier runs recorded and that still stand.
@@ -41,18 +43,28 @@ impl<'a> Reconciler<'a> {
                 keeping_deletions.push(folder);
             }
         }
-        deleted.retain(|path| {
-            !request.resets(path)
-                && keeping_deletions
-                    .iter()
-                    .any(|folder| is_within(path, folder))
-        });
-        Ok(Self {
+        let mut reconciler = Self {
             store,
             request,
+            resets: request.reset.iter().map(String::as_str).collect(),
             keeping_deletions,
-            deleted,
-        })
+            deleted: BTreeSet::new(),
+        };
+        deleted.retain(|path| !reconciler.is_reset(path) && reconciler.keeps_deletion_of(path));
+        reconciler.deleted = deleted;
+        Ok(reconciler)
+    }
+
+    /// Returns whether the request drops the edits of the file at `path`.
+    pub(crate) fn is_reset(&self, path: &str) -> bool {
+        enclosing(path).any(|folder| self.resets.contains(folder))
+    }
+
+    /// Returns whether the file at `path` stays deleted if the user deletes it.
+    fn keeps_deletion_of(&self, path: &str) -> bool {
+        self.keeping_deletions
+            .iter()
+            .any(|folder| is_within(path, folder))
     }
 
     /// The file as it is, with nothing decided. `new` may show what a changed base has held.
@@ -94,10 +106,7 @@ impl<'a> Reconciler<'a> {
     }
 
     fn edit_of(&self, file: &FileReport) -> Edit {
-        let may_be_deleted = self
-            .keeping_deletions
-            .iter()
-            .any(|folder| is_within(&file.path, folder))
+        let may_be_deleted = self.keeps_deletion_of(&file.path)
             && (file.stored_base.is_some() || self.deleted.contains(&file.path));
         let Some(disk) = &file.disk else {
             return if may_be_deleted {
@@ -149,7 +158,7 @@ impl<'a> Reconciler<'a> {
         // Git does not carry an ignored file, so its deletion by a colleague arrives through the lock alone.
         let deleted_elsewhere =
             file.edit == Edit::None && file.was_secret && self.deleted.contains(path);
-        if self.request.resets(path) {
+        if self.is_reset(path) {
             file.backup = file.edit == Edit::Edited && file.disk != new;
             (file.edit, file.result) = (Edit::None, new);
         } else if file.edit == Edit::Deleted || deleted_elsewhere {

@@ -63,12 +63,6 @@ pub trait SecretSearch: Debug + Send + Sync {
     fn finds_one_in(&self, file: &FileReport) -> bool;
 }
 
-impl Request {
-    pub(crate) fn resets(&self, path: &str) -> bool {
-        self.reset.iter().any(|reset| is_within(path, reset))
-    }
-}
-
 /// Which parts of the identity to replace.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Rotate {

@@ -7,7 +7,7 @@ use crate::{
         job::Lifecycle,
     },
     migrations::{self, ReleaseBehavior},
-    paths::{is_plain_relative, is_within},
+    paths::{enclosing, is_plain_relative, is_within},
     run::{
         context::{AssetResult, Run, Status},
         guards,
@@ -205,14 +205,12 @@ impl<'a> Run<'a> {
     /// checksums show that they are ours and unedited, so they are removed like any others.
     fn secret_files_without_base(&self, claims: &Claims) -> Result<Vec<FileReport>> {
         let (store, mut files) = (self.store, Vec::new());
+        let listed_folders: Vec<&str> = self.graph.listed_folders().collect();
         for path in store.checksums.secret_paths() {
             let is_ours_to_judge = !claims.contains_key(path)
                 && !store.bases.contains(path)
                 && is_plain_relative(path)
-                && !self
-                    .graph
-                    .listed_folders()
-                    .any(|folder| is_within(path, folder));
+                && !listed_folders.iter().any(|folder| is_within(path, folder));
             if is_ours_to_judge
                 && let Some(bytes) = store.read(path)?
                 && store.checksums.was_secret(path, &bytes.checksum())
@@ -227,8 +225,12 @@ impl<'a> Run<'a> {
     }
 
     fn check_resets(&self, files: &[FileReport]) -> Result<()> {
+        let mut unmatched: BTreeSet<&str> = self.request.reset.iter().map(String::as_str).collect();
+        for folder in files.iter().flat_map(|file| enclosing(&file.path)) {
+            unmatched.remove(folder);
+        }
         for path in &self.request.reset {
-            if !files.iter().any(|file| is_within(&file.path, path)) {
+            if unmatched.contains(path.as_str()) {
                 let problem = format!("cannot reset {path}: no generated file has this path");
                 return Err(Diagnostic::error(problem, "name it from the directory down").into());
             }

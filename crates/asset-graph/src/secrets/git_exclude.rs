@@ -52,11 +52,17 @@ impl IgnoreRules {
 /// not know the secret. A failure is only logged, since the caller asks git what it ignores.
 pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
     let begin = format!("# BEGIN installer: secrets that {reader:?} uses.");
-    for top in BTreeSet::from_iter(files.keys().filter_map(|path| top_of(path))) {
+    let mut by_work_tree: BTreeMap<&Path, Vec<_>> = BTreeMap::new();
+    for (path, is_secret) in files {
+        if let Some(top) = top_of(path) {
+            by_work_tree.entry(top).or_default().push((path, is_secret));
+        }
+    }
+    for (top, files) in by_work_tree {
         let with_files = |old: &[u8]| {
             let block = Block::find(old, &begin);
             let mut names = BTreeSet::from_iter(block.paths("/"));
-            for (path, is_secret) in files.iter().filter(|(path, _)| top_of(path) == Some(top)) {
+            for (path, is_secret) in files {
                 match relative_line(path, top) {
                     Some(name) if *is_secret => names.insert(name),
                     Some(name) => names.remove(&name),
