@@ -1,4 +1,5 @@
-//! A small program with assets of its own: `cargo run --example site -- DIR TITLE`.
+//! A small program that uses the engine with its own assets: `cargo run --example site -- DIR
+//! TITLE`.
 //!
 //! Run it, edit `DIR/site.yaml`, and run it with another title. The edit stays and reaches
 //! `index.html`, and the site keeps its ID.
@@ -12,12 +13,12 @@ use std::{
     path::Path,
 };
 
-/// What the graph is planned from.
+/// The program's input, from which the graph is planned.
 struct Site {
     title: String,
 }
 
-/// Made once, and then kept in the secrets file.
+/// A random ID, which is generated once and then kept in the secrets file.
 #[derive(Hash)]
 struct SiteId;
 
@@ -38,7 +39,7 @@ impl Asset for SiteId {
     }
 }
 
-/// A file for the user to edit.
+/// The file `site.yaml`, which the user may edit.
 #[derive(Hash)]
 struct Settings {
     title: String,
@@ -64,7 +65,7 @@ impl Asset for Settings {
     }
 }
 
-/// Made from the settings as they are on disk.
+/// The file `index.html`, which shows the settings with the user's edits.
 #[derive(Hash)]
 struct Page;
 

@@ -1,5 +1,8 @@
-//! Every call that the engine makes to the disk. Only "not found" is taken for absence: any other
-//! error stops the run. A test can make any one of the calls fail.
+//! The engine's calls to the file system: reading files, and replacing them atomically.
+//!
+//! Only "not found" counts as absence; any other error stops the run. A file is replaced by first
+//! staging its new content in a hidden file beside it, and then renaming that into place. Tests can
+//! make any call that goes through `change_call` or `read_call` fail.
 
 #[cfg(test)]
 pub(crate) mod faults;
@@ -17,11 +20,14 @@ use std::{
 };
 use walkdir::{DirEntry, WalkDir};
 
+/// The end of a staged file's name. The new content of `NAME` is staged as `.NAME.installer-new`.
 pub(crate) const STAGED_SUFFIX: &str = ".installer-new";
+/// The user ID of root.
 const ROOT: u32 = 0;
+/// The longest chain of symbolic links that is followed, as in Linux.
 const MAX_LINKS: usize = 40;
 
-/// Makes a call that changes the disk.
+/// Makes a call that changes the disk, and puts `verb` and `path` into its error.
 fn change_call(
     verb: &'static str,
     path: &Path,
@@ -32,7 +38,7 @@ fn change_call(
     call().map_err(|error| Error::cannot(verb, path, error))
 }
 
-/// Makes a call that only looks at the disk. `None` means that nothing is at the path.
+/// Makes a call that only reads the disk. Returns `None` if nothing is at `path`.
 fn read_call<'a, T>(
     path: &'a Path,
     call: impl FnOnce(&'a Path) -> io::Result<T>,
@@ -45,29 +51,30 @@ fn read_call<'a, T>(
     }
 }
 
-/// What is at a path, or at the end of the link there.
+/// Returns the metadata of `path`, following symbolic links, or `None` if nothing is there.
 pub(crate) fn metadata(path: &Path) -> Result<Option<Metadata>> {
     read_call(path, fs::metadata).map_err(|error| Error::unreadable(path, error))
 }
 
-/// Whether anything is at a path, be it a link to nothing.
+/// Returns whether anything is at `path`, even a dangling symbolic link.
 pub fn exists(path: &Path) -> Result<bool> {
     let found =
         read_call(path, fs::symlink_metadata).map_err(|error| Error::unreadable(path, error))?;
     Ok(found.is_some())
 }
 
-/// Whether a path is a regular file, or a link to one.
+/// Returns whether `path` is a regular file, or a link to one.
 pub fn is_file(path: &Path) -> Result<bool> {
     Ok(metadata(path)?.is_some_and(|found| found.is_file()))
 }
 
-/// Whether a path is a folder, or a link to one.
+/// Returns whether `path` is a folder, or a link to one.
 pub(crate) fn is_folder(path: &Path) -> Result<bool> {
     Ok(metadata(path)?.is_some_and(|found| found.is_dir()))
 }
 
-/// What lies in a folder, down to a depth. Nothing does if there is no such folder.
+/// Returns the entries in `folder`, down to `depth` levels. The list is empty if there is no such
+/// folder.
 pub(crate) fn walk(folder: &Path, depth: usize) -> Result<Vec<DirEntry>> {
     if !is_folder(folder)? {
         return Ok(Vec::new());
@@ -79,12 +86,13 @@ pub(crate) fn walk(folder: &Path, depth: usize) -> Result<Vec<DirEntry>> {
     entries.map(|entry| entry.map_err(Error::failed)).collect()
 }
 
-/// A file within the limit of size. A pipe or a device might never end, and is refused.
+/// Reads a file as [`read_plain`] does, and hashes its content.
 pub(crate) fn read(path: &Path) -> Result<Option<Bytes>> {
     Ok(read_plain(path)?.map(Bytes::from))
 }
 
-/// The content of a regular file, or `None` if nothing is at the path.
+/// Returns the content of a regular file, or `None` if nothing is at `path`. A file above the size
+/// limit is an error. So is a pipe or a device, since reading it might never end.
 pub fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
     match metadata(path)? {
         None => Ok(None),
@@ -97,17 +105,19 @@ pub fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Where a write to `path` goes: through symbolic links, dangling ones too.
+/// Returns the path that a write to `path` reaches: the end of its chain of symbolic links, whether
+/// or not a file is there.
 pub(crate) fn target(path: &Path) -> Result<PathBuf> {
     follow_links(path).map_err(|error| Error::unreadable(path, error))
 }
 
+/// Follows `path` for as long as it is a symbolic link. Links among its folders stay as they are.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
         match read_call(&target, fs::read_link) {
             Ok(Some(next)) => target = target.parent().unwrap_or(&target).join(next),
-            // This kind of error says that the file is no link.
+            // `InvalidInput` means that the file is not a link.
             Err(error) if error.kind() != ErrorKind::InvalidInput => return Err(error),
             _ => break,
         }
@@ -115,7 +125,8 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
     Ok(target)
 }
 
-/// The absolute path without links of a file that, like its folders, need not exist yet.
+/// Returns the absolute form of `path` with all symbolic links resolved. The file and its folders
+/// need not exist yet.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     let path = follow_links(&std::path::absolute(path)?)?;
     let absent = absent_folders(&path)?;
@@ -131,7 +142,7 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(real)
 }
 
-/// `path` and the folders above it, as far as they do not exist. The innermost comes first.
+/// Returns `path` and the folders above it that do not exist, the innermost first.
 pub(crate) fn absent_folders(path: &Path) -> io::Result<Vec<&Path>> {
     let mut absent = Vec::new();
     for folder in path.ancestors() {
@@ -143,7 +154,8 @@ pub(crate) fn absent_folders(path: &Path) -> io::Result<Vec<&Path>> {
     Ok(absent)
 }
 
-/// Makes a folder and those above it. Under root, each goes to the owner of the one around it.
+/// Creates a folder and its missing parents. When root does so, each gets the owner of the folder
+/// that contains it.
 pub fn create_folders(path: &Path) -> io::Result<()> {
     let absent = absent_folders(path)?;
     fs::create_dir_all(path)?;
@@ -153,8 +165,8 @@ pub fn create_folders(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Gives what root has just made to the owner of its folder, whom a run under sudo would otherwise
-/// lock out.
+/// Changes the owner of a file that root has just created to the owner of its folder. Otherwise a
+/// run under sudo would lock that user out.
 pub fn inherit_owner(path: &Path) {
     if let Ok(path) = std::path::absolute(path)
         && let Some(folder) = path.parent()
@@ -164,7 +176,8 @@ pub fn inherit_owner(path: &Path) {
     }
 }
 
-/// Gives a file of root's to the owner of `model`, and says whether that is someone else.
+/// Gives `path` the user and group in `owner`, if `path` belongs to root. Does nothing and returns
+/// false if `owner` is root too.
 fn chown_like(path: &Path, owner: &Metadata) -> bool {
     if owner.uid() == ROOT {
         return false;
@@ -176,18 +189,22 @@ fn chown_like(path: &Path, owner: &Metadata) -> bool {
     true
 }
 
-/// Where the next content of `path` waits: beside it, so that a rename can rename_into_place it.
+/// Returns the path at which the new content of `path` is staged. It is in the same folder as the
+/// file, so that a rename can replace the file.
 pub(crate) fn staged(path: &Path) -> Result<PathBuf> {
     Ok(StagedFile::of(path)?.staged)
 }
 
-/// The two ends of the rename that replaces a file.
+/// The two paths of the rename that replaces a file with its staged content.
 pub(crate) struct StagedFile {
+    /// The hidden file that holds the new content.
     staged: PathBuf,
+    /// The file to replace, with symbolic links followed.
     target: PathBuf,
 }
 
 impl StagedFile {
+    /// Works out both paths for the file at `path`. Neither file need exist.
     pub(crate) fn of(path: &Path) -> Result<Self> {
         let target = target(path)?;
         let name = target.file_name().unwrap_or_default().display();
@@ -197,19 +214,23 @@ impl StagedFile {
         })
     }
 
+    /// Returns whether the staged content is on the disk, and so has not been renamed yet.
     pub(crate) fn exists(&self) -> Result<bool> {
         exists(&self.staged)
     }
 
+    /// Replaces the target with the staged content.
     pub(crate) fn rename_into_place(&self) -> Result<()> {
         rename(&self.staged, &self.target)
     }
 }
 
+/// How a file is written.
 #[derive(Clone, Copy)]
 pub(crate) struct WriteOptions {
+    /// Whether only the owner may read the file.
     pub(crate) secret: bool,
-    /// No rerun could make this content again, so it is flushed to the device.
+    /// Whether the content is flushed to the device, because no rerun could make it again.
     pub(crate) irreplaceable: bool,
 }
 
@@ -228,6 +249,8 @@ impl WriteOptions {
     };
 }
 
+/// Writes `bytes` to the staged file of `path`, creating folders as needed. The staged file gets
+/// the owner of the file that it will replace, and also its mode unless it is secret.
 pub(crate) fn stage(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<()> {
     let staged = staged(path)?;
     let old = metadata(path)?;
@@ -257,6 +280,7 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<
     })
 }
 
+/// Creates a file that must not exist yet, with the mode that `options` call for.
 fn create(path: &Path, options: WriteOptions) -> io::Result<File> {
     let mode = if options.secret { 0o600 } else { 0o666 };
     File::options()
@@ -266,6 +290,7 @@ fn create(path: &Path, options: WriteOptions) -> io::Result<File> {
         .open(path)
 }
 
+/// Replaces the file at `path` with its staged content.
 pub(crate) fn rename_into_place(path: &Path) -> Result<()> {
     StagedFile::of(path)?.rename_into_place()
 }
@@ -274,7 +299,7 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
     change_call("write", to, || fs::rename(from, to))
 }
 
-/// Replaces a file in one step.
+/// Replaces a file atomically, by staging `bytes` and renaming them into place.
 pub(crate) fn write(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<()> {
     stage(path, bytes, options)
         .and_then(|()| rename_into_place(path))
@@ -286,11 +311,12 @@ pub(crate) fn write(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<
     }
 }
 
-/// Removes the next content of `path`, if any is waiting.
+/// Removes the staged content of `path`, if there is any.
 pub(crate) fn discard_staged(path: &Path) -> Result<()> {
     remove(&staged(path)?)
 }
 
+/// Flushes the folder that holds `path` to the device, so that a rename in it survives a power cut.
 pub(crate) fn flush_folder_of(path: &Path) -> Result<()> {
     let target = target(path)?;
     let folder = target
@@ -300,6 +326,7 @@ pub(crate) fn flush_folder_of(path: &Path) -> Result<()> {
     change_call("flush", folder, || File::open(folder)?.sync_all())
 }
 
+/// Removes a file. One that does not exist is no error.
 pub(crate) fn remove(path: &Path) -> Result<()> {
     change_call("remove", path, || match fs::remove_file(path) {
         Err(error) if yaml::is_absence(&error) => Ok(()),
@@ -307,17 +334,18 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
     })
 }
 
-/// Removes a folder, if it is empty.
+/// Removes a folder. Fails unless it is empty.
 pub(crate) fn remove_folder(path: &Path) -> Result<()> {
     change_call("remove", path, || fs::remove_dir(path))
 }
 
-/// Writes a file that is no asset's and no secret: all of it, or on an error none.
+/// Writes a file atomically and flushes it to the device. It is meant for files that no asset
+/// generates and that hold no secret.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, WriteOptions::IRREPLACEABLE)
 }
 
-/// As [`replace_file`], for a file that only its owner may read.
+/// Writes a file that only its owner may read, atomically, and flushes it to the device.
 pub fn replace_secret_file(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)
 }

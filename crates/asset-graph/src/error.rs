@@ -1,3 +1,5 @@
+//! The error type of the engine and of assets.
+
 pub(crate) mod guard;
 
 use crate::error::guard::Guard;
@@ -8,33 +10,33 @@ use std::{
     sync::Arc,
 };
 
-/// The result of whatever the engine or an asset does.
+/// The result type of the engine's and the assets' functions.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a graph cannot be planned, run or committed.
+/// An error in planning, running or committing a graph.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
-    /// The names of assets that depend on each other.
+    /// The assets of these names depend on each other in a cycle.
     #[error("these assets depend on each other in a cycle: {}", .0.join(", "))]
     Cycle(Vec<String>),
-    /// Two assets that differ have one name.
+    /// Two different assets have the same name.
     #[error("two different assets are named {name}: a {first} and a {second}")]
     DuplicateName {
         /// The name that they share.
         name: String,
-        /// The type of one.
+        /// The type of the asset that was planned first.
         first: &'static str,
-        /// The type of the other.
+        /// The type of the asset that was planned second.
         second: &'static str,
     },
-    /// Two assets write one file.
+    /// Two assets write the same file.
     #[error("{first} and {second} both write {path}")]
     TwoOwners {
-        /// The file.
+        /// The path of the file.
         path: String,
-        /// The name of one asset.
+        /// The name of the asset that sorts first.
         first: String,
-        /// The name of the other.
+        /// The name of the asset that sorts second.
         second: String,
     },
     /// Something that the user supplied is wrong. An asset returns this, with `diagnostic.into()`.
@@ -43,38 +45,40 @@ pub enum Error {
     /// The run would put the identity at risk.
     #[error(transparent)]
     Guard(#[from] Guard),
-    /// The user and the generator disagree.
+    /// The user's edits conflict with what is now generated.
     #[error("edits conflict with what is now generated, so nothing was written:{}", list(.0))]
     Conflicts(Vec<Conflict>),
     /// The operating system could not read, write or lock a file.
     #[error("cannot {verb} {}: {source}{}", path.display(), advice(source))]
     Io {
-        /// What was tried, such as `write`.
+        /// The operation that failed, such as `write`.
         verb: &'static str,
-        /// The file or folder.
+        /// The file or folder that the operation was on.
         path: PathBuf,
         /// The operating system's error.
         source: Arc<io::Error>,
     },
-    /// Any other failure that is not the user's diagnostic.
+    /// Something else has failed, and the user's input is not the cause.
     #[error("{0}")]
     Failed(#[source] Arc<dyn std::error::Error + Send + Sync>),
 }
 
-/// A file that the user and the generator changed in ways that cannot both hold.
+/// A file that the user and the generator have changed in incompatible ways.
 #[derive(Debug, Clone)]
 pub struct Conflict {
-    /// The file, below the directory.
+    /// The file's path, relative to the directory.
     pub path: String,
-    /// The values in dispute, or a sentence about the whole file.
+    /// The places of the conflicting values, or a sentence about the whole file.
     pub values: Vec<String>,
 }
 
+/// Formats each diagnostic on a line of its own.
 fn sentences(diagnostics: &[Diagnostic]) -> String {
     let sentences: Vec<String> = diagnostics.iter().map(Diagnostic::sentence).collect();
     sentences.join("\n")
 }
 
+/// Returns the hint to append to the message of an I/O error, which is empty for most errors.
 fn advice(error: &io::Error) -> &'static str {
     if error.kind() == io::ErrorKind::PermissionDenied {
         "; if a run under sudo has left it to root, take it back with chown"
@@ -83,6 +87,7 @@ fn advice(error: &io::Error) -> &'static str {
     }
 }
 
+/// Formats each conflicting value on an indented line, with its file.
 fn list(conflicts: &[Conflict]) -> String {
     let mut text = String::new();
     for conflict in conflicts {
@@ -100,12 +105,13 @@ impl From<Diagnostic> for Error {
 }
 
 impl Error {
-    /// A failure that is not the user's diagnostic, from another error or from a message.
+    /// Wraps another error or a message as a failure that the user's input did not cause.
     pub fn failed(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Failed(error.into().into())
     }
 
-    /// A failure to read a file. One that is past the limit is the user's diagnostic.
+    /// Returns the error for a file that could not be read. A file above the size limit gives a
+    /// diagnostic, since the user can correct that.
     pub fn unreadable(path: &Path, error: io::Error) -> Self {
         if error.kind() != io::ErrorKind::FileTooLarge {
             return Self::cannot("read", path, error);
@@ -117,7 +123,8 @@ impl Error {
         diagnostic.in_file(path.display()).caused_by(error).into()
     }
 
-    /// A failure of the system to do something with a file, such as `write` or `lock` it.
+    /// Returns the error for a failed file operation. `verb` names the operation, such as `write`
+    /// or `lock`.
     pub fn cannot(verb: &'static str, path: &Path, error: io::Error) -> Self {
         Self::Io {
             verb,

@@ -1,3 +1,5 @@
+//! SHA-256 hashes of bytes and of Rust values.
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::{
@@ -5,21 +7,24 @@ use std::{
     hash::{Hash, Hasher},
 };
 
-/// A SHA-256. As text it is hexadecimal.
+/// A SHA-256 hash. It is displayed and serialized in hexadecimal.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Fingerprint(#[serde(with = "hex::serde::no_prefix")] [u8; 32]);
 
 impl Fingerprint {
-    /// The same on every machine and in every build.
+    /// Hashes bytes. The result is the same on every machine and in every build, so it may be
+    /// stored.
     pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// Parses 64 hexadecimal digits, or returns `None` for any other text.
     pub(crate) fn parse(digits: &str) -> Option<Self> {
         hex::FromHex::from_hex(digits).ok().map(Self)
     }
 
-    /// Comparable only within one build of the program, so fit for the cache alone.
+    /// Hashes a value through its `Hash` implementation. The result may differ between builds of
+    /// the program, so only the cache may store it.
     pub(crate) fn of(value: &impl Hash) -> Self {
         let mut hasher = Sha256Hasher(Sha256::new());
         value.hash(&mut hasher);
@@ -33,6 +38,7 @@ impl fmt::Display for Fingerprint {
     }
 }
 
+/// An adapter that feeds the output of a `Hash` implementation into SHA-256.
 struct Sha256Hasher(Sha256);
 
 impl Hasher for Sha256Hasher {

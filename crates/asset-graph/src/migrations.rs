@@ -1,16 +1,18 @@
-//! What lets this release open a directory that an older release wrote.
+//! Migrations, which let this release open a directory that an older release wrote.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Each turns a state file of one format into the next, from format 1 on. A field that is only
-/// added needs none, and no new format: the lock gives it its default.
+/// The functions that convert a state file from one format to the next, starting at format 1. A
+/// field that is only added needs neither a migration nor a new format, since the lock gives it a
+/// default.
 const MIGRATIONS: &[fn(&mut Value)] = &[
-    // Format 2 has the same fields. It keeps out version 0.1, which would forget that a cluster
-    // is installed and that it encrypts by default.
+    // Format 2 has the same fields as format 1. The new number makes release 0.1 refuse the
+    // directory, since it would forget that a cluster is installed and that it encrypts by default.
     |_| {},
 ];
 
+/// The number of the format that this release writes.
 pub(crate) const FORMAT: u64 = 1 + MIGRATIONS.len() as u64;
 
 /// Converts a state file from `format` to [`FORMAT`]. The caller has checked that `format` lies

@@ -1,4 +1,5 @@
-//! Drives the engine with what users do, beside a model of what they expect to find.
+//! A model-based test of the whole engine. It takes random user actions, injects faults into the
+//! runs, and compares the directory with a model of what the user expects to find.
 
 mod git;
 mod import;
@@ -27,16 +28,23 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
+/// The paths of the generated documents. The second holds secrets, and the third can be turned off.
 const DOCUMENTS: [&str; 3] = ["open/plain.yaml", "open/secret.yaml", "open/optional.yaml"];
+/// The time after which a lease must be renewed.
 const LIFE: u64 = 10;
 
+/// The config of the test's graph.
 #[derive(Debug, Clone, Default)]
 struct Plan {
+    /// The generated value of each document.
     values: [u8; 3],
     without_optional: bool,
+    /// The current time, in the unit of [`LIFE`].
     now: u64,
 }
 
+/// Implements `Asset` from closures for the name, the parents, the output and, optionally, the
+/// renewal.
 macro_rules! asset {
     ($type:ident $($kind:ident)?, $name:expr, $parents:ty: $plan:expr, $output:ty: $generate:expr $(, $renewal:expr)?) => {
         impl Asset for $type {
@@ -56,16 +64,21 @@ macro_rules! asset {
     };
 }
 
+/// The source of keys, which makes every generated key different.
 static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
 
+/// An identity asset, like a private key.
 #[derive(Hash)]
 struct Key;
 asset!(Key IDENTITY, |_| "key".into(), (): |_, _| (), u64: |_, ()| NEXT_KEY.fetch_add(1, Ordering::Relaxed));
 
+/// A renewable asset, like a certificate. It holds the current time, and its output is the time of
+/// issue.
 #[derive(Hash)]
 struct Lease(u64);
 asset!(Lease RENEWABLE, |_| "lease".into(), (): |_, _| (), u64: |this, ()| this.0, |this, kept| this.0 >= kept + LIFE);
 
+/// An asset that writes one of the [`DOCUMENTS`], given its index and its value.
 #[derive(Hash)]
 struct Document(usize, u8);
 asset!(Document, |this| format!("document-{}", this.0), Option<(Key, Lease)>: |this, plan| (this.0 == 1).then_some((Key, Lease(plan.now))),
@@ -74,6 +87,7 @@ Files: |this, secret| {
     Files::new().with_secret_if(secret.is_some(), DOCUMENTS[this.0], text.unwrap())
 });
 
+/// An asset that collects all documents and added files into one file.
 #[derive(Hash)]
 struct Bundle;
 asset!(Bundle, |_| "bundle".into(), (Group<Files>, Added): |_, _| (Group::named("documents"), Added("open")),
@@ -89,18 +103,21 @@ register!("documents", |plan: Plan| (0..3 - usize::from(
     .map(|n| Document(n, plan.values[n])));
 register!("bundle", |_plan: Plan| [Bundle]);
 
+/// Returns the first document of a YAML or JSON file.
 fn parse(bytes: &[u8]) -> Value {
     yaml::documents(&yaml::decode(bytes).unwrap())
         .unwrap()
         .remove(0)
 }
 
+/// Builds the bundle in `dir`, and commits the outcome.
 fn run(dir: &Path, plan: &Plan, request: &Request) -> Result<()> {
     let store = Store::open(dir, None, Access::Write)?;
     let outcome = store.run(&Graph::plan(plan, &["bundle"])?, request, &|_| ())?;
     store.commit(&outcome).map(drop)
 }
 
+/// Returns the content of every file below `dir`, by its relative path.
 fn snapshot(dir: &Path) -> BTreeMap<String, Vec<u8>> {
     let files = walkdir::WalkDir::new(dir)
         .into_iter()
@@ -116,12 +133,14 @@ fn snapshot(dir: &Path) -> BTreeMap<String, Vec<u8>> {
         .collect()
 }
 
+/// Edits one top-level field of a document on disk, as a user would.
 fn set_field(dir: &Path, path: &str, field: &str, value: u32) {
     let mut document = parse(&fs::read(dir.join(path)).unwrap());
     document[field] = value.into();
     fs::write(dir.join(path), yaml::to_string(&document).unwrap()).unwrap();
 }
 
+/// Something that the user does before a run. A `usize` is the index of a document.
 #[derive(Debug, Clone)]
 enum UserAction {
     Configure(usize, u8),
@@ -135,21 +154,29 @@ enum UserAction {
     Rotate,
 }
 
+/// One user action, and the circumstances of the run that follows it.
 #[derive(Debug, Clone)]
 struct Scenario {
     action: UserAction,
+    /// The side that the user picks if the run has a conflict.
     prefer: Prefer,
     fault: Fault,
+    /// Whether the user edits files between a failed run and the next.
     edit_after_crash: bool,
 }
 
+/// A real directory, and the model of what it should hold.
 struct World {
     dir: tempfile::TempDir,
     plan: Plan,
+    /// The value that the user has written, by document and field.
     edits: BTreeMap<(usize, &'static str), u32>,
     deleted: BTreeSet<usize>,
     added: BTreeSet<u8>,
+    /// The key that the directory must keep, or null if a new one is expected.
     key: Value,
+    /// The value of the latest edit. Each edit has a different one, so that it can be found in a
+    /// backup.
     last_edit: u32,
 }
 
@@ -168,6 +195,7 @@ impl World {
         }
     }
 
+    /// Writes a new value into a field of a document, if the document exists.
     fn edit(&mut self, document: usize, field: &'static str) {
         if self.dir.path().join(DOCUMENTS[document]).exists() {
             self.last_edit += 1;
@@ -176,25 +204,26 @@ impl World {
         }
     }
 
-    /// Returns whether the run got as far as its fault.
-    fn take(&mut self, step: &Scenario) -> bool {
+    /// Takes a scenario's action, runs with its fault, recovers, and checks the directory. Returns
+    /// whether the fault happened.
+    fn take(&mut self, scenario: &Scenario) -> bool {
         let dir = &self.dir.path().to_owned();
         let mut request = Request::default();
-        let mut disputed: Vec<(usize, &str)> = Vec::new();
+        let mut conflicting: Vec<(usize, &str)> = Vec::new();
         let edits_of = |edits: &BTreeMap<(usize, &'static str), u32>, n| {
             edits.keys().copied().filter(|key| key.0 == n).collect()
         };
         let mut dropped: Vec<(usize, &str)> = Vec::new();
-        match step.action {
+        match scenario.action {
             UserAction::Configure(n, value) => {
                 let has_changed = std::mem::replace(&mut self.plan.values[n], value) != value;
                 if has_changed && self.edits.contains_key(&(n, "value")) {
-                    disputed.push((n, "value"));
+                    conflicting.push((n, "value"));
                 }
             }
             UserAction::ToggleOptional => {
                 self.plan.without_optional ^= true;
-                disputed = edits_of(&self.edits, 2);
+                conflicting = edits_of(&self.edits, 2);
             }
             UserAction::Edit(n, field) => self.edit(n, field),
             UserAction::Add(n) if dir.join("open").exists() => {
@@ -225,20 +254,24 @@ impl World {
             _ => {}
         }
 
-        if !disputed.is_empty() {
+        if !conflicting.is_empty() {
             let before = snapshot(dir);
             assert!(matches!(
                 run(dir, &self.plan, &request),
                 Err(Error::Conflicts(_))
             ));
             assert_eq!(snapshot(dir), before, "a conflict changed the directory");
-            let prefer = if matches!(step.action, UserAction::ToggleOptional) {
+            let prefer = if matches!(scenario.action, UserAction::ToggleOptional) {
                 Prefer::Generated
             } else {
-                step.prefer
+                scenario.prefer
             };
             request.prefer = Some(prefer);
-            dropped.extend(disputed.into_iter().filter(|_| prefer == Prefer::Generated));
+            dropped.extend(
+                conflicting
+                    .into_iter()
+                    .filter(|_| prefer == Prefer::Generated),
+            );
         }
         let dropped: Vec<u32> = dropped
             .iter()
@@ -246,11 +279,13 @@ impl World {
             .collect();
 
         let at_start = snapshot(dir);
-        let (result, met_fault) = step.fault.during(dir, || run(dir, &self.plan, &request));
+        let (result, met_fault) = scenario
+            .fault
+            .during(dir, || run(dir, &self.plan, &request));
         if let Err(error) = &result {
             assert!(error.to_string().contains("injected"), "{error}");
             let before = snapshot(dir);
-            if matches!(step.fault, Fault::Error(_))
+            if matches!(scenario.fault, Fault::Error(_))
                 && !error.to_string().contains("run the same command again")
             {
                 assert_eq!(before, at_start, "a failed run changed the directory");
@@ -267,16 +302,16 @@ impl World {
                 .unwrap();
             drop(store);
             assert_eq!(snapshot(dir), before, "reading changed the directory");
-            if step.edit_after_crash && request.reset.is_empty() {
+            if scenario.edit_after_crash && request.reset.is_empty() {
                 self.edit(0, "mine");
                 self.edit(1, "mine");
             }
             // The recovery is cut short as well.
-            let _ = step
+            let _ = scenario
                 .fault
                 .earlier()
                 .during(dir, || run(dir, &self.plan, &request));
-        } else if matches!(step.fault, Fault::Error(_)) {
+        } else if matches!(scenario.fault, Fault::Error(_)) {
             // A run that reports success in spite of an error must have done all its work.
             self.check(&dropped);
         }
@@ -294,6 +329,8 @@ impl World {
         met_fault
     }
 
+    /// Asserts that the directory matches the model and equals a fresh run with the same edits, and
+    /// that each `dropped` edit is in a backup.
     fn check(&mut self, dropped: &[u32]) {
         let files = snapshot(self.dir.path());
         let bundle = parse(&files["bundle.json"]);
@@ -367,7 +404,7 @@ impl World {
     }
 }
 
-fn any_step() -> impl Strategy<Value = Scenario> {
+fn any_scenario() -> impl Strategy<Value = Scenario> {
     let action = prop_oneof![
         4 => (0..3usize, 0..3u8).prop_map(|(n, value)| UserAction::Configure(n, value)),
         1 => Just(UserAction::ToggleOptional),
@@ -398,9 +435,9 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn no_edit_is_lost_and_a_rerun_equals_a_fresh_run(steps in prop::collection::vec(any_step(), 1..20)) {
+    fn no_edit_is_lost_and_a_rerun_equals_a_fresh_run(scenarios in prop::collection::vec(any_scenario(), 1..20)) {
         let mut world = World::new();
-        steps.iter().for_each(|step| { world.take(step); });
+        scenarios.iter().for_each(|scenario| { world.take(scenario); });
     }
 }
 
@@ -414,8 +451,9 @@ fn an_error_from_each_call_loses_nothing() {
     try_each_fault(Fault::Error);
 }
 
+/// Takes several actions, each once for every point at which `fault_after` can make its run fail.
 fn try_each_fault(fault_after: fn(usize) -> Fault) {
-    let step = |action, fault| Scenario {
+    let scenario = |action, fault| Scenario {
         action,
         prefer: Prefer::Generated,
         fault,
@@ -438,8 +476,8 @@ fn try_each_fault(fault_after: fn(usize) -> Fault) {
             let mut world = World::new();
             history
                 .iter()
-                .for_each(|action| assert!(!world.take(&step(action.clone(), Fault::None))));
-            world.take(&step(action.clone(), fault_after(*calls)))
+                .for_each(|action| assert!(!world.take(&scenario(action.clone(), Fault::None))));
+            world.take(&scenario(action.clone(), fault_after(*calls)))
         });
         assert!(crashes.count() > 10);
     }

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path};
 
+/// Returns whether `path` stays inside the directory: it is not empty or absolute, does not start
+/// with `.` as a component, and has no `..`.
 pub(crate) fn is_plain_relative(path: &str) -> bool {
     !path.is_empty()
         && Path::new(path)
@@ -9,7 +11,8 @@ pub(crate) fn is_plain_relative(path: &str) -> bool {
             .all(|part| matches!(part, Component::Normal(_)))
 }
 
-/// Whether `path` is `folder` or lies below it. The empty folder is the whole directory.
+/// Returns whether `path` is `folder` or lies below it. An empty `folder` stands for the whole
+/// directory.
 pub(crate) fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty()
         || path
@@ -17,7 +20,8 @@ pub(crate) fn is_within(path: &str, folder: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Whether a file of this name counts as added, if it lies in a folder that takes such.
+/// Returns whether a file of this name can count as added by the user: it is YAML or JSON, and not
+/// hidden.
 pub(crate) fn is_listed(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     !name.starts_with('.')

@@ -30,6 +30,7 @@ pub(crate) const JOURNAL: &str = "state/journal.json";
 /// The name of the file that tells git what to ignore.
 pub(crate) const GITIGNORE: &str = ".gitignore";
 
+/// Returns the path of the base of the generated file at `path`.
 pub(crate) fn base_path(path: &str) -> String {
     [BASES, path].join("/")
 }

@@ -1,4 +1,4 @@
-//! Planning and scheduling, through the public items.
+//! Tests planning, caching and scheduling through the crate's public items.
 
 use asset_graph::{
     Access, Asset, Error, Files, Graph, Outcome, Request, Result, Store, Values, register,
@@ -10,10 +10,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Each row is an asset: its name, its number, its parents' rows and the file that it writes.
+/// The description of an asset: its name, its number, the indexes of its parents' rows, and the
+/// path that it writes.
 type Row = (&'static str, u8, &'static [usize], &'static str);
+/// The rows of a graph. The last one is the target.
 struct Plan(Vec<Row>);
 
+/// An asset that writes the sum of its number and its parents' files, modulo 2.
 #[derive(Hash)]
 struct Sum(Row);
 
@@ -42,6 +45,7 @@ impl Asset for Sum {
 
 register!("last", |plan: Plan| plan.0.last().copied().map(Sum));
 
+/// Builds the last of `rows` in `dir`, and commits the outcome.
 fn build(dir: &Path, rows: &[Row]) -> Result<Outcome> {
     let store = Store::open(dir, None, Access::Write)?;
     let outcome = store.run(
@@ -52,6 +56,7 @@ fn build(dir: &Path, rows: &[Row]) -> Result<Outcome> {
     store.commit(&outcome).map(|_| outcome)
 }
 
+/// Returns the message with which building `rows` fails.
 fn error(rows: &[Row]) -> String {
     build(tempfile::tempdir().unwrap().path(), rows)
         .err()
@@ -60,7 +65,7 @@ fn error(rows: &[Row]) -> String {
 }
 
 #[test]
-fn faults_of_the_graph_name_the_assets() {
+fn errors_in_the_graph_name_the_assets() {
     let cycle = error(&[
         ("a", 0, &[1], "a"),
         ("b", 0, &[0], "b"),
@@ -124,8 +129,10 @@ fn files_are_written_through_links_and_the_users_gitignore_stays() {
     );
 }
 
+/// An asset that finishes only once an asset has started on every core.
 #[derive(Hash)]
 struct Meeting(usize);
+/// The number of [`Meeting`] assets that have started.
 static ARRIVED: AtomicUsize = AtomicUsize::new(0);
 
 impl Asset for Meeting {

@@ -1,11 +1,12 @@
-//! Commits and reruns of an asset with many files, while the user edits or obstructs some of them.
+//! Tests commits and reruns of an asset with many files, while the user edits or obstructs some of
+//! them.
 
 use asset_graph::{Access, Asset, Edit, Files, Graph, Outcome, Request, Result, Store, register};
 use std::{fs, path::Path, process::Command};
 
 const FILES: usize = 600;
 
-/// The text of every file.
+/// An asset that writes [`FILES`] files with this text. It is also the plan.
 #[derive(Clone, Hash)]
 struct Many(&'static str);
 
@@ -31,6 +32,7 @@ impl Asset for Many {
 
 register!("many", |plan: Many| [plan.clone()]);
 
+/// Evaluates the asset in `dir`, and returns the store and the outcome without committing.
 fn run(dir: &Path, text: &'static str) -> Result<(Store, Outcome)> {
     let store = Store::open(dir, None, Access::Write)?;
     let request = Request::default();
@@ -38,13 +40,14 @@ fn run(dir: &Path, text: &'static str) -> Result<(Store, Outcome)> {
     Ok((store, outcome))
 }
 
+/// Evaluates the asset in `dir`, and commits the outcome.
 fn create(dir: &Path, text: &'static str) -> Outcome {
     let (store, outcome) = run(dir, text).unwrap();
     store.commit(&outcome).unwrap();
     outcome
 }
 
-/// The names in a folder whose content is not `text`.
+/// Returns the names of the files in `folder` whose content is not `text`.
 fn others(folder: &Path, text: &str) -> Vec<String> {
     let entries = Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap()));
     assert_eq!(entries.len(), FILES);
@@ -61,16 +64,16 @@ fn a_file_edited_during_the_run_keeps_its_edit_and_its_base() {
     let dir = dir.path();
     create(dir, "old");
     let (store, outcome) = run(dir, "new").unwrap();
-    fs::write(dir.join("out/300"), "own").unwrap();
+    fs::write(dir.join("out/300"), "mod").unwrap();
     let error = store.commit(&outcome).unwrap_err().to_string();
     assert!(error.contains("out/300 changed during the run"), "{error}");
     assert_eq!(others(&dir.join("out"), "new"), ["300"]);
     assert_eq!(others(&dir.join("state/base/out"), "new"), ["300"]);
-    assert_eq!(fs::read(dir.join("out/300")).unwrap(), b"own");
+    assert_eq!(fs::read(dir.join("out/300")).unwrap(), b"mod");
 }
 
 #[test]
-fn a_base_that_cannot_land_fails_the_commit_and_the_next_run_completes_it() {
+fn a_base_that_cannot_be_replaced_fails_the_commit_and_the_next_run_completes_it() {
     let dir = tempfile::tempdir().unwrap();
     let dir = dir.path();
     let (store, outcome) = run(dir, "new").unwrap();
@@ -79,19 +82,19 @@ fn a_base_that_cannot_land_fails_the_commit_and_the_next_run_completes_it() {
     let error = store.commit(&outcome).unwrap_err().to_string();
     assert!(error.contains("state/base/out/300"), "{error}");
 
-    let landed = |folder: &str| {
+    let written = |folder: &str| {
         let exists = |index: &usize| dir.join(format!("{folder}/{index:03}")).is_file();
         (0..FILES).filter(exists).count()
     };
     assert_eq!(
-        landed("out"),
-        landed("state/base/out") + 1,
+        written("out"),
+        written("state/base/out") + 1,
         "each base follows its file at once"
     );
     assert!(!dir.join("state/lock.json").exists());
 
     fs::remove_dir(obstacle).unwrap();
-    fs::write(dir.join("out/100"), "own").unwrap();
+    fs::write(dir.join("out/100"), "mod").unwrap();
     create(dir, "new");
     assert_eq!(others(&dir.join("out"), "new"), ["100"]);
     assert!(others(&dir.join("state/base/out"), "new").is_empty());
@@ -103,7 +106,7 @@ fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
     create(dir.path(), "old");
     let path = dir.path().join("out/007");
     let time = path.metadata().unwrap().modified().unwrap();
-    fs::write(&path, "own").unwrap();
+    fs::write(&path, "mod").unwrap();
     fs::File::open(&path).unwrap().set_modified(time).unwrap();
     assert_eq!(create(dir.path(), "old").files[7].edit, Edit::Edited);
 }

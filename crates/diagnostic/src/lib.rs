@@ -1,63 +1,71 @@
-//! The one type for whatever is wrong with a user's input, be it the config or a manifest.
+//! The type for an error or a warning about a user's input, such as the config or a manifest.
 //!
 //! ```
-//! let fault = diagnostic::Diagnostic::error("is empty", "fill it in").at("a.yaml", 3);
-//! assert_eq!(fault.sentence(), "a.yaml:3: is empty; fill it in");
+//! let error = diagnostic::Diagnostic::error("is empty", "fill it in").at("a.yaml", 3);
+//! assert_eq!(error.sentence(), "a.yaml:3: is empty; fill it in");
 //! ```
+//!
+//! Only the names that the manual and the two example programs (`site.rs` in `asset-graph`, and
+//! `banner.rs` in `cluster-assets`) show are promised to stay. Any other may change.
 
 use std::{error::Error, fmt, ops::Range, sync::Arc};
 
-/// Whether a run can go on.
+/// How serious a diagnostic is, which decides whether a run can go on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
-    /// The files could not work.
+    /// The generated files could not work, so the run stops.
     Error,
-    /// The files may work, but perhaps not as the user means them to.
+    /// The generated files may work, but perhaps not as the user intends.
     Warning,
 }
 
-/// An error or a warning. No part of it holds a secret.
+/// An error or a warning about the user's input. No part of it holds a secret.
 ///
-/// It displays as its field and problem. [`Diagnostic::sentence`] gives all of it.
+/// It displays as its field and its problem. [`Diagnostic::sentence`] adds the file, the line and
+/// the fix.
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
-    /// Whether a run can go on.
+    /// Whether this is an error or a warning.
     pub severity: Severity,
-    /// Stays the same in every release, so that scripts and `allow` can use it.
+    /// The name of this kind of problem. It stays the same in every release, so that scripts and
+    /// the config's `allow` can use it.
     pub name: &'static str,
-    /// The file that is at fault. Empty if none is, or if that is the config.
+    /// The file that has the problem. It is empty if no file has, or if the file is the config.
     pub file: String,
-    /// The line in that file, from 1. It is 0 if no single line is at fault.
+    /// The number of the line in the file, counted from 1. It is 0 if the problem is not on one
+    /// line.
     pub line: usize,
-    /// The config's field, such as `compute[0].name`. Empty for a file as a whole.
+    /// The config field that has the problem, such as `compute[0].name`. It is empty if the problem
+    /// is not in one field.
     pub field: String,
-    /// What is wrong.
+    /// A description of what is wrong.
     pub problem: String,
-    /// What the user can do about it.
+    /// Advice on what the user can do about the problem. It may be empty.
     pub fix: String,
-    /// The line's text. Absent if it is not known to be free of secrets.
+    /// The text of the line, or `None` if it is not known to be free of secrets.
     pub excerpt: Option<Excerpt>,
+    /// The underlying error, if there is one.
     cause: Option<Arc<dyn Error + Send + Sync>>,
 }
 
-/// The line of a fault, with secrets masked.
+/// The line that has a problem, with its secrets masked.
 #[derive(Debug, Clone)]
 pub struct Excerpt {
-    /// The line, or the part of it that leads up to the fault.
+    /// The line, or the part of it that leads up to the problem.
     pub text: String,
-    /// The bytes of it to underline.
+    /// The range of bytes in `text` to underline.
     pub span: Range<usize>,
 }
 
 impl Excerpt {
-    /// The caller has masked the text.
+    /// Returns an excerpt of `text`, in which the caller has already masked any secret.
     pub fn new(text: String, span: Range<usize>) -> Self {
         Self { text, span }
     }
 }
 
 impl Diagnostic {
-    /// An error with no place yet, named `invalid-input`.
+    /// Returns an error named `invalid-input`, with no file, line or field yet.
     pub fn error(problem: impl ToString, fix: impl ToString) -> Self {
         Self {
             severity: Severity::Error,
@@ -72,43 +80,44 @@ impl Diagnostic {
         }
     }
 
-    /// The same problem as a warning of this name.
+    /// Turns the diagnostic into a warning called `name`.
     pub fn into_warning(mut self, name: &'static str) -> Self {
         self.severity = Severity::Warning;
         self.named(name)
     }
 
-    /// Replaces the name.
+    /// Sets the diagnostic's name.
     pub fn named(mut self, name: &'static str) -> Self {
         self.name = name;
         self
     }
 
-    /// Blames a file as a whole.
+    /// Sets the file, for a problem with the file as a whole.
     pub fn in_file(self, file: impl fmt::Display) -> Self {
         self.at(file, 0)
     }
 
-    /// Blames a line of a file.
+    /// Sets the file and the line.
     pub fn at(mut self, file: impl fmt::Display, line: usize) -> Self {
         self.file = file.to_string();
         self.line = line;
         self
     }
 
-    /// Blames a field of the config. Whoever has the config's text fills in the line.
+    /// Sets the config field. The code that has the config's text fills in the line later.
     pub fn in_field(mut self, field: impl ToString) -> Self {
         self.field = field.to_string();
         self
     }
 
-    /// Keeps the error behind this one, for [`Error::source`].
+    /// Sets the underlying error, which [`Error::source`] returns.
     pub fn caused_by(mut self, cause: impl Error + Send + Sync + 'static) -> Self {
         self.cause = Some(Arc::new(cause));
         self
     }
 
-    /// The place and the problem.
+    /// Returns the file, the line, the field and the problem as one line, leaving out those that
+    /// are not set.
     pub fn headline(&self) -> String {
         if self.file.is_empty() {
             self.to_string()
@@ -119,7 +128,7 @@ impl Diagnostic {
         }
     }
 
-    /// The place, the problem and the fix.
+    /// Returns the [headline](Self::headline), followed by the fix if there is one.
     pub fn sentence(&self) -> String {
         if self.fix.is_empty() {
             self.headline()

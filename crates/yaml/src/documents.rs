@@ -9,7 +9,8 @@ use crate::{
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-/// The documents of `text`, less the empty ones.
+/// Parses the documents of `text`, and leaves out the empty ones. A duplicate key is an error, and
+/// so is a value in curly quotes.
 pub fn documents(text: &str) -> Result<Vec<Value>, Error> {
     if text.contains(CURLY_QUOTES) {
         trees(text)?;
@@ -17,11 +18,13 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Error> {
     parse_values(text, DuplicateKeyPolicy::Error)
 }
 
-/// The documents as cloud-init reads them: of two equal keys the last wins, and curly quotes are text.
+/// Parses the documents of `text` as cloud-init does: of two equal keys the last wins, and curly
+/// quotes are ordinary text.
 pub fn lenient_documents(text: &str) -> Result<Vec<Value>, Error> {
     parse_values(text, DuplicateKeyPolicy::LastWins)
 }
 
+/// Parses the documents that are not empty, with a policy for duplicate keys.
 fn parse_values(text: &str, duplicates: DuplicateKeyPolicy) -> Result<Vec<Value>, Error> {
     Ok(parse::<Loose>(text, duplicates)?
         .into_iter()

@@ -4,25 +4,27 @@ use crate::limits::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_NODES};
 use diagnostic::Diagnostic;
 use serde_saphyr::Error::{AliasReplayLimitExceeded, DuplicateMappingKey, UnknownAnchor};
 
+/// The typographic quotes that word processors put in place of straight ones.
 pub(crate) const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 
-/// Why a text could not be read. It quotes no value, which might be a secret.
+/// An error in a text, with its line and a suggested fix. It quotes no value, since that might be a
+/// secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {problem}; {fix}")]
 pub struct Error {
-    /// From 1.
+    /// The number of the line with the error, counted from 1.
     pub line: usize,
     problem: String,
     fix: String,
 }
 
 impl Error {
-    /// An error for which no better fix is known than to look at the line.
+    /// Returns an error whose fix is to check the line and the one before it.
     pub fn new(line: usize, problem: impl Into<String>) -> Self {
         Self::with_fix(line, problem, "check this line and the one before it")
     }
 
-    /// An error with its fix.
+    /// Returns an error with a specific fix.
     pub fn with_fix(line: usize, problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             line,
@@ -31,7 +33,8 @@ impl Error {
         }
     }
 
-    /// The same error in a file where the text that was read starts at `first_line`.
+    /// Converts the line number for a text that was cut from a file, where it starts at
+    /// `first_line`.
     pub fn starting_at(self, first_line: usize) -> Self {
         Self {
             line: self.line + first_line - 1,
@@ -39,7 +42,7 @@ impl Error {
         }
     }
 
-    /// The error as a fault of the file that held the text.
+    /// Converts the error to a diagnostic named `syntax`, which points into `file`.
     pub fn in_file(self, file: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::error(&self.problem, &self.fix)
             .named("syntax")
@@ -47,11 +50,13 @@ impl Error {
             .caused_by(self)
     }
 
+    /// Returns the error for a value in typographic quotes.
     pub(crate) fn curly_quotes(line: usize) -> Self {
         let fix = "replace them with straight ones (' or \")";
         Self::with_fix(line, "curly quotes are not quotes in YAML", fix)
     }
 
+    /// Rewords an error that the parser has found in `text`.
     pub(crate) fn explain(error: &serde_saphyr::Error, text: &str) -> Self {
         let line = error
             .location()
@@ -76,15 +81,16 @@ impl Error {
                 );
                 Self::with_fix(line, problem, "flatten or split the file")
             }
-            other => Self::typing_slip(text, line).unwrap_or_else(|| {
+            other => Self::common_mistake(text, line).unwrap_or_else(|| {
                 let message = other.to_string();
                 Self::new(line, format!("not valid YAML: {}", without_place(&message)))
             }),
         }
     }
 
-    /// What an editor or a web page commonly leaves near the line at which the parser stopped.
-    fn typing_slip(text: &str, line: usize) -> Option<Self> {
+    /// Returns a specific error if a common mistake explains why the parser stopped at `line`:
+    /// conflict markers, curly quotes, a Markdown fence, a non-breaking space or a tab.
+    fn common_mistake(text: &str, line: usize) -> Option<Self> {
         if let Some(conflict) = conflict_marker(text.as_bytes()) {
             return Some(conflict);
         }
@@ -114,13 +120,15 @@ impl Error {
     }
 }
 
-/// Also without what the parser quotes, which may be a value.
+/// Returns a parser's message without its position, and without anything that it quotes, which may
+/// be a value.
 fn without_place(message: &str) -> &str {
     let message = message.split(" at line ").next().unwrap_or(message);
     message.split('`').next().unwrap_or(message).trim_end()
 }
 
-/// The fault of a text in which git has left a conflict.
+/// Returns an error at the first of git's conflict markers in a text, or `None` if it has no
+/// conflict.
 pub fn conflict_marker(bytes: &[u8]) -> Option<Error> {
     let mut lines = bytes.split(|byte| *byte == b'\n');
     let index = lines.position(|line| line.starts_with(b"<<<<<<< "))?;

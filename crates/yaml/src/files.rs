@@ -2,24 +2,25 @@
 
 use std::{fs::File, io, io::Read, path::Path};
 
-/// The most that is read from one file, or unpacked from one archive.
+/// The largest number of bytes that are read from one file, or unpacked from one archive.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// A whole file, unless it is past [`MAX_FILE_BYTES`].
+/// Reads a whole file. Fails with `FileTooLarge` if it is larger than [`MAX_FILE_BYTES`].
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     if size > MAX_FILE_BYTES {
         return Err(too_large());
     }
-    // `read_to_end` alone would take it in small pieces.
+    // Read the known size in one call, since `read_to_end` would take it in small pieces.
     let mut bytes = vec![0; size as usize];
     let length = file.read(&mut bytes)?;
     bytes.truncate(length);
     read_into(bytes, file)
 }
 
-/// Whether an error says that nothing is at a path. Any other error leaves that open.
+/// Returns whether an error means that nothing is at a path. After any other error, a file may
+/// exist.
 pub fn is_absence(error: &io::Error) -> bool {
     matches!(
         error.kind(),
@@ -27,17 +28,19 @@ pub fn is_absence(error: &io::Error) -> bool {
     )
 }
 
-/// False only if the system says that nothing is at a path. After any other error the caller goes
-/// on to read the file, and so reports that error instead of passing the file over.
+/// Returns false only if the system says that nothing is at `path`. After any other error the
+/// caller goes on to read the file, and so reports that error instead of skipping the file.
 pub fn may_exist(path: &Path) -> bool {
     !path.metadata().is_err_and(|error| is_absence(&error))
 }
 
-/// All that a reader gives, unless that is past [`MAX_FILE_BYTES`].
+/// Reads to the end of `reader`. Fails with `FileTooLarge` if it gives more than
+/// [`MAX_FILE_BYTES`].
 pub fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
     read_into(Vec::new(), reader)
 }
 
+/// Appends the rest of `reader` to `bytes`, and fails if the total exceeds the limit.
 fn read_into(mut bytes: Vec<u8>, reader: impl Read) -> io::Result<Vec<u8>> {
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
@@ -46,6 +49,7 @@ fn read_into(mut bytes: Vec<u8>, reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Returns the error for an input that exceeds the limit.
 fn too_large() -> io::Error {
     let message = format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
     io::Error::new(io::ErrorKind::FileTooLarge, message)

@@ -8,8 +8,9 @@ static BLOCK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(^|\s)([|>])(\d?)[-+]?(\d?)(\s+#.*|\s*)$").expect("the pattern is a constant")
 });
 
-/// Ends the last line, so that more can follow. A block of text that it is part of keeps its
-/// value, which has no line end.
+/// Returns `text` with a line end after its last line, so that more can follow. If that line is
+/// part of a block scalar, the block's header gets a `-`, so that its value still has no final line
+/// end.
 pub fn end_last_line(text: &str) -> Cow<'_, str> {
     if text.is_empty() || text.ends_with('\n') {
         return text.into();
@@ -25,8 +26,8 @@ pub fn end_last_line(text: &str) -> Cow<'_, str> {
     (lines.join("\n") + line_end).into()
 }
 
-/// The header of the block that holds the last line. The block's own text may look like a header
-/// too, so it is the outermost.
+/// Returns the index of the header of the block scalar that holds the last line, if one does. The
+/// block's text may look like a header too, so the outermost match is taken.
 fn open_block(lines: &[Cow<str>]) -> Option<usize> {
     let (last, earlier) = lines
         .split_last()
@@ -52,6 +53,7 @@ fn open_block(lines: &[Cow<str>]) -> Option<usize> {
     header
 }
 
+/// Returns the number of spaces at the start of a line.
 fn indentation(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }

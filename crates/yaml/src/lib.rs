@@ -1,4 +1,4 @@
-//! The one place where people's files become values, and values become YAML.
+//! Decodes and parses users' files within limits, writes values as YAML, and edits YAML in place.
 //!
 //! ```
 //! let text = yaml::decode(b"\xef\xbb\xbfmode: 0644\r\nanswer: 'no'\r\n")?;
@@ -8,6 +8,9 @@
 //! ```
 //!
 //! Scalars follow YAML 1.1, as they do for Kubernetes and cloud-init.
+//!
+//! Only the names that the manual and the two example programs (`site.rs` in `asset-graph`, and
+//! `banner.rs` in `cluster-assets`) show are promised to stay. Any other may change.
 
 mod documents;
 mod error;

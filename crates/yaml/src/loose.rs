@@ -1,9 +1,11 @@
-//! Reads a value as Kubernetes does, where an integer past 64 bits is a float and no error.
+//! Deserializes a value as Kubernetes does, where an integer beyond 64 bits becomes a float instead
+//! of an error.
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 use std::fmt;
 
+/// A JSON value that accepts integers of up to 128 bits when it is deserialized.
 pub(crate) struct Loose(pub(crate) Value);
 
 impl<'de> Deserialize<'de> for Loose {
@@ -12,8 +14,10 @@ impl<'de> Deserialize<'de> for Loose {
     }
 }
 
+/// The serde visitor that builds a [`Loose`] value.
 struct LooseVisitor;
 
+/// Defines visitor methods that each cast a scalar and wrap it as a value.
 macro_rules! visit_scalars {
     ($($method:ident($type:ty as $kept:ty)),*) => {$(
         fn $method<E: Error>(self, value: $type) -> Result<Value, E> {

@@ -7,6 +7,7 @@ use crate::{
 use serde::de::DeserializeOwned;
 use serde_saphyr::DuplicateKeyPolicy;
 
+/// Deserializes each document of `text`. An error quotes no value.
 pub(crate) fn parse<T: DeserializeOwned>(
     text: &str,
     duplicates: DuplicateKeyPolicy,

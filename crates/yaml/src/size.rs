@@ -7,17 +7,17 @@ use crate::{
 use serde_json::Value;
 use std::ops::AddAssign;
 
-/// How large one or more values are.
+/// The total size of one or more values.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Size {
     /// The number of keys and values.
     nodes: usize,
-    /// The length of all keys and strings.
+    /// The total length in bytes of all keys and strings.
     bytes: usize,
 }
 
 impl Size {
-    /// The size of a value with all that it holds.
+    /// Measures a value, including everything nested in it.
     pub fn of(value: &Value) -> Self {
         let mut size = Self { nodes: 1, bytes: 0 };
         match value {
@@ -35,7 +35,8 @@ impl Size {
         size
     }
 
-    /// The limit that copies of this size would pass, if any. Copies have the limits of aliases.
+    /// Returns a description of the limit that copied values of this size exceed, or `None` if they
+    /// fit. Copies have the same limit as the expansion of aliases, and must fit into a file.
     pub fn exceeded_copy_limit(self) -> Option<String> {
         if self.nodes > MAX_ALIAS_EVENTS {
             Some(format!("{MAX_ALIAS_EVENTS} copied values"))
@@ -46,7 +47,8 @@ impl Size {
         }
     }
 
-    /// The limit of nesting, if `value` would pass it at `level` levels below the top.
+    /// Returns a description of the limit on nesting if `value` would exceed it when placed `level`
+    /// levels below the top, or `None` if it fits.
     pub fn exceeded_depth_limit(value: &Value, level: usize) -> Option<String> {
         (level + depth(value) > MAX_DEPTH).then(|| format!("{MAX_DEPTH} levels of nesting"))
     }
@@ -59,6 +61,7 @@ impl AddAssign for Size {
     }
 }
 
+/// Returns the number of levels of maps and lists in a value, which is 0 for a scalar.
 fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),

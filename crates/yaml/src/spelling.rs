@@ -1,23 +1,28 @@
-//! Carries scalars through a change as they are spelt.
+//! Preserves ambiguous scalars exactly as they were typed, while a document is parsed, changed and
+//! written.
 //!
-//! Readers disagree on `y`, `1e3`, `12:30` or a date, and a JSON value holds neither `!!binary` nor a
-//! large integer. [`freeze`] puts a plain word in the place of each, and [`thaw`] puts it back.
+//! Parsers disagree on `y`, `1e3`, `12:30` or a date, and a JSON value holds neither `!!binary` nor
+//! a large integer. [`freeze`] replaces each such scalar with a placeholder word that encodes its
+//! text, and [`thaw`] puts the text back. A text or a value with placeholders is called frozen.
 
 use regex_lite::{Captures, Regex};
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
+/// The start of every placeholder.
 pub(crate) const PREFIX: &str = "__installer_frozen_";
-/// Keeps the number of lines where a block has become one word.
+/// A comment line that keeps the line numbers the same where a scalar of several lines has become
+/// one placeholder.
 const FILLER: &str = "#__installer_frozen__\n";
 
-/// Every reader takes these alike.
-const AGREED: [&str; 9] = [
+/// The booleans and nulls that every parser reads alike.
+const UNAMBIGUOUS: [&str; 9] = [
     "true", "True", "TRUE", "false", "False", "FALSE", "null", "Null", "NULL",
 ];
 
-static DOUBTFUL: LazyLock<Regex> = LazyLock::new(|| {
+/// Matches an unquoted scalar that some parser reads as a boolean, a null, a number or a date.
+static AMBIGUOUS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^(?:(?i:y|n|yes|no|on|off|true|false|null|[-+]?\.inf|\.nan)",
         r"|[-+]?0[xXoObB][0-9a-fA-F_]+",
@@ -25,21 +30,23 @@ static DOUBTFUL: LazyLock<Regex> = LazyLock::new(|| {
         r"|\d{4}-\d\d?-\d\d?(?:[Tt ]\d\d?:\d\d:[-+:.\dZ ]+)?)$",
     ))
 });
+/// Matches a placeholder, with or without double quotes, and captures its hexadecimal digits.
 static FROZEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#""__installer_frozen_([0-9a-f]+)__"|__installer_frozen_([0-9a-f]+)__"#)
 });
 
+/// Compiles one of this module's constant patterns.
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a constant")
 }
 
-/// The text with the same lines, and a word for each scalar that only its spelling describes.
-/// What follows a syntax error is left as it is.
+/// Returns `text` with a placeholder for each ambiguous or tagged scalar. Line numbers stay the
+/// same. The text after a syntax error is left as it is.
 pub fn freeze(text: &str) -> String {
     let mut frozen = String::new();
     let mut copied = 0;
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
-        let Some((range, spelling)) = doubtful_scalar(&event, &span, text) else {
+        let Some((range, spelling)) = ambiguous_scalar(&event, &span, text) else {
             continue;
         };
         let (Some(before), Some(scalar)) = (text.get(copied..range.start), text.get(range.clone()))
@@ -47,7 +54,7 @@ pub fn freeze(text: &str) -> String {
             continue;
         };
         frozen += before;
-        frozen += &word_for(&spelling);
+        frozen += &placeholder_for(&spelling);
         let scalar = scalar.trim_end();
         copied = range.start + scalar.len();
         if scalar.contains('\n') && text[copied..].starts_with('\n') {
@@ -59,8 +66,9 @@ pub fn freeze(text: &str) -> String {
     frozen + &text[copied..]
 }
 
-/// Its bytes, and how to write it on one line.
-fn doubtful_scalar(event: &Event, span: &Span, text: &str) -> Option<(Range<usize>, String)> {
+/// Returns the byte range of a parser event's scalar and its text on one line, or `None` if the
+/// event needs no placeholder.
+fn ambiguous_scalar(event: &Event, span: &Span, text: &str) -> Option<(Range<usize>, String)> {
     let Event::Scalar {
         value, style, tag, ..
     } = event
@@ -88,37 +96,42 @@ fn doubtful_scalar(event: &Event, span: &Span, text: &str) -> Option<(Range<usiz
     (is_plain && needs_freezing(value, is_key)).then(|| (range, value.to_string()))
 }
 
-/// Whether only its spelling describes a scalar that was typed without quotes.
+/// Returns whether a scalar that was typed without quotes needs a placeholder. A plain integer,
+/// boolean or null needs one only as a key.
 pub(crate) fn needs_freezing(typed: &str, is_key: bool) -> bool {
-    let is_agreed = AGREED.contains(&typed)
+    let is_unambiguous = UNAMBIGUOUS.contains(&typed)
         || typed
             .parse::<i64>()
             .is_ok_and(|number| number.to_string() == typed);
-    (is_key || !is_agreed) && is_doubtful(typed)
+    (is_key || !is_unambiguous) && is_ambiguous(typed)
 }
 
-/// Whether some reader takes this text, without quotes, for anything but a string.
-pub(crate) fn is_doubtful(text: &str) -> bool {
+/// Returns whether some parser reads `text`, without quotes, as anything but a string.
+pub(crate) fn is_ambiguous(text: &str) -> bool {
     // Most text is ruled out here, which is much faster than the pattern.
     let could_be = text.len() <= "false".len()
         || text.starts_with(|c: char| c.is_ascii_digit() || "-+.".contains(c));
-    could_be && DOUBTFUL.is_match(text)
+    could_be && AMBIGUOUS.is_match(text)
 }
 
-/// The word that stands for a spelling.
-pub(crate) fn word_for(spelling: &str) -> String {
+/// Returns the placeholder that encodes a scalar's text.
+pub(crate) fn placeholder_for(spelling: &str) -> String {
     format!("{PREFIX}{}__", hex::encode(spelling))
 }
 
-/// The key by which a frozen mapping holds `key`, with or without quotes. It is `key` if there is none.
+/// Returns the key under which a frozen map holds `key`. That is a placeholder if the map's key was
+/// typed without quotes, and the plain text otherwise. Returns `key` itself if the map has neither.
 pub fn spelt_key(fields: &Map<String, Value>, key: &str) -> String {
     let text = thaw(key);
-    let candidates = [word_for(&text), text.into_owned()];
-    let found = candidates.into_iter().find(|own| fields.contains_key(own));
+    let candidates = [placeholder_for(&text), text.into_owned()];
+    let found = candidates
+        .into_iter()
+        .find(|candidate| fields.contains_key(candidate));
     found.unwrap_or_else(|| key.into())
 }
 
-/// Undoes [`freeze`], in its text or in any that was written from its values.
+/// Replaces each placeholder with the text that it encodes. It works on the result of [`freeze`],
+/// and on any text that was written from frozen values.
 pub fn thaw(text: &str) -> Cow<'_, str> {
     if !text.contains(PREFIX) {
         return text.into();

@@ -1,8 +1,9 @@
-//! From files and bytes to text.
+//! Decodes bytes to text, and splits a text into its documents.
 
 use crate::error::Error;
 
-/// UTF-8, or UTF-16 with a byte order mark, as text with Unix line ends.
+/// Decodes UTF-8, or UTF-16 with a byte order mark, to text with Unix line ends. Fails on any other
+/// encoding, and on a NUL character.
 pub fn decode(bytes: &[u8]) -> Result<String, Error> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     match text
@@ -18,7 +19,8 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
     }
 }
 
-/// The text of each document, with the line at which it starts.
+/// Returns the text of each document, with the number of the line at which it starts. Joined
+/// together, the parts give `text` again.
 pub fn split(text: &str) -> Vec<(usize, &str)> {
     let is_marker = |line: &str, marker| {
         line.strip_prefix(marker)

@@ -1,67 +1,69 @@
-//! A document that remembers where each value stands and how it was typed.
+//! Parses a document into a tree that keeps the position of each value and the text that was typed
+//! for it.
 
 use crate::{
     error::{CURLY_QUOTES, Error},
     parser::parse,
-    spelling::{needs_freezing, word_for},
+    spelling::{needs_freezing, placeholder_for},
 };
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 use serde_saphyr::{Location, Spanned};
 use std::{fmt, ops::Range};
 
-/// Where a key or a value stands in the text.
+/// The position of a key or a value in the text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Place {
-    /// From 1.
+    /// The number of the line at which it starts, counted from 1.
     pub line: usize,
-    /// From the start of the text.
+    /// The range of its bytes, counted from the start of the text.
     pub bytes: Range<usize>,
 }
 
-/// A value that remembers where it stands and how it was typed.
+/// A parsed value, with its position and the text of its scalars.
 #[derive(Debug, Clone)]
 pub struct Tree {
-    /// Where it stands.
+    /// The position of the value in the text.
     pub place: Place,
-    /// What it is.
+    /// The value itself.
     pub content: Content,
 }
 
-/// The kinds of value.
+/// The value of a node in a [`Tree`].
 #[derive(Debug, Clone)]
 pub enum Content {
-    /// Nothing, or `~`.
+    /// A null: `null`, `~`, or no value at all.
     Null,
-    /// `text` is the scalar as typed, so `1.30` is not 1.3.
+    /// A string, a number or a boolean.
     Scalar {
-        /// As YAML 1.1 reads it.
+        /// The scalar as YAML 1.1 reads it.
         value: Value,
-        /// As typed, without quotes.
+        /// The scalar as it was typed, without quotes, so that `1.30` does not become 1.3.
         text: String,
     },
-    /// Its items.
+    /// A list, with its items.
     List(Vec<Tree>),
-    /// Each key, its place and its value.
+    /// A map, with each entry's key, the key's position and the value, in the order of the text.
     Map(Vec<(String, Place, Tree)>),
 }
 
 impl Tree {
-    /// The value as YAML 1.1 reads it.
+    /// Returns the value as YAML 1.1 reads it.
     pub fn value(&self) -> Value {
         self.convert(&|value, _| value.clone())
     }
 
-    /// The value with every scalar as the string that was typed.
+    /// Returns the value with every scalar as the string that was typed.
     pub fn as_typed(&self) -> Value {
         self.convert(&|_, text| text.into())
     }
 
-    /// The value as it is read from text that has gone through [`freeze`](crate::freeze).
+    /// Returns the value with a placeholder for each ambiguous scalar, as if the text had gone
+    /// through [`freeze`](crate::freeze).
     pub fn frozen(&self) -> Value {
         let frozen = |typed: &str, place: &Place, is_key| {
             let has_no_quotes = place.bytes.len() == typed.len();
-            (has_no_quotes && needs_freezing(typed, is_key)).then(|| word_for(typed))
+            (has_no_quotes && needs_freezing(typed, is_key)).then(|| placeholder_for(typed))
         };
         match &self.content {
             Content::Null => Value::Null,
@@ -79,11 +81,14 @@ impl Tree {
         }
     }
 
-    /// Whether nothing at all was typed, as after a key whose items are commented out. `null` and `~` are typed.
+    /// Returns whether no value was typed at all, as after a key whose items are commented out. It
+    /// is false for `null` and `~`.
     pub fn is_omitted(&self) -> bool {
         matches!(self.content, Content::Null) && self.place.bytes.is_empty()
     }
 
+    /// Converts the tree to a JSON value. `scalar` converts each scalar, given its value and its
+    /// text.
     fn convert(&self, scalar: &dyn Fn(&Value, &str) -> Value) -> Value {
         match &self.content {
             Content::Null => Value::Null,
@@ -98,7 +103,8 @@ impl Tree {
     }
 }
 
-/// The only document of `text`. Empty documents do not count.
+/// Parses the only document of `text`, and fails if there is a second. Empty documents do not
+/// count, and an empty text gives a null.
 pub fn tree(text: &str) -> Result<Tree, Error> {
     let mut documents = trees(text)?
         .into_iter()
@@ -120,6 +126,7 @@ pub fn tree(text: &str) -> Result<Tree, Error> {
     }
 }
 
+/// Parses every document of `text`, including the empty ones.
 pub(crate) fn trees(text: &str) -> Result<Vec<Tree>, Error> {
     parse::<Spanned<Raw>>(text, serde_saphyr::DuplicateKeyPolicy::Error)?
         .into_iter()
@@ -130,6 +137,7 @@ pub(crate) fn trees(text: &str) -> Result<Vec<Tree>, Error> {
         .collect()
 }
 
+/// Converts the parser's location to a [`Place`].
 fn place(location: &Location) -> Place {
     let start = location.span().byte_offset().unwrap_or(0) as usize;
     Place {
@@ -138,6 +146,7 @@ fn place(location: &Location) -> Place {
     }
 }
 
+/// Converts a value that the parser has located to a [`Tree`].
 fn placed(spanned: Spanned<Raw>) -> Tree {
     Tree {
         place: place(&spanned.defined),
@@ -145,14 +154,16 @@ fn placed(spanned: Spanned<Raw>) -> Tree {
     }
 }
 
-/// Gives each scalar its text as typed, which the parser does not hand over.
+/// Fills in the typed text of each scalar from `source`, since the parser does not provide it.
+/// Fails on a value in curly quotes.
 fn add_texts(Tree { place, content }: &mut Tree, source: &str) -> Result<(), Error> {
     match content {
         Content::Null => {}
         Content::Scalar { value, text } => {
             let typed = source.get(place.bytes.clone()).unwrap_or_default();
             *text = match value {
-                // The parser's spelling of a number too large for a float, such as the hexadecimal ID `12e4567`.
+                // The parser gives `.inf` for a number too large for a float, such as the
+                // hexadecimal ID `12e4567`.
                 Value::String(read) if read.ends_with(".inf") && typed.parse::<f64>().is_ok() => {
                     *read = typed.into();
                     typed.into()
@@ -181,6 +192,7 @@ fn add_texts(Tree { place, content }: &mut Tree, source: &str) -> Result<(), Err
     Ok(())
 }
 
+/// Returns whether only indentation comes before `offset` on its line.
 fn starts_its_line(source: &str, offset: usize) -> bool {
     let before = source
         .get(..offset)
@@ -189,7 +201,8 @@ fn starts_its_line(source: &str, offset: usize) -> bool {
     before.is_empty() || before.ends_with('\n')
 }
 
-/// Its scalars have no text yet.
+/// The content of a node as it is deserialized, before [`add_texts`] has filled in the scalars'
+/// text.
 struct Raw(Content);
 
 impl Raw {
@@ -210,8 +223,10 @@ impl<'de> Deserialize<'de> for Raw {
     }
 }
 
+/// The serde visitor that builds a [`Raw`] node.
 struct RawVisitor;
 
+/// Defines visitor methods that each wrap a scalar as a node.
 macro_rules! visit_scalars {
     ($($method:ident($type:ty)),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<Raw, E> {
@@ -248,7 +263,7 @@ impl<'de> Visitor<'de> for RawVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        // Most collections are tiny, and a config may have tens of thousands.
+        // Start small, since most collections are tiny and a config may have tens of thousands.
         let mut items = Vec::with_capacity(1);
         while let Some(item) = access.next_element()? {
             items.push(placed(item));

@@ -6,7 +6,8 @@ use crate::{
 };
 use serde_json::Value;
 
-/// A frozen value as [`documents`](crate::documents) would have read it.
+/// Returns a frozen value as [`documents`] would have read the original text, with each placeholder
+/// parsed as a scalar.
 pub fn without_spelling(frozen: &Value) -> Value {
     match frozen {
         Value::String(word) if word.starts_with(PREFIX) => {

@@ -1,14 +1,15 @@
-//! Writes values as YAML that every reader takes for the same values.
+//! Writes values as YAML that every parser reads back as the same values.
 
 use crate::{
     error::{CURLY_QUOTES, Error},
-    spelling::is_doubtful,
+    spelling::is_ambiguous,
 };
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_saphyr::DoubleQuoted;
 
-/// The value as YAML: sorted keys, two-space blocks, lists level with their key and no folded lines.
+/// Writes a value as YAML, with sorted keys, two spaces of indentation, lists level with their key,
+/// and no folded lines.
 pub fn to_string(value: &impl Serialize) -> Result<String, Error> {
     let failed = |error: &dyn ToString| Error::new(1, error.to_string());
     let value = serde_json::to_value(value).map_err(|error| failed(&error))?;
@@ -18,7 +19,8 @@ pub fn to_string(value: &impl Serialize) -> Result<String, Error> {
         .map_err(|error| failed(&error))
 }
 
-/// A value whose strings get quotes wherever some reader would misread them without.
+/// A value that is serialized with quotes around each string that some parser would misread without
+/// them.
 struct Unambiguous<'a>(&'a Value);
 
 impl Serialize for Unambiguous<'_> {
@@ -34,7 +36,8 @@ impl Serialize for Unambiguous<'_> {
     }
 }
 
-/// Bare text in curly quotes is refused by our own reader, which takes it for a word processor's work.
+/// Returns whether a string must be quoted: it looks like another type, or it is one line that
+/// starts with a curly quote, which this crate's parser may refuse as a mistake.
 fn needs_quotes(text: &str) -> bool {
-    is_doubtful(text) || text.starts_with(CURLY_QUOTES) && !text.contains('\n')
+    is_ambiguous(text) || text.starts_with(CURLY_QUOTES) && !text.contains('\n')
 }

@@ -1,8 +1,9 @@
-//! Reading and writing, through the public items.
+//! Tests reading and writing through the crate's public items.
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
+/// Returns the message with which parsing `text` fails.
 fn error(text: &str) -> String {
     yaml::documents(text).unwrap_err().to_string()
 }
@@ -30,7 +31,7 @@ fn chained_merge_keys_and_tab_indented_json_are_read() {
 }
 
 #[test]
-fn common_slips_are_named_with_their_line() {
+fn common_mistakes_are_named_with_their_line() {
     assert!(error("a:\n\tb: 1\n").starts_with("line 2: YAML cannot be indented with tabs"));
     assert!(error("a:\n  c: 1\n\tb: 1\n").starts_with("line 3: YAML cannot be indented with tabs"));
     assert!(error("a: 1\nb: “x”\n").starts_with("line 2: curly quotes"));
@@ -104,14 +105,14 @@ proptest! {
 }
 
 #[test]
-fn doubtful_scalars_are_written_as_they_were_read() {
-    let spelt =
+fn ambiguous_scalars_are_written_as_they_were_typed() {
+    let typed =
         "y, No, tRUE, ! 12, 1e3, 0644, 0x1F, 1_000, 12:30, 1.30, 2020-01-31, 89014103211118510720";
-    let text = format!("a: [{spelt}, 'y', 7, 10.0.0.1]\nb: !!binary |\n  H4sI\n  /w==\n2: 1\n");
+    let text = format!("a: [{typed}, 'y', 7, 10.0.0.1]\nb: !!binary |\n  H4sI\n  /w==\n2: 1\n");
     let frozen = yaml::freeze(&text);
     assert_eq!(frozen.lines().count(), text.lines().count());
     let value = &yaml::documents(&frozen).unwrap()[0];
-    let items = spelt.replace(", ", "\n- ");
+    let items = typed.replace(", ", "\n- ");
     assert_eq!(
         yaml::thaw(&yaml::to_string(value).unwrap()),
         format!("2: 1\na:\n- {items}\n- \"y\"\n- 7\n- \"10.0.0.1\"\nb: !!binary H4sI/w==\n")

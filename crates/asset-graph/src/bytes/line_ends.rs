@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+/// Returns the lines of `text`, each with its line end.
 pub(crate) fn split(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
-/// The text with no carriage return before a line feed.
+/// Returns `text` with no carriage return before a line feed. It is borrowed if it has no carriage
+/// return at all.
 pub(crate) fn unix(text: &[u8]) -> Cow<'_, [u8]> {
     if !text.contains(&b'\r') {
         return text.into();
@@ -18,11 +20,13 @@ pub(crate) fn unix(text: &[u8]) -> Cow<'_, [u8]> {
     unix.into()
 }
 
+/// Returns whether two texts are equal apart from their line ends.
 pub(crate) fn are_alike(one: &[u8], other: &[u8]) -> bool {
     one == other || unix(one) == unix(other)
 }
 
-/// A conversion that knows no better puts a second return before a CRLF, so all are dropped.
+/// Returns a line without its line feed and the carriage returns before that. There may be several,
+/// since a careless conversion adds one to a line that already ends in CRLF.
 pub(crate) fn without_line_end(line: &[u8]) -> &[u8] {
     let mut content = line.strip_suffix(b"\n").unwrap_or(line);
     while let Some(shorter) = content.strip_suffix(b"\r") {
@@ -31,6 +35,8 @@ pub(crate) fn without_line_end(line: &[u8]) -> &[u8] {
     content
 }
 
+/// Appends `line` to `text`, ending in CRLF if `with_return` is set and in LF otherwise. A line
+/// without a line feed gets no line end.
 pub(crate) fn push_line(text: &mut Vec<u8>, line: &[u8], with_return: bool) {
     text.extend(without_line_end(line));
     if line.ends_with(b"\n") {

@@ -1,4 +1,5 @@
-//! Makes calls to the disk fail, in one directory and on any thread.
+//! Fault injection for tests: makes the engine's calls to the disk fail, in one directory and on
+//! any thread.
 
 use std::{
     collections::BTreeMap,
@@ -7,21 +8,23 @@ use std::{
     sync::Mutex,
 };
 
-/// What goes wrong in a run.
+/// A failure to inject into a run.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Fault {
+    /// No call fails.
     None,
-    /// The process dies after this many changes to the disk.
+    /// Every change to the disk fails after this many have succeeded, as if the process had died.
     Crash(usize),
-    /// One call of any kind fails, after this many have succeeded.
+    /// One call, reading or writing, fails after this many have succeeded.
     Error(usize),
 }
 
-/// The fault that awaits each directory, and whether it has happened.
+/// The fault to inject in each directory, and whether it has happened.
 static PLANNED: Mutex<BTreeMap<PathBuf, (Fault, bool)>> = Mutex::new(BTreeMap::new());
 
 impl Fault {
-    /// Does some work with this fault in a directory. Also returns whether the work got as far as the fault.
+    /// Calls `work` with this fault injected in `dir`. Returns its result, and whether the fault
+    /// happened.
     pub(crate) fn during<T>(self, dir: &Path, work: impl FnOnce() -> T) -> (T, bool) {
         let dir = dir.canonicalize().unwrap();
         PLANNED.lock().unwrap().insert(dir.clone(), (self, false));
@@ -29,7 +32,7 @@ impl Fault {
         (result, PLANNED.lock().unwrap().remove(&dir).unwrap().1)
     }
 
-    /// The same kind of fault, earlier in the run.
+    /// Returns a fault of the same kind that happens after a third as many calls.
     pub(crate) fn earlier(self) -> Self {
         match self {
             Self::None => self,
@@ -39,14 +42,18 @@ impl Fault {
     }
 }
 
+/// Returns the injected error if a call that changes `path` is to fail.
 pub(crate) fn before_change(path: &Path) -> io::Result<()> {
     before_call(path, true)
 }
 
+/// Returns the injected error if a call that reads `path` is to fail.
 pub(crate) fn before_read(path: &Path) -> io::Result<()> {
     before_call(path, false)
 }
 
+/// Counts a call against the fault of the directory that holds `path`, and fails if the fault is
+/// due.
 fn before_call(path: &Path, is_change: bool) -> io::Result<()> {
     let mut planned = PLANNED.lock().unwrap();
     let Some((_, (fault, has_happened))) =

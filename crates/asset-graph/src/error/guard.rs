@@ -4,7 +4,8 @@
 use crate::migrations;
 use std::path::PathBuf;
 
-/// A reason not to touch the identity. What to do about it is for the program to say.
+/// A reason why a run must not use or change the identity. The calling program adds the advice on
+/// what to do.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Guard {
     /// The lock names an identity, and the secrets file is not there.
@@ -14,37 +15,38 @@ pub enum Guard {
         copy.as_ref().map(|copy| format!("; this clone has a copy in {}", copy.display())).unwrap_or_default()
     )]
     MissingSecrets {
-        /// The secrets file.
+        /// The path at which the secrets file was expected.
         path: PathBuf,
-        /// The copy in git's own folder, if there is one.
+        /// The path of a copy of the identity in the `.git` folder, if there is one.
         copy: Option<PathBuf>,
     },
     /// The secrets file cannot be parsed.
     #[error("the secrets file {} is damaged", path.display())]
     DamagedSecrets {
-        /// The secrets file.
+        /// The path of the secrets file.
         path: PathBuf,
     },
-    /// git has left a conflict in the secrets file, and no longer has its two sides.
+    /// The secrets file has git's conflict markers, and git cannot supply the two sides to merge.
     #[error("the secrets file {} has a merge conflict", path.display())]
     ConflictedSecrets {
-        /// The secrets file.
+        /// The path of the secrets file.
         path: PathBuf,
     },
     /// sops cannot open the secrets file.
     #[error("the secrets file {} cannot be decrypted: {cause}", path.display())]
     Undecryptable {
-        /// The secrets file.
+        /// The path of the secrets file.
         path: PathBuf,
-        /// What sops has said, or that it is missing.
+        /// The error from running sops.
         cause: programs::Error,
     },
-    /// The identity must grow or change, and the secrets cannot be written back.
+    /// The run would add to the identity or change it, but the secrets come from a pipe or a device
+    /// and cannot be written back.
     #[error("the secrets come from {}, which is no file, so these would be lost: {}", path.display(), names.join(", "))]
     UnwritableSecrets {
-        /// The pipe or the device.
+        /// The path of the pipe or the device.
         path: PathBuf,
-        /// The entries that are new.
+        /// The names of the entries that would be lost.
         names: Vec<String>,
     },
     /// The secrets file is another directory's, or an older copy.
@@ -54,9 +56,9 @@ pub enum Guard {
         names.join(", ")
     )]
     WrongSecrets {
-        /// The secrets file.
+        /// The path of the secrets file.
         path: PathBuf,
-        /// The entries that differ.
+        /// The names of the lock's entries that the file lacks or has with another value.
         names: Vec<String>,
     },
     /// Another program has made an identity here.
@@ -64,14 +66,15 @@ pub enum Guard {
         "this directory has no state, but holds {}, which a new identity would replace",
         paths.join(", ")
     )]
+    /// The directory has no state, but holds files of an identity that another program has made.
     ForeignFiles {
-        /// Those of [`Request::foreign`] that exist.
+        /// The paths in [`Request::foreign`](crate::Request::foreign) that exist.
         paths: Vec<String>,
     },
-    /// [`Request::owner`] has changed.
+    /// The identity was made for another [`Request::owner`](crate::Request::owner).
     #[error("the identity here was made for another cluster: {}", changes.join("; "))]
     OtherOwner {
-        /// A sentence for each setting.
+        /// A sentence for each setting that has changed.
         changes: Vec<String>,
     },
     /// A rotation would overwrite a secrets file that belongs to another owner.
@@ -81,15 +84,15 @@ pub enum Guard {
         changes.join("; ")
     )]
     SharedSecrets {
-        /// The secrets file.
+        /// The path of the secrets file.
         path: PathBuf,
-        /// A sentence for each difference.
+        /// A sentence for each sign that the file is another cluster's.
         changes: Vec<String>,
     },
-    /// One of [`Request::pins`] has changed.
+    /// One of the [`Request::pins`](crate::Request::pins) has changed since the identity was made.
     #[error("what the identity rests on has changed: {}", changes.join("; "))]
     ChangedPin {
-        /// A sentence for each setting.
+        /// A sentence for each setting that has changed.
         changes: Vec<String>,
     },
     /// A later release wrote the state.
@@ -98,28 +101,30 @@ pub enum Guard {
         path.display(),
         migrations::FORMAT
     )]
+    /// A later release wrote a state file, in a format that this one cannot read.
     NewerFormat {
-        /// The state file.
+        /// The path of the state file.
         path: PathBuf,
-        /// Its format.
+        /// The number of the file's format.
         format: u64,
     },
     /// git has left a conflict in the lock.
     #[error("{} has a merge conflict", path.display())]
     ConflictedLock {
-        /// The lock.
+        /// The path of the lock.
         path: PathBuf,
     },
     /// The lock or a journal cannot be parsed.
     #[error("{} is damaged", path.display())]
     DamagedState {
-        /// The state file.
+        /// The path of the damaged file.
         path: PathBuf,
     },
 }
 
 impl Guard {
-    /// Whether the identity is out of reach, as opposed to in doubt.
+    /// Returns whether the directory's identity cannot be read at all. With the other guards, there
+    /// is no need to do without it.
     pub fn hides_identity(&self) -> bool {
         matches!(
             self,

@@ -1,3 +1,5 @@
+//! The [`Asset`] trait, which a program implements for each thing that it generates.
+
 use crate::{
     error::{Error, Result},
     fingerprint::Fingerprint,
@@ -13,29 +15,33 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::{any::type_name, collections::BTreeMap, hash::Hash};
 
-/// One thing that can be generated. An asset is a value, so one type may have many nodes in a graph.
+/// One thing that can be generated. An asset is a value, so one type may have many nodes in a
+/// graph.
 ///
-/// The fingerprint covers the asset's own value and its parents' outputs, so `generate` must read nothing else,
-/// unless the asset is of the kind [`Kind::INPUT`].
+/// An asset is generated again only if its value or a parent's output has changed. So `generate`
+/// must read nothing else, unless the asset is of the kind [`Kind::INPUT`].
 pub trait Asset: Hash + Send + Sync + Sized + 'static {
-    /// What the graph is planned from.
+    /// The type that the graph is planned from, such as a program's config.
     type Plan: 'static;
-    /// What it generates. [`Files`](crate::Files) are written, and merged with edits.
+    /// The type that the asset generates. An output of [`Files`](crate::Files) is merged with the
+    /// user's edits, and written to the directory.
     type Output: Hash + Send + Sync + 'static;
-    /// The assets whose outputs it reads.
+    /// The assets whose outputs this asset reads.
     type Parents: Parents<Self::Plan>;
 
-    /// When it is generated.
+    /// The rule for when the asset is generated.
     const KIND: Kind<Self::Output> = Kind::DERIVED;
 
-    /// Keys the state on disk, so it must never change.
+    /// Returns the asset's unique name. The state on disk is stored under it, so it must never
+    /// change.
     fn name(&self) -> String;
-    /// Chooses the parents.
+    /// Returns the assets that this one depends on under `plan`.
     fn parents(&self, plan: &Self::Plan) -> Self::Parents;
-    /// Makes the output.
+    /// Makes the output from the parents' outputs.
     fn generate(&self, parents: Values<'_, Self>) -> Result<Self::Output>;
 
-    /// For [`Kind::RENEWABLE`]: why the kept output will no longer do, if so.
+    /// Returns the reason to replace the kept output, or `None` to keep it. It is called only for
+    /// an asset of the kind [`Kind::RENEWABLE`].
     fn renewal(&self, _kept: &Self::Output, _parents: Values<'_, Self>) -> Option<String> {
         None
     }
@@ -44,12 +50,12 @@ pub trait Asset: Hash + Send + Sync + Sized + 'static {
     fn name_parts(&self, _output: &Self::Output, _parts: &mut Parts) {}
 }
 
-/// The named parts of an output. Only their fingerprints are kept.
+/// The named parts of an output, such as the fields of a config. Only their fingerprints are kept.
 #[derive(Default)]
 pub struct Parts(BTreeMap<String, Fingerprint>);
 
 impl Parts {
-    /// Adds a part.
+    /// Records `value` as the part called `name`.
     pub fn add(&mut self, name: impl Into<String>, value: &impl Hash) {
         self.0.insert(name.into(), Fingerprint::of(value));
     }
@@ -58,24 +64,26 @@ impl Parts {
 /// References to the outputs of an asset's parents, in the shape in which it declared them.
 pub type Values<'a, A> = <<A as Asset>::Parents as Parents<<A as Asset>::Plan>>::Values<'a>;
 
-/// When an asset is generated.
+/// The rule for when an asset with the output `T` is generated.
 pub struct Kind<T> {
     pub(crate) lifecycle: Lifecycle,
+    /// The conversions for an output that is kept in the secrets file, or `None` for any other.
     codec: Option<Codec<T>>,
 }
 
+/// The functions that convert an output to its entry in the secrets file, and back.
 struct Codec<T> {
     save: fn(&T) -> serde_json::Result<Value>,
     load: fn(&Value) -> serde_json::Result<T>,
 }
 
 impl<T> Kind<T> {
-    /// On every run.
+    /// The asset is generated on every run, and so may read files, the clock or the environment.
     pub const INPUT: Self = Self {
         lifecycle: Lifecycle::Input,
         codec: None,
     };
-    /// When the asset, a parent's output or the program has changed.
+    /// The asset is generated when its value, a parent's output or the program has changed.
     pub const DERIVED: Self = Self {
         lifecycle: Lifecycle::Derived,
         codec: None,
@@ -88,12 +96,14 @@ impl<T: Serialize + DeserializeOwned> Kind<T> {
         load: |saved| T::deserialize(saved),
     });
 
-    /// Once. It is then kept in the secrets file, and the lock holds its fingerprint.
+    /// The asset is generated once. Its output is then kept in the secrets file, and the lock holds
+    /// its fingerprint.
     pub const IDENTITY: Self = Self {
         lifecycle: Lifecycle::Identity,
         codec: Self::CODEC,
     };
-    /// Kept in the secrets file until [`Asset::renewal`] gives a reason.
+    /// The asset's output is kept in the secrets file, and is generated again when
+    /// [`Asset::renewal`] gives a reason.
     pub const RENEWABLE: Self = Self {
         lifecycle: Lifecycle::Renewable,
         codec: Self::CODEC,
@@ -130,6 +140,7 @@ impl<A: Asset> Parents<A::Plan> for A {
     }
 }
 
+/// An asset with the nodes of its parents.
 struct Planned<A: Asset> {
     asset: A,
     parents: <A::Parents as Parents<A::Plan>>::Handle,

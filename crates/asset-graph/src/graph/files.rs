@@ -1,12 +1,15 @@
+//! The outputs that consist of files: those that an asset generates, and those that the user adds.
+
 use crate::bytes::Bytes;
 use std::{
     collections::{BTreeMap, BTreeSet},
     hash::{Hash, Hasher},
 };
 
-/// What an asset has said of its files, by path.
+/// The labels that an asset has attached to its files, by path.
 pub(crate) type Labels = BTreeMap<String, BTreeSet<String>>;
 
+/// The content of one file, and whether it holds a secret.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct FileEntry {
     pub(crate) bytes: Bytes,
@@ -14,6 +17,7 @@ pub(crate) struct FileEntry {
 }
 
 impl FileEntry {
+    /// Returns an empty set.
     pub(crate) fn new(bytes: Bytes, secret: bool) -> Self {
         Self { bytes, secret }
     }
@@ -25,8 +29,8 @@ impl Hash for FileEntry {
     }
 }
 
-/// Files for the user to see and edit, by path below the directory. Children get them as they are
-/// on disk.
+/// A set of files for the user to see and edit, by their paths relative to the directory. An
+/// asset's children get them with the user's edits merged in.
 #[derive(Debug, Clone, Default, Hash, PartialEq, Eq)]
 pub struct Files {
     pub(crate) by_path: BTreeMap<String, FileEntry>,
@@ -49,7 +53,8 @@ impl Files {
         self.with_secret_if(true, path, content)
     }
 
-    /// Adds a file that is secret or not.
+    /// Adds a file as [`Files::with_secret`] does if `secret` is true, and as [`Files::with`] does
+    /// otherwise.
     pub fn with_secret_if(
         mut self,
         secret: bool,
@@ -61,8 +66,8 @@ impl Files {
         self
     }
 
-    /// Says something of a file to the children and to whoever reads the outcome. The engine gives
-    /// a label no meaning. It stays even if the user deletes the file.
+    /// Attaches a label to the file at `path`, for the asset's children and for readers of the
+    /// outcome. The engine gives a label no meaning. It stays even if the user deletes the file.
     pub fn with_label(mut self, path: impl Into<String>, label: &str) -> Self {
         self.labels
             .entry(path.into())
@@ -71,7 +76,7 @@ impl Files {
         self
     }
 
-    /// The paths that have a label.
+    /// Returns the paths that have `label`.
     pub fn labelled(&self, label: &str) -> impl Iterator<Item = &str> {
         let matching = self
             .labels
@@ -80,22 +85,22 @@ impl Files {
         matching.map(|(path, _)| path.as_str())
     }
 
-    /// A file's content.
+    /// Returns the content of the file at `path`, or `None` if there is no such file.
     pub fn get(&self, path: &str) -> Option<&[u8]> {
         self.by_path.get(path).map(|file| &*file.bytes)
     }
 
-    /// Whether there is such a file, and it is secret.
+    /// Returns whether there is a file at `path` and it is secret.
     pub fn is_secret(&self, path: &str) -> bool {
         self.by_path.get(path).is_some_and(|file| file.secret)
     }
 
-    /// Each path, sorted.
+    /// Returns the paths of the files, sorted.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.by_path.keys().map(String::as_str)
     }
 
-    /// Each path and content, sorted by path.
+    /// Returns each file's path and content, sorted by path.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.by_path
             .iter()
@@ -103,17 +108,20 @@ impl Files {
     }
 }
 
-/// The entries of a folder that no earlier run generated. An asset of this run may still claim one.
+/// The entries that the user has added to a folder, which are those that no earlier run generated.
+/// An asset of this run may still write to the path of one.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Listing {
     pub(crate) files: Files,
+    /// The paths of the entries that are not used, such as folders, hidden files and files of other
+    /// types.
     pub(crate) skipped: Vec<String>,
-    /// Each file that sops could not open, with its complaint.
+    /// The path of each file that sops could not decrypt, with the error.
     pub(crate) undecrypted: Vec<(String, programs::Error)>,
 }
 
 impl Listing {
-    /// The `.yaml`, `.yml` and `.json` files that are not hidden.
+    /// Returns the `.yaml`, `.yml` and `.json` files that are not hidden.
     pub fn files(&self) -> &Files {
         &self.files
     }

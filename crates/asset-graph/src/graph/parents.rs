@@ -1,3 +1,5 @@
+//! The shapes in which an asset can declare its parents.
+
 use crate::{
     error::Result,
     graph::{
@@ -9,23 +11,27 @@ use crate::{
 use petgraph::graph::NodeIndex;
 use std::marker::PhantomData;
 
-/// What an asset may depend on: an asset, [`Added`], a [`Group`], or a tuple, `Option` or `Vec` of these.
+/// The dependencies of an asset: another asset, [`Added`], a [`Group`], or a tuple, `Option` or
+/// `Vec` of these.
 pub trait Parents<Plan> {
-    /// The outputs, in the same shape.
+    /// References to the parents' outputs, in the same shape as the parents.
     type Values<'a>;
+    /// The parents' nodes in the graph, in the same shape as the parents.
     #[doc(hidden)]
     type Handle: Send + Sync + 'static;
+    /// Adds the parents to the graph, and returns their nodes.
     #[doc(hidden)]
     fn plan(self, planner: &mut Planner) -> Result<Self::Handle>;
+    /// Looks up the outputs of the nodes in `handle`.
     #[doc(hidden)]
     fn values<'a>(handle: &Self::Handle, outputs: &'a dyn Outputs) -> Result<Self::Values<'a>>;
 }
 
-/// Every asset that is registered under a name. All must have the output `T`.
+/// A parent that stands for every asset registered under one name. All must have the output `T`.
 pub struct Group<T>(&'static str, PhantomData<T>);
 
 impl<T> Group<T> {
-    /// The group that [`register!`](crate::register) adds to under this name.
+    /// Returns the group to which [`register!`](crate::register) adds assets under `name`.
     pub fn named(name: &'static str) -> Self {
         Self(name, PhantomData)
     }
@@ -47,7 +53,8 @@ impl<Plan, T: 'static> Parents<Plan> for Group<T> {
     }
 }
 
-/// What the user has put into a folder. In such a folder, a generated file that is deleted also stays deleted.
+/// A parent that lists the files that the user has added to the named folder. A generated file that
+/// the user deletes from such a folder stays deleted.
 pub struct Added(pub &'static str);
 
 impl<Plan> Parents<Plan> for Added {
@@ -63,6 +70,8 @@ impl<Plan> Parents<Plan> for Added {
     }
 }
 
+/// Implements [`Parents`] for containers of parents. The two functions of each collect an iterator
+/// of results into the container.
 macro_rules! containers {
     ($($container:ident: $plan:expr, $values:expr;)*) => {$(
         impl<Plan, T: Parents<Plan>> Parents<Plan> for $container<T> {
@@ -80,6 +89,7 @@ macro_rules! containers {
     )*};
 }
 
+/// Collects an iterator of at most one result into an `Option`.
 fn at_most_one<T>(mut results: impl Iterator<Item = Result<T>>) -> Result<Option<T>> {
     results.next().transpose()
 }
@@ -89,6 +99,7 @@ containers! {
     Vec: Iterator::collect, Iterator::collect;
 }
 
+/// Implements [`Parents`] for tuples of parents.
 macro_rules! tuples {
     ($(($($parent:ident $index:tt),*))*) => {$(
         impl<Plan, $($parent: Parents<Plan>),*> Parents<Plan> for ($($parent,)*) {

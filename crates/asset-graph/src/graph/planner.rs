@@ -32,25 +32,31 @@ impl Graph {
     }
 }
 
+/// One use of [`register!`](crate::register). It is public only for that macro.
 #[doc(hidden)]
 pub struct Registration {
+    /// The name of the group that the assets join.
     pub group: &'static str,
+    /// Adds the assets to the graph, and returns their nodes.
     pub add: fn(&mut Planner) -> Result<Vec<NodeIndex>>,
 }
 
 inventory::collect!(Registration);
 
+/// A graph under construction. It is public only for [`register!`](crate::register) and
+/// [`Parents`](crate::Parents).
 #[doc(hidden)]
 pub struct Planner<'a> {
     plan: &'a dyn Any,
     graph: Graph,
     /// The assets whose parents are being planned, innermost last.
     children: Vec<NodeIndex>,
-    /// The members of each group so far, so that a group of thousands is planned only once.
+    /// The members of each group that has been planned, so that no group is planned twice.
     groups: BTreeMap<String, Vec<NodeIndex>>,
 }
 
 impl<'a> Planner<'a> {
+    /// Returns what the graph is planned from, or `None` if that is not a `Plan`.
     pub fn plan<Plan: 'static>(&self) -> Option<&'a Plan> {
         self.plan.downcast_ref()
     }
@@ -72,6 +78,7 @@ impl<'a> Planner<'a> {
         Ok(node)
     }
 
+    /// Adds the vertex that lists the user's files in `folder`, unless the graph has it already.
     pub(crate) fn add_listing(&mut self, folder: &'static str) -> Result<NodeIndex> {
         let (name, work) = (format!("added/{folder}"), Work::Listing(folder));
         Ok(self
@@ -85,6 +92,7 @@ impl<'a> Planner<'a> {
             .0)
     }
 
+    /// Adds every asset that is registered in `group`, and returns their nodes sorted by name.
     pub(crate) fn add_group(&mut self, group: &str) -> Result<Vec<NodeIndex>> {
         if let Some(nodes) = self.groups.get(group) {
             if let Some(child) = self.children.last() {
@@ -107,13 +115,15 @@ impl<'a> Planner<'a> {
                 "no asset is registered in the group {group}"
             )));
         }
-        // The linker decides the order of registrations.
+        // Sort, because the order of registrations depends on the linker.
         nodes.sort_by_key(|node| &self.graph.dag[*node].name);
         nodes.dedup();
         self.groups.insert(group.into(), nodes.clone());
         Ok(nodes)
     }
 
+    /// Adds a vertex unless an equal one exists, and makes it a parent of the asset that is being
+    /// planned. Returns its node, and whether it is new. Fails if a different asset has its name.
     fn insert(&mut self, new: Vertex) -> Result<(NodeIndex, bool)> {
         let Graph { dag, by_name, .. } = &mut self.graph;
         let (node, is_new) = match by_name.entry(new.name.clone()) {

@@ -1,3 +1,6 @@
+//! The [`register!`](crate::register) macro, with which an asset joins a group from anywhere in a
+//! program.
+
 use crate::{
     error::Result,
     graph::parents::Parents,
@@ -29,6 +32,7 @@ macro_rules! register {
 pub(crate) use register;
 
 impl Planner<'_> {
+    /// Adds `assets` and their ancestors to the graph, and returns the assets' nodes.
     pub fn add_each<A: Asset>(
         &mut self,
         assets: impl IntoIterator<Item = A>,

@@ -1,7 +1,7 @@
-//! Visits a DAG on every core, parents first.
+//! Visits the nodes of a graph on every core, each after its parents.
 //!
-//! The threads are our own because a job may block on a parent's lazy output, which is not safe in
-//! a pool that steals work.
+//! It starts threads instead of using rayon. A job may block while another thread generates a
+//! parent's output, and that can deadlock in a pool that steals work.
 
 use crate::graph::{dag::Graph, job::Lifecycle};
 use petgraph::{Direction, graph::NodeIndex};
@@ -12,6 +12,8 @@ use std::{
     thread,
 };
 
+/// Calls `job` once for each node, after it has returned for all of the node's parents. A panic in
+/// `job` is passed on to the caller.
 pub(crate) fn visit(graph: &Graph, job: impl Fn(NodeIndex) + Sync) {
     let scheduler = Scheduler {
         graph,
@@ -27,13 +29,16 @@ pub(crate) fn visit(graph: &Graph, job: impl Fn(NodeIndex) + Sync) {
     });
 }
 
+/// The progress of a visit, which the threads share.
 struct Queue {
     /// The nodes whose parents are all finished, in the order in which they should start.
     ready: BTreeSet<(Lifecycle, NodeIndex)>,
-    /// For each node, how many of its parents are not finished.
+    /// The number of parents that are not finished, by the index of each node.
     unfinished_parents: Vec<usize>,
+    /// The number of nodes that are not finished.
     unfinished: usize,
-    /// How many threads wait. To wake none would still cost a system call.
+    /// The number of threads that wait for a node. Notifying is skipped if it is zero, since that
+    /// would still cost a system call.
     idle: usize,
 }
 
@@ -56,6 +61,7 @@ impl Queue {
         queue
     }
 
+    /// Records that `node` is finished, and queues each child that waited only for it.
     fn finish(&mut self, graph: &Graph, node: NodeIndex) {
         self.unfinished = self.unfinished.saturating_sub(1);
         for child in graph.dag.neighbors(node) {
@@ -66,12 +72,13 @@ impl Queue {
         }
     }
 
-    /// Leaves nothing to wait for, so that every thread ends.
+    /// Stops the threads from waiting for further nodes, after a job has panicked.
     fn abandon(&mut self) {
         self.unfinished = 0;
     }
 }
 
+/// The queue of a visit, with the condition variable on which idle threads wait.
 struct Scheduler<'a> {
     graph: &'a Graph,
     queue: Mutex<Queue>,
@@ -79,6 +86,7 @@ struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
+    /// Takes ready nodes and calls `job` on them, until none is left.
     fn work(&self, job: &impl Fn(NodeIndex)) {
         while let Some(node) = self.next() {
             match panic::catch_unwind(AssertUnwindSafe(|| job(node))) {
@@ -91,7 +99,7 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Waits for a node that is ready. `None` once all are finished.
+    /// Waits for a node that is ready, and takes it. Returns `None` once all are finished.
     fn next(&self) -> Option<NodeIndex> {
         let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         queue.idle += 1;
@@ -104,6 +112,7 @@ impl Scheduler<'_> {
         Some(node)
     }
 
+    /// Changes the queue, and wakes the threads that wait.
     fn update(&self, change: impl FnOnce(&mut Queue)) {
         let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut queue);

@@ -6,7 +6,8 @@ use crate::{
 };
 use diagnostic::Diagnostic;
 
-/// Fails if the user's version could not work where the generated one does.
+/// Fails if `mine`, the user's version of a file, could not work where `generated` does. It may
+/// have conflict markers, be encrypted, have lost a header that cloud-init needs, or not parse.
 pub(crate) fn check_edit(path: &str, generated: &[u8], mine: &[u8]) -> Result<()> {
     let reset = format!("or drop your edits with: installer reset {path}");
     if let Some(conflict) = yaml::conflict_marker(mine)

@@ -3,18 +3,24 @@
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The length of the longest key that is written out in a place. A place repeats the keys above it,
+/// so long keys would make the list of places huge.
 const MAX_KEY_BYTES: usize = 320;
 
-/// A map or a keyed list, on each side.
+/// The `N` versions, called sides, of one map or of one list whose items have unique names. The
+/// name of an item serves as its key.
 pub(super) struct Collection<'a, const N: usize> {
-    /// Each side's keys, in its own order.
+    /// The keys of each side, in that side's order.
     keys: [Vec<&'a str>; N],
+    /// The members of each side, by key.
     members: [BTreeMap<&'a str, &'a Value>; N],
     pub(super) is_list: bool,
 }
 
 impl<'a, const N: usize> Collection<'a, N> {
-    /// An absent side counts as empty, so that both may add to a section that neither found.
+    /// Returns the collection that the sides form, or `None` unless all are maps or all are lists
+    /// of named items. An absent side counts as empty, so that the user and the generator may both
+    /// add a section that the base lacks.
     pub(super) fn of(sides: [Option<&'a Value>; N]) -> Option<Self> {
         let is_list = !sides.iter().flatten().all(|side| side.is_object());
         let entries: [Vec<(&str, &Value)>; N] = if !is_list {
@@ -45,7 +51,8 @@ impl<'a, const N: usize> Collection<'a, N> {
         })
     }
 
-    /// Every key once, in the order of the sides.
+    /// Returns every key once: those of the first side, then the further ones of the second, and so
+    /// on.
     pub(super) fn all_keys(&self) -> Vec<&'a str> {
         let mut seen = BTreeSet::new();
         self.keys
@@ -56,10 +63,13 @@ impl<'a, const N: usize> Collection<'a, N> {
             .collect()
     }
 
+    /// Returns the value that each side has for `key`.
     pub(super) fn member(&self, key: &str) -> [Option<&'a Value>; N] {
         self.members.each_ref().map(|side| side.get(key).copied())
     }
 
+    /// Returns the place of a member for messages, such as `a.b` or `a[b]`, given the `place` of
+    /// the collection.
     pub(super) fn place_of(&self, place: &str, key: &str) -> String {
         // Each member's place repeats those above it.
         let key = if key.len() > MAX_KEY_BYTES {
@@ -76,18 +86,20 @@ impl<'a, const N: usize> Collection<'a, N> {
         }
     }
 
-    /// The keys that two sides share, in the order of the first.
+    /// Returns the keys that both `side` and `other` have, in the order of `side`.
     fn shared(&self, side: usize, other: usize) -> Vec<&'a str> {
         let mut keys = self.keys[side].clone();
         keys.retain(|key| self.members[other].contains_key(key));
         keys
     }
 
+    /// Returns whether two sides have their common keys in different orders.
     pub(super) fn is_reordered(&self, side: usize, other: usize) -> bool {
         self.shared(side, other) != self.shared(other, side)
     }
 
-    /// The keys of `leader`. Each that only `follower` has goes before the one that follows it there.
+    /// Returns the keys of two sides in the order of `leader`. A key that only `follower` has goes
+    /// before the next common key that follows it there, or else at the end.
     pub(super) fn order(&self, leader: usize, follower: usize) -> Vec<&'a str> {
         let mut before = BTreeMap::new();
         let mut waiting = Vec::new();

@@ -7,15 +7,17 @@ use serde_json::Value;
 /// One value that differs between two versions of a file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
-    /// Such as `storage.files[/etc/motd].mode`. Empty for the whole file.
+    /// The path to the value, such as `storage.files[/etc/motd].mode`. It is empty for the whole
+    /// file.
     pub place: String,
-    /// Absent if the value was added.
+    /// The value in the old version, or `None` if it was added.
     pub old: Option<Value>,
-    /// Absent if the value was removed.
+    /// The value in the new version, or `None` if it was removed.
     pub new: Option<Value>,
 }
 
-/// The values in which two versions of a file differ. Text that does not parse is compared whole.
+/// Returns the values in which two versions of a file differ. Text that does not parse is compared
+/// as a whole.
 pub fn differences(path: &str, old: &[u8], new: &[u8]) -> Vec<Difference> {
     let format = Format::of(path, old);
     let [old, new] = match (format.parse(old), format.parse(new)) {
@@ -32,6 +34,8 @@ pub fn differences(path: &str, old: &[u8], new: &[u8]) -> Vec<Difference> {
     differences
 }
 
+/// Adds the innermost differences between an old and a new value to `found`. If no member differs,
+/// as in a reordered list, the value as a whole is the difference.
 fn compare(place: String, sides: [Option<&Value>; 2], found: &mut Vec<Difference>) {
     let [old, new] = sides;
     if old == new {

@@ -1,4 +1,4 @@
-//! The three-way merge of one file. Where it cannot be sure of the meaning, it is a conflict.
+//! Merges the three versions of one file, by value where its format allows and by line otherwise.
 
 use crate::{
     error::Result,
@@ -14,17 +14,22 @@ use crate::{
 };
 use serde_json::Value;
 
+/// The result of merging one file.
 #[derive(Default)]
 pub(crate) struct Merged {
     pub(crate) bytes: Vec<u8>,
-    /// The values that both sides changed, unless a preference settled them.
+    /// The places that both sides have changed differently. It is empty if a preference has settled
+    /// them.
     pub(crate) conflicts: Vec<String>,
-    /// Whether something of the user's, be it a comment, is not in the result.
+    /// Whether the result lacks something that the user wrote, even just a comment. The file is
+    /// then backed up.
     pub(crate) drops_something: bool,
-    /// Whether the user's values are all there, but not their layout or all their comments.
+    /// Whether the result has lost the user's layout or one of the user's comments.
     pub(crate) loses_layout: bool,
 }
 
+/// Returns whether the user's version has the same values and comments as the generated one. It is
+/// false for plain text.
 pub(crate) fn is_only_reformatted(path: &str, generated: &[u8], mine: &[u8]) -> bool {
     let format = Format::of(path, generated);
     format != Format::Text
@@ -32,6 +37,8 @@ pub(crate) fn is_only_reformatted(path: &str, generated: &[u8], mine: &[u8]) -> 
         && format.parse(mine) == format.parse(generated)
 }
 
+/// Applies the generator's change, from `base` to `new`, to the user's version `mine`. Fails if the
+/// user's version could not work. Where the two changes conflict, `prefer` picks a side.
 pub(crate) fn merge_file(
     path: &str,
     base: &[u8],
@@ -54,7 +61,7 @@ pub(crate) fn merge_file(
             by_value(format, sides, prefer).map_err(|error| error.in_file(path))?
         };
     if base != new
-        && let Some(doubt) = doubt(path, sides, &merged)
+        && let Some(reason) = whole_file_conflict(path, sides, &merged)
     {
         let side = if prefer == Some(Prefer::Generated) {
             new
@@ -63,7 +70,7 @@ pub(crate) fn merge_file(
         };
         merged.bytes = side.into();
         merged.loses_layout = false;
-        merged.conflicts.push(doubt.into());
+        merged.conflicts.push(reason.into());
     }
     merged.drops_something =
         merged.loses_layout || prefer == Some(Prefer::Generated) && !merged.conflicts.is_empty();
@@ -73,6 +80,7 @@ pub(crate) fn merge_file(
     Ok(merged)
 }
 
+/// Merges the versions as lines of text, after undoing any conversion of their line ends.
 fn by_line(sides: Sides<&[u8]>, prefer: Option<Prefer>) -> Merged {
     let base = restore(sides.base, sides.new);
     let mine = restore(sides.mine, sides.new);
@@ -85,6 +93,8 @@ fn by_line(sides: Sides<&[u8]>, prefer: Option<Prefer>) -> Merged {
     merged
 }
 
+/// Merges the parsed versions. The result is written into the user's text if that is possible, and
+/// from scratch otherwise.
 fn by_value(
     format: Format,
     sides: Sides<&[u8]>,
@@ -102,7 +112,7 @@ fn by_value(
         new: &new[..],
     };
     let wanted = documents::merge(parsed, prefer, &mut merged.conflicts);
-    if let Some(bytes) = in_my_text(format, sides, &mine, &wanted, prefer) {
+    if let Some(bytes) = edit_users_text(format, sides, &mine, &wanted, prefer) {
         merged.loses_layout = format != Format::Json && text::drops_a_comment(sides, &bytes);
         merged.bytes = bytes;
     } else if let Some(bytes) = format.write(&wanted, sides.mine) {
@@ -122,9 +132,10 @@ fn by_value(
     Ok(merged)
 }
 
-/// The user's text, changed to have the `wanted` documents. The generator's own lines come first,
-/// since they bring its comments along.
-fn in_my_text(
+/// Returns the user's text, changed from the documents `mine` to the `wanted` ones, or `None` if no
+/// edit gives those. A merge of lines is tried first, since it brings the generator's comments
+/// along.
+fn edit_users_text(
     format: Format,
     sides: Sides<&[u8]>,
     mine: &[Value],
@@ -134,9 +145,15 @@ fn in_my_text(
     if wanted == mine {
         return Some(sides.mine.into());
     }
-    let mut clashes = Vec::new();
-    let by_line = lines::merge(sides.base, sides.mine, sides.new, prefer, &mut clashes);
-    if (clashes.is_empty() || format != Format::Yaml) && format.holds(&by_line, wanted) {
+    let mut line_conflicts = Vec::new();
+    let by_line = lines::merge(
+        sides.base,
+        sides.mine,
+        sides.new,
+        prefer,
+        &mut line_conflicts,
+    );
+    if (line_conflicts.is_empty() || format != Format::Yaml) && format.holds(&by_line, wanted) {
         return Some(by_line);
     }
     if format != Format::Yaml {
@@ -145,8 +162,9 @@ fn in_my_text(
     patch::apply(sides.mine, mine, wanted).filter(|bytes| format.holds(bytes, wanted))
 }
 
-/// Why the result may not mean what either side meant.
-fn doubt(path: &str, sides: Sides<&[u8]>, merged: &Merged) -> Option<&'static str> {
+/// Returns why the merged text may not mean what either side meant, or `None` if there is no such
+/// doubt.
+fn whole_file_conflict(path: &str, sides: Sides<&[u8]>, merged: &Merged) -> Option<&'static str> {
     if text::changes_what_jinja_means(sides, &merged.bytes) {
         Some("the Jinja header changes what {{, {% or {# means in the other side's text")
     } else if parses(path, &merged.bytes) == Some(false)
@@ -160,7 +178,8 @@ fn doubt(path: &str, sides: Sides<&[u8]>, merged: &Merged) -> Option<&'static st
     }
 }
 
-/// `None` for a template that cannot be judged.
+/// Returns whether a text parses in the format that its file name implies, or `None` for a Jinja
+/// template whose structure is unknown until it is rendered.
 fn parses(path: &str, bytes: &[u8]) -> Option<bool> {
     Some(
         Format::by_name(path)

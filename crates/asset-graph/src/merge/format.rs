@@ -1,21 +1,25 @@
-//! How a file's bytes become values, and back.
+//! The formats in which files are merged, and how each is parsed and written.
 
 use crate::merge::text;
 use serde_json::{Map, Value};
 
-/// Where a JSON value keeps a date of TOML's.
+/// The start of the key under which the `toml` crate puts a date into a JSON value.
 const TOML_DATE: &str = "$__toml_private";
 
+/// The syntax of a file, as far as the merge is concerned.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
-    /// Its values are frozen, so that each scalar is compared and written as it is spelt.
+    /// YAML. Its scalars are frozen by [`yaml::freeze`], so that each is compared and written as it
+    /// was typed.
     Yaml,
     Json,
     Toml,
+    /// Any other content. It has no values, and is merged by line.
     Text,
 }
 
 impl Format {
+    /// Returns the format that a file's extension or name implies.
     pub(super) fn by_name(path: &str) -> Self {
         match path.rsplit(['.', '/']).next() {
             Some("yaml" | "yml" | "kubeconfig") => Self::Yaml,
@@ -25,7 +29,8 @@ impl Format {
         }
     }
 
-    /// How a generated file is merged. A template is text, whatever its name.
+    /// Returns the format in which a generated file is merged. A Jinja template is text, whatever
+    /// its name.
     pub(super) fn of(path: &str, generated: &[u8]) -> Self {
         if text::is_template(generated) {
             Self::Text
@@ -34,7 +39,8 @@ impl Format {
         }
     }
 
-    /// What does not parse is text.
+    /// Returns the format that the file's name implies if `generated` parses in it to maps, and
+    /// `Text` otherwise.
     pub(super) fn of_content(path: &str, generated: &[u8]) -> Self {
         let format = Self::by_name(path);
         match format.parse(generated) {
@@ -43,6 +49,7 @@ impl Format {
         }
     }
 
+    /// Returns the documents of a file. Text has none.
     pub(super) fn parse(self, bytes: &[u8]) -> Result<Vec<Value>, yaml::Error> {
         match self {
             Self::Text => Ok(Vec::new()),
@@ -52,12 +59,14 @@ impl Format {
         }
     }
 
+    /// Returns whether `bytes` parse to exactly `documents`.
     pub(super) fn holds(self, bytes: &[u8], documents: &[Value]) -> bool {
         self.parse(bytes).is_ok_and(|parsed| parsed == documents)
     }
 
-    /// The documents written anew, below the comments that lead `mine`, since those can be what
-    /// makes a file what it is. `None` if a value would not survive that.
+    /// Writes `documents` from scratch, or returns `None` if that would change a value. The
+    /// comments at the top of the user's text `mine` are kept, since one like `#cloud-config`
+    /// decides how the file is read.
     pub(super) fn write(self, documents: &[Value], mine: &[u8]) -> Option<Vec<u8>> {
         let mut parts = Vec::new();
         for document in documents {
@@ -80,11 +89,12 @@ impl Format {
     }
 }
 
+/// Decodes a YAML file, ends its last line, and freezes its ambiguous scalars.
 pub(super) fn frozen(bytes: &[u8]) -> Result<String, yaml::Error> {
     Ok(yaml::freeze(&yaml::end_last_line(&yaml::decode(bytes)?)))
 }
 
-/// A frozen value for people to read.
+/// Returns a value with each frozen key and scalar put back as it was typed, for display.
 pub(super) fn thawed(value: Value) -> Value {
     match value {
         Value::String(text) => yaml::thaw(&text).into(),
@@ -100,7 +110,8 @@ pub(super) fn thawed(value: Value) -> Value {
     }
 }
 
-/// An integer past 64 bits is read as a float.
+/// Returns whether a value holds a number that may have lost digits. An integer beyond 64 bits is
+/// read as a float.
 fn has_rounded_number(value: &Value) -> bool {
     match value {
         Value::Number(number) => {
@@ -112,6 +123,7 @@ fn has_rounded_number(value: &Value) -> bool {
     }
 }
 
+/// Parses a JSON file. If only its encoding is wrong, the error says so.
 fn parse_json(bytes: &[u8]) -> Result<Value, yaml::Error> {
     serde_json::from_slice(bytes).map_err(|error| {
         let (line, problem) = (error.line().max(1), format!("not valid JSON: {error}"));
@@ -123,6 +135,7 @@ fn parse_json(bytes: &[u8]) -> Result<Value, yaml::Error> {
     })
 }
 
+/// Parses a TOML file into a JSON value.
 fn parse_toml(text: &str) -> Result<Value, yaml::Error> {
     toml::from_str(text).map_err(|error: toml::de::Error| {
         let start = error.span().map_or(0, |span| span.start);

@@ -1,4 +1,5 @@
-//! git and editors change line ends without being asked. That is no edit, and it breaks scripts.
+//! Undoes a conversion of line ends. git and editors convert them without being asked, which is not
+//! an edit by the user, and which breaks scripts.
 
 use crate::{
     bytes::line_ends::{push_line, split, without_line_end},
@@ -6,8 +7,9 @@ use crate::{
 };
 use std::borrow::Cow;
 
-/// If a line that `text` shares with `generated` has another end, the whole was converted. Each
-/// such line then gets its end back, and the others get a line feed, unless `generated` has none.
+/// Returns `text` with the line ends of `generated`, if it was converted. It counts as converted if
+/// a line that the two share has different ends. Each shared line then gets its end back. Other
+/// lines end in LF, unless all of `generated` uses CRLF.
 pub(super) fn restore<'a>(text: &'a [u8], generated: &[u8]) -> Cow<'a, [u8]> {
     if !text.contains(&b'\r') && !generated.contains(&b'\r') || str::from_utf8(text).is_err() {
         return text.into();
@@ -46,6 +48,7 @@ fn is_crlf(line: &[u8]) -> bool {
     line.ends_with(b"\r\n")
 }
 
+/// Returns the lines without their line ends.
 fn contents<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
     lines.iter().map(|line| without_line_end(line)).collect()
 }

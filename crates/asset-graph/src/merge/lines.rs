@@ -1,16 +1,17 @@
-//! The merge of text, line by line.
+//! The three-way merge of text, line by line.
 
 use crate::{bytes::line_ends::split, merge::sides::Prefer};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use std::{collections::VecDeque, ops::Range};
 
-/// Lines of an old text, and those of a new one that replace them.
+/// A range of lines in an old text, and the range of lines in a new text that replaces it.
 pub(super) struct Hunk {
     pub(super) old: Range<usize>,
     pub(super) new: Range<usize>,
 }
 
-/// Like git's, this comparison gives up on the shortest answer before it takes long.
+/// Returns the differences between two lists of lines. As in git, the comparison settles for a
+/// longer answer when the shortest would take long to find.
 pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(old.iter().copied());
@@ -27,7 +28,8 @@ pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
     hunks
 }
 
-/// Conflicting lines are reported, and take the user's side unless the generated one is preferred.
+/// Merges the changes from `base` to `mine` and from `base` to `new`. Changes that overlap or touch
+/// are added to `conflicts`, and get the user's lines unless `prefer` says otherwise.
 pub(super) fn merge(
     base: &[u8],
     mine: &[u8],
@@ -43,7 +45,7 @@ pub(super) fn merge(
         conflicts.push("the whole file, which is not text".into());
         return if is_generated_preferred { new } else { mine }.to_vec();
     }
-    // With one more line end, the last line is like any other.
+    // Add a line end, so that the last line needs no special case.
     let [base, mine, new] = [base, mine, new].map(|side| [side, b"\n"].concat());
     let base = split(&base);
     let (mut mine, mut new) = (Side::new(&base, &mine), Side::new(&base, &new));
@@ -76,10 +78,13 @@ pub(super) fn merge(
     merged
 }
 
-/// One side's changes to the base, taken in order.
+/// One changed version of the base, whose hunks the merge takes in order.
 struct Side<'a> {
     lines: Vec<&'a [u8]>,
+    /// The hunks that have not been taken yet.
     waiting: VecDeque<Hunk>,
+    /// The hunk that was taken last, which gives the offset between the base's lines and this
+    /// side's.
     last_taken: Hunk,
 }
 
@@ -96,16 +101,19 @@ impl<'a> Side<'a> {
         }
     }
 
+    /// Returns the line of the base at which the next hunk starts.
     fn next_start(&self) -> Option<usize> {
         Some(self.waiting.front()?.old.start)
     }
 
-    /// Where a line of the base is, which lies after the hunks that were taken.
+    /// Returns the index in this side of a line of the base. The line must not lie before the end
+    /// of the last hunk taken.
     fn position(&self, line: usize) -> usize {
         line - self.last_taken.old.end + self.last_taken.new.end
     }
 
-    /// Widens a stretch of the base by the next hunk, if that starts at its `end` or before.
+    /// Takes the next hunk if it starts at or before line `end` of the base, and moves `end` past
+    /// it. Returns whether it took one.
     fn take_touching(&mut self, end: &mut usize) -> bool {
         let Some(hunk) = self.waiting.pop_front_if(|hunk| hunk.old.start <= *end) else {
             return false;

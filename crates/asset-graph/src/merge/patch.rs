@@ -1,10 +1,12 @@
-//! Applies changed values to the user's YAML text, so that comments and spelling stay.
+//! Applies changed values to the user's YAML file, and keeps its comments and the way its scalars
+//! were typed.
 
 use crate::merge::{documents::keys, format::frozen};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// `None` if the text cannot be edited. The caller checks the result by parsing it.
+/// Edits a file that has the documents `old` so that it has the documents `new`. Returns `None` if
+/// the text cannot be edited. The caller checks the result by parsing it.
 pub(super) fn apply(bytes: &[u8], old: &[Value], new: &[Value]) -> Option<Vec<u8>> {
     let text = frozen(bytes).ok()?;
     let old_keys = keys(old);

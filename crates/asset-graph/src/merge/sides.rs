@@ -3,16 +3,19 @@
 /// The three versions of a file, or of something in it.
 #[derive(Clone, Copy)]
 pub(super) struct Sides<T> {
+    /// The version that the last run generated.
     pub(super) base: T,
+    /// The version on disk, with the user's edits.
     pub(super) mine: T,
+    /// The version that this run has generated.
     pub(super) new: T,
 }
 
-/// Which side wins a conflicting value.
+/// The side that wins when the user and the generator have changed the same value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Prefer {
-    /// The user's edit.
+    /// The user's edit wins.
     Mine,
-    /// The generator's value.
+    /// The generator's value wins.
     Generated,
 }

@@ -1,3 +1,5 @@
+//! Tests of the merge of one file, in each format.
+
 use crate::{
     bytes::line_ends::are_alike,
     merge::{
@@ -8,6 +10,7 @@ use crate::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
+/// Merges three texts, and returns the result and its conflicts.
 fn merged(
     path: &str,
     [base, mine, new]: [&str; 3],
@@ -264,6 +267,7 @@ fn converted_line_ends_are_put_back() {
     );
 }
 
+/// Returns a strategy for small nested maps, with strings that YAML must quote or write as blocks.
 fn any_map() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
         Just(json!(1)),

@@ -1,10 +1,13 @@
-//! What a file means beyond its values: its header and its comments.
+//! Inspects what a file means beyond its values: its cloud-init header, its Jinja syntax and its
+//! comments.
 
 use crate::merge::sides::Sides;
 use std::collections::BTreeMap;
 
+/// The marks that open an expression, a statement and a comment in Jinja.
 const JINJA_MARKS: [&[u8]; 3] = [b"{{", b"{%", b"{#"];
-/// The ways in which user-data may start. cloud-init ignores any other.
+/// The prefixes that cloud-init accepts at the start of user-data. The last is the first byte of
+/// gzip data.
 const HEADERS: [&str; 7] = [
     "#cloud-",
     "#!",
@@ -15,17 +18,19 @@ const HEADERS: [&str; 7] = [
     "\u{1f}",
 ];
 
-/// As cloud-init tests it.
+/// Returns whether a text starts with `header`. Like cloud-init, it ignores case and leading white
+/// space.
 fn starts_with(bytes: &[u8], header: &str) -> bool {
     let start = bytes.trim_ascii_start().get(..header.len());
     start.is_some_and(|start| start.eq_ignore_ascii_case(header.as_bytes()))
 }
 
+/// Returns whether a text has the header that makes cloud-init render it with Jinja.
 pub(super) fn is_template(bytes: &[u8]) -> bool {
     starts_with(bytes, "## template: jinja")
 }
 
-/// What follows a template's header, or else all of it.
+/// Returns a template without its Jinja header line, and any other text unchanged.
 fn body(bytes: &[u8]) -> &[u8] {
     if !is_template(bytes) {
         return bytes;
@@ -37,14 +42,19 @@ fn body(bytes: &[u8]) -> &[u8] {
         .unwrap_or_default()
 }
 
+/// Returns whether a text starts with `#cloud-config`, after any Jinja header.
 pub(super) fn is_cloud_config(bytes: &[u8]) -> bool {
     starts_with(body(bytes), "#cloud-config")
 }
 
+/// Returns whether `generated` is a cloud-config, and the user's version has no header that
+/// cloud-init accepts.
 pub(super) fn has_lost_its_header(generated: &[u8], mine: &[u8]) -> bool {
     is_cloud_config(generated) && !HEADERS.iter().any(|header| starts_with(body(mine), header))
 }
 
+/// Returns whether the user has removed the Jinja header from a template that still has Jinja
+/// syntax.
 pub(super) fn has_lost_its_jinja(generated: &[u8], mine: &[u8]) -> bool {
     is_template(generated)
         && !is_template(mine)
@@ -52,8 +62,9 @@ pub(super) fn has_lost_its_jinja(generated: &[u8], mine: &[u8]) -> bool {
         && jinja_marks(mine) > 0
 }
 
-/// A template with a word for each expression, and any other text as it is. `None` if statements
-/// or comments of Jinja's decide which of its lines count.
+/// Returns a template with a placeholder word for each expression, so that it can be parsed. Any
+/// other text is returned unchanged. Returns `None` if the template's structure depends on Jinja:
+/// it has statements or comments, or an expression that is unclosed, fills a line or spans lines.
 pub(super) fn without_jinja(bytes: &[u8]) -> Option<Vec<u8>> {
     if !is_template(bytes) {
         return Some(bytes.into());
@@ -75,13 +86,15 @@ pub(super) fn without_jinja(bytes: &[u8]) -> Option<Vec<u8>> {
     Some(plain.into())
 }
 
-/// Whether one side has added Jinja's marks, and the other has made them run, or stopped them.
+/// Returns whether one side has added Jinja marks, and the merge has added or removed the Jinja
+/// header of that side.
 pub(super) fn changes_what_jinja_means(sides: Sides<&[u8]>, merged: &[u8]) -> bool {
     [sides.mine, sides.new].into_iter().any(|side| {
         is_template(side) != is_template(merged) && jinja_marks(side) > jinja_marks(sides.base)
     })
 }
 
+/// Counts the marks in a text that open Jinja syntax.
 fn jinja_marks(bytes: &[u8]) -> usize {
     bytes
         .windows(2)
@@ -89,7 +102,8 @@ fn jinja_marks(bytes: &[u8]) -> usize {
         .count()
 }
 
-/// How often each comment occurs. A `#` in a string counts too, which at worst costs a backup.
+/// Returns how often each comment occurs in a text. A `#` in a string counts too, which at worst
+/// causes a needless backup.
 pub(super) fn comments(bytes: &[u8]) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
     for line in yaml::decode(bytes).iter().flat_map(|text| text.lines()) {
@@ -100,6 +114,7 @@ pub(super) fn comments(bytes: &[u8]) -> BTreeMap<String, usize> {
     counts
 }
 
+/// Returns whether `merged` lacks a comment that the user has added.
 pub(super) fn drops_a_comment(sides: Sides<&[u8]>, merged: &[u8]) -> bool {
     let (generated, kept) = (comments(sides.base), comments(merged));
     comments(sides.mine).iter().any(|(comment, count)| {

@@ -1,16 +1,19 @@
-//! The merge and the comparison of parsed values.
+//! The three-way merge of parsed values.
 
 use crate::merge::{collection::Collection, lines, sides::Prefer};
 use serde_json::{Map, Value};
 
-/// Ignition's `contents` is a source with its compression and hash, which make sense only together.
+/// The key whose value is never merged member by member. Ignition's `contents` is a source with its
+/// compression and hash, which make sense only together.
 const INDIVISIBLE: &str = "contents";
 
-// The sides of a merge, by index.
+// The index of each side in an array of the three.
 const BASE: usize = 0;
 const MINE: usize = 1;
 const NEW: usize = 2;
 
+/// Merges the changes from `base` to `mine` and from `base` to `new`. The place of each conflict is
+/// added to `conflicts`, and gets the user's value unless `prefer` says otherwise.
 pub(super) fn merge(
     base: &Value,
     mine: &Value,
@@ -23,12 +26,15 @@ pub(super) fn merge(
         .unwrap_or_default()
 }
 
+/// The preference of one merge, and the conflicts that it has found.
 struct Merger<'a> {
     prefer: Option<Prefer>,
     conflicts: &'a mut Vec<String>,
 }
 
 impl Merger<'_> {
+    /// Returns the merged value at `place`, or `None` if it is removed. If both sides have changed
+    /// it and `is_divisible` is set, it is merged by member or by line.
     fn merge(
         &mut self,
         place: &str,
@@ -58,6 +64,7 @@ impl Merger<'_> {
         sides[self.preferred()].cloned()
     }
 
+    /// Returns the index of the side whose value a conflict gets.
     fn preferred(&self) -> usize {
         if self.prefer == Some(Prefer::Generated) {
             NEW
@@ -66,10 +73,12 @@ impl Merger<'_> {
         }
     }
 
+    /// Records a conflict at `place`.
     fn conflict(&mut self, place: &str) {
         self.conflicts.push(yaml::thaw(place).into());
     }
 
+    /// Merges a map or a list of named items, one member at a time.
     fn merge_members(&mut self, place: &str, collection: &Collection<3>) -> Value {
         let mut merged = Map::new();
         for key in collection.all_keys() {
@@ -90,7 +99,8 @@ impl Merger<'_> {
             .collect()
     }
 
-    /// The side whose order a list gets: the one that has changed it.
+    /// Returns the side whose order a merged list gets, which is the one that has reordered it. If
+    /// the two orders differ and the base cannot tell which side that is, it records a conflict.
     fn leader(&mut self, place: &str, list: &Collection<3>) -> usize {
         if !list.is_reordered(MINE, NEW) {
             return MINE;
@@ -105,6 +115,7 @@ impl Merger<'_> {
         }
     }
 
+    /// Merges a string of several lines as text.
     fn merge_lines(&mut self, place: &str, sides: [&str; 3]) -> Value {
         let [base, mine, new] = sides.map(str::as_bytes);
         let mut hunks = Vec::new();

@@ -1,4 +1,5 @@
-//! The same assets in a real repository, with whatever people do there between runs.
+//! Runs the model test's assets in a real git repository, with random git commands between the
+//! runs, and checks that no secret is ever committed.
 
 use super::{DOCUMENTS, Plan, parse};
 use crate::{
@@ -10,16 +11,23 @@ use crate::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use std::{fs, path::PathBuf, process::Command};
 
+/// Parts of the paths that must never appear in git.
 const SECRET_PATHS: [&str; 5] = ["secret.yaml", "bundle.json", "backup", "private", "cache"];
 
+/// Something that the user does in the repository.
 #[derive(Debug, Clone)]
 enum GitStep {
-    Run { value: u8, has_bundle: bool },
+    /// Changes the document whose index is `value`, and builds with or without the bundle.
+    Run {
+        value: u8,
+        has_bundle: bool,
+    },
     Rotate,
     Git(&'static str),
     Clone,
 }
 
+/// The git commands to choose from. Committing is listed twice, to make it more likely.
 const GIT: [&str; 11] = [
     "add -A && git commit -qm work",
     "add -A && git commit -qm work",
@@ -34,10 +42,13 @@ const GIT: [&str; 11] = [
     "clean -fdx",
 ];
 
+/// A git repository with an install directory. The secrets file lies outside it.
 struct Repository {
     scratch: tempfile::TempDir,
+    /// The root of the current work tree, which changes with each clone.
     top: PathBuf,
     plan: Plan,
+    /// The key of the first run, which every later run must keep.
     key: Option<serde_json::Value>,
 }
 
@@ -56,7 +67,8 @@ impl Repository {
         repository
     }
 
-    /// A command may well fail, as a checkout does that has nowhere to go.
+    /// Runs a git command line, and returns its output. A failure is ignored, since a random
+    /// command may not apply.
     fn git(&self, arguments: &str) -> String {
         let mut command = Command::new("bash");
         command
@@ -94,8 +106,9 @@ impl Repository {
         }
     }
 
+    /// Builds `target` in the install directory, and asserts that the key has not changed.
     fn run(&mut self, target: &str, rotate: Rotate) {
-        // A stash that does not apply is the user's to settle.
+        // Clear the conflicts of a stash that did not apply, as the user would.
         if !self.git("ls-files --unmerged").is_empty() {
             self.git("reset -q --hard");
         }
@@ -116,7 +129,8 @@ impl Repository {
         assert_eq!(*self.key.get_or_insert(key.clone()), key, "the key changed");
     }
 
-    /// Every object counts: those of stashes, of lost commits and of the index too.
+    /// Commits everything, and asserts that no git object holds a secret, including those of
+    /// stashes, lost commits and the index.
     fn check(&self) {
         self.git("add -A && git commit -qm last");
         let paths = self.git("log --all --reflog -m --root --name-only --format=");

@@ -1,4 +1,4 @@
-//! A first run that takes over another program's identity, edits and deletions.
+//! Tests a first run that takes over another program's identity, edits and deletions.
 
 use super::{DOCUMENTS, Plan, parse, run, snapshot};
 use crate::{
@@ -11,8 +11,11 @@ use crate::{
 };
 use std::path::Path;
 
+/// The key that the other program has made.
 const KEY: u64 = u64::MAX;
 
+/// Imports an identity, an edit, an added file and a deletion into `dir`, or completes an
+/// interrupted import.
 fn import(dir: &Path) -> Result<()> {
     let mut store = Store::open(dir, None, Access::Write)?;
     if store.has_identity() && store.was_interrupted() {
@@ -37,6 +40,7 @@ fn import(dir: &Path) -> Result<()> {
     store.commit(&outcome).map(drop)
 }
 
+/// Runs again, and asserts that everything imported is still there.
 fn assert_is_imported(dir: &Path) {
     run(dir, &Plan::default(), &Request::default()).unwrap();
     let files = snapshot(dir);

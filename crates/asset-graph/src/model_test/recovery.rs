@@ -1,11 +1,12 @@
-//! What the user does to a directory between a crash and the next run.
+//! Tests what happens when the user changes a directory between a crash and the next run.
 
 use super::{DOCUMENTS, Plan, run, snapshot};
 use crate::{disk::faults::Fault, run::request::Request};
 use std::{fs, path::Path};
 
-/// Crashes the run from the default plan to `plan` at each point in turn, and then calls `check`
-/// with the directory and the files as they were before.
+/// Crashes a run from the default plan to `plan` at each point in turn. After each crash it calls
+/// `check` with the directory, and with a function that returns a file's content from before the
+/// run.
 fn after_each_crash(plan: &Plan, check: impl Fn(&Path, &dyn Fn(&str) -> Vec<u8>)) {
     for changes in 0.. {
         let scratch = tempfile::tempdir().unwrap();
@@ -20,6 +21,7 @@ fn after_each_crash(plan: &Plan, check: impl Fn(&Path, &dyn Fn(&str) -> Vec<u8>)
     }
 }
 
+/// Returns a plan that changes the first document and drops the third.
 fn changed_plan() -> Plan {
     Plan {
         values: [1, 0, 0],
@@ -39,8 +41,8 @@ fn a_file_that_is_restored_after_a_crash_stays_or_is_backed_up() {
         run(dir, &changed_plan(), &Request::default()).unwrap();
         let files = snapshot(dir);
         for path in restored {
-            let is_copy = |(own, bytes): (&String, &Vec<u8>)| {
-                own.ends_with(path) && !own.starts_with("state/base") && *bytes == before(path)
+            let is_copy = |(found, bytes): (&String, &Vec<u8>)| {
+                found.ends_with(path) && !found.starts_with("state/base") && *bytes == before(path)
             };
             assert!(files.iter().any(is_copy), "{path} is lost");
         }

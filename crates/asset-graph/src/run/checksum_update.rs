@@ -10,7 +10,7 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
-/// A list that a commit changes.
+/// A change that a commit makes to a checksum file, or to the `.gitattributes` beside it.
 pub(super) struct ChecksumUpdate {
     pub(super) path: &'static str,
     pub(super) old: Option<Bytes>,
@@ -18,7 +18,7 @@ pub(super) struct ChecksumUpdate {
 }
 
 impl ChecksumUpdate {
-    /// The lists that differ from what `files` call for.
+    /// Returns an update for each of those files that differs from what `files` call for.
     pub(super) fn all(store: &Store, files: &[FileReport]) -> Result<Vec<Self>> {
         let (mut public, mut private) = (String::new(), String::new());
         for file in files {
@@ -48,7 +48,8 @@ impl ChecksumUpdate {
         Ok(updates)
     }
 
-    /// The list while the commit is under way. It has the old lines too, since any base may be either version.
+    /// Returns the file's text for the time of the commit. It has the old lines as well as the new,
+    /// since any base may be in either version.
     pub(super) fn during_commit(&self) -> String {
         let new: BTreeSet<&str> = self.new.lines().collect();
         let old = String::from_utf8_lossy(self.old.as_deref().unwrap_or_default());
@@ -59,6 +60,7 @@ impl ChecksumUpdate {
         text
     }
 
+    /// Returns how the file is written. Only the list of the secret files is secret itself.
     pub(super) fn options(&self) -> WriteOptions {
         WriteOptions {
             secret: self.path == state::PRIVATE_CHECKSUMS,

@@ -1,4 +1,4 @@
-//! Keeps a run from writing over what it reads.
+//! Keeps a run from overwriting its inputs or the secrets file, and from shipping the secrets file.
 
 use crate::{
     disk,
@@ -14,7 +14,8 @@ use diagnostic::Diagnostic;
 use std::{collections::BTreeSet, path::PathBuf};
 
 impl Run<'_> {
-    /// A secrets file among the added files would be handed to the assets like one of them.
+    /// Fails if the secrets file lies among the user's added files, where assets would get it as
+    /// one of them.
     pub(super) fn check_secrets_are_not_added(&self) -> Result<()> {
         let path = &self.store.secrets.path;
         for folder in self.graph.listed_folders() {
@@ -28,13 +29,15 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Fails if a commit would change a file that is also an input of the run, or is the secrets
+    /// file.
     pub(super) fn check_inputs_are_no_outputs(&self, files: &[FileReport]) -> Result<()> {
         let secrets = &self.store.secrets.path;
         let inputs: BTreeSet<&PathBuf> = self.request.inputs.iter().chain([secrets]).collect();
         let names: BTreeSet<_> = inputs.iter().map(|path| path.file_name()).collect();
         for file in files.iter().filter(|file| file.action() != Action::None) {
             let target = disk::target(&self.store.dir.join(&file.path))?;
-            // The name is much cheaper to compare.
+            // Compare the names first, since resolving a path takes several system calls.
             if !names.contains(&target.file_name()) {
                 continue;
             }

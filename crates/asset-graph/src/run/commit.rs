@@ -1,4 +1,5 @@
-//! Writes an outcome to the disk, through the journal.
+//! Commits an outcome: collects its files, the lock, the backups and the ignore rules into one
+//! batch, and writes that.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -15,7 +16,8 @@ use crate::{
 use std::{collections::BTreeSet, path::PathBuf};
 
 impl Store {
-    /// Writes an outcome, all or nothing. Returns the folder of backups, if it made any.
+    /// Writes an outcome, all or nothing. Returns the folder of backups, if it made any. Fails
+    /// without writing if the outcome has a guard, an error or a conflict.
     pub fn commit(self, outcome: &Outcome) -> Result<Option<PathBuf>> {
         outcome.check()?;
         let secrets = self
@@ -55,21 +57,21 @@ impl Store {
         Ok(backups)
     }
 
-    /// Whether a commit would add a key to the identity, or replace one.
+    /// Returns whether a commit would add a key to an existing identity, or replace one.
     pub fn changes_keys(&self, outcome: &Outcome) -> bool {
         self.lock
             .as_ref()
             .is_some_and(|lock| lock.identity != outcome.lock.identity)
     }
 
-    /// Whether a commit would change what `.gitignore` says.
+    /// Returns whether a commit would change `.gitignore`.
     pub fn changes_gitignore(&self, outcome: &Outcome) -> Result<bool> {
         let mut batch = Batch::default();
         self.add_gitignore(&mut batch, outcome, &ignore_rules(self, outcome))?;
         Ok(!batch.steps.is_empty())
     }
 
-    /// Adds the supplied files, each generated file with its base, and then the lock.
+    /// Adds to `batch` the supplied files, each generated file with its base, and then the lock.
     fn add_files(&self, batch: &mut Batch, outcome: &Outcome) -> Result<()> {
         for (path, bytes) in &self.supplied {
             if outcome
@@ -117,21 +119,23 @@ impl Store {
         Ok(())
     }
 
+    /// Adds `.gitignore` to `batch`, if `rules` change it.
     fn add_gitignore(
         &self,
         batch: &mut Batch,
         outcome: &Outcome,
         rules: &IgnoreRules,
     ) -> Result<()> {
-        let ours: BTreeSet<&str> = outcome
+        let generated: BTreeSet<&str> = outcome
             .files
             .iter()
             .map(|file| file.path.as_str())
             .collect();
         let old = self.read(state::GITIGNORE)?;
-        // A listed file that is no longer ours, such as an earlier PKI folder's key, is still secret.
+        // An ignored file that is no longer generated, such as a key in an earlier PKI folder, is
+        // still secret.
         let new = rules.update(old.as_deref().unwrap_or_default(), |path| {
-            !ours.contains(path)
+            !generated.contains(path)
                 && !path.starts_with(state::BASES)
                 && yaml::may_exist(&self.dir.join(path))
                 && self.dir.join(path) != self.secrets.path
@@ -140,8 +144,9 @@ impl Store {
         Ok(())
     }
 
-    /// Adds a copy of all that the user has asked to replace, and returns their folder. `secrets` is
-    /// the new secrets file, if that changes.
+    /// Adds to `batch` a backup of each file that loses an edit or that a rotation replaces, and of
+    /// the secrets file if it is rotated or merged. Returns their folder, if there are any. If
+    /// `secrets`, the new secrets file, is encrypted, a copy of it is added too.
     fn add_backups(
         &self,
         batch: &mut Batch,
@@ -192,6 +197,7 @@ impl Store {
         Ok(Some(self.dir.join(folder)))
     }
 
+    /// Rewrites the checksum files without the old lines that they kept during the commit.
     fn drop_old_checksums(&self, lists: &[ChecksumUpdate]) -> Result<()> {
         for list in lists.iter().filter(|list| list.old.is_some()) {
             let path = self.dir.join(list.path);
@@ -204,6 +210,7 @@ impl Store {
         Ok(())
     }
 
+    /// Writes the outcome's cache, unless the file already holds it.
     fn save_cache(&self, outcome: &Outcome) -> Result<()> {
         if outcome.cache == *self.cache() {
             return Ok(());
@@ -216,6 +223,7 @@ impl Store {
     }
 }
 
+/// Returns the rules for what git must ignore once `outcome` is committed.
 fn ignore_rules(store: &Store, outcome: &Outcome) -> IgnoreRules {
     let request = &outcome.request;
     let mut rules = IgnoreRules::new(&request.deny, &request.ignore);

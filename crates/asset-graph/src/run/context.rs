@@ -16,23 +16,29 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+/// One evaluation of a graph against a store.
 pub(super) struct Run<'a> {
     pub(super) store: &'a Store,
     pub(super) graph: &'a Graph,
     pub(super) request: &'a Request,
     pub(super) reconciler: Reconciler<'a>,
+    /// The identity that the run starts from.
     pub(super) secrets: Secrets,
+    /// The guards that were tripped. Only a run that reads goes on with any.
     pub(super) guards: Vec<Guard>,
-    /// By the index of each asset's node.
+    /// The progress of each asset, by the index of its node.
     pub(super) slots: Vec<Slot>,
 }
 
+/// Everything that a run finds out about one asset.
 #[derive(Default)]
 pub(super) struct Slot {
-    /// Stays empty if the run is given up first.
-    pub(super) state: OnceLock<Status>,
-    /// Stays empty for an unchanged asset, unless a child that has changed asks for it.
+    /// How the visit to the asset ended. It stays empty if the run is aborted first.
+    pub(super) status: OnceLock<Status>,
+    /// The asset's output. For a cached asset or an output of files, it stays empty until a child
+    /// asks for it.
     pub(super) output: OnceLock<std::result::Result<AnyOutput, Box<Error>>>,
+    /// Whether the asset's `generate` was called.
     pub(super) generated: AtomicBool,
     pub(super) explanation: Explanation,
 }
@@ -50,30 +56,34 @@ pub(super) struct Explanation {
     pub(super) first_cause: OnceLock<String>,
 }
 
-/// How the visit to an asset ended.
+/// The way in which the visit to an asset ended.
 pub(super) enum Status {
-    /// Its output is known, at least by fingerprint.
+    /// The asset's output is known, at least by its fingerprint.
     Done(Box<AssetResult>),
-    /// A parent is not done, or the asset is part of an identity that is out of reach.
+    /// The asset could not run, because a parent is not done or the identity cannot be read.
     Blocked,
     /// The asset or the merge of its files returned an error.
     Failed(Box<Error>),
 }
 
-/// What an asset that is done adds to the outcome.
+/// What a finished asset contributes to the outcome.
 #[derive(Default)]
 pub(super) struct AssetResult {
+    /// The asset's new record for the cache.
     pub(super) record: AssetRecord,
+    /// A report for each file in the output.
     pub(super) files: Vec<FileReport>,
-    /// The new entry for the secrets file. Null removes the old one.
+    /// The new entry for the secrets file, or `None` if the entry stays. Null removes the old
+    /// entry.
     pub(super) entry: Option<Value>,
-    /// Why a kept output was replaced.
+    /// The reason why a kept output was replaced, if it was.
     pub(super) reason: Option<String>,
-    /// Whether the output rests on something that was made up.
+    /// Whether the output is, or depends on, a placeholder for a secret that cannot be read.
     pub(super) is_placeholder: bool,
 }
 
 impl<'a> Run<'a> {
+    /// Checks the guards, and prepares a run. A run that may write fails at the first guard.
     pub(super) fn new(store: &'a Store, graph: &'a Graph, request: &'a Request) -> Result<Self> {
         if request.stand_ins && store.access == Access::Write {
             return Err(Error::failed("a run with stand-ins cannot write"));
@@ -93,8 +103,9 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// Returns the result of an asset, or `None` if it is not done.
     pub(super) fn result(&self, node: NodeIndex) -> Option<&AssetResult> {
-        match self.slots[node.index()].state.get()? {
+        match self.slots[node.index()].status.get()? {
             Status::Done(result) => Some(result),
             Status::Blocked | Status::Failed(_) => None,
         }
@@ -104,13 +115,15 @@ impl<'a> Run<'a> {
         self.slots[node.index()].generated.load(Ordering::Relaxed)
     }
 
-    /// Early cut-off. `inputs` covers the parents' outputs and not their inputs, so a parent that
-    /// was redone to the same result leaves its children unchanged.
+    /// Returns the asset's record from the last run, if that has the same `inputs`. These cover the
+    /// parents' outputs and not the parents' inputs, so a parent that was generated again with the
+    /// same output leaves its children unchanged.
     pub(super) fn unchanged(&self, node: NodeIndex, inputs: &Fingerprint) -> Option<&AssetRecord> {
         self.last_record(node)
             .filter(|record| record.inputs == *inputs)
     }
 
+    /// Returns the asset's record from the last run, if the cache has one.
     pub(super) fn last_record(&self, node: NodeIndex) -> Option<&AssetRecord> {
         self.store.cache().records.get(&self.graph.dag[node].name)
     }

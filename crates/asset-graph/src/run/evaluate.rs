@@ -1,4 +1,5 @@
-//! Evaluates a graph against a store, in memory. docs/architecture.md tells why it does so.
+//! Evaluates one asset: takes its output from the cache or the secrets file, or generates it, and
+//! merges its files with the user's edits.
 
 use crate::{
     bytes::Bytes,
@@ -22,6 +23,7 @@ use petgraph::graph::NodeIndex;
 use std::{collections::BTreeMap, sync::atomic::Ordering, time::Instant};
 
 impl AssetResult {
+    /// Returns the asset's files as they will be on disk, which is how its children see them.
     fn reconciled_files(&self) -> Files {
         let present = self.files.iter().filter_map(|file| {
             Some((
@@ -52,14 +54,15 @@ impl Outputs for Run<'_> {
 }
 
 impl Run<'_> {
+    /// Evaluates an asset whose parents have been visited, and stores, logs and returns its status.
     pub(super) fn visit(&self, node: NodeIndex) -> &Status {
         let asset = &self.graph.dag[node];
         let _span = tracing::debug_span!("asset", name = asset.name).entered();
         let start = Instant::now();
-        let state = self.slots[node.index()]
-            .state
+        let status = self.slots[node.index()]
+            .status
             .get_or_init(|| self.evaluate(node));
-        let summary = match (state, asset.lifecycle) {
+        let summary = match (status, asset.lifecycle) {
             (Status::Blocked, _) => "blocked",
             (Status::Failed(_), _) => "failed",
             (_, Lifecycle::Input) => "read",
@@ -68,9 +71,10 @@ impl Run<'_> {
             (_, Lifecycle::Identity | Lifecycle::Renewable) => "kept",
         };
         tracing::debug!(time = ?start.elapsed(), "{summary}");
-        state
+        status
     }
 
+    /// Computes an asset's result, unless the asset is blocked.
     fn evaluate(&self, node: NodeIndex) -> Status {
         let is_kept = self.graph.dag[node].lifecycle.is_kept();
         if is_kept && self.lacks_identity() && !self.request.stand_ins {
@@ -85,11 +89,13 @@ impl Run<'_> {
         }
     }
 
+    /// Returns whether a guard says that the identity cannot be read.
     fn lacks_identity(&self) -> bool {
         self.guards.iter().any(Guard::hides_identity)
     }
 
-    /// All that an asset's output depends on. `None` if a parent is not done.
+    /// Returns the fingerprint of everything that an asset's output depends on, or `None` if a
+    /// parent is not done.
     fn inputs(&self, node: NodeIndex) -> Option<Fingerprint> {
         let mut parents = Vec::new();
         for parent in self.graph.parents(node) {
@@ -106,6 +112,7 @@ impl Run<'_> {
         )))
     }
 
+    /// Gets an asset's output in the way that its lifecycle calls for, and returns its result.
     fn compute(&self, node: NodeIndex, inputs: Fingerprint) -> Result<AssetResult> {
         let asset = &self.graph.dag[node];
         let mut result = AssetResult::default();
@@ -142,13 +149,15 @@ impl Run<'_> {
         }
         result.record.output = job.fingerprint(&output)?;
         result.record.parts = job.parts(&output)?;
-        // Most of a large graph is files that nothing reads. If something does, the result has them.
+        // An output of files is not kept, since few are read by a child and `output` can rebuild
+        // them. It cannot in a run with placeholders, whose reports leave out what was generated.
         if result.record.files.is_none() || self.request.stand_ins {
             self.slots[node.index()].output.get_or_init(|| Ok(output));
         }
         Ok(result)
     }
 
+    /// Calls an asset's `generate`, or lists a folder, without looking at the cache.
     fn generate(&self, node: NodeIndex) -> Result<AnyOutput> {
         let asset = &self.graph.dag[node];
         self.slots[node.index()]
@@ -161,7 +170,8 @@ impl Run<'_> {
         }
     }
 
-    /// The bases are the cache of an output of files.
+    /// Rebuilds a cached output of files from their bases. Returns `None` if a base is missing or
+    /// differs from `record`.
     fn files_from_bases(&self, record: &AssetRecord) -> Option<Files> {
         let mut files = Files {
             by_path: BTreeMap::new(),
@@ -179,6 +189,8 @@ impl Run<'_> {
         Some(files)
     }
 
+    /// Returns the output of a kept asset when the secrets cannot be read. It comes from the lock
+    /// if it is public, and is otherwise generated as a placeholder.
     fn public_or_placeholder(
         &self,
         node: NodeIndex,
@@ -195,6 +207,8 @@ impl Run<'_> {
         self.generate(node)
     }
 
+    /// Returns the output of a kept asset from the secrets file. If it is absent, rotated or due
+    /// for renewal, it is generated, and its new entry goes into `result`.
     fn keep_or_replace(
         &self,
         node: NodeIndex,
@@ -234,7 +248,8 @@ impl Run<'_> {
         Ok(output)
     }
 
-    /// Turns generated files into what will be on disk.
+    /// Merges each generated file with the user's edits. Afterwards `files` has what will be on
+    /// disk, and `result` has a report for each file.
     fn reconcile(&self, files: &mut Files, result: &mut AssetResult) -> Result<()> {
         let mut records = Vec::new();
         let has_placeholder_parent = result.is_placeholder;
@@ -275,17 +290,19 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Returns whether a file holds one of the texts that the request declares confidential.
     fn is_confidential(&self, bytes: &Bytes) -> bool {
         let mut texts = self.request.confidential.iter();
         texts.any(|text| String::from_utf8_lossy(bytes).contains(text))
     }
 }
 
+/// Fails if a generated file lies outside the directory or in `state/`, or is above the size limit.
 fn check_output(path: &str, file: &FileEntry) -> Result<()> {
     if !is_plain_relative(path) || path.starts_with("state/") {
         return Err(Error::failed(format!("an asset may not write {path}")));
     }
-    // The next run could not read it.
+    // The next run could not read a larger file.
     if file.bytes.len() as u64 > yaml::MAX_FILE_BYTES {
         let problem = format!(
             "would be larger than the limit of {} MiB",

@@ -1,4 +1,4 @@
-//! Says why a file changes, from the same fingerprints that decided it.
+//! Explains why a file changes, from the same fingerprints that decided to generate it.
 
 use crate::{
     graph::job::Lifecycle,
@@ -10,9 +10,11 @@ use crate::{
 use petgraph::graph::NodeIndex;
 use std::collections::BTreeSet;
 
+/// The largest number of changed parts that an explanation names.
 const MAX_PARTS_NAMED: usize = 8;
 
 impl AssetResult {
+    /// Returns whether one of the asset's files is to be written or removed, or has a conflict.
     pub(super) fn changes_files(&self) -> bool {
         self.files
             .iter()
@@ -21,7 +23,8 @@ impl AssetResult {
 }
 
 impl Run<'_> {
-    /// `chain` is what [`Run::why`] says of the file's asset.
+    /// Returns the reasons why a file changes, or none if it does not. `chain` is what [`Run::why`]
+    /// returns for the file's asset.
     pub(super) fn explain(&self, file: &FileReport, chain: &[String]) -> Vec<String> {
         let action = file.action();
         let is_as_before = self.store.cache().records.is_empty() || file.base == file.new_base;
@@ -42,6 +45,8 @@ impl Run<'_> {
         &self.slots[node.index()].explanation
     }
 
+    /// Returns whether an asset has a new output, a new entry in the secrets, or files that change.
+    /// It is false for a placeholder and for an asset that is not done.
     pub(super) fn has_changed(&self, node: NodeIndex) -> bool {
         *self
             .explanation(node)
@@ -49,6 +54,7 @@ impl Run<'_> {
             .get_or_init(|| self.differs_from_last_run(node))
     }
 
+    /// Works out the answer that [`Run::has_changed`] keeps.
     fn differs_from_last_run(&self, node: NodeIndex) -> bool {
         let Some(result) = self.result(node).filter(|result| !result.is_placeholder) else {
             return false;
@@ -60,8 +66,8 @@ impl Run<'_> {
         has_new_output || result.entry.is_some() || result.changes_files()
     }
 
-    /// The changed assets that lead to this one, first cause first. The chain follows one parent,
-    /// so any other input that may be the cause is named beside the first.
+    /// Returns the changed assets that lead to this one, the first cause first. The chain follows
+    /// one parent at each step, so any other changed input is named beside the first cause.
     pub(super) fn why(&self, node: NodeIndex) -> Vec<String> {
         let mut chain = self.chain(node).to_vec();
         for &input in self.changed_inputs(node) {
@@ -77,6 +83,7 @@ impl Run<'_> {
         chain
     }
 
+    /// Returns the changed inputs from which a path of changed assets leads to `node`.
     fn changed_inputs(&self, node: NodeIndex) -> &BTreeSet<NodeIndex> {
         self.explanation(node).changed_inputs.get_or_init(|| {
             let mut inputs = BTreeSet::new();
@@ -92,12 +99,15 @@ impl Run<'_> {
         })
     }
 
+    /// Returns the names of the changed assets on one path to `node`, each with a note on what
+    /// happened to it, if there is one.
     fn chain(&self, node: NodeIndex) -> &[String] {
         self.explanation(node)
             .chain
             .get_or_init(|| self.find_chain(node))
     }
 
+    /// Works out the answer that [`Run::chain`] keeps.
     fn find_chain(&self, node: NodeIndex) -> Vec<String> {
         let asset = &self.graph.dag[node];
         let Some(result) = self.result(node) else {
@@ -129,7 +139,8 @@ impl Run<'_> {
         chain
     }
 
-    /// Inputs come first, since an edited input explains more than what follows from it.
+    /// Returns the changed parent that best explains an asset's change. An input is preferred,
+    /// since it explains more than what follows from it.
     fn changed_parent(&self, node: NodeIndex) -> Option<NodeIndex> {
         let mut parents = self.graph.parents(node);
         parents.retain(|parent| self.has_changed(*parent));
@@ -138,7 +149,7 @@ impl Run<'_> {
             .min_by_key(|parent| self.graph.dag[*parent].lifecycle)
     }
 
-    /// What happened to an asset that has changed although none of its parents has.
+    /// Returns what has happened to an asset that has changed although none of its parents has.
     fn first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
         let known = &self.explanation(node).first_cause;
         known
@@ -146,6 +157,7 @@ impl Run<'_> {
             .clone()
     }
 
+    /// Works out the answer that [`Run::first_cause`] keeps.
     fn find_first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
         let cache = self.store.cache();
         if cache.records.is_empty() {

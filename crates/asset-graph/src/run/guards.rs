@@ -1,4 +1,5 @@
-//! Keeps an identity from being replaced or shared by accident.
+//! Checks a request against the lock and the secrets, so that an identity is not replaced or shared
+//! by accident.
 
 use crate::{
     disk,
@@ -13,7 +14,7 @@ use crate::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The identity that a run starts from, and every guard that it trips.
+/// Returns the identity that a run starts from, and every guard that the request trips.
 pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Guard>)> {
     let secrets = store.secrets.content()?;
     let lock = store.lock.as_ref();
@@ -30,12 +31,12 @@ pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Gu
     ];
     let mut guarded_pins = request.pins.clone();
     guarded_pins.retain(|name, _| !request.accepted_pins.contains(name));
-    let moved = changes(pins, &guarded_pins);
+    let changed_pins = changes(pins, &guarded_pins);
     if request.rotate == Rotate::All {
         guards.extend(irreplaceable_secrets(
             store,
             secrets,
-            [new_owner, moved].concat(),
+            [new_owner, changed_pins].concat(),
         ));
         return Ok((Secrets::default(), guards));
     }
@@ -44,8 +45,10 @@ pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Gu
     if !new_owner.is_empty() && !request.keep_identity {
         guards.push(Guard::OtherOwner { changes: new_owner });
     }
-    if !moved.is_empty() {
-        guards.push(Guard::ChangedPin { changes: moved });
+    if !changed_pins.is_empty() {
+        guards.push(Guard::ChangedPin {
+            changes: changed_pins,
+        });
     }
     let mut secrets = secrets.cloned().unwrap_or_default();
     if secrets.identity.is_empty() {
@@ -54,21 +57,24 @@ pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Gu
     Ok((secrets, guards))
 }
 
-/// The directory's own file is backed up, whatever it holds. Any other must be the lock's.
+/// Returns the guard that keeps a full rotation from overwriting the secrets file, if there is one.
+/// A file at its default place is backed up, and may be overwritten unless it cannot be decrypted.
+/// Any other must match the lock. `changes` lists the changed settings, which count against a file
+/// outside the directory.
 fn irreplaceable_secrets(
     store: &Store,
     secrets: Option<&Secrets>,
     mut changes: Vec<String>,
 ) -> Option<Guard> {
     let path = store.secrets.path.clone();
-    let is_own = [state::SECRETS, state::SOPS_SECRETS]
+    let is_default = [state::SECRETS, state::SOPS_SECRETS]
         .iter()
-        .any(|own| path == store.dir.join(own));
+        .any(|default| path == store.dir.join(default));
     let unusable = store.unusable_secrets();
     if let Some(Guard::Undecryptable { .. }) = unusable {
         return unusable;
     }
-    if is_own
+    if is_default
         || !store.secrets.exists()
         || secrets.is_some_and(|secrets| secrets.identity.is_empty())
     {
@@ -83,7 +89,8 @@ fn irreplaceable_secrets(
     (!changes.is_empty()).then_some(Guard::SharedSecrets { path, changes })
 }
 
-/// What can be renewed may be lost, since the next run renews it again.
+/// Returns a guard if the secrets come from a pipe, and the outcome has entries that would
+/// therefore be lost. A renewed entry may be lost, since the next run renews it again.
 pub(crate) fn unwritable_secrets(store: &Store, outcome: &Outcome) -> Option<Guard> {
     if !store.secrets.is_pipe || !outcome.guards.is_empty() {
         return None;
@@ -101,8 +108,9 @@ pub(crate) fn unwritable_secrets(store: &Store, outcome: &Outcome) -> Option<Gua
     (!names.is_empty()).then_some(Guard::UnwritableSecrets { path, names })
 }
 
+/// Returns a guard if the directory has no state, but has files of another program's identity.
 fn foreign_files(store: &Store, request: &Request) -> Result<Option<Guard>> {
-    // `encrypt` may have begun the file before there was an identity.
+    // `encrypt` may have created the secrets file before there was an identity.
     let is_empty = matches!(store.secrets.content(), Ok(Some(secrets)) if secrets.owner.is_empty());
     if store.lock.is_some() || store.has_lost_its_lock() && store.secrets.exists() && !is_empty {
         return Ok(None);
@@ -116,9 +124,11 @@ fn foreign_files(store: &Store, request: &Request) -> Result<Option<Guard>> {
     Ok((!paths.is_empty()).then_some(Guard::ForeignFiles { paths }))
 }
 
+/// The owner or the pins of an identity, as values by name.
 type Settings = BTreeMap<String, String>;
 
-/// How `now` differs from what the lock and the secrets have recorded.
+/// Returns a sentence for each setting in `now` that differs from one of the `records`, which are
+/// the lock's and the secrets file's.
 fn changes(records: [Option<&Settings>; 2], now: &Settings) -> Vec<String> {
     let mut changes = BTreeSet::new();
     for (key, old) in records.into_iter().flatten().flatten() {

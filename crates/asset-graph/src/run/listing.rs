@@ -10,6 +10,8 @@ use crate::{
 use programs::sops;
 
 impl Reconciler<'_> {
+    /// Returns the entries of `folder` that are the user's, which are those that are neither
+    /// generated nor taken over from another program.
     pub(crate) fn list(&self, folder: &str) -> Result<Listing> {
         let mut listing = Listing::default();
         for (path, is_file) in self.store.entries(folder, 1)? {
@@ -29,6 +31,8 @@ impl Reconciler<'_> {
         Ok(listing)
     }
 
+    /// Reads an added file into `listing`. A file that sops has encrypted is decrypted, and counts
+    /// as secret.
     fn read_added(&self, path: String, listing: &mut Listing) -> Result<()> {
         let Some(bytes) = self.store.read(&path)? else {
             return Err(Error::failed(format!(

@@ -1,3 +1,5 @@
+//! The outcome of a run: everything that a commit would write, and everything that went wrong.
+
 use crate::{
     error::{Conflict, Error, Result, guard::Guard},
     graph::files::Files,
@@ -13,38 +15,42 @@ use std::{
 
 /// Everything that a run worked out. Nothing of it is on disk until it is committed.
 pub struct Outcome {
-    /// Every file that is or was generated, by path.
+    /// A report for every file that is or was generated, sorted by path.
     pub files: Vec<FileReport>,
-    /// The files that the user added.
+    /// The paths of the files that the user has added.
     pub added: Vec<String>,
-    /// The entries beside them that are not used.
+    /// The paths of the entries beside the added files that are not used, such as files of other
+    /// types.
     pub skipped: Vec<String>,
-    /// The parts of the identity that were replaced, each with the reason.
+    /// The names of the identity's entries that were replaced, each with the reason.
     pub replaced: BTreeMap<String, String>,
-    /// The assets that had to be generated.
+    /// The names of the assets that were generated, and not taken from the cache or the secrets.
     pub generated: BTreeSet<String>,
-    /// The assets whose output is not what the last run recorded.
+    /// The names of the assets whose output or files have changed since the last run.
     pub changed: BTreeSet<String>,
-    /// Why the identity may not be touched. Only a store that is read gets this far with any.
+    /// The reasons why the identity must not be used or changed. An outcome that has any cannot be
+    /// committed.
     pub guards: Vec<Guard>,
-    /// By the name of the asset that failed. Its descendants were not generated.
+    /// The error of each asset that failed, by its name. The descendants of such an asset were not
+    /// generated.
     pub(crate) errors: BTreeMap<String, Error>,
     pub(crate) lock: Lock,
     pub(crate) secrets: Secrets,
     pub(crate) cache: Cache,
     pub(crate) request: Request,
     pub(crate) added_files: Files,
-    /// The real path of each of the user's own files that the run has read, and whether it is secret.
+    /// The real path of each of the user's input files, with whether it is secret.
     pub(crate) inputs: BTreeMap<PathBuf, bool>,
 }
 
 impl Outcome {
-    /// Whether the secrets hold anything.
+    /// Returns whether the identity has any entry.
     pub fn has_identity(&self) -> bool {
         !self.secrets.identity.is_empty()
     }
 
-    /// Each entry of the identity, by name. All but the public ones must stay out of any report.
+    /// Returns the name and value of each entry of the identity. All but the public ones must stay
+    /// out of any report.
     pub fn identity(&self) -> impl Iterator<Item = (&str, &serde_json::Value)> {
         self.secrets
             .identity
@@ -52,19 +58,20 @@ impl Outcome {
             .map(|(name, entry)| (name.as_str(), entry))
     }
 
-    /// The content of what the user added. A file that sops has decrypted is secret.
+    /// Returns the files that the user has added. A file that sops has decrypted is secret.
     pub fn added_files(&self) -> &Files {
         &self.added_files
     }
 
-    /// Has the commit tell git to ignore one of the user's own files, by its real path, or to stop
-    /// ignoring one that is no longer secret. A file that is named twice is secret if either says so.
+    /// Records the real path of one of the user's input files. The commit makes git ignore it if it
+    /// is secret, and stop ignoring it if it is not. A file that is recorded twice is secret if
+    /// either call says so.
     pub fn note_input(&mut self, path: PathBuf, is_secret: bool) {
         *self.inputs.entry(path).or_default() |= is_secret;
     }
 
-    /// Has the lock list the user's manifests that git ignores: those that this checkout has, and
-    /// those that only another has. Returns the ones that it did not list before.
+    /// Records in the lock the user's manifests that git ignores: `present` are in this checkout,
+    /// and `missing` only in another. Returns the present ones that the lock did not list before.
     pub fn list_ignored_manifests(
         &mut self,
         present: BTreeSet<String>,
@@ -79,12 +86,12 @@ impl Outcome {
         new
     }
 
-    /// Adds to [`Request::remembered`] a value that only the run itself could tell.
+    /// Adds to [`Request::remembered`] a value that is known only after the run.
     pub fn remember(&mut self, name: &str, value: String) {
         self.lock.remembered.insert(name.into(), value);
     }
 
-    /// Whether any asset has given this label, even to a path at which it writes nothing.
+    /// Returns whether any asset has attached `label`, even to a path at which it writes no file.
     pub fn has_label(&self, label: &str) -> bool {
         self.cache
             .records
@@ -93,14 +100,14 @@ impl Outcome {
             .any(|labels| labels.contains(label))
     }
 
-    /// The name and the error of each asset that failed.
+    /// Returns the name and the error of each asset that failed.
     pub fn errors(&self) -> impl Iterator<Item = (&str, &Error)> {
         self.errors
             .iter()
             .map(|(name, error)| (name.as_str(), error))
     }
 
-    /// The files on which the user and the generator disagree.
+    /// Returns the files in which the user's edits conflict with what is generated.
     pub fn conflicts(&self) -> Vec<Conflict> {
         let mut conflicts = Vec::new();
         for file in self.files.iter().filter(|file| !file.conflicts.is_empty()) {
@@ -112,7 +119,8 @@ impl Outcome {
         conflicts
     }
 
-    /// Whether this can be committed.
+    /// Fails if the outcome cannot be committed: with its first guard, or else its first error, or
+    /// else its conflicts.
     pub fn check(&self) -> Result<()> {
         if let Some(guard) = self.guards.first() {
             return Err(guard.clone().into());

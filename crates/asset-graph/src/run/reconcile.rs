@@ -1,4 +1,5 @@
-//! The rerun table: what becomes of one file, given its base, the disk and its new content.
+//! Decides what becomes of one file, given its base, its content on disk and its newly generated
+//! content.
 
 use crate::{
     bytes::Bytes,
@@ -18,18 +19,21 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
+/// The settings with which one run compares generated files with the disk.
 pub(crate) struct Reconciler<'a> {
     pub(super) store: &'a Store,
     pub(super) request: &'a Request,
     /// The files and folders whose edits the request drops.
     resets: BTreeSet<&'a str>,
-    /// The folders in which a deletion stands.
+    /// The folders in which a generated file stays deleted if the user deletes it.
     keeping_deletions: Vec<&'static str>,
-    /// The deletions that earlier runs recorded and that still stand.
+    /// The files that are recorded as deleted and that stay deleted.
     pub(crate) deleted: BTreeSet<String>,
 }
 
 impl<'a> Reconciler<'a> {
+    /// Works out which recorded deletions still apply. Those of a reset file do not, nor do those
+    /// in a folder that the user has emptied.
     pub(crate) fn new(store: &'a Store, request: &'a Request, graph: &Graph) -> Result<Self> {
         let mut deleted = store
             .lock
@@ -67,7 +71,8 @@ impl<'a> Reconciler<'a> {
             .any(|folder| is_within(path, folder))
     }
 
-    /// The file as it is, with nothing decided. `new` may show what a changed base has held.
+    /// Returns a report of the file as it is, with no change decided. `new` is the newly generated
+    /// file, if any, which may stand in for a base that has been tampered with.
     pub(crate) fn inspect(&self, path: &str, new: Option<&FileEntry>) -> Result<FileReport> {
         let store = self.store;
         let new = new.map(|new| &new.bytes);
@@ -76,7 +81,7 @@ impl<'a> Reconciler<'a> {
             .as_ref()
             .and_then(|stored| self.true_base(path, stored, new));
         let was_secret = store.lock.as_ref().is_some_and(|lock| lock.private.contains(path))
-            // A checkout takes the lock back, and leaves the ignored files.
+            // A checkout can take the lock back, while the ignored files and their checksums stay.
             || stored.as_ref().is_some_and(|stored| store.checksums.was_secret(path, &stored.checksum()));
         let on_disk = store.read_sharing(path, &[stored.as_ref(), new])?;
         let mut file = FileReport::unchanged(path, base.cloned(), on_disk, Edit::None, was_secret);
@@ -88,7 +93,9 @@ impl<'a> Reconciler<'a> {
         Ok(file)
     }
 
-    /// What was last generated, as far as that can be told.
+    /// Returns what the last run generated. That is the `stored` base if it matches its checksum,
+    /// or has none and is not blank. Otherwise it is `new`, if that equals the stored base or has
+    /// the recorded checksum. Returns `None` if it cannot be told.
     fn true_base<'f>(
         &self,
         path: &str,
@@ -96,8 +103,8 @@ impl<'a> Reconciler<'a> {
         new: Option<&'f Bytes>,
     ) -> Option<&'f Bytes> {
         let recorded = &self.store.checksums;
-        let is_sound = recorded.matches(path, &stored.checksum());
-        if is_sound.unwrap_or_else(|| !stored.is_blank()) {
+        let is_intact = recorded.matches(path, &stored.checksum());
+        if is_intact.unwrap_or_else(|| !stored.is_blank()) {
             return Some(stored);
         }
         new.filter(|new| {
@@ -105,6 +112,7 @@ impl<'a> Reconciler<'a> {
         })
     }
 
+    /// Returns what the user has done to a file. A blank file counts as damage, and not as an edit.
     fn edit_of(&self, file: &FileReport) -> Edit {
         let may_be_deleted = self.keeps_deletion_of(&file.path)
             && (file.stored_base.is_some() || self.deleted.contains(&file.path));
@@ -116,13 +124,17 @@ impl<'a> Reconciler<'a> {
             };
         };
         if file.was_blank {
-            let was_an_edit = self
+            let kept_empty_files = self
                 .store
                 .lock
                 .as_ref()
                 .is_some_and(|lock| lock.behavior.kept_empty_files());
-            let is_meant = was_an_edit && may_be_deleted && file.base.is_some();
-            return if is_meant { Edit::Deleted } else { Edit::None };
+            let is_deliberate = kept_empty_files && may_be_deleted && file.base.is_some();
+            return if is_deliberate {
+                Edit::Deleted
+            } else {
+                Edit::None
+            };
         }
         if file
             .base
@@ -135,7 +147,8 @@ impl<'a> Reconciler<'a> {
         }
     }
 
-    /// `new` is `None` when no asset claims the path.
+    /// Returns the report of what a commit does to the file at `path`. `new` is the newly generated
+    /// file, or `None` if no asset writes it any more.
     pub(crate) fn reconcile(&self, path: &str, new: Option<&FileEntry>) -> Result<FileReport> {
         let mut file = self.inspect(path, new)?;
         file.secret = new.map_or(file.was_secret, |new| new.secret);
@@ -155,7 +168,8 @@ impl<'a> Reconciler<'a> {
             .zip(new.as_ref())
             .is_some_and(|(disk, new)| disk.equals_ignoring_line_ends(new));
 
-        // Git does not carry an ignored file, so its deletion by a colleague arrives through the lock alone.
+        // git does not track a secret file, so a colleague's deletion of it arrives only through
+        // the lock.
         let deleted_elsewhere =
             file.edit == Edit::None && file.was_secret && self.deleted.contains(path);
         if self.is_reset(path) {
@@ -174,13 +188,16 @@ impl<'a> Reconciler<'a> {
         Ok(file)
     }
 
+    /// Decides the result for a file that the user has edited to `mine`. It is merged if it has
+    /// both a base and a `new` version. Otherwise the whole file is in conflict, unless it was only
+    /// reformatted or the request prefers a side.
     fn reconcile_edit(
         &self,
         file: &mut FileReport,
         mine: &Bytes,
         new: Option<Bytes>,
     ) -> Result<()> {
-        let dispute = match (&file.base, &new) {
+        let conflict = match (&file.base, &new) {
             (Some(base), Some(new)) => {
                 let merged = merge_file(&file.path, base, mine, new, self.request.prefer)?;
                 file.backup = merged.drops_something;
@@ -207,14 +224,14 @@ impl<'a> Reconciler<'a> {
             Some(Prefer::Generated) => {
                 (file.edit, file.result, file.backup) = (Edit::None, new, true)
             }
-            None => file.conflicts.push(dispute.into()),
+            None => file.conflicts.push(conflict.into()),
         }
         Ok(())
     }
 }
 
-/// Whether the user has removed every generated file of a folder since the last run. A clone may
-/// lack them all without that, but then it lacks their bases too.
+/// Returns whether the user has removed every generated file of a folder since the last run. A
+/// clone may lack them all too, but then it also lacks their bases.
 fn was_emptied(store: &Store, folder: &str, deleted: &BTreeSet<String>) -> Result<bool> {
     let mut generated = store.bases.paths().filter(|path| is_within(path, folder));
     for path in generated.clone() {

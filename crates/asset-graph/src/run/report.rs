@@ -1,4 +1,4 @@
-//! What a run has found out about one generated file, and what a commit will do to it.
+//! The report on one generated file: what a run has found, and what a commit will do.
 
 use crate::{bytes::Bytes, fingerprint::Fingerprint};
 use std::collections::BTreeSet;
@@ -6,63 +6,75 @@ use std::collections::BTreeSet;
 /// What the user has done to a generated file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Edit {
-    /// Nothing.
+    /// The file is as it was generated, or is missing and will be written again.
     None,
-    /// Changed it, or made it before it was first generated.
+    /// The user has changed the file, or created it before it was first generated.
     Edited,
-    /// Deleted it from a folder in which deletions stand.
+    /// The user has deleted the file, from a folder in which it stays deleted.
     Deleted,
 }
 
 /// What a commit does to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
-    /// Leaves it as it is.
+    /// The file stays as it is.
     None,
-    /// Writes it where there is none.
+    /// The file does not exist, and is written.
     Create,
-    /// Replaces it.
+    /// The file is replaced by its newly generated version.
     Update,
-    /// Merges the generator's changes into the user's text.
+    /// The generator's changes are merged into the user's version.
     Merge,
-    /// Deletes it.
+    /// The file is deleted.
     Remove,
-    /// Nothing, as no commit is possible.
+    /// The user's edits conflict with the generator's changes, so no commit is possible.
     Conflict,
-    /// Its asset could not be generated.
+    /// The file's new content is not known, because its asset did not run or used a placeholder.
     Unknown,
 }
 
 /// One file that is or was generated, and what becomes of it.
 pub struct FileReport {
-    /// Below the directory.
+    /// The file's path, relative to the directory.
     pub path: String,
-    /// What the user has done to it.
+    /// What the user has done to the file.
     pub edit: Edit,
-    /// The values in dispute, or a sentence about the whole file.
+    /// The places of the conflicting values, or a sentence about the whole file.
     pub conflicts: Vec<String>,
     /// The chain of changed assets that leads to this file, first cause first.
     pub why: Vec<String>,
     pub(crate) labels: BTreeSet<String>,
+    /// Whether the merge has lost the user's layout or comments.
     pub(crate) loses_layout: bool,
+    /// Whether the file holds a secret after this run.
     pub(crate) secret: bool,
+    /// Whether the file held a secret after the last run.
     pub(crate) was_secret: bool,
+    /// Whether the file's new content is not known.
     pub(crate) unknown: bool,
+    /// Whether a commit backs up the file on disk, because something of the user's would be lost.
     pub(crate) backup: bool,
+    /// Whether the file on disk is empty or all zero bytes.
     pub(crate) was_blank: bool,
+    /// Whether no deletion of the file is recorded yet. It matters only if `edit` is `Deleted`.
     pub(crate) is_newly_deleted: bool,
-    /// Of `new_base`.
+    /// The checksum to record for `new_base`.
     pub(crate) checksum: Option<Fingerprint>,
-    /// As found in `state/`, where it may have been changed.
+    /// The base as it was found in `state/base/`, where it may have been changed.
     pub(crate) stored_base: Option<Bytes>,
-    /// Absent too if the stored one was changed, and what it held cannot be told.
+    /// The file as it was last generated. It is `None` if there is no base, or if the stored one
+    /// was changed and its original content cannot be told.
     pub(crate) base: Option<Bytes>,
+    /// The file as it is on disk.
     pub(crate) disk: Option<Bytes>,
+    /// The base that a commit leaves.
     pub(crate) new_base: Option<Bytes>,
+    /// The file that a commit leaves.
     pub(crate) result: Option<Bytes>,
 }
 
 impl FileReport {
+    /// Returns a report in which the file and its base stay as they are.
     pub(crate) fn unchanged(
         path: &str,
         base: Option<Bytes>,
@@ -92,7 +104,7 @@ impl FileReport {
         }
     }
 
-    /// What a commit does to the file.
+    /// Returns what a commit does to the file.
     pub fn action(&self) -> Action {
         if self.unknown {
             Action::Unknown
@@ -111,44 +123,45 @@ impl FileReport {
         }
     }
 
-    /// Whether the file was generated and merged without a conflict, so that its result is final.
+    /// Returns whether the file was generated and merged without a conflict, so that its result is
+    /// final.
     pub fn is_settled(&self) -> bool {
         !matches!(self.action(), Action::Unknown | Action::Conflict)
     }
 
-    /// Whether its asset gave the file this label.
+    /// Returns whether the file's asset has attached `label` to it.
     pub fn has_label(&self, label: &str) -> bool {
         self.labels.contains(label)
     }
 
-    /// Whether a merge keeps the user's values, but not their layout and comments. The file is then
-    /// backed up.
+    /// Returns whether a merge keeps the user's values, but not their layout or comments. The file
+    /// is then backed up.
     pub fn loses_layout(&self) -> bool {
         self.loses_layout
     }
 
-    /// Whether the file holds a secret, before or after this run.
+    /// Returns whether the file holds a secret, before or after this run.
     pub fn is_secret(&self) -> bool {
         self.secret || self.was_secret
     }
 
-    /// Whether the run would write a secret into a file that has held none.
+    /// Returns whether the run would write a secret into a file that has held none.
     pub fn gains_a_secret(&self) -> bool {
         let is_written = self.result != self.disk || self.unknown;
         self.secret && !self.was_secret && self.result.is_some() && is_written
     }
 
-    /// Whether the file was found empty, as a power cut leaves it, and is written again.
+    /// Returns whether the file was found empty, as a power cut leaves it, and is written again.
     pub fn was_blank(&self) -> bool {
         self.was_blank && self.action() == Action::Update
     }
 
-    /// Whether this is the first run to find the file deleted.
+    /// Returns whether this is the first run to find the file deleted.
     pub fn is_newly_deleted(&self) -> bool {
         self.is_newly_deleted && self.edit == Edit::Deleted
     }
 
-    /// Withdraws what was worked out from a stand-in.
+    /// Marks the file's new content as unknown, because it was made from a placeholder.
     pub(crate) fn forget_result(&mut self) {
         self.unknown = true;
         self.conflicts.clear();
@@ -157,27 +170,29 @@ impl FileReport {
         self.new_base = self.base.clone();
     }
 
-    /// As last generated.
+    /// Returns the file as it was last generated, or `None` if that is not known.
     pub fn base(&self) -> Option<&[u8]> {
         self.base.as_deref()
     }
 
-    /// As generated now, without the user's edits.
+    /// Returns the file as this run has generated it, without the user's edits, or `None` if it is
+    /// not generated. For a deleted file, or one whose new content is unknown, it is the old base
+    /// if that is kept.
     pub fn generated(&self) -> Option<&[u8]> {
         self.new_base.as_deref()
     }
 
-    /// As it is now.
+    /// Returns the file as it is on disk, or `None` if it does not exist.
     pub fn on_disk(&self) -> Option<&[u8]> {
         self.disk.as_deref()
     }
 
-    /// Its size as a commit leaves it. Unlike the content, this costs nothing to ask of every file.
+    /// Returns the length in bytes of the file as a commit leaves it, or `None` if no file is left.
     pub fn size(&self) -> Option<usize> {
         self.result.as_ref().map(|bytes| bytes.len())
     }
 
-    /// As a commit leaves it.
+    /// Returns the file as a commit leaves it, or `None` if no file is left.
     pub fn result(&self) -> Option<&[u8]> {
         self.result.as_deref()
     }

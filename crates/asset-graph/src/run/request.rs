@@ -1,4 +1,6 @@
-use crate::{merge::sides::Prefer, paths::is_within, run::report::FileReport};
+//! The options of a run, and the progress that it reports.
+
+use crate::{merge::sides::Prefer, run::report::FileReport};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::Debug,
@@ -6,67 +8,75 @@ use std::{
     sync::Arc,
 };
 
-/// What a run is asked to do, beyond building its targets.
+/// The options of a run. The default builds the targets, keeps the identity and stops at conflicts.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
-    /// Tells one build of the program from another. Derived assets are redone when it changes.
+    /// An ID of the program's build. Derived assets are generated again when it changes.
     pub build: String,
-    /// Whose identity this is. A change needs `keep_identity` or a full rotation.
+    /// The settings that say whom the identity is for, such as the cluster's name. Changing one
+    /// needs `keep_identity` or a full rotation.
     pub owner: BTreeMap<String, String>,
-    /// Accepts a change of the owner.
+    /// Whether to keep the identity although `owner` has changed.
     pub keep_identity: bool,
-    /// What the identity rests on. A change needs a full rotation, or `accepted_pins`. A key that is left out keeps its value.
+    /// Further settings that the identity depends on, such as the key algorithm. Changing one needs
+    /// a full rotation or `accepted_pins`. A pin that is left out keeps its recorded value.
     pub pins: BTreeMap<String, String>,
-    /// Paths that, in a directory with no state, belong to somebody else's identity.
+    /// The paths that show another program's identity. If one exists in a directory without state,
+    /// the run refuses.
     pub foreign: Vec<String>,
-    /// Settings for the lock to remember.
+    /// The settings from the environment that the lock records for later runs.
     pub overrides: BTreeMap<String, String>,
-    /// Whatever else the next run must know of this one. It may hold no secret.
+    /// Any other values that the lock keeps for the next run. They must hold no secret.
     pub remembered: BTreeMap<String, String>,
-    /// Further paths for git to ignore.
+    /// The paths for git to ignore, in addition to the generated files that hold a secret.
     pub ignore: Vec<String>,
-    /// Places that git ignores even before a secret is there, such as `auth/*` or `*.key`. A
-    /// generated file in one that holds no secret is excepted.
+    /// The patterns that git ignores even before a secret is there, such as `auth/*` or `*.key`. A
+    /// generated file that matches one and holds no secret gets an exception.
     pub deny: Vec<String>,
-    /// Further paths to except.
+    /// The paths of other files that get an exception from `deny`.
     pub share: Vec<String>,
     /// The real paths of the files that the plan was made from. No output may replace one.
     pub inputs: Vec<PathBuf>,
-    /// A generated file that holds one of these texts is secret, whatever its asset says.
+    /// The texts that make a generated file secret if it holds one, whatever its asset says.
     pub confidential: Vec<String>,
-    /// The assets of the identity whose output is no secret. The lock holds these whole.
+    /// The names of the kept assets whose output is not secret. The lock holds a copy of each.
     pub public: Vec<String>,
-    /// For a store that is read: makes up an identity that is out of reach, so that every asset can
-    /// find its faults. Secret files, and those made from the identity, are then [`Action::Unknown`](crate::Action::Unknown).
+    /// Whether to generate placeholders for an identity that cannot be read, so that every asset
+    /// runs and can report its errors. Secret files, and files made from a placeholder, are then
+    /// [`Action::Unknown`](crate::Action::Unknown). It is allowed only for a store that is opened
+    /// for reading.
     pub stand_ins: bool,
-    /// Which side wins a conflict, if any does.
+    /// The side that wins a conflict, or `None` to report conflicts.
     pub prefer: Option<Prefer>,
-    /// Files or folders whose edits are dropped.
+    /// The files or folders whose edits and deletions are dropped.
     pub reset: Vec<String>,
-    /// What to replace of the identity.
+    /// The parts of the identity to replace.
     pub rotate: Rotate,
-    /// An identity that another program has made, by the assets' names. It counts only where there is none yet.
+    /// The entries of an identity that another program has made, by the assets' names. They are
+    /// used only if there is no identity yet.
     pub inherited: BTreeMap<String, serde_json::Value>,
-    /// Files that the user has deleted before there was any state to record that.
+    /// The generated files that the user deleted before there was a lock to record it.
     pub deleted: Vec<String>,
-    /// Files that another program has generated, and that ours replace. They do not count as added.
+    /// The files that another program has generated, and that this one generates from now on. They
+    /// do not count as added by the user.
     pub taken_over: BTreeSet<String>,
     /// The pins whose change the user has accepted, without a rotation of the whole identity.
     pub accepted_pins: Vec<String>,
-    /// Finds secrets in the files that their assets take for public. Such a file becomes secret.
+    /// A search for secrets in the files that their assets declare public. A file in which it finds
+    /// one becomes secret.
     pub secret_search: Option<Arc<dyn SecretSearch>>,
 }
 
-/// Looks for a secret that the user has put into a public file.
+/// A search for secrets that the user has put into a public file.
 pub trait SecretSearch: Debug + Send + Sync {
-    /// Whether the file, as generated or as edited, holds one.
+    /// Returns whether the file, as generated or as edited, holds a secret.
     fn finds_one_in(&self, file: &FileReport) -> bool;
 }
 
-/// Which parts of the identity to replace.
+/// The parts of the identity that a run replaces.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Rotate {
-    /// Keeps all of it.
+    /// Keeps the whole identity.
     #[default]
     Nothing,
     /// Replaces the assets of these names.
@@ -75,11 +85,11 @@ pub enum Rotate {
     All,
 }
 
-/// Sent as each asset is finished.
+/// The notice that a run sends each time it has finished an asset.
 #[derive(Debug, Clone, Copy)]
 pub struct Progress<'a> {
-    /// The asset's name.
+    /// The name of the finished asset.
     pub asset: &'a str,
-    /// How many assets the graph has.
+    /// The number of assets in the graph.
     pub total: usize,
 }

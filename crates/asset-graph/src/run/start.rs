@@ -13,7 +13,8 @@ use crate::{
 use std::sync::atomic::{AtomicBool, Ordering};
 
 impl Store {
-    /// Works out what building `graph` would change. It writes nothing.
+    /// Works out what building `graph` would change, and writes nothing. `progress` is called after
+    /// each asset, from any thread.
     pub fn run(
         &self,
         graph: &Graph,
@@ -22,7 +23,8 @@ impl Store {
     ) -> Result<Outcome> {
         let run = Run::new(self, graph, request)?;
         run.check_secrets_are_not_added()?;
-        // A run that means to write stops at the first failure. One that reads reports what it can.
+        // A run that may write stops at the first failure. One that only reads reports all that it
+        // can.
         let is_aborted = AtomicBool::new(false);
         schedule::visit(graph, |node| {
             if is_aborted.load(Ordering::Relaxed) {

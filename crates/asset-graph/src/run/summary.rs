@@ -25,10 +25,12 @@ use programs::sops;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// Each file that an asset writes, with that asset's name.
+/// The name of the asset that writes each file, by the file's path.
 type Claims<'a> = HashMap<String, &'a str>;
 
 impl<'a> Run<'a> {
+    /// Combines the assets' results into the outcome, and makes the checks that need all files to
+    /// be known.
     pub(super) fn into_outcome(mut self) -> Result<Outcome> {
         let graph = self.graph;
         let is_complete = graph
@@ -42,7 +44,7 @@ impl<'a> Run<'a> {
         let mut listings = Vec::new();
         for (name, node) in &graph.by_name {
             let slot = std::mem::take(&mut self.slots[node.index()]);
-            match slot.state.into_inner() {
+            match slot.status.into_inner() {
                 Some(Status::Done(mut result)) => {
                     let chain = chains.get(node).map_or(&[][..], Vec::as_slice);
                     self.claim_files(
@@ -52,9 +54,9 @@ impl<'a> Run<'a> {
                         &mut claims,
                         &mut outcome.files,
                     )?;
-                    outcome.enter(name, graph.dag[*node].lifecycle, *result);
+                    outcome.add_result(name, graph.dag[*node].lifecycle, *result);
                 }
-                Some(Status::Failed(error)) => outcome.enter_failure(name, *error),
+                Some(Status::Failed(error)) => outcome.add_failure(name, *error),
                 Some(Status::Blocked) | None => {}
             }
             if let Some(Ok(output)) = slot.output.into_inner()
@@ -64,7 +66,7 @@ impl<'a> Run<'a> {
             }
         }
 
-        outcome.enter_listings(listings, &claims);
+        outcome.add_listings(listings, &claims);
         outcome
             .files
             .extend(self.unclaimed_files(&claims, is_complete)?);
@@ -81,8 +83,8 @@ impl<'a> Run<'a> {
         Ok(outcome)
     }
 
-    /// The outcome before this run's assets are entered. An entry of the identity that is out of
-    /// use stays.
+    /// Returns the outcome before any asset's result is added. It starts with the whole identity,
+    /// so an entry that no asset uses any more is kept.
     fn empty_outcome(&self) -> Outcome {
         let old = match &self.store.lock {
             Some(lock) if self.request.rotate != Rotate::All => lock.clone(),
@@ -129,7 +131,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Enters which assets ran and changed. Returns the reasons of those whose files change.
+    /// Records in `outcome` which assets were generated and which have changed. Returns the chain
+    /// of reasons for each asset whose files change.
     fn note_changes(&self, outcome: &mut Outcome) -> BTreeMap<NodeIndex, Vec<String>> {
         let mut chains = BTreeMap::new();
         for (name, node) in &self.graph.by_name {
@@ -146,6 +149,8 @@ impl<'a> Run<'a> {
         chains
     }
 
+    /// Moves an asset's files to `reports`, each with its reasons. Fails if another asset has
+    /// claimed one of their paths.
     fn claim_files(
         &self,
         asset: &'a str,
@@ -168,8 +173,8 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// The files that earlier runs generated and this one has not. Only a complete run can tell
-    /// that they are no longer wanted.
+    /// Returns the reports of the files that earlier runs generated and this one has not. Only if
+    /// every asset is done can they be removed; otherwise their fate is unknown.
     fn unclaimed_files(&self, claims: &Claims, is_complete: bool) -> Result<Vec<FileReport>> {
         let mut last_labels = Labels::new();
         if !is_complete {
@@ -201,17 +206,17 @@ impl<'a> Run<'a> {
         Ok(files)
     }
 
-    /// The secret files that are no longer generated, and whose bases the user has deleted. Their
-    /// checksums show that they are ours and unedited, so they are removed like any others.
+    /// Returns reports that remove the secret files that are no longer generated, and whose bases
+    /// the user has deleted. Their checksums show that they were generated and are unedited.
     fn secret_files_without_base(&self, claims: &Claims) -> Result<Vec<FileReport>> {
         let (store, mut files) = (self.store, Vec::new());
         let listed_folders: Vec<&str> = self.graph.listed_folders().collect();
         for path in store.checksums.secret_paths() {
-            let is_ours_to_judge = !claims.contains_key(path)
+            let is_candidate = !claims.contains_key(path)
                 && !store.bases.contains(path)
                 && is_plain_relative(path)
                 && !listed_folders.iter().any(|folder| is_within(path, folder));
-            if is_ours_to_judge
+            if is_candidate
                 && let Some(bytes) = store.read(path)?
                 && store.checksums.was_secret(path, &bytes.checksum())
             {
@@ -224,6 +229,7 @@ impl<'a> Run<'a> {
         Ok(files)
     }
 
+    /// Fails if the request resets a path that matches no generated file.
     fn check_resets(&self, files: &[FileReport]) -> Result<()> {
         let mut unmatched: BTreeSet<&str> = self.request.reset.iter().map(String::as_str).collect();
         for folder in files.iter().flat_map(|file| enclosing(&file.path)) {
@@ -240,7 +246,8 @@ impl<'a> Run<'a> {
 }
 
 impl Outcome {
-    fn enter(&mut self, name: &str, lifecycle: Lifecycle, result: AssetResult) {
+    /// Adds a finished asset's result to the cache, the secrets and the lock.
+    fn add_result(&mut self, name: &str, lifecycle: Lifecycle, result: AssetResult) {
         self.cache.records.insert(name.into(), result.record);
         if let Some(reason) = result.reason {
             self.replaced.insert(name.into(), reason);
@@ -260,11 +267,14 @@ impl Outcome {
         }
     }
 
-    fn enter_failure(&mut self, name: &str, error: Error) {
+    /// Records the error of the asset or the added file called `name`.
+    fn add_failure(&mut self, name: &str, error: Error) {
         self.errors.insert(name.into(), error);
     }
 
-    fn enter_listings(&mut self, listings: Vec<Listing>, claims: &Claims) {
+    /// Records the user's added files, except those that an asset writes. A file that could not be
+    /// decrypted is also recorded as an error.
+    fn add_listings(&mut self, listings: Vec<Listing>, claims: &Claims) {
         for listing in listings {
             for (path, file) in listing.files.by_path {
                 if !claims.contains_key(&path) {
@@ -278,13 +288,14 @@ impl Outcome {
                 if !matches!(error, programs::Error::Damaged(_)) {
                     diagnostic = diagnostic.named("missing-secret");
                 }
-                self.enter_failure(&path, diagnostic.in_file(&path).into());
+                self.add_failure(&path, diagnostic.in_file(&path).into());
                 self.added.push(path);
             }
             self.skipped.extend(listing.skipped);
         }
     }
 
+    /// Copies the public entries of the identity into the lock.
     fn lock_public_identity(&mut self) {
         for name in &self.request.public {
             if let Some(entry) = self.secrets.identity.get(name) {
@@ -293,7 +304,7 @@ impl Outcome {
         }
     }
 
-    /// Enters into the lock which files are deleted, and which hold a secret.
+    /// Records in the lock which files are deleted, and which hold a secret.
     fn lock_files(&mut self) {
         let mut private = Vec::new();
         for file in &self.files {

@@ -6,7 +6,8 @@ use programs::{Programs, sops};
 use serde_json::Value;
 use std::path::Path;
 
-/// Encrypts secrets by the user's rule for `path`, and proves that they are hidden and not lost.
+/// Encrypts `secrets` with the user's sops rule for `path`. Fails unless the result hides every
+/// value of the identity and decrypts to `secrets` again.
 pub(crate) fn encrypt_verified(
     secrets: &Value,
     path: &Path,
@@ -40,6 +41,7 @@ pub(crate) fn encrypt_verified(
     Ok(encrypted)
 }
 
+/// Returns the error for a secrets file that cannot be encrypted safely.
 fn refusal(path: &Path, problem: String, fix: &str) -> Error {
     Diagnostic::error(problem, fix)
         .named("identity")
@@ -47,6 +49,8 @@ fn refusal(path: &Path, problem: String, fix: &str) -> Error {
         .into()
 }
 
+/// Returns whether any scalar in a value was left unencrypted. Nulls and empty strings do not
+/// count.
 fn has_plain_text(value: &Value) -> bool {
     match value {
         Value::String(text) => !text.is_empty() && !text.starts_with(sops::CIPHER_TEXT),

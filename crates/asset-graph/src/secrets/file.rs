@@ -1,4 +1,4 @@
-//! The identity, and the one door through which its file is read and written.
+//! Finds, reads and writes the secrets file.
 
 use crate::{
     bytes::Bytes,
@@ -11,7 +11,7 @@ use diagnostic::Diagnostic;
 use programs::{Programs, sops};
 use std::path::{Path, PathBuf};
 
-/// What the engine itself writes, beside the secrets.
+/// The paths of the engine's other files, at or below which the secrets file must not be.
 const RESERVED: [&str; 9] = [
     state::LOCK,
     state::CACHE,
@@ -24,7 +24,8 @@ const RESERVED: [&str; 9] = [
     state::GITIGNORE,
 ];
 
-/// The real path of the secrets file: the one that is named, or else that in `state/`.
+/// Returns the real path of the secrets file. That is `named` if it is given, and otherwise the
+/// file in `state/`, the encrypted one first. Fails if the engine uses the path for something else.
 pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
     let encrypted = dir.join(state::SOPS_SECRETS);
     let path = match named {
@@ -36,23 +37,24 @@ pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
         return Ok(path);
     }
     let path = disk::real_path(&path).map_err(|error| Error::cannot("find", &path, error))?;
-    for own in RESERVED.map(|own| dir.join(own)) {
-        let own = disk::real_path(&own).map_err(|error| Error::unreadable(&own, error))?;
-        if path.starts_with(own) {
+    for reserved in RESERVED.map(|name| dir.join(name)) {
+        let reserved =
+            disk::real_path(&reserved).map_err(|error| Error::unreadable(&reserved, error))?;
+        if path.starts_with(reserved) {
             return Err(misplaced(&path, "is part of the directory's own state"));
         }
     }
     Ok(path)
 }
 
-/// The diagnostic of a secrets file at a path that has another use.
+/// Returns the error for a secrets file at a path that has another use.
 pub(crate) fn misplaced(path: &Path, problem: &str) -> Error {
     let fix = "name another path with --secrets; if an identity is here already, move it there";
     let diagnostic = Diagnostic::error(format!("{problem}, so it cannot hold the secrets"), fix);
     diagnostic.named("identity").in_file(path.display()).into()
 }
 
-/// Whether a path is a pipe or a device, which can be read but not replaced.
+/// Returns whether `path` is a pipe or a device, which can be read but not replaced.
 pub(crate) fn is_pipe(path: &Path) -> Result<bool> {
     Ok(disk::metadata(path)?.is_some_and(|found| !found.is_file() && !found.is_dir()))
 }
@@ -60,21 +62,26 @@ pub(crate) fn is_pipe(path: &Path) -> Result<bool> {
 /// The secrets file, as it was when the store was opened.
 pub(crate) struct SecretsFile {
     pub(crate) path: PathBuf,
-    /// As on the disk. Absent if the file is.
+    /// The bytes as they were read, or `None` if there is no file.
     pub(crate) bytes: Option<Bytes>,
+    /// Whether the path is a pipe or a device, which cannot be written back.
     pub(crate) is_pipe: bool,
+    /// Whether sops has encrypted the bytes.
     pub(crate) is_encrypted: bool,
-    /// Whether git has left conflict markers in it.
+    /// Whether git has left conflict markers in the file.
     pub(crate) has_conflict: bool,
-    /// Whether the content has entries from git that the file lacks.
+    /// Whether `content` was completed from git, and so differs from the file.
     pub(crate) is_merged: bool,
-    /// Why sops could not open it.
+    /// The error from sops, if it could not decrypt the file.
     pub(crate) undecryptable: Option<programs::Error>,
-    /// `Ok(None)` if the file is absent, damaged or undecryptable.
+    /// The parsed secrets. It is `Ok(None)` if the file is absent, damaged or undecryptable, and an
+    /// error if its format is too new.
     pub(super) content: std::result::Result<Option<Secrets>, Guard>,
 }
 
 impl SecretsFile {
+    /// Reads the file at `path`, and decrypts it if sops has encrypted it. A missing or damaged
+    /// file is no error here, since the guards report it.
     pub(crate) fn read(path: PathBuf, programs: &Programs) -> Result<Self> {
         let is_pipe = is_pipe(&path)?;
         let bytes = if is_pipe {
@@ -105,7 +112,8 @@ impl SecretsFile {
         })
     }
 
-    /// Whether it is written through sops. What was encrypted never becomes plain text.
+    /// Returns whether the file is to be written through sops: it is encrypted already, or its name
+    /// ends in `.sops.json`.
     pub(crate) fn is_for_sops(&self) -> bool {
         self.is_encrypted || self.path.to_string_lossy().ends_with(".sops.json")
     }
@@ -114,7 +122,8 @@ impl SecretsFile {
         self.bytes.is_some()
     }
 
-    /// `None` if the file is absent or damaged.
+    /// Returns the parsed secrets, or `None` if the file is absent, damaged or undecryptable. Fails
+    /// if its format is too new.
     pub(crate) fn content(&self) -> Result<Option<&Secrets>> {
         match &self.content {
             Ok(content) => Ok(content.as_ref()),
@@ -122,8 +131,8 @@ impl SecretsFile {
         }
     }
 
-    /// The bytes to write for these secrets, unless the file already holds them. A pipe takes
-    /// none, and the guards have seen to it that only what can be renewed is then lost.
+    /// Returns the bytes to write for `secrets`, or `None` if the file already holds them. It is
+    /// also `None` for a pipe; the guards have checked that only renewable entries are then lost.
     pub(crate) fn encode_if_changed(
         &self,
         secrets: &Secrets,
@@ -142,7 +151,8 @@ impl SecretsFile {
         json::encode(secrets).map(Some)
     }
 
-    /// No lock binds git, an editor, or a run on another machine.
+    /// Fails if the file has changed since it was read. The directory's lock does not keep out git,
+    /// an editor, or a run on another machine.
     pub(crate) fn check_untouched(&self) -> Result<()> {
         if disk::read(&self.path)? != self.bytes {
             let path = self.path.display();
@@ -153,10 +163,12 @@ impl SecretsFile {
         Ok(())
     }
 
+    /// Writes the new content beside the file, where only the owner can read it.
     pub(crate) fn stage(&self, bytes: &[u8]) -> Result<()> {
         disk::stage(&self.path, bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)
     }
 
+    /// Replaces the file with its staged content, and flushes the rename to the device.
     pub(crate) fn rename_into_place(&self) -> Result<()> {
         disk::rename_into_place(&self.path)?;
         disk::flush_folder_of(&self.path)

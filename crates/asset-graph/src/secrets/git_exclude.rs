@@ -20,7 +20,8 @@ use std::{
 };
 
 impl IgnoreRules {
-    /// Writes the denials into the clone's own list. Without that, `.gitignore` still holds.
+    /// Writes the rules that ignore into `.git/info/exclude`, if `dir` is in a work tree. A failure
+    /// is only logged, since `.gitignore` has the same rules.
     pub(crate) fn exclude(&self, dir: &Path, programs: &Programs) {
         if let Some(tree) = WorkTree::around(dir, programs)
             && let Err(error) = self.write_exclude_file(dir, &tree)
@@ -29,6 +30,8 @@ impl IgnoreRules {
         }
     }
 
+    /// Rewrites the block for `dir` in `.git/info/exclude`. A path that it listed earlier stays,
+    /// unless the file is known to be public.
     fn write_exclude_file(&self, dir: &Path, tree: &WorkTree) -> Result<()> {
         let below = dir.strip_prefix(tree.top()).map_err(Error::failed)?;
         let prefix = match below.to_str() {
@@ -46,10 +49,13 @@ impl IgnoreRules {
     }
 }
 
-/// Has each clone's own list ignore the secret ones of these files, and no longer the others. This
-/// is for files outside the install directory, which its `.gitignore` cannot name. The paths are
-/// real ones. Each `reader`, such as an install directory, has a block of its own, since another may
-/// not know the secret. A failure is only logged, since the caller asks git what it ignores.
+/// Lists secret files in the `.git/info/exclude` of the work trees that hold them. It is meant for
+/// files outside the install directory, which its `.gitignore` cannot name.
+///
+/// `files` maps each real path to whether it is secret, and a file that is not is taken off the
+/// list. Each `reader`, such as an install directory, has a separate block, since another reader
+/// may not know that the file is secret. A failure is only logged, since the caller asks git what
+/// it ignores.
 pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
     let begin = format!("# BEGIN installer: secrets that {reader:?} uses.");
     let mut by_work_tree: BTreeMap<&Path, Vec<_>> = BTreeMap::new();
@@ -82,11 +88,12 @@ pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs
     }
 }
 
+/// Replaces the text of a work tree's `.git/info/exclude` with what `change` makes of it.
 fn change_exclude_file(tree: &WorkTree, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
     let path = tree.exclude_file().map_err(Error::failed)?;
     let folder = path.parent().unwrap_or(&path);
-    // The directories of one repository share the file.
-    let _held = disk::create_folders(folder)
+    // Lock the folder, since all install directories in a repository share the file.
+    let _lock = disk::create_folders(folder)
         .and_then(|()| File::open(folder))
         .and_then(|handle| handle.lock().map(|()| handle))
         .map_err(|error| Error::cannot("lock", folder, error))?;

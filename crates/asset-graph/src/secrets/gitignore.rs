@@ -1,7 +1,8 @@
-//! Keeps secrets out of git, with a marked block in `.gitignore` and one in the clone's own list.
+//! Keeps secrets out of git, with a marked block in the directory's `.gitignore`.
 //!
 //! A checkout or a stash can take `.gitignore` back to before a secret was written, or remove it.
-//! So whole folders are denied from the first run, and `.git/info/exclude` holds the same.
+//! So whole folders are ignored from the first run, with exceptions for their public files, and
+//! `git_exclude` repeats the rules in `.git/info/exclude`.
 
 use crate::{
     bytes::Bytes,
@@ -12,7 +13,9 @@ use crate::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The line that opens the block in `.gitignore`.
 const BEGIN: &str = "# BEGIN installer: secrets and disposable state. This block is rewritten.";
+/// The engine's files that git must always ignore.
 const PRIVATE_STATE: [&str; 6] = [
     state::SECRETS,
     state::CACHE,
@@ -25,18 +28,24 @@ const PRIVATE_STATE: [&str; 6] = [
 /// A file's path, its old content and its new content.
 type Rewrite = (String, Option<Bytes>, Vec<u8>);
 
-/// What git must leave out, from the directory down.
+/// The files that git must ignore and those that it must not, by their paths relative to the
+/// directory.
 #[derive(Default)]
 pub(crate) struct IgnoreRules {
-    /// Patterns with one `*`, each with where that stands.
+    /// The patterns that are ignored even before a file matches them, each with the position of its
+    /// `*`, if it has one.
     denied: BTreeMap<String, Option<usize>>,
+    /// The files to ignore.
     pub(crate) secret: BTreeSet<String>,
+    /// The files that get an exception if a pattern matches them.
     pub(crate) public: BTreeSet<String>,
-    /// The user's own files that hold no secret. An earlier run may have had git ignore them.
+    /// The user's input files that hold no secret. An earlier run may have had git ignore them.
     pub(crate) released: BTreeSet<String>,
 }
 
 impl IgnoreRules {
+    /// Returns rules that ignore the `denied` patterns, the same patterns among the bases, the
+    /// `secret` paths and the engine's private files.
     pub(crate) fn new(denied: &[String], secret: &[String]) -> Self {
         let mut rules = Self::default();
         for pattern in denied {
@@ -48,14 +57,17 @@ impl IgnoreRules {
         rules
     }
 
+    /// Adds a pattern to ignore.
     fn deny(&mut self, pattern: &str) {
         self.denied.insert(pattern.into(), pattern.find('*'));
     }
 
+    /// Returns whether the file at `path` is known to hold no secret.
     pub(super) fn is_public(&self, path: &str) -> bool {
         self.public.contains(path) || self.released.contains(path)
     }
 
+    /// Returns whether one of the patterns matches `path`.
     fn denies(&self, path: &str) -> bool {
         self.denied.contains_key(path)
             || self
@@ -72,7 +84,9 @@ impl IgnoreRules {
                 })
     }
 
-    /// The lines that ignore, for the directory at `prefix`. `earlier` paths are secret too.
+    /// Returns the lines that ignore the staged files, the patterns, the secret files and the
+    /// `earlier` paths. `prefix` is the directory's path as the ignore file names it, with a `/` at
+    /// each end.
     pub(super) fn denials(&self, prefix: &str, earlier: Vec<String>) -> String {
         let prefix = escape(prefix);
         let mut lines = format!(".*{}\n", disk::STAGED_SUFFIX);
@@ -86,7 +100,8 @@ impl IgnoreRules {
         lines
     }
 
-    /// The text of `.gitignore` with these rules, and the earlier paths that `keep` accepts.
+    /// Returns the `old` text of `.gitignore` with its block rewritten for these rules. A path that
+    /// the old block ignored stays if it is not public and `keep` accepts it.
     pub(crate) fn update(&self, old: &[u8], keep: impl Fn(&str) -> bool) -> Vec<u8> {
         let block = Block::find(old, BEGIN);
         let mut earlier = block.paths("/");
@@ -98,7 +113,8 @@ impl IgnoreRules {
         block.replace(&lines)
     }
 
-    /// Adds to what `.gitignore` has, and removes nothing.
+    /// Returns the `old` text of `.gitignore` with these rules added to those of its block. It
+    /// drops only the exceptions for files that are secret.
     pub(crate) fn extend(mut self, old: &[u8]) -> Vec<u8> {
         let block = Block::find(old, BEGIN);
         self.public.extend(block.paths("!/"));
@@ -111,14 +127,18 @@ impl IgnoreRules {
         self.update(old, |_| true)
     }
 
-    /// A stash brings back the exception for a file that has since turned secret, and that outranks
-    /// the clone's own list. A `.gitignore` further down, which ignores itself, outranks both.
-    /// Returns those that must change.
+    /// Returns the `.gitignore` files in subfolders that must change, so that a file that was
+    /// public and has become secret stays ignored. `read` reads a file of the directory.
+    ///
+    /// A stash can bring back the old exception for such a file, and that takes precedence over
+    /// `.git/info/exclude`. A `.gitignore` in the file's top folder takes precedence over both. It
+    /// ignores itself, so that git leaves it alone.
     pub(crate) fn overrule_old_exceptions(
         &self,
         read: impl Fn(&str) -> Result<Option<Bytes>>,
     ) -> Result<Vec<Rewrite>> {
-        const TURNED: &str = "# BEGIN installer: files that were public, and now hold a secret.";
+        const BEGIN_NEWLY_SECRET: &str =
+            "# BEGIN installer: files that were public, and now hold a secret.";
         let root = read(state::GITIGNORE)?.unwrap_or_default();
         let excepted = Block::find(&root, BEGIN).paths("!/");
         let mut folders = BTreeSet::new();
@@ -134,7 +154,7 @@ impl IgnoreRules {
         for folder in folders {
             let place = format!("{folder}/{}", state::GITIGNORE);
             let old = read(&place)?;
-            let block = Block::find(old.as_deref().unwrap_or_default(), TURNED);
+            let block = Block::find(old.as_deref().unwrap_or_default(), BEGIN_NEWLY_SECRET);
             let mut names = BTreeSet::from_iter(block.paths("/"));
             for path in excepted.iter().filter(|path| self.secret.contains(*path)) {
                 names.extend(path.strip_prefix(&format!("{folder}/")).map(String::from));

@@ -3,19 +3,25 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+/// The line that closes every block.
 const END: &str = "# END installer";
 
+/// The characters that need a backslash in a path in an ignore file.
 const SPECIAL: [char; 6] = ['\\', '*', '?', '[', ']', ' '];
 
-/// Our lines among the user's.
+/// An ignore file, split into one block of the engine's and the text around it.
 pub(super) struct Block<'a> {
+    /// The line that opens the block.
     begin: &'a str,
     before: Vec<u8>,
+    /// The lines of the block, with both markers. It is empty if the file has no such block.
     pub(super) inside: Vec<&'a [u8]>,
     after: Vec<u8>,
 }
 
 impl<'a> Block<'a> {
+    /// Splits `text` at the last block that opens with `begin`. If there is none, or it is not
+    /// closed, all of the text comes before an empty block.
     pub(super) fn find(text: &'a [u8], begin: &'a str) -> Self {
         let lines: Vec<&[u8]> = text.split_inclusive(|byte| *byte == b'\n').collect();
         let mut range = lines.len()..lines.len();
@@ -32,6 +38,7 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Returns the block's lines that are UTF-8, without their line ends.
     pub(super) fn lines(&self) -> impl Iterator<Item = &'a str> {
         let lines = self
             .inside
@@ -40,7 +47,8 @@ impl<'a> Block<'a> {
         lines.map(|line| line.trim_end_matches(['\r', '\n']))
     }
 
-    /// The single paths in the lines that start with `prefix`.
+    /// Returns the paths in the block's lines that start with `prefix`, without that prefix. Lines
+    /// with a wildcard are left out.
     pub(super) fn paths(&self, prefix: &str) -> Vec<String> {
         let prefix = escape(prefix);
         let rests = self.lines().filter_map(|line| line.strip_prefix(&prefix));
@@ -50,6 +58,7 @@ impl<'a> Block<'a> {
             .collect()
     }
 
+    /// Returns the file's text with `lines` between the block's markers.
     pub(super) fn replace(&self, lines: &str) -> Vec<u8> {
         let mut text = self.before.clone();
         if !text.is_empty() && !text.ends_with(b"\n") {
@@ -61,6 +70,7 @@ impl<'a> Block<'a> {
     }
 }
 
+/// Returns a line for each path, which ignores just that path.
 pub(super) fn lines_of(paths: &BTreeSet<String>) -> String {
     paths
         .iter()
@@ -68,14 +78,17 @@ pub(super) fn lines_of(paths: &BTreeSet<String>) -> String {
         .collect()
 }
 
+/// Returns whether a line is `marker`, apart from white space at its end.
 fn is_marker(line: &[u8], marker: &str) -> bool {
     line.trim_ascii_end() == marker.as_bytes()
 }
 
+/// Returns whether a line has a `*` that is not escaped.
 pub(super) fn is_pattern(line: &str) -> bool {
     line.replace("\\*", "").contains('*')
 }
 
+/// Returns a pattern that matches only `path`.
 pub(super) fn escape(path: &str) -> String {
     let mut escaped = String::new();
     for character in path.chars() {
@@ -87,6 +100,7 @@ pub(super) fn escape(path: &str) -> String {
     escaped
 }
 
+/// Returns the path that an escaped pattern stands for.
 fn unescape(pattern: &str) -> String {
     let mut path = String::new();
     let mut characters = pattern.chars();
@@ -100,7 +114,8 @@ fn unescape(pattern: &str) -> String {
     path
 }
 
-/// A path from `folder` down, if it lies there and one line can name it.
+/// Returns `path` relative to `folder`. Returns `None` if it lies elsewhere, or if a line of an
+/// ignore file cannot name it.
 pub(crate) fn relative_line(path: &Path, folder: &Path) -> Option<String> {
     let name = path.strip_prefix(folder).ok()?.to_str()?;
     (!name.contains(['\n', '\r'])).then(|| name.into())

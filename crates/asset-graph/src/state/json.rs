@@ -8,14 +8,15 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::path::Path;
 
+/// Returns a value as indented JSON with a final line end.
 pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec_pretty(value).map_err(Error::failed)?;
     bytes.push(b'\n');
     Ok(bytes)
 }
 
-/// A state file of any format up to ours. `Ok(None)` means damaged: the parser's message is
-/// dropped, since it may quote a secret.
+/// Parses a state file, and migrates it to the current format. Fails if its format is newer.
+/// Returns `None` if it is damaged, and drops the parser's message, which may quote a secret.
 pub(crate) fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     path: &Path,

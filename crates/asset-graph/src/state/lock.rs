@@ -14,37 +14,50 @@ use std::{
     path::Path,
 };
 
+/// The content of the lock.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Lock {
+    /// The number of the file's format.
     pub(crate) format: u64,
+    /// The settings that say whom the identity was made for, such as the cluster's name.
     pub(crate) owner: BTreeMap<String, String>,
+    /// Further settings that the identity depends on, such as the key algorithm.
     pub(crate) pins: BTreeMap<String, String>,
+    /// The fingerprint of each entry of the identity, by its asset's name. Renewable entries are
+    /// left out.
     pub(crate) identity: BTreeMap<String, Fingerprint>,
+    /// The targets that the last run built.
     pub(crate) targets: BTreeSet<String>,
+    /// The settings from the environment that later runs use again.
     pub(crate) overrides: BTreeMap<String, String>,
-    /// What the program has asked to be told on its next run.
+    /// The values that the calling program has stored for its next run.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) remembered: BTreeMap<String, String>,
+    /// The generated files that the user has deleted, and that stay deleted.
     pub(crate) deleted: BTreeSet<String>,
     /// The generated files that hold a secret.
     pub(crate) private: BTreeSet<String>,
-    /// The user's own manifests that git ignores, by their paths from the directory.
+    /// The paths of the user's added manifests that git ignores, so that a clone can tell that it
+    /// lacks them.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) ignored_manifests: BTreeSet<String>,
-    /// The entries of the identity that are no secret, for a clone that lacks the others.
+    /// The entries of the identity that are not secret, so that a clone without the secrets has
+    /// them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) public: BTreeMap<String, Value>,
     /// How the release that wrote the lock behaved.
     #[serde(flatten)]
     pub(crate) behavior: ReleaseBehavior,
-    /// What a later release of the same format has added. It is kept for that release.
+    /// The fields that a later release has added within the same format. They are written back
+    /// unchanged.
     #[serde(flatten)]
     pub(crate) unknown: BTreeMap<String, Value>,
 }
 
 impl Lock {
-    /// Every release writes these. To take their absence for emptiness would drop files or guards.
+    /// The fields that every release writes. A lock without one is damaged: reading it as empty
+    /// would remove files or skip guards.
     const REQUIRED: [&str; 8] = [
         "format",
         "owner",
@@ -56,11 +69,14 @@ impl Lock {
         "private",
     ];
 
-    /// A name for a copy of the identity. A rotation changes it, and a renewal does not.
+    /// Returns a short hash of the identity, which names copies of it. A rotation changes the hash,
+    /// and a renewal does not.
     pub(crate) fn identity_digest(&self) -> Result<String> {
         Ok(Fingerprint::of_bytes(&json::encode(&self.identity)?).to_string()[..12].into())
     }
 
+    /// Parses the lock that was read from `path`. Fails if it has a merge conflict, is damaged, or
+    /// has a newer format.
     pub(crate) fn from_json(bytes: &[u8], path: &Path) -> std::result::Result<Self, Guard> {
         if yaml::conflict_marker(bytes).is_some() {
             return Err(Guard::ConflictedLock { path: path.into() });

@@ -10,7 +10,7 @@ use crate::{
 use std::collections::BTreeMap;
 
 impl Store {
-    /// Has git ignore `paths` from now on, without a run.
+    /// Makes git ignore `paths`, in addition to what it ignores already.
     pub fn ignore(&self, paths: &[String]) -> Result<()> {
         self.finish_interrupted()?;
         let path = self.dir.join(state::GITIGNORE);
@@ -24,7 +24,8 @@ impl Store {
         Ok(())
     }
 
-    /// Replaces what the lock remembers, without a run. Where there is no lock, it does nothing.
+    /// Replaces the values that the lock keeps for the calling program. It does nothing if there is
+    /// no lock.
     pub fn remember(self, facts: BTreeMap<String, String>) -> Result<()> {
         self.finish_interrupted()?;
         let Some(mut lock) = self.lock.clone().filter(|lock| lock.remembered != facts) else {

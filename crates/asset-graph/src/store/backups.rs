@@ -8,7 +8,8 @@ use crate::{
 };
 
 impl Store {
-    /// Copies the files that the user may have restored since an interrupted commit, which is about to change them again.
+    /// Backs up the files that the user may have restored since a commit was interrupted, because
+    /// completing that commit changes them again.
     pub(super) fn back_up_restored(&self, interrupted: &InterruptedCommit) -> Result<()> {
         let paths = interrupted.possibly_restored(&self.dir)?;
         if paths.is_empty() {
@@ -30,7 +31,8 @@ impl Store {
         Ok(())
     }
 
-    /// The path of a new folder of backups, from the directory down.
+    /// Returns the relative path for a new folder of backups. Its name is `prefix` and the next
+    /// free number.
     pub(crate) fn next_backup_folder(&self, prefix: &str) -> Result<String> {
         let earlier = self.entries(state::BACKUPS, 1)?.into_keys();
         let numbers =

@@ -11,10 +11,11 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Batch {
     pub(crate) steps: Vec<Step>,
+    /// The path, content and options of each file to stage.
     pub(super) contents: Vec<(String, Bytes, WriteOptions)>,
 }
 
-/// A file's content before and after. `None` is no file.
+/// A file's content before and after a commit. `None` means that the file does not exist.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Transition<'a> {
     pub(crate) old: Option<&'a Bytes>,
@@ -22,6 +23,7 @@ pub(crate) struct Transition<'a> {
 }
 
 impl Batch {
+    /// Adds a step for the file at `path` and its base, unless neither changes.
     pub(crate) fn add(
         &mut self,
         path: &str,
@@ -41,6 +43,8 @@ impl Batch {
         }
     }
 
+    /// Adds a step that writes a file that has no base, such as the lock or a backup, unless it
+    /// stays the same.
     pub(crate) fn add_without_base(
         &mut self,
         path: &str,
@@ -56,6 +60,8 @@ impl Batch {
         self.add(path, file, Transition::default(), options);
     }
 
+    /// Returns the change that a transition calls for, if any, and keeps the content that it
+    /// writes.
     fn change(
         &mut self,
         path: String,

@@ -1,22 +1,26 @@
-//! What each base held when it was written. A replace across the whole repository changes a file
-//! and its base alike, and only this tells that from generated content.
+//! The checksum of each base as it was written. A search and replace across a repository changes a
+//! file and its base alike, and only the checksum shows that the base is no longer what was
+//! generated.
 //!
-//! They are not in the lock, where two branches would conflict. git merges them by union.
+//! The checksums are not in the lock, where two branches would conflict. git merges their file by
+//! keeping the lines of both sides.
 
 use crate::{bytes::Bytes, error::Result, fingerprint::Fingerprint, state};
 use std::collections::HashMap;
 
-/// After a merge or a checkout, a path may have several.
+/// The recorded checksums, by the path of the generated file. After a git merge or a checkout, a
+/// path may have several.
 #[derive(Default)]
 pub(crate) struct Checksums(HashMap<String, Vec<Line>>);
 
+/// One checksum, and whether it comes from the list of the secret files.
 struct Line {
     checksum: Fingerprint,
     is_secret: bool,
 }
 
 impl Checksums {
-    /// Reads both lists. A base that neither has a line for is not checked.
+    /// Reads the public and the private list through `read`. Malformed lines are skipped.
     pub(crate) fn read(read: impl Fn(&str) -> Result<Option<Bytes>>) -> Result<Self> {
         let mut checksums = Self::default();
         for (list, is_secret) in [(state::CHECKSUMS, false), (state::PRIVATE_CHECKSUMS, true)] {
@@ -40,7 +44,8 @@ impl Checksums {
         Ok(checksums)
     }
 
-    /// `None` if nothing is recorded for the path.
+    /// Returns whether `checksum` is recorded for `path`, or `None` if the path has no checksum at
+    /// all.
     pub(crate) fn matches(&self, path: &str, checksum: &Fingerprint) -> Option<bool> {
         Some(
             self.0
@@ -50,13 +55,14 @@ impl Checksums {
         )
     }
 
+    /// Returns whether `checksum` is the only one that is recorded for `path`.
     pub(crate) fn matches_only(&self, path: &str, checksum: &Fingerprint) -> bool {
         self.0
             .get(path)
             .is_some_and(|entries| entries.iter().all(|entry| entry.checksum == *checksum))
     }
 
-    /// The paths of the generated files that held a secret.
+    /// Returns the paths of the generated files that held a secret, in no particular order.
     pub(crate) fn secret_paths(&self) -> impl Iterator<Item = &String> {
         let secret = self
             .0
@@ -65,6 +71,7 @@ impl Checksums {
         secret.map(|(path, _)| path)
     }
 
+    /// Returns whether the content with `checksum` was written to `path` as a secret.
     pub(crate) fn was_secret(&self, path: &str, checksum: &Fingerprint) -> bool {
         let mut entries = self.0.get(path).into_iter().flatten();
         entries.any(|entry| entry.is_secret && entry.checksum == *checksum)

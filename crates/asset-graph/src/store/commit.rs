@@ -20,6 +20,10 @@ use std::{
 };
 
 impl Store {
+    /// Writes a batch, and the secrets file if `secrets` has new content for it. An early failure
+    /// is rolled back, and after a later one the next run completes the commit. A file that was
+    /// edited during the run is left alone, and is reported as an error once the others are
+    /// written.
     pub(crate) fn apply(&self, batch: Batch, secrets: Option<Vec<u8>>) -> Result<()> {
         if batch.steps.is_empty() && secrets.is_none() {
             return Ok(());
@@ -55,6 +59,8 @@ impl Store {
         self.finish_interrupted()
     }
 
+    /// Completes or discards an interrupted commit, if there is one. Every write starts with this,
+    /// so it also fails if the store was opened for reading.
     pub(crate) fn finish_interrupted(&self) -> Result<()> {
         if self.access == Access::Read {
             return Err(Error::failed("the store was opened for reading"));
@@ -68,6 +74,8 @@ impl Store {
         Ok(())
     }
 
+    /// Returns the folders that the batch needs and that do not exist, so that a rollback can
+    /// remove them.
     fn folders_to_create(&self, batch: &Batch) -> Result<BTreeSet<PathBuf>> {
         let paths = batch.contents.iter().map(|(path, ..)| path.as_str());
         let parents = paths
@@ -83,7 +91,7 @@ impl Store {
         Ok(folders)
     }
 
-    /// Does all that comes before the journal: the intent, the staged files and the secrets.
+    /// Writes the intent, stages every file, and then replaces the secrets file.
     fn prepare(
         &self,
         journal: &Journal,
@@ -106,8 +114,8 @@ impl Store {
         Ok(())
     }
 
-    /// Removes all that a failed commit has written. Returns false if it has gone too far for that,
-    /// and so must be completed.
+    /// Removes everything that a failed commit has written. Returns false, and removes nothing, if
+    /// the commit has gone so far that it must be completed.
     fn roll_back(&self, new_folders: &BTreeSet<PathBuf>) -> Result<bool> {
         let secrets = if self.secrets.is_pipe {
             None

@@ -1,3 +1,8 @@
+//! Opens a directory, and reads its files as a run sees them.
+//!
+//! A run sees the disk as if an interrupted commit had been completed, and as if the supplied files
+//! had been written.
+
 use crate::{
     bytes::Bytes,
     disk,
@@ -23,30 +28,36 @@ use std::{
 
 /// A directory and its state, locked against other runs until this is dropped.
 pub struct Store {
+    /// The canonical path of the directory.
     pub(crate) dir: PathBuf,
     pub(crate) access: Access,
     pub(crate) secrets: SecretsFile,
+    /// The content of `state/lock.json`, or `None` if there is no such file.
     pub(crate) lock: Option<Lock>,
     cache: OnceLock<Cache>,
     pub(crate) bases: Bases,
     pub(crate) checksums: Checksums,
+    /// The environment in which git and sops are run.
     pub(crate) programs: Programs,
+    /// The commit that an earlier run left unfinished, if there is one.
     pub(crate) interrupted: Option<InterruptedCommit>,
-    /// What the interrupted commit has yet to change. Reads go through it.
+    /// The changes that the interrupted commit has yet to make, by path.
     pending: BTreeMap<String, Change>,
-    /// Files that count as the user's, but that only the next commit puts on the disk.
+    /// The files that count as the user's, but that only the next commit writes.
     pub(crate) supplied: IndexMap<String, Bytes>,
+    /// The open folders whose file locks keep other runs out.
     _locks: Vec<File>,
 }
 
 impl Store {
-    /// Waits until no other run uses `dir` or the secrets, which are in `state/` unless `secrets`
-    /// names a file.
+    /// Opens `dir` and reads its state, after waiting for any run that uses it or its secrets. The
+    /// secrets file is in `state/` unless `secrets` names another.
     pub fn open(dir: &Path, secrets: Option<&Path>, access: Access) -> Result<Self> {
         Self::open_with(dir, secrets, access, Programs::default())
     }
 
-    /// The same, with git and sops run in another environment than that of this process.
+    /// Opens a directory as [`Store::open`] does, and runs git and sops in the environment of
+    /// `programs`.
     pub fn open_with(
         dir: &Path,
         secrets: Option<&Path>,
@@ -57,7 +68,7 @@ impl Store {
             .canonicalize()
             .map_err(|error| Error::cannot("open", dir, error))?;
         let locks = lock_folders(&dir, &locate(&dir, secrets)?, access)?;
-        // The run that was waited for may have encrypted them.
+        // Locate the secrets again, since a run that this one waited for may have encrypted them.
         let secrets = SecretsFile::read(locate(&dir, secrets)?, &programs)?;
         let interrupted = InterruptedCommit::find(&dir, secrets.bytes.as_deref())?;
         let pending = interrupted
@@ -95,7 +106,7 @@ impl Store {
         Ok(store)
     }
 
-    /// The paths of the files in one of the directory's folders.
+    /// Returns the paths of the files that lie directly in one of the directory's folders.
     pub fn paths_in(&self, folder: &str) -> Result<BTreeSet<String>> {
         let entries = self.entries(folder, 1)?.into_iter();
         Ok(entries
@@ -103,8 +114,8 @@ impl Store {
             .collect())
     }
 
-    /// Has runs see these files as if the user had written them, and the next commit write them
-    /// with all else, in this order. A file that is on the disk already is left as it is.
+    /// Adds files that runs see as if the user had written them. The next commit writes them in
+    /// this order, along with everything else. A path that exists on the disk is skipped.
     pub fn supply(&mut self, files: Vec<(String, Vec<u8>)>) -> Result<()> {
         for (path, bytes) in files {
             if !disk::exists(&self.dir.join(&path))? {
@@ -114,7 +125,7 @@ impl Store {
         Ok(())
     }
 
-    /// The files that [`Store::supply`] has taken, by path.
+    /// Returns the files that [`Store::supply`] has accepted, by path.
     pub fn supplied(&self) -> BTreeMap<String, Vec<u8>> {
         let files = self.supplied.iter();
         files
@@ -122,7 +133,8 @@ impl Store {
             .collect()
     }
 
-    /// The content of one of the directory's files, as a run sees it.
+    /// Returns the content of one of the directory's files as a run sees it, or `None` if it does
+    /// not exist.
     pub fn content(&self, path: &str) -> Result<Option<Vec<u8>>> {
         Ok(self.read(path)?.map(|bytes| bytes.to_vec()))
     }
@@ -138,6 +150,8 @@ impl Store {
             .get_or_read(path, |base| self.read_sharing(base, &[known]))
     }
 
+    /// Reads and hashes one of the directory's files as a run sees it. Returns `None` if it does
+    /// not exist.
     pub(crate) fn read(&self, path: &str) -> Result<Option<Bytes>> {
         self.read_sharing(path, &[])
     }
@@ -158,7 +172,8 @@ impl Store {
         }
     }
 
-    /// Where the content of `path` is now.
+    /// Returns the path to read for `path`, which is the staged file if the interrupted commit has
+    /// yet to rename it.
     fn source(&self, path: &str) -> Result<PathBuf> {
         let place = self.dir.join(path);
         if self.pending.contains_key(path) {
@@ -168,6 +183,7 @@ impl Store {
         }
     }
 
+    /// Returns whether a run sees a file or a folder at `path`.
     pub(crate) fn exists(&self, path: &str) -> Result<bool> {
         match self.pending.get(path) {
             Some(change) => Ok(*change == Change::Write),
@@ -176,7 +192,8 @@ impl Store {
         }
     }
 
-    /// The paths below `folder`, each with whether it is a file.
+    /// Returns the paths that a run sees in `folder`, down to `depth` levels, each with whether it
+    /// is a file with a UTF-8 path.
     pub(crate) fn entries(&self, folder: &str, depth: usize) -> Result<BTreeMap<String, bool>> {
         let mut entries = BTreeMap::new();
         for entry in disk::walk(&self.dir.join(folder), depth)? {

@@ -1,4 +1,4 @@
-//! Moves the identity into a file of sops.
+//! Moves the identity into a file that sops encrypts.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -13,17 +13,19 @@ use programs::sops;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
-/// What [`Store::encrypt`] has done.
+/// The result of [`Store::encrypt`].
 pub struct Encrypted {
     /// The file that holds the identity from now on.
     pub path: PathBuf,
-    /// Where the identity was, if that file is still there. It may be another directory's too.
+    /// The previous secrets file, if it still exists. It is not removed, since another directory
+    /// may use it too.
     pub left: Option<PathBuf>,
 }
 
 impl Store {
-    /// Moves the identity to `state/secrets.sops.json`, and encrypts its backups. Where there is no
-    /// identity yet, the file starts empty. An interrupted call can be repeated. `deny` is as in a [`Request`](crate::Request).
+    /// Moves the identity to `state/secrets.sops.json`, and encrypts its backups. If there is no
+    /// identity yet, the file starts empty. An interrupted call can be repeated. `deny` has the
+    /// patterns that git must ignore, as in [`Request::deny`](crate::Request::deny).
     pub fn encrypt(self, deny: &[String]) -> Result<Encrypted> {
         let secrets = self.secrets.content()?;
         if let Some(guard) = self.unusable_secrets() {
@@ -70,8 +72,8 @@ impl Store {
         Ok(Encrypted { path, left })
     }
 
-    /// Replaces a plain secrets file by an encrypted one below `folder`, unless it holds just what
-    /// has been `moved`.
+    /// Removes the secrets file at `plain`, after writing an encrypted copy below `folder`. No copy
+    /// is made of plain text that equals `moved`, the identity that has just been encrypted.
     fn encrypt_copy(&self, plain: &Path, folder: &Path, moved: Option<&Value>) -> Result<()> {
         if !disk::is_file(plain)? {
             return Ok(());
@@ -94,8 +96,8 @@ impl Store {
     }
 }
 
-/// Where a copy of the encrypted identity is kept. git does not ignore the file itself, so until it
-/// is committed, `git clean` or a checkout can take it.
+/// Returns the path of the backup of the encrypted identity. git does not ignore the encrypted file
+/// itself, so until that is committed, `git clean` or a checkout can remove it.
 pub(crate) fn encrypted_copy_path(lock: &Lock) -> Result<String> {
     Ok(format!(
         "{}/sops/{}.sops.json",

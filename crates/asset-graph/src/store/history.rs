@@ -1,4 +1,4 @@
-//! What a store tells about the earlier runs in its directory.
+//! Queries on a store about the earlier runs in its directory.
 
 use crate::{
     disk,
@@ -8,7 +8,7 @@ use crate::{
 use std::{collections::BTreeMap, path::Path};
 
 impl Store {
-    /// The targets that earlier runs built. A run that leaves one out removes its files.
+    /// Returns the targets that earlier runs built. A run that leaves one out removes its files.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
         self.lock
             .iter()
@@ -16,12 +16,13 @@ impl Store {
             .map(String::as_str)
     }
 
-    /// The files that earlier runs generated here.
+    /// Returns the sorted paths of the files that earlier runs generated and that have a base.
     pub fn generated(&self) -> impl Iterator<Item = &str> {
         self.bases.paths().map(String::as_str)
     }
 
-    /// The files whose deletion an earlier run has recorded. They need not be generated any more.
+    /// Returns the paths of the files whose deletion an earlier run has recorded. Some may no
+    /// longer be generated.
     pub fn deleted(&self) -> impl Iterator<Item = &str> {
         self.lock
             .iter()
@@ -29,8 +30,8 @@ impl Store {
             .map(String::as_str)
     }
 
-    /// The ignored manifests that the lock lists, and that this checkout has never had. One that it
-    /// has had was deleted on purpose.
+    /// Returns the git-ignored manifests that the lock lists, but that this checkout lacks and did
+    /// not have at its last run. One that it did have was deleted on purpose.
     pub fn missing_manifests(&self) -> impl Iterator<Item = &str> {
         let listed = self.lock.iter().flat_map(|lock| &lock.ignored_manifests);
         let is_missing = |path: &&String| {
@@ -39,12 +40,12 @@ impl Store {
         listed.filter(is_missing).map(String::as_str)
     }
 
-    /// Whether files were generated here, and the record of the targets is gone.
+    /// Returns whether files were generated here, but the lock is gone.
     pub fn has_lost_its_lock(&self) -> bool {
         self.lock.is_none() && self.bases.paths().next().is_some()
     }
 
-    /// What the last run asked the lock to remember.
+    /// Returns the [`Request::overrides`](crate::Request::overrides) of the last run.
     pub fn overrides(&self) -> BTreeMap<String, String> {
         self.lock
             .as_ref()
@@ -52,7 +53,8 @@ impl Store {
             .unwrap_or_default()
     }
 
-    /// The same of a directory that is not opened. A lock that cannot be read has none.
+    /// Returns the overrides that the lock in `dir` records, without opening the directory. The map
+    /// is empty if the lock cannot be read.
     pub fn overrides_in(dir: &Path) -> BTreeMap<String, String> {
         let path = dir.join(state::LOCK);
         let bytes = disk::read(&path).ok().flatten();
@@ -60,7 +62,7 @@ impl Store {
         lock.map(|lock| lock.overrides).unwrap_or_default()
     }
 
-    /// The [`Request::remembered`](crate::Request::remembered) of the last run.
+    /// Returns the [`Request::remembered`](crate::Request::remembered) values of the last run.
     pub fn remembered(&self) -> BTreeMap<String, String> {
         self.lock
             .as_ref()
@@ -68,12 +70,12 @@ impl Store {
             .unwrap_or_default()
     }
 
-    /// A file as the last run generated it, if this checkout has that.
+    /// Returns a file as the last run generated it, or `None` if its base is absent or unreadable.
     pub fn last_generated(&self, path: &str) -> Option<Vec<u8>> {
         Some(self.base(path, None).ok()??.to_vec())
     }
 
-    /// Whether a commit was interrupted. The next one completes it first.
+    /// Returns whether a commit was interrupted. The next write first completes or discards it.
     pub fn was_interrupted(&self) -> bool {
         self.interrupted.is_some()
     }

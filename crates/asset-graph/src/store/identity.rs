@@ -1,45 +1,48 @@
-//! What a store tells about its secrets file, and whether that file matches the lock.
+//! Queries on a store about its secrets file, and the check of that file against the lock.
 
 use crate::{error::guard::Guard, store::directory::Store};
 use std::path::Path;
 
 impl Store {
-    /// The secrets file, which need not exist yet.
+    /// Returns the path of the secrets file, which need not exist yet.
     pub fn secrets_path(&self) -> &Path {
         &self.secrets.path
     }
 
-    /// Whether the secrets file is written through sops, and so may be committed.
+    /// Returns whether the secrets file is written through sops, and so may be committed to git.
     pub fn encrypts_secrets(&self) -> bool {
         self.secrets.is_for_sops()
     }
 
-    /// Whether the secrets file holds plain text now.
+    /// Returns whether the secrets are in a regular file that is not encrypted.
     pub fn has_plain_secrets(&self) -> bool {
         self.secrets.exists() && !self.secrets.is_encrypted && !self.secrets.is_pipe
     }
 
-    /// Whether runs have been made here, and their secrets are out of reach, as in a fresh clone.
+    /// Returns whether the directory's secrets are missing or unusable, as in a fresh clone. It is
+    /// false for a new directory.
     pub fn lacks_secrets(&self) -> bool {
         let secrets = self.secrets.content().ok().flatten();
         self.lock.is_some() && secrets.is_none() || self.unusable_secrets().is_some()
     }
 
-    /// Whether a run has been made here, or the secrets file holds anything, readable or not.
+    /// Returns whether the directory has a lock, or a secrets file that is not known to be empty.
     pub fn has_identity(&self) -> bool {
         let is_empty =
             matches!(self.secrets.content(), Ok(Some(secrets)) if secrets.identity.is_empty());
         self.lock.is_some() || self.secrets.exists() && !is_empty
     }
 
-    /// Each entry of the identity as the secrets file has it, by name. Empty if that is out of reach.
+    /// Returns the name and value of each entry in the secrets file. There are none if the file
+    /// cannot be read.
     pub fn identity(&self) -> impl Iterator<Item = (&str, &serde_json::Value)> {
         let secrets = self.secrets.content().ok().flatten();
         let entries = secrets.into_iter().flat_map(|secrets| &secrets.identity);
         entries.map(|(name, entry)| (name.as_str(), entry))
     }
 
-    /// Compares the secrets with the lock.
+    /// Returns the guard for a secrets file that cannot be read or does not match the lock, or
+    /// `None` if it can be used.
     pub(crate) fn unusable_secrets(&self) -> Option<Guard> {
         let path = self.secrets.path.clone();
         if let Some(cause) = self.secrets.undecryptable.clone() {

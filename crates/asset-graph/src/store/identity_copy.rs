@@ -1,4 +1,5 @@
-//! A copy of a plain identity in git's own folder, since `git clean -x` removes every ignored file.
+//! Keeps a copy of an unencrypted identity in the `.git` folder, since `git clean -x` removes every
+//! ignored file from the work tree.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -11,18 +12,21 @@ use programs::git::WorkTree;
 use std::path::PathBuf;
 
 impl Store {
-    /// Where this clone keeps the copies. `None` outside a work tree, or if git cannot say.
+    /// Returns the folder in which this clone keeps the copies. Returns `None` outside a work tree,
+    /// or if git fails.
     fn folder_of_copies(&self) -> Option<PathBuf> {
         let tree = WorkTree::around(&self.dir, &self.programs)?;
         Some(tree.common_folder().ok()?.join("installer/identities"))
     }
 
+    /// Returns the path for the copy of the identity that `lock` records.
     fn copy_path(&self, lock: &Lock) -> Option<PathBuf> {
         let name = lock.identity_digest().ok()?;
         Some(self.folder_of_copies()?.join(format!("{name}.json")))
     }
 
-    /// Copies the identity of an outcome, if its file is plain text inside the work tree.
+    /// Writes the copy of `secrets`, if the secrets file is unencrypted and lies inside the work
+    /// tree.
     pub(crate) fn copy_identity(&self, lock: &Lock, secrets: &Secrets) -> Result<()> {
         let is_exposed = !self.secrets.is_for_sops()
             && WorkTree::around(&self.dir, &self.programs)
@@ -39,7 +43,7 @@ impl Store {
         Ok(())
     }
 
-    /// The copy of the identity that the lock names, if this clone has one.
+    /// Returns the path of the copy of the identity that the lock records, if this clone has one.
     pub(crate) fn identity_copy(&self) -> Option<PathBuf> {
         self.copy_path(self.lock.as_ref()?)
             .filter(|path| path.is_file())

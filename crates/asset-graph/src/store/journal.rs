@@ -1,8 +1,9 @@
-//! Makes a commit of many files survive a crash.
+//! The journal, which lets a commit of many files survive a crash.
 //!
-//! A commit writes its intent, stages every file, lands the secrets, renames the intent to the journal, and then
-//! lands each step. Up to the secrets it can be discarded; from then on it is completed. Whether a staged file is
-//! still there tells whether its step has landed, even if the user has edited the file since.
+//! A commit writes its list of steps as the intent, stages every file, replaces the secrets file,
+//! renames the intent to the journal, and then applies each step. Until the secrets are replaced or
+//! the journal exists, the commit can be discarded. From then on it must be completed. A write is
+//! done once its staged file is gone, which can be told even if the user has edited the file since.
 
 use crate::{
     disk::{self, StagedFile},
@@ -14,38 +15,53 @@ use crate::{
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
+/// The list of what one commit changes. The intent and the journal both have this content.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Journal {
     pub(crate) format: u64,
-    /// The secrets file as this commit writes it, if it does.
+    /// The fingerprint of the secrets file that this commit writes, or `None` if it leaves the file
+    /// alone.
     pub(crate) secrets: Option<Fingerprint>,
     pub(crate) steps: Vec<Step>,
 }
 
+/// The changes to one file and to its base.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Step {
     pub(crate) path: String,
-    /// What the run found at `path`. Anything else there is a later edit.
+    /// The fingerprint of the file as the run found it, or `None` if there was no file. Any other
+    /// content is a later edit.
     pub(crate) before: Option<Fingerprint>,
+    /// The change to the file, or `None` if it stays.
     pub(crate) file: Option<Change>,
+    /// The change to the file's base, or `None` if it stays.
     pub(crate) base: Option<Change>,
 }
 
+/// What a commit does to one path.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Change {
+    /// Renames the staged content into place.
     Write,
+    /// Removes the file.
     Remove,
 }
 
-/// A commit that was interrupted.
+/// A commit that has begun and is not finished, by what must happen to it.
 pub(crate) enum InterruptedCommit {
+    /// Only the intent exists, and nothing has been replaced. The staged files are to be removed.
     Discard(Journal),
+    /// Everything is staged, and any new secrets are in place. The intent is to become the journal,
+    /// and its steps are to be applied.
     Promote(Journal),
+    /// The journal exists. Its remaining steps are to be applied.
     Complete(Journal),
 }
 
 impl InterruptedCommit {
+    /// Returns the unfinished commit in `dir`, if there is one. `secrets` is the current content of
+    /// the secrets file.
     pub(crate) fn find(dir: &Path, secrets: Option<&[u8]>) -> Result<Option<Self>> {
         if let Some(journal) = Journal::read(&dir.join(state::JOURNAL))? {
             return Ok(Some(Self::Complete(journal)));
@@ -61,7 +77,8 @@ impl InterruptedCommit {
         }))
     }
 
-    /// What finishing would change, so that a reader can see the directory as if it had.
+    /// Returns the changes that finishing would make, so that a reader can see the directory as if
+    /// they were made.
     pub(crate) fn remaining(&self, dir: &Path) -> Result<Vec<(String, Change)>> {
         let (Self::Promote(journal) | Self::Complete(journal)) = self else {
             return Ok(Vec::new());
@@ -75,8 +92,8 @@ impl InterruptedCommit {
         Ok(changes)
     }
 
-    /// The files that the commit may have changed already, and that the user has then put back.
-    /// Those cannot be told from files that it has yet to change.
+    /// Returns the files that the commit may have changed already, and that the user may then have
+    /// put back. They cannot be told from files that it has yet to change.
     pub(crate) fn possibly_restored(&self, dir: &Path) -> Result<Vec<&str>> {
         let mut paths = Vec::new();
         if let Self::Complete(journal) = self {
@@ -89,7 +106,8 @@ impl InterruptedCommit {
         Ok(paths)
     }
 
-    /// Returns the paths that were left alone because they were edited in the meantime.
+    /// Discards or completes the commit. Returns the paths that were left alone because they were
+    /// edited in the meantime.
     pub(crate) fn finish(&self, dir: &Path) -> Result<Vec<String>> {
         let journal = match self {
             Self::Discard(journal) => {
@@ -112,6 +130,8 @@ impl InterruptedCommit {
 }
 
 impl Journal {
+    /// Reads an intent or a journal, or returns `None` if there is none. One that names a path
+    /// outside the directory counts as damaged.
     fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = disk::read(path)? else {
             return Ok(None);
@@ -129,8 +149,9 @@ impl Journal {
     }
 }
 
-/// Each base lands straight after its file, since an edit between the two can be misjudged. Returns the paths
-/// that were edited_meanwhile.
+/// Applies the steps in order, and returns the paths that were skipped because they were edited in
+/// the meantime. Each base is replaced straight after its file, since an edit between the two can
+/// be misjudged.
 fn apply_steps(steps: &[Step], dir: &Path) -> Result<Vec<String>> {
     let mut edited_meanwhile = Vec::new();
     for step in steps {
@@ -146,7 +167,7 @@ fn apply_steps(steps: &[Step], dir: &Path) -> Result<Vec<String>> {
     Ok(edited_meanwhile)
 }
 
-/// A change that is yet to be made.
+/// A change to one path that is yet to be made.
 struct PendingChange {
     path: String,
     change: Change,
@@ -172,7 +193,8 @@ impl PendingChange {
 }
 
 impl Step {
-    /// The changes still to make, file first, or `None` if an edit has edited_meanwhile the step.
+    /// Returns the changes that are still to be made, the file's before the base's. Returns `None`
+    /// if the file was edited in the meantime, so that the step must be skipped.
     fn remaining(&self, dir: &Path) -> Result<Option<Vec<PendingChange>>> {
         let mut changes = Vec::new();
         if let Some(change) = self.file {
@@ -180,7 +202,8 @@ impl Step {
             let now = self.fingerprint_now(dir)?;
             let is_done = match change {
                 Change::Write => !file.staged.exists()?,
-                // The base goes after the file, so a file without one was put back.
+                // The base is removed after the file, so a file whose base is gone was put back by
+                // the user.
                 Change::Remove => now.is_none() || self.has_removed_base(dir)?,
             };
             match (is_done, now == self.before) {
@@ -200,11 +223,13 @@ impl Step {
         Ok(Some(changes))
     }
 
+    /// Returns the fingerprint of the file as it is on the disk, or `None` if it does not exist.
     fn fingerprint_now(&self, dir: &Path) -> Result<Option<Fingerprint>> {
         Ok(disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint()))
     }
 
-    /// A commit removes no folder, so where the base's folder is gone, the user has deleted that.
+    /// Returns whether this step has already removed the base. If the base's folder is gone too,
+    /// the user has deleted it, since a commit removes no folder.
     fn has_removed_base(&self, dir: &Path) -> Result<bool> {
         let base = dir.join(state::base_path(&self.path));
         Ok(self.base == Some(Change::Remove)
@@ -212,6 +237,8 @@ impl Step {
             && disk::is_folder(base.parent().unwrap_or(dir))?)
     }
 
+    /// Returns whether the file has its old content, although the commit may have stopped between
+    /// changing the file and changing its base.
     fn is_possibly_restored(&self, dir: &Path) -> Result<bool> {
         let is_staged = |path: &str| StagedFile::of(&dir.join(path))?.exists();
         let is_between_file_and_base = match self.file {
@@ -226,7 +253,8 @@ impl Step {
             && self.fingerprint_now(dir)? == self.before)
     }
 
-    /// The base goes first: a staged base without its staged file would look half landed.
+    /// Removes the step's staged files. The base goes first, since a staged base without its staged
+    /// file would look like a half-applied step.
     fn discard(&self, dir: &Path) -> Result<()> {
         disk::discard_staged(&dir.join(state::base_path(&self.path)))?;
         disk::discard_staged(&dir.join(&self.path))

@@ -12,7 +12,7 @@ use std::{
     path::Path,
 };
 
-/// What a store is opened for.
+/// The purpose for which a store is opened. Readers share the directory, and a writer has it alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// Nothing is written, and a run reports what it can in spite of failures.
@@ -21,8 +21,9 @@ pub enum Access {
     Write,
 }
 
-/// Folders are locked, since files are replaced by renaming. Sorted, two runs cannot wait for each
-/// other.
+/// Locks the directory and the folder of the secrets file, and returns the handles that hold the
+/// locks. It locks folders because files are replaced by renaming. It locks them in sorted order,
+/// so that two runs cannot deadlock.
 pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result<Vec<File>> {
     let mut folders = BTreeSet::from([dir]);
     if let Some(folder) = secrets.parent()
@@ -44,6 +45,8 @@ pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result
     Ok(locks)
 }
 
+/// Locks one folder, shared for reading and exclusively for writing. It logs a message if it has to
+/// wait.
 fn lock_folder(folder: &Path, access: Access) -> io::Result<File> {
     let handle = File::open(folder)?;
     let attempt = match access {
