@@ -106,7 +106,8 @@ fn sequence_steps<'a>(sequence: &Sequence, old: &'a [Value], new: &'a [Value]) -
             .or_default()
             .push_back(position);
     }
-    let nodes: Vec<YamlNode> = sequence.values().collect();
+    // The nodes are not collected, since each one that is held makes getting the next one slower.
+    let mut nodes = sequence.values();
     let mut steps = Vec::new();
     // The old items before this position are paired or removed.
     let mut next = 0;
@@ -125,7 +126,7 @@ fn sequence_steps<'a>(sequence: &Sequence, old: &'a [Value], new: &'a [Value]) -
         steps.extend((next..position).map(|_| Step::Remove(None)));
         steps.push(entry_step(
             None,
-            nodes.get(position).cloned(),
+            nodes.nth(position - next),
             &old[position],
             item,
         ));
