@@ -22,7 +22,7 @@ pub enum Error {
     /// Two different assets have the same name.
     #[error("two different assets are named {name}: a {first} and a {second}")]
     DuplicateName {
-        /// The name that they share.
+        /// The name that both assets have.
         name: String,
         /// The type of the asset that was planned first.
         first: &'static str,

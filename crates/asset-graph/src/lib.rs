@@ -89,7 +89,6 @@ pub use graph::{
     dag::Graph,
     files::{Files, Listing},
     parents::{Added, Group, Parents},
-    planner::Planner,
 };
 pub use merge::{
     differences::{Difference, differences},

@@ -123,8 +123,8 @@ pub enum Guard {
 }
 
 impl Guard {
-    /// Returns whether the directory's identity cannot be read at all. With the other guards, there
-    /// is no need to do without it.
+    /// Returns whether the guard means that the directory's identity cannot be read, because the
+    /// secrets file is missing, unreadable or not the one that the lock records.
     pub fn hides_identity(&self) -> bool {
         matches!(
             self,

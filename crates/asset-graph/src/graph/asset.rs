@@ -91,6 +91,7 @@ impl<T> Kind<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Kind<T> {
+    /// The conversions of a kept output, through serde.
     const CODEC: Option<Codec<T>> = Some(Codec {
         save: |output| serde_json::to_value(output),
         load: |saved| T::deserialize(saved),

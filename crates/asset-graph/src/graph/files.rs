@@ -17,7 +17,6 @@ pub(crate) struct FileEntry {
 }
 
 impl FileEntry {
-    /// Returns an empty set.
     pub(crate) fn new(bytes: Bytes, secret: bool) -> Self {
         Self { bytes, secret }
     }
@@ -38,7 +37,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// No files.
+    /// Returns an empty set.
     pub fn new() -> Self {
         Self::default()
     }

@@ -7,9 +7,11 @@ use serde_json::{Map, Value};
 /// compression and hash, which make sense only together.
 const INDIVISIBLE: &str = "contents";
 
-// The index of each side in an array of the three.
+/// The index of the base in an array of the three sides.
 const BASE: usize = 0;
+/// The index of the user's version in an array of the three sides.
 const MINE: usize = 1;
+/// The index of the newly generated version in an array of the three sides.
 const NEW: usize = 2;
 
 /// Merges the changes from `base` to `mine` and from `base` to `new`. The place of each conflict is

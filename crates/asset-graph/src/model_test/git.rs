@@ -86,6 +86,7 @@ impl Repository {
         String::from_utf8(command.output().unwrap().stdout).unwrap()
     }
 
+    /// Does one step in the repository.
     fn take(&mut self, action: &GitStep) {
         match action {
             GitStep::Run { value, has_bundle } => {

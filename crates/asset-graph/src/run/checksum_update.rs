@@ -18,7 +18,8 @@ pub(super) struct ChecksumUpdate {
 }
 
 impl ChecksumUpdate {
-    /// Returns an update for each of those files that differs from what `files` call for.
+    /// Returns the updates to the two checksum files, where they differ from the checksums in
+    /// `files`. An update that creates `state/.gitattributes` is added if that is missing.
     pub(super) fn all(store: &Store, files: &[FileReport]) -> Result<Vec<Self>> {
         let (mut public, mut private) = (String::new(), String::new());
         for file in files {

@@ -41,6 +41,7 @@ impl Run<'_> {
         }
     }
 
+    /// Returns the answers that have been worked out so far for the asset at `node`.
     fn explanation(&self, node: NodeIndex) -> &Explanation {
         &self.slots[node.index()].explanation
     }

@@ -108,7 +108,7 @@ impl<'a> Reconciler<'a> {
             return Some(stored);
         }
         new.filter(|new| {
-            new.equals_ignoring_line_ends(&stored) || recorded.matches_only(path, &new.checksum())
+            new.equals_ignoring_line_ends(stored) || recorded.matches_only(path, &new.checksum())
         })
     }
 

@@ -81,7 +81,7 @@ pub enum Rotate {
     Nothing,
     /// Replaces the assets of these names.
     Named(Vec<String>),
-    /// Starts a new identity.
+    /// Replaces the whole identity.
     All,
 }
 

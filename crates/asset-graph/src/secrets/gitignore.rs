@@ -25,7 +25,7 @@ const PRIVATE_STATE: [&str; 6] = [
     state::JOURNAL,
 ];
 
-/// A file's path, its old content and its new content.
+/// A change to a file: its path, its old content if it exists, and its new content.
 type Rewrite = (String, Option<Bytes>, Vec<u8>);
 
 /// The files that git must ignore and those that it must not, by their paths relative to the
@@ -137,6 +137,7 @@ impl IgnoreRules {
         &self,
         read: impl Fn(&str) -> Result<Option<Bytes>>,
     ) -> Result<Vec<Rewrite>> {
+        /// The line that opens the block in a subfolder's `.gitignore`.
         const BEGIN_NEWLY_SECRET: &str =
             "# BEGIN installer: files that were public, and now hold a secret.";
         let root = read(state::GITIGNORE)?.unwrap_or_default();

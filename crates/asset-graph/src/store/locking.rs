@@ -15,9 +15,9 @@ use std::{
 /// The purpose for which a store is opened. Readers share the directory, and a writer has it alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// Nothing is written, and a run reports what it can in spite of failures.
+    /// The store only reads. A run reports all that it can, in spite of failures.
     Read,
-    /// A run stops at its first failure, and may be committed.
+    /// The store may be committed to. A run stops at its first failure.
     Write,
 }
 
