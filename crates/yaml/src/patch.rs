@@ -1,13 +1,15 @@
 //! Changes values in the text of a document, and keeps its comments and layout.
 //!
 //! `plan` compares the old and the new value, and lists a step for each entry of the text. `edit`
-//! carries out steps with `yaml-edit`, where each costs time by the length of its map or list. So
-//! that many steps still take linear time, `batches` first applies them to short excerpts.
+//! carries out steps with `yaml-edit`, which is slow on a long map or list. To keep the time linear,
+//! it only ever gets short ones: `batches` spreads many steps over excerpts of the text, and
+//! `shorten` cuts out what does not change.
 
 mod batches;
 mod edit;
 mod excerpt;
 pub(crate) mod plan;
+mod shorten;
 #[cfg(test)]
 mod tests;
 

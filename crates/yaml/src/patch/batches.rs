@@ -8,6 +8,7 @@ use crate::patch::{
     edit::Editor,
     excerpt::{self, Frame, Splice},
     plan::Step,
+    shorten::cut_unchanged,
 };
 use std::{iter, mem, ops::Range};
 use yaml_edit::YamlNode;
@@ -23,7 +24,9 @@ pub(super) fn apply(editor: Editor, mut text: String, mut steps: Vec<Step>) -> O
         };
         round.visit(&root, &mut steps)?;
         if round.splices.is_empty() {
-            return editor.apply(&text, &steps);
+            let mut cuts = Vec::new();
+            cut_unchanged(&text, &root, &mut steps, editor.batch_size, &mut cuts)?;
+            return editor.apply(&excerpt::splice(&text, cuts)?, &steps);
         }
         text = excerpt::splice(&text, round.splices)?;
     }

@@ -28,14 +28,24 @@ pub(super) struct Editor {
     pub(super) batch_size: usize,
 }
 
-/// The middle of a long insertion, which is written after all other edits. The text has the first
-/// two entries of the insertion and its last.
+/// A place in the edited text at which entries are still missing. Gaps keep a collection short
+/// while it is edited, and are filled afterwards.
 struct Gap<'a> {
     collection: YamlNode,
-    /// The index in `collection` of the first inserted entry.
-    first: usize,
-    missing: &'a [(Key<'a>, &'a Value)],
-    last: (Key<'a>, &'a Value),
+    /// The index in `collection` of the entry after the gap.
+    index: usize,
+    missing: Missing<'a>,
+}
+
+/// The entries that belong into a [`Gap`].
+enum Missing<'a> {
+    /// Unchanged entries, as the text that was cut out.
+    Text(&'a str),
+    /// The middle of a long insertion. Its first two entries stand before the gap, and `last` after it.
+    Inserted {
+        middle: &'a [(Key<'a>, &'a Value)],
+        last: (Key<'a>, &'a Value),
+    },
 }
 
 impl Editor {
@@ -49,7 +59,7 @@ impl Editor {
         excerpt::splice(&text, fillings.collect::<Option<_>>()?)
     }
 
-    /// Applies `steps` to a map or a list, and adds to `gaps` what it leaves out of long insertions.
+    /// Applies `steps` to a map or a list, and adds to `gaps` what it leaves for later.
     fn edit_collection<'a>(
         self,
         collection: &YamlNode,
@@ -79,14 +89,21 @@ impl Editor {
                 }
                 Step::Remove(Some(key)) => removed_keys.push(key),
                 Step::Remove(None) => drop(collection.as_sequence()?.remove(index)?),
+                Step::Restore(text) => gaps.push(Gap {
+                    collection: collection.clone(),
+                    index,
+                    missing: Missing::Text(text),
+                }),
                 Step::Insert(entries) => {
                     let entries = match &entries[..] {
-                        [first, second, missing @ .., last] if missing.len() > self.batch_size => {
+                        [first, second, middle @ .., last] if middle.len() > self.batch_size => {
                             gaps.push(Gap {
                                 collection: collection.clone(),
-                                first: index,
-                                missing,
-                                last: *last,
+                                index: index + 2,
+                                missing: Missing::Inserted {
+                                    middle,
+                                    last: *last,
+                                },
                             });
                             &[*first, *second, *last]
                         }
@@ -113,20 +130,26 @@ impl Editor {
         Some(())
     }
 
-    /// Returns the splice that puts a gap's missing entries into `text`. Each batch is appended to
-    /// an excerpt of the two entries before the gap, and so gets their indentation and separator.
+    /// Returns the splice that puts a gap's missing entries into `text`. New entries are appended
+    /// in batches to an excerpt of the two entries before the gap, and so get their
+    /// indentation and separator.
     fn fill(self, gap: &Gap, text: &str) -> Option<Splice> {
         let ranges = excerpt::entry_ranges(&gap.collection);
-        let [first, second, last, ..] = ranges.get(gap.first..)? else {
+        let [first, second, next, ..] = ranges.get(gap.index.checked_sub(2)?..)? else {
             return None;
+        };
+        let place = next.start..next.start;
+        let (middle, last) = match gap.missing {
+            Missing::Text(text) => return Some((place, text.into())),
+            Missing::Inserted { middle, last } => (middle, last),
         };
         let frame = Frame::of(&gap.collection, text, first.start)?;
         let document = frame.around(text.get(first.start..second.end)?);
         let mut filling = String::new();
-        for batch in gap.missing.chunks(self.batch_size) {
+        for batch in middle.chunks(self.batch_size) {
             let (file, root) = excerpt::parse(&document)?;
             let collection = frame.collection(root)?;
-            for (key, value) in batch.iter().chain([&gap.last]) {
+            for (key, value) in batch.iter().chain([&last]) {
                 match key {
                     Some(key) => collection.as_mapping()?.set(key, self.node(value)?),
                     None => collection.as_sequence()?.push(self.node(value)?),
@@ -137,7 +160,7 @@ impl Editor {
                 .to_string()
                 .get(ranges.get(2)?.start..ranges.last()?.start)?;
         }
-        Some((last.start..last.start, filling))
+        Some((place, filling))
     }
 
     /// Returns `value` as a node that can be put into a document.

@@ -8,7 +8,7 @@ use yaml_edit::{Mapping, Sequence, YamlNode};
 pub(super) type Key<'a> = Option<&'a str>;
 
 /// What happens at one place in a map or a list. The steps of a collection are in the order of its
-/// text, and every step but `Insert` stands for one existing entry.
+/// text, and every step but `Insert` and `Restore` stands for one existing entry.
 #[derive(Clone)]
 pub(super) enum Step<'a> {
     /// Leaves the entry as it is.
@@ -21,14 +21,16 @@ pub(super) enum Step<'a> {
     Remove(Key<'a>),
     /// Adds consecutive entries. A map gets them at its end.
     Insert(Vec<(Key<'a>, &'a Value)>),
+    /// Puts back this text of unchanged entries, which was cut out to make the collection short.
+    Restore(String),
 }
 
 impl Step<'_> {
-    /// Returns how many entries stand in the step's place once it is applied.
+    /// Returns how many entries `yaml-edit` has in the step's place once the step is applied.
     pub(super) fn entries_after(&self) -> usize {
         match self {
             Self::Keep | Self::Replace(..) | Self::Descend(..) => 1,
-            Self::Remove(_) => 0,
+            Self::Remove(_) | Self::Restore(_) => 0,
             Self::Insert(entries) => entries.len(),
         }
     }
@@ -37,7 +39,7 @@ impl Step<'_> {
 /// Returns the number of entries that `steps` change, at any depth.
 pub(super) fn edit_count(steps: &[Step]) -> usize {
     let counts = steps.iter().map(|step| match step {
-        Step::Keep => 0,
+        Step::Keep | Step::Restore(_) => 0,
         Step::Replace(..) | Step::Remove(_) => 1,
         Step::Descend(_, inner) => 1 + edit_count(inner),
         Step::Insert(entries) => entries.len(),

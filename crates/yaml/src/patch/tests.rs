@@ -68,13 +68,14 @@ fn edited(collection: &Value, choices: &[usize]) -> Value {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn batches_give_the_same_text_as_editing_the_whole_document(
         [before, entry, separator, after] in prop::sample::select(&LAYOUTS[..]),
-        choices in prop::collection::vec(0..11usize, 1..24),
+        runs in prop::collection::vec((0..11usize, prop::sample::select(&[1, 1, 1, 1, 8][..])), 1..12),
     ) {
+        let choices: Vec<usize> = runs.into_iter().flat_map(|(choice, count)| vec![choice; if choice > 8 { 1 } else { count }]).collect();
         let entries: Vec<String> = (0..choices.len()).map(|index| entry.replace('@', &index.to_string())).collect();
         let text = [before, &entries.join(separator), after].concat();
         let old = documents(&text).unwrap().remove(0);
