@@ -43,6 +43,17 @@ pub(crate) fn assert_in_table<T: schemars::JsonSchema>(field: &str) {
     assert_fits(schema.as_value(), row);
 }
 
+/// Panics unless `T` passes [`assert_in_table`], and has a field for every row directly below `field`.
+#[cfg(test)]
+pub(crate) fn assert_matches_table<T: schemars::JsonSchema>(field: &str) {
+    assert_in_table::<T>(field);
+    let schema = schemars::schema_for!(T);
+    for row in install_config::Field::find(field).unwrap().children() {
+        let property = schema.as_value()["properties"].get(row.name());
+        assert!(property.is_some(), "no struct field reads {}", row.path);
+    }
+}
+
 #[cfg(test)]
 fn assert_fits(schema: &Value, row: &install_config::Field) {
     let path = row.path;

@@ -3,9 +3,18 @@
 use super::environment::Environment;
 use asset_graph::{Diagnostic, Result};
 use install_config::Pin;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 const VARIABLE: &str = "INSTALLER_STREAM";
+
+/// The field that a JSON document must have to count as a stream.
+#[derive(Deserialize)]
+struct Outline {
+    #[serde(rename = "architectures")]
+    _architectures: BTreeMap<String, IgnoredAny>,
+}
 
 /// That of the pin, or else of the file that `INSTALLER_STREAM` names.
 pub(crate) fn known(pin: Option<&Pin>, environment: &Environment) -> Result<Option<Value>> {
@@ -16,13 +25,13 @@ pub(crate) fn known(pin: Option<&Pin>, environment: &Environment) -> Result<Opti
         return Ok(None);
     };
     let fix = format!("name in {VARIABLE} a file with the output of `coreos print-stream-json`");
-    let fault = |problem: String| Diagnostic::error(problem, &fix).in_file(path);
+    let invalid = |problem: String| Diagnostic::error(problem, &fix).in_file(path);
     let bytes = yaml::read_file(path.as_ref())
-        .map_err(|error| fault(format!("cannot be read: {error}")))?;
+        .map_err(|error| invalid(format!("cannot be read: {error}")))?;
     let text = yaml::decode(&bytes).map_err(|error| error.in_file(path))?;
     let stream: Value = serde_json::from_str(&text).unwrap_or_default();
-    if !stream["architectures"].is_object() {
-        return Err(fault("is not JSON with \"architectures\"".into()).into());
+    if !stream.is_object() || Outline::deserialize(&stream).is_err() {
+        return Err(invalid("is not JSON with \"architectures\"".into()).into());
     }
     Ok(Some(stream))
 }

@@ -11,9 +11,10 @@ pub(crate) mod facts;
 mod gcfg;
 mod ibm;
 pub(crate) mod interface;
+mod lenient;
 pub(crate) mod machines;
 mod on_premises;
-mod own_dns;
+mod user_dns;
 
 // Each of these registers itself.
 mod aws;

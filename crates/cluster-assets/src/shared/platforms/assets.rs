@@ -1,7 +1,7 @@
 //! The assets that bring a cloud's facts and credentials into the graph.
 
 use super::{
-    cloud::{Cloud, Record, Search},
+    cloud::{Cloud, CredentialSources, PlatformData},
     credentials,
     facts::FactsFile,
     registry::platform,
@@ -32,9 +32,9 @@ impl FromPlan for Facts {
 
 impl Asset for Facts {
     type Plan = Plan;
-    type Output = Record;
+    type Output = PlatformData;
     type Parents = InstallConfig;
-    const KIND: Kind<Record> = Kind::INPUT;
+    const KIND: Kind<PlatformData> = Kind::INPUT;
 
     fn name(&self) -> String {
         "platform-facts".into()
@@ -44,20 +44,20 @@ impl Asset for Facts {
         InstallConfig::of(plan)
     }
 
-    fn generate(&self, config: &Arc<Config>) -> Result<Record> {
+    fn generate(&self, config: &Arc<Config>) -> Result<PlatformData> {
         self.read(config)
     }
 }
 
 impl Facts {
-    fn read(&self, config: &Config) -> Result<Record> {
+    fn read(&self, config: &Config) -> Result<PlatformData> {
         let wanted = platform(config)?.facts(config)?;
-        Record::of(&self.0.look_up(config.platform.name.name(), &wanted)?)
+        PlatformData::of(&self.0.look_up(config.platform.name.name(), &wanted)?)
     }
 }
 
 /// For planning and for warnings. It is the asset that reports a fault in them.
-fn facts_of(plan: &Plan) -> Record {
+fn facts_of(plan: &Plan) -> PlatformData {
     Facts::from_plan(plan)
         .read(&plan.config)
         .unwrap_or_default()
@@ -96,14 +96,14 @@ asset!(Credentials as INPUT = CREDENTIALS, read_credentials(
     facts: Facts,
     environment: Preloaded<Untracked<Environment>> =
         |plan| Preloaded::new("environment", Ok(Untracked(plan.environment.clone()))),
-) -> Record);
+) -> PlatformData);
 
 fn read_credentials(
     config: &Config,
-    facts: &Record,
+    facts: &PlatformData,
     environment: &Untracked<Environment>,
-) -> Result<Record> {
-    platform(config)?.credentials(&Search {
+) -> Result<PlatformData> {
+    platform(config)?.credentials(&CredentialSources {
         config,
         facts,
         environment: &environment.0,
@@ -117,9 +117,9 @@ pub(crate) fn secret_credentials(plan: &Plan) -> Vec<String> {
     credentials::secrets_in(&record.and_then(|record| record.read()).unwrap_or_default())
 }
 
-asset!(Account = "account", account(config: InstallConfig, credentials: Credentials) -> Record);
+asset!(Account = "account", account(config: InstallConfig, credentials: Credentials) -> PlatformData);
 
-fn account(config: &Config, credentials: &Record) -> Result<Record> {
+fn account(config: &Config, credentials: &PlatformData) -> Result<PlatformData> {
     platform(config)?.account(credentials)
 }
 
@@ -142,8 +142,8 @@ fn account_if_any(plan: &Plan) -> Option<Account> {
 fn gather(
     config: &Arc<Config>,
     infra_id: &str,
-    facts: &Record,
-    account: Option<&Record>,
+    facts: &PlatformData,
+    account: Option<&PlatformData>,
 ) -> Result<Cloud> {
     Ok(Cloud {
         config: config.clone(),

@@ -1,14 +1,16 @@
 mod access_key;
+mod machines;
 
 use super::{
-    cloud::{Cloud, Record, Search},
-    common::{METADATA_SERVICE, ServiceEndpoint, any_sets, csi_driver, key_value_list},
+    cloud::{Cloud, CredentialSources, PlatformData},
+    common::{METADATA_SERVICE, ServiceEndpoint, any_compute_pool, csi_driver, key_value_list},
     facts::{Fact, Shape},
     interface::{
         ControllerManager, EC2_USER_DATA_LIMIT, Info, Infrastructure, OpenShift, Platform,
     },
+    machines::api::MachineApi,
     on_premises,
-    own_dns::OwnDns,
+    user_dns::UserDns,
 };
 use crate::{
     foundation::{
@@ -34,6 +36,16 @@ choices! {
         #[serde(rename = "NLB")]
         Network,
     }
+
+    /// What an existing subnet is used for.
+    enum SubnetRoleType {
+        ClusterNode,
+        EdgeNode,
+        BootstrapNode,
+        IngressControllerLB,
+        ControlPlaneExternalLB,
+        ControlPlaneInternalLB,
+    }
 }
 
 sections! {
@@ -49,9 +61,10 @@ sections! {
         #[serde(default)]
         service_endpoints: Vec<ServiceEndpoint>,
         vpc: Option<Vpc>,
-        default_machine_platform: Option<Machines>,
+        #[serde(default)]
+        default_machine_platform: MachineSettings,
         #[serde(flatten)]
-        own_dns: OwnDns,
+        user_dns: UserDns,
     }
 
     struct Vpc {
@@ -66,16 +79,52 @@ sections! {
     }
 
     struct SubnetRole {
-        r#type: Option<String>,
+        r#type: Option<SubnetRoleType>,
     }
 
-    struct Machines {
-        root_volume: Option<RootVolume>,
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        #[serde(rename = "additionalSecurityGroupIDs")]
+        additional_security_group_ids: Vec<String>,
+        #[serde(rename = "amiID")]
+        ami_id: Option<String>,
+        cpu_options: Option<CpuOptions>,
+        iam_profile: Option<String>,
+        iam_role: Option<String>,
+        metadata_service: MetadataService,
+        root_volume: RootVolume,
+        #[serde(rename = "type")]
+        instance_type: Option<String>,
+        zones: Vec<String>,
     }
 
+    /// The processor features of an instance.
+    struct CpuOptions {
+        confidential_compute: Option<String>,
+    }
+
+    /// The options of the instance metadata service.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MetadataService {
+        /// `Required` to allow only IMDSv2, or `Optional`.
+        authentication: Option<String>,
+    }
+
+    /// The EBS volume that an instance boots from.
+    #[derive(Default)]
+    #[serde(default)]
     struct RootVolume {
+        iops: Option<u32>,
         #[serde(rename = "kmsKeyARN")]
-        kms_key: Option<String>,
+        kms_key_arn: Option<String>,
+        /// The size in GiB.
+        size: Option<u32>,
+        /// The throughput in MiB/s.
+        throughput: Option<u32>,
+        r#type: Option<String>,
     }
 }
 platform!(Aws = "aws");
@@ -91,13 +140,15 @@ impl Platform for Aws {
         Info {
             user_data_limit: Some(EC2_USER_DATA_LIMIT),
             secret_name: Some("aws-creds"),
+            uses_ec2_launch: true,
+            needs_provider_id: true,
             ..Info::named("AWS")
         }
     }
 
     fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
-        if !self.own_dns.needs_public_zone(config) {
-            return Ok(self.own_dns.facts());
+        if !self.user_dns.needs_public_zone(config) {
+            return Ok(self.user_dns.facts());
         }
         let command = format!(
             "aws route53 list-hosted-zones-by-name --dns-name {} \
@@ -107,11 +158,11 @@ impl Platform for Aws {
         Ok(vec![Fact::required("publicZoneID", Shape::Text, command)])
     }
 
-    fn credentials(&self, search: &Search) -> Result<Record> {
-        if !search.config.ships_credentials() {
-            return Ok(Record::default());
+    fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {
+        if !sources.config.ships_credentials() {
+            return Ok(PlatformData::default());
         }
-        Record::of(&access_key::find(search.environment)?)
+        PlatformData::of(&access_key::find(sources.environment)?)
     }
 
     fn no_proxy(&self) -> Vec<String> {
@@ -120,6 +171,10 @@ impl Platform for Aws {
             region => format!(".{region}.compute.internal"),
         };
         vec![METADATA_SERVICE.into(), internal]
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -142,7 +197,7 @@ impl OpenShift for Aws {
                 "resourceTags": self.propagate_user_tags.then(|| key_value_list(&self.user_tags)),
                 "serviceEndpoints": unless_empty(sorted),
                 "ipFamily": cloud.config.release_has(Change::IpFamily).then_some("IPv4"),
-                "cloudLoadBalancerConfig": self.own_dns.load_balancer_config(&cloud.facts),
+                "cloudLoadBalancerConfig": self.user_dns.load_balancer_config(&cloud.facts),
             }),
         })
     }
@@ -155,7 +210,7 @@ impl OpenShift for Aws {
     }
 
     fn dns(&self, cloud: &Cloud) -> Result<Value> {
-        if self.own_dns.is_on() {
+        if self.user_dns.is_on() {
             return Ok(Value::Null);
         }
         let infra_id = &cloud.infra_id;
@@ -181,13 +236,13 @@ impl OpenShift for Aws {
     }
 
     fn ingress_parameters(&self) -> Option<Value> {
-        let subnets = &self.vpc.as_ref()?.subnets;
+        let subnets = self.subnets();
         if subnets.iter().all(|subnet| subnet.roles.is_empty()) {
             return None;
         }
         let for_ingress = subnets
             .iter()
-            .filter(|subnet| subnet.has_role("IngressControllerLB"));
+            .filter(|subnet| subnet.has_role(SubnetRoleType::IngressControllerLB));
         let ids: Vec<&String> = for_ingress.map(|subnet| &subnet.id).collect();
         let subnets = json!({"ids": unless_empty(ids)});
         let mut aws = json!({"type": self.balancer()});
@@ -211,7 +266,7 @@ impl OpenShift for Aws {
     }
 
     fn further_manifests(&self, _: &Cloud) -> Result<Vec<ManifestFile>> {
-        let Some(key) = self.volume_key() else {
+        let Some(key) = &self.default_machine_platform.root_volume.kms_key_arn else {
             return Ok(Vec::new());
         };
         let driver = json!({"driverType": "AWS", "aws": {"kmsKeyARN": key}});
@@ -233,24 +288,26 @@ impl OpenShift for Aws {
         }))))
     }
 
-    fn internal_addresses(&self, _: &Config, facts: &Record) -> Vec<IpAddr> {
-        self.own_dns.internal_addresses(facts)
+    fn internal_addresses(&self, _: &Config, facts: &PlatformData) -> Vec<IpAddr> {
+        self.user_dns.internal_addresses(facts)
     }
 
-    fn missing_facts(&self, facts: &Record) -> Option<Diagnostic> {
-        self.own_dns
+    fn missing_facts(&self, facts: &PlatformData) -> Option<Diagnostic> {
+        self.user_dns
             .missing_facts(facts, "aws", "aws ec2 describe-network-interfaces")
     }
 
     fn has_own_boot_image(&self, config: &Config) -> bool {
-        any_sets(config, &config.compute, "amiID")
+        any_compute_pool(config, &self.default_machine_platform, |settings| {
+            settings.ami_id.is_some()
+        })
     }
 
     fn bootstrap(&self, cloud: &Cloud, node: &mut Node) -> Result<()> {
         if let Some(bundle) = self.isolated_region_bundle(cloud) {
             node.file("/opt/openshift/tls/cloud-ca-cert.pem", 0o600, bundle);
         }
-        if self.own_dns.is_on() {
+        if self.user_dns.is_on() {
             on_premises::add_dns_prepender(node)?;
         }
         Ok(())
@@ -264,9 +321,9 @@ impl Aws {
         self.lb_type.unwrap_or(Balancer::Classic)
     }
 
-    fn volume_key(&self) -> Option<&String> {
-        let machines = self.default_machine_platform.as_ref()?;
-        machines.root_volume.as_ref()?.kms_key.as_ref()
+    /// Returns the existing subnets that the config lists.
+    fn subnets(&self) -> &[Subnet] {
+        self.vpc.as_ref().map_or(&[], |vpc| &vpc.subnets)
     }
 
     /// The isolated regions' APIs have a CA of their own.
@@ -281,9 +338,7 @@ impl Aws {
 }
 
 impl Subnet {
-    fn has_role(&self, name: &str) -> bool {
-        self.roles
-            .iter()
-            .any(|role| role.r#type.as_deref() == Some(name))
+    fn has_role(&self, wanted: SubnetRoleType) -> bool {
+        self.roles.iter().any(|role| role.r#type == Some(wanted))
     }
 }

@@ -1,23 +1,25 @@
+mod machines;
 mod principal;
 mod stack;
 
 use super::{
-    cloud::{Cloud, Record, Search},
-    common::{METADATA_SERVICE, any_sets, csi_driver, key_value_list, pool_section},
+    cloud::{Cloud, CredentialSources, PlatformData},
+    common::{METADATA_SERVICE, any_compute_pool, csi_driver, key_value_list, pool_settings},
     facts::{Fact, Shape},
     interface::{
         AZURE_USER_DATA_LIMIT, ControllerManager, Info, Infrastructure, ManagerFile,
         ManagerObjects, OpenShift, Platform,
     },
+    machines::{api::MachineApi, boot_images::MarketplaceImage},
     on_premises,
-    own_dns::OwnDns,
+    user_dns::UserDns,
 };
 use crate::{
     foundation::{declare::promised, json::without_nulls},
     shared::{manifests::generated::ManifestFile, objects::opaque_secret},
 };
 use asset_graph::{Diagnostic, Result};
-use install_config::{Change, Config, Pool};
+use install_config::{Change, Config, PlatformName, Pool};
 use principal::{Account, Principal};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -44,6 +46,22 @@ choices! {
     enum SubnetRole { Node, ControlPlane }
 
     enum IdentityType { None, UserAssigned }
+
+    /// How the machines reach the internet.
+    enum OutboundType {
+        Loadbalancer,
+        #[serde(rename = "NATGatewaySingleZone")]
+        NatGatewaySingleZone,
+        #[serde(rename = "NATGatewayMultiZone")]
+        NatGatewayMultiZone,
+        UserDefinedRouting,
+    }
+
+    /// Whether a VM's network interface is accelerated.
+    enum NetworkingType { Accelerated, Basic }
+
+    /// Whether a Marketplace image has a purchase plan.
+    enum PurchasePlan { WithPurchasePlan, NoPurchasePlan }
 }
 
 sections! {
@@ -57,11 +75,12 @@ sections! {
         virtual_network: Option<String>,
         #[serde(default)]
         subnets: Vec<Subnet>,
+        outbound_type: OutboundType,
+        user_tags: Option<BTreeMap<String, String>>,
         #[serde(default)]
-        user_tags: BTreeMap<String, String>,
-        default_machine_platform: Option<Machines>,
+        default_machine_platform: MachineSettings,
         #[serde(flatten)]
-        own_dns: OwnDns,
+        user_dns: UserDns,
     }
 
     struct Subnet {
@@ -69,19 +88,107 @@ sections! {
         role: SubnetRole,
     }
 
-    struct Machines {
-        identity: Option<Identity>,
-        os_disk: Option<OsDisk>,
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        boot_diagnostics: BootDiagnostics,
+        data_disks: Vec<DataDisk>,
+        encryption_at_host: bool,
+        identity: Identity,
+        os_disk: OsDisk,
+        os_image: Option<OsImage>,
+        #[serde(rename = "settings")]
+        security: SecuritySettings,
+        #[serde(rename = "type")]
+        vm_size: Option<String>,
+        #[serde(rename = "ultraSSDCapability")]
+        ultra_ssd_capability: Option<String>,
+        vm_networking_type: Option<NetworkingType>,
+        zones: Vec<String>,
     }
 
+    /// Where a VM's boot log is stored.
+    #[derive(Default)]
+    #[serde(default)]
+    struct BootDiagnostics {
+        storage_account_name: Option<String>,
+        /// `Disabled`, `Managed` or `UserManaged`. The field table allows any text.
+        r#type: Option<String>,
+    }
+
+    /// A disk that is attached besides the system's.
+    struct DataDisk {
+        caching_type: Option<String>,
+        #[serde(rename = "diskSizeGB")]
+        size_gb: Option<u32>,
+        /// The logical unit number, which decides the disk's device path.
+        lun: Option<u32>,
+        #[serde(default)]
+        managed_disk: ManagedDisk,
+        name_suffix: Option<String>,
+    }
+
+    /// The storage type and the encryption of a data disk.
+    #[derive(Default)]
+    #[serde(default)]
+    struct ManagedDisk {
+        /// The encryption set, by its ID. It is copied to the provider spec as it is.
+        disk_encryption_set: Option<Value>,
+        /// A setting that a Machine cannot hold. Only its presence is read.
+        security_profile: Option<Value>,
+        storage_account_type: Option<String>,
+    }
+
+    /// The managed identity of a pool's VMs.
+    #[derive(Default)]
+    #[serde(default)]
     struct Identity {
         r#type: Option<IdentityType>,
-        #[serde(default)]
-        user_assigned_identities: Vec<Value>,
+        user_assigned_identities: Vec<UserAssignedIdentity>,
     }
 
+    /// An existing managed identity.
+    struct UserAssignedIdentity {
+        name: Option<String>,
+        resource_group: Option<String>,
+        subscription: Option<String>,
+    }
+
+    /// The disk that a VM boots from.
+    #[derive(Default)]
+    #[serde(default)]
     struct OsDisk {
         disk_encryption_set: Option<EncryptionSet>,
+        #[serde(rename = "diskSizeGB")]
+        size_gb: Option<u32>,
+        disk_type: Option<String>,
+        security_profile: DiskSecurityProfile,
+    }
+
+    /// The encryption of a confidential VM's system disk.
+    #[derive(Default)]
+    #[serde(default)]
+    struct DiskSecurityProfile {
+        disk_encryption_set: Option<EncryptionSet>,
+        security_encryption_type: Option<String>,
+    }
+
+    /// A Marketplace image that replaces the release's.
+    struct OsImage {
+        #[serde(flatten)]
+        image: MarketplaceImage,
+        plan: Option<PurchasePlan>,
+    }
+
+    /// The settings of a confidential VM or of Trusted Launch, as the provider spec has them too.
+    #[derive(Default)]
+    #[serde(default)]
+    struct SecuritySettings {
+        #[serde(rename = "confidentialVM")]
+        confidential_vm: Option<Value>,
+        security_type: Option<String>,
+        trusted_launch: Option<Value>,
     }
 
     struct EncryptionSet {
@@ -104,7 +211,7 @@ impl Platform for Azure {
     }
 
     fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
-        let mut facts = self.own_dns.facts();
+        let mut facts = self.user_dns.facts();
         facts.extend(["subscriptionID", "tenantID"].map(|key| Fact::optional(key, Shape::Text)));
         if self.is_stack() && config.is_openshift() {
             let command = format!(
@@ -116,12 +223,12 @@ impl Platform for Azure {
         Ok(facts)
     }
 
-    fn credentials(&self, search: &Search) -> Result<Record> {
-        Record::of(&principal::find(search)?)
+    fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {
+        PlatformData::of(&principal::find(sources)?)
     }
 
-    fn account(&self, credentials: &Record) -> Result<Record> {
-        Record::of(&credentials.read::<Principal>()?.account)
+    fn account(&self, credentials: &PlatformData) -> Result<PlatformData> {
+        PlatformData::of(&credentials.read::<Principal>()?.account)
     }
 
     fn no_proxy(&self) -> Vec<String> {
@@ -131,6 +238,10 @@ impl Platform for Azure {
         }
         direct.extend(self.arm_endpoint.clone());
         direct
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -146,12 +257,12 @@ impl OpenShift for Azure {
     fn infrastructure(&self, cloud: &Cloud) -> Result<Infrastructure> {
         let status = json!({
             "cloudName": self.cloud_name,
-            "resourceGroupName": self.resource_group(cloud),
-            "networkResourceGroupName": self.network_resource_group(cloud),
+            "resourceGroupName": self.resource_group(&cloud.infra_id),
+            "networkResourceGroupName": self.network_resource_group(&cloud.infra_id),
             "armEndpoint": self.arm_endpoint,
-            "resourceTags": key_value_list(&self.user_tags),
+            "resourceTags": key_value_list(self.user_tags.iter().flatten()),
             "ipFamily": cloud.config.release_has(Change::IpFamily).then_some("IPv4"),
-            "cloudLoadBalancerConfig": self.own_dns.load_balancer_config(&cloud.facts),
+            "cloudLoadBalancerConfig": self.user_dns.load_balancer_config(&cloud.facts),
         });
         Ok(Infrastructure {
             spec: Value::Null,
@@ -168,7 +279,7 @@ impl OpenShift for Azure {
     }
 
     fn dns(&self, cloud: &Cloud) -> Result<Value> {
-        if self.own_dns.is_on() {
+        if self.user_dns.is_on() {
             return Ok(json!({"publicZone": {}, "privateZone": {}}));
         }
         let mut spec = json!({});
@@ -180,20 +291,23 @@ impl OpenShift for Azure {
         if cloud.config.has_public_ingress() {
             let group = self.base_domain_resource_group_name.as_ref();
             let group = promised(group, "a public zone has a resource group")?;
-            spec["publicZone"] = zone(&account, group, "dnszones", base_domain);
+            spec["publicZone"] = dns_zone(&account, group, "dnszones", base_domain);
         }
         if !self.is_stack() {
-            let (group, name) = (self.resource_group(cloud), cloud.config.cluster_domain());
-            spec["privateZone"] = zone(&account, &group, "privateDnsZones", &name);
+            let (group, name) = (
+                self.resource_group(&cloud.infra_id),
+                cloud.config.cluster_domain(),
+            );
+            spec["privateZone"] = dns_zone(&account, &group, "privateDnsZones", &name);
         } else if cloud.config.release_has(Change::StackPrivateZone)
             && let Some(group) = &self.base_domain_resource_group_name
         {
-            spec["privateZone"] = zone(&account, group, "dnszones", base_domain);
+            spec["privateZone"] = dns_zone(&account, group, "dnszones", base_domain);
         }
         Ok(spec)
     }
 
-    fn secret_data(&self, cloud: &Cloud, credentials: &Record) -> Result<Value> {
+    fn secret_data(&self, cloud: &Cloud, credentials: &PlatformData) -> Result<Value> {
         let principal: Principal = credentials.read()?;
         Ok(json!({
             "azure_subscription_id": principal.account.subscription_id,
@@ -202,12 +316,12 @@ impl OpenShift for Azure {
             "azure_client_secret": principal.client_secret,
             "azure_region": self.region,
             "azure_resource_prefix": cloud.infra_id,
-            "azure_resourcegroup": self.resource_group(cloud),
+            "azure_resourcegroup": self.resource_group(&cloud.infra_id),
         }))
     }
 
     fn further_manifests(&self, cloud: &Cloud) -> Result<Vec<ManifestFile>> {
-        let Some(set) = self.encryption_set() else {
+        let Some(set) = &self.default_machine_platform.os_disk.disk_encryption_set else {
             return Ok(Vec::new());
         };
         let account: Account = cloud.account.read()?;
@@ -230,31 +344,34 @@ impl OpenShift for Azure {
         })))
     }
 
-    fn internal_addresses(&self, _: &Config, facts: &Record) -> Vec<IpAddr> {
-        self.own_dns.internal_addresses(facts)
+    fn internal_addresses(&self, _: &Config, facts: &PlatformData) -> Vec<IpAddr> {
+        self.user_dns.internal_addresses(facts)
     }
 
-    fn missing_facts(&self, facts: &Record) -> Option<Diagnostic> {
-        self.own_dns
+    fn missing_facts(&self, facts: &PlatformData) -> Option<Diagnostic> {
+        self.user_dns
             .missing_facts(facts, "azure", "az network lb list")
     }
 
     fn has_own_boot_image(&self, config: &Config) -> bool {
         config.release_has(Change::MoreBootImageUpdates)
-            && any_sets(config, &config.compute, "osImage")
+            && any_compute_pool(config, &self.default_machine_platform, |settings| {
+                settings.os_image.is_some()
+            })
     }
 
     /// The two lists are in the same order.
     fn data_disk(&self, pool: &Pool, index: usize, name: &str) -> Option<String> {
-        let disk = &pool.platform["azure"]["dataDisks"][index];
-        let lun = disk["lun"]
-            .as_u64()
-            .filter(|_| disk["nameSuffix"] == name)?;
+        let settings: MachineSettings = pool_settings(pool, PlatformName::Azure).ok()??;
+        let disk = settings.data_disks.get(index)?;
+        let lun = disk
+            .lun
+            .filter(|_| disk.name_suffix.as_deref() == Some(name))?;
         Some(format!("/dev/disk/azure/scsi1/lun{lun}"))
     }
 
     fn bootstrap(&self, _: &Cloud, node: &mut Node) -> Result<()> {
-        if self.own_dns.is_on() {
+        if self.user_dns.is_on() {
             on_premises::add_dns_prepender(node)?;
         }
         Ok(())
@@ -262,7 +379,7 @@ impl OpenShift for Azure {
 }
 
 impl ControllerManager for Azure {
-    fn objects(&self, cloud: &Cloud, _: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, cloud: &Cloud, _: &PlatformData) -> Result<ManagerObjects> {
         let data = json!({"cloud-config": self.provider_json(cloud)?});
         let config = opaque_secret("kube-system/azure-cloud-provider", data);
         Ok(ManagerObjects {
@@ -291,28 +408,28 @@ impl Azure {
         )
     }
 
-    fn resource_group(&self, cloud: &Cloud) -> String {
-        cloud.name_or(self.resource_group_name.as_ref(), "-rg")
+    /// Returns the resource group of the cluster's resources.
+    fn resource_group(&self, infra_id: &str) -> String {
+        self.resource_group_name
+            .clone()
+            .unwrap_or_else(|| format!("{infra_id}-rg"))
     }
 
-    fn network_resource_group(&self, cloud: &Cloud) -> String {
+    /// Returns the resource group of the virtual network.
+    fn network_resource_group(&self, infra_id: &str) -> String {
         self.network_resource_group_name
             .clone()
-            .unwrap_or_else(|| self.resource_group(cloud))
-    }
-
-    fn encryption_set(&self) -> Option<&EncryptionSet> {
-        let machines = self.default_machine_platform.as_ref()?;
-        machines.os_disk.as_ref()?.disk_encryption_set.as_ref()
+            .unwrap_or_else(|| self.resource_group(infra_id))
     }
 
     /// OpenShift relies on the machines' identity only where openshift-install would have made one.
     fn uses_managed_identity(&self, cloud: &Cloud) -> Result<bool> {
-        if self.is_stack() || !gets_identity(self.default_machine_platform.as_ref(), cloud) {
+        if self.is_stack() || !gets_identity(&self.default_machine_platform, cloud) {
             return Ok(false);
         }
         for pool in cloud.config.pools() {
-            if gets_identity(pool_section(&cloud.config, pool)?.as_ref(), cloud) {
+            let settings = pool_settings(pool, PlatformName::Azure)?;
+            if settings.is_none_or(|settings| gets_identity(&settings, cloud)) {
                 return Ok(true);
             }
         }
@@ -337,10 +454,10 @@ impl Azure {
             "useManagedIdentityExtension": self.uses_managed_identity(cloud)?,
             "userAssignedIdentityID": "",
             "resourceManagerEndpoint": self.arm_endpoint,
-            "resourceGroup": self.resource_group(cloud),
+            "resourceGroup": self.resource_group(&cloud.infra_id),
             "location": self.region,
             "vnetName": cloud.name_or(self.virtual_network.as_ref(), "-vnet"),
-            "vnetResourceGroup": self.network_resource_group(cloud),
+            "vnetResourceGroup": self.network_resource_group(&cloud.infra_id),
             "subnetName": cloud.name_or(node_subnet.map(|subnet| &subnet.name), "-worker-subnet"),
             "securityGroupName": format!("{infra_id}-nsg"),
             "routeTableName": format!("{infra_id}-node-routetable"),
@@ -357,15 +474,13 @@ impl Azure {
     }
 }
 
-fn gets_identity(machines: Option<&Machines>, cloud: &Cloud) -> bool {
-    let Some(identity) = machines.and_then(|machines| machines.identity.as_ref()) else {
-        return true;
-    };
-    let has_own = cloud.config.is_openshift() && !identity.user_assigned_identities.is_empty();
-    identity.r#type != Some(IdentityType::None) && !has_own
+fn gets_identity(MachineSettings { identity, .. }: &MachineSettings, cloud: &Cloud) -> bool {
+    let is_user_assigned =
+        cloud.config.is_openshift() && !identity.user_assigned_identities.is_empty();
+    identity.r#type != Some(IdentityType::None) && !is_user_assigned
 }
 
-fn zone(account: &Account, group: &str, kind: &str, name: &str) -> Value {
+fn dns_zone(account: &Account, group: &str, kind: &str, name: &str) -> Value {
     let group = format!(
         "/subscriptions/{}/resourceGroups/{group}",
         account.subscription_id

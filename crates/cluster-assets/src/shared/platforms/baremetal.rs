@@ -1,7 +1,7 @@
 use super::{
     cloud::Cloud,
     interface::{Info, Infrastructure, OpenShift, Platform},
-    on_premises::{self, Balancing, machine_networks},
+    on_premises::{self, VipSettings, machine_networks},
 };
 use crate::{
     foundation::json::{items_mut, remove_fields},
@@ -29,7 +29,7 @@ sections! {
         #[serde(rename = "externalMACAddress")]
         bootstrap_mac: Option<String>,
         #[serde(flatten)]
-        balancing: Balancing,
+        vip_settings: VipSettings,
     }
 }
 platform!(Baremetal = "baremetal");
@@ -47,7 +47,7 @@ impl Platform for Baremetal {
 impl OpenShift for Baremetal {
     fn infrastructure(&self, cloud: &Cloud) -> Result<Infrastructure> {
         Ok(self
-            .balancing
+            .vip_settings
             .infrastructure(&cloud.config, &machine_networks(&cloud.config)))
     }
 

@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 /// Carries a platform's own struct through the graph, whose assets have one type for all platforms.
 #[derive(Clone, Default, Hash)]
-pub(crate) struct Record(serde_yaml::Value);
+pub(crate) struct PlatformData(serde_yaml::Value);
 
-impl Record {
+pub(crate) use PlatformData as Record;
+
+impl PlatformData {
     pub(crate) fn of(value: &impl Serialize) -> Result<Self> {
         serde_yaml::to_value(value).map(Self).map_err(Error::failed)
     }
@@ -28,15 +30,15 @@ pub(crate) struct Cloud {
     pub(crate) config: Arc<Config>,
     pub(crate) infra_id: String,
     /// Those that the platform asked for.
-    pub(super) facts: Record,
+    pub(super) facts: PlatformData,
     /// What the platform took from its credentials.
-    pub(super) account: Record,
+    pub(super) account: PlatformData,
 }
 
 impl Cloud {
     /// The user's name for a resource, or else the infra ID with a suffix.
-    pub(super) fn name_or(&self, own: Option<&String>, suffix: &str) -> String {
-        match own {
+    pub(super) fn name_or(&self, name: Option<&String>, suffix: &str) -> String {
+        match name {
             Some(name) => name.clone(),
             None => format!("{}{suffix}", self.infra_id),
         }
@@ -44,8 +46,8 @@ impl Cloud {
 }
 
 /// What a platform needs to find its credentials.
-pub(crate) struct Search<'a> {
+pub(crate) struct CredentialSources<'a> {
     pub(super) config: &'a Config,
-    pub(super) facts: &'a Record,
+    pub(super) facts: &'a PlatformData,
     pub(super) environment: &'a Environment,
 }

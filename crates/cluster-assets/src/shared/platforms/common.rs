@@ -5,10 +5,9 @@ use crate::{
     shared::{manifests::generated::ManifestFile, objects::object},
 };
 use asset_graph::Result;
-use install_config::{Config, Pool};
+use install_config::{Config, PlatformName, Pool};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 
 pub(super) const METADATA_SERVICE: &str = "169.254.169.254";
 
@@ -19,17 +18,23 @@ sections! {
     }
 }
 
-/// A pool's own settings for its machines.
-pub(super) fn pool_section<T: DeserializeOwned>(config: &Config, pool: &Pool) -> Result<Option<T>> {
+/// Returns the machine settings that a pool has for a platform, without the platform's defaults.
+pub(super) fn pool_settings<S: DeserializeOwned>(
+    pool: &Pool,
+    platform: PlatformName,
+) -> Result<Option<S>> {
     pool.platform
-        .get(config.platform.name.name())
+        .get(platform.name())
         .map(read_section)
         .transpose()
 }
 
-pub(super) fn key_value_list(map: &BTreeMap<String, String>) -> Value {
-    let entries = map
-        .iter()
+/// Returns tags as a list of `key` and `value`, or null if there are none.
+pub(super) fn key_value_list<'a>(
+    tags: impl IntoIterator<Item = (&'a String, &'a String)>,
+) -> Value {
+    let entries = tags
+        .into_iter()
         .map(|(key, value)| json!({"key": key, "value": value}));
     unless_empty(entries.collect::<Value>())
 }
@@ -44,11 +49,13 @@ pub(super) fn csi_driver(name: &str, driver_config: Value) -> ManifestFile {
     ManifestFile::new("manifests/cluster-csi-driver-config.yaml", driver)
 }
 
-/// Whether the platform's defaults, or any of the pools, set this field for their machines.
-pub(super) fn any_sets(config: &Config, pools: &[Pool], field: &str) -> bool {
-    let is_set = |section: &Value| !section[field].is_null();
-    is_set(config.platform.machine_defaults())
-        || pools
-            .iter()
-            .any(|pool| is_set(&pool.platform[config.platform.name.name()]))
+/// Returns whether `is_set` holds for the default machine settings, or for those of any compute pool.
+pub(super) fn any_compute_pool<S: DeserializeOwned>(
+    config: &Config,
+    defaults: &S,
+    is_set: impl Fn(&S) -> bool,
+) -> bool {
+    let pools = config.compute.iter();
+    let mut settings = pools.filter_map(|pool| pool_settings(pool, config.platform.name).ok()?);
+    is_set(defaults) || settings.any(|settings| is_set(&settings))
 }

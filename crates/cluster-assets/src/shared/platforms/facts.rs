@@ -39,7 +39,7 @@ pub(super) enum Shape {
     Text,
     List,
     /// A list, which may be empty.
-    ListOrNone,
+    PossiblyEmptyList,
     Addresses,
     Map,
 }
@@ -48,7 +48,7 @@ impl Shape {
     fn fits(self, value: &Value) -> bool {
         match self {
             Self::Text => value.is_string(),
-            Self::List | Self::ListOrNone => value
+            Self::List | Self::PossiblyEmptyList => value
                 .as_array()
                 .is_some_and(|list| list.iter().all(Value::is_string)),
             Self::Addresses => Vec::<IpAddr>::deserialize(value).is_ok(),
@@ -59,7 +59,7 @@ impl Shape {
     fn noun(self) -> &'static str {
         match self {
             Self::Text => "a single value",
-            Self::List | Self::ListOrNone => "a list of names",
+            Self::List | Self::PossiblyEmptyList => "a list of names",
             Self::Addresses => "a list of IP addresses",
             Self::Map => "a mapping",
         }
@@ -68,7 +68,7 @@ impl Shape {
     fn sample(self) -> &'static str {
         match self {
             Self::Text => "...",
-            Self::List | Self::ListOrNone | Self::Addresses => "[...]",
+            Self::List | Self::PossiblyEmptyList | Self::Addresses => "[...]",
             Self::Map => "{...}",
         }
     }
@@ -109,7 +109,7 @@ impl FactsFile {
         {
             let found = section.and_then(|section| member(section, key));
             let is_given = |value: Value| {
-                !is_blank(&value) || value.is_array() && matches!(shape, Shape::ListOrNone)
+                !is_blank(&value) || value.is_array() && matches!(shape, Shape::PossiblyEmptyList)
             };
             if let Some(found) = found.filter(|found| is_given(found.as_typed())) {
                 if !shape.fits(&found.as_typed()) {

@@ -42,7 +42,7 @@ impl Ini {
     }
 
     /// Leaves out a value that is absent or empty.
-    pub(super) fn set_if_any(&mut self, key: &'static str, value: Option<impl AsRef<str>>) {
+    pub(super) fn set_if_present(&mut self, key: &'static str, value: Option<impl AsRef<str>>) {
         if let Some(value) = value.filter(|value| !value.as_ref().is_empty()) {
             self.set(key, value.as_ref());
         }

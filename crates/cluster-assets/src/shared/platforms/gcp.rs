@@ -1,15 +1,17 @@
+mod machines;
 mod service_account;
 
 use super::{
-    cloud::{Cloud, Record, Search},
-    common::{METADATA_SERVICE, any_sets, csi_driver},
+    cloud::{Cloud, CredentialSources, PlatformData},
+    common::{METADATA_SERVICE, any_compute_pool, csi_driver},
     facts::{Fact, Shape},
     gcfg::Ini,
     interface::{
         ControllerManager, Info, Infrastructure, ManagerFile, ManagerObjects, OpenShift, Platform,
     },
+    machines::api::MachineApi,
     on_premises,
-    own_dns::OwnDns,
+    user_dns::UserDns,
 };
 use crate::{
     foundation::{
@@ -27,6 +29,9 @@ use user_data::Node;
 
 choices! {
     enum Firewall { Managed, Unmanaged }
+
+    /// Whether a VM boots only signed software.
+    enum SecureBoot { Enabled, Disabled }
 }
 
 sections! {
@@ -37,17 +42,19 @@ sections! {
         #[serde(rename = "networkProjectID")]
         network_project: Option<String>,
         network: Option<String>,
+        control_plane_subnet: Option<String>,
         compute_subnet: Option<String>,
         firewall_rules_management: Firewall,
         endpoint: Option<Value>,
         dns: Option<Dns>,
         #[serde(default)]
-        user_labels: Vec<Value>,
+        user_labels: Vec<Label>,
         #[serde(default)]
         user_tags: Vec<Value>,
-        default_machine_platform: Option<Machines>,
+        #[serde(default)]
+        default_machine_platform: MachineSettings,
         #[serde(flatten)]
-        own_dns: OwnDns,
+        user_dns: UserDns,
     }
 
     struct Dns {
@@ -60,16 +67,50 @@ sections! {
         project: Option<String>,
     }
 
-    struct Machines {
-        os_disk: Option<OsDisk>,
+    /// A label for the cluster's resources.
+    struct Label {
+        key: Option<String>,
+        value: Option<String>,
     }
 
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        confidential_compute: Option<String>,
+        on_host_maintenance: Option<String>,
+        os_disk: OsDisk,
+        os_image: Option<OsImage>,
+        secure_boot: Option<SecureBoot>,
+        service_account: Option<String>,
+        /// Further network tags.
+        tags: Vec<String>,
+        #[serde(rename = "type")]
+        machine_type: Option<String>,
+        zones: Vec<String>,
+    }
+
+    /// The disk that a VM boots from.
+    #[derive(Default)]
+    #[serde(default)]
     struct OsDisk {
+        #[serde(rename = "DiskSizeGB")]
+        size_gb: Option<u32>,
+        disk_type: Option<String>,
         encryption_key: Option<EncryptionKey>,
     }
 
+    /// The Cloud KMS key that encrypts a disk.
     struct EncryptionKey {
+        /// The key's project, location, key ring and name, which are copied as they are.
         kms_key: Option<Value>,
+        kms_key_service_account: Option<String>,
+    }
+
+    /// An image that replaces the release's.
+    struct OsImage {
+        name: Option<String>,
+        project: Option<String>,
     }
 }
 platform!(Gcp = "gcp");
@@ -90,8 +131,8 @@ impl Platform for Gcp {
     }
 
     fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
-        if !self.own_dns.needs_public_zone(config) {
-            return Ok(self.own_dns.facts());
+        if !self.user_dns.needs_public_zone(config) {
+            return Ok(self.user_dns.facts());
         }
         let command = format!(
             "gcloud dns managed-zones list --project {} \
@@ -102,11 +143,11 @@ impl Platform for Gcp {
         Ok(vec![Fact::required("publicZone", Shape::Text, command)])
     }
 
-    fn credentials(&self, search: &Search) -> Result<Record> {
-        if !search.config.ships_credentials() {
-            return Ok(Record::default());
+    fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {
+        if !sources.config.ships_credentials() {
+            return Ok(PlatformData::default());
         }
-        Record::of(&service_account::find(search.environment)?)
+        PlatformData::of(&service_account::find(sources.environment)?)
     }
 
     fn no_proxy(&self) -> Vec<String> {
@@ -117,6 +158,10 @@ impl Platform for Gcp {
             "metadata.google.internal.",
         ];
         names.map(String::from).into()
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -135,7 +180,7 @@ impl OpenShift for Gcp {
             "region": self.region,
             "resourceLabels": unless_empty(&self.user_labels),
             "resourceTags": unless_empty(&self.user_tags),
-            "cloudLoadBalancerConfig": self.own_dns.load_balancer_config(&cloud.facts),
+            "cloudLoadBalancerConfig": self.user_dns.load_balancer_config(&cloud.facts),
         });
         Ok(Infrastructure {
             spec: Value::Null,
@@ -150,19 +195,21 @@ impl OpenShift for Gcp {
     fn dns(&self, cloud: &Cloud) -> Result<Value> {
         let mut spec = json!({});
         if let Some(name) = cloud.facts.read::<Facts>()?.public_zone {
-            spec["publicZone"] = zone(cloud, &self.project, &name);
+            spec["publicZone"] = dns_zone(cloud, &self.project, &name);
         }
-        if !self.own_dns.is_on() {
-            let own_name = self.own_private_zone().and_then(|zone| zone.name.as_ref());
-            let name = cloud.name_or(own_name, "-private-zone");
-            spec["privateZone"] = zone(cloud, self.private_zone_project(), &name);
+        if !self.user_dns.is_on() {
+            let existing_name = self
+                .existing_private_zone()
+                .and_then(|zone| zone.name.as_ref());
+            let name = cloud.name_or(existing_name, "-private-zone");
+            spec["privateZone"] = dns_zone(cloud, self.private_zone_project(), &name);
         }
         Ok(spec)
     }
 
     fn further_manifests(&self, cloud: &Cloud) -> Result<Vec<ManifestFile>> {
-        // The provider puts this into its load balancers' names, so it must be the cluster's own
-        // and stay the same.
+        // The provider puts this into its load balancers' names, so it must be unique to the
+        // cluster and stay the same.
         let uid = &pki::sha256_hex(cloud.infra_id.as_bytes())[..16];
         let uid_map = config_map(
             "kube-system/ingress-uid",
@@ -192,21 +239,23 @@ impl OpenShift for Gcp {
         }))))
     }
 
-    fn internal_addresses(&self, _: &Config, facts: &Record) -> Vec<IpAddr> {
-        self.own_dns.internal_addresses(facts)
+    fn internal_addresses(&self, _: &Config, facts: &PlatformData) -> Vec<IpAddr> {
+        self.user_dns.internal_addresses(facts)
     }
 
-    fn missing_facts(&self, facts: &Record) -> Option<Diagnostic> {
-        self.own_dns
+    fn missing_facts(&self, facts: &PlatformData) -> Option<Diagnostic> {
+        self.user_dns
             .missing_facts(facts, "gcp", "gcloud compute forwarding-rules list")
     }
 
     fn has_own_boot_image(&self, config: &Config) -> bool {
-        any_sets(config, &config.compute, "osImage")
+        any_compute_pool(config, &self.default_machine_platform, |settings| {
+            settings.os_image.is_some()
+        })
     }
 
     fn bootstrap(&self, _: &Cloud, node: &mut Node) -> Result<()> {
-        if self.own_dns.is_on() {
+        if self.user_dns.is_on() {
             on_premises::add_dns_prepender(node)?;
         }
         Ok(())
@@ -214,7 +263,7 @@ impl OpenShift for Gcp {
 }
 
 impl ControllerManager for Gcp {
-    fn objects(&self, cloud: &Cloud, _: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, cloud: &Cloud, _: &PlatformData) -> Result<ManagerObjects> {
         let data = json!({"cloud.config": self.provider_ini(cloud)?});
         Ok(ManagerObjects {
             config: Some(config_map("kube-system/cloud-config", data)),
@@ -232,19 +281,19 @@ impl ControllerManager for Gcp {
 
 impl Gcp {
     /// Only a shared VPC may bring its own.
-    fn own_private_zone(&self) -> Option<&PrivateZone> {
+    fn existing_private_zone(&self) -> Option<&PrivateZone> {
         self.network_project.as_ref()?;
         self.dns.as_ref()?.private_zone.as_ref()
     }
 
     fn private_zone_project(&self) -> &str {
-        self.own_private_zone()
+        self.existing_private_zone()
             .and_then(|zone| zone.project.as_ref())
             .unwrap_or(&self.project)
     }
 
     fn disk_key(&self) -> Option<&Value> {
-        let disk = self.default_machine_platform.as_ref()?.os_disk.as_ref()?;
+        let disk = &self.default_machine_platform.os_disk;
         disk.encryption_key.as_ref()?.kms_key.as_ref()
     }
 
@@ -263,7 +312,7 @@ impl Gcp {
             "subnetwork-name",
             &cloud.name_or(self.compute_subnet.as_ref(), "-worker-subnet"),
         );
-        ini.set_if_any("network-project-id", self.network_project.as_ref());
+        ini.set_if_present("network-project-id", self.network_project.as_ref());
         if cloud.config.is_openshift() {
             let firewall = match self.firewall_rules_management {
                 Firewall::Managed => "Enabled",
@@ -274,13 +323,13 @@ impl Gcp {
                 ini.set("firewall-rules-management", firewall);
             }
         } else {
-            ini.set_if_any("network-name", self.network.as_ref());
+            ini.set_if_present("network-name", self.network.as_ref());
         }
         ini.finish()
     }
 }
 
-fn zone(cloud: &Cloud, project: &str, name: &str) -> Value {
+fn dns_zone(cloud: &Cloud, project: &str, name: &str) -> Value {
     if !cloud.config.release_has(Change::GcpZonePaths) {
         return json!({"id": name});
     }

@@ -1,7 +1,7 @@
 //! What IBM Cloud VPC and Power VS share: the account, DNS, and most of the provider's config.
 
 use super::{
-    cloud::{Cloud, Record, Search},
+    cloud::{Cloud, CredentialSources, PlatformData},
     common::ServiceEndpoint,
     credentials::missing,
     facts::{Fact, Shape},
@@ -49,20 +49,20 @@ pub(super) fn facts(config: &Config) -> Vec<Fact> {
         .collect()
 }
 
-pub(super) fn credentials(search: &Search) -> Result<Record> {
-    let Search {
+pub(super) fn credentials(sources: &CredentialSources) -> Result<PlatformData> {
+    let CredentialSources {
         config,
         environment,
         ..
-    } = search;
+    } = sources;
     if config.is_openshift() && !config.ships_credentials() {
-        return Ok(Record::default());
+        return Ok(PlatformData::default());
     }
     if let Some(key) = environment
         .get("IC_API_KEY")
         .or(environment.get("IBMCLOUD_API_KEY"))
     {
-        return Record::of(&ApiKey {
+        return PlatformData::of(&ApiKey {
             ibmcloud_api_key: key,
         });
     }
@@ -122,7 +122,7 @@ pub(super) fn provider_ini(cloud: &Cloud, vpc: &Vpc) -> Result<Ini> {
     Ok(ini)
 }
 
-pub(super) fn manager_objects(ini: &str, credentials: &Record) -> Result<ManagerObjects> {
+pub(super) fn manager_objects(ini: &str, credentials: &PlatformData) -> Result<ManagerObjects> {
     Ok(ManagerObjects {
         config: Some(config_map(
             "kube-system/ibm-cloud-config",

@@ -1,9 +1,13 @@
+mod machines;
+
 use super::{
-    cloud::{Cloud, Record, Search},
-    common::{ServiceEndpoint, csi_driver, pool_section},
+    cloud::{Cloud, CredentialSources, PlatformData},
+    common::{ServiceEndpoint, csi_driver, pool_settings},
     facts::{Fact, Shape},
     ibm,
     interface::{ControllerManager, Info, Infrastructure, ManagerObjects, OpenShift, Platform},
+    lenient::Lenient,
+    machines::api::MachineApi,
 };
 use crate::{
     foundation::{
@@ -13,14 +17,16 @@ use crate::{
     shared::manifests::generated::ManifestFile,
 };
 use asset_graph::{Diagnostic, Result};
-use install_config::{Config, Lint, Pool};
+use install_config::{Config, Lint, PlatformName, Pool};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 sections! {
     struct IbmCloud {
         region: String,
         resource_group_name: Option<String>,
+        network_resource_group_name: Option<String>,
         vpc_name: Option<String>,
         #[serde(default)]
         control_plane_subnets: Vec<String>,
@@ -28,29 +34,53 @@ sections! {
         compute_subnets: Vec<String>,
         #[serde(default)]
         service_endpoints: Vec<ServiceEndpoint>,
-        default_machine_platform: Option<Machines>,
+        #[serde(default)]
+        default_machine_platform: MachineSettings,
     }
 
-    struct Machines {
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        boot_volume: BootVolume,
+        /// The dedicated host in each zone, in the order of `zones`.
+        dedicated_hosts: Vec<DedicatedHost>,
+        #[serde(rename = "type")]
+        profile: Option<String>,
         zones: Option<Vec<String>>,
-        boot_volume: Option<BootVolume>,
     }
 
+    /// The volume that an instance boots from.
+    #[derive(Default)]
+    #[serde(default)]
     struct BootVolume {
+        /// The CRN of the key.
         encryption_key: Option<String>,
+    }
+
+    /// A dedicated host: an existing one by its name, or one to be made with a profile.
+    struct DedicatedHost {
+        name: Option<String>,
+        profile: Option<String>,
     }
 }
 platform!(IbmCloud = "ibmcloud");
 
+/// The facts about the VPC that the provider's config and `metadata.json` need.
 #[derive(Deserialize)]
-struct RegionFacts {
+struct VpcFacts {
+    /// The region's zones.
     zones: Option<Vec<String>>,
+    /// The subnets of an existing VPC, by name.
+    #[serde(default)]
+    subnets: BTreeMap<String, Lenient<SubnetFacts>>,
 }
 
+/// What the facts say of an existing subnet.
 #[derive(Deserialize)]
 struct SubnetFacts {
-    /// By name, each with its `id`.
-    subnets: Value,
+    id: Lenient<String>,
+    zone: Lenient<String>,
 }
 
 impl Platform for IbmCloud {
@@ -67,8 +97,8 @@ impl Platform for IbmCloud {
         if config.is_openshift() && self.vpc_name.is_some() {
             facts.push(Fact::optional("subnets", Shape::Map));
         }
-        for (_, pool) in roles(config) {
-            if self.vpc_name.is_none() && self.zones_of(config, pool)?.is_none() {
+        for (_, pool) in pools_with_subnets(config) {
+            if self.vpc_name.is_none() && self.zones_of(pool)?.is_none() {
                 let command = format!("ibmcloud target -r {} && ibmcloud is zones", self.region);
                 facts.push(Fact::required("zones", Shape::List, command));
                 break;
@@ -77,8 +107,12 @@ impl Platform for IbmCloud {
         Ok(facts)
     }
 
-    fn credentials(&self, search: &Search) -> Result<Record> {
-        ibm::credentials(search)
+    fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {
+        ibm::credentials(sources)
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -116,14 +150,14 @@ impl OpenShift for IbmCloud {
     }
 
     fn further_manifests(&self, _: &Cloud) -> Result<Vec<ManifestFile>> {
-        let Some(key) = self.volume_key() else {
+        let Some(key) = &self.default_machine_platform.boot_volume.encryption_key else {
             return Ok(Vec::new());
         };
         let driver = json!({"driverType": "IBMCloud", "ibmcloud": {"encryptionKeyCRN": key}});
         Ok(vec![csi_driver("vpc.block.csi.ibm.io", driver)])
     }
 
-    fn missing_facts(&self, facts: &Record) -> Option<Diagnostic> {
+    fn missing_facts(&self, facts: &PlatformData) -> Option<Diagnostic> {
         if self.subnet_ids(facts).is_some() {
             return None;
         }
@@ -145,14 +179,14 @@ impl OpenShift for IbmCloud {
             "region": self.region,
             "resourceGroupName": self.resource_group(cloud),
             "serviceEndpoints": unless_empty(&self.service_endpoints),
-            "subnets": unless_empty(self.subnet_ids(&cloud.facts).unwrap_or(self.own_subnets())),
+            "subnets": unless_empty(self.subnet_ids(&cloud.facts).unwrap_or(self.existing_subnets())),
             "vpc": self.vpc_name,
         }))))
     }
 }
 
 impl ControllerManager for IbmCloud {
-    fn objects(&self, cloud: &Cloud, credentials: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, cloud: &Cloud, credentials: &PlatformData) -> Result<ManagerObjects> {
         ibm::manager_objects(&self.provider_ini(cloud)?, credentials)
     }
 }
@@ -162,39 +196,36 @@ impl IbmCloud {
         cloud.name_or(self.resource_group_name.as_ref(), "")
     }
 
-    fn volume_key(&self) -> Option<&String> {
-        let machines = self.default_machine_platform.as_ref()?;
-        machines.boot_volume.as_ref()?.encryption_key.as_ref()
-    }
-
-    /// Absent for all of the region's.
-    fn zones_of(&self, config: &Config, pool: &Pool) -> Result<Option<Vec<String>>> {
-        let own = pool_section::<Machines>(config, pool)?.and_then(|machines| machines.zones);
-        let zones = own.or_else(|| self.default_machine_platform.clone()?.zones);
+    /// Returns the zones that the config names for a pool, or `None` if it uses the whole region.
+    fn zones_of(&self, pool: &Pool) -> Result<Option<Vec<String>>> {
+        let settings: Option<MachineSettings> = pool_settings(pool, PlatformName::IbmCloud)?;
+        let zones = settings.and_then(|settings| settings.zones);
+        let zones = zones.or_else(|| self.default_machine_platform.zones.clone());
         Ok(zones.filter(|zones| !zones.is_empty()))
     }
 
-    fn own_subnets(&self) -> Vec<String> {
+    fn existing_subnets(&self) -> Vec<String> {
         [self.control_plane_subnets.as_slice(), &self.compute_subnets].concat()
     }
 
-    fn subnet_ids(&self, facts: &Record) -> Option<Vec<String>> {
+    fn subnet_ids(&self, facts: &PlatformData) -> Option<Vec<String>> {
         let known = facts
-            .read::<SubnetFacts>()
-            .map_or(Value::Null, |facts| facts.subnets);
-        let id = |name: &String| known[name]["id"].as_str().map(String::from);
-        self.own_subnets().iter().map(id).collect()
+            .read::<VpcFacts>()
+            .map(|facts| facts.subnets)
+            .unwrap_or_default();
+        let id = |name: &String| known.get(name)?.as_ref()?.id.0.clone();
+        self.existing_subnets().iter().map(id).collect()
     }
 
     /// The user's, or else those that openshift-install would make.
     fn subnets(&self, cloud: &Cloud) -> Result<Vec<String>> {
-        let mut subnets = self.own_subnets();
+        let mut subnets = self.existing_subnets();
         if !subnets.is_empty() {
             return Ok(subnets);
         }
-        let region: RegionFacts = cloud.facts.read()?;
-        for (role, pool) in roles(&cloud.config) {
-            let zones = self.zones_of(&cloud.config, pool)?.or(region.zones.clone());
+        let facts: VpcFacts = cloud.facts.read()?;
+        for (role, pool) in pools_with_subnets(&cloud.config) {
+            let zones = self.zones_of(pool)?.or(facts.zones.clone());
             for zone in promised(zones, "a pool's zones are given or looked up")? {
                 subnets.push(format!("{}-subnet-{role}-{zone}", cloud.infra_id));
             }
@@ -212,12 +243,12 @@ impl IbmCloud {
         };
         let endpoints = &self.service_endpoints;
         let mut ini = ibm::provider_ini(cloud, &vpc)?;
-        ini.set_if_any("iamEndpointOverride", ibm::endpoint(endpoints, "IAM"));
+        ini.set_if_present("iamEndpointOverride", ibm::endpoint(endpoints, "IAM"));
         // The provider adds the API's version itself.
         let unversioned = ibm::endpoint(endpoints, "VPC")
             .map(|url| url.trim_end_matches('/').trim_end_matches("/v1"));
-        ini.set_if_any("g2EndpointOverride", unversioned);
-        ini.set_if_any(
+        ini.set_if_present("g2EndpointOverride", unversioned);
+        ini.set_if_present(
             "rmEndpointOverride",
             ibm::endpoint(endpoints, "ResourceManager"),
         );
@@ -226,7 +257,7 @@ impl IbmCloud {
 }
 
 /// The pools whose zones name the subnets, each with its word in those names.
-fn roles(config: &Config) -> impl Iterator<Item = (&'static str, &Pool)> {
+fn pools_with_subnets(config: &Config) -> impl Iterator<Item = (&'static str, &Pool)> {
     let compute = config.compute.first().map(|pool| ("compute", pool));
     compute.into_iter().chain(
         config

@@ -2,8 +2,9 @@
 //! stands for a field that is left out.
 
 use super::{
-    cloud::{Cloud, Record, Search},
+    cloud::{Cloud, CredentialSources, PlatformData},
     facts::Fact,
+    machines::api::MachineApi,
 };
 use crate::shared::{manifests::generated::ManifestFile, objects::MachineConfig};
 use asset_graph::{Diagnostic, Result};
@@ -31,6 +32,12 @@ pub(crate) struct Info {
     pub(crate) has_machine_api: bool,
     /// Whether its section of `metadata.json` holds a password.
     pub(crate) has_secret_metadata: bool,
+    /// Whether EC2Launch runs a Windows node's user-data, instead of cloudbase-init.
+    #[expect(dead_code)]
+    pub(crate) uses_ec2_launch: bool,
+    /// Whether a kubeadm node asks EC2's metadata service for the kubelet's provider ID.
+    #[expect(dead_code)]
+    pub(crate) needs_provider_id: bool,
 }
 
 impl Info {
@@ -43,6 +50,8 @@ impl Info {
             has_separate_var: false,
             has_machine_api: true,
             has_secret_metadata: false,
+            uses_ec2_launch: false,
+            needs_provider_id: false,
         }
     }
 }
@@ -57,18 +66,23 @@ pub(crate) trait Platform {
     }
 
     /// Reads what this config needs of the cloud's credentials, and no more.
-    fn credentials(&self, _search: &Search) -> Result<Record> {
-        Ok(Record::default())
+    fn credentials(&self, _sources: &CredentialSources) -> Result<PlatformData> {
+        Ok(PlatformData::default())
     }
 
     /// The part of the credentials that is no secret, and that any manifest may hold.
-    fn account(&self, _credentials: &Record) -> Result<Record> {
-        Ok(Record::default())
+    fn account(&self, _credentials: &PlatformData) -> Result<PlatformData> {
+        Ok(PlatformData::default())
     }
 
     /// What nodes must reach without the proxy.
     fn no_proxy(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Returns the platform's Machine API, or `None` if no Machines can be written for it.
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        None
     }
 
     fn openshift(&self) -> &dyn OpenShift;
@@ -117,7 +131,7 @@ pub(crate) trait OpenShift {
     }
 
     /// The data of the Secret that [`Info::secret_name`] names, not yet encoded.
-    fn secret_data(&self, _cloud: &Cloud, credentials: &Record) -> Result<Value> {
+    fn secret_data(&self, _cloud: &Cloud, credentials: &PlatformData) -> Result<Value> {
         credentials.read()
     }
 
@@ -143,12 +157,12 @@ pub(crate) trait OpenShift {
     }
 
     /// Where machines reach the machine config server, if not by its name.
-    fn internal_addresses(&self, config: &Config, _facts: &Record) -> Vec<IpAddr> {
+    fn internal_addresses(&self, config: &Config, _facts: &PlatformData) -> Vec<IpAddr> {
         config.platform.api_vips.clone()
     }
 
     /// Of optional facts whose absence has a cost.
-    fn missing_facts(&self, _facts: &Record) -> Option<Diagnostic> {
+    fn missing_facts(&self, _facts: &PlatformData) -> Option<Diagnostic> {
         None
     }
 
@@ -184,7 +198,7 @@ pub(crate) struct ManagerFile {
 
 /// The platform's part in a plain Kubernetes cluster.
 pub(crate) trait ControllerManager {
-    fn objects(&self, _cloud: &Cloud, _credentials: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, _cloud: &Cloud, _credentials: &PlatformData) -> Result<ManagerObjects> {
         Ok(ManagerObjects::default())
     }
 

@@ -1,7 +1,10 @@
+mod machines;
+
 use super::{
-    cloud::{Cloud, Record},
+    cloud::{Cloud, PlatformData},
     interface::{ControllerManager, Info, Infrastructure, ManagerObjects, OpenShift, Platform},
-    on_premises::{self, Balancing},
+    machines::api::MachineApi,
+    on_premises::{self, VipSettings},
 };
 use crate::{
     foundation::json::{overlay, remove_fields},
@@ -12,19 +15,26 @@ use install_config::Config;
 use serde_json::{Value, json};
 use user_data::Node;
 
-// The elements and the failure domains need be whole only on OpenShift.
+// The config's rules require the fields of elements and failure domains only on OpenShift.
 sections! {
     struct Nutanix {
-        prism_central: Central,
+        prism_central: PrismCentral,
         #[serde(default)]
-        prism_elements: Vec<Element>,
+        prism_elements: Vec<PrismElement>,
         #[serde(default)]
         failure_domains: Vec<FailureDomain>,
+        /// The subnets of the machines that are in no failure domain.
+        #[serde(rename = "subnetUUIDs", default)]
+        subnets: Vec<String>,
+        #[serde(rename = "preloadedOSImageName")]
+        preloaded_image: Option<String>,
+        #[serde(default)]
+        default_machine_platform: MachineSettings,
         #[serde(flatten)]
-        balancing: Balancing,
+        vip_settings: VipSettings,
     }
 
-    struct Central {
+    struct PrismCentral {
         endpoint: Endpoint,
         username: String,
         password: String,
@@ -35,17 +45,81 @@ sections! {
         port: u32,
     }
 
-    struct Element {
+    struct PrismElement {
         name: Option<String>,
         uuid: Option<String>,
         endpoint: Option<Value>,
     }
 
+    #[derive(Default)]
     struct FailureDomain {
         name: Option<String>,
-        prism_element: Option<Element>,
+        prism_element: Option<PrismElement>,
         #[serde(rename = "subnetUUIDs", default)]
         subnets: Vec<String>,
+        #[serde(default)]
+        data_source_images: Vec<StorageResource>,
+        #[serde(default)]
+        storage_containers: Vec<StorageResource>,
+    }
+
+    /// An image or a storage container for data disks.
+    struct StorageResource {
+        /// The name by which a disk refers to the entry in each failure domain.
+        reference_name: Option<String>,
+        uuid: Option<String>,
+    }
+
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        boot_type: Option<String>,
+        /// The Prism categories, which are copied to the provider spec as they are.
+        categories: Option<Vec<Value>>,
+        cores_per_socket: Option<u32>,
+        /// The number of sockets.
+        cpus: Option<u32>,
+        data_disks: Vec<DataDisk>,
+        failure_domains: Vec<String>,
+        /// The GPUs, which are copied to the provider spec as they are.
+        gpus: Option<Vec<Value>>,
+        #[serde(rename = "memoryMiB")]
+        memory_mib: Option<u32>,
+        os_disk: OsDisk,
+        project: Project,
+    }
+
+    /// A disk that is attached besides the system's.
+    struct DataDisk {
+        data_source_image: Option<StorageResource>,
+        /// How the disk is attached. It is copied to the provider spec as it is.
+        device_properties: Option<Value>,
+        /// A Kubernetes quantity, as a number or a string.
+        disk_size: Option<Value>,
+        storage_config: Option<StorageConfig>,
+    }
+
+    /// Where and how a data disk is stored.
+    struct StorageConfig {
+        disk_mode: Option<String>,
+        storage_container: Option<StorageResource>,
+    }
+
+    /// The disk that a VM boots from.
+    #[derive(Default)]
+    #[serde(default)]
+    struct OsDisk {
+        #[serde(rename = "diskSizeGiB")]
+        size_gib: Option<u32>,
+    }
+
+    /// The Prism project of a pool's VMs. If both fields are set, the UUID is used.
+    #[derive(Default)]
+    #[serde(default)]
+    struct Project {
+        name: Option<String>,
+        uuid: Option<String>,
     }
 }
 platform!(Nutanix = "nutanix");
@@ -56,6 +130,10 @@ impl Platform for Nutanix {
             has_secret_metadata: true,
             ..Info::named("Nutanix")
         }
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -77,10 +155,10 @@ impl OpenShift for Nutanix {
         Ok(Infrastructure {
             spec: json!({
                 "prismCentral": self.prism_central.endpoint,
-                "prismElements": self.prism_elements.iter().map(Element::spec).collect::<Value>(),
+                "prismElements": self.prism_elements.iter().map(PrismElement::spec).collect::<Value>(),
                 "failureDomains": domains,
             }),
-            status: self.balancing.status(&cloud.config),
+            status: self.vip_settings.status(&cloud.config),
         })
     }
 
@@ -111,7 +189,7 @@ impl OpenShift for Nutanix {
 }
 
 impl ControllerManager for Nutanix {
-    fn objects(&self, _: &Cloud, _: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, _: &Cloud, _: &PlatformData) -> Result<ManagerObjects> {
         let central = &self.prism_central;
         let accounts = json!([{
             "type": "basic_auth",
@@ -143,7 +221,7 @@ impl Nutanix {
     }
 }
 
-impl Element {
+impl PrismElement {
     fn spec(&self) -> Value {
         let endpoint = overlay(json!({"address": "", "port": 0}), json!(self.endpoint));
         json!({"name": self.name, "endpoint": endpoint})
@@ -151,13 +229,15 @@ impl Element {
 }
 
 impl FailureDomain {
+    /// Returns the UUID of the domain's Prism Element.
+    fn cluster_uuid(&self) -> Option<&String> {
+        self.prism_element.as_ref()?.uuid.as_ref()
+    }
+
+    /// Returns the domain's entry in the Infrastructure.
     fn spec(&self) -> Value {
-        let cluster = self
-            .prism_element
-            .as_ref()
-            .and_then(|element| element.uuid.as_ref());
         let subnets: Value = self.subnets.iter().map(by_uuid).collect();
-        json!({"name": self.name, "cluster": cluster.map(by_uuid), "subnets": subnets})
+        json!({"name": self.name, "cluster": self.cluster_uuid().map(by_uuid), "subnets": subnets})
     }
 }
 

@@ -13,13 +13,13 @@ choices! {
 
 sections! {
     /// Who serves the virtual addresses and their names.
-    pub(super) struct Balancing {
+    pub(super) struct VipSettings {
         pub(super) dns_records_type: Option<DnsRecords>,
         pub(super) load_balancer: Option<Value>,
     }
 }
 
-impl Balancing {
+impl VipSettings {
     /// The status of a platform that has virtual addresses, or null.
     pub(super) fn status(&self, config: &Config) -> Value {
         let platform = &config.platform;
@@ -68,8 +68,8 @@ pub(super) fn add_dns_prepender(node: &mut Node) -> Result<()> {
 }
 
 /// The prepender, and NetworkManager's hands off `/etc/resolv.conf`.
-pub(super) fn take_over_dns(node: &mut Node, further_settings: &str) -> Result<()> {
-    let settings = format!("[main]\nrc-manager=unmanaged\n{further_settings}");
+pub(super) fn take_over_dns(node: &mut Node, extra_settings: &str) -> Result<()> {
+    let settings = format!("[main]\nrc-manager=unmanaged\n{extra_settings}");
     node.file(
         "/etc/NetworkManager/conf.d/99-bootstrap.conf",
         0o644,

@@ -1,12 +1,14 @@
 mod clouds_yaml;
+mod machines;
 
 use super::{
-    cloud::{Cloud, Record, Search},
+    cloud::{Cloud, CredentialSources, PlatformData},
     common::METADATA_SERVICE,
     facts::{Fact, Shape},
     gcfg::Ini,
     interface::{ControllerManager, Info, Infrastructure, ManagerObjects, OpenShift, Platform},
-    on_premises::{self, Balancing, machine_networks},
+    machines::api::MachineApi,
+    on_premises::{self, VipSettings, machine_networks},
 };
 use crate::{
     foundation::json::{to_yaml, without_nulls},
@@ -23,7 +25,7 @@ const SECRET: &str = "openstack-credentials";
 /// Where OpenShift's components find the ConfigMap's bundle.
 const CA_PATH: &str = "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem";
 /// The settings of a cloud that OpenShift's client library knows, and that are carried as they are.
-const KNOWN: [&str; 12] = [
+const COPIED_KEYS: [&str; 12] = [
     "auth",
     "auth_type",
     "cert",
@@ -42,8 +44,62 @@ sections! {
     struct OpenStack {
         cloud: String,
         external_network: Option<String>,
+        /// The boot image: its name in Glance, or a URL to upload it from.
+        #[serde(rename = "clusterOSImage")]
+        cluster_os_image: Option<String>,
+        #[serde(default)]
+        control_plane_port: Port,
+        #[serde(default)]
+        default_machine_platform: MachineSettings,
         #[serde(flatten)]
-        balancing: Balancing,
+        vip_settings: VipSettings,
+    }
+
+    /// The existing network and subnets that the machines are attached to.
+    #[derive(Default)]
+    #[serde(default)]
+    struct Port {
+        #[serde(rename = "fixedIPs")]
+        fixed_ips: Vec<FixedIp>,
+        network: Filter,
+    }
+
+    /// A subnet in which each machine gets an address.
+    struct FixedIp {
+        subnet: Option<Filter>,
+    }
+
+    /// Selects a network or a subnet by its ID or its name.
+    #[derive(Default)]
+    #[serde(default)]
+    struct Filter {
+        id: Option<String>,
+        name: Option<String>,
+    }
+
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        #[serde(rename = "additionalNetworkIDs")]
+        additional_network_ids: Vec<String>,
+        #[serde(rename = "additionalSecurityGroupIDs")]
+        additional_security_group_ids: Vec<String>,
+        root_volume: Option<RootVolume>,
+        server_group_policy: Option<String>,
+        #[serde(rename = "type")]
+        flavor: Option<String>,
+        zones: Vec<String>,
+    }
+
+    /// The Cinder volume that a server boots from, instead of its flavor's disk.
+    struct RootVolume {
+        /// The size in GiB.
+        size: Option<u32>,
+        #[serde(default)]
+        types: Vec<String>,
+        #[serde(default)]
+        zones: Vec<String>,
     }
 }
 platform!(OpenStack = "openstack");
@@ -80,16 +136,20 @@ impl Platform for OpenStack {
         )])
     }
 
-    fn credentials(&self, search: &Search) -> Result<Record> {
-        Record::of(&clouds_yaml::find(search.environment, &self.cloud)?)
+    fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {
+        PlatformData::of(&clouds_yaml::find(sources.environment, &self.cloud)?)
     }
 
-    fn account(&self, credentials: &Record) -> Result<Record> {
-        Record::of(&credentials.read::<Credentials>()?.account)
+    fn account(&self, credentials: &PlatformData) -> Result<PlatformData> {
+        PlatformData::of(&credentials.read::<Credentials>()?.account)
     }
 
     fn no_proxy(&self) -> Vec<String> {
         vec![METADATA_SERVICE.into()]
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -104,7 +164,7 @@ impl Platform for OpenStack {
 impl OpenShift for OpenStack {
     fn infrastructure(&self, cloud: &Cloud) -> Result<Infrastructure> {
         Ok(self
-            .balancing
+            .vip_settings
             .infrastructure(&cloud.config, &machine_networks(&cloud.config)))
     }
 
@@ -121,22 +181,22 @@ impl OpenShift for OpenStack {
         ))
     }
 
-    fn secret_data(&self, _: &Cloud, credentials: &Record) -> Result<Value> {
+    fn secret_data(&self, _: &Cloud, credentials: &PlatformData) -> Result<Value> {
         let Credentials {
             entry,
             auth,
             verify,
             account,
+            ..
         } = credentials.read()?;
-        let mut known =
-            json!({"verify": verify, "cacert": account.ca.is_some().then_some(CA_PATH)});
-        for key in KNOWN {
-            known[key] = with_booleans(entry[key].clone());
+        let mut copy = json!({"verify": verify, "cacert": account.ca.is_some().then_some(CA_PATH)});
+        for key in COPIED_KEYS {
+            copy[key] = with_booleans(entry[key].clone());
         }
-        let mut ini = login(&auth);
+        let mut ini = login_ini(&auth);
         add_region_and_ca(&mut ini, &account, CA_PATH);
         Ok(json!({
-            "clouds.yaml": to_yaml(&without_nulls(json!({"clouds": {"openstack": known}})))?,
+            "clouds.yaml": to_yaml(&without_nulls(json!({"clouds": {"openstack": copy}})))?,
             "clouds.conf": ini.finish()?,
             "cacert": account.ca,
         }))
@@ -154,33 +214,34 @@ impl OpenShift for OpenStack {
 }
 
 impl ControllerManager for OpenStack {
-    fn objects(&self, cloud: &Cloud, credentials: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, cloud: &Cloud, credentials: &PlatformData) -> Result<ManagerObjects> {
         let Credentials {
-            entry,
             auth,
+            interface,
             verify,
             account,
+            ..
         } = credentials.read()?;
-        let mut ini = login(&auth);
-        ini.set_if_any("token", auth.token);
-        let interface = entry["endpoint_type"]
-            .as_str()
-            .or(entry["interface"].as_str());
-        ini.set_if_any(
+        let mut ini = login_ini(&auth);
+        ini.set_if_present("token", auth.token.as_ref());
+        ini.set_if_present(
             "os-endpoint-type",
-            interface.map(|name| name.trim_end_matches("URL")),
+            interface.as_ref().map(|name| name.trim_end_matches("URL")),
         );
-        ini.set_if_any("user-id", auth.user_id);
-        ini.set_if_any("tenant-domain-id", auth.project_domain_id);
-        ini.set_if_any("tenant-domain-name", auth.project_domain_name);
-        ini.set_if_any("application-credential-id", auth.application_credential_id);
-        ini.set_if_any(
+        ini.set_if_present("user-id", auth.user_id.as_ref());
+        ini.set_if_present("tenant-domain-id", auth.project_domain_id.as_ref());
+        ini.set_if_present("tenant-domain-name", auth.project_domain_name.as_ref());
+        ini.set_if_present(
+            "application-credential-id",
+            auth.application_credential_id.as_ref(),
+        );
+        ini.set_if_present(
             "application-credential-name",
-            auth.application_credential_name,
+            auth.application_credential_name.as_ref(),
         );
-        ini.set_if_any(
+        ini.set_if_present(
             "application-credential-secret",
-            auth.application_credential_secret,
+            auth.application_credential_secret.as_ref(),
         );
         if !verify {
             ini.set("tls-insecure", "true");
@@ -212,19 +273,19 @@ fn with_booleans(value: Value) -> Value {
     }
 }
 
-fn login(auth: &Auth) -> Ini {
+fn login_ini(auth: &Auth) -> Ini {
     let mut ini = Ini::always_quoting();
     ini.section("Global");
-    ini.set_if_any("auth-url", auth.auth_url.as_ref());
-    ini.set_if_any("username", auth.username.as_ref());
-    ini.set_if_any("password", auth.password.as_ref());
-    ini.set_if_any("tenant-id", auth.project_id.as_ref());
-    ini.set_if_any("tenant-name", auth.project_name.as_ref());
-    ini.set_if_any(
+    ini.set_if_present("auth-url", auth.auth_url.as_ref());
+    ini.set_if_present("username", auth.username.as_ref());
+    ini.set_if_present("password", auth.password.as_ref());
+    ini.set_if_present("tenant-id", auth.project_id.as_ref());
+    ini.set_if_present("tenant-name", auth.project_name.as_ref());
+    ini.set_if_present(
         "domain-id",
         auth.domain_id.as_ref().or(auth.user_domain_id.as_ref()),
     );
-    ini.set_if_any(
+    ini.set_if_present(
         "domain-name",
         auth.domain_name.as_ref().or(auth.user_domain_name.as_ref()),
     );
@@ -232,7 +293,7 @@ fn login(auth: &Auth) -> Ini {
 }
 
 fn add_region_and_ca(ini: &mut Ini, account: &Account, ca_path: &str) {
-    ini.set_if_any("region", account.region.as_ref());
+    ini.set_if_present("region", account.region.as_ref());
     if account.ca.is_some() {
         ini.set("ca-file", ca_path);
     }

@@ -1,7 +1,7 @@
 use super::{
     cloud::Cloud,
     interface::{Info, Infrastructure, OpenShift, Platform},
-    on_premises::{self, Balancing},
+    on_premises::{self, VipSettings},
 };
 use asset_graph::Result;
 use serde_json::{Value, json};
@@ -28,13 +28,13 @@ impl Platform for Ovirt {
 
 impl OpenShift for Ovirt {
     fn infrastructure(&self, cloud: &Cloud) -> Result<Infrastructure> {
-        let balancing = Balancing {
+        let vip_settings = VipSettings {
             dns_records_type: None,
             load_balancer: self.load_balancer.clone(),
         };
         Ok(Infrastructure {
             spec: Value::Null,
-            status: balancing.status(&cloud.config),
+            status: vip_settings.status(&cloud.config),
         })
     }
 

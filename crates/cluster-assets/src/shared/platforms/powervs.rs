@@ -1,16 +1,19 @@
+mod machines;
+
 use super::{
-    cloud::{Cloud, Record, Search},
-    common::{ServiceEndpoint, pool_section},
+    cloud::{Cloud, CredentialSources, PlatformData},
+    common::{ServiceEndpoint, pool_settings},
     facts::{Fact, Shape},
     ibm,
     interface::{ControllerManager, Info, Infrastructure, ManagerObjects, OpenShift, Platform},
+    machines::api::MachineApi,
 };
 use crate::{
     foundation::json::{unless_empty, without_nulls},
     shared::objects::MachineConfig,
 };
 use asset_graph::Result;
-use install_config::{Config, Pool};
+use install_config::{Config, PlatformName, Pool};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::quote;
@@ -46,17 +49,33 @@ sections! {
         workspace: Option<String>,
         #[serde(rename = "tgName")]
         transit_gateway: Option<String>,
+        /// The image that the control plane boots from.
+        #[serde(rename = "clusterOSImage")]
+        cluster_os_image: Option<String>,
         vpc_name: Option<String>,
         vpc_region: Option<String>,
         #[serde(default)]
         vpc_subnets: Vec<String>,
         #[serde(default)]
         service_endpoints: Vec<ServiceEndpoint>,
-        default_machine_platform: Option<Machines>,
+        #[serde(default)]
+        default_machine_platform: MachineSettings,
     }
 
-    struct Machines {
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    struct MachineSettings {
+        #[serde(rename = "memoryGiB")]
+        memory_gib: Option<u32>,
+        proc_type: Option<String>,
+        /// The number of cores, in steps of 0.25, as a number or a string.
+        processors: Option<Value>,
+        /// The level of simultaneous multithreading.
         smt_level: Option<String>,
+        sys_type: Option<String>,
+        #[serde(rename = "volumeIDs")]
+        volume_ids: Option<Vec<String>>,
     }
 }
 platform!(PowerVs = "powervs");
@@ -83,8 +102,12 @@ impl Platform for PowerVs {
         Ok(facts)
     }
 
-    fn credentials(&self, search: &Search) -> Result<Record> {
-        ibm::credentials(search)
+    fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {
+        ibm::credentials(sources)
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -125,7 +148,7 @@ impl OpenShift for PowerVs {
         Some(json!({"gatewayConfig": {"routingViaHost": true, "ipv4": {}, "ipv6": {}}}))
     }
 
-    fn machine_configs(&self, config: &Config, pool: &Pool) -> Result<Vec<MachineConfig>> {
+    fn machine_configs(&self, _: &Config, pool: &Pool) -> Result<Vec<MachineConfig>> {
         let role = &pool.name;
         let arguments = [
             "rd.multipath=default",
@@ -135,8 +158,9 @@ impl OpenShift for PowerVs {
             format!("{role}-multipath"),
             json!({"kernelArguments": arguments}),
         )];
-        let own = pool_section::<Machines>(config, pool)?.and_then(|machines| machines.smt_level);
-        if let Some(level) = own.or_else(|| self.default_machine_platform.clone()?.smt_level) {
+        let settings: Option<MachineSettings> = pool_settings(pool, PlatformName::PowerVs)?;
+        let level = settings.and_then(|settings| settings.smt_level);
+        if let Some(level) = level.or_else(|| self.default_machine_platform.smt_level.clone()) {
             configs.push(multithreading(role, &level));
         }
         Ok(configs)
@@ -161,17 +185,17 @@ impl OpenShift for PowerVs {
 }
 
 impl ControllerManager for PowerVs {
-    fn objects(&self, cloud: &Cloud, credentials: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, cloud: &Cloud, credentials: &PlatformData) -> Result<ManagerObjects> {
         ibm::manager_objects(&self.provider_ini(cloud)?, credentials)
     }
 }
 
 impl PowerVs {
     fn vpc_region(&self) -> &str {
-        let beside = VPC_REGIONS.iter().find(|(power, _)| *power == self.region);
+        let paired = VPC_REGIONS.iter().find(|(power, _)| *power == self.region);
         self.vpc_region
             .as_deref()
-            .or(beside.map(|(_, vpc)| *vpc))
+            .or(paired.map(|(_, vpc)| *vpc))
             .unwrap_or(&self.region)
     }
 

@@ -35,7 +35,7 @@ pub(crate) fn platform(config: &Config) -> Result<Box<dyn Platform>> {
         Distribution::Openshift | Distribution::Kubernetes => {
             (find(config.platform.name.name())?.read)(&config.platform.section)
         }
-        _ => (find("none")?.read)(&json!({})),
+        Distribution::Eks | Distribution::Aks => (find("none")?.read)(&json!({})),
     }
 }
 

@@ -1,9 +1,12 @@
+mod machines;
 mod provider_config;
 mod section;
 
 use super::{
-    cloud::{Cloud, Record},
+    cloud::{Cloud, PlatformData},
+    common::pool_settings,
     interface::{ControllerManager, Info, Infrastructure, ManagerObjects, OpenShift, Platform},
+    machines::api::MachineApi,
     on_premises::{self, machine_networks},
 };
 use crate::{
@@ -11,9 +14,9 @@ use crate::{
     shared::objects::{config_map, opaque_secret},
 };
 use asset_graph::Result;
-use install_config::{Change, Config, Pool, Release};
+use install_config::{Change, Config, PlatformName, Pool, Release};
 use ipnet::IpNet;
-use section::{FailureDomain, VSphere};
+use section::{FailureDomain, MachineSettings, VSphere};
 use serde_json::{Value, json};
 use user_data::Node;
 
@@ -28,6 +31,10 @@ impl Platform for VSphere {
             has_secret_metadata: true,
             ..Info::named("VSphere")
         }
+    }
+
+    fn machine_api(&self) -> Option<&dyn MachineApi> {
+        Some(self)
     }
 
     fn openshift(&self) -> &dyn OpenShift {
@@ -54,7 +61,7 @@ impl OpenShift for VSphere {
         let Infrastructure {
             mut spec,
             mut status,
-        } = self.balancing.infrastructure(config, &networks);
+        } = self.vip_settings.infrastructure(config, &networks);
         remove_fields(&mut status, &["apiServerInternalIP", "ingressIP"]);
 
         let mut vcenters = Vec::new();
@@ -65,11 +72,11 @@ impl OpenShift for VSphere {
                 "datacenters": vcenter.datacenters,
             }));
         }
-        let whole = self
+        let complete = self
             .failure_domains
             .iter()
-            .filter(|domain| is_whole(domain));
-        let domains: Value = whole
+            .filter(|domain| is_complete(domain));
+        let domains: Value = complete
             .map(|domain| failure_domain(domain, &cloud.infra_id))
             .collect();
         spec["vcenters"] = vcenters.into();
@@ -98,7 +105,7 @@ impl OpenShift for VSphere {
         Ok(Some(json!({"config": config})))
     }
 
-    fn secret_data(&self, _: &Cloud, _: &Record) -> Result<Value> {
+    fn secret_data(&self, _: &Cloud, _: &PlatformData) -> Result<Value> {
         Ok(self.logins())
     }
 
@@ -140,8 +147,11 @@ impl OpenShift for VSphere {
 
     /// The disks are attached in the list's order, after the system's.
     fn data_disk(&self, pool: &Pool, _: usize, name: &str) -> Option<String> {
-        let disks = pool.platform["vsphere"]["dataDisks"].as_array()?;
-        let unit = 1 + disks.iter().position(|disk| disk["name"] == name)?;
+        let settings: MachineSettings = pool_settings(pool, PlatformName::VSphere).ok()??;
+        let unit = 1 + settings
+            .data_disks?
+            .iter()
+            .position(|disk| disk.name.as_deref() == Some(name))?;
         Some(format!(
             "/dev/disk/by-path/pci-0000:03:00.0-scsi-0:0:{unit}:0"
         ))
@@ -156,7 +166,7 @@ impl OpenShift for VSphere {
 }
 
 impl ControllerManager for VSphere {
-    fn objects(&self, _: &Cloud, _: &Record) -> Result<ManagerObjects> {
+    fn objects(&self, _: &Cloud, _: &PlatformData) -> Result<ManagerObjects> {
         let config =
             json!({"vsphere.conf": provider_config::as_yaml(self, "vsphere-cloud-secret")?});
         Ok(ManagerObjects {
@@ -180,8 +190,8 @@ impl VSphere {
     }
 
     fn node_networking(&self, config: &Config) -> Value {
-        if let Some(own) = &self.node_networking {
-            return overlay(json!({"external": {}, "internal": {}}), own.clone());
+        if let Some(configured) = &self.node_networking {
+            return overlay(json!({"external": {}, "internal": {}}), configured.clone());
         }
         let side = json!({"networkSubnetCidr": machine_networks(config)});
         json!({"external": side, "internal": side})
@@ -189,8 +199,8 @@ impl VSphere {
 }
 
 /// The flat form may leave out the cluster or the network, and then names no place for a machine.
-fn is_whole(domain: &FailureDomain) -> bool {
-    let first_network = domain.topology.networks.iter().flatten().next();
+fn is_complete(domain: &FailureDomain) -> bool {
+    let first_network = domain.networks().first();
     domain.topology.compute_cluster.is_some() && first_network.is_none_or(|name| !name.is_empty())
 }
 
@@ -212,7 +222,7 @@ fn failure_domain(domain: &FailureDomain, infra_id: &str) -> Value {
             "template": topology.template.as_ref().unwrap_or(&default_template),
         },
     });
-    if domain.zone_type.as_deref() == Some("HostGroup") {
+    if domain.is_host_group() {
         let group = format!("{infra_id}-{name}");
         spec["regionAffinity"] = json!({"type": domain.region_type});
         spec["zoneAffinity"] = json!({

@@ -4,16 +4,17 @@
 use crate::{
     foundation::environment::Environment,
     shared::platforms::{
-        cloud::Search,
+        cloud::CredentialSources,
         credentials::{locate, missing, read_values},
+        lenient::{self, Lenient},
     },
 };
 use asset_graph::Result;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::Map;
 use std::path::PathBuf;
 
-const USUAL_PLACE: &str =
+const DEFAULT_LOCATION: &str =
     "~/.azure/osServicePrincipal.json or the file that AZURE_AUTH_LOCATION names";
 
 #[derive(Serialize, Deserialize)]
@@ -38,27 +39,49 @@ struct Facts {
     tenant_id: Option<String>,
 }
 
-pub(super) fn find(search: &Search) -> Result<Principal> {
-    let facts: Facts = search.facts.read()?;
-    let needs_client = search.config.ships_credentials();
-    let mut source = Source {
-        environment: search.environment,
-        file: None,
+/// The content of `osServicePrincipal.json`. Its keys may be in any case, so they are turned to
+/// lower case first.
+#[derive(Default, Deserialize)]
+struct PrincipalFile {
+    #[serde(rename = "subscriptionid")]
+    subscription_id: Lenient<String>,
+    #[serde(rename = "tenantid")]
+    tenant_id: Lenient<String>,
+    #[serde(rename = "clientid")]
+    client_id: Lenient<String>,
+    #[serde(rename = "clientsecret")]
+    client_secret: Lenient<String>,
+}
+
+/// Returns the service principal. The credentials file is not opened if the facts suffice.
+pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
+    let facts: Facts = sources.facts.read()?;
+    let needs_client = sources.config.ships_credentials();
+    let mut finder = Finder {
+        environment: sources.environment,
+        path: None,
     };
+    let mut file = PrincipalFile::default();
     if needs_client || facts.subscription_id.is_none() || facts.tenant_id.is_none() {
-        source.open_file()?;
+        file = finder.read_file()?;
     }
     let subscription_id = match facts.subscription_id {
         Some(id) => id,
-        None => source.get(
+        None => finder.require(
+            file.subscription_id,
             "subscriptionId",
             "AZURE_SUBSCRIPTION_ID",
-            &or_fact("subscriptionID"),
+            &fact_advice("subscriptionID"),
         )?,
     };
     let tenant_id = match facts.tenant_id {
         Some(id) => id,
-        None => source.get("tenantId", "AZURE_TENANT_ID", &or_fact("tenantID"))?,
+        None => finder.require(
+            file.tenant_id,
+            "tenantId",
+            "AZURE_TENANT_ID",
+            &fact_advice("tenantID"),
+        )?,
     };
     let mut principal = Principal {
         account: Account {
@@ -70,52 +93,67 @@ pub(super) fn find(search: &Search) -> Result<Principal> {
     };
     if needs_client {
         let advice = "`az ad sp create-for-rbac` makes one; credentialsMode: Manual needs none.";
-        principal.client_id = Some(source.get("clientId", "AZURE_CLIENT_ID", advice)?);
-        principal.client_secret =
-            Some(source.get("clientSecret", "AZURE_CLIENT_SECRET", advice)?);
+        principal.client_id =
+            Some(finder.require(file.client_id, "clientId", "AZURE_CLIENT_ID", advice)?);
+        principal.client_secret = Some(finder.require(
+            file.client_secret,
+            "clientSecret",
+            "AZURE_CLIENT_SECRET",
+            advice,
+        )?);
     }
     Ok(principal)
 }
 
-fn or_fact(fact: &str) -> String {
+/// Returns the advice to give a value as a fact instead.
+fn fact_advice(fact: &str) -> String {
     format!("Or add it to platform-facts.yaml, from `az account show`:\n\nazure:\n  {fact}: ...")
 }
 
-struct Source<'a> {
+/// Takes each value from the credentials file if there is one, and otherwise from a variable.
+struct Finder<'a> {
     environment: &'a Environment,
-    file: Option<(PathBuf, Value)>,
+    /// The path of the credentials file, once one is read.
+    path: Option<PathBuf>,
 }
 
-impl Source<'_> {
-    fn open_file(&mut self) -> Result<()> {
-        let usual = self.environment.in_home(".azure/osServicePrincipal.json");
-        if let Some(path) = locate(self.environment, "AZURE_AUTH_LOCATION", usual) {
-            let values = read_values(&path)?;
-            self.file = Some((path, values));
-        }
-        Ok(())
-    }
-
-    fn get(&self, key: &str, variable: &str, advice: &str) -> Result<String> {
-        let (value, place) = match &self.file {
-            Some((path, values)) => (in_any_case(values, key), path.display().to_string()),
-            None => (self.environment.get(variable), USUAL_PLACE.into()),
+impl Finder<'_> {
+    /// Reads the credentials file. If there is none, all values are absent.
+    fn read_file(&mut self) -> Result<PrincipalFile> {
+        let default = self.environment.in_home(".azure/osServicePrincipal.json");
+        self.path = locate(self.environment, "AZURE_AUTH_LOCATION", default);
+        let Some(path) = &self.path else {
+            return Ok(PrincipalFile::default());
         };
-        value
-            .filter(|value| !value.is_empty())
-            .map(String::from)
-            .ok_or_else(|| {
-                let fix =
-                    format!("put it into {place}, or with no such file set {variable}. {advice}");
-                missing(&format!("Azure credentials with {key}"), fix)
-            })
+        let mut lower_case = Map::new();
+        for (key, value) in read_values(path)?.as_object().into_iter().flatten() {
+            lower_case
+                .entry(key.to_ascii_lowercase())
+                .or_insert_with(|| value.clone());
+        }
+        Ok(lenient::read(&lower_case.into()).unwrap_or_default())
     }
-}
 
-fn in_any_case<'a>(values: &'a Value, key: &str) -> Option<&'a str> {
-    let (_, value) = values
-        .as_object()?
-        .iter()
-        .find(|(own, _)| own.eq_ignore_ascii_case(key))?;
-    value.as_str()
+    /// Returns the file's value, or without a file that of `variable`. If it is absent or empty,
+    /// the error names `key` and ends with `advice`.
+    fn require(
+        &self,
+        in_file: Lenient<String>,
+        key: &str,
+        variable: &str,
+        advice: &str,
+    ) -> Result<String> {
+        let (value, location) = match &self.path {
+            Some(path) => (in_file.0, path.display().to_string()),
+            None => (
+                self.environment.get(variable).map(String::from),
+                DEFAULT_LOCATION.into(),
+            ),
+        };
+        value.filter(|value| !value.is_empty()).ok_or_else(|| {
+            let fix =
+                format!("put it into {location}, or with no such file set {variable}. {advice}");
+            missing(&format!("Azure credentials with {key}"), fix)
+        })
+    }
 }

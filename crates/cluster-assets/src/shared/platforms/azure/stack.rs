@@ -1,6 +1,9 @@
 //! The Azure SDK's description of an environment, of which a Stack Hub fills in only a few fields.
 
-use crate::{foundation::json::overlay, shared::platforms::cloud::Record};
+use crate::{
+    foundation::json::overlay,
+    shared::platforms::{cloud::PlatformData, lenient::Lenient},
+};
 use asset_graph::{Diagnostic, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,32 +21,47 @@ const RESOURCES: &str = "batch cosmosDB datalake graph keyVault managedHSM micro
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Facts {
-    /// The Stack Hub's own answer, of which four values are needed.
-    stack_metadata: Value,
+    stack_metadata: StackMetadata,
 }
 
-impl Facts {
-    fn get(&self, pointer: &str) -> Result<&str> {
-        let value = self.stack_metadata.pointer(pointer).and_then(Value::as_str);
-        value.filter(|value| !value.is_empty()).ok_or_else(|| {
-            let field = pointer[1..].replace('/', ".");
-            let problem = format!("the fact azure.stackMetadata lacks {field}");
-            Diagnostic::error(problem, "give the Stack Hub's whole answer").into()
-        })
-    }
+/// The response of a Stack Hub's `metadata/endpoints`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StackMetadata {
+    authentication: Lenient<Authentication>,
+    gallery_endpoint: Lenient<String>,
+    graph_endpoint: Lenient<String>,
 }
 
-pub(super) fn environment(arm_endpoint: &str, facts: &Record) -> Result<String> {
-    let facts: Facts = facts.read()?;
+/// Where a Stack Hub's clients log in, and which audiences their tokens may have.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Authentication {
+    login_endpoint: Lenient<String>,
+    audiences: Lenient<Vec<Lenient<String>>>,
+}
+
+/// Returns a value of the metadata, or an error that names its field if it is absent or empty.
+fn required(value: Lenient<String>, field: &str) -> Result<String> {
+    value.0.filter(|value| !value.is_empty()).ok_or_else(|| {
+        let problem = format!("the fact azure.stackMetadata lacks {field}");
+        Diagnostic::error(problem, "give the Stack Hub's whole answer").into()
+    })
+}
+
+pub(super) fn environment(arm_endpoint: &str, facts: &PlatformData) -> Result<String> {
+    let metadata = facts.read::<Facts>()?.stack_metadata;
+    let authentication = metadata.authentication.0.unwrap_or_default();
+    let audience = authentication.audiences.0.into_iter().flatten().next();
     let domain = arm_endpoint
         .split_once('.')
         .map_or("", |(_, domain)| domain.trim_end_matches('/'));
     let known = json!({
         "name": "HybridEnvironment",
-        "activeDirectoryEndpoint": facts.get("/authentication/loginEndpoint")?,
-        "tokenAudience": facts.get("/authentication/audiences/0")?,
-        "galleryEndpoint": facts.get("/galleryEndpoint")?,
-        "graphEndpoint": facts.get("/graphEndpoint")?,
+        "activeDirectoryEndpoint": required(authentication.login_endpoint, "authentication.loginEndpoint")?,
+        "tokenAudience": required(audience.unwrap_or_default(), "authentication.audiences.0")?,
+        "galleryEndpoint": required(metadata.gallery_endpoint, "galleryEndpoint")?,
+        "graphEndpoint": required(metadata.graph_endpoint, "graphEndpoint")?,
         "resourceManagerEndpoint": arm_endpoint,
         "storageEndpointSuffix": domain,
         "keyVaultDNSSuffix": format!("vault.{domain}"),

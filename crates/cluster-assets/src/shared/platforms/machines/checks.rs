@@ -1,47 +1,44 @@
 //! The checks on the Machines and MachineSets, and on their absence.
 
-use super::{NAMED_BY_NUMBER, SETS, are_written, numbering::zone_of};
+use super::{NAMED_BY_NUMBER, SETS, api::ZoneFields, are_wanted, are_written, numbering::zone_of};
 use crate::{
     foundation::plan::Plan,
     shared::{
-        checks::{RunResult, check, check_each_file},
+        checks::{RunResult, check},
         manifests::patches,
         nodes::pools::worker_replicas,
         platforms::registry::platform,
     },
 };
 use asset_graph::{Diagnostic, FileReport, Outcome};
-use install_config::{Lint, Patch, PlatformName, Pool};
+use install_config::{Distribution, Lint, Patch, Pool};
 
-check_each_file!(image_not_in_region);
+check!(unused_settings, if |plan| plan.generates_for(Distribution::Openshift) && are_wanted(plan));
 
-/// Warns if the release has no boot image in the region. One file stands for all of the Machines.
-fn image_not_in_region(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
-    if !plan.config.is_on(PlatformName::Aws) || !file.path.ends_with("_master-machines-0.yaml") {
-        return None;
-    }
-    let copy = format!(
-        "-ami-{}\n",
-        plan.config.platform.section["region"].as_str()?
-    );
-    let problem =
-        "boots from an image named INFRA_ID-ami-REGION, since the release has none in this region";
-    String::from_utf8_lossy(file.result()?)
-        .contains(&copy)
-        .then(|| {
-            Lint::ImageNotInRegion.warning(problem, "copy one there under that name, or set amiID")
-        })
+/// Warns of each setting that has no effect on the Machines.
+fn unused_settings(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
+    let config = plan.config();
+    // If the platform or a pool cannot be read, the assets report that.
+    let Ok(platform) = platform(config) else {
+        return Vec::new();
+    };
+    let Some(api) = platform.machine_api() else {
+        let problem = format!("has no effect on platform {}", config.platform.name);
+        let warning = Lint::UnusedSetting.warning(problem, "remove it");
+        return vec![warning.in_field("machineAPI")];
+    };
+    api.unused_setting_warnings(config).unwrap_or_default()
 }
 
 check!(no_machine_sets);
 
 /// Warns if no MachineSets are written on a platform where openshift-install writes them.
 fn no_machine_sets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagnostic> {
-    let has_own = outcome
+    let has_added_sets = outcome
         .added
         .iter()
         .any(|path| path.contains("_worker-machineset-"));
-    if has_own || are_written(plan) {
+    if has_added_sets || are_written(plan) {
         return None;
     }
     let workers = worker_replicas(&plan.config);
@@ -79,15 +76,17 @@ check!(patches_that_moved, if Plan::is_openshift);
 
 /// Warns of each patch that picks MachineSets by number, when this run changes their zones.
 fn patches_that_moved(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
-    let all = &plan.config.patches;
-    if all.is_empty() || !have_zones_changed(all, outcome) {
+    let all_patches = &plan.config.patches;
+    if all_patches.is_empty()
+        || !have_zones_changed(all_patches, zone_fields(plan).unwrap_or_default(), outcome)
+    {
         return Vec::new();
     }
     let warning = Lint::PatchMoved.warning(
         "picks MachineSets by their number, and this run changes their zones",
         "check that its files still hold the zones that you mean",
     );
-    let moved = all
+    let moved = all_patches
         .iter()
         .enumerate()
         .filter(|(index, patch)| picks_by_number(*index, patch, outcome));
@@ -96,6 +95,13 @@ fn patches_that_moved(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagno
         .collect()
 }
 
+/// Returns the fields that identify a zone, or `None` if the platform has no Machines.
+fn zone_fields(plan: &Plan) -> Option<ZoneFields> {
+    let platform = platform(&plan.config).ok()?;
+    Some(platform.machine_api()?.machine_info().zone_fields)
+}
+
+/// Returns the reports of the MachineSets' files.
 fn machine_sets(outcome: &Outcome) -> impl Iterator<Item = &FileReport> {
     outcome
         .files
@@ -113,7 +119,7 @@ fn picks_by_number(index: usize, patch: &Patch, outcome: &Outcome) -> bool {
 }
 
 /// Whether the MachineSets' zones differ from those of the last run.
-fn have_zones_changed(all: &[Patch], outcome: &Outcome) -> bool {
+fn have_zones_changed(all_patches: &[Patch], fields: ZoneFields, outcome: &Outcome) -> bool {
     let object = |bytes: Option<&[u8]>| {
         let objects = yaml::documents(&yaml::decode(bytes?).ok()?).ok()?;
         objects.into_iter().next()
@@ -125,8 +131,10 @@ fn have_zones_changed(all: &[Patch], outcome: &Outcome) -> bool {
                 && patches::targets(patch, &file.path)
                 && old.as_ref().is_some_and(|old| patches::selects(patch, old))
         };
-        let is_deleted = new.is_none() && all.iter().any(deletes);
-        !is_deleted && old.as_ref().map(zone_of) != new.as_ref().map(zone_of)
+        let is_deleted = new.is_none() && all_patches.iter().any(deletes);
+        !is_deleted
+            && old.as_ref().map(|set| zone_of(set, fields))
+                != new.as_ref().map(|set| zone_of(set, fields))
     };
     let is_rerun = machine_sets(outcome).any(|file| file.base().is_some());
     is_rerun && machine_sets(outcome).any(has_new_zone)

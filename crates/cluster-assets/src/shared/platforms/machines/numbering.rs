@@ -1,189 +1,377 @@
-//! Gives the MachineSets their files. They are numbered in order, but a file that the user has edited or
-//! deleted stays with its zone, whatever zones come and go around it.
+//! Assigns a file to each MachineSet.
+//!
+//! The files are numbered in the order of the sets. But a touched file, which is one that the user
+//! has edited, deleted or added, keeps its zone when other zones come and go. Otherwise an edit
+//! that was meant for one zone would be merged into another.
 
-use super::{
-    objects::{CLUSTER_LABEL, ROLE_LABEL, SET_LABEL, path},
-    site::{Set, text},
+use super::{api::ZoneFields, layout::MachineSet, objects::numbered_path};
+use crate::{
+    foundation::plan::TouchedSets,
+    shared::platforms::lenient::{self, Lenient},
 };
-use crate::foundation::plan::TouchedSets;
+use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-const KIND: &str = "worker-machineset";
-/// What tells one zone from another in any provider's spec.
-const ZONE: [&str; 7] = [
-    "/placement/availabilityZone",
-    "/zone",
-    "/availabilityZone",
-    "/failureDomain/name",
-    "/workspace/server",
-    "/workspace/resourcePool",
-    "/workspace/vmGroup",
-];
-/// What tells two sets in one zone apart. It may also change while a set stays the same.
-const WITHIN_ZONE: [&str; 5] = [
-    "/rootVolume/availabilityZone",
-    "/rootVolume/volumeType",
-    "/workspace/datastore",
-    "/network/devices/0/networkName",
-    "/template",
-];
+/// What the files of the MachineSets are chosen from.
+pub(super) struct Numbering<'a> {
+    pub(super) touched: &'a TouchedSets,
+    pub(super) zone_fields: ZoneFields,
+    /// Returns a set's object as the config's patches would leave it in the file at a path.
+    pub(super) patched_object: &'a dyn Fn(&str, &MachineSet) -> Option<Value>,
+}
 
-#[derive(Clone, Default, Hash)]
-pub(crate) struct Touched(TouchedSets);
+/// A MachineSet as the last run generated it.
+struct PreviousSet<'a> {
+    path: &'a str,
+    role: Option<String>,
+    name_suffix: Option<String>,
+    provider_spec: &'a Value,
+}
 
-impl From<TouchedSets> for Touched {
-    fn from(sets: TouchedSets) -> Self {
-        Self(sets)
+/// A way to recognize a previous set in a new one.
+#[derive(Clone, Copy)]
+enum Match {
+    /// The name suffix and all zone fields agree once the new set is patched. A patch may have
+    /// changed the zone that the previous set shows.
+    AfterPatches,
+    /// All zone fields agree.
+    AllFields,
+    /// The zone agrees, though the fields within it may not.
+    Zone,
+}
+
+/// The labels that a MachineSet gives to its Machines.
+#[derive(Default, Deserialize)]
+struct MachineLabels {
+    #[serde(rename = "machine.openshift.io/cluster-api-cluster")]
+    infra_id: Lenient<String>,
+    #[serde(rename = "machine.openshift.io/cluster-api-machine-role")]
+    role: Lenient<String>,
+    #[serde(rename = "machine.openshift.io/cluster-api-machineset")]
+    set_name: Lenient<String>,
+}
+
+impl MachineLabels {
+    fn of(set: &Value) -> Self {
+        lenient::read(&set["spec"]["template"]["metadata"]["labels"]).unwrap_or_default()
+    }
+
+    /// Returns what follows the infra ID and the role in a MachineSet's name.
+    fn suffix_of(&self, name: Option<&str>) -> Option<String> {
+        let prefix = format!("{}-{}-", self.infra_id.as_ref()?, self.role.as_ref()?);
+        name?.strip_prefix(&prefix).map(String::from)
     }
 }
 
-/// A MachineSet, as it was last generated.
-struct Earlier<'a> {
-    path: &'a str,
-    role: &'a str,
-    suffix: &'a str,
-    provider: &'a Value,
-}
-
-impl<'a> Earlier<'a> {
+impl<'a> PreviousSet<'a> {
     fn new(path: &'a str, object: &'a Value) -> Self {
-        let labels = labels_of(object);
+        let labels = MachineLabels::of(object);
         Self {
             path,
-            role: text(&labels[ROLE_LABEL]),
             // The label keeps the generated name if a patch renames the set.
-            suffix: suffix_of(&labels[SET_LABEL], labels),
-            provider: provider_of(object),
+            name_suffix: labels.suffix_of(labels.set_name.as_deref()),
+            role: labels.role.0,
+            provider_spec: provider_spec_of(object),
         }
     }
 
-    fn agrees(&self, provider: &Value, pointers: &[&str]) -> bool {
-        pointers.iter().all(|at| {
-            self.provider.pointer(at) == provider.pointer(at).filter(|value| !value.is_null())
+    /// Returns whether a provider spec has the same values as this set's at all JSON pointers.
+    fn agrees(&self, provider_spec: &Value, pointers: &[&str]) -> bool {
+        pointers.iter().all(|pointer| {
+            let new = provider_spec
+                .pointer(pointer)
+                .filter(|value| !value.is_null());
+            self.provider_spec.pointer(pointer) == new
         })
     }
 }
 
-/// Gives the provider's spec that a set would have in the file at a path.
-type PatchedProvider<'a> = dyn Fn(&str, &Set) -> Value + 'a;
-type Likeness<'a> = dyn Fn(&Earlier, &Set) -> bool + 'a;
-
-fn labels_of(set: &Value) -> &Value {
-    &set["spec"]["template"]["metadata"]["labels"]
-}
-
-/// What follows the infra ID and the role in a set's name.
-fn suffix_of<'a>(name: &'a Value, labels: &Value) -> &'a str {
-    let [id, role] = [CLUSTER_LABEL, ROLE_LABEL].map(|label| text(&labels[label]));
-    text(name)
-        .strip_prefix(&format!("{id}-{role}-"))
-        .unwrap_or("")
-}
-
-pub(super) fn provider_of(set: &Value) -> &Value {
+/// Returns the provider spec of a MachineSet's object, or null if a patch has removed it.
+fn provider_spec_of(set: &Value) -> &Value {
     &set["spec"]["template"]["spec"]["providerSpec"]["value"]
 }
 
-/// What tells a MachineSet's zone from the others.
-pub(crate) fn zone_of(set: &Value) -> Vec<Option<Value>> {
-    ZONE.iter()
-        .map(|at| provider_of(set).pointer(at).cloned())
+/// Returns the values that identify the zone of a MachineSet's object.
+pub(super) fn zone_of(set: &Value, fields: ZoneFields) -> Vec<Option<&Value>> {
+    let spec = provider_spec_of(set);
+    fields
+        .zone
+        .iter()
+        .map(|pointer| spec.pointer(pointer))
         .collect()
 }
 
-/// Whether the sets' names end in their order, and not in their zone.
-pub(super) fn are_named_by_number(sets: &[Set]) -> bool {
+/// Returns whether each set's name ends in its position in the list, instead of its zone.
+pub(super) fn are_named_by_number(sets: &[MachineSet]) -> bool {
     sets.iter()
         .enumerate()
-        .all(|(index, set)| set.place.suffix == index.to_string())
+        .all(|(index, set)| set.zone.name_suffix == Some(index.to_string()))
 }
 
-impl Touched {
-    /// Whether the control plane may have this file.
-    pub(super) fn wants(&self, path: &str) -> bool {
-        self.0
-            .frozen_control_plane
-            .as_ref()
-            .is_none_or(|paths| paths.contains(path))
-    }
-
-    /// The touched file of each set. Untouched ones take part, so that their sets cannot claim another's.
-    fn pair(&self, sets: &[Set], patched: &PatchedProvider) -> Vec<Option<Earlier<'_>>> {
-        let mut earlier: Vec<Earlier> = self
-            .0
-            .by_path
+impl Numbering<'_> {
+    /// Returns each set with the path of its file. If the user has deleted every file, a set that
+    /// had no file is left out.
+    pub(super) fn assign_files(&self, sets: Vec<MachineSet>) -> Vec<(String, MachineSet)> {
+        let (count, previous) = (sets.len(), self.find_touched_files(&sets));
+        let on_disk = self.touched.on_disk.iter();
+        let on_disk = on_disk
+            .filter_map(|set| MachineLabels::of(set).suffix_of(set["metadata"]["name"].as_str()));
+        let kept = previous
             .iter()
-            .map(|(path, object)| Earlier::new(path, object))
+            .flatten()
+            .filter_map(|old| old.name_suffix.clone());
+        let taken: BTreeSet<usize> = kept
+            .chain(on_disk)
+            .flat_map(|suffix| suffix.parse())
             .collect();
-        let mut kept: Vec<Option<Earlier>> = sets.iter().map(|_| None).collect();
-        let whole = [ZONE.as_slice(), &WITHIN_ZONE].concat();
-        // The surest comes first. A patch may have changed the zone that an earlier set shows.
-        let likenesses: [&Likeness; 3] = [
-            &|old, set| {
-                old.suffix == set.place.suffix && old.agrees(&patched(old.path, set), &whole)
-            },
-            &|old, set| old.agrees(&set.place.provider, &whole),
-            &|old, set| old.agrees(&set.place.provider, &ZONE),
-        ];
-        for is_like in likenesses {
-            for (set, found) in sets
-                .iter()
-                .zip(&mut kept)
-                .filter(|(_, found)| found.is_none())
-            {
-                let index = earlier
-                    .iter()
-                    .position(|old| old.role == set.role && is_like(old, set));
-                *found = index.map(|index| earlier.remove(index));
-            }
-        }
-        // An only set is the same one, wherever it has moved.
-        if let ([set], [None], [old]) = (sets, &kept[..], &earlier[..])
-            && old.suffix == set.place.suffix
-        {
-            kept = vec![earlier.pop()];
-        }
-        for found in &mut kept {
-            found.take_if(|old| !self.0.paths.contains(old.path));
-        }
-        kept
-    }
-
-    /// Each set with its path.
-    pub(super) fn number(
-        &self,
-        mut sets: Vec<Set>,
-        patched: &PatchedProvider,
-    ) -> Vec<(String, Set)> {
-        let (count, kept) = (sets.len(), self.pair(&sets, patched));
-        let on_disk = self
-            .0
-            .on_disk
-            .iter()
-            .map(|object| suffix_of(&object["metadata"]["name"], labels_of(object)));
-        let suffixes = kept.iter().flatten().map(|old| old.suffix).chain(on_disk);
-        let numbered: BTreeSet<usize> = suffixes.flat_map(str::parse).collect();
-        let mut numbers = (0..).filter(|number| !numbered.contains(number));
-        let mut paths = (0..)
-            .map(|index| path(KIND, index, count))
-            .filter(|path| !self.0.paths.contains(path));
-        // Where a name holds only a number, it stays with its file.
-        let has_numbers = are_named_by_number(&sets);
+        let mut free_numbers = (0..).filter(|number| !taken.contains(number));
+        let mut free_paths = (0..)
+            .map(|index| numbered_path("worker-machineset", index, count))
+            .filter(|path| !self.touched.paths.contains(path));
+        let are_numbered = are_named_by_number(&sets);
         let mut files = Vec::new();
-        for (mut set, old) in sets.drain(..).zip(kept) {
-            if has_numbers {
-                set.place.suffix = old.as_ref().map_or_else(
-                    || numbers.next().unwrap_or(0).to_string(),
-                    |old| old.suffix.into(),
-                );
+        for (mut set, old) in sets.into_iter().zip(previous) {
+            // A name that ends in a number stays with its file.
+            if are_numbered {
+                set.zone.name_suffix = match &old {
+                    Some(old) => old.name_suffix.clone(),
+                    None => free_numbers.next().map(|number| number.to_string()),
+                };
             }
             match old {
                 Some(old) => files.push((old.path.into(), set)),
-                None if self.0.are_all_deleted => {}
-                None => files.extend(paths.next().map(|path| (path, set))),
+                None if self.touched.are_all_deleted => {}
+                None => files.extend(free_paths.next().map(|path| (path, set))),
             }
         }
         files
+    }
+
+    /// Returns, for each set, its previous version if that is in a touched file. Untouched files are
+    /// matched as well, so that their sets cannot claim the file of another.
+    fn find_touched_files(&self, sets: &[MachineSet]) -> Vec<Option<PreviousSet<'_>>> {
+        let by_path = self.touched.by_path.iter();
+        let mut unclaimed: Vec<PreviousSet> = by_path
+            .map(|(path, object)| PreviousSet::new(path, object))
+            .collect();
+        let mut matches: Vec<Option<PreviousSet>> = sets.iter().map(|_| None).collect();
+        // The most certain kind of match comes first.
+        for kind in [Match::AfterPatches, Match::AllFields, Match::Zone] {
+            let unmatched = sets
+                .iter()
+                .zip(&mut matches)
+                .filter(|(_, old)| old.is_none());
+            for (set, found) in unmatched {
+                let index = unclaimed
+                    .iter()
+                    .position(|old| self.is_match(kind, old, set));
+                *found = index.map(|index| unclaimed.remove(index));
+            }
+        }
+        // If there was one set and still is, it is the same set, wherever it has moved.
+        if let ([set], [None], [old]) = (sets, &matches[..], &unclaimed[..])
+            && old.name_suffix == set.zone.name_suffix
+        {
+            matches = vec![unclaimed.pop()];
+        }
+        for found in &mut matches {
+            found.take_if(|old| !self.touched.paths.contains(old.path));
+        }
+        matches
+    }
+
+    fn is_match(&self, kind: Match, old: &PreviousSet, set: &MachineSet) -> bool {
+        let ZoneFields { zone, within_zone } = self.zone_fields;
+        let all_agree = |spec: &Value| old.agrees(spec, zone) && old.agrees(spec, within_zone);
+        if old.role.as_ref() != Some(&set.role) {
+            return false;
+        }
+        match kind {
+            Match::AfterPatches => {
+                old.name_suffix == set.zone.name_suffix && {
+                    let patched = (self.patched_object)(old.path, set).unwrap_or(Value::Null);
+                    all_agree(provider_spec_of(&patched))
+                }
+            }
+            Match::AllFields => all_agree(&set.zone.provider_spec),
+            Match::Zone => old.agrees(&set.zone.provider_spec, zone),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shared::platforms::machines::{layout::Zone, objects::machine_set};
+    use serde_json::json;
+
+    /// How a platform ends the names of its MachineSets.
+    #[derive(Clone, Copy)]
+    enum Names {
+        ByZone,
+        ByNumber,
+    }
+    use Names::{ByNumber, ByZone};
+
+    /// Makes a set from each word, which is `ZONE` or `ZONE/DISK`. `ROLE:` may precede it.
+    fn sets(names: Names, words: &str) -> Vec<MachineSet> {
+        let set = |(index, word): (usize, &str)| {
+            let (role, word) = word.split_once(':').unwrap_or(("worker", word));
+            let (zone, disk) = word.split_once('/').unwrap_or((word, "standard"));
+            let suffix = match names {
+                ByZone => zone.into(),
+                ByNumber => index.to_string(),
+            };
+            MachineSet {
+                role: role.into(),
+                replicas: 1,
+                zone: Zone {
+                    name_suffix: Some(suffix),
+                    provider_spec: json!({"zone": zone, "disk": disk}),
+                    ..Zone::default()
+                },
+            }
+        };
+        words.split_whitespace().enumerate().map(set).collect()
+    }
+
+    fn path(index: usize) -> String {
+        numbered_path("worker-machineset", index, 1)
+    }
+
+    fn unpatched(_: &str, set: &MachineSet) -> Option<Value> {
+        Some(machine_set("id", set.clone(), false))
+    }
+
+    /// Returns the state after a run that wrote `previous`, once the user has edited some files.
+    fn edited(previous: &[MachineSet], files: &[usize]) -> TouchedSets {
+        let object = |index: usize| machine_set("id", previous[index].clone(), false);
+        TouchedSets {
+            by_path: (0..previous.len())
+                .map(|index| (path(index), object(index)))
+                .collect(),
+            paths: files.iter().copied().map(path).collect(),
+            on_disk: files.iter().copied().map(object).collect(),
+            ..TouchedSets::default()
+        }
+    }
+
+    /// Returns `FILE=SUFFIX` for each set that gets a file, in the order of the sets.
+    fn assign(
+        touched: &TouchedSets,
+        sets: Vec<MachineSet>,
+        patched_object: &dyn Fn(&str, &MachineSet) -> Option<Value>,
+    ) -> String {
+        let numbering = Numbering {
+            touched,
+            zone_fields: ZoneFields {
+                zone: &["/zone"],
+                within_zone: &["/disk"],
+            },
+            patched_object,
+        };
+        let describe = |(path, set): (String, MachineSet)| {
+            let number = path.trim_end_matches(".yaml").rsplit('-').next().unwrap();
+            format!("{number}={}", set.zone.name_suffix.unwrap())
+        };
+        let files = numbering.assign_files(sets).into_iter();
+        files.map(describe).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn an_edited_file_keeps_its_zone() {
+        #[rustfmt::skip]
+        let cases: [(&str, Names, &str, &[usize], &str, &str); 13] = [
+            // The case, the names, the previous sets, the edited files, the new sets, the result.
+            ("a first run", ByZone, "", &[], "a b", "0=a 1=b"),
+            ("ten files", ByZone, "", &[], "a b c d e f g h i j", "00=a 01=b 02=c 03=d 04=e 05=f 06=g 07=h 08=i 09=j"),
+            ("nothing edited", ByZone, "b c", &[], "a b c", "0=a 1=b 2=c"),
+            ("a zone added in front", ByZone, "b c", &[0], "a b c", "1=a 0=b 2=c"),
+            ("a zone removed in front", ByZone, "a b c", &[2], "b c", "0=b 2=c"),
+            ("zones reordered", ByZone, "a b", &[0, 1], "b a", "1=b 0=a"),
+            ("the edited zone replaced", ByZone, "a b", &[1], "a c", "0=a 2=c"),
+            ("two roles in one zone", ByZone, "a edge:a", &[1], "edge:a a", "1=a 0=a"),
+            ("the only set renamed", ByZone, "a", &[0], "b", "1=b"),
+            ("the only set moved", ByNumber, "a", &[0], "b", "0=0"),
+            ("a number stays with its file", ByNumber, "b c", &[0], "a b c", "1=1 0=0 2=2"),
+            ("disks swapped", ByNumber, "a/fast a/slow", &[1], "a/slow a/fast", "1=1 0=0"),
+            ("a disk changed", ByNumber, "a/fast a/slow", &[1], "a/cheap a/fast", "1=1 0=0"),
+        ];
+        for (case, names, previous, files, new, expected) in cases {
+            let touched = edited(&sets(names, previous), files);
+            assert_eq!(
+                assign(&touched, sets(names, new), &unpatched),
+                expected,
+                "{case}"
+            );
+        }
+    }
+
+    #[test]
+    fn new_zones_get_no_file_if_every_file_is_deleted() {
+        for (new, expected) in [("a b", "0=a 1=b"), ("c a b", "0=a 1=b"), ("c d", "")] {
+            let touched = TouchedSets {
+                on_disk: Vec::new(),
+                are_all_deleted: true,
+                ..edited(&sets(ByZone, "a b"), &[0, 1])
+            };
+            assert_eq!(
+                assign(&touched, sets(ByZone, new), &unpatched),
+                expected,
+                "{new}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_added_file_reserves_its_path_and_its_number() {
+        for (name, expected) in [
+            (json!("id-worker-1"), "0=0 2=2"),
+            (json!("custom"), "0=0 2=1"),
+            (json!(["no name"]), "0=0 2=1"),
+        ] {
+            let mut touched = edited(&sets(ByNumber, "a"), &[]);
+            let mut added = touched.by_path[&path(0)].clone();
+            added["metadata"]["name"] = name.clone();
+            touched.paths.insert(path(1));
+            touched.on_disk.push(added);
+            assert_eq!(
+                assign(&touched, sets(ByNumber, "a b"), &unpatched),
+                expected,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_set_whose_zone_is_patched_keeps_its_file() {
+        let move_first_to_x = |file: &str, set: &MachineSet| {
+            let mut set = set.clone();
+            if file == path(0) {
+                set.zone.provider_spec["zone"] = "x".into();
+            }
+            unpatched(file, &set)
+        };
+        let touched = edited(&sets(ByNumber, "x b"), &[0]);
+        assert_eq!(
+            assign(&touched, sets(ByNumber, "a b"), &move_first_to_x),
+            "0=0 1=1"
+        );
+        assert_eq!(
+            assign(&touched, sets(ByNumber, "a b"), &unpatched),
+            "1=1 2=2"
+        );
+    }
+
+    #[test]
+    fn only_positions_count_as_numbers() {
+        for (zones, expected) in [("0 1", true), ("1 2", false), ("1 0", false), ("a", false)] {
+            assert_eq!(
+                are_named_by_number(&sets(ByZone, zones)),
+                expected,
+                "{zones}"
+            );
+        }
     }
 }

@@ -5,18 +5,26 @@ use crate::{
         environment::Environment,
         json::{overlay, remove_fields},
     },
-    shared::platforms::credentials::{locate, missing, read_text, read_values, unusable},
+    shared::platforms::{
+        credentials::{locate, missing, read_text, read_values, unusable},
+        lenient::{self, Lenient},
+    },
 };
 use asset_graph::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Credentials {
-    /// The whole entry, with every scalar as typed.
+    /// The merged entry, with every scalar as typed.
     pub(super) entry: Value,
     pub(super) auth: Auth,
+    /// Which endpoints of the catalog to use, such as `internal` or `publicURL`.
+    pub(super) interface: Option<String>,
     pub(super) verify: bool,
     pub(super) account: Account,
 }
@@ -29,32 +37,62 @@ pub(super) struct Account {
     pub(super) ca: Option<String>,
 }
 
+/// A `clouds.yaml`, `secure.yaml` or `clouds-public.yaml`. Its entries get a type once they are merged.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct CloudsFile {
+    clouds: Lenient<BTreeMap<String, Value>>,
+    /// The profiles of `clouds-public.yaml`.
+    public_clouds: Lenient<BTreeMap<String, Value>>,
+}
+
+impl CloudsFile {
+    fn read(path: &Path) -> Result<Self> {
+        Ok(lenient::read(&read_values(path)?).unwrap_or_default())
+    }
+
+    /// Returns the entry of a cloud, or null.
+    fn cloud(self, name: &str) -> Value {
+        self.clouds
+            .0
+            .and_then(|mut clouds| clouds.remove(name))
+            .into()
+    }
+}
+
 #[derive(Deserialize)]
 struct Entry {
-    auth: Option<Auth>,
-    region_name: Option<String>,
-    cacert: Option<String>,
-    verify: Option<String>,
+    /// The name of the entry in `clouds-public.yaml` that supplies defaults.
+    profile: Lenient<String>,
+    /// The older key for `profile`.
+    cloud: Lenient<String>,
+    interface: Lenient<String>,
+    /// The older key for `interface`, which overrides it.
+    endpoint_type: Lenient<String>,
+    auth: Lenient<Auth>,
+    region_name: Lenient<String>,
+    cacert: Lenient<String>,
+    verify: Lenient<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Auth {
-    pub(super) auth_url: Option<String>,
-    pub(super) username: Option<String>,
-    pub(super) user_id: Option<String>,
-    pub(super) password: Option<String>,
-    pub(super) token: Option<String>,
-    pub(super) project_id: Option<String>,
-    pub(super) project_name: Option<String>,
-    pub(super) domain_id: Option<String>,
-    pub(super) domain_name: Option<String>,
-    pub(super) user_domain_id: Option<String>,
-    pub(super) user_domain_name: Option<String>,
-    pub(super) project_domain_id: Option<String>,
-    pub(super) project_domain_name: Option<String>,
-    pub(super) application_credential_id: Option<String>,
-    pub(super) application_credential_name: Option<String>,
-    pub(super) application_credential_secret: Option<String>,
+    pub(super) auth_url: Lenient<String>,
+    pub(super) username: Lenient<String>,
+    pub(super) user_id: Lenient<String>,
+    pub(super) password: Lenient<String>,
+    pub(super) token: Lenient<String>,
+    pub(super) project_id: Lenient<String>,
+    pub(super) project_name: Lenient<String>,
+    pub(super) domain_id: Lenient<String>,
+    pub(super) domain_name: Lenient<String>,
+    pub(super) user_domain_id: Lenient<String>,
+    pub(super) user_domain_name: Lenient<String>,
+    pub(super) project_domain_id: Lenient<String>,
+    pub(super) project_domain_name: Lenient<String>,
+    pub(super) application_credential_id: Lenient<String>,
+    pub(super) application_credential_name: Lenient<String>,
+    pub(super) application_credential_secret: Lenient<String>,
 }
 
 pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials> {
@@ -63,38 +101,38 @@ pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials>
     let path = locate(
         environment,
         "OS_CLIENT_CONFIG_FILE",
-        usual_places(environment, "clouds"),
+        default_paths(environment, "clouds"),
     );
     let path = path.ok_or_else(|| missing("clouds.yaml", fix))?;
-    let whole = read_entry(environment, &path, name)?;
-    if !whole.is_object() {
+    let merged = read_entry(environment, &path, name)?;
+    let Some(entry) = lenient::read::<Entry>(&merged) else {
         return Err(lacks(&path, &format!("the cloud {name}")));
-    }
-    let entry = Entry::deserialize(single_values(&whole)).map_err(Error::failed)?;
-    let Some(auth) = entry.auth.filter(|auth| is_given(&auth.auth_url)) else {
+    };
+    let Some(auth) = entry.auth.0.filter(|auth| is_given(&auth.auth_url)) else {
         return Err(lacks(&path, &format!("clouds.{name}.auth.auth_url")));
     };
-    let proofs = [
+    let secrets = [
         &auth.password,
         &auth.application_credential_secret,
         &auth.token,
     ];
-    if !proofs.into_iter().any(is_given) {
+    if !secrets.into_iter().any(is_given) {
         let what = format!("clouds.{name}.auth.password or an application credential");
         return Err(lacks(&path, &what));
     }
-    let ca = match entry.cacert.filter(|file| !file.is_empty()) {
+    let ca = match entry.cacert.0.filter(|file| !file.is_empty()) {
         Some(file) if yaml::may_exist(file.as_ref()) => Some(read_text(file.as_ref())?),
         Some(file) => Some(read_text(&path.with_file_name("").join(file))?),
         None => None,
     };
     let verify = entry.verify.as_deref().is_none_or(is_true);
     Ok(Credentials {
-        entry: whole,
+        entry: merged,
         auth,
+        interface: entry.endpoint_type.0.or(entry.interface.0),
         verify,
         account: Account {
-            region: entry.region_name,
+            region: entry.region_name.0,
             ca,
         },
     })
@@ -104,67 +142,60 @@ pub(super) fn is_true(text: &str) -> bool {
     !["false", "no", "off"].contains(&text.to_lowercase().as_str())
 }
 
-/// The entry's single values, and those of its `auth`. A list or a mapping counts as not set.
-fn single_values(entry: &Value) -> Value {
-    let mut single = entry.as_object().cloned().unwrap_or_default();
-    single.retain(|key, value| value.is_string() && key != "auth");
-    if entry["auth"].is_object() {
-        single.insert("auth".into(), single_values(&entry["auth"]));
-    }
-    single.into()
-}
-
 /// Laid over its profile in `clouds-public.yaml`, and with that of `secure.yaml` laid over it.
 fn read_entry(environment: &Environment, path: &Path, name: &str) -> Result<Value> {
-    let mut entry = read_values(path)?["clouds"][name].clone();
-    let beside = |stem: &str| {
+    let mut entry = CloudsFile::read(path)?.cloud(name);
+    let candidates = |stem: &str| {
         [
             vec![path.with_file_name(format!("{stem}.yaml"))],
-            usual_places(environment, stem),
+            default_paths(environment, stem),
         ]
         .concat()
     };
-    if let Some(profile) = entry["profile"].as_str().or(entry["cloud"].as_str())
-        && let Some(public) = beside("clouds-public")
+    let profile =
+        lenient::read::<Entry>(&entry).and_then(|entry| entry.profile.0.or(entry.cloud.0));
+    if let Some(profile) = profile
+        && let Some(public) = candidates("clouds-public")
             .iter()
             .find(|path| yaml::may_exist(path))
     {
-        let base = read_values(public)?["public-clouds"][profile].clone();
-        // The cluster has no such file to look the profile up in.
-        if base.is_object() {
+        let profiles = CloudsFile::read(public)?.public_clouds.0;
+        let base = profiles.and_then(|mut profiles| profiles.remove(&profile));
+        if let Some(base) = base.filter(Value::is_object) {
+            // The cluster has no such file to look the profile up in.
             remove_fields(&mut entry, &["cloud", "profile"]);
             entry = overlay(base, entry);
         }
     }
-    if let Some(secure) = locate(environment, "OS_CLIENT_SECURE_FILE", beside("secure")) {
-        entry = overlay(entry, read_values(&secure)?["clouds"][name].clone());
+    if let Some(secure) = locate(environment, "OS_CLIENT_SECURE_FILE", candidates("secure")) {
+        entry = overlay(entry, CloudsFile::read(&secure)?.cloud(name));
     }
     Ok(entry)
 }
 
-fn usual_places(environment: &Environment, stem: &str) -> Vec<PathBuf> {
+fn default_paths(environment: &Environment, stem: &str) -> Vec<PathBuf> {
     let mut folders = vec![PathBuf::new()];
     match environment.get("XDG_CONFIG_HOME") {
         Some(folder) => folders.push(Path::new(folder).join("openstack")),
         None => folders.extend(environment.in_home(".config/openstack")),
     }
     folders.push("/etc/openstack".into());
-    let mut places = Vec::new();
+    let mut paths = Vec::new();
     for folder in folders {
-        places.push(folder.join(format!("{stem}.yaml")));
-        places.push(folder.join(format!("{stem}.yml")));
+        paths.push(folder.join(format!("{stem}.yaml")));
+        paths.push(folder.join(format!("{stem}.yml")));
     }
-    places
+    paths
 }
 
-fn is_given(value: &Option<String>) -> bool {
+fn is_given(value: &Lenient<String>) -> bool {
     value.as_ref().is_some_and(|text| !text.is_empty())
 }
 
 fn lacks(path: &Path, what: &str) -> Error {
-    let fault = unusable(
+    let error = unusable(
         format!("lacks {what}"),
         "add it, or correct platform.openstack.cloud",
     );
-    fault.in_file(path.display()).into()
+    error.in_file(path.display()).into()
 }

@@ -24,8 +24,11 @@ pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
         "datacenters": [], "soapRoundtripCount": 0, "caFile": "", "thumbprint": "",
         "secretName": "", "secretNamespace": "", "ipFamily": [],
     });
-    // A vCenter inherits this flag if its own is false.
-    let is_unverified = vsphere.vcenters.iter().all(|own| own.thumbprint.is_none());
+    // A vCenter inherits this flag if its flag is false.
+    let is_unverified = vsphere
+        .vcenters
+        .iter()
+        .all(|vcenter| vcenter.thumbprint.is_none());
     let global = json!({
         "insecureFlag": is_unverified,
         "secretName": secret_name,
@@ -36,7 +39,7 @@ pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
     });
     let mut vcenters = json!({});
     for vcenter in &vsphere.vcenters {
-        let own = json!({
+        let settings = json!({
             "server": vcenter.server,
             "port": vcenter.port.filter(|port| *port > 0).unwrap_or(443),
             "datacenters": vcenter.datacenters,
@@ -45,7 +48,7 @@ pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
             "tenantref": "",
             "secretref": "",
         });
-        vcenters[&vcenter.server] = overlay(common.clone(), own);
+        vcenters[&vcenter.server] = overlay(common.clone(), settings);
     }
     let (region, zone) = if has_zones(vsphere) {
         (REGION_TAG, ZONE_TAG)
@@ -92,7 +95,7 @@ pub(super) fn as_ini(vsphere: &VSphere, secret_name: &str, infra_id: &str) -> Re
         "folder",
         topology.folder.as_ref().unwrap_or(&default_folder),
     );
-    ini.set_if_any("resourcepool-path", topology.resource_pool.as_ref());
+    ini.set_if_present("resourcepool-path", topology.resource_pool.as_ref());
     if has_zones(vsphere) {
         ini.section("Labels");
         ini.set("region", REGION_TAG);

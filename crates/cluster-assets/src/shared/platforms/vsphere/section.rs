@@ -1,5 +1,11 @@
-use crate::shared::platforms::on_premises::Balancing;
+use crate::shared::platforms::on_premises::VipSettings;
 use serde_json::Value;
+
+choices! {
+    /// What a host with a static address is used for.
+    #[serde(rename_all = "kebab-case")]
+    pub(super) enum HostRole { Bootstrap, ControlPlane, Compute }
+}
 
 sections! {
     pub(super) struct VSphere {
@@ -9,8 +15,12 @@ sections! {
         pub(super) node_networking: Option<Value>,
         #[serde(rename = "clusterOSImage")]
         pub(super) cluster_os_image: Option<String>,
+        #[serde(default)]
+        pub(super) hosts: Vec<Host>,
+        #[serde(default)]
+        pub(super) default_machine_platform: MachineSettings,
         #[serde(flatten)]
-        pub(super) balancing: Balancing,
+        pub(super) vip_settings: VipSettings,
     }
 
     pub(super) struct Vcenter {
@@ -41,5 +51,66 @@ sections! {
         pub(super) folder: Option<String>,
         pub(super) host_group: Option<String>,
         pub(super) template: Option<String>,
+        #[serde(rename = "tagIDs", default)]
+        pub(super) tag_ids: Vec<String>,
+    }
+
+    /// A machine with static addresses.
+    pub(super) struct Host {
+        pub(super) role: Option<HostRole>,
+        pub(super) failure_domain: Option<String>,
+        #[serde(default)]
+        pub(super) network_device: NetworkDevice,
+    }
+
+    /// The static network settings of a host's first device.
+    #[derive(Default)]
+    #[serde(default)]
+    pub(super) struct NetworkDevice {
+        pub(super) gateway: Option<String>,
+        /// The addresses, each with its prefix length.
+        pub(super) ip_addrs: Vec<String>,
+        pub(super) nameservers: Option<Vec<String>>,
+    }
+
+    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
+    #[derive(Default)]
+    #[serde(default)]
+    pub(super) struct MachineSettings {
+        pub(super) cores_per_socket: Option<u32>,
+        pub(super) cpus: Option<u32>,
+        pub(super) data_disks: Option<Vec<DataDisk>>,
+        #[serde(rename = "memoryMB")]
+        pub(super) memory_mb: Option<u32>,
+        pub(super) os_disk: OsDisk,
+        /// The names of the pool's failure domains.
+        pub(super) zones: Vec<String>,
+    }
+
+    /// A disk that is attached besides the system's, as the provider spec has it too.
+    pub(super) struct DataDisk {
+        pub(super) name: Option<String>,
+        pub(super) provisioning_mode: Option<String>,
+        #[serde(rename = "sizeGiB")]
+        pub(super) size_gib: Option<u32>,
+    }
+
+    /// The disk that a VM boots from.
+    #[derive(Default)]
+    #[serde(default)]
+    pub(super) struct OsDisk {
+        #[serde(rename = "diskSizeGB")]
+        pub(super) size_gb: Option<u32>,
+    }
+}
+
+impl FailureDomain {
+    /// Returns whether the zone is a group of ESXi hosts, instead of a whole compute cluster.
+    pub(super) fn is_host_group(&self) -> bool {
+        self.zone_type.as_deref() == Some("HostGroup")
+    }
+
+    pub(super) fn networks(&self) -> &[String] {
+        self.topology.networks.as_deref().unwrap_or_default()
     }
 }

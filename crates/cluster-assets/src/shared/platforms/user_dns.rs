@@ -1,7 +1,7 @@
 //! `userProvisionedDNS`: the user runs the DNS outside, and the cluster answers for its names inside.
 
 use super::{
-    cloud::Record,
+    cloud::PlatformData,
     facts::{Fact, Shape},
 };
 use asset_graph::Diagnostic;
@@ -18,7 +18,7 @@ choices! {
 }
 
 sections! {
-    pub(super) struct OwnDns {
+    pub(super) struct UserDns {
         #[serde(rename = "userProvisionedDNS")]
         user_provisioned_dns: Option<Switch>,
     }
@@ -33,7 +33,7 @@ struct Balancers {
     internal: Option<Vec<IpAddr>>,
 }
 
-impl OwnDns {
+impl UserDns {
     pub(super) fn is_on(&self) -> bool {
         self.user_provisioned_dns == Some(Switch::Enabled)
     }
@@ -52,12 +52,12 @@ impl OwnDns {
             .into()
     }
 
-    pub(super) fn internal_addresses(&self, facts: &Record) -> Vec<IpAddr> {
+    pub(super) fn internal_addresses(&self, facts: &PlatformData) -> Vec<IpAddr> {
         let balancers: Balancers = facts.read().unwrap_or_default();
         balancers.internal.unwrap_or_default()
     }
 
-    pub(super) fn load_balancer_config(&self, facts: &Record) -> Value {
+    pub(super) fn load_balancer_config(&self, facts: &PlatformData) -> Value {
         if !self.is_on() {
             return json!({"dnsType": "PlatformDefault"});
         }
@@ -71,7 +71,7 @@ impl OwnDns {
     /// `command` lists the addresses of the cloud's load balancers.
     pub(super) fn missing_facts(
         &self,
-        facts: &Record,
+        facts: &PlatformData,
         platform: &str,
         command: &str,
     ) -> Option<Diagnostic> {

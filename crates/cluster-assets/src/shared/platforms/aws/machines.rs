@@ -1,0 +1,405 @@
+//! The Machines on AWS: their zones, subnets, instance types and provider spec.
+
+use super::{Aws, MachineSettings, SubnetRoleType};
+use crate::shared::{
+    checks::{RunResult, check},
+    platforms::{
+        facts::{Fact, Shape},
+        lenient::{self, Lenient},
+        machines::{
+            api::{MachineInfo, Machines, UnusedSetting, ZoneFields},
+            context::{MachineContext, MachinePool, nonzero_or, sorted_unique},
+            layout::{ControlPlaneTemplate, Layout, Zone},
+            objects::API_VERSION,
+        },
+    },
+};
+use asset_graph::{Diagnostic, Result};
+use install_config::{Architecture, Lint};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+type Context<'a> = MachineContext<'a, MachineFacts>;
+type Pool = MachinePool<MachineSettings>;
+
+/// A zone that is never chosen by default, since it has none of the default instance types.
+const LEGACY_ZONE: &str = "us-east-1e";
+/// The label of the first control-plane Machine's file, if the release has no AMI in the region.
+const IMAGE_NOT_IN_REGION: &str = "image-not-in-region";
+/// What stands between the infra ID and the region in the name of an AMI that the user must copy.
+const COPIED_AMI_INFIX: &str = "-ami-";
+
+/// The facts that Machines on AWS are made from.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct MachineFacts {
+    /// The region's availability zones.
+    zones: Vec<String>,
+    /// The existing subnets, by ID.
+    subnets: BTreeMap<String, Lenient<SubnetFacts>>,
+    /// The Local Zones and Wavelength Zones, by name. A null entry does not count as one.
+    edge_zones: BTreeMap<String, Option<Lenient<EdgeZoneFacts>>>,
+    /// The zones that offer each instance type. A type without an entry is offered everywhere.
+    instance_type_zones: BTreeMap<String, Option<Lenient<ZoneNames>>>,
+}
+
+type ZoneNames = Vec<Lenient<String>>;
+
+/// What the facts say of an existing subnet.
+#[derive(Deserialize)]
+struct SubnetFacts {
+    zone: String,
+    /// The text `true`, in any case, if the subnet has a route to an internet gateway.
+    public: Lenient<String>,
+}
+
+/// What the facts say of a Local Zone or a Wavelength Zone.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct EdgeZoneFacts {
+    r#type: Lenient<String>,
+    group: Lenient<String>,
+    parent_zone: Lenient<String>,
+}
+
+impl MachineFacts {
+    /// Returns whether a zone offers an instance type.
+    fn offers(&self, instance_type: &str, zone: &str) -> bool {
+        let Some(Some(zones)) = self.instance_type_zones.get(instance_type) else {
+            return true;
+        };
+        zones
+            .iter()
+            .flatten()
+            .any(|name| name.as_deref() == Some(zone))
+    }
+}
+
+impl Machines for Aws {
+    type Settings = MachineSettings;
+    type Facts = MachineFacts;
+    const INFO: MachineInfo = MachineInfo {
+        boots_from_stream: true,
+        sets_have_role_labels: false,
+        zone_fields: ZoneFields::zone(&["/placement/availabilityZone"]),
+    };
+
+    fn pool_facts(&self, pool: &Pool) -> Vec<Fact> {
+        let region = &self.region;
+        let describe = format!("aws ec2 describe-availability-zones --region {region}");
+        let subnets: Vec<&str> = self
+            .subnets()
+            .iter()
+            .map(|subnet| subnet.id.as_str())
+            .collect();
+        let mut facts = vec![Fact::optional("instanceTypeZones", Shape::Map)];
+        if !subnets.is_empty() {
+            let command = format!(
+                "aws ec2 describe-subnets --region {region} --subnet-ids {}; write ID: {{zone: ZONE, public: false}}, or true if describe-route-tables shows it a route to an internet gateway",
+                subnets.join(" ")
+            );
+            facts.push(Fact::required("subnets", Shape::Map, command));
+        }
+        if is_edge(pool) {
+            let command = format!(
+                "{describe} --all-availability-zones; write ZONE: {{type: ZoneType, group: GroupName, parentZone: ParentZoneName}}"
+            );
+            facts.push(Fact::required("edgeZones", Shape::Map, command));
+        } else if subnets.is_empty() && pool.settings.zones.is_empty() {
+            let command = format!(
+                "{describe} --filters Name=zone-type,Values=availability-zone Name=state,Values=available --query 'AvailabilityZones[].ZoneName'"
+            );
+            facts.push(Fact::required("zones", Shape::List, command));
+        }
+        facts
+    }
+
+    fn zones(&self, context: &Context, pool: &Pool) -> Result<Vec<Zone>> {
+        let facts = &context.facts;
+        let subnets = self.node_subnets(facts, pool)?;
+        let mut names = pool.settings.zones.clone();
+        let uses_whole_region = names.is_empty() && self.subnets().is_empty();
+        if uses_whole_region {
+            names = sorted_unique(facts.zones.iter().filter(|zone| *zone != LEGACY_ZONE));
+        } else if names.is_empty() {
+            names = sorted_unique(subnets.keys().copied());
+        }
+        let common_type = instance_type(facts, pool, &names);
+        names.retain(|zone| !uses_whole_region || facts.offers(&common_type, zone));
+        if names.is_empty() {
+            let problem = format!(
+                "is not set, and no zone is known that has both a subnet and {common_type}"
+            );
+            return Err(pool.error("zones", problem, "name the zones, or correct the facts"));
+        }
+        let mut zones = Vec::new();
+        for name in names {
+            let (subnet, subnet_type) = match subnets.get(&name) {
+                Some(id) => (json!({"id": id}), "ID"),
+                None if self.subnets().is_empty() => {
+                    let subnet = format!("{}-subnet-private-{name}", context.infra_id);
+                    (by_name(subnet), "Filters")
+                }
+                None => {
+                    return Err(pool.error(
+                        "zones",
+                        format!("has {name}, in which there is no subnet for its nodes"),
+                        "add one to platform.aws.vpc.subnets",
+                    ));
+                }
+            };
+            let mut provider_spec = self.provider_spec(context, pool, &name, &subnet)?;
+            let mut failure_domain =
+                json!({"placement": {"availabilityZone": name}, "subnet": subnet});
+            failure_domain["subnet"]["type"] = subnet_type.into();
+            let mut extra_spec = Value::Null;
+            if is_edge(pool) {
+                // Edge zones offer few types, so each gets its own choice.
+                provider_spec["instanceType"] =
+                    instance_type(facts, pool, std::slice::from_ref(&name)).into();
+                extra_spec = edge_labels_and_taints(facts, pool, &name)?;
+            } else {
+                provider_spec["instanceType"] = common_type.as_str().into();
+            }
+            zones.push(Zone {
+                name_suffix: Some(name),
+                provider_spec,
+                failure_domain,
+                extra_spec,
+            });
+        }
+        Ok(zones)
+    }
+
+    /// Spreads the replicas evenly. An edge pool with no replicas gets one machine in each zone.
+    fn lay_out(&self, context: &Context, pool: &Pool, zones: &[Zone]) -> Result<Layout> {
+        let replicas = match pool.replicas {
+            0 if is_edge(pool) => zones.len() as u32,
+            replicas => replicas,
+        };
+        let needs_copy = self.ami_id(context, pool)?.is_none();
+        Ok(Layout {
+            first_machine_label: needs_copy.then_some(IMAGE_NOT_IN_REGION),
+            ..Layout::spread(pool, replicas, zones)
+        })
+    }
+
+    fn control_plane_template(
+        &self,
+        mut spec: Value,
+        _: &Pool,
+        zones: &[Zone],
+    ) -> Option<ControlPlaneTemplate> {
+        spec["placement"] = json!({"region": self.region});
+        spec["subnet"] = json!({});
+        Some(ControlPlaneTemplate::new(spec, "AWS", zones))
+    }
+
+    fn unused_setting(settings: &MachineSettings) -> Option<UnusedSetting> {
+        settings.iam_role.is_some().then_some(UnusedSetting {
+            field: "iamRole",
+            part: None,
+            manual_step: "put it into the instance profile",
+        })
+    }
+}
+
+impl Aws {
+    /// Returns the ID of the existing subnet for the pool's nodes in each zone that has one.
+    fn node_subnets<'a>(
+        &'a self,
+        facts: &'a MachineFacts,
+        pool: &Pool,
+    ) -> Result<BTreeMap<&'a String, &'a String>> {
+        let role = if is_edge(pool) {
+            SubnetRoleType::EdgeNode
+        } else {
+            SubnetRoleType::ClusterNode
+        };
+        let mut by_zone = BTreeMap::new();
+        for subnet in self.subnets() {
+            let id = &subnet.id;
+            let Some(Lenient(Some(SubnetFacts { zone, public }))) = facts.subnets.get(id) else {
+                return Err(pool.error(
+                    "zones",
+                    format!("cannot be told: aws.subnets in the facts has no zone for {id}"),
+                    format!("add {id}: {{zone: ZONE, public: false}}"),
+                ));
+            };
+            let is_in_edge_zone = facts.edge_zones.get(zone).is_some_and(Option::is_some);
+            let is_public = public
+                .as_ref()
+                .is_some_and(|text| text.eq_ignore_ascii_case("true"));
+            let is_for_nodes = if !subnet.roles.is_empty() {
+                subnet.has_role(role)
+            } else if is_edge(pool) {
+                is_in_edge_zone
+            } else {
+                !is_in_edge_zone && !is_public
+            };
+            if is_for_nodes {
+                by_zone.entry(zone).or_insert(id);
+            }
+        }
+        Ok(by_zone)
+    }
+
+    /// Returns the ID of the pool's AMI, or else of the release's. It is `None` if the release has
+    /// AMIs only in other regions, so that the user must copy one.
+    fn ami_id<'a>(&self, context: &Context<'a>, pool: &'a Pool) -> Result<Option<&'a str>> {
+        if let Some(id) = &pool.settings.ami_id {
+            return Ok(Some(id));
+        }
+        let images = context.boot_image(pool, "amiID", |images| images.aws())?;
+        Ok(images.ami_id(&self.region))
+    }
+
+    /// Returns the provider spec of a machine in a zone, without its instance type.
+    fn provider_spec(
+        &self,
+        context: &Context,
+        pool: &Pool,
+        zone: &str,
+        subnet: &Value,
+    ) -> Result<Value> {
+        let (infra_id, settings) = (context.infra_id, &pool.settings);
+        let ami = match self.ami_id(context, pool)? {
+            Some(id) => json!({"id": id}),
+            None => by_name(format!("{infra_id}{COPIED_AMI_INFIX}{}", self.region)),
+        };
+        let mut groups = vec![
+            by_name(format!("{infra_id}-node")),
+            by_name(format!("{infra_id}-lb")),
+        ];
+        if pool.is_control_plane() {
+            groups.push(by_name(format!("{infra_id}-controlplane")));
+        }
+        for id in sorted_unique(&settings.additional_security_group_ids) {
+            groups.push(json!({"id": id}));
+        }
+        let mut tags =
+            vec![json!({"name": format!("kubernetes.io/cluster/{infra_id}"), "value": "owned"})];
+        for (name, value) in &self.user_tags {
+            tags.push(json!({"name": name, "value": value}));
+        }
+        let mut balancers = vec![json!({"name": format!("{infra_id}-int"), "type": "network"})];
+        if context.is_public() {
+            balancers.push(json!({"name": format!("{infra_id}-ext"), "type": "network"}));
+        }
+        let volume = &settings.root_volume;
+        let default_volume_type = if is_edge(pool) { "gp2" } else { "gp3" };
+        let profile_suffix = format!("-{}-profile", pool.base_role());
+        Ok(json!({
+            "apiVersion": API_VERSION,
+            "kind": "AWSMachineProviderConfig",
+            "ami": ami,
+            "blockDevices": [{"ebs": {
+                "encrypted": true,
+                "iops": volume.iops.unwrap_or(0),
+                "kmsKey": {"arn": volume.kms_key_arn.as_deref().unwrap_or("")},
+                "throughputMib": volume.throughput,
+                "volumeSize": nonzero_or(volume.size, 120),
+                "volumeType": volume.r#type.as_deref().unwrap_or(default_volume_type),
+            }}],
+            "capacityReservationId": "",
+            "cpuOptions": settings.cpu_options,
+            "credentialsSecret": {"name": "aws-cloud-credentials"},
+            "deviceIndex": 0,
+            "iamInstanceProfile": {"id": context.name_or(settings.iam_profile.as_ref(), &profile_suffix)},
+            "loadBalancers": pool.is_control_plane().then_some(balancers),
+            "metadataServiceOptions": settings.metadata_service,
+            "placement": {"availabilityZone": zone, "region": self.region},
+            "securityGroups": groups,
+            "subnet": subnet,
+            "tags": tags,
+            "userDataSecret": pool.user_data_secret(),
+        }))
+    }
+}
+
+/// Returns whether the pool's machines run in Local Zones or Wavelength Zones.
+fn is_edge(pool: &Pool) -> bool {
+    pool.name == "edge"
+}
+
+/// Returns the pool's instance type, or else the first default that all of the zones offer. If they
+/// share none, it is the first default.
+fn instance_type(facts: &MachineFacts, pool: &Pool, zones: &[String]) -> String {
+    if let Some(configured) = &pool.settings.instance_type {
+        return configured.clone();
+    }
+    let is_single_node = pool.is_control_plane() && pool.replicas == 1;
+    let size = if is_single_node { "2xlarge" } else { "xlarge" };
+    if pool.architecture == Architecture::Arm64 {
+        return format!("m6g.{size}");
+    }
+    let preferred = ["m6i", "m5", "r5"].map(|family| format!("{family}.{size}"));
+    let larger = ["c5", "m5", "c5d", "r5"].map(|family| format!("{family}.2xlarge"));
+    let found = preferred
+        .iter()
+        .chain(&larger)
+        .find(|name| zones.iter().all(|zone| facts.offers(name, zone)));
+    found.unwrap_or(&preferred[0]).clone()
+}
+
+/// Returns a reference to the resource whose `Name` tag has this value.
+fn by_name(name: String) -> Value {
+    json!({"filters": [{"name": "tag:Name", "values": [name]}]})
+}
+
+/// Returns the labels and the taint of a node in an edge zone. The taint keeps off every pod that
+/// does not ask for such a node.
+fn edge_labels_and_taints(facts: &MachineFacts, pool: &Pool, zone: &str) -> Result<Value> {
+    const ROLE: &str = "node-role.kubernetes.io/edge";
+    let missing = |key: &str| {
+        pool.error(
+            "zones",
+            format!("has {zone}, whose {key} aws.edgeZones in the facts lacks"),
+            "add it, from `aws ec2 describe-availability-zones --all-availability-zones`",
+        )
+    };
+    let Some(Some(Lenient(Some(edge)))) = facts.edge_zones.get(zone) else {
+        return Err(missing("type"));
+    };
+    let labels = json!({
+        ROLE: "",
+        "machine.openshift.io/zone-type": edge.r#type.as_ref().ok_or_else(|| missing("type"))?,
+        "machine.openshift.io/zone-group": edge.group.as_ref().ok_or_else(|| missing("group"))?,
+        "machine.openshift.io/parent-zone-name": edge.parent_zone.as_ref().ok_or_else(|| missing("parentZone"))?,
+    });
+    Ok(json!({"metadata": {"labels": labels}, "taints": [{"effect": "NoSchedule", "key": ROLE}]}))
+}
+
+check!(image_not_in_region);
+
+/// Warns if the release has no AMI in the region. One file stands for all of the Machines, and
+/// there is no warning once a patch or an edit has deleted it or given it another image.
+fn image_not_in_region(result: &RunResult) -> Option<Diagnostic> {
+    /// A filter by which a Machine finds its AMI.
+    #[derive(Deserialize)]
+    struct Filter {
+        values: Vec<String>,
+    }
+    let mut files = result.outcome.files.iter();
+    let file = files.find(|file| file.has_label(IMAGE_NOT_IN_REGION))?;
+    let machine = yaml::documents(&yaml::decode(file.result()?).ok()?)
+        .ok()?
+        .into_iter()
+        .next()?;
+    let filters: Vec<Filter> =
+        lenient::read(machine.pointer("/spec/providerSpec/value/ami/filters")?)?;
+    let mut names = filters.iter().flat_map(|filter| &filter.values);
+    let warning = Lint::ImageNotInRegion.warning(
+        "boots from an image named INFRA_ID-ami-REGION, since the release has none in this region",
+        "copy one there under that name, or set amiID",
+    );
+    names
+        .any(|name| name.contains(COPIED_AMI_INFIX))
+        .then(|| warning.in_file(&file.path))
+}
+
+#[test]
+fn the_machine_settings_match_the_field_table() {
+    crate::foundation::sections::assert_matches_table::<MachineSettings>("compute.platform.aws");
+}

@@ -1,0 +1,366 @@
+//! The Machines on Azure: their zones, images, disks and provider spec.
+
+use super::{
+    Azure, CloudName, EncryptionSet, IdentityType, MachineSettings, NetworkingType, OutboundType,
+    PurchasePlan, SubnetRole,
+};
+use crate::{
+    foundation::json::{overlay, unless_empty},
+    shared::platforms::{
+        facts::{Fact, Shape},
+        lenient::Lenient,
+        machines::{
+            api::{MachineInfo, Machines, UnusedSetting, ZoneFields},
+            boot_images::MarketplaceImage,
+            context::{MachineContext, MachinePool, nonzero_or, sorted_unique},
+            layout::{ControlPlaneTemplate, Zone},
+            objects::{API_VERSION, NAMESPACE},
+        },
+    },
+};
+use asset_graph::Result;
+use install_config::Architecture;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+type Context<'a> = MachineContext<'a, MachineFacts>;
+type Pool = MachinePool<MachineSettings>;
+
+/// The facts that Machines on Azure are made from.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct MachineFacts {
+    /// The zones that offer the VM size. The list is empty in a region without zones.
+    zones: Vec<String>,
+    vm_capabilities: VmCapabilities,
+}
+
+/// What the VM size supports, in the words of `az vm list-skus`.
+#[derive(Default, Deserialize)]
+struct VmCapabilities {
+    /// A list with commas, such as `V1,V2`.
+    #[serde(rename = "HyperVGenerations")]
+    hyper_v_generations: Lenient<String>,
+    /// The text `True` or `False`, in any case.
+    #[serde(rename = "AcceleratedNetworkingEnabled")]
+    accelerated_networking: Lenient<String>,
+}
+
+impl Machines for Azure {
+    type Settings = MachineSettings;
+    type Facts = MachineFacts;
+    const INFO: MachineInfo = MachineInfo {
+        boots_from_stream: true,
+        sets_have_role_labels: true,
+        zone_fields: ZoneFields::zone(&["/zone"]),
+    };
+
+    fn pool_facts(&self, pool: &Pool) -> Vec<Fact> {
+        let list = format!(
+            "az vm list-skus --location {} --size {size} --query \"[?name=='{size}']",
+            self.region,
+            size = self.vm_size(pool)
+        );
+        let capabilities = format!(
+            "{list}.capabilities\"; write HyperVGenerations and AcceleratedNetworkingEnabled"
+        );
+        let mut facts = vec![Fact::required("vmCapabilities", Shape::Map, capabilities)];
+        if pool.settings.zones.is_empty() {
+            let command = format!("{list}.locationInfo[].zones[]\"");
+            facts.push(Fact::required("zones", Shape::PossiblyEmptyList, command));
+        }
+        facts
+    }
+
+    fn zones(&self, context: &Context, pool: &Pool) -> Result<Vec<Zone>> {
+        let mut names = pool.settings.zones.clone();
+        if names.is_empty() {
+            names = sorted_unique(&context.facts.zones);
+        } else if !pool.is_control_plane() {
+            names = sorted_unique(&names);
+        }
+        // A region without zones is one zone with an empty name, as `zones: [""]` is in the config.
+        if names.is_empty() {
+            names.push(String::new());
+        }
+        if self.outbound_type == OutboundType::NatGatewayMultiZone && !pool.is_control_plane() {
+            return Err(pool.error(
+                "zones",
+                "cannot be paired with subnets for outboundType NATGatewayMultiZone",
+                "set machineAPI: false, and write the MachineSets yourself",
+            ));
+        }
+        let (common, subnets) = (
+            self.provider_spec(context, pool)?,
+            self.pool_subnets(context, pool),
+        );
+        let mut zones = Vec::new();
+        for (name, subnet) in names.iter().zip(subnets.iter().cycle()) {
+            let placement = json!({"subnet": subnet, "zone": (!name.is_empty()).then_some(name)});
+            zones.push(Zone {
+                name_suffix: Some(format!("{}{name}", self.region)),
+                provider_spec: overlay(common.clone(), placement),
+                failure_domain: json!({"zone": name}),
+                ..Zone::default()
+            });
+        }
+        Ok(zones)
+    }
+
+    fn control_plane_template(
+        &self,
+        mut spec: Value,
+        _: &Pool,
+        zones: &[Zone],
+    ) -> Option<ControlPlaneTemplate> {
+        if zones.len() < 2 {
+            return Some(ControlPlaneTemplate::new(spec, "Azure", &[]));
+        }
+        spec["zone"] = Value::Null;
+        Some(ControlPlaneTemplate::new(spec, "Azure", zones))
+    }
+
+    fn unused_setting(settings: &MachineSettings) -> Option<UnusedSetting> {
+        let mut disks = settings.data_disks.iter();
+        let is_set = disks.any(|disk| disk.managed_disk.security_profile.is_some());
+        is_set.then_some(UnusedSetting {
+            field: "dataDisks",
+            part: Some("managedDisk.securityProfile"),
+            manual_step: "set it on the disks",
+        })
+    }
+}
+
+impl Azure {
+    /// Returns the pool's VM size, or else the default for its role and architecture.
+    fn vm_size<'a>(&self, pool: &'a Pool) -> &'a str {
+        let [control_plane, worker] = match pool.architecture {
+            _ if self.is_stack() => ["Standard_DS4_v2", "Standard_DS3_v2"],
+            Architecture::Arm64 => ["Standard_D8ps_v5", "Standard_D4ps_v5"],
+            Architecture::Amd64 | Architecture::Ppc64le | Architecture::S390x => {
+                ["Standard_D8s_v3", "Standard_D4s_v3"]
+            }
+        };
+        let default = if pool.is_control_plane() {
+            control_plane
+        } else {
+            worker
+        };
+        pool.settings.vm_size.as_deref().unwrap_or(default)
+    }
+
+    /// Returns the existing subnets for the pool's role, or else the one that openshift-install makes.
+    fn pool_subnets(&self, context: &Context, pool: &Pool) -> Vec<String> {
+        let role = if pool.is_control_plane() {
+            SubnetRole::ControlPlane
+        } else {
+            SubnetRole::Node
+        };
+        let existing = self.subnets.iter().filter(|subnet| subnet.role == role);
+        let mut names: Vec<String> = existing.map(|subnet| subnet.name.clone()).collect();
+        if names.is_empty() {
+            names.push(format!("{}-{}-subnet", context.infra_id, pool.base_role()));
+        }
+        names
+    }
+
+    /// Returns the provider spec's `image`. It is the pool's Marketplace image if it names one, an
+    /// image in the cluster's resource group on a Stack Hub or with a security type, and otherwise
+    /// the release's Marketplace image.
+    fn image(&self, context: &Context, pool: &Pool) -> Result<Value> {
+        let (infra_id, settings) = (context.infra_id, &pool.settings);
+        let from_marketplace =
+            |image: &MarketplaceImage, kind: &str| overlay(json!(image), json!({"type": kind}));
+        let from_resource_group = |path: String| {
+            let group = self.resource_group(infra_id);
+            json!({"resourceID": format!("/resourceGroups/{group}/providers/Microsoft.Compute/{path}")})
+        };
+        let Some(generations) = context.facts.vm_capabilities.hyper_v_generations.as_ref() else {
+            return Err(pool.error(
+                "type",
+                "has no HyperVGenerations in azure.vmCapabilities of the facts",
+                "add it, such as V1,V2",
+            ));
+        };
+        let is_gen2 = generations.contains("V2");
+        let image = if let Some(configured) = &settings.os_image
+            && configured.image.publisher.is_some()
+        {
+            let kind = match configured.plan {
+                Some(PurchasePlan::NoPurchasePlan) => "MarketplaceNoPlan",
+                Some(PurchasePlan::WithPurchasePlan) | None => "MarketplaceWithPlan",
+            };
+            from_marketplace(&configured.image, kind)
+        } else if self.is_stack() {
+            from_resource_group(format!("images/{infra_id}"))
+        } else if settings.security.security_type.is_some() {
+            let gallery = infra_id.replace('-', "_");
+            let suffix = if is_gen2 { "-gen2" } else { "" };
+            from_resource_group(format!(
+                "galleries/gallery_{gallery}/images/{infra_id}{suffix}"
+            ))
+        } else {
+            let image = context.boot_image(pool, "osImage", |images| images.azure(is_gen2))?;
+            from_marketplace(image, "MarketplaceNoPlan")
+        };
+        let blank =
+            json!({"offer": "", "publisher": "", "resourceID": "", "sku": "", "version": ""});
+        Ok(overlay(blank, image))
+    }
+
+    fn os_disk(&self, pool: &Pool) -> Value {
+        let disk = &pool.settings.os_disk;
+        let encryption_set = disk
+            .disk_encryption_set
+            .as_ref()
+            .and_then(EncryptionSet::id);
+        let security = &disk.security_profile;
+        let is_large = pool.is_control_plane() && !self.is_stack();
+        json!({
+            "diskSettings": {},
+            "diskSizeGB": nonzero_or(disk.size_gb, if is_large { 1024 } else { 128 }),
+            "managedDisk": {
+                "diskEncryptionSet": encryption_set.map(|id| json!({"id": id})),
+                "securityProfile": {
+                    "diskEncryptionSet": {"id": security.disk_encryption_set.as_ref().and_then(EncryptionSet::id)},
+                    "securityEncryptionType": security.security_encryption_type,
+                },
+                "storageAccountType": disk.disk_type.as_deref().unwrap_or("Premium_LRS"),
+            },
+            "osType": "Linux",
+        })
+    }
+
+    /// Returns where the boot log is stored, or null. By default only the control plane keeps one.
+    fn boot_diagnostics(&self, pool: &Pool) -> Value {
+        let diagnostics = &pool.settings.boot_diagnostics;
+        match diagnostics.r#type.as_deref() {
+            Some("UserManaged") => {
+                let domain = match self.cloud_name {
+                    CloudName::UsGovernment => "core.usgovcloudapi.net",
+                    CloudName::China => "core.chinacloudapi.cn",
+                    CloudName::Public | CloudName::German | CloudName::Stack => "core.windows.net",
+                };
+                let account = diagnostics.storage_account_name.as_deref().unwrap_or("");
+                let url = format!("https://{account}.blob.{domain}");
+                json!({"storageAccountType": "CustomerManaged", "customerManaged": {"storageAccountURI": url}})
+            }
+            Some("Disabled") => Value::Null,
+            None if !pool.is_control_plane() => Value::Null,
+            _ => json!({"storageAccountType": "AzureManaged"}),
+        }
+    }
+
+    /// Returns the machines' managed identity: the pool's first, or else the one that
+    /// openshift-install makes. It is `None` with type `None`, and by default on a Stack Hub.
+    fn managed_identity(&self, context: &Context, pool: &Pool) -> Option<String> {
+        let identity = &pool.settings.identity;
+        let assigned = identity.user_assigned_identities.first().and_then(|first| {
+            let kind = "Microsoft.ManagedIdentity/userAssignedIdentities";
+            resource_id(
+                &first.subscription,
+                &first.resource_group,
+                kind,
+                &first.name,
+            )
+        });
+        let has_default = match identity.r#type {
+            Some(IdentityType::None) => false,
+            Some(IdentityType::UserAssigned) => true,
+            None => !self.is_stack(),
+        };
+        assigned.or_else(|| has_default.then(|| format!("{}-identity", context.infra_id)))
+    }
+
+    /// Returns the provider spec of the pool's machines, without their zone and subnet.
+    fn provider_spec(&self, context: &Context, pool: &Pool) -> Result<Value> {
+        let (infra_id, settings) = (context.infra_id, &pool.settings);
+        let is_accelerated = match settings.vm_networking_type {
+            Some(configured) => configured == NetworkingType::Accelerated,
+            None => {
+                let supported = &context.facts.vm_capabilities.accelerated_networking;
+                supported
+                    .as_ref()
+                    .is_some_and(|text| text.eq_ignore_ascii_case("true"))
+            }
+        };
+        Ok(json!({
+            "apiVersion": API_VERSION,
+            "kind": "AzureMachineProviderSpec",
+            "acceleratedNetworking": is_accelerated.then_some(true),
+            "availabilitySet": self.is_stack().then(|| format!("{infra_id}_control-plane-as")),
+            "credentialsSecret": {"name": "azure-cloud-credentials", "namespace": NAMESPACE},
+            "dataDisks": data_disks(pool),
+            "diagnostics": {"boot": self.boot_diagnostics(pool)},
+            "image": self.image(context, pool)?,
+            "internalLoadBalancer": pool.is_control_plane().then(|| format!("{infra_id}-internal")),
+            "location": self.region,
+            "managedIdentity": self.managed_identity(context, pool),
+            "networkResourceGroup": self.network_resource_group(infra_id),
+            "osDisk": self.os_disk(pool),
+            "publicIP": false,
+            "publicLoadBalancer": (self.outbound_type != OutboundType::UserDefinedRouting).then_some(infra_id),
+            "resourceGroup": self.resource_group(infra_id),
+            "securityProfile": {
+                "encryptionAtHost": settings.encryption_at_host.then_some(true),
+                "settings": overlay(json!({"securityType": ""}), json!(settings.security)),
+            },
+            "tags": self.user_tags,
+            "ultraSSDCapability": settings.ultra_ssd_capability,
+            "userDataSecret": pool.user_data_secret(),
+            "vmSize": self.vm_size(pool),
+            "vnet": context.name_or(self.virtual_network.as_ref(), "-vnet"),
+        }))
+    }
+}
+
+impl EncryptionSet {
+    /// Returns the set's resource ID, or `None` if it has no name.
+    fn id(&self) -> Option<String> {
+        let kind = "Microsoft.Compute/diskEncryptionSets";
+        resource_id(
+            &self.subscription_id,
+            &self.resource_group,
+            kind,
+            &self.name,
+        )
+    }
+}
+
+/// Returns the ID of a resource that the config names by its parts, or `None` if it has no name.
+/// The config's rules do not refuse a missing subscription or group, so that part is left empty.
+fn resource_id(
+    subscription: &Option<String>,
+    group: &Option<String>,
+    kind: &str,
+    name: &Option<String>,
+) -> Option<String> {
+    let name = name.as_ref()?;
+    let [subscription, group] = [subscription, group].map(|part| part.as_deref().unwrap_or(""));
+    Some(format!(
+        "/subscriptions/{subscription}/resourceGroups/{group}/providers/{kind}/{name}"
+    ))
+}
+
+fn data_disks(pool: &Pool) -> Value {
+    let mut disks = Vec::new();
+    for disk in &pool.settings.data_disks {
+        disks.push(json!({
+            "nameSuffix": disk.name_suffix,
+            "diskSizeGB": disk.size_gb,
+            "cachingType": disk.caching_type,
+            "deletionPolicy": "Delete",
+            "lun": disk.lun.unwrap_or(0),
+            "managedDisk": {
+                "storageAccountType": disk.managed_disk.storage_account_type.as_deref().unwrap_or(""),
+                "diskEncryptionSet": disk.managed_disk.disk_encryption_set,
+            },
+        }));
+    }
+    unless_empty(disks)
+}
+
+#[test]
+fn the_machine_settings_match_the_field_table() {
+    crate::foundation::sections::assert_matches_table::<MachineSettings>("compute.platform.azure");
+}
