@@ -1,4 +1,5 @@
-//! Gives types to the parts of the config that `Config` only carries.
+//! Reads the parts of the config that `Config` holds untyped, such as a platform's section, into
+//! structs.
 
 use asset_graph::{Error, Result};
 use serde::de::DeserializeOwned;
@@ -15,7 +16,7 @@ macro_rules! sections {
     )*};
 }
 
-/// Declares enums for fields with allowed values. The variants are spelt as those values.
+/// Declares enums for fields with a list of allowed values. Each variant serializes as its value.
 macro_rules! choices {
     ($($item:item)*) => {$(
         #[derive(Clone, Copy, PartialEq, Hash, serde::Serialize, serde::Deserialize)]
@@ -24,16 +25,18 @@ macro_rules! choices {
     )*};
 }
 
+/// Reads a part of the checked config. A failure is a bug: the struct demands more than the rules
+/// do.
 pub(crate) fn read_section<T: DeserializeOwned>(section: &Value) -> Result<T> {
-    // The parser's own message may quote a secret.
+    // The parser's message is dropped, since it may quote a secret.
     T::deserialize(section).map_err(|_| {
         let name = std::any::type_name::<T>();
         Error::failed(format!("the config's rules let through what is no {name}"))
     })
 }
 
-/// Fails unless every field of a section is a row of the field table below `field`, with a shape
-/// and values that fit.
+/// Panics unless every field of `T` is a row of the field table below `field`, with a shape and
+/// allowed values that fit.
 #[cfg(test)]
 pub(crate) fn assert_in_table<T: schemars::JsonSchema>(field: &str) {
     let mut settings = schemars::generate::SchemaSettings::default();
@@ -54,6 +57,8 @@ pub(crate) fn assert_matches_table<T: schemars::JsonSchema>(field: &str) {
     }
 }
 
+/// Compares a JSON Schema with a row of the field table, and its properties with the row's
+/// children.
 #[cfg(test)]
 fn assert_fits(schema: &Value, row: &install_config::Field) {
     let path = row.path;

@@ -1,4 +1,4 @@
-//! The boot images of the release, as far as they are known without the network.
+//! Finds the release's CoreOS stream, which lists its boot images, without using the network.
 
 use super::environment::Environment;
 use asset_graph::{Diagnostic, Result};
@@ -7,6 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
+/// The variable that names a file with the stream.
 const VARIABLE: &str = "INSTALLER_STREAM";
 
 /// The field that a JSON document must have to count as a stream.
@@ -16,7 +17,8 @@ struct Outline {
     _architectures: BTreeMap<String, IgnoredAny>,
 }
 
-/// That of the pin, or else of the file that `INSTALLER_STREAM` names.
+/// Returns the stream in `release.json`, or else the one in the file that `INSTALLER_STREAM` names,
+/// or `None` if there is neither.
 pub(crate) fn known(pin: Option<&Pin>, environment: &Environment) -> Result<Option<Value>> {
     if let Some(pin) = pin.filter(|pin| pin.stream.is_object()) {
         return Ok(Some(pin.stream.clone()));

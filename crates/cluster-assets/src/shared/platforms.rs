@@ -1,4 +1,7 @@
 //! What differs by platform in the output.
+//!
+//! Each platform is a module that declares its section of the config as a struct, and implements
+//! the traits of [`interface`] for it. Other code finds it through [`registry::platform`].
 
 #[macro_use]
 pub(crate) mod registry;
@@ -16,7 +19,7 @@ pub(crate) mod machines;
 mod on_premises;
 mod user_dns;
 
-// Each of these registers itself.
+// The platforms. Each registers itself with `platform!`.
 mod aws;
 mod azure;
 mod baremetal;

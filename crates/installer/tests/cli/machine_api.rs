@@ -1,29 +1,34 @@
-//! Machines and MachineSets across reruns, and the single node's target.
+//! Machines and MachineSets across reruns, the facts that they need, and the single-node target.
 
 use crate::support::*;
 use serde_json::json;
 
-const LIVE: &str = "bootstrap-in-place-for-live-iso.ign";
+/// The Ignition config that the single-node target writes.
+const LIVE_ISO_CONFIG: &str = "bootstrap-in-place-for-live-iso.ign";
 
-fn set(number: usize) -> String {
+/// Returns the path of the MachineSet file with this number.
+fn set_path(number: usize) -> String {
     format!("openshift/99_openshift-cluster-api_worker-machineset-{number}.yaml")
 }
 
+/// Returns a directory with generated MachineSets on OpenStack. `zones` is the YAML of the default
+/// zones, which further machine settings may follow.
 fn on_openstack(zones: &str) -> Dir {
     let dir = Dir::openshift("openshift");
-    let platform = "openstack: {cloud: own, defaultMachinePlatform: {type: large, zones: ZONES}, apiVIPs: [192.0.2.5], ingressVIPs: [192.0.2.7]}";
+    let platform = "openstack: {cloud: lab, defaultMachinePlatform: {type: large, zones: ZONES}, apiVIPs: [192.0.2.5], ingressVIPs: [192.0.2.7]}";
     dir.replace(CONFIG, "none: {}", &platform.replace("ZONES", zones));
     dir.append(CONFIG, "machineAPI: true\n");
     dir.write(
         "clouds.yaml",
-        "clouds: {own: {auth: {auth_url: 'https://a.test', username: a, password: b}}}",
+        "clouds: {lab: {auth: {auth_url: 'https://a.test', username: a, password: b}}}",
     );
     dir.ok("create manifests");
     dir
 }
 
+/// Returns `ZONE=REPLICAS` for each of the first `count` MachineSet files.
 fn zones_and_replicas(dir: &Dir, count: usize) -> Vec<String> {
-    let spec = |number| dir.json(&set(number))["spec"].take();
+    let spec = |number| dir.json(&set_path(number))["spec"].take();
     (0..count)
         .map(spec)
         .map(|spec| {
@@ -41,19 +46,19 @@ fn zones_and_replicas(dir: &Dir, count: usize) -> Vec<String> {
 #[test]
 fn an_edit_stays_with_its_zone_and_merges_with_new_replicas() {
     let dir = on_openstack("[b, c]");
-    dir.replace(&set(0), "flavor: large", "flavor: huge");
+    dir.replace(&set_path(0), "flavor: large", "flavor: huge");
     dir.replace(CONFIG, "[b, c]", "[a, b, c]");
     dir.replace(CONFIG, "replicas: 2", "replicas: 7");
     dir.ok("create manifests");
     assert_eq!(zones_and_replicas(&dir, 3), ["b=2", "a=3", "c=2"]);
-    assert!(dir.read(&set(0)).contains("huge") && !dir.read(&set(1)).contains("huge"));
+    assert!(dir.read(&set_path(0)).contains("huge") && !dir.read(&set_path(1)).contains("huge"));
     assert_eq!(dir.status()["upToDate"], true);
     dir.replace(CONFIG, "[a, b, c]", "[a, d, c]");
     dir.refuses(4, "create manifests", &["no longer generated"]);
 }
 
 #[test]
-fn deleting_them_by_a_glob_sticks_even_with_another_zone() {
+fn deleted_machines_and_sets_stay_deleted_when_zones_and_replicas_change() {
     let dir = on_openstack("[b, c]");
     dir.shell("rm openshift/99_openshift-cluster-api_{master-machines,worker-machineset}-*.yaml openshift/*control-plane-machine-set.yaml");
     dir.replace(CONFIG, "[b, c]", "[a, b, c]");
@@ -71,11 +76,11 @@ fn deleting_them_by_a_glob_sticks_even_with_another_zone() {
 #[test]
 fn sets_in_one_zone_keep_their_edits_when_a_volume_type_changes() {
     let dir = on_openstack("[a], rootVolume: {size: 100, types: [fast, slow], zones: [a]}");
-    dir.append(&set(1), "# mine\n");
+    dir.append(&set_path(1), "# mine\n");
     for (from, to) in [("slow]", "slow]"), ("slow]", "cheap]")] {
         dir.replace(CONFIG, from, to);
         dir.ok("create manifests");
-        let text = dir.read(&set(1));
+        let text = dir.read(&set_path(1));
         assert!(
             text.contains("# mine") && text.contains(to.trim_end_matches(']')),
             "{text}"
@@ -84,33 +89,33 @@ fn sets_in_one_zone_keep_their_edits_when_a_volume_type_changes() {
 }
 
 #[test]
-fn a_new_zone_leaves_a_set_of_the_users_alone() {
+fn a_new_zone_does_not_overwrite_an_added_set() {
     let dir = on_openstack("[a, b]");
-    let own = dir.read(&set(1)).replace("worker-1", "own");
-    dir.write(&set(2), &own);
+    let added = dir.read(&set_path(1)).replace("worker-1", "added");
+    dir.write(&set_path(2), &added);
     dir.replace(CONFIG, "[a, b]", "[a, b, c]");
     dir.ok("create manifests");
-    assert_eq!(dir.read(&set(2)), own);
-    assert!(dir.read(&set(3)).contains("availabilityZone: c"));
+    assert_eq!(dir.read(&set_path(2)), added);
+    assert!(dir.read(&set_path(3)).contains("availabilityZone: c"));
 }
 
 #[test]
-fn a_deleted_set_whose_zone_has_gone_takes_no_other_with_it() {
+fn deleting_a_set_does_not_delete_the_zone_that_replaces_it() {
     let dir = on_openstack("[a, b, c]");
-    dir.shell(&format!("rm {}", set(1)));
+    dir.shell(&format!("rm {}", set_path(1)));
     dir.replace(CONFIG, "[a, b, c]", "[a, d, c]");
     dir.ok("create manifests");
     assert_eq!(dir.status()["upToDate"], true);
-    assert!(dir.read(&set(2)).contains("availabilityZone: d"));
+    assert!(dir.read(&set_path(2)).contains("availabilityZone: d"));
     dir.ok("reset openshift");
     assert_eq!(zones_and_replicas(&dir, 3), ["a=1", "d=1", "c=0"]);
     assert_eq!(dir.status()["upToDate"], true);
 }
 
 #[test]
-fn a_deletion_of_all_outlasts_their_zones_until_a_reset() {
+fn new_zones_get_no_sets_after_all_are_deleted_until_a_reset() {
     let dir = on_openstack("[a]");
-    dir.shell(&format!("rm {}", set(0)));
+    dir.shell(&format!("rm {}", set_path(0)));
     dir.replace(CONFIG, "[a]", "[b, c]");
     for _ in 0..2 {
         dir.ok("create manifests");
@@ -121,9 +126,9 @@ fn a_deletion_of_all_outlasts_their_zones_until_a_reset() {
 }
 
 #[test]
-fn a_set_that_is_kept_without_its_zone_keeps_its_name_too() {
+fn an_edited_set_that_is_kept_after_its_zone_is_removed_keeps_its_name() {
     let dir = on_openstack("[a, b]");
-    dir.replace(&set(1), "flavor: large", "flavor: huge");
+    dir.replace(&set_path(1), "flavor: large", "flavor: huge");
     dir.replace(CONFIG, "[a, b]", "[a, c]");
     dir.ok("create ignition-configs --prefer mine");
     assert_eq!(zones_and_replicas(&dir, 3), ["a=1", "b=1", "c=1"]);
@@ -131,16 +136,16 @@ fn a_set_that_is_kept_without_its_zone_keeps_its_name_too() {
 }
 
 #[test]
-fn a_patched_set_takes_an_edit_and_a_new_zone_in_its_file_is_named() {
+fn a_patched_set_can_be_edited_and_a_new_zone_in_its_file_gives_a_warning() {
     let patch = |value: &str| {
         let merge =
             format!("{{spec: {{template: {{spec: {{providerSpec: {{value: {value}}}}}}}}}}}");
-        format!("patches: [{{target: {}, merge: {merge}}}]\n", set(0))
+        format!("patches: [{{target: {}, merge: {merge}}}]\n", set_path(0))
     };
     let dir = on_openstack("[a, b]");
     dir.append(CONFIG, &patch("{availabilityZone: x}"));
     dir.ok("create manifests");
-    dir.append(&set(0), "# mine\n");
+    dir.append(&set_path(0), "# mine\n");
     dir.ok("create manifests");
     assert_eq!(zones_and_replicas(&dir, 2), ["x=1", "b=1"]);
 
@@ -148,15 +153,15 @@ fn a_patched_set_takes_an_edit_and_a_new_zone_in_its_file_is_named() {
     dir.append(CONFIG, &patch("{flavor: huge}"));
     for (zones, has_moved) in [("[b, c", false), ("[a, b, c", true)] {
         dir.replace(CONFIG, "[b, c", zones);
-        let said = dir.ok("create manifests").err;
-        assert_eq!(said.contains("[patch-moved]"), has_moved, "{said}");
+        let stderr = dir.ok("create manifests").err;
+        assert_eq!(stderr.contains("[patch-moved]"), has_moved, "{stderr}");
     }
 }
 
 #[test]
 fn a_renamed_set_keeps_its_number_and_a_deleting_patch_warns_of_a_new_zone() {
     let dir = on_openstack("[a, b, c]");
-    let (first, last) = (set(0), set(2));
+    let (first, last) = (set_path(0), set_path(2));
     dir.append(
         CONFIG,
         &format!("patches:\n- {{target: {last}, delete: true}}\n"),
@@ -173,37 +178,37 @@ fn a_renamed_set_keeps_its_number_and_a_deleting_patch_warns_of_a_new_zone() {
 }
 
 #[test]
-fn a_set_that_one_patch_deletes_is_no_new_zone_for_another() {
+fn a_patch_that_deletes_a_set_does_not_count_as_a_change_of_zones() {
     let dir = on_openstack("[a, b]");
     dir.ok("create manifests");
-    let (first, last) = (set(0), set(1));
+    let (first, last) = (set_path(0), set_path(1));
     let patches = format!(
         "patches:\n- {{target: {first}, merge: {{spec: {{replicas: 5}}}}}}\n- {{target: {last}, delete: true}}\n"
     );
     dir.append(CONFIG, &patches);
-    let said = dir.ok("create manifests").err;
-    assert!(!said.contains("[patch-moved]"), "{said}");
+    let stderr = dir.ok("create manifests").err;
+    assert!(!stderr.contains("[patch-moved]"), "{stderr}");
 }
 
 #[test]
-fn a_patch_that_deletes_other_objects_hides_no_new_zone() {
+fn a_patch_that_deletes_other_objects_does_not_silence_patch_moved() {
     for zones in ["[d, b, c]", "[a, b]"] {
         let dir = on_openstack("[a, b, c]");
-        let first = set(0);
+        let first = set_path(0);
         let patches = format!(
             "patches:\n- {{target: {first}, merge: {{spec: {{replicas: 5}}}}}}\n- {{target: 'openshift/*', kind: Secret, delete: true}}\n"
         );
         dir.append(CONFIG, &patches);
         dir.ok("create manifests");
         dir.replace(CONFIG, "[a, b, c]", zones);
-        let said = dir.ok("create manifests").err;
-        assert!(said.contains("[patch-moved]"), "{zones}: {said}");
+        let stderr = dir.ok("create manifests").err;
+        assert!(stderr.contains("[patch-moved]"), "{zones}: {stderr}");
     }
 }
 
 #[test]
 fn a_patch_warns_of_new_zones_however_it_picks_a_set_by_number() {
-    for (picks, is_by_number) in [
+    for (selector, is_by_number) in [
         ("target: 'openshift/*machineset-0.yaml'", true),
         ("target: 'openshift/*', name: FIRST", true),
         ("target: 'openshift/*', kind: MachineSet", false),
@@ -212,15 +217,15 @@ fn a_patch_warns_of_new_zones_however_it_picks_a_set_by_number() {
         for change in ["merge: {metadata: {labels: {a: b}}}", "delete: true"] {
             let dir = on_openstack("[a, b]");
             dir.ok("create manifests");
-            let first = dir.json(&set(0));
-            let picks = picks.replace("FIRST", first["metadata"]["name"].as_str().unwrap());
-            dir.append(CONFIG, &format!("patches:\n- {{{picks}, {change}}}\n"));
-            let said = dir.ok("create manifests").err;
-            assert!(!said.contains("[patch-moved]"), "{picks}: {said}");
+            let first = dir.json(&set_path(0));
+            let selector = selector.replace("FIRST", first["metadata"]["name"].as_str().unwrap());
+            dir.append(CONFIG, &format!("patches:\n- {{{selector}, {change}}}\n"));
+            let stderr = dir.ok("create manifests").err;
+            assert!(!stderr.contains("[patch-moved]"), "{selector}: {stderr}");
             dir.replace(CONFIG, "[a, b]", "[c, a, b]");
-            let said = dir.ok("create manifests").err;
-            let has_warned = said.contains("[patch-moved]");
-            assert_eq!(has_warned, is_by_number, "{picks}, {change}: {said}");
+            let stderr = dir.ok("create manifests").err;
+            let has_warned = stderr.contains("[patch-moved]");
+            assert_eq!(has_warned, is_by_number, "{selector}, {change}: {stderr}");
         }
     }
 }
@@ -232,24 +237,24 @@ fn a_patch_by_name_follows_a_zone_that_ends_in_a_digit() {
     dir.replace(CONFIG, "region: us-south", zones);
     dir.append(CONFIG, "machineAPI: true\n");
     dir.ok("create manifests");
-    let name = dir.json(&set(0))["metadata"]["name"].take();
+    let name = dir.json(&set_path(0))["metadata"]["name"].take();
     let patch = format!("target: 'openshift/*', name: {name}, merge: {{spec: {{replicas: 9}}}}");
     dir.append(CONFIG, &format!("patches:\n- {{{patch}}}\n"));
     dir.replace(CONFIG, "[us-south-2", "[us-south-1, us-south-2");
-    let said = dir.ok("create manifests").err;
-    assert!(!said.contains("[patch-moved]"), "{said}");
-    assert_eq!(dir.json(&set(1))["spec"]["replicas"], 9);
+    let stderr = dir.ok("create manifests").err;
+    assert!(!stderr.contains("[patch-moved]"), "{stderr}");
+    assert_eq!(dir.json(&set_path(1))["spec"]["replicas"], 9);
 }
 
 #[test]
-fn a_set_whose_edit_ends_with_the_run_holds_no_zone_in_place() {
+fn a_file_whose_edit_the_run_discards_does_not_keep_its_zone() {
     for (edit, zones, flags) in [
         ("sed -i 's/$/\\r/'", "[a, b, c]", ""),
         ("truncate -s 0", "[a, b, c]", ""),
         ("sed -i s/large/huge/", "[c, d, e]", " --prefer generated"),
     ] {
         let dir = on_openstack("[b, c]");
-        dir.shell(&format!("{edit} {}", set(0)));
+        dir.shell(&format!("{edit} {}", set_path(0)));
         dir.replace(CONFIG, "[b, c]", zones);
         dir.ok(&format!("create manifests{flags}"));
         assert_eq!(dir.status()["upToDate"], true, "{edit}");
@@ -257,7 +262,7 @@ fn a_set_whose_edit_ends_with_the_run_holds_no_zone_in_place() {
 }
 
 #[test]
-fn under_the_old_name_they_come_with_their_facts_and_stay() {
+fn as_openshift_install_machines_are_written_once_the_facts_exist_and_then_require_them() {
     let dir = Dir::openshift("openshift");
     dir.replace(
         CONFIG,
@@ -269,12 +274,84 @@ fn under_the_old_name_they_come_with_their_facts_and_stay() {
     dir.write("platform-facts.yaml", facts);
     let run = "ln -sf $installer openshift-install; ./openshift-install create manifests";
     dir.shell(run);
-    assert!(!dir.path(&set(0)).exists());
+    assert!(!dir.path(&set_path(0)).exists());
     dir.append("platform-facts.yaml", "  zones: [us-east-1a]\n");
     dir.shell(run);
-    assert!(dir.path(&set(0)).exists());
+    assert!(dir.path(&set_path(0)).exists());
     dir.write("platform-facts.yaml", facts);
     dir.refuses(3, "create manifests", &["describe-availability-zones"]);
+}
+
+/// Returns a directory that asks for Machines on AWS. `settings` and `facts` are entries of YAML
+/// flow mappings. The release has an AMI only in us-west-2.
+fn on_aws(settings: &str, facts: &str) -> Dir {
+    let dir = Dir::openshift("openshift");
+    dir.replace(
+        CONFIG,
+        "none: {}",
+        &format!("aws: {{region: us-east-1, {settings}}}"),
+    );
+    dir.append(CONFIG, "credentialsMode: Manual\nmachineAPI: true\n");
+    dir.write(
+        "platform-facts.yaml",
+        format!("aws: {{publicZoneID: Z1, {facts}}}"),
+    );
+    let images = json!({"aws": {"regions": {"us-west-2": {"image": "ami-1"}}}});
+    let stream = json!({"architectures": {"x86_64": {"images": images}}});
+    dir.write("stream.json", stream.to_string());
+    dir
+}
+
+/// Runs `create manifests` with the stream of [`on_aws`], and returns its standard error.
+fn create_with_stream(dir: &Dir, status: i32) -> String {
+    let mut command = dir.command("create manifests");
+    expect(
+        status,
+        command.env("INSTALLER_STREAM", dir.path("stream.json")),
+    )
+    .err
+}
+
+#[test]
+fn a_misshapen_fact_is_an_error_only_where_it_is_needed() {
+    let vpc = "vpc: {subnets: [{id: subnet-1}]}";
+    for subnet in [
+        "[us-east-1a, false]",
+        "us-east-1a",
+        "{zone: [us-east-1a]}",
+        "null",
+    ] {
+        let dir = on_aws(vpc, &format!("subnets: {{subnet-1: {subnet}}}"));
+        let stderr = create_with_stream(&dir, 3);
+        assert!(
+            stderr.contains("has no zone for subnet-1"),
+            "{subnet}: {stderr}"
+        );
+    }
+    let dir = on_aws(
+        vpc,
+        "Subnets: {subnet-1: {zone: us-east-1a, public: []}, subnet-2: 7}",
+    );
+    create_with_stream(&dir, 0);
+    assert!(dir.read(&set_path(0)).contains("id: subnet-1"));
+}
+
+#[test]
+fn an_ami_outside_the_region_gives_a_warning_until_the_image_is_replaced() {
+    const WARNING: &str = "[image-not-in-region]";
+    let dir = on_aws("", "zones: [us-east-1a]");
+    for _ in 0..2 {
+        assert_eq!(create_with_stream(&dir, 0).matches(WARNING).count(), 1);
+    }
+    let machine = "openshift/99_openshift-cluster-api_master-machines-0.yaml";
+    dir.replace(machine, "-ami-us-east-1", "-copy");
+    assert!(!create_with_stream(&dir, 0).contains(WARNING));
+
+    let dir = on_aws(
+        "defaultMachinePlatform: {amiID: ami-2}",
+        "zones: [us-east-1a]",
+    );
+    assert!(!create_with_stream(&dir, 0).contains(WARNING));
 }
 
 #[test]
@@ -293,7 +370,7 @@ fn a_single_node_is_a_target_like_the_others() {
             && !dir.path("master.ign").exists()
             && !dir.path("bootstrap.ign").exists()
     );
-    let variables = &dir.shipped(LIVE)["/etc/installer/single-node.env"];
+    let variables = &dir.shipped(LIVE_ISO_CONFIG)["/etc/installer/single-node.env"];
     assert_eq!(
         dir.shell(&format!("{variables}echo \"$INSTALLATION_DISK\"")),
         "/dev/a'$b\n"
@@ -304,17 +381,17 @@ fn a_single_node_is_a_target_like_the_others() {
         "manifests/big.yaml",
         config_map("big") + &format!("data: {{a: '{noise}'}}"),
     );
-    assert_eq!(dir.status()["stale"][0]["path"], json!(LIVE));
+    assert_eq!(dir.status()["stale"][0]["path"], json!(LIVE_ISO_CONFIG));
     assert!(
         dir.ok("create manifests")
             .err
             .contains("the live ISO has room")
     );
     assert!(
-        dir.shipped(LIVE)
+        dir.shipped(LIVE_ISO_CONFIG)
             .contains_key("/opt/openshift/manifests/big.yaml")
     );
     dir.replace(CONFIG, "replicas: 1", "replicas: 3");
     dir.ok("create ignition-configs");
-    assert!(!dir.path(LIVE).exists());
+    assert!(!dir.path(LIVE_ISO_CONFIG).exists());
 }

@@ -1,5 +1,9 @@
+//! The platforms' examples, facts, credentials and cloud provider configs, through the command
+//! line.
+
 use crate::support::*;
 
+/// A `clouds.yaml` with the cloud that the OpenStack example names.
 const CLOUDS: &str = "clouds:\n  example:\n    auth: {auth_url: 'https://keystone.example.com/v3', username: me, password: secret, project_name: demo}\n";
 const PROVIDER: &str = "manifests/cloud-provider-config.yaml";
 
@@ -47,7 +51,7 @@ fn an_edit_to_the_provider_config_reaches_the_bootstrap() {
 }
 
 #[test]
-fn what_only_a_cloud_knows_is_asked_for_by_name() {
+fn missing_facts_and_credentials_are_named_in_the_error() {
     let dir = Dir::openshift("aws");
     dir.shell("mv platform-facts.yaml elsewhere.yaml");
     dir.refuses(3, "create manifests", &["publicZoneID", "aws route53"]);
@@ -87,17 +91,20 @@ fn a_kubernetes_cluster_on_a_cloud_gets_an_external_provider() {
 fn user_data_is_measured_against_novas_limit() {
     let dir = Dir::example("kubernetes");
     dir.write("clouds.yaml", CLOUDS);
-    dir.write("own", format!("#cloud-config\n# {}\n", "x".repeat(50_000)));
+    dir.write(
+        "custom",
+        format!("#cloud-config\n# {}\n", "x".repeat(50_000)),
+    );
     dir.replace(
         CONFIG,
         "os: ubuntu",
-        "os: ubuntu\n    userData: '{file://own}'",
+        "os: ubuntu\n    userData: '{file://custom}'",
     );
     dir.shell("sed -i '/^platform:/d' install-config.yaml");
     dir.append(CONFIG, "platform: {openstack: {cloud: example}}\n");
     dir.ok("create user-data");
     assert!(dir.read("user-data/worker.yaml").len() < 20_000);
-    dir.shell("head -c 50000 /dev/urandom | base64 | sed 's/^/# /' >>own");
+    dir.shell("head -c 50000 /dev/urandom | base64 | sed 's/^/# /' >>custom");
     dir.refuses(3, "create user-data", &["over the limit of 49149"]);
     dir.append(CONFIG, "allow: [user-data-too-large]\n");
     dir.ok("create user-data");

@@ -21,6 +21,7 @@ use std::{net::IpAddr, sync::Arc};
 /// The name of the asset that reads a cloud's credentials.
 pub(crate) const CREDENTIALS: &str = "credentials";
 
+/// The asset that reads from `platform-facts.yaml` the facts that the platform asks for.
 #[derive(Hash)]
 pub(crate) struct Facts(FactsFile);
 
@@ -56,14 +57,16 @@ impl Facts {
     }
 }
 
-/// For planning and for warnings. It is the asset that reports a fault in them.
+/// Returns the facts outside a run of the graph, for planning and for checks. They are empty if
+/// they cannot be read, since the [`Facts`] asset reports that error.
 fn facts_of(plan: &Plan) -> PlatformData {
     Facts::from_plan(plan)
         .read(&plan.config)
         .unwrap_or_default()
 }
 
-/// They are in a certificate, whose content is settled when the graph is planned.
+/// Returns the addresses at which machines reach the machine config server. They go into a
+/// certificate, whose content is decided when the graph is planned.
 pub(crate) fn internal_addresses(plan: &Plan) -> Vec<IpAddr> {
     match platform(&plan.config) {
         Ok(platform) => platform
@@ -73,6 +76,7 @@ pub(crate) fn internal_addresses(plan: &Plan) -> Vec<IpAddr> {
     }
 }
 
+/// The result of [`internal_addresses`], as a parent for assets.
 pub(crate) type InternalAddresses = Preloaded<Vec<IpAddr>>;
 
 impl FromPlan for InternalAddresses {
@@ -91,13 +95,16 @@ fn missing_facts(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
         .missing_facts(&facts_of(plan))
 }
 
-asset!(Credentials as INPUT = CREDENTIALS, read_credentials(
+asset!(
+    /// The asset that reads the cloud's credentials on every run.
+    Credentials as INPUT = CREDENTIALS, read_credentials(
     config: InstallConfig,
     facts: Facts,
     environment: Preloaded<Untracked<Environment>> =
         |plan| Preloaded::new("environment", Ok(Untracked(plan.environment.clone()))),
 ) -> PlatformData);
 
+/// Reads the cloud's credentials from the user's files and variables.
 fn read_credentials(
     config: &Config,
     facts: &PlatformData,
@@ -110,27 +117,31 @@ fn read_credentials(
     })
 }
 
-/// The passwords and keys among the cloud's credentials. Empty if those cannot be read.
+/// Returns the passwords and keys among the cloud's credentials, or none if those cannot be read.
 pub(crate) fn secret_credentials(plan: &Plan) -> Vec<String> {
     let environment = Untracked(plan.environment.clone());
-    let record = read_credentials(&plan.config, &facts_of(plan), &environment);
-    credentials::secrets_in(&record.and_then(|record| record.read()).unwrap_or_default())
+    let data = read_credentials(&plan.config, &facts_of(plan), &environment);
+    credentials::secrets_in(&data.and_then(|data| data.read()).unwrap_or_default())
 }
 
 asset!(Account = "account", account(config: InstallConfig, credentials: Credentials) -> PlatformData);
 
+/// Returns the part of the credentials that is not secret.
 fn account(config: &Config, credentials: &PlatformData) -> Result<PlatformData> {
     platform(config)?.account(credentials)
 }
 
-asset!(CloudAsset = "cloud", gather(
+asset!(
+    /// The asset that gathers what the platform's manifests are made from.
+    CloudAsset = "cloud", describe_cloud(
     config: InstallConfig,
     infra_id: InfraId,
     facts: Facts,
     account: Option<Account> = account_if_any,
 ) -> Cloud);
 
-/// Elsewhere, only the assets that hold the credentials need them.
+/// Returns the [`Account`] asset if the platform's manifests need it. On other platforms, only the
+/// assets that hold the credentials then depend on them.
 fn account_if_any(plan: &Plan) -> Option<Account> {
     platform(&plan.config)
         .ok()?
@@ -139,7 +150,7 @@ fn account_if_any(plan: &Plan) -> Option<Account> {
         .then_some(Account)
 }
 
-fn gather(
+fn describe_cloud(
     config: &Arc<Config>,
     infra_id: &str,
     facts: &PlatformData,

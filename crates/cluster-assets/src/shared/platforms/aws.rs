@@ -1,3 +1,5 @@
+//! Amazon Web Services: its section of the config, and its part in the output.
+
 mod access_key;
 mod machines;
 
@@ -27,10 +29,11 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use user_data::Node;
 
-/// What fits into a Local Zone's 1300 bytes after OVN's own 100.
+/// The pod network's default MTU with an edge pool: a Local Zone's 1300 bytes, less 100 for OVN.
 const EDGE_MTU: u32 = 1200;
 
 choices! {
+    /// The kind of load balancer in front of the ingress routers.
     enum Balancer {
         Classic,
         #[serde(rename = "NLB")]
@@ -49,10 +52,13 @@ choices! {
 }
 
 sections! {
+    /// The config's `platform.aws`.
     struct Aws {
         region: String,
         lb_type: Option<Balancer>,
+        /// The ID of an existing private Route 53 zone.
         hosted_zone: Option<String>,
+        /// The IAM role through which the cluster reaches a hosted zone in another account.
         hosted_zone_role: Option<String>,
         #[serde(default)]
         propagate_user_tags: bool,
@@ -67,17 +73,20 @@ sections! {
         user_dns: UserDns,
     }
 
+    /// The existing VPC to install into.
     struct Vpc {
         #[serde(default)]
         subnets: Vec<Subnet>,
     }
 
+    /// An existing subnet. If it has no roles, the facts decide what it is used for.
     struct Subnet {
         id: String,
         #[serde(default)]
         roles: Vec<SubnetRole>,
     }
 
+    /// One item of a subnet's `roles`.
     struct SubnetRole {
         r#type: Option<SubnetRoleType>,
     }
@@ -129,6 +138,7 @@ sections! {
 }
 platform!(Aws = "aws");
 
+/// The facts that the DNS manifest needs.
 #[derive(Deserialize)]
 struct Facts {
     #[serde(rename = "publicZoneID")]
@@ -317,6 +327,7 @@ impl OpenShift for Aws {
 impl ControllerManager for Aws {}
 
 impl Aws {
+    /// Returns the kind of the ingress load balancer, which is Classic by default.
     fn balancer(&self) -> Balancer {
         self.lb_type.unwrap_or(Balancer::Classic)
     }
@@ -326,7 +337,8 @@ impl Aws {
         self.vpc.as_ref().map_or(&[], |vpc| &vpc.subnets)
     }
 
-    /// The isolated regions' APIs have a CA of their own.
+    /// Returns the additional trust bundle if the region is an isolated one, whose APIs have a
+    /// private CA.
     fn isolated_region_bundle<'a>(&self, cloud: &'a Cloud) -> Option<&'a str> {
         let is_isolated = self.region.starts_with("us-iso-") || self.region.starts_with("us-isob-");
         cloud

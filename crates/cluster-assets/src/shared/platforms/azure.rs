@@ -1,3 +1,5 @@
+//! Microsoft Azure and Azure Stack Hub: the section of the config, and their part in the output.
+
 mod machines;
 mod principal;
 mod stack;
@@ -26,9 +28,11 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use user_data::Node;
 
+/// The fixed address at which a VM reaches the agent on its Azure host.
 const HOST_AGENT: &str = "168.63.129.16";
 
 choices! {
+    /// Which of Azure's clouds the cluster is in.
     enum CloudName {
         #[serde(rename = "AzurePublicCloud")]
         Public,
@@ -42,9 +46,11 @@ choices! {
         Stack,
     }
 
+    /// Which machines an existing subnet is for.
     #[serde(rename_all = "kebab-case")]
     enum SubnetRole { Node, ControlPlane }
 
+    /// Whether a pool's VMs have a managed identity.
     enum IdentityType { None, UserAssigned }
 
     /// How the machines reach the internet.
@@ -65,9 +71,11 @@ choices! {
 }
 
 sections! {
+    /// The config's `platform.azure`.
     struct Azure {
         region: String,
         cloud_name: CloudName,
+        /// The URL of a Stack Hub's resource manager.
         arm_endpoint: Option<String>,
         base_domain_resource_group_name: Option<String>,
         resource_group_name: Option<String>,
@@ -83,6 +91,7 @@ sections! {
         user_dns: UserDns,
     }
 
+    /// An existing subnet of the virtual network.
     struct Subnet {
         name: String,
         role: SubnetRole,
@@ -191,6 +200,7 @@ sections! {
         trusted_launch: Option<Value>,
     }
 
+    /// A disk encryption set, which holds the customer's key for disks.
     struct EncryptionSet {
         name: Option<String>,
         resource_group: Option<String>,
@@ -360,7 +370,8 @@ impl OpenShift for Azure {
             })
     }
 
-    /// The two lists are in the same order.
+    /// Returns the device by the disk's LUN. `diskSetup` and `dataDisks` must list disks in one
+    /// order.
     fn data_disk(&self, pool: &Pool, index: usize, name: &str) -> Option<String> {
         let settings: MachineSettings = pool_settings(pool, PlatformName::Azure).ok()??;
         let disk = settings.data_disks.get(index)?;
@@ -401,6 +412,7 @@ impl Azure {
         self.cloud_name == CloudName::Stack
     }
 
+    /// Returns `armEndpoint`, which the config's rules require on a Stack Hub.
     fn stack_endpoint(&self) -> Result<&str> {
         promised(
             self.arm_endpoint.as_deref(),
@@ -422,7 +434,8 @@ impl Azure {
             .unwrap_or_else(|| self.resource_group(infra_id))
     }
 
-    /// OpenShift relies on the machines' identity only where openshift-install would have made one.
+    /// Returns whether the cloud provider logs in with the VMs' managed identity. OpenShift does so
+    /// only where openshift-install would have made that identity.
     fn uses_managed_identity(&self, cloud: &Cloud) -> Result<bool> {
         if self.is_stack() || !gets_identity(&self.default_machine_platform, cloud) {
             return Ok(false);
@@ -436,6 +449,7 @@ impl Azure {
         Ok(false)
     }
 
+    /// Returns the cloud provider's config file.
     fn provider_json(&self, cloud: &Cloud) -> Result<String> {
         let infra_id = &cloud.infra_id;
         let account: Account = cloud.account.read()?;
@@ -474,12 +488,14 @@ impl Azure {
     }
 }
 
+/// Returns whether machines with these settings have an identity that the cloud provider can use.
 fn gets_identity(MachineSettings { identity, .. }: &MachineSettings, cloud: &Cloud) -> bool {
     let is_user_assigned =
         cloud.config.is_openshift() && !identity.user_assigned_identities.is_empty();
     identity.r#type != Some(IdentityType::None) && !is_user_assigned
 }
 
+/// Returns the DNS manifest's reference to a zone. `kind` is the zone's resource type.
 fn dns_zone(account: &Account, group: &str, kind: &str, name: &str) -> Value {
     let group = format!(
         "/subscriptions/{}/resourceGroups/{group}",

@@ -1,3 +1,5 @@
+//! Bare metal that OpenShift manages: its section of the config, and its part in the output.
+
 use super::{
     cloud::Cloud,
     interface::{Info, Infrastructure, OpenShift, Platform},
@@ -15,15 +17,18 @@ use std::net::IpAddr;
 use user_data::{Node, network::Network};
 
 sections! {
+    /// The config's `platform.baremetal`.
     struct Baremetal {
         #[serde(rename = "libvirtURI")]
         libvirt_uri: String,
+        /// The PEM certificates by which the hosts' management controllers are verified.
         #[serde(rename = "bmcVerifyCA")]
         bmc_authority: Option<String>,
         #[serde(rename = "bootstrapExternalStaticIP")]
         bootstrap_address: Option<String>,
         #[serde(rename = "bootstrapExternalStaticGateway")]
         bootstrap_gateway: Option<String>,
+        /// The bootstrap host's DNS servers, separated by commas or semicolons.
         #[serde(rename = "bootstrapExternalStaticDNS")]
         bootstrap_nameservers: Option<String>,
         #[serde(rename = "externalMACAddress")]
@@ -105,7 +110,7 @@ impl OpenShift for Baremetal {
             };
             network.add_for_network_manager_by_mac(node, self.bootstrap_mac.as_deref());
         }
-        // So that a DHCPv6 server knows the host by its MAC address.
+        // These settings let a DHCPv6 server recognize the host by its MAC address.
         on_premises::take_over_dns(
             node,
             "\n[connection]\nipv6.dhcp-duid=ll\nipv6.dhcp-iaid=mac\n",
@@ -114,7 +119,8 @@ impl OpenShift for Baremetal {
 }
 
 impl Baremetal {
-    /// With its machine network's prefix length. The config's rules warn of one that has none.
+    /// Returns the bootstrap host's static address, with the prefix length of its machine network.
+    /// It is `None` for an address in no machine network, of which the config's rules warn.
     fn static_address(&self, config: &Config) -> Option<IpNet> {
         let address: IpAddr = self.bootstrap_address.as_ref()?.parse().ok()?;
         let mut networks = config.networking.machine_network.iter();

@@ -1,4 +1,4 @@
-//! What a platform's methods are given.
+//! What a platform's methods are given: the config, the facts and the credentials.
 
 use crate::foundation::environment::Environment;
 use asset_graph::{Error, Result};
@@ -6,7 +6,8 @@ use install_config::Config;
 use serde::{Serialize, de::DeserializeOwned};
 use std::sync::Arc;
 
-/// Carries a platform's own struct through the graph, whose assets have one type for all platforms.
+/// A platform's facts, credentials or account, with their type erased. An asset has one output type
+/// for all platforms, so each platform stores its struct in this and reads it back.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct PlatformData(serde_yaml::Value);
 
@@ -17,26 +18,28 @@ impl PlatformData {
         serde_yaml::to_value(value).map(Self).map_err(Error::failed)
     }
 
+    /// Reads the data as a `T`. A failure is a bug, since user input was checked before it was
+    /// stored.
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        // The parser's own message may quote a secret.
+        // The parser's message is dropped, since it may quote a secret.
         serde_yaml::from_value(self.0.clone())
             .map_err(|_| Error::failed(format!("a record is no {}", std::any::type_name::<T>())))
     }
 }
 
-/// All that is known of the cloud, and is no secret of it.
+/// Everything that is known about the cluster's cloud, except for its secret credentials.
 #[derive(Hash)]
 pub(crate) struct Cloud {
     pub(crate) config: Arc<Config>,
     pub(crate) infra_id: String,
-    /// Those that the platform asked for.
+    /// The facts that the platform asked for.
     pub(super) facts: PlatformData,
-    /// What the platform took from its credentials.
+    /// The part of the credentials that is not secret.
     pub(super) account: PlatformData,
 }
 
 impl Cloud {
-    /// The user's name for a resource, or else the infra ID with a suffix.
+    /// Returns the user's name for a resource, or else the infra ID with a suffix.
     pub(super) fn name_or(&self, name: Option<&String>, suffix: &str) -> String {
         match name {
             Some(name) => name.clone(),
@@ -45,7 +48,7 @@ impl Cloud {
     }
 }
 
-/// What a platform needs to find its credentials.
+/// What a platform may read to find its credentials.
 pub(crate) struct CredentialSources<'a> {
     pub(super) config: &'a Config,
     pub(super) facts: &'a PlatformData,

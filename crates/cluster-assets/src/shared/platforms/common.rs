@@ -1,4 +1,4 @@
-//! What several clouds share.
+//! Types and helpers that several platforms share.
 
 use crate::{
     foundation::{json::unless_empty, sections::read_section},
@@ -9,9 +9,11 @@ use install_config::{Config, PlatformName, Pool};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+/// The link-local address of the clouds' instance metadata services.
 pub(super) const METADATA_SERVICE: &str = "169.254.169.254";
 
 sections! {
+    /// A URL that overrides the default endpoint of one of the cloud's services.
     pub(super) struct ServiceEndpoint {
         pub(super) name: String,
         pub(super) url: String,
@@ -39,7 +41,8 @@ pub(super) fn key_value_list<'a>(
     unless_empty(entries.collect::<Value>())
 }
 
-/// Has the default storage class encrypt its volumes with the machines' key.
+/// Returns the ClusterCSIDriver that makes the default storage class encrypt volumes with the
+/// machines' key.
 pub(super) fn csi_driver(name: &str, driver_config: Value) -> ManifestFile {
     let body = json!({
         "spec": {"driverConfig": driver_config, "managementState": "Managed"},

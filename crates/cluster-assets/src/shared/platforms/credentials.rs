@@ -1,4 +1,5 @@
-//! Finds credentials where a cloud's own tools keep them. Nothing here contacts a cloud.
+//! Helpers that find and read credentials where a cloud's tools keep them. Nothing here contacts a
+//! cloud.
 
 use crate::foundation::environment::Environment;
 use asset_graph::{Diagnostic, Error, Result};
@@ -18,7 +19,7 @@ const FILE_VARIABLES: [&str; 8] = [
 ];
 /// The files that OpenStack's tools look for in the current folder.
 const LOCAL_FILES: [&str; 4] = ["clouds.yaml", "clouds.yml", "secure.yaml", "secure.yml"];
-/// How the name of a secret field ends.
+/// The endings that mark a field's name as that of a secret.
 const SECRET_ENDINGS: [&str; 5] = [
     "api_key",
     "password",
@@ -27,7 +28,8 @@ const SECRET_ENDINGS: [&str; 5] = [
     "token",
 ];
 
-/// The files of credentials that a user may keep in a repository. They need not exist.
+/// Returns the paths of credentials files that a user might keep in a repository. They need not
+/// exist.
 pub(crate) fn possible_files(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let named = FILE_VARIABLES
         .iter()
@@ -35,7 +37,7 @@ pub(crate) fn possible_files(environment: &Environment) -> impl Iterator<Item = 
     named.chain(LOCAL_FILES).map(PathBuf::from)
 }
 
-/// The values of the secret fields, at any depth.
+/// Returns the values of the secret fields, in nested objects too.
 pub(super) fn secrets_in(credentials: &Value) -> Vec<String> {
     let mut secrets = Vec::new();
     for (name, value) in credentials.as_object().into_iter().flatten() {
@@ -49,18 +51,20 @@ pub(super) fn secrets_in(credentials: &Value) -> Vec<String> {
     secrets
 }
 
-/// The file that `variable` names, even if it is absent, or else the first of `usual` that exists.
+/// Returns the path in `variable`, even if no file is there, or else the first default path that
+/// exists.
 pub(super) fn locate(
     environment: &Environment,
     variable: &str,
-    usual: impl IntoIterator<Item = PathBuf>,
+    defaults: impl IntoIterator<Item = PathBuf>,
 ) -> Option<PathBuf> {
     match environment.get(variable) {
         Some(path) => Some(path.into()),
-        None => usual.into_iter().find(|path| yaml::may_exist(path)),
+        None => defaults.into_iter().find(|path| yaml::may_exist(path)),
     }
 }
 
+/// Reads a credentials file as text.
 pub(super) fn read_text(path: &Path) -> Result<String> {
     let bytes = yaml::read_file(path).map_err(|error| {
         let problem = format!("cannot read the credentials: {error}");
@@ -71,16 +75,19 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
     Ok(yaml::decode(&bytes).map_err(|error| error.in_file(path.display()))?)
 }
 
-/// YAML or JSON, with every scalar as typed, so that a password such as `0123` stays what it is.
+/// Reads a YAML or JSON credentials file. Every scalar becomes a string as it was typed, so that a
+/// password such as `0123` keeps its zero.
 pub(super) fn read_values(path: &Path) -> Result<Value> {
     let tree = yaml::tree(&read_text(path)?).map_err(|error| error.in_file(path.display()))?;
     Ok(tree.as_typed())
 }
 
+/// Returns an error about the credentials.
 pub(super) fn unusable(problem: impl ToString, fix: impl ToString) -> Diagnostic {
     Diagnostic::error(problem, fix).named("credentials")
 }
 
+/// Returns the error for credentials that were not found.
 pub(super) fn missing(what: &str, fix: impl ToString) -> Error {
     unusable(format!("no {what} found"), fix).into()
 }

@@ -1,3 +1,5 @@
+//! The `external` platform, for which the user supplies any cloud controller manager.
+
 use super::{
     cloud::Cloud,
     interface::{
@@ -8,11 +10,14 @@ use asset_graph::Result;
 use serde_json::json;
 
 choices! {
+    /// The only value of `cloudControllerManager`, which says that there is one.
     enum Manager { External }
 }
 
 sections! {
+    /// The config's `platform.external`.
     struct External {
+        /// The provider's name, in free text. For a few known names it decides the user-data limit.
         platform_name: Option<String>,
         cloud_controller_manager: Option<Manager>,
     }

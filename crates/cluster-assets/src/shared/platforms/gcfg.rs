@@ -2,15 +2,17 @@
 
 use asset_graph::{Diagnostic, Result};
 
+/// An INI file that is being written.
 #[derive(Default)]
 pub(super) struct Ini {
     text: String,
-    /// A key whose value the format cannot hold.
+    /// A key whose value the format cannot hold. [`Ini::finish`] reports it.
     unwritable: Option<&'static str>,
     always_quote: bool,
 }
 
 impl Ini {
+    /// Starts a file in which every value is quoted, even if it need not be.
     pub(super) fn always_quoting() -> Self {
         Self {
             always_quote: true,
@@ -25,6 +27,7 @@ impl Ini {
         self.text += &format!("[{name}]\n");
     }
 
+    /// Starts a section of the form `[name "subsection"]`.
     pub(super) fn subsection(&mut self, name: &str, subsection: &str) {
         self.section(&format!("{name} {}", quoted(subsection)));
     }
@@ -41,13 +44,14 @@ impl Ini {
         }
     }
 
-    /// Leaves out a value that is absent or empty.
+    /// Sets a key, unless its value is absent or empty.
     pub(super) fn set_if_present(&mut self, key: &'static str, value: Option<impl AsRef<str>>) {
         if let Some(value) = value.filter(|value| !value.as_ref().is_empty()) {
             self.set(key, value.as_ref());
         }
     }
 
+    /// Returns the text, or an error if a value could not be written.
     pub(super) fn finish(self) -> Result<String> {
         if let Some(key) = self.unwritable {
             let problem = format!("the cloud provider's {key} holds a carriage return or a NUL");
@@ -57,6 +61,7 @@ impl Ini {
     }
 }
 
+/// Returns whether a value is safe without quotes.
 fn is_plain(text: &str) -> bool {
     !text.is_empty()
         && text

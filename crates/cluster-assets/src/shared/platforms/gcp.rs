@@ -1,3 +1,5 @@
+//! Google Cloud: its section of the config, and its part in the output.
+
 mod machines;
 mod service_account;
 
@@ -28,6 +30,7 @@ use std::net::IpAddr;
 use user_data::Node;
 
 choices! {
+    /// Whether the cluster manages the firewall rules of its load balancers.
     enum Firewall { Managed, Unmanaged }
 
     /// Whether a VM boots only signed software.
@@ -35,20 +38,24 @@ choices! {
 }
 
 sections! {
+    /// The config's `platform.gcp`.
     struct Gcp {
         #[serde(rename = "projectID")]
         project: String,
         region: String,
+        /// The host project of a shared VPC.
         #[serde(rename = "networkProjectID")]
         network_project: Option<String>,
         network: Option<String>,
         control_plane_subnet: Option<String>,
         compute_subnet: Option<String>,
         firewall_rules_management: Firewall,
+        /// The Private Service Connect endpoint, which is copied to `metadata.json` as it is.
         endpoint: Option<Value>,
         dns: Option<Dns>,
         #[serde(default)]
         user_labels: Vec<Label>,
+        /// The Resource Manager tags, which are copied to the manifests as they are.
         #[serde(default)]
         user_tags: Vec<Value>,
         #[serde(default)]
@@ -57,10 +64,12 @@ sections! {
         user_dns: UserDns,
     }
 
+    /// The DNS zones that the config names.
     struct Dns {
         private_zone: Option<PrivateZone>,
     }
 
+    /// The private Cloud DNS zone for the cluster's names.
     struct PrivateZone {
         name: Option<String>,
         #[serde(rename = "projectID")]
@@ -115,6 +124,7 @@ sections! {
 }
 platform!(Gcp = "gcp");
 
+/// The facts that the DNS manifest needs.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Facts {
@@ -280,7 +290,7 @@ impl ControllerManager for Gcp {
 }
 
 impl Gcp {
-    /// Only a shared VPC may bring its own.
+    /// Returns the private zone that the config names. It counts only with a shared VPC.
     fn existing_private_zone(&self) -> Option<&PrivateZone> {
         self.network_project.as_ref()?;
         self.dns.as_ref()?.private_zone.as_ref()
@@ -292,11 +302,13 @@ impl Gcp {
             .unwrap_or(&self.project)
     }
 
+    /// Returns the KMS key in the default machine settings.
     fn disk_key(&self) -> Option<&Value> {
         let disk = &self.default_machine_platform.os_disk;
         disk.encryption_key.as_ref()?.kms_key.as_ref()
     }
 
+    /// Returns the cloud provider's config file.
     fn provider_ini(&self, cloud: &Cloud) -> Result<String> {
         let infra_id = &cloud.infra_id;
         let mut ini = Ini::default();
@@ -329,6 +341,7 @@ impl Gcp {
     }
 }
 
+/// Returns the DNS manifest's reference to a zone: its full path, or on older releases its name.
 fn dns_zone(cloud: &Cloud, project: &str, name: &str) -> Value {
     if !cloud.config.release_has(Change::GcpZonePaths) {
         return json!({"id": name});

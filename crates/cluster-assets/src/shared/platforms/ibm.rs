@@ -14,26 +14,28 @@ use install_config::Config;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+/// The facts about the account and its DNS zone.
 #[derive(Deserialize)]
 pub(super) struct Facts {
     #[serde(rename = "accountID")]
     pub(super) account_id: String,
-    /// The instance of a public zone.
+    /// The CRN of the Cloud Internet Services instance that holds a public zone.
     #[serde(rename = "cisInstanceCRN")]
     pub(super) cis_instance: Option<String>,
-    /// The instance of a private zone.
+    /// The CRN of the DNS Services instance that holds a private zone.
     #[serde(rename = "dnsInstanceCRN")]
     pub(super) dns_instance: Option<String>,
     #[serde(rename = "dnsZoneID")]
     dns_zone_id: Option<String>,
 }
 
-/// As the cluster's Secret holds it.
+/// An API key, with the field name of the cluster's Secret.
 #[derive(Serialize)]
 struct ApiKey<'a> {
     ibmcloud_api_key: &'a str,
 }
 
+/// Returns the facts to ask for: the account, and on OpenShift the public or the private DNS zone.
 pub(super) fn facts(config: &Config) -> Vec<Fact> {
     let mut wanted = vec![("accountID", "ibmcloud account show")];
     if config.is_openshift() && config.has_public_ingress() {
@@ -49,6 +51,7 @@ pub(super) fn facts(config: &Config) -> Vec<Fact> {
         .collect()
 }
 
+/// Reads the API key from the environment, unless the cluster is not given one.
 pub(super) fn credentials(sources: &CredentialSources) -> Result<PlatformData> {
     let CredentialSources {
         config,
@@ -74,12 +77,14 @@ pub(super) fn credentials(sources: &CredentialSources) -> Result<PlatformData> {
     Err(missing("IBM Cloud API key", fix))
 }
 
+/// Returns the zones of the DNS manifest. A public zone also serves as the private one.
 pub(super) fn dns(cloud: &Cloud) -> Result<Value> {
     let zone = json!({"id": cloud.facts.read::<Facts>()?.dns_zone_id});
     let public_zone = cloud.config.has_public_ingress().then_some(&zone);
     Ok(json!({"publicZone": public_zone, "privateZone": zone}))
 }
 
+/// Returns the URL with which the config overrides a service's endpoint.
 pub(super) fn endpoint<'a>(endpoints: &'a [ServiceEndpoint], service: &str) -> Option<&'a str> {
     Some(
         &endpoints
@@ -89,6 +94,7 @@ pub(super) fn endpoint<'a>(endpoints: &'a [ServiceEndpoint], service: &str) -> O
     )
 }
 
+/// The VPC in which the cloud provider makes load balancers.
 pub(super) struct Vpc<'a> {
     pub(super) region: &'a str,
     pub(super) resource_group: &'a str,
@@ -96,7 +102,8 @@ pub(super) struct Vpc<'a> {
     pub(super) subnets: &'a [String],
 }
 
-/// Ends in the section `provider`, for the platform to add to.
+/// Starts the cloud provider's config file. It ends in the section `provider`, so that each
+/// platform can add its keys.
 pub(super) fn provider_ini(cloud: &Cloud, vpc: &Vpc) -> Result<Ini> {
     let account = cloud.facts.read::<Facts>()?.account_id;
     let key_folder = if cloud.config.is_openshift() {
@@ -122,6 +129,7 @@ pub(super) fn provider_ini(cloud: &Cloud, vpc: &Vpc) -> Result<Ini> {
     Ok(ini)
 }
 
+/// Returns the cloud controller manager's ConfigMap and Secret.
 pub(super) fn manager_objects(ini: &str, credentials: &PlatformData) -> Result<ManagerObjects> {
     Ok(ManagerObjects {
         config: Some(config_map(

@@ -1,3 +1,5 @@
+//! IBM Cloud VPC: its section of the config, and its part in the output.
+
 mod machines;
 
 use super::{
@@ -23,6 +25,7 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 sections! {
+    /// The config's `platform.ibmcloud`.
     struct IbmCloud {
         region: String,
         resource_group_name: Option<String>,
@@ -174,7 +177,7 @@ impl OpenShift for IbmCloud {
             "accountID": facts.account_id,
             "baseDomain": cloud.config.base_domain,
             "cisInstanceCRN": facts.cis_instance,
-            // A CRN's eighth field is the instance.
+            // A CRN's eighth field is the instance's ID.
             "dnsInstanceID": facts.dns_instance.as_ref().and_then(|crn| crn.split(':').nth(7)),
             "region": self.region,
             "resourceGroupName": self.resource_group(cloud),
@@ -192,6 +195,7 @@ impl ControllerManager for IbmCloud {
 }
 
 impl IbmCloud {
+    /// Returns the cluster's resource group, which by default is named by the infra ID.
     fn resource_group(&self, cloud: &Cloud) -> String {
         cloud.name_or(self.resource_group_name.as_ref(), "")
     }
@@ -204,10 +208,12 @@ impl IbmCloud {
         Ok(zones.filter(|zones| !zones.is_empty()))
     }
 
+    /// Returns the names of the subnets that the config lists, the control plane's first.
     fn existing_subnets(&self) -> Vec<String> {
         [self.control_plane_subnets.as_slice(), &self.compute_subnets].concat()
     }
 
+    /// Returns the IDs of the existing subnets, or `None` if the facts lack any of them.
     fn subnet_ids(&self, facts: &PlatformData) -> Option<Vec<String>> {
         let known = facts
             .read::<VpcFacts>()
@@ -217,7 +223,8 @@ impl IbmCloud {
         self.existing_subnets().iter().map(id).collect()
     }
 
-    /// The user's, or else those that openshift-install would make.
+    /// Returns the names of the existing subnets, or else of those that openshift-install would
+    /// make.
     fn subnets(&self, cloud: &Cloud) -> Result<Vec<String>> {
         let mut subnets = self.existing_subnets();
         if !subnets.is_empty() {
@@ -234,6 +241,7 @@ impl IbmCloud {
         Ok(subnets)
     }
 
+    /// Returns the cloud provider's config file.
     fn provider_ini(&self, cloud: &Cloud) -> Result<String> {
         let vpc = ibm::Vpc {
             region: &self.region,
@@ -256,7 +264,8 @@ impl IbmCloud {
     }
 }
 
-/// The pools whose zones name the subnets, each with its word in those names.
+/// Returns the pools that get a subnet in each of their zones, each with its role in the subnets'
+/// names.
 fn pools_with_subnets(config: &Config) -> impl Iterator<Item = (&'static str, &Pool)> {
     let compute = config.compute.first().map(|pool| ("compute", pool));
     compute.into_iter().chain(

@@ -1,6 +1,9 @@
+//! The `none` platform, on which the cluster knows nothing of its infrastructure.
+
 use super::interface::{Info, OpenShift, Platform};
 
 sections! {
+    /// The config's `platform.none`, which has no fields.
     struct NoPlatform {}
 }
 platform!(NoPlatform = "none");

@@ -1,3 +1,5 @@
+//! Nutanix: its section of the config, and its part in the output.
+
 mod machines;
 
 use super::{
@@ -17,6 +19,7 @@ use user_data::Node;
 
 // The config's rules require the fields of elements and failure domains only on OpenShift.
 sections! {
+    /// The config's `platform.nutanix`.
     struct Nutanix {
         prism_central: PrismCentral,
         #[serde(default)]
@@ -34,23 +37,27 @@ sections! {
         vip_settings: VipSettings,
     }
 
+    /// The server that manages the Nutanix clusters, and the login for it.
     struct PrismCentral {
         endpoint: Endpoint,
         username: String,
         password: String,
     }
 
+    /// The address of a Prism server.
     struct Endpoint {
         address: String,
         port: u32,
     }
 
+    /// One Nutanix cluster that VMs run on.
     struct PrismElement {
         name: Option<String>,
         uuid: Option<String>,
         endpoint: Option<Value>,
     }
 
+    /// A Prism Element with the subnets and the storage that machines use there.
     #[derive(Default)]
     struct FailureDomain {
         name: Option<String>,
@@ -206,6 +213,7 @@ impl ControllerManager for Nutanix {
 }
 
 impl Nutanix {
+    /// Returns the cloud provider's config file, which refers to the Secret with the login.
     fn provider_json(&self, namespace: &str, secret_name: &str) -> String {
         let endpoint = &self.prism_central.endpoint;
         let config = json!({
@@ -222,6 +230,7 @@ impl Nutanix {
 }
 
 impl PrismElement {
+    /// Returns the element's entry in the Infrastructure.
     fn spec(&self) -> Value {
         let endpoint = overlay(json!({"address": "", "port": 0}), json!(self.endpoint));
         json!({"name": self.name, "endpoint": endpoint})
@@ -241,6 +250,7 @@ impl FailureDomain {
     }
 }
 
+/// Returns the Infrastructure's reference to a resource.
 fn by_uuid(uuid: &String) -> Value {
     json!({"type": "UUID", "uuid": uuid})
 }

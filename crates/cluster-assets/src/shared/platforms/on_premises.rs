@@ -1,4 +1,4 @@
-//! What the platforms with virtual addresses share.
+//! What the on-premises platforms share: virtual IP addresses (VIPs), and DNS inside the cluster.
 
 use super::interface::Infrastructure;
 use crate::foundation::{declare::node_file, json::overlay};
@@ -8,19 +8,22 @@ use serde_json::{Value, json};
 use user_data::Node;
 
 choices! {
+    /// Who serves the DNS records of the API and the ingress: the cluster, or the user's DNS.
     pub(super) enum DnsRecords { Internal, External }
 }
 
 sections! {
-    /// Who serves the virtual addresses and their names.
+    /// The fields that say who serves the VIPs and their DNS records.
     pub(super) struct VipSettings {
         pub(super) dns_records_type: Option<DnsRecords>,
+        /// Whether OpenShift or the user balances the load. It is copied to the Infrastructure as
+        /// it is.
         pub(super) load_balancer: Option<Value>,
     }
 }
 
 impl VipSettings {
-    /// The status of a platform that has virtual addresses, or null.
+    /// Returns the platform's status in the Infrastructure, or null if the config has no VIPs.
     pub(super) fn status(&self, config: &Config) -> Value {
         let platform = &config.platform;
         if platform.api_vips.is_empty() {
@@ -36,7 +39,7 @@ impl VipSettings {
         overlay(addresses(config), more)
     }
 
-    /// For a platform that also records its machine networks.
+    /// Returns the spec and the status for a platform that also records its machine networks there.
     pub(super) fn infrastructure(&self, config: &Config, networks: &[String]) -> Infrastructure {
         let networks = json!({"machineNetworks": networks});
         Infrastructure {
@@ -46,6 +49,7 @@ impl VipSettings {
     }
 }
 
+/// Returns the machine networks in CIDR notation.
 pub(super) fn machine_networks(config: &Config) -> Vec<String> {
     config
         .networking
@@ -55,19 +59,21 @@ pub(super) fn machine_networks(config: &Config) -> Vec<String> {
         .collect()
 }
 
+/// Returns the Infrastructure's fields that list the VIPs.
 fn addresses(config: &Config) -> Value {
     let platform = &config.platform;
     json!({"apiServerInternalIPs": platform.api_vips, "ingressIPs": platform.ingress_vips})
 }
 
-/// Makes the bootstrap host ask its own CoreDNS pod first, since only that knows api-int.
+/// Makes the bootstrap host ask its local CoreDNS pod first, since only that resolves api-int.
 pub(super) fn add_dns_prepender(node: &mut Node) -> Result<()> {
     let path = "/etc/NetworkManager/dispatcher.d/30-local-dns-prepender";
     node.file(path, 0o555, node_file("bootstrap/dns-prepender.sh")?);
     Ok(())
 }
 
-/// The prepender, and NetworkManager's hands off `/etc/resolv.conf`.
+/// Adds the DNS prepender, and stops NetworkManager from writing `/etc/resolv.conf`.
+/// `extra_settings` is appended to NetworkManager's config file.
 pub(super) fn take_over_dns(node: &mut Node, extra_settings: &str) -> Result<()> {
     let settings = format!("[main]\nrc-manager=unmanaged\n{extra_settings}");
     node.file(

@@ -1,3 +1,5 @@
+//! OpenStack and IBM PowerVC: the section of the config, and their part in the output.
+
 mod clouds_yaml;
 mod machines;
 
@@ -21,10 +23,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::{Node, quote};
 
+/// The name of OpenShift's Secret with the credentials.
 const SECRET: &str = "openstack-credentials";
-/// Where OpenShift's components find the ConfigMap's bundle.
+/// The path at which OpenShift's components find the CA bundle of the cloud provider's ConfigMap.
 const CA_PATH: &str = "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem";
-/// The settings of a cloud that OpenShift's client library knows, and that are carried as they are.
+/// The keys that are copied from the user's `clouds.yaml` to the cluster's. They are those that
+/// OpenShift's client library knows.
 const COPIED_KEYS: [&str; 12] = [
     "auth",
     "auth_type",
@@ -41,8 +45,11 @@ const COPIED_KEYS: [&str; 12] = [
 ];
 
 sections! {
+    /// The config's `platform.openstack`.
     struct OpenStack {
+        /// The name of the entry in `clouds.yaml`.
         cloud: String,
+        /// The name of the network that floating IP addresses come from.
         external_network: Option<String>,
         /// The boot image: its name in Glance, or a URL to upload it from.
         #[serde(rename = "clusterOSImage")]
@@ -104,6 +111,7 @@ sections! {
 }
 platform!(OpenStack = "openstack");
 
+/// The facts that the cloud provider's config needs.
 #[derive(Deserialize)]
 struct Facts {
     #[serde(rename = "externalNetworkID")]
@@ -256,7 +264,8 @@ impl ControllerManager for OpenStack {
     }
 }
 
-/// The entry has every scalar as text, and the cluster's library takes these only as booleans.
+/// Turns `allow_reauth` and `verify` into booleans, at any depth. Every scalar of `clouds.yaml` was
+/// read as a string, but the cluster's library accepts only booleans for these.
 fn with_booleans(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(with_booleans).collect(),
@@ -273,6 +282,7 @@ fn with_booleans(value: Value) -> Value {
     }
 }
 
+/// Starts the cloud provider's config file, with the login in its section `Global`.
 fn login_ini(auth: &Auth) -> Ini {
     let mut ini = Ini::always_quoting();
     ini.section("Global");
@@ -303,6 +313,8 @@ fn is_powervc(cloud: &Cloud) -> bool {
     cloud.config.platform.is_powervc
 }
 
+/// Adds the section `LoadBalancer`: the external network if there is one, or on PowerVC a setting
+/// that turns load balancers off.
 fn add_load_balancer(ini: &mut Ini, cloud: &Cloud) -> Result<()> {
     if let Some(id) = cloud.facts.read::<Facts>()?.external_network_id {
         ini.section("LoadBalancer");

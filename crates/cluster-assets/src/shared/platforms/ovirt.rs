@@ -1,3 +1,5 @@
+//! oVirt: its section of the config, and its part in the output.
+
 use super::{
     cloud::Cloud,
     interface::{Info, Infrastructure, OpenShift, Platform},
@@ -8,6 +10,7 @@ use serde_json::{Value, json};
 use user_data::Node;
 
 sections! {
+    /// The config's `platform.ovirt`.
     struct Ovirt {
         #[serde(rename = "ovirt_cluster_id")]
         cluster_id: Option<String>,

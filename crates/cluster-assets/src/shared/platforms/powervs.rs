@@ -1,3 +1,5 @@
+//! IBM Power Virtual Server: its section of the config, and its part in the output.
+
 mod machines;
 
 use super::{
@@ -18,7 +20,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::quote;
 
-/// The VPC region beside each Power VS region that has another name.
+/// Pairs of a Power VS region and the VPC region at the same site, where their names differ.
 const VPC_REGIONS: [(&str, &str); 8] = [
     ("dal", "us-south"),
     ("lon", "eu-gb"),
@@ -30,7 +32,7 @@ const VPC_REGIONS: [(&str, &str); 8] = [
     ("wdc", "us-east"),
 ];
 
-/// The provider's key for each service's endpoint.
+/// Pairs of a key in the cloud provider's config and the service whose endpoint it overrides.
 const ENDPOINT_KEYS: [(&str, &str); 5] = [
     ("g2EndpointOverride", "VPC"),
     ("iamEndpointOverride", "IAM"),
@@ -40,11 +42,13 @@ const ENDPOINT_KEYS: [(&str, &str); 5] = [
 ];
 
 sections! {
+    /// The config's `platform.powervs`.
     struct PowerVs {
         region: String,
         zone: String,
         #[serde(rename = "powervsResourceGroup")]
         resource_group: String,
+        /// The GUID of an existing Power VS workspace.
         #[serde(rename = "serviceInstanceGUID")]
         workspace: Option<String>,
         #[serde(rename = "tgName")]
@@ -80,6 +84,7 @@ sections! {
 }
 platform!(PowerVs = "powervs");
 
+/// The facts about an existing VPC.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct VpcFacts {
@@ -191,6 +196,7 @@ impl ControllerManager for PowerVs {
 }
 
 impl PowerVs {
+    /// Returns the VPC's region: the config's, or else the one at the site of the Power VS region.
     fn vpc_region(&self) -> &str {
         let paired = VPC_REGIONS.iter().find(|(power, _)| *power == self.region);
         self.vpc_region
@@ -199,7 +205,8 @@ impl PowerVs {
             .unwrap_or(&self.region)
     }
 
-    /// The user's, or their VPC's, or else those that openshift-install would make.
+    /// Returns the names of the VPC's subnets: from the config, or else from the facts, or else
+    /// those that openshift-install would make.
     fn subnets(&self, cloud: &Cloud) -> Result<Vec<String>> {
         if !self.vpc_subnets.is_empty() {
             return Ok(self.vpc_subnets.clone());
@@ -214,6 +221,7 @@ impl PowerVs {
             .collect())
     }
 
+    /// Returns the cloud provider's config file.
     fn provider_ini(&self, cloud: &Cloud) -> Result<String> {
         let infra_id = &cloud.infra_id;
         let vpc = ibm::Vpc {
@@ -241,6 +249,7 @@ impl PowerVs {
     }
 }
 
+/// Returns the MachineConfig that sets a role's level of simultaneous multithreading at boot.
 fn multithreading(role: &str, level: &str) -> MachineConfig {
     let unit = format!(
         "[Unit]\nDescription=Set the level of simultaneous multithreading\n\

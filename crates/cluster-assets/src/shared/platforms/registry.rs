@@ -1,12 +1,15 @@
-//! Finds the config's platform.
+//! The list of platforms, to which each adds itself with `platform!`.
 
 use super::interface::Platform;
 use asset_graph::{Error, Result, inventory};
 use install_config::{Config, Distribution};
 use serde_json::{Value, json};
 
+/// One platform in the list.
 pub(super) struct Registration {
+    /// The platform's key below `platform` in the config.
     pub(super) name: &'static str,
+    /// Reads the platform's section of the config into its struct.
     pub(super) read: fn(&Value) -> Result<Box<dyn Platform>>,
 }
 inventory::collect!(Registration);
@@ -29,7 +32,8 @@ macro_rules! platform {
     };
 }
 
-/// Nodes that join an existing cluster need nothing of its platform, so theirs is `none`.
+/// Returns the config's platform. For EKS and AKS it is `none`, since nodes that join an existing
+/// cluster need nothing of its platform.
 pub(crate) fn platform(config: &Config) -> Result<Box<dyn Platform>> {
     match config.distribution {
         Distribution::Openshift | Distribution::Kubernetes => {

@@ -1,4 +1,7 @@
-//! `userProvisionedDNS`: the user runs the DNS outside, and the cluster answers for its names inside.
+//! Supports `userProvisionedDNS` on AWS, Azure and GCP.
+//!
+//! With it, the cluster makes no records in the cloud's DNS. The user serves the cluster's names to
+//! the outside, and the cluster resolves them for its nodes.
 
 use super::{
     cloud::PlatformData,
@@ -10,21 +13,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::net::IpAddr;
 
+/// The key of the fact with the addresses of the API's public load balancer.
 const PUBLIC: &str = "apiLoadBalancerIPs";
+/// The key of the fact with the addresses of the API's internal load balancer.
 const INTERNAL: &str = "apiIntLoadBalancerIPs";
 
 choices! {
+    /// The values of `userProvisionedDNS`.
     enum Switch { Enabled, Disabled }
 }
 
 sections! {
+    /// The field `userProvisionedDNS`, which a platform flattens into its section.
     pub(super) struct UserDns {
         #[serde(rename = "userProvisionedDNS")]
         user_provisioned_dns: Option<Switch>,
     }
 }
 
-/// The facts are named as the Infrastructure's fields are.
+/// The addresses of the API's load balancers. The facts have the names of the Infrastructure's
+/// fields.
 #[derive(Default, Serialize, Deserialize)]
 struct Balancers {
     #[serde(rename = "apiLoadBalancerIPs")]
@@ -38,11 +46,13 @@ impl UserDns {
         self.user_provisioned_dns == Some(Switch::Enabled)
     }
 
+    /// Returns whether the cluster makes records in a public zone of the cloud's DNS.
     pub(super) fn needs_public_zone(&self, config: &Config) -> bool {
         config.is_openshift() && config.has_public_ingress() && !self.is_on()
     }
 
-    /// They are optional, since the load balancers are often made after the manifests.
+    /// Returns the facts to ask for. They are optional, since the load balancers are often made
+    /// after the manifests.
     pub(super) fn facts(&self) -> Vec<Fact> {
         if !self.is_on() {
             return Vec::new();
@@ -52,11 +62,13 @@ impl UserDns {
             .into()
     }
 
+    /// Returns the addresses of the API's internal load balancer, or none if the facts lack them.
     pub(super) fn internal_addresses(&self, facts: &PlatformData) -> Vec<IpAddr> {
         let balancers: Balancers = facts.read().unwrap_or_default();
         balancers.internal.unwrap_or_default()
     }
 
+    /// Returns the Infrastructure's `cloudLoadBalancerConfig`.
     pub(super) fn load_balancer_config(&self, facts: &PlatformData) -> Value {
         if !self.is_on() {
             return json!({"dnsType": "PlatformDefault"});
@@ -64,11 +76,12 @@ impl UserDns {
         let known = facts
             .read::<Balancers>()
             .ok()
-            .filter(|own| own.internal.is_some());
+            .filter(|balancers| balancers.internal.is_some());
         json!({"dnsType": "ClusterHosted", "clusterHosted": known})
     }
 
-    /// `command` lists the addresses of the cloud's load balancers.
+    /// Returns a warning if the internal addresses are needed but unknown. `command` is the cloud's
+    /// command that lists them.
     pub(super) fn missing_facts(
         &self,
         facts: &PlatformData,

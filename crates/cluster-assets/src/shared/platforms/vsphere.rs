@@ -1,3 +1,5 @@
+//! VMware vSphere: its part in the output.
+
 mod machines;
 mod provider_config;
 mod section;
@@ -20,6 +22,7 @@ use section::{FailureDomain, MachineSettings, VSphere};
 use serde_json::{Value, json};
 use user_data::Node;
 
+/// The name of OpenShift's Secret with the vCenters' logins.
 const SECRET: &str = "vsphere-creds";
 
 platform!(VSphere = "vsphere");
@@ -145,7 +148,8 @@ impl OpenShift for VSphere {
             && (has_template || self.cluster_os_image.is_some())
     }
 
-    /// The disks are attached in the list's order, after the system's.
+    /// Returns the device by the disk's position in `dataDisks`. The disks are attached in that
+    /// order, after the system's.
     fn data_disk(&self, pool: &Pool, _: usize, name: &str) -> Option<String> {
         let settings: MachineSettings = pool_settings(pool, PlatformName::VSphere).ok()??;
         let unit = 1 + settings
@@ -180,6 +184,7 @@ impl ControllerManager for VSphere {
 }
 
 impl VSphere {
+    /// Returns the data of a Secret with each vCenter's user name and password.
     fn logins(&self) -> Value {
         let mut data = json!({});
         for vcenter in &self.vcenters {
@@ -189,6 +194,7 @@ impl VSphere {
         data
     }
 
+    /// Returns the Infrastructure's `nodeNetworking`: the config's, or else the machine networks.
     fn node_networking(&self, config: &Config) -> Value {
         if let Some(configured) = &self.node_networking {
             return overlay(json!({"external": {}, "internal": {}}), configured.clone());
@@ -198,12 +204,14 @@ impl VSphere {
     }
 }
 
-/// The flat form may leave out the cluster or the network, and then names no place for a machine.
+/// Returns whether a failure domain says enough to place a machine. The config's deprecated flat
+/// form may leave out the compute cluster or the network.
 fn is_complete(domain: &FailureDomain) -> bool {
     let first_network = domain.networks().first();
     domain.topology.compute_cluster.is_some() && first_network.is_none_or(|name| !name.is_empty())
 }
 
+/// Returns a failure domain's entry in the Infrastructure.
 fn failure_domain(domain: &FailureDomain, infra_id: &str) -> Value {
     let FailureDomain { name, topology, .. } = domain;
     let default_template = format!("/{}/vm/{infra_id}-rhcos-{name}", topology.datacenter);

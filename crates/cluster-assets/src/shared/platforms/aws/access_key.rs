@@ -1,4 +1,4 @@
-//! Finds an access key as AWS's own tools do.
+//! Finds an AWS access key, in the places where AWS's tools look.
 
 use crate::{
     foundation::environment::Environment,
@@ -8,21 +8,22 @@ use asset_graph::Result;
 use serde::Serialize;
 use std::path::Path;
 
+/// The last sentence of the advice in each error.
 const OR_MANUAL: &str = "Or set credentialsMode: Manual, which needs none.";
-/// Each file's variable, and its usual place.
+/// The files to look in: the variable that names each, and its default path in the home folder.
 const FILES: [(&str, &str); 2] = [
     ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
     ("AWS_CONFIG_FILE", ".aws/config"),
 ];
 
-/// As OpenShift's Secret holds it.
+/// An access key, with the field names of OpenShift's Secret.
 #[derive(Serialize)]
 pub(super) struct AccessKey {
     aws_access_key_id: String,
     aws_secret_access_key: String,
 }
 
-/// What one place holds.
+/// The values that the environment or one profile holds.
 struct Found {
     id: Option<String>,
     secret: Option<String>,
@@ -30,7 +31,8 @@ struct Found {
 }
 
 impl Found {
-    fn through<'a>(get: impl Fn(&str) -> Option<&'a str>) -> Self {
+    /// Collects the values through a function that looks up one of AWS's keys.
+    fn collect<'a>(get: impl Fn(&str) -> Option<&'a str>) -> Self {
         Self {
             id: get("aws_access_key_id").map(String::from),
             secret: get("aws_secret_access_key").map(String::from),
@@ -39,13 +41,14 @@ impl Found {
     }
 }
 
-/// From the environment, the credentials file or the config file: the first that has a key ID.
+/// Returns the key from the environment, the credentials file or the config file, whichever is the
+/// first to have a key ID.
 pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
     let profile = environment.get("AWS_PROFILE").unwrap_or("default");
-    let mut found = Found::through(|key| environment.get(&key.to_uppercase()));
-    for (variable, usual) in FILES {
+    let mut found = Found::collect(|key| environment.get(&key.to_uppercase()));
+    for (variable, default_path) in FILES {
         if found.id.is_none()
-            && let Some(path) = locate(environment, variable, environment.in_home(usual))
+            && let Some(path) = locate(environment, variable, environment.in_home(default_path))
             && yaml::may_exist(&path)
         {
             found = read_profile(&path, profile)?;
@@ -73,6 +76,7 @@ pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
     })
 }
 
+/// Reads a profile from an INI file, in which its section is `[NAME]` or `[profile NAME]`.
 fn read_profile(path: &Path, profile: &str) -> Result<Found> {
     let ini = ini::Ini::load_from_str_noescape(&read_text(path)?).map_err(|error| {
         unusable("not valid INI", "`aws configure` writes it anew").at(path.display(), error.line)
@@ -80,7 +84,7 @@ fn read_profile(path: &Path, profile: &str) -> Result<Found> {
     let section = ini
         .section(Some(profile))
         .or(ini.section(Some(format!("profile {profile}"))));
-    Ok(Found::through(|key| {
+    Ok(Found::collect(|key| {
         section?.get(key).filter(|value| !value.is_empty())
     }))
 }

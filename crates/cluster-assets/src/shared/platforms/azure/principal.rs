@@ -1,5 +1,7 @@
-//! Finds the service principal: each value in the facts, or else in the credentials file, or else,
-//! with no such file, in a variable.
+//! Finds the Azure service principal.
+//!
+//! The subscription and the tenant may be facts. Any other value comes from the credentials file,
+//! or from a variable if there is no such file.
 
 use crate::{
     foundation::environment::Environment,
@@ -14,23 +16,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::Map;
 use std::path::PathBuf;
 
+/// How an error describes the credentials file if there is none.
 const DEFAULT_LOCATION: &str =
     "~/.azure/osServicePrincipal.json or the file that AZURE_AUTH_LOCATION names";
 
+/// The part of the credentials that is not secret.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Account {
     pub(super) subscription_id: String,
     pub(super) tenant_id: String,
 }
 
+/// A service principal. Its client ID and secret are read only if the cluster is given them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Principal {
     pub(super) account: Account,
-    /// These two are read only if the cluster gets them.
     pub(super) client_id: Option<String>,
     pub(super) client_secret: Option<String>,
 }
 
+/// The facts that can replace the account in the credentials file.
 #[derive(Deserialize)]
 struct Facts {
     #[serde(rename = "subscriptionID")]

@@ -1,4 +1,4 @@
-//! The Azure SDK's description of an environment, of which a Stack Hub fills in only a few fields.
+//! Writes the endpoints of an Azure Stack Hub, in the form of the Azure SDK's `Environment`.
 
 use crate::{
     foundation::json::overlay,
@@ -8,6 +8,7 @@ use asset_graph::{Diagnostic, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+/// The fields of an environment that are written as empty strings, separated by spaces.
 const EMPTY_FIELDS: &str = "apiManagementHostNameSuffix batchManagementEndpoint \
     containerRegistryDNSSuffix cosmosDBDNSSuffix datalakeSuffix managedHSMDNSSuffix \
     managedHSMEndpoint managementPortalURL mariaDBDNSSuffix microsoftGraphEndpoint \
@@ -15,9 +16,11 @@ const EMPTY_FIELDS: &str = "apiManagementHostNameSuffix batchManagementEndpoint 
     resourceManagerVMDNSSuffix serviceBusEndpoint serviceBusEndpointSuffix \
     serviceManagementEndpoint serviceManagementVMDNSSuffix sqlDatabaseDNSSuffix \
     synapseEndpointSuffix trafficManagerDNSSuffix";
+/// The keys of `resourceIdentifiers`, which are all written as empty strings.
 const RESOURCES: &str = "batch cosmosDB datalake graph keyVault managedHSM microsoftGraph \
     operationalInsights ossRDBMS serviceBus sqlDatabase storage synapse";
 
+/// The facts that a Stack Hub needs.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Facts {
@@ -49,6 +52,7 @@ fn required(value: Lenient<String>, field: &str) -> Result<String> {
     })
 }
 
+/// Returns the environment as JSON, for the `endpoints` key of the cloud provider's ConfigMap.
 pub(super) fn environment(arm_endpoint: &str, facts: &PlatformData) -> Result<String> {
     let metadata = facts.read::<Facts>()?.stack_metadata;
     let authentication = metadata.authentication.0.unwrap_or_default();
@@ -71,6 +75,7 @@ pub(super) fn environment(arm_endpoint: &str, facts: &PlatformData) -> Result<St
     Ok(overlay(blank(EMPTY_FIELDS), known).to_string())
 }
 
+/// Returns an object with an empty string for each of the space-separated fields.
 fn blank(fields: &str) -> Value {
     fields.split(' ').map(|field| (field, "")).collect()
 }

@@ -62,7 +62,7 @@ impl Machines for Gcp {
         }
         let common = self.provider_spec(context, pool)?;
         let zone = |name: &String| Zone {
-            name_suffix: suffix_in_region(name, &self.region),
+            name_suffix: Some(suffix_in_region(name, &self.region)),
             provider_spec: overlay(common.clone(), json!({"zone": name})),
             failure_domain: json!({"zone": name}),
             ..Zone::default()

@@ -1,4 +1,4 @@
-//! Finds a service account's key as Google's own tools do.
+//! Finds the key of a GCP service account, in the places where Google's tools look.
 
 use crate::{
     foundation::environment::Environment,
@@ -8,32 +8,36 @@ use asset_graph::Result;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
+/// The advice in each error.
 const FIX: &str = "set GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_CREDENTIALS to a service \
     account's key file, or save it as ~/.gcp/osServiceAccount.json; `gcloud iam service-accounts \
     keys create` makes one. Or set credentialsMode: Manual, which needs none.";
-/// Each holds the key or its path.
+/// The variables that may hold either the key or its path.
 const VARIABLES: [&str; 3] = [
     "GOOGLE_CREDENTIALS",
     "GOOGLE_CLOUD_KEYFILE_JSON",
     "GCLOUD_KEYFILE_JSON",
 ];
-const USUAL_FILES: [&str; 2] = [
+/// The key's default paths in the home folder.
+const DEFAULT_FILES: [&str; 2] = [
     ".gcp/osServiceAccount.json",
     ".config/gcloud/application_default_credentials.json",
 ];
 
-/// As OpenShift's Secret holds it.
+/// A service account's key, with the field name of OpenShift's Secret.
 #[derive(Serialize)]
 pub(super) struct ServiceAccount {
     #[serde(rename = "service_account.json")]
     key: String,
 }
 
+/// The field that tells a service account's key from other credentials, such as a user's login.
 #[derive(Deserialize)]
 struct KeyFile {
     r#type: String,
 }
 
+/// Returns the key, or an error if the credentials are missing or of another kind.
 pub(super) fn find(environment: &Environment) -> Result<ServiceAccount> {
     let key = read_key(environment)?;
     if !serde_json::from_str::<KeyFile>(&key).is_ok_and(|file| file.r#type == "service_account") {
@@ -43,15 +47,16 @@ pub(super) fn find(environment: &Environment) -> Result<ServiceAccount> {
     Ok(ServiceAccount { key })
 }
 
+/// Returns the text of the first credentials that a variable or a default path gives.
 fn read_key(environment: &Environment) -> Result<String> {
     if let Some(path) = environment.get("GOOGLE_APPLICATION_CREDENTIALS") {
         return read_text(path.as_ref());
     }
     let Some(given) = VARIABLES.into_iter().find_map(|name| environment.get(name)) else {
-        let mut usual = USUAL_FILES
+        let mut defaults = DEFAULT_FILES
             .into_iter()
             .filter_map(|path| environment.in_home(path));
-        let path = usual.find(|path| yaml::may_exist(path));
+        let path = defaults.find(|path| yaml::may_exist(path));
         return read_text(&path.ok_or_else(|| missing("GCP credentials", FIX))?);
     };
     if given.contains('{') {
@@ -59,7 +64,7 @@ fn read_key(environment: &Environment) -> Result<String> {
     } else if Path::new(given).exists() {
         read_text(given.as_ref())
     } else {
-        // What is neither JSON nor a path may still be a secret, so it is not repeated.
+        // A value that is neither JSON nor a path may still be a secret, so it is not quoted.
         Err(missing("file at the path in GOOGLE_CREDENTIALS", FIX))
     }
 }

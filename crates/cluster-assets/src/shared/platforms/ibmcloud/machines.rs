@@ -103,7 +103,7 @@ impl Machines for IbmCloud {
                 .map(|host| context.name_or(host.name.as_ref(), &format!("-dhost-{role}-{name}")))
                 .into();
             zones.push(Zone {
-                name_suffix: suffix_in_region(name, &self.region),
+                name_suffix: Some(suffix_in_region(name, &self.region)),
                 provider_spec,
                 ..Zone::default()
             });

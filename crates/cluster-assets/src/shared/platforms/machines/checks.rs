@@ -109,7 +109,7 @@ fn machine_sets(outcome: &Outcome) -> impl Iterator<Item = &FileReport> {
         .filter(|file| file.path.starts_with(SETS))
 }
 
-/// Whether a patch tells MachineSets apart by the number in their file or name.
+/// Returns whether the patch at `index` selects MachineSets by the number in their file or name.
 fn picks_by_number(index: usize, patch: &Patch, outcome: &Outcome) -> bool {
     let is_for_sets =
         patch.target.starts_with(SETS) || outcome.has_label(&patches::machine_set_label(index));
@@ -118,7 +118,8 @@ fn picks_by_number(index: usize, patch: &Patch, outcome: &Outcome) -> bool {
     is_for_sets && (skips_a_file || names_a_number)
 }
 
-/// Whether the MachineSets' zones differ from those of the last run.
+/// Returns whether any MachineSet's file has another zone than in the last run. A set that a patch
+/// deletes does not count.
 fn have_zones_changed(all_patches: &[Patch], fields: ZoneFields, outcome: &Outcome) -> bool {
     let object = |bytes: Option<&[u8]>| {
         let objects = yaml::documents(&yaml::decode(bytes?).ok()?).ok()?;

@@ -18,9 +18,8 @@ pub(crate) struct Zone {
 }
 
 /// Returns the name suffix for a zone whose name starts with its region: `a` for `us-central1-a`.
-pub(crate) fn suffix_in_region(zone: &str, region: &str) -> Option<String> {
-    let suffix = zone.trim_start_matches(&format!("{region}-"));
-    (!suffix.is_empty()).then(|| suffix.into())
+pub(crate) fn suffix_in_region(zone: &str, region: &str) -> String {
+    zone.trim_start_matches(&format!("{region}-")).into()
 }
 
 /// The machines of a compute pool in one zone.

@@ -1,4 +1,4 @@
-//! Reads one entry of `clouds.yaml`, as OpenStack's own tools do.
+//! Reads one entry of `clouds.yaml`, from the places where OpenStack's tools look.
 
 use crate::{
     foundation::{
@@ -18,18 +18,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// One cloud's entry, after it has been merged and checked.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Credentials {
-    /// The merged entry, with every scalar as typed.
+    /// The whole entry, with every scalar as a string. Parts of it are copied to the cluster.
     pub(super) entry: Value,
     pub(super) auth: Auth,
     /// Which endpoints of the catalog to use, such as `internal` or `publicURL`.
     pub(super) interface: Option<String>,
+    /// Whether the API's TLS certificate is verified.
     pub(super) verify: bool,
     pub(super) account: Account,
 }
 
-/// What any manifest may hold.
+/// The part of the credentials that is not secret, and that any manifest may hold.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Account {
     pub(super) region: Option<String>,
@@ -60,6 +62,7 @@ impl CloudsFile {
     }
 }
 
+/// The fields of a cloud's entry that this program acts on.
 #[derive(Deserialize)]
 struct Entry {
     /// The name of the entry in `clouds-public.yaml` that supplies defaults.
@@ -71,10 +74,12 @@ struct Entry {
     endpoint_type: Lenient<String>,
     auth: Lenient<Auth>,
     region_name: Lenient<String>,
+    /// The path of the CA file, from the current folder or else from that of `clouds.yaml`.
     cacert: Lenient<String>,
     verify: Lenient<String>,
 }
 
+/// The `auth` of a cloud's entry: where to log in, as whom, and to which project.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Auth {
     pub(super) auth_url: Lenient<String>,
@@ -95,6 +100,8 @@ pub(super) struct Auth {
     pub(super) application_credential_secret: Lenient<String>,
 }
 
+/// Returns the credentials of the cloud with this name. They must have an `auth_url`, and a
+/// password, an application credential or a token.
 pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials> {
     let fix = "put it in the current folder, ~/.config/openstack or /etc/openstack, or name it in \
                OS_CLIENT_CONFIG_FILE. The dashboard offers it under API Access.";
@@ -138,11 +145,13 @@ pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials>
     })
 }
 
+/// Reads a boolean. Any text is true except `false`, `no` and `off`, in any case.
 pub(super) fn is_true(text: &str) -> bool {
     !["false", "no", "off"].contains(&text.to_lowercase().as_str())
 }
 
-/// Laid over its profile in `clouds-public.yaml`, and with that of `secure.yaml` laid over it.
+/// Returns a cloud's entry, or null. The entry overrides its profile in `clouds-public.yaml`, and
+/// the entry in `secure.yaml` overrides both.
 fn read_entry(environment: &Environment, path: &Path, name: &str) -> Result<Value> {
     let mut entry = CloudsFile::read(path)?.cloud(name);
     let candidates = |stem: &str| {
@@ -173,6 +182,7 @@ fn read_entry(environment: &Environment, path: &Path, name: &str) -> Result<Valu
     Ok(entry)
 }
 
+/// Returns the paths at which `STEM.yaml` or `STEM.yml` is looked for, in order.
 fn default_paths(environment: &Environment, stem: &str) -> Vec<PathBuf> {
     let mut folders = vec![PathBuf::new()];
     match environment.get("XDG_CONFIG_HOME") {
@@ -192,6 +202,7 @@ fn is_given(value: &Lenient<String>) -> bool {
     value.as_ref().is_some_and(|text| !text.is_empty())
 }
 
+/// Returns the error for something that is missing from `clouds.yaml`.
 fn lacks(path: &Path, what: &str) -> Error {
     let error = unusable(
         format!("lacks {what}"),

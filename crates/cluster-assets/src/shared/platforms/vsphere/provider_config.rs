@@ -1,4 +1,4 @@
-//! The cloud provider's config, in its two notations.
+//! Writes the vSphere cloud provider's config, as YAML or in the older INI format.
 
 use super::section::VSphere;
 use crate::{
@@ -11,13 +11,17 @@ use crate::{
 use asset_graph::Result;
 use serde_json::json;
 
+/// The vCenter tag category that marks regions.
 const REGION_TAG: &str = "openshift-region";
+/// The vCenter tag category that marks zones.
 const ZONE_TAG: &str = "openshift-zone";
 
+/// Returns whether nodes are labelled with their region and zone, from the vCenter's tags.
 fn has_zones(vsphere: &VSphere) -> bool {
     vsphere.failure_domains.len() > 1
 }
 
+/// Returns the config as YAML. `secret_name` is the Secret in `kube-system` with the logins.
 pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
     let common = json!({
         "user": "", "password": "", "server": "", "port": 0, "insecureFlag": true,
@@ -62,6 +66,7 @@ pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
     }))
 }
 
+/// Returns the config as INI, for old releases of OpenShift with `VSphereMultiVCenters` turned off.
 pub(super) fn as_ini(vsphere: &VSphere, secret_name: &str, infra_id: &str) -> Result<String> {
     let mut ini = Ini::always_quoting();
     ini.section("Global");

@@ -1,3 +1,5 @@
+//! The types of vSphere's section of the config.
+
 use crate::shared::platforms::on_premises::VipSettings;
 use serde_json::Value;
 
@@ -8,10 +10,13 @@ choices! {
 }
 
 sections! {
+    /// The config's `platform.vsphere`. The config's rules have converted the deprecated flat form.
     pub(super) struct VSphere {
         pub(super) vcenters: Vec<Vcenter>,
         #[serde(default)]
         pub(super) failure_domains: Vec<FailureDomain>,
+        /// Which of a node's addresses are internal or external. It is copied to the
+        /// Infrastructure.
         pub(super) node_networking: Option<Value>,
         #[serde(rename = "clusterOSImage")]
         pub(super) cluster_os_image: Option<String>,
@@ -23,15 +28,19 @@ sections! {
         pub(super) vip_settings: VipSettings,
     }
 
+    /// A vCenter server, and the login for it.
     pub(super) struct Vcenter {
         pub(super) server: String,
         pub(super) port: Option<u32>,
+        /// The SHA-1 fingerprint of the server's certificate. Without it, the certificate is not
+        /// verified.
         pub(super) thumbprint: Option<String>,
         pub(super) user: String,
         pub(super) password: String,
         pub(super) datacenters: Vec<String>,
     }
 
+    /// A place for machines in one vCenter, and the region and zone that it stands for.
     pub(super) struct FailureDomain {
         pub(super) name: String,
         pub(super) region: String,
@@ -42,6 +51,7 @@ sections! {
         pub(super) topology: Topology,
     }
 
+    /// The objects of the vCenter's inventory that a failure domain's machines use.
     pub(super) struct Topology {
         pub(super) datacenter: String,
         pub(super) datastore: String,
@@ -50,6 +60,7 @@ sections! {
         pub(super) resource_pool: Option<String>,
         pub(super) folder: Option<String>,
         pub(super) host_group: Option<String>,
+        /// The VM template that machines are cloned from.
         pub(super) template: Option<String>,
         #[serde(rename = "tagIDs", default)]
         pub(super) tag_ids: Vec<String>,
