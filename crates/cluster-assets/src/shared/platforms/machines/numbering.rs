@@ -282,7 +282,7 @@ mod tests {
     #[test]
     fn an_edited_file_keeps_its_zone() {
         #[rustfmt::skip]
-        let cases: [(&str, Names, &str, &[usize], &str, &str); 13] = [
+        let cases: [(_, _, _, &[usize], _, _); 13] = [
             // The case, the names, the previous sets, the edited files, the new sets, the result.
             ("a first run", ByZone, "", &[], "a b", "0=a 1=b"),
             ("ten files", ByZone, "", &[], "a b c d e f g h i j", "00=a 01=b 02=c 03=d 04=e 05=f 06=g 07=h 08=i 09=j"),
