@@ -4,6 +4,8 @@ mod fetch_error;
 mod http;
 mod layer;
 mod login;
+mod manifest;
+mod reference;
 mod repository;
 mod route;
 mod trust;
@@ -13,7 +15,7 @@ pub use route::Route;
 use fetch_error::FetchError;
 use install_config::Pin;
 use layer::Payload;
-use oci_client::manifest::{OciImageIndex, OciManifest};
+use manifest::{IndexEntry, Manifest};
 use repository::Repository;
 use std::time::Duration;
 
@@ -100,21 +102,21 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
     let repository = Repository::open(location, route).await?;
     let (mut manifest, digest) = repository.manifest(None).await?;
     let mut is_multi = false;
-    if let OciManifest::ImageIndex(index) = &manifest {
-        let linux_images = linux_images(index);
+    if let Manifest::Index { manifests } = &manifest {
+        let linux_images = linux_images(manifests);
         is_multi = linux_images.len() > 1;
         let first = linux_images
             .first()
             .ok_or(FetchError::NotARelease("an image for Linux"))?;
         (manifest, _) = repository.manifest(Some(first)).await?;
     }
-    let OciManifest::Image(manifest) = manifest else {
+    let Manifest::Image { config, layers } = manifest else {
         return Err(FetchError::Malformed("list of images"));
     };
 
-    let config = repository.image_config(&manifest.config).await?;
+    let config = repository.image_config(&config).await?;
     let mut payload = Payload::default();
-    for layer in manifest.layers.iter().rev() {
+    for layer in layers.iter().rev() {
         payload.search(repository.layer(layer).await?, &layer.media_type)?;
         if payload.is_complete() {
             break;
@@ -122,7 +124,7 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
     }
 
     let mut pin = Pin::default();
-    pin.image = format!("{}@{digest}", route::repository_of(image));
+    pin.image = format!("{}@{digest}", reference::split(image).0);
     pin.from = Some(image.into()).filter(|image| *image != pin.image);
     pin.stream = payload.stream()?;
     pin.version = payload.version()?;
@@ -137,12 +139,12 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
 
 /// Returns the digests of the Linux images in an image index. They all hold the same release
 /// manifests. Other entries, such as signatures, are left out.
-fn linux_images(index: &OciImageIndex) -> Vec<&str> {
-    let for_linux = index.manifests.iter().filter(|entry| {
+fn linux_images(entries: &[IndexEntry]) -> Vec<&str> {
+    let for_linux = entries.iter().filter(|entry| {
         entry
             .platform
             .as_ref()
-            .is_some_and(|platform| platform.os.to_string() == "linux")
+            .is_some_and(|platform| platform.os == "linux")
     });
     for_linux.map(|entry| entry.digest.as_str()).collect()
 }

@@ -4,7 +4,6 @@
 //! redirect stays on the host of the first.
 
 use super::{FetchError, Route, trust};
-use oci_client::secrets::RegistryAuth;
 use reqwest::{
     Client, NoProxy, Proxy, Response, Url,
     header::{ACCEPT, LOCATION},
@@ -18,13 +17,23 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
 
+/// The credentials that a request carries.
+#[derive(PartialEq)]
+pub(super) enum Auth {
+    Anonymous,
+    /// A user and a password.
+    Basic(String, String),
+    /// A token from the registry's token server.
+    Bearer(String),
+}
+
 /// A GET request to a registry or its token server.
 pub(super) struct Get<'a> {
     pub(super) url: Url,
     /// The value of the `Accept` header.
     pub(super) accept: &'a str,
     /// The credentials, which are sent only to the scheme, host and port of `url`.
-    pub(super) auth: &'a RegistryAuth,
+    pub(super) auth: &'a Auth,
     /// Whether the request may go over plain HTTP. Set it only if a forged response would be
     /// noticed or harmless.
     pub(super) allow_http: bool,
@@ -41,9 +50,9 @@ impl Get<'_> {
             let request = client.get(url.clone()).header(ACCEPT, self.accept);
             let request = match self.auth {
                 _ if url.origin() != self.url.origin() => request,
-                RegistryAuth::Anonymous => request,
-                RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
-                RegistryAuth::Bearer(token) => request.bearer_auth(token),
+                Auth::Anonymous => request,
+                Auth::Basic(user, password) => request.basic_auth(user, Some(password)),
+                Auth::Bearer(token) => request.bearer_auth(token),
             };
             let response = request.send().await?;
             let location = response.headers().get(LOCATION);

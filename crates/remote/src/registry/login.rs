@@ -3,11 +3,11 @@
 
 use super::{
     FetchError, Route,
-    http::{Get, api_url, read_body},
+    http::{Auth, Get, api_url, read_body},
+    reference::Reference,
 };
 use crate::lenient::{self, lenient_structs};
 use http_auth::ChallengeRef;
-use oci_client::{Reference, secrets::RegistryAuth};
 use reqwest::{Client, Response, Url, header::WWW_AUTHENTICATE};
 
 const MAX_TOKEN_MIB: u64 = 1;
@@ -23,7 +23,7 @@ lenient_structs! {
 /// The result of logging in to a registry.
 pub(super) struct Login {
     /// The credentials to send with requests.
-    pub(super) auth: RegistryAuth,
+    pub(super) auth: Auth,
     /// The origin of the token server, if it was not trusted with the password.
     withheld_from: Option<String>,
 }
@@ -46,9 +46,9 @@ pub(super) async fn log_in(
     route: &Route,
 ) -> Result<Login, FetchError> {
     let ping = Get {
-        url: api_url(image.resolve_registry(), "")?,
+        url: api_url(image.api_host(), "")?,
         accept: "*/*",
-        auth: &RegistryAuth::Anonymous,
+        auth: &Auth::Anonymous,
         allow_http: false,
     };
     let response = ping.send(client).await?;
@@ -69,10 +69,10 @@ pub(super) async fn log_in(
         url,
         accept: "*/*",
         auth: &login.auth,
-        allow_http: login.auth == RegistryAuth::Anonymous,
+        allow_http: login.auth == Auth::Anonymous,
     };
     let token = read_token(request.send(client).await?).await;
-    login.auth = RegistryAuth::Bearer(token.map_err(|error| login.explain(error))?);
+    login.auth = Auth::Bearer(token.map_err(|error| login.explain(error))?);
     Ok(login)
 }
 
@@ -86,15 +86,12 @@ fn choose_credentials(
     image: &Reference,
     route: &Route,
 ) -> (Login, Option<Url>) {
-    let mut credentials =
-        route.credentials(&format!("{}/{}", image.registry(), image.repository()));
+    let mut credentials = route.credentials(&format!("{}/{}", image.registry, image.repository));
     let mut withheld_from = None;
     let token_url = token_url(challenges, image);
     match &token_url {
         None => credentials = credentials.filter(|_| asks_for_password(challenges)),
-        Some(url)
-            if credentials.is_some() && !is_in_registry_domain(url, image.resolve_registry()) =>
-        {
+        Some(url) if credentials.is_some() && !is_in_registry_domain(url, image.api_host()) => {
             credentials = route
                 .credentials(url.authority())
                 .filter(|_| url.scheme() == "https");
@@ -104,8 +101,8 @@ fn choose_credentials(
         }
         Some(_) => {}
     }
-    let auth = credentials.map_or(RegistryAuth::Anonymous, |(user, password)| {
-        RegistryAuth::Basic(user, password)
+    let auth = credentials.map_or(Auth::Anonymous, |(user, password)| {
+        Auth::Basic(user, password)
     });
     (
         Login {
@@ -139,7 +136,7 @@ fn token_url(challenges: &[&str], image: &Reference) -> Option<Url> {
     };
     let mut url: Url = parameter("realm")?.parse().ok()?;
     url.query_pairs_mut()
-        .append_pair("scope", &format!("repository:{}:pull", image.repository()))
+        .append_pair("scope", &format!("repository:{}:pull", image.repository))
         .extend_pairs(parameter("service").map(|service| ("service", service)));
     Some(url)
 }
@@ -201,8 +198,8 @@ mod tests {
 
     fn password(login: &Login) -> Option<&str> {
         match &login.auth {
-            RegistryAuth::Basic(_, password) => Some(password),
-            RegistryAuth::Anonymous | RegistryAuth::Bearer(_) => None,
+            Auth::Basic(_, password) => Some(password),
+            Auth::Anonymous | Auth::Bearer(_) => None,
         }
     }
 

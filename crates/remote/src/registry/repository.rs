@@ -5,10 +5,8 @@ use super::{
     FetchError, Route,
     http::{Get, api_url, client, read_body},
     login::{Login, log_in},
-};
-use oci_client::{
-    Reference,
-    manifest::{self, OciDescriptor, OciManifest},
+    manifest::{Descriptor, MEDIA_TYPES, Manifest},
+    reference::Reference,
 };
 use reqwest::{Client, Response};
 use serde::Deserialize;
@@ -23,14 +21,6 @@ const MAX_JSON_MIB: u64 = 4;
 /// The size limit of a compressed layer. The layer with the release's files has a few MiB, and the
 /// base system's below it about eighty.
 const MAX_LAYER_MIB: u64 = 256;
-/// The media types that are accepted for a manifest: Docker's and OCI's, for an index and for a
-/// single image.
-const MANIFEST_TYPES: [&str; 4] = [
-    manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
-    manifest::IMAGE_MANIFEST_MEDIA_TYPE,
-    manifest::OCI_IMAGE_INDEX_MEDIA_TYPE,
-    manifest::OCI_IMAGE_MEDIA_TYPE,
-];
 
 /// The fields that are read of an image's config.
 #[derive(Deserialize)]
@@ -48,9 +38,7 @@ pub(super) struct Repository {
 impl Repository {
     /// Parses an image's name, and logs in to its registry.
     pub(super) async fn open(image: &str, route: &Route) -> Result<Self, FetchError> {
-        let image: Reference = image
-            .parse()
-            .map_err(|_| FetchError::InvalidSetting("the image's name"))?;
+        let image: Reference = image.parse()?;
         let client = client(route)?;
         let login = log_in(&client, &image, route).await?;
         Ok(Self {
@@ -65,12 +53,10 @@ impl Repository {
     pub(super) async fn manifest(
         &self,
         entry: Option<&str>,
-    ) -> Result<(OciManifest, String), FetchError> {
-        let wanted = entry.or(self.image.digest());
-        let name = wanted.or(self.image.tag()).unwrap_or("latest");
-        let response = self
-            .get("manifests", name, &MANIFEST_TYPES.join(", "))
-            .await?;
+    ) -> Result<(Manifest, String), FetchError> {
+        let wanted = entry.or(self.image.digest.as_deref());
+        let name = wanted.or(self.image.tag.as_deref()).unwrap_or("latest");
+        let response = self.get("manifests", name, &MEDIA_TYPES.join(", ")).await?;
         let stated = response.headers().get("docker-content-digest").cloned();
         let bytes = read_body(response, "its manifest", MAX_JSON_MIB).await?;
         let digest = digest_string(Sha256::new_with_prefix(&bytes));
@@ -85,10 +71,7 @@ impl Repository {
     }
 
     /// Downloads and parses the image's config.
-    pub(super) async fn image_config(
-        &self,
-        blob: &OciDescriptor,
-    ) -> Result<ImageConfig, FetchError> {
+    pub(super) async fn image_config(&self, blob: &Descriptor) -> Result<ImageConfig, FetchError> {
         let mut bytes = Vec::new();
         self.download(blob, "its config", MAX_JSON_MIB, &mut bytes)
             .await?;
@@ -97,7 +80,7 @@ impl Repository {
 
     /// Downloads a layer into an unnamed temporary file. It is not unpacked as it arrives, since
     /// none of it can be trusted before its digest is checked.
-    pub(super) async fn layer(&self, blob: &OciDescriptor) -> Result<File, FetchError> {
+    pub(super) async fn layer(&self, blob: &Descriptor) -> Result<File, FetchError> {
         let mut file = tempfile::tempfile()?;
         self.download(blob, "a layer", MAX_LAYER_MIB, &mut file)
             .await?;
@@ -109,7 +92,7 @@ impl Repository {
     /// error if it has more than `max_mib` MiB.
     async fn download(
         &self,
-        blob: &OciDescriptor,
+        blob: &Descriptor,
         what: &'static str,
         max_mib: u64,
         into: &mut impl Write,
@@ -137,9 +120,9 @@ impl Repository {
     /// Requests one of the repository's `manifests` or `blobs`, as `kind` says. Fails unless the
     /// status is a success.
     async fn get(&self, kind: &str, name: &str, types: &str) -> Result<Response, FetchError> {
-        let path = format!("{}/{kind}/{name}", self.image.repository());
+        let path = format!("{}/{kind}/{name}", self.image.repository);
         let request = Get {
-            url: api_url(self.image.resolve_registry(), &path)?,
+            url: api_url(self.image.api_host(), &path)?,
             accept: types,
             auth: &self.login.auth,
             // Some registries redirect to a blob store without TLS. That is safe, since the digest

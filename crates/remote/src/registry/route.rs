@@ -1,6 +1,7 @@
 //! Decides at which mirrors an image is looked for, through which proxy, and with which
 //! credentials.
 
+use super::reference::{self, DOCKER_HUB, DOCKER_HUB_HOST};
 use crate::lenient::{self, lenient_structs};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Config, Mirror};
@@ -79,7 +80,7 @@ impl Route {
     /// Returns the names under which to look for an image, in order: its name at each mirror of the
     /// most specific matching source, and then its original name unless the source is blocked.
     pub(super) fn locations(&self, image: &str) -> Vec<String> {
-        let repository = repository_of(image);
+        let (repository, ..) = reference::split(image);
         let matching = self
             .mirrors
             .iter()
@@ -125,8 +126,8 @@ fn scope_of(key: &str) -> &str {
         Some((_, rest)) => rest.split('/').next().unwrap_or(rest),
         None => key,
     };
-    if scope == "index.docker.io" {
-        "docker.io"
+    if scope == DOCKER_HUB_HOST {
+        DOCKER_HUB
     } else {
         scope
     }
@@ -137,13 +138,4 @@ fn is_below(repository: &str, scope: &str) -> bool {
     repository
         .strip_prefix(scope)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// Returns an image's name without its tag and digest.
-pub(super) fn repository_of(image: &str) -> &str {
-    let name = image.split('@').next().unwrap_or(image);
-    match name.rsplit_once(':') {
-        Some((repository, tag)) if !tag.contains('/') => repository,
-        _ => name,
-    }
 }
