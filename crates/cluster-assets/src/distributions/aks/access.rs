@@ -9,7 +9,7 @@ use crate::{
     foundation::{groups::MANIFEST_FILES, inputs::InstallConfig, plan::Plan},
     shared::{
         manifests::generated::{ManifestFile, Written},
-        nodes::pools::NodeField,
+        nodes::pools::PoolName,
         objects::{object, secret},
     },
 };
@@ -79,8 +79,8 @@ fn hosts_with_separate_access(config: &Config) -> Vec<Pool> {
 /// error.
 fn token_secrets(config: &Config, validity: Option<&ValidityPeriod>) -> Result<Vec<ManifestFile>> {
     let mut tokens = BTreeMap::new();
-    for pool in config.pools_and_variants() {
-        if let Some(token) = &pool.node.bootstrap_token
+    for pool in PoolName::all(config) {
+        if let Some(token) = &pool.node(config)?.bootstrap_token
             && let Some((id, token_secret)) = token.split_once('.')
             && tokens
                 .insert(id.to_owned(), token_secret.to_owned())
@@ -89,7 +89,7 @@ fn token_secrets(config: &Config, validity: Option<&ValidityPeriod>) -> Result<V
             let problem = "another pool's token has the same ID but another secret";
             let error = Diagnostic::error(problem, "change the part before the dot");
             return Err(error
-                .in_field(NodeField::of(config, &pool).below("bootstrapToken"))
+                .in_field(pool.field(config)?.below("bootstrapToken"))
                 .into());
         }
     }

@@ -40,10 +40,14 @@ pub(super) struct EksNode {
 }
 
 impl EksNode {
-    pub(super) fn new(config: &Config, pool: &Pool, management_key: Option<&Key>) -> Result<Self> {
+    pub(super) fn new(
+        config: &Config,
+        pool: &Pool,
+        field: NodeField,
+        management_key: Option<&Key>,
+    ) -> Result<Self> {
         let mut services = config.networking.service_network.clone();
         services.sort_by_key(|network| network.addr().is_ipv4());
-        let field = NodeField::of(config, pool);
         let user_data = pool.node.user_data.as_deref();
         let (for_bottlerocket, for_cloud_init) = match pool.node.os {
             Some(Os::Bottlerocket) => (user_data, None),
