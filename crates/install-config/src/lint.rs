@@ -164,7 +164,8 @@ lints! {
     /// workers. Without them, no worker appears by itself.
     NoMachineSets = "no-machine-sets",
     /// The control plane calls each node, and itself, by address. Unless `NO_PROXY` covers those,
-    /// it asks the proxy, and `kubeadm init` never finishes.
+    /// it asks the proxy, and `kubeadm init` never finishes. If the hosts are in too many networks
+    /// to list, `NO_PROXY` names wider ones, and other addresses in those bypass the proxy too.
     NodesBehindProxy = "nodes-behind-proxy",
     /// The field is newer than the release that the files are for, so the cluster may pass it over.
     NotInRelease = "not-in-release",

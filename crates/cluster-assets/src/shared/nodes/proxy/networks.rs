@@ -6,9 +6,13 @@
 use ipnet::IpNet;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The most networks that a cover has in one private range, or among the other addresses of one
-/// IP family.
+/// The most networks that a cover has in one private range, or in one block of public addresses.
 const MAX_NETWORKS: usize = 8;
+
+/// The prefix lengths of a block of public IPv4 and IPv6 addresses. A public network is never widened
+/// beyond its block, since the addresses between two distant hosts belong to the whole internet.
+const PUBLIC_BLOCK_V4: u8 = 16;
+const PUBLIC_BLOCK_V6: u8 = 32;
 
 /// The address ranges that are not routed on the internet. A network inside one of them is never
 /// widened beyond it, so hosts with private addresses exempt no public address.
@@ -22,7 +26,7 @@ const PRIVATE_RANGES: [&str; 7] = [
     "fe80::/10",
 ];
 
-/// A list of networks of bounded length that contains every address of some other networks.
+/// A short list of networks that contains every address of some other networks.
 pub(super) struct Cover {
     /// The networks of the cover, sorted and without overlaps.
     pub(super) networks: Vec<IpNet>,
@@ -47,8 +51,8 @@ impl Cover {
         let mut by_range: BTreeMap<_, Vec<IpNet>> = BTreeMap::new();
         for network in &exact {
             let range = private.iter().find(|range| range.contains(network));
-            let key = (network.addr().is_ipv4(), range);
-            by_range.entry(key).or_default().push(*network);
+            let range = range.copied().unwrap_or_else(|| public_block(*network));
+            by_range.entry(range).or_default().push(*network);
         }
         let networks = merged(by_range.values().flat_map(|range| join_closest(range)));
 
@@ -57,6 +61,15 @@ impl Cover {
         widened.retain(|network| !contains(&asked_for, network));
         Self { networks, widened }
     }
+}
+
+/// Returns the block that contains a public network, or the network itself if it is larger.
+fn public_block(network: IpNet) -> IpNet {
+    let length = match network {
+        IpNet::V4(_) => PUBLIC_BLOCK_V4,
+        IpNet::V6(_) => PUBLIC_BLOCK_V6,
+    };
+    IpNet::new_assert(network.addr(), length.min(network.prefix_len())).trunc()
 }
 
 /// Returns the shortest sorted list of networks that has exactly the addresses of `networks`.
@@ -144,6 +157,13 @@ mod tests {
         let cover = Cover::new(parse(&format!("{far} 10.8.0.1/32 10.8.0.6/32")), &[]);
         assert_eq!(cover.networks, parse(&format!("{far} 10.8.0.0/29")));
         assert_eq!(cover.widened, parse("10.8.0.0/29"));
+    }
+
+    #[test]
+    fn distant_public_hosts_are_never_joined() {
+        let hosts = (20..40).flat_map(|first| parse(&format!("{first}.1.2.3/32")));
+        let cover = Cover::new(hosts.clone(), &[]);
+        assert_eq!(cover.networks, Vec::from_iter(hosts));
     }
 
     #[test]
