@@ -87,8 +87,8 @@ pub use error::{Conflict, Error, Result, guard::Guard};
 pub use graph::{
     asset::{Asset, Kind, Parts, Values},
     dag::Graph,
-    files::{Files, Listing},
-    parents::{Added, Group, Parents},
+    files::{Files, FolderEdits, Listing},
+    parents::{Added, Edited, Group, Parents},
 };
 pub use merge::{
     differences::{Difference, differences},

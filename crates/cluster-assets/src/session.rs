@@ -30,6 +30,5 @@ pub(crate) mod release;
 mod reporter;
 mod rotation;
 pub(crate) mod secrets;
-mod touched;
 pub(crate) mod upstream;
 pub(crate) mod validate;

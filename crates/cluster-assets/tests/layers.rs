@@ -33,7 +33,7 @@ const INSTALL_CONFIG: Layers = Layers {
     layers: &[
         &["field_path", "fields", "lint", "syntax", "versions"],
         &["config", "release"],
-        &["context", "loaded", "redact", "schema", "source"],
+        &["context", "loaded", "schema", "source"],
         &["draft"],
         &["gates", "read"],
         &["platform"],

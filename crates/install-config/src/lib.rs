@@ -27,7 +27,6 @@ mod lint;
 mod loaded;
 mod platform;
 mod read;
-mod redact;
 mod release;
 mod rules;
 mod schema;

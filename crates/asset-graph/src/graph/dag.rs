@@ -31,6 +31,8 @@ pub(crate) enum Work {
     Job(Box<dyn Job>),
     /// The engine lists the files that the user has added to this folder.
     Listing(&'static str),
+    /// The engine lists the user's edits to the generated files in this folder.
+    Edits(&'static str),
 }
 
 /// The assets that some targets need. Edges run from parent to child.

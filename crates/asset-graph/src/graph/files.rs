@@ -125,3 +125,15 @@ impl Listing {
         &self.files
     }
 }
+
+/// The files that earlier runs generated in a folder, and what the user has done to them since.
+/// A file whose edits this run resets counts as untouched.
+#[derive(Debug, Clone, Default, Hash)]
+pub struct FolderEdits {
+    /// Each file as it was last generated. A deleted file may have no such version.
+    pub bases: Files,
+    /// The files that the user has changed, as they are on disk.
+    pub edited: Files,
+    /// The paths of the files that the user has deleted, and that stay deleted.
+    pub deleted: BTreeSet<String>,
+}

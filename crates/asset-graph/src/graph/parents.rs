@@ -3,7 +3,8 @@
 use crate::{
     error::Result,
     graph::{
-        files::Listing,
+        dag::Work,
+        files::{FolderEdits, Listing},
         job::{Outputs, downcast},
         planner::Planner,
     },
@@ -11,7 +12,7 @@ use crate::{
 use petgraph::graph::NodeIndex;
 use std::marker::PhantomData;
 
-/// The dependencies of an asset: another asset, [`Added`], a [`Group`], or a tuple, `Option` or
+/// The dependencies of an asset: another asset, [`Added`], [`Edited`], a [`Group`], or a tuple, `Option` or
 /// `Vec` of these.
 pub trait Parents<Plan> {
     /// References to the parents' outputs, in the same shape as the parents.
@@ -62,10 +63,27 @@ impl<Plan> Parents<Plan> for Added {
     type Handle = NodeIndex;
 
     fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
-        planner.add_listing(self.0)
+        planner.add_folder_input(format!("added/{}", self.0), Work::Listing(self.0))
     }
 
     fn values<'a>(node: &NodeIndex, outputs: &'a dyn Outputs) -> Result<&'a Listing> {
+        downcast(outputs.output(*node)?)
+    }
+}
+
+/// A parent that tells which generated files in the named folder the user has edited or deleted.
+/// An asset needs it only if those edits decide what it generates.
+pub struct Edited(pub &'static str);
+
+impl<Plan> Parents<Plan> for Edited {
+    type Values<'a> = &'a FolderEdits;
+    type Handle = NodeIndex;
+
+    fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
+        planner.add_folder_input(format!("edited/{}", self.0), Work::Edits(self.0))
+    }
+
+    fn values<'a>(node: &NodeIndex, outputs: &'a dyn Outputs) -> Result<&'a FolderEdits> {
         downcast(outputs.output(*node)?)
     }
 }

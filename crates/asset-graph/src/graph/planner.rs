@@ -78,9 +78,8 @@ impl<'a> Planner<'a> {
         Ok(node)
     }
 
-    /// Adds the vertex that lists the user's files in `folder`, unless the graph has it already.
-    pub(crate) fn add_listing(&mut self, folder: &'static str) -> Result<NodeIndex> {
-        let (name, work) = (format!("added/{folder}"), Work::Listing(folder));
+    /// Adds a vertex whose output the engine reads from a folder, unless the graph has it already.
+    pub(super) fn add_folder_input(&mut self, name: String, work: Work) -> Result<NodeIndex> {
         Ok(self
             .insert(Vertex {
                 name,

@@ -71,7 +71,8 @@ impl Store {
         Ok(!batch.steps.is_empty())
     }
 
-    /// Adds to `batch` the supplied files, each generated file with its base, and then the lock.
+    /// Adds to `batch` the supplied files, each generated file with its base, the files that no
+    /// asset generates, and then the lock.
     fn add_files(&self, batch: &mut Batch, outcome: &Outcome) -> Result<()> {
         for (path, bytes) in &self.supplied {
             if outcome
@@ -105,6 +106,14 @@ impl Store {
                     secret: file.secret,
                     irreplaceable: file.edit == Edit::Edited,
                 },
+            );
+        }
+        for (path, content) in &outcome.unmerged_files {
+            batch.add_without_base(
+                path,
+                self.read(path)?,
+                content.clone(),
+                WriteOptions::SECRET,
             );
         }
         if self.lock.as_ref() != Some(&outcome.lock) {

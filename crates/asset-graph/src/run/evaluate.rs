@@ -7,7 +7,7 @@ use crate::{
     fingerprint::Fingerprint,
     graph::{
         dag::Work,
-        files::{FileEntry, Files, Listing},
+        files::{FileEntry, Files, FolderEdits, Listing},
         job::{AnyOutput, Job, Lifecycle, Outputs, downcast},
     },
     paths::is_plain_relative,
@@ -123,7 +123,11 @@ impl Run<'_> {
                     .is_some_and(|parent| parent.is_placeholder)
             });
         let Work::Job(job) = &asset.work else {
-            result.record.output = Fingerprint::of(downcast::<Listing>(self.output(node)?)?);
+            let output = self.output(node)?;
+            result.record.output = match asset.work {
+                Work::Edits(_) => Fingerprint::of(downcast::<FolderEdits>(output)?),
+                _ => Fingerprint::of(downcast::<Listing>(output)?),
+            };
             return Ok(result);
         };
 
@@ -165,6 +169,7 @@ impl Run<'_> {
             .store(true, Ordering::Relaxed);
         match &asset.work {
             Work::Job(job) => job.generate(self),
+            Work::Edits(folder) => Ok(Box::new(self.reconciler.edits(folder)?)),
             Work::Listing(folder) => Ok(Box::new(self.reconciler.list(folder)?)),
             Work::Unplanned => Err(Error::failed(format!("{} was not planned", asset.name))),
         }

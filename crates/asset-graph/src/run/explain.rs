@@ -1,7 +1,7 @@
 //! Explains why a file changes, from the same fingerprints that decided to generate it.
 
 use crate::{
-    graph::job::Lifecycle,
+    graph::{dag::Work, job::Lifecycle},
     run::{
         context::{AssetResult, Explanation, Run},
         report::{Action, Edit, FileReport},
@@ -57,6 +57,10 @@ impl Run<'_> {
 
     /// Works out the answer that [`Run::has_changed`] keeps.
     fn differs_from_last_run(&self, node: NodeIndex) -> bool {
+        // A folder's edits include its bases, which the last commit itself has changed.
+        if let Work::Edits(_) = self.graph.dag[node].work {
+            return false;
+        }
         let Some(result) = self.result(node).filter(|result| !result.is_placeholder) else {
             return false;
         };

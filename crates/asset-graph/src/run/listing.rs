@@ -1,13 +1,15 @@
-//! Lists the files that the user has added to a folder, for the [`Added`](crate::Added) parent.
+//! Lists what the user has added to a folder or changed in it, for the [`Added`](crate::Added) and
+//! [`Edited`](crate::Edited) parents.
 
 use crate::{
     error::{Error, Result},
-    graph::files::{FileEntry, Listing},
+    graph::files::{FileEntry, FolderEdits, Listing},
     merge::sides::Prefer,
-    paths::is_listed,
-    run::reconcile::Reconciler,
+    paths::{is_listed, is_within},
+    run::{reconcile::Reconciler, report::Edit},
 };
 use programs::sops;
+use std::collections::BTreeSet;
 
 impl Reconciler<'_> {
     /// Returns the entries of `folder` that are the user's, which are those that are neither
@@ -29,6 +31,25 @@ impl Reconciler<'_> {
             }
         }
         Ok(listing)
+    }
+
+    /// Returns the files that earlier runs generated in `folder`, with the user's edits to them.
+    pub(crate) fn edits(&self, folder: &str) -> Result<FolderEdits> {
+        let known = self.store.bases.paths().chain(&self.deleted);
+        let paths: BTreeSet<&String> = known.filter(|path| is_within(path, folder)).collect();
+        let mut edits = FolderEdits::default();
+        for path in paths {
+            let file = self.inspect(path, None)?;
+            let entry = |bytes| (path.clone(), FileEntry::new(bytes, file.was_secret));
+            edits.bases.by_path.extend(file.stored_base.map(entry));
+            match file.edit {
+                _ if self.is_reset(path) => {}
+                Edit::None => {}
+                Edit::Edited => edits.edited.by_path.extend(file.disk.map(entry)),
+                Edit::Deleted => edits.deleted.extend([path.clone()]),
+            }
+        }
+        Ok(edits)
     }
 
     /// Reads an added file into `listing`. A file that sops has encrypted is decrypted, and counts

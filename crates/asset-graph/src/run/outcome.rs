@@ -39,6 +39,8 @@ pub struct Outcome {
     pub(crate) cache: Cache,
     pub(crate) request: Request,
     pub(crate) added_files: Files,
+    /// The content of each file that [`Outcome::also_write`] has added, by path.
+    pub(crate) unmerged_files: BTreeMap<String, Vec<u8>>,
     /// The real path of each of the user's input files, with whether it is secret.
     pub(crate) inputs: BTreeMap<PathBuf, bool>,
 }
@@ -91,13 +93,17 @@ impl Outcome {
         self.lock.remembered.insert(name.into(), value);
     }
 
-    /// Returns whether any asset has attached `label`, even to a path at which it writes no file.
-    pub fn has_label(&self, label: &str) -> bool {
-        self.cache
-            .records
-            .values()
-            .flat_map(|record| record.labels.values())
-            .any(|labels| labels.contains(label))
+    /// Has the commit write a secret file that no asset generates, such as a summary of the run. It
+    /// is not merged, and replaces whatever is at its path.
+    pub fn also_write(&mut self, path: &str, content: Vec<u8>) {
+        self.unmerged_files.insert(path.into(), content);
+    }
+
+    /// Returns every label that an asset has attached, even to a path at which it writes no file.
+    pub fn labels(&self) -> BTreeSet<&str> {
+        let records = self.cache.records.values();
+        let labels = records.flat_map(|record| record.labels.values());
+        labels.flatten().map(String::as_str).collect()
     }
 
     /// Returns the name and the error of each asset that failed.

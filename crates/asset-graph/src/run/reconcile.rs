@@ -90,6 +90,7 @@ impl<'a> Reconciler<'a> {
         file.was_blank = file.disk.as_ref().is_some_and(Bytes::is_blank);
         file.is_newly_deleted = !self.deleted.contains(path);
         file.edit = self.edit_of(&file);
+        file.was_edited = file.edit == Edit::Edited && !self.is_reset(path);
         Ok(file)
     }
 

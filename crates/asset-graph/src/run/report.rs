@@ -56,6 +56,8 @@ pub struct FileReport {
     pub(crate) backup: bool,
     /// Whether the file on disk is empty or all zero bytes.
     pub(crate) was_blank: bool,
+    /// Whether the file was found edited, and the request does not reset it.
+    pub(crate) was_edited: bool,
     /// Whether no deletion of the file is recorded yet. It matters only if `edit` is `Deleted`.
     pub(crate) is_newly_deleted: bool,
     /// The checksum to record for `new_base`.
@@ -94,6 +96,7 @@ impl FileReport {
             unknown: false,
             backup: false,
             was_blank: false,
+            was_edited: false,
             is_newly_deleted: false,
             checksum: None,
             stored_base: base.clone(),
@@ -102,6 +105,17 @@ impl FileReport {
             base,
             disk,
         }
+    }
+
+    /// Returns whether the file was found edited, but a commit leaves it as generated or removes it.
+    /// That happens if the generator has made the same change, or wins the conflict.
+    pub fn edit_has_ended(&self) -> bool {
+        self.was_edited && self.is_settled() && self.result == self.new_base
+    }
+
+    /// Returns the labels that the file's asset has attached to it.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().map(String::as_str)
     }
 
     /// Returns what a commit does to the file.

@@ -20,7 +20,7 @@ use crate::{
 use indexmap::IndexMap;
 use programs::Programs;
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fs::File,
     path::{Path, PathBuf},
     sync::OnceLock,
@@ -104,14 +104,6 @@ impl Store {
         let paths = bases.map(|(base, _)| base[state::BASES.len() + 1..].into());
         store.bases = Bases::new(paths);
         Ok(store)
-    }
-
-    /// Returns the paths of the files that lie directly in one of the directory's folders.
-    pub fn paths_in(&self, folder: &str) -> Result<BTreeSet<String>> {
-        let entries = self.entries(folder, 1)?.into_iter();
-        Ok(entries
-            .filter_map(|(path, is_file)| is_file.then_some(path))
-            .collect())
     }
 
     /// Adds files that runs see as if the user had written them. The next commit writes them in

@@ -21,15 +21,6 @@ impl Store {
         self.bases.paths().map(String::as_str)
     }
 
-    /// Returns the paths of the files whose deletion an earlier run has recorded. Some may no
-    /// longer be generated.
-    pub fn deleted(&self) -> impl Iterator<Item = &str> {
-        self.lock
-            .iter()
-            .flat_map(|lock| &lock.deleted)
-            .map(String::as_str)
-    }
-
     /// Returns the git-ignored manifests that the lock lists, but that this checkout lacks and did
     /// not have at its last run. One that it did have was deleted on purpose.
     pub fn missing_manifests(&self) -> impl Iterator<Item = &str> {

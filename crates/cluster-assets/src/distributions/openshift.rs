@@ -54,7 +54,7 @@ mod proxy;
 mod pull_secret;
 mod required;
 mod role_edits;
-pub(crate) mod role_ignition;
+mod role_ignition;
 mod roles;
 mod scheduler;
 pub(crate) mod single_node;

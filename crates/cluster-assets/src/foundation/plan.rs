@@ -11,7 +11,6 @@ use asset_graph::{Graph, Result};
 use install_config::{Config, Distribution};
 use jiff::Timestamp;
 use std::{
-    collections::{BTreeMap, BTreeSet},
     path::PathBuf,
     sync::{Arc, OnceLock},
 };
@@ -56,7 +55,6 @@ pub struct Plan {
     pub(crate) router_ca: Option<String>,
     /// Whether Machines and MachineSets are written.
     pub(crate) machine_api: MachineApiChoice,
-    pub(crate) touched_sets: TouchedSets,
     /// The content of `pki.folder`, which is read when it is first needed.
     checked_pki: Arc<OnceLock<Result<CheckedFolder>>>,
 }
@@ -88,21 +86,6 @@ pub(crate) enum MachineApiChoice {
     Off,
 }
 
-/// What the user has done to the files of the Machine API.
-#[derive(Clone, Default, Hash)]
-pub(crate) struct TouchedSets {
-    /// Every MachineSet as it was last generated, if any is touched.
-    pub(crate) by_path: BTreeMap<String, serde_json::Value>,
-    /// The paths of those that are edited or deleted, and of those that the user has added.
-    pub(crate) paths: BTreeSet<String>,
-    /// The objects in those files, whose names are taken.
-    pub(crate) on_disk: Vec<serde_json::Value>,
-    /// Then one for a new zone is not wanted either.
-    pub(crate) are_all_deleted: bool,
-    /// If the control plane's Machines are all deleted: what was generated then. Nothing is added to it.
-    pub(crate) frozen_control_plane: Option<BTreeSet<String>>,
-}
-
 impl Plan {
     /// Makes the plan for one run.
     pub(crate) fn new(config: Config, history: &History, invocation: Invocation) -> Self {
@@ -132,7 +115,6 @@ impl Plan {
             is_drop_in,
             router_ca: last.router_ca.clone(),
             machine_api: machine_api_choice(&config, history, is_drop_in),
-            touched_sets: TouchedSets::default(),
             checked_pki: Arc::default(),
             config: Arc::new(config),
         }
@@ -151,13 +133,6 @@ impl Plan {
     pub(crate) fn for_targets(&self, targets: Targets) -> Self {
         Self {
             targets,
-            ..self.clone()
-        }
-    }
-
-    pub(crate) fn with_touched(&self, touched_sets: TouchedSets) -> Self {
-        Self {
-            touched_sets,
             ..self.clone()
         }
     }

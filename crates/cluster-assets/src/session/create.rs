@@ -8,10 +8,9 @@ use super::{
     open::Session,
     options::Choices,
     paths,
-    upstream::summary,
 };
 use crate::foundation::{history::Remembered, plan::Plan};
-use asset_graph::{Encrypted, Error, FileReport, Outcome, Result, Rotate, create_folders};
+use asset_graph::{Encrypted, FileReport, Outcome, Result, Rotate, create_folders};
 use install_config::Lint;
 use std::path::PathBuf;
 
@@ -41,6 +40,7 @@ impl Session<'_> {
         let expiry = Expiry::first(&outcome, FileReport::result);
         Expiry::refuse_if_past(expiry.as_ref(), self.plan.now)?;
         self.record_ca_expiry(&mut outcome, &choices.rotate);
+        self.add_summary(&mut outcome)?;
         let (secret_files, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
         let scope = self.git_scope(&outcome, &secret_files)?;
 
@@ -56,10 +56,6 @@ impl Session<'_> {
             self.reporter.warn(exposure.warnings);
         }
         create_manifest_folders(&self.plan);
-        if self.plan.is_openshift() {
-            summary::write(&self.plan, &outcome, &self.config_secrets, self.is_drop_in)
-                .map_err(Error::failed)?;
-        }
         Ok(Created {
             plan: self.plan,
             outcome,

@@ -7,7 +7,6 @@ use super::{
     options::Choices,
     paths, pins, rotation,
     secrets::traces,
-    touched,
     upstream::state_file::{self, LOG, STATE},
 };
 use crate::{
@@ -15,7 +14,7 @@ use crate::{
         identity::{IdentityPath, public_identity},
         plan::Plan,
     },
-    shared::manifests::extra,
+    shared::{manifests::extra, platforms::machines::touched},
 };
 use asset_graph::{Diagnostic, Graph, Outcome, Request, Result, Rotate, SecretSearch, inventory};
 use install_config::{FILE_NAME, Lint};
@@ -44,26 +43,25 @@ impl Session<'_> {
             Rotate::Nothing | Rotate::Named(_) => &self.plan,
         };
         self.reporter.warn(installed::first_node_gone(plan));
-        let plan = &plan.with_touched(touched::find(&self.store, &plan.dir, &choices.reset)?);
-        let outcome = self.run_graph(plan, choices)?;
-        let released = touched::released(&plan.touched_sets, &outcome);
-        if released.is_empty() {
+        let graph = plan.graph()?;
+        let outcome = self.run_graph(plan, &graph, choices)?;
+        // Whether an edit survives is known only after the merge, yet it decides which file each
+        // MachineSet gets. So in the rare run that ends such an edit, the graph runs once more.
+        let ended_edits = touched::ended_edits(&outcome);
+        if ended_edits.is_empty() {
             return Ok(outcome);
         }
-        // Otherwise it would be the next run that numbers the MachineSets anew.
         let mut choices = choices.clone();
-        choices.reset.extend(released);
-        let plan = &plan.with_touched(touched::find(&self.store, &plan.dir, &choices.reset)?);
-        self.run_graph(plan, &choices)
+        choices.reset.extend(ended_edits);
+        self.run_graph(plan, &graph, &choices)
     }
 
-    fn run_graph(&self, plan: &Plan, choices: &Choices) -> Result<Outcome> {
-        let graph = plan.graph()?;
-        let request = self.request(plan, choices, &graph)?;
+    fn run_graph(&self, plan: &Plan, graph: &Graph, choices: &Choices) -> Result<Outcome> {
+        let request = self.request(plan, choices, graph)?;
         let listener = self.reporter.listener;
         let outcome = self
             .store
-            .run(&graph, &request, &|progress| listener.progress(progress));
+            .run(graph, &request, &|progress| listener.progress(progress));
         listener.finished();
         outcome.map_err(|error| self.reporter.locate(extra::explain_clash(error)))
     }

@@ -2,17 +2,14 @@
 //! reach it.
 
 use crate::{
-    distributions::{
-        kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
-        openshift::role_ignition::RoleIgnition,
-    },
+    distributions::kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
     foundation::{
         history::{ChangedSetting, FixedSettings, Remembered},
         plan::Plan,
     },
     shared::checks::{RunResult, check},
 };
-use asset_graph::{Action, Asset, Diagnostic, Edit, Error, FileReport, Result};
+use asset_graph::{Action, Asset, Diagnostic, Edit, Error, Result};
 use install_config::Lint;
 
 /// The fix that every refusal for a running cluster offers.
@@ -104,27 +101,6 @@ fn added_manifests_not_applied(result: &RunResult) -> Option<Diagnostic> {
         "apply it with kubectl",
     );
     Some(warning.in_field("installed"))
-}
-
-check!(role_edits_not_applied, if Plan::has_running_cluster);
-
-/// Warns that a new edit to `master.ign` or `worker.ign` does not reach a running cluster. Only the
-/// bootstrap host turns such an edit into a MachineConfig.
-fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
-    let is_new_edit = |file: &&FileReport| {
-        let role = file.path.strip_suffix(".ign");
-        let asset = role.map(|role| RoleIgnition(role.into()).name());
-        file.edit == Edit::Edited
-            && asset.is_some_and(|asset| result.outcome.changed.contains(&asset))
-    };
-    let warning = Lint::ManifestsNotApplied.warning(
-        "is edited, but the machines that an installed cluster makes do not boot from it",
-        "apply a MachineConfig with the same change",
-    );
-    let files = result.outcome.files.iter().filter(is_new_edit);
-    files
-        .map(|file| warning.clone().in_file(&file.path))
-        .collect()
 }
 
 check!(kubeadm_init_not_applied, if |plan| plan.config.is_installed());

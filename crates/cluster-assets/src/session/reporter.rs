@@ -1,6 +1,7 @@
 //! Adds file names and line numbers to errors and warnings, and applies the config's `allow` list.
 
 use super::options::{Listener, Options};
+use crate::shared::manifests::patches::targets::PatchTargets;
 use asset_graph::{Diagnostic, Error, Result, Severity};
 use install_config::{Lint, Loaded, Source};
 use std::{cell::Cell, path::PathBuf};
@@ -10,8 +11,8 @@ pub(super) struct Reporter<'a> {
     pub(super) listener: &'a dyn Listener,
     /// The text of the config and its bases, in which a field's line is looked up.
     source: Source,
-    /// The `target` of each of the config's patches.
-    patch_targets: Vec<String>,
+    /// The targets of the config's patches, or `None` if the config is invalid.
+    patch_targets: Option<PatchTargets>,
     /// The warnings and errors that the config's `allow` lists.
     allowed: Vec<Lint>,
     denies_warnings: bool,
@@ -25,10 +26,8 @@ impl<'a> Reporter<'a> {
             listener,
             patch_targets: loaded
                 .config
-                .iter()
-                .flat_map(|config| &config.patches)
-                .map(|patch| patch.target.clone())
-                .collect(),
+                .as_ref()
+                .map(|config| PatchTargets::new(&config.patches)),
             source: std::mem::take(&mut loaded.source),
             allowed: loaded.allowed.clone(),
             denies_warnings: options.deny_warnings,
@@ -93,13 +92,14 @@ impl<'a> Reporter<'a> {
     /// Adds to an error's fix the place of each patch that targets its file. The patch may be the
     /// cause, and `installer reset` does not undo a patch.
     fn name_patches(&self, mut fault: Diagnostic) -> Diagnostic {
-        for (index, target) in self.patch_targets.iter().enumerate() {
-            if glob::Pattern::new(target).is_ok_and(|pattern| pattern.matches(&fault.file)) {
-                let patch = self
-                    .source
-                    .locate(Diagnostic::error("", "").in_field(format!("patches[{index}]")));
-                fault.fix += &format!("; or correct the patch at {}:{}", patch.file, patch.line);
-            }
+        let targets = self.patch_targets.iter();
+        for index in targets
+            .flat_map(|targets| targets.patches_for(&fault.file))
+            .collect::<Vec<_>>()
+        {
+            let patch = Diagnostic::error("", "").in_field(format!("patches[{index}]"));
+            let patch = self.source.locate(patch);
+            fault.fix += &format!("; or correct the patch at {}:{}", patch.file, patch.line);
         }
         fault
     }

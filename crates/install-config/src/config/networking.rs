@@ -1,10 +1,17 @@
 //! The cluster's networks, and how it reaches the outside: the proxy and the registry mirrors.
 
-use super::declare::{sections, unless_zero};
+use super::declare::{choices, sections, unless_zero};
 use ipnet::IpNet;
 
-/// The `sourcePolicy` that blocks a mirrored source.
-pub(crate) const NEVER_CONTACT_SOURCE: &str = "NeverContactSource";
+choices! {
+    /// Whether a mirrored registry is tried when all of its mirrors fail.
+    pub enum SourcePolicy {
+        /// The source is never contacted.
+        NeverContactSource = "NeverContactSource",
+        /// The source is tried last.
+        AllowContactingSource = "AllowContactingSource",
+    }
+}
 
 sections! {
     /// The `networking` section.
@@ -67,9 +74,8 @@ sections! {
         pub source: String,
         /// The mirrors, in the order in which they are tried.
         pub mirrors: Vec<String>,
-        /// `NeverContactSource` or `AllowContactingSource`: whether the source is tried when the
-        /// mirrors fail. `None` allows it.
-        pub source_policy: Option<String>,
+        /// Whether the source is tried when the mirrors fail. `None` allows it.
+        pub source_policy: Option<SourcePolicy>,
     }
 }
 
@@ -87,6 +93,6 @@ impl Networking {
 impl Mirror {
     /// Returns whether the source must not be contacted, even when every mirror fails.
     pub fn blocks_source(&self) -> bool {
-        self.source_policy.as_deref() == Some(NEVER_CONTACT_SOURCE)
+        self.source_policy == Some(SourcePolicy::NeverContactSource)
     }
 }

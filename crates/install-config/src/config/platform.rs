@@ -55,15 +55,6 @@ choices! {
     }
 }
 
-/// Lets the `remote` crate pass the name where it takes a `&str`.
-impl std::ops::Deref for PlatformName {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        self.name()
-    }
-}
-
 /// The virtual IP addresses in a platform's section. oVirt spells the keys with underscores.
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -2,7 +2,7 @@
 
 use super::networking::JOIN_SUBNET;
 use crate::{
-    config::{networking::NEVER_CONTACT_SOURCE, node::Os, openshift::TrustPolicy},
+    config::{networking::SourcePolicy, node::Os, openshift::TrustPolicy},
     draft::Draft,
     lint::Lint,
     syntax::{self, matches_pattern},
@@ -188,7 +188,7 @@ fn one_policy_each(draft: &mut Draft) {
             continue;
         }
         let path = format!("{entry}.sourcePolicy");
-        let is_blocked = draft.text(&path) == NEVER_CONTACT_SOURCE;
+        let is_blocked = draft.text(&path) == SourcePolicy::NeverContactSource.name();
         let source = draft.text(&format!("{entry}.source"));
         let (other, was_blocked) = first.entry(source).or_insert((entry, is_blocked));
         if *was_blocked != is_blocked {
@@ -226,7 +226,7 @@ fn source_policy(draft: &mut Draft, entry: &str, uses_containerd: bool) {
     let problem = "containerd can block only a whole registry";
     draft.check(
         &format!("{entry}.sourcePolicy"),
-        |policy| policy != NEVER_CONTACT_SOURCE,
+        |policy| policy != SourcePolicy::NeverContactSource.name(),
         problem,
         format!("make the source {registry}"),
     );

@@ -128,9 +128,10 @@ fn is_openshift(cluster: &Cluster) -> bool {
 
 /// Prepares a client for the cluster's API, with the timeouts from the command line.
 fn watch<'a>(cluster: &'a Cluster, given: &Limits) -> Result<Watch<'a>> {
-    let mut limits = cluster::Limits::default();
-    limits.whole = given.whole.timeout;
-    limits.steps.extend(given.steps.iter().copied());
+    let limits = cluster::Limits {
+        whole: given.whole.timeout,
+        steps: given.steps.iter().copied().collect(),
+    };
     Ok(Watch::new(
         &cluster.kubeconfig(),
         cluster.config(),

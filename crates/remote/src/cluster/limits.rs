@@ -1,5 +1,6 @@
 //! The timeouts of the steps of a wait.
 
+use install_config::PlatformName;
 use std::{collections::BTreeMap, time::Duration};
 
 /// A part of a wait that has a separate timeout.
@@ -45,11 +46,10 @@ impl Step {
 
     /// Returns the step's timeout if the user sets none. Physical servers and vSphere get longer,
     /// since they boot more slowly.
-    fn default_timeout(self, platform: &str) -> Duration {
+    fn default_timeout(self, platform: PlatformName) -> Duration {
         match (self, platform) {
-            (Self::Bootstrap, "baremetal" | "vsphere") | (Self::Version, "baremetal") => {
-                Duration::from_mins(60)
-            }
+            (Self::Bootstrap, PlatformName::Baremetal | PlatformName::VSphere)
+            | (Self::Version, PlatformName::Baremetal) => Duration::from_mins(60),
             (Self::Bootstrap, _) => Duration::from_mins(45),
             (Self::Version, _) => Duration::from_mins(40),
             (Self::Operators | Self::Nodes, _) => Duration::from_mins(30),
@@ -73,7 +73,7 @@ pub struct Limits {
 impl Limits {
     /// Returns a step's timeout: the one that the user set for it, or else the whole command's if
     /// the step is a long one, or else the default.
-    pub(super) fn of(&self, step: Step, platform: &str) -> Duration {
+    pub(super) fn of(&self, step: Step, platform: PlatformName) -> Duration {
         let is_long = !matches!(step, Step::Settle | Step::Request | Step::Console);
         let explicit = self.steps.get(&step).copied();
         explicit
@@ -100,18 +100,27 @@ mod tests {
     #[test]
     fn the_overall_timeout_replaces_the_defaults_of_long_steps_only() {
         let mut limits = Limits::default();
-        assert_eq!(format_duration(limits.of(Step::Bootstrap, "none")), "45m0s");
         assert_eq!(
-            format_duration(limits.of(Step::Bootstrap, "vsphere")),
+            format_duration(limits.of(Step::Bootstrap, PlatformName::None)),
+            "45m0s"
+        );
+        assert_eq!(
+            format_duration(limits.of(Step::Bootstrap, PlatformName::VSphere)),
             "1h0m0s"
         );
         limits.whole = Some(Duration::from_hours(3));
         limits.steps.insert(Step::Api, Duration::from_secs(9));
         assert_eq!(
-            format_duration(limits.of(Step::Bootstrap, "none")),
+            format_duration(limits.of(Step::Bootstrap, PlatformName::None)),
             "3h0m0s"
         );
-        assert_eq!(format_duration(limits.of(Step::Api, "none")), "9s");
-        assert_eq!(format_duration(limits.of(Step::Settle, "none")), "30s");
+        assert_eq!(
+            format_duration(limits.of(Step::Api, PlatformName::None)),
+            "9s"
+        );
+        assert_eq!(
+            format_duration(limits.of(Step::Settle, PlatformName::None)),
+            "30s"
+        );
     }
 }

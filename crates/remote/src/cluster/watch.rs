@@ -8,7 +8,7 @@ use super::{
     limits::format_duration,
     objects::ServerVersion,
 };
-use install_config::Config;
+use install_config::{Config, PlatformName};
 use jiff::Timestamp;
 use std::{
     collections::BTreeSet,
@@ -79,7 +79,10 @@ impl<'a> Watch<'a> {
         show: &'a dyn Fn(&str),
     ) -> Result<Self, Error> {
         Ok(Self {
-            api: Api::new(kubeconfig, limits.of(Step::Request, ""))?,
+            api: Api::new(
+                kubeconfig,
+                limits.of(Step::Request, PlatformName::default()),
+            )?,
             config,
             limits,
             start: Instant::now(),
@@ -94,8 +97,12 @@ impl<'a> Watch<'a> {
 
     /// Returns a step's timeout on the config's platform.
     pub(super) fn limit(&self, step: Step) -> Duration {
-        self.limits
-            .of(step, self.config.map_or("", |config| &config.platform.name))
+        self.limits.of(
+            step,
+            self.config
+                .map(|config| config.platform.name)
+                .unwrap_or_default(),
+        )
     }
 
     /// Waits until the API responds, with a certificate that the kubeconfig's CA has signed.

@@ -98,7 +98,7 @@ impl Route {
                     .iter()
                     .map(|mirror| format!("{mirror}{}", &image[longest..])),
             );
-            is_blocked |= entry.source_policy.as_deref() == Some("NeverContactSource");
+            is_blocked |= entry.blocks_source();
         }
         locations.extend((!is_blocked).then(|| image.to_owned()));
         locations

@@ -10,7 +10,7 @@ use crate::{
         },
         platforms::{
             assets::{CloudAsset, Credentials},
-            cloud::{Cloud, Record},
+            cloud::{Cloud, PlatformData},
             registry::platform,
         },
     },
@@ -36,7 +36,7 @@ register!(MANIFEST_FILES, |plan: Plan| plan
     .creates_kubeadm_cluster()
     .then_some(Written(CloudProvider)));
 
-fn render(cloud: &Cloud, credentials: &Record) -> Result<Vec<ManifestFile>> {
+fn render(cloud: &Cloud, credentials: &PlatformData) -> Result<Vec<ManifestFile>> {
     let platform = platform(&cloud.config)?;
     let Some(manager) = platform.controller_manager() else {
         return Ok(Vec::new());

@@ -13,7 +13,7 @@ use crate::{
     },
 };
 use asset_graph::Result;
-use install_config::{Config, Os, PlatformName, Pool, Taint, TaintEffect};
+use install_config::{Config, Os, Pool, Taint, TaintEffect};
 use serde_json::{Value, json};
 
 /// The key of the taint that keeps ordinary pods off the control plane.
@@ -57,7 +57,8 @@ pub(super) fn taint_value(taint: &Taint) -> Value {
 
 /// Returns whether the pool's nodes must look up their provider ID in EC2's metadata service.
 pub(super) fn needs_provider_id(config: &Config, pool: &Pool) -> bool {
-    config.is_on(PlatformName::Aws) && !pool.node.kubelet_extra_args.contains_key("provider-id")
+    platform(config).is_ok_and(|platform| platform.info().needs_provider_id)
+        && !pool.node.kubelet_extra_args.contains_key("provider-id")
 }
 
 /// Returns the socket of the container runtime that the node installs. On a preinstalled Linux

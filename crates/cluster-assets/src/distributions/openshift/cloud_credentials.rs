@@ -5,7 +5,7 @@ use crate::shared::{
     objects::{object, secret},
     platforms::{
         assets::{CloudAsset, Credentials},
-        cloud::{Cloud, Record},
+        cloud::{Cloud, PlatformData},
         registry::platform,
     },
 };
@@ -18,7 +18,7 @@ manifest!(
     CloudCredentials = "cloud-credentials", render(cloud: CloudAsset, credentials: Credentials)
 );
 
-fn render(cloud: &Cloud, credentials: &Record) -> Result<Vec<ManifestFile>> {
+fn render(cloud: &Cloud, credentials: &PlatformData) -> Result<Vec<ManifestFile>> {
     let platform = platform(&cloud.config)?;
     let Some(name) = platform.info().secret_name else {
         return Ok(Vec::new());

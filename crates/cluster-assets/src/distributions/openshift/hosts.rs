@@ -67,7 +67,7 @@ impl Asset for HostTemplate {
     fn parents(&self, plan: &Plan) -> Self::Parents {
         let config = InstallConfig::of(plan);
         match self {
-            Self::Pool(_, role) => (config, Some(RoleIgnition::of(*role)), None, None),
+            Self::Pool(_, role) => (config, Some(RoleIgnition(*role)), None, None),
             Self::Bootstrap => (config, None, Some(Bootstrap), None),
             Self::LiveIso(_) => (config, None, None, Some(LiveIso)),
         }

@@ -12,15 +12,17 @@ use crate::{
         identity::CertificateAsset,
         inputs::InstallConfig,
         json::{remove_fields, to_yaml, without_nulls},
+        plan::Plan,
     },
     shared::{
+        checks::{RunResult, check},
         manifests::{edited::bad_edit, shipped::ShippedManifests, split::Manifest},
         objects::MachineConfig,
         platforms::assets::InternalAddresses,
     },
 };
-use asset_graph::{Files, Result};
-use install_config::Config;
+use asset_graph::{Asset, Diagnostic, Edit, Files, Result};
+use install_config::{Config, Lint};
 use pki::Certificate;
 use serde_json::{Value, json};
 use std::net::IpAddr;
@@ -96,4 +98,23 @@ fn machine_contents(config: Value) -> Value {
             .filter(|(name, section)| name != "ignition" && *section != json!({}))
             .collect(),
     )
+}
+
+check!(role_edits_not_applied, if Plan::has_running_cluster);
+
+/// Warns that a new edit to `master.ign` or `worker.ign` does not reach a running cluster. Only the
+/// bootstrap host turns such an edit into a MachineConfig.
+fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
+    let warning = Lint::ManifestsNotApplied.warning(
+        "is edited, but the machines that an installed cluster makes do not boot from it",
+        "apply a MachineConfig with the same change",
+    );
+    let changed = role_files(result.plan)
+        .into_iter()
+        .filter(|asset| result.outcome.changed.contains(&asset.name()));
+    changed
+        .filter_map(|RoleIgnition(role)| result.file(&format!("{}.ign", role.name())))
+        .filter(|file| file.edit == Edit::Edited)
+        .map(|file| warning.clone().in_file(&file.path))
+        .collect()
 }

@@ -89,15 +89,9 @@ fn render_user_data_secrets(
     Ok(files)
 }
 
-/// The asset that generates one role's Ignition file. It holds the role's name.
+/// The asset that generates one role's Ignition file.
 #[derive(Hash)]
-pub(crate) struct RoleIgnition(pub(crate) String);
-
-impl RoleIgnition {
-    pub(super) fn of(role: OpenShiftRole) -> Self {
-        Self(role.name().into())
-    }
-}
+pub(crate) struct RoleIgnition(pub(super) OpenShiftRole);
 
 register!(BOOT_FILES, |plan: Plan| role_files(plan));
 
@@ -115,7 +109,7 @@ pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
     roles(&plan.config)
         .map(|(role, _)| role)
         .filter(is_wanted)
-        .map(RoleIgnition::of)
+        .map(RoleIgnition)
         .collect()
 }
 
@@ -125,7 +119,7 @@ impl Asset for RoleIgnition {
     type Parents = (InstallConfig, InternalAddresses, CertificateAsset);
 
     fn name(&self) -> String {
-        format!("{}-ignition", self.0)
+        format!("{}-ignition", self.0.name())
     }
 
     fn parents(&self, plan: &Plan) -> Self::Parents {
@@ -137,7 +131,10 @@ impl Asset for RoleIgnition {
     }
 
     fn generate(&self, (config, addresses, root): Values<'_, Self>) -> Result<Files> {
-        let role = promised(OpenShiftRole::named(&self.0), "a pool has a known role")?;
+        let role = promised(
+            OpenShiftRole::named(self.0.name()),
+            "a pool has a known role",
+        )?;
         let path = role.ignition_path();
         Ok(Files::new()
             .with(&path, pointer(config, addresses, role, root)?.to_string())

@@ -7,6 +7,7 @@ use super::{
 use crate::{foundation::json::items_mut, shared::manifests::patches::checks::writes_data};
 use install_config::{Config, Field};
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 /// The fields that hold text of the user's choosing, in which a password may be repeated.
 const FREE_TEXT_FIELDS: [&str; 6] = [
@@ -22,7 +23,9 @@ const FREE_TEXT_FIELDS: [&str; 6] = [
 /// and each value that equals one of the config's `secrets`.
 pub(in crate::session) fn without_secret_fields(config: &Config, secrets: &[String]) -> Value {
     let mut values = config.values.clone();
-    hide_fields(&mut values, Some(Field::root()), secrets);
+    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
+    let secrets = secrets.map(|secret| secret.trim()).collect();
+    hide_fields(&mut values, Some(Field::root()), &secrets);
     values
 }
 
@@ -52,12 +55,8 @@ pub(in crate::session) fn for_display(
 
 /// Hides the secrets at and below one value. `field` is its row of the field table, or `None`
 /// inside a free-form value.
-fn hide_fields(value: &mut Value, field: Option<&Field>, secrets: &[String]) {
+fn hide_fields(value: &mut Value, field: Option<&Field>, secrets: &BTreeSet<&str>) {
     let is_secret = field.is_some_and(|field| field.is_secret() || field.type_name == "bytes");
-    let is_known = |text: &str| {
-        let mut secrets = secrets.iter().filter(|secret| !secret.is_empty());
-        secrets.any(|secret| text.trim() == secret.trim())
-    };
     match value {
         Value::Array(items) => {
             for item in items {
@@ -71,7 +70,7 @@ fn hide_fields(value: &mut Value, field: Option<&Field>, secrets: &[String]) {
                 hide_fields(value, field.and_then(|field| field.child(key)), secrets);
             }
         }
-        Value::String(text) if is_known(text) || is_url_with_password(text) => {
+        Value::String(text) if secrets.contains(text.trim()) || is_url_with_password(text) => {
             *value = HIDDEN.into()
         }
         _ if is_secret => *value = HIDDEN.into(),

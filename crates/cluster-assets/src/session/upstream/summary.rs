@@ -7,8 +7,8 @@ use crate::foundation::{
     json::remove_fields,
     plan::Plan,
 };
-use crate::session::secrets::config::without_secret_fields;
-use asset_graph::{Asset, Outcome, Result, read_plain, replace_secret_file};
+use crate::session::{open::Session, secrets::config::without_secret_fields};
+use asset_graph::{Asset, Outcome, Result};
 use serde_json::{Value, json};
 
 /// The field names of earlier OpenShift releases, which scripts still read. Each row has the
@@ -22,18 +22,26 @@ const OLD_SPELLINGS: [(&str, &str, &str); 6] = [
     ("/platform/vsphere", "vCenter", "/vcenters/0/server"),
 ];
 
-/// Only a run under the name `openshift-install` begins the file. Any run keeps it current.
-pub(crate) fn write(
-    plan: &Plan,
-    outcome: &Outcome,
-    secrets: &[String],
-    is_drop_in: bool,
-) -> Result<()> {
-    let path = plan.dir.join(STATE);
-    let old = read_plain(&path)?;
-    if !old.as_deref().map_or(is_drop_in, is_summary) {
-        return Ok(());
+impl Session<'_> {
+    /// Adds the summary to the files that the commit writes.
+    ///
+    /// Only a run under the name `openshift-install` creates the file, and any later run keeps it
+    /// current. A state file that openshift-install has written is never replaced.
+    pub(in crate::session) fn add_summary(&self, outcome: &mut Outcome) -> Result<()> {
+        if !self.plan.is_openshift() {
+            return Ok(());
+        }
+        let existing = self.store.content(STATE)?;
+        if existing.as_deref().map_or(self.is_drop_in, is_summary) {
+            let summary = summary(&self.plan, outcome, &self.config_secrets);
+            outcome.also_write(STATE, format!("{summary:#}\n").into());
+        }
+        Ok(())
     }
+}
+
+/// Returns the summary: the cluster's IDs, and its config without the secrets and the patches.
+fn summary(plan: &Plan, outcome: &Outcome, secrets: &[String]) -> Value {
     let entry = |name: String| {
         outcome
             .identity()
@@ -55,14 +63,9 @@ pub(crate) fn write(
             section[key] = value;
         }
     }
-    let summary = json!({
+    json!({
         "installer": "A summary for scripts. The state is in state/.",
         IDS: {"UUID": entry(ClusterId.name()), "InfraID": infra_id},
         CONFIG: {"config": config},
-    });
-    let new = format!("{summary:#}\n");
-    if old.as_deref() != Some(new.as_bytes()) {
-        replace_secret_file(&path, new.as_bytes())?;
-    }
-    Ok(())
+    })
 }

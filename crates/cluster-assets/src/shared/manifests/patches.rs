@@ -14,7 +14,6 @@ pub(crate) use set::{PatchSet, selects};
 use super::notation::Notation;
 use crate::foundation::{inputs::InstallConfig, plan::Plan};
 use asset_graph::{Asset, Error, Files, Result, Values};
-use install_config::Patch;
 use serde_json::Value;
 
 /// The label of a file that has content from the user, through a patch or `extraManifests`.
@@ -54,12 +53,6 @@ pub(crate) fn machine_set_label(index: usize) -> String {
     format!("patch-{index}-machine-set")
 }
 
-/// Returns whether one patch targets `path`. This compiles the glob on each call, so use
-/// [`targets::PatchTargets`] for many patches or paths.
-pub(crate) fn targets(patch: &Patch, path: &str) -> bool {
-    glob::Pattern::new(&patch.target).is_ok_and(|pattern| pattern.matches(path))
-}
-
 /// The documents of one file, after its patches.
 pub(crate) struct Patched {
     /// The frozen documents. One that a patch has deleted is null.
@@ -92,17 +85,6 @@ impl PatchSet {
 }
 
 impl Patched {
-    /// Patches a single file. This indexes the patches on each call, so use [`PatchSet::apply`] for
-    /// many files.
-    pub(crate) fn new(
-        path: &str,
-        documents: Vec<Value>,
-        patches: &[Patch],
-        is_required: bool,
-    ) -> Result<Self> {
-        PatchSet::new(patches).apply(path, documents, is_required)
-    }
-
     /// Returns whether the file has no object, and so is not written.
     pub(super) fn is_left_out(&self) -> bool {
         self.documents.iter().all(Value::is_null)

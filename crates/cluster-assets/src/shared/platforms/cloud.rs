@@ -11,8 +11,6 @@ use std::sync::Arc;
 #[derive(Clone, Default, Hash)]
 pub(crate) struct PlatformData(serde_yaml::Value);
 
-pub(crate) use PlatformData as Record;
-
 impl PlatformData {
     pub(crate) fn of(value: &impl Serialize) -> Result<Self> {
         serde_yaml::to_value(value).map(Self).map_err(Error::failed)

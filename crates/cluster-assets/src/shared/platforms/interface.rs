@@ -38,10 +38,8 @@ pub(crate) struct Info {
     /// Whether the platform's section of `metadata.json` holds a password.
     pub(crate) has_secret_metadata: bool,
     /// Whether EC2Launch runs a Windows node's user-data, instead of cloudbase-init.
-    #[expect(dead_code)]
     pub(crate) uses_ec2_launch: bool,
     /// Whether a kubeadm node asks EC2's metadata service for the kubelet's provider ID.
-    #[expect(dead_code)]
     pub(crate) needs_provider_id: bool,
 }
 

@@ -9,6 +9,7 @@ pub(super) mod context;
 pub(super) mod layout;
 mod numbering;
 pub(super) mod objects;
+pub(crate) mod touched;
 
 use super::{cloud::PlatformData, facts::FactsFile, registry::platform};
 use crate::{
@@ -17,12 +18,12 @@ use crate::{
         identity::InfraId,
         inputs::{InstallConfig, Preloaded},
         json::without_nulls,
-        plan::{MachineApiChoice, Plan, TouchedSets},
+        plan::{MachineApiChoice, Plan},
         stream,
     },
     shared::manifests::{
         generated::{ManifestFile, Written},
-        patches::Patched,
+        patches::PatchSet,
     },
 };
 use asset_graph::{Result, register};
@@ -31,9 +32,8 @@ use context::MachineInputs;
 use install_config::{Config, Pin};
 use layout::MachineSet;
 use numbering::Numbering;
+use touched::{Touched, TouchedSets};
 
-/// The start of the path of each MachineSet's file.
-pub(crate) const SETS: &str = "openshift/99_openshift-cluster-api_worker-machineset-";
 /// The label of a MachineSet's file, if the set's name ends in a number instead of its zone.
 const NAMED_BY_NUMBER: &str = "named-by-number";
 
@@ -43,7 +43,7 @@ asset!(
     config: InstallConfig,
     infra_id: InfraId,
     inputs: Preloaded<MachineInputs> = |plan| Preloaded::new("machine-facts", read_inputs(plan)),
-    touched: Preloaded<TouchedSets> = |plan| Preloaded::new("machine-sets", Ok(plan.touched_sets.clone())),
+    touched: Touched,
 ) -> Vec<ManifestFile>);
 register!(MANIFEST_FILES, |plan: Plan| are_written(plan)
     .then_some(Written(MachineManifests)));
@@ -110,9 +110,10 @@ fn render(
 
     let object_of =
         |set: MachineSet| objects::machine_set(infra_id, set, info.sets_have_role_labels);
+    let patches = PatchSet::new(&config.patches);
     let patched_object = |path: &str, set: &MachineSet| {
         let objects = vec![without_nulls(object_of(set.clone()))];
-        let mut patched = Patched::new(path, objects, &config.patches, false).ok()?;
+        let mut patched = patches.apply(path, objects, false).ok()?;
         Some(yaml::without_spelling(&patched.documents.pop()?))
     };
     let numbering = Numbering {

@@ -1,11 +1,11 @@
 //! The checks on the config's `patches` that need the files to which they apply.
 
-use super::{CUSTOMIZED, label, targets::PatchTargets};
+use super::label;
 use crate::{
     foundation::plan::Plan,
     shared::checks::{RunResult, check},
 };
-use asset_graph::{Diagnostic, Outcome};
+use asset_graph::{Diagnostic, FileReport, Outcome};
 use install_config::{Lint, Patch, PatchAction};
 use serde::Deserialize;
 use serde_json::Value;
@@ -21,7 +21,8 @@ fn unused_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic
     {
         return Vec::new();
     }
-    let unused = (0..plan.config.patches.len()).filter(|index| !outcome.has_label(&label(*index)));
+    let labels = outcome.labels();
+    let unused = (0..plan.config.patches.len()).filter(|index| !labels.contains(&*label(*index)));
     let warning = Lint::PatchMatchesNothing.warning(
         "matches no generated object",
         "compare it, and its kind and name, with the files",
@@ -48,19 +49,11 @@ fn secrets_in_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagno
 /// Returns the path of the `merge` or `jsonPatch` field of each patch that writes a secret.
 pub(crate) fn fields_with_secrets(plan: &Plan, outcome: &Outcome) -> Vec<String> {
     let patches = &plan.config.patches;
-    let targets = PatchTargets::new(patches);
-    let mut applied_to_secret_files = BTreeSet::new();
-    for file in &outcome.files {
-        if file.is_secret() && file.has_label(CUSTOMIZED) {
-            let candidates = targets.patches_for(&file.path).into_iter();
-            applied_to_secret_files
-                .extend(candidates.filter(|index| file.has_label(&label(*index))));
-        }
-    }
+    let secret_files = outcome.files.iter().filter(|file| file.is_secret());
+    let secret_labels: BTreeSet<&str> = secret_files.flat_map(FileReport::labels).collect();
     let mut fields = Vec::new();
     for (index, patch) in patches.iter().enumerate() {
-        if has_private_key(patch) || applied_to_secret_files.contains(&index) && writes_data(patch)
-        {
+        if has_private_key(patch) || secret_labels.contains(&*label(index)) && writes_data(patch) {
             fields.push(format!("patches[{index}].{}", patch.action.field()));
         }
     }

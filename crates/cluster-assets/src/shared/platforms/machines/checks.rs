@@ -1,11 +1,14 @@
 //! The checks on the Machines and MachineSets, and on their absence.
 
-use super::{NAMED_BY_NUMBER, SETS, api::ZoneFields, are_wanted, are_written, numbering::zone_of};
+use super::{
+    NAMED_BY_NUMBER, api::ZoneFields, are_wanted, are_written, numbering::zone_of,
+    touched::MACHINE_SET_PREFIX,
+};
 use crate::{
     foundation::plan::Plan,
     shared::{
         checks::{RunResult, check},
-        manifests::patches,
+        manifests::patches::{self, targets::PatchTargets},
         nodes::pools::worker_replicas,
         platforms::registry::platform,
     },
@@ -77,19 +80,29 @@ check!(patches_that_moved, if Plan::is_openshift);
 /// Warns of each patch that picks MachineSets by number, when this run changes their zones.
 fn patches_that_moved(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let all_patches = &plan.config.patches;
-    if all_patches.is_empty()
-        || !have_zones_changed(all_patches, zone_fields(plan).unwrap_or_default(), outcome)
-    {
+    let targets = PatchTargets::new(all_patches);
+    let fields = zone_fields(plan).unwrap_or_default();
+    if all_patches.is_empty() || !have_zones_changed(all_patches, &targets, fields, outcome) {
         return Vec::new();
     }
+    let labels = outcome.labels();
+    let targeting_each_set: Vec<Vec<usize>> = machine_sets(outcome)
+        .map(|file| targets.patches_for(&file.path))
+        .collect();
+    let picks_by_number = |(index, patch): &(usize, &Patch)| {
+        let is_for_sets = patch.target.starts_with(MACHINE_SET_PREFIX)
+            || labels.contains(&*patches::machine_set_label(*index));
+        let skips_a_file = targeting_each_set
+            .iter()
+            .any(|indexes| indexes.binary_search(index).is_err());
+        let names_a_number = patch.name.is_some() && labels.contains(NAMED_BY_NUMBER);
+        is_for_sets && (skips_a_file || names_a_number)
+    };
     let warning = Lint::PatchMoved.warning(
         "picks MachineSets by their number, and this run changes their zones",
         "check that its files still hold the zones that you mean",
     );
-    let moved = all_patches
-        .iter()
-        .enumerate()
-        .filter(|(index, patch)| picks_by_number(*index, patch, outcome));
+    let moved = all_patches.iter().enumerate().filter(picks_by_number);
     moved
         .map(|(index, _)| warning.clone().in_field(format!("patches[{index}].target")))
         .collect()
@@ -106,33 +119,28 @@ fn machine_sets(outcome: &Outcome) -> impl Iterator<Item = &FileReport> {
     outcome
         .files
         .iter()
-        .filter(|file| file.path.starts_with(SETS))
-}
-
-/// Returns whether the patch at `index` selects MachineSets by the number in their file or name.
-fn picks_by_number(index: usize, patch: &Patch, outcome: &Outcome) -> bool {
-    let is_for_sets =
-        patch.target.starts_with(SETS) || outcome.has_label(&patches::machine_set_label(index));
-    let skips_a_file = machine_sets(outcome).any(|file| !patches::targets(patch, &file.path));
-    let names_a_number = patch.name.is_some() && outcome.has_label(NAMED_BY_NUMBER);
-    is_for_sets && (skips_a_file || names_a_number)
+        .filter(|file| file.path.starts_with(MACHINE_SET_PREFIX))
 }
 
 /// Returns whether any MachineSet's file has another zone than in the last run. A set that a patch
 /// deletes does not count.
-fn have_zones_changed(all_patches: &[Patch], fields: ZoneFields, outcome: &Outcome) -> bool {
+fn have_zones_changed(
+    all_patches: &[Patch],
+    targets: &PatchTargets,
+    fields: ZoneFields,
+    outcome: &Outcome,
+) -> bool {
     let object = |bytes: Option<&[u8]>| {
         let objects = yaml::documents(&yaml::decode(bytes?).ok()?).ok()?;
         objects.into_iter().next()
     };
     let has_new_zone = |file: &FileReport| {
         let (old, new) = (object(file.base()), object(file.generated()));
-        let deletes = |patch: &Patch| {
-            patch.deletes()
-                && patches::targets(patch, &file.path)
-                && old.as_ref().is_some_and(|old| patches::selects(patch, old))
+        let deletes = |index: usize| {
+            let patch = &all_patches[index];
+            patch.deletes() && old.as_ref().is_some_and(|old| patches::selects(patch, old))
         };
-        let is_deleted = new.is_none() && all_patches.iter().any(deletes);
+        let is_deleted = new.is_none() && targets.patches_for(&file.path).into_iter().any(deletes);
         !is_deleted
             && old.as_ref().map(|set| zone_of(set, fields))
                 != new.as_ref().map(|set| zone_of(set, fields))

@@ -4,11 +4,8 @@
 //! has edited, deleted or added, keeps its zone when other zones come and go. Otherwise an edit
 //! that was meant for one zone would be merged into another.
 
-use super::{api::ZoneFields, layout::MachineSet, objects::numbered_path};
-use crate::{
-    foundation::plan::TouchedSets,
-    shared::platforms::lenient::{self, Lenient},
-};
+use super::{api::ZoneFields, layout::MachineSet, objects::numbered_path, touched::TouchedSets};
+use crate::shared::platforms::lenient::{self, Lenient};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeSet;

@@ -1,0 +1,95 @@
+//! Finds the files of the Machine API that the user has touched: edited, deleted or added.
+
+use asset_graph::{Added, Edited, FolderEdits, Listing, Outcome, Result};
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The folder that holds the Machine API's files.
+const FOLDER: &str = "openshift";
+/// The start of the path of each MachineSet's file.
+pub(super) const MACHINE_SET_PREFIX: &str = "openshift/99_openshift-cluster-api_worker-machineset-";
+/// The start of the path of each control-plane Machine's file.
+const MACHINE_PREFIX: &str = "openshift/99_openshift-cluster-api_master-machines-";
+
+/// What the user has done to the files of the Machine API. The default is that nothing is touched.
+#[derive(Default, Hash)]
+pub(crate) struct TouchedSets {
+    /// The paths of the MachineSets' files that the user has edited, deleted or added.
+    pub(super) paths: BTreeSet<String>,
+    /// Every MachineSet as it was last generated, by path. It is empty if no file is touched.
+    pub(super) by_path: BTreeMap<String, Value>,
+    /// The objects in the edited and added files. Their names must not be generated again.
+    pub(super) on_disk: Vec<Value>,
+    /// Whether every MachineSet's file is deleted. A new zone then gets no file either.
+    pub(super) are_all_deleted: bool,
+    /// The paths that were last generated, if the user has deleted all of the control plane's
+    /// Machines. The control plane then gets no file at any other path.
+    pub(super) frozen_control_plane: Option<BTreeSet<String>>,
+}
+
+asset!(
+    /// The asset whose output is the [`TouchedSets`]. That stays the same when other files in the
+    /// folder change, so those changes do not regenerate the Machines.
+    Touched = "machine-sets", find(
+    edits: Edited = |_| Edited(FOLDER),
+    added: Added = |_| Added(FOLDER),
+) -> TouchedSets);
+
+fn find(edits: &FolderEdits, added: &Listing) -> Result<TouchedSets> {
+    // A deletion is remembered after its zone is gone, and would hit the next set at that path.
+    let deleted = edits.deleted.iter().map(String::as_str);
+    let generated: BTreeSet<&str> = edits.bases.paths().chain(deleted.clone()).collect();
+    let with_prefix = |prefix| {
+        generated
+            .iter()
+            .filter(move |path| path.starts_with(prefix))
+    };
+    let are_all_deleted = |prefix| {
+        with_prefix(prefix).next().is_some()
+            && with_prefix(prefix).all(|path| edits.deleted.contains(*path))
+    };
+    let mut touched = TouchedSets {
+        are_all_deleted: are_all_deleted(MACHINE_SET_PREFIX),
+        frozen_control_plane: are_all_deleted(MACHINE_PREFIX)
+            .then(|| generated.iter().copied().map(String::from).collect()),
+        ..TouchedSets::default()
+    };
+    if with_prefix(MACHINE_SET_PREFIX).next().is_none() {
+        return Ok(touched);
+    }
+
+    let is_set = |path: &str| path.starts_with(MACHINE_SET_PREFIX);
+    touched
+        .paths
+        .extend(deleted.filter(|path| is_set(path)).map(String::from));
+    let changed = edits.edited.iter().chain(added.files().iter());
+    for (path, bytes) in changed.filter(|(path, _)| is_set(path)) {
+        touched.paths.insert(path.into());
+        touched.on_disk.extend(objects_in(bytes));
+    }
+    if !touched.paths.is_empty() {
+        for (path, bytes) in edits.bases.iter().filter(|(path, _)| is_set(path)) {
+            let set = objects_in(bytes).find(|object| object["kind"] == "MachineSet");
+            touched.by_path.extend(set.map(|set| (path.into(), set)));
+        }
+    }
+    Ok(touched)
+}
+
+/// Returns the paths of the MachineSets whose edits a run has ended, as `--prefer generated` does.
+///
+/// The run kept each of these files with its zone for the sake of the edit. Unless it is repeated
+/// with the files reset, the next run would renumber the sets although nothing has changed.
+pub(crate) fn ended_edits(outcome: &Outcome) -> Vec<String> {
+    let files = outcome.files.iter();
+    files
+        .filter(|file| file.path.starts_with(MACHINE_SET_PREFIX) && file.edit_has_ended())
+        .map(|file| file.path.clone())
+        .collect()
+}
+
+/// Returns the objects in a file, or none if it cannot be parsed.
+fn objects_in(bytes: &[u8]) -> impl Iterator<Item = Value> {
+    let parsed = yaml::decode(bytes).and_then(|text| yaml::documents(&text));
+    parsed.into_iter().flatten()
+}
