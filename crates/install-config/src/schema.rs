@@ -24,7 +24,8 @@ fn field_schema(field: &Field) -> Value {
         schema["enum"] = values.chain(["".into(), Value::Null]).collect();
     }
     if field.is_list() {
-        schema = json!({"type": ["array", "null"], "items": schema});
+        let items = std::mem::replace(&mut schema, json!({"type": ["array", "null"]}));
+        schema["items"] = items;
     }
     schema["description"] = field.help.into();
     if field.is_deprecated() {
@@ -56,10 +57,12 @@ fn item_schema(field: &Field) -> Value {
 
 fn object_schema(field: &Field) -> Value {
     let children = field.children().iter();
-    let properties: Value = children
+    let mut schema = json!({"type": ["object", "null"], "additionalProperties": false});
+    // Inside `json!`, the properties would be copied at each level.
+    schema["properties"] = children
         .map(|child| (child.name(), field_schema(child)))
         .collect();
-    json!({"type": ["object", "null"], "properties": properties, "additionalProperties": false})
+    schema
 }
 
 /// Returns the schema of a field of type `any`. For some of these, the rules demand a form that an

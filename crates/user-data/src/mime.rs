@@ -6,14 +6,26 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use mailparse::{ParsedMail, body::Body};
 use std::ops::Range;
 
+/// The usual length of a line of base64, from RFC 2045.
+const USUAL_LINE: usize = 76;
+/// The longest line of base64 within RFC 5322's limit of 998 characters.
+const LONGEST_LINE: usize = 996;
+
 /// One part to write into a message: its headers and its encoded body.
 pub struct Part(Vec<u8>);
 
 impl Part {
-    /// Creates a part from gzip data, in base64.
+    /// Creates a part from gzip data, in base64. Such a part is written where room is scarce, so its
+    /// lines are as long as a message allows.
     pub(crate) fn gzip(compressed: &[u8]) -> Self {
         let headers = "Content-Type: application/x-gzip\r\nContent-Transfer-Encoding: base64";
-        Self(format!("{headers}\r\n\r\n{}", base64_lines(compressed, "\n")).into())
+        Self(
+            format!(
+                "{headers}\r\n\r\n{}",
+                base64_lines(compressed, LONGEST_LINE, "\n")
+            )
+            .into(),
+        )
     }
 
     /// Creates a part with this content type. A body that is not ASCII is written in base64, since
@@ -29,16 +41,16 @@ impl Part {
                 let headers = format!(
                     "Content-Type: {content_type}; charset=\"utf-8\"\r\nContent-Transfer-Encoding: base64"
                 );
-                format!("{headers}\r\n\r\n{}", base64_lines(body, "\n")).into()
+                format!("{headers}\r\n\r\n{}", base64_lines(body, USUAL_LINE, "\n")).into()
             }
         })
     }
 }
 
-/// Encodes bytes as base64, in lines of 76 characters.
-fn base64_lines(bytes: &[u8], line_end: &str) -> String {
+/// Encodes bytes as base64, in lines of `width` characters.
+fn base64_lines(bytes: &[u8], width: usize, line_end: &str) -> String {
     bytes
-        .chunks(57)
+        .chunks(width / 4 * 3)
         .map(|chunk| BASE64_STANDARD.encode(chunk) + line_end)
         .collect()
 }
@@ -78,11 +90,8 @@ pub fn multipart(parts: &[Part]) -> Vec<u8> {
 /// Returns whether user-data is a MIME message, which is when its first 4,096 bytes contain
 /// `MIME-Version:` in any case.
 pub(crate) fn is_message(bytes: &[u8]) -> bool {
-    find(
-        &bytes[..bytes.len().min(4096)].to_ascii_lowercase(),
-        "mime-version:",
-    )
-    .is_some()
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    start.to_ascii_lowercase().contains("mime-version:")
 }
 
 fn parse(message: &[u8]) -> Result<ParsedMail<'_>, Error> {
@@ -186,7 +195,7 @@ impl Leaf {
         let line_end = if old.contains(&b'\r') { "\r\n" } else { "\n" };
         let encoded = match self.encoding {
             Encoding::None => return body.into(),
-            Encoding::Base64 => base64_lines(body, line_end),
+            Encoding::Base64 => base64_lines(body, USUAL_LINE, line_end),
             Encoding::QuotedPrintable => {
                 quoted_printable::encode_to_str(body).replace("\r\n", line_end)
             }

@@ -21,10 +21,12 @@ const UNAMBIGUOUS: [&str; 9] = [
     "true", "True", "TRUE", "false", "False", "FALSE", "null", "Null", "NULL",
 ];
 
-/// Matches an unquoted scalar that some parser reads as a boolean, a null, a number or a date.
-static AMBIGUOUS: LazyLock<Regex> = LazyLock::new(|| {
+/// The words that some parser reads as a boolean or a null, in any letter case.
+const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+/// Matches an unquoted scalar that some parser reads as a number or a date.
+static NUMBER_OR_DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"^(?:(?i:y|n|yes|no|on|off|true|false|null|[-+]?\.inf|\.nan)",
+        r"^(?:(?i:[-+]?\.inf|\.nan)",
         r"|[-+]?0[xXoObB][0-9a-fA-F_]+",
         r"|[-+]?(?:\d[\d_]*(?::\d\d?)*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?",
         r"|\d{4}-\d\d?-\d\d?(?:[Tt ]\d\d?:\d\d:[-+:.\dZ ]+)?)$",
@@ -108,10 +110,11 @@ pub(crate) fn needs_freezing(typed: &str, is_key: bool) -> bool {
 
 /// Returns whether some parser reads `text`, without quotes, as anything but a string.
 pub(crate) fn is_ambiguous(text: &str) -> bool {
-    // Most text is ruled out here, which is much faster than the pattern.
-    let could_be = text.len() <= "false".len()
-        || text.starts_with(|c: char| c.is_ascii_digit() || "-+.".contains(c));
-    could_be && AMBIGUOUS.is_match(text)
+    if text.starts_with(|c: char| c.is_ascii_digit() || "-+.".contains(c)) {
+        NUMBER_OR_DATE.is_match(text)
+    } else {
+        KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+    }
 }
 
 /// Returns the placeholder that encodes a scalar's text.

@@ -6,12 +6,10 @@ use crate::error::Error;
 /// encoding, and on a NUL character.
 pub fn decode(bytes: &[u8]) -> Result<String, Error> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    match text
-        .lines()
-        .position(|line| line.contains('\0') || malformed && line.contains('\u{fffd}'))
-    {
-        Some(index) => Err(Error::with_fix(
-            index + 1,
+    let replaced = text.find('\u{fffd}').filter(|_| malformed);
+    match text.find('\0').into_iter().chain(replaced).min() {
+        Some(offset) => Err(Error::with_fix(
+            text[..offset].matches('\n').count() + 1,
             "the text is not UTF-8",
             "save the file as UTF-8",
         )),

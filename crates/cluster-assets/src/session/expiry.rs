@@ -11,7 +11,9 @@ use pki::Details;
 use serde_json::Value;
 use user_data::{cloud_init, ignition};
 
-/// `-----BEGIN CERT` in base64.
+/// The start of a text in PEM.
+const PEM: &str = "-----BEGIN";
+/// The start of a certificate in PEM, encoded in base64.
 const ENCODED_PEM: &str = "LS0tLS1CRUdJTiBDRVJU";
 /// The folders on a node that hold the generated certificates. Any others are the user's.
 const PKI_FOLDERS: [&str; 3] = [
@@ -19,6 +21,10 @@ const PKI_FOLDERS: [&str; 3] = [
     "/opt/openshift/auth/",
     "/etc/kubernetes/pki/",
 ];
+
+/// The endings of the files in those folders that are not searched: keys, the user's CA for the
+/// cloud, and bundles, whose CAs either have files of their own or last ten years.
+const SKIPPED_ENDINGS: [&str; 4] = [".key", ".pub", "cloud-ca-cert.pem", "-bundle.crt"];
 
 /// A certificate or a token, with the time at which it expires.
 #[derive(Debug, Clone)]
@@ -94,58 +100,62 @@ impl Expiry {
 
 /// Returns the time and the name of the certificate or token in a file that expires first.
 fn first_in(content: &[u8]) -> Option<(Timestamp, String)> {
-    if let Some(expiry) = token_expiry(content) {
+    let documents = parse(content);
+    if let Some(expiry) = documents.iter().find_map(token_expiry) {
         return Some((expiry, "the bootstrap token".into()));
     }
-    let first = scan_bytes(content)
-        .into_iter()
-        .min_by_key(|details| details.not_after)?;
+    let certificates = scan_file(content, &documents).into_iter();
+    let first = certificates.min_by_key(|details| details.not_after)?;
     Some((first.not_after, first.common_name))
 }
 
-/// Returns when a bootstrap token expires, if the file holds that token's Secret.
-fn token_expiry(content: &[u8]) -> Option<Timestamp> {
-    let text = yaml::decode(content)
-        .ok()
-        .filter(|text| text.contains("type: bootstrap.kubernetes.io/token"))?;
-    let secret = yaml::documents(&text).ok()?.pop()?;
-    let time = BASE64_STANDARD
-        .decode(secret["data"]["expiration"].as_str()?)
-        .ok()?;
-    str::from_utf8(&time).ok()?.parse().ok()
+/// Returns when a bootstrap token expires, if the object is that token's Secret.
+fn token_expiry(object: &Value) -> Option<Timestamp> {
+    if object["type"] != "bootstrap.kubernetes.io/token" {
+        return None;
+    }
+    let time = BASE64_STANDARD.decode(object["data"]["expiration"].as_str()?);
+    str::from_utf8(&time.ok()?).ok()?.parse().ok()
 }
 
-/// Returns the generated certificates in a file of PEM, JSON or YAML, which may be compressed.
-fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
-    if bytes.starts_with(b"-----BEGIN") {
+/// Returns the documents in a file of JSON or YAML, which may be compressed. Any other file has none.
+fn parse(bytes: &[u8]) -> Vec<Value> {
+    if bytes.starts_with(PEM.as_bytes()) {
+        return Vec::new();
+    }
+    let decompressed = cloud_init::decompressed(bytes);
+    let bytes = decompressed.as_deref().unwrap_or(bytes);
+    let mut documents = match serde_json::from_slice(bytes) {
+        Ok(json) => vec![json],
+        Err(_) => yaml::decode(bytes)
+            .and_then(|text| yaml::documents(&text))
+            .unwrap_or_default(),
+    };
+    documents.retain(Value::is_object);
+    documents
+}
+
+/// Returns the generated certificates in a file, given its content and its parsed documents.
+fn scan_file(bytes: &[u8], documents: &[Value]) -> Vec<Details> {
+    if bytes.starts_with(PEM.as_bytes()) {
         return Details::all_in(bytes);
     }
-    let inside = cloud_init::decompressed(bytes);
-    let bytes = inside.as_deref().unwrap_or(bytes);
-    let as_yaml = || {
-        yaml::decode(bytes)
-            .and_then(|text| yaml::documents(&text))
-            .map(Value::from)
-            .ok()
-    };
-    let value = serde_json::from_slice(bytes)
-        .ok()
-        .or_else(as_yaml)
-        .filter(|value: &Value| !value[0].is_string());
-    value.iter().flat_map(scan).collect()
+    documents.iter().flat_map(scan).collect()
+}
+
+fn scan_bytes(bytes: &[u8]) -> Vec<Details> {
+    scan_file(bytes, &parse(bytes))
 }
 
 /// Returns the generated certificates at any depth of a parsed Ignition config, cloud-config,
 /// kubeconfig or manifest.
 fn scan(value: &Value) -> Vec<Details> {
-    let has_none_generated = |path: &str| {
+    let is_skipped = |path: &str| {
         !PKI_FOLDERS.iter().any(|folder| path.starts_with(folder))
-            || ["cloud-ca-cert.pem", ".key", ".pub"]
-                .iter()
-                .any(|end| path.ends_with(end))
+            || SKIPPED_ENDINGS.iter().any(|end| path.ends_with(end))
     };
     match value {
-        Value::Object(_) if value["path"].as_str().is_some_and(has_none_generated) => Vec::new(),
+        Value::Object(_) if value["path"].as_str().is_some_and(is_skipped) => Vec::new(),
         Value::Object(_) if value["source"].is_string() => ignition::content(value)
             .iter()
             .flat_map(|bytes| scan_bytes(bytes))
@@ -160,13 +170,13 @@ fn scan(value: &Value) -> Vec<Details> {
             Vec::from_iter(scan(&value["certificate-authority-data"]).pop())
         }
         Value::Object(fields) => fields.values().flat_map(scan).collect(),
-        Value::Array(items) => parallel::map(items, scan).into_iter().flatten().collect(),
+        Value::Array(items) => items.iter().flat_map(scan).collect(),
         Value::String(text) if text.starts_with(ENCODED_PEM) => BASE64_STANDARD
             .decode(text)
             .iter()
             .flat_map(|pem| scan_bytes(pem))
             .collect(),
-        Value::String(text) if text.starts_with("-----BEGIN") => scan_bytes(text.as_bytes()),
+        Value::String(text) if text.starts_with(PEM) => scan_bytes(text.as_bytes()),
         _ => Vec::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::secret_files::{InputFiles, SecretFiles};
 use crate::{
-    foundation::pki_folder::keys_in,
+    foundation::{parallel, pki_folder::keys_in},
     session::{open::Session, paths},
     shared::{
         manifests::{extra, patches::checks::fields_with_secrets},
@@ -27,7 +27,7 @@ impl Session<'_> {
     ) -> Result<(SecretFiles, Vec<String>)> {
         let is_allowed = self.reporter.allows(Lint::SecretInGit);
         let manifests = self.manifest_inputs(outcome)?;
-        let mut inputs = joined(self.other_inputs()?, manifests.clone());
+        let mut inputs = joined(manifests.clone(), self.other_inputs()?);
         let secret_files = self.secret_files_with(&inputs, outcome);
         inputs.extend(
             self.configs_with_secrets(outcome)?
@@ -38,8 +38,11 @@ impl Session<'_> {
             self.store.secrets_path().into(),
             !self.store.encrypts_secrets(),
         );
-        for (path, is_secret) in inputs {
-            outcome.note_input(paths::resolve(&path)?, is_secret && !is_allowed);
+        for (path, is_secret) in paths::resolve_all(inputs.keys())?
+            .into_iter()
+            .zip(inputs.into_values())
+        {
+            outcome.note_input(path, is_secret && !is_allowed);
         }
 
         let mut ignored = BTreeSet::new();
@@ -84,7 +87,7 @@ impl Session<'_> {
 
     /// Returns all the files that hold a secret, for a run that does not write.
     pub(in crate::session) fn secret_files(&self, outcome: &Outcome) -> Result<SecretFiles> {
-        let inputs = joined(self.other_inputs()?, self.manifest_inputs(outcome)?);
+        let inputs = joined(self.manifest_inputs(outcome)?, self.other_inputs()?);
         Ok(self.secret_files_with(&inputs, outcome))
     }
 
@@ -102,14 +105,16 @@ impl Session<'_> {
 
     /// Lists the manifests that the user has added, and the sources of `extraManifests`.
     fn manifest_inputs(&self, outcome: &Outcome) -> Result<InputFiles> {
-        let (added, mut inputs) = (outcome.added_files(), InputFiles::new());
-        for (path, bytes) in added.iter() {
+        let (added, known) = (outcome.added_files(), &self.known_secrets);
+        let (dir, files) = (&self.plan.dir, Vec::from_iter(added.iter()));
+        let searched = parallel::map(&files, |(path, bytes)| {
             let is_encrypted = added.is_secret(path);
-            inputs.insert(
-                self.plan.dir.join(path),
-                !is_encrypted && self.known_secrets.finds_any_secret(bytes),
-            );
-        }
+            (
+                dir.join(path),
+                !is_encrypted && known.finds_any_secret(bytes),
+            )
+        });
+        let mut inputs = InputFiles::from_iter(searched);
         for path in extra::sources(&self.plan) {
             inputs.extend(content_of(&path)?.map(|bytes| (path, self.holds_plain_secret(&bytes))));
         }

@@ -5,7 +5,7 @@ use super::{
     patterns::{decodings, has_sensitive_word, looks_random},
 };
 use crate::{foundation::identity::public_identity, shared::manifests::split::secret_values};
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use asset_graph::Outcome;
 use serde_json::Value;
 use std::sync::OnceLock;
@@ -117,9 +117,14 @@ impl Censor {
 
     /// Returns the known secrets that a text holds unencoded, and that are evidence enough.
     fn known_in<'a>(&self, text: &'a str, evidence: Evidence) -> impl Iterator<Item = &'a str> {
-        let matcher = self
-            .matcher
-            .get_or_init(|| AhoCorasick::new(self.secret_texts().0).ok());
+        let matcher = self.matcher.get_or_init(|| {
+            // The default automaton takes longer to build than most runs spend searching.
+            let kind = Some(AhoCorasickKind::ContiguousNFA);
+            AhoCorasick::builder()
+                .kind(kind)
+                .build(self.secret_texts().0)
+                .ok()
+        });
         let matches = matcher
             .iter()
             .flat_map(move |matcher| matcher.find_overlapping_iter(text));

@@ -9,6 +9,12 @@ const PUBLIC_FIELDS: [&str; 4] = ["email", "public", "serveraddress", "username"
 /// Texts of this length or more are not searched for. They look random, and are hidden for that.
 const MAX_LENGTH: usize = 256;
 
+/// Whether a line is a full line of base64 in PEM. A word that it seems to have is there by chance.
+fn is_pem_body(line: &str) -> bool {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
+    line.len() == 64 && line.bytes().all(is_base64)
+}
+
 /// A set of texts that are known to be secret.
 #[derive(Default)]
 pub(super) struct SecretTexts(pub(super) BTreeSet<String>);
@@ -39,7 +45,7 @@ impl SecretTexts {
         let is_one_line = !secret.trim().contains('\n');
         let decoded = base64_decoded(secret.trim()).filter(|_| is_one_line);
         for line in secret.lines().chain(decoded.as_deref()) {
-            if is_one_line || has_sensitive_word(line) {
+            if is_one_line || !is_pem_body(line) && has_sensitive_word(line) {
                 self.add_line(line.trim());
             }
         }
