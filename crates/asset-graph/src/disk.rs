@@ -86,14 +86,14 @@ pub(crate) fn walk(folder: &Path, depth: usize) -> Result<Vec<DirEntry>> {
     entries.map(|entry| entry.map_err(Error::failed)).collect()
 }
 
-/// Reads a file as [`read_plain`] does, and hashes its content.
+/// Reads a file as [`read_regular_file`] does, and hashes its content.
 pub(crate) fn read(path: &Path) -> Result<Option<Bytes>> {
-    Ok(read_plain(path)?.map(Bytes::from))
+    Ok(read_regular_file(path)?.map(Bytes::from))
 }
 
 /// Returns the content of a regular file, or `None` if nothing is at `path`. A file above the size
 /// limit is an error. So is a pipe or a device, since reading it might never end.
-pub fn read_plain(path: &Path) -> Result<Option<Vec<u8>>> {
+pub fn read_regular_file(path: &Path) -> Result<Option<Vec<u8>>> {
     match metadata(path)? {
         None => Ok(None),
         Some(found) if !found.is_file() && !found.is_dir() => {

@@ -80,7 +80,7 @@ mod store;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use disk::{
-    create_folders, exists, inherit_owner, is_file, read_plain, real_path, replace_file,
+    create_folders, exists, inherit_owner, is_file, read_regular_file, real_path, replace_file,
     replace_secret_file,
 };
 pub use error::{Conflict, Error, Result, guard::Guard};

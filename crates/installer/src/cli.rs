@@ -143,7 +143,7 @@ pub(crate) enum Command {
         #[arg(long)]
         any_host: bool,
         #[command(flatten)]
-        limits: Limits,
+        timeouts: Timeouts,
     },
     /// Take over a directory in which openshift-install has run, with its identity and your edits
     Import,
@@ -203,7 +203,7 @@ pub(crate) enum Coreos {
 #[derive(Subcommand)]
 pub(crate) enum WaitFor {
     /// Until the bootstrap host can be removed; on Kubernetes, until the API answers
-    BootstrapComplete(Limits),
+    BootstrapComplete(Timeouts),
     /// Until every operator is ready; on Kubernetes, until every node is Ready and every manifest applied
     InstallComplete(Completion),
 }
@@ -231,13 +231,13 @@ pub(crate) struct Completion {
     #[arg(long)]
     pub(crate) show_password: bool,
     #[command(flatten)]
-    pub(crate) limits: Limits,
+    pub(crate) timeouts: Timeouts,
 }
 
 #[derive(Args)]
-pub(crate) struct Limits {
+pub(crate) struct Timeouts {
     #[command(flatten)]
-    pub(crate) whole: Timeout,
+    pub(crate) overall: Timeout,
     /// The limit of one step: api, bootstrap, etcd, version, router, operators, settle, console, nodes or request
     #[arg(long = "limit", value_name = "STEP=DURATION", value_parser = limit)]
     pub(crate) steps: Vec<(Step, Duration)>,

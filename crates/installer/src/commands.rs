@@ -77,11 +77,11 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Coreos(Coreos::PrintStreamJson(timeout)) => {
             release::print_stream(global, &timeout)
         }
-        Command::WaitFor(WaitFor::BootstrapComplete(limits)) => {
-            wait::for_bootstrap(global, &limits)
+        Command::WaitFor(WaitFor::BootstrapComplete(timeouts)) => {
+            wait::for_bootstrap(global, &timeouts)
         }
         Command::WaitFor(WaitFor::InstallComplete(options)) => wait::for_install(global, &options),
-        Command::Admit { any_host, limits } => wait::admit(global, any_host, &limits),
+        Command::Admit { any_host, timeouts } => wait::admit(global, any_host, &timeouts),
         Command::Show(options) => show::run(global, &options),
         Command::Import => create::import(global),
         Command::Version => release::version(global),

@@ -23,7 +23,7 @@ pub(crate) enum Status {
     /// The install did not complete.
     Install = 6,
     /// The operators were still changing when the wait timed out.
-    Unsettled = 7,
+    OperatorsUnstable = 7,
     /// A signal ended the wait.
     Interrupted = 8,
 }
@@ -70,7 +70,7 @@ impl From<cluster::Error> for Failure {
         let status = match error.kind {
             Kind::Bootstrap => Status::Bootstrap,
             Kind::Install => Status::Install,
-            Kind::Unsettled => Status::Unsettled,
+            Kind::OperatorsUnstable => Status::OperatorsUnstable,
             Kind::Interrupted => Status::Interrupted,
             Kind::Setup => Status::Failed,
         };

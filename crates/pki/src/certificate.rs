@@ -82,7 +82,7 @@ impl Certificate {
     }
 
     /// Returns whether the certificate's public key is that of `key`.
-    pub fn is_of(&self, key: &Key) -> bool {
+    pub fn matches_key(&self, key: &Key) -> bool {
         self.read(|certificate| certificate.public_key().raw == key.public_der())
             .unwrap_or(false)
     }

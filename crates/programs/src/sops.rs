@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::{collections::BTreeMap, path::Path};
 
 /// The prefix of every value that sops has encrypted.
-pub const CIPHER_TEXT: &str = "ENC[AES256_GCM,";
+pub const ENCRYPTED_PREFIX: &str = "ENC[AES256_GCM,";
 
 /// sops's exit codes for a value or a checksum that cannot be decrypted or does not match.
 const DAMAGED_EXIT_CODES: [i32; 4] = [24, 25, 51, 52];
@@ -39,7 +39,7 @@ pub fn is_encrypted(bytes: &[u8]) -> bool {
 /// such as `pull-secret.enc`.
 fn formats(bytes: &[u8]) -> Option<[&'static str; 2]> {
     let text = str::from_utf8(bytes).ok()?;
-    if !text.contains(CIPHER_TEXT) {
+    if !text.contains(ENCRYPTED_PREFIX) {
         return None;
     }
     for line in text.lines() {

@@ -10,13 +10,13 @@ mod csr;
 mod inventory;
 mod kubeconfig;
 mod kubernetes;
-mod limits;
 mod objects;
 mod openshift;
+mod timeouts;
 mod watch;
 
 pub use admission::Admit;
-pub use limits::{Limits, Step};
+pub use timeouts::{Step, Timeouts};
 pub use watch::Watch;
 
 /// Why a wait failed.
@@ -41,7 +41,7 @@ pub enum Kind {
     /// The installation did not complete, or the nodes did not join.
     Install,
     /// The cluster operators did not become stable.
-    Unsettled,
+    OperatorsUnstable,
     /// SIGINT or SIGTERM ended the wait.
     Interrupted,
 }

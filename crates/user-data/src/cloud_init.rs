@@ -263,7 +263,7 @@ impl Base {
     /// Moves the node's commands from `runcmd` into a separate script, if the user's commands might
     /// keep them from running. cloud-init joins all of `runcmd` into one script, which a word such
     /// as `exit` could end early. The separate script runs after it in any case.
-    pub fn protect(&self, node: &mut Node) {
+    pub fn isolate_commands(&self, node: &mut Node) {
         if self.may_exit_early && !node.commands().is_empty() {
             let lines: String = node
                 .commands()

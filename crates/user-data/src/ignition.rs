@@ -2,7 +2,7 @@
 
 mod check;
 
-pub use check::flaws;
+pub use check::problems;
 
 use crate::{Account, Error, Node, failed, gzip};
 use base64::{Engine, prelude::BASE64_STANDARD};

@@ -318,6 +318,6 @@ impl Account {
 }
 
 /// Returns the size of `bytes` after gzip.
-pub fn packed_size(bytes: &[u8]) -> usize {
+pub fn compressed_size(bytes: &[u8]) -> usize {
     gzip::compress(bytes).map_or(bytes.len(), |compressed| compressed.len())
 }

@@ -124,7 +124,7 @@ pub(crate) fn placeholder_for(spelling: &str) -> String {
 
 /// Returns the key under which a frozen map holds `key`. That is a placeholder if the map's key was
 /// typed without quotes, and the plain text otherwise. Returns `key` itself if the map has neither.
-pub fn spelt_key(fields: &Map<String, Value>, key: &str) -> String {
+pub fn frozen_key(fields: &Map<String, Value>, key: &str) -> String {
     let text = thaw(key);
     let candidates = [placeholder_for(&text), text.into_owned()];
     let found = candidates

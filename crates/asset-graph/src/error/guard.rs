@@ -125,7 +125,7 @@ pub enum Guard {
 impl Guard {
     /// Returns whether the guard means that the directory's identity cannot be read, because the
     /// secrets file is missing, unreadable or not the one that the lock records.
-    pub fn hides_identity(&self) -> bool {
+    pub fn identity_is_unreadable(&self) -> bool {
         matches!(
             self,
             Self::MissingSecrets { .. }

@@ -85,7 +85,7 @@ pub(super) struct AssetResult {
 impl<'a> Run<'a> {
     /// Checks the guards, and prepares a run. A run that may write fails at the first guard.
     pub(super) fn new(store: &'a Store, graph: &'a Graph, request: &'a Request) -> Result<Self> {
-        if request.stand_ins && store.access == Access::Write {
+        if request.placeholders && store.access == Access::Write {
             return Err(Error::failed("a run with stand-ins cannot write"));
         }
         let (secrets, guards) = guards::check(store, request)?;

@@ -77,7 +77,7 @@ impl Run<'_> {
     /// Computes an asset's result, unless the asset is blocked.
     fn evaluate(&self, node: NodeIndex) -> Status {
         let is_kept = self.graph.dag[node].lifecycle.is_kept();
-        if is_kept && self.lacks_identity() && !self.request.stand_ins {
+        if is_kept && self.lacks_identity() && !self.request.placeholders {
             return Status::Blocked;
         }
         let Some(inputs) = self.inputs(node) else {
@@ -91,7 +91,7 @@ impl Run<'_> {
 
     /// Returns whether a guard says that the identity cannot be read.
     fn lacks_identity(&self) -> bool {
-        self.guards.iter().any(Guard::hides_identity)
+        self.guards.iter().any(Guard::identity_is_unreadable)
     }
 
     /// Returns the fingerprint of everything that an asset's output depends on, or `None` if a
@@ -117,7 +117,7 @@ impl Run<'_> {
         let asset = &self.graph.dag[node];
         let mut result = AssetResult::default();
         result.record.inputs = inputs;
-        result.is_placeholder = self.request.stand_ins
+        result.is_placeholder = self.request.placeholders
             && self.graph.parents(node).into_iter().any(|parent| {
                 self.result(parent)
                     .is_some_and(|parent| parent.is_placeholder)
@@ -155,7 +155,7 @@ impl Run<'_> {
         result.record.parts = job.parts(&output)?;
         // An output of files is not kept, since few are read by a child and `output` can rebuild
         // them. It cannot in a run with placeholders, whose reports leave out what was generated.
-        if result.record.files.is_none() || self.request.stand_ins {
+        if result.record.files.is_none() || self.request.placeholders {
             self.slots[node.index()].output.get_or_init(|| Ok(output));
         }
         Ok(result)
@@ -271,7 +271,7 @@ impl Run<'_> {
             let mut report = self.reconciler.reconcile(&path, Some(&file))?;
             report.labels = files.labels.get(&path).cloned().unwrap_or_default();
             let search = self.request.secret_search.as_ref().filter(|_| !file.secret);
-            if search.is_some_and(|search| search.finds_one_in(&report)) {
+            if search.is_some_and(|search| search.finds_secret_in(&report)) {
                 file.secret = true;
                 report = FileReport {
                     labels: report.labels,
@@ -279,7 +279,7 @@ impl Run<'_> {
                 };
             }
             let content = report.result.clone();
-            if has_placeholder_parent || self.request.stand_ins && file.secret {
+            if has_placeholder_parent || self.request.placeholders && file.secret {
                 result.is_placeholder = true;
                 report.forget_result();
             }

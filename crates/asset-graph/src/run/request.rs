@@ -45,7 +45,7 @@ pub struct Request {
     /// runs and can report its errors. Secret files, and files made from a placeholder, are then
     /// [`Action::Unknown`](crate::Action::Unknown). It is allowed only for a store that is opened
     /// for reading.
-    pub stand_ins: bool,
+    pub placeholders: bool,
     /// The side that wins a conflict, or `None` to report conflicts.
     pub prefer: Option<Prefer>,
     /// The files or folders whose edits and deletions are dropped.
@@ -70,7 +70,7 @@ pub struct Request {
 /// A search for secrets that the user has put into a public file.
 pub trait SecretSearch: Debug + Send + Sync {
     /// Returns whether the file, as generated or as edited, holds a secret.
-    fn finds_one_in(&self, file: &FileReport) -> bool;
+    fn finds_secret_in(&self, file: &FileReport) -> bool;
 }
 
 /// The parts of the identity that a run replaces.

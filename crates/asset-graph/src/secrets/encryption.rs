@@ -53,7 +53,7 @@ fn refusal(path: &Path, problem: String, fix: &str) -> Error {
 /// count.
 fn has_plain_text(value: &Value) -> bool {
     match value {
-        Value::String(text) => !text.is_empty() && !text.starts_with(sops::CIPHER_TEXT),
+        Value::String(text) => !text.is_empty() && !text.starts_with(sops::ENCRYPTED_PREFIX),
         Value::Array(items) => items.iter().any(has_plain_text),
         Value::Object(fields) => fields.values().any(has_plain_text),
         Value::Number(_) | Value::Bool(_) => true,

@@ -96,7 +96,7 @@ impl SecretsFile {
         let on_disk: &[u8] = bytes.as_deref().unwrap_or_default();
         let decrypted = sops::decrypt(on_disk, programs);
         let has_conflict = yaml::conflict_marker(on_disk).is_some();
-        let has_cipher_text = || String::from_utf8_lossy(on_disk).contains(sops::CIPHER_TEXT);
+        let has_cipher_text = || String::from_utf8_lossy(on_disk).contains(sops::ENCRYPTED_PREFIX);
         Ok(Self {
             content: match &decrypted {
                 Ok(plain) => json::decode(plain.as_deref().unwrap_or(on_disk), &path),

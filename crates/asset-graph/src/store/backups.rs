@@ -17,7 +17,7 @@ impl Store {
         }
         let folder = self.dir.join(self.next_backup_folder("interrupted-")?);
         for path in paths {
-            let bytes = disk::read_plain(&self.dir.join(path))?.unwrap_or_default();
+            let bytes = disk::read_regular_file(&self.dir.join(path))?.unwrap_or_default();
             disk::write(
                 &folder.join(path),
                 &bytes,

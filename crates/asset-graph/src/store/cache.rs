@@ -52,7 +52,9 @@ pub(crate) struct FileRecord {
 impl Cache {
     /// Reads the cache of `dir`. Returns an empty one if the file is absent, unreadable or damaged.
     pub(crate) fn read(dir: &Path) -> Self {
-        let bytes = disk::read_plain(&dir.join(state::CACHE)).ok().flatten();
+        let bytes = disk::read_regular_file(&dir.join(state::CACHE))
+            .ok()
+            .flatten();
         bytes
             .and_then(|bytes| Self::from_bytes(&bytes))
             .unwrap_or_default()

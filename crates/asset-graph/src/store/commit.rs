@@ -120,7 +120,7 @@ impl Store {
         let secrets = if self.secrets.is_pipe {
             None
         } else {
-            disk::read_plain(&self.secrets.path)?
+            disk::read_regular_file(&self.secrets.path)?
         };
         match InterruptedCommit::find(&self.dir, secrets.as_deref())? {
             Some(InterruptedCommit::Promote(_) | InterruptedCommit::Complete(_)) => {

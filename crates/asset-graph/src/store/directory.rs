@@ -159,7 +159,7 @@ impl Store {
         } else if self.pending.get(path) == Some(&Change::Remove) {
             Ok(None)
         } else {
-            let bytes = disk::read_plain(&self.source(path)?)?;
+            let bytes = disk::read_regular_file(&self.source(path)?)?;
             Ok(bytes.map(|bytes| Bytes::sharing(bytes, known)))
         }
     }

@@ -36,7 +36,7 @@ impl Store {
             && let Some(path) = self.copy_path(lock)
         {
             let bytes = json::encode(secrets)?;
-            if disk::read_plain(&path)?.as_ref() != Some(&bytes) {
+            if disk::read_regular_file(&path)?.as_ref() != Some(&bytes) {
                 disk::write(&path, &bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)?;
             }
         }
@@ -56,7 +56,7 @@ impl Store {
         };
         for entry in disk::walk(&folder, 1)? {
             let path = entry.path();
-            let bytes = disk::read_plain(path)?.unwrap_or_default();
+            let bytes = disk::read_regular_file(path)?.unwrap_or_default();
             let copy: Option<Secrets> = json::decode(&bytes, path).map_err(Error::from)?;
             if copy.is_some_and(|copy| copy.owner == secrets.owner) {
                 disk::remove(path)?;

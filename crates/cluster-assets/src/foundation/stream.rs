@@ -19,7 +19,7 @@ struct Outline {
 
 /// Returns the stream in `release.json`, or else the one in the file that `INSTALLER_STREAM` names,
 /// or `None` if there is neither.
-pub(crate) fn known(pin: Option<&Pin>, environment: &Environment) -> Result<Option<Value>> {
+pub(crate) fn find(pin: Option<&Pin>, environment: &Environment) -> Result<Option<Value>> {
     if let Some(pin) = pin.filter(|pin| pin.stream.is_object()) {
         return Ok(Some(pin.stream.clone()));
     }

@@ -96,7 +96,7 @@ impl Session<'_> {
             inputs: self.input_paths()?,
             confidential: decrypted.flat_map(|text| traces::of(text)).collect(),
             public: public_identity(),
-            stand_ins: plan.lacks_secrets,
+            placeholders: plan.lacks_secrets,
             secret_search: (!self.reporter.allows(Lint::SecretInGit)).then_some(search),
             prefer: choices.prefer,
             reset: choices.reset.clone(),

@@ -69,7 +69,7 @@ impl WantedRelease {
     /// `INSTALLER_STREAM` provides it.
     pub fn known_stream(&self) -> Result<Option<Value>> {
         self.check_release()?;
-        stream::known(self.pin.as_ref(), &self.environment)
+        stream::find(self.pin.as_ref(), &self.environment)
     }
 
     fn read(

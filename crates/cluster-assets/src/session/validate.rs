@@ -86,5 +86,5 @@ fn is_only_unavailable(guard: &Guard) -> bool {
             ..
         }
     );
-    guard.hides_identity() && !is_damaged
+    guard.identity_is_unreadable() && !is_damaged
 }

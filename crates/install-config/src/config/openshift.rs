@@ -83,9 +83,9 @@ choices! {
 
     /// Where the API or the ingress can be reached from.
     pub enum Scope {
-        /// It can be reached from the internet.
+        /// The endpoint can be reached from the internet.
         External = "External",
-        /// It can be reached only from the private network.
+        /// The endpoint can be reached only from the private network.
         Internal = "Internal",
     }
 

@@ -86,7 +86,7 @@ fn route(wanted: &WantedRelease) -> Result<Route> {
         "is not JSON with \"auths\"",
         "name a pull secret in REGISTRY_AUTH_FILE",
     );
-    Ok(Route::with_logins(&text).ok_or(fault.in_file(path.display()))?)
+    Ok(Route::from_pull_secret(&text).ok_or(fault.in_file(path.display()))?)
 }
 
 /// Returns the path and the text of the file that an environment variable names, if it is set.

@@ -1,7 +1,7 @@
 //! The commands that talk to the cluster: `wait-for` and `admit`.
 
 use crate::{
-    cli::{Completion, Global, Limits},
+    cli::{Completion, Global, Timeouts},
     drop_in,
     failure::{Failure, Result, Status},
     terminal, workspace,
@@ -13,9 +13,9 @@ use std::io::IsTerminal;
 use user_data::quote;
 
 /// Waits until the bootstrap host can be removed, or on Kubernetes until the API responds.
-pub(super) fn for_bootstrap(global: &Global, limits: &Limits) -> Result {
+pub(super) fn for_bootstrap(global: &Global, timeouts: &Timeouts) -> Result {
     let cluster = find(global)?;
-    let watch = watch(&cluster, limits)?;
+    let watch = watch(&cluster, timeouts)?;
     if is_openshift(&cluster) {
         watch.wait_for_bootstrap()?;
         tracing::info!("It is now safe to remove the bootstrap resources");
@@ -29,7 +29,7 @@ pub(super) fn for_bootstrap(global: &Global, limits: &Limits) -> Result {
 /// Waits until the cluster is installed, says how to log in, and records that the cluster exists.
 pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
     let cluster = find(global)?;
-    let watch = watch(&cluster, &options.limits)?;
+    let watch = watch(&cluster, &options.timeouts)?;
     let mut console = None;
     if is_openshift(&cluster) {
         let admit = if options.admit {
@@ -44,7 +44,7 @@ pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
         if options.admit {
             renew_token(&cluster, &watch, options.any_host)?;
         }
-        watch.wait_for_nodes_and(cluster.objects()?)?;
+        watch.wait_for_nodes_and_objects(cluster.objects()?)?;
     }
     tracing::info!("Install complete!");
     if is_openshift(&cluster) {
@@ -85,9 +85,9 @@ fn note_running(cluster: &Cluster) {
 }
 
 /// Lets nodes join: approves their CSRs on OpenShift, and renews the bootstrap token on Kubernetes.
-pub(super) fn admit(global: &Global, any_host: bool, limits: &Limits) -> Result {
+pub(super) fn admit(global: &Global, any_host: bool, timeouts: &Timeouts) -> Result {
     let cluster = find(global)?;
-    let watch = watch(&cluster, limits)?;
+    let watch = watch(&cluster, timeouts)?;
     if !is_openshift(&cluster) {
         return renew_token(&cluster, &watch, any_host);
     }
@@ -127,15 +127,15 @@ fn is_openshift(cluster: &Cluster) -> bool {
 }
 
 /// Prepares a client for the cluster's API, with the timeouts from the command line.
-fn watch<'a>(cluster: &'a Cluster, given: &Limits) -> Result<Watch<'a>> {
-    let limits = cluster::Limits {
-        whole: given.whole.timeout,
+fn watch<'a>(cluster: &'a Cluster, given: &Timeouts) -> Result<Watch<'a>> {
+    let timeouts = cluster::Timeouts {
+        overall: given.overall.timeout,
         steps: given.steps.iter().copied().collect(),
     };
     Ok(Watch::new(
         &cluster.kubeconfig(),
         cluster.config(),
-        limits,
+        timeouts,
         &terminal::show_awaited,
     )?)
 }

@@ -35,7 +35,7 @@ pub enum Problem {
     Incomplete(Vec<String>),
     /// The files' content is wrong; there is a sentence for each error.
     #[error("cannot be used:\n  {}", .0.join("\n  "))]
-    Unsound(Vec<String>),
+    Invalid(Vec<String>),
 }
 
 /// Reads and checks every file of a PKI folder. Returns its content with any warnings, or else all
@@ -80,7 +80,7 @@ pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>),
         };
         return Ok((pki, findings.warnings));
     }
-    Err(Problem::Unsound(findings.errors))
+    Err(Problem::Invalid(findings.errors))
 }
 
 /// The private keys that could be read, by their paths without the extension.

@@ -67,7 +67,7 @@ fn exists(folder: &Path, name: &str) -> bool {
 }
 
 fn unusable(name: &str, error: Error) -> Problem {
-    Problem::Unsound(vec![format!("{name} {error}")])
+    Problem::Invalid(vec![format!("{name} {error}")])
 }
 
 fn write_file(folder: &Path, name: &str, text: &str, mode: u32) -> Result<(), Problem> {

@@ -21,7 +21,7 @@ const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
     /// Waits until every expected node is Ready, and each of `objects` exists in the cluster.
-    pub fn wait_for_nodes_and(&self, objects: Vec<Value>) -> Result<(), Error> {
+    pub fn wait_for_nodes_and_objects(&self, objects: Vec<Value>) -> Result<(), Error> {
         let mut objects: Vec<ObjectId> = objects.into_iter().map(lenient::from_value).collect();
         let goal = Goal {
             step: Step::Nodes,

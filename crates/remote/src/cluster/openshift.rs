@@ -141,7 +141,7 @@ impl Watch<'_> {
         let goal = Goal {
             step: Step::Operators,
             what: "the cluster operators to be stable",
-            kind: Kind::Unsettled,
+            kind: Kind::OperatorsUnstable,
             failure: "the operators did not settle",
             fix: SEE_OPERATORS,
         };

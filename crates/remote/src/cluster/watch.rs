@@ -2,11 +2,11 @@
 //! timeout.
 
 use super::{
-    Error, Kind, Limits, Step,
+    Error, Kind, Step, Timeouts,
     api::{Api, printable},
     api_error::ApiError,
-    limits::format_duration,
     objects::ServerVersion,
+    timeouts::format_duration,
 };
 use install_config::{Config, PlatformName};
 use jiff::Timestamp;
@@ -31,7 +31,7 @@ pub struct Watch<'a> {
     pub(super) api: Api,
     /// The install config, or `None` in a directory that has only a kubeconfig.
     pub(super) config: Option<&'a Config>,
-    limits: Limits,
+    timeouts: Timeouts,
     start: Instant,
     /// The callback that displays the current status.
     show: &'a dyn Fn(&str),
@@ -75,16 +75,16 @@ impl<'a> Watch<'a> {
     pub fn new(
         kubeconfig: &Path,
         config: Option<&'a Config>,
-        limits: Limits,
+        timeouts: Timeouts,
         show: &'a dyn Fn(&str),
     ) -> Result<Self, Error> {
         Ok(Self {
             api: Api::new(
                 kubeconfig,
-                limits.of(Step::Request, PlatformName::default()),
+                timeouts.of(Step::Request, PlatformName::default()),
             )?,
             config,
-            limits,
+            timeouts,
             start: Instant::now(),
             show,
         })
@@ -97,7 +97,7 @@ impl<'a> Watch<'a> {
 
     /// Returns a step's timeout on the config's platform.
     pub(super) fn limit(&self, step: Step) -> Duration {
-        self.limits.of(
+        self.timeouts.of(
             step,
             self.config
                 .map(|config| config.platform.name)
@@ -134,9 +134,9 @@ impl<'a> Watch<'a> {
         check: impl FnMut() -> Result<Progress<T>, ApiError>,
     ) -> Result<T, Error> {
         let remaining = self
-            .limits
-            .whole
-            .map(|whole| whole.saturating_sub(self.start.elapsed()));
+            .timeouts
+            .overall
+            .map(|overall| overall.saturating_sub(self.start.elapsed()));
         let limit = self
             .limit(goal.step)
             .min(remaining.unwrap_or(Duration::MAX));

@@ -189,7 +189,7 @@ mod tests {
             "sso.example.org": entry("token server"),
             "https://index.docker.io/v1/": entry("hub"),
         }});
-        Route::with_logins(&secret.to_string()).unwrap()
+        Route::from_pull_secret(&secret.to_string()).unwrap()
     }
 
     fn choose(challenges: &[&str], image: &str) -> (Login, Option<Url>) {

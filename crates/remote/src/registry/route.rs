@@ -63,13 +63,14 @@ impl Route {
             authorities: config.additional_trust_bundle.clone().unwrap_or_default(),
             proxy: proxy.https_proxy,
             no_proxy: direct.join(","),
-            ..Self::with_logins(config.pull_secret.as_deref().unwrap_or("")).unwrap_or_default()
+            ..Self::from_pull_secret(config.pull_secret.as_deref().unwrap_or(""))
+                .unwrap_or_default()
         }
     }
 
     /// Returns a route that has only the credentials of a pull secret, or `None` if that is not a
     /// JSON object with the key `auths`.
-    pub fn with_logins(pull_secret: &str) -> Option<Self> {
+    pub fn from_pull_secret(pull_secret: &str) -> Option<Self> {
         let secret: Map<String, Value> = serde_json::from_str(pull_secret).ok()?;
         Some(Self {
             logins: PullSecret::deserialize(secret).ok()?.auths,

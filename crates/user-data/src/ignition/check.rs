@@ -26,7 +26,7 @@ const UNIT_TYPES: [&str; 12] = [
 
 /// Returns the reasons why Ignition would refuse a config of spec 3, each with the path of its
 /// field. No message quotes the config's content.
-pub fn flaws(config: &Value) -> Vec<String> {
+pub fn problems(config: &Value) -> Vec<String> {
     let mut typed = config.clone();
     // `parse` refuses `replace` because a node is merged into its result. That does not apply here.
     if let Some(sources) = typed.pointer_mut("/ignition/config/replace") {

@@ -41,7 +41,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<Vec<u8>> {
     };
     message
         .and_then(|message| with_account(message, eks.account.as_ref()))
-        .map_err(|error| eks.field.blame(error))
+        .map_err(|error| eks.field.user_data_error(error))
 }
 
 /// Returns the NodeConfig, from which nodeadm configures the kubelet.
@@ -89,7 +89,7 @@ fn system(eks: &EksNode, host: Option<&Host>) -> Result<Node> {
     }
     machine::add_files(&mut node, &eks.node.files, &eks.field)?;
     if let Some(base) = &eks.base {
-        base.protect(&mut node);
+        base.isolate_commands(&mut node);
     }
     Ok(node)
 }

@@ -50,7 +50,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
         .map_err(Error::failed)?;
     let mut table = eks.user_settings.0.clone();
     merge(&mut table, generated, "")
-        .map_err(|problem| eks.field.blame(user_data::Error::Input(problem)))?;
+        .map_err(|problem| eks.field.user_data_error(user_data::Error::Input(problem)))?;
     toml::to_string(&table).map_err(Error::failed)
 }
 

@@ -67,9 +67,9 @@ impl EksNode {
             services,
             node: pool.node.clone(),
             ssh_keys: config.ssh_keys(),
-            base: base.map_err(|error| field.blame(error))?,
+            base: base.map_err(|error| field.user_data_error(error))?,
             user_settings: user_settings
-                .map_err(|problem| field.blame(user_data::Error::Input(problem)))?,
+                .map_err(|problem| field.user_data_error(user_data::Error::Input(problem)))?,
             field,
             account: account(pool, management_key)?,
         })

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::shared::{
     checks::{RunResult, check},
-    nodes::linux::own_paths,
+    nodes::linux::user_data_paths,
 };
 use asset_graph::Diagnostic;
 use install_config::{Config, Distribution, Lint};
@@ -28,7 +28,7 @@ const CERTIFICATES: [&str; 7] = [
 
 /// A static pod of the control plane, with what kubeadm mounts into it unasked.
 struct Component {
-    /// Its section in the ClusterConfiguration.
+    /// The component's section in the ClusterConfiguration.
     section: &'static str,
     folders: &'static [&'static str],
     kubeconfig: Option<&'static str>,
@@ -63,7 +63,11 @@ struct Unmounted {
 /// Returns the paths of the files on a control-plane node that a flag may name: those of
 /// `node.userData` and `node.files`, and the cloud provider's config.
 pub(super) fn shipped_paths(config: &Config) -> BTreeSet<String> {
-    let mut paths: BTreeSet<String> = config.control_plane.iter().flat_map(own_paths).collect();
+    let mut paths: BTreeSet<String> = config
+        .control_plane
+        .iter()
+        .flat_map(user_data_paths)
+        .collect();
     if let Some(pool) = &config.control_plane {
         paths.extend(pool.node.files.iter().map(|file| file.path.clone()));
     }

@@ -156,7 +156,7 @@ impl Setting<'_> {
 
 /// A value of the ClusterConfiguration that other generated files repeat.
 struct SharedValue {
-    /// Its JSON pointer in the ClusterConfiguration.
+    /// The value's JSON pointer in the ClusterConfiguration.
     pointer: &'static str,
     /// What keeps the config's value after an edit, in the words of the warning.
     readers: &'static str,

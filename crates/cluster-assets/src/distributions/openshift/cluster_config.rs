@@ -6,7 +6,7 @@ use crate::{
         json::{items_mut, remove_fields, to_yaml},
     },
     shared::{
-        manifests::generated::ManifestFile, nodes::proxy::has_password, objects::config_map,
+        manifests::generated::ManifestFile, nodes::proxy::has_credentials, objects::config_map,
         platforms::registry::platform,
     },
 };
@@ -55,7 +55,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
         .openshift()
         .redact(config, &mut copy["platform"][config.platform.name.name()]);
 
-    let is_secret = has_password(config) || config.fencing().is_some();
+    let is_secret = has_credentials(config) || config.fencing().is_some();
     let object = config_map(
         "kube-system/cluster-config-v1",
         json!({"install-config": to_yaml(&copy)?}),

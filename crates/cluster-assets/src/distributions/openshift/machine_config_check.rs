@@ -54,13 +54,13 @@ fn invalid_ignition(result: &RunResult) -> Vec<Diagnostic> {
         {
             continue;
         }
-        let problems = ignition::flaws(config);
+        let problems = ignition::problems(config);
         if !problems.is_empty() {
             let problem = format!(
                 "Ignition refuses its spec.config, so the bootstrap would stop: {}",
                 problems.join("; ")
             );
-            errors.push(manifest.fault(problem, "correct it"));
+            errors.push(manifest.error(problem, "correct it"));
         }
     }
     errors

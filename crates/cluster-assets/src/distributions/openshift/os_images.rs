@@ -17,7 +17,7 @@ manifest!(
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
-    if platform(config)?.openshift().has_own_boot_image(config) {
+    if platform(config)?.openshift().has_custom_boot_image(config) {
         files.push(keep_boot_images());
     }
     if config.has_gate("OSStreams") && !config.is_okd() {

@@ -48,7 +48,7 @@ fn wrong_count(path: &str, manifests: &[Manifest]) -> Option<Diagnostic> {
             Some(error.named("invalid-manifest").in_file(path))
         }
         [_] => None,
-        [.., last] => Some(last.fault(
+        [.., last] => Some(last.error(
             "the bootstrap reads one object from this file",
             "move the others to a file of their own",
         )),

@@ -145,7 +145,7 @@ fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if file.path != host_path.as_deref().unwrap_or(PATH) {
         return None;
     }
-    let size = user_data::packed_size(file.result()?);
+    let size = user_data::compressed_size(file.result()?);
     let problem =
         format!("packs to about {size} bytes, and the live ISO has room for {ISO_CONFIG_LIMIT}");
     let fix = "set pointerURL and embed its file from pointers/, or apply the large manifests after the install";

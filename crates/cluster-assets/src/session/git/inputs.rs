@@ -10,7 +10,7 @@ use crate::{
         platforms::credentials,
     },
 };
-use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git, is_file, read_plain};
+use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git, is_file, read_regular_file};
 use install_config::{FILE_NAME, Lint, Referenced};
 use programs::sops;
 use std::{
@@ -260,7 +260,7 @@ fn joined(mut inputs: InputFiles, more: impl IntoIterator<Item = (PathBuf, bool)
 /// already, and would give nothing a second time.
 fn content_of(path: &Path) -> Result<Option<Vec<u8>>> {
     if is_file(path)? {
-        read_plain(path)
+        read_regular_file(path)
     } else {
         Ok(None)
     }

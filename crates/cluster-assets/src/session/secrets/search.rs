@@ -83,7 +83,7 @@ fn writes_a_private_file(bytes: &[u8]) -> bool {
 impl SecretSearch for KnownSecrets {
     /// Searches only what the user has contributed, by an edit, a patch or `extraManifests`. A text
     /// that the program itself puts into a public file is not secret, even if a password equals it.
-    fn finds_one_in(&self, file: &FileReport) -> bool {
+    fn finds_secret_in(&self, file: &FileReport) -> bool {
         let result = file.result().unwrap_or_default();
         let generated = file.generated().unwrap_or_default();
         if file.has_label(CUSTOMIZED) {

@@ -124,7 +124,7 @@ fn add_pair(entry: &Value, identity: &mut Identity) -> Option<()> {
     let key = Key::from_pem(&pair.key_raw?.0).ok()?;
     // A server's certificate is followed by its signer's.
     let chain = Certificate::all_in(&pair.cert_raw?.0).ok()?;
-    let certificate = chain.first().filter(|first| first.is_of(&key))?;
+    let certificate = chain.first().filter(|first| first.matches_key(&key))?;
     identity.insert(format!("{stem}.key"), json!(key));
     identity.insert(format!("{stem}.crt"), json!(certificate));
     Some(())

@@ -17,7 +17,9 @@ use crate::{
     },
     shared::platforms::facts,
 };
-use asset_graph::{Access, Diagnostic, Edit, Error, FileReport, Prefer, Result, Store, read_plain};
+use asset_graph::{
+    Access, Diagnostic, Edit, Error, FileReport, Prefer, Result, Store, read_regular_file,
+};
 use install_config::{Context, FILE_NAME};
 use serde_json::{Value, json};
 use std::{
@@ -125,7 +127,7 @@ fn consumed_files(
 fn pull_secret_name(dir: &Path, secret: &[u8]) -> Result<String> {
     let mut name = String::from("pull-secret.json");
     let mut number = 1;
-    while read_plain(&dir.join(&name))?
+    while read_regular_file(&dir.join(&name))?
         .is_some_and(|content| content.trim_ascii() != secret.trim_ascii())
     {
         number += 1;

@@ -39,7 +39,7 @@ impl Notation {
             return Ok(text);
         }
         // A patch has added a scalar that is not valid JSON, such as `yes` or `0644`.
-        let value = yaml::without_spelling(frozen);
+        let value = yaml::unfreeze(frozen);
         let quoted = quote_strings(&text, &value)?.map(|(_, value)| value);
         Ok(format!("{:#}\n", quoted.unwrap_or(value)))
     }

@@ -307,7 +307,7 @@ impl OpenShift for Aws {
             .missing_facts(facts, "aws", "aws ec2 describe-network-interfaces")
     }
 
-    fn has_own_boot_image(&self, config: &Config) -> bool {
+    fn has_custom_boot_image(&self, config: &Config) -> bool {
         any_compute_pool(config, &self.default_machine_platform, |settings| {
             settings.ami_id.is_some()
         })

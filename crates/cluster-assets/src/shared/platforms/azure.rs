@@ -363,7 +363,7 @@ impl OpenShift for Azure {
             .missing_facts(facts, "azure", "az network lb list")
     }
 
-    fn has_own_boot_image(&self, config: &Config) -> bool {
+    fn has_custom_boot_image(&self, config: &Config) -> bool {
         config.release_has(Change::MoreBootImageUpdates)
             && any_compute_pool(config, &self.default_machine_platform, |settings| {
                 settings.os_image.is_some()

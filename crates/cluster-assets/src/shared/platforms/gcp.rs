@@ -258,7 +258,7 @@ impl OpenShift for Gcp {
             .missing_facts(facts, "gcp", "gcloud compute forwarding-rules list")
     }
 
-    fn has_own_boot_image(&self, config: &Config) -> bool {
+    fn has_custom_boot_image(&self, config: &Config) -> bool {
         any_compute_pool(config, &self.default_machine_platform, |settings| {
             settings.os_image.is_some()
         })

@@ -186,7 +186,7 @@ pub(crate) trait OpenShift {
 
     /// Returns whether workers boot from an image that the user chose, which the cluster must not
     /// replace.
-    fn has_own_boot_image(&self, _config: &Config) -> bool {
+    fn has_custom_boot_image(&self, _config: &Config) -> bool {
         false
     }
 

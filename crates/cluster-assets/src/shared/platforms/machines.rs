@@ -82,7 +82,7 @@ fn read_inputs(plan: &Plan) -> Result<MachineInputs> {
     let facts = FactsFile::of(plan).look_up(config.platform.name.name(), &wanted)?;
     let mut stream = None;
     if api.machine_info().boots_from_stream {
-        stream = stream::known(Pin::read(&plan.dir)?.as_ref(), &plan.environment)?;
+        stream = stream::find(Pin::read(&plan.dir)?.as_ref(), &plan.environment)?;
     }
     Ok(MachineInputs {
         facts: PlatformData::of(&facts)?,
@@ -114,7 +114,7 @@ fn render(
     let patched_object = |path: &str, set: &MachineSet| {
         let objects = vec![without_nulls(object_of(set.clone()))];
         let mut patched = patches.apply(path, objects, false).ok()?;
-        Some(yaml::without_spelling(&patched.documents.pop()?))
+        Some(yaml::unfreeze(&patched.documents.pop()?))
     };
     let numbering = Numbering {
         touched,

@@ -139,7 +139,7 @@ impl OpenShift for VSphere {
         ))
     }
 
-    fn has_own_boot_image(&self, config: &Config) -> bool {
+    fn has_custom_boot_image(&self, config: &Config) -> bool {
         let has_template = self
             .failure_domains
             .iter()

@@ -30,7 +30,7 @@ pub(super) fn merge(target: &mut Value, patch: &Value, list_merge: ListMerge) {
         _ => Map::new(),
     };
     for (key, change) in changes {
-        let key = yaml::spelt_key(&fields, key);
+        let key = yaml::frozen_key(&fields, key);
         let is_joined =
             list_merge == ListMerge::JoinKubeadmLists && NAMED_LISTS.contains(&key.as_str());
         match (fields.get_mut(&key), change) {
@@ -121,7 +121,7 @@ pub(super) fn apply_operation(
 /// Returns whether a `test` operation passes. It compares values and not their text, so `0022`
 /// equals `18`.
 fn has_value(found: Option<&Value>, wanted: &Value) -> bool {
-    found.map(yaml::without_spelling) == Some(yaml::without_spelling(wanted))
+    found.map(yaml::unfreeze) == Some(yaml::unfreeze(wanted))
 }
 
 /// Returns `pointer` with each key in the form that `object` has. A key such as `80` or `on` is a
@@ -130,7 +130,7 @@ fn with_frozen_keys(pointer: &PointerBuf, object: &Value) -> PointerBuf {
     let mut frozen = PointerBuf::new();
     for token in pointer.tokens() {
         let key = match object.pointer(frozen.as_str()) {
-            Some(Value::Object(fields)) => yaml::spelt_key(fields, &token.decoded()),
+            Some(Value::Object(fields)) => yaml::frozen_key(fields, &token.decoded()),
             _ => token.decoded().into(),
         };
         frozen.push_back(key);

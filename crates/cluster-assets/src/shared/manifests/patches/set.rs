@@ -63,7 +63,7 @@ impl PatchSet {
     }
 }
 
-/// Only the patches are hashed, since the indexes follow from them.
+/// Hashes only the patches, since the indexes follow from them.
 impl Hash for PatchSet {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         Vec::from_iter(self.patches.iter().map(|prepared| &prepared.patch)).hash(hasher);

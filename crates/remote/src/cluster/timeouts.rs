@@ -63,21 +63,21 @@ impl Step {
 
 /// The timeouts that the user has set.
 #[derive(Debug, Clone, Default)]
-pub struct Limits {
+pub struct Timeouts {
     /// The timeout of the whole command. It also replaces the default timeouts of the long steps.
-    pub whole: Option<Duration>,
+    pub overall: Option<Duration>,
     /// The timeouts of single steps.
     pub steps: BTreeMap<Step, Duration>,
 }
 
-impl Limits {
+impl Timeouts {
     /// Returns a step's timeout: the one that the user set for it, or else the whole command's if
     /// the step is a long one, or else the default.
     pub(super) fn of(&self, step: Step, platform: PlatformName) -> Duration {
         let is_long = !matches!(step, Step::Settle | Step::Request | Step::Console);
         let explicit = self.steps.get(&step).copied();
         explicit
-            .or(self.whole.filter(|_| is_long))
+            .or(self.overall.filter(|_| is_long))
             .unwrap_or(step.default_timeout(platform))
     }
 }
@@ -99,27 +99,27 @@ mod tests {
 
     #[test]
     fn the_overall_timeout_replaces_the_defaults_of_long_steps_only() {
-        let mut limits = Limits::default();
+        let mut timeouts = Timeouts::default();
         assert_eq!(
-            format_duration(limits.of(Step::Bootstrap, PlatformName::None)),
+            format_duration(timeouts.of(Step::Bootstrap, PlatformName::None)),
             "45m0s"
         );
         assert_eq!(
-            format_duration(limits.of(Step::Bootstrap, PlatformName::VSphere)),
+            format_duration(timeouts.of(Step::Bootstrap, PlatformName::VSphere)),
             "1h0m0s"
         );
-        limits.whole = Some(Duration::from_hours(3));
-        limits.steps.insert(Step::Api, Duration::from_secs(9));
+        timeouts.overall = Some(Duration::from_hours(3));
+        timeouts.steps.insert(Step::Api, Duration::from_secs(9));
         assert_eq!(
-            format_duration(limits.of(Step::Bootstrap, PlatformName::None)),
+            format_duration(timeouts.of(Step::Bootstrap, PlatformName::None)),
             "3h0m0s"
         );
         assert_eq!(
-            format_duration(limits.of(Step::Api, PlatformName::None)),
+            format_duration(timeouts.of(Step::Api, PlatformName::None)),
             "9s"
         );
         assert_eq!(
-            format_duration(limits.of(Step::Settle, PlatformName::None)),
+            format_duration(timeouts.of(Step::Settle, PlatformName::None)),
             "30s"
         );
     }
