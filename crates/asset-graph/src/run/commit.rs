@@ -42,8 +42,11 @@ impl Store {
         }
         self.finish_interrupted()?;
         rules.exclude(&self.dir, &self.programs);
-        let mut outside = outcome.inputs.clone();
-        outside.retain(|path, _| !path.starts_with(&self.dir));
+        let inputs = outcome.inputs.iter();
+        let outside = inputs
+            .filter(|(path, _)| !path.starts_with(&self.dir))
+            .map(|(path, is_secret)| (path.clone(), *is_secret))
+            .collect();
         exclude_from_git(&self.dir, &outside, &self.programs);
         self.apply(batch, secrets)?;
         // The commit is complete. What follows only tidies up, and the next run would do it too.

@@ -9,7 +9,7 @@ use crate::{
     store::cache::Cache,
 };
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::PathBuf,
 };
 
@@ -42,7 +42,7 @@ pub struct Outcome {
     /// The content of each file that [`Outcome::also_write`] has added, by path.
     pub(crate) unmerged_files: BTreeMap<String, Vec<u8>>,
     /// The real path of each of the user's input files, with whether it is secret.
-    pub(crate) inputs: BTreeMap<PathBuf, bool>,
+    pub(crate) inputs: HashMap<PathBuf, bool>,
 }
 
 impl Outcome {

@@ -128,7 +128,7 @@ impl<'a> Run<'a> {
             request: self.request.clone(),
             added_files: Files::new(),
             unmerged_files: BTreeMap::new(),
-            inputs: BTreeMap::new(),
+            inputs: Default::default(),
         }
     }
 

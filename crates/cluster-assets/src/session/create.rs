@@ -12,7 +12,7 @@ use super::{
 use crate::foundation::{history::Remembered, plan::Plan};
 use asset_graph::{Encrypted, FileReport, Outcome, Result, Rotate, create_folders};
 use install_config::Lint;
-use std::path::PathBuf;
+use std::{path::PathBuf, thread};
 
 /// What [`Session::create`] has done.
 pub struct Created {
@@ -37,14 +37,18 @@ impl Session<'_> {
     /// been written.
     pub fn create(mut self, choices: &Choices) -> Result<Created> {
         let mut outcome = self.dry_run(choices)?;
-        let expiry = Expiry::first(&outcome, FileReport::result);
-        Expiry::refuse_if_past(expiry.as_ref(), self.plan.now)?;
         self.record_ca_expiry(&mut outcome, &choices.rotate);
         self.add_summary(&mut outcome)?;
         let (secret_files, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
         let scope = self.git_scope(&outcome, &secret_files)?;
 
-        self.check(&outcome, &secret_files, scope)?;
+        // The search for certificates takes as long as the checks, so it runs beside them.
+        let mut expiry = None;
+        thread::scope(|threads| {
+            threads.spawn(|| expiry = Expiry::first(&outcome, FileReport::result));
+            self.check(&outcome, &secret_files, scope)
+        })?;
+        Expiry::refuse_if_past(expiry.as_ref(), self.plan.now)?;
         self.reporter.refuse_denied_warnings()?;
 
         let new_identity = self.prepare_secrets_file(&outcome)?;

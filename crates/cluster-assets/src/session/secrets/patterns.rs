@@ -124,7 +124,12 @@ pub(super) fn decodings(text: &str, min_length: usize) -> Vec<String> {
         decodings.push(percent_decoded(text));
     }
     // `od` and `xxd` put spaces between the digits.
-    decodings.extend(hex_decoded(&text.split_whitespace().collect::<String>()));
+    if text
+        .chars()
+        .all(|c| c.is_ascii_hexdigit() || c.is_whitespace())
+    {
+        decodings.extend(hex_decoded(&text.replace(char::is_whitespace, "")));
+    }
     for run in base64_runs(text).filter(|run| run.len() >= min_length) {
         decodings.extend(base64_decoded(run));
         decodings.extend(hex_decoded(run));
