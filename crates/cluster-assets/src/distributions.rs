@@ -1,4 +1,5 @@
-//! The assets that belong to one distribution. This layer builds on `shared`, and no distribution
+//! The generators (assets) and checks that are specific to one value of the config's
+//! `distribution`: OpenShift, kubeadm, EKS or AKS. They build on `shared`, and no distribution
 //! imports from another.
 
 mod aks;

@@ -1,5 +1,5 @@
-//! The assets of `distribution: aks`: user-data for self-managed machines that join an existing AKS
-//! cluster, and the objects that admit them.
+//! Generates the files for `distribution: aks`: user-data for self-managed machines that join an
+//! existing AKS cluster, and the Secrets and RBAC bindings that let them join.
 
 mod access;
 mod method;

@@ -1,4 +1,5 @@
-//! The assets of `distribution: eks`: user-data for nodes that join an existing EKS cluster.
+//! Generates the files for `distribution: eks`: user-data for nodes that join an existing EKS
+//! cluster.
 
 mod al2023;
 mod bottlerocket;

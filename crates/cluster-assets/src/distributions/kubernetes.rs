@@ -1,5 +1,5 @@
-//! The assets of `distribution: kubernetes`: kubeadm's configs, and the user-data of nodes that
-//! create or join a cluster with them.
+//! Generates the files for `distribution: kubernetes`: kubeadm's configs, and the user-data of
+//! nodes that run kubeadm to create or join a cluster.
 
 mod admin;
 pub(crate) mod authorities;

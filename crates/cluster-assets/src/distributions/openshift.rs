@@ -1,8 +1,9 @@
-//! The assets of `distribution: openshift`: the manifests, certificates and Ignition configs that
-//! openshift-install would write.
+//! Generates the files for `distribution: openshift`: the manifests, certificates and Ignition
+//! configs that openshift-install would write.
 
-/// Declares an asset whose function returns `Result<Vec<ManifestFile>>`, and registers it for
-/// OpenShift. The parents are written as for `asset!`:
+/// Declares an asset that generates manifest files, and registers it to run for OpenShift clusters.
+/// Its function returns `Result<Vec<ManifestFile>>`. The arguments name the assets that it depends
+/// on, as in `asset!`:
 ///
 /// ```text
 /// manifest!(

@@ -1,5 +1,5 @@
-//! The Secrets and RBAC bindings that let each pool's kubelets into the cluster. The user applies
-//! them with kubectl.
+//! The bootstrap token Secrets and RBAC bindings that let each pool's kubelets join an AKS cluster.
+//! The user applies these manifests with kubectl.
 
 use super::{
     method::AuthMethod,
@@ -19,10 +19,12 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
-/// The group that the generated tokens belong to. A binding for all of `system:bootstrappers` would
-/// give the same rights to every other token.
+/// The Kubernetes group given to kubelets that log in with the config's bootstrap tokens. Roles are
+/// bound to this group, since a binding for `system:bootstrappers` would cover every other token
+/// too.
 const TOKEN_GROUP: &str = "system:bootstrappers:installer";
-/// The prefix of the ClusterRoles that have a kubelet's CSRs approved automatically.
+/// The name prefix of the built-in ClusterRoles that get a kubelet's certificate signing requests
+/// (CSRs) approved automatically.
 const CSR: &str = "system:certificates.k8s.io:certificatesigningrequests";
 
 asset!(
@@ -52,7 +54,8 @@ fn render(config: &Config, validity: Option<&ValidityPeriod>) -> Result<Vec<Mani
     Ok(files)
 }
 
-/// Returns each host that authenticates differently from its pool, as a pool named `POOL.HOST`.
+/// Returns a one-host pool named `POOL.HOST` for each host whose `node` section has a different
+/// bootstrapping method or managed identity than its pool. Such a host gets its own RBAC bindings.
 fn hosts_with_separate_access(config: &Config) -> Vec<Pool> {
     let access = |pool: &Pool| {
         (
@@ -117,13 +120,13 @@ fn token_secrets(config: &Config, validity: Option<&ValidityPeriod>) -> Result<V
     Ok(files)
 }
 
-/// Returns a binding's subject or `roleRef`.
+/// Returns a reference to an RBAC user, group or role, for a binding's `subjects` or `roleRef`.
 fn reference(kind: &str, name: &str) -> Value {
     json!({"apiGroup": RBAC, "kind": kind, "name": name})
 }
 
-/// Returns the users or groups as which a pool's kubelets authenticate before they have a
-/// certificate.
+/// Returns the RBAC subjects that a pool's kubelets first log in as: the bootstrap tokens' group,
+/// or their Azure managed identities. The list is empty for secure TLS bootstrapping.
 fn subjects(pool: &Pool) -> Vec<Value> {
     match AuthMethod::of(pool).0 {
         // AKS's bootstrap service authorizes these kubelets itself.
@@ -141,8 +144,8 @@ fn subjects(pool: &Pool) -> Vec<Value> {
     }
 }
 
-/// Returns the object IDs of the managed identities of a pool and its hosts, in lower case. They
-/// are the kubelets' user names.
+/// Returns the object IDs of the Azure managed identities of a pool and its hosts, in lower case.
+/// The API server sees these IDs as the kubelets' user names.
 fn object_ids(pool: &Pool) -> BTreeSet<String> {
     let of_hosts = pool
         .hosts
@@ -157,8 +160,8 @@ fn object_ids(pool: &Pool) -> BTreeSet<String> {
         .collect()
 }
 
-/// Returns a pool's ClusterRoleBindings. Its kubelets may either act as nodes directly, or request
-/// and renew a certificate.
+/// Returns the ClusterRoleBindings that let a pool's kubelets either act as nodes directly, or
+/// request and renew a client certificate. Secure TLS bootstrapping needs no bindings.
 fn bindings(config: &Config, pool: &Pool) -> Vec<Value> {
     let method = AuthMethod::of(pool);
     let kubelets = subjects(pool);

@@ -12,22 +12,24 @@ use install_config::{
 use serde_json::{Value, json};
 use user_data::{quote, script};
 
-/// Where the kubelet's files lie on one operating system.
+/// The paths of the kubelet's files on an AKS node, for either Linux or Windows.
 pub(super) struct KubeletPaths {
     pub(super) is_windows: bool,
-    /// The cluster's CA certificate.
+    /// The path of the cluster's CA certificate on the node.
     pub(super) ca: &'static str,
     pub(super) kubelet_config: &'static str,
     pub(super) kubeconfig: &'static str,
     pub(super) bootstrap_kubeconfig: &'static str,
     /// The folder in which the kubelet keeps its certificates.
     pub(super) certificates: &'static str,
-    /// AKS's client program for secure TLS bootstrapping.
+    /// The path of the AKS program that obtains the kubelet's certificate in secure TLS
+    /// bootstrapping.
     secure_client: &'static str,
-    /// The Azure settings that the client reads. If the image has none, the node copies the
-    /// generated ones here.
+    /// The path of the `azure.json` that AKS's TLS bootstrap client reads. If the OS image has no
+    /// such file, the node copies `generated_azure_settings` here.
     azure_settings: &'static str,
-    /// The generated Azure settings.
+    /// The path at which the user-data writes a fallback `azure.json`, for OS images that have
+    /// none.
     generated_azure_settings: &'static str,
 }
 
@@ -55,14 +57,15 @@ pub(super) const WINDOWS: KubeletPaths = KubeletPaths {
     secure_client: r"c:\k\tls-bootstrap-client.exe",
 };
 
-/// A pool's `bootstrappingMethod`, with the default applied.
+/// How a pool's kubelets authenticate to AKS: its `bootstrappingMethod`, by default a bootstrap
+/// token.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct AuthMethod(pub(super) BootstrappingMethod);
 
-/// A file that the kubelet or its credential helper reads.
+/// A file to write on an AKS node, for the kubelet or the program that fetches its credentials.
 pub(super) struct KubeletFile {
     pub(super) path: String,
-    /// The Unix permissions. Windows nodes ignore them.
+    /// The file's Unix permission bits. Windows nodes ignore them.
     pub(super) mode: u32,
     pub(super) text: String,
 }
@@ -86,8 +89,8 @@ impl AuthMethod {
         )
     }
 
-    /// Returns whether the kubelet uses its credential only to obtain a client certificate.
-    /// Otherwise it sends the credential with every request.
+    /// Returns `true` if the kubelet uses its token only to obtain a client certificate (TLS
+    /// bootstrapping), and `false` if it sends a token with every request.
     pub(super) fn bootstraps(self) -> bool {
         match self.0 {
             UseArcMsiToMakeCSR
@@ -104,8 +107,9 @@ impl AuthMethod {
         self.bootstraps() && self.0 != UseSecureTLSBootstrapping
     }
 
-    /// Returns the command line of AKS's client, which writes the kubelet's certificate and
-    /// kubeconfig. Returns `None` unless the method is secure TLS bootstrapping.
+    /// Returns the command line of AKS's TLS bootstrap client, the program that writes the
+    /// kubelet's certificate and kubeconfig. Returns `None` if the method is not secure TLS
+    /// bootstrapping, or the config lacks the cluster's endpoint or the server application ID.
     pub(super) fn client(
         self,
         config: &Config,
@@ -132,14 +136,15 @@ impl AuthMethod {
         Some(command)
     }
 
-    /// Returns whether the identity is that of an Azure Arc machine, which has booted before it
-    /// joins.
+    /// Returns whether the kubelet logs in with the managed identity of an Azure Arc machine. Such
+    /// a machine is already running when it joins the cluster.
     pub(super) fn is_arc(self) -> bool {
         matches!(self.0, UseArcMsiDirectly | UseArcMsiToMakeCSR)
     }
 
-    /// Returns the files with which the kubelet authenticates: a kubeconfig and any token script,
-    /// or the settings from which AKS's client writes one.
+    /// Returns the files that the kubelet needs to authenticate: a kubeconfig, plus a script that
+    /// fetches tokens if it uses a managed identity. For secure TLS bootstrapping, returns only an
+    /// `azure.json`, since AKS's bootstrap client writes the kubeconfig.
     pub(super) fn files(
         self,
         config: &Config,
@@ -189,8 +194,8 @@ impl AuthMethod {
         Ok(files)
     }
 
-    /// Returns the kubeconfig's `user` for a managed identity, and the files of the script that
-    /// fetches its tokens.
+    /// Returns a kubeconfig `user` entry that runs a script to fetch tokens for the machine's Azure
+    /// managed identity, and the files that make up that script.
     fn token_script(self, pool: &Pool, paths: &KubeletPaths) -> Result<(Value, Vec<KubeletFile>)> {
         let service = if self.is_arc() { "arc" } else { "azure" };
         let (resource, client_id) = (
@@ -240,7 +245,8 @@ impl AuthMethod {
     }
 }
 
-/// Returns the `azure.json` that tells AKS's client to use the machine's managed identity.
+/// Returns the `azure.json` that tells AKS's TLS bootstrap client to log in with the machine's
+/// managed identity.
 fn azure_settings(pool: &Pool, paths: &KubeletPaths) -> KubeletFile {
     let settings = json!({
         "cloud": "AzurePublicCloud",
@@ -264,7 +270,8 @@ fn exec(command: &str, arguments: Value) -> Value {
     }})
 }
 
-/// Returns the API server's URL with an explicit port, as AKS's managed nodes have it.
+/// Returns the API server's URL for a kubeconfig. Adds `:443` if `endpoint` has no port or path, to
+/// match the kubeconfigs of AKS's managed nodes.
 fn server(endpoint: &str) -> String {
     match url::Url::parse(endpoint) {
         Ok(url) if url.port().is_none() && url.path() == "/" => url

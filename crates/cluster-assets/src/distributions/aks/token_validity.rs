@@ -1,24 +1,27 @@
-//! The expiry time in the bootstrap tokens' Secrets. A rerun renews it, as it renews a certificate.
+//! The expiry time written into the Secrets of AKS bootstrap tokens. A later run extends it once
+//! half of the tokens' lifetime has passed.
 
 use crate::foundation::{declare::FromPlan, inputs::Clock, plan::Plan};
 use asset_graph::{Asset, Error, Kind, Result, Values};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// The time from a token's renewal to its expiry.
+/// The period for which the bootstrap tokens are valid: from their last renewal to their expiry.
 #[derive(Hash, Serialize, Deserialize)]
 pub(crate) struct ValidityPeriod {
     start: Timestamp,
     pub(super) end: Timestamp,
 }
 
-/// The asset that stores the period in the identity, and starts a new one when half of it is over.
-/// It holds `kubernetes.bootstrapTokenTTL`.
+/// The asset that decides when the bootstrap tokens expire. It saves their validity period in the
+/// secrets file, and starts a new period once half is over or the lifetime changes. The field is
+/// that lifetime, `kubernetes.bootstrapTokenTTL`.
 #[derive(Hash)]
 pub(crate) struct TokenValidity(SignedDuration);
 
 impl TokenValidity {
-    /// Returns the asset, or `None` if no pool has a token or tokens never expire.
+    /// Returns the asset that tracks the bootstrap tokens' expiry, or `None` if no pool has a token
+    /// or tokens never expire.
     pub(super) fn of(plan: &Plan) -> Option<Self> {
         let ttl = plan.config.kubernetes.bootstrap_token_ttl?;
         let mut pools = plan.config.pools_and_variants();

@@ -22,8 +22,8 @@ use user_data::{
     mime::{self, Part},
 };
 
-/// Returns the message for a pool or for one of its hosts. The parts of the user's `userData` come
-/// first.
+/// Returns the Amazon Linux 2023 user-data, a multipart MIME message, for `host`, or for any
+/// machine of the pool if `host` is `None`. The parts of the user's `userData` come first.
 pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<Vec<u8>> {
     let mut parts = Vec::new();
     for command in &eks.node.pre_bootstrap_commands {
@@ -44,7 +44,7 @@ pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<Vec<u8>> {
         .map_err(|error| eks.field.user_data_error(error))
 }
 
-/// Returns the NodeConfig, from which nodeadm configures the kubelet.
+/// Returns the YAML of the NodeConfig, from which EKS's nodeadm configures the kubelet.
 fn node_config(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     let node = &eks.node;
     let mut flags = vec![kubelet::labels(node)];
@@ -70,8 +70,8 @@ fn node_config(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     })))
 }
 
-/// Returns what cloud-init sets up: SSH keys, the host name, the network, time servers, files, and
-/// the commands that follow the bootstrap.
+/// Returns the OS settings that cloud-init applies on Amazon Linux 2023: SSH keys, the host name,
+/// the network, time servers, files, and the user's post-bootstrap commands.
 fn system(eks: &EksNode, host: Option<&Host>) -> Result<Node> {
     let mut node = Node::default();
     node.ssh_keys = eks.ssh_keys.clone();

@@ -8,7 +8,9 @@ use install_config::{Host, NodeSettings};
 use serde_json::json;
 use std::collections::BTreeMap;
 
-/// Returns the settings for a pool or for one of its hosts, merged with the user's `userData`.
+/// Returns the Bottlerocket user-data (TOML) for `host`, or for any machine of the pool if `host`
+/// is `None`. The generated settings are merged with the user's `userData`, and a conflict is an
+/// error.
 pub(super) fn render(eks: &EksNode, host: Option<&Host>) -> Result<String> {
     let node = &eks.node;
     let mut taints: BTreeMap<&str, Vec<String>> = BTreeMap::new();
@@ -67,8 +69,8 @@ fn kernel_parameters(node: &NodeSettings) -> BTreeMap<&str, Vec<&str>> {
     parameters
 }
 
-/// Merges the generated settings into the user's. A key to which they give different values is an
-/// error, in which `path` is the key's prefix.
+/// Merges the `generated` settings into `target`, the user's, recursively. Fails with a message if
+/// both set a key to different values. `path` is the dotted prefix of the keys, for that message.
 fn merge(
     target: &mut toml::Table,
     generated: toml::Table,

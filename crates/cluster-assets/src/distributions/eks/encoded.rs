@@ -12,8 +12,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::Distribution;
 
 asset!(
-    /// Generates `FILE.b64` beside each user-data file, with the user's edits. It refuses a file
-    /// that exceeds EC2's size limit.
+    /// Generates `FILE.b64`, a base64 copy of each user-data file including the user's edits. Fails
+    /// if a file exceeds EC2's size limit for user-data.
     Encoded = "ec2-user-data", encode(
         boot_files: Group<Files> = |_| Group::named(BOOT_FILES),
     ) -> Files

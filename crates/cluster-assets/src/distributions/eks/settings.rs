@@ -1,4 +1,4 @@
-//! The settings from which an EKS pool's user-data is rendered, on any operating system.
+//! The settings from which an EKS pool's user-data is generated, on any operating system.
 
 use crate::{
     foundation::declare::promised,
@@ -15,27 +15,30 @@ use std::{
 };
 use user_data::{Account, cloud_init::Base, links::Links};
 
-/// Everything that a pool's hosts share, read and checked once.
+/// The parsed settings common to all hosts of an EKS pool, from which their user-data is generated.
 #[derive(Hash)]
 pub(super) struct EksNode {
     pub(super) cluster: ExistingCluster,
     /// The cluster's CA certificate in base64.
     pub(super) encoded_ca: String,
-    /// The service networks. IPv6 comes first, since EKS uses it where both families are given.
+    /// The cluster's Service CIDRs. IPv6 comes first, since EKS uses it where both families are
+    /// given.
     pub(super) services: Vec<IpNet>,
     pub(super) node: NodeSettings,
     /// The address of the cluster's DNS service.
     pub(super) cluster_dns: IpAddr,
     pub(super) ssh_keys: Vec<String>,
-    /// The pool's `userData`, parsed for cloud-init. It is `None` on Bottlerocket.
+    /// The user's own cloud-init `userData`, parsed, to which the generated parts are added. `None`
+    /// if the pool has no `userData` or runs Bottlerocket.
     pub(super) base: Option<Base>,
-    /// The pool's `userData` on Bottlerocket. It is empty on other systems.
+    /// The user's own `userData` for a Bottlerocket pool, parsed as TOML. Empty on other systems.
     pub(super) user_settings: BottlerocketSettings,
-    /// The network links in the pool's `node` section.
+    /// The network interfaces that the pool configures under `node.network`.
     pub(super) links: Links,
-    /// The path of the pool's `node` section, for diagnostics.
+    /// Where the pool's `node` section is in the config, such as `compute[0].node`, for error
+    /// messages.
     pub(super) field: NodeField,
-    /// The account of `managementUser`, if the pool has one.
+    /// The login account to create for the pool's `managementUser`, or `None` if that is not set.
     pub(super) account: Option<Account>,
 }
 
@@ -75,7 +78,8 @@ impl EksNode {
         })
     }
 
-    /// Returns the first service network alone, since an EKS node uses one IP family.
+    /// Returns a slice of only the cluster's first Service CIDR, since an EKS node uses one IP
+    /// family.
     pub(super) fn primary_service_network(&self) -> &[IpNet] {
         self.services.get(..1).unwrap_or_default()
     }
@@ -91,8 +95,9 @@ impl Hash for BottlerocketSettings {
 }
 
 impl BottlerocketSettings {
-    /// Parses the TOML. An error gives only the line, since the parser's message may quote a
-    /// secret.
+    /// Parses a Bottlerocket pool's `userData` as TOML, and rejects top-level keys other than
+    /// `settings`. A syntax error gives only the line number, since the parser's message may quote
+    /// a secret.
     fn parse(bytes: &[u8]) -> std::result::Result<Self, String> {
         let text = yaml::decode(bytes).map_err(|error| error.to_string())?;
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {

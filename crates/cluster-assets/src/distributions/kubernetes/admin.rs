@@ -16,7 +16,7 @@ use serde_json::json;
 
 const USER: &str = "kubernetes-admin";
 
-/// Returns the asset of the administrator's private key.
+/// Returns the asset that generates the cluster administrator's private key.
 fn key(plan: &Plan) -> KeyAsset {
     KeyAsset::new("admin", algorithm(&plan.config))
 }
@@ -60,7 +60,7 @@ impl Asset for AdminCertificate {
 }
 
 asset!(
-    /// Generates `auth/kubeconfig`.
+    /// Generates `auth/kubeconfig`, the cluster administrator's kubeconfig.
     AdminKubeconfig = "kubeconfig", render(
         config: InstallConfig,
         pki: Authorities,

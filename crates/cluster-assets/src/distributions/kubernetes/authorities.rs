@@ -1,5 +1,5 @@
-//! The cluster's three CAs and its service-account key. They are read from `pki.folder`, or else
-//! generated as part of the identity.
+//! A kubeadm cluster's three CAs and its service-account key. They are read from the folder that
+//! the config names in `pki.folder`, or else generated and saved in the secrets file.
 
 use crate::foundation::{
     identity::{CertificateAsset, KeyAsset, Pair, PairValues, algorithm},
@@ -13,15 +13,17 @@ use pki::{
 };
 use user_data::Node;
 
-/// The names of one CA.
+/// The names under which one CA's key and certificate are stored, in the secrets file and on a
+/// node.
 struct CaNames {
-    /// The name of its key and certificate in the identity.
+    /// The name of the CA's key and certificate in the secrets file, without the extension.
     identity: &'static str,
-    /// The path of its files below `/etc/kubernetes/pki`, without the extension.
+    /// The path of the CA's key and certificate below a node's `/etc/kubernetes/pki`, without the
+    /// extension.
     on_node: &'static str,
 }
 
-/// The names of the three CAs, in the order of [`AUTHORITIES`].
+/// The storage names of the cluster, front-proxy and etcd CAs, in the order of [`AUTHORITIES`].
 const NAMES: [CaNames; 3] = [
     CaNames {
         identity: "ca",
@@ -36,17 +38,18 @@ const NAMES: [CaNames; 3] = [
         on_node: "etcd/ca",
     },
 ];
-/// The name in the identity of the key that signs service-account tokens.
+/// The name under which the secrets file stores the key that signs service-account tokens.
 const SERVICE_ACCOUNT_KEY: &str = "sa";
 
-/// Returns the path without extension of a CA's files in `pki.folder`, given the CA's name in the
-/// identity. Returns `None` for any other name.
+/// Returns where a CA's files lie within the user's `pki.folder`, as a path without extension.
+/// `name` is `ca`, `front-proxy-ca` or `etcd-ca`; any other name gives `None`.
 pub(crate) fn stem_in_folder(name: &str) -> Option<&'static str> {
     let index = NAMES.iter().position(|names| names.identity == name)?;
     Some(AUTHORITIES[index].1)
 }
 
-/// Returns the keys of the CAs and the service-account key, each with its name in the identity.
+/// Returns the three CAs' private keys and the service-account key, each with its name in the
+/// secrets file, such as `etcd-ca` or `sa`.
 pub(crate) fn keys_by_name(pki: &ClusterPki) -> impl Iterator<Item = (&'static str, &Key)> {
     let authorities = NAMES.iter().zip(&pki.authorities);
     authorities
@@ -55,15 +58,16 @@ pub(crate) fn keys_by_name(pki: &ClusterPki) -> impl Iterator<Item = (&'static s
 }
 
 asset!(
-    /// Provides the CAs and the service-account key, from whichever source the config chooses.
+    /// Provides the cluster's CAs and service-account key: those in `pki.folder` if the config sets
+    /// it, and otherwise generated ones.
     Authorities = "authorities", choose(
         folder: Option<Preloaded<ClusterPki>> = folder,
         generated: Option<(Vec<Pair>, KeyAsset)> = from_identity,
     ) -> ClusterPki
 );
 
-/// Returns the input with the content of `pki.folder`, or `None` if the config names no folder or
-/// its keys are unavailable.
+/// Returns the CAs and keys read from `pki.folder`, wrapped as an input for other assets. Returns
+/// `None` if the config names no folder, or the run goes on without its keys, as in a fresh clone.
 fn folder(plan: &Plan) -> Option<Preloaded<ClusterPki>> {
     let checked = plan
         .checked_pki()
@@ -94,7 +98,8 @@ fn from_identity(plan: &Plan) -> Option<(Vec<Pair>, KeyAsset)> {
     Some((pairs, KeyAsset::new(SERVICE_ACCOUNT_KEY, algorithm)))
 }
 
-/// Returns the content of `pki.folder` if there is one, and otherwise the generated keys.
+/// Returns the CAs and service-account key read from `pki.folder` if given, and otherwise the
+/// `generated` ones. Fails if both are `None`.
 fn choose(
     folder: Option<&ClusterPki>,
     generated: Option<(Vec<PairValues>, &Key)>,

@@ -25,8 +25,8 @@ const CONFIG_PATH: &str = "manifests/cloud-provider-config.yaml";
 const CREDENTIALS_PATH: &str = "manifests/cloud-provider-credentials.yaml";
 
 asset!(
-    /// Generates the objects with the cloud controller manager's config and credentials, on
-    /// platforms that have one.
+    /// Generates the manifests that hold the cloud controller manager's config and credentials.
+    /// Generates nothing on a platform without a cloud controller manager.
     CloudProvider = "cloud-provider-config", render(
         cloud: CloudAsset,
         credentials: Credentials,
@@ -53,7 +53,8 @@ fn render(cloud: &Cloud, credentials: &PlatformData) -> Result<Vec<ManifestFile>
     Ok(files)
 }
 
-/// The ConfigMap or Secret with the config, as the user has edited it.
+/// The ConfigMap or Secret in `manifests/cloud-provider-config.yaml`, read back with the user's
+/// edits.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ConfigObject {
@@ -65,7 +66,8 @@ struct ConfigObject {
 }
 
 impl ConfigObject {
-    /// Returns the decoded value of a key, or `None` if it is missing or not valid base64.
+    /// Returns the value of `key` in `stringData`, or else in `data`, which is decoded from base64
+    /// for a Secret. Returns `None` if the key is missing or does not decode.
     fn take(mut self, key: &str) -> Option<Vec<u8>> {
         if let Some(text) = self.string_data.remove(key) {
             return Some(text.into());
@@ -79,13 +81,15 @@ impl ConfigObject {
     }
 }
 
-/// Returns the path of the config on a control-plane node, if the platform reads it from a file.
+/// Returns the path of the cloud provider's config file on a control-plane node, or `None` if the
+/// platform's cloud controller manager reads no such file.
 pub(super) fn host_path(config: &Config) -> Option<&'static str> {
     Some(platform(config).ok()?.controller_manager()?.file()?.path)
 }
 
-/// Returns the path and content of the config on a control-plane node, taken from the edited
-/// manifest. Returns `None` if the platform reads no file, or the manifest is deleted.
+/// Returns the path and content of the cloud provider's config file for a control-plane node. The
+/// content comes from the manifest, with the user's edits. Returns `None` if the platform reads no
+/// such file, or the manifest is deleted.
 pub(super) fn host_file(
     config: &Config,
     manifests: &Files,

@@ -8,7 +8,8 @@ use install_config::{Distribution, Lint};
 use ipnet::IpNet;
 use serde_json::Value;
 
-/// The words that mark a file as one that may define an address pool. Other files are not parsed.
+/// Strings that suggest a manifest defines a CNI address pool. The check of those pools skips
+/// manifests that contain none of them.
 const KEYWORDS: [&str; 5] = [
     "IPPool",
     "ipPools",
@@ -40,8 +41,8 @@ fn pools_outside_pod_network(result: &RunResult) -> Vec<Diagnostic> {
     warnings
 }
 
-/// Appends the pod address pools that an object defines, if it is one of the objects that configure
-/// a known CNI.
+/// Appends to `pools` the pod CIDRs that a Kubernetes object configures for Calico, Cilium or
+/// Flannel. Any other object adds nothing.
 fn add_pools(object: &Value, pools: &mut Vec<IpNet>) {
     let mut add = |value: &Value| {
         let words = value.as_str().unwrap_or_default().split([' ', ',']);

@@ -9,7 +9,7 @@ use asset_graph::{Added, Diagnostic, Listing, Result};
 use install_config::{Distribution, Lint};
 
 pub(super) const FOLDER: &str = "kubeadm/patches";
-/// The patch target for the kubelet's config.
+/// The start of the file name of a kubeadm patch that applies to the kubelet's config.
 const KUBELET: &str = "kubeletconfiguration";
 /// The components that kubeadm can patch. A patch's file name starts with one of them.
 const TARGETS: [&str; 6] = [
@@ -54,22 +54,24 @@ fn why_unusable(path: &str, bytes: &[u8]) -> Option<String> {
 /// A patch file that kubeadm can apply.
 #[derive(Clone, Hash)]
 pub(crate) struct ComponentPatch {
-    /// The file's name, which tells kubeadm the target and the patch type.
+    /// The patch's file name, which tells kubeadm the component to patch and the patch type.
     pub(super) name: String,
     pub(super) text: String,
 }
 
-/// The usable patches, by the nodes that get them.
+/// The valid patches in `kubeadm/patches/`, grouped by the kind of node that gets them.
 #[derive(Default, Hash)]
 pub(crate) struct NodePatches {
-    /// Every patch.
+    /// The patches for control-plane nodes, which get every valid patch.
     pub(super) control_plane: Vec<ComponentPatch>,
-    /// The patches of the kubelet's config. A worker runs none of the other targets.
+    /// The patches for workers: only those of the kubelet's config, since kubeadm patches nothing
+    /// else on a worker.
     pub(super) workers: Vec<ComponentPatch>,
 }
 
 asset!(
-    /// Reads and validates the patch files, once for all pools.
+    /// Reads the files in `kubeadm/patches/`, once for all pools, and leaves out those that kubeadm
+    /// could not apply.
     ComponentPatches = "kubeadm-patches", read(added: Added = |_| Added(FOLDER)) -> NodePatches
 );
 
@@ -94,7 +96,8 @@ fn read(added: &Listing) -> Result<NodePatches> {
 
 check!(unusable_patches, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each file in `kubeadm/patches/` that is not shipped, and says why.
+/// Warns of each file in `kubeadm/patches/` that is not copied to the nodes because kubeadm could
+/// not apply it, and says why.
 fn unusable_patches(result: &RunResult) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for (path, bytes) in result.outcome.added_files().iter() {

@@ -23,8 +23,8 @@ use std::{
 };
 
 asset!(
-    /// Generates the key with which the API server encrypts Secrets in etcd, once, as part of the
-    /// identity.
+    /// Generates the key, in base64, with which the API server encrypts Secrets in etcd. It is
+    /// saved in the secrets file and reused by later runs.
     EncryptionKey as IDENTITY = "encryption-key", generate_key() -> String
 );
 
@@ -33,11 +33,12 @@ fn generate_key() -> Result<String> {
     Ok(BASE64_STANDARD.encode(key))
 }
 
-/// The parents whose outputs [`add_secrets`] puts on a node.
+/// The assets that produce a control-plane node's secrets: the CAs, the cloud provider's config,
+/// and the key that encrypts Secrets in etcd, if any. [`add_secrets`] puts their outputs on a node.
 pub(super) type SecretAssets = (Authorities, Written<CloudProvider>, Option<EncryptionKey>);
 
-/// Returns the assets of a control-plane node's secrets. The encryption key is among them only if
-/// the config encrypts Secrets.
+/// Returns the assets that produce a control-plane node's secrets: the CAs, the cloud provider's
+/// config and, if `kubernetes.encryptSecrets` is on, the encryption key.
 pub(super) fn secrets(plan: &Plan) -> SecretAssets {
     let encrypts = plan.config.kubernetes.encrypt_secrets;
     (
@@ -85,9 +86,9 @@ pub(super) fn add_renewal(linux: &mut Linux) -> Result<()> {
     linux.script("/etc/installer", "renew-certificates.sh")
 }
 
-/// Adds the script and the variables with which a node finds out whether its cluster exists, and
-/// rejoins it after a reinstall. `cluster` is the edited ClusterConfiguration, and `peers` are the
-/// hosts to ask besides the endpoint.
+/// Adds the script and variables with which a control-plane node detects that its cluster already
+/// exists, and rejoins it after a reinstall. `cluster` is the ClusterConfiguration with the user's
+/// edits. `peers` are the control-plane hosts to probe besides the cluster's endpoint.
 pub(super) fn add_rejoining(
     linux: &mut Linux,
     config: &Config,
@@ -112,8 +113,9 @@ pub(super) fn add_rejoining(
     Ok(())
 }
 
-/// Returns the API servers that a node asks whether the cluster exists: the endpoint, and then the
-/// peers and the virtual IP. Those are sorted, so that reordering the hosts changes no file.
+/// Returns the API server addresses that a node probes to learn whether the cluster exists. The
+/// cluster's endpoint comes first. The IPs of `peers` and the virtual IP follow with `port`, sorted
+/// so that reordering the hosts changes no file.
 fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<String> {
     let mut members = BTreeSet::new();
     for host in peers {

@@ -31,7 +31,7 @@ impl KubeadmKind {
             .find(|kind| document["kind"] == kind.name())
     }
 
-    /// Returns the value of the document's `kind` field.
+    /// Returns this kind as a YAML document's `kind` field spells it, such as `InitConfiguration`.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Init => "InitConfiguration",
@@ -42,7 +42,8 @@ impl KubeadmKind {
         }
     }
 
-    /// Returns the `apiVersion` that is generated, and whose fields are checked.
+    /// Returns the `apiVersion` that the installer writes for this kind. Only documents of that
+    /// version have their fields validated.
     pub(super) fn api_version(self) -> &'static str {
         match self {
             Self::Init | Self::Cluster | Self::Join => "kubeadm.k8s.io/v1beta4",
@@ -66,7 +67,7 @@ pub(crate) struct Document {
     /// The line of the file at which the document starts, counted from 1.
     pub(super) line: usize,
     pub(super) text: String,
-    /// The parsed content, which is null if the document has only comments.
+    /// The document's parsed YAML, which is null if the document has only comments.
     pub(super) value: Value,
 }
 
@@ -76,8 +77,8 @@ impl Document {
         KubeadmKind::of(&self.value) == Some(kind)
     }
 
-    /// Returns the document's text, changed to have another value. Unless it is the file's first
-    /// document, the text has a `---` marker.
+    /// Returns the document's YAML text rewritten to hold `value`, keeping the user's comments
+    /// where possible. Unless it is the file's first document, the text has a `---` marker.
     pub(super) fn with_value(&self, value: &Value) -> Result<String> {
         if *value == self.value {
             return Ok(self.text.clone());
@@ -108,8 +109,8 @@ pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     Ok(documents)
 }
 
-/// Returns the index of the first document of a kind, or an error that tells the user to restore
-/// it.
+/// Returns the index of the first document of `kind`. If there is none, fails with an error that
+/// tells the user to restore it in the file `path`.
 pub(super) fn position(path: &str, documents: &[Document], kind: KubeadmKind) -> Result<usize> {
     let found = documents.iter().position(|document| document.is(kind));
     found.ok_or_else(|| {
@@ -127,14 +128,15 @@ pub(super) fn of_kind(documents: &[Document], kind: KubeadmKind) -> &Value {
     found.map_or(&Value::Null, |document| &document.value)
 }
 
-/// The documents of a file that the user has edited, with and without the edit.
+/// A file in `kubeadm/` that the user has edited, parsed both as edited and as generated.
 pub(super) struct EditedFile {
     pub(super) edited: Vec<Document>,
     pub(super) generated: Vec<Document>,
 }
 
 impl EditedFile {
-    /// Parses both versions of a file. Returns `None` if it is not edited or does not parse.
+    /// Parses a file both as the user edited it and as it was generated. Returns `None` if the file
+    /// is not edited, or either version does not parse.
     pub(super) fn of(file: &FileReport) -> Option<Self> {
         if file.edit != Edit::Edited {
             return None;
@@ -145,7 +147,8 @@ impl EditedFile {
         })
     }
 
-    /// Returns the number of the first line of the edited file that contains a text, or 0.
+    /// Returns the number, counted from 1, of the first line of the edited file that contains
+    /// `text`, or 0 if no line does.
     pub(super) fn line_of(&self, text: &str) -> usize {
         for document in &self.edited {
             if let Some(index) = document.text.lines().position(|line| line.contains(text)) {
@@ -156,7 +159,7 @@ impl EditedFile {
     }
 }
 
-/// Returns the items of a list, or none if the value is not a list.
+/// Returns the items of a JSON array, or an empty slice for any other value.
 pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }

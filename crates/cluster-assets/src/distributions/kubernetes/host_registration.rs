@@ -1,7 +1,7 @@
-//! Applies a host's `node` section to the `nodeRegistration` in its pool's file.
+//! Applies a host's own `node` settings to the `nodeRegistration` in its pool's kubeadm config.
 //!
-//! A host has no file of its own in `kubeadm/`. What its settings change is applied to the pool's
-//! file as edited, so that the user's other edits reach the host too.
+//! A host has no file of its own in `kubeadm/`. Only its differences from the pool are applied to
+//! the pool's file, so that the user's edits to that file reach the host too.
 
 use super::{
     documents::items,
@@ -19,19 +19,22 @@ use std::{
 /// The kubelet's flag that holds all of the node's labels.
 const LABELS_FLAG: &str = "node-labels";
 
-/// How a host's registration differs from its pool's.
+/// How a host's kubeadm `nodeRegistration` (CRI socket, taints, kubelet flags and labels) differs
+/// from its pool's.
 pub(super) struct HostRegistration {
-    /// The new value of `criSocket`, if it differs. Null removes the field.
+    /// The host's `criSocket`, or `None` if it equals the pool's. A JSON null removes the field.
     cri_socket: Option<Value>,
-    /// The change to the taints, if they differ.
+    /// How the host's taints differ from its pool's, or `None` if they are the same.
     taints: Option<ListChange<Value>>,
     flags: ListChange<Value>,
-    /// The change to the `KEY=VALUE` items of the labels flag.
+    /// How the host's node labels (the `KEY=VALUE` items of `--node-labels`) differ from its
+    /// pool's.
     labels: ListChange<String>,
 }
 
 impl HostRegistration {
-    /// Compares a pool with a host's variant of it. Returns `None` if they register alike.
+    /// Computes how a host's `nodeRegistration` differs from that of `pool`. `variant` is the pool
+    /// with the host's `node` settings applied. Returns `None` if there is no difference.
     pub(super) fn new(config: &Config, pool: &Pool, variant: &Pool) -> Result<Option<Self>> {
         let (old, new) = (
             Registration::new(config, pool)?,
@@ -54,7 +57,8 @@ impl HostRegistration {
         }))
     }
 
-    /// Returns the pool's edited `nodeRegistration` with the host's differences applied.
+    /// Returns the host's `nodeRegistration`: `edited`, which is the pool's with the user's edits,
+    /// with the host's differences applied.
     pub(super) fn apply(&self, edited: &Value) -> Value {
         let mut result = Value::Object(edited.as_object().cloned().unwrap_or_default());
         if let Some(socket) = &self.cri_socket {
@@ -86,7 +90,7 @@ impl HostRegistration {
     }
 }
 
-/// Returns what identifies a taint: a node has at most one for each key and effect.
+/// Returns `KEY:EFFECT`, which identifies a taint: a node has at most one for each key and effect.
 fn taint_key(key: &str, effect: &str) -> String {
     format!("{key}:{effect}")
 }
@@ -103,8 +107,8 @@ fn label_key(label: &str) -> String {
     label.split_once('=').map_or(label, |(key, _)| key).into()
 }
 
-/// Returns each item of the generated labels flag, with its key. A flag of that name in
-/// `kubeletExtraArgs` replaces `labels`.
+/// Returns a node's labels as pairs of `KEY` and `KEY=VALUE`. They come from `node-labels` in
+/// `kubeletExtraArgs` if that is set, and otherwise from `labels`.
 fn keyed_labels(node: &NodeSettings) -> Vec<(String, String)> {
     match node.kubelet_extra_args.get(LABELS_FLAG) {
         Some(text) => text
@@ -119,16 +123,18 @@ fn keyed_labels(node: &NodeSettings) -> Vec<(String, String)> {
     }
 }
 
-/// How a host's list differs from its pool's. Each item is identified by a key.
+/// How a host's list of taints, flags or labels differs from its pool's. Each item is identified by
+/// a string key, such as a flag's name.
 struct ListChange<T> {
-    /// The keys of the items that the host drops, replaces or adds.
+    /// The keys (such as flag names) of the list items that a host drops, replaces or adds,
+    /// compared with its pool.
     changed_keys: BTreeSet<String>,
-    /// The items that only the host has.
+    /// The list items that a host has and its pool lacks, including new values for existing keys.
     added: Vec<T>,
 }
 
 impl<T: Clone + Eq + Hash> ListChange<T> {
-    /// Compares two lists, in which each item follows its key.
+    /// Computes how the `host` list differs from the `pool` list. Both hold `(key, item)` pairs.
     fn new(pool: Vec<(String, T)>, host: Vec<(String, T)>) -> Self {
         let (in_pool, in_host): (HashSet<_>, HashSet<_>) =
             (pool.iter().collect(), host.iter().collect());
@@ -140,7 +146,8 @@ impl<T: Clone + Eq + Hash> ListChange<T> {
         }
     }
 
-    /// Returns the edited items that the host leaves alone, followed by those that it adds.
+    /// Applies a host's differences to `edited`, its pool's list with the user's edits. Removes the
+    /// items whose `key` the host changes, and appends the host's own items.
     fn apply(&self, mut edited: Vec<T>, key: impl Fn(&T) -> Option<String>) -> Vec<T> {
         edited.retain(|item| key(item).is_none_or(|key| !self.changed_keys.contains(&key)));
         edited.extend(self.added.iter().cloned());

@@ -1,4 +1,4 @@
-//! `kubeadm/join-POOL.yaml`, read back with the user's edits.
+//! Reads back `kubeadm/join-POOL.yaml`, a pool's config for `kubeadm join`, with the user's edits.
 
 use super::{
     documents::{Document, EditedFile},
@@ -15,10 +15,12 @@ use crate::{
 use asset_graph::{Asset, Diagnostic, Files, Result};
 use install_config::{Distribution, Pool};
 
-/// The asset that parses and validates a pool's join file, once for all of the pool's hosts.
+/// The asset that parses and validates a pool's `kubeadm/join-POOL.yaml`, once for all of its
+/// hosts.
 #[derive(Clone, Hash)]
 pub(super) struct JoinFile {
-    /// The file's path in the install directory.
+    /// The path of the pool's `kubeadm join` config in the install directory:
+    /// `kubeadm/join-POOL.yaml`.
     pub(super) path: String,
 }
 
@@ -51,8 +53,8 @@ impl Asset for JoinFile {
 
 check!(ignored_in_join_files, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each document and field that the user has added to a join file, and that kubeadm
-/// ignores.
+/// Warns of each document and field that kubeadm would ignore in a `kubeadm/join-POOL.yaml` that
+/// the user has edited.
 fn ignored_in_join_files(result: &RunResult) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for report in &result.outcome.files {

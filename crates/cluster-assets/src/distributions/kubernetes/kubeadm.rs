@@ -1,7 +1,7 @@
-//! Completes an edited file from `kubeadm/` into the config that a node gets.
+//! Turns a file from `kubeadm/`, with the user's edits, into the kubeadm config that a node gets.
 //!
-//! The files in `kubeadm/` are committed and shared by a pool, so they leave out the bootstrap
-//! token, the CA's hashes, and each host's name and address.
+//! The files in `kubeadm/` are committed to git and shared by a pool, so they leave out the
+//! bootstrap token, the CA's hashes, and each host's name and address. This module adds those.
 
 use super::{
     documents::{self, Document, KubeadmKind, items},
@@ -47,18 +47,20 @@ fn read_init(files: &Files) -> Result<Vec<Document>> {
 /// JoinConfiguration differs between hosts, so the other documents are held as text.
 #[derive(Hash)]
 pub(super) struct KubeadmConfig {
-    /// The text of the documents that precede `document`.
+    /// The YAML text that precedes the InitConfiguration or JoinConfiguration in the file.
     before: String,
     /// The InitConfiguration or JoinConfiguration, as the user has edited it.
     document: Document,
-    /// The value of `document` with the generated fields added.
+    /// The InitConfiguration or JoinConfiguration plus the fields that the installer fills in, such
+    /// as the bootstrap token.
     completed: Value,
-    /// The text of the documents that follow `document`.
+    /// The YAML text that follows the InitConfiguration or JoinConfiguration in the file.
     after: String,
 }
 
 impl KubeadmConfig {
-    /// Splits a file around its document of the given kind.
+    /// Builds a config from the documents of the file `path`. The first document of `kind` stays
+    /// editable, and the others are held as text. Fails if there is no document of `kind`.
     fn new(path: &str, documents: &[Document], kind: KubeadmKind) -> Result<Self> {
         let index = documents::position(path, documents, kind)?;
         let text = |others: &[Document]| others.iter().map(|other| other.text.as_str()).collect();
@@ -70,9 +72,11 @@ impl KubeadmConfig {
         })
     }
 
-    /// Builds the config for `kubeadm init`, with volumes for the `shipped` files that the
-    /// components' flags name. The token comes first in `bootstrapTokens`. If the user has written
-    /// an entry without a token, it takes that entry's settings.
+    /// Builds the config for `kubeadm init` from the documents of `kubeadm/init.yaml`.
+    ///
+    /// `token` becomes the first of `bootstrapTokens`, with the settings of the user's first entry
+    /// that has no token, if any. `shipped` lists the files that the user-data writes on the node;
+    /// each that a control-plane component's flag names is mounted into that component's pod.
     pub(super) fn init(
         documents: &[Document],
         token: &str,
@@ -100,8 +104,9 @@ impl KubeadmConfig {
         Ok(kubeadm)
     }
 
-    /// Builds the config for `kubeadm join`, with the token and the CA's hashes. A token or a
-    /// discovery file that the user has written takes precedence.
+    /// Builds the config for `kubeadm join` from the documents of the file `path`, adding the
+    /// bootstrap token and the CA's hashes. A token or discovery file that the user has set there
+    /// takes precedence.
     pub(super) fn join(
         path: &str,
         documents: &[Document],
@@ -118,7 +123,8 @@ impl KubeadmConfig {
         Ok(kubeadm)
     }
 
-    /// Applies what a host's `node` section changes in `nodeRegistration`, if anything.
+    /// Applies a host's own taints, labels, kubelet flags and CRI socket to this config's
+    /// `nodeRegistration`. Does nothing if `host` is `None`.
     pub(super) fn register_with(&mut self, host: Option<&HostRegistration>) {
         if let Some(host) = host {
             self.completed["nodeRegistration"] = host.apply(&self.completed["nodeRegistration"]);
@@ -150,8 +156,9 @@ impl KubeadmConfig {
         self.completed["nodeRegistration"]["name"].as_str()
     }
 
-    /// Returns the flags and taints that kubeadm would pass to the kubelet. The Windows service
-    /// needs them, since it does not read kubeadm's file of flags.
+    /// Returns the kubelet flags, taints included, that this config's `nodeRegistration` asks for.
+    /// The Windows kubelet service needs them, since it does not read kubeadm's file of flags.
+    /// `path` names the config file in errors.
     pub(super) fn kubelet_flags(&self, path: &str) -> Result<Vec<Flag>> {
         // The leading line ends make an error's line number that of the whole file.
         let mut text = "\n".repeat(self.document.line - 1) + &self.document.text;
@@ -167,7 +174,9 @@ impl KubeadmConfig {
         Ok(flags)
     }
 
-    /// Returns the text of the whole config. Given a host, it has that host's name and addresses.
+    /// Returns the whole kubeadm config as YAML, with the name and IP addresses of `host` filled in
+    /// if given. `services` are the Service CIDRs, whose IP families decide which addresses are
+    /// used.
     pub(super) fn for_host(&self, host: Option<&Host>, services: &[IpNet]) -> Result<String> {
         let mut config = overlay(
             self.completed.clone(),

@@ -15,29 +15,31 @@ use serde_json::{Value, json};
 
 /// The API server's flag that names its encryption config.
 pub(crate) const ENCRYPTION_FLAG: &str = "encryption-provider-config";
-/// The path of the encryption config on a node. It lies in a folder that kubeadm already mounts for
-/// the API server.
+/// The path of the API server's EncryptionConfiguration on a control-plane node. It lies in a
+/// folder that kubeadm already mounts into the API server's pod.
 pub(super) const ENCRYPTION_PATH: &str = "/etc/kubernetes/pki/encryption.yaml";
 pub(crate) const INIT_PATH: &str = "kubeadm/init.yaml";
 /// The folder for volume plugins on Flatcar and Fedora CoreOS. The default lies in `/usr`, which is
 /// read-only there.
 const WRITABLE_PLUGIN_DIR: &str = "/var/lib/kubelet/volumeplugins";
 
-/// Returns the path of a pool's join file in the install directory.
+/// Returns `kubeadm/join-POOL.yaml`, the path of a pool's `kubeadm join` config in the install
+/// directory.
 pub(super) fn join_path(pool: &Pool) -> String {
     format!("kubeadm/join-{}.yaml", pool.name)
 }
 
 asset!(
-    /// Generates `kubeadm/init.yaml` if the config has a control plane, and a join file for each
-    /// pool.
+    /// Generates `kubeadm/init.yaml` if the config has a control plane, and
+    /// `kubeadm/join-POOL.yaml` for each pool.
     KubeadmFiles = "kubeadm", render(config: InstallConfig) -> Vec<ManifestFile>
 );
 register!(MANIFESTS, |plan: Plan| plan
     .is(Distribution::Kubernetes)
     .then_some(Written(KubeadmFiles)));
 
-/// Returns the files as the config alone determines them, before patches and edits.
+/// Returns the files of `kubeadm/` as generated from the install config, before the user's patches
+/// and edits.
 pub(super) fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     let mut files = Vec::new();
     if let Some(pool) = &config.control_plane {
@@ -66,7 +68,7 @@ pub(super) fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
-/// Builds a document from its kind and its other fields.
+/// Builds a kubeadm config document: `fields`, plus the `apiVersion` and `kind` for `kind`.
 fn document(kind: KubeadmKind, fields: Value) -> Value {
     overlay(
         json!({"apiVersion": kind.api_version(), "kind": kind.name()}),
@@ -74,8 +76,8 @@ fn document(kind: KubeadmKind, fields: Value) -> Value {
     )
 }
 
-/// Returns the port on which the API servers listen. With a virtual IP there is no load balancer in
-/// between, so it is the endpoint's port.
+/// Returns the port on which the API servers listen: 6443, or the port of `kubernetes.endpoint` if
+/// the cluster has a virtual IP, since no load balancer then maps one port to the other.
 fn bind_port(config: &Config) -> u16 {
     let kubernetes = &config.kubernetes;
     let endpoint = kubernetes.vip.and(kubernetes.endpoint.as_ref());
@@ -95,7 +97,8 @@ fn join(config: &Config, registration: Value) -> Value {
     )
 }
 
-/// Returns the folder for volume plugins, or `None` if the default is writable on every node.
+/// Returns a writable folder for the kubelet's volume plugins if any node runs Flatcar or Fedora
+/// CoreOS, where the default folder is read-only. Otherwise returns `None`.
 fn plugin_dir(config: &Config) -> Option<&'static str> {
     let hosts = config.pools().flat_map(|pool| &pool.hosts);
     let of_hosts = hosts.filter_map(|host| host.node.as_deref());
@@ -128,7 +131,7 @@ fn controller_manager_flags(config: &Config) -> Vec<Flag> {
     flags
 }
 
-/// Returns the ClusterConfiguration.
+/// Builds kubeadm's ClusterConfiguration from the install config.
 fn cluster(config: &Config) -> Value {
     let networking = &config.networking;
     let pods: Vec<String> = networking

@@ -1,5 +1,5 @@
-//! Mounts the files that the control plane's flags name into its containers, and warns of those
-//! that stay unreachable.
+//! Adds volumes to kubeadm's config, so that the API server, controller manager and scheduler can
+//! read the files that their flags name. Warns of named files that their pods still cannot see.
 
 use super::{
     cloud_provider,
@@ -26,9 +26,9 @@ const CERTIFICATES: [&str; 7] = [
     "/usr/local/share/ca-certificates",
 ];
 
-/// A static pod of the control plane, with what kubeadm mounts into it unasked.
+/// A static pod of the control plane, with the host paths that kubeadm mounts into it by default.
 struct Component {
-    /// The component's section in the ClusterConfiguration.
+    /// The component's key in kubeadm's ClusterConfiguration, such as `apiServer`.
     section: &'static str,
     folders: &'static [&'static str],
     kubeconfig: Option<&'static str>,
@@ -52,16 +52,18 @@ const COMPONENTS: [Component; 3] = [
     },
 ];
 
-/// A flag that names a path outside all of its container's volumes.
+/// A control-plane component's flag whose value is a path that is not mounted into its pod.
 struct Unmounted {
-    /// The component's section in the ClusterConfiguration.
+    /// The component that has the flag, as its key in the ClusterConfiguration, such as
+    /// `apiServer`.
     component: &'static str,
     flag: String,
     path: String,
 }
 
-/// Returns the paths of the files on a control-plane node that a flag may name: those of
-/// `node.userData` and `node.files`, and the cloud provider's config.
+/// Returns the paths of the files that the user-data writes on a control-plane node and that a
+/// component's flag may need: those of `node.userData` and `node.files`, and the cloud provider's
+/// config.
 pub(super) fn shipped_paths(config: &Config) -> BTreeSet<String> {
     let mut paths: BTreeSet<String> = config
         .control_plane
@@ -75,7 +77,8 @@ pub(super) fn shipped_paths(config: &Config) -> BTreeSet<String> {
     paths
 }
 
-/// Returns each flag of a ClusterConfiguration whose value is an absolute path that is not mounted.
+/// Returns each flag of the API server, controller manager or scheduler that names an absolute path
+/// not mounted into that component's pod. `cluster` is kubeadm's ClusterConfiguration.
 fn unmounted(cluster: &Value) -> Vec<Unmounted> {
     let mut found = Vec::new();
     for Component {
@@ -104,7 +107,9 @@ fn unmounted(cluster: &Value) -> Vec<Unmounted> {
     found
 }
 
-/// Adds a read-only volume to a ClusterConfiguration for each shipped file that a flag names.
+/// Mounts files into the control-plane pods whose flags name them, by adding read-only
+/// `extraVolumes` to the ClusterConfiguration `cluster`. Only paths in `shipped`, the files that
+/// the user-data writes on the node, are mounted.
 pub(super) fn add(cluster: &mut Value, shipped: &BTreeSet<String>) {
     for Unmounted {
         component, path, ..
@@ -126,8 +131,9 @@ pub(super) fn add(cluster: &mut Value, shipped: &BTreeSet<String>) {
 
 check!(unmounted_files, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each flag in the edited init file that names a file which its container cannot see.
-/// A shipped file is not reported, since [`add`] mounts it.
+/// Warns of each flag in an edited `kubeadm/init.yaml` that names a file which the component's pod
+/// cannot see. Files that the user-data writes on the node are not reported, since [`add`] mounts
+/// them.
 fn unmounted_files(result: &RunResult) -> Vec<Diagnostic> {
     let Some(file) = result.file(INIT_PATH).and_then(EditedFile::of) else {
         return Vec::new();

@@ -18,10 +18,11 @@ use serde_json::{Value, json};
 
 /// The key of the taint that keeps ordinary pods off the control plane.
 pub(super) const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
-/// The placeholder for the kubelet's `--provider-id` on AWS. A step on the node replaces it.
+/// A dummy value for the kubelet's `--provider-id` on AWS. At boot, `45-aws.sh` replaces it with
+/// the instance's real zone and ID.
 const AWS_PROVIDER_ID: &str = "aws:///ZONE/INSTANCE";
 
-/// How kubeadm registers a pool's nodes with the cluster.
+/// The `nodeRegistration` of a pool's kubeadm config: the CRI socket, kubelet flags and taints.
 pub(super) struct Registration {
     /// The container runtime's socket, or `None` to have kubeadm detect it.
     pub(super) cri_socket: Option<&'static str>,
@@ -38,8 +39,8 @@ impl Registration {
         })
     }
 
-    /// Returns the section as kubeadm reads it. The taints are written even if there are none,
-    /// since kubeadm would otherwise taint a control-plane node.
+    /// Returns the `nodeRegistration` section of a kubeadm config. `taints` is written even if
+    /// empty, since kubeadm would otherwise taint a control-plane node.
     pub(super) fn to_value(&self) -> Value {
         json!({
             "criSocket": self.cri_socket,

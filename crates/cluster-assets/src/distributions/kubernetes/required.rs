@@ -1,8 +1,9 @@
-//! The checks that `kubeadm/` still agrees with the config after patches and hand edits.
+//! Checks that the files in `kubeadm/` still agree with the install config after the user's patches
+//! and hand edits.
 //!
-//! A flag may get another value, since a user who names it means to change it. It may not
-//! disappear, as it does when a whole list is replaced. A value that other files repeat should be
-//! changed in the config.
+//! Changing a generated flag's value is allowed, since that is deliberate. Losing the flag is an
+//! error, since that happens by accident when a whole list is replaced. Changing a value that other
+//! files repeat, such as the endpoint, gives a warning: it should be changed in the install config.
 
 use super::{
     documents::{self, EditedFile, KubeadmKind, items, of_kind},
@@ -16,15 +17,16 @@ use install_config::{Config, Distribution, Lint};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-/// The JSON pointers of the lists in which flags are generated.
+/// The JSON pointers of the lists in kubeadm's configs to which the installer adds command-line
+/// flags.
 const FLAG_LISTS: [&str; 3] = [
     "/apiServer/extraArgs",
     "/controllerManager/extraArgs",
     "/nodeRegistration/kubeletExtraArgs",
 ];
 
-/// One thing that a kubeadm document sets, without its value. Labels and taints are named by their
-/// keys.
+/// Names a flag, label, taint or other setting in a kubeadm config, without its value, so that a
+/// setting which an edit has removed can be detected. Labels and taints are named by their keys.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Setting<'a> {
     Flag { list: &'a str, name: &'a str },
@@ -36,7 +38,8 @@ enum Setting<'a> {
 
 check!(lost_settings, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Refuses each setting that is generated from the config, and that the final file lacks.
+/// Returns an error for each flag, label, taint or other setting that was generated into a file in
+/// `kubeadm/`, and that the user's patches or edits have removed.
 fn lost_settings(result: &RunResult) -> Vec<Diagnostic> {
     let config = result.plan.config();
     let mut errors = Vec::new();
@@ -75,8 +78,9 @@ fn lost_settings(result: &RunResult) -> Vec<Diagnostic> {
     errors
 }
 
-/// Returns whether each encryption flag names a file that the nodes get: the generated one, or one
-/// of the user's.
+/// Returns whether every `encryption-provider-config` flag in a ClusterConfiguration names a file
+/// that the user-data writes on the node: the generated one, or one of the user's. Also true if
+/// there is no such flag.
 fn names_shipped_encryption(config: &Config, document: &Value) -> bool {
     let flags = items(&document["apiServer"]["extraArgs"]).iter();
     flags
@@ -89,7 +93,8 @@ fn names_shipped_encryption(config: &Config, document: &Value) -> bool {
         })
 }
 
-/// Returns the settings in a document that an edit must not remove.
+/// Returns the flags, node labels, taints, certificate SANs and `volumePluginDir` that a kubeadm
+/// config document sets, without their values. The default control-plane taint is left out.
 fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
     let list = |pointer: &str| document.pointer(pointer).map_or(&[][..], items);
     let mut settings = BTreeSet::new();
@@ -126,7 +131,7 @@ fn settings(document: &Value) -> BTreeSet<Setting<'_>> {
 }
 
 impl Setting<'_> {
-    /// Returns the error for a file that has lost this setting.
+    /// Returns the error to report when an edit has removed this setting from a file in `kubeadm/`.
     fn error(&self) -> Diagnostic {
         let lost = match self {
             Self::Flag {
@@ -154,13 +159,16 @@ impl Setting<'_> {
     }
 }
 
-/// A value of the ClusterConfiguration that other generated files repeat.
+/// A value in kubeadm's ClusterConfiguration that other generated files also use, so that editing
+/// it only in `kubeadm/init.yaml` makes them disagree.
 struct SharedValue {
     /// The value's JSON pointer in the ClusterConfiguration.
     pointer: &'static str,
-    /// What keeps the config's value after an edit, in the words of the warning.
+    /// A phrase for the warning, naming what still uses the install config's value after the user
+    /// edits `kubeadm/init.yaml`, such as "the nodes' packages".
     readers: &'static str,
-    /// The field of the config that sets it everywhere.
+    /// The install config field that the user should set instead of editing `kubeadm/init.yaml`,
+    /// such as `kubernetes.version`.
     field: &'static str,
 }
 
@@ -189,7 +197,8 @@ const SHARED_VALUES: [SharedValue; 4] = [
 
 check!(changed_shared_values, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each edit to the init file that changes a value on which other files rely.
+/// Warns of each edit to `kubeadm/init.yaml` that changes a value on which other generated files
+/// rely, such as the endpoint, the version or the networks.
 fn changed_shared_values(result: &RunResult) -> Vec<Diagnostic> {
     let Some(file) = result.file(INIT_PATH).and_then(EditedFile::of) else {
         return Vec::new();

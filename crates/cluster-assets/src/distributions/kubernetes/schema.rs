@@ -18,8 +18,8 @@ use std::{
 };
 use yaml::{Content, Tree};
 
-/// kubeadm's types by name, each with the type of each of its fields. The embedded table is read by
-/// lines, since a YAML parser would take longer than the validation does.
+/// The schema of kubeadm's configs, as type name -> field name -> field type. The embedded YAML is
+/// read line by line, since a YAML parser would take longer than the validation does.
 static TYPES: LazyLock<BTreeMap<&str, BTreeMap<&str, &str>>> = LazyLock::new(|| {
     let mut types: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
     let mut owner = "";
@@ -35,16 +35,16 @@ static TYPES: LazyLock<BTreeMap<&str, BTreeMap<&str, &str>>> = LazyLock::new(|| 
     types
 });
 
-/// The result of validating one file.
+/// The errors and warnings from validating one kubeadm config file.
 #[derive(Default)]
 pub(super) struct Findings {
-    /// What kubeadm would refuse.
+    /// The problems for which kubeadm would reject the file, such as a value of the wrong type.
     pub(super) errors: Vec<Diagnostic>,
-    /// What kubeadm would ignore.
+    /// The documents and fields that kubeadm would ignore, such as a misspelled key.
     pub(super) warnings: Vec<Diagnostic>,
 }
 
-/// Walks the documents of one file, and collects the findings.
+/// Checks the YAML documents of one kubeadm config file, and collects errors and warnings.
 struct Validator<'a> {
     path: &'a str,
     /// The number of lines in the file before the current document.
@@ -52,7 +52,8 @@ struct Validator<'a> {
     findings: Findings,
 }
 
-/// Parses a file, and fails with everything in it that kubeadm would refuse.
+/// Parses a kubeadm config file into its YAML documents. Fails with every problem found that would
+/// make kubeadm reject the file. `path` names the file in errors.
 pub(super) fn parse_and_check(path: &str, bytes: &[u8]) -> asset_graph::Result<Vec<Document>> {
     let documents = documents::parse(path, bytes)?;
     let errors = validate(path, &documents).errors;
@@ -63,7 +64,8 @@ pub(super) fn parse_and_check(path: &str, bytes: &[u8]) -> asset_graph::Result<V
     }
 }
 
-/// Validates each document of a file.
+/// Checks the documents of the kubeadm config file `path`. Returns errors for what kubeadm would
+/// reject, and warnings for what it would ignore.
 pub(super) fn validate(path: &str, documents: &[Document]) -> Findings {
     let mut validator = Validator {
         path,
@@ -92,8 +94,8 @@ pub(super) fn validate(path: &str, documents: &[Document]) -> Findings {
 
 check!(ignored_in_init_file, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each document and field that the user has added to the init file, and that kubeadm
-/// ignores.
+/// Warns of each document and field that kubeadm would ignore in `kubeadm/init.yaml`, if the user
+/// has edited that file.
 fn ignored_in_init_file(result: &RunResult) -> Vec<Diagnostic> {
     let file = result.file(INIT_PATH).and_then(EditedFile::of);
     file.map_or(Vec::new(), |file| {
@@ -115,8 +117,9 @@ impl Validator<'_> {
         self.findings.warnings.push(warning);
     }
 
-    /// Validates one document. Its fields are checked only if its `apiVersion` is the one that the
-    /// table describes.
+    /// Validates one document of a kubeadm config. Warns if its `kind` is unknown or belongs in
+    /// another file. Otherwise checks its fields, if `version` is the `apiVersion` that [`TYPES`]
+    /// describes.
     fn document(&mut self, document: &Document, kind: &str, version: &str) {
         let Some(known_kind) = KubeadmKind::of(&document.value) else {
             let fix = match nearest(kind, KubeadmKind::ALL.map(KubeadmKind::name)) {
@@ -140,7 +143,8 @@ impl Validator<'_> {
         }
     }
 
-    /// Checks that a value has a type of the table, at any depth.
+    /// Checks recursively that the YAML value `tree` has the type `type_name`, such as `string`,
+    /// `list of string` or a type in [`TYPES`]. `field_path` names the value in errors.
     fn value(&mut self, field_path: &str, type_name: &str, tree: &Tree) {
         let (item, entry) = (
             type_name.strip_prefix("list of "),
@@ -178,7 +182,8 @@ impl Validator<'_> {
         }
     }
 
-    /// Checks one field of a mapping, given its key and that key's line.
+    /// Checks the value `tree` of the field `key` in a mapping of type `parent_type`, or warns at
+    /// `line` if kubeadm has no such field. `parent` is the mapping's path, for messages.
     fn field(&mut self, parent: &str, parent_type: &str, (key, line): (&str, usize), tree: &Tree) {
         let fields = &TYPES[parent_type];
         let dot = if parent.is_empty() { "" } else { "." };

@@ -1,4 +1,4 @@
-//! The check for files in `kubeadm/` that reach no node.
+//! Warns of files that the user has put in `kubeadm/` and that are not copied to any node.
 
 use super::component_patches;
 use crate::shared::checks::{RunResult, check};
@@ -8,7 +8,8 @@ use std::{collections::BTreeSet, fs};
 
 check!(files_not_shipped, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns of each entry of `kubeadm/` that is not generated, hidden, or the folder of patches.
+/// Warns of each file or folder in `kubeadm/` that no node gets. Generated files, dotfiles and
+/// `patches/` are not reported.
 fn files_not_shipped(result: &RunResult) -> Vec<Diagnostic> {
     let entries = fs::read_dir(result.plan.dir.join("kubeadm"))
         .into_iter()

@@ -34,7 +34,7 @@ const ASSET_DIR: &str = "/opt/openshift";
 
 asset!(
     /// Generates the files, units and SSH keys of the bootstrap host. Both `bootstrap.ign` and the
-    /// config of a single-node cluster are rendered from them.
+    /// Ignition config of a single-node cluster are built from this output.
     BootstrapNode = "bootstrap-node", build_node(
         cloud: CloudAsset,
         overrides: OverridesInput,
@@ -47,7 +47,7 @@ asset!(
 );
 
 asset!(
-    /// Generates `bootstrap.ign`.
+    /// Generates `bootstrap.ign`, the Ignition config of the temporary bootstrap host.
     Bootstrap = "bootstrap-ignition", render(config: InstallConfig, node: BootstrapNode) -> Files
 );
 register!(BOOT_FILES, |plan: Plan| is_wanted(plan)
@@ -64,7 +64,8 @@ fn render(config: &Config, node: &Node) -> Result<Files> {
     ignition_file(PATH, &node, json!({"storage": storage}))
 }
 
-/// Renders a node as a secret Ignition file, with `extra_fields` merged into the config.
+/// Returns the Ignition config for `node` as one file at `path`, marked as secret. `extra_fields`
+/// is JSON to merge into that config.
 pub(super) fn ignition_file(path: &str, node: &Node, extra_fields: Value) -> Result<Files> {
     let ignition = node
         .check()
@@ -132,8 +133,8 @@ fn add_services(node: &mut Node, config: &Config) -> Result<()> {
     Ok(())
 }
 
-/// Adds the scripts' variables, the registry settings and credentials, the trust bundle and the
-/// FIPS setting.
+/// Adds the bootstrap host's configuration files to `node`: the variables for its scripts, the pull
+/// secret, the registry mirrors, the additional CAs and the FIPS setting.
 fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Result<()> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;
     let variables = [
@@ -184,8 +185,9 @@ fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Resu
     Ok(())
 }
 
-/// Adds every manifest as edited. The ClusterVersion gets the overrides that the bootstrap needs,
-/// and the Proxy also configures the host itself.
+/// Adds every manifest, with the user's edits, to the bootstrap host's `/opt/openshift`. The
+/// ClusterVersion gets the `spec.overrides` that the bootstrap needs, and the Proxy manifest also
+/// sets the host's own proxy variables.
 fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides) -> Result<()> {
     for manifest in manifests {
         let mut text = manifest.text.clone();
@@ -209,8 +211,8 @@ fn add_manifests(node: &mut Node, manifests: &[Manifest], overrides: &Overrides)
     Ok(())
 }
 
-/// Sets the proxy variables for systemd and for login shells. They come from the status of the
-/// edited Proxy manifest, which has the complete no-proxy list.
+/// Sets the bootstrap host's proxy variables, for systemd and for login shells. `manifest` is the
+/// YAML of the Proxy object. Its `status` is used, since that has the complete no-proxy list.
 fn add_proxy(node: &mut Node, manifest: &str) -> Result<()> {
     #[derive(Deserialize)]
     struct EditedProxy {

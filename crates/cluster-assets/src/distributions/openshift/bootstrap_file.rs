@@ -1,11 +1,11 @@
-//! The type in which other assets hand a file to the bootstrap host.
+//! Defines [`BootstrapFile`], a file to embed in the Ignition config of OpenShift's bootstrap host.
 
 /// A file in the bootstrap host's `/opt/openshift`.
 #[derive(Hash)]
 pub(crate) struct BootstrapFile {
-    /// The path below `/opt/openshift`.
+    /// The file's path on the bootstrap host, relative to `/opt/openshift`.
     pub(super) path: String,
-    /// The Unix permissions.
+    /// The file's Unix permission bits, such as `0o600`.
     pub(super) mode: u32,
     pub(super) text: String,
 }

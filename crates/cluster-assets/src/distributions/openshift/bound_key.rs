@@ -1,8 +1,8 @@
 //! The key that signs bound service-account tokens, which a cluster exchanges for short-lived cloud
 //! credentials.
 //!
-//! Users make it with `ccoctl` and copy it into `tls/`. git ignores that folder, so the identity
-//! keeps a copy, and a clone ships the same key.
+//! Users make the key with `ccoctl` and copy it into `tls/`. git ignores that folder, so a copy is
+//! saved in the secrets file, and a clone of the repository gives the cluster the same key.
 
 use crate::{
     foundation::{inputs::Preloaded, plan::Plan},
@@ -14,14 +14,16 @@ use pki::Key;
 use serde::Deserialize;
 use std::io::ErrorKind;
 
-/// The key's name in the identity, and the stem of its files on the bootstrap host.
+/// The name of the token signing key in the secrets file, and of its `.key` and `.pub` files on the
+/// bootstrap host.
 pub(crate) const NAME: &str = "bound-service-account-signing-key";
-/// The file in the install directory in which the user provides the key.
+/// The file in the install directory where the user puts the key that signs bound service-account
+/// tokens.
 pub(crate) const PATH: &str = "tls/bound-service-account-signing-key.key";
 
-/// The asset that stores the key in the identity. Its output is `None` if the user has provided
-/// none. A different key in the file replaces the stored one, but a missing file does not remove
-/// it.
+/// The asset that copies the user's service-account signing key from [`PATH`] into the secrets
+/// file. Its output is `None` if the user has provided no key. A different key at that path
+/// replaces the saved copy, but deleting the file does not remove the copy.
 #[derive(Hash)]
 pub(crate) struct BoundKey;
 
@@ -50,7 +52,8 @@ impl Asset for BoundKey {
     }
 }
 
-/// Reads the user's key, or returns `None` if the file does not exist.
+/// Reads the user's service-account signing key from [`PATH`], or returns `None` if that file does
+/// not exist.
 fn read(plan: &Plan) -> Result<Option<Key>> {
     let path = plan.dir.join(PATH);
     let bytes = match yaml::read_file(&path) {
@@ -68,7 +71,8 @@ fn read(plan: &Plan) -> Result<Option<Key>> {
 
 check!(key_from_secrets);
 
-/// Warns if the key's file is gone, and the copy in the identity is shipped in its place.
+/// Warns if the service-account signing key is missing from `tls/`, so that the cluster gets the
+/// copy saved in the secrets file.
 fn key_from_secrets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagnostic> {
     outcome.identity().find(|(name, _)| *name == NAME)?;
     if plan.dir.join(PATH).exists() {
@@ -98,8 +102,9 @@ impl Object for Authentication {
 
 check!(issuer_without_key, if |plan| plan.generates_for(Distribution::Openshift));
 
-/// Warns if a manifest names a token issuer, and there is no key for it. `ccoctl` writes the issuer
-/// into `manifests/` and its key into `tls/`, and users often copy only the first.
+/// Warns if a manifest sets `serviceAccountIssuer`, but the user has provided no key to sign the
+/// tokens. `ccoctl` writes the issuer into `manifests/` and the key into `tls/`, and users often
+/// copy only `manifests/`.
 fn issuer_without_key(result: &RunResult) -> Option<Diagnostic> {
     let RunResult { plan, outcome, .. } = result;
     let has_key = plan.dir.join(PATH).exists() || outcome.identity().any(|(name, _)| name == NAME);

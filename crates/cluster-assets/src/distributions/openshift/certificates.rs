@@ -19,7 +19,8 @@ const DECADE: u16 = 3650;
 
 /// Describes one certificate: its subject, use, lifetime and issuer.
 pub(super) struct CertificateSpec {
-    /// The name in the identity, and the stem of the files on the bootstrap host.
+    /// The name of the certificate and its key in the secrets file, and of their `.crt` and `.key`
+    /// files on the bootstrap host.
     pub(super) name: &'static str,
     subject: Subject,
     usage: Usage,
@@ -27,7 +28,8 @@ pub(super) struct CertificateSpec {
     days: u16,
     /// The CA that signs the certificate, or `None` if it is self-signed.
     pub(super) issuer: Option<&'static CertificateSpec>,
-    /// The server whose names the certificate lists, if any.
+    /// The server whose DNS names and addresses the certificate lists as subject alternative names,
+    /// or `None` if it lists none.
     server: Option<Server>,
 }
 
@@ -228,7 +230,7 @@ pub(super) const MACHINE_CONFIG_SERVER: CertificateSpec = CertificateSpec {
     )
 };
 
-/// Every certificate of the table.
+/// Every certificate, CAs included, that is generated to install an OpenShift cluster.
 pub(super) const ALL: &[CertificateSpec] = &[
     ROOT_CA,
     ADMIN_SIGNER,
@@ -261,7 +263,8 @@ pub(super) const API_SIGNERS: &[CertificateSpec] =
     &[LOCALHOST_SIGNER, SERVICE_NETWORK_SIGNER, LB_SIGNER];
 
 impl CertificateSpec {
-    /// Returns the asset that issues this certificate. Its key and its issuer are its parents.
+    /// Returns the asset that issues this certificate. That asset depends on the certificate's key
+    /// and on its issuer.
     pub(super) fn asset(&self, plan: &Plan) -> CertificateAsset {
         let Subject {
             common_name,
@@ -282,7 +285,8 @@ impl CertificateSpec {
         }
     }
 
-    /// Returns whether the certificate's file also holds its issuer, as the API server's files do.
+    /// Returns whether this certificate's `.crt` file must also contain the issuing CA's
+    /// certificate. That is so for the API server's serving certificates.
     pub(super) fn is_chained(&self) -> bool {
         self.usage == Usage::Server
     }
@@ -330,7 +334,7 @@ fn service_names(config: &Config) -> (Vec<String>, Vec<IpAddr>) {
     )
 }
 
-/// Returns the name of each CA.
+/// Returns the names of the CAs that are generated for an OpenShift cluster, such as `root-ca`.
 pub(crate) fn authorities() -> impl Iterator<Item = &'static str> {
     ALL.iter()
         .filter(|spec| spec.issuer.is_none())

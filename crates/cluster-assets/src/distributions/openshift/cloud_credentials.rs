@@ -13,8 +13,8 @@ use asset_graph::Result;
 use serde_json::json;
 
 manifest!(
-    /// Generates the Secret with the cloud's credentials, if the config ships them, and the Role
-    /// that may read it. A platform without credentials gets neither.
+    /// Generates the Secret with the cloud's credentials, and a Role that may read it. The Secret
+    /// is left out if `credentialsMode` is `Manual`. A platform without credentials gets neither.
     CloudCredentials = "cloud-credentials", render(cloud: CloudAsset, credentials: Credentials)
 );
 

@@ -8,7 +8,8 @@ use crate::shared::{
 use asset_graph::Result;
 
 pub(super) const PATH: &str = "manifests/cloud-provider-config.yaml";
-/// The ConfigMap's name, by which the Infrastructure object refers to it.
+/// The name of the ConfigMap with the cloud provider's config. The Infrastructure object refers to
+/// it by this name.
 pub(super) const NAME: &str = "cloud-provider-config";
 
 manifest!(

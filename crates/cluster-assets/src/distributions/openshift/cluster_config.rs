@@ -1,4 +1,5 @@
-//! The copy of the install config that the cluster keeps.
+//! The copy of the install config that is stored in the cluster, in the ConfigMap
+//! `cluster-config-v1`.
 
 use crate::{
     foundation::{
@@ -14,7 +15,8 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
-/// The top-level fields that openshift-install's config does not have. The copy leaves them out.
+/// The top-level config fields that this installer adds to openshift-install's format. They are
+/// left out of the copy of the config that is stored in the cluster.
 const EXTENSION_FIELDS: [&str; 13] = [
     "extraManifests",
     "patches",
@@ -30,7 +32,8 @@ const EXTENSION_FIELDS: [&str; 13] = [
     "releaseImage",
     "pointerURL",
 ];
-/// The fields of a pool that openshift-install's config does not have.
+/// The pool fields that this installer adds to openshift-install's format. They are left out of the
+/// copy of the config that is stored in the cluster.
 const EXTENSION_POOL_FIELDS: [&str; 2] = ["hosts", "node"];
 
 manifest!(

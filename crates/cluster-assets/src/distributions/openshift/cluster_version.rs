@@ -1,4 +1,5 @@
-//! The ClusterVersion object, both as the user sees it and as the bootstrap host gets it.
+//! The ClusterVersion object: the manifest that the user may edit, and the bootstrap host's copy,
+//! which has extra `spec.overrides`.
 
 use crate::{
     foundation::{
@@ -25,8 +26,9 @@ asset_graph::inventory::submit!(IdentityPath(PATH));
 /// The update server of OKD. OpenShift uses the operator's default.
 const OKD_UPDATES: &str = "https://amd64.origin.releases.ci.openshift.org/graph";
 
-/// The prefixes of the files in `openshift/` that get no override. The release has no such objects,
-/// so the cluster version operator would not overwrite them.
+/// The file name prefixes of the manifests in `openshift/` that need no entry in the
+/// ClusterVersion's `spec.overrides`. The release has no such objects, so the cluster version
+/// operator would not overwrite them.
 const MACHINE_ASSETS: [&str; 3] = [
     "99_openshift-cluster-api_",
     "99_openshift-machineconfig_",
@@ -56,16 +58,21 @@ fn render(config: &Config, cluster_id: &str) -> Result<Vec<ManifestFile>> {
     Ok(vec![ManifestFile::new(PATH, version).required()])
 }
 
-/// The ClusterVersion for the time of the bootstrap, and the means to undo its overrides.
+/// The ClusterVersion manifest to use during the bootstrap, and the patch that removes its
+/// temporary `spec.overrides` afterwards.
 pub(super) struct BootstrapClusterVersion {
-    /// The edited ClusterVersion, with overrides that mark the other manifests as unmanaged.
+    /// The ClusterVersion's YAML, with the user's edits and with `spec.overrides` that mark the
+    /// other manifests' objects as unmanaged.
     pub(super) text: String,
-    /// The merge patch that leaves only the permanent overrides, once the bootstrap is over.
+    /// The JSON merge patch that removes the temporary entries from the ClusterVersion's
+    /// `spec.overrides` once the bootstrap is over. The user's own entries stay.
     pub(super) restoring_patch: String,
 }
 
-/// Adds an override for each other manifest to the edited ClusterVersion. That keeps the cluster
-/// version operator from replacing those objects with the release's defaults during the bootstrap.
+/// Returns the bootstrap host's copy of the ClusterVersion `manifest`, and a patch to restore it
+/// afterwards. The copy marks the other objects in `all` as unmanaged, except those under
+/// [`MACHINE_ASSETS`], so that the cluster version operator does not replace them with the
+/// release's defaults. `variables` may also turn off the image signature policy.
 pub(super) fn for_bootstrap(
     manifest: &Manifest,
     all: &[Manifest],
@@ -114,7 +121,8 @@ pub(super) fn for_bootstrap(
     })
 }
 
-/// Returns whether a manifest is one of those that get no override.
+/// Returns whether `path` is a Machine API, MachineConfig or fencing manifest that needs no entry
+/// in the ClusterVersion's `spec.overrides`.
 fn is_machine_asset(path: &str) -> bool {
     path.starts_with("openshift/")
         // openshift-install leaves the arbiter's Secret out of this list.

@@ -20,7 +20,7 @@ const SWAP_GUID: &str = "0657FD6D-A4AB-43C4-84E5-0933C84B4F4F";
 
 /// A data disk that gets one partition, for a file system or for swap.
 struct Disk {
-    /// The disk's path below `/dev`.
+    /// The disk's absolute device path, which starts with `/dev/`.
     device: String,
     /// The label of the partition and of its file system.
     label: String,
@@ -32,7 +32,8 @@ struct Disk {
 type DiskEntry = std::result::Result<Disk, &'static str>;
 
 manifest!(
-    /// Generates a MachineConfig for each usable entry of each role's `diskSetup`.
+    /// Generates a MachineConfig that formats and mounts a data disk, for each valid `diskSetup`
+    /// entry of the master, arbiter and worker pools.
     DiskSetup = "disk-setup", render(config: InstallConfig)
 );
 
@@ -66,7 +67,8 @@ fn ignored_entries(result: &RunResult) -> Vec<Diagnostic> {
     warnings
 }
 
-/// Resolves each entry of a pool's `diskSetup`, in order.
+/// Returns, for each entry of a pool's `diskSetup` in order, the disk to set up or the reason why
+/// the entry is ignored.
 fn entries(config: &Config, pool: &Pool) -> Result<Vec<DiskEntry>> {
     let platform = platform(config)?;
     let (mut labels, mut devices, mut paths) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
@@ -94,7 +96,8 @@ fn entries(config: &Config, pool: &Pool) -> Result<Vec<DiskEntry>> {
     Ok(entries)
 }
 
-/// Resolves one entry. `find_device` returns the device of the pool's data disk that has a name.
+/// Returns the disk that one `diskSetup` entry describes, or the reason why the entry is ignored.
+/// `find_device` maps the entry's `platformDiskID` to a device path.
 fn disk(
     entry: &install_config::DiskSetup,
     find_device: impl Fn(&str) -> Option<String>,

@@ -12,7 +12,7 @@ use install_config::{Config, FeatureSet};
 use serde_json::{Value, json};
 
 manifest!(
-    /// Generates the FeatureGate object.
+    /// Generates OpenShift's FeatureGate object from the config's `featureSet` and `featureGates`.
     FeatureGate = "feature-gate", render(config: InstallConfig)
 );
 

@@ -8,7 +8,8 @@ use asset_graph::Result;
 use install_config::Config;
 use serde_json::json;
 
-/// The start of each Secret's path. Its index in the config follows.
+/// The start of the path of each fencing Secret's manifest. The entry's index in
+/// `controlPlane.fencing.credentials` and `.yaml` complete the path.
 pub(super) const PREFIX: &str = "openshift/99_openshift-etcd_fencing-credentials-secrets-";
 
 manifest!(

@@ -1,7 +1,7 @@
-//! `hosts/NAME.ign`: the Ignition config of each host that the config lists.
+//! `hosts/NAME.ign`: an Ignition config for each host in the install config.
 //!
-//! It is the config of the host's role, with the user's edits, plus the host's name, its network
-//! and what its `node` section adds to its pool's.
+//! Each starts from the file of the host's role, such as `worker.ign`, with the user's edits. It
+//! adds the host's name, its network, and the `node` settings that the host has beyond its pool's.
 
 use super::{
     bootstrap::{self, Bootstrap},
@@ -25,25 +25,27 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 use user_data::{Node, ignition, links::Links};
 
-/// The asset that prepares what the hosts of one pool share, so that it is done once.
+/// The asset that parses the Ignition config from which hosts' own `hosts/NAME.ign` files are
+/// built, once for a whole pool. The variant says which config that is.
 #[derive(Clone, Hash)]
 enum HostTemplate {
-    /// The hosts of a pool, which build on their role's file.
+    /// The hosts of a pool, whose Ignition configs extend their role's, such as `worker.ign`.
     Pool(PoolName, OpenShiftRole),
-    /// The host of a single-node cluster, which builds on the live ISO's file.
+    /// The host of a single-node cluster, whose Ignition config extends
+    /// `bootstrap-in-place-for-live-iso.ign`.
     LiveIso(PoolName),
-    /// The bootstrap host, which builds on `bootstrap.ign` and is in no pool.
+    /// The bootstrap host, which is in no pool and whose Ignition config extends `bootstrap.ign`.
     Bootstrap,
 }
 
-/// What the hosts of one pool share.
+/// The Ignition config and network settings from which each host of a pool starts.
 #[derive(Hash)]
 struct HostBase {
     /// The Ignition config that each host's settings are merged into.
     ignition: Value,
-    /// Whether that config holds a secret.
+    /// Whether the shared Ignition config holds a secret, which makes each host's file secret too.
     is_secret: bool,
-    /// The network links in the pool's `node` section.
+    /// The network interfaces that the pool configures under `node.network`.
     links: Links,
 }
 
@@ -91,12 +93,13 @@ impl Asset for HostTemplate {
     }
 }
 
-/// The asset that generates one host's file.
+/// The asset that generates `hosts/NAME.ign`, the Ignition config of one host.
 #[derive(Hash)]
 struct HostIgnition {
     template: HostTemplate,
     host: Host,
-    /// The path of the `node` section that applies to the host, for diagnostics.
+    /// Where the host's `node` settings are in the config, such as `compute[0].node`, for error
+    /// messages.
     field: NodeField,
     additions: HostAdditions,
 }
@@ -111,7 +114,8 @@ struct HostAdditions {
 
 register!(BOOT_FILES, |plan: Plan| host_files(plan));
 
-/// Returns an asset for each host of each pool, and for the bootstrap host while it is needed.
+/// Returns the assets that write `hosts/NAME.ign`: one for each host of an OpenShift pool, and one
+/// for `bootstrapHost` if this run writes `bootstrap.ign`.
 fn host_files(plan: &Plan) -> Vec<HostIgnition> {
     let config = plan.config();
     let mut files = Vec::new();
@@ -149,7 +153,8 @@ fn host_files(plan: &Plan) -> Vec<HostIgnition> {
 }
 
 impl HostAdditions {
-    /// Returns what the host's `node` section has and the pool's lacks.
+    /// Returns the files and kernel arguments that the host's `node` section has and `pool` lacks.
+    /// The host's time servers are included only if the pool sets none.
     fn new(host: &Host, pool: &NodeSettings) -> Self {
         let Some(node) = &host.node else {
             return Self::default();

@@ -14,8 +14,8 @@ use install_config::{Config, PlatformName};
 use serde_json::{Value, json};
 
 manifest!(
-    /// Generates the Ingress object, and the default IngressController if the operator's defaults
-    /// do not fit.
+    /// Generates OpenShift's Ingress config object. Also generates the default IngressController if
+    /// its load balancer must be internal or needs parameters for the platform.
     Ingress = "ingress", render(config: InstallConfig)
 );
 

@@ -1,4 +1,4 @@
-//! The cluster's record of what installed it.
+//! The ConfigMap that records which tool and release installed the cluster.
 
 use crate::{
     foundation::{
@@ -13,8 +13,8 @@ use install_config::Config;
 use serde_json::json;
 
 manifest!(
-    /// Generates the ConfigMap `openshift-install-manifests`, with the invoker and the release's
-    /// version.
+    /// Generates the ConfigMap `openshift-install-manifests`, which records the release's version
+    /// and the invoker: the name of the tool that ran the install, by default `user`.
     InstallRecord = "install-record", render(config: InstallConfig, overrides: OverridesInput)
 );
 

@@ -12,8 +12,8 @@ use serde_json::json;
 /// The characters of a password: letters and digits, except those that are easily misread.
 const ALPHABET: &str = "abcdefghijkmnopqrstuvwxyzABCDEFGHIJKLMNPQRSTUVWXYZ23456789";
 
-/// The password and its bcrypt hash. The hash is salted, so it is stored too, or every run would
-/// change it.
+/// The `kubeadmin` user's password and its bcrypt hash. The hash is saved too, since its random
+/// salt would otherwise change it on every run.
 #[derive(Hash, Serialize, Deserialize)]
 pub(crate) struct Password {
     password: String,
@@ -21,15 +21,16 @@ pub(crate) struct Password {
 }
 
 asset!(
-    /// Generates the password once, as part of the identity.
+    /// Generates a random password for the `kubeadmin` user. It is saved in the secrets file and
+    /// reused by later runs.
     Kubeadmin as IDENTITY = "kubeadmin-password", generate_password() -> Password
 );
 manifest!(
-    /// Generates the Secret with the password's hash.
+    /// Generates the Secret `kube-system/kubeadmin`, with the bcrypt hash of that user's password.
     KubeadminSecret = "kubeadmin-secret", render_secret(kubeadmin: Kubeadmin)
 );
 asset!(
-    /// Generates `auth/kubeadmin-password`.
+    /// Generates `auth/kubeadmin-password`, with the `kubeadmin` user's password in plain text.
     KubeadminFile = "kubeadmin-password-file", render_file(kubeadmin: Kubeadmin) -> Files
 );
 register!(USER_DATA, |plan: Plan| plan

@@ -13,7 +13,7 @@ use install_config::Config;
 use pki::Certificate;
 
 asset!(
-    /// Generates `auth/kubeconfig`.
+    /// Generates `auth/kubeconfig`, the cluster administrator's kubeconfig.
     AdminKubeconfig = "kubeconfig", admin(
         config: InstallConfig,
         signers: Vec<CertificateAsset> = api_signers,
@@ -63,8 +63,9 @@ fn bundle(signers: &[&Certificate]) -> String {
     signers.iter().map(|signer| signer.pem()).collect()
 }
 
-/// Renders the administrator's kubeconfig. Once the router's CAs are known it trusts them too, so
-/// that `oc login` accepts the OAuth route.
+/// Generates `auth/kubeconfig` for the administrator. It trusts the API server's CAs (`signers`)
+/// and, once known, the ingress router's (`router`, as PEM), so that `oc login` accepts the OAuth
+/// route.
 fn admin(
     config: &Config,
     signers: Vec<&Certificate>,

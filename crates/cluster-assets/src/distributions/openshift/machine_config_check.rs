@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::ignition;
 
-/// A MachineConfig that belongs to a pool and has an Ignition config.
+/// The fields of a MachineConfig manifest that are needed to validate it: its role label and its
+/// Ignition config. A manifest that lacks either does not deserialize.
 #[derive(Deserialize)]
 struct ShippedMachineConfig {
     metadata: MachineConfigMetadata,
@@ -31,7 +32,7 @@ struct MachineConfigLabels {
 
 #[derive(Deserialize)]
 struct MachineConfigSpec {
-    /// The Ignition config, which is not known to be valid.
+    /// The MachineConfig's embedded Ignition config, not yet validated.
     config: Value,
 }
 
@@ -41,12 +42,14 @@ impl Object for ShippedMachineConfig {
 
 check!(invalid_ignition, if Plan::is_openshift);
 
-/// Refuses each MachineConfig that the bootstrap host reads and whose config Ignition rejects.
+/// Returns an error for each MachineConfig whose `spec.config` Ignition would reject. Skips empty
+/// configs, configs of version 2.2.0, and roles other than master, arbiter and worker.
 fn invalid_ignition(result: &RunResult) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for (manifest, object) in result.objects::<ShippedMachineConfig>() {
         let config = &object.spec.config;
-        // The bootstrap reads only the built-in roles, and converts a config of version 2 itself.
+        // The bootstrap reads only the built-in roles, and converts a config of version 2.2.0
+        // itself.
         if OpenShiftRole::named(&object.metadata.labels.role).is_none()
             || config.is_null()
             || *config == json!({})

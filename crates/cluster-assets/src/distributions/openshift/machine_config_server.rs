@@ -21,8 +21,8 @@ use std::net::IpAddr;
 const NAMESPACE: &str = "openshift-machine-config-operator";
 
 manifest!(
-    /// Generates the Secrets with the server's certificate and its CA, and the two ConfigMaps that
-    /// publish the CA.
+    /// Generates the Secrets with the machine config server's certificate and its CA, and the two
+    /// ConfigMaps that publish the CA.
     MachineConfigServer = "machine-config-server-secrets", render(
         config: InstallConfig,
         addresses: InternalAddresses,

@@ -1,4 +1,4 @@
-//! The MachineConfigs that follow from the install config.
+//! The MachineConfigs that are generated from the install config's settings.
 
 use super::roles::{OpenShiftRole, roles};
 use crate::{
@@ -16,8 +16,9 @@ use serde_json::json;
 use user_data::{Node, ignition};
 
 manifest!(
-    /// Generates each role's MachineConfigs: the general ones, the platform's, and one for the
-    /// pool's `node` section.
+    /// Generates the MachineConfigs of each role (master, arbiter, worker): for SSH keys, FIPS and
+    /// the like, for the platform, and for the files, time servers and kernel arguments under
+    /// `node`.
     MachineConfigs = "machine-configs", render(config: InstallConfig)
 );
 

@@ -13,8 +13,8 @@ use install_config::Config;
 use serde_json::{Value, json};
 
 manifest!(
-    /// Generates the cluster's Network object, and the network operator's if OVN-Kubernetes needs
-    /// other settings than its defaults.
+    /// Generates the cluster's Network config object. Also generates the network operator's config
+    /// if OVN-Kubernetes needs non-default settings.
     Network = "network", render(config: InstallConfig)
 );
 
@@ -36,7 +36,8 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
     Ok(files)
 }
 
-/// Returns the `clusterNetwork` and `serviceNetwork` fields, which both objects have.
+/// Returns the pod and Service CIDRs as a JSON object with `clusterNetwork` and `serviceNetwork`,
+/// for the `spec` of a Network object.
 fn networks(config: &Config) -> Value {
     let pods = config.networking.cluster_network.iter();
     let pods: Value = pods

@@ -1,5 +1,5 @@
-//! The check for required manifests: those that the bootstrap opens by name, and those without
-//! which no node joins.
+//! Checks that the manifests which OpenShift cannot install without are still there: those that the
+//! bootstrap opens by name, and those that nodes need in order to join.
 
 use super::{cloud_provider_config, infrastructure};
 use crate::{
@@ -13,7 +13,8 @@ use asset_graph::Diagnostic;
 
 check!(required_manifests, if Plan::is_openshift);
 
-/// Refuses each required file that does not hold exactly one object.
+/// Returns an error for each manifest file that OpenShift needs, and that the user has deleted,
+/// emptied, or given more than one object.
 fn required_manifests(result: &RunResult) -> Vec<Diagnostic> {
     let is_required =
         |path: &str| path == cloud_provider_config::PATH && lacks_provider_config(result);
@@ -39,7 +40,8 @@ fn lacks_provider_config(result: &RunResult) -> bool {
             .all(|manifest| manifest.id.name != name)
 }
 
-/// Returns an error unless a file holds exactly one object.
+/// Returns an error if the file `path` does not hold exactly one object. `manifests` are the
+/// objects in that file.
 fn wrong_count(path: &str, manifests: &[Manifest]) -> Option<Diagnostic> {
     match manifests {
         [] => {

@@ -29,8 +29,9 @@ use std::net::IpAddr;
 use user_data::ignition;
 
 asset!(
-    /// Generates a MachineConfig for each role whose Ignition file is edited. Only the bootstrap
-    /// host gets these files.
+    /// Generates a MachineConfig from the user's edits to each role's Ignition file, such as
+    /// `worker.ign`. These MachineConfigs are embedded in the bootstrap host's config, and are not
+    /// written to the install directory.
     RoleEdits = "role-edits", render(
         config: InstallConfig,
         addresses: InternalAddresses,

@@ -33,8 +33,9 @@ use user_data::{Node, ignition};
 /// The port of the machine config server.
 const PORT: u16 = 22623;
 
-/// Returns the Ignition config that makes a machine fetch its role's config. It names the server by
-/// the first of `addresses`, or by its DNS name if there are none.
+/// Returns the small Ignition config that makes a machine fetch its role's full config from the
+/// machine config server, trusting the CA `root`. It reaches the server at the first of
+/// `addresses`, or at `api-int` if there are none.
 pub(super) fn pointer(
     config: &Config,
     addresses: &[IpAddr],
@@ -89,13 +90,13 @@ fn render_user_data_secrets(
     Ok(files)
 }
 
-/// The asset that generates one role's Ignition file.
+/// The asset that generates one role's Ignition file, such as `worker.ign`.
 #[derive(Hash)]
 pub(crate) struct RoleIgnition(pub(super) OpenShiftRole);
 
 register!(BOOT_FILES, |plan: Plan| role_files(plan));
 
-/// Returns an asset for each role whose Ignition file this run writes.
+/// Returns an asset for each of `master.ign`, `arbiter.ign` and `worker.ign` that this run writes.
 pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
     if !plan.is_openshift() {
         return Vec::new();

@@ -1,4 +1,5 @@
-//! The roles of OpenShift's machines, and which pool of the config has which.
+//! The roles of OpenShift's machines (master, arbiter and worker), and the role of each machine
+//! pool in the install config.
 
 use install_config::{Config, Pool};
 
@@ -16,7 +17,8 @@ pub(super) enum OpenShiftRole {
 impl OpenShiftRole {
     pub(super) const ALL: [Self; 3] = [Self::Master, Self::Arbiter, Self::Worker];
 
-    /// Returns the role of a pool's machines. Only `edge` is not named after its role.
+    /// Returns the role of a pool's machines: the role with the pool's name, or else `Worker`, as
+    /// for the pool `edge`.
     pub(super) fn of(pool: &Pool) -> Self {
         Self::named(&pool.name).unwrap_or(Self::Worker)
     }
@@ -41,7 +43,8 @@ impl OpenShiftRole {
     }
 }
 
-/// Returns each role that the cluster has, with the pool whose settings the role gets.
+/// Returns each role that the cluster has, paired with the pool of the same name. The pool `edge`
+/// is left out, since its machines use the `worker` role.
 pub(super) fn roles(config: &Config) -> impl Iterator<Item = (OpenShiftRole, &Pool)> {
     config
         .pools()

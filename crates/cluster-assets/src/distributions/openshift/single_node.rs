@@ -1,5 +1,5 @@
-//! The Ignition config of a single-node cluster. A live ISO bootstraps the cluster in memory with
-//! it, and then installs the machine as the only node.
+//! The Ignition config of a single-node cluster. A machine boots a live ISO with this config,
+//! bootstraps the cluster in memory, and then installs itself to disk as the only node.
 
 use super::bootstrap::{BootstrapNode, ignition_file};
 use crate::foundation::{
@@ -16,16 +16,16 @@ use serde_json::Value;
 use user_data::{Node, quote};
 
 pub(super) const PATH: &str = "bootstrap-in-place-for-live-iso.ign";
-/// The file on the live system that holds the host's name, network and other settings for the
-/// installed system.
+/// The path, on the system booted from the live ISO, of an Ignition config with the host's name,
+/// network and other settings. They are meant for the system that is installed to disk.
 pub(super) const HOST_PATH: &str = "/opt/openshift/bootstrap-in-place/host.ign";
 const DISK_FIELD: &str = "bootstrapInPlace.installationDisk";
 /// The number of bytes that the live ISO reserves for a compressed Ignition config.
 const ISO_CONFIG_LIMIT: usize = 256 * 1024;
 
 asset!(
-    /// Makes the single-node target build all that the user-data target does. It generates nothing
-    /// itself.
+    /// Depends on every user-data file, so that asking for the `single-node` target builds those
+    /// files too. It generates nothing itself.
     SingleNodeTarget = "single-node", gather(files: Group<Files> = |_| Group::named(USER_DATA)) -> ()
 );
 register!(SINGLE_NODE, |_plan: Plan| [SingleNodeTarget]);
@@ -35,22 +35,26 @@ fn gather(_: Vec<&Files>) -> Result<()> {
 }
 
 asset!(
-    /// Generates `bootstrap-in-place-for-live-iso.ign`.
+    /// Generates `bootstrap-in-place-for-live-iso.ign`, the Ignition config with which a live ISO
+    /// installs a single-node cluster.
     LiveIso = "single-node-ignition", render(config: InstallConfig, node: BootstrapNode) -> Files
 );
 register!(BOOT_FILES, |plan: Plan| is_wanted(plan).then_some(LiveIso));
 
-/// Returns whether this run writes the live ISO's config.
+/// Returns whether this run writes `bootstrap-in-place-for-live-iso.ign`: the `single-node` target
+/// is asked for, and the cluster is not yet installed.
 pub(super) fn is_wanted(plan: &Plan) -> bool {
     plan.targets.contains(Target::SingleNode) && !plan.config.is_installed()
 }
 
-/// Returns the device that the node is installed on.
+/// Returns the disk to install a single-node cluster on (`bootstrapInPlace.installationDisk`), if
+/// set.
 fn disk(config: &Config) -> Option<&str> {
     config.bootstrap_in_place.installation_disk.as_deref()
 }
 
-/// Refuses a config that does not describe a single-node OpenShift cluster, with every reason.
+/// Checks that the config describes a single-node OpenShift cluster: one control-plane machine, an
+/// installation disk and no bootstrap host. Fails with all the problems found.
 pub(crate) fn check(config: &Config) -> Result<()> {
     let mut errors = Vec::new();
     let mut refuse = |field: &str, problem: &str, fix: &str| {
@@ -134,8 +138,9 @@ fn render(config: &Config, node: &Node) -> Result<Files> {
     ignition_file(PATH, &node, Value::Null)
 }
 
-/// Warns if the config for the live ISO does not fit into it. The size is an estimate by gzip;
-/// coreos-installer uses xz, which does a little better.
+/// Warns if `file` is the Ignition config to embed in the live ISO and is too large for it, unless
+/// `pointerURL` is set. The size is estimated with gzip; coreos-installer uses xz, which compresses
+/// a little better.
 fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if !is_wanted(plan) {
         return None;

@@ -11,7 +11,8 @@ use asset_graph::Result;
 use pki::{Algorithm, Key};
 use std::collections::BTreeMap;
 
-/// The CA bundles: the `NAME` of each `NAME-ca-bundle.crt`, and the CAs in it.
+/// The CA bundles in the bootstrap host's `tls/`: the `NAME` of each `NAME-ca-bundle.crt`, and the
+/// CAs in it.
 const BUNDLES: [(&str, &[CertificateSpec]); 12] = [
     ("admin-kubeconfig", &[ADMIN_SIGNER]),
     ("aggregator", &[AGGREGATOR_SIGNER]),
@@ -44,8 +45,8 @@ const BUNDLES: [(&str, &[CertificateSpec]); 12] = [
     ("kubelet-serving", &[KUBELET_SIGNER]),
 ];
 
-/// The certificates that get no pair of files. The host needs them only in bundles, in kubeconfigs
-/// or as `root-ca.crt`.
+/// The certificates that get no `.crt` and `.key` pair in the bootstrap host's `tls/`. The host
+/// needs them only in CA bundles, in kubeconfigs or as `root-ca.crt`.
 const NOT_SHIPPED: [CertificateSpec; 4] = [ROOT_CA, ADMIN_SIGNER, ADMIN, KUBELET_BOOTSTRAP_SIGNER];
 
 asset!(

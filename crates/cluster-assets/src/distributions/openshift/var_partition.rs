@@ -7,8 +7,8 @@ use install_config::Config;
 use serde_json::{Value, json};
 use user_data::Node;
 
-/// Adds the mount unit to a node, and returns the `storage` section that creates the partition.
-/// Returns `None` if the platform needs none.
+/// If the platform needs a separate `/var` partition, adds its mount unit to `node` and returns the
+/// Ignition `storage` section that creates it. Otherwise returns `None`.
 pub(super) fn add_if_needed(config: &Config, node: &mut Node) -> Result<Option<Value>> {
     if !platform(config)?.info().has_separate_var {
         return Ok(None);
