@@ -1,7 +1,9 @@
-//! What differs by platform in the output.
+//! The parts of the generated files that depend on the platform: AWS, vSphere, bare metal and so
+//! on.
 //!
 //! Each platform is a module that declares its section of the config as a struct, and implements
-//! the traits of [`interface`] for it. Other code finds it through [`registry::platform`].
+//! the traits of [`interface`] for that struct. Other code gets the config's platform from
+//! [`registry::platform`].
 
 #[macro_use]
 pub(crate) mod registry;

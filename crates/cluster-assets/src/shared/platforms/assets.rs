@@ -1,4 +1,5 @@
-//! The assets that bring a cloud's facts and credentials into the graph.
+//! The assets (nodes of the build graph) that read `platform-facts.yaml` and the user's cloud
+//! credentials.
 
 use super::{
     cloud::{Cloud, CredentialSources, PlatformData},
@@ -18,10 +19,11 @@ use asset_graph::{Asset, Diagnostic, Kind, Result};
 use install_config::{Config, Distribution};
 use std::{net::IpAddr, sync::Arc};
 
-/// The name of the asset that reads a cloud's credentials.
+/// The name by which the asset graph knows [`Credentials`], which reads the cloud credentials.
 pub(crate) const CREDENTIALS: &str = "credentials";
 
-/// The asset that reads from `platform-facts.yaml` the facts that the platform asks for.
+/// The asset that reads the values that the platform needs from `platform-facts.yaml`, the file in
+/// which the user writes what only the cloud's API could tell.
 #[derive(Hash)]
 pub(crate) struct Facts(FactsFile);
 
@@ -57,16 +59,17 @@ impl Facts {
     }
 }
 
-/// Returns the facts outside a run of the graph, for planning and for checks. They are empty if
-/// they cannot be read, since the [`Facts`] asset reports that error.
+/// Reads the platform's values from `platform-facts.yaml`, for callers outside the asset graph.
+/// Returns empty data on an error, since the [`Facts`] asset reports that error.
 fn facts_of(plan: &Plan) -> PlatformData {
     Facts::from_plan(plan)
         .read(&plan.config)
         .unwrap_or_default()
 }
 
-/// Returns the addresses at which machines reach the machine config server. They go into a
-/// certificate, whose content is decided when the graph is planned.
+/// Returns the IP addresses at which machines reach OpenShift's machine config server, or an empty
+/// list if none are known. The addresses go into a certificate, whose content must be decided
+/// before any asset runs.
 pub(crate) fn internal_addresses(plan: &Plan) -> Vec<IpAddr> {
     match platform(&plan.config) {
         Ok(platform) => platform
@@ -76,7 +79,8 @@ pub(crate) fn internal_addresses(plan: &Plan) -> Vec<IpAddr> {
     }
 }
 
-/// The result of [`internal_addresses`], as a parent for assets.
+/// The IP addresses of OpenShift's machine config server (see [`internal_addresses`]), wrapped so
+/// that assets can depend on them.
 pub(crate) type InternalAddresses = Preloaded<Vec<IpAddr>>;
 
 impl FromPlan for InternalAddresses {
@@ -87,7 +91,8 @@ impl FromPlan for InternalAddresses {
 
 check!(missing_facts, if |plan| plan.generates_for(Distribution::Openshift));
 
-/// Warns if an optional fact is missing that the cluster would need later.
+/// Warns if `platform-facts.yaml` lacks a value that is not required to generate the files, but
+/// that the cluster needs later, such as a load balancer's addresses.
 fn missing_facts(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     platform(&plan.config)
         .ok()?
@@ -117,7 +122,9 @@ fn read_credentials(
     })
 }
 
-/// Returns the passwords and keys among the cloud's credentials, or none if those cannot be read.
+/// Returns the values in the user's cloud credentials whose field names mark them as secret, such
+/// as `password`, so that they can be censored. The list is empty if the credentials cannot be
+/// read.
 pub(crate) fn secret_credentials(plan: &Plan) -> Vec<String> {
     let environment = Untracked(plan.environment.clone());
     let data = read_credentials(&plan.config, &facts_of(plan), &environment);
@@ -126,13 +133,13 @@ pub(crate) fn secret_credentials(plan: &Plan) -> Vec<String> {
 
 asset!(Account = "account", account(config: InstallConfig, credentials: Credentials) -> PlatformData);
 
-/// Returns the part of the credentials that is not secret.
+/// Extracts the non-secret part of the cloud credentials, such as Azure's subscription ID.
 fn account(config: &Config, credentials: &PlatformData) -> Result<PlatformData> {
     platform(config)?.account(credentials)
 }
 
 asset!(
-    /// The asset that gathers what the platform's manifests are made from.
+    /// The asset that builds a [`Cloud`], the non-secret input to the platform's manifests.
     CloudAsset = "cloud", describe_cloud(
     config: InstallConfig,
     infra_id: InfraId,
@@ -140,8 +147,9 @@ asset!(
     account: Option<Account> = account_if_any,
 ) -> Cloud);
 
-/// Returns the [`Account`] asset if the platform's manifests need it. On other platforms, only the
-/// assets that hold the credentials then depend on them.
+/// Returns the [`Account`] asset (the non-secret part of the credentials), or `None` if the
+/// platform has no such part. With `None`, manifests that hold no credentials can be generated
+/// without reading any.
 fn account_if_any(plan: &Plan) -> Option<Account> {
     platform(&plan.config)
         .ok()?

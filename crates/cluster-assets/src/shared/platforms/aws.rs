@@ -1,4 +1,5 @@
-//! Amazon Web Services: its section of the config, and its part in the output.
+//! The AWS platform: reads `platform.aws` from the config, and supplies the AWS-specific parts of
+//! the generated files.
 
 mod access_key;
 mod machines;
@@ -29,7 +30,8 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use user_data::Node;
 
-/// The pod network's default MTU with an edge pool: a Local Zone's 1300 bytes, less 100 for OVN.
+/// The pod network's default MTU, in bytes, if the cluster has an `edge` pool: the 1300 of an AWS
+/// Local Zone, less 100 for OVN's overhead.
 const EDGE_MTU: u32 = 1200;
 
 choices! {
@@ -79,14 +81,15 @@ sections! {
         subnets: Vec<Subnet>,
     }
 
-    /// An existing subnet. If it has no roles, the facts decide what it is used for.
+    /// An existing subnet that the config lists. If it has no `roles`, its zone and `public` flag
+    /// in `platform-facts.yaml` decide whether nodes use it.
     struct Subnet {
         id: String,
         #[serde(default)]
         roles: Vec<SubnetRole>,
     }
 
-    /// One item of a subnet's `roles`.
+    /// One item of an AWS subnet's `roles` in the config, which says what the subnet is used for.
     struct SubnetRole {
         r#type: Option<SubnetRoleType>,
     }
@@ -118,7 +121,8 @@ sections! {
     #[derive(Default)]
     #[serde(default)]
     struct MetadataService {
-        /// `Required` to allow only IMDSv2, or `Optional`.
+        /// Whether requests to EC2's metadata service need a session token: `Required` (IMDSv2
+        /// only) or `Optional`.
         authentication: Option<String>,
     }
 
@@ -129,16 +133,17 @@ sections! {
         iops: Option<u32>,
         #[serde(rename = "kmsKeyARN")]
         kms_key_arn: Option<String>,
-        /// The size in GiB.
+        /// The root volume's size in GiB.
         size: Option<u32>,
-        /// The throughput in MiB/s.
+        /// The root volume's throughput in MiB/s.
         throughput: Option<u32>,
         r#type: Option<String>,
     }
 }
 platform!(Aws = "aws");
 
-/// The facts that the DNS manifest needs.
+/// The value from `platform-facts.yaml` that OpenShift's DNS manifest needs: the ID of the public
+/// Route 53 zone.
 #[derive(Deserialize)]
 struct Facts {
     #[serde(rename = "publicZoneID")]
@@ -337,8 +342,8 @@ impl Aws {
         self.vpc.as_ref().map_or(&[], |vpc| &vpc.subnets)
     }
 
-    /// Returns the additional trust bundle if the region is an isolated one, whose APIs have a
-    /// private CA.
+    /// Returns the config's `additionalTrustBundle` in an isolated AWS region (`us-iso-*` or
+    /// `us-isob-*`), whose APIs use a private CA. Returns `None` in other regions.
     fn isolated_region_bundle<'a>(&self, cloud: &'a Cloud) -> Option<&'a str> {
         let is_isolated = self.region.starts_with("us-iso-") || self.region.starts_with("us-isob-");
         cloud

@@ -1,4 +1,5 @@
-//! Microsoft Azure and Azure Stack Hub: the section of the config, and their part in the output.
+//! The Azure platform, including Azure Stack Hub: reads `platform.azure` from the config, and
+//! supplies the Azure-specific parts of the generated files.
 
 mod machines;
 mod principal;
@@ -122,11 +123,12 @@ sections! {
     #[serde(default)]
     struct BootDiagnostics {
         storage_account_name: Option<String>,
-        /// `Disabled`, `Managed` or `UserManaged`. The field table allows any text.
+        /// The boot diagnostics mode: `Disabled`, `Managed` or `UserManaged`. Config validation
+        /// accepts any text, so this is not an enum.
         r#type: Option<String>,
     }
 
-    /// A disk that is attached besides the system's.
+    /// An extra disk that is attached to a VM in addition to its OS disk.
     struct DataDisk {
         caching_type: Option<String>,
         #[serde(rename = "diskSizeGB")]
@@ -142,9 +144,11 @@ sections! {
     #[derive(Default)]
     #[serde(default)]
     struct ManagedDisk {
-        /// The encryption set, by its ID. It is copied to the provider spec as it is.
+        /// A reference, by ID, to the disk encryption set for this data disk. It is copied
+        /// unchanged to the Machine's provider spec.
         disk_encryption_set: Option<Value>,
-        /// A setting that a Machine cannot hold. Only its presence is read.
+        /// The data disk's security profile. A Machine has no field for it, so it is read only to
+        /// warn that it has no effect.
         security_profile: Option<Value>,
         storage_account_type: Option<String>,
     }
@@ -183,14 +187,15 @@ sections! {
         security_encryption_type: Option<String>,
     }
 
-    /// A Marketplace image that replaces the release's.
+    /// An Azure Marketplace image that a pool boots from, instead of the OpenShift release's image.
     struct OsImage {
         #[serde(flatten)]
         image: MarketplaceImage,
         plan: Option<PurchasePlan>,
     }
 
-    /// The settings of a confidential VM or of Trusted Launch, as the provider spec has them too.
+    /// A pool's settings for Azure confidential VMs or Trusted Launch. They are copied to
+    /// `securityProfile.settings` in the Machine's provider spec.
     #[derive(Default)]
     #[serde(default)]
     struct SecuritySettings {
@@ -370,8 +375,9 @@ impl OpenShift for Azure {
             })
     }
 
-    /// Returns the device by the disk's LUN. `diskSetup` and `dataDisks` must list disks in one
-    /// order.
+    /// Returns the device path of the pool's `dataDisks[index]`, made from its logical unit number
+    /// (LUN). Returns `None` unless that disk has a LUN and its `nameSuffix` is `name`, so the
+    /// config's `diskSetup` and `dataDisks` must list disks in the same order.
     fn data_disk(&self, pool: &Pool, index: usize, name: &str) -> Option<String> {
         let settings: MachineSettings = pool_settings(pool, PlatformName::Azure).ok()??;
         let disk = settings.data_disks.get(index)?;
@@ -412,7 +418,8 @@ impl Azure {
         self.cloud_name == CloudName::Stack
     }
 
-    /// Returns `armEndpoint`, which the config's rules require on a Stack Hub.
+    /// Returns `armEndpoint`, the URL of an Azure Stack Hub's resource manager. Config validation
+    /// requires it on a Stack Hub.
     fn stack_endpoint(&self) -> Result<&str> {
         promised(
             self.arm_endpoint.as_deref(),
@@ -434,8 +441,9 @@ impl Azure {
             .unwrap_or_else(|| self.resource_group(infra_id))
     }
 
-    /// Returns whether the cloud provider logs in with the VMs' managed identity. OpenShift does so
-    /// only where openshift-install would have made that identity.
+    /// Returns whether the Kubernetes cloud provider logs in to Azure with the VMs' managed
+    /// identity. On OpenShift, that is only where openshift-install would have created the managed
+    /// identity.
     fn uses_managed_identity(&self, cloud: &Cloud) -> Result<bool> {
         if self.is_stack() || !gets_identity(&self.default_machine_platform, cloud) {
             return Ok(false);
@@ -449,7 +457,7 @@ impl Azure {
         Ok(false)
     }
 
-    /// Returns the cloud provider's config file.
+    /// Returns the JSON text of the config file for Kubernetes' Azure cloud provider.
     fn provider_json(&self, cloud: &Cloud) -> Result<String> {
         let infra_id = &cloud.infra_id;
         let account: Account = cloud.account.read()?;
@@ -488,14 +496,17 @@ impl Azure {
     }
 }
 
-/// Returns whether machines with these settings have an identity that the cloud provider can use.
+/// Returns whether VMs with these settings get an Azure managed identity for the cloud provider to
+/// log in with. It is false if `identity.type` is `None`, and on OpenShift also if the settings
+/// list user-assigned identities.
 fn gets_identity(MachineSettings { identity, .. }: &MachineSettings, cloud: &Cloud) -> bool {
     let is_user_assigned =
         cloud.config.is_openshift() && !identity.user_assigned_identities.is_empty();
     identity.r#type != Some(IdentityType::None) && !is_user_assigned
 }
 
-/// Returns the DNS manifest's reference to a zone. `kind` is the zone's resource type.
+/// Returns `{"id": ...}` with the resource ID of an Azure DNS zone, for OpenShift's DNS manifest.
+/// `group` is the zone's resource group, and `kind` is `dnszones` or `privateDnsZones`.
 fn dns_zone(account: &Account, group: &str, kind: &str, name: &str) -> Value {
     let group = format!(
         "/subscriptions/{}/resourceGroups/{group}",

@@ -1,4 +1,5 @@
-//! Bare metal that OpenShift manages: its section of the config, and its part in the output.
+//! The `baremetal` platform, on which OpenShift manages physical hosts: reads `platform.baremetal`
+//! from the config, and supplies the platform-specific parts of the generated files.
 
 use super::{
     cloud::Cloud,
@@ -21,7 +22,7 @@ sections! {
     struct Baremetal {
         #[serde(rename = "libvirtURI")]
         libvirt_uri: String,
-        /// The PEM certificates by which the hosts' management controllers are verified.
+        /// The CA certificates, in PEM, that verify the hosts' baseboard management controllers.
         #[serde(rename = "bmcVerifyCA")]
         bmc_authority: Option<String>,
         #[serde(rename = "bootstrapExternalStaticIP")]
@@ -119,8 +120,9 @@ impl OpenShift for Baremetal {
 }
 
 impl Baremetal {
-    /// Returns the bootstrap host's static address, with the prefix length of its machine network.
-    /// It is `None` for an address in no machine network, of which the config's rules warn.
+    /// Returns `bootstrapExternalStaticIP` with the prefix length of the machine network that
+    /// contains it. Returns `None` if the address is unset, invalid or in no machine network.
+    /// Config validation warns of the last case.
     fn static_address(&self, config: &Config) -> Option<IpNet> {
         let address: IpAddr = self.bootstrap_address.as_ref()?.parse().ok()?;
         let mut networks = config.networking.machine_network.iter();

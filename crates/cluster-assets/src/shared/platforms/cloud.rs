@@ -1,4 +1,5 @@
-//! What a platform's methods are given: the config, the facts and the credentials.
+//! The inputs to a platform's methods: the config, the values from `platform-facts.yaml` and the
+//! cloud credentials.
 
 use crate::foundation::environment::Environment;
 use asset_graph::{Error, Result};
@@ -6,8 +7,9 @@ use install_config::Config;
 use serde::{Serialize, de::DeserializeOwned};
 use std::sync::Arc;
 
-/// A platform's facts, credentials or account, with their type erased. An asset has one output type
-/// for all platforms, so each platform stores its struct in this and reads it back.
+/// A platform-specific struct with its type erased. It holds values from `platform-facts.yaml`,
+/// cloud credentials, or their non-secret part. An asset has one output type for all platforms, so
+/// each platform serializes its own struct into this and reads it back.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct PlatformData(serde_yaml::Value);
 
@@ -16,8 +18,8 @@ impl PlatformData {
         serde_yaml::to_value(value).map(Self).map_err(Error::failed)
     }
 
-    /// Reads the data as a `T`. A failure is a bug, since user input was checked before it was
-    /// stored.
+    /// Deserializes the stored value as a `T`. A failure is a bug, since user input was checked
+    /// before it was stored.
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T> {
         // The parser's message is dropped, since it may quote a secret.
         serde_yaml::from_value(self.0.clone())
@@ -30,14 +32,15 @@ impl PlatformData {
 pub(crate) struct Cloud {
     pub(crate) config: Arc<Config>,
     pub(crate) infra_id: String,
-    /// The facts that the platform asked for.
+    /// The values that the platform requested from `platform-facts.yaml`.
     pub(super) facts: PlatformData,
-    /// The part of the credentials that is not secret.
+    /// The non-secret part of the cloud credentials, such as Azure's subscription ID.
     pub(super) account: PlatformData,
 }
 
 impl Cloud {
-    /// Returns the user's name for a resource, or else the infra ID with a suffix.
+    /// Returns a cloud resource's name: `name` if the config sets one, or else the infra ID (the
+    /// cluster's unique prefix for resource names) followed by `suffix`.
     pub(super) fn name_or(&self, name: Option<&String>, suffix: &str) -> String {
         match name {
             Some(name) => name.clone(),

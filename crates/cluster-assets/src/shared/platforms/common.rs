@@ -20,7 +20,8 @@ sections! {
     }
 }
 
-/// Returns the machine settings that a pool has for a platform, without the platform's defaults.
+/// Deserializes a machine pool's `platform.NAME` section, or returns `None` if the pool has none.
+/// `defaultMachinePlatform` is not merged in.
 pub(super) fn pool_settings<S: DeserializeOwned>(
     pool: &Pool,
     platform: PlatformName,
@@ -31,7 +32,8 @@ pub(super) fn pool_settings<S: DeserializeOwned>(
         .transpose()
 }
 
-/// Returns tags as a list of `key` and `value`, or null if there are none.
+/// Returns `tags` as a JSON array of `{"key": ..., "value": ...}` objects, or null if `tags` is
+/// empty.
 pub(super) fn key_value_list<'a>(
     tags: impl IntoIterator<Item = (&'a String, &'a String)>,
 ) -> Value {
@@ -41,8 +43,8 @@ pub(super) fn key_value_list<'a>(
     unless_empty(entries.collect::<Value>())
 }
 
-/// Returns the ClusterCSIDriver that makes the default storage class encrypt volumes with the
-/// machines' key.
+/// Returns the manifest of the ClusterCSIDriver called `name`. Callers put the machines' disk
+/// encryption key in `driver_config`, so that the default storage class encrypts volumes with it.
 pub(super) fn csi_driver(name: &str, driver_config: Value) -> ManifestFile {
     let body = json!({
         "spec": {"driverConfig": driver_config, "managementState": "Managed"},
@@ -52,7 +54,8 @@ pub(super) fn csi_driver(name: &str, driver_config: Value) -> ManifestFile {
     ManifestFile::new("manifests/cluster-csi-driver-config.yaml", driver)
 }
 
-/// Returns whether `is_set` holds for the default machine settings, or for those of any compute pool.
+/// Returns whether `is_set` is true of `defaults` (the config's `defaultMachinePlatform`), or of
+/// the platform settings of any compute pool.
 pub(super) fn any_compute_pool<S: DeserializeOwned>(
     config: &Config,
     defaults: &S,

@@ -6,7 +6,7 @@ use asset_graph::{Diagnostic, Error, Result};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
-/// The variables that name a file of credentials.
+/// The environment variables that can hold the path of a cloud credentials file.
 const FILE_VARIABLES: [&str; 8] = [
     "AWS_CONFIG_FILE",
     "AWS_SHARED_CREDENTIALS_FILE",
@@ -17,9 +17,9 @@ const FILE_VARIABLES: [&str; 8] = [
     "OS_CLIENT_CONFIG_FILE",
     "OS_CLIENT_SECURE_FILE",
 ];
-/// The files that OpenStack's tools look for in the current folder.
+/// The credentials files that OpenStack's tools look for in the current directory.
 const LOCAL_FILES: [&str; 4] = ["clouds.yaml", "clouds.yml", "secure.yaml", "secure.yml"];
-/// The endings that mark a field's name as that of a secret.
+/// A field of the cloud credentials counts as secret if its name has one of these suffixes.
 const SECRET_ENDINGS: [&str; 5] = [
     "api_key",
     "password",
@@ -28,8 +28,9 @@ const SECRET_ENDINGS: [&str; 5] = [
     "token",
 ];
 
-/// Returns the paths of credentials files that a user might keep in a repository. They need not
-/// exist.
+/// Returns the paths of cloud credentials files that could end up in the user's Git repository:
+/// those named by environment variables, and OpenStack's in the current directory. The files need
+/// not exist.
 pub(crate) fn possible_files(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let named = FILE_VARIABLES
         .iter()
@@ -37,7 +38,8 @@ pub(crate) fn possible_files(environment: &Environment) -> impl Iterator<Item = 
     named.chain(LOCAL_FILES).map(PathBuf::from)
 }
 
-/// Returns the values of the secret fields, in nested objects too.
+/// Returns the string value of each field whose name ends in one of [`SECRET_ENDINGS`], such as
+/// `password`. Nested objects are searched too.
 pub(super) fn secrets_in(credentials: &Value) -> Vec<String> {
     let mut secrets = Vec::new();
     for (name, value) in credentials.as_object().into_iter().flatten() {
@@ -51,8 +53,8 @@ pub(super) fn secrets_in(credentials: &Value) -> Vec<String> {
     secrets
 }
 
-/// Returns the path in `variable`, even if no file is there, or else the first default path that
-/// exists.
+/// Finds a credentials file. Returns the path in the environment variable `variable` if that is
+/// set, even if no file is there. Otherwise returns the first of `defaults` that may exist.
 pub(super) fn locate(
     environment: &Environment,
     variable: &str,
@@ -82,12 +84,14 @@ pub(super) fn read_values(path: &Path) -> Result<Value> {
     Ok(tree.as_typed())
 }
 
-/// Returns an error about the credentials.
+/// Builds an error named `credentials`, for cloud credentials that cannot be used. `problem` says
+/// what is wrong, and `fix` what the user should do.
 pub(super) fn unusable(problem: impl ToString, fix: impl ToString) -> Diagnostic {
     Diagnostic::error(problem, fix).named("credentials")
 }
 
-/// Returns the error for credentials that were not found.
+/// Builds the error "no `what` found" for missing cloud credentials. `fix` tells the user how to
+/// provide them.
 pub(super) fn missing(what: &str, fix: impl ToString) -> Error {
     unusable(format!("no {what} found"), fix).into()
 }

@@ -10,14 +10,16 @@ use asset_graph::Result;
 use serde_json::json;
 
 choices! {
-    /// The only value of `cloudControllerManager`, which says that there is one.
+    /// The only value of the config's `cloudControllerManager`. `External` means that the user will
+    /// deploy a cloud controller manager.
     enum Manager { External }
 }
 
 sections! {
     /// The config's `platform.external`.
     struct External {
-        /// The provider's name, in free text. For a few known names it decides the user-data limit.
+        /// The infrastructure provider's name, as free text. A few known names, such as `aws`, also
+        /// set the size limit for a machine's user-data.
         platform_name: Option<String>,
         cloud_controller_manager: Option<Manager>,
     }

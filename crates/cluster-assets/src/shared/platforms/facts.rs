@@ -1,4 +1,5 @@
-//! Reads `platform-facts.yaml`, in which the user writes what only the cloud's API could tell.
+//! Reads `platform-facts.yaml`. This program does not query the cloud, so the user writes in that
+//! file the values ("facts") that only the cloud's API could tell, such as a DNS zone's ID.
 
 use crate::foundation::{inputs::Untracked, plan::Plan};
 use asset_graph::{Diagnostic, Result};
@@ -7,19 +8,23 @@ use serde_json::{Map, Value, json};
 use std::{io::ErrorKind, net::IpAddr, path::PathBuf};
 use yaml::{Content, Tree};
 
-/// The facts file's name in an install directory.
+/// The name of the file, in the install directory, in which the user writes values that only the
+/// cloud's API could tell.
 pub(crate) const FILE_NAME: &str = "platform-facts.yaml";
 
-/// A request for one key of the platform's section in the facts file.
+/// Describes one value that a platform needs from `platform-facts.yaml`: its key, its expected
+/// type, and whether it is required.
 pub(crate) struct Fact {
     key: &'static str,
-    /// The command of the cloud's CLI that prints the value. It is `None` for an optional fact.
+    /// The cloud CLI command that the user is told to run if `platform-facts.yaml` lacks this
+    /// value. It is `None` if the value is optional.
     command: Option<String>,
     shape: Shape,
 }
 
 impl Fact {
-    /// Requests a fact whose absence is an error. That error tells the user to run `command`.
+    /// Describes a value that `platform-facts.yaml` must have under `key`. If the value is missing,
+    /// the error tells the user to get it by running `command`.
     pub(super) fn required(key: &'static str, shape: Shape, command: impl Into<String>) -> Self {
         Self {
             key,
@@ -37,18 +42,19 @@ impl Fact {
     }
 }
 
-/// The form that a fact's value must have. A blank value counts as absent.
+/// The type that a value in `platform-facts.yaml` must have. Null and `""` count as missing, and so
+/// does `[]` except for [`Shape::PossiblyEmptyList`].
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
-    /// A single value.
+    /// One scalar, such as an ID, which is read as a string.
     Text,
     /// A list of at least one name.
     List,
-    /// A list of names, for which `[]` is an answer and does not count as absent.
+    /// A list of names that may be empty: `[]` is a valid value, and is not reported as missing.
     PossiblyEmptyList,
     /// A list of IP addresses.
     Addresses,
-    /// A mapping, whose content is not checked here.
+    /// A YAML mapping. Its entries are not checked when the file is read.
     Map,
 }
 
@@ -64,7 +70,7 @@ impl Shape {
         }
     }
 
-    /// Returns how an error describes the shape.
+    /// Returns the name of the expected type for an error message, such as "a list of names".
     fn noun(self) -> &'static str {
         match self {
             Self::Text => "a single value",
@@ -74,7 +80,8 @@ impl Shape {
         }
     }
 
-    /// Returns the placeholder for a value in an error's advice.
+    /// Returns the YAML that an error message shows where the user should write a value, such as
+    /// `[...]` for a list.
     fn sample(self) -> &'static str {
         match self {
             Self::Text => "...",
@@ -84,13 +91,15 @@ impl Shape {
     }
 }
 
-/// The location of the facts file, which need not exist.
+/// A handle for reading `platform-facts.yaml`, or the file that `--facts` names. The file need not
+/// exist.
 #[derive(Hash)]
 pub(super) struct FactsFile {
     path: PathBuf,
-    /// Whether `--facts` gave the path. The file must then exist.
+    /// Whether the path came from the `--facts` option. If so, a missing file is an error.
     is_named_by_user: bool,
-    /// The file's content, if this run is yet to write it to the disk.
+    /// The content of `platform-facts.yaml`, if an import is about to write that file. It is read
+    /// instead of the file on disk.
     unwritten: Untracked<Option<Vec<u8>>>,
 }
 
@@ -104,9 +113,9 @@ impl FactsFile {
         }
     }
 
-    /// Returns the wanted facts that the file has, by key, with every scalar as a string. The
-    /// platform and the keys may be in any case. One error lists all required facts that are
-    /// missing.
+    /// Reads the `wanted` values from the section `platform` of `platform-facts.yaml`. Returns them
+    /// by key, with every scalar as a string. Section and key names are matched case-insensitively.
+    /// If required values are missing, a single error lists them all.
     pub(super) fn look_up(&self, platform: &str, wanted: &[Fact]) -> Result<Map<String, Value>> {
         let mut facts = Map::new();
         if wanted.is_empty() {
@@ -151,7 +160,8 @@ impl FactsFile {
         Ok(facts)
     }
 
-    /// Parses the file. It returns `None` if the file is at its default path and does not exist.
+    /// Parses `platform-facts.yaml`. Returns `None` if the file does not exist, unless `--facts`
+    /// named it or a misnamed `platform-facts.yml` exists: both are errors.
     fn read(&self) -> Result<Option<Tree>> {
         let unwritten = self.unwritten.0.clone();
         let read_error = match unwritten.map_or_else(|| yaml::read_file(&self.path), Ok) {
@@ -190,7 +200,7 @@ fn is_blank(value: &Value) -> bool {
     value.is_null() || value == "" || *value == json!([])
 }
 
-/// Returns the entries of a mapping, or none for any other value.
+/// Returns the entries of a YAML mapping, or an empty slice if `tree` is not a mapping.
 fn entries(tree: &Tree) -> &[(String, yaml::Place, Tree)] {
     match &tree.content {
         Content::Map(entries) => entries,
@@ -198,7 +208,7 @@ fn entries(tree: &Tree) -> &[(String, yaml::Place, Tree)] {
     }
 }
 
-/// Returns the value of a key, which may be in any case.
+/// Looks up `key` in a YAML mapping, ignoring ASCII case.
 fn member<'a>(tree: &'a Tree, key: &str) -> Option<&'a Tree> {
     let entry = entries(tree)
         .iter()
@@ -206,7 +216,8 @@ fn member<'a>(tree: &'a Tree, key: &str) -> Option<&'a Tree> {
     entry.map(|(.., value)| value)
 }
 
-/// Returns a YAML comment that names a similar key of the section, or nothing if there is none.
+/// If `section` has a key that looks like a misspelling of `key`, returns a YAML comment that names
+/// it, for an error message. Otherwise returns an empty string.
 fn typo_hint(section: Option<&Tree>, key: &str) -> String {
     let keys = section
         .into_iter()

@@ -6,7 +6,8 @@ use asset_graph::{Diagnostic, Result};
 #[derive(Default)]
 pub(super) struct Ini {
     text: String,
-    /// A key whose value the format cannot hold. [`Ini::finish`] reports it.
+    /// The last key whose value held a carriage return or a NUL, which gcfg's INI format cannot
+    /// represent. [`Ini::finish`] reports it as an error.
     unwritable: Option<&'static str>,
     always_quote: bool,
 }
@@ -51,7 +52,7 @@ impl Ini {
         }
     }
 
-    /// Returns the text, or an error if a value could not be written.
+    /// Returns the INI file's text, or an error if any value held a carriage return or a NUL.
     pub(super) fn finish(self) -> Result<String> {
         if let Some(key) = self.unwritable {
             let problem = format!("the cloud provider's {key} holds a carriage return or a NUL");
@@ -61,7 +62,7 @@ impl Ini {
     }
 }
 
-/// Returns whether a value is safe without quotes.
+/// Returns whether `text` can be written as an INI value without quotes.
 fn is_plain(text: &str) -> bool {
     !text.is_empty()
         && text

@@ -1,4 +1,5 @@
-//! Google Cloud: its section of the config, and its part in the output.
+//! The Google Cloud platform: reads `platform.gcp` from the config, and supplies the GCP-specific
+//! parts of the generated files.
 
 mod machines;
 mod service_account;
@@ -92,7 +93,7 @@ sections! {
         os_image: Option<OsImage>,
         secure_boot: Option<SecureBoot>,
         service_account: Option<String>,
-        /// Further network tags.
+        /// Network tags to put on the pool's VMs, in addition to the cluster's own.
         tags: Vec<String>,
         #[serde(rename = "type")]
         machine_type: Option<String>,
@@ -111,12 +112,13 @@ sections! {
 
     /// The Cloud KMS key that encrypts a disk.
     struct EncryptionKey {
-        /// The key's project, location, key ring and name, which are copied as they are.
+        /// The Cloud KMS key's project, location, key ring and name. They are copied unchanged to
+        /// the manifests.
         kms_key: Option<Value>,
         kms_key_service_account: Option<String>,
     }
 
-    /// An image that replaces the release's.
+    /// A Compute Engine image that a pool boots from, instead of the OpenShift release's image.
     struct OsImage {
         name: Option<String>,
         project: Option<String>,
@@ -124,7 +126,8 @@ sections! {
 }
 platform!(Gcp = "gcp");
 
-/// The facts that the DNS manifest needs.
+/// The value from `platform-facts.yaml` that OpenShift's DNS manifest needs: the name of the public
+/// Cloud DNS zone.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Facts {
@@ -290,7 +293,8 @@ impl ControllerManager for Gcp {
 }
 
 impl Gcp {
-    /// Returns the private zone that the config names. It counts only with a shared VPC.
+    /// Returns the private Cloud DNS zone that the config names. The setting applies only to a
+    /// shared VPC, so the result is `None` without `networkProjectID`.
     fn existing_private_zone(&self) -> Option<&PrivateZone> {
         self.network_project.as_ref()?;
         self.dns.as_ref()?.private_zone.as_ref()
@@ -302,13 +306,14 @@ impl Gcp {
             .unwrap_or(&self.project)
     }
 
-    /// Returns the KMS key in the default machine settings.
+    /// Returns the Cloud KMS key that encrypts OS disks, if the config's `defaultMachinePlatform`
+    /// sets one.
     fn disk_key(&self) -> Option<&Value> {
         let disk = &self.default_machine_platform.os_disk;
         disk.encryption_key.as_ref()?.kms_key.as_ref()
     }
 
-    /// Returns the cloud provider's config file.
+    /// Returns the INI text of the config file for Kubernetes' GCP cloud provider.
     fn provider_ini(&self, cloud: &Cloud) -> Result<String> {
         let infra_id = &cloud.infra_id;
         let mut ini = Ini::default();
@@ -341,7 +346,8 @@ impl Gcp {
     }
 }
 
-/// Returns the DNS manifest's reference to a zone: its full path, or on older releases its name.
+/// Returns `{"id": ...}` for a Cloud DNS zone, for OpenShift's DNS manifest. The ID is the zone's
+/// full resource path, or just `name` on older OpenShift releases.
 fn dns_zone(cloud: &Cloud, project: &str, name: &str) -> Value {
     if !cloud.config.release_has(Change::GcpZonePaths) {
         return json!({"id": name});

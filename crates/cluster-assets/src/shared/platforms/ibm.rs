@@ -1,4 +1,5 @@
-//! What IBM Cloud VPC and Power VS share: the account, DNS, and most of the provider's config.
+//! The code that the IBM Cloud VPC and Power VS platforms share: the API key, DNS zones, and most
+//! of the cloud provider's config file.
 
 use super::{
     cloud::{Cloud, CredentialSources, PlatformData},
@@ -14,7 +15,7 @@ use install_config::Config;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// The facts about the account and its DNS zone.
+/// The IBM Cloud account ID and DNS zone, as the user gives them in `platform-facts.yaml`.
 #[derive(Deserialize)]
 pub(super) struct Facts {
     #[serde(rename = "accountID")]
@@ -29,13 +30,14 @@ pub(super) struct Facts {
     dns_zone_id: Option<String>,
 }
 
-/// An API key, with the field name of the cluster's Secret.
+/// An IBM Cloud API key. The field name is the key of the Secret in which the cluster stores it.
 #[derive(Serialize)]
 struct ApiKey<'a> {
     ibmcloud_api_key: &'a str,
 }
 
-/// Returns the facts to ask for: the account, and on OpenShift the public or the private DNS zone.
+/// Lists the values that `platform-facts.yaml` must have for IBM's platforms: the account ID, and
+/// on OpenShift also the public or private DNS zone and its service instance.
 pub(super) fn facts(config: &Config) -> Vec<Fact> {
     let mut wanted = vec![("accountID", "ibmcloud account show")];
     if config.is_openshift() && config.has_public_ingress() {
@@ -51,7 +53,8 @@ pub(super) fn facts(config: &Config) -> Vec<Fact> {
         .collect()
 }
 
-/// Reads the API key from the environment, unless the cluster is not given one.
+/// Reads the IBM Cloud API key from `IC_API_KEY` or `IBMCLOUD_API_KEY`. Returns empty data for
+/// OpenShift with `credentialsMode: Manual`, which needs no key.
 pub(super) fn credentials(sources: &CredentialSources) -> Result<PlatformData> {
     let CredentialSources {
         config,
@@ -77,7 +80,8 @@ pub(super) fn credentials(sources: &CredentialSources) -> Result<PlatformData> {
     Err(missing("IBM Cloud API key", fix))
 }
 
-/// Returns the zones of the DNS manifest. A public zone also serves as the private one.
+/// Returns `publicZone` and `privateZone` for OpenShift's DNS manifest. Both refer to the same
+/// zone, and `publicZone` is null unless the ingress is public.
 pub(super) fn dns(cloud: &Cloud) -> Result<Value> {
     let zone = json!({"id": cloud.facts.read::<Facts>()?.dns_zone_id});
     let public_zone = cloud.config.has_public_ingress().then_some(&zone);
@@ -102,8 +106,8 @@ pub(super) struct Vpc<'a> {
     pub(super) subnets: &'a [String],
 }
 
-/// Starts the cloud provider's config file. It ends in the section `provider`, so that each
-/// platform can add its keys.
+/// Builds the part of the cloud provider's config file that IBM Cloud VPC and Power VS share. The
+/// last section is `[provider]`, so that the caller can append its own keys there.
 pub(super) fn provider_ini(cloud: &Cloud, vpc: &Vpc) -> Result<Ini> {
     let account = cloud.facts.read::<Facts>()?.account_id;
     let key_folder = if cloud.config.is_openshift() {
@@ -129,7 +133,8 @@ pub(super) fn provider_ini(cloud: &Cloud, vpc: &Vpc) -> Result<Ini> {
     Ok(ini)
 }
 
-/// Returns the cloud controller manager's ConfigMap and Secret.
+/// Returns the objects that IBM's cloud controller manager reads: a ConfigMap with the config file
+/// `ini`, and a Secret with the API key.
 pub(super) fn manager_objects(ini: &str, credentials: &PlatformData) -> Result<ManagerObjects> {
     Ok(ManagerObjects {
         config: Some(config_map(

@@ -1,4 +1,5 @@
-//! IBM Cloud VPC: its section of the config, and its part in the output.
+//! The IBM Cloud VPC platform: reads `platform.ibmcloud` from the config, and supplies the
+//! platform-specific parts of the generated files.
 
 mod machines;
 
@@ -57,11 +58,12 @@ sections! {
     #[derive(Default)]
     #[serde(default)]
     struct BootVolume {
-        /// The CRN of the key.
+        /// The Cloud Resource Name (CRN) of the key that encrypts the boot volume.
         encryption_key: Option<String>,
     }
 
-    /// A dedicated host: an existing one by its name, or one to be made with a profile.
+    /// An IBM Cloud dedicated host for a pool's VMs. `name` selects an existing host. `profile` is
+    /// the hardware type of a new host, which the user must create.
     struct DedicatedHost {
         name: Option<String>,
         profile: Option<String>,
@@ -69,7 +71,8 @@ sections! {
 }
 platform!(IbmCloud = "ibmcloud");
 
-/// The facts about the VPC that the provider's config and `metadata.json` need.
+/// The zones and subnets from `platform-facts.yaml` that the cloud provider's config file and
+/// `metadata.json` need.
 #[derive(Deserialize)]
 struct VpcFacts {
     /// The region's zones.
@@ -79,7 +82,7 @@ struct VpcFacts {
     subnets: BTreeMap<String, Lenient<SubnetFacts>>,
 }
 
-/// What the facts say of an existing subnet.
+/// An existing IBM Cloud subnet, as the user describes it in `platform-facts.yaml`.
 #[derive(Deserialize)]
 struct SubnetFacts {
     id: Lenient<String>,
@@ -195,7 +198,8 @@ impl ControllerManager for IbmCloud {
 }
 
 impl IbmCloud {
-    /// Returns the cluster's resource group, which by default is named by the infra ID.
+    /// Returns the name of the cluster's resource group: the config's, or else the infra ID (the
+    /// cluster's unique prefix for resource names).
     fn resource_group(&self, cloud: &Cloud) -> String {
         cloud.name_or(self.resource_group_name.as_ref(), "")
     }
@@ -213,7 +217,8 @@ impl IbmCloud {
         [self.control_plane_subnets.as_slice(), &self.compute_subnets].concat()
     }
 
-    /// Returns the IDs of the existing subnets, or `None` if the facts lack any of them.
+    /// Returns the IDs of the subnets that the config lists by name, or `None` if
+    /// `platform-facts.yaml` lacks any of the IDs.
     fn subnet_ids(&self, facts: &PlatformData) -> Option<Vec<String>> {
         let known = facts
             .read::<VpcFacts>()
@@ -223,8 +228,8 @@ impl IbmCloud {
         self.existing_subnets().iter().map(id).collect()
     }
 
-    /// Returns the names of the existing subnets, or else of those that openshift-install would
-    /// make.
+    /// Returns the subnet names that the config lists. If it lists no subnets, returns the names
+    /// that openshift-install would give to new ones.
     fn subnets(&self, cloud: &Cloud) -> Result<Vec<String>> {
         let mut subnets = self.existing_subnets();
         if !subnets.is_empty() {
@@ -241,7 +246,7 @@ impl IbmCloud {
         Ok(subnets)
     }
 
-    /// Returns the cloud provider's config file.
+    /// Returns the INI text of the config file for Kubernetes' IBM cloud provider.
     fn provider_ini(&self, cloud: &Cloud) -> Result<String> {
         let vpc = ibm::Vpc {
             region: &self.region,
@@ -264,8 +269,9 @@ impl IbmCloud {
     }
 }
 
-/// Returns the pools that get a subnet in each of their zones, each with its role in the subnets'
-/// names.
+/// Returns the pools for which openshift-install creates a subnet per zone: the first compute pool
+/// and the control plane. Each comes with the word used in its subnets' names, `compute` or
+/// `control-plane`.
 fn pools_with_subnets(config: &Config) -> impl Iterator<Item = (&'static str, &Pool)> {
     let compute = config.compute.first().map(|pool| ("compute", pool));
     compute.into_iter().chain(

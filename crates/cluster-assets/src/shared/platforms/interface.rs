@@ -1,7 +1,8 @@
-//! The traits that a platform implements.
+//! The traits that each platform (AWS, vSphere and so on) implements to supply its parts of the
+//! generated files.
 //!
-//! A method's default adds nothing to the output. In a returned value, null stands for a field that
-//! is left out.
+//! Most default methods add nothing to the output. In a returned JSON value, a null field is left
+//! out of the generated file.
 
 use super::{
     cloud::{Cloud, CredentialSources, PlatformData},
@@ -20,20 +21,24 @@ pub(crate) const EC2_USER_DATA_LIMIT: usize = 16 * 1024;
 /// The most custom data that Azure accepts, in bytes.
 pub(crate) const AZURE_USER_DATA_LIMIT: usize = 65535;
 
-/// A platform's constants.
+/// The fixed properties of a platform, such as its name in OpenShift's API and its size limit for
+/// user-data.
 pub(crate) struct Info {
     /// The platform's name in OpenShift's API, such as `AWS`.
     pub(crate) api_name: &'static str,
-    /// The most user-data that a machine can be given, in bytes before base64.
+    /// The largest user-data that a machine accepts, in bytes before base64, or `None` if no limit
+    /// is known.
     pub(crate) user_data_limit: Option<usize>,
-    /// Whether [`Platform::account`] returns anything.
+    /// Whether the platform's credentials have a non-secret part that manifests need, such as
+    /// Azure's subscription ID. [`Platform::account`] extracts that part.
     pub(crate) has_account: bool,
-    /// The name of the Secret in which OpenShift keeps the cloud's credentials.
+    /// The name of the Secret in which OpenShift stores the cloud credentials, or `None` if no such
+    /// Secret is generated for the platform.
     pub(crate) secret_name: Option<&'static str>,
     /// Whether OpenShift's bootstrap host and control plane get a partition for `/var`.
     pub(crate) has_separate_var: bool,
-    /// Whether openshift-install writes MachineSets on this platform. It may do so where
-    /// [`Platform::machine_api`] is `None`.
+    /// Whether Red Hat's openshift-install writes MachineSets on this platform. This can be true
+    /// even where this program cannot write them ([`Platform::machine_api`] is `None`).
     pub(crate) has_machine_api: bool,
     /// Whether the platform's section of `metadata.json` holds a password.
     pub(crate) has_secret_metadata: bool,
@@ -60,23 +65,25 @@ impl Info {
     }
 }
 
-/// What a platform provides for every distribution. The struct of its section of the config
-/// implements it.
+/// The platform-specific behavior (of AWS, vSphere and so on) that OpenShift and plain Kubernetes
+/// share. It is implemented by the struct that holds the config's `platform.NAME` section.
 pub(crate) trait Platform {
     fn info(&self) -> Info;
 
-    /// Returns what this config needs from `platform-facts.yaml`, apart from the facts for
-    /// Machines.
+    /// Lists the values that the user must or may give in `platform-facts.yaml` for this config.
+    /// [`MachineApi::wanted_facts`] lists those for Machines separately.
     fn facts(&self, _config: &Config) -> Result<Vec<Fact>> {
         Ok(Vec::new())
     }
 
-    /// Reads what this config needs of the cloud's credentials, and no more.
+    /// Reads the user's cloud credentials from files and environment variables. Parts that the
+    /// config does not need are not required, so the result may be empty.
     fn credentials(&self, _sources: &CredentialSources) -> Result<PlatformData> {
         Ok(PlatformData::default())
     }
 
-    /// Returns the part of the credentials that is not secret, and that any manifest may hold.
+    /// Extracts the non-secret part of the cloud credentials, such as Azure's subscription ID. Any
+    /// manifest may contain that part.
     fn account(&self, _credentials: &PlatformData) -> Result<PlatformData> {
         Ok(PlatformData::default())
     }
@@ -86,16 +93,18 @@ pub(crate) trait Platform {
         Vec::new()
     }
 
-    /// Returns the platform's Machine API, or `None` if no Machines can be written for it.
+    /// Returns the generator of OpenShift's Machines and MachineSets for this platform, or `None`
+    /// if this program cannot write them here.
     fn machine_api(&self) -> Option<&dyn MachineApi> {
         None
     }
 
-    /// Returns the platform's part in OpenShift's files.
+    /// Returns the platform as an [`OpenShift`], whose methods supply the platform-specific parts
+    /// of an OpenShift cluster's files.
     fn openshift(&self) -> &dyn OpenShift;
 
-    /// Returns the platform's part in plain Kubernetes, or `None` if no cloud controller manager
-    /// initializes the nodes there.
+    /// Returns the generator of the cloud controller manager's configuration for plain Kubernetes,
+    /// or `None` if no such manager initializes the nodes on this platform.
     fn controller_manager(&self) -> Option<&dyn ControllerManager> {
         None
     }
@@ -108,19 +117,23 @@ pub(crate) struct Infrastructure {
     pub(crate) status: Value,
 }
 
-/// The platform's part in OpenShift's files.
+/// Supplies the platform-specific parts of an OpenShift cluster's manifests, `metadata.json` and
+/// bootstrap host.
 pub(crate) trait OpenShift {
-    /// Returns the platform's entries in the Infrastructure object.
+    /// Returns the platform's entries in the `platformSpec` and `platformStatus` of OpenShift's
+    /// Infrastructure object.
     fn infrastructure(&self, _cloud: &Cloud) -> Result<Infrastructure> {
         Ok(Infrastructure::default())
     }
 
-    /// Returns the data of the cloud provider's ConfigMap, or `None` if the platform has none.
+    /// Returns the `data` of the ConfigMap that configures OpenShift's cloud provider, or `None` if
+    /// the platform needs no such ConfigMap.
     fn provider_config(&self, _cloud: &Cloud) -> Result<Option<Value>> {
         Ok(None)
     }
 
-    /// Returns further fields for the spec of the DNS object, such as its zones.
+    /// Returns the platform's fields for the `spec` of OpenShift's DNS object, such as
+    /// `publicZone`, or null if it adds no fields.
     fn dns(&self, _cloud: &Cloud) -> Result<Value> {
         Ok(Value::Null)
     }
@@ -130,7 +143,8 @@ pub(crate) trait OpenShift {
         json!({"type": ""})
     }
 
-    /// Returns the provider parameters of the default IngressController's load balancer.
+    /// Returns the `providerParameters` for the load balancer of OpenShift's default
+    /// IngressController, or `None` if the platform sets no parameters.
     fn ingress_parameters(&self) -> Option<Value> {
         None
     }
@@ -140,7 +154,8 @@ pub(crate) trait OpenShift {
         None
     }
 
-    /// Returns the data of the Secret that [`Info::secret_name`] names, before base64.
+    /// Returns the `data`, not yet in base64, of OpenShift's Secret with the cloud credentials.
+    /// [`Info::secret_name`] is that Secret's name.
     fn secret_data(&self, _cloud: &Cloud, credentials: &PlatformData) -> Result<Value> {
         credentials.read()
     }
@@ -155,10 +170,12 @@ pub(crate) trait OpenShift {
         Ok(Vec::new())
     }
 
-    /// Removes from the platform's section what the cluster's copy of the config must not hold.
+    /// Removes passwords and other unwanted fields from `section`, the config's `platform.NAME`,
+    /// before a copy of the config is stored in the cluster.
     fn redact(&self, _config: &Config, _section: &mut Value) {}
 
-    /// Returns the platform's section of `metadata.json`.
+    /// Returns the platform's section of the generated `metadata.json`, which describes the cluster
+    /// to other tools. Returns `None` if the platform has no section there.
     fn metadata(&self, _cloud: &Cloud, _cluster_id: &str) -> Result<Option<Value>> {
         Ok(None)
     }
@@ -168,18 +185,20 @@ pub(crate) trait OpenShift {
         Ok(())
     }
 
-    /// Returns the addresses at which machines reach the machine config server. If there are none,
-    /// they use its name.
+    /// Returns the IP addresses at which machines reach OpenShift's machine config server: by
+    /// default, the API's virtual IPs. If the list is empty, machines use the server's DNS name.
     fn internal_addresses(&self, config: &Config, _facts: &PlatformData) -> Vec<IpAddr> {
         config.platform.api_vips.clone()
     }
 
-    /// Returns a warning if an optional fact is absent that the cluster would need later.
+    /// Returns a warning if `platform-facts.yaml` lacks a value that is not required to generate
+    /// the files, but that the cluster needs later, such as a load balancer's addresses.
     fn missing_facts(&self, _facts: &PlatformData) -> Option<Diagnostic> {
         None
     }
 
-    /// Returns the suffix for the name of the Secret with a role's user-data.
+    /// Returns the text to append to the name of the Secret `ROLE-user-data`, such as `-managed`.
+    /// `role` is a machine role, such as `worker`.
     fn user_data_suffix(&self, _config: &Config, _role: &str) -> &'static str {
         ""
     }
@@ -190,13 +209,15 @@ pub(crate) trait OpenShift {
         false
     }
 
-    /// Returns the device path of the data disk that the pool's `diskSetup[index]` names.
+    /// Returns the Linux device path of the pool's data disk called `name`, or `None` if the path
+    /// is unknown. `index` is the disk's position in the pool's `diskSetup` list.
     fn data_disk(&self, _pool: &Pool, _index: usize, _name: &str) -> Option<String> {
         None
     }
 }
 
-/// The objects that a cloud controller manager reads.
+/// The Kubernetes objects (ConfigMaps or Secrets) that hold a cloud controller manager's config and
+/// credentials.
 #[derive(Default)]
 pub(crate) struct ManagerObjects {
     pub(crate) config: Option<Value>,
@@ -205,19 +226,22 @@ pub(crate) struct ManagerObjects {
 
 /// Where on a control-plane node a cloud controller manager reads its config.
 pub(crate) struct ManagerFile {
-    /// The key that holds the file in the data of [`ManagerObjects::config`].
+    /// The key under which the ConfigMap or Secret in [`ManagerObjects::config`] holds the content
+    /// of the cloud controller manager's config file.
     pub(crate) key: &'static str,
     pub(crate) path: &'static str,
 }
 
-/// The platform's part in a plain Kubernetes cluster.
+/// Supplies the configuration of the platform's cloud controller manager, for a plain Kubernetes
+/// cluster.
 pub(crate) trait ControllerManager {
     /// Returns the ConfigMaps or Secrets that the cloud controller manager reads.
     fn objects(&self, _cloud: &Cloud, _credentials: &PlatformData) -> Result<ManagerObjects> {
         Ok(ManagerObjects::default())
     }
 
-    /// Returns where the manager reads its config, if that is a file on the node.
+    /// Returns the location of the cloud controller manager's config file on a control-plane node,
+    /// or `None` if the manager reads no file from the node.
     fn file(&self) -> Option<ManagerFile> {
         None
     }

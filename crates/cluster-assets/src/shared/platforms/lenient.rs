@@ -1,8 +1,8 @@
-//! Reads documents that the field table does not check: nested facts, credentials files, the CoreOS
-//! stream and patched objects.
+//! Tolerant deserialization, for documents that are not validated as the config is: nested values
+//! in `platform-facts.yaml`, credentials files, CoreOS stream metadata and patched manifests.
 //!
-//! A value of the wrong shape counts as absent. So a part that this run does not need cannot fail
-//! it, and the code that does need the value reports its absence in the user's terms.
+//! A value of the wrong type counts as absent. So a malformed part that is not needed causes no
+//! error, and code that does need the value can report its absence in the user's terms.
 
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use std::ops::Deref;

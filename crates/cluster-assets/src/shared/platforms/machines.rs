@@ -1,4 +1,4 @@
-//! The asset that writes OpenShift's Machines, MachineSets and ControlPlaneMachineSet.
+//! Generates the manifests of OpenShift's Machines, MachineSets and ControlPlaneMachineSet.
 //!
 //! Each platform describes its machines in `NAME/machines.rs`, through the traits of [`api`].
 
@@ -34,11 +34,13 @@ use layout::MachineSet;
 use numbering::Numbering;
 use touched::{Touched, TouchedSets};
 
-/// The label of a MachineSet's file, if the set's name ends in a number instead of its zone.
+/// An internal marker on the MachineSets' files when the sets' names end in an index instead of a
+/// zone name. The check for patches that may hit another zone reads it.
 const NAMED_BY_NUMBER: &str = "named-by-number";
 
 asset!(
-    /// The manifests of the Machine API, for all pools.
+    /// The asset that generates the Machine API's manifests (Machines, MachineSets and related
+    /// objects) for all machine pools.
     MachineManifests = "machine-api", render(
     config: InstallConfig,
     infra_id: InfraId,
@@ -48,14 +50,16 @@ asset!(
 register!(MANIFEST_FILES, |plan: Plan| are_written(plan)
     .then_some(Written(MachineManifests)));
 
-/// Returns whether Machines are wanted, and the platform has them.
+/// Returns whether this run generates Machines and MachineSets: the platform must support them, and
+/// [`are_wanted`] must be true.
 fn are_written(plan: &Plan) -> bool {
     platform(&plan.config).is_ok_and(|platform| platform.machine_api().is_some())
         && are_wanted(plan)
 }
 
-/// Returns whether the config or the directory's history asks for Machines. The platform may have
-/// none.
+/// Returns whether this run should generate Machines and MachineSets: they are either required (as
+/// by `machineAPI: true`), or optional with all their inputs present. See [`MachineApiChoice`]. The
+/// result can be true on a platform that does not support Machines.
 pub(crate) fn are_wanted(plan: &Plan) -> bool {
     match plan.machine_api {
         MachineApiChoice::Required => true,
@@ -64,14 +68,16 @@ pub(crate) fn are_wanted(plan: &Plan) -> bool {
     }
 }
 
-/// Returns whether the facts, images and settings suffice for Machines, by a trial render.
+/// Returns whether the config, `platform-facts.yaml` and the known boot images are enough to
+/// generate Machines. It finds out by generating them and discarding the result.
 fn can_be_written(plan: &Plan) -> bool {
     let trial = read_inputs(plan)
         .and_then(|inputs| render(&plan.config, "trial", &inputs, &TouchedSets::default()));
     trial.is_ok_and(|files| !files.is_empty())
 }
 
-/// Reads the facts and the boot images that the platform's Machines need.
+/// Reads what the platform's Machines need besides the config: values from `platform-facts.yaml`,
+/// and the release's boot images.
 fn read_inputs(plan: &Plan) -> Result<MachineInputs> {
     let config = plan.config();
     let platform = platform(config)?;

@@ -1,4 +1,5 @@
-//! Nutanix: its section of the config, and its part in the output.
+//! The Nutanix platform: reads `platform.nutanix` from the config, and supplies the
+//! Nutanix-specific parts of the generated files.
 
 mod machines;
 
@@ -57,7 +58,8 @@ sections! {
         endpoint: Option<Value>,
     }
 
-    /// A Prism Element with the subnets and the storage that machines use there.
+    /// A place where machines can run: one Nutanix cluster (Prism Element), with the subnets and
+    /// storage to use there.
     #[derive(Default)]
     struct FailureDomain {
         name: Option<String>,
@@ -72,7 +74,8 @@ sections! {
 
     /// An image or a storage container for data disks.
     struct StorageResource {
-        /// The name by which a disk refers to the entry in each failure domain.
+        /// An alias for the image or storage container. A data disk uses the alias to select the
+        /// matching resource in whichever failure domain its machine is in.
         reference_name: Option<String>,
         uuid: Option<String>,
     }
@@ -82,10 +85,11 @@ sections! {
     #[serde(default)]
     struct MachineSettings {
         boot_type: Option<String>,
-        /// The Prism categories, which are copied to the provider spec as they are.
+        /// The Prism categories (key-value tags) for the pool's VMs. They are copied unchanged to
+        /// the Machine's provider spec.
         categories: Option<Vec<Value>>,
         cores_per_socket: Option<u32>,
-        /// The number of sockets.
+        /// The number of virtual CPU sockets of each VM.
         cpus: Option<u32>,
         data_disks: Vec<DataDisk>,
         failure_domains: Vec<String>,
@@ -97,12 +101,13 @@ sections! {
         project: Project,
     }
 
-    /// A disk that is attached besides the system's.
+    /// An extra disk that is attached to a VM in addition to its OS disk.
     struct DataDisk {
         data_source_image: Option<StorageResource>,
         /// How the disk is attached. It is copied to the provider spec as it is.
         device_properties: Option<Value>,
-        /// A Kubernetes quantity, as a number or a string.
+        /// The disk's size as a Kubernetes quantity: a number of bytes, or a string such as
+        /// `100Gi`.
         disk_size: Option<Value>,
         storage_config: Option<StorageConfig>,
     }
@@ -213,7 +218,8 @@ impl ControllerManager for Nutanix {
 }
 
 impl Nutanix {
-    /// Returns the cloud provider's config file, which refers to the Secret with the login.
+    /// Returns the JSON text of the config file for Kubernetes' Nutanix cloud provider. `namespace`
+    /// and `secret_name` identify the Secret that holds the Prism Central login.
     fn provider_json(&self, namespace: &str, secret_name: &str) -> String {
         let endpoint = &self.prism_central.endpoint;
         let config = json!({
@@ -230,7 +236,7 @@ impl Nutanix {
 }
 
 impl PrismElement {
-    /// Returns the element's entry in the Infrastructure.
+    /// Returns this Prism Element's entry for `prismElements` in OpenShift's Infrastructure object.
     fn spec(&self) -> Value {
         let endpoint = overlay(json!({"address": "", "port": 0}), json!(self.endpoint));
         json!({"name": self.name, "endpoint": endpoint})
@@ -238,19 +244,21 @@ impl PrismElement {
 }
 
 impl FailureDomain {
-    /// Returns the UUID of the domain's Prism Element.
+    /// Returns the UUID of the Nutanix cluster (Prism Element) that this failure domain is on.
     fn cluster_uuid(&self) -> Option<&String> {
         self.prism_element.as_ref()?.uuid.as_ref()
     }
 
-    /// Returns the domain's entry in the Infrastructure.
+    /// Returns this failure domain's entry for `failureDomains` in OpenShift's Infrastructure
+    /// object.
     fn spec(&self) -> Value {
         let subnets: Value = self.subnets.iter().map(by_uuid).collect();
         json!({"name": self.name, "cluster": self.cluster_uuid().map(by_uuid), "subnets": subnets})
     }
 }
 
-/// Returns the Infrastructure's reference to a resource.
+/// Returns a reference to a Nutanix resource by its UUID, in the form that OpenShift's
+/// Infrastructure object uses.
 fn by_uuid(uuid: &String) -> Value {
     json!({"type": "UUID", "uuid": uuid})
 }

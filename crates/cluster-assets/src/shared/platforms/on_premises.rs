@@ -13,17 +13,19 @@ choices! {
 }
 
 sections! {
-    /// The fields that say who serves the VIPs and their DNS records.
+    /// The config fields that say whether the cluster or the user provides the load balancer and
+    /// the DNS records for the API and the ingress.
     pub(super) struct VipSettings {
         pub(super) dns_records_type: Option<DnsRecords>,
-        /// Whether OpenShift or the user balances the load. It is copied to the Infrastructure as
-        /// it is.
+        /// The config's `loadBalancer`, which says whether OpenShift or the user runs the load
+        /// balancer. It is copied unchanged to OpenShift's Infrastructure object.
         pub(super) load_balancer: Option<Value>,
     }
 }
 
 impl VipSettings {
-    /// Returns the platform's status in the Infrastructure, or null if the config has no VIPs.
+    /// Returns the platform's `platformStatus` entry for OpenShift's Infrastructure object: the
+    /// virtual IPs, and who serves them. Returns null if the config has no virtual IP for the API.
     pub(super) fn status(&self, config: &Config) -> Value {
         let platform = &config.platform;
         if platform.api_vips.is_empty() {
@@ -39,7 +41,8 @@ impl VipSettings {
         overlay(addresses(config), more)
     }
 
-    /// Returns the spec and the status for a platform that also records its machine networks there.
+    /// Returns the platform's spec and status for OpenShift's Infrastructure object. Both list the
+    /// config's virtual IPs, and `networks` as `machineNetworks`.
     pub(super) fn infrastructure(&self, config: &Config, networks: &[String]) -> Infrastructure {
         let networks = json!({"machineNetworks": networks});
         Infrastructure {
@@ -59,21 +62,23 @@ pub(super) fn machine_networks(config: &Config) -> Vec<String> {
         .collect()
 }
 
-/// Returns the Infrastructure's fields that list the VIPs.
+/// Returns the fields of OpenShift's Infrastructure object that list the virtual IPs of the API and
+/// the ingress.
 fn addresses(config: &Config) -> Value {
     let platform = &config.platform;
     json!({"apiServerInternalIPs": platform.api_vips, "ingressIPs": platform.ingress_vips})
 }
 
-/// Makes the bootstrap host ask its local CoreDNS pod first, since only that resolves api-int.
+/// Adds a NetworkManager script that makes the bootstrap host ask its local CoreDNS pod before
+/// other DNS servers. Only that pod resolves `api-int`, the API's internal name.
 pub(super) fn add_dns_prepender(node: &mut Node) -> Result<()> {
     let path = "/etc/NetworkManager/dispatcher.d/30-local-dns-prepender";
     node.file(path, 0o555, node_file("bootstrap/dns-prepender.sh")?);
     Ok(())
 }
 
-/// Adds the DNS prepender, and stops NetworkManager from writing `/etc/resolv.conf`.
-/// `extra_settings` is appended to NetworkManager's config file.
+/// Makes the bootstrap host ask its local CoreDNS pod first, and stops NetworkManager from writing
+/// `/etc/resolv.conf`. `extra_settings` is appended to NetworkManager's config file.
 pub(super) fn take_over_dns(node: &mut Node, extra_settings: &str) -> Result<()> {
     let settings = format!("[main]\nrc-manager=unmanaged\n{extra_settings}");
     node.file(

@@ -1,4 +1,5 @@
-//! OpenStack and IBM PowerVC: the section of the config, and their part in the output.
+//! The OpenStack platform, including IBM PowerVC: reads its section of the config, and supplies the
+//! OpenStack-specific parts of the generated files.
 
 mod clouds_yaml;
 mod machines;
@@ -23,12 +24,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::{Node, quote};
 
-/// The name of OpenShift's Secret with the credentials.
+/// The name of the Secret in which OpenShift stores the OpenStack credentials.
 const SECRET: &str = "openstack-credentials";
 /// The path at which OpenShift's components find the CA bundle of the cloud provider's ConfigMap.
 const CA_PATH: &str = "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem";
-/// The keys that are copied from the user's `clouds.yaml` to the cluster's. They are those that
-/// OpenShift's client library knows.
+/// The keys that are copied from the user's `clouds.yaml` entry to the `clouds.yaml` in the
+/// cluster's Secret. They are the keys that OpenShift's OpenStack client library knows.
 const COPIED_KEYS: [&str; 12] = [
     "auth",
     "auth_type",
@@ -47,7 +48,7 @@ const COPIED_KEYS: [&str; 12] = [
 sections! {
     /// The config's `platform.openstack`.
     struct OpenStack {
-        /// The name of the entry in `clouds.yaml`.
+        /// The name of the cloud to use, among those in the user's `clouds.yaml`.
         cloud: String,
         /// The name of the network that floating IP addresses come from.
         external_network: Option<String>,
@@ -101,7 +102,7 @@ sections! {
 
     /// The Cinder volume that a server boots from, instead of its flavor's disk.
     struct RootVolume {
-        /// The size in GiB.
+        /// The root volume's size in GiB.
         size: Option<u32>,
         #[serde(default)]
         types: Vec<String>,
@@ -111,7 +112,8 @@ sections! {
 }
 platform!(OpenStack = "openstack");
 
-/// The facts that the cloud provider's config needs.
+/// The value from `platform-facts.yaml` that the cloud provider's config file needs: the ID of the
+/// external network.
 #[derive(Deserialize)]
 struct Facts {
     #[serde(rename = "externalNetworkID")]
@@ -282,7 +284,8 @@ fn with_booleans(value: Value) -> Value {
     }
 }
 
-/// Starts the cloud provider's config file, with the login in its section `Global`.
+/// Returns the start of the OpenStack cloud provider's config file: a `[Global]` section with the
+/// login from `auth`, to which the caller can add keys.
 fn login_ini(auth: &Auth) -> Ini {
     let mut ini = Ini::always_quoting();
     ini.section("Global");
@@ -313,8 +316,9 @@ fn is_powervc(cloud: &Cloud) -> bool {
     cloud.config.platform.is_powervc
 }
 
-/// Adds the section `LoadBalancer`: the external network if there is one, or on PowerVC a setting
-/// that turns load balancers off.
+/// Adds the `[LoadBalancer]` section to the cloud provider's config file, with the external
+/// network's ID. Without an external network, it turns load balancers off on PowerVC, and adds
+/// nothing elsewhere.
 fn add_load_balancer(ini: &mut Ini, cloud: &Cloud) -> Result<()> {
     if let Some(id) = cloud.facts.read::<Facts>()?.external_network_id {
         ini.section("LoadBalancer");

@@ -1,4 +1,5 @@
-//! oVirt: its section of the config, and its part in the output.
+//! The oVirt platform: reads `platform.ovirt` from the config, and supplies the oVirt-specific
+//! parts of the generated files.
 
 use super::{
     cloud::Cloud,

@@ -1,4 +1,5 @@
-//! IBM Power Virtual Server: its section of the config, and its part in the output.
+//! The IBM Power Virtual Server platform: reads `platform.powervs` from the config, and supplies
+//! the platform-specific parts of the generated files.
 
 mod machines;
 
@@ -84,7 +85,7 @@ sections! {
 }
 platform!(PowerVs = "powervs");
 
-/// The facts about an existing VPC.
+/// The names of an existing VPC's subnets, as the user gives them in `platform-facts.yaml`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct VpcFacts {
@@ -196,7 +197,8 @@ impl ControllerManager for PowerVs {
 }
 
 impl PowerVs {
-    /// Returns the VPC's region: the config's, or else the one at the site of the Power VS region.
+    /// Returns the IBM Cloud VPC region: the config's `vpcRegion`, or else the VPC region at the
+    /// same site as the Power VS region.
     fn vpc_region(&self) -> &str {
         let paired = VPC_REGIONS.iter().find(|(power, _)| *power == self.region);
         self.vpc_region
@@ -205,8 +207,8 @@ impl PowerVs {
             .unwrap_or(&self.region)
     }
 
-    /// Returns the names of the VPC's subnets: from the config, or else from the facts, or else
-    /// those that openshift-install would make.
+    /// Returns the names of the VPC's subnets, from the config or else from `platform-facts.yaml`.
+    /// If neither lists them, returns the names that openshift-install would give to new subnets.
     fn subnets(&self, cloud: &Cloud) -> Result<Vec<String>> {
         if !self.vpc_subnets.is_empty() {
             return Ok(self.vpc_subnets.clone());
@@ -221,7 +223,7 @@ impl PowerVs {
             .collect())
     }
 
-    /// Returns the cloud provider's config file.
+    /// Returns the INI text of the config file for Kubernetes' IBM cloud provider on Power VS.
     fn provider_ini(&self, cloud: &Cloud) -> Result<String> {
         let infra_id = &cloud.infra_id;
         let vpc = ibm::Vpc {

@@ -1,11 +1,11 @@
-//! The list of platforms, to which each adds itself with `platform!`.
+//! The registry of supported platforms. Each platform adds itself with the `platform!` macro.
 
 use super::interface::Platform;
 use asset_graph::{Error, Result, inventory};
 use install_config::{Config, Distribution};
 use serde_json::{Value, json};
 
-/// One platform in the list.
+/// A supported platform's entry in the registry: its name, and how to read its config section.
 pub(super) struct Registration {
     /// The platform's key below `platform` in the config.
     pub(super) name: &'static str,
@@ -14,7 +14,8 @@ pub(super) struct Registration {
 }
 inventory::collect!(Registration);
 
-/// Registers the struct of a platform's section under its key in the config.
+/// Registers a platform: `platform!(Aws = "aws")` makes the config's `platform.aws` deserialize
+/// into `Aws`. It also adds a test that each field of the struct is a known config field.
 macro_rules! platform {
     ($type:ty = $name:literal) => {
         asset_graph::inventory::submit!(crate::shared::platforms::registry::Registration {
@@ -32,8 +33,8 @@ macro_rules! platform {
     };
 }
 
-/// Returns the config's platform. For EKS and AKS it is `none`, since nodes that join an existing
-/// cluster need nothing of its platform.
+/// Returns the [`Platform`] that the config selects. For EKS and AKS it is always the platform
+/// called `none`, since nodes that join an existing cluster need nothing platform-specific.
 pub(crate) fn platform(config: &Config) -> Result<Box<dyn Platform>> {
     match config.distribution {
         Distribution::Openshift | Distribution::Kubernetes => {

@@ -1,7 +1,7 @@
-//! Supports `userProvisionedDNS` on AWS, Azure and GCP.
+//! Supports the config's `userProvisionedDNS` on AWS, Azure and GCP.
 //!
-//! With it, the cluster makes no records in the cloud's DNS. The user serves the cluster's names to
-//! the outside, and the cluster resolves them for its nodes.
+//! When that is enabled, the cluster makes no records in the cloud's DNS. The user's DNS serves the
+//! cluster's names to the outside, and the cluster resolves them for its own nodes.
 
 use super::{
     cloud::PlatformData,
@@ -13,26 +13,28 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::net::IpAddr;
 
-/// The key of the fact with the addresses of the API's public load balancer.
+/// The key in `platform-facts.yaml` for the addresses of the API's public load balancer.
 const PUBLIC: &str = "apiLoadBalancerIPs";
-/// The key of the fact with the addresses of the API's internal load balancer.
+/// The key in `platform-facts.yaml` for the addresses of the API's internal load balancer.
 const INTERNAL: &str = "apiIntLoadBalancerIPs";
 
 choices! {
-    /// The values of `userProvisionedDNS`.
+    /// The config's `userProvisionedDNS`. `Enabled` means that the user, not the cloud's DNS,
+    /// serves the cluster's names.
     enum Switch { Enabled, Disabled }
 }
 
 sections! {
-    /// The field `userProvisionedDNS`, which a platform flattens into its section.
+    /// The config field `userProvisionedDNS`, which says whether the user, not the cloud's DNS,
+    /// serves the cluster's names. AWS, Azure and GCP include it with `#[serde(flatten)]`.
     pub(super) struct UserDns {
         #[serde(rename = "userProvisionedDNS")]
         user_provisioned_dns: Option<Switch>,
     }
 }
 
-/// The addresses of the API's load balancers. The facts have the names of the Infrastructure's
-/// fields.
+/// The IP addresses of the API's load balancers. The same keys are used to read them from
+/// `platform-facts.yaml` and to write them to OpenShift's Infrastructure object.
 #[derive(Default, Serialize, Deserialize)]
 struct Balancers {
     #[serde(rename = "apiLoadBalancerIPs")]
@@ -51,8 +53,9 @@ impl UserDns {
         config.is_openshift() && config.has_public_ingress() && !self.is_on()
     }
 
-    /// Returns the facts to ask for. They are optional, since the load balancers are often made
-    /// after the manifests.
+    /// Lists the values to read from `platform-facts.yaml`: the addresses of the API's load
+    /// balancers, or nothing if `userProvisionedDNS` is off. The addresses are optional, since the
+    /// load balancers are often made after the manifests.
     pub(super) fn facts(&self) -> Vec<Fact> {
         if !self.is_on() {
             return Vec::new();
@@ -62,13 +65,16 @@ impl UserDns {
             .into()
     }
 
-    /// Returns the addresses of the API's internal load balancer, or none if the facts lack them.
+    /// Returns the IP addresses of the API's internal load balancer from `platform-facts.yaml`, or
+    /// an empty list if the file lacks them.
     pub(super) fn internal_addresses(&self, facts: &PlatformData) -> Vec<IpAddr> {
         let balancers: Balancers = facts.read().unwrap_or_default();
         balancers.internal.unwrap_or_default()
     }
 
-    /// Returns the Infrastructure's `cloudLoadBalancerConfig`.
+    /// Returns `cloudLoadBalancerConfig` for OpenShift's Infrastructure object. It says whether the
+    /// cloud's DNS or the cluster resolves the API's names, and in the second case to which
+    /// addresses, if known.
     pub(super) fn load_balancer_config(&self, facts: &PlatformData) -> Value {
         if !self.is_on() {
             return json!({"dnsType": "PlatformDefault"});
@@ -80,8 +86,9 @@ impl UserDns {
         json!({"dnsType": "ClusterHosted", "clusterHosted": known})
     }
 
-    /// Returns a warning if the internal addresses are needed but unknown. `command` is the cloud's
-    /// command that lists them.
+    /// Returns a warning if `userProvisionedDNS` is on but `platform-facts.yaml` lacks the
+    /// addresses of the API's internal load balancer. `command` is the cloud CLI command that lists
+    /// them.
     pub(super) fn missing_facts(
         &self,
         facts: &PlatformData,

@@ -1,4 +1,4 @@
-//! VMware vSphere: its part in the output.
+//! The VMware vSphere platform: supplies the vSphere-specific parts of the generated files.
 
 mod machines;
 mod provider_config;
@@ -148,8 +148,9 @@ impl OpenShift for VSphere {
             && (has_template || self.cluster_os_image.is_some())
     }
 
-    /// Returns the device by the disk's position in `dataDisks`. The disks are attached in that
-    /// order, after the system's.
+    /// Returns the Linux device path of the pool's data disk called `name`, or `None` if there is
+    /// no such disk. The path follows from the disk's position in `dataDisks`, since the disks are
+    /// attached in that order after the OS disk.
     fn data_disk(&self, pool: &Pool, _: usize, name: &str) -> Option<String> {
         let settings: MachineSettings = pool_settings(pool, PlatformName::VSphere).ok()??;
         let unit = 1 + settings
@@ -194,7 +195,9 @@ impl VSphere {
         data
     }
 
-    /// Returns the Infrastructure's `nodeNetworking`: the config's, or else the machine networks.
+    /// Returns `nodeNetworking` for OpenShift's Infrastructure object, which selects the nodes'
+    /// internal and external addresses. Unless the config sets it, both come from the machine
+    /// networks.
     fn node_networking(&self, config: &Config) -> Value {
         if let Some(configured) = &self.node_networking {
             return overlay(json!({"external": {}, "internal": {}}), configured.clone());
@@ -204,14 +207,14 @@ impl VSphere {
     }
 }
 
-/// Returns whether a failure domain says enough to place a machine. The config's deprecated flat
-/// form may leave out the compute cluster or the network.
+/// Returns whether a failure domain names a compute cluster, and its first network (if any) has a
+/// name. A domain converted from vSphere's deprecated top-level config fields may lack either.
 fn is_complete(domain: &FailureDomain) -> bool {
     let first_network = domain.networks().first();
     domain.topology.compute_cluster.is_some() && first_network.is_none_or(|name| !name.is_empty())
 }
 
-/// Returns a failure domain's entry in the Infrastructure.
+/// Returns a failure domain's entry for `failureDomains` in OpenShift's Infrastructure object.
 fn failure_domain(domain: &FailureDomain, infra_id: &str) -> Value {
     let FailureDomain { name, topology, .. } = domain;
     let default_template = format!("/{}/vm/{infra_id}-rhcos-{name}", topology.datacenter);

@@ -8,22 +8,24 @@ use asset_graph::Result;
 use serde::Serialize;
 use std::path::Path;
 
-/// The last sentence of the advice in each error.
+/// The sentence that ends the advice in errors about a missing or temporary AWS access key.
 const OR_MANUAL: &str = "Or set credentialsMode: Manual, which needs none.";
-/// The files to look in: the variable that names each, and its default path in the home folder.
+/// The files that may hold an AWS access key, in search order. Each pair is the environment
+/// variable that overrides the path, and the default path in the home directory.
 const FILES: [(&str, &str); 2] = [
     ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
     ("AWS_CONFIG_FILE", ".aws/config"),
 ];
 
-/// An access key, with the field names of OpenShift's Secret.
+/// An AWS access key. The field names are the keys of the Secret in which OpenShift stores it.
 #[derive(Serialize)]
 pub(super) struct AccessKey {
     aws_access_key_id: String,
     aws_secret_access_key: String,
 }
 
-/// The values that the environment or one profile holds.
+/// The parts of an AWS access key that were found in one source: the environment variables, or a
+/// profile in a file.
 struct Found {
     id: Option<String>,
     secret: Option<String>,
@@ -31,7 +33,8 @@ struct Found {
 }
 
 impl Found {
-    /// Collects the values through a function that looks up one of AWS's keys.
+    /// Reads the parts of an AWS access key by calling `get` with the name of each, such as
+    /// `aws_access_key_id`.
     fn collect<'a>(get: impl Fn(&str) -> Option<&'a str>) -> Self {
         Self {
             id: get("aws_access_key_id").map(String::from),
@@ -41,8 +44,8 @@ impl Found {
     }
 }
 
-/// Returns the key from the environment, the credentials file or the config file, whichever is the
-/// first to have a key ID.
+/// Returns the AWS access key from the first source that has a key ID: the environment variables,
+/// `~/.aws/credentials` or `~/.aws/config`. An incomplete or temporary key is an error.
 pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
     let profile = environment.get("AWS_PROFILE").unwrap_or("default");
     let mut found = Found::collect(|key| environment.get(&key.to_uppercase()));
@@ -76,7 +79,8 @@ pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
     })
 }
 
-/// Reads a profile from an INI file, in which its section is `[NAME]` or `[profile NAME]`.
+/// Reads the AWS access key of `profile` from an INI file, in which the section is `[NAME]` or
+/// `[profile NAME]`.
 fn read_profile(path: &Path, profile: &str) -> Result<Found> {
     let ini = ini::Ini::load_from_str_noescape(&read_text(path)?).map_err(|error| {
         unusable("not valid INI", "`aws configure` writes it anew").at(path.display(), error.line)

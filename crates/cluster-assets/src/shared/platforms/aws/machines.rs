@@ -23,22 +23,26 @@ use std::collections::BTreeMap;
 type Context<'a> = MachineContext<'a, MachineFacts>;
 type Pool = MachinePool<MachineSettings>;
 
-/// A zone that is never chosen by default, since it has none of the default instance types.
+/// An availability zone that is left out when a pool defaults to all zones of the region, since it
+/// offers none of the default instance types.
 const LEGACY_ZONE: &str = "us-east-1e";
-/// The label of the first control-plane Machine's file, if the release has no AMI in the region.
+/// An internal marker on the file of a pool's first Machine, set if the release has no AMI in the
+/// region. [`image_not_in_region`] looks for it to warn the user.
 const IMAGE_NOT_IN_REGION: &str = "image-not-in-region";
-/// What stands between the infra ID and the region in the name of an AMI that the user must copy.
+/// The middle of the AMI name `INFRA_ID-ami-REGION`. If the release has no AMI in the region, the
+/// user must copy one there under that name.
 const COPIED_AMI_INFIX: &str = "-ami-";
 
-/// The facts that Machines on AWS are made from.
+/// The values from `platform-facts.yaml` that are needed to generate Machines on AWS.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct MachineFacts {
     /// The region's availability zones.
     zones: Vec<String>,
-    /// The existing subnets, by ID.
+    /// The zone of each existing subnet and whether the subnet is public, by subnet ID.
     subnets: BTreeMap<String, Lenient<SubnetFacts>>,
-    /// The Local Zones and Wavelength Zones, by name. A null entry does not count as one.
+    /// The AWS Local Zones and Wavelength Zones, by name. A zone whose entry is null is treated as
+    /// not listed.
     edge_zones: BTreeMap<String, Option<Lenient<EdgeZoneFacts>>>,
     /// The zones that offer each instance type. A type without an entry is offered everywhere.
     instance_type_zones: BTreeMap<String, Option<Lenient<ZoneNames>>>,
@@ -46,7 +50,7 @@ pub(super) struct MachineFacts {
 
 type ZoneNames = Vec<Lenient<String>>;
 
-/// What the facts say of an existing subnet.
+/// An existing AWS subnet, as the user describes it in `platform-facts.yaml`.
 #[derive(Deserialize)]
 struct SubnetFacts {
     zone: String,
@@ -54,7 +58,7 @@ struct SubnetFacts {
     public: Lenient<String>,
 }
 
-/// What the facts say of a Local Zone or a Wavelength Zone.
+/// An AWS Local Zone or Wavelength Zone, as the user describes it in `platform-facts.yaml`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct EdgeZoneFacts {
@@ -64,7 +68,8 @@ struct EdgeZoneFacts {
 }
 
 impl MachineFacts {
-    /// Returns whether a zone offers an instance type.
+    /// Returns whether `zone` offers `instance_type`, according to `platform-facts.yaml`. A type
+    /// that the file does not list is assumed to be offered everywhere.
     fn offers(&self, instance_type: &str, zone: &str) -> bool {
         let Some(Some(zones)) = self.instance_type_zones.get(instance_type) else {
             return true;
@@ -172,7 +177,8 @@ impl Machines for Aws {
         Ok(zones)
     }
 
-    /// Spreads the replicas evenly. An edge pool with no replicas gets one machine in each zone.
+    /// Spreads the pool's replicas evenly over `zones`. An `edge` pool with 0 replicas gets one
+    /// machine in each zone.
     fn lay_out(&self, context: &Context, pool: &Pool, zones: &[Zone]) -> Result<Layout> {
         let replicas = match pool.replicas {
             0 if is_edge(pool) => zones.len() as u32,
@@ -206,7 +212,8 @@ impl Machines for Aws {
 }
 
 impl Aws {
-    /// Returns the ID of the existing subnet for the pool's nodes in each zone that has one.
+    /// Maps each availability zone to the ID of the existing subnet that the pool's nodes use
+    /// there. Zones without a suitable subnet in the config are left out.
     fn node_subnets<'a>(
         &'a self,
         facts: &'a MachineFacts,
@@ -245,8 +252,9 @@ impl Aws {
         Ok(by_zone)
     }
 
-    /// Returns the ID of the pool's AMI, or else of the release's. It is `None` if the release has
-    /// AMIs only in other regions, so that the user must copy one.
+    /// Returns the ID of the AMI to boot: the pool's `amiID`, or else the release's AMI for the
+    /// region. Returns `None` if the release has AMIs only in other regions, so that the user must
+    /// copy one.
     fn ami_id<'a>(&self, context: &Context<'a>, pool: &'a Pool) -> Result<Option<&'a str>> {
         if let Some(id) = &pool.settings.ami_id {
             return Ok(Some(id));
@@ -323,8 +331,9 @@ fn is_edge(pool: &Pool) -> bool {
     pool.name == "edge"
 }
 
-/// Returns the pool's instance type, or else the first default that all of the zones offer. If they
-/// share none, it is the first default.
+/// Returns the pool's configured EC2 instance type. If that is unset, returns the most preferred
+/// default type that all `zones` offer, or else simply the most preferred. Arm pools have only one
+/// default.
 fn instance_type(facts: &MachineFacts, pool: &Pool, zones: &[String]) -> String {
     if let Some(configured) = &pool.settings.instance_type {
         return configured.clone();
@@ -373,8 +382,9 @@ fn edge_labels_and_taints(facts: &MachineFacts, pool: &Pool, zone: &str) -> Resu
 
 check!(image_not_in_region);
 
-/// Warns if the release has no AMI in the region. One file stands for all of the Machines, and
-/// there is no warning once a patch or an edit has deleted it or given it another image.
+/// Warns that the user must copy an AMI, if the release has no AMI in the region. Only the first
+/// control-plane Machine's file is checked, so there is no warning if a patch or an edit has
+/// deleted that file or given it another image.
 fn image_not_in_region(result: &RunResult) -> Option<Diagnostic> {
     /// A filter by which a Machine finds its AMI.
     #[derive(Deserialize)]

@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 type Context<'a> = MachineContext<'a, MachineFacts>;
 type Pool = MachinePool<MachineSettings>;
 
-/// The facts that Machines on Azure are made from.
+/// The values from `platform-facts.yaml` that are needed to generate Machines on Azure.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct MachineFacts {
@@ -35,13 +35,14 @@ pub(super) struct MachineFacts {
     vm_capabilities: VmCapabilities,
 }
 
-/// What the VM size supports, in the words of `az vm list-skus`.
+/// The capabilities of the machines' VM size, which the user copies from `az vm list-skus` into
+/// `platform-facts.yaml`.
 #[derive(Default, Deserialize)]
 struct VmCapabilities {
-    /// A list with commas, such as `V1,V2`.
+    /// The Hyper-V generations that the VM size supports, separated by commas, such as `V1,V2`.
     #[serde(rename = "HyperVGenerations")]
     hyper_v_generations: Lenient<String>,
-    /// The text `True` or `False`, in any case.
+    /// Whether the VM size supports accelerated networking: `True` or `False`, case-insensitive.
     #[serde(rename = "AcceleratedNetworkingEnabled")]
     accelerated_networking: Lenient<String>,
 }
@@ -149,7 +150,9 @@ impl Azure {
         pool.settings.vm_size.as_deref().unwrap_or(default)
     }
 
-    /// Returns the existing subnets for the pool's role, or else the one that openshift-install makes.
+    /// Returns the names of the config's subnets for the pool's role (control plane or node). If
+    /// the config lists no such subnet, returns the name that openshift-install would give a new
+    /// one.
     fn pool_subnets(&self, context: &Context, pool: &Pool) -> Vec<String> {
         let role = if pool.is_control_plane() {
             SubnetRole::ControlPlane
@@ -164,9 +167,9 @@ impl Azure {
         names
     }
 
-    /// Returns the provider spec's `image`. It is the pool's Marketplace image if it names one, an
-    /// image in the cluster's resource group on a Stack Hub or with a security type, and otherwise
-    /// the release's Marketplace image.
+    /// Returns the boot `image` for a Machine's provider spec. The first that applies is used: the
+    /// Marketplace image in the pool's `osImage`; an image in the cluster's resource group, on
+    /// Azure Stack Hub or if `securityType` is set; the OpenShift release's Marketplace image.
     fn image(&self, context: &Context, pool: &Pool) -> Result<Value> {
         let (infra_id, settings) = (context.infra_id, &pool.settings);
         let from_marketplace =
@@ -231,7 +234,8 @@ impl Azure {
         })
     }
 
-    /// Returns where the boot log is stored, or null. By default only the control plane keeps one.
+    /// Returns the provider spec's `diagnostics.boot`, which says where Azure stores a VM's boot
+    /// log, or null if the log is off. By default it is on only for the control plane.
     fn boot_diagnostics(&self, pool: &Pool) -> Value {
         let diagnostics = &pool.settings.boot_diagnostics;
         match diagnostics.r#type.as_deref() {
@@ -251,8 +255,9 @@ impl Azure {
         }
     }
 
-    /// Returns the machines' managed identity: the pool's first, or else the one that
-    /// openshift-install makes. It is `None` with type `None`, and by default on a Stack Hub.
+    /// Returns the Azure managed identity for the pool's VMs: the ID of the first in
+    /// `userAssignedIdentities`, or else openshift-install's default name, `INFRA_ID-identity`.
+    /// There is no default if `identity.type` is `None`, or is unset on Azure Stack Hub.
     fn managed_identity(&self, context: &Context, pool: &Pool) -> Option<String> {
         let identity = &pool.settings.identity;
         let assigned = identity.user_assigned_identities.first().and_then(|first| {
@@ -315,7 +320,7 @@ impl Azure {
 }
 
 impl EncryptionSet {
-    /// Returns the set's resource ID, or `None` if it has no name.
+    /// Returns the Azure resource ID of the disk encryption set, or `None` if the set has no name.
     fn id(&self) -> Option<String> {
         let kind = "Microsoft.Compute/diskEncryptionSets";
         resource_id(
@@ -327,8 +332,9 @@ impl EncryptionSet {
     }
 }
 
-/// Returns the ID of a resource that the config names by its parts, or `None` if it has no name.
-/// The config's rules do not refuse a missing subscription or group, so that part is left empty.
+/// Builds an Azure resource ID from its parts, or returns `None` without a `name`. `kind` is the
+/// resource type. Config validation allows a missing `subscription` or `group`, which is then left
+/// empty in the ID.
 fn resource_id(
     subscription: &Option<String>,
     group: &Option<String>,

@@ -1,7 +1,8 @@
-//! Finds the Azure service principal.
+//! Finds the Azure service principal: the credentials with which the cluster logs in to Azure.
 //!
-//! The subscription and the tenant may be facts. Any other value comes from the credentials file,
-//! or from a variable if there is no such file.
+//! The subscription and tenant IDs are taken from `platform-facts.yaml` if it has them. All other
+//! values come from `osServicePrincipal.json`, or from environment variables if there is no such
+//! file.
 
 use crate::{
     foundation::environment::Environment,
@@ -16,18 +17,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Map;
 use std::path::PathBuf;
 
-/// How an error describes the credentials file if there is none.
+/// The text that tells the user where to put Azure credentials, in errors when no credentials file
+/// was found.
 const DEFAULT_LOCATION: &str =
     "~/.azure/osServicePrincipal.json or the file that AZURE_AUTH_LOCATION names";
 
-/// The part of the credentials that is not secret.
+/// The non-secret part of the Azure credentials: the subscription and tenant IDs.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Account {
     pub(super) subscription_id: String,
     pub(super) tenant_id: String,
 }
 
-/// A service principal. Its client ID and secret are read only if the cluster is given them.
+/// An Azure service principal. Its client ID and secret are `None` unless the credentials are to be
+/// written into OpenShift's manifests.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Principal {
     pub(super) account: Account,
@@ -35,7 +38,8 @@ pub(super) struct Principal {
     pub(super) client_secret: Option<String>,
 }
 
-/// The facts that can replace the account in the credentials file.
+/// The subscription and tenant IDs from `platform-facts.yaml`, which override those in the Azure
+/// credentials file.
 #[derive(Deserialize)]
 struct Facts {
     #[serde(rename = "subscriptionID")]
@@ -44,8 +48,8 @@ struct Facts {
     tenant_id: Option<String>,
 }
 
-/// The content of `osServicePrincipal.json`. Its keys may be in any case, so they are turned to
-/// lower case first.
+/// The content of Azure's credentials file, `osServicePrincipal.json`. Its keys are
+/// case-insensitive, so they are lowercased before this struct is deserialized.
 #[derive(Default, Deserialize)]
 struct PrincipalFile {
     #[serde(rename = "subscriptionid")]
@@ -58,7 +62,8 @@ struct PrincipalFile {
     client_secret: Lenient<String>,
 }
 
-/// Returns the service principal. The credentials file is not opened if the facts suffice.
+/// Reads the Azure service principal. The credentials file is not opened if `platform-facts.yaml`
+/// has the subscription and tenant IDs and the cluster needs no client secret.
 pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
     let facts: Facts = sources.facts.read()?;
     let needs_client = sources.config.ships_credentials();
@@ -110,12 +115,13 @@ pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
     Ok(principal)
 }
 
-/// Returns the advice to give a value as a fact instead.
+/// Returns the advice, for an error message, to add the key `fact` to `platform-facts.yaml`.
 fn fact_advice(fact: &str) -> String {
     format!("Or add it to platform-facts.yaml, from `az account show`:\n\nazure:\n  {fact}: ...")
 }
 
-/// Takes each value from the credentials file if there is one, and otherwise from a variable.
+/// Looks up Azure credentials in the credentials file if there is one, and otherwise in environment
+/// variables.
 struct Finder<'a> {
     environment: &'a Environment,
     /// The path of the credentials file, once one is read.
@@ -123,7 +129,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Reads the credentials file. If there is none, all values are absent.
+    /// Finds and reads the Azure credentials file, and records its path. If no file is found, every
+    /// field of the result is empty.
     fn read_file(&mut self) -> Result<PrincipalFile> {
         let default = self.environment.in_home(".azure/osServicePrincipal.json");
         self.path = locate(self.environment, "AZURE_AUTH_LOCATION", default);
@@ -139,8 +146,9 @@ impl Finder<'_> {
         Ok(lenient::read(&lower_case.into()).unwrap_or_default())
     }
 
-    /// Returns the file's value, or without a file that of `variable`. If it is absent or empty,
-    /// the error names `key` and ends with `advice`.
+    /// Returns one required Azure credential: `in_file` if a credentials file was read, or else the
+    /// environment variable `variable`. If the value is missing or empty, the error names `key` and
+    /// ends with `advice`.
     fn require(
         &self,
         in_file: Lenient<String>,

@@ -8,7 +8,8 @@ use asset_graph::{Diagnostic, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// The fields of an environment that are written as empty strings, separated by spaces.
+/// The space-separated names of the fields in the Azure SDK's `Environment` that are written as
+/// empty strings for an Azure Stack Hub.
 const EMPTY_FIELDS: &str = "apiManagementHostNameSuffix batchManagementEndpoint \
     containerRegistryDNSSuffix cosmosDBDNSSuffix datalakeSuffix managedHSMDNSSuffix \
     managedHSMEndpoint managementPortalURL mariaDBDNSSuffix microsoftGraphEndpoint \
@@ -16,11 +17,12 @@ const EMPTY_FIELDS: &str = "apiManagementHostNameSuffix batchManagementEndpoint 
     resourceManagerVMDNSSuffix serviceBusEndpoint serviceBusEndpointSuffix \
     serviceManagementEndpoint serviceManagementVMDNSSuffix sqlDatabaseDNSSuffix \
     synapseEndpointSuffix trafficManagerDNSSuffix";
-/// The keys of `resourceIdentifiers`, which are all written as empty strings.
+/// The space-separated keys of `resourceIdentifiers` in the Azure SDK's `Environment`. Each is
+/// written with an empty string as its value.
 const RESOURCES: &str = "batch cosmosDB datalake graph keyVault managedHSM microsoftGraph \
     operationalInsights ossRDBMS serviceBus sqlDatabase storage synapse";
 
-/// The facts that a Stack Hub needs.
+/// The value from `platform-facts.yaml` that an Azure Stack Hub needs: its endpoint metadata.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Facts {
@@ -44,7 +46,8 @@ struct Authentication {
     audiences: Lenient<Vec<Lenient<String>>>,
 }
 
-/// Returns a value of the metadata, or an error that names its field if it is absent or empty.
+/// Unwraps a value from an Azure Stack Hub's endpoint metadata. If `value` is missing or empty, the
+/// error names `field`.
 fn required(value: Lenient<String>, field: &str) -> Result<String> {
     value.0.filter(|value| !value.is_empty()).ok_or_else(|| {
         let problem = format!("the fact azure.stackMetadata lacks {field}");
@@ -52,7 +55,8 @@ fn required(value: Lenient<String>, field: &str) -> Result<String> {
     })
 }
 
-/// Returns the environment as JSON, for the `endpoints` key of the cloud provider's ConfigMap.
+/// Returns an Azure Stack Hub's service endpoints as JSON, in the form of the Azure SDK's
+/// `Environment`. The text goes under the key `endpoints` of the cloud provider's ConfigMap.
 pub(super) fn environment(arm_endpoint: &str, facts: &PlatformData) -> Result<String> {
     let metadata = facts.read::<Facts>()?.stack_metadata;
     let authentication = metadata.authentication.0.unwrap_or_default();

@@ -22,10 +22,10 @@ use std::collections::BTreeMap;
 type Context<'a> = MachineContext<'a, MachineFacts>;
 type Pool = MachinePool<MachineSettings>;
 
-/// The machine families that take no disk but a Hyperdisk.
+/// The Compute Engine machine families that support only Hyperdisk volumes.
 const HYPERDISK_FAMILIES: [&str; 6] = ["c4", "c4a", "c4d", "n4", "n4d", "m4"];
 
-/// The facts that Machines on GCP are made from.
+/// The values from `platform-facts.yaml` that are needed to generate Machines on GCP.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct MachineFacts {
@@ -146,7 +146,8 @@ fn machine_type(pool: &Pool) -> &str {
     pool.settings.machine_type.as_deref().unwrap_or(default)
 }
 
-/// Returns the path of the pool's image, or else of the release's.
+/// Returns the resource path of the image to boot: the pool's `osImage`, or else the OpenShift
+/// release's image.
 fn image(context: &Context, pool: &Pool) -> Result<String> {
     let (project, name) = if let Some(image) = &pool.settings.os_image
         && let Some(name) = &image.name

@@ -8,36 +8,40 @@ use asset_graph::Result;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// The advice in each error.
+/// The advice in errors about missing or unusable GCP credentials.
 const FIX: &str = "set GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_CREDENTIALS to a service \
     account's key file, or save it as ~/.gcp/osServiceAccount.json; `gcloud iam service-accounts \
     keys create` makes one. Or set credentialsMode: Manual, which needs none.";
-/// The variables that may hold either the key or its path.
+/// The environment variables that may hold a GCP service account key, either as JSON or as the path
+/// of a file.
 const VARIABLES: [&str; 3] = [
     "GOOGLE_CREDENTIALS",
     "GOOGLE_CLOUD_KEYFILE_JSON",
     "GCLOUD_KEYFILE_JSON",
 ];
-/// The key's default paths in the home folder.
+/// The default paths of a GCP service account key, relative to the home directory, in search order.
 const DEFAULT_FILES: [&str; 2] = [
     ".gcp/osServiceAccount.json",
     ".config/gcloud/application_default_credentials.json",
 ];
 
-/// A service account's key, with the field name of OpenShift's Secret.
+/// A GCP service account's JSON key. It serializes as the data of the Secret in which OpenShift
+/// stores it.
 #[derive(Serialize)]
 pub(super) struct ServiceAccount {
     #[serde(rename = "service_account.json")]
     key: String,
 }
 
-/// The field that tells a service account's key from other credentials, such as a user's login.
+/// The `type` field of a GCP credentials file, which distinguishes a service account key from other
+/// credentials, such as a user's login.
 #[derive(Deserialize)]
 struct KeyFile {
     r#type: String,
 }
 
-/// Returns the key, or an error if the credentials are missing or of another kind.
+/// Finds the user's GCP service account key. It is an error if the credentials are missing or of
+/// another kind, such as a user's login.
 pub(super) fn find(environment: &Environment) -> Result<ServiceAccount> {
     let key = read_key(environment)?;
     if !serde_json::from_str::<KeyFile>(&key).is_ok_and(|file| file.r#type == "service_account") {
@@ -47,7 +51,8 @@ pub(super) fn find(environment: &Environment) -> Result<ServiceAccount> {
     Ok(ServiceAccount { key })
 }
 
-/// Returns the text of the first credentials that a variable or a default path gives.
+/// Returns the text of the first GCP credentials found, trying the environment variables and then
+/// [`DEFAULT_FILES`].
 fn read_key(environment: &Environment) -> Result<String> {
     if let Some(path) = environment.get("GOOGLE_APPLICATION_CREDENTIALS") {
         return read_text(path.as_ref());

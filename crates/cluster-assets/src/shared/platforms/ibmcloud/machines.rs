@@ -18,11 +18,12 @@ use std::collections::BTreeMap;
 type Context<'a> = MachineContext<'a, MachineFacts>;
 type Pool = MachinePool<MachineSettings>;
 
-/// The facts that Machines on IBM Cloud are made from.
+/// The values from `platform-facts.yaml` that are needed to generate Machines on IBM Cloud VPC.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct MachineFacts {
-    /// The region's zones. They are asked for only without an existing VPC.
+    /// The region's availability zones. They are read only if the config names no existing VPC, and
+    /// some pool lists no zones.
     zones: Vec<String>,
     /// The subnets of the existing VPC, by name.
     subnets: BTreeMap<String, Lenient<SubnetFacts>>,

@@ -1,7 +1,8 @@
-//! The traits through which a platform describes its machines.
+//! The traits through which a platform describes its machines for OpenShift's Machine API.
 //!
-//! A platform implements [`Machines`], with its own types for a pool's settings and for the facts.
-//! That gives it [`MachineApi`], which hides those types so that it can be a trait object.
+//! A platform implements [`Machines`], with its own types for a pool's settings and for the values
+//! in `platform-facts.yaml`. A blanket impl then provides [`MachineApi`], which hides those types
+//! so that it can be a trait object.
 
 use super::{
     context::{MachineContext, MachineInputs, MachinePool},
@@ -15,19 +16,23 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-/// The most control-plane Machines that are written. It is far more than etcd can take.
+/// The largest `controlPlane.replicas` for which Machines are generated; more is an error. It is
+/// far more members than etcd can handle.
 const MAX_CONTROL_PLANE_REPLICAS: u32 = 99;
 
-/// A platform's description of its machines. The struct of its section of the config implements it.
+/// Describes a platform's machines, so that OpenShift's Machines and MachineSets can be generated.
+/// It is implemented by the struct that holds the config's `platform.NAME` section.
 pub(crate) trait Machines {
-    /// The fields below a pool's `platform.NAME`.
+    /// The struct that holds a machine pool's `platform.NAME` section of the config.
     type Settings: DeserializeOwned;
-    /// The facts that [`Machines::pool_facts`] asks for. The struct should deny unknown fields, so
-    /// that a key that is spelled differently in the two places fails the tests.
+    /// The struct that receives the values that [`Machines::pool_facts`] requests from
+    /// `platform-facts.yaml`. It should deny unknown fields, so that tests fail if a requested key
+    /// and its field are spelled differently.
     type Facts: DeserializeOwned;
     const INFO: MachineInfo;
 
-    /// Returns what the pool needs from `platform-facts.yaml`.
+    /// Lists the values that this machine pool needs from `platform-facts.yaml`, the file in which
+    /// the user writes what only the cloud's API could tell.
     fn pool_facts(&self, _pool: &MachinePool<Self::Settings>) -> Vec<Fact> {
         Vec::new()
     }
@@ -39,7 +44,7 @@ pub(crate) trait Machines {
         pool: &MachinePool<Self::Settings>,
     ) -> Result<Vec<Zone>>;
 
-    /// Distributes the pool's replicas over its zones.
+    /// Distributes the pool's replicas over `zones`, as individual Machines or as MachineSets.
     fn lay_out(
         &self,
         _context: &MachineContext<Self::Facts>,
@@ -58,37 +63,43 @@ pub(crate) trait Machines {
         zones: &[Zone],
     ) -> Option<ControlPlaneTemplate>;
 
-    /// Returns a setting that the pool has, but that has no effect on its Machines.
+    /// Returns a setting in a pool's config that has no effect on the generated Machines, so that
+    /// the user can be warned. Returns `None` if there is no such setting.
     fn unused_setting(_settings: &Self::Settings) -> Option<UnusedSetting> {
         None
     }
 }
 
-/// The [`Machines::Facts`] of a platform whose Machines need none.
+/// The [`Machines::Facts`] type for a platform whose Machines need nothing from
+/// `platform-facts.yaml`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NoFacts {}
 
-/// The constants of a platform's machines.
+/// The fixed, per-platform options for generating Machines and MachineSets.
 pub(crate) struct MachineInfo {
     /// Whether the default boot image comes from the release's CoreOS stream.
     pub(crate) boots_from_stream: bool,
-    /// Whether a MachineSet itself has the role labels, as its template always does.
+    /// Whether the machine-role and machine-type labels go on the MachineSet's own metadata too.
+    /// Its Machine template always has them.
     pub(crate) sets_have_role_labels: bool,
     pub(crate) zone_fields: ZoneFields,
 }
 
-/// The fields of a provider spec by which a rerun recognizes a MachineSet, as JSON pointers.
+/// The provider spec fields, as JSON pointers, that are compared to match a newly generated
+/// MachineSet with the same set from the previous run.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ZoneFields {
-    /// The fields that tell one zone from another.
+    /// JSON pointers to the provider spec fields that identify a MachineSet's zone.
     pub(crate) zone: &'static [&'static str],
-    /// The fields that tell two sets in one zone apart. A set that changes them is still the same set.
+    /// JSON pointers to the provider spec fields that distinguish MachineSets in the same zone,
+    /// such as the volume type. A set can still be matched by its zone if these change.
     pub(crate) within_zone: &'static [&'static str],
 }
 
 impl ZoneFields {
-    /// Returns the fields of a platform on which a pool has at most one MachineSet in each zone.
+    /// Builds the value for a platform where the provider spec fields at `zone` (JSON pointers) are
+    /// enough to identify a pool's MachineSet.
     pub(crate) const fn zone(zone: &'static [&'static str]) -> Self {
         Self {
             zone,
@@ -97,13 +108,16 @@ impl ZoneFields {
     }
 }
 
-/// A pool's setting that only matters to a tool that provisions the infrastructure.
+/// A machine pool's setting that the generated Machines cannot express, so that the user is warned
+/// to apply it by hand. Only a tool that creates the infrastructure could apply it.
 pub(crate) struct UnusedSetting {
-    /// The field below the pool's `platform.NAME` that the warning points at.
+    /// The name of the config field with the unused setting, relative to the pool's
+    /// `platform.NAME`.
     pub(crate) field: &'static str,
-    /// The name of the unused part, if the rest of the field is used.
+    /// The subfield that has no effect, such as `profile`, or `None` if the whole field has no
+    /// effect.
     pub(crate) part: Option<&'static str>,
-    /// What the user has to do by hand, such as "attach the volumes".
+    /// What the user must do by hand to apply the unused setting, such as "attach the volumes".
     pub(crate) manual_step: &'static str,
 }
 
@@ -111,17 +125,20 @@ pub(crate) struct UnusedSetting {
 #[derive(Default)]
 pub(crate) struct ClusterMachines {
     pub(super) control_plane_files: Vec<ManifestFile>,
-    /// The compute pools' files other than MachineSets. Only static addresses need any.
+    /// The compute pools' manifests other than MachineSets: the Machines and IP address objects of
+    /// hosts with static addresses.
     pub(super) compute_files: Vec<ManifestFile>,
-    /// The MachineSets, which have no files yet.
+    /// The MachineSets of all compute pools. Their file paths are assigned later.
     pub(super) sets: Vec<MachineSet>,
 }
 
-/// A platform's Machine API, for all pools at once. Every implementor of [`Machines`] has it.
+/// Generates the Machines and MachineSets of all machine pools on one platform. It is the
+/// object-safe form of [`Machines`], and is implemented for every type that has that trait.
 pub(crate) trait MachineApi {
     fn machine_info(&self) -> MachineInfo;
 
-    /// Returns what the pools need from `platform-facts.yaml`. A fact may be listed more than once.
+    /// Lists the values that the machine pools need from `platform-facts.yaml`. A key may be listed
+    /// more than once.
     fn wanted_facts(&self, config: &Config) -> Result<Vec<Fact>>;
 
     /// Returns the Machines, MachineSets and related objects of all pools.
@@ -132,7 +149,8 @@ pub(crate) trait MachineApi {
         inputs: &MachineInputs,
     ) -> Result<ClusterMachines>;
 
-    /// Returns a warning for each setting that has no effect on the Machines.
+    /// Returns warnings about pool settings in the config that have no effect on the generated
+    /// Machines, at most one for each pool.
     fn unused_setting_warnings(&self, config: &Config) -> Result<Vec<Diagnostic>>;
 }
 
@@ -212,7 +230,8 @@ impl<P: Machines> MachineApi for P {
     }
 }
 
-/// Returns a name suffix that two zones share, which would give two MachineSets one name.
+/// Returns the first MachineSet name suffix that occurs twice in `zones`, if any. A repeat would
+/// give two MachineSets the same name.
 fn repeated_zone(zones: &[Zone]) -> Option<&str> {
     let mut seen = BTreeSet::new();
     zones

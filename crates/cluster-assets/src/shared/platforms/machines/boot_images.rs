@@ -1,4 +1,5 @@
-//! The parts of a CoreOS stream that name the boot images on AWS, Azure and GCP.
+//! Reads the boot images for AWS, Azure and GCP from CoreOS stream metadata, the JSON document that
+//! lists a release's OS images.
 
 use crate::shared::platforms::lenient::{self, Lenient};
 use install_config::Architecture;
@@ -6,15 +7,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// A release's boot images on the clouds.
+/// The OS images that an OpenShift release's machines boot from on AWS, Azure and GCP.
 #[derive(Clone, Default, Hash, Deserialize)]
 pub(crate) struct BootImages {
-    /// The images by Linux's name for the architecture, such as `x86_64`.
+    /// The boot images, keyed by Linux's name for the processor architecture, such as `x86_64`.
     architectures: BTreeMap<String, Lenient<ArchitectureImages>>,
 }
 
 impl BootImages {
-    /// Reads the images from a stream. One that is not in the expected form counts as absent.
+    /// Reads the boot images from CoreOS stream metadata. A malformed entry is treated as missing.
     pub(super) fn from_stream(stream: &Value) -> Self {
         lenient::read(stream).unwrap_or_default()
     }
@@ -52,7 +53,7 @@ impl ArchitectureImages {
     }
 }
 
-/// The stream's `images`, by cloud.
+/// One architecture's boot images on AWS and GCP: the `images` object of CoreOS stream metadata.
 #[derive(Clone, Hash, Deserialize)]
 struct CloudImages {
     aws: Lenient<AwsImages>,
@@ -74,7 +75,7 @@ impl AwsImages {
 /// The Amazon Machine Image of one region.
 #[derive(Clone, Hash, Deserialize)]
 struct Ami {
-    /// The image's ID.
+    /// The AMI's ID, such as `ami-0123abcd`.
     image: String,
 }
 
@@ -85,26 +86,26 @@ pub(crate) struct GcpImage {
     pub(crate) name: String,
 }
 
-/// What Red Hat adds to the stream format.
+/// The `rhel-coreos-extensions` object of CoreOS stream metadata, which lists marketplace images.
 #[derive(Clone, Hash, Deserialize)]
 struct Extensions {
     marketplace: Marketplaces,
 }
 
-/// The images in the clouds' marketplaces.
+/// The CoreOS boot images in cloud marketplaces. Only Azure's are read.
 #[derive(Clone, Hash, Deserialize)]
 struct Marketplaces {
     azure: AzureOffers,
 }
 
-/// The images in the Azure Marketplace, by how they are paid for.
+/// The CoreOS boot images in the Azure Marketplace. Only those without a purchase plan are read.
 #[derive(Clone, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct AzureOffers {
     no_purchase_plan: AzureGenerations,
 }
 
-/// The images of one offer, by Hyper-V generation.
+/// The two variants of an Azure Marketplace boot image, for Hyper-V generations 1 and 2.
 #[derive(Clone, Hash, Deserialize)]
 struct AzureGenerations {
     #[serde(rename = "hyperVGen1")]
@@ -114,7 +115,8 @@ struct AzureGenerations {
 }
 
 sections! {
-    /// The four names that identify an image in the Azure Marketplace. A pool's `osImage` has them too.
+    /// The four names that identify an image in the Azure Marketplace. They are read from CoreOS
+    /// stream metadata, or from a pool's `osImage` in the config.
     pub(crate) struct MarketplaceImage {
         pub(crate) offer: Option<String>,
         pub(crate) publisher: Option<String>,

@@ -1,4 +1,5 @@
-//! The checks on the Machines and MachineSets, and on their absence.
+//! Warnings about OpenShift's Machines and MachineSets: pool settings that they ignore, MachineSets
+//! that are not generated, and patches that may now hit another zone.
 
 use super::{
     NAMED_BY_NUMBER, api::ZoneFields, are_wanted, are_written, numbering::zone_of,
@@ -18,7 +19,8 @@ use install_config::{Distribution, Lint, Patch, Pool};
 
 check!(unused_settings, if |plan| plan.generates_for(Distribution::Openshift) && are_wanted(plan));
 
-/// Warns of each setting that has no effect on the Machines.
+/// Warns of pool settings in the config that have no effect on the generated Machines, or that
+/// `machineAPI` has no effect on this platform.
 fn unused_settings(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
     let config = plan.config();
     // If the platform or a pool cannot be read, the assets report that.
@@ -35,7 +37,9 @@ fn unused_settings(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
 
 check!(no_machine_sets);
 
-/// Warns if no MachineSets are written on a platform where openshift-install writes them.
+/// Warns if this run generates no MachineSets although openshift-install would, and the config has
+/// workers or pool settings that would need them. There is no warning if the user has added
+/// MachineSet files.
 fn no_machine_sets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagnostic> {
     let has_added_sets = outcome
         .added
@@ -77,7 +81,9 @@ fn no_machine_sets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagno
 
 check!(patches_that_moved, if Plan::is_openshift);
 
-/// Warns of each patch that picks MachineSets by number, when this run changes their zones.
+/// Warns if this run changes which zone a numbered MachineSet file holds, since a patch in the
+/// config may then hit the wrong zone. It reports each patch that targets only some of those files,
+/// or that selects a set whose name ends in an index.
 fn patches_that_moved(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let all_patches = &plan.config.patches;
     let targets = PatchTargets::new(all_patches);
@@ -108,13 +114,14 @@ fn patches_that_moved(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagno
         .collect()
 }
 
-/// Returns the fields that identify a zone, or `None` if the platform has no Machines.
+/// Returns the provider spec fields that identify a MachineSet's zone, or `None` if no Machines can
+/// be generated for the platform.
 fn zone_fields(plan: &Plan) -> Option<ZoneFields> {
     let platform = platform(&plan.config).ok()?;
     Some(platform.machine_api()?.machine_info().zone_fields)
 }
 
-/// Returns the reports of the MachineSets' files.
+/// Returns the run's [`FileReport`] for each MachineSet file.
 fn machine_sets(outcome: &Outcome) -> impl Iterator<Item = &FileReport> {
     outcome
         .files
@@ -122,8 +129,8 @@ fn machine_sets(outcome: &Outcome) -> impl Iterator<Item = &FileReport> {
         .filter(|file| file.path.starts_with(MACHINE_SET_PREFIX))
 }
 
-/// Returns whether any MachineSet's file has another zone than in the last run. A set that a patch
-/// deletes does not count.
+/// Returns whether any MachineSet file has a different zone than when it was last generated. A new
+/// or dropped file counts too, unless a patch deleted its set. It is false on the first run.
 fn have_zones_changed(
     all_patches: &[Patch],
     targets: &PatchTargets,

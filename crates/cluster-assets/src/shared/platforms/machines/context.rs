@@ -1,4 +1,5 @@
-//! What a platform is given to describe its machines: the cluster, the facts and each pool.
+//! The inputs from which a platform describes its machines: the config, each machine pool, the
+//! values from `platform-facts.yaml` and the boot images.
 
 use super::boot_images::{ArchitectureImages, BootImages};
 use crate::{foundation::sections::read_section, shared::platforms::cloud::PlatformData};
@@ -8,16 +9,19 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// What Machines are made from, besides the config and the infra ID.
+/// The inputs for generating Machines that do not come from the config: values from
+/// `platform-facts.yaml`, and the release's boot images.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct MachineInputs {
-    /// The facts that the platform asked for.
+    /// The values that the platform's Machines need from `platform-facts.yaml`.
     pub(super) facts: PlatformData,
-    /// The release's boot images, if the platform uses them and the CoreOS stream is known.
+    /// The release's boot images, or `None` if the platform does not use them or no CoreOS stream
+    /// metadata was found.
     pub(super) boot_images: Option<BootImages>,
 }
 
-/// What the machines of all pools have in common. `F` is the platform's struct of facts.
+/// The cluster-wide inputs for generating Machines. `F` is the platform's struct of values from
+/// `platform-facts.yaml`.
 pub(crate) struct MachineContext<'a, F> {
     pub(crate) config: &'a Config,
     pub(crate) infra_id: &'a str,
@@ -39,7 +43,8 @@ impl<'a, F: DeserializeOwned> MachineContext<'a, F> {
         })
     }
 
-    /// Returns the user's name for a resource, or else the infra ID with a suffix.
+    /// Returns a cloud resource's name: `name` if the config sets one, or else the infra ID (the
+    /// cluster's unique prefix for resource names) followed by `suffix`.
     pub(crate) fn name_or(&self, name: Option<&String>, suffix: &str) -> String {
         name.cloned()
             .unwrap_or_else(|| format!("{}{suffix}", self.infra_id))
@@ -50,8 +55,9 @@ impl<'a, F: DeserializeOwned> MachineContext<'a, F> {
         self.config.publish != Publish::Internal
     }
 
-    /// Returns the boot image that `select` picks from those for the pool's architecture. If there
-    /// is none, the error points at `field`, in which the pool could name an image itself.
+    /// Returns the image that `select` picks from the release's boot images for the pool's
+    /// architecture. If no image is found, the error tells the user to name one in the pool's
+    /// setting `field`.
     pub(crate) fn boot_image<S, T>(
         &self,
         pool: &MachinePool<S>,
@@ -70,7 +76,8 @@ impl<'a, F: DeserializeOwned> MachineContext<'a, F> {
     }
 }
 
-/// A pool that has Machines. `S` is the platform's struct of machine settings.
+/// A machine pool of the config (the control plane or a compute pool), with defaults applied. `S`
+/// is the platform's struct of machine settings.
 pub(crate) struct MachinePool<S> {
     /// The pool's name, which is also the role of its machines.
     pub(crate) name: String,
@@ -121,8 +128,8 @@ impl<S> MachinePool<S> {
         self.name == "master"
     }
 
-    /// Returns the role whose user-data and cloud resources the pool uses. An edge pool uses the
-    /// workers'.
+    /// Returns `master` for the control plane, and `worker` for every other pool. So an `edge` pool
+    /// shares the workers' user-data and cloud resources.
     pub(crate) fn base_role(&self) -> &'static str {
         if self.is_control_plane() {
             "master"
@@ -136,7 +143,7 @@ impl<S> MachinePool<S> {
         json!({"name": format!("{}-user-data", self.base_role())})
     }
 
-    /// Returns an error in one of the pool's settings.
+    /// Builds an `invalid-config` error that points at the pool's setting `field`, such as `zones`.
     pub(crate) fn error(&self, field: &str, problem: impl ToString, fix: impl ToString) -> Error {
         Diagnostic::error(problem, fix)
             .named("invalid-config")
@@ -144,7 +151,8 @@ impl<S> MachinePool<S> {
             .into()
     }
 
-    /// Returns the error for a pool that names no image in `field`, when the release has none either.
+    /// Builds the error for a pool without a boot image: its setting `field` names no image, and
+    /// the release has no default for the pool's architecture.
     pub(crate) fn no_image_error(&self, field: &str) -> Error {
         let problem = format!(
             "is not set, and the release has no image for {} here",
@@ -153,7 +161,9 @@ impl<S> MachinePool<S> {
         self.error(field, problem, "name an image of your own")
     }
 
-    /// Returns the path in the config where a setting is written, or where it would be.
+    /// Returns the full config path of the pool's setting `field`, such as
+    /// `compute[0].platform.aws.zones`. For an inherited setting, the path is under
+    /// `defaultMachinePlatform`.
     pub(super) fn field_path(&self, field: &str) -> String {
         let platform = self.platform;
         if self.inherited.contains(field) {
@@ -174,7 +184,7 @@ pub(crate) fn nonzero_or(setting: Option<u32>, default: u32) -> u32 {
     setting.filter(|number| *number != 0).unwrap_or(default)
 }
 
-/// Returns the names in order, each once.
+/// Returns the names sorted, without duplicates.
 pub(crate) fn sorted_unique<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     BTreeSet::from_iter(names).into_iter().cloned().collect()
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 /// One zone or failure domain of a pool, with the settings of the pool's machines there.
 #[derive(Clone, Default)]
 pub(crate) struct Zone {
-    /// What follows the infra ID and the role in the name of the zone's MachineSet, if anything.
+    /// The `SUFFIX` in the name of this zone's MachineSet, `INFRA_ID-ROLE-SUFFIX`, or `None` if the
+    /// name has no suffix.
     pub(crate) name_suffix: Option<String>,
     /// The `providerSpec.value` of a Machine in the zone.
     pub(crate) provider_spec: Value,
@@ -17,7 +18,8 @@ pub(crate) struct Zone {
     pub(crate) extra_spec: Value,
 }
 
-/// Returns the name suffix for a zone whose name starts with its region: `a` for `us-central1-a`.
+/// Strips the region from a zone's name, for use in a MachineSet's name: `us-central1-a` in
+/// `us-central1` gives `a`.
 pub(crate) fn suffix_in_region(zone: &str, region: &str) -> String {
     zone.trim_start_matches(&format!("{region}-")).into()
 }
@@ -32,15 +34,16 @@ pub(crate) struct MachineSet {
 
 /// The ControlPlaneMachineSet's description of the control-plane machines.
 pub(crate) struct ControlPlaneTemplate {
-    /// The provider spec that all of them share.
+    /// The provider spec that all control-plane machines share.
     pub(super) provider_spec: Value,
-    /// The `failureDomains` over which they are spread, or null.
+    /// The `failureDomains` (zones) over which the control-plane machines are spread, or null if
+    /// they are not spread.
     pub(super) failure_domains: Value,
 }
 
 impl ControlPlaneTemplate {
-    /// Makes a template with a failure domain for each zone. `platform` is the platform's name in
-    /// OpenShift's API, such as `AWS`.
+    /// Builds a ControlPlaneMachineSet's template, with a failure domain for each of `zones`.
+    /// `platform` is the platform's name in OpenShift's API, such as `AWS`.
     pub(crate) fn new(provider_spec: Value, platform: &str, zones: &[Zone]) -> Self {
         let domains: Vec<&Value> = zones.iter().map(|zone| &zone.failure_domain).collect();
         let failure_domains = (!domains.is_empty())
@@ -57,16 +60,18 @@ impl ControlPlaneTemplate {
 pub(crate) struct Layout {
     /// The provider spec of each Machine.
     pub(crate) machines: Vec<Value>,
-    /// A label for the first Machine's file, through which a check can warn once for the pool.
+    /// An internal marker for the file of the pool's first Machine. A later check looks for the
+    /// marker, so that it warns once instead of for every Machine.
     pub(crate) first_machine_label: Option<&'static str>,
     pub(crate) sets: Vec<MachineSet>,
-    /// Further files that the Machines need, such as their address claims.
+    /// Other manifests that the pool's Machines need, such as IPAddressClaims.
     pub(crate) other_files: Vec<ManifestFile>,
 }
 
 impl Layout {
-    /// Spreads replicas evenly over the zones. The control plane gets Machines, which take the zones
-    /// in turn. A compute pool gets a MachineSet for each zone, and the first ones get the remainder.
+    /// Spreads `replicas` evenly over `zones`. The control plane gets individual Machines, assigned
+    /// to the zones round-robin. A compute pool gets one MachineSet per zone, and the first sets
+    /// get one more replica each if the division leaves a remainder.
     pub(crate) fn spread<S>(pool: &MachinePool<S>, replicas: u32, zones: &[Zone]) -> Self {
         let mut layout = Self::default();
         if pool.is_control_plane() {

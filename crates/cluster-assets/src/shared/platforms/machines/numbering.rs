@@ -1,8 +1,8 @@
-//! Assigns a file to each MachineSet.
+//! Chooses the numbered file that each MachineSet is written to.
 //!
-//! The files are numbered in the order of the sets. But a touched file, which is one that the user
-//! has edited, deleted or added, keeps its zone when other zones come and go. Otherwise an edit
-//! that was meant for one zone would be merged into another.
+//! The files are normally numbered in the order of the sets. But a file that the user has edited or
+//! deleted stays with its zone when other zones come and go, and the path of a file that the user
+//! added is not used. Otherwise an edit meant for one zone would be merged into another.
 
 use super::{api::ZoneFields, layout::MachineSet, objects::numbered_path, touched::TouchedSets};
 use crate::shared::platforms::lenient::{self, Lenient};
@@ -10,11 +10,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-/// What the files of the MachineSets are chosen from.
+/// The inputs for choosing which numbered file each MachineSet is written to.
 pub(super) struct Numbering<'a> {
     pub(super) touched: &'a TouchedSets,
     pub(super) zone_fields: ZoneFields,
-    /// Returns a set's object as the config's patches would leave it in the file at a path.
+    /// A callback that returns a MachineSet's manifest after the config's patches, supposing that
+    /// it is written to the given path. It returns `None` if a patch fails or deletes the set.
     pub(super) patched_object: &'a dyn Fn(&str, &MachineSet) -> Option<Value>,
 }
 
@@ -26,15 +27,18 @@ struct PreviousSet<'a> {
     provider_spec: &'a Value,
 }
 
-/// A way to recognize a previous set in a new one.
+/// A rule for deciding that a newly generated MachineSet is the same as one from the previous run.
 #[derive(Clone, Copy)]
 enum Match {
-    /// The name suffix and all zone fields agree once the new set is patched. A patch may have
-    /// changed the zone that the previous set shows.
+    /// The old and new MachineSet have the same name suffix and [`ZoneFields`] values, once the
+    /// config's patches are applied to the new one. The old one was saved after patching, which may
+    /// have changed its zone.
     AfterPatches,
-    /// All zone fields agree.
+    /// The old and new MachineSet have the same values in all [`ZoneFields`]: the zone, and the
+    /// placement within it.
     AllFields,
-    /// The zone agrees, though the fields within it may not.
+    /// The old and new MachineSet are in the same zone. Their placement within it, such as the
+    /// volume type, may differ.
     Zone,
 }
 
@@ -54,7 +58,8 @@ impl MachineLabels {
         lenient::read(&set["spec"]["template"]["metadata"]["labels"]).unwrap_or_default()
     }
 
-    /// Returns what follows the infra ID and the role in a MachineSet's name.
+    /// Returns the `SUFFIX` of a MachineSet name of the form `INFRA_ID-ROLE-SUFFIX`. Returns `None`
+    /// if `name` does not start with the infra ID and role in these labels.
     fn suffix_of(&self, name: Option<&str>) -> Option<String> {
         let prefix = format!("{}-{}-", self.infra_id.as_ref()?, self.role.as_ref()?);
         name?.strip_prefix(&prefix).map(String::from)
@@ -73,7 +78,8 @@ impl<'a> PreviousSet<'a> {
         }
     }
 
-    /// Returns whether a provider spec has the same values as this set's at all JSON pointers.
+    /// Returns whether `provider_spec` and this MachineSet's provider spec have equal values at
+    /// each of the JSON `pointers`.
     fn agrees(&self, provider_spec: &Value, pointers: &[&str]) -> bool {
         pointers.iter().all(|pointer| {
             let new = provider_spec
@@ -89,7 +95,8 @@ fn provider_spec_of(set: &Value) -> &Value {
     &set["spec"]["template"]["spec"]["providerSpec"]["value"]
 }
 
-/// Returns the values that identify the zone of a MachineSet's object.
+/// Returns the values in a MachineSet manifest's provider spec that identify its zone, one for each
+/// pointer in `fields.zone`.
 pub(super) fn zone_of(set: &Value, fields: ZoneFields) -> Vec<Option<&Value>> {
     let spec = provider_spec_of(set);
     fields
@@ -99,7 +106,8 @@ pub(super) fn zone_of(set: &Value, fields: ZoneFields) -> Vec<Option<&Value>> {
         .collect()
 }
 
-/// Returns whether each set's name ends in its position in the list, instead of its zone.
+/// Returns whether every MachineSet's name ends in its index in `sets` (0, 1, ...), instead of a
+/// zone name.
 pub(super) fn are_named_by_number(sets: &[MachineSet]) -> bool {
     sets.iter()
         .enumerate()
@@ -107,8 +115,9 @@ pub(super) fn are_named_by_number(sets: &[MachineSet]) -> bool {
 }
 
 impl Numbering<'_> {
-    /// Returns each set with the path of its file. If the user has deleted every file, a set that
-    /// had no file is left out.
+    /// Pairs each MachineSet with the path of the file to write it to. A set whose file the user
+    /// has edited or deleted keeps that path. If the user has deleted all MachineSet files, new
+    /// sets are left out.
     pub(super) fn assign_files(&self, sets: Vec<MachineSet>) -> Vec<(String, MachineSet)> {
         let (count, previous) = (sets.len(), self.find_touched_files(&sets));
         let on_disk = self.touched.on_disk.iter();
@@ -145,8 +154,9 @@ impl Numbering<'_> {
         files
     }
 
-    /// Returns, for each set, its previous version if that is in a touched file. Untouched files are
-    /// matched as well, so that their sets cannot claim the file of another.
+    /// Returns, for each of `sets`, the same MachineSet from the previous run if the user has
+    /// edited or deleted its file, and otherwise `None`. Unchanged files take part in the matching
+    /// too, so that their sets cannot claim another set's file.
     fn find_touched_files(&self, sets: &[MachineSet]) -> Vec<Option<PreviousSet<'_>>> {
         let by_path = self.touched.by_path.iter();
         let mut unclaimed: Vec<PreviousSet> = by_path
@@ -203,7 +213,7 @@ mod tests {
     use crate::shared::platforms::machines::{layout::Zone, objects::machine_set};
     use serde_json::json;
 
-    /// How a platform ends the names of its MachineSets.
+    /// Whether the names of a test's MachineSets end in their zone or in their index.
     #[derive(Clone, Copy)]
     enum Names {
         ByZone,
@@ -211,7 +221,7 @@ mod tests {
     }
     use Names::{ByNumber, ByZone};
 
-    /// Makes a set from each word, which is `ZONE` or `ZONE/DISK`. `ROLE:` may precede it.
+    /// Builds a MachineSet from each space-separated word, of the form `[ROLE:]ZONE[/DISK]`.
     fn sets(names: Names, words: &str) -> Vec<MachineSet> {
         let set = |(index, word): (usize, &str)| {
             let (role, word) = word.split_once(':').unwrap_or(("worker", word));
@@ -241,7 +251,8 @@ mod tests {
         Some(machine_set("id", set.clone(), false))
     }
 
-    /// Returns the state after a run that wrote `previous`, once the user has edited some files.
+    /// Simulates a run that wrote the MachineSets `previous`, after which the user edited the files
+    /// with the indexes in `files`.
     fn edited(previous: &[MachineSet], files: &[usize]) -> TouchedSets {
         let object = |index: usize| machine_set("id", previous[index].clone(), false);
         TouchedSets {
@@ -254,7 +265,8 @@ mod tests {
         }
     }
 
-    /// Returns `FILE=SUFFIX` for each set that gets a file, in the order of the sets.
+    /// Assigns files to `sets`, and returns the result as text such as `0=a 1=b`: each set's file
+    /// number and name suffix, in the order of `sets`.
     fn assign(
         touched: &TouchedSets,
         sets: Vec<MachineSet>,

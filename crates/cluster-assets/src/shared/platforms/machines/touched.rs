@@ -6,30 +6,35 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The folder that holds the Machine API's files.
 const FOLDER: &str = "openshift";
-/// The start of the path of each MachineSet's file.
+/// The path prefix of the MachineSet manifests. A number and `.yaml` follow it.
 pub(super) const MACHINE_SET_PREFIX: &str = "openshift/99_openshift-cluster-api_worker-machineset-";
-/// The start of the path of each control-plane Machine's file.
+/// The path prefix of the control-plane Machine manifests. A number and `.yaml` follow it.
 const MACHINE_PREFIX: &str = "openshift/99_openshift-cluster-api_master-machines-";
 
-/// What the user has done to the files of the Machine API. The default is that nothing is touched.
+/// The user's edits, deletions and additions among the Machine and MachineSet files. The default
+/// value means that the user has changed nothing.
 #[derive(Default, Hash)]
 pub(crate) struct TouchedSets {
     /// The paths of the MachineSets' files that the user has edited, deleted or added.
     pub(super) paths: BTreeSet<String>,
-    /// Every MachineSet as it was last generated, by path. It is empty if no file is touched.
+    /// Every MachineSet manifest as it was last generated, by file path. It is empty unless the
+    /// user has edited, deleted or added a MachineSet file.
     pub(super) by_path: BTreeMap<String, Value>,
-    /// The objects in the edited and added files. Their names must not be generated again.
+    /// The Kubernetes objects in the MachineSet files that the user has edited or added. A new
+    /// MachineSet whose name ends in a number must not reuse their names.
     pub(super) on_disk: Vec<Value>,
-    /// Whether every MachineSet's file is deleted. A new zone then gets no file either.
+    /// Whether the user has deleted all generated MachineSet files. If so, no file is generated for
+    /// a newly added zone either.
     pub(super) are_all_deleted: bool,
-    /// The paths that were last generated, if the user has deleted all of the control plane's
-    /// Machines. The control plane then gets no file at any other path.
+    /// `Some` if the user has deleted the files of all control-plane Machines. It then holds the
+    /// paths generated earlier in `openshift/`, and no control-plane file is generated at any other
+    /// path.
     pub(super) frozen_control_plane: Option<BTreeSet<String>>,
 }
 
 asset!(
-    /// The asset whose output is the [`TouchedSets`]. That stays the same when other files in the
-    /// folder change, so those changes do not regenerate the Machines.
+    /// The asset that finds the user's changes to the Machine and MachineSet files. Its output
+    /// ignores edits to other files in `openshift/`, so those do not regenerate the Machines.
     Touched = "machine-sets", find(
     edits: Edited = |_| Edited(FOLDER),
     added: Added = |_| Added(FOLDER),
@@ -76,10 +81,12 @@ fn find(edits: &FolderEdits, added: &Listing) -> Result<TouchedSets> {
     Ok(touched)
 }
 
-/// Returns the paths of the MachineSets whose edits a run has ended, as `--prefer generated` does.
+/// Returns the paths of the MachineSet files that the user had edited, but that this run leaves as
+/// generated or removes, as `--prefer generated` can.
 ///
-/// The run kept each of these files with its zone for the sake of the edit. Unless it is repeated
-/// with the files reset, the next run would renumber the sets although nothing has changed.
+/// The run kept each of these files with its old zone to protect the edit. The caller must run
+/// again with the files reset, or the next run would renumber the sets although nothing has
+/// changed.
 pub(crate) fn ended_edits(outcome: &Outcome) -> Vec<String> {
     let files = outcome.files.iter();
     files
@@ -88,7 +95,7 @@ pub(crate) fn ended_edits(outcome: &Outcome) -> Vec<String> {
         .collect()
 }
 
-/// Returns the objects in a file, or none if it cannot be parsed.
+/// Parses `bytes` as YAML and yields each document. It yields nothing if parsing fails.
 fn objects_in(bytes: &[u8]) -> impl Iterator<Item = Value> {
     let parsed = yaml::decode(bytes).and_then(|text| yaml::documents(&text));
     parsed.into_iter().flatten()

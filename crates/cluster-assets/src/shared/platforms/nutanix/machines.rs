@@ -25,7 +25,8 @@ impl Machines for Nutanix {
         zone_fields: ZoneFields::zone(&["/failureDomain/name"]),
     };
 
-    /// Returns the pool's failure domains, or else one zone on the platform's Prism Element.
+    /// Returns a [`Zone`] for each of the pool's failure domains. A pool without failure domains
+    /// gets a single zone, on the first Nutanix cluster in the config's `prismElements`.
     fn zones(&self, context: &Context, pool: &Pool) -> Result<Vec<Zone>> {
         if pool.settings.failure_domains.is_empty() {
             let unnamed = FailureDomain {
@@ -59,8 +60,8 @@ impl Machines for Nutanix {
         Ok(zones)
     }
 
-    /// Spreads the replicas evenly. A failure domain without any gets no MachineSet, and the other
-    /// sets are numbered in the order of their domains' names.
+    /// Spreads the pool's replicas evenly over its failure domains. A domain that gets 0 replicas
+    /// gets no MachineSet. The remaining sets are numbered in the order of their domains' names.
     fn lay_out(&self, _: &Context, pool: &Pool, zones: &[Zone]) -> Result<Layout> {
         let mut layout = Layout::spread(pool, pool.replicas, zones);
         if !pool.settings.failure_domains.is_empty() {
@@ -127,8 +128,8 @@ impl Nutanix {
     }
 }
 
-/// Returns a provider spec's reference to a resource. Unlike the Infrastructure's, its type is in
-/// lower case.
+/// Returns a reference to a Nutanix resource by its UUID, for a Machine's provider spec. The `type`
+/// is `uuid` here, but `UUID` in OpenShift's Infrastructure object.
 fn by_uuid(uuid: &String) -> Value {
     json!({"type": "uuid", "uuid": uuid})
 }
@@ -142,8 +143,9 @@ fn quantity(mebibytes: u64) -> String {
     format!("{number}{}", units[0])
 }
 
-/// Returns the reference to a data disk's image or storage container, or null if it has none. The
-/// UUID is that of the failure domain's entry with the same `referenceName`, or else the disk's.
+/// Returns a UUID reference to `resource`, a data disk's image or storage container, or null if
+/// `resource` is `None`. An entry of `in_domain` (the failure domain's resources) with the same
+/// `referenceName` is used in its place. A missing UUID is an error.
 fn storage_reference(
     pool: &Pool,
     resource: Option<&StorageResource>,

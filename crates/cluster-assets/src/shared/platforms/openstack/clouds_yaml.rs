@@ -18,33 +18,38 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// One cloud's entry, after it has been merged and checked.
+/// The validated OpenStack credentials of one cloud, merged from `clouds.yaml`, `secure.yaml` and
+/// `clouds-public.yaml`.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Credentials {
-    /// The whole entry, with every scalar as a string. Parts of it are copied to the cluster.
+    /// The cloud's whole `clouds.yaml` entry, with every scalar as a string. Some of its keys are
+    /// copied into the cluster's Secret.
     pub(super) entry: Value,
     pub(super) auth: Auth,
-    /// Which endpoints of the catalog to use, such as `internal` or `publicURL`.
+    /// Which kind of endpoint to use from OpenStack's service catalog, such as `internal` or
+    /// `publicURL`.
     pub(super) interface: Option<String>,
     /// Whether the API's TLS certificate is verified.
     pub(super) verify: bool,
     pub(super) account: Account,
 }
 
-/// The part of the credentials that is not secret, and that any manifest may hold.
+/// The non-secret part of the OpenStack credentials, which any manifest may contain: the region and
+/// the CA certificates.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Account {
     pub(super) region: Option<String>,
-    /// The text of the CA file.
+    /// The PEM content of the CA file that `cacert` in `clouds.yaml` names.
     pub(super) ca: Option<String>,
 }
 
-/// A `clouds.yaml`, `secure.yaml` or `clouds-public.yaml`. Its entries get a type once they are merged.
+/// A parsed `clouds.yaml`, `secure.yaml` or `clouds-public.yaml`. The entries stay untyped JSON so
+/// that those of the three files can be merged first.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct CloudsFile {
     clouds: Lenient<BTreeMap<String, Value>>,
-    /// The profiles of `clouds-public.yaml`.
+    /// The named sets of default settings (profiles) in `clouds-public.yaml`.
     public_clouds: Lenient<BTreeMap<String, Value>>,
 }
 
@@ -53,7 +58,7 @@ impl CloudsFile {
         Ok(lenient::read(&read_values(path)?).unwrap_or_default())
     }
 
-    /// Returns the entry of a cloud, or null.
+    /// Returns the entry `clouds.NAME` of this file, or null if there is no such entry.
     fn cloud(self, name: &str) -> Value {
         self.clouds
             .0
@@ -62,19 +67,22 @@ impl CloudsFile {
     }
 }
 
-/// The fields of a cloud's entry that this program acts on.
+/// The fields of one cloud's entry in `clouds.yaml` that this program interprets.
 #[derive(Deserialize)]
 struct Entry {
     /// The name of the entry in `clouds-public.yaml` that supplies defaults.
     profile: Lenient<String>,
-    /// The older key for `profile`.
+    /// The older name of the `profile` key, which selects defaults from `clouds-public.yaml`.
+    /// `profile` wins if both are set.
     cloud: Lenient<String>,
     interface: Lenient<String>,
-    /// The older key for `interface`, which overrides it.
+    /// The older name of the `interface` key, which selects public or internal API endpoints.
+    /// `endpoint_type` wins if both are set.
     endpoint_type: Lenient<String>,
     auth: Lenient<Auth>,
     region_name: Lenient<String>,
-    /// The path of the CA file, from the current folder or else from that of `clouds.yaml`.
+    /// The path of the CA file. A relative path is tried in the current directory first, and then
+    /// in the directory of `clouds.yaml`.
     cacert: Lenient<String>,
     verify: Lenient<String>,
 }
@@ -100,8 +108,8 @@ pub(super) struct Auth {
     pub(super) application_credential_secret: Lenient<String>,
 }
 
-/// Returns the credentials of the cloud with this name. They must have an `auth_url`, and a
-/// password, an application credential or a token.
+/// Reads the credentials of the cloud called `name` from the user's `clouds.yaml`. They must have
+/// an `auth_url`, and one of a password, an application credential secret or a token.
 pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials> {
     let fix = "put it in the current folder, ~/.config/openstack or /etc/openstack, or name it in \
                OS_CLIENT_CONFIG_FILE. The dashboard offers it under API Access.";
@@ -150,8 +158,9 @@ pub(super) fn is_true(text: &str) -> bool {
     !["false", "no", "off"].contains(&text.to_lowercase().as_str())
 }
 
-/// Returns a cloud's entry, or null. The entry overrides its profile in `clouds-public.yaml`, and
-/// the entry in `secure.yaml` overrides both.
+/// Returns the entry of the cloud `name` from the `clouds.yaml` at `path`, merged with two other
+/// files: its profile in `clouds-public.yaml` gives defaults, and `secure.yaml` overrides both.
+/// Returns null if the cloud is not found.
 fn read_entry(environment: &Environment, path: &Path, name: &str) -> Result<Value> {
     let mut entry = CloudsFile::read(path)?.cloud(name);
     let candidates = |stem: &str| {

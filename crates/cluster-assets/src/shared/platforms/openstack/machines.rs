@@ -28,8 +28,9 @@ impl Machines for OpenStack {
         },
     };
 
-    /// Pairs up the pool's zones, its root volumes' zones and their types by position. A list with
-    /// one item applies to every position.
+    /// Returns a [`Zone`] for each index into the pool's lists `zones`, `rootVolume.zones` and
+    /// `rootVolume.types`, taken in parallel. A list with one item applies to every index. Longer
+    /// lists must be of equal length.
     fn zones(&self, context: &Context, pool: &Pool) -> Result<Vec<Zone>> {
         let settings = &pool.settings;
         if settings.flavor.is_none() {
@@ -100,7 +101,8 @@ impl Machines for OpenStack {
 }
 
 impl OpenStack {
-    /// Returns the cluster's network, followed by the pool's additional ones.
+    /// Returns the `networks` of a Machine's provider spec: the cluster's network, followed by the
+    /// pool's `additionalNetworkIDs`.
     fn networks(&self, context: &Context, pool: &Pool) -> Vec<Value> {
         let port = &self.control_plane_port;
         let mut subnets: Vec<Value> = port

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 type Context<'a> = MachineContext<'a, MachineFacts>;
 type Pool = MachinePool<MachineSettings>;
 
-/// The facts that Machines on Power VS are made from.
+/// The values from `platform-facts.yaml` that are needed to generate Machines on Power VS.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct MachineFacts {

@@ -68,8 +68,9 @@ impl Machines for VSphere {
         Ok(domains.into_iter().enumerate().map(zone).collect())
     }
 
-    /// Spreads the replicas evenly. With static addresses, each replica is instead a Machine with
-    /// its address claims, and the MachineSets start with no replicas.
+    /// Spreads the pool's replicas evenly over `zones`. But if the config's `hosts` gives the pool
+    /// static IP addresses, each replica becomes a Machine with IPAddressClaims, and the
+    /// MachineSets start with 0 replicas.
     fn lay_out(&self, context: &Context, pool: &Pool, zones: &[Zone]) -> Result<Layout> {
         let hosts = self.pool_hosts(pool);
         if hosts.is_empty() {
@@ -148,7 +149,8 @@ impl VSphere {
         pool.settings.zones.iter().map(find).collect()
     }
 
-    /// Returns the hosts with static addresses that have the pool's role.
+    /// Returns the entries of the config's `platform.vsphere.hosts` (machines with static IP
+    /// addresses) that have the pool's role.
     fn pool_hosts(&self, pool: &Pool) -> Vec<&Host> {
         let role = if pool.is_control_plane() {
             HostRole::ControlPlane
@@ -207,7 +209,8 @@ fn provider_spec(
     })
 }
 
-/// Returns the fields of a network device that claims each of a host's addresses from an IP pool.
+/// Returns the provider spec's network device fields for static addressing: the name servers, and
+/// one IP pool reference for each address of `device`.
 fn static_addressing(device: &NetworkDevice) -> Value {
     let pools: Value = (0..device.ip_addrs.len())
         .map(|index| json!({"group": IP_POOL_GROUP, "name": format!("default-{index}"), "resource": "IPPool"}))

@@ -21,7 +21,8 @@ fn has_zones(vsphere: &VSphere) -> bool {
     vsphere.failure_domains.len() > 1
 }
 
-/// Returns the config as YAML. `secret_name` is the Secret in `kube-system` with the logins.
+/// Returns the vSphere cloud provider's config file as YAML. `secret_name` names the Secret in
+/// `kube-system` that holds the vCenter logins.
 pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
     let common = json!({
         "user": "", "password": "", "server": "", "port": 0, "insecureFlag": true,
@@ -66,7 +67,9 @@ pub(super) fn as_yaml(vsphere: &VSphere, secret_name: &str) -> Result<String> {
     }))
 }
 
-/// Returns the config as INI, for old releases of OpenShift with `VSphereMultiVCenters` turned off.
+/// Returns the vSphere cloud provider's config file as INI, for old OpenShift releases with the
+/// feature gate `VSphereMultiVCenters` off. `secret_name` names the Secret in `kube-system` that
+/// holds the vCenter logins.
 pub(super) fn as_ini(vsphere: &VSphere, secret_name: &str, infra_id: &str) -> Result<String> {
     let mut ini = Ini::always_quoting();
     ini.section("Global");

@@ -10,13 +10,14 @@ choices! {
 }
 
 sections! {
-    /// The config's `platform.vsphere`. The config's rules have converted the deprecated flat form.
+    /// The config's `platform.vsphere`. Its deprecated top-level fields have already been converted
+    /// to `vcenters` and `failureDomains`.
     pub(super) struct VSphere {
         pub(super) vcenters: Vec<Vcenter>,
         #[serde(default)]
         pub(super) failure_domains: Vec<FailureDomain>,
-        /// Which of a node's addresses are internal or external. It is copied to the
-        /// Infrastructure.
+        /// The rules for which of a node's addresses are internal or external. They are copied to
+        /// OpenShift's Infrastructure object.
         pub(super) node_networking: Option<Value>,
         #[serde(rename = "clusterOSImage")]
         pub(super) cluster_os_image: Option<String>,
@@ -79,7 +80,7 @@ sections! {
     #[serde(default)]
     pub(super) struct NetworkDevice {
         pub(super) gateway: Option<String>,
-        /// The addresses, each with its prefix length.
+        /// The device's static IP addresses, each with its prefix length, such as `192.0.2.21/24`.
         pub(super) ip_addrs: Vec<String>,
         pub(super) nameservers: Option<Vec<String>>,
     }
@@ -98,7 +99,8 @@ sections! {
         pub(super) zones: Vec<String>,
     }
 
-    /// A disk that is attached besides the system's, as the provider spec has it too.
+    /// An extra disk that is attached to a VM in addition to its OS disk. It is copied unchanged to
+    /// the Machine's provider spec.
     pub(super) struct DataDisk {
         pub(super) name: Option<String>,
         pub(super) provisioning_mode: Option<String>,
