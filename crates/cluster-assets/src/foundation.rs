@@ -1,5 +1,5 @@
-//! The lowest layer: the plan of a run, the inputs and the identity as assets, and the macros that
-//! declare an asset.
+//! The crate's lowest layer: the inputs of a run, the assets (nodes of the build graph) for IDs,
+//! keys and certificates, and the macros that declare an asset.
 
 #[macro_use]
 pub(crate) mod declare;

@@ -1,7 +1,8 @@
-//! Every asset of a cluster. This is the only crate that joins the config, the graph, the PKI and
-//! the user-data.
+//! Generates a cluster's install files. Each file, key and certificate comes from an asset: a node
+//! in a build graph. This is the only crate that joins the config, the graph, the PKI and the
+//! user-data.
 //!
-//! A [`Session`] does to a directory what the `installer` program does:
+//! A [`Session`] generates the files in an install directory, as the `installer` program does:
 //!
 //! ```
 //! use cluster_assets::{Access, Choices, Environment, Options, Session, Target};
@@ -17,11 +18,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The four modules below are layers, and each uses only those before it. docs/architecture.md has
-//! the picture.
+//! The modules `foundation`, `shared`, `distributions` and `session` are layers, and each uses only
+//! those before it. docs/architecture.md has the picture.
 //!
-//! Only the names that the manual and `examples/banner.rs` show are promised to keep working. The
-//! other public items exist for the `installer` program, and may change in any release.
+//! Only the API items that the manual and `examples/banner.rs` use are stable. The other public
+//! items exist for the `installer` program, and may change in any release.
 
 #[macro_use]
 mod foundation;

@@ -1,8 +1,8 @@
-//! The top layer: one run in an install directory, from start to end.
+//! The crate's top layer: carries out one command in an install directory, from start to end.
 //!
-//! A run has five steps. `open` locks the directory, reads the config and the history, and makes
-//! the plan. `generate` runs the graph and merges the edits. `check` runs the registered checks on
-//! the result. `create` then commits it, and `preview` reports it without writing.
+//! `open` locks the directory, and reads the config and the state of earlier runs. `generate`
+//! builds the files in memory and merges the user's edits into them. `check` looks for mistakes in
+//! the result. Then `create` writes the files, or `preview` reports what would change.
 
 mod as_patches;
 mod build_id;

@@ -1,15 +1,17 @@
-//! The `asset!` macro, which declares an asset that a graph has only one of, and helpers for the
-//! functions that generate assets.
+//! The `asset!` macro, which declares an asset (a node of the build graph) that has no parameters,
+//! and helpers for the functions that generate assets' outputs.
 
 use super::plan::Plan;
 use asset_graph::{Error, Result};
 
-/// A parent asset that can be made from the plan alone, so that `asset!` needs only its type.
+/// An asset that can be constructed from the run's [`Plan`] alone. `asset!` can then take it as a
+/// parent (a dependency) by its type, with no expression to construct it.
 pub(crate) trait FromPlan {
     fn from_plan(plan: &Plan) -> Self;
 }
 
-/// Declares an asset as a unit struct, by the function that generates it from its parents:
+/// Declares a unit struct and implements `Asset` for it, given the function that generates its
+/// output from the outputs of its parents (the assets that it depends on):
 ///
 /// ```text
 /// asset!(Type = "name", function(parent: Parent, other: Other = |plan| expression) -> Output);
@@ -17,8 +19,9 @@ pub(crate) trait FromPlan {
 /// ```
 ///
 /// The function gets a reference to each parent's output, and returns `Result<Output>`. A parent
-/// that is not [`FromPlan`] needs the expression that makes it. The asset is derived, unless `as`
-/// names another `Kind`. It joins a graph as some asset's parent, or through `register!`.
+/// that does not implement [`FromPlan`] needs a closure that constructs it. The asset is
+/// regenerated when a parent changes, unless `as` names another `Kind`. It joins a graph as some
+/// asset's parent, or through `register!`.
 macro_rules! asset {
     (
         $(#[$attribute:meta])*
@@ -72,7 +75,8 @@ pub(crate) fn choose<T>(plan: &Plan, choose: impl FnOnce(&Plan) -> T) -> T {
     choose(plan)
 }
 
-/// Returns the text of a script or a unit that is embedded from `assets/nodes`.
+/// Returns the text of a script or systemd unit that is compiled into the program. `path` is
+/// relative to `assets/nodes`.
 pub(crate) fn node_file(path: &str) -> Result<&'static str> {
     embedded::node_file(path).ok_or_else(|| not_built_in(path))
 }
@@ -86,8 +90,8 @@ fn not_built_in(path: &str) -> Error {
     Error::failed(format!("{path} is not built in"))
 }
 
-/// Unwraps a value that the config's rules guarantee. A missing one is a bug in those rules, so it
-/// becomes an error that names the `rule`, and never an empty string.
+/// Unwraps a value that config validation guarantees. `None` is a bug in that validation, and
+/// becomes an error that quotes `rule`, a phrase that states the guarantee.
 pub(crate) fn promised<T>(value: Option<T>, rule: &str) -> Result<T> {
     value.ok_or_else(|| Error::failed(format!("the config breaks the rule that {rule}")))
 }

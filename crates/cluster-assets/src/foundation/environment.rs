@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-/// The environment variables that a run may read. The default has none.
+/// The environment variables that a run may read, by name. `Environment::default()` is empty.
 #[derive(Clone, Default)]
 pub struct Environment(Arc<BTreeMap<String, String>>);
 
@@ -35,12 +35,12 @@ impl Environment {
             .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// Returns a way to run git and sops with these variables.
+    /// Returns a runner that starts git and sops with these environment variables.
     pub(crate) fn programs(&self) -> Programs {
         Programs::with_environment(self.0.clone())
     }
 
-    /// Returns a path below `$HOME`, or `None` if that variable is unset.
+    /// Returns `$HOME/<path>`, or `None` if `HOME` is unset or empty.
     pub(crate) fn in_home(&self, path: &str) -> Option<PathBuf> {
         Some(Path::new(self.get("HOME")?).join(path))
     }

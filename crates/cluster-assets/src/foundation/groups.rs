@@ -1,21 +1,24 @@
-//! The groups in which assets register, and the labels that they give their files.
+//! The names of asset groups (sets of assets that are built together), and of the labels with which
+//! assets tag their files for later checks.
 
-/// The group of the assets that `create manifests` builds. The lock records this name.
+/// The name of the group of assets that `create manifests` builds. It is stored in
+/// `state/lock.json`.
 pub(crate) const MANIFESTS: &str = "manifests";
-/// The group of the assets that `create user-data` builds beside the manifests. The lock records
-/// this name.
+/// The name of the group of assets that `create user-data` builds in addition to the manifests. It
+/// is stored in `state/lock.json`.
 pub(crate) const USER_DATA: &str = "user-data";
-/// The group of the assets that `create single-node-ignition-config` builds beside the manifests.
-/// The lock records this name.
+/// The name of the group of assets that `create single-node-ignition-config` builds in addition to
+/// the manifests. It is stored in `state/lock.json`.
 pub(crate) const SINGLE_NODE: &str = "single-node";
 
-/// The group of the assets that write to `manifests/` and `openshift/`. Register a
-/// [`Written`](crate::Written) in it, and its objects reach the cluster.
+/// The name of the group of assets that write to `manifests/` and `openshift/`. To add a manifest
+/// to the cluster, register a [`Written`](crate::Written) asset in this group.
 pub const MANIFEST_FILES: &str = "manifest-files";
-/// The group of the assets whose files machines boot from.
+/// The name of the group of assets that write the files from which machines boot.
 pub(crate) const BOOT_FILES: &str = "boot-files";
 
 /// The label of a manifest without which the cluster cannot start.
 pub(crate) const REQUIRED: &str = "required";
-/// The label of a file that is searched for the generated certificate that expires first.
+/// The label of a generated file that may hold certificates. Only files with this label are
+/// searched for the earliest expiry date.
 pub(crate) const HAS_CERTIFICATES: &str = "has-certificates";

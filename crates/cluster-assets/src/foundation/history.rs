@@ -1,7 +1,7 @@
-//! What earlier runs tell about the cluster.
+//! What earlier runs in an install directory have recorded about its cluster.
 //!
-//! The lock stores [`Remembered`] as a map of strings. Its keys and values are part of the state
-//! format, so a rename in this file must keep the `serde` name.
+//! `state/lock.json` stores [`Remembered`] as a map of strings. The keys and values are part of the
+//! state format, so a rename in this file must keep the `serde` name.
 
 use super::targets::Targets;
 use asset_graph::{Diagnostic, Result};
@@ -11,57 +11,65 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
 
-/// Everything that a run knows of the earlier runs in its directory. The default is a new directory.
+/// What a run knows of the earlier runs in its install directory. `History::default()` describes a
+/// directory in which nothing has run.
 #[derive(Default)]
 pub(crate) struct History {
-    /// What the last run wrote to the lock.
+    /// The values that the last run saved in `state/lock.json`.
     pub(crate) remembered: Remembered,
-    /// The targets that earlier runs built.
+    /// The sets of files (manifests, user-data) that earlier runs generated.
     pub(crate) targets: Targets,
     /// Whether the secrets file holds any key, ID or token.
     pub(crate) has_identity: bool,
-    /// When the first CA in the secrets file expires. It is read only if the lock has no such date.
+    /// The earliest expiry of the cluster CAs in the secrets file. `None` if there are no such CAs,
+    /// or if `state/lock.json` already records an expiry.
     pub(crate) identity_ca_expiry: Option<Timestamp>,
     /// The config's defaults that depend on how the cluster was created.
     pub(crate) defaults: Defaults,
 }
 
-/// The values that one run leaves in the lock for the next. None of them is secret.
+/// The values that one run saves in `state/lock.json` for the next run. None of them is secret.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct Remembered {
-    /// The settings that a running cluster cannot change.
+    /// The last run's values of the config settings that cannot change once the cluster is running.
     #[serde(flatten)]
     pub(crate) fixed: FixedSettings,
     /// The Kubernetes version of the last run.
     #[serde(rename = "kubernetes.version")]
     pub(crate) kubernetes_version: Option<String>,
-    /// The version of this program whose defaults the directory has. Version 0.1 wrote none.
+    /// The version of this program whose config defaults apply in this install directory. `None` if
+    /// none was recorded, as by version 0.1.
     pub(crate) defaults: Option<DefaultsVersion>,
-    /// What `wait-for` recorded when it saw the cluster running.
+    /// How later runs treat the cluster, now that `wait-for install-complete` has seen it running.
+    /// `None` if that has not happened.
     #[serde(rename = "installed")]
     pub(crate) seen_running: Option<SeenRunning>,
-    /// Whether the identity was generated after the config said that the cluster exists.
+    /// Whether the keys in the secrets file were generated when the config already had
+    /// `installed: true`, and so cannot be the running cluster's.
     #[serde(with = "flag")]
     pub(crate) identity_is_newer_than_cluster: bool,
-    /// Whether the first run was made under the name `openshift-install`.
+    /// Whether the directory's first run invoked this program under the name `openshift-install`.
     #[serde(rename = "begun-as-openshift-install", with = "flag")]
     pub(crate) is_drop_in: bool,
-    /// Whether Machines were written although the config has no `machineAPI` field.
+    /// Whether the last run generated Machine API objects (Machines and MachineSets) by default,
+    /// with no `machineAPI` field in the config.
     #[serde(rename = "machineAPI", with = "flag")]
     pub(crate) has_machine_api: bool,
-    /// The CAs that the running cluster's router has published, as PEM.
+    /// The CA certificates of the running cluster's ingress router, as PEM, for the kubeconfig to
+    /// trust.
     pub(crate) router_ca: Option<String>,
     /// The name of the control-plane host that runs `kubeadm init`.
     #[serde(rename = "founder")]
     pub(crate) first_node: Option<String>,
-    /// When the first of the CAs that the cluster was created with expires.
+    /// The earliest expiry among the CA certificates that the cluster was created with.
     #[serde(rename = "founding-ca-expiry")]
     pub(crate) ca_expiry: Option<Timestamp>,
 }
 
-/// The settings that a running cluster cannot change, as messages show them. Each `serde` name is
-/// the path of its field in the config. A setting that no run has recorded is `None`.
+/// The config settings that cannot change once the cluster is running, in the form that error
+/// messages print. Each `serde` name is the setting's path in the config. A setting that no run has
+/// recorded is `None`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct FixedSettings {
@@ -84,14 +92,15 @@ pub(crate) struct FixedSettings {
     pub(crate) encrypt_secrets: Option<Boolean>,
 }
 
-/// A fixed setting whose value in the config differs from the one in the lock.
+/// A setting that a running cluster cannot change, but whose value in the config (`now`) differs
+/// from the one recorded in `state/lock.json` (`before`).
 pub(crate) struct ChangedSetting {
     pub(crate) field: String,
     pub(crate) before: String,
     pub(crate) now: String,
 }
 
-/// A boolean that the lock stores as the string `"true"` or `"false"`.
+/// A boolean that `state/lock.json` stores as the string `"true"` or `"false"`.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Boolean {
@@ -99,7 +108,8 @@ pub(crate) enum Boolean {
     False,
 }
 
-/// A version of this program that changed a default for new directories.
+/// The version of this program whose config defaults an install directory uses. A directory keeps
+/// its defaults when the program is upgraded.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum DefaultsVersion {
     #[serde(rename = "0.1")]
@@ -109,20 +119,20 @@ pub(crate) enum DefaultsVersion {
     V0_2,
 }
 
-/// What a successful `wait-for install-complete` means for later runs.
+/// How later runs behave after `wait-for install-complete` has seen the cluster running.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum SeenRunning {
-    /// Runs refuse changes to the fixed settings, but still write the files that boot the cluster.
-    /// Scripts for openshift-install expect `bootstrap.ign` to stay.
+    /// Later runs refuse changes to the [`FixedSettings`], but still write the files that first
+    /// booted the cluster. Scripts written for openshift-install expect `bootstrap.ign` to stay.
     #[serde(rename = "keep-boot-files")]
     KeepsBootFiles,
-    /// Runs behave as if the config had `installed: true`.
+    /// Later runs behave as if the config had `installed: true`.
     #[serde(rename = "true", other)]
     Installed,
 }
 
 impl Remembered {
-    /// Reads the map that the lock stores.
+    /// Parses the `remembered` map of `state/lock.json`. Fails if a value is invalid.
     pub(crate) fn from_map(map: BTreeMap<String, String>) -> Result<Self> {
         serde_json::from_value(json!(map)).map_err(|error| {
             let problem = format!("has a damaged value in `remembered`: {error}");
@@ -131,13 +141,13 @@ impl Remembered {
         })
     }
 
-    /// Returns the map for the lock to store.
+    /// Serializes these values as the `remembered` map of `state/lock.json`.
     pub(crate) fn to_map(&self) -> BTreeMap<String, String> {
         strings_of(self)
     }
 
-    /// Records that `wait-for` has seen the cluster running. It logged in with this identity, so
-    /// the identity is the cluster's.
+    /// Records that `wait-for` has seen the cluster running. Its login proves that the stored keys
+    /// are the cluster's, so this also clears `identity_is_newer_than_cluster`.
     pub(crate) fn note_running(&mut self, seen: SeenRunning) {
         self.seen_running = Some(seen);
         self.identity_is_newer_than_cluster = false;
@@ -145,7 +155,7 @@ impl Remembered {
 }
 
 impl FixedSettings {
-    /// Returns the settings that a config has.
+    /// Extracts from `config` the settings that a running cluster cannot change.
     pub(crate) fn of(config: &Config) -> Self {
         let networking = &config.networking;
         let pods = networking
@@ -166,7 +176,7 @@ impl FixedSettings {
         }
     }
 
-    /// Lists the recorded settings that have another value in `now`, sorted by field.
+    /// Lists the settings that are set in both `self` and `now` but differ, sorted by config path.
     pub(crate) fn changes_to(&self, now: &Self) -> Vec<ChangedSetting> {
         let mut recorded = strings_of(self);
         let change = |(field, now): (String, String)| {
@@ -183,13 +193,14 @@ impl From<bool> for Boolean {
     }
 }
 
-/// Joins a list into the one string that the lock stores for it.
+/// Joins `items` with commas, which is how `state/lock.json` stores a list.
 pub(crate) fn comma_separated(items: impl IntoIterator<Item = impl ToString>) -> String {
     let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     texts.join(",")
 }
 
-/// Returns the fields of a struct that are set, by their `serde` names.
+/// Serializes a struct, and returns its string-valued fields by their `serde` names. A field that
+/// is `None` is left out.
 fn strings_of(fields: &impl Serialize) -> BTreeMap<String, String> {
     let fields = json!(fields);
     let fields = fields.as_object().into_iter().flatten();
@@ -215,7 +226,8 @@ mod flag {
 mod tests {
     use super::*;
 
-    /// Every key that version 0.2 writes.
+    /// Returns a sample `remembered` map of `state/lock.json`, with every key that version 0.2
+    /// writes.
     fn stored() -> BTreeMap<String, String> {
         let entries = [
             ("baseDomain", "example.com"),

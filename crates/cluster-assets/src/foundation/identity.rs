@@ -1,7 +1,8 @@
-//! The assets of the identity that all distributions use: IDs, keys and certificates.
+//! The assets that generate a cluster's IDs, private keys and certificates, for all distributions.
 //!
-//! The identity is generated once and then kept. Each asset's name is its key in the secrets file
-//! and the name that `rotate` takes, so it must never change.
+//! These values, together called the identity, are stored in the secrets file and reused by later
+//! runs. An asset's name is its entry's name in that file and the argument that `rotate` takes, so
+//! it must never change.
 
 use super::{
     declare::{FromPlan, promised},
@@ -39,7 +40,8 @@ fn random_infra_id(config: &Config) -> Result<String> {
     Ok(format!("{}-{suffix}", stem.trim_end_matches('-')))
 }
 
-/// Returns the names of the identity's assets that are not secret. The lock holds their values.
+/// Returns the names of the secrets-file entries that are not secret: the cluster ID and the infra
+/// ID. `state/lock.json` holds a copy of their values.
 pub(crate) fn public_identity() -> Vec<String> {
     vec![ClusterId.name(), RandomInfraId.name()]
 }
@@ -49,7 +51,8 @@ asset!(InfraId = "infra-name", infra_id(
     random: Option<RandomInfraId> = |plan| plan.config.infra_id.is_none().then_some(RandomInfraId),
 ) -> String);
 
-/// Returns the config's `infraID`, or else the generated one.
+/// Returns the prefix for the names of the cluster's cloud resources: the config's `infraID`, or
+/// else the generated `random` one.
 fn infra_id(config: &Config, random: Option<&String>) -> Result<String> {
     let id = config.infra_id.as_ref().or(random);
     promised(id.cloned(), "an infra ID is given or drawn")
@@ -64,13 +67,14 @@ pub(crate) fn algorithm(config: &Config) -> Algorithm {
     }
 }
 
-/// A path to which an asset writes part of the identity, such as `auth/kubeconfig`. In a directory
-/// without state, a file at such a path belongs to another program's cluster, and stops the run.
+/// Registers a path to which an asset writes the cluster's keys or IDs, such as `auth/kubeconfig`.
+/// If a directory without state already has a file there, the file belongs to a cluster that
+/// another program made, and the run stops.
 pub(crate) struct IdentityPath(pub(crate) &'static str);
 asset_graph::inventory::collect!(IdentityPath);
 
-/// The asset of one private key, named `STEM.key`. It has no parents, so no change to the config
-/// can replace the key.
+/// The asset that generates one private key, stored in the secrets file as `<stem>.key`. It depends
+/// on no other asset, so no change to the config can replace the key.
 #[derive(Clone, Hash)]
 pub(crate) struct KeyAsset {
     stem: String,
@@ -109,20 +113,22 @@ impl Asset for KeyAsset {
     }
 }
 
-/// The asset of one certificate, named after its key as `STEM.crt`. It is renewed on the same key
-/// when it nears its end, or when its profile or issuer changes.
+/// The asset that issues one certificate, stored in the secrets file as `<key's stem>.crt`. The
+/// certificate is reissued for the same key when it nears expiry, or when its profile or issuer
+/// changes.
 #[derive(Clone, Hash)]
 pub(crate) struct CertificateAsset {
     pub(crate) key: KeyAsset,
     /// The certificate's subject, names, uses and lifetime.
     pub(crate) profile: Profile,
-    /// The certificate of the CA that signs this one, or `None` if it signs itself.
+    /// The asset of the CA certificate that signs this certificate, or `None` for a self-signed
+    /// one.
     pub(crate) issuer: Option<Box<Self>>,
 }
 
-/// The assets of a certificate and its key, as one parent.
+/// A certificate's asset and its private key's asset, for another asset to depend on together.
 pub(crate) type Pair = (CertificateAsset, KeyAsset);
-/// The outputs of a [`Pair`].
+/// The certificate and the private key that a [`Pair`] of assets has generated.
 pub(crate) type PairValues<'a> = (&'a Certificate, &'a Key);
 
 impl CertificateAsset {

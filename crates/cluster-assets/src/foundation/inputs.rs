@@ -1,4 +1,5 @@
-//! The assets that bring the config, the clock and other values of the plan into the graph.
+//! The input assets, through which other assets read the config, the current time and the
+//! environment variables that change the output.
 
 use super::{declare::FromPlan, overrides::Overrides, plan::Plan};
 use asset_graph::{Asset, Kind, Parts, Result};
@@ -10,12 +11,14 @@ use std::{
     sync::Arc,
 };
 
-/// The asset whose output is the checked config.
+/// The asset whose output is the parsed and validated `install-config.yaml`. Another asset lists it
+/// as a parent to read the config.
 #[derive(Hash)]
 pub struct InstallConfig(Untracked<Arc<Config>>);
 
 impl InstallConfig {
-    /// Returns the asset for a plan's config. Call this in another asset's `parents`.
+    /// Returns the asset that outputs `plan`'s config. Call this in the `parents` method of an
+    /// asset that reads the config.
     pub fn of(plan: &Plan) -> Self {
         Self(Untracked(plan.config.clone()))
     }
@@ -51,8 +54,9 @@ impl Asset for InstallConfig {
     }
 }
 
-/// Adds each field below a value to `parts`, so that `status` can name the fields that changed. A
-/// list counts as one field, except for the list of pools.
+/// Adds each leaf field of `value` to `parts` under its config path, so that `status` can name the
+/// fields that changed. `path` is the path of `value`. A list counts as one field, except
+/// `compute`.
 fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
     match value {
         Value::Object(fields) if !fields.is_empty() => {
@@ -70,8 +74,8 @@ fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
     }
 }
 
-/// An input asset whose value was read while the graph was planned. Only its name identifies it, so
-/// each name must stand for one value.
+/// An asset that outputs a value, or an error, that was read before the graph runs. The graph tells
+/// these assets apart by name alone, so two different values must not share a name.
 #[derive(Hash)]
 pub(crate) struct Preloaded<T> {
     name: &'static str,
@@ -104,7 +108,7 @@ impl<T: Clone + Hash + Send + Sync + 'static> Asset for Preloaded<T> {
     }
 }
 
-/// The asset whose output is the [`Overrides`].
+/// The asset that outputs the [`Overrides`]: the environment variables that change generated files.
 pub(crate) type OverridesInput = Preloaded<Overrides>;
 
 impl FromPlan for OverridesInput {
@@ -113,9 +117,9 @@ impl FromPlan for OverridesInput {
     }
 }
 
-/// A wrapper that leaves a value out of every fingerprint, so that a change to it regenerates
-/// nothing. Only code that runs on every run may read it: an input asset, or a certificate's check
-/// for renewal.
+/// A wrapper whose `Hash` ignores the value, so that a change to the value regenerates no cached
+/// asset. Only code that is never cached may read the value: an input asset, or a certificate's
+/// check for renewal.
 #[derive(Clone)]
 pub(crate) struct Untracked<T>(pub(crate) T);
 

@@ -5,7 +5,8 @@ use asset_graph::{Error, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// Merges `more` into `base`, at any depth of maps. A value in `more` wins unless it is null.
+/// Merges `more` into `base`, recursing into maps. Any other value in `more` replaces the one in
+/// `base`, unless it is null.
 pub(crate) fn overlay(mut base: Value, more: Value) -> Value {
     match (&mut base, more) {
         (Value::Object(fields), Value::Object(more)) => {
@@ -26,8 +27,8 @@ pub(crate) fn without_nulls(mut value: Value) -> Value {
     value
 }
 
-/// Converts a value to JSON, with null in place of an empty list or map. The field is then left
-/// out, as with Go's `omitempty`.
+/// Converts a value to JSON, but returns null for an empty list or map. Null fields are later
+/// stripped, so the effect is that of Go's `omitempty`.
 pub(crate) fn unless_empty(value: impl Serialize) -> Value {
     let value = json!(value);
     if value == json!([]) || value == json!({}) {
@@ -37,14 +38,14 @@ pub(crate) fn unless_empty(value: impl Serialize) -> Value {
     }
 }
 
-/// Removes the named fields from a map. Any other value is left as it is.
+/// Removes the named top-level fields from `object`. Does nothing if `object` is not a map.
 pub(crate) fn remove_fields(object: &mut Value, fields: &[&str]) {
     if let Some(object) = object.as_object_mut() {
         object.retain(|field, _| !fields.contains(&field.as_str()));
     }
 }
 
-/// Returns the items of the list at a JSON pointer, or none if no list is there.
+/// Returns the items of the list at a JSON pointer, or an empty slice if no list is there.
 pub(crate) fn items_mut<'a>(value: &'a mut Value, pointer: &str) -> &'a mut [Value] {
     match value.pointer_mut(pointer) {
         Some(Value::Array(items)) => items,

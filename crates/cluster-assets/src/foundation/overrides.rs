@@ -1,5 +1,5 @@
-//! The environment variables that change the output. The lock remembers them, so that a rerun
-//! without them gives the same files.
+//! The environment variables that change the generated files. They are saved in `state/lock.json`,
+//! so that a rerun without them gives the same files.
 
 use super::environment::Environment;
 use asset_graph::{Diagnostic, Result};
@@ -14,10 +14,10 @@ const CLUSTER_PROFILE: &str = "OPENSHIFT_INSTALL_EXPERIMENTAL_CLUSTER_PROFILE";
 const SKIP_FIPS_CHECK: &str = "OPENSHIFT_INSTALL_SKIP_HOSTCRYPT_VALIDATION";
 const NO_IMAGE_POLICY: &str = "OPENSHIFT_INSTALL_EXPERIMENTAL_DISABLE_IMAGE_POLICY";
 const RELEASE: &str = "INSTALLER_RELEASE";
-/// The variables that turn a security check off.
+/// The environment variables that turn a security check off.
 const WAIVERS: [&str; 2] = [NO_IMAGE_POLICY, SKIP_FIPS_CHECK];
-/// The variables that this program acts on. Any other with openshift-install's prefix gets a
-/// warning.
+/// The override variables that this program supports. Setting any other `OPENSHIFT_INSTALL_*`
+/// variable gives a warning.
 const HONOURED: [&str; 7] = [
     RELEASE,
     NO_IMAGE_POLICY,
@@ -28,14 +28,16 @@ const HONOURED: [&str; 7] = [
     SKIP_FIPS_CHECK,
 ];
 
-/// The values of `INSTALLER_RELEASE` and of the `OPENSHIFT_INSTALL_*` variables that change the
-/// output, by name. Each is remembered until a run sets it to the empty string.
+/// The environment variables that change the generated files, by name: `INSTALLER_RELEASE` and some
+/// `OPENSHIFT_INSTALL_*` ones. They are saved in `state/lock.json` and apply to later runs too.
+/// Setting one to the empty string clears it.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Overrides(BTreeMap<String, String>);
 
 impl Overrides {
-    /// Combines the variables that the lock remembers with those that are set now, which win. It
-    /// also returns a warning for each variable that has no effect.
+    /// Merges the variables saved by earlier runs (`remembered`) with those in `environment`, which
+    /// win. Also returns a warning for each unsupported `OPENSHIFT_INSTALL_*` variable. Fails if
+    /// the bootstrap node's IP address is invalid.
     pub fn read(
         mut remembered: BTreeMap<String, String>,
         environment: &Environment,
@@ -60,18 +62,19 @@ impl Overrides {
         Ok((Self(remembered), warnings))
     }
 
-    /// Returns the variables for the lock to remember.
+    /// Returns the variables by name, to be saved in `state/lock.json` for later runs.
     pub(crate) fn remembered(&self) -> BTreeMap<String, String> {
         self.0.clone()
     }
 
-    /// Whether `fips: true` is accepted, although the keys come from no validated module.
+    /// Whether the user has turned off the check that rejects `fips: true`. The check exists
+    /// because this program's keys do not come from a FIPS-validated module.
     fn allow_fips(&self) -> bool {
         self.0.contains_key(SKIP_FIPS_CHECK)
     }
 
-    /// Returns the release image to install. The first of these that exists is used: the pinned
-    /// image, the variable's, the config's, and the default.
+    /// Returns the OpenShift release image to install. In order of priority: the image pinned in
+    /// `release.json`, `OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE`, the config's, and the default.
     pub fn release_image(&self, config: Option<&Config>) -> String {
         match (
             config.and_then(|config| config.release.as_ref()),
@@ -90,7 +93,8 @@ impl Overrides {
         }
     }
 
-    /// Returns a context for loading the config, with the values of the variables filled in.
+    /// Returns `context`, the settings for loading a config, with the FIPS and release settings
+    /// taken from these variables.
     pub(crate) fn applied_to<'a>(&self, context: Context<'a>) -> Context<'a> {
         Context {
             allow_fips: self.allow_fips(),
@@ -100,7 +104,7 @@ impl Overrides {
         }
     }
 
-    /// Forgets a remembered `INSTALLER_RELEASE` once the config or the pin selects another release.
+    /// Drops the saved `INSTALLER_RELEASE` if `config` has resolved to another release, or to none.
     pub(crate) fn follow(&mut self, config: &Config) {
         if self.0.get(RELEASE).is_some_and(|remembered| {
             let release = config.release.as_ref();
@@ -114,8 +118,9 @@ impl Overrides {
         }
     }
 
-    /// Returns a warning if the config's `releaseImage` has no effect because a variable of an
-    /// earlier run names another image.
+    /// Returns a warning if the config's `releaseImage` is overridden by an
+    /// `OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE` that is not set now, but was saved by an earlier
+    /// run.
     pub(crate) fn hidden_field(
         &self,
         config: &Config,
@@ -132,7 +137,8 @@ impl Overrides {
         Some(warning.in_field("releaseImage"))
     }
 
-    /// Forgets the variables that turn a check off, unless they are set now. A new cluster must not inherit them.
+    /// Drops the saved variables that turn a security check off, unless `environment` sets them
+    /// too. A new cluster must not inherit them.
     pub(crate) fn forget_waivers(&mut self, environment: &Environment) {
         self.0
             .retain(|name, _| !WAIVERS.contains(&name.as_str()) || environment.get(name).is_some());
@@ -161,17 +167,20 @@ impl Overrides {
         self.0.contains_key(NO_IMAGE_POLICY)
     }
 
-    /// Returns the name of the tool that runs the install, which the cluster records.
+    /// Returns `OPENSHIFT_INSTALL_INVOKER`, or `user` if it is unset. The cluster records this as
+    /// the name of the tool that installed it.
     pub(crate) fn invoker(&self) -> &str {
         self.0.get(INVOKER).map_or("user", String::as_str)
     }
 
-    /// Returns the IP address that the bootstrap host's kubelet is told to use.
+    /// Returns the IP address for the bootstrap host's kubelet, if
+    /// `OPENSHIFT_INSTALL_BOOTSTRAP_NODE_IP` gives one.
     pub(crate) fn bootstrap_node_ip(&self) -> Option<&str> {
         self.0.get(NODE_IP).map(String::as_str)
     }
 
-    /// Returns the profile that selects which of the release's manifests the cluster applies.
+    /// Returns the OpenShift cluster profile, if an environment variable sets one. The profile
+    /// selects which of the release's manifests the cluster applies.
     pub(crate) fn cluster_profile(&self) -> Option<&str> {
         self.0.get(CLUSTER_PROFILE).map(String::as_str)
     }

@@ -1,4 +1,5 @@
-//! Reads and checks the folder that `pki.folder` names, and words its errors for the user.
+//! Reads and checks the folder of CAs and keys that the config's `pki.folder` names, and turns its
+//! problems into errors with a suggested fix.
 
 use asset_graph::{Diagnostic, Error, Result};
 use install_config::Lint;
@@ -9,7 +10,8 @@ use user_data::quote;
 use walkdir::WalkDir;
 
 const FIELD: &str = "pki.folder";
-/// The name of an error that is expected in a fresh clone, since git does not carry the keys.
+/// The name given to the error for a missing PKI folder or missing private keys. That error is
+/// expected in a fresh git clone, since keys are not committed.
 const MISSING_SECRET: &str = "missing-secret";
 
 /// The CAs and keys of a valid PKI folder, with the warnings about them.
@@ -19,8 +21,8 @@ pub(crate) struct CheckedFolder {
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-/// Reads and checks the PKI folder at `path`. `dir` is the install directory, which an error's
-/// suggested command names.
+/// Reads and checks the CAs and keys in the folder at `path`. `dir`, the install directory, is used
+/// only in the command that an error suggests.
 pub(crate) fn check(path: &Path, dir: &Path, now: Timestamp) -> Result<CheckedFolder> {
     let (pki, findings) =
         folder::check(path, now).map_err(|problem| explain(problem, path, dir))?;
@@ -36,7 +38,8 @@ pub(crate) fn check(path: &Path, dir: &Path, now: Timestamp) -> Result<CheckedFo
     Ok(CheckedFolder { pki, warnings })
 }
 
-/// Turns a problem with the PKI folder at `path` into an error with a fix.
+/// Turns a problem with the PKI folder at `path` into an error with a suggested fix. `dir`, the
+/// install directory, is used only in the suggested command.
 pub(crate) fn explain(problem: Problem, path: &Path, dir: &Path) -> Error {
     let create = format!(
         "installer create pki --dir {} --path {}",
@@ -71,7 +74,7 @@ pub(crate) fn explain(problem: Problem, path: &Path, dir: &Path) -> Error {
     fault.in_field(FIELD).caused_by(problem).into()
 }
 
-/// Whether a file exists and holds no certificate.
+/// Whether the file can be read, but cannot be parsed as certificates.
 fn is_damaged(certificate: &Path) -> bool {
     yaml::read_file(certificate).is_ok_and(|bytes| pki::Certificate::all_in(&bytes).is_err())
 }
@@ -82,8 +85,8 @@ pub(crate) fn is_missing_secret(error: &Error) -> bool {
     matches!(error, Error::Refused(faults) if faults.iter().all(|fault| fault.name == MISSING_SECRET))
 }
 
-/// Lists the `.key` files in a folder and its direct subfolders, relative to it. A folder that was
-/// copied from a node has more keys than this program generates.
+/// Lists the `.key` files in `folder` and its direct subfolders, as paths relative to `folder`. A
+/// fixed list would not do: a folder copied from a node has more keys than this program generates.
 pub(crate) fn keys_in(folder: &Path) -> Vec<String> {
     let mut keys = Vec::new();
     for entry in WalkDir::new(folder)

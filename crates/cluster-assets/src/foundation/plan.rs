@@ -1,4 +1,4 @@
-//! The plan: everything that a run is given, from which the graph of assets is built.
+//! Defines [`Plan`]: all the inputs of one run, from which the graph of assets is built.
 
 use super::{
     environment::Environment,
@@ -17,50 +17,55 @@ use std::{
 
 /// Everything that a run is given: the config, the options, and what earlier runs recorded.
 ///
-/// A plan is complete when it is made. Each asset reads it to decide whether it joins the graph and
-/// which parents it has.
+/// Each asset (a node of the build graph) reads the plan to decide whether it is needed, and which
+/// other assets it depends on.
 #[derive(Clone)]
 pub struct Plan {
     pub(crate) config: Arc<Config>,
     /// The install directory, as the user named it.
     pub(crate) dir: PathBuf,
-    /// The targets to build, those of earlier runs included.
+    /// The sets of files to generate: those requested now, and those that earlier runs generated.
     pub(crate) targets: Targets,
     pub(crate) environment: Environment,
     /// The environment variables that shape the output, from this run or an earlier one.
     pub(crate) overrides: Overrides,
-    /// The file to read in place of `platform-facts.yaml`.
+    /// A file of values looked up in the cloud, such as DNS zone IDs, to read in place of
+    /// `platform-facts.yaml`.
     pub(crate) facts: Option<PathBuf>,
-    /// The content of `platform-facts.yaml`, if an import is about to write it.
+    /// The content of the `platform-facts.yaml` that `import` is about to write. `None` otherwise.
     pub(crate) unwritten_facts: Option<Vec<u8>>,
-    /// Whether the secrets are unavailable, as in a fresh clone. The run then only checks what it can.
+    /// Whether this is a read-only run that cannot read the secrets file, as in a fresh git clone.
+    /// The run then checks what it can without the secrets.
     pub(crate) lacks_secrets: bool,
     /// The time at which certificates are issued and checked.
     pub now: Timestamp,
     /// The name of the control-plane host that runs `kubeadm init`, or ran it. The config may have
     /// dropped that host since.
     pub(crate) first_node: Option<String>,
-    /// Whether the identity was generated after the config said that the cluster exists. Its keys
-    /// are then not the cluster's.
+    /// Whether the keys in the secrets file are, or would be, generated with `installed: true`
+    /// already in the config. Such keys cannot be the running cluster's.
     pub(crate) identity_is_newer_than_cluster: bool,
-    /// What `wait-for` recorded when it saw the cluster running. `installed: false` cancels it.
+    /// How to treat the cluster, now that `wait-for install-complete` has seen it running. `None`
+    /// if that has not happened, or if the config has `installed: false`.
     pub(crate) seen_running: Option<SeenRunning>,
-    /// Whether the directory was started before version 0.2.0, and keeps that version's defaults.
+    /// Whether the install directory dates from before version 0.2.0 of this program, and so keeps
+    /// the config defaults of version 0.1.
     pub(crate) is_before_0_2: bool,
-    /// When the first of the CAs that the cluster was created with expires.
+    /// The earliest expiry among the CA certificates that the cluster was created with, if known.
     pub(crate) ca_expiry: Option<Timestamp>,
-    /// Whether the directory was started under the name `openshift-install`.
+    /// Whether the directory's first run invoked this program under the name `openshift-install`.
     pub(crate) is_drop_in: bool,
-    /// The CAs that the running cluster's router has published, as PEM.
+    /// The CA certificates of the running cluster's ingress router, as PEM, for the kubeconfig to
+    /// trust.
     pub(crate) router_ca: Option<String>,
     /// Whether Machines and MachineSets are written.
     pub(crate) machine_api: MachineApiChoice,
-    /// The content of `pki.folder`, which is read when it is first needed.
+    /// The result of reading and checking the CAs and keys in `pki.folder`, cached on first use.
     checked_pki: Arc<OnceLock<Result<CheckedFolder>>>,
 }
 
-/// The part of a plan that comes from the command line and the environment. [`Plan`] describes
-/// the fields.
+/// The inputs of a run that come from the command line and the environment. Each field is
+/// documented on [`Plan`].
 #[derive(Default)]
 pub(crate) struct Invocation {
     pub(crate) dir: PathBuf,
@@ -71,23 +76,26 @@ pub(crate) struct Invocation {
     pub(crate) unwritten_facts: Option<Vec<u8>>,
     pub(crate) lacks_secrets: bool,
     pub(crate) now: Timestamp,
-    /// Whether this run has the name `openshift-install`.
+    /// Whether the program was invoked under the name `openshift-install`.
     pub(crate) is_drop_in: bool,
 }
 
 /// Whether a run writes Machines and MachineSets.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum MachineApiChoice {
-    /// The config asks for them, or an earlier run wrote them. A missing input is an error.
+    /// Machines and MachineSets must be written, since the config asks for them or an earlier run
+    /// wrote them. It is an error if a value that they need is missing.
     Required,
-    /// They are written if all their inputs are there, because openshift-install writes them.
+    /// Machines and MachineSets are written if every value that they need is known. This is the
+    /// default under the name `openshift-install`, since that program writes them.
     IfPossible,
-    /// They are not written.
+    /// No Machines or MachineSets are written.
     Off,
 }
 
 impl Plan {
-    /// Makes the plan for one run.
+    /// Combines the config, the records of earlier runs and the command line into the inputs of one
+    /// run.
     pub(crate) fn new(config: Config, history: &History, invocation: Invocation) -> Self {
         let last = &history.remembered;
         let is_new_cluster = config.denies_being_installed();
@@ -120,7 +128,8 @@ impl Plan {
         }
     }
 
-    /// Returns a copy of the plan for a new cluster, which has no first node and no router yet.
+    /// Returns a copy of the plan for replacing the cluster with a new one. The copy forgets the
+    /// ingress router's CAs, and picks the `kubeadm init` host from the config again.
     pub(crate) fn for_new_cluster(&self) -> Self {
         Self {
             first_node: first_host(&self.config),
@@ -129,7 +138,7 @@ impl Plan {
         }
     }
 
-    /// Returns a copy of the plan that builds other targets.
+    /// Returns a copy of the plan with its targets replaced by `targets`.
     pub(crate) fn for_targets(&self, targets: Targets) -> Self {
         Self {
             targets,
@@ -137,18 +146,20 @@ impl Plan {
         }
     }
 
-    /// Builds the graph of the assets that the targets need.
+    /// Builds the dependency graph of the assets that generate the requested files. Runs none of
+    /// them.
     pub(crate) fn graph(&self) -> Result<Graph> {
         let groups: Vec<&str> = self.targets.iter().map(Target::group).collect();
         Graph::plan(self, &groups)
     }
 
-    /// Returns the checked config.
+    /// Returns the parsed and validated `install-config.yaml`.
     pub fn config(&self) -> &Config {
         &self.config
     }
 
-    /// Returns the targets to build, those of earlier runs included.
+    /// Returns the sets of files to generate: those requested now, and those that earlier runs
+    /// generated.
     pub fn targets(&self) -> &Targets {
         &self.targets
     }
@@ -158,7 +169,7 @@ impl Plan {
         self.config.distribution == distribution
     }
 
-    /// Whether the config is for this distribution, and the run has a target to generate.
+    /// Whether the config is for `distribution`, and the run has any files to generate.
     pub(crate) fn generates_for(&self, distribution: Distribution) -> bool {
         self.is(distribution) && !self.targets.is_empty()
     }
@@ -167,12 +178,14 @@ impl Plan {
         self.is(Distribution::Openshift)
     }
 
-    /// Whether the files create a kubeadm control plane. Otherwise they may join workers to one.
+    /// Whether the config describes a kubeadm cluster with a control plane. It is false for a
+    /// config that only joins workers to an existing cluster.
     pub(crate) fn creates_kubeadm_cluster(&self) -> bool {
         self.is(Distribution::Kubernetes) && self.config.control_plane.is_some()
     }
 
-    /// Whether the cluster exists, so that changes which it cannot take are refused.
+    /// Whether the cluster is known to be running: the config has `installed: true`, or `wait-for`
+    /// has seen it.
     pub(crate) fn has_running_cluster(&self) -> bool {
         self.config.is_installed() || self.seen_running.is_some()
     }
@@ -183,18 +196,19 @@ impl Plan {
         dir.is_ok_and(|dir| programs::git::top_of(&dir).is_some())
     }
 
-    /// Returns when the first CA of the running cluster expires, or `None` before it is installed.
+    /// Returns the earliest expiry among the running cluster's CAs. `None` if the cluster is not
+    /// known to be running, or if no expiry is known.
     pub fn running_ca_expiry(&self) -> Option<Timestamp> {
         self.ca_expiry.filter(|_| self.has_running_cluster())
     }
 
-    /// Whether control-plane nodes may have booted from files of version 0.1. Such nodes lack the
-    /// timer that renews their certificates.
+    /// Whether kubeadm control-plane nodes may have booted from user-data that version 0.1 of this
+    /// program generated. Such nodes lack the systemd timer that renews their certificates.
     pub fn may_have_nodes_without_renewal(&self) -> bool {
         self.is_before_0_2 && self.creates_kubeadm_cluster() && self.targets.has_boot_files()
     }
 
-    /// Returns the folders to which users may add manifests.
+    /// Returns the subfolders of the install directory to which users may add manifests.
     pub(crate) fn manifest_folders(&self) -> &'static [&'static str] {
         match self.config.distribution {
             Distribution::Openshift => &["manifests", "openshift"],
@@ -204,7 +218,8 @@ impl Plan {
         }
     }
 
-    /// Whether a path, relative to the install directory, is in one of the manifest folders.
+    /// Whether `path`, relative to the install directory, is in a folder that holds this cluster's
+    /// manifests, such as `manifests/`.
     pub(crate) fn is_manifest_path(&self, path: &str) -> bool {
         path.split_once('/')
             .is_some_and(|(folder, _)| self.manifest_folders().contains(&folder))
@@ -216,7 +231,8 @@ impl Plan {
         Some(std::path::absolute(&folder).unwrap_or(folder))
     }
 
-    /// Returns the checked content of `pki.folder`, if the config names one. The folder is read once.
+    /// Returns the CAs and keys in `pki.folder`, or the error from checking them. `None` if the
+    /// config names no such folder. The result is cached.
     pub(crate) fn checked_pki(&self) -> Option<&Result<CheckedFolder>> {
         let folder = self.pki_folder()?;
         Some(
@@ -225,27 +241,31 @@ impl Plan {
         )
     }
 
-    /// Whether the keys of `pki.folder` are missing along with the other secrets, as in a fresh clone.
+    /// Whether both the secrets file and the private keys in `pki.folder` are unavailable, as in a
+    /// fresh git clone.
     pub(crate) fn lacks_pki_keys(&self) -> bool {
         self.lacks_secrets
             && matches!(self.checked_pki(), Some(Err(error)) if is_missing_secret(error))
     }
 
-    /// Returns the content of `pki.folder` if this run has needed it and it is valid.
+    /// Returns the CAs and keys in `pki.folder`, if this run has already read them and they are
+    /// valid. It never reads the folder itself.
     pub(crate) fn pki_if_read(&self) -> Option<&CheckedFolder> {
         self.checked_pki.get()?.as_ref().ok()
     }
 }
 
-/// Returns the name of the first listed control-plane host of a kubeadm cluster.
+/// Returns the name of the first host in `controlPlane.hosts`. `None` if there is none, or if the
+/// cluster is not a kubeadm one.
 fn first_host(config: &Config) -> Option<String> {
     let pool = config.control_plane.as_ref()?;
     let host = pool.hosts.first()?;
     (config.distribution == Distribution::Kubernetes).then(|| host.name.clone())
 }
 
-/// Whether the config says that the cluster exists, although no machine can have booted with this
-/// identity. A new directory that was given a secrets file is taken to have the cluster's.
+/// Whether the config says that the cluster is installed, although no machine can have booted with
+/// the keys in the secrets file. If a new directory is given an existing secrets file, its keys are
+/// assumed to be the cluster's.
 fn identity_is_newer_than_cluster(config: &Config, history: &History) -> bool {
     let needs_keys = config.control_plane.is_some()
         && (config.pki_folder().is_none() || config.kubernetes.encrypt_secrets);

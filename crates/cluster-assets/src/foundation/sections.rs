@@ -1,12 +1,13 @@
-//! Reads the parts of the config that `Config` holds untyped, such as a platform's section, into
-//! structs.
+//! Deserializes into structs the parts of the config that `Config` holds as raw JSON, such as
+//! `platform.aws`.
 
 use asset_graph::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// Declares structs for parts of the checked config. A field that is neither an `Option` nor has a
-/// default is one that the config's rules require. A test compares each field with the field table.
+/// Adds the derives that let structs be deserialized from sections of the validated config. A field
+/// must be an `Option` or have a default, unless validation requires it. Tests compare the fields
+/// with the config's schema, `assets/fields.tsv`.
 macro_rules! sections {
     ($($item:item)*) => {$(
         #[derive(Clone, Hash, serde::Serialize, serde::Deserialize)]
@@ -16,7 +17,8 @@ macro_rules! sections {
     )*};
 }
 
-/// Declares enums for fields with a list of allowed values. Each variant serializes as its value.
+/// Adds the derives for enums that stand for config fields with a fixed list of allowed values, one
+/// variant for each value.
 macro_rules! choices {
     ($($item:item)*) => {$(
         #[derive(Clone, Copy, PartialEq, Hash, serde::Serialize, serde::Deserialize)]
@@ -25,8 +27,8 @@ macro_rules! choices {
     )*};
 }
 
-/// Reads a part of the checked config. A failure is a bug: the struct demands more than the rules
-/// do.
+/// Deserializes a section of the validated config into `T`. A failure is a bug: `T` demands more
+/// than validation does.
 pub(crate) fn read_section<T: DeserializeOwned>(section: &Value) -> Result<T> {
     // The parser's message is dropped, since it may quote a secret.
     T::deserialize(section).map_err(|_| {
@@ -35,8 +37,8 @@ pub(crate) fn read_section<T: DeserializeOwned>(section: &Value) -> Result<T> {
     })
 }
 
-/// Panics unless every field of `T` is a row of the field table below `field`, with a shape and
-/// allowed values that fit.
+/// Panics unless the config's schema (`assets/fields.tsv`) lists every field of `T` under the path
+/// `field`. The two must also agree on which fields are lists, and on enums' values.
 #[cfg(test)]
 pub(crate) fn assert_in_table<T: schemars::JsonSchema>(field: &str) {
     let mut settings = schemars::generate::SchemaSettings::default();
@@ -46,7 +48,8 @@ pub(crate) fn assert_in_table<T: schemars::JsonSchema>(field: &str) {
     assert_fits(schema.as_value(), row);
 }
 
-/// Panics unless `T` passes [`assert_in_table`], and has a field for every row directly below `field`.
+/// Panics unless `T` passes [`assert_in_table`], and also has every field that the config's schema
+/// lists directly under the path `field`.
 #[cfg(test)]
 pub(crate) fn assert_matches_table<T: schemars::JsonSchema>(field: &str) {
     assert_in_table::<T>(field);
@@ -57,8 +60,8 @@ pub(crate) fn assert_matches_table<T: schemars::JsonSchema>(field: &str) {
     }
 }
 
-/// Compares a JSON Schema with a row of the field table, and its properties with the row's
-/// children.
+/// Panics unless a struct's JSON Schema agrees with the config field `row` on being a list and on
+/// the allowed values. Recurses into the schema's properties.
 #[cfg(test)]
 fn assert_fits(schema: &Value, row: &install_config::Field) {
     let path = row.path;

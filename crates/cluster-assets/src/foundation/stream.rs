@@ -1,4 +1,5 @@
-//! Finds the release's CoreOS stream, which lists its boot images, without using the network.
+//! Finds an OpenShift release's CoreOS stream (the JSON document that lists its boot images),
+//! without using the network.
 
 use super::environment::Environment;
 use asset_graph::{Diagnostic, Result};
@@ -7,18 +8,19 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// The variable that names a file with the stream.
+/// The environment variable that names a file with the CoreOS stream, the JSON list of boot images.
 const VARIABLE: &str = "INSTALLER_STREAM";
 
-/// The field that a JSON document must have to count as a stream.
+/// The minimal shape of a CoreOS stream (the list of boot images), used to check that a file is
+/// one.
 #[derive(Deserialize)]
 struct Outline {
     #[serde(rename = "architectures")]
     _architectures: BTreeMap<String, IgnoredAny>,
 }
 
-/// Returns the stream in `release.json`, or else the one in the file that `INSTALLER_STREAM` names,
-/// or `None` if there is neither.
+/// Returns the CoreOS stream, the JSON list of boot images. It comes from `pin` (the content of
+/// `release.json`), or else from the file that `INSTALLER_STREAM` names. `None` if neither has one.
 pub(crate) fn find(pin: Option<&Pin>, environment: &Environment) -> Result<Option<Value>> {
     if let Some(pin) = pin.filter(|pin| pin.stream.is_object()) {
         return Ok(Some(pin.stream.clone()));

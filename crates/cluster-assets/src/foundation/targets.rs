@@ -4,10 +4,11 @@ use super::groups::{MANIFESTS, SINGLE_NODE, USER_DATA};
 use asset_graph::{Diagnostic, Result, Store};
 use std::collections::BTreeSet;
 
-/// Something that a run can be asked to build.
+/// A set of files that a `create` command can generate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
-    /// The files that users edit.
+    /// The Kubernetes manifests and kubeadm configs, which users may edit before generating
+    /// user-data.
     Manifests,
     /// The files that machines boot from, and the credentials for the cluster.
     UserData,
@@ -19,7 +20,8 @@ pub enum Target {
 impl Target {
     const ALL: [Self; 3] = [Self::Manifests, Self::UserData, Self::SingleNode];
 
-    /// Returns the name of the target's group of assets, which is also its name in the lock.
+    /// Returns the name of the group of assets that builds this target. `state/lock.json` records
+    /// the target under the same name.
     pub(crate) fn group(self) -> &'static str {
         match self {
             Self::Manifests => MANIFESTS,
@@ -29,8 +31,8 @@ impl Target {
     }
 }
 
-/// A set of targets. Every other target includes [`Target::Manifests`], since its files ship the
-/// manifests.
+/// A set of [`Target`]s to generate. A non-empty set always has [`Target::Manifests`], since the
+/// other targets' files embed the manifests.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Targets(BTreeSet<Target>);
 
@@ -46,8 +48,8 @@ impl Targets {
         Self::default()
     }
 
-    /// Returns the targets that earlier runs built. A run must build these too, or it removes their
-    /// files.
+    /// Returns the targets that earlier runs built in the install directory. Every run must build
+    /// these again, or it would delete their files as obsolete.
     pub(crate) fn recorded(store: &Store) -> Result<Self> {
         if store.has_lost_its_lock() {
             return Ok(Self::guessed(store));
@@ -67,7 +69,8 @@ impl Targets {
         Ok(targets)
     }
 
-    /// Infers the targets from the generated files, for a directory that has lost its lock.
+    /// Infers which targets earlier runs built from the paths of the generated files, for a
+    /// directory whose `state/lock.json` is missing.
     fn guessed(store: &Store) -> Self {
         const MANIFEST_PLACES: [&str; 4] = ["manifests/", "openshift/", "kubeadm/", "."];
         let has = |path: &str| store.generated().any(|generated| generated == path);
@@ -97,7 +100,8 @@ impl Targets {
         self.0.contains(&target)
     }
 
-    /// Whether the set has a target whose files machines boot from.
+    /// Whether the set has a target that generates files for machines to boot from: user-data or
+    /// the single-node Ignition config.
     pub(crate) fn has_boot_files(&self) -> bool {
         self.contains(Target::UserData) || self.contains(Target::SingleNode)
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeSet, HashMap};
 
-/// The folders whose files a patch can change.
+/// The subfolders of the install directory whose files the config's `patches` can change.
 const FOLDERS: [&str; 3] = ["manifests/", "openshift/", "kubeadm/"];
 
 /// The reason why an edit cannot be written as a patch, and what the user can do instead.
@@ -17,7 +17,7 @@ struct Obstacle {
     fix: &'static str,
 }
 
-/// One item of `patches`, as the config spells it.
+/// One item of the config's `patches` list. It serializes as a user would write it.
 #[derive(Serialize)]
 struct Patch {
     target: String,
@@ -38,7 +38,7 @@ struct Selector {
     namespace: Option<Value>,
 }
 
-/// What a patch does to the objects that it picks.
+/// What a patch does to the Kubernetes objects that it selects.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 enum Action {
@@ -47,15 +47,17 @@ enum Action {
     Delete(bool),
 }
 
-/// The positions of a file's objects, under each selector that picks them.
+/// An index of the objects in one YAML file: maps each selector to the positions of the objects
+/// that it matches.
 struct Index(HashMap<Selector, BTreeSet<usize>>);
 
 impl Preview {
-    /// Returns the items of `patches` that have the effect of the edits, and a warning for each edit
-    /// that no item covers.
+    /// Converts the user's hand edits of generated files into items for the config's `patches`,
+    /// with a warning for each file whose edits are left out. Patches that may hold a secret are
+    /// left out unless `shows_secrets` is set.
     ///
-    /// Scalars whose spelling matters are encoded by [`yaml::freeze`], so the caller must pass the
-    /// items' text through [`yaml::thaw`].
+    /// [`yaml::freeze`] has replaced ambiguous YAML scalars with stand-in strings, so the caller
+    /// must pass the serialized items through [`yaml::thaw`] to restore them.
     pub fn as_patches(&self, shows_secrets: bool) -> (Vec<Value>, Vec<Diagnostic>) {
         let (mut shown, mut warnings) = (Vec::new(), Vec::new());
         let mut leave_out = |path: &str, problem: &str, fix: &str| {
@@ -123,7 +125,9 @@ fn patches_for(file: &FileReport) -> Result<Vec<Patch>, Obstacle> {
         .collect())
 }
 
-/// Pairs each generated object with its edited version, and returns what differs.
+/// Pairs each generated object with its edited version, and returns a patch's selector and action
+/// for each object that was changed or deleted. Fails if an object was added, or if a changed one
+/// cannot be selected alone.
 fn changes(generated: &[Value], edited: &[Value]) -> Result<Vec<(Selector, Action)>, Obstacle> {
     let (all_generated, mut unpaired) = (Index::of(generated), Index::of(edited));
     let mut changes = Vec::new();
@@ -173,7 +177,7 @@ impl Patch {
 }
 
 impl Selector {
-    /// Returns the selector with every field that an object has.
+    /// Returns the most specific selector for `object`: its kind, name and namespace.
     fn of(object: &Value) -> Self {
         Self {
             kind: object.pointer("/kind").cloned(),
@@ -182,7 +186,8 @@ impl Selector {
         }
     }
 
-    /// Returns the selectors that pick an object, from the one with no field to the one with all.
+    /// Returns four selectors that match `object`: the empty one, by kind, by kind and name, and by
+    /// kind, name and namespace.
     fn all_for(object: &Value) -> [Self; 4] {
         let whole = Self::of(object);
         let by_name = Self {
@@ -216,8 +221,8 @@ impl Index {
         self.picked_by(selector).nth(1).is_some()
     }
 
-    /// Returns the selector with the fewest fields that picks only this object. If there is none,
-    /// it has all fields.
+    /// Returns the selector with the fewest fields that matches no other object in the file. If
+    /// every selector matches several, returns the most specific one.
     fn shortest_selector(&self, object: &Value) -> Selector {
         let mut selectors = Selector::all_for(object).into_iter();
         let unique = selectors.find(|selector| !self.picks_several(selector));

@@ -1,4 +1,5 @@
-//! Identifies the running build of the program, so that no build uses another's cache.
+//! Identifies the running build of the program, so that it does not reuse outputs that another
+//! build has cached.
 
 use jiff::Timestamp;
 use std::{
@@ -10,14 +11,16 @@ use std::{
 
 /// The type and the owner of the ELF note in which the linker stores its hash of the whole program.
 const LINKER_NOTE: &[u8] = b"\x03\0\0\0GNU\0";
-/// How much to read of a program that has the linker's note. This part also holds the embedded
-/// scripts, in case somebody patches them in place. Reading all of the program would slow a rerun.
+/// How many bytes of the executable to checksum if it has a GNU build ID. This prefix holds that ID
+/// and also the embedded scripts, in case somebody patches them in place. Reading the whole file
+/// would slow a rerun.
 const HEAD_BYTES: u64 = 3 << 20;
 
-/// A text that differs between any two builds of the program.
+/// An ID of the running executable: its version, size and checksum. Cached outputs are reused only
+/// under the same ID.
 ///
-/// It comes from the executable's content, because Nix and container images give every file the
-/// same date. If the executable cannot be read, the text is the current time, and no cache is used.
+/// The file's date would not do, because Nix and container images give every file the same date. If
+/// the executable cannot be read, the ID is the current time, so nothing cached is reused.
 pub(super) static BUILD_ID: LazyLock<String> =
     LazyLock::new(|| checksum_of_program().unwrap_or_else(|_| Timestamp::now().to_string()));
 

@@ -1,7 +1,7 @@
 //! Tracks when the CAs that a cluster was created with expire.
 //!
-//! A rerun renews a CA in the files, but not on any running node. So the lock keeps the earliest
-//! date until the user says, with `rotate`, that the CAs were replaced.
+//! A rerun renews a CA in the generated files, but not on any running node. So `state/lock.json`
+//! keeps the earliest expiry date until the user says, with `rotate`, that the CAs were replaced.
 
 use crate::{
     foundation::plan::Plan,
@@ -13,12 +13,14 @@ use jiff::{SignedDuration, Timestamp};
 use pki::Details;
 use serde_json::Value;
 
-/// The names in the identity of the CA certificates that nodes keep for the cluster's whole life.
+/// The secrets-file entries of the CA certificates that nodes keep for the cluster's whole life.
 const CERTIFICATES: [&str; 4] = ["ca.crt", "etcd-ca.crt", "front-proxy-ca.crt", "root-ca.crt"];
 /// How long before a CA expires the warnings start.
 const WARNING_PERIOD: SignedDuration = SignedDuration::from_hours(183 * 24);
 
-/// Returns the date for the lock to keep. There is none until a cluster can boot from the files.
+/// Returns the CA expiry to save in `state/lock.json`: the earliest of the current CAs' and the one
+/// saved before, which is dropped if `rotate` replaces a CA. `None` until a run generates files for
+/// machines to boot from.
 pub(super) fn after_run(plan: &Plan, outcome: &Outcome, rotate: &Rotate) -> Option<Timestamp> {
     if !plan.targets.has_boot_files() {
         return None;
@@ -47,7 +49,8 @@ pub(super) fn after_run(plan: &Plan, outcome: &Outcome, rotate: &Rotate) -> Opti
         .min()
 }
 
-/// Returns when the first of the CAs in an identity expires.
+/// Returns the earliest expiry among the cluster's CA certificates, or `None` if there are none.
+/// `identity` yields the name and value of each entry of the secrets file.
 pub(super) fn first_in<'a>(
     identity: impl Iterator<Item = (&'a str, &'a Value)>,
 ) -> Option<Timestamp> {
@@ -61,7 +64,7 @@ pub(super) fn first_in<'a>(
 
 check!(ca_expires_soon);
 
-/// Warns if a CA of the running cluster expires within the warning period.
+/// Warns if a CA of the running cluster has expired, or will within [`WARNING_PERIOD`].
 fn ca_expires_soon(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     let expiry = plan
         .running_ca_expiry()

@@ -1,4 +1,4 @@
-//! Runs the check stage on an outcome, and asks git whether it would take a secret.
+//! Checks a run's generated files for mistakes, and checks that git would not commit a secret.
 
 use super::{
     git::secret_files::{Scope, SecretFiles},
@@ -9,7 +9,9 @@ use asset_graph::{Error, Outcome, Result};
 use install_config::Lint;
 
 impl Session<'_> {
-    /// Checks an outcome. Warnings go to the listener, and errors are returned together.
+    /// Runs every check on the generated files in `outcome`, and asks git whether any of
+    /// `secret_files` could be committed. Warnings go to the session's listener, and all errors are
+    /// returned as one.
     pub(super) fn check(
         &self,
         outcome: &Outcome,
@@ -42,14 +44,16 @@ impl Session<'_> {
         Err(self.reporter.locate(Error::Refused(errors)))
     }
 
-    /// Returns the first error of the engine: a risk to the identity, a failed asset, or the
-    /// conflicts between edits and generated values.
+    /// Fails if generating the files did not succeed. It reports the first of: a problem with the
+    /// cluster's stored keys and IDs, a failed asset, and conflicts between the user's edits and
+    /// newly generated values.
     pub(super) fn require_success(&self, outcome: &Outcome) -> Result<()> {
         let result = outcome.check();
         result.map_err(|error| self.without_secrets(self.reporter.locate(error)))
     }
 
-    /// Hides the known secrets in the places that conflicts name, since a map's key may be one.
+    /// If `error` lists merge conflicts, hides known secrets in the paths of the conflicting
+    /// values. A path is made of map keys, and a key may be a secret.
     pub(super) fn without_secrets(&self, mut error: Error) -> Error {
         if let Error::Conflicts(conflicts) = &mut error {
             for place in conflicts

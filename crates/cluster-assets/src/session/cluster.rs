@@ -19,15 +19,16 @@ use pki::Certificate;
 use serde_json::Value;
 use std::path::PathBuf;
 
-/// The install directory of a cluster that has been booted.
+/// A handle on a running cluster's install directory, for commands such as `wait-for` that read its
+/// credentials and record what they see.
 pub struct Cluster {
     options: Options,
     config: Option<Config>,
 }
 
 impl Cluster {
-    /// Reads the directory's config, if it has one. The config's warnings are not repeated, since
-    /// they were given when the files were generated.
+    /// Opens the install directory that `options` names, and reads its config if it has one. The
+    /// config's warnings are not repeated, since they were given when the files were generated.
     pub fn find(options: &Options) -> Result<Self> {
         let options = Options {
             allow_missing_secrets: true,
@@ -40,7 +41,8 @@ impl Cluster {
         Ok(Self { options, config })
     }
 
-    /// Returns the config. A directory that openshift-install has written has none.
+    /// Returns the parsed `install-config.yaml`, or `None` if the directory has none, as after
+    /// openshift-install has consumed it.
     pub fn config(&self) -> Option<&Config> {
         self.config.as_ref()
     }
@@ -62,7 +64,7 @@ impl Cluster {
         Ok(objects)
     }
 
-    /// Returns the token with which kubeadm's workers join. It fails if no earlier run has
+    /// Returns the bootstrap token with which kubeadm's workers join. Fails if no earlier run has
     /// generated one.
     pub fn bootstrap_token(&self) -> Result<String> {
         let outcome = read_only_session(&self.options)?.generate(&Choices::default())?;
@@ -80,11 +82,12 @@ impl Cluster {
         }
     }
 
-    /// Records in the lock that the cluster is running, and returns whether the next run removes
-    /// the files that boot it.
+    /// Records in `state/lock.json` that the cluster is running. Returns whether that makes the
+    /// next run remove the files that first booted the cluster. Without a config, it records
+    /// nothing.
     ///
-    /// The record has the effect of `installed: true`. Under the name `openshift-install`, later
-    /// runs refuse the same changes but keep the boot files.
+    /// Later runs then behave as if the config had `installed: true`. For OpenShift under the name
+    /// `openshift-install`, they refuse the same config changes but keep those files.
     pub fn note_running(&self) -> Result<bool> {
         let Some(config) = &self.config else {
             return Ok(false);
@@ -104,11 +107,12 @@ impl Cluster {
         Ok(seen == SeenRunning::Installed && !config.is_installed())
     }
 
-    /// Makes the kubeconfig trust the router's CAs, in place of the router's earlier ones.
+    /// Adds the ingress router's CA certificates (`pem`) to those that `auth/kubeconfig` trusts,
+    /// and removes the router CAs that were added before.
     ///
-    /// The lock remembers the CAs, so the kubeconfig's asset generates the same file on a rerun.
-    /// The file is still changed here, outside a commit, because a directory that
-    /// openshift-install has written has no config to run the graph from.
+    /// The CAs are saved in `state/lock.json`, so a rerun generates the same kubeconfig. The file
+    /// is edited directly, and not regenerated, because a directory that openshift-install has
+    /// written has no config to generate it from.
     pub fn trust_router(&self, pem: &str) -> Result<()> {
         let mut router = Certificate::all_in(pem.as_bytes())
             .map_err(|error| Error::failed(format!("default-ingress-cert {error}")))?;

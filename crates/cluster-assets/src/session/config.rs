@@ -6,7 +6,7 @@ use asset_graph::{Diagnostic, Result, exists};
 use install_config::{Context, FILE_NAME};
 use std::path::Path;
 
-/// Names under which people save the config by mistake.
+/// File names under which people save `install-config.yaml` by mistake.
 const MISNAMED: [&str; 4] = [
     "install-config.yml",
     "install-config.yaml.txt",
@@ -14,8 +14,8 @@ const MISNAMED: [&str; 4] = [
     "install_config.yaml",
 ];
 
-/// Whether a directory has a config. A config under a similar name is an error, because a new
-/// config written beside it would hide it.
+/// Whether `dir` has an `install-config.yaml`. Fails if there is only a misnamed one, such as
+/// `install-config.yml`, because a new config written beside it would hide it.
 pub fn has_config(dir: &Path) -> Result<bool> {
     if exists(&dir.join(FILE_NAME))? {
         return Ok(true);
@@ -29,7 +29,7 @@ pub fn has_config(dir: &Path) -> Result<bool> {
     Ok(false)
 }
 
-/// Fails if a directory has no config, and says how to get one.
+/// Fails if `dir` has no `install-config.yaml`, with an error that says how to get one.
 pub(super) fn require(dir: &Path) -> Result<()> {
     if has_config(dir)? {
         return Ok(());
@@ -57,8 +57,8 @@ pub(super) fn read(dir: &Path) -> Result<Vec<u8>> {
     })
 }
 
-/// Returns the context in which to load a config, as far as the options and the overrides set it.
-/// `variable` looks up an environment variable.
+/// Returns the settings for loading a config that come from `options` and `overrides`, with
+/// defaults for the rest. `variable` looks up an environment variable.
 pub(super) fn context<'a>(
     options: &'a Options,
     overrides: &Overrides,

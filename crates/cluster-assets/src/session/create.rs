@@ -16,25 +16,28 @@ use std::{path::PathBuf, thread};
 
 /// What [`Session::create`] has done.
 pub struct Created {
-    /// The plan of the run.
+    /// The run's inputs: the config, the options and the records of earlier runs.
     pub plan: Plan,
-    /// What became of each file.
+    /// What the run did to each generated file.
     pub outcome: Outcome,
-    /// The folder with the backups of the edits and keys that the run replaced, if there are any.
+    /// The folder with backups of the edited files and keys that the run replaced, or `None` if it
+    /// made no backup.
     pub backups: Option<PathBuf>,
     /// The path of the secrets file, if this run created it.
     pub new_identity: Option<PathBuf>,
-    /// The user's manifests that this run has told git to ignore, since they hold a secret.
+    /// The paths of the user's own manifests that this run has newly added to git's ignore rules,
+    /// since they hold a secret.
     pub ignored_manifests: Vec<String>,
-    /// The generated certificate that expires first.
+    /// The generated certificate or bootstrap token that expires first, if there is any.
     pub expiry: Option<Expiry>,
-    /// Whether the run first completed an interrupted one. Those changes are not in `outcome`.
+    /// Whether the run began by finishing the writes of an interrupted earlier run. Those writes
+    /// are not listed in `outcome`.
     pub was_interrupted: bool,
 }
 
 impl Session<'_> {
-    /// Brings the directory up to date: generates, checks and commits. After an error, nothing has
-    /// been written.
+    /// Brings the install directory up to date: generates the files, checks them, and writes them.
+    /// If generating or checking fails, nothing is written.
     pub fn create(mut self, choices: &Choices) -> Result<Created> {
         let mut outcome = self.dry_run(choices)?;
         self.record_ca_expiry(&mut outcome, &choices.rotate);
@@ -71,21 +74,24 @@ impl Session<'_> {
         })
     }
 
-    /// Returns the files that [`Session::create`] would write, before the check stage. It fails on
-    /// the first asset's error, or on conflicts.
+    /// Generates in memory the files that [`Session::create`] would write, without running the
+    /// checks on them. Fails if a file cannot be generated, if the stored keys cannot be used, or
+    /// if the user's edits conflict with generated changes.
     pub fn dry_run(&self, choices: &Choices) -> Result<Outcome> {
         let outcome = self.generate(choices)?;
         self.require_success(&outcome)?;
         Ok(outcome)
     }
 
-    /// Moves the identity to `state/secrets.sops.json`, encrypted as the user's `.sops.yaml` says.
+    /// Encrypts the secrets file with sops, as the user's `.sops.yaml` says, and moves it to
+    /// `state/secrets.sops.json`.
     pub fn encrypt(self) -> Result<Encrypted> {
         self.reporter.refuse_denied_warnings()?;
         self.store.encrypt(&secret_places())
     }
 
-    /// Records when the cluster's first CA expires. The CAs exist only after the graph has run.
+    /// Adds the earliest expiry of the cluster's CAs to `outcome`, to be saved in
+    /// `state/lock.json`. This is a separate step because the CAs exist only after generation.
     fn record_ca_expiry(&mut self, outcome: &mut Outcome, rotate: &Rotate) {
         self.plan.ca_expiry = ca_expiry::after_run(&self.plan, outcome, rotate);
         let remembered = Remembered {
@@ -97,8 +103,8 @@ impl Session<'_> {
         }
     }
 
-    /// Returns what git can be asked before the commit. If the commit adds ignore rules, git is
-    /// asked about ignored files only afterwards.
+    /// Chooses what to ask git about the files with secrets before the run writes. If the run will
+    /// add ignore rules, the question of which files are ignored must wait until afterwards.
     fn git_scope(&self, outcome: &Outcome, secret_files: &SecretFiles) -> Result<Scope> {
         let dir = paths::resolve(&self.plan.dir)?;
         let programs = self.plan.environment.programs();
@@ -112,8 +118,9 @@ impl Session<'_> {
         })
     }
 
-    /// Returns the path of the secrets file if this run creates it. The directory's `.gitignore`
-    /// cannot name a plain-text file outside it, so git is told to ignore that one first.
+    /// Returns the path of the secrets file if this run will create it, or else `None`. If the new
+    /// file is unencrypted and outside the install directory, where `.gitignore` cannot name it,
+    /// this also adds it to git's exclude list.
     fn prepare_secrets_file(&self, outcome: &Outcome) -> Result<Option<PathBuf>> {
         let path = self.store.secrets_path();
         if !outcome.has_identity() || path.exists() {

@@ -1,7 +1,7 @@
 //! Finds the generated certificate or token that expires first.
 //!
-//! It searches the files and not the identity, because a user's edit can keep an old certificate in
-//! a file after the identity's has been renewed.
+//! It searches the generated files and not the secrets file, because a user's edit can keep an old
+//! certificate in a file after the stored one has been renewed.
 
 use crate::foundation::{groups::HAS_CERTIFICATES, parallel};
 use asset_graph::{Action, Diagnostic, FileReport, Outcome, Result};
@@ -11,35 +11,36 @@ use pki::Details;
 use serde_json::Value;
 use user_data::{cloud_init, ignition};
 
-/// The start of a text in PEM.
+/// The prefix of any PEM block.
 const PEM: &str = "-----BEGIN";
-/// The start of a certificate in PEM, encoded in base64.
+/// The prefix of a PEM certificate after base64 encoding, as in a kubeconfig.
 const ENCODED_PEM: &str = "LS0tLS1CRUdJTiBDRVJU";
-/// The folders on a node that hold the generated certificates. Any others are the user's.
+/// The folders on a node that hold the generated certificates. A certificate anywhere else is the
+/// user's, and its expiry is not checked.
 const PKI_FOLDERS: [&str; 3] = [
     "/opt/openshift/tls/",
     "/opt/openshift/auth/",
     "/etc/kubernetes/pki/",
 ];
 
-/// The endings of the files in those folders that are not searched: keys, the user's CA for the
-/// cloud, and bundles, whose CAs either have files of their own or last ten years.
+/// The name suffixes of the files on a node whose expiry is not checked: keys, the user's CA for
+/// the cloud, and bundles, whose CAs either have files of their own or last ten years.
 const SKIPPED_ENDINGS: [&str; 4] = [".key", ".pub", "cloud-ca-cert.pem", "-bundle.crt"];
 
 /// A certificate or a token, with the time at which it expires.
 #[derive(Debug, Clone)]
 pub struct Expiry {
-    /// The last moment at which it is valid.
+    /// The last moment at which the certificate or token is valid.
     pub time: Timestamp,
     /// The certificate's common name, or a description of the token.
     pub common_name: String,
-    /// The path of the generated file that holds it.
+    /// The path of the generated file that holds the certificate or token.
     pub path: String,
 }
 
 impl Expiry {
-    /// Returns the generated certificate that expires first. `version` selects which content of
-    /// each file is searched: the one on the disk, or the one after the run.
+    /// Returns the generated certificate or bootstrap token that expires first. `version` selects
+    /// which content of each file is searched: the one on the disk, or the one after the run.
     pub(super) fn first(
         outcome: &Outcome,
         version: fn(&FileReport) -> Option<&[u8]>,
@@ -62,8 +63,8 @@ impl Expiry {
             .min_by_key(|expiry| expiry.time)
     }
 
-    /// Fails if the files would still hold an expired certificate after a run. If some files could
-    /// not be generated, that is not known, and it passes.
+    /// Fails if the files would still hold an expired certificate or token once `outcome` is
+    /// written. The check is skipped if some files could not be generated.
     pub(super) fn refuse_after_run(outcome: &Outcome, now: Timestamp) -> Result<()> {
         if outcome
             .files
@@ -75,8 +76,8 @@ impl Expiry {
         Self::refuse_if_past(Self::first(outcome, FileReport::result).as_ref(), now)
     }
 
-    /// Fails if a certificate has expired. A run renews every generated certificate, so only an
-    /// edit can have kept this one.
+    /// Fails if `first`, the certificate or token that expires first, expired before `now`. A run
+    /// renews what it generates, so the error blames a user's edit.
     pub(super) fn refuse_if_past(first: Option<&Self>, now: Timestamp) -> Result<()> {
         let Some(Self {
             time,
@@ -98,7 +99,8 @@ impl Expiry {
     }
 }
 
-/// Returns the time and the name of the certificate or token in a file that expires first.
+/// Returns the expiry time and a name for the bootstrap token in a file, or else for the file's
+/// generated certificate that expires first. `None` if it has neither.
 fn first_in(content: &[u8]) -> Option<(Timestamp, String)> {
     let documents = parse(content);
     if let Some(expiry) = documents.iter().find_map(token_expiry) {
@@ -118,7 +120,8 @@ fn token_expiry(object: &Value) -> Option<Timestamp> {
     str::from_utf8(&time.ok()?).ok()?.parse().ok()
 }
 
-/// Returns the documents in a file of JSON or YAML, which may be compressed. Any other file has none.
+/// Returns the top-level mappings of a JSON or YAML file, which may be compressed. The list is
+/// empty for any other file.
 fn parse(bytes: &[u8]) -> Vec<Value> {
     if bytes.starts_with(PEM.as_bytes()) {
         return Vec::new();

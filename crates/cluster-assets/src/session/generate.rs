@@ -1,4 +1,4 @@
-//! Runs the graph: generates every file and merges it with the user's edits, in memory.
+//! Generates every file and merges it with the user's edits, in memory.
 
 use super::{
     build_id::BUILD_ID,
@@ -20,8 +20,8 @@ use asset_graph::{Diagnostic, Graph, Outcome, Request, Result, Rotate, SecretSea
 use install_config::{FILE_NAME, Lint};
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-/// The places where secrets are written, by this run or by a later run or release. Git is told to
-/// ignore them before a secret is there.
+/// The `.gitignore` patterns for the paths where this or a later run or release may write secrets.
+/// They are added before any secret is there.
 const SECRET_PLACES: [&str; 7] = [
     "*.ign",
     "auth/*",
@@ -33,8 +33,8 @@ const SECRET_PLACES: [&str; 7] = [
 ];
 
 impl Session<'_> {
-    /// Works out what a run would do, and writes nothing. Every public method starts from this, so
-    /// `status`, `diff` and `validate` cannot disagree with `create`.
+    /// Generates every file in memory and merges the user's edits, without writing. `status`,
+    /// `diff`, `validate` and `create` all start from this, so they cannot disagree.
     pub(super) fn generate(&self, choices: &Choices) -> Result<Outcome> {
         rotation::refuse_for_running_cluster(&self.plan, &choices.rotate)
             .map_err(|error| self.reporter.locate(error))?;
@@ -66,8 +66,9 @@ impl Session<'_> {
         outcome.map_err(|error| self.reporter.locate(extra::explain_clash(error)))
     }
 
-    /// Returns all that the engine must know beside the graph: whose identity this is, what to
-    /// record in the lock, what to keep from git, and what the user has chosen.
+    /// Builds the settings with which `asset_graph` runs the graph: which cluster the stored keys
+    /// belong to, what to save in `state/lock.json`, what git must ignore, and the user's
+    /// `choices`.
     fn request(&self, plan: &Plan, choices: &Choices, graph: &Graph) -> Result<Request> {
         if !choices.reset.is_empty() && plan.targets.is_empty() {
             let problem = "nothing has been generated here, so there is nothing to reset";
@@ -107,8 +108,9 @@ impl Session<'_> {
         })
     }
 
-    /// Returns the paths at which a file in a new directory shows another program's identity. An
-    /// import has none, since it takes that identity over.
+    /// Returns the paths, such as `auth/kubeconfig`, at which a file in a new directory means that
+    /// another program has made a cluster there. The list is empty for `import`, which takes that
+    /// cluster over.
     fn foreign_identity_paths(&self) -> Vec<String> {
         if self.imported.is_some() {
             return Vec::new();
@@ -119,7 +121,8 @@ impl Session<'_> {
         paths
     }
 
-    /// Returns the patterns that git must ignore even while no secret is there.
+    /// Returns the `.gitignore` patterns for paths that may get secrets. They include
+    /// openshift-install's state file and log, if this directory may have those.
     fn secret_places(&self) -> Result<Vec<String>> {
         let mut places = secret_places();
         if self.is_drop_in || self.plan.is_drop_in || state_file::exists_in(&self.plan.dir)? {
@@ -128,7 +131,8 @@ impl Session<'_> {
         Ok(places)
     }
 
-    /// Returns the real paths of the files that the plan was made from. No output may replace one.
+    /// Returns the resolved paths of the run's input files: the config, the files that it refers
+    /// to, and any `--facts` file. No generated file may overwrite one.
     fn input_paths(&self) -> Result<Vec<PathBuf>> {
         let config = paths::resolve(&self.plan.dir)?.join(FILE_NAME);
         let references = self.references.iter().map(|file| &file.path);
@@ -136,8 +140,8 @@ impl Session<'_> {
         inputs.map(|path| paths::resolve(path)).collect()
     }
 
-    /// Returns the public or encrypted files in the directory that the config refers to. A clone
-    /// needs them, so git must take them even from a place where secrets are written.
+    /// Returns the relative paths of the non-secret or encrypted files in the install directory
+    /// that the config refers to. A git clone needs them, so they get exceptions in `.gitignore`.
     fn references_for_git(&self) -> Result<Vec<String>> {
         let dir = paths::resolve(&self.plan.dir)?;
         let mut shared = Vec::new();
@@ -152,12 +156,13 @@ impl Session<'_> {
     }
 }
 
-/// Returns the patterns of the places where any install directory may get secrets.
+/// Returns the `.gitignore` patterns for the paths where any install directory may get secrets.
 pub(super) fn secret_places() -> Vec<String> {
     SECRET_PLACES.map(String::from).into()
 }
 
-/// Returns the fields that say which cluster an identity belongs to.
+/// Returns the cluster's name, base domain and distribution, by config path. They are recorded so
+/// that one cluster's keys are not reused for another by accident.
 fn owner(plan: &Plan) -> BTreeMap<String, String> {
     let config = &plan.config;
     BTreeMap::from([

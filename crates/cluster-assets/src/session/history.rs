@@ -1,4 +1,4 @@
-//! Reads the history from the lock before a run, and works out what the run leaves there.
+//! Reads what earlier runs saved in `state/lock.json`, and works out what this run saves there.
 
 use super::{ca_expiry, migration, upstream::imported::ImportedState};
 use crate::{
@@ -13,8 +13,8 @@ use crate::{
 use asset_graph::{Asset, Result, Store};
 use install_config::Defaults;
 
-/// Reads what earlier runs have left in a directory. With `starts_new_cluster`, the defaults are
-/// those of a new directory.
+/// Reads what earlier runs have recorded in the install directory. With `starts_new_cluster`, the
+/// config gets the current defaults, and not those kept for the old cluster.
 pub(super) fn recall(
     store: &Store,
     imported: Option<&ImportedState>,
@@ -45,8 +45,8 @@ pub(super) fn recall(
     })
 }
 
-/// Reads the values that the last run left in the lock. The first release left none, so for its
-/// directories they are recovered from the generated files.
+/// Reads the values that the last run saved in `state/lock.json`. Version 0.1 saved none, so for
+/// its directories they are recovered from the generated files.
 pub(super) fn remembered(store: &Store) -> Result<Remembered> {
     let map = store.remembered();
     if map.is_empty() {
@@ -55,8 +55,9 @@ pub(super) fn remembered(store: &Store) -> Result<Remembered> {
     Remembered::from_map(map)
 }
 
-/// Returns the defaults that keep an existing cluster as it is. Without a lock, the identity tells
-/// whether the cluster encrypts its Secrets: it then has an encryption key.
+/// Returns the config defaults that the existing cluster was created with, so that upgrading this
+/// program does not change it. If `last` does not say whether Secrets are encrypted, an encryption
+/// key in the secrets file shows that they are.
 fn defaults_of_cluster(store: &Store, last: &Remembered, targets: &Targets) -> Defaults {
     let has = |wanted: String| store.identity().any(|(name, _)| name == wanted);
     let identity_encrypts = has(BootstrapToken.name()).then(|| has(EncryptionKey.name()));
@@ -75,8 +76,8 @@ fn defaults_of_cluster(store: &Store, last: &Remembered, targets: &Targets) -> D
     }
 }
 
-/// Returns the values that a run with this plan leaves in the lock. The date on which the first CA
-/// expires is added after the graph has run.
+/// Returns the values that this run saves in `state/lock.json` for the next. `ca_expiry` is left
+/// `None`, and is filled in once the CAs have been generated.
 pub(super) fn to_remember(plan: &Plan) -> Remembered {
     let config = &plan.config;
     Remembered {

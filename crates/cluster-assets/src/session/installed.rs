@@ -1,5 +1,5 @@
-//! The checks for a cluster that exists: changes that it cannot take, and changes that will not
-//! reach it.
+//! Checks for a cluster that is already running: refuses config changes that are impossible for it,
+//! and warns of changes that will not be applied to it.
 
 use crate::{
     distributions::kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
@@ -12,11 +12,12 @@ use crate::{
 use asset_graph::{Action, Asset, Diagnostic, Edit, Error, Result};
 use install_config::Lint;
 
-/// The fix that every refusal for a running cluster offers.
+/// The advice to append to an error that refuses a change because the cluster is already running.
 pub(super) const FIX_FOR_NEW_CLUSTER: &str =
     "for a new cluster, set `installed: false` in the config";
 
-/// Fails if the cluster is running and the config has changed in a way that it cannot follow.
+/// Fails if the cluster is running and, since the `last` run, the config has changed an immutable
+/// setting, or has moved Kubernetes down a minor version or up by more than one.
 pub(super) fn refuse_changes(plan: &Plan, last: &Remembered) -> Result<()> {
     if !plan.has_running_cluster() {
         return Ok(());
@@ -57,8 +58,8 @@ fn unsupported_upgrade(plan: &Plan, last: &Remembered) -> Option<Diagnostic> {
     Some(Diagnostic::error(problem, fix).in_field("kubernetes.version"))
 }
 
-/// Returns a warning if the host that runs `kubeadm init` has left the config before the cluster
-/// is known to exist.
+/// Returns a warning if the host chosen to run `kubeadm init` is no longer in `controlPlane.hosts`,
+/// unless the cluster is known to be running.
 pub(super) fn first_node_gone(plan: &Plan) -> Option<Diagnostic> {
     let (name, pool) = (
         plan.first_node.as_ref()?,
@@ -76,7 +77,8 @@ pub(super) fn first_node_gone(plan: &Plan) -> Option<Diagnostic> {
 
 check!(identity_is_missing, if |plan| plan.identity_is_newer_than_cluster);
 
-/// Refuses to generate new keys for a cluster that exists.
+/// Returns the error that the config says `installed: true`, but the directory lacks the cluster's
+/// keys. Newly generated keys would not work with that cluster.
 fn identity_is_missing(_: &RunResult) -> Option<Diagnostic> {
     let error = Lint::InstalledWithoutIdentity.error(
         "is set, but this directory lacks the cluster's keys, and new ones would open nothing",
@@ -87,7 +89,8 @@ fn identity_is_missing(_: &RunResult) -> Option<Diagnostic> {
 
 check!(added_manifests_not_applied, if Plan::has_running_cluster);
 
-/// Warns that a change to the user's added manifests does not reach a running cluster.
+/// Warns if the manifests that the user added have changed, since nothing applies them to a cluster
+/// that is already running.
 fn added_manifests_not_applied(result: &RunResult) -> Option<Diagnostic> {
     let has_changed = |folder: &&str| result.outcome.changed.contains(&format!("added/{folder}"));
     result
@@ -105,7 +108,8 @@ fn added_manifests_not_applied(result: &RunResult) -> Option<Diagnostic> {
 
 check!(kubeadm_init_not_applied, if |plan| plan.config.is_installed());
 
-/// Warns that a change to kubeadm's init file does not reach an installed cluster.
+/// Warns if the config file for `kubeadm init` has changed, since an installed cluster reads its
+/// own copy.
 fn kubeadm_init_not_applied(result: &RunResult) -> Option<Diagnostic> {
     let init = result.file(INIT_PATH)?;
     let has_changed = match init.edit {

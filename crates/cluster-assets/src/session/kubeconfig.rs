@@ -7,7 +7,7 @@ use serde_json::Value;
 
 /// The path of the administrator's kubeconfig in an install directory.
 pub(super) const PATH: &str = "auth/kubeconfig";
-/// The place of the CAs in one entry of a kubeconfig's `clusters`.
+/// The JSON pointer to the CA certificates within one entry of a kubeconfig's `clusters`.
 const CAS: &str = "/cluster/certificate-authority-data";
 
 /// Returns the CAs that a kubeconfig trusts for its first cluster.
@@ -15,8 +15,9 @@ pub(super) fn trusted_cas(kubeconfig: &Value) -> Vec<Certificate> {
     cas_of(&kubeconfig["clusters"][0])
 }
 
-/// Returns a kubeconfig in which each cluster trusts the `router` CAs first, and none of the
-/// `outdated` ones. A cluster that names no CA is left as it is.
+/// Returns a copy of `kubeconfig` in which each cluster's CA list starts with `router`, the ingress
+/// router's CAs. Any other CA that is in `outdated` is removed. A cluster without embedded CAs is
+/// left as it is.
 pub(super) fn with_router_cas(
     kubeconfig: &Value,
     router: &[Certificate],

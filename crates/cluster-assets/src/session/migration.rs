@@ -1,6 +1,7 @@
-//! Recovers the history of a directory whose lock has none, from the files last generated there.
+//! Recovers a cluster's settings from its generated files, when `state/lock.json` does not record
+//! them.
 //!
-//! The first release recorded no history, and its directories must open in every later release.
+//! Version 0.1 recorded no settings, and its directories must open in every later release.
 
 use crate::{
     distributions::kubernetes::kubeadm_files::{ENCRYPTION_FLAG, INIT_PATH},
@@ -10,7 +11,8 @@ use asset_graph::Store;
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
 use std::collections::BTreeMap;
 
-/// The fields of kubeadm's ClusterConfiguration that hold fixed settings.
+/// The fields of kubeadm's ClusterConfiguration from which a cluster's version and immutable
+/// settings are recovered.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ClusterConfiguration {
@@ -35,7 +37,7 @@ struct ApiServer {
     extra_args: Vec<Named>,
 }
 
-/// A mapping of which only `name` is read.
+/// Any YAML mapping with a `name` field. Its other fields are ignored.
 #[derive(Deserialize)]
 struct Named {
     name: String,
@@ -53,7 +55,8 @@ struct ClusterConfigData {
     install_config: String,
 }
 
-/// The fields of the cluster's copy of the install config that hold fixed settings.
+/// The immutable settings in the copy of the install config that `manifests/cluster-config.yaml`
+/// holds.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct InstallConfigCopy {
@@ -77,7 +80,8 @@ struct Network {
     cidr: String,
 }
 
-/// Returns the history that the generated files show. It is empty for a new directory.
+/// Recovers the cluster's settings from the last generated kubeadm config or
+/// `manifests/cluster-config.yaml`. Returns empty settings if neither can be read.
 pub(super) fn from_generated_files(store: &Store) -> Remembered {
     from_kubeadm_files(store)
         .or_else(|| from_cluster_config(store))
@@ -103,7 +107,8 @@ fn from_kubeadm_files(store: &Store) -> Option<Remembered> {
     })
 }
 
-/// Returns the host that runs `kubeadm init`. Its file is the same as `user-data/init.*`.
+/// Returns the name of the host that runs `kubeadm init`: the one whose generated file in `hosts/`
+/// equals `user-data/init.*`.
 fn first_node(store: &Store) -> Option<String> {
     let init = store
         .generated()

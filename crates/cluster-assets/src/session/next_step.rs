@@ -4,7 +4,7 @@ use crate::foundation::{plan::Plan, targets::Target};
 use install_config::Distribution;
 
 impl Plan {
-    /// Returns a sentence that says what to do after a run with this plan.
+    /// Returns the advice to print after a successful run: what the user should do next.
     pub fn next_step(&self) -> &'static str {
         if self.targets.contains(Target::SingleNode) && !self.config.is_installed() {
             return "embed bootstrap-in-place-for-live-iso.ign, or the node's own file in hosts/, with `coreos-installer iso ignition embed`, and boot the ISO once.";

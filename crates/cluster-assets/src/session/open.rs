@@ -1,4 +1,5 @@
-//! Opens a session: locks the directory, reads the history and the config, and makes the plan.
+//! Opens a [`Session`]: locks the install directory, and reads the config and the state of earlier
+//! runs.
 
 use super::{
     build_id, clock, config, history, installed,
@@ -22,36 +23,40 @@ use install_config::{Config, Context, Distribution, FILE_NAME, Pin, Referenced};
 use jiff::Timestamp;
 use std::sync::Arc;
 
-/// An install directory that is locked, with its config read and its plan made.
+/// An open install directory: locked against conflicting runs, with its config and state loaded.
 ///
 /// Opening a session writes nothing. [`Session::create`] brings the directory up to date, and
-/// [`Session::preview`] and [`Session::validate`] report what that would do. The lock is held until
-/// the session is dropped.
+/// [`Session::preview`] and [`Session::validate`] report what that would do. The directory stays
+/// locked until the session is dropped.
 pub struct Session<'a> {
     pub(super) store: Store,
     pub(super) plan: Plan,
     pub(super) reporter: Reporter<'a>,
     /// The files that the config refers to.
     pub(super) references: Vec<Referenced>,
-    /// The values of the config that no report may show.
+    /// The secret values in the config, such as the pull secret, which must never be printed.
     pub(super) config_secrets: Vec<String>,
-    /// The fields whose secret is written in the config itself, and not in a file or a variable.
+    /// The paths of the config fields whose secret is written inline, and not read from a file or
+    /// an environment variable.
     pub(super) inline_secret_fields: Vec<String>,
-    /// The fields whose secret could not be read, and that hold a placeholder.
+    /// The paths of the config fields whose secret could not be read, and that hold a dummy value
+    /// instead.
     pub(super) placeholder_fields: Vec<String>,
-    /// The secrets to search public files for.
+    /// The cluster's secrets, used to detect one that has been copied into an otherwise public
+    /// file.
     pub(super) known_secrets: Arc<KnownSecrets>,
-    /// Whether this run has the name `openshift-install`.
+    /// Whether the program was invoked under the name `openshift-install`.
     pub(super) is_drop_in: bool,
-    /// What `import` takes over from openshift-install. Other commands have `None`.
+    /// The keys and other state that `import` takes over from openshift-install. `None` for every
+    /// other command.
     pub(super) imported: Option<ImportedState>,
 }
 
 impl<'a> Session<'a> {
     /// Opens the directory that the options name, and waits if another run is using it.
     ///
-    /// The plan gets `targets` and the targets of all earlier runs, whose files would otherwise be
-    /// removed. Warnings go to the listener as they are found.
+    /// The session generates `targets` and also the targets of all earlier runs, whose files would
+    /// otherwise be removed. Warnings go to `listener` as they are found.
     pub fn open(
         options: &Options,
         access: Access,
@@ -64,8 +69,8 @@ impl<'a> Session<'a> {
         Self::with_store(store, options, access, targets, None, listener)
     }
 
-    /// Makes a session from a store that is already open. An import may have supplied the store
-    /// with a config and facts that are not on the disk yet.
+    /// Opens a session on `store`, an install directory that is already locked. During `import`,
+    /// the store may hold a config and a `platform-facts.yaml` that are not on the disk yet.
     pub(super) fn with_store(
         store: Store,
         options: &Options,
@@ -153,12 +158,12 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Returns the plan, which holds the config.
+    /// Returns the run's inputs: the config, the options and the records of earlier runs.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
 
-    /// Gives a warning of the caller's to the listener, unless the config allows that warning.
+    /// Sends `warning` to the session's listener, unless the config's `allow` list silences it.
     pub fn warn(&self, warning: Diagnostic) {
         self.reporter.warn([warning]);
     }
@@ -166,8 +171,9 @@ impl<'a> Session<'a> {
 
 /// Returns the requested targets together with those of earlier runs.
 ///
-/// If the config has stopped describing a single node, the usual user-data replaces the recorded
-/// single-node target. Asking for that target again is an error.
+/// If an earlier run built the single-node target but the config no longer suits it, ordinary
+/// user-data is built instead. It is an error if `requested` has that target and the config does
+/// not suit it.
 fn all_targets(config: &Config, requested: Targets, history: &History) -> Result<Targets> {
     if requested.contains(Target::SingleNode) {
         single_node::check(config)?;

@@ -1,4 +1,5 @@
-//! What a caller tells a session, and how it hears of warnings and progress.
+//! The options that a caller gives a session, and the trait through which the caller receives
+//! warnings and progress.
 
 use crate::foundation::environment::Environment;
 use asset_graph::{Access, Diagnostic, Prefer, Progress, Result, Rotate, Store};
@@ -11,20 +12,21 @@ pub struct Options {
     pub dir: PathBuf,
     /// The secrets file to use in place of `state/secrets.json`.
     pub secrets: Option<PathBuf>,
-    /// The facts file to use in place of `platform-facts.yaml`.
+    /// A file of values looked up in the cloud, such as DNS zone IDs, to read in place of
+    /// `platform-facts.yaml`.
     pub facts: Option<PathBuf>,
     /// Whether an unknown key in the config is an error, and not a warning.
     pub strict: bool,
-    /// Whether a warning that the config does not allow stops the run before it writes.
+    /// Whether a warning stops the run before it writes, unless the config's `allow` list names it.
     pub deny_warnings: bool,
     /// Whether the program runs under the name `openshift-install`.
     pub is_drop_in: bool,
-    /// The environment variables. The session reads no others.
+    /// The environment variables that the session reads, in place of the process's own.
     pub environment: Environment,
     /// Whether a read-only session goes on when a secret that the config refers to cannot be read.
     pub allow_missing_secrets: bool,
-    /// Whether the session will replace the whole identity. The new cluster then gets the current
-    /// defaults, and not those that the directory has kept for the old one.
+    /// Whether the session will replace all of the cluster's keys and IDs, as `rotate --all` does.
+    /// The config then gets the current defaults, and not those kept for the old cluster.
     pub starts_new_cluster: bool,
 }
 
@@ -44,35 +46,40 @@ impl Options {
         }
     }
 
-    /// Locks the directory, and reads its state.
+    /// Locks the install directory against conflicting runs, and reads its saved state.
     pub(super) fn open_store(&self, access: Access) -> Result<Store> {
         let programs = self.environment.programs();
         Store::open_with(&self.dir, self.secrets.as_deref(), access, programs)
     }
 }
 
-/// What the user has decided for one run.
+/// The user's choices for one run: how to resolve conflicts, which edits to discard, and which keys
+/// to replace.
 #[derive(Debug, Clone, Default)]
 pub struct Choices {
-    /// Which side wins when an edit conflicts with a generated change. With `None`, the run stops.
+    /// Which side wins when a user's edit conflicts with a newly generated value. With `None`, a
+    /// conflict stops the run.
     pub prefer: Option<Prefer>,
-    /// Whether to keep the identity although the cluster's name, domain or distribution has changed.
+    /// Whether to reuse the stored keys and IDs although the cluster's name, domain or distribution
+    /// has changed.
     pub keep_identity: bool,
-    /// The files and folders whose edits are dropped, relative to the install directory.
+    /// The generated files and folders in which to discard the user's edits, relative to the
+    /// install directory.
     pub reset: Vec<String>,
-    /// The parts of the identity to replace. A key's name may leave out `.key`.
+    /// The stored keys, certificates and IDs to replace with new ones. A key's name may leave out
+    /// `.key`.
     pub rotate: Rotate,
 }
 
 /// Receives a session's warnings and progress. `()` is a listener that ignores both.
 pub trait Listener: Sync {
-    /// Called for each warning that the config does not allow.
+    /// Called for each warning that the config's `allow` list does not silence.
     fn warning(&self, _warning: &Diagnostic) {}
 
-    /// Called each time an asset is finished, from any thread.
+    /// Called each time an asset (a node of the build graph) is finished, from any thread.
     fn progress(&self, _progress: Progress) {}
 
-    /// Called when the graph has run, so that a progress bar can be cleared.
+    /// Called when generation has ended, even in failure, so that a progress bar can be cleared.
     fn finished(&self) {}
 }
 

@@ -15,8 +15,8 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
     }
 }
 
-/// Resolves many paths as [`resolve`] does, in the same order. Each folder is resolved only once,
-/// since thousands of manifests may share it.
+/// Returns each path made absolute, with symbolic links followed, in the same order. Parent folders
+/// are cached, since thousands of manifests may share one.
 pub(super) fn resolve_all<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<PathBuf>> {
     let mut folders = HashMap::new();
     let mut resolved = Vec::new();

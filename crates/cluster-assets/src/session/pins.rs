@@ -1,19 +1,23 @@
-//! The pins: PKI settings that the lock records and that must not change by accident, since the
-//! cluster's certificates depend on them. `rotate` accepts a change.
+//! The PKI settings that `state/lock.json` records, called pins. The cluster's certificates depend
+//! on them, so a run refuses a change to one unless `rotate` accepts it.
 
 use crate::foundation::{plan::Plan, targets::Target};
 use pki::folder;
 use std::collections::BTreeMap;
 
-/// The name of the pin that says where the CAs come from.
+/// The name under which `state/lock.json` records where the CAs come from: `pki.folder` or the
+/// secrets file.
 pub(super) const CA_SOURCE: &str = "the CAs' source";
 
-/// Returns the name of the pin for one CA in `pki.folder`. `stem` is its path without `.crt`.
+/// Returns the name under which `state/lock.json` records one CA of `pki.folder`, to detect its
+/// replacement. `stem` is the CA's path in that folder, without `.crt`.
 pub(super) fn for_ca(stem: &str) -> String {
     format!("{stem}.crt in pki.folder")
 }
 
-/// Returns a plan's pins, by name. Only the user-data of a kubeadm control plane has any.
+/// Returns the PKI settings that must not change between runs, by name: the key algorithm, the CAs'
+/// source, and each CA in `pki.folder`. The map is empty unless the run generates user-data for a
+/// kubeadm control plane.
 pub(super) fn of(plan: &Plan) -> BTreeMap<String, String> {
     if !plan.creates_kubeadm_cluster() || !plan.targets.contains(Target::UserData) {
         return BTreeMap::new();

@@ -8,19 +8,20 @@ use pki::{Algorithm, folder};
 use programs::Programs;
 use std::path::{Path, PathBuf};
 
-/// A PKI folder that has all its CAs and keys.
+/// The result of `create pki`: a folder that now has all of a cluster's CAs and keys.
 pub struct PkiFolder {
     /// The folder's path.
     pub path: PathBuf,
     /// The names of the files that were missing and have been written.
     pub written: Vec<String>,
-    /// Warnings about the folder's content. A session gives these to its listener instead.
+    /// Warnings about the folder's CAs and keys. Empty after [`Session::create_pki`], which sends
+    /// them to the session's listener instead.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Session<'_> {
-    /// Writes the files that are missing from the PKI folder at `path`, or else at `pki.folder`.
-    /// Git is told to ignore the keys before they are written.
+    /// Generates the CAs and keys that are missing from the folder at `path`, which defaults to the
+    /// config's `pki.folder`. Git is told to ignore the keys before they are written.
     pub fn create_pki(self, path: Option<&Path>) -> Result<PkiFolder> {
         let Some(path) = path.map(Path::to_owned).or(self.plan.pki_folder()) else {
             let fix = "add pki: {folder: ./pki}, or name a folder with --path";
@@ -35,7 +36,8 @@ impl Session<'_> {
     }
 }
 
-/// Writes the files that are missing from a PKI folder that belongs to no config, and checks it.
+/// Generates the CAs and keys that are missing from the folder at `path`, and checks the folder. It
+/// needs no config: new keys are ECDSA P-256.
 pub fn create_pki(path: &Path) -> Result<PkiFolder> {
     write_missing(None, path)
 }
@@ -75,8 +77,8 @@ fn write_missing(plan: Option<&Plan>, path: &Path) -> Result<PkiFolder> {
 }
 
 impl Plan {
-    /// Returns the paths of a PKI folder's keys, relative to the install directory. There are none
-    /// if the folder is outside that directory.
+    /// Returns the paths of the private keys, existing or expected, in the PKI folder `folder`,
+    /// relative to the install directory. The list is empty if `folder` is outside that directory.
     pub(super) fn keys_to_ignore(&self, folder: &Path) -> Vec<String> {
         match resolved(folder).strip_prefix(resolved(&self.dir)) {
             Ok(inside) if !inside.starts_with("..") => folder::key_files()

@@ -19,20 +19,24 @@ use std::{collections::BTreeSet, path::Path};
 
 /// What a rerun would do to the directory.
 pub struct Preview {
-    /// What would become of each file. Files behind a failed asset are [`Action::Unknown`].
+    /// What a rerun would do to each file. A file that could not be generated has
+    /// [`Action::Unknown`].
     pub outcome: Outcome,
-    /// The errors that would stop the rerun. Conflicts are in `outcome`.
+    /// The errors that would stop a rerun, apart from merge conflicts, which `outcome` lists.
     pub errors: Vec<Error>,
-    /// Whether the rerun would first complete an interrupted run.
+    /// Whether an earlier run was interrupted while writing, so that a rerun would finish its
+    /// writes first.
     pub was_interrupted: bool,
-    /// Hides this run's secrets when changes are shown.
+    /// The filter that hides the cluster's secrets when differences between files are printed.
     pub censor: Censor,
-    /// The generated certificate that expires first, in the files as they are on the disk.
+    /// The generated certificate or bootstrap token that expires first, in the files now on the
+    /// disk.
     pub expiry: Option<Expiry>,
 }
 
 impl Session<'_> {
-    /// Works out what a rerun would do. It goes on after an error, and reports what it can.
+    /// Works out what [`Session::create`] would do, without writing. Errors from generating or
+    /// checking files are collected in the result, so that the other files are still reported.
     pub fn preview(&self, choices: &Choices) -> Result<Preview> {
         let outcome = self.generate(choices)?;
         let refusal = self.check(&outcome, &self.secret_files(&outcome)?, Scope::All);
@@ -60,7 +64,7 @@ impl Session<'_> {
         })
     }
 
-    /// Returns the graph of the assets that creating a target runs in this directory.
+    /// Returns the dependency graph of the assets that would build `target` in this directory.
     pub fn graph(&self, target: Target) -> Result<Graph> {
         self.plan.for_targets(target.into()).graph()
     }
@@ -70,14 +74,16 @@ impl Session<'_> {
         Ok(self.generate(&Choices::default())?.changed)
     }
 
-    /// Returns the config with its bases and defaults filled in, and with each secret hidden.
+    /// Returns the config as `show config` prints it: merged with the configs that it `extends`,
+    /// with defaults filled in and secrets hidden.
     pub fn shown_config(&self) -> Value {
         let censor = self.known_secrets.censor();
         secrets::config::for_display(&self.plan.config, &self.config_secrets, censor)
     }
 }
 
-/// Returns the graph that creating a target would run if `dir` were new and had this config.
+/// Returns the dependency graph of the assets that would build `target` from `config`, as if
+/// nothing had run in `dir` before.
 pub fn graph_of_new_directory(config: Config, dir: &Path, target: Target) -> Result<Graph> {
     let invocation = Invocation {
         dir: dir.into(),

@@ -11,27 +11,29 @@ use asset_graph::{Error, Result, Store};
 use install_config::{Config, Context, Lint, Loaded, Pin, Release};
 use serde_json::Value;
 
-/// The release that a directory's config, its pin and the environment variables select.
+/// The OpenShift release that an install directory's config, its `release.json` and the environment
+/// variables select.
 pub struct WantedRelease {
-    /// The selected release. It is filled in as far as possible even if there is an error.
+    /// The selected OpenShift release. It is filled in as far as possible even if `error` is set.
     pub release: Release,
     /// The directory's config, if it has a valid one. It says how to reach the registries.
     pub config: Option<Config>,
     /// The content of `release.json`, if the directory has that file.
     pub pin: Option<Pin>,
-    /// What is wrong with the config, or with the choice of the release.
+    /// The errors in the config or in the choice of release, or `None` if there are none.
     pub error: Option<Error>,
     environment: Environment,
 }
 
 impl WantedRelease {
-    /// Finds the release that a run in this directory would use.
+    /// Finds the OpenShift release that a run in `options.dir` would use.
     pub fn find(options: &Options, listener: &dyn Listener) -> Result<Self> {
         Self::read(options, listener, Pin::read(&options.dir)?, false)
     }
 
-    /// Finds the release for a new pin. An old pin that is damaged or for another release is not
-    /// an error, since the new one replaces it.
+    /// Finds the OpenShift release for the `pin` command to write to `release.json`. An existing
+    /// `release.json` that is damaged or for another release is not an error, since it will be
+    /// replaced.
     pub fn find_for_new_pin(options: &Options, listener: &dyn Listener) -> Result<Self> {
         Self::read(
             options,
@@ -41,14 +43,16 @@ impl WantedRelease {
         )
     }
 
-    /// Checks a pin before it is written. It warns and fails as a run with that pin would.
+    /// Checks `pin`, the content for a new `release.json`, before it is written. Gives the config
+    /// errors and release warnings that a run with that file would give.
     pub fn check_pin(options: &Options, listener: &dyn Listener, pin: &Pin) -> Result<()> {
         Self::read(options, listener, Some(pin.clone()), false)?
             .error
             .map_or(Ok(()), Err)
     }
 
-    /// Fails if the error is about the release itself, and not about the rest of the config.
+    /// Fails if `self.error` casts doubt on which release is meant: it is in a `release*` field, or
+    /// is a syntax error. Other errors in the config are ignored.
     pub fn check_release(&self) -> Result<()> {
         let Some(Error::Refused(faults)) = &self.error else {
             return Ok(());

@@ -6,12 +6,13 @@ use asset_graph::{Diagnostic, Error, Result, Severity};
 use install_config::{Lint, Loaded, Source};
 use std::{cell::Cell, path::PathBuf};
 
-/// Passes a session's warnings to its listener, and gives errors their place in the config.
+/// Passes a session's warnings to its listener, and adds the config's file name and line number to
+/// warnings and errors.
 pub(super) struct Reporter<'a> {
     pub(super) listener: &'a dyn Listener,
-    /// The text of the config and its bases, in which a field's line is looked up.
+    /// The text of the config and of the configs that it `extends`, for looking up a field's line.
     source: Source,
-    /// The targets of the config's patches, or `None` if the config is invalid.
+    /// Finds which of the config's `patches` apply to a file. `None` if the config is invalid.
     patch_targets: Option<PatchTargets>,
     /// The warnings and errors that the config's `allow` lists.
     allowed: Vec<Lint>,
@@ -35,7 +36,7 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Gives the listener each warning that the config does not allow.
+    /// Sends each warning to the listener, unless the config's `allow` list silences it.
     pub(super) fn warn(&self, warnings: impl IntoIterator<Item = Diagnostic>) {
         for warning in warnings {
             if self.allowed.iter().all(|lint| lint.name() != warning.name) {
@@ -45,7 +46,8 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Gives the warnings to the listener, and returns the errors that the config does not allow.
+    /// Sends the warnings among `findings` to the listener, and returns the errors. Both leave out
+    /// those that the config's `allow` list names.
     pub(super) fn report(&self, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
         let (mut errors, warnings): (Vec<_>, _) = findings
             .into_iter()
@@ -55,7 +57,7 @@ impl<'a> Reporter<'a> {
         errors
     }
 
-    /// Returns the path of the config file, or of its base, in which a field is written.
+    /// Returns the path of the file that sets `field`: the config, or a config that it `extends`.
     pub(super) fn file_of(&self, field: &str) -> PathBuf {
         self.source
             .locate(Diagnostic::error("", "").in_field(field))
@@ -89,8 +91,8 @@ impl<'a> Reporter<'a> {
         )
     }
 
-    /// Adds to an error's fix the place of each patch that targets its file. The patch may be the
-    /// cause, and `installer reset` does not undo a patch.
+    /// Appends to `fault`'s suggested fix the file and line of each config patch that applies to
+    /// the faulty file. The patch may be the cause, and `installer reset` does not undo a patch.
     fn name_patches(&self, mut fault: Diagnostic) -> Diagnostic {
         let targets = self.patch_targets.iter();
         for index in targets

@@ -1,4 +1,5 @@
-//! Resolves the names given to `rotate`, and refuses those that a running cluster depends on.
+//! Works out which stored keys and IDs the arguments of `rotate` name, and refuses to replace those
+//! that a running cluster depends on.
 
 use super::{installed::FIX_FOR_NEW_CLUSTER, pins};
 use crate::{distributions::kubernetes::authorities, foundation::plan::Plan};
@@ -6,8 +7,8 @@ use asset_graph::{Diagnostic, Graph, Result, Rotate, Store};
 use pki::Key;
 use serde::Deserialize;
 
-/// The parts of the identity that a running cluster depends on. So it does on each part whose name
-/// ends in `-ca` or `-signer`.
+/// The names of the stored keys and IDs that `rotate` must not replace while the cluster is
+/// running. Names that end in `-ca` or `-signer` are protected too.
 const FIXED_PARTS: [&str; 7] = [
     "bound-service-account-signing-key",
     "ca",
@@ -18,7 +19,7 @@ const FIXED_PARTS: [&str; 7] = [
     "service-account",
 ];
 
-/// Fails if the cluster is running and the rotation would replace something that it depends on.
+/// Fails if the cluster is running and `rotate` would replace a CA, key or ID that it depends on.
 pub(super) fn refuse_for_running_cluster(plan: &Plan, rotate: &Rotate) -> Result<()> {
     let fixed = match rotate {
         Rotate::All => Some("its whole identity"),
@@ -45,8 +46,8 @@ pub(super) fn refuse_for_running_cluster(plan: &Plan, rotate: &Rotate) -> Result
     Err(error.in_field("installed").into())
 }
 
-/// Translates the user's names into the engine's. Returns the assets to replace, and the pins whose
-/// change is accepted.
+/// Resolves the names given to `rotate`. Returns the assets to regenerate, and the names of the PKI
+/// settings in `state/lock.json` that may change in this run.
 ///
 /// The program never replaces a CA in `pki.folder`. Naming one says that the user has replaced it.
 pub(super) fn resolve(
@@ -86,14 +87,15 @@ fn is_fixed(name: &str) -> bool {
     stem.ends_with("-ca") || stem.ends_with("-signer") || FIXED_PARTS.contains(&stem)
 }
 
-/// Returns the path in `pki.folder`, without an extension, of the CA with this name. It is `None`
-/// if the config has no such folder, or the name is not a CA's.
+/// Returns the path within `pki.folder`, without an extension, of the CA that `rotate` calls
+/// `name`. `None` if the config has no such folder, or `name` is not a CA's.
 fn folder_stem(plan: &Plan, name: &str) -> Option<&'static str> {
     plan.pki_folder()?;
     authorities::stem_in_folder(stem(name))
 }
 
-/// Whether every key in `pki.folder` equals the identity's, apart from the keys of the named CAs.
+/// Whether the keys in `pki.folder`, apart from the `named` ones, equal their copies in the secrets
+/// file. A key without a copy counts as equal, and so does an unreadable folder.
 fn other_keys_match(plan: &Plan, store: &Store, named: &[&String]) -> bool {
     let Some(Ok(folder)) = plan.checked_pki() else {
         return true;
@@ -109,8 +111,8 @@ fn other_keys_match(plan: &Plan, store: &Store, named: &[&String]) -> bool {
     })
 }
 
-/// Returns the identity asset that a name on the command line stands for. A key's name may leave
-/// out `.key`.
+/// Returns the name of the key, certificate or ID asset that `name`, an argument of `rotate`,
+/// stands for. `name` may leave out `.key`. Fails with a list of valid names if none matches.
 fn asset_name(plan: &Plan, graph: &Graph, name: &str) -> Result<String> {
     let found = graph
         .identity()

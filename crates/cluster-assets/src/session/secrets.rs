@@ -1,9 +1,9 @@
 //! Recognises secrets, so that no report shows one and git is told to ignore each file with one.
 //!
-//! A text counts as secret for one of two reasons. It holds a secret that the run knows, in any
-//! common encoding (`censor`). Or it looks like a secret, by its words or its shape (`patterns`).
-//! Reports hide on either reason. Git is told to ignore a file only when the evidence is certain
-//! (`search`). The tests in `cases` list what each rule catches and what it lets through.
+//! A text counts as secret for one of two reasons: it holds one of the cluster's secrets, plain or
+//! encoded (`censor`), or its words or shape look like a secret (`patterns`). Printed output hides
+//! a text for either reason. Git is told to ignore a file only on strong evidence (`search`). The
+//! tests in `cases` list what each rule catches and what it lets through.
 
 #[cfg(test)]
 mod cases;

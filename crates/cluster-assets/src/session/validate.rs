@@ -1,4 +1,5 @@
-//! Finds every error that a run would meet, also in a clone that lacks the secrets.
+//! The `validate` command: finds the errors that would stop a run, even in a git clone that lacks
+//! the secrets.
 
 use super::{expiry::Expiry, git::secret_files::Scope, open::Session, options::Choices};
 use crate::{
@@ -16,8 +17,8 @@ use std::collections::BTreeMap;
 pub struct Validation {
     /// The errors that would stop a run. The directory is valid if there are none.
     pub errors: Vec<Error>,
-    /// The reasons why some parts could not be checked. A clone has neither the secrets nor the
-    /// cloud's credentials, and is valid without them.
+    /// The errors that only mean that something could not be checked, because secrets or cloud
+    /// credentials are unavailable, as in a git clone. They do not make the directory invalid.
     pub unchecked: Vec<Error>,
 }
 
@@ -32,7 +33,8 @@ impl Validation {
 }
 
 impl Session<'_> {
-    /// Finds everything that a run for the session's targets would refuse.
+    /// Generates and checks the files without writing them, and collects the errors that would stop
+    /// [`Session::create`].
     pub fn validate(&self) -> Result<Validation> {
         let outcome = self.generate(&Choices::default())?;
         let mut found = Validation::default();
@@ -65,7 +67,8 @@ impl Session<'_> {
         Ok(found)
     }
 
-    /// Parses all the manifests that an outcome has, even if some could not be generated.
+    /// Parses the generated and user-added manifests in `outcome`. Those that could not be
+    /// generated are skipped.
     pub(super) fn manifests(&self, outcome: &Outcome) -> Result<Vec<Manifest>> {
         let mut files = BTreeMap::from_iter(outcome.added_files().iter());
         for file in &outcome.files {
@@ -76,8 +79,8 @@ impl Session<'_> {
     }
 }
 
-/// Whether a guard says only that the secrets cannot be read here. A damaged encrypted file cannot
-/// be read anywhere, so it is an error.
+/// Whether `guard`, the reason why a run refused to go on, is only that this checkout cannot read
+/// the secrets file. A damaged encrypted file does not count, since no checkout could read it.
 fn is_only_unavailable(guard: &Guard) -> bool {
     let is_damaged = matches!(
         guard,

@@ -19,8 +19,9 @@ use std::{
 };
 
 impl Session<'_> {
-    /// Records each secret input in the outcome, so that the commit tells git to ignore it. Returns
-    /// all the files that hold a secret, and the manifests that git did not ignore before.
+    /// Marks in `outcome` the input files that hold a secret, so that writing it makes git ignore
+    /// them. Returns the input and generated files that hold a secret, and the paths of the user's
+    /// manifests that are newly ignored.
     pub(in crate::session) fn keep_secrets_from_git(
         &self,
         outcome: &mut Outcome,
@@ -64,8 +65,8 @@ impl Session<'_> {
         ))
     }
 
-    /// Tells git to ignore the keys of a PKI folder and the secret files that the config refers to.
-    /// `create pki` needs this, since it writes keys without a commit.
+    /// Tells git to ignore the keys in `pki_folder` and the secret files that the config refers to.
+    /// `create pki` needs this, since it skips the normal write step that updates the ignore rules.
     pub(in crate::session) fn ignore_before_any_run(&self, pki_folder: &Path) -> Result<()> {
         let dir = paths::resolve(&self.plan.dir)?;
         let (mut inside, mut outside) = (self.plan.keys_to_ignore(pki_folder), InputFiles::new());
@@ -85,7 +86,8 @@ impl Session<'_> {
         self.store.ignore(&inside)
     }
 
-    /// Returns all the files that hold a secret, for a run that does not write.
+    /// Returns the input and generated files that hold a secret, without changing what git will
+    /// ignore.
     pub(in crate::session) fn secret_files(&self, outcome: &Outcome) -> Result<SecretFiles> {
         let inputs = joined(self.manifest_inputs(outcome)?, self.other_inputs()?);
         Ok(self.secret_files_with(&inputs, outcome))
@@ -103,7 +105,8 @@ impl Session<'_> {
         !sops::is_encrypted(bytes) && self.known_secrets.finds_any_secret(bytes)
     }
 
-    /// Lists the manifests that the user has added, and the sources of `extraManifests`.
+    /// Lists the manifests that the user has added and the files that `extraManifests` names, each
+    /// with whether it holds an unencrypted secret.
     fn manifest_inputs(&self, outcome: &Outcome) -> Result<InputFiles> {
         let (added, known) = (outcome.added_files(), &self.known_secrets);
         let (dir, files) = (&self.plan.dir, Vec::from_iter(added.iter()));
@@ -121,8 +124,9 @@ impl Session<'_> {
         Ok(inputs)
     }
 
-    /// Lists the inputs that are not manifests: the config and its bases, the files that they refer
-    /// to, the user's keys and the cloud's credentials.
+    /// Lists the input files other than manifests, each with whether it counts as secret: the
+    /// config, the configs that it `extends`, the files that they refer to, the user's keys and the
+    /// cloud's credentials.
     fn other_inputs(&self) -> Result<InputFiles> {
         let plan = &self.plan;
         let mut inputs = vec![(plan.dir.join(FILE_NAME), false)];
@@ -144,8 +148,9 @@ impl Session<'_> {
         Ok(joined(InputFiles::new(), inputs))
     }
 
-    /// Whether a file that the config refers to holds an unencrypted secret. It does if its field
-    /// is secret, if its content is, or if it becomes a private file on a node.
+    /// Whether a file that the config refers to holds an unencrypted secret: a secret field names
+    /// it, its content has a secret, or it becomes a private file on a node. Always false for a
+    /// config that is named in `extends`.
     fn is_plain_secret(&self, reference: &Referenced) -> Result<bool> {
         if reference.is_encrypted || reference.is_base {
             return Ok(false);
@@ -166,8 +171,9 @@ impl Session<'_> {
             }))
     }
 
-    /// Lists the config files, bases included, that have a secret written in them. The list is
-    /// empty if the config allows `inline-secret`, since that user wants them in git.
+    /// Lists the config files (`install-config.yaml` and those that it `extends`) that have a
+    /// secret written in them. The list is empty if the config allows `inline-secret`, since that
+    /// user wants them in git.
     fn configs_with_secrets(&self, outcome: &Outcome) -> Result<Vec<PathBuf>> {
         if self.reporter.allows(Lint::InlineSecret) {
             return Ok(Vec::new());
@@ -178,7 +184,8 @@ impl Session<'_> {
         Ok(files.chain(self.configs_that_repeat_a_secret()?).collect())
     }
 
-    /// Lists the config files that repeat a known secret, for example in a command.
+    /// Lists the config files whose text contains one of the cluster's passwords or tokens, for
+    /// example inside a command.
     fn configs_that_repeat_a_secret(&self) -> Result<Vec<PathBuf>> {
         let bases = self
             .references
@@ -194,8 +201,8 @@ impl Session<'_> {
         Ok(paths)
     }
 
-    /// Returns a warning for each config file that repeats a known secret. There are none if an
-    /// inline secret has been warned of already.
+    /// Returns a warning for each config file whose text contains one of the cluster's passwords or
+    /// tokens. Returns no warnings outside git, or if a field's inline secret has its own warning.
     pub(in crate::session) fn repeated_secrets(&self) -> Vec<Diagnostic> {
         if !self.inline_secret_fields.is_empty() || !self.plan.is_in_git() {
             return Vec::new();
@@ -212,8 +219,8 @@ impl Session<'_> {
             .collect()
     }
 
-    /// Lists the manifests that this config would ship, but that only another checkout has because
-    /// git ignores them.
+    /// Lists the user's manifests that this config needs but this git checkout lacks. They hold
+    /// secrets, so git ignored them in the checkout where they were added.
     fn wanted_but_missing(&self) -> Vec<String> {
         let plan = &self.plan;
         let extra = plan.config.extra_manifests.iter().map(String::as_str);
@@ -230,8 +237,9 @@ impl Session<'_> {
         missing.filter(is_wanted).map(String::from).collect()
     }
 
-    /// Returns an error for each secret manifest that this clone lacks. A read-only run without the
-    /// secrets gets warnings instead. An installed cluster gets neither, since no file ships them.
+    /// Returns an error for each manifest that this git clone lacks because it holds a secret and
+    /// was never committed. A read-only run without the secrets gets warnings instead. An installed
+    /// cluster gets neither, since its user-data no longer embeds manifests.
     pub(in crate::session) fn missing_manifests(&self) -> Vec<Diagnostic> {
         let problem = "is missing: it holds a secret, so git has not carried it";
         let fix = "copy it from the checkout that has it, or encrypt it there with sops and commit it. To drop it, allow secret-deleted for one run";
@@ -248,7 +256,7 @@ impl Session<'_> {
     }
 }
 
-/// Joins two lists of inputs. A file that is in both is secret if either says so.
+/// Adds `more` to `inputs`. A file that is in both is marked secret if either marks it so.
 fn joined(mut inputs: InputFiles, more: impl IntoIterator<Item = (PathBuf, bool)>) -> InputFiles {
     for (path, is_secret) in more {
         *inputs.entry(path).or_default() |= is_secret;
@@ -256,8 +264,8 @@ fn joined(mut inputs: InputFiles, more: impl IntoIterator<Item = (PathBuf, bool)
     inputs
 }
 
-/// Returns the content of a regular file, or `None` for anything else. A pipe has been read
-/// already, and would give nothing a second time.
+/// Returns the content of a regular file, or `None` for anything else. Pipes are skipped because
+/// loading the config has already drained them.
 fn content_of(path: &Path) -> Result<Option<Vec<u8>>> {
     if is_file(path)? {
         read_regular_file(path)

@@ -13,7 +13,8 @@ use std::{
 };
 use user_data::quote;
 
-/// The most files that get a warning each. One more warning counts the rest.
+/// The maximum number of files that get their own warning about a secret exposed to git. One more
+/// warning counts the rest.
 const MAX_FILES_NAMED: usize = 8;
 
 /// The user's files that a run reads, by path as the user would type it. The value is whether the
@@ -30,39 +31,44 @@ struct SecretFile {
     gains_a_secret: bool,
 }
 
-/// What git would take of the secrets.
+/// The result of asking git whether any file with a secret could be committed.
 #[derive(Default)]
 pub(in crate::session) struct Exposure {
     /// A warning for each secret that git tracks or would add.
     pub(in crate::session) warnings: Vec<Diagnostic>,
-    /// The error that stops the run, if it would write a secret into a tracked file.
+    /// The error that stops the run if it would write a new secret into a file that git tracks.
     pub(in crate::session) refusal: Option<Diagnostic>,
 }
 
-/// Which questions to ask git. A run that adds ignore rules asks some before its commit, and the
-/// rest after it.
+/// What to ask git about the files that hold secrets. A run that adds ignore rules asks in two
+/// parts, before and after it writes them.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::session) enum Scope {
-    /// Asks which files are tracked, and which are not ignored.
+    /// Asks git both which files with secrets it tracks, and which it does not ignore.
     All,
-    /// Asks only which files are tracked, since the ignore rules are not written yet.
+    /// Asks git only which files with secrets it tracks, since the ignore rules are not written
+    /// yet.
     BeforeIgnoring,
-    /// Asks only which files are not ignored.
+    /// Asks git only which files with secrets it does not ignore, now that the ignore rules are
+    /// written.
     AfterIgnoring,
 }
 
 /// All the files that hold a secret in one run.
 #[derive(Default)]
 pub(in crate::session) struct SecretFiles {
-    /// The files by real path, which is how git names them.
+    /// The files that hold a secret, keyed by their path with symbolic links resolved, as git sees
+    /// them.
     by_path: BTreeMap<PathBuf, SecretFile>,
-    /// The path of the secrets file if it is encrypted. Git is meant to take that file.
+    /// The path of the secrets file, if it is encrypted and inside the install directory. That file
+    /// is meant to be committed.
     encrypted_identity: Option<PathBuf>,
 }
 
 impl SecretFiles {
-    /// Lists the secrets file, the secret inputs and the secret outputs of a run. With
-    /// `renews_keys`, a file whose key is replaced counts as gaining a secret.
+    /// Collects the files that hold a secret: the secrets file, the secret `inputs` and, in a git
+    /// work tree, the secret generated files. `renews_keys` says that the run changes keys, so each
+    /// of its secret files that changes counts as getting a new secret.
     pub(in crate::session) fn find(
         plan: &Plan,
         store: &Store,
@@ -91,7 +97,7 @@ impl SecretFiles {
         secret_files
     }
 
-    /// Returns a warning for each key in a PKI folder that git would take.
+    /// Returns warnings for the private keys in `folder` that git tracks or does not ignore.
     pub(in crate::session) fn warnings_for_pki_folder(
         folder: &Path,
         programs: &Programs,
@@ -135,7 +141,8 @@ impl SecretFiles {
         }
     }
 
-    /// Whether a secret that git would take now lies outside `dir`, whose `.gitignore` cannot name it.
+    /// Whether a file with a secret is outside `dir`, in a git work tree, and not ignored. The
+    /// `.gitignore` in `dir` cannot name such a file.
     pub(in crate::session) fn has_exposed_file_outside(
         &self,
         dir: &Path,
@@ -145,7 +152,8 @@ impl SecretFiles {
         paths.any(|path| would_take(path, programs))
     }
 
-    /// Asks git about the files.
+    /// Asks git which of the files with secrets it tracks or does not ignore, as `scope` selects.
+    /// Returns warnings for those, and an error if a tracked file is about to get a new secret.
     pub(in crate::session) fn exposure(&self, programs: &Programs, scope: Scope) -> Exposure {
         let mut exposure = Exposure::default();
         let (mut tracked, mut ignored, mut asked) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
@@ -205,12 +213,13 @@ impl SecretFiles {
         )
     }
 
-    /// Whether none of the files is inside a git work tree.
+    /// Whether every file with a secret is outside any git work tree.
     pub(in crate::session) fn are_outside_git(&self) -> bool {
         self.by_work_tree().is_empty()
     }
 
-    /// Groups the files' paths by the top folder of their git work tree.
+    /// Groups the paths of the files with secrets by the root of their git work tree. Files outside
+    /// git are left out.
     fn by_work_tree(&self) -> BTreeMap<&Path, Vec<&Path>> {
         let mut tops = BTreeMap::new();
         let mut by_top: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
@@ -225,7 +234,7 @@ impl SecretFiles {
 }
 
 impl SecretFile {
-    /// Whether git must ignore the file at the time of this scope.
+    /// Whether git should already ignore this file at the stage of the run that `scope` stands for.
     fn must_be_ignored(&self, scope: Scope) -> bool {
         match scope {
             Scope::All => self.exists,
@@ -272,8 +281,8 @@ fn would_take(path: &Path, programs: &Programs) -> bool {
     })
 }
 
-/// Tells git to ignore a new secrets file outside the install directory. Fails if git would still
-/// take it.
+/// Adds `path`, a new secrets file outside the install directory `dir`, to git's exclude list.
+/// Fails if `git add` would still add the file.
 pub(in crate::session) fn ignore_new_identity(
     dir: &Path,
     path: &Path,
@@ -290,7 +299,7 @@ pub(in crate::session) fn ignore_new_identity(
     Err(error.in_file(path.display()).into())
 }
 
-/// Keeps the first few warnings, and adds one that counts the rest.
+/// Keeps the first [`MAX_FILES_NAMED`] warnings, and replaces any others with one that counts them.
 fn abridged(mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let more = warnings.len().saturating_sub(MAX_FILES_NAMED);
     warnings.truncate(MAX_FILES_NAMED);
@@ -301,7 +310,7 @@ fn abridged(mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     warnings
 }
 
-/// Returns the warning for a work tree in which git has failed.
+/// Returns the warning that git could not be queried in the work tree whose root is `top`.
 fn git_failed(top: &Path, error: &programs::Error) -> Diagnostic {
     let problem = format!("git cannot say whether it would take a secret: {error}");
     Lint::GitNotAsked
@@ -309,7 +318,8 @@ fn git_failed(top: &Path, error: &programs::Error) -> Diagnostic {
         .in_file(top.display())
 }
 
-/// Returns the error for tracked files that are about to gain a secret, if there are any.
+/// Returns the error that the run would write a secret into `secret_files`, which git tracks.
+/// `None` if the list is empty.
 fn refusal(secret_files: &[&SecretFile]) -> Option<Diagnostic> {
     let first = secret_files.first()?;
     let names: Vec<String> = secret_files

@@ -1,10 +1,12 @@
-//! The table of what counts as a secret, for each use of the censor.
+//! Table-driven tests of which texts count as secret: in diffs, in messages, and for git's ignore
+//! rules.
 
 use super::{censor::Censor, patterns::has_bootstrap_token, traces};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
-/// A censor that knows a pull secret, a proxy, a bootstrap token and two weak passwords.
+/// Returns a [`Censor`] whose secrets are a pull secret, a proxy URL with a password, a bootstrap
+/// token and two weak passwords.
 fn censor() -> Censor {
     let login = BASE64_STANDARD.encode("robot:Tr0ub4dor");
     let pull_secret = json!({"auths": {"quay.io": {"auth": login, "email": "ops@example.com"}}});
@@ -17,16 +19,18 @@ fn censor() -> Censor {
     ])])
 }
 
-/// How far a text is treated as secret. Each level includes those before it.
+/// How strictly a text is treated as secret. Each level after `Public` adds to the one before it.
 #[derive(Debug, PartialEq)]
 enum Level {
-    /// It is shown.
+    /// The text is not secret, and is printed.
     Public,
-    /// It is hidden as a value.
+    /// The text looks like a secret, and is hidden where it is a value in a diff.
     Suspected,
-    /// It is hidden as a name too.
+    /// The text holds a known secret, and is hidden in a diff's field paths as well as in its
+    /// values.
     Known,
-    /// Git is also told to ignore its file.
+    /// The text certainly holds a secret: it is hidden, and git is told to ignore a file that holds
+    /// it.
     Certain,
 }
 use Level::*;

@@ -1,4 +1,4 @@
-//! Searches a text for the secrets that a run knows, in plain or encoded form.
+//! Searches a text for the cluster's secrets, in plain or encoded form.
 
 use super::{
     known::SecretTexts,
@@ -12,37 +12,44 @@ use std::sync::OnceLock;
 
 /// The text that is shown in place of a secret.
 pub(super) const HIDDEN: &str = "(secret)";
-/// A secret shorter than this would match by chance, so it counts only as a whole word.
+/// A secret with fewer bytes than this could match by chance, so it counts only as a whole word,
+/// and only as a suspicion.
 const SHORT_LENGTH: usize = 6;
-/// A lower-case secret shorter than this may be an ordinary word, such as `password`.
+/// An all-lower-case secret with fewer bytes than this may be an ordinary word, such as `password`,
+/// so finding it is no proof of a leak.
 const WORD_LENGTH: usize = 12;
 /// How many layers of encoding a search removes, as in base64 inside percent-encoding.
 const MAX_ENCODINGS: usize = 3;
 
-/// Knows the secrets of one run, and tells whether a text may be shown.
+/// Holds a cluster's secret values, and finds or hides them in text that is about to be printed.
 #[derive(Default)]
 pub struct Censor {
-    /// The secrets of the config and of the identity.
+    /// JSON values whose strings are secrets, such as the config's passwords and the entries of the
+    /// secrets file.
     values: Vec<Value>,
     /// The content of the files that may hold a Secret object.
     manifests: Vec<Vec<u8>>,
-    /// Finds the known secrets. It is built at the first search, which most runs never make.
+    /// The automaton that searches for all known secrets at once. It is built at the first search,
+    /// which most runs never make.
     matcher: OnceLock<Option<AhoCorasick>>,
 }
 
 /// How much evidence a search needs to call a text secret.
 #[derive(Clone, Copy, PartialEq)]
 enum Evidence {
-    /// Any known secret, or anything that looks like a secret.
+    /// A match is any known secret (a short one only as a whole word), or text that looks like a
+    /// secret.
     Suspected,
-    /// A known secret that is not short.
+    /// A match is a known secret of at least [`SHORT_LENGTH`] bytes.
     Known,
-    /// A known secret that is neither short nor an ordinary word.
+    /// A match is a known secret of at least [`SHORT_LENGTH`] bytes that cannot be an ordinary
+    /// lower-case word.
     Certain,
 }
 
 impl Censor {
-    /// Returns a censor for the config's secrets, and for the identity and the Secrets of a run.
+    /// Returns a censor that knows `config_secrets`, the secret entries of the secrets file, and
+    /// the values of the Kubernetes Secrets in `outcome`.
     pub(in crate::session) fn of_run(config_secrets: &[String], outcome: &Outcome) -> Self {
         let public = public_identity();
         let mut values = vec![Value::from(config_secrets)];
@@ -65,7 +72,8 @@ impl Censor {
         }
     }
 
-    /// Returns a censor for which every string in `values` is a secret.
+    /// Returns a censor that treats the strings in `values` as secrets, except in public fields
+    /// such as `email`.
     pub(super) fn of_values(values: Vec<Value>) -> Self {
         Self {
             values,
@@ -73,19 +81,21 @@ impl Censor {
         }
     }
 
-    /// Whether a text holds a known secret or looks like a secret. Reports hide such a text.
+    /// Whether `text` holds one of the cluster's secrets, or looks like a secret. Such a text is
+    /// not printed.
     pub(in crate::session) fn may_be_secret(&self, text: &str) -> bool {
         self.finds_in(text, MAX_ENCODINGS, Evidence::Suspected)
     }
 
-    /// Whether a text holds a known secret. This is the test for a name, which may well contain a
-    /// word such as "token".
+    /// Whether `text` holds one of the cluster's secrets, very short ones aside. Merely looking
+    /// secret does not count, so this suits field names, which may well contain a word such as
+    /// "token".
     pub(super) fn holds_a_known_secret(&self, text: &str) -> bool {
         self.finds_in(text, MAX_ENCODINGS, Evidence::Known)
     }
 
-    /// Whether a text holds a known secret that cannot be there by chance. This is the test for
-    /// keeping a file from git, where a false match would do harm.
+    /// Whether `text` holds one of the cluster's secrets that is too distinctive to be there by
+    /// chance. This decides whether git ignores a file, where a false match would do harm.
     pub(super) fn certainly_holds_a_secret(&self, text: &str) -> bool {
         self.finds_in(text, MAX_ENCODINGS, Evidence::Certain)
     }
@@ -101,7 +111,8 @@ impl Censor {
         }
     }
 
-    /// Searches a text, and then what it decodes to, down to `encodings` layers.
+    /// Whether `text` holds a secret, by the standard of `evidence`. Decodes up to `encodings`
+    /// nested layers of base64, hexadecimal or percent-encoding, and searches those too.
     fn finds_in(&self, text: &str, encodings: usize, evidence: Evidence) -> bool {
         let is_known = self.known_in(text, evidence).next().is_some();
         if is_known
@@ -115,7 +126,8 @@ impl Censor {
                 .any(|inner| self.finds_in(inner, encodings - 1, evidence))
     }
 
-    /// Returns the known secrets that a text holds unencoded, and that are evidence enough.
+    /// Returns the known secrets that appear literally in `text`, except those too short or too
+    /// common for the level of `evidence`.
     fn known_in<'a>(&self, text: &'a str, evidence: Evidence) -> impl Iterator<Item = &'a str> {
         let matcher = self.matcher.get_or_init(|| {
             // The default automaton takes longer to build than most runs spend searching.

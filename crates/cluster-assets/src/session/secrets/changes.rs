@@ -17,23 +17,25 @@ const NOT_SHOWN: &str = "(not shown: it may be secret)";
 
 /// One value that differs between two versions of a file.
 pub struct ValueChange {
-    /// The value's path, such as `spec.domain`. It is empty if the file is compared as plain text.
+    /// The changed value's path in its file, such as `spec.domain`. Empty if the file is compared
+    /// as plain text.
     pub place: String,
-    /// The removed and added lines of the value, or `None` if all of it may be secret.
+    /// The removed and added lines of the changed value, or `None` if the whole value is hidden
+    /// because it may be secret.
     pub lines: Option<Vec<Line>>,
 }
 
 /// One removed or added line of a changed value.
 pub struct Line {
-    /// Whether the line belongs to the new value. Otherwise it belongs to the old one.
+    /// Whether the line was added (`true`) or removed (`false`).
     pub is_added: bool,
-    /// The line without its line end, or a note in its place if it may be secret.
+    /// The changed line without its line ending, or a "not shown" note if the line may be secret.
     pub text: String,
 }
 
 impl Censor {
-    /// Returns the differences between two versions of a file, such as the generated one and the
-    /// one on the disk. No value of a secret file is shown.
+    /// Returns the values that differ between the `old` and `new` content of `file`, with possible
+    /// secrets hidden. If `file` is marked secret, only the values' paths are shown.
     pub fn changes(&self, file: &FileReport, old: &[u8], new: &[u8]) -> Vec<ValueChange> {
         self.changes_in(&file.path, file.is_secret(), old, new)
     }
@@ -72,7 +74,8 @@ impl Censor {
         changes
     }
 
-    /// Returns a value's path or a conflict's description, or a note if it holds a known secret.
+    /// Returns `name` (a field's path or a conflict's description) unchanged, or a "not shown" note
+    /// if it contains one of the cluster's secrets.
     pub fn shown_name<'a>(&self, name: &'a str) -> &'a str {
         if self.holds_a_known_secret(name) {
             NOT_SHOWN
@@ -81,7 +84,8 @@ impl Censor {
         }
     }
 
-    /// Returns the changed lines of one value, or `None` if none of them may be shown.
+    /// Returns a line diff of one changed value, or `None` if the whole value must be hidden as a
+    /// possible secret.
     fn lines(&self, difference: &Difference) -> Option<Vec<Line>> {
         let old = self.as_text(difference.old.as_ref())?;
         let new = self.as_text(difference.new.as_ref())?;
@@ -104,8 +108,9 @@ impl Censor {
         Some(lines)
     }
 
-    /// Returns a value as lines of text, or `None` if none of them may be shown. A list or a map
-    /// is shown whole or not at all, since the key that marks a secret may be on any of its lines.
+    /// Formats a value for a line diff, or returns `None` if it must be hidden as a possible
+    /// secret. An absent value gives an empty string. A list or a map is shown whole or not at all,
+    /// since the key that marks a secret may be on any of its lines.
     fn as_text(&self, value: Option<&Value>) -> Option<String> {
         match value {
             None => Some(String::new()),
@@ -118,8 +123,9 @@ impl Censor {
         }
     }
 
-    /// Returns a text's lines, with a note in place of each that may be secret. A secret may
-    /// continue on the next line and on the lines indented below it, so those are hidden too.
+    /// Returns the lines of `text`, with a "not shown" note in place of each that may be secret. A
+    /// secret may continue on the next line and on the lines indented below it, so those are hidden
+    /// too.
     fn shown_lines<'a>(&self, text: &'a str) -> Vec<&'a str> {
         let mut shown = Vec::new();
         let mut follows_secret = false;

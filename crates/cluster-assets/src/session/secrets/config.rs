@@ -9,7 +9,8 @@ use install_config::{Config, Field};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-/// The fields that hold text of the user's choosing, in which a password may be repeated.
+/// The config fields that hold free text, such as commands, into which a user may have copied a
+/// password.
 const FREE_TEXT_FIELDS: [&str; 6] = [
     "merge",
     "jsonPatch",
@@ -29,8 +30,8 @@ pub(in crate::session) fn without_secret_fields(config: &Config, secrets: &[Stri
     values
 }
 
-/// Returns the config for `show config`. Beside the secret fields, it hides each patch, command and
-/// argument that may hold a secret.
+/// Returns the config as `show config` prints it, with `(secret)` in place of the secret fields and
+/// of each patch, command and argument that may hold a secret.
 pub(in crate::session) fn for_display(
     config: &Config,
     secrets: &[String],
@@ -53,8 +54,8 @@ pub(in crate::session) fn for_display(
     values
 }
 
-/// Hides the secrets at and below one value. `field` is its row of the field table, or `None`
-/// inside a free-form value.
+/// Replaces with `(secret)`, at any depth of `value`, each secret field, URL with a password, and
+/// string in `secrets`. `field` is the config schema's entry for `value`, or `None` if it has none.
 fn hide_fields(value: &mut Value, field: Option<&Field>, secrets: &BTreeSet<&str>) {
     let is_secret = field.is_some_and(|field| field.is_secret() || field.type_name == "bytes");
     match value {
@@ -78,8 +79,9 @@ fn hide_fields(value: &mut Value, field: Option<&Field>, secrets: &BTreeSet<&str
     }
 }
 
-/// Hides each string that may be secret below the free-text fields. Names and addresses are not
-/// searched, since a password such as `master` would hide them too.
+/// Replaces with `(secret)` each possibly secret string under one of the [`FREE_TEXT_FIELDS`].
+/// `is_free_text` says that `value` is already under one. Other fields are not searched, since a
+/// password such as `master` would hide names and addresses too.
 fn hide_in_free_text(value: &mut Value, is_free_text: bool, censor: &Censor) {
     match value {
         Value::String(text) if is_free_text && censor.may_be_secret(text) => *value = HIDDEN.into(),

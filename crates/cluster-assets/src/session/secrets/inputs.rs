@@ -4,13 +4,13 @@ use crate::foundation::plan::Plan;
 use asset_graph::{Diagnostic, Store};
 use install_config::Lint;
 
-/// The login in the examples' placeholder pull secret: `example:replace-me` in base64.
+/// The login in the dummy pull secret of the example configs: `example:replace-me` in base64.
 const PLACEHOLDER_LOGIN: &str = "ZXhhbXBsZTpyZXBsYWNlLW1l";
-/// The most fields that get a warning for holding a secret inline.
+/// The maximum number of config fields that get a warning for holding a secret inline.
 const MAX_FIELDS_NAMED: usize = 4;
 const PLAIN_SECRETS_FILE: &str = "state/secrets.json";
 
-/// Whether a pull secret is the placeholder from an example, which is not secret.
+/// Whether `secret` is the dummy pull secret of the example configs, which needs no protection.
 pub(super) fn is_placeholder(secret: &str) -> bool {
     secret.contains(PLACEHOLDER_LOGIN)
 }
@@ -22,14 +22,16 @@ fn has_placeholder(plan: &Plan) -> bool {
         .is_some_and(is_placeholder)
 }
 
-/// Removes `pullSecret` from a list of fields with secrets, if it holds the examples' placeholder.
+/// Returns `fields`, the paths of config fields with secrets, without `pullSecret` if that holds
+/// only the examples' dummy value.
 pub(in crate::session) fn real_fields(plan: &Plan, mut fields: Vec<String>) -> Vec<String> {
     fields.retain(|field| field != "pullSecret" || !has_placeholder(plan));
     fields
 }
 
-/// Returns the warnings that are known before the graph runs. `inline_fields` are the fields whose
-/// secret is written in the config itself.
+/// Returns warnings about an unencrypted copy of the secrets file, a dummy pull secret, and inline
+/// secrets in a git work tree. `inline_fields` are the paths of the fields whose secret is written
+/// in the config itself.
 pub(in crate::session) fn warnings(
     plan: &Plan,
     store: &Store,
@@ -55,7 +57,8 @@ pub(in crate::session) fn warnings(
     warnings
 }
 
-/// Returns a warning if the identity is meant to be encrypted, and a plain-text copy is on the disk.
+/// Returns a warning if the secrets file is meant to be encrypted, but a plain-text version of it
+/// is on the disk.
 fn plain_secrets_left(plan: &Plan, store: &Store) -> Option<Diagnostic> {
     if store.encrypts_secrets() && store.has_plain_secrets() {
         let warning = Lint::PlainSecretsLeft.warning(

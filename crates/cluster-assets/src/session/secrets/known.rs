@@ -6,10 +6,12 @@ use std::collections::BTreeSet;
 
 /// The fields of a pull secret or a key pair that are not secret, and may well appear elsewhere.
 const PUBLIC_FIELDS: [&str; 4] = ["email", "public", "serveraddress", "username"];
-/// Texts of this length or more are not searched for. They look random, and are hidden for that.
+/// A secret of this many bytes or more is not searched for. Such a text looks random, and is hidden
+/// for that reason anyway.
 const MAX_LENGTH: usize = 256;
 
-/// Whether a line is a full line of base64 in PEM. A word that it seems to have is there by chance.
+/// Whether `line` is 64 base64 characters, as in the body of a PEM block. A word such as "pass" in
+/// such a line is there by chance.
 fn is_pem_body(line: &str) -> bool {
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
     line.len() == 64 && line.bytes().all(is_base64)
@@ -20,7 +22,8 @@ fn is_pem_body(line: &str) -> bool {
 pub(super) struct SecretTexts(pub(super) BTreeSet<String>);
 
 impl SecretTexts {
-    /// Adds every string in a JSON value, except those in public fields.
+    /// Adds each string in `value` as a secret, except those under [`PUBLIC_FIELDS`] such as
+    /// `email`.
     pub(super) fn add_value(&mut self, value: &Value) {
         match value {
             Value::String(text) => self.add(text),
@@ -36,8 +39,9 @@ impl SecretTexts {
         }
     }
 
-    /// Adds a secret and the secrets inside it. From a text of several lines, only the lines with a
-    /// sensitive word are added.
+    /// Adds `secret` and its secret parts, such as the password in a base64 login. Of a JSON
+    /// object, only the values are added. Of a multi-line text, only lines with a word such as
+    /// "token" are.
     pub(super) fn add(&mut self, secret: &str) {
         if let Ok(fields @ Value::Object(_)) = serde_json::from_str(secret) {
             return self.add_value(&fields);
@@ -51,7 +55,8 @@ impl SecretTexts {
         }
     }
 
-    /// Adds a line, and its secret part if it is a URL, a `key: value` pair or a bootstrap token.
+    /// Adds `line` as a secret, and also its secret part: a URL's password, the value of a
+    /// `key: value` pair, or a bootstrap token's second half.
     fn add_line(&mut self, line: &str) {
         let url = url::Url::parse(line).ok();
         let password = url

@@ -1,4 +1,5 @@
-//! The rules by which a text looks like a secret although the run does not know it as one.
+//! Heuristics that recognise text which looks like a secret, without knowing the cluster's actual
+//! secrets.
 
 use base64::{
     Engine, alphabet,
@@ -24,7 +25,8 @@ const SENSITIVE_WORDS: [&str; 16] = [
     "base64,",
     "!!binary",
 ];
-/// Keys, in lower case, whose values are whole files or secrets that no sensitive word marks.
+/// The map keys, in lower case, whose values a diff hides: they hold whole files or secrets,
+/// although their names have none of the [`SENSITIVE_WORDS`].
 const OPAQUE_KEYS: [&str; 7] = [
     "auth",
     "key",
@@ -36,13 +38,15 @@ const OPAQUE_KEYS: [&str; 7] = [
 ];
 /// Texts whose presence in a patch suggests that it changes a Secret.
 const SECRET_PATCH_WORDS: [&str; 4] = ["secret", "Secret", "cred", "\"/data"];
-/// The shortest run of base64 that counts as random, if it mixes capitals and digits.
+/// The minimum length at which a run of base64 characters with both capitals and digits looks like
+/// a random secret.
 const RANDOM_BASE64_LENGTH: usize = 24;
-/// The shortest run of hexadecimal digits that counts as random.
+/// The minimum length at which a run of hexadecimal digits looks like a random secret.
 const RANDOM_HEX_LENGTH: usize = 32;
 /// The lengths of a bootstrap token's ID and secret, which a dot separates.
 pub(super) const TOKEN_LENGTHS: [usize; 2] = [6, 16];
-/// The bootstrap token in Kubernetes' documentation, which samples and comments repeat.
+/// The example bootstrap token in Kubernetes' documentation. Samples and comments repeat it, so it
+/// does not count as a secret.
 const SAMPLE_TOKEN: &str = "abcdef.0123456789abcdef";
 
 /// A base64 decoder that accepts a text which was cut off at any character.
@@ -79,8 +83,9 @@ pub(super) fn looks_random(text: &str) -> bool {
     })
 }
 
-/// Whether the value at a path such as `spec.tls[0].key` may be secret, judging by the path. `data`
-/// is secret only in a file that may hold a Secret.
+/// Whether the value at a path such as `spec.tls[0].key` may be secret, judging by the path. The
+/// key `data` counts only with `may_be_secret_object`, which says that the file may hold a
+/// Kubernetes Secret.
 pub(super) fn is_secret_path(path: &str, may_be_secret_object: bool) -> bool {
     let lower = path.to_lowercase();
     let mut keys = lower.split(['.', '[']);
@@ -98,7 +103,8 @@ pub(super) fn may_patch_a_secret(json: &str) -> bool {
     SECRET_PATCH_WORDS.iter().any(|word| json.contains(word))
 }
 
-/// Whether a line mentions a token and has a word in the form of a bootstrap token.
+/// Whether some line of `text` has both the word "token" and a string shaped like a kubeadm
+/// bootstrap token, other than the example in Kubernetes' documentation.
 pub(super) fn has_bootstrap_token(text: &str) -> bool {
     let is_token =
         |word: &str| word.split('.').map(str::len).eq(TOKEN_LENGTHS) && word != SAMPLE_TOKEN;
@@ -116,8 +122,8 @@ pub(super) fn is_url_with_password(text: &str) -> bool {
     text.contains('@') && url::Url::parse(text).is_ok_and(|url| url.password().is_some())
 }
 
-/// Returns the texts that result from decoding a text, or its words of at least `min_length`
-/// characters, as percent-encoding, base64 or hexadecimal.
+/// Returns every text that `text` decodes to as percent-encoding, base64 or hexadecimal, one layer
+/// deep. Each run of at least `min_length` base64 characters is decoded separately.
 pub(super) fn decodings(text: &str, min_length: usize) -> Vec<String> {
     let mut decodings = Vec::new();
     if text.contains('%') {

@@ -15,13 +15,15 @@ use serde_json::Value;
 use std::{fmt, sync::OnceLock};
 use user_data::contents::Contents;
 
-/// The secrets that are known before the graph runs: the config's, the identity's and the cloud's.
+/// The secrets to search the user's files for: those in the config, in the secrets file and in the
+/// cloud's credentials. Secrets that this run generates are not among them.
 pub(in crate::session) struct KnownSecrets {
-    /// The plan, from which the cloud's credentials are found.
+    /// The run's inputs, kept so that the cloud's credentials can be read when first needed.
     plan: Plan,
-    /// The secrets of the config and of the identity.
+    /// The secret values of the config and of the secrets file.
     values: Vec<Value>,
-    /// The censor for all the secrets. It is built at the first search, which reads the credentials.
+    /// The searcher for `values` and the cloud's credentials. It is built at the first search, so
+    /// the credentials are not read before that.
     censor: OnceLock<Censor>,
 }
 
@@ -42,7 +44,8 @@ impl KnownSecrets {
         }
     }
 
-    /// Returns the censor that knows these secrets.
+    /// Returns a [`Censor`] that finds and hides these secrets. The first call reads the cloud's
+    /// credentials.
     pub(in crate::session) fn censor(&self) -> &Censor {
         self.censor.get_or_init(|| {
             let mut values = self.values.clone();
@@ -51,7 +54,8 @@ impl KnownSecrets {
         })
     }
 
-    /// Whether a file holds one of the known secrets.
+    /// Whether a file's content, `bytes`, holds one of these secrets that is too distinctive to be
+    /// there by chance.
     pub(in crate::session) fn are_repeated_in(&self, bytes: &[u8]) -> bool {
         self.censor()
             .certainly_holds_a_secret(&yaml::decode(bytes).unwrap_or_default())
@@ -71,8 +75,8 @@ impl KnownSecrets {
     }
 }
 
-/// Whether user-data writes a file whose mode or content marks it as secret. Commands, which
-/// [`Contents`] lists under names without a leading slash, do not count.
+/// Whether the user-data in `bytes` writes a file on the node whose mode or content marks it as
+/// secret. Commands, which [`Contents`] lists under names without a leading slash, do not count.
 fn writes_a_private_file(bytes: &[u8]) -> bool {
     let mut files = Contents::of(bytes).unwrap_or_default().files.into_iter();
     files.any(|(path, file)| {
@@ -81,8 +85,9 @@ fn writes_a_private_file(bytes: &[u8]) -> bool {
 }
 
 impl SecretSearch for KnownSecrets {
-    /// Searches only what the user has contributed, by an edit, a patch or `extraManifests`. A text
-    /// that the program itself puts into a public file is not secret, even if a password equals it.
+    /// Whether the user has put a secret into a generated file, by an edit, a patch or
+    /// `extraManifests`. Files that the user has not changed are not searched: text that the
+    /// program itself puts into a public file is not secret, even if a password equals it.
     fn finds_secret_in(&self, file: &FileReport) -> bool {
         let result = file.result().unwrap_or_default();
         let generated = file.generated().unwrap_or_default();

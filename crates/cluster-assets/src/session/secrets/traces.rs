@@ -1,15 +1,18 @@
-//! Derives search texts from a value that the user keeps encrypted with sops.
+//! Derives the strings by which a value that the user keeps encrypted with sops can be recognised
+//! in generated files.
 //!
 //! Such a value is secret in every generated file that it reaches, even through a field that is
-//! usually public. The engine marks each file that holds one of its traces as secret.
+//! usually public. `asset_graph` marks each file that holds one of these strings as secret.
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 
-/// The shortest piece to search for. A shorter one would match by chance.
+/// The minimum length of a piece of a decrypted value that is searched for in generated files. A
+/// shorter one would match by chance.
 const MIN_LENGTH: usize = 8;
 
-/// Returns the texts that reveal a value in a generated file: its longest piece that no quoting
-/// changes, and that piece in base64 at each of the three possible offsets.
+/// Returns the strings to search generated files for, to detect the secret `text`: its longest
+/// piece that quoting cannot change, and that piece in base64 at each of the three alignments. The
+/// list is empty if the piece is shorter than [`MIN_LENGTH`].
 pub(in crate::session) fn of(text: &str) -> Vec<String> {
     let pieces = text.split(|c: char| !c.is_ascii_alphanumeric() && !" +/=_.:@-".contains(c));
     let Some(piece) = pieces.map(str::trim).max_by_key(|piece| piece.len()) else {

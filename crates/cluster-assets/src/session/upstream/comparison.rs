@@ -4,7 +4,8 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-/// Annotations that each program words in its own way, and that have no effect on the cluster.
+/// Annotations that are ignored when comparing openshift-install's manifests with this program's.
+/// The two fill them in differently, and they have no effect on the cluster.
 const DESCRIPTIVE_ANNOTATIONS: [&str; 4] = [
     "kubernetes.io/description",
     "openshift.io/description",
@@ -12,8 +13,9 @@ const DESCRIPTIVE_ANNOTATIONS: [&str; 4] = [
     "auth.openshift.io/certificate-not-before",
 ];
 
-/// Whether a value of openshift-install's config is also in this program's config. Maps in the
-/// latter may have further fields, which openshift-install does not know.
+/// Whether `config`, a value in this program's config, agrees with `upstream`, the same value in
+/// openshift-install's. Maps in `config` may have extra fields. Whitespace around strings is
+/// ignored, and `false` in `upstream` matches an absent value.
 pub(super) fn is_subset(upstream: &Value, config: &Value) -> bool {
     match (upstream, config) {
         (Value::Object(fields), _) => fields
@@ -29,8 +31,8 @@ pub(super) fn is_subset(upstream: &Value, config: &Value) -> bool {
     }
 }
 
-/// Whether a file on the disk has the same values as the generated one, and no comment. A comment
-/// would be the user's, and so an edit.
+/// Whether `on_disk` parses to the same YAML values as `generated`, ignoring empty fields and
+/// descriptive annotations. False if `on_disk` has a comment, since that would be a user's edit.
 pub(super) fn is_equivalent(on_disk: &[u8], generated: &[u8]) -> bool {
     let values = |bytes| documents(bytes).map(|documents| normalized(documents.into()));
     !has_comment(on_disk) && values(on_disk).is_some_and(|found| Some(found) == values(generated))
@@ -47,8 +49,8 @@ fn has_comment(bytes: &[u8]) -> bool {
         .any(|line| line.starts_with('#') || line.contains(" #"))
 }
 
-/// Returns a value without descriptive annotations and without the nulls and empty maps that Go
-/// writes. A string that holds a document is replaced by that document.
+/// Prepares a value for comparison: removes [`DESCRIPTIVE_ANNOTATIONS`], and the nulls and empty
+/// maps that Go writes. A string that holds a YAML mapping is replaced by its parsed form.
 fn normalized(value: Value) -> Value {
     match value {
         Value::Object(fields) => Value::Object(

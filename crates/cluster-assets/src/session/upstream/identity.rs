@@ -1,4 +1,5 @@
-//! Converts the keys, certificates and IDs in openshift-install's state to this program's identity.
+//! Converts the keys, certificates and IDs in openshift-install's state file to entries of this
+//! program's secrets file.
 
 use super::{
     state::{FilesByPath, GoBytes, MANIFESTS, UpstreamState, add_files},
@@ -14,9 +15,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
-/// The name of the entry with kubeadmin's password.
+/// The name of the entry with kubeadmin's password in openshift-install's state file.
 const PASSWORD: &str = "*password.KubeadminPassword";
-/// The keys that have no certificate: each one's entry in the state, and its name in the identity.
+/// The private keys that have no certificate. Each pair is the key's name in openshift-install's
+/// state file, and its name in this program's secrets file.
 const BARE_KEYS: [(&str, &str); 2] = [
     ("*tls.ServiceAccountKeyPair", "service-account.key"),
     ("*tls.BootstrapSSHKeyPair", "bootstrap-ssh.key"),
@@ -40,14 +42,15 @@ struct Password {
     password_hash: GoBytes,
 }
 
-/// An entry with a private key and no certificate.
+/// An entry of openshift-install's state file that has a private key and no certificate.
 #[derive(Deserialize)]
 struct BareKey {
     #[serde(rename = "Pvt", alias = "Priv")]
     pem: GoBytes,
 }
 
-/// The key and the certificate of a `*tls.` entry. An entry of another shape has neither.
+/// The private key and the certificate of a `*tls.` entry in openshift-install's state file. Both
+/// are `None` for an entry that is no such pair.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Pair {
@@ -55,8 +58,9 @@ struct Pair {
     cert_raw: Option<GoBytes>,
 }
 
-/// Returns the identity that a state holds. It fails if any part is damaged, or is missing
-/// although files were made from it.
+/// Extracts the IDs, keys, certificates and password from openshift-install's state, as entries for
+/// the secrets file. Fails if one is damaged, or is missing although openshift-install has
+/// generated files from it.
 pub(super) fn of(state: &UpstreamState) -> Result<Identity> {
     let ids: Option<Ids> = state.entry(IDS)?;
     let ids = ids.filter(|ids| is_id(&ids.cluster_id) && is_id(&ids.infra_id));
@@ -106,8 +110,8 @@ fn is_id(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
-/// Adds the key and the certificate of one `*tls.` entry, or returns `None` if it is damaged. They
-/// are named after the entry's file in `tls/`, as the assets of the identity are.
+/// Adds to `identity` the key and the certificate in one `*tls.` entry of openshift-install's
+/// state, named after their files in `tls/`. Returns `None` if the entry is damaged.
 fn add_pair(entry: &Value, identity: &mut Identity) -> Option<()> {
     let mut files = FilesByPath::new();
     add_files(entry, &mut files)?;

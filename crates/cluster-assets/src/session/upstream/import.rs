@@ -27,8 +27,9 @@ use std::{
     path::Path,
 };
 
-/// Takes the config, the identity and the user's edits from openshift-install's state file, and
-/// writes them in one commit. The state file itself is left as it is.
+/// Converts a directory in which openshift-install has run into an install directory of this
+/// program, keeping the config, the keys and IDs, and the user's edits. Everything is written in
+/// one transaction. openshift-install's state file is left as it is.
 pub fn import(options: &Options, listener: &dyn Listener) -> Result<Created> {
     let dir = &options.dir;
     let state = UpstreamState::read(dir)?;
@@ -87,7 +88,8 @@ pub fn import(options: &Options, listener: &dyn Listener) -> Result<Created> {
     session.create(&choices)
 }
 
-/// Fails if the directory already has an identity, which an import would replace.
+/// Fails if this program already has keys and IDs stored for the directory, since an import would
+/// replace them.
 fn require_no_identity(store: &Store) -> Result<()> {
     if !store.has_identity() {
         return Ok(());
@@ -98,9 +100,10 @@ fn require_no_identity(store: &Store) -> Result<()> {
     Err(Diagnostic::error(problem, fix).named("identity").into())
 }
 
-/// Returns the paths and contents of the inputs that openshift-install has removed from the
-/// directory. The config comes last, so that an interrupted import never leaves a config without
-/// the files that it refers to.
+/// Returns the paths and contents of the input files to recreate from openshift-install's state:
+/// manifests, `platform-facts.yaml` and, unless `keeps_config`, the pull secret and the config. The
+/// config comes last, so that an interrupted import never leaves a config without the files that it
+/// refers to.
 fn consumed_files(
     state: &UpstreamState,
     options: &Options,
@@ -136,8 +139,9 @@ fn pull_secret_name(dir: &Path, secret: &[u8]) -> Result<String> {
     Ok(name)
 }
 
-/// Fails unless the config in the directory describes the cluster that the state does. That config
-/// is the user's text, so it is kept and not replaced by the state's copy.
+/// Fails unless the directory's `install-config.yaml` agrees with the config in openshift-install's
+/// state file, and lacks `installed: true`. The import keeps the user's file, so the two must
+/// match.
 fn require_same_cluster(state: &UpstreamState, session: &Session) -> Result<()> {
     let config = session.plan().config();
     let refuse =
@@ -187,8 +191,9 @@ fn require_same_cluster(state: &UpstreamState, session: &Session) -> Result<()> 
     )
 }
 
-/// Returns the CAs that `wait-for install-complete` has added to the kubeconfig, as PEM. They are
-/// those that are not part of the identity.
+/// Returns, as PEM, the ingress router's CAs that `wait-for install-complete` has added to the
+/// kubeconfig: all those that are not in `identity`, the cluster's own keys and certificates.
+/// `None` if there are none.
 fn router_ca(store: &Store, identity: &BTreeMap<String, Value>) -> Result<Option<String>> {
     let parsed = store
         .content(kubeconfig::PATH)?
@@ -207,8 +212,9 @@ fn router_ca(store: &Store, identity: &BTreeMap<String, Value>) -> Result<Option
     Ok((!added.is_empty()).then(|| kubeconfig::to_pem(&added)))
 }
 
-/// Whether a file differs from the generated one only because another program wrote it.
-/// `bootstrap.ign` always does, since each program has its own scripts for the bootstrap host.
+/// Whether a file differs from this program's version only because openshift-install wrote it, and
+/// not through a user's edit. Any difference in `bootstrap.ign` counts as such, since each program
+/// has its own scripts for the bootstrap host.
 fn only_looks_edited(file: &FileReport) -> bool {
     let (Some(on_disk), Some(generated)) = (file.on_disk(), file.generated()) else {
         return false;

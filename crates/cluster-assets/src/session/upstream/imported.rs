@@ -3,10 +3,10 @@
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The state of a directory in which openshift-install has run, in this program's terms.
+/// What `import` carries over from a directory in which openshift-install has run.
 #[derive(Clone, Default)]
 pub(in crate::session) struct ImportedState {
-    /// The keys, certificates, IDs and passwords, by the names of their assets.
+    /// The cluster's keys, certificates, IDs and passwords, by their names in the secrets file.
     pub(in crate::session) identity: BTreeMap<String, Value>,
     /// The paths of the generated manifests that the user has deleted.
     pub(in crate::session) deleted: Vec<String>,

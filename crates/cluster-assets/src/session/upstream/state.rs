@@ -1,4 +1,5 @@
-//! Reads openshift-install's state file: the config, the manifests and the cloud's facts in it.
+//! Reads openshift-install's state file: the config, the manifests, and the values that it looked
+//! up in the cloud, such as DNS zone IDs.
 
 use super::state_file::{CONFIG, IDS, STATE, is_summary};
 use crate::foundation::json::{overlay, to_yaml, without_nulls};
@@ -16,13 +17,13 @@ use user_data::ignition;
 pub(super) type FilesByPath = BTreeMap<String, Vec<u8>>;
 
 pub(super) const BOOTSTRAP: &str = "bootstrap.ign";
-/// The manifest with the ClusterVersion.
+/// The path of the manifest with OpenShift's ClusterVersion object.
 const VERSION_FILE: &str = "manifests/cvo-overrides.yaml";
 /// The manifest that records openshift-install's version.
 const RECORD_FILE: &str = "openshift/openshift-install-manifests.yaml";
-/// The name of the entry that `create manifests` always adds.
+/// The name of the entry that openshift-install's `create manifests` always adds to its state file.
 pub(super) const MANIFESTS: &str = "*manifests.Manifests";
-/// The names of the entries that hold manifests.
+/// The names of the entries that hold manifests in openshift-install's state file.
 const WITH_MANIFESTS: [&str; 5] = [
     MANIFESTS,
     "*manifests.Openshift",
@@ -31,8 +32,9 @@ const WITH_MANIFESTS: [&str; 5] = [
     "*machines.Arbiter",
 ];
 
-/// The facts that openshift-install got from a cloud and wrote into a manifest. Each row has the
-/// platform, the fact's key in `platform-facts.yaml`, the manifest, and the value's place in it.
+/// Where to find the values that openshift-install looked up in a cloud. Each row has the platform,
+/// the value's key in `platform-facts.yaml`, the manifest that holds it, and the JSON pointers to
+/// it there.
 const FACTS: [(&str, &str, &str, &[&str]); 6] = [
     ("aws", "publicZoneID", DNS, &["/spec/publicZone/id"]),
     ("gcp", "publicZone", DNS, &["/spec/publicZone/id"]),
@@ -62,7 +64,8 @@ const INFRASTRUCTURE: &str = "manifests/cluster-infrastructure-02-config.yml";
 
 /// The content of the state file that openshift-install has left in a directory.
 pub(super) struct UpstreamState {
-    /// The state's entries, each named after one of openshift-install's Go types. None is null.
+    /// The non-null entries of openshift-install's state file, each named after one of its Go
+    /// types.
     entries: BTreeMap<String, Value>,
     /// The install config, with its defaults filled in.
     config: Value,
@@ -81,7 +84,7 @@ impl<'de> Deserialize<'de> for GoBytes {
     }
 }
 
-/// A file inside an entry.
+/// A file's name and content, as embedded in an entry of openshift-install's state file.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct StoredFile {
@@ -107,7 +110,8 @@ struct BootstrapEntry {
 }
 
 impl UpstreamState {
-    /// Reads a directory's state file. It fails unless the file holds a config and an identity.
+    /// Reads openshift-install's state file in `dir`. Fails unless the file holds an install config
+    /// and the cluster's IDs.
     pub(super) fn read(dir: &Path) -> Result<Self> {
         let mut state = Self {
             entries: BTreeMap::new(),
@@ -167,19 +171,20 @@ impl UpstreamState {
         Ok(Self { manifests, ..state })
     }
 
-    /// Returns every entry with its name.
+    /// Returns the name and the value of each entry in openshift-install's state file.
     pub(super) fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.entries
             .iter()
             .map(|(name, entry)| (name.as_str(), entry))
     }
 
-    /// Whether the state has an entry of this name.
+    /// Whether openshift-install's state file has a non-null entry called `name`.
     pub(super) fn has(&self, name: &str) -> bool {
         self.entries.contains_key(name)
     }
 
-    /// Returns the entry of this name, if there is one. It fails if the entry is not a `T`.
+    /// Deserializes the state file's entry called `name`, or returns `None` if there is none. Fails
+    /// if the entry is not a `T`.
     pub(super) fn entry<T: de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let entry = self.entries.get(name).map(T::deserialize);
         entry.transpose().map_err(|_| self.damaged(name))
@@ -191,7 +196,8 @@ impl UpstreamState {
             .into()
     }
 
-    /// Returns the error for a state that is damaged at a line or in an entry.
+    /// Returns the error that openshift-install's state file is damaged at `place`, which is a line
+    /// or an entry's name.
     pub(super) fn damaged(&self, place: &str) -> Error {
         self.error(
             format!("is damaged at {place}, so nothing was imported"),
@@ -199,7 +205,8 @@ impl UpstreamState {
         )
     }
 
-    /// Whether `create ignition-configs` has run, and so has consumed the manifests.
+    /// Whether openshift-install's `create ignition-configs` has run. That command deletes the
+    /// manifests from the disk.
     pub(super) fn has_ignition(&self) -> bool {
         ["*tls.AdminKubeConfigSignerCertKey", "*cluster.Metadata"]
             .iter()
@@ -210,8 +217,9 @@ impl UpstreamState {
         self.config["pullSecret"].as_str().unwrap_or_default()
     }
 
-    /// Returns the text of an `install-config.yaml` with the given value for `pullSecret`. The
-    /// release is added as a field, since openshift-install has it built in.
+    /// Returns the state file's install config as the text of an `install-config.yaml`, with
+    /// `pullSecret` set to `pull_secret`. It adds `machineAPI: false`, and the release, which
+    /// openshift-install has built in.
     pub(super) fn config(&self, pull_secret: &str) -> Result<String> {
         let mut config = without_nulls(self.config.clone());
         config["pullSecret"] = pull_secret.into();
@@ -234,7 +242,8 @@ impl UpstreamState {
         ))
     }
 
-    /// Returns the text of a `platform-facts.yaml`, if the manifests hold any of the cloud's facts.
+    /// Returns the text of a `platform-facts.yaml` with the values that openshift-install looked up
+    /// in the cloud, such as DNS zone IDs. `None` if its manifests hold no such value.
     pub(super) fn facts(&self) -> Result<Option<String>> {
         let mut facts = Value::Null;
         for (platform, key, file, pointers) in FACTS {
@@ -253,8 +262,8 @@ impl UpstreamState {
         facts.is_object().then(|| to_yaml(&facts)).transpose()
     }
 
-    /// Returns the string at a place in a manifest. With several JSON pointers, each but the last
-    /// leads to a string that is itself a document.
+    /// Returns the string at a JSON pointer in the manifest `file`. With several `pointers`, each
+    /// but the last leads to a string that is parsed as YAML for the next.
     fn value_in(&self, file: &str, pointers: &[&str]) -> Option<String> {
         let mut text = yaml::decode(self.manifests.get(file)?).ok()?;
         for pointer in pointers {
@@ -268,8 +277,9 @@ impl UpstreamState {
         Some(text)
     }
 
-    /// Returns the manifests with the user's edits, after openshift-install has removed them from
-    /// the disk. They are taken from `bootstrap.ign`, or from the state's copy of that file.
+    /// Recovers the manifests, with the user's edits, that openshift-install has deleted from the
+    /// disk. They come from `bootstrap.ign`, or the state file's copy of it. Failing that, they
+    /// come from the state file's own manifests, which may lack the edits.
     pub(super) fn consumed_manifests(&self) -> Result<FilesByPath> {
         let path = self.dir.join(BOOTSTRAP);
         let damaged = || {
@@ -317,8 +327,9 @@ impl UpstreamState {
     }
 }
 
-/// Returns the ClusterVersion as the user left it. The copy in `bootstrap.ign` has an override for
-/// every manifest, and a patch file beside it holds the user's overrides.
+/// Returns the ClusterVersion object with only the user's own `spec.overrides`. `files` come from
+/// `bootstrap.ign`, where openshift-install adds an override for every manifest and saves the
+/// user's in a patch file. `None` if the object is missing or damaged.
 fn with_users_overrides(files: &FilesByPath) -> Option<Value> {
     let parse = |path: &str| {
         yaml::documents(&yaml::decode(files.get(path)?).ok()?)
@@ -353,7 +364,8 @@ fn is_manifest(path: &str) -> bool {
     })
 }
 
-/// Adds every stored file at any depth of an entry to `files`. Returns `None` if one is damaged.
+/// Adds to `files` each file that is embedded, at any depth, in `value`, an entry of
+/// openshift-install's state file. Returns `None` if one is damaged.
 pub(super) fn add_files(value: &Value, files: &mut FilesByPath) -> Option<()> {
     match value {
         Value::Object(fields) if fields.contains_key("Filename") => {

@@ -1,31 +1,35 @@
-//! The names of openshift-install's state file and its entries, and which program wrote one.
+//! Names openshift-install's state file and its entries, and tells a real state file from the
+//! summary that this program writes under the same name.
 
 use asset_graph::{Result, exists};
 use serde::Deserialize;
 use std::path::Path;
 
-/// The name of the state file in an install directory.
+/// The name of openshift-install's state file in an install directory.
 pub(in crate::session) const STATE: &str = ".openshift_install_state.json";
 /// The name of openshift-install's log in an install directory.
 pub(in crate::session) const LOG: &str = ".openshift_install.log";
-/// The name of the entry with the cluster ID and the infra ID.
+/// The name of the entry with the cluster ID and the infra ID in openshift-install's state file.
 pub(super) const IDS: &str = "*installconfig.ClusterID";
-/// The name of the entry with the install config.
+/// The name of the entry with the install config in openshift-install's state file.
 pub(super) const CONFIG: &str = "*installconfig.InstallConfig";
 
-/// The entry that marks a state file as this program's summary. openshift-install never writes it.
+/// The `installer` entry, which marks an `.openshift_install_state.json` as written by this
+/// program. openshift-install never writes that entry.
 #[derive(Deserialize)]
 struct SummaryMark {
     #[serde(rename = "installer")]
     _note: String,
 }
 
-/// Whether a directory has a state file, of either program.
+/// Whether `dir` has an `.openshift_install_state.json`, written by openshift-install or by this
+/// program.
 pub(in crate::session) fn exists_in(dir: &Path) -> Result<bool> {
     exists(&dir.join(STATE))
 }
 
-/// Whether a state file's content is this program's summary.
+/// Whether `bytes`, the content of `.openshift_install_state.json`, is the summary that this
+/// program writes for scripts, and not openshift-install's real state.
 pub(super) fn is_summary(bytes: &[u8]) -> bool {
     serde_json::from_slice::<SummaryMark>(bytes).is_ok()
 }

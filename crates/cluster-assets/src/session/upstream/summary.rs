@@ -11,8 +11,9 @@ use crate::session::{open::Session, secrets::config::without_secret_fields};
 use asset_graph::{Asset, Outcome, Result};
 use serde_json::{Value, json};
 
-/// The field names of earlier OpenShift releases, which scripts still read. Each row has the
-/// section, the old name, and the place of the value in that section.
+/// The config field names of earlier OpenShift releases, which scripts still read. Each row has a
+/// JSON pointer to a config section, the old name, and a pointer to the current field within that
+/// section.
 const OLD_SPELLINGS: [(&str, &str, &str); 6] = [
     ("/networking", "machineCIDR", "/machineNetwork/0/cidr"),
     ("/platform/baremetal", "apiVIP", "/apiVIPs/0"),
@@ -23,7 +24,8 @@ const OLD_SPELLINGS: [(&str, &str, &str); 6] = [
 ];
 
 impl Session<'_> {
-    /// Adds the summary to the files that the commit writes.
+    /// Queues a write of `.openshift_install_state.json` in `outcome`, with the cluster's IDs and
+    /// config for scripts that read that file. It does so for OpenShift only.
     ///
     /// Only a run under the name `openshift-install` creates the file, and any later run keeps it
     /// current. A state file that openshift-install has written is never replaced.
@@ -40,7 +42,8 @@ impl Session<'_> {
     }
 }
 
-/// Returns the summary: the cluster's IDs, and its config without the secrets and the patches.
+/// Returns the content for `.openshift_install_state.json`: the cluster's IDs, and its config
+/// without the secrets and the patches.
 fn summary(plan: &Plan, outcome: &Outcome, secrets: &[String]) -> Value {
     let entry = |name: String| {
         outcome
