@@ -1,5 +1,5 @@
-//! The second layer: what all distributions share, such as manifests, nodes, platforms and the
-//! check stage.
+//! The code that all distributions (OpenShift, Kubernetes, EKS and AKS) share: manifests, node
+//! setup, platforms, and the checks on the generated files.
 
 pub(crate) mod checks;
 mod delivery;

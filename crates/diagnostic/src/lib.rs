@@ -5,17 +5,17 @@
 //! assert_eq!(error.sentence(), "a.yaml:3: is empty; fill it in");
 //! ```
 //!
-//! Only the names that the manual and the two example programs (`site.rs` in `asset-graph`, and
-//! `banner.rs` in `cluster-assets`) show are promised to stay. Any other may change.
+//! The stable API is limited to the items that appear in the manual or in the two example programs
+//! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 
 use std::{error::Error, fmt, ops::Range, sync::Arc};
 
 /// How serious a diagnostic is, which decides whether a run can go on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
-    /// The generated files could not work, so the run stops.
+    /// A problem that stops the run, such as input from which no working files can be generated.
     Error,
-    /// The generated files may work, but perhaps not as the user intends.
+    /// A problem that lets the run go on, although the result may not be what the user intends.
     Warning,
 }
 
@@ -27,13 +27,14 @@ pub enum Severity {
 pub struct Diagnostic {
     /// Whether this is an error or a warning.
     pub severity: Severity,
-    /// The name of this kind of problem. It stays the same in every release, so that scripts and
-    /// the config's `allow` can use it.
+    /// The identifier of this kind of problem, such as `unknown-key`. It is stable across releases,
+    /// so that scripts and the config's `allow` list can refer to it.
     pub name: &'static str,
-    /// The file that has the problem. It is empty if no file has, or if the file is the config.
+    /// The path of the file that has the problem, or empty if there is none. For a problem in a
+    /// config field, it is empty until `install_config::Source::locate` fills it in.
     pub file: String,
-    /// The number of the line in the file, counted from 1. It is 0 if the problem is not on one
-    /// line.
+    /// The number of the line in `file` that has the problem, counted from 1. It is 0 if no line is
+    /// known.
     pub line: usize,
     /// The config field that has the problem, such as `compute[0].name`. It is empty if the problem
     /// is not in one field.
@@ -42,23 +43,26 @@ pub struct Diagnostic {
     pub problem: String,
     /// Advice on what the user can do about the problem. It may be empty.
     pub fix: String,
-    /// The text of the line, or `None` if it is not known to be free of secrets.
+    /// The source line to show with the message. It is `None` if there is no such line, or if the
+    /// line might reveal a secret.
     pub excerpt: Option<Excerpt>,
     /// The underlying error, if there is one.
     cause: Option<Arc<dyn Error + Send + Sync>>,
 }
 
-/// The line that has a problem, with its secrets masked.
+/// The source line that is shown with a diagnostic, with its secrets masked, and the part of it to
+/// underline.
 #[derive(Debug, Clone)]
 pub struct Excerpt {
-    /// The line, or the part of it that leads up to the problem.
+    /// The source line that has the problem, or only the part of it that leads up to the problem.
     pub text: String,
     /// The range of bytes in `text` to underline.
     pub span: Range<usize>,
 }
 
 impl Excerpt {
-    /// Returns an excerpt of `text`, in which the caller has already masked any secret.
+    /// Makes the source line to show with a diagnostic. `span` is the range of bytes in `text` to
+    /// underline. The caller must already have masked any secret in `text`.
     pub fn new(text: String, span: Range<usize>) -> Self {
         Self { text, span }
     }
@@ -80,13 +84,13 @@ impl Diagnostic {
         }
     }
 
-    /// Turns the diagnostic into a warning called `name`.
+    /// Lowers the severity to a warning, and sets `name`, the identifier of this kind of problem.
     pub fn into_warning(mut self, name: &'static str) -> Self {
         self.severity = Severity::Warning;
         self.named(name)
     }
 
-    /// Sets the diagnostic's name.
+    /// Sets the identifier of this kind of problem, such as `invalid-config`.
     pub fn named(mut self, name: &'static str) -> Self {
         self.name = name;
         self
@@ -97,14 +101,15 @@ impl Diagnostic {
         self.at(file, 0)
     }
 
-    /// Sets the file and the line.
+    /// Sets the file that has the problem, and the line in it, counted from 1.
     pub fn at(mut self, file: impl fmt::Display, line: usize) -> Self {
         self.file = file.to_string();
         self.line = line;
         self
     }
 
-    /// Sets the config field. The code that has the config's text fills in the line later.
+    /// Sets the config field that has the problem, such as `compute[0].name`.
+    /// `install_config::Source::locate` later finds that field's file and line.
     pub fn in_field(mut self, field: impl ToString) -> Self {
         self.field = field.to_string();
         self
@@ -128,7 +133,8 @@ impl Diagnostic {
         }
     }
 
-    /// Returns the [headline](Self::headline), followed by the fix if there is one.
+    /// Returns the whole diagnostic as one line, such as `a.yaml:3: is empty; fill it in`: the
+    /// [headline](Self::headline), and then the fix if there is one.
     pub fn sentence(&self) -> String {
         if self.fix.is_empty() {
             self.headline()

@@ -33,8 +33,8 @@ impl SourceCode for Line {
     }
 }
 
-/// Returns the text of a diagnostic: its headline, the underlined line if there is one, and its
-/// fix.
+/// Formats a diagnostic for the terminal: its location and problem, the underlined source line if
+/// there is one, and the suggested fix.
 pub(crate) fn render(fault: &Diagnostic) -> String {
     let label = match fault.severity {
         Severity::Warning => style(format!("warning[{}]:", fault.name)).yellow(),
@@ -48,7 +48,8 @@ pub(crate) fn render(fault: &Diagnostic) -> String {
     text
 }
 
-/// Returns the diagnostic's line with its number and an underline, if that line may be shown.
+/// Formats the source line that a diagnostic points to, with its number and an underline. Returns
+/// `None` if the diagnostic carries no source line.
 fn excerpt(fault: &Diagnostic) -> Option<String> {
     let excerpt = fault.excerpt.as_ref()?;
     let source = Line {

@@ -11,7 +11,7 @@ use std::{
 };
 use tracing::Level;
 
-/// The path of the log file. It stays unset if the command keeps no log.
+/// The path of `.openshift_install.log`. It stays unset if the command writes no log.
 static LOG: OnceLock<PathBuf> = OnceLock::new();
 
 /// Returns the path by which the program was started.
@@ -19,8 +19,9 @@ pub(crate) fn invoked_as() -> PathBuf {
     std::env::args_os().next().unwrap_or_default().into()
 }
 
-/// Whether the program's name starts with `openshift-install`. People who keep several releases add
-/// a suffix to that name.
+/// Returns whether the program was started under a name that begins with `openshift-install`, and
+/// so should imitate that tool. A suffix is allowed, since people who keep several releases add
+/// one.
 pub(crate) fn is_active() -> bool {
     static IS_ACTIVE: LazyLock<bool> = LazyLock::new(|| {
         let path = invoked_as();

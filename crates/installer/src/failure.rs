@@ -16,19 +16,19 @@ pub(crate) enum Status {
     Usage = 2,
     /// The config or another input is wrong.
     Invalid = 3,
-    /// An edit conflicts with a change in what is generated.
+    /// The user's edit to a generated file conflicts with a change that the generator now makes.
     Conflict = 4,
-    /// The bootstrap did not complete.
+    /// The wait for the cluster's bootstrap failed or timed out.
     Bootstrap = 5,
-    /// The install did not complete.
+    /// The wait for the cluster's installation failed or timed out.
     Install = 6,
-    /// The operators were still changing when the wait timed out.
+    /// OpenShift's cluster operators were still changing when the wait for them timed out.
     OperatorsUnstable = 7,
-    /// A signal ended the wait.
+    /// A signal, such as Ctrl-C, ended the wait for the cluster.
     Interrupted = 8,
 }
 
-/// The way in which a command has failed.
+/// The error of a failed command: its exit status, and the messages to print.
 pub(crate) struct Failure {
     pub(crate) status: Status,
     /// The errors to print. The list is empty if the command has printed them itself.
@@ -43,8 +43,8 @@ impl Failure {
         }
     }
 
-    /// Joins errors into one failure, which has the status of the first. One cause may stop several
-    /// assets, so a repeated message is listed once. No errors give `None`.
+    /// Combines `errors` into one failure with the exit status of the first, or returns `None` if
+    /// there are none. Repeated messages are listed once, since one cause may stop several assets.
     pub(crate) fn of_all(errors: Vec<Error>) -> Option<Self> {
         let mut failures = errors.into_iter().map(Self::from);
         let mut all = failures.next()?;
@@ -100,7 +100,7 @@ impl From<Error> for Failure {
     }
 }
 
-/// Returns the message for one file with conflicts.
+/// Returns the error for a file in which the user's edits conflict with newly generated changes.
 fn conflict(conflict: &Conflict) -> Diagnostic {
     let values = conflict.values.join("; ");
     let problem =
@@ -113,8 +113,8 @@ fn conflict(conflict: &Conflict) -> Diagnostic {
         .in_file(&conflict.path)
 }
 
-/// Returns the fix for an error that protects the identity. The engine knows no commands, so the
-/// fixes are worded here.
+/// Returns the advice for a [`Guard`], an error that stops a run from using or changing the
+/// cluster's stored keys. The advice names commands, which the `asset-graph` crate does not know.
 fn fix_for(guard: &Guard) -> &'static str {
     match guard {
         Guard::ConflictedSecrets { .. } => {

@@ -12,8 +12,8 @@ mod workspace;
 use clap::Parser;
 use std::process::ExitCode;
 
-/// The allocator. Reading a large config makes many small allocations, and glibc's allocator is
-/// slow at those.
+/// The global allocator, mimalloc. Reading a large config makes many small allocations, and glibc's
+/// allocator is slow at those.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -47,7 +47,8 @@ fn is_shown(level: Level) -> bool {
     SHOWN.get().is_none_or(|most| level <= *most)
 }
 
-/// Sends the libraries' `tracing` events to standard error, down to this level.
+/// Starts printing `tracing` events to standard error. Events more detailed than `level` are not
+/// shown.
 pub(crate) fn start_logging(level: Level) {
     SHOWN.get_or_init(|| level);
     // The log file gets info messages even if standard error does not.
@@ -63,7 +64,8 @@ pub(crate) fn start_logging(level: Level) {
         .init();
 }
 
-/// Writes a message to the log file and to standard error.
+/// Writes a message to the log file, if there is one, and to standard error if `level` is shown.
+/// `label` is a prefix for standard error, such as `warning: `.
 fn emit(level: Level, label: &str, text: &str) {
     drop_in::log(level, text);
     show(level, label, text);
@@ -74,8 +76,8 @@ pub(crate) fn tell_secret(text: &str) {
     show(Level::INFO, "", text);
 }
 
-/// Writes a message to standard error if its level is shown. `label` goes before it, except in
-/// openshift-install's format, which names the level itself.
+/// Writes `text` to standard error, unless `--log-level` hides `level`. It is prefixed with
+/// `label`, such as `warning: `, except in openshift-install's `level=... msg=...` format.
 fn show(level: Level, label: &str, text: &str) {
     if !is_shown(level) {
         return;
@@ -87,7 +89,7 @@ fn show(level: Level, label: &str, text: &str) {
     }
 }
 
-/// The listener that shows a session's warnings and progress on standard error.
+/// A [`Listener`] that shows a run's warnings and progress on standard error.
 pub(crate) struct Terminal;
 
 impl Listener for Terminal {
@@ -110,8 +112,8 @@ impl Listener for Terminal {
     }
 }
 
-/// Shows what a wait is waiting for, on one line of the terminal that each call replaces. An empty
-/// text clears the line.
+/// Shows `awaited`, what the command is now waiting for, on a status line that each call replaces.
+/// An empty text clears the line. Does nothing if standard error is not a terminal.
 pub(crate) fn show_awaited(awaited: &str) {
     let (Some(bar), Ok(style)) = (&*BAR, ProgressStyle::with_template("{spinner} {msg}")) else {
         return;
@@ -126,7 +128,7 @@ pub(crate) fn show_awaited(awaited: &str) {
     }
 }
 
-/// Shows one error or warning.
+/// Prints one error or warning on standard error. A warning is also noted for `--deny-warnings`.
 pub(crate) fn report(fault: &Diagnostic) {
     let mut level = Level::ERROR;
     if fault.severity == Severity::Warning {
@@ -156,7 +158,7 @@ pub(crate) fn say(text: &str) {
     let _ = AboveBar.write_all(text.as_bytes());
 }
 
-/// Fails if warnings are denied and one has been reported.
+/// Fails if `are_denied` (`--deny-warnings`) is set and any warning has been reported so far.
 pub(crate) fn check_warnings(are_denied: bool) -> Result {
     if are_denied && HAS_WARNED.load(Ordering::Relaxed) {
         return Err(Lint::denied().into());
@@ -239,7 +241,7 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Joins at most `most` names with commas, and counts the rest.
+/// Joins the first `most` names with commas, and counts the rest, as in `a, b and 3 more`.
 pub(crate) fn abridged(names: &[impl AsRef<str>], most: usize) -> String {
     let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
     match names.len() - shown.len() {

@@ -1,4 +1,4 @@
-//! Turns the command line's options into those of a session, and opens the install directory.
+//! Opens the install directory as a [`Session`], with the options from the command line.
 
 use crate::{
     cli::{Global, Rerun, Side},
@@ -24,7 +24,8 @@ pub(crate) fn open_with<'a>(
     Ok(Session::open(&options(global), access, targets, listener)?)
 }
 
-/// Returns the session's options for the global arguments and this process's environment.
+/// Returns the options for opening the install directory, from the global command-line arguments
+/// and this process's environment.
 pub(crate) fn options(global: &Global) -> Options {
     Options {
         secrets: global.secrets().cloned(),
@@ -36,7 +37,7 @@ pub(crate) fn options(global: &Global) -> Options {
     }
 }
 
-/// Returns the choices that `--prefer` and `--keep-identity` make.
+/// Converts `--prefer` and `--keep-identity` to the library's [`Choices`] for a run.
 pub(crate) fn choices(rerun: &Rerun) -> Choices {
     Choices {
         keep_identity: rerun.keep_identity,

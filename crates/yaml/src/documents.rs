@@ -1,4 +1,4 @@
-//! Parses YAML text into values, and refuses a text that exceeds the limits.
+//! Parses YAML text into JSON values, and refuses a text that is too large or too deeply nested.
 
 use crate::{
     error::{CURLY_QUOTES, Error},

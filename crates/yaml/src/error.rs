@@ -1,4 +1,4 @@
-//! The error for a text that cannot be read, worded for the person who typed it.
+//! The error for text that cannot be decoded or parsed as YAML, worded for the person who typed it.
 
 use crate::limits::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_NODES};
 use diagnostic::Diagnostic;
@@ -7,8 +7,8 @@ use serde_saphyr::Error::{AliasReplayLimitExceeded, DuplicateMappingKey, Unknown
 /// The typographic quotes that word processors put in place of straight ones.
 pub(crate) const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 
-/// An error in a text, with its line and a suggested fix. It quotes no value, since that might be a
-/// secret.
+/// A decoding or syntax error in a file, with its line and a suggested fix. The message includes no
+/// value from the file, since that might be a secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {problem}; {fix}")]
 pub struct Error {
@@ -19,12 +19,14 @@ pub struct Error {
 }
 
 impl Error {
-    /// Returns an error whose fix is to check the line and the one before it.
+    /// Returns an error at `line`, with the generic advice to check that line and the one before
+    /// it.
     pub fn new(line: usize, problem: impl Into<String>) -> Self {
         Self::with_fix(line, problem, "check this line and the one before it")
     }
 
-    /// Returns an error with a specific fix.
+    /// Returns an error at `line`, counted from 1. `problem` says what is wrong, and `fix` what the
+    /// user should do.
     pub fn with_fix(line: usize, problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             line,
@@ -33,8 +35,8 @@ impl Error {
         }
     }
 
-    /// Converts the line number for a text that was cut from a file, where it starts at
-    /// `first_line`.
+    /// Makes the error's line number relative to the whole file, given that the parsed text was a
+    /// part of the file that starts at `first_line`.
     pub fn starting_at(self, first_line: usize) -> Self {
         Self {
             line: self.line + first_line - 1,
@@ -56,7 +58,7 @@ impl Error {
         Self::with_fix(line, "curly quotes are not quotes in YAML", fix)
     }
 
-    /// Rewords an error that the parser has found in `text`.
+    /// Converts the YAML parser's `error` in `text` to an error with a plain explanation and a fix.
     pub(crate) fn explain(error: &serde_saphyr::Error, text: &str) -> Self {
         let line = error
             .location()

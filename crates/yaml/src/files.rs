@@ -19,8 +19,8 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     read_into(bytes, file)
 }
 
-/// Returns whether an error means that nothing is at a path. After any other error, a file may
-/// exist.
+/// Returns whether an I/O error means that the path does not exist. After any other error, such as
+/// a lack of permission, the file may exist.
 pub fn is_absence(error: &io::Error) -> bool {
     matches!(
         error.kind(),
@@ -28,8 +28,9 @@ pub fn is_absence(error: &io::Error) -> bool {
     )
 }
 
-/// Returns false only if the system says that nothing is at `path`. After any other error the
-/// caller goes on to read the file, and so reports that error instead of skipping the file.
+/// Returns `false` only if the OS reports that nothing is at `path`. Any other error, such as a
+/// lack of permission, gives `true`, so that the caller tries to read the file and reports that
+/// error instead of skipping the file.
 pub fn may_exist(path: &Path) -> bool {
     !path.metadata().is_err_and(|error| is_absence(&error))
 }
@@ -40,7 +41,7 @@ pub fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
     read_into(Vec::new(), reader)
 }
 
-/// Appends the rest of `reader` to `bytes`, and fails if the total exceeds the limit.
+/// Appends the rest of `reader` to `bytes`, and fails if the total exceeds [`MAX_FILE_BYTES`].
 fn read_into(mut bytes: Vec<u8>, reader: impl Read) -> io::Result<Vec<u8>> {
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
@@ -49,7 +50,7 @@ fn read_into(mut bytes: Vec<u8>, reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Returns the error for an input that exceeds the limit.
+/// Returns the `FileTooLarge` error for input over [`MAX_FILE_BYTES`].
 fn too_large() -> io::Error {
     let message = format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
     io::Error::new(io::ErrorKind::FileTooLarge, message)

@@ -1,4 +1,4 @@
-//! Adds the line end that a text's last line lacks, without changing the text's values.
+//! Adds a missing final newline to YAML text, without changing the values that it parses to.
 
 use regex_lite::Regex;
 use std::{borrow::Cow, sync::LazyLock};
@@ -8,9 +8,9 @@ static BLOCK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(^|\s)([|>])(\d?)[-+]?(\d?)(\s+#.*|\s*)$").expect("the pattern is a constant")
 });
 
-/// Returns `text` with a line end after its last line, so that more can follow. If that line is
-/// part of a block scalar, the block's header gets a `-`, so that its value still has no final line
-/// end.
+/// Returns the YAML `text` with a final newline, so that more can be appended. If the text ends
+/// inside a block scalar, the block's `|` or `>` gets a `-`, so that the newline does not become
+/// part of its value.
 pub fn end_last_line(text: &str) -> Cow<'_, str> {
     if text.is_empty() || text.ends_with('\n') {
         return text.into();
@@ -26,8 +26,9 @@ pub fn end_last_line(text: &str) -> Cow<'_, str> {
     (lines.join("\n") + line_end).into()
 }
 
-/// Returns the index of the header of the block scalar that holds the last line, if one does. The
-/// block's text may look like a header too, so the outermost match is taken.
+/// If the last of `lines` is inside a YAML block scalar, returns the index of the line with that
+/// block's `|` or `>` header. The block's own text may look like a header, so the outermost match
+/// is taken.
 fn open_block(lines: &[Cow<str>]) -> Option<usize> {
     let (last, earlier) = lines
         .split_last()

@@ -9,8 +9,8 @@
 //!
 //! Scalars follow YAML 1.1, as they do for Kubernetes and cloud-init.
 //!
-//! Only the names that the manual and the two example programs (`site.rs` in `asset-graph`, and
-//! `banner.rs` in `cluster-assets`) show are promised to stay. Any other may change.
+//! The stable API is limited to the items that appear in the manual or in the two example programs
+//! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 
 mod documents;
 mod error;

@@ -17,7 +17,8 @@ impl<'de> Deserialize<'de> for Loose {
 /// The serde visitor that builds a [`Loose`] value.
 struct LooseVisitor;
 
-/// Defines visitor methods that each cast a scalar and wrap it as a value.
+/// Defines serde `visit_*` methods, each of which casts its scalar to the given type and returns it
+/// as a JSON value.
 macro_rules! visit_scalars {
     ($($method:ident($type:ty as $kept:ty)),*) => {$(
         fn $method<E: Error>(self, value: $type) -> Result<Value, E> {

@@ -7,7 +7,8 @@ use crate::{
 use serde::de::DeserializeOwned;
 use serde_saphyr::DuplicateKeyPolicy;
 
-/// Deserializes each document of `text`. An error quotes no value.
+/// Deserializes each YAML document of `text`, within this crate's limits on size and depth. An
+/// error includes no value from the text, since that might be a secret.
 pub(crate) fn parse<T: DeserializeOwned>(
     text: &str,
     duplicates: DuplicateKeyPolicy,

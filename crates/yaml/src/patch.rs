@@ -1,9 +1,10 @@
-//! Changes values in the text of a document, and keeps its comments and layout.
+//! Changes values in the text of a YAML document, and keeps its comments and layout.
 //!
-//! `plan` compares the old and the new value, and lists a step for each entry of the text. `edit`
-//! carries out steps with `yaml-edit`, which is slow on a long map or list. To keep the time linear,
-//! it only ever gets short ones: `batches` spreads many steps over excerpts of the text, and
-//! `shorten` cuts out what does not change.
+//! The module `plan` compares the old and the new value, and decides for each map entry or list
+//! item whether to keep, replace or remove it. `edit` makes those changes with the `yaml-edit`
+//! crate, which is slow on a long map or list. To keep the time linear, it only gets short ones:
+//! `batches` edits a long collection a few entries at a time, and `shorten` temporarily cuts out
+//! long runs of unchanged entries.
 
 mod batches;
 mod edit;
@@ -17,19 +18,21 @@ use crate::documents::documents;
 use edit::{Editor, Style};
 use serde_json::Value;
 
-/// The number of edits to one map or list that are made on the same excerpt.
+/// The number of edits that are made together on one slice of a long map or list.
 const BATCH_SIZE: usize = 16;
 
-/// The limit on the number of edits times the length of the text, for edits without batches.
+/// The largest cost (the number of edits times the text's length in bytes) at which a text with
+/// anchors is retried as a whole, after editing it in slices has failed.
 const MAX_UNBATCHED_WORK: usize = 32 << 20;
 
-/// Edits `text`, which is one document with the value `old`, so that it has the value `new`.
-/// Returns `None` if no edit gives a text that parses to `new`.
+/// Edits `text`, a YAML document with the value `old`, so that it has the value `new` and keeps its
+/// comments and layout. Returns `None` if the root is not a map, or the edit cannot be made.
 pub fn patch(text: &str, old: &Value, new: &Value) -> Option<String> {
     patch_in_batches(text, old, new, BATCH_SIZE)
 }
 
-/// Does the work of [`patch`], with at most `batch_size` edits on each excerpt.
+/// Implements [`patch`]. Long maps and lists are edited in slices of about `batch_size` edits. If
+/// that fails and the text may have anchors, it is retried unsliced, unless that would be too slow.
 fn patch_in_batches(text: &str, old: &Value, new: &Value, batch_size: usize) -> Option<String> {
     if old == new {
         return Some(text.into());

@@ -35,8 +35,9 @@ impl Size {
         size
     }
 
-    /// Returns a description of the limit that copied values of this size exceed, or `None` if they
-    /// fit. Copies have the same limit as the expansion of aliases, and must fit into a file.
+    /// Checks the total size of the values that JSON Patch `copy` operations have added. Returns
+    /// the limit that it exceeds, such as `64 MiB`, or `None` if it fits. The limits are those on
+    /// alias expansion and on file size.
     pub fn exceeded_copy_limit(self) -> Option<String> {
         if self.nodes > MAX_ALIAS_EVENTS {
             Some(format!("{MAX_ALIAS_EVENTS} copied values"))
@@ -47,8 +48,8 @@ impl Size {
         }
     }
 
-    /// Returns a description of the limit on nesting if `value` would exceed it when placed `level`
-    /// levels below the top, or `None` if it fits.
+    /// Checks whether `value` would be nested too deeply if it were placed `level` levels below a
+    /// document's root. Returns the limit as text, `64 levels of nesting`, or `None` if it fits.
     pub fn exceeded_depth_limit(value: &Value, level: usize) -> Option<String> {
         (level + depth(value) > MAX_DEPTH).then(|| format!("{MAX_DEPTH} levels of nesting"))
     }

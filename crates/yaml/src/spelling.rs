@@ -10,10 +10,10 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
-/// The start of every placeholder.
+/// The prefix of the placeholder words that [`freeze`] puts in place of ambiguous scalars.
 pub(crate) const PREFIX: &str = "__installer_frozen_";
-/// A comment line that keeps the line numbers the same where a scalar of several lines has become
-/// one placeholder.
+/// The comment line that [`freeze`] adds as padding when it replaces a scalar of several lines with
+/// one word, so that later lines keep their numbers.
 const FILLER: &str = "#__installer_frozen__\n";
 
 /// The booleans and nulls that every parser reads alike.
@@ -32,7 +32,8 @@ static NUMBER_OR_DATE: LazyLock<Regex> = LazyLock::new(|| {
         r"|\d{4}-\d\d?-\d\d?(?:[Tt ]\d\d?:\d\d:[-+:.\dZ ]+)?)$",
     ))
 });
-/// Matches a placeholder, with or without double quotes, and captures its hexadecimal digits.
+/// Matches a placeholder word from [`freeze`], with or without double quotes, and captures the
+/// hexadecimal digits that encode the original scalar.
 static FROZEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#""__installer_frozen_([0-9a-f]+)__"|__installer_frozen_([0-9a-f]+)__"#)
 });
@@ -42,8 +43,9 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a constant")
 }
 
-/// Returns `text` with a placeholder for each ambiguous or tagged scalar. Line numbers stay the
-/// same. The text after a syntax error is left as it is.
+/// Replaces each YAML scalar that parsing could alter, such as `1.10`, `no` or `!!binary ...`, with
+/// a placeholder word that encodes its exact text. [`thaw`] reverses this. Line numbers stay the
+/// same, and the text after a syntax error is left as it is.
 pub fn freeze(text: &str) -> String {
     let mut frozen = String::new();
     let mut copied = 0;
@@ -68,8 +70,8 @@ pub fn freeze(text: &str) -> String {
     frozen + &text[copied..]
 }
 
-/// Returns the byte range of a parser event's scalar and its text on one line, or `None` if the
-/// event needs no placeholder.
+/// If `event` is a scalar that [`freeze`] must replace, returns its byte range in `text` and its
+/// spelling on one line, including any tag.
 fn ambiguous_scalar(event: &Event, span: &Span, text: &str) -> Option<(Range<usize>, String)> {
     let Event::Scalar {
         value, style, tag, ..
@@ -98,8 +100,8 @@ fn ambiguous_scalar(event: &Event, span: &Span, text: &str) -> Option<(Range<usi
     (is_plain && needs_freezing(value, is_key)).then(|| (range, value.to_string()))
 }
 
-/// Returns whether a scalar that was typed without quotes needs a placeholder. A plain integer,
-/// boolean or null needs one only as a key.
+/// Returns whether [`freeze`] must replace the unquoted scalar `typed` to preserve its spelling.
+/// Ordinary integers, `true`, `false` and `null` are replaced only as map keys.
 pub(crate) fn needs_freezing(typed: &str, is_key: bool) -> bool {
     let is_unambiguous = UNAMBIGUOUS.contains(&typed)
         || typed
@@ -117,13 +119,15 @@ pub(crate) fn is_ambiguous(text: &str) -> bool {
     }
 }
 
-/// Returns the placeholder that encodes a scalar's text.
+/// Returns the word that [`freeze`] puts in place of a scalar: [`PREFIX`], `spelling` in
+/// hexadecimal, and `__`.
 pub(crate) fn placeholder_for(spelling: &str) -> String {
     format!("{PREFIX}{}__", hex::encode(spelling))
 }
 
-/// Returns the key under which a frozen map holds `key`. That is a placeholder if the map's key was
-/// typed without quotes, and the plain text otherwise. Returns `key` itself if the map has neither.
+/// Finds `key` in a map that was parsed after [`freeze`], where an unquoted key such as `80` or
+/// `on` has become a placeholder word. Returns the form that `fields` has, placeholder or plain, or
+/// `key` itself if it has neither.
 pub fn frozen_key(fields: &Map<String, Value>, key: &str) -> String {
     let text = thaw(key);
     let candidates = [placeholder_for(&text), text.into_owned()];
@@ -133,8 +137,8 @@ pub fn frozen_key(fields: &Map<String, Value>, key: &str) -> String {
     found.unwrap_or_else(|| key.into())
 }
 
-/// Replaces each placeholder with the text that it encodes. It works on the result of [`freeze`],
-/// and on any text that was written from frozen values.
+/// Reverses [`freeze`]: replaces each placeholder word in `text` with the original scalar. It also
+/// works on YAML or JSON that was serialized from values with such placeholders.
 pub fn thaw(text: &str) -> Cow<'_, str> {
     if !text.contains(PREFIX) {
         return text.into();

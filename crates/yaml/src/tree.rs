@@ -14,9 +14,9 @@ use std::{fmt, ops::Range};
 /// The position of a key or a value in the text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Place {
-    /// The number of the line at which it starts, counted from 1.
+    /// The number of the line at which the key or value starts, counted from 1.
     pub line: usize,
-    /// The range of its bytes, counted from the start of the text.
+    /// The byte range of the key or value, counted from the start of the parsed text.
     pub bytes: Range<usize>,
 }
 
@@ -25,7 +25,7 @@ pub struct Place {
 pub struct Tree {
     /// The position of the value in the text.
     pub place: Place,
-    /// The value itself.
+    /// The node's value: a null, a scalar, a list or a map.
     pub content: Content,
 }
 
@@ -48,18 +48,19 @@ pub enum Content {
 }
 
 impl Tree {
-    /// Returns the value as YAML 1.1 reads it.
+    /// Converts the tree to a JSON value, with each scalar typed as YAML 1.1 reads it.
     pub fn value(&self) -> Value {
         self.convert(&|value, _| value.clone())
     }
 
-    /// Returns the value with every scalar as the string that was typed.
+    /// Converts the tree to a JSON value in which every number and boolean is the string that the
+    /// user typed, so that `1.30` becomes `"1.30"`.
     pub fn as_typed(&self) -> Value {
         self.convert(&|_, text| text.into())
     }
 
-    /// Returns the value with a placeholder for each ambiguous scalar, as if the text had gone
-    /// through [`freeze`](crate::freeze).
+    /// Converts the tree to a JSON value in which each ambiguous scalar, such as `1.10` or `no`, is
+    /// a placeholder string that preserves its spelling. See [`freeze`](crate::freeze).
     pub fn frozen(&self) -> Value {
         let frozen = |typed: &str, place: &Place, is_key| {
             let has_no_quotes = place.bytes.len() == typed.len();
@@ -146,7 +147,7 @@ fn place(location: &Location) -> Place {
     }
 }
 
-/// Converts a value that the parser has located to a [`Tree`].
+/// Converts a deserialized node, with the location that the parser has given it, to a [`Tree`].
 fn placed(spanned: Spanned<Raw>) -> Tree {
     Tree {
         place: place(&spanned.defined),
@@ -154,8 +155,8 @@ fn placed(spanned: Spanned<Raw>) -> Tree {
     }
 }
 
-/// Fills in the typed text of each scalar from `source`, since the parser does not provide it.
-/// Fails on a value in curly quotes.
+/// Sets the `text` of each scalar in a tree to its spelling in `source`, since the parser does not
+/// provide that. Fails on a value in curly quotes.
 fn add_texts(Tree { place, content }: &mut Tree, source: &str) -> Result<(), Error> {
     match content {
         Content::Null => {}
@@ -226,7 +227,7 @@ impl<'de> Deserialize<'de> for Raw {
 /// The serde visitor that builds a [`Raw`] node.
 struct RawVisitor;
 
-/// Defines visitor methods that each wrap a scalar as a node.
+/// Defines serde `visit_*` methods, each of which returns its scalar as a [`Raw`] node.
 macro_rules! visit_scalars {
     ($($method:ident($type:ty)),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<Raw, E> {

@@ -1,4 +1,4 @@
-//! Reads frozen values back as plain values.
+//! Converts values that hold the placeholders of [`freeze`](crate::freeze) back to ordinary values.
 
 use crate::{
     documents::documents,
@@ -6,8 +6,9 @@ use crate::{
 };
 use serde_json::Value;
 
-/// Returns a frozen value as [`documents`] would have read the original text, with each placeholder
-/// parsed as a scalar.
+/// Replaces each placeholder that [`freeze`](crate::freeze) left in a value with the parsed scalar,
+/// so that the placeholder for `1.10` becomes the number 1.1. In contrast, [`thaw`] works on text,
+/// and restores the spelling.
 pub fn unfreeze(frozen: &Value) -> Value {
     match frozen {
         Value::String(word) if word.starts_with(PREFIX) => {

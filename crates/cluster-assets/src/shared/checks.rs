@@ -1,8 +1,9 @@
-//! The check stage: registered checks that look at the files as a run would leave them.
+//! Registers and runs checks: functions that inspect a run's final files before they are written,
+//! and return warnings or errors.
 //!
-//! The stage runs after every file is generated, patched and merged with the user's edits, and
+//! Checks run after every file is generated, patched and merged with the user's edits, and
 //! before anything is written. So a check sees the same object whether it came from the config, a
-//! patch, a hand edit, an added file or an import. Checks run on every run, since their warnings
+//! patch, a hand edit, an added file or an import. They run on every run, since their warnings
 //! must be repeated.
 //!
 //! To add a check, write a function beside its subject and register it there:
@@ -21,18 +22,21 @@ use asset_graph::{Diagnostic, FileReport, Outcome, inventory};
 use serde::de::DeserializeOwned;
 use std::{cell::OnceCell, cmp::Reverse, collections::BTreeMap};
 
-/// One registered check. [`check!`] and [`check_each_file!`] make it.
+/// A function that inspects a run's final files for problems. It is registered by [`check!`] or
+/// [`check_each_file!`].
 pub(crate) struct Check {
-    /// The path of its function. Checks are sorted by it, since the linker gives them no order.
+    /// The module path and name of the check's function. Checks are sorted by this name, since the
+    /// linker gives them no order.
     pub(crate) name: &'static str,
-    /// Whether the check concerns this plan.
+    /// Returns whether the check should run, given the run's config and options.
     pub(crate) applies: fn(&Plan) -> bool,
-    /// Returns the check's warnings and errors.
+    /// The check's function, which returns the warnings and errors that it finds.
     pub(crate) run: fn(&RunResult) -> Vec<Diagnostic>,
 }
 inventory::collect!(Check);
 
-/// Registers a function as a check, for every plan or for those that meet a condition.
+/// Registers a function that inspects a run's final files. It is called on every run, or with `if
+/// CLOSURE` only when that closure returns true for the run's [`Plan`].
 ///
 /// The function takes a [`RunResult`], and returns an `Option` or a `Vec` of diagnostics.
 macro_rules! check {
@@ -53,7 +57,8 @@ macro_rules! check {
     };
 }
 
-/// Registers a function as a check of each generated file. The diagnostic is blamed on that file.
+/// Registers a function that is called for each generated file. A diagnostic that it returns gets
+/// that file's path.
 ///
 /// The function takes the [`Plan`] and a [`FileReport`], and returns an `Option<Diagnostic>`.
 macro_rules! check_each_file {
@@ -65,17 +70,20 @@ macro_rules! check_each_file {
 }
 pub(crate) use {check, check_each_file};
 
-/// A kind of Kubernetes object, with the fields that a check reads.
+/// A type into which [`RunResult::objects`] deserializes the Kubernetes objects of one kind. It
+/// needs only the fields that its caller reads.
 pub(crate) trait Object: DeserializeOwned {
-    /// The value of its `kind` field.
+    /// The `kind` of the Kubernetes objects that this type reads, such as `MachineConfig`.
     const KIND: &'static str;
 }
 
-/// What a check looks at: the plan, and the files as the run would leave them.
+/// The input of every check: the run's config and options, and the files as the run would write
+/// them.
 pub(crate) struct RunResult<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) outcome: &'a Outcome,
-    /// Every generated and added file in the manifest folders, by path.
+    /// The content of each generated or user-added file in the manifest folders, by path. Deleted
+    /// files and those with a merge conflict are left out.
     manifest_files: BTreeMap<&'a str, ManifestText<'a>>,
 }
 
@@ -84,11 +92,13 @@ pub(crate) struct RunResult<'a> {
 struct ManifestText<'a> {
     bytes: &'a [u8],
     text: OnceCell<String>,
-    /// `None` if the file cannot be parsed. The asset that ships the manifests reports that.
+    /// The file's Kubernetes objects, parsed on first use. `None` means that parsing failed, which
+    /// the `ShippedManifests` asset reports.
     objects: OnceCell<Option<Vec<Manifest>>>,
 }
 
-/// Runs every registered check, and returns their warnings and errors.
+/// Runs each registered check that applies to `plan` on the files in `outcome`, and returns the
+/// warnings and errors.
 pub(crate) fn run_all(plan: &Plan, outcome: &Outcome) -> Vec<Diagnostic> {
     let result = RunResult::new(plan, outcome);
     let mut checks: Vec<&Check> = inventory::iter::<Check>.into_iter().collect();
@@ -117,7 +127,8 @@ impl<'a> RunResult<'a> {
         }
     }
 
-    /// Returns the report of the generated file at a path.
+    /// Returns what the run found and would do for the generated file at `path`, or `None` if that
+    /// is not a generated file.
     pub(crate) fn file(&self, path: &str) -> Option<&'a FileReport> {
         let files = &self.outcome.files;
         let index = files.binary_search_by(|file| file.path.as_str().cmp(path));
@@ -136,7 +147,8 @@ impl<'a> RunResult<'a> {
         }
     }
 
-    /// Returns the objects of each file whose text has one of these words, in the order of the paths.
+    /// Returns all Kubernetes objects of each manifest file that contains any of `words`, ordered
+    /// by path. Other files are not parsed.
     pub(crate) fn manifests_mentioning(&self, words: &[&str]) -> impl Iterator<Item = &Manifest> {
         self.manifest_files
             .iter()
@@ -144,8 +156,8 @@ impl<'a> RunResult<'a> {
             .flat_map(|(path, file)| file.objects(path).unwrap_or_default())
     }
 
-    /// Returns every object of one kind, each with the manifest that says where it is written.
-    /// An object that does not fit the type is skipped.
+    /// Returns each Kubernetes object of the kind `T::KIND`, both as a [`Manifest`], which has its
+    /// file and line, and deserialized as `T`. Objects that fail to deserialize are skipped.
     pub(crate) fn objects<T: Object>(&self) -> Vec<(&Manifest, T)> {
         let read = |manifest: &Manifest| {
             serde_json::from_value(yaml::documents(&manifest.text).ok()?.pop()?).ok()
@@ -156,7 +168,8 @@ impl<'a> RunResult<'a> {
             .collect()
     }
 
-    /// Applies a check to each generated file. [`check_each_file!`] calls this.
+    /// Calls `check` on each generated file, and returns the diagnostics, each with its file's path
+    /// set. [`check_each_file!`] uses this.
     pub(crate) fn check_each_file(
         &self,
         check: impl Fn(&Plan, &FileReport) -> Option<Diagnostic>,

@@ -1,5 +1,5 @@
-//! The files that help to provision the listed hosts: `inventory.json`, and in `delivery/` the
-//! files that the config's `outputs` asks for.
+//! Generates the files that help to provision the hosts in the config: `inventory.json`, and the
+//! files in `delivery/` that the config's `outputs` asks for.
 
 mod dnsmasq;
 mod haproxy;
@@ -25,7 +25,8 @@ register!(USER_DATA, |plan: Plan| machines(&plan.config)
     .next()
     .map(|_| Inventory));
 
-/// Writes `inventory.json`, which describes each listed host for other tools.
+/// Generates `inventory.json`, which gives other tools the pool, role, OS, addresses and user-data
+/// file of each host in the config.
 fn inventory(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
     /// One host in the inventory.
     #[derive(Serialize)]
@@ -35,7 +36,7 @@ fn inventory(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
         os: &'a str,
         mac: Option<&'a str>,
         addresses: Vec<ipnet::IpNet>,
-        /// The path of the host's boot file.
+        /// The path of the host's user-data file, such as `hosts/NAME.ign`, if it has one.
         file: Option<&'a str>,
     }
     let mut paths = HashMap::new();

@@ -7,7 +7,8 @@ use install_config::Lint;
 
 check!(pki_folder_warnings);
 
-/// Passes on the warnings about `pki.folder`, if this run has read it.
+/// Returns the warnings from reading the CAs and keys in the config's `pki.folder`. There are none
+/// if this run has not read that folder.
 fn pki_folder_warnings(result: &RunResult) -> Vec<Diagnostic> {
     let folder = result.plan.pki_if_read();
     folder.map_or(Vec::new(), |folder| folder.warnings.clone())
@@ -15,7 +16,8 @@ fn pki_folder_warnings(result: &RunResult) -> Vec<Diagnostic> {
 
 check!(skipped_files);
 
-/// Warns of each entry in a manifest folder that is not shipped.
+/// Warns of each entry in a manifest folder that the cluster will not get: a hidden file, a
+/// subfolder, or a file that is not YAML or JSON.
 fn skipped_files(result: &RunResult) -> Vec<Diagnostic> {
     let warning = Lint::SkippedFile.warning(
         "is skipped: only .yaml, .yml and .json files that are not hidden are shipped, and no sub-folders",
@@ -27,7 +29,7 @@ fn skipped_files(result: &RunResult) -> Vec<Diagnostic> {
 
 check_each_file!(layout_lost);
 
-/// Warns if a merge has to rewrite a file, and so drops the user's comments.
+/// Warns if merging the user's edits into a regenerated file loses their layout or comments.
 fn layout_lost(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if !file.loses_layout() {
         return None;
@@ -40,7 +42,7 @@ fn layout_lost(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
 
 check_each_file!(empty_file);
 
-/// Warns that a file which was found empty is generated again.
+/// Warns if a generated file was found empty on disk, as after a power cut, and is written again.
 fn empty_file(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
     file.was_blank().then(|| {
         Lint::EmptyFile.warning(
@@ -52,7 +54,8 @@ fn empty_file(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
 
 check_each_file!(secret_deleted);
 
-/// Warns when a secret file is first found deleted, since `git clean` removes ignored files.
+/// Warns on the first run that finds a secret file deleted from a git work tree. Git ignores such
+/// files, so `git clean` may have removed it by accident.
 fn secret_deleted(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if !file.is_newly_deleted() || !file.is_secret() || !plan.is_in_git() {
         return None;
@@ -63,7 +66,8 @@ fn secret_deleted(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
 
 check_each_file!(edit_not_in_git);
 
-/// Warns that git does not back up an edit to a secret file.
+/// Warns if the user has edited a file that holds a secret. Git ignores such files, so it has no
+/// copy of the edit.
 fn edit_not_in_git(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if file.edit != Edit::Edited || !file.is_secret() || file.result().is_none() {
         return None;

@@ -6,7 +6,8 @@ use install_config::Lint;
 use std::{fmt::Display, io, path::Path};
 use user_data::{Account, cloud_init};
 
-/// Adds the account `name` to the user-data in `input`, or on standard input.
+/// Prints cloud-init user-data with the account `name` added, whose public key is in the file
+/// `ssh_key`. The user-data is read from `input`, or from standard input if that is `None` or `-`.
 pub(super) fn run(name: &str, ssh_key: &Path, input: Option<&Path>) -> Result {
     let key = yaml::read_file(ssh_key).map_err(|error| unusable(ssh_key, error))?;
     let key = yaml::decode(&key).map_err(|error| error.in_file(ssh_key.display()))?;

@@ -13,7 +13,8 @@ use cluster_assets::{Choices, Created, Expiry, Plan, Target, Targets};
 use jiff::Timestamp;
 use std::path::{Component, Path, PathBuf};
 
-/// Runs `create` for a target, after writing the config of `--example` if there is none.
+/// Generates the files of `target`, and reports what was written. If `--example` is given and the
+/// directory has no config, that example's config is written first.
 pub(super) fn run(global: &Global, target: Target, options: &Generate) -> Result {
     write_example(global, &options.example)?;
     let session = workspace::open(global, Access::Write, target.into())?;
@@ -22,7 +23,8 @@ pub(super) fn run(global: &Global, target: Target, options: &Generate) -> Result
     Ok(())
 }
 
-/// Drops the edits to the files at these paths, and brings the directory up to date.
+/// Runs `reset`: discards the user's edits to the generated files at `paths`, and regenerates
+/// whatever is out of date.
 pub(super) fn reset(global: &Global, paths: &[PathBuf], rerun: &Rerun) -> Result {
     let choices = Choices {
         reset: paths.iter().map(|path| below(&global.dir, path)).collect(),
@@ -32,7 +34,8 @@ pub(super) fn reset(global: &Global, paths: &[PathBuf], rerun: &Rerun) -> Result
     Ok(())
 }
 
-/// Takes over a directory in which openshift-install has run.
+/// Runs `import`: converts a directory that openshift-install has written into an install directory
+/// of this program, keeping the cluster's keys and the user's edits.
 pub(super) fn import(global: &Global) -> Result {
     let created = cluster_assets::import(&workspace::options(global), &Terminal)?;
     tracing::info!(
@@ -43,8 +46,8 @@ pub(super) fn import(global: &Global) -> Result {
     Ok(())
 }
 
-/// Returns a path relative to the install directory. The user may have typed it that way, or with
-/// the directory in front, as a shell completes it.
+/// Returns `path` relative to the install directory `dir`. The user may have typed it that way
+/// already, or with `dir` in front, as a shell completes it.
 fn below(dir: &Path, path: &Path) -> String {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_default();
     let with_dir = absolute(path)
@@ -142,7 +145,7 @@ fn summarize(created: &Created) {
     }
 }
 
-/// Returns a sentence on when a certificate expires, or has expired.
+/// Returns a sentence that gives the expiry time of a certificate or token, its name and its file.
 pub(super) fn valid_until(expiry: &Expiry, now: Timestamp) -> String {
     let (time, name, path) = (expiry.time, &expiry.common_name, &expiry.path);
     if time < now {
@@ -155,7 +158,8 @@ pub(super) fn valid_until(expiry: &Expiry, now: Timestamp) -> String {
     }
 }
 
-/// Returns sentences on the certificates in a running cluster, which no rerun renews.
+/// Returns notices about the expiry of certificates on nodes that are already running, which
+/// regenerating the files does not renew. The list is empty if no notice applies.
 pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(time) = plan.running_ca_expiry() {
@@ -167,7 +171,7 @@ pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
     lines
 }
 
-/// Returns the time left, in hours up to two days and in days beyond that.
+/// Formats the time from `now` until `time`, such as `5 hours`, or in days if it is over 48 hours.
 fn time_until(time: Timestamp, now: Timestamp) -> String {
     match (time.as_second() - now.as_second() + 1800) / 3600 {
         hours @ ..=48 => count(hours as usize, "hour"),

@@ -11,10 +11,11 @@ use cluster_assets::Targets;
 use console::style;
 use serde_json::json;
 
-/// The width at which a line of a changed value is cut off.
+/// The number of characters after which `diff` cuts off each line of a changed value.
 const MAX_LINE_CHARS: usize = 200;
 
-/// Prints the edits first, and then each file that a rerun would change, with the cause.
+/// Runs `diff`: prints the user's edits to the generated files, and then each file that running
+/// `create` again would change, with the cause. `prefer` picks the side that wins a conflict.
 pub(super) fn run(global: &Global, prefer: Option<Side>) -> Result {
     let preview = Preview::new(global, prefer)?;
     let mut text = String::new();
@@ -62,7 +63,8 @@ pub(super) fn run(global: &Global, prefer: Option<Side>) -> Result {
     Ok(())
 }
 
-/// Prints the edits as a `patches` section for the config.
+/// Prints the user's edits to the generated manifests as a `patches` section for the config.
+/// Patches that may hold a secret are printed only if `shows_secrets`.
 pub(super) fn as_patches(global: &Global, prefer: Option<Side>, shows_secrets: bool) -> Result {
     let session = workspace::open(global, Access::Read, Targets::none())?;
     let preview = session.preview(&workspace::choices(&Rerun {
@@ -84,8 +86,8 @@ fn heading(path: &str, what: &str) -> String {
     format!("{}\n", style(format!("=== {path}: {what}")).bold())
 }
 
-/// Formats the differences between two versions of a file. A file that is created or removed has
-/// none to show.
+/// Formats the differences between the `old` and the `new` content of `file`, with secrets hidden.
+/// The result is empty if either is `None`, as for a file that is created or removed.
 fn changes(preview: &Preview, file: &FileReport, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
     let (Some(old), Some(new)) = (old, new) else {
         return String::new();

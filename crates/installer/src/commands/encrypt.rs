@@ -1,4 +1,5 @@
-//! `encrypt`: moves the identity into a file that sops encrypts, so that it can be committed.
+//! `encrypt`: moves the cluster's stored keys, certificates and passwords into a file that sops
+//! encrypts, so that they can be committed.
 
 use crate::{cli::Global, failure::Result, workspace};
 use cluster_assets::{Access, Targets};

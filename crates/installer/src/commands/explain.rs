@@ -71,7 +71,8 @@ pub(super) fn type_name(field: &Field) -> String {
     }
 }
 
-/// Returns a field's help text, with its allowed values and its distributions.
+/// Returns a config field's help text, with its allowed values and the distributions to which it is
+/// limited, if any.
 pub(super) fn describe(field: &Field) -> String {
     let sentences = [
         field.is_deprecated().then(|| "Deprecated.".into()),

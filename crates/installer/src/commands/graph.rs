@@ -13,7 +13,8 @@ use std::{
     path::Path,
 };
 
-/// Prints a target's graph with the stale assets marked, or writes it to `file`.
+/// Prints the dependency graph of the assets that `target` needs (by default, the user-data), or
+/// writes it to `file`. Assets that are out of date are marked.
 pub(super) fn run(
     global: &Global,
     target: Option<GraphTarget>,
@@ -58,8 +59,8 @@ fn example(dir: &Path) -> Result<Config> {
         .ok_or_else(|| Failure::from(Error::failed("the example is invalid")))
 }
 
-/// Formats a graph for Graphviz. Names need no escaping, since they are made of DNS names and fixed
-/// words.
+/// Formats the asset graph for Graphviz, and highlights the assets named in `stale`. Names need no
+/// escaping, since they are made of DNS names and fixed words.
 fn dot(graph: &Graph, stale: &BTreeSet<String>) -> String {
     let mut text = String::from("digraph assets {\n  rankdir=LR;\n  node [shape=box];\n");
     for (name, parents) in graph.assets() {
@@ -78,7 +79,7 @@ fn dot(graph: &Graph, stale: &BTreeSet<String>) -> String {
     text + "}\n"
 }
 
-/// Formats a graph as a Mermaid flowchart.
+/// Formats the asset graph as a Mermaid flowchart, and highlights the assets named in `stale`.
 fn mermaid(graph: &Graph, stale: &BTreeSet<String>) -> String {
     let ids: BTreeMap<&str, usize> = graph.assets().map(|(name, _)| name).zip(0..).collect();
     let mut text = String::from("flowchart LR\n");

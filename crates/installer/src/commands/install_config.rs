@@ -19,7 +19,8 @@ use std::{
 /// The name of the JSON Schema that is written beside a new config, for editors.
 const SCHEMA: &str = "install-config.schema.json";
 
-/// Writes a config if the directory has none. An existing config is only checked.
+/// Writes `install-config.yaml` from `--example`, or from questions asked in the terminal. An
+/// existing config is only checked, and is left as it is with a warning.
 pub(super) fn run(global: &Global, example: &Example) -> Result {
     if has_config(&global.dir)? {
         let warning = Lint::ConfigExists.warning(
@@ -69,8 +70,9 @@ pub(super) fn write_example(global: &Global, example: &Example) -> Result {
     }
 }
 
-/// Writes the schema and these files, and replaces none that exists. The config is written last, so
-/// that it is never there without the others.
+/// Writes the config's JSON Schema and `files` (pairs of name and text) into `dir`, with the
+/// permissions `mode`. Existing files are left alone. The config is written last, so that it never
+/// exists without the other files.
 fn write(dir: &Path, files: &[(&str, &str)], mode: u32) -> Result {
     create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
     write_new(

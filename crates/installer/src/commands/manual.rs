@@ -37,7 +37,7 @@ fn write(folder: &Path, pages: [(&str, String); 3]) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Returns the page that lists every warning.
+/// Returns the Markdown reference page that lists every warning with its explanation.
 fn warnings() -> String {
     let mut page = format!(
         "# Warnings\n\n{NOTE}\n\n[The config](../config.md#warnings) says how to silence or deny \
@@ -50,8 +50,8 @@ fn warnings() -> String {
     page
 }
 
-/// Returns a section with a command's help, and one for each subcommand. The global options appear
-/// only in the top command's section.
+/// Returns a Markdown section with a command's help, and one for each subcommand. The global
+/// options are included only if `is_top`, which marks the root command.
 fn commands(command: &mut Command, is_top: bool) -> String {
     let help = command.render_help().to_string();
     let help = if is_top {
@@ -76,7 +76,7 @@ fn commands(command: &mut Command, is_top: bool) -> String {
             .collect::<String>()
 }
 
-/// Returns a table row for each field below `parent`, at any depth.
+/// Returns a Markdown table row for each config field below `parent`, at any depth.
 fn fields(parent: &Field) -> String {
     let row = |field: &Field| {
         let children = if field.same_as().is_some() {

@@ -9,7 +9,8 @@ use crate::{
 use cluster_assets::{Access, Targets, create_pki, has_config};
 use std::path::Path;
 
-/// Fills the folder at `path`, or else the config's `pki.folder`. With a path, no config is needed.
+/// Writes any missing CAs and the service-account key to the folder at `path`, or else to the
+/// config's `pki.folder`. If `path` is given, no config is needed.
 pub(super) fn run(global: &Global, path: Option<&Path>) -> Result {
     let folder = match path {
         Some(path) if !has_config(&global.dir)? => create_pki(path)?,

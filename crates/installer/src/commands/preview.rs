@@ -1,4 +1,5 @@
-//! The preview of a rerun, which both `status` and `diff` report.
+//! Works out what running `create` again would do, without writing anything. Both `status` and
+//! `diff` report this.
 
 use crate::{
     cli::{Global, Rerun, Side},
@@ -9,10 +10,11 @@ use asset_graph::{Access, Action, Edit, FileReport, Outcome};
 use cluster_assets::{Censor, Expiry, Plan, Targets};
 use install_config::Lint;
 
-/// What a rerun would do, and what would stop it.
+/// The changes that running `create` again would make, and the errors that would stop it.
 pub(super) struct Preview {
     pub(super) outcome: Outcome,
-    /// One sentence for each error that would stop a rerun, and one if a run was interrupted.
+    /// One sentence for each error that would stop the next `create`, and one more if the last run
+    /// was interrupted.
     pub(super) problems: Vec<String>,
     pub(super) plan: Plan,
     pub(super) censor: Censor,
@@ -24,8 +26,8 @@ pub(super) struct Preview {
 }
 
 impl Preview {
-    /// Previews a rerun in the install directory. Its errors are reported as warnings, since
-    /// `status` and `diff` still succeed.
+    /// Works out what running `create` again would do, and writes nothing. Errors that would stop
+    /// it are shown as warnings, since `status` and `diff` still succeed.
     pub(super) fn new(global: &Global, prefer: Option<Side>) -> Result<Self> {
         let session = workspace::open(global, Access::Read, Targets::none())?;
         let preview = session.preview(&workspace::choices(&Rerun {
@@ -63,7 +65,8 @@ impl Preview {
         })
     }
 
-    /// Returns the generated files to which the user has done this kind of edit.
+    /// Returns the generated files whose state on disk is `edit`, such as edited or deleted by the
+    /// user.
     pub(super) fn with_edit(&self, edit: Edit) -> impl Iterator<Item = &FileReport> {
         self.outcome
             .files
@@ -71,7 +74,8 @@ impl Preview {
             .filter(move |file| file.edit == edit)
     }
 
-    /// Returns the files that a rerun would write or remove, or that have a conflict.
+    /// Returns the files that the next `create` would write or remove, or that have a merge
+    /// conflict.
     pub(super) fn stale(&self) -> impl Iterator<Item = &FileReport> {
         self.outcome
             .files
@@ -79,7 +83,8 @@ impl Preview {
             .filter(|file| !matches!(file.action(), Action::None | Action::Unknown))
     }
 
-    /// Returns the descriptions of a file's conflicts, with secrets hidden.
+    /// Describes each place in `file` where the user's edit conflicts with a newly generated
+    /// change. Secrets are hidden.
     pub(super) fn conflicts<'a>(&self, file: &'a FileReport) -> Vec<&'a str> {
         file.conflicts
             .iter()
@@ -91,7 +96,8 @@ impl Preview {
         !self.is_new && self.problems.is_empty() && self.stale().next().is_none()
     }
 
-    /// Returns the sentence that sums the preview up.
+    /// Returns the closing line of `status` and `diff`, which says whether the directory is up to
+    /// date, and otherwise what the next `create` would do.
     pub(super) fn verdict(&self) -> &'static str {
         if self.is_up_to_date() {
             "Up to date: a rerun would change nothing."
@@ -109,7 +115,7 @@ impl Preview {
     }
 }
 
-/// Returns the word for what a rerun would do to a file.
+/// Returns the word for what the next `create` would do to a file, such as `update` or `merge`.
 pub(super) fn action_name(file: &FileReport) -> &'static str {
     match file.action() {
         Action::Create => "create",

@@ -12,10 +12,12 @@ use install_config::{Context, Field};
 use serde_json::{Value, json};
 use std::{io, path::Path};
 
-/// The most questions to ask. It ends the loop if there is an error that no answer can correct.
+/// The limit on the questions asked while building a config. It prevents an endless loop if the
+/// config has an error that no answer can correct.
 const MAX_QUESTIONS: usize = 200;
 
-/// Asks until the answers make a valid config for `dir`, and returns its text.
+/// Asks the user questions until the answers make a valid config for `dir`, and returns that config
+/// as YAML.
 pub(super) fn ask(dir: &Path) -> Result<String> {
     let mut config = first_questions()?;
 
@@ -46,7 +48,8 @@ pub(super) fn ask(dir: &Path) -> Result<String> {
     ))
 }
 
-/// Asks for the distribution, the name, the platform and an SSH key.
+/// Asks for the distribution, the cluster's name, an SSH key and, where they apply, the base domain
+/// and the platform. Returns the partial config that the answers make.
 fn first_questions() -> Result<Value> {
     let mut config = json!({"apiVersion": "v1"});
     let distribution = choose("Distribution", &["openshift", "kubernetes", "eks", "aks"])?;
@@ -65,7 +68,8 @@ fn first_questions() -> Result<Value> {
     Ok(config)
 }
 
-/// Lists the platforms of a distribution. `none` is first, which makes it the default.
+/// Lists the platforms that a distribution supports. The platform `none` comes first, so that the
+/// prompt offers it as the default.
 fn platforms(distribution: &str) -> Vec<&'static str> {
     let mut names = vec!["none"];
     for field in Field::find("platform").map_or(&[][..], Field::children) {
@@ -95,7 +99,8 @@ fn answer(path: &str, field: &Field) -> Result<Value> {
     })
 }
 
-/// Asks for a secret without echoing it. The name of a file becomes a reference to that file.
+/// Asks for the secret config field at `path`, without echoing the answer. An answer that names a
+/// file is returned as `{file://PATH}`.
 fn secret(path: &str) -> Result<Value> {
     say(&format!(
         "{path} (a file's name, {{env://NAME}} or the secret itself; not shown): "
@@ -111,7 +116,8 @@ fn secret(path: &str) -> Result<Value> {
     })
 }
 
-/// Returns a reference to the file that an answer names, or else the answer itself.
+/// Returns `{file://PATH}` if the user's answer `typed` names a file, and otherwise the answer
+/// itself.
 fn content_of(typed: String) -> Value {
     if Path::new(&typed).is_file() || typed.starts_with("~/") {
         reference(&typed)

@@ -15,7 +15,8 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// Reads the release from its registry, and writes its digest and boot images to `release.json`.
+/// Runs `pin`: reads the OpenShift release image from its registry, and records its digest and boot
+/// images in `release.json`.
 pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
     let options = workspace::options(global);
     let wanted = WantedRelease::find_for_new_pin(&options, &())?;
@@ -53,7 +54,8 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
     Ok(())
 }
 
-/// Reads the release from its registry, and checks that it has the version that was asked for.
+/// Reads the OpenShift release's version, digest and boot images from its registry. Fails if the
+/// version is not the one that the user asked for.
 fn fetch(wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
     if let Some(error) = &wanted.error {
         return Err(error.clone().into());
@@ -73,8 +75,8 @@ fn fetch(wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
     Ok(pin)
 }
 
-/// Returns how to reach the registry: by the config's pull secret, mirrors and proxy, or without a
-/// config by the logins in `REGISTRY_AUTH_FILE`.
+/// Returns the credentials, mirrors and proxy with which to reach the release's registry. They come
+/// from the config. Without a config, only the credentials in `REGISTRY_AUTH_FILE` are used.
 fn route(wanted: &WantedRelease) -> Result<Route> {
     if let Some(config) = &wanted.config {
         return Ok(Route::of(config));
@@ -132,8 +134,8 @@ pub(super) fn version(global: &Global) -> Result {
     terminal::print(format!("installer {version}\nrelease image {release}\n"))
 }
 
-/// Prints the release's version in openshift-install's format. Scripts ask for it before their
-/// config is complete, so only an error in the choice of the release stops this.
+/// Prints the OpenShift release's version as `openshift-install version` does. Scripts run this
+/// before their config is complete, so config errors are ignored unless they concern the release.
 fn version_as_upstream(global: &Global) -> Result {
     let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
     wanted.check_release()?;

@@ -1,4 +1,5 @@
-//! `rotate`: replaces parts of the identity, and says what follows from that.
+//! `rotate`: replaces some or all of the cluster's stored keys, certificates, tokens and passwords,
+//! and says what that means for a running cluster.
 
 use super::create;
 use crate::{
@@ -10,7 +11,9 @@ use crate::{
 use asset_graph::{Access, Action, Outcome, Rotate};
 use cluster_assets::{Choices, Options, Session, Target};
 
-/// Replaces the named parts of the identity, or all of it if there are no names.
+/// Replaces the stored keys, certificates or passwords in `names`, such as `root-ca`, and
+/// regenerates the files that use them. With no names, it replaces all of them and the cluster's
+/// IDs, which makes a new cluster.
 pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Rerun) -> Result {
     let access = if dry_run { Access::Read } else { Access::Write };
     let options = Options {
@@ -59,7 +62,8 @@ pub(super) fn run(global: &Global, names: &[String], dry_run: bool, rerun: &Reru
     terminal::print(format!("{}{consequence}\n", report(&outcome, dry_run)))
 }
 
-/// Lists the parts of the identity that were replaced, and the files that changed with them.
+/// Returns a message that lists the keys, certificates and passwords that were replaced, and the
+/// files that changed with them. With `dry_run`, it says "would replace".
 fn report(outcome: &Outcome, dry_run: bool) -> String {
     let replaced: Vec<&String> = outcome.replaced.keys().collect();
     let changed = outcome

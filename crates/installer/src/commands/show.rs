@@ -64,7 +64,8 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
     }
 }
 
-/// Prints the config with its bases and defaults filled in.
+/// Prints the config, merged with the configs that it `extends` and with its defaults filled in.
+/// Secrets are hidden unless `shows_secrets`.
 fn config(global: &Global, shows_secrets: bool) -> Result {
     let options = Options {
         allow_missing_secrets: !shows_secrets,

@@ -1,4 +1,5 @@
-//! `status`: lists the user's edits, the stale files and the next expiry, as text or as JSON.
+//! `status`: lists the user's edits, the files that are out of date, and the earliest expiry of a
+//! certificate or token, as text or as JSON.
 
 use super::{
     create::{running_certificates, valid_until},

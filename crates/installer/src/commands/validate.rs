@@ -28,8 +28,8 @@ pub(super) fn run(global: &Global, output: Output) -> Result {
     }
 }
 
-/// Validates the directory, and returns whether everything could be checked. In a clone without the
-/// secrets, some parts cannot.
+/// Validates the install directory, and fails if `create` would. Returns `false` if some parts
+/// could not be checked, as in a git clone that lacks the secrets file.
 fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
     let session = workspace::open_with(global, Access::Read, Target::UserData.into(), listener)?;
     let validation = session.validate()?;
@@ -49,7 +49,7 @@ fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
     }
 }
 
-/// The listener that keeps the warnings, for the JSON output.
+/// A [`Listener`] that collects warnings instead of printing them, for the JSON output.
 #[derive(Default)]
 struct Collector(Mutex<Vec<Diagnostic>>);
 
@@ -62,8 +62,8 @@ impl Listener for Collector {
     }
 }
 
-/// Prints the warnings and errors as JSON on standard output, and nothing on standard error. The
-/// exit status is the same as for text.
+/// Runs `validate`, and prints its warnings and errors as JSON on standard output, with nothing on
+/// standard error. The exit status is the same as with text output.
 fn as_json(global: &Global) -> Result {
     let collector = Collector::default();
     let mut failure = validate(global, &collector).err();

@@ -65,8 +65,9 @@ pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
     Ok(())
 }
 
-/// Records in the lock that the cluster exists. A failure is only a warning, since the cluster is
-/// up even if its directory is read-only.
+/// Records in `state/lock.json` that the cluster is installed. If the config says `installed:
+/// false`, it asks the user to change that instead. A failure is only a warning, since the cluster
+/// is up even if its directory is read-only.
 fn note_running(cluster: &Cluster) {
     if cluster.config().is_some_and(Config::denies_being_installed) {
         return tracing::info!(
@@ -102,8 +103,8 @@ pub(super) fn admit(global: &Global, any_host: bool, timeouts: &Timeouts) -> Res
     Ok(())
 }
 
-/// Reads the install directory. It fails for nodes that join an existing cluster, since that
-/// directory has no kubeconfig.
+/// Loads from the install directory what is needed to contact the cluster. Fails if the config only
+/// adds nodes to an existing cluster, since the directory then has no kubeconfig.
 fn find(global: &Global) -> Result<Cluster> {
     let cluster = Cluster::find(&workspace::options(global))?;
     if cluster
@@ -119,7 +120,8 @@ fn find(global: &Global) -> Result<Cluster> {
     Ok(cluster)
 }
 
-/// Whether the cluster is OpenShift. A directory without a config was written by openshift-install.
+/// Returns whether the cluster is OpenShift. A directory without a config counts as OpenShift,
+/// since openshift-install must have written it.
 fn is_openshift(cluster: &Cluster) -> bool {
     cluster
         .config()
@@ -140,7 +142,8 @@ fn watch<'a>(cluster: &'a Cluster, given: &Timeouts) -> Result<Watch<'a>> {
     )?)
 }
 
-/// Returns whose CSRs to approve.
+/// Returns whose certificate signing requests to approve: any machine's if `any_host`, and
+/// otherwise only those of the hosts in the config.
 fn admitted(any_host: bool) -> Admit {
     if any_host {
         Admit::AnyHost
@@ -159,8 +162,9 @@ fn renew_token(cluster: &Cluster, watch: &Watch, any_host: bool) -> Result {
     Ok(watch.renew_token(&cluster.bootstrap_token()?)?)
 }
 
-/// Shows kubeadmin's password, or only the path of its file when the output may be a CI job's log.
-/// More people can read such a log than the directory.
+/// Prints kubeadmin's password if `is_asked_for`, if standard error is a terminal, or if the
+/// program runs as `openshift-install`. Otherwise it prints only the path of the password's file,
+/// since the output may be a CI log that many people can read.
 fn tell_password(cluster: &Cluster, is_asked_for: bool) {
     let path = cluster.kubeconfig().with_file_name("kubeadmin-password");
     if !(is_asked_for || drop_in::is_active() || std::io::stderr().is_terminal()) {

@@ -1,8 +1,9 @@
-//! Applies many steps to a long map or list in linear time, by editing short excerpts of it.
+//! Makes many edits to a long YAML map or list in linear time, by editing short slices of it as
+//! separate documents.
 //!
-//! An excerpt starts and ends with an entry that is not edited with it, so each edit sees the same
-//! neighbours, comments and blank lines as in the whole text. The steps of those boundary entries
-//! wait for the next round, which therefore has only a small fraction of the edits left.
+//! Each slice includes one unedited entry at either end, so that every edit sees the same
+//! neighbours, comments and blank lines as in the whole text. Edits to those boundary entries wait
+//! for the next pass over the text, which has only a small fraction of the edits left.
 
 use crate::patch::{
     edit::Editor,
@@ -13,7 +14,8 @@ use crate::patch::{
 use std::{iter, mem, ops::Range};
 use yaml_edit::YamlNode;
 
-/// Returns `text` with `steps` applied to its root, or `None` if an edit cannot be made.
+/// Returns the YAML `text` with the edits in `steps` made to its top-level map or list, or `None`
+/// if an edit cannot be made. Long collections are edited in slices.
 pub(super) fn apply(editor: Editor, mut text: String, mut steps: Vec<Step>) -> Option<String> {
     loop {
         let (_file, root) = excerpt::parse(&text)?;
@@ -32,17 +34,20 @@ pub(super) fn apply(editor: Editor, mut text: String, mut steps: Vec<Step>) -> O
     }
 }
 
-/// One pass over a text, which edits an excerpt for each full batch of steps.
+/// The state of one pass over a YAML text. The pass edits each slice of a map or list that has at
+/// least `batch_size` pending edits, and leaves the other edits for later.
 struct Round<'a> {
     editor: Editor,
     text: &'a str,
-    /// The edited excerpts, each with the range of `text` that it replaces.
+    /// The new text of each edited slice, with the byte range of `text` that it replaces.
     splices: Vec<Splice>,
 }
 
 impl Round<'_> {
-    /// Applies the full batches among the steps of `collection`, and turns those steps into `Keep`.
-    /// If there is none, it visits the collections inside.
+    /// Splits `steps`, the pending edits to the map or list `collection`, into batches of
+    /// `batch_size` edits. Each complete batch is applied, with its result added to `self.splices`,
+    /// and becomes `Keep` in `steps`. If no batch is complete, the nested maps and lists are tried
+    /// instead.
     fn visit(&mut self, collection: &YamlNode, steps: &mut Vec<Step>) -> Option<()> {
         let splices_before = self.splices.len();
         let mut entries = excerpt::entry_ranges(collection).into_iter();
@@ -79,7 +84,8 @@ impl Round<'_> {
         Some(())
     }
 
-    /// Visits each map or list in `collection` that `steps` descend into.
+    /// Calls [`Self::visit`] on each map or list in `collection` for which `steps` has nested
+    /// edits.
     fn visit_children(&mut self, collection: &YamlNode, steps: &mut [Step]) -> Option<()> {
         let existing = steps
             .iter_mut()
@@ -92,7 +98,8 @@ impl Round<'_> {
         Some(())
     }
 
-    /// Applies `batch` to the entries that lie between the entries `first` and `last`.
+    /// Makes the edits in `batch` to the entries of `collection` that lie between two entries,
+    /// whose byte ranges are `first` and `last`. The edited text is added to `self.splices`.
     fn edit_between(
         &mut self,
         collection: &YamlNode,

@@ -1,4 +1,5 @@
-//! Carries out steps on a document's text with `yaml-edit`, one after another.
+//! Replaces, removes and inserts entries in the text of a YAML document, with the `yaml-edit`
+//! crate.
 
 use crate::{
     patch::{
@@ -11,37 +12,40 @@ use serde_json::{Value, json};
 use std::str::FromStr;
 use yaml_edit::{Document, YamlNode};
 
-/// How a new value is written.
+/// The syntax in which a new or replaced value is written into a YAML document.
 #[derive(Clone, Copy)]
 pub(super) enum Style {
-    /// As indented YAML, which reads best but does not fit everywhere.
+    /// The value is written as indented YAML, which reads best but is not valid in every position.
     Block,
-    /// As JSON on one line, which fits into any collection.
+    /// The value is written as JSON on one line, which is valid in any map or list.
     Json,
 }
 
-/// The settings of one attempt to edit a text. Each method returns `None` if it cannot make its edit.
+/// Edits YAML text, with one style for new values and one batch size. Each method returns `None` if
+/// it cannot make its edit.
 #[derive(Clone, Copy)]
 pub(super) struct Editor {
     pub(super) style: Style,
-    /// The number of edits to one collection that are made on the same excerpt.
+    /// The number of edits that are made together on one slice of a long map or list.
     pub(super) batch_size: usize,
 }
 
-/// A place in the edited text at which entries are still missing. Gaps keep a collection short
-/// while it is edited, and are filled afterwards.
+/// A position in a map or list where entries are left out while it is edited, since `yaml-edit` is
+/// slow on long collections. They are spliced into the text afterwards.
 struct Gap<'a> {
     collection: YamlNode,
-    /// The index in `collection` of the entry after the gap.
+    /// The index in `collection` of the entry before which the left-out entries belong.
     index: usize,
     missing: Missing<'a>,
 }
 
-/// The entries that belong into a [`Gap`].
+/// The entries that were left out of a map or list to keep it short, and must be put into the text
+/// after editing.
 enum Missing<'a> {
-    /// Unchanged entries, as the text that was cut out.
+    /// The original text of unchanged entries that were cut out before editing.
     Text(&'a str),
-    /// The middle of a long insertion. Its first two entries stand before the gap, and `last` after it.
+    /// A long run of new entries, of which only the first two and `last` have been inserted so far.
+    /// `middle` has the rest.
     Inserted {
         middle: &'a [(Key<'a>, &'a Value)],
         last: (Key<'a>, &'a Value),
@@ -49,7 +53,7 @@ enum Missing<'a> {
 }
 
 impl Editor {
-    /// Returns `text` with `steps` applied to its root.
+    /// Returns the YAML `text` with the edits in `steps` made to its top-level map or list.
     pub(super) fn apply(self, text: &str, steps: &[Step]) -> Option<String> {
         let (file, root) = excerpt::parse(text)?;
         let mut gaps = Vec::new();
@@ -59,7 +63,8 @@ impl Editor {
         excerpt::splice(&text, fillings.collect::<Option<_>>()?)
     }
 
-    /// Applies `steps` to a map or a list, and adds to `gaps` what it leaves for later.
+    /// Makes the edits in `steps` to a map or a list. Long runs of entries are not put in yet: they
+    /// are recorded in `gaps`, for the caller to splice into the text.
     fn edit_collection<'a>(
         self,
         collection: &YamlNode,
@@ -130,9 +135,9 @@ impl Editor {
         Some(())
     }
 
-    /// Returns the splice that puts a gap's missing entries into `text`. New entries are appended
-    /// in batches to an excerpt of the two entries before the gap, and so get their
-    /// indentation and separator.
+    /// Returns the position in `text` and the string to insert there, for the entries that `gap`
+    /// left out. New entries are formatted by appending them, in batches, to a copy of the two
+    /// entries before the gap, which gives them the same indentation and separator.
     fn fill(self, gap: &Gap, text: &str) -> Option<Splice> {
         let ranges = excerpt::entry_ranges(&gap.collection);
         let [first, second, next, ..] = ranges.get(gap.index.checked_sub(2)?..)? else {
@@ -163,7 +168,7 @@ impl Editor {
         Some((place, filling))
     }
 
-    /// Returns `value` as a node that can be put into a document.
+    /// Converts `value` to a `yaml-edit` node, written in `self.style`.
     fn node(self, value: &Value) -> Option<YamlNode> {
         let text = match self.style {
             Style::Block => to_string(&json!({"value": value})).ok()?,

@@ -6,8 +6,9 @@ use yaml_edit::{AsYaml, SyntaxKind, YamlFile, YamlNode};
 /// A range of a text's bytes, and the text that takes its place.
 pub(super) type Splice = (Range<usize>, String);
 
-/// Parses a document whose root is a map or a list. Returns the file, which prints the text, and
-/// the root. An edit to the root changes the file.
+/// Parses a YAML document with `yaml-edit`, and returns the file and its root node, or `None`
+/// unless the root is a map or a list. The two share one syntax tree, so printing the file shows
+/// the edits made to the root.
 pub(super) fn parse(text: &str) -> Option<(YamlFile, YamlNode)> {
     let file = YamlFile::from_str(text).ok()?;
     let document = file.document()?;
@@ -16,7 +17,7 @@ pub(super) fn parse(text: &str) -> Option<(YamlFile, YamlNode)> {
     Some((file, root))
 }
 
-/// Returns where each entry of a map or a list stands in the text of its file.
+/// Returns the byte range of each entry of a map or a list, in the text of the whole document.
 pub(super) fn entry_ranges(collection: &YamlNode) -> Vec<Range<usize>> {
     let children = collection
         .as_node()
@@ -41,7 +42,8 @@ pub(super) fn child(collection: &YamlNode, key: Option<&str>, index: usize) -> O
     }
 }
 
-/// Returns `text` with each splice made, or `None` if two of them overlap.
+/// Returns `text` with each byte range in `splices` replaced by its string, or `None` if two ranges
+/// overlap.
 pub(super) fn splice(text: &str, mut splices: Vec<Splice>) -> Option<String> {
     splices.sort_by_key(|(range, _)| range.start);
     let mut spliced = String::new();
@@ -54,17 +56,20 @@ pub(super) fn splice(text: &str, mut splices: Vec<Splice>) -> Option<String> {
     Some(spliced + text.get(copied..)?)
 }
 
-/// The text to put around some entries of a collection, so that they form a document in which new
-/// values get the same indentation and quotes as in the original.
+/// A prefix and a suffix that turn some entries, cut from a map or list, into a YAML document of
+/// their own. Values added to that document get the same indentation and quotes as in the original.
 pub(super) struct Frame {
     pub(super) before: String,
     pub(super) after: &'static str,
-    /// Whether the collection is in brackets. It is then the second item of the document's root list.
+    /// Whether the entries come from a flow collection (`[...]` or `{...}`). The wrapped document
+    /// is then a list of two items: a sample string that sets the quoting style, and the
+    /// collection.
     pub(super) is_flow: bool,
 }
 
 impl Frame {
-    /// Returns the frame for entries of `collection`, one of which starts at `entry_start` in `text`.
+    /// Returns the prefix and suffix that make entries cut from `collection` a document of their
+    /// own. `entry_start` is the byte offset in `text` of one entry, which gives the indentation.
     pub(super) fn of(collection: &YamlNode, text: &str, entry_start: usize) -> Option<Self> {
         if !is_flow(collection) {
             let line = text.get(..entry_start)?.rsplit('\n').next()?;
@@ -92,12 +97,13 @@ impl Frame {
         })
     }
 
-    /// Returns the document that holds `entries`.
+    /// Wraps the text `entries` in the prefix and suffix, which makes it a YAML document.
     pub(super) fn around(&self, entries: &str) -> String {
         [&self.before, entries, self.after].concat()
     }
 
-    /// Returns the collection that holds the entries, given the root of the framed document.
+    /// Returns the map or list of the wrapped entries, given the `root` of a document made by
+    /// [`Self::around`].
     pub(super) fn collection(&self, root: YamlNode) -> Option<YamlNode> {
         if self.is_flow {
             root.as_sequence()?.get(1)
@@ -116,7 +122,8 @@ fn is_flow(node: &YamlNode) -> bool {
             .is_some_and(|sequence| sequence.is_flow_style())
 }
 
-/// Returns whether the first string within the outermost brackets around `collection` has double quotes.
+/// Returns whether the first string in the outermost `[...]` or `{...}` around `collection` is in
+/// double quotes, as in JSON.
 fn starts_with_quoted_string(collection: &YamlNode) -> bool {
     let ancestors = collection
         .as_node()

@@ -7,26 +7,28 @@ use yaml_edit::{Mapping, Sequence, YamlNode};
 /// The key of an entry in a map, or `None` for an item of a list.
 pub(super) type Key<'a> = Option<&'a str>;
 
-/// What happens at one place in a map or a list. The steps of a collection are in the order of its
-/// text, and every step but `Insert` and `Restore` stands for one existing entry.
+/// One edit to a YAML map or list. A collection's edits are listed in the order of its text: one
+/// for each existing entry, with any `Insert` and `Restore` between them.
 #[derive(Clone)]
 pub(super) enum Step<'a> {
-    /// Leaves the entry as it is.
+    /// Leaves an existing map entry or list item as it is.
     Keep,
-    /// Gives the entry a new value.
+    /// Replaces the whole value of an existing map entry or list item.
     Replace(Key<'a>, &'a Value),
-    /// Applies further steps to the map or list that is the entry's value.
+    /// Edits inside the value of an existing entry, which is itself a map or a list.
     Descend(Key<'a>, Vec<Step<'a>>),
-    /// Removes the entry.
+    /// Removes an existing map entry or list item.
     Remove(Key<'a>),
-    /// Adds consecutive entries. A map gets them at its end.
+    /// Adds new entries: at this position in a list, or at the end of a map.
     Insert(Vec<(Key<'a>, &'a Value)>),
-    /// Puts back this text of unchanged entries, which was cut out to make the collection short.
+    /// Puts back the text of unchanged entries, which was cut out so that the map or list is quick
+    /// to edit.
     Restore(String),
 }
 
 impl Step<'_> {
-    /// Returns how many entries `yaml-edit` has in the step's place once the step is applied.
+    /// Returns how many entries this edit leaves at its position in the parsed map or list.
+    /// `Restore` counts as 0, since its text is put back only after editing.
     pub(super) fn entries_after(&self) -> usize {
         match self {
             Self::Keep | Self::Replace(..) | Self::Descend(..) => 1,
@@ -47,8 +49,8 @@ pub(super) fn edit_count(steps: &[Step]) -> usize {
     counts.sum()
 }
 
-/// Returns the field, `path` or `name`, that identifies the items in every one of `lists`: each
-/// item has it as a string, and no two items of a list have the same.
+/// Returns `"path"` or `"name"`, whichever field first can identify the items of all `lists`: every
+/// item has it as a string, and it is unique within each list. Returns `None` if neither can.
 pub fn list_key(lists: &[&[Value]]) -> Option<&'static str> {
     ["path", "name"].into_iter().find(|key| {
         lists.iter().all(|list| {
@@ -58,8 +60,8 @@ pub fn list_key(lists: &[&[Value]]) -> Option<&'static str> {
     })
 }
 
-/// Returns the steps that turn `mapping` from `old` into `new`. Returns `None` if a key must go that
-/// has no entry in the text, because `<<` merges it in.
+/// Returns the edits that change the YAML map `mapping` from the value `old` to `new`. Returns
+/// `None` if a key must be removed that is not in the map's own text, as when `<<` merges it in.
 pub(super) fn mapping_steps<'a>(
     mapping: &Mapping,
     old: &'a Map<String, Value>,
@@ -96,8 +98,9 @@ pub(super) fn mapping_steps<'a>(
     Some(steps)
 }
 
-/// Returns the steps that turn `sequence` from `old` into `new`. Items are paired by their
-/// [`list_key`]. Without one they are paired by position if the length stays, and else by value.
+/// Returns the edits that change the YAML list `sequence` from the value `old` to `new`. Old and
+/// new items are matched by `path` or `name` (see [`list_key`]). Failing that, they are matched by
+/// position if the lengths are equal, and otherwise by value.
 fn sequence_steps<'a>(sequence: &Sequence, old: &'a [Value], new: &'a [Value]) -> Vec<Step<'a>> {
     let key = list_key(&[old, new]);
     let identity = |item: &'a Value| key.map_or(item, |key| &item[key]);
@@ -138,8 +141,9 @@ fn sequence_steps<'a>(sequence: &Sequence, old: &'a [Value], new: &'a [Value]) -
     steps
 }
 
-/// Returns the step for an entry that stays, and whose value in the text is `node`. A map or a list
-/// is edited inside, unless it is or becomes empty.
+/// Returns the edit that changes one entry's value from `old` to `new`. `node` is that value in the
+/// parsed text. A map or a list is edited entry by entry where possible, and is replaced as a whole
+/// if it is or becomes empty.
 fn entry_step<'a>(
     key: Key<'a>,
     node: Option<YamlNode>,
@@ -165,7 +169,8 @@ fn entry_step<'a>(
     inner.map_or(Step::Replace(key, new), |steps| Step::Descend(key, steps))
 }
 
-/// Appends an insertion to `steps`, as part of the last step if that inserts too.
+/// Appends the insertion of one entry to `steps`. If the last element is already an `Insert`, the
+/// entry is added to that.
 fn push_insert<'a>(steps: &mut Vec<Step<'a>>, key: Key<'a>, value: &'a Value) {
     match steps.last_mut() {
         Some(Step::Insert(entries)) => entries.push((key, value)),

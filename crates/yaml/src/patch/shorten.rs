@@ -8,12 +8,13 @@ use crate::patch::{
 use std::mem;
 use yaml_edit::YamlNode;
 
-/// The number of unchanged entries that stay at each end of a run, as neighbours of the edits.
+/// The number of entries left at each end when a long run of unchanged entries is cut out, so that
+/// nearby edits keep their neighbours.
 const MARGIN: usize = 2;
 
-/// Adds to `cuts` the middle of each run of unchanged entries in `collection`, or in the collections
-/// that `steps` descend into, if it has more than `max_run` entries. In `steps`, a `Restore` takes
-/// the place of those entries.
+/// Finds long runs of unchanged entries in `collection`, and in the nested collections that `steps`
+/// edit. If a run has more than `max_run` entries between its [`MARGIN`]s, their byte range is
+/// added to `cuts`, and a `Restore` with their text replaces them in `steps`.
 pub(super) fn cut_unchanged(
     text: &str,
     collection: &YamlNode,

@@ -1,4 +1,4 @@
-//! Checks that batches change nothing about the edited text.
+//! Checks that editing a YAML document in slices gives the same text as editing it as a whole.
 
 use crate::{
     documents::documents,
@@ -7,8 +7,9 @@ use crate::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
-/// The ways to write a collection: the text before it, an entry, the separator, and the text after
-/// it. In an entry, `@` stands for its number.
+/// The layouts of maps and lists to test. Each has the text before the entries, the template of an
+/// entry, the separator, and the text after them. In the template, `@` stands for the entry's
+/// number.
 const LAYOUTS: [[&str; 4]; 11] = [
     ["top:\n", "  k@: v # @\n", "", "end: 1\n"],
     ["top:\n", "    # about @\n    k@:\n        a: 1\n", "\n", ""],
@@ -23,7 +24,8 @@ const LAYOUTS: [[&str; 4]; 11] = [
     ["{\"top\": [\n", "  {\"name\": \"n@\"}", ",\n", "\n]}\n"],
 ];
 
-/// Returns an entry's value after the change that `choice` stands for.
+/// Returns one of three test values, picked by `choice`. If `value` is a map, returns that map with
+/// the test value under the key `a`.
 fn changed(value: &Value, choice: usize) -> Value {
     let new = [json!("12:30"), json!("two\nlines\n"), json!({"b": [1, 2]})][choice % 3].clone();
     let mut value = value.clone();
@@ -34,7 +36,8 @@ fn changed(value: &Value, choice: usize) -> Value {
     value
 }
 
-/// Returns a collection in which each entry is kept, changed, removed or followed by new entries.
+/// Returns a copy of a map or list with test edits. Each entry's number in `choices` decides: 0 to
+/// 2 changes it, 3 to 6 removes it, 7 and 8 keep it, and more also adds new entries after it.
 fn edited(collection: &Value, choices: &[usize]) -> Value {
     let entries: Vec<(String, &Value)> = match collection {
         Value::Object(fields) => fields

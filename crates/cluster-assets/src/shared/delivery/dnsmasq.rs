@@ -41,7 +41,7 @@ fn first_of_each_family(machine: &Machine) -> Vec<IpAddr> {
         .collect()
 }
 
-/// Returns the lines that give a name its addresses.
+/// Returns a dnsmasq `host-record` line for `name` and each of `addresses`.
 fn records(name: &str, addresses: &[IpAddr]) -> String {
     addresses
         .iter()
@@ -49,8 +49,9 @@ fn records(name: &str, addresses: &[IpAddr]) -> String {
         .collect()
 }
 
-/// Returns the records of the API, and on OpenShift of the ingress. They point to the VIPs, or else
-/// to the load balancer, or else to the first control-plane machine.
+/// Returns dnsmasq's DNS records for the Kubernetes API, and on OpenShift for the ingress. They
+/// point to the virtual IPs, or else to the load balancer, or else to the first control-plane
+/// machine.
 fn cluster_records(config: &Config) -> String {
     let first_machine = machines(config).find(|machine| machine.role == Role::ControlPlane);
     let addresses_for = |vips: &[IpAddr]| match config.load_balancer_ip {
@@ -82,8 +83,9 @@ fn cluster_records(config: &Config) -> String {
     text
 }
 
-/// Returns a static DHCP lease for each listed machine that has a MAC address and an IP address. No
-/// other machine gets a lease. Machines with the same DHCP options share a tag.
+/// Returns dnsmasq's DHCP ranges, options and static leases. A host in the config gets a lease if
+/// it has a MAC address, and a static IP address on the interface that it boots from. Hosts with
+/// the same DHCP options share a tag.
 fn leases(config: &Config) -> Result<String> {
     let (mut hosts, mut networks, mut tags) = (String::new(), BTreeSet::new(), BTreeMap::new());
     for machine in machines(config) {
@@ -138,8 +140,8 @@ fn leases(config: &Config) -> Result<String> {
     Ok(text + &hosts)
 }
 
-/// Returns the network of the DHCP range for an address. A /32 or a /128 says nothing about its
-/// network, so it gets the first machine network that contains it.
+/// Returns the subnet of `address`, for a `dhcp-range` line. A /32 or a /128 says nothing about its
+/// subnet, so it gets the first entry of `machineNetwork` that contains it, if any does.
 fn network_of(config: &Config, address: IpNet) -> IpNet {
     let mut networks = config
         .networking
@@ -152,8 +154,9 @@ fn network_of(config: &Config, address: IpNet) -> IpNet {
     wider.unwrap_or(address.trunc())
 }
 
-/// Returns the DHCP options for a machine's router and name servers. dnsmasq offers itself as both
-/// by default. That is kept for the name server, but an empty option turns it off for the router.
+/// Returns the DHCP options that give a machine its router and name servers. By default dnsmasq
+/// offers itself as both. So a machine without an IPv4 gateway gets an empty router option, which
+/// turns that off, and one without name servers uses dnsmasq.
 fn dhcp_options(links: &Links) -> Vec<String> {
     let router = links
         .gateways()

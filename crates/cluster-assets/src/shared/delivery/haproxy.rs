@@ -1,4 +1,4 @@
-//! Writes `delivery/haproxy.cfg`, for a TCP load balancer in front of the listed hosts.
+//! Writes `delivery/haproxy.cfg`, for a TCP load balancer in front of the hosts in the config.
 
 use super::machines::{Machine, NOTICE, Role, endpoint, machines, wants};
 use crate::{
@@ -10,8 +10,8 @@ use install_config::{Config, Distribution, Output};
 use ipnet::IpNet;
 use std::net::SocketAddr;
 
-/// The global and default settings. The timeouts are long, since watches and remote shells stay
-/// open with little traffic.
+/// The `global` and `defaults` sections of `haproxy.cfg`. The timeouts are long, since watches and
+/// remote shells stay open with little traffic.
 const DEFAULTS: &str = "
 global
     log stdout format raw local0 notice
@@ -25,8 +25,8 @@ defaults
     timeout server 1h
     default-server init-addr last,libc,none
 ";
-/// The name of the section for OpenShift's machine config server. That server gives the pull secret
-/// to any client, so only the cluster's machines may reach it.
+/// The name of HAProxy's `listen` section for OpenShift's machine config server. That server gives
+/// the pull secret to any client, so only the cluster's machines may reach it.
 const MACHINE_CONFIG: &str = "machine-config";
 /// The default port of the Kubernetes API.
 const API_PORT: u16 = 6443;
@@ -40,9 +40,9 @@ struct Service<'a> {
     name: &'a str,
     /// The port on which the load balancer listens.
     listen_port: u16,
-    /// The port on which the machines listen.
+    /// The port on the backend machines to which the load balancer forwards.
     server_port: u16,
-    /// The roles of the machines that get the traffic.
+    /// The roles of the machines to which the load balancer forwards this port.
     roles: &'a [Role],
 }
 
@@ -92,7 +92,7 @@ fn render(config: &Config) -> Result<Files> {
     ))
 }
 
-/// Returns the `listen` section of one service.
+/// Returns the `listen` section of `haproxy.cfg` for one load-balanced port.
 fn section(config: &Config, service: &Service) -> String {
     let port = service.listen_port;
     let mut text = format!("\nlisten {}\n    bind :{port}\n", service.name);
@@ -130,8 +130,8 @@ fn section(config: &Config, service: &Service) -> String {
     text
 }
 
-/// Returns the networks that may reach the machine config server: those of the listed hosts, and
-/// `machineNetwork` unless that is only the default.
+/// Returns the networks that may reach OpenShift's machine config server: the subnets of the hosts
+/// in the config, and `machineNetwork` if the user has set it.
 fn machine_networks(config: &Config) -> Vec<IpNet> {
     let networking = &config.networking;
     let declared = networking
@@ -143,7 +143,7 @@ fn machine_networks(config: &Config) -> Vec<IpNet> {
     IpNet::aggregate(&declared.chain(of_hosts).collect())
 }
 
-/// Returns a machine's first address with a port, or its name if it has no static address.
+/// Returns `ADDRESS:PORT` with the machine's first static address, or `NAME:PORT` if it has none.
 fn server_address(config: &Config, machine: &Machine, port: u16) -> String {
     match machine.addresses().first() {
         Some(address) => SocketAddr::new(address.addr(), port).to_string(),

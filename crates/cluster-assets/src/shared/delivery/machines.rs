@@ -20,7 +20,8 @@ pub(super) enum Role {
 }
 
 impl Role {
-    /// Returns the role's name in `inventory.json`, which follows the distribution's own wording.
+    /// Returns the role's name in `inventory.json`. The control plane is `master` on OpenShift, and
+    /// `control-plane` elsewhere.
     pub(super) fn name(self, config: &Config) -> &'static str {
         match self {
             Self::Bootstrap => "bootstrap",
@@ -32,7 +33,7 @@ impl Role {
     }
 }
 
-/// One listed host, with its pool and its role.
+/// A host in the config, with its machine pool and its role in the cluster.
 pub(super) struct Machine<'a> {
     pub(super) host: &'a Host,
     /// The host's pool, or `None` for the bootstrap host.
@@ -85,7 +86,8 @@ impl<'a> Machine<'a> {
         self.host.all_addresses(self.node())
     }
 
-    /// Returns the interfaces of `node.network`, with the host's addresses on one of them.
+    /// Returns the host's network interfaces: those in `node.network`, with the host's static
+    /// addresses added to one of them.
     pub(super) fn links(&self) -> Result<Links> {
         Ok(links_of(&links(&self.node().network)?, self.host))
     }
@@ -101,8 +103,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Returns the operating system's name in `inventory.json`. On OpenShift the release decides
-    /// it.
+    /// Returns the name of the host's OS for `inventory.json`: `node.os` if it is set, or else
+    /// `scos` on OKD and `rhcos` on OpenShift.
     pub(super) fn os_name(&self, config: &Config) -> &'static str {
         match self.node().os {
             Some(os) => os.name(),
@@ -112,7 +114,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// Returns the name of the host whose boot file is at `path`, or `None` for any other file.
+/// Returns `NAME` for a path `hosts/NAME.EXTENSION`, or `None` for any other path.
 pub(super) fn host_of(path: &str) -> Option<&str> {
     Some(path.strip_prefix("hosts/")?.rsplit_once('.')?.0)
 }

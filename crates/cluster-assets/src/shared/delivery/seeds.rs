@@ -1,6 +1,8 @@
-//! Writes the seeds: the files that hand a host's boot file, with the user's edits, to its machine.
+//! Packages each host's user-data, including the user's edits, in the forms that a machine can boot
+//! from.
 //!
-//! A seed is a NoCloud ISO image, a set of VMware guestinfo settings, or a kernel command line.
+//! Such a package is called a seed: a NoCloud ISO image, a set of VMware guestinfo settings, or a
+//! kernel command line.
 
 use super::machines::{Machine, host_of, machines, wants};
 use crate::foundation::{
@@ -80,14 +82,14 @@ fn render(config: &Config, boot_files: Vec<&Files>) -> Result<Files> {
     Ok(outputs)
 }
 
-/// What the seeds of one host are made from.
+/// The inputs for one host's NoCloud ISO image, VMware guestinfo settings and kernel command line.
 struct Seed<'a> {
     config: &'a Config,
     machine: Machine<'a>,
     links: Links,
-    /// The path of the host's boot file.
+    /// The path of the host's user-data file, such as `hosts/NAME.ign`.
     path: &'a str,
-    /// The content of the host's boot file.
+    /// The content of the host's user-data file, including the user's edits.
     user_data: &'a [u8],
 }
 
@@ -96,8 +98,8 @@ impl Seed<'_> {
         self.path.ends_with(".ign")
     }
 
-    /// Returns cloud-init's meta-data. The instance ID depends only on names, since cloud-init runs
-    /// everything again when it changes.
+    /// Returns cloud-init's meta-data for the host. The instance ID is made only of the cluster's
+    /// and the host's names, since cloud-init runs everything again when that ID changes.
     fn meta_data(&self) -> Value {
         let name = &self.machine.host.name;
         json!({"instance-id": format!("{}-{name}", self.config.name), "local-hostname": name})
@@ -124,7 +126,8 @@ impl Seed<'_> {
         iso::image("cidata", &files).map_err(Error::failed)
     }
 
-    /// Returns the settings of a VMware virtual machine from which Ignition or cloud-init reads.
+    /// Returns the `guestinfo.*` settings that pass the host's user-data and network configuration
+    /// to Ignition or cloud-init in a VMware virtual machine.
     fn guestinfo(&self) -> Result<Value> {
         let encoded = BASE64_STANDARD.encode(self.user_data);
         if self.is_ignition() {
@@ -144,9 +147,9 @@ impl Seed<'_> {
         }))
     }
 
-    /// Returns the kernel command line for a PXE boot. With `pointerURL` it names the host's
-    /// Ignition file: Flatcar runs from its PXE image with that file, and CoreOS installs itself
-    /// with it.
+    /// Returns the kernel command line for a PXE boot of the host. If the config has `pointerURL`,
+    /// the line includes the URL of the host's Ignition file: Flatcar runs from its PXE image with
+    /// that file, and CoreOS installs itself with it.
     fn kernel_arguments(&self) -> Result<String> {
         let mut line = format!("rd.neednet=1 {}", self.network_arguments());
         if let Some(base) = self

@@ -7,7 +7,8 @@ use install_config::{Distribution, Lint};
 
 check!(empty_manifests);
 
-/// Warns of each added manifest that holds no object, such as the result of a failed download.
+/// Warns of each manifest file from the user that holds no Kubernetes object, such as the result of
+/// a failed download.
 fn empty_manifests(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let warning =
         Lint::EmptyManifest.warning("holds no object", "fetch or write it again, or delete it");
@@ -25,7 +26,8 @@ fn empty_manifests(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnosti
 
 check!(encrypted_manifests, if |plan| plan.is(Distribution::Aks));
 
-/// Warns of each encrypted manifest on AKS, where the user applies the files as they are.
+/// Warns of each sops-encrypted manifest that the user has added on AKS. There the user runs
+/// `kubectl apply` on the files, so nothing decrypts them.
 fn encrypted_manifests(RunResult { outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for path in &outcome.added {
@@ -40,7 +42,8 @@ fn encrypted_manifests(RunResult { outcome, .. }: &RunResult) -> Vec<Diagnostic>
 
 check!(unused_manifests, if |plan| plan.generates_for(Distribution::Kubernetes));
 
-/// Warns that `manifests/` is not shipped when the nodes join an existing cluster.
+/// Warns if `manifests/` has files although the nodes join an existing cluster, in which case
+/// nothing applies them.
 fn unused_manifests(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     if plan.creates_kubeadm_cluster() {
         return None;

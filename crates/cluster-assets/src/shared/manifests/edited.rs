@@ -5,9 +5,9 @@ use asset_graph::{Diagnostic, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// Deserializes the fields that an asset needs from a file that the user may have edited. An
-/// unquoted scalar such as `1.10` keeps its text if the field is a string. The error says that
-/// `wanted` was expected.
+/// Deserializes `text`, the YAML of the file at `path`, which the user may have edited. An unquoted
+/// scalar such as `1.10` keeps its text if the field is a string. `wanted` describes the expected
+/// content, for the error message.
 pub(crate) fn read_fields<T: DeserializeOwned>(path: &str, text: &str, wanted: &str) -> Result<T> {
     // The parser's message may quote a secret.
     serde_yaml::from_str(text).map_err(|error| {
@@ -24,8 +24,8 @@ pub(crate) fn bad_edit(path: &str, line: usize, problem: impl ToString) -> Diagn
         .at(path, line)
 }
 
-/// Returns the text of one document whose value changes from `old` to `new`. The user's comments
-/// and the exact text of scalars are kept where possible.
+/// Returns `text`, a YAML document with the value `old`, changed to have the value `new`. The
+/// user's comments and the exact text of scalars are kept where possible.
 pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String> {
     let is_hand_written = text.contains('#') || yaml::freeze(text) != text;
     if is_hand_written && let Some(patched) = yaml::patch(text, old, new) {

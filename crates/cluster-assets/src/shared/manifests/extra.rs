@@ -1,5 +1,5 @@
-//! Copies the files that the config's `extraManifests` lists into `manifests/`, where they are
-//! patched, edited and shipped like generated files.
+//! Copies the files that the config's `extraManifests` lists into `manifests/`. Like generated
+//! files, the copies can be patched and edited, and are applied to the cluster.
 
 use super::{
     notation::{Notation, frozen_documents},
@@ -20,9 +20,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The name of the asset.
+/// The name of the `ExtraManifests` asset in the asset graph.
 const NAME: &str = "extra-manifests";
-/// The folder that gets the copies.
+/// The folder of the install directory into which the files of `extraManifests` are copied.
 const FOLDER: &str = "manifests";
 
 /// One file that `extraManifests` names, decrypted and decoded.
@@ -43,7 +43,8 @@ register!(MANIFEST_FILES, |plan: Plan| (!plan
     .is_empty())
 .then_some(ExtraManifests));
 
-/// Copies each file, with its patches applied.
+/// Returns the copies of the `extraManifests` files, with the config's patches applied. `sources`
+/// has each original by the path of its copy.
 fn render(config: &Config, sources: &BTreeMap<String, SourceFile>) -> Result<Files> {
     let patches = PatchSet::new(&config.patches);
     let mut files = Files::new();
@@ -77,8 +78,8 @@ fn render(config: &Config, sources: &BTreeMap<String, SourceFile>) -> Result<Fil
     Ok(files)
 }
 
-/// Returns the text of a file whose documents have new values. `parts` has the original text of
-/// each document, and a document that is null is left out.
+/// Returns the text of a YAML or JSON file after patching. `parts` has each document's first line
+/// number and original text, and `documents` has its new value. Null documents are left out.
 fn rewrite(
     parts: &[(usize, &str)],
     documents: &[Value],
@@ -159,8 +160,8 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
     Ok(sources)
 }
 
-/// Returns the paths of the files that `extraManifests` names. An entry that cannot be listed is
-/// skipped, since the asset reports it.
+/// Returns the paths of the files that `extraManifests` names, with folders expanded. An entry that
+/// cannot be listed is skipped, since [`read_all`] reports it.
 pub(crate) fn sources(plan: &Plan) -> Vec<PathBuf> {
     let entry_paths = plan
         .config
@@ -180,8 +181,8 @@ pub(crate) fn empty_sources(plan: &Plan) -> Vec<PathBuf> {
     paths
 }
 
-/// Rewords the engine's error for a copy that has the path of a generated file, so that it names
-/// `extraManifests`. Any other error is returned unchanged.
+/// Rewords the error that two assets write one path, if a file from `extraManifests` is the cause,
+/// so that it points to that config field. Any other error is returned unchanged.
 pub(crate) fn explain_clash(error: Error) -> Error {
     match error {
         Error::TwoOwners {
@@ -207,9 +208,9 @@ fn has_manifest_extension(path: &Path) -> bool {
         .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
 }
 
-/// Returns the sorted manifests of one entry, which is a file or a folder, or else the problem with
-/// it. Hidden files and other files, such as a README, are skipped. A subfolder is an error, since
-/// its manifests would be missed silently.
+/// Returns the sorted paths of the YAML and JSON files at `entry_path`, a file or a folder named in
+/// `extraManifests`. Hidden files and others, such as a README, are skipped. The error describes
+/// the problem: a subfolder is one, since its manifests would be missed silently.
 fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
     let mut paths = Vec::new();
     let mut entries = None;
@@ -247,8 +248,8 @@ fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String
     }
 }
 
-/// Reads, decrypts and checks one file. It is checked here so that an error names the file that the
-/// user must correct, and not its copy.
+/// Reads one file of `extraManifests`, decrypts it if sops encrypted it, and checks that it holds
+/// valid Kubernetes objects. Checking here lets an error name the original and not its copy.
 fn read(plan: &Plan, path: &Path) -> Result<SourceFile> {
     let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
     let plain = sops::decrypt(&bytes, &plan.environment.programs()).map_err(|error| {

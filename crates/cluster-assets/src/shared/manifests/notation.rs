@@ -14,13 +14,14 @@ pub(super) enum Notation {
     Json,
 }
 
-/// Parses a text into its documents, as frozen values.
+/// Parses YAML or JSON text into its documents. Ambiguous scalars such as `1.10` become placeholder
+/// strings (see [`yaml::freeze`]), so that they can be written back unchanged.
 pub(crate) fn frozen_documents(text: &str) -> Result<Vec<Value>, yaml::Error> {
     yaml::documents(&yaml::freeze(text))
 }
 
 impl Notation {
-    /// Returns the notation of an existing text.
+    /// Returns `Json` if `text` is valid JSON, and `Yaml` otherwise.
     pub(super) fn of(text: &str) -> Self {
         if is_json(text) {
             Self::Json
@@ -29,7 +30,8 @@ impl Notation {
         }
     }
 
-    /// Serializes one frozen document.
+    /// Serializes one document as YAML or JSON. Each placeholder from [`yaml::freeze`] is written
+    /// as the scalar that it stands for.
     pub(super) fn write(self, frozen: &Value) -> Result<String, yaml::Error> {
         if self == Self::Yaml {
             return Ok(yaml::thaw(&yaml::to_string(frozen)?).into());
@@ -44,8 +46,8 @@ impl Notation {
         Ok(format!("{:#}\n", quoted.unwrap_or(value)))
     }
 
-    /// Returns the text of one document after its value is changed to the frozen value `new`. YAML
-    /// keeps its layout and comments where possible.
+    /// Returns `text`, which is one document, changed to have the value `new`. `new` may hold
+    /// placeholders from [`yaml::freeze`]. YAML keeps its layout and comments where possible.
     pub(super) fn rewrite(self, text: &str, new: &Value) -> Result<String, yaml::Error> {
         let frozen = yaml::freeze(&yaml::end_last_line(text));
         let old = yaml::documents(&frozen)?.pop().unwrap_or_default();

@@ -16,7 +16,8 @@ use crate::foundation::{inputs::InstallConfig, plan::Plan};
 use asset_graph::{Asset, Error, Files, Result, Values};
 use serde_json::Value;
 
-/// The label of a file that has content from the user, through a patch or `extraManifests`.
+/// The internal tag of a generated file that has content from the user, through a patch or
+/// `extraManifests`. Such files are searched for secrets.
 pub(crate) const CUSTOMIZED: &str = "customized";
 
 /// The asset whose output is the config's patches. Manifests depend on it and not on the whole
@@ -42,30 +43,33 @@ impl Asset for Patches {
     }
 }
 
-/// Returns the label of each file that the patch at `index` has changed or deleted.
+/// Returns `patch-INDEX`, the internal tag put on each file that the config's `patches[index]` has
+/// changed or deleted.
 pub(crate) fn label(index: usize) -> String {
     format!("patch-{index}")
 }
 
-/// Returns the label of each MachineSet's file that the patch at `index` has changed or deleted.
-/// A deleted file has no content from which a check could tell its kind.
+/// Returns the internal tag put on each file with a MachineSet that the config's `patches[index]`
+/// has changed or deleted. Checks need it, since a deleted file has no `kind` left to read.
 pub(crate) fn machine_set_label(index: usize) -> String {
     format!("patch-{index}-machine-set")
 }
 
-/// The documents of one file, after its patches.
+/// The YAML documents of one manifest file, after the config's patches have been applied.
 pub(crate) struct Patched {
-    /// The frozen documents. One that a patch has deleted is null.
+    /// The file's documents, with the placeholders of [`yaml::freeze`]. A document that a patch has
+    /// deleted is null.
     pub(crate) documents: Vec<Value>,
-    /// The indexes of the patches that selected an object.
+    /// The indexes in the config's `patches` of those that matched an object in this file.
     applied: Vec<usize>,
     /// Whether the file had a MachineSet before it was patched.
     is_machine_set: bool,
 }
 
 impl PatchSet {
-    /// Applies each patch that targets `path` to the file's frozen documents. If the file
-    /// `is_required`, a patch that would leave it out is an error.
+    /// Applies each patch whose `target` matches `path` to that file's `documents`. If
+    /// `is_required`, a patch fails if it empties the file, or adds or removes one of kubeadm's
+    /// main documents.
     pub(crate) fn apply(
         &self,
         path: &str,
@@ -90,12 +94,13 @@ impl Patched {
         self.documents.iter().all(Value::is_null)
     }
 
-    /// Returns whether any patch selected an object of the file.
+    /// Returns whether any patch matched an object in the file, even if no value changed.
     pub(super) fn is_changed(&self) -> bool {
         !self.applied.is_empty()
     }
 
-    /// Labels the file at `path` with the patches that were applied to it.
+    /// Returns `files` with the file at `path` tagged by each patch that was applied to it (see
+    /// [`label`]), so that checks can tell which patches were used.
     pub(super) fn add_labels(&self, mut files: Files, path: &str) -> Files {
         for index in &self.applied {
             files = files
@@ -108,7 +113,7 @@ impl Patched {
         files
     }
 
-    /// Serializes the remaining documents as YAML.
+    /// Serializes the documents that no patch has deleted as one YAML text.
     pub(super) fn to_yaml(&self) -> Result<String> {
         let mut texts = Vec::new();
         for document in self.documents.iter().filter(|document| !document.is_null()) {

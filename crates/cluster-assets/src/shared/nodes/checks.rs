@@ -15,7 +15,8 @@ use user_data::contents::Contents;
 
 check_each_file!(edit_misses_hosts);
 
-/// Warns that an edit to a pool's file does not reach the files of its listed hosts.
+/// Warns if the user has edited a pool's file in `user-data/` and the pool has `hosts`. Those boot
+/// from their own files in `hosts/`, which do not get the edit.
 fn edit_misses_hosts(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     let (name, _) = file.path.strip_prefix("user-data/")?.split_once('.')?;
     let pool = plan.config.pools().find(|pool| pool.name == name)?;
@@ -30,7 +31,7 @@ fn edit_misses_hosts(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
 
 check!(user_data_too_large);
 
-/// Refuses each file of user-data that is larger than the platform accepts.
+/// Returns an error for each user-data file that is larger than the platform accepts.
 fn user_data_too_large(result: &RunResult) -> Vec<Diagnostic> {
     let Some(limit) = size_limit(&result.plan.config) else {
         return Vec::new();
@@ -38,7 +39,8 @@ fn user_data_too_large(result: &RunResult) -> Vec<Diagnostic> {
     result.check_each_file(|plan, file| too_large(limit, plan, file))
 }
 
-/// Returns the error for one file, if a machine boots from it and it exceeds the platform's limit.
+/// Returns an error if `file` is user-data of more than `limit` bytes. Shell scripts are exempt,
+/// and so are Ignition files that machines fetch from `pointerURL`.
 fn too_large(
     (limit, platform): (usize, &str),
     plan: &Plan,
@@ -94,11 +96,13 @@ fn replaced_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic
     warnings
 }
 
-/// The `userData` of one `node` section, and the boot files that build on it.
+/// The user's `userData` from one `node` section of the config, and the generated user-data files
+/// that include it.
 struct UserDataUsage<'a> {
     field: NodeField,
     user_data: &'a [u8],
-    /// The paths of the boot files, without their extensions.
+    /// The paths, without extensions, of the generated files that include this `userData`. Of a
+    /// pool's hosts that share it, only the first is listed.
     boot_file_stems: Vec<String>,
 }
 
@@ -134,8 +138,8 @@ fn user_data_usages(config: &Config) -> Vec<UserDataUsage<'_>> {
     of_pools
 }
 
-/// Returns the paths that `user_data` writes, and to which one of the `boot_files` writes something
-/// else. User-data that is neither Ignition nor a cloud-config has no known paths.
+/// Returns the paths on the node that the user's `user_data` writes, but that one of the generated
+/// `boot_files` gives different content. Only Ignition and cloud-config can be inspected.
 fn replaced_paths<'a>(
     user_data: &[u8],
     boot_files: impl Iterator<Item = &'a [u8]>,

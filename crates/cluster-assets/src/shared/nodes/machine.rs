@@ -7,19 +7,20 @@ use asset_graph::{Diagnostic, Error, Result};
 use install_config::{Host, NodeFile, Os};
 use user_data::{Node, links::Links};
 
-/// The OS whose settings OpenShift's nodes get. They run RHCOS, which is not a value of `node.os`
-/// and is configured like Fedora CoreOS.
+/// The `Os` value to use when configuring OpenShift's nodes. They run RHCOS, which has no `Os`
+/// value and is configured like Fedora CoreOS.
 pub(crate) const OPENSHIFT_OS: Os = Os::FedoraCoreos;
 
-/// Returns a pool's network interfaces, with the host's addresses on one of them.
+/// Returns a host's network interfaces: those of its pool, with the host's static addresses added
+/// to one of them.
 pub(crate) fn links_of(pool_links: &Links, host: &Host) -> Links {
     pool_links
         .clone()
         .with_host(&host_network(host), host.mac.as_deref())
 }
 
-/// Writes the network configuration of a pool, or of one of its hosts. Fedora CoreOS gets it for
-/// NetworkManager, and every other OS for systemd-networkd.
+/// Adds the network configuration files of `host` to `node`, or with `None` those of the pool. They
+/// are for NetworkManager on Fedora CoreOS, and for systemd-networkd on any other OS.
 pub(crate) fn add_network(node: &mut Node, os: Os, pool_links: &Links, host: Option<&Host>) {
     let is_matched_by_mac =
         |host: &Host| host.mac.is_some() && host.interface.is_none() && !host.addresses.is_empty();
@@ -110,10 +111,10 @@ pub(crate) fn is_secret(file: &NodeFile) -> bool {
     file.is_confidential || is_secret_on_node(file.mode, &file.content)
 }
 
-/// Returns whether a file on a machine may be secret. It may if its mode keeps other users from
-/// reading it, or if it seems to hold a private key, a Kubernetes Secret or a password.
+/// Returns whether a file on a machine should be treated as secret: its `mode` is not
+/// world-readable, or it seems to hold a private key, a Kubernetes Secret or a password.
 pub fn is_secret_on_node(mode: u32, content: &[u8]) -> bool {
-    /// The endings of the names of settings whose values are secrets.
+    /// A setting whose name ends in one of these words is taken to hold a secret.
     const NAMES: [&str; 7] = [
         "password", "passwd", "secret", "token", "key-data", "auth", "apikey",
     ];

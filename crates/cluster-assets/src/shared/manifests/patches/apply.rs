@@ -14,19 +14,21 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use yaml::Size;
 
-/// The kinds of kubeadm's documents that a patch may neither remove from a required file nor add.
+/// The kinds of kubeadm's main documents. A patch may not add one to, or remove one from, a file
+/// that the cluster needs in order to start.
 const REQUIRED_KINDS: [&str; 3] = [
     "InitConfiguration",
     "ClusterConfiguration",
     "JoinConfiguration",
 ];
 
-/// Where an object is: the index of its document, and then its index in each `List` around it.
+/// The position of a Kubernetes object in a file: the index of its YAML document, followed by its
+/// index in each enclosing `List`, outermost first.
 type Location = Vec<usize>;
 
 /// Why a patch cannot be applied.
 struct PatchError {
-    /// The field of the patch that the user must correct.
+    /// The patch's field at which the error is reported, such as `target` or `merge`.
     field: &'static str,
     problem: String,
     fix: &'static str,
@@ -36,22 +38,24 @@ struct PatchError {
 struct Patcher<'a> {
     documents: &'a mut [Value],
     patches: FilePatches<'a>,
-    /// The objects that wait for each patch, by the patch's index. A location may be out of date
-    /// after a `List` has changed, so it is checked again before use.
+    /// For each patch's index, the locations of the objects to which that patch is the next to
+    /// apply. A location may be out of date after a `List` has changed, so it is checked again
+    /// before use.
     queue: BTreeMap<usize, BTreeSet<Location>>,
     list_merge: ListMerge,
-    /// The size of all that `copy` operations have added to the file.
+    /// The total size of the values that JSON Patch `copy` operations have added to the file.
     copied: Size,
-    /// Whether deleted objects have left nulls in lists. They stay there for as long as possible,
-    /// since removing one moves every later item.
+    /// Whether a patch has deleted an object and left a null in its place. Nulls stay in a `List`
+    /// for as long as possible, since removing one shifts the index of every later item.
     has_gaps: bool,
-    /// Whether all objects, including the items of lists, are known to be of one kind.
+    /// Whether all objects in the file, including the items of `List`s, are known to have the same
+    /// `kind`. It saves comparing them again for each patch.
     has_one_kind: bool,
 }
 
-/// Applies each patch that targets `path` to the file's frozen documents, and returns the indexes
-/// of the patches that selected an object. A deleted document becomes null. If the file
-/// `is_required`, a patch that would leave it out is an error.
+/// Applies each patch whose `target` matches `path` to that file's `documents`, and returns the
+/// indexes of the patches that matched an object. A deleted document becomes null. If
+/// `is_required`, a patch fails if it empties the file or changes which [`REQUIRED_KINDS`] it has.
 pub(super) fn apply_all(
     set: &PatchSet,
     path: &str,
@@ -106,14 +110,16 @@ pub(super) fn apply_all(
 }
 
 impl Patcher<'_> {
-    /// Queues every object of the file for its next patch, from the index `first` on.
+    /// Queues each object in the file for the earliest patch that selects it, among the patches
+    /// with an index of at least `first`.
     fn enqueue_all(&mut self, first: usize) {
         for document in 0..self.documents.len() {
             self.enqueue_with_items(vec![document], first);
         }
     }
 
-    /// Queues an object, and each of its items if it is a `List`.
+    /// Calls [`Self::enqueue`] for the object at `location`, and for each of its items if it is a
+    /// `List`.
     fn enqueue_with_items(&mut self, location: Location, first: usize) {
         let object = object_at(self.documents, &location);
         for item in 0..object.map_or(0, |object| items(object).len()) {
@@ -122,7 +128,8 @@ impl Patcher<'_> {
         self.enqueue(location, first);
     }
 
-    /// Queues one object for the next patch that selects it, from the index `first` on.
+    /// Queues the object at `location` for the earliest patch that selects it, among the patches
+    /// with an index of at least `first`.
     fn enqueue(&mut self, location: Location, first: usize) {
         let object = object_at(self.documents, &location);
         if let Some(next) = object.and_then(|object| self.patches.next_for(object, first)) {
@@ -130,7 +137,8 @@ impl Patcher<'_> {
         }
     }
 
-    /// Returns the queued objects that the patch at `index` changes. The others are queued again.
+    /// Returns the locations in `queued` whose objects the patch `prepared`, number `index`,
+    /// selects. The other objects are queued for later patches.
     fn select(
         &mut self,
         prepared: &PreparedPatch,
@@ -155,8 +163,8 @@ impl Patcher<'_> {
         selected
     }
 
-    /// Returns whether a patch changes the object at a location. A patch is either for a `List` or
-    /// for its items, never for both.
+    /// Returns whether a patch selects the object at `location`. A patch selects either a `List` or
+    /// its items, never both.
     fn is_selected(&self, prepared: &PreparedPatch, location: &[usize]) -> bool {
         let is_split = |object: &Value| is_list(object) && !prepared.is_for_whole_list(object);
         let mut lists = (1..location.len()).map(|end| object_at(self.documents, &location[..end]));
@@ -165,7 +173,8 @@ impl Patcher<'_> {
                 .is_some_and(|object| !is_split(object) && selects(&prepared.patch, object))
     }
 
-    /// Changes or deletes the selected objects, and queues them for their next patches.
+    /// Applies the patch `prepared`, number `index`, to the objects at the `selected` locations.
+    /// Each object that is not deleted is then queued for later patches.
     fn apply(
         &mut self,
         prepared: &PreparedPatch,
@@ -190,7 +199,8 @@ impl Patcher<'_> {
         Ok(())
     }
 
-    /// Refuses a change that names neither a kind nor a name, if the file has several kinds.
+    /// Fails if a `merge` or `jsonPatch` patch has neither `kind` nor `name`, and the file has
+    /// objects of several kinds, since it is then unclear which are meant.
     fn refuse_mixed_kinds(&mut self, prepared: &PreparedPatch) -> Result<(), PatchError> {
         let patch = &prepared.patch;
         let is_specific = patch.deletes() || patch.kind.is_some() || patch.name.is_some();
@@ -212,7 +222,8 @@ impl Patcher<'_> {
         Ok(())
     }
 
-    /// Removes the deleted items from every `List`, and queues all objects again from `first` on.
+    /// Removes the nulls that deleted objects have left in `List`s. That shifts the other items, so
+    /// all objects are queued again, for the patches with an index of at least `first`.
     fn close_gaps(&mut self, first: usize) {
         if std::mem::take(&mut self.has_gaps) {
             self.documents.iter_mut().for_each(drop_deleted_items);
@@ -267,7 +278,7 @@ fn object_at<'a>(documents: &'a [Value], location: &[usize]) -> Option<&'a Value
     (!object.is_null()).then_some(object)
 }
 
-/// Returns the object at a location, for changing it.
+/// Returns a mutable reference to the object at `location`, or `None` if there is no such position.
 fn object_at_mut<'a>(documents: &'a mut [Value], location: &[usize]) -> Option<&'a mut Value> {
     let (document, rest) = location.split_first()?;
     let mut object = documents.get_mut(*document)?;
@@ -291,7 +302,8 @@ fn objects_in<'a>(documents: &'a [Value], prepared: &PreparedPatch) -> Vec<&'a V
     objects
 }
 
-/// Removes the deleted items of a `List`, and the list itself with its last item.
+/// Removes the null (deleted) items of a `List`, at any depth. A `List` that is left empty becomes
+/// null itself.
 fn drop_deleted_items(document: &mut Value) {
     if is_list(document)
         && let Some(Value::Array(items)) = document.get_mut("items")
@@ -304,7 +316,8 @@ fn drop_deleted_items(document: &mut Value) {
     }
 }
 
-/// Applies a patch's `merge` or `jsonPatch` to one object, which must remain a Kubernetes object.
+/// Applies a patch's `merge` or `jsonPatch` to one object, and fails if that removes its
+/// `apiVersion`, `kind` or name. `copied` adds up the size of what `copy` operations add.
 fn change_object(
     object: &mut Value,
     prepared: &PreparedPatch,

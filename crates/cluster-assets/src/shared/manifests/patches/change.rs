@@ -8,15 +8,17 @@ use serde_json::{Map, Value};
 use std::collections::HashMap;
 use yaml::Size;
 
-/// The lists of kubeadm's configs whose items have a `name`.
+/// The list fields in kubeadm's configs that a `merge` patch joins by each item's `name`, instead
+/// of replacing the whole list.
 const NAMED_LISTS: [&str; 4] = ["extraArgs", "extraEnvs", "extraVolumes", "kubeletExtraArgs"];
 
-/// What a merge does with a list.
+/// How a `merge` patch combines a list in the patch with the list that the object already has.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ListMerge {
-    /// Every list is replaced, as RFC 7386 specifies.
+    /// The patch's list replaces the object's list, as JSON Merge Patch (RFC 7386) specifies.
     Replace,
-    /// kubeadm's named lists are joined, so that adding one flag removes no other.
+    /// The kubeadm lists in [`NAMED_LISTS`] are joined by each item's `name`, so that adding one
+    /// flag removes no other. All other lists are replaced.
     JoinKubeadmLists,
 }
 
@@ -44,8 +46,9 @@ pub(super) fn merge(target: &mut Value, patch: &Value, list_merge: ListMerge) {
     *target = fields.into();
 }
 
-/// Joins two lists by `name`. An item is merged if each list has its name once. A flag may be given
-/// several times, and the patch's items then replace all of that name, at the end of the list.
+/// Merges `patch_items` into `items`, matching them by `name`. If a name occurs once in each list,
+/// the two items are merged in place. Otherwise (a flag may be repeated) the patch's items are
+/// appended, and the existing items of that name are removed.
 fn join_by_name(items: &mut Vec<Value>, patch_items: &[Value]) {
     let mut patch_by_name: HashMap<&Value, Vec<&Value>> = HashMap::new();
     for item in patch_items {
@@ -74,12 +77,13 @@ fn join_by_name(items: &mut Vec<Value>, patch_items: &[Value]) {
 pub(super) enum OperationError {
     /// The operation does not fit the object, for example because its path is missing.
     Mismatch(json_patch::PatchErrorKind),
-    /// The result would exceed a limit on size or depth, which the text describes.
+    /// The patched object would exceed a limit on size or depth. The string names the limit, such
+    /// as `64 levels of nesting`.
     Limit(String),
 }
 
-/// Applies one operation of RFC 6902. `copied` is the running total of what `copy` operations have
-/// added to the file. It is limited, since each copy can double the object.
+/// Applies one JSON Patch (RFC 6902) operation to `object`. `copied` is the running total of what
+/// `copy` operations have added to the file, which is limited since each can double the object.
 pub(super) fn apply_operation(
     object: &mut Value,
     mut operation: PatchOperation,
@@ -118,14 +122,14 @@ pub(super) fn apply_operation(
         .map_err(|error| OperationError::Mismatch(error.kind))
 }
 
-/// Returns whether a `test` operation passes. It compares values and not their text, so `0022`
-/// equals `18`.
+/// Returns whether `found` equals `wanted`, for JSON Patch's `test` operation. Scalars are compared
+/// by value and not by spelling, so the octal `0022` equals `18`.
 fn has_value(found: Option<&Value>, wanted: &Value) -> bool {
     found.map(yaml::unfreeze) == Some(yaml::unfreeze(wanted))
 }
 
-/// Returns `pointer` with each key in the form that `object` has. A key such as `80` or `on` is a
-/// placeholder in a frozen object.
+/// Rewrites a JSON pointer so that it resolves in `object`, where [`yaml::freeze`] has replaced
+/// ambiguous keys such as `80` or `on` with placeholder strings.
 fn with_frozen_keys(pointer: &PointerBuf, object: &Value) -> PointerBuf {
     let mut frozen = PointerBuf::new();
     for token in pointer.tokens() {

@@ -1,4 +1,4 @@
-//! The checks on the config's `patches` that need the files to which they apply.
+//! Warns of patches in the config that match no object, or that write a secret.
 
 use super::label;
 use crate::{
@@ -13,7 +13,8 @@ use std::collections::BTreeSet;
 
 check!(unused_patches);
 
-/// Warns of each patch that matches no object. Only a run that has generated everything can tell.
+/// Warns of each patch that matches no object. It is silent if nothing has been generated or the
+/// run has failed, since the object might then be in a file that was not generated.
 fn unused_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     if plan.targets.is_empty()
         || outcome.errors().next().is_some()
@@ -46,7 +47,7 @@ fn secrets_in_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagno
         .collect()
 }
 
-/// Returns the path of the `merge` or `jsonPatch` field of each patch that writes a secret.
+/// Returns the config field, such as `patches[0].merge`, of each patch that writes a secret.
 pub(crate) fn fields_with_secrets(plan: &Plan, outcome: &Outcome) -> Vec<String> {
     let patches = &plan.config.patches;
     let secret_files = outcome.files.iter().filter(|file| file.is_secret());
@@ -78,7 +79,8 @@ struct Operation {
     value: Value,
 }
 
-/// Returns whether a patch puts a value where a Secret or a ConfigMap has its content.
+/// Returns whether a patch sets a value in `data` or `stringData`, where a Secret or a ConfigMap
+/// has its content.
 pub(crate) fn writes_data(patch: &Patch) -> bool {
     let is_data =
         |name: &str, value: &Value| ["data", "stringData"].contains(&name) && !value.is_null();

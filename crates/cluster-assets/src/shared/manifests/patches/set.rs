@@ -10,15 +10,18 @@ use std::{
     hash::{Hash, Hasher},
 };
 
-/// The kind, the name and the namespace that a patch asks for. `None` selects any.
+/// The kind, name and namespace that an object must have for a patch to apply. `None` matches any
+/// value.
 type Selector = [Option<String>; 3];
 
-/// All patches of a config, prepared once for any number of files.
+/// The config's `patches`, parsed and indexed so that those for a file and an object are found
+/// quickly.
 pub struct PatchSet {
     /// The patches in the config's order.
     pub(super) patches: Vec<PreparedPatch>,
     targets: PatchTargets,
-    /// The indexes of the patches in ascending order, by their target's ID and their selector.
+    /// The ascending indexes into `patches`, grouped by the ID of their `target` glob, and then by
+    /// the kind, name and namespace that they select.
     by_target: HashMap<usize, HashMap<Selector, Vec<usize>>>,
 }
 
@@ -31,7 +34,8 @@ pub(super) struct PreparedPatch {
     pub(super) refers_to_items: bool,
 }
 
-/// The patches that target one file.
+/// The indexes of the patches whose `target` matches one file, grouped by the kind, name and
+/// namespace that they select.
 pub(super) struct FilePatches<'a>(Vec<&'a HashMap<Selector, Vec<usize>>>);
 
 impl PatchSet {
@@ -76,7 +80,8 @@ impl FilePatches<'_> {
         self.0.is_empty()
     }
 
-    /// Returns the lowest index, from `first` on, of a patch that selects `object` as it is.
+    /// Returns the index of the earliest patch that matches `object`'s current kind, name and
+    /// namespace, among the patches with an index of at least `first`.
     pub(super) fn next_for(&self, object: &Value, first: usize) -> Option<usize> {
         let [kinds, names, namespaces] = selected_fields(object).map(|text| [None, Some(text)]);
         let mut candidates = Vec::new();
@@ -116,8 +121,8 @@ impl PreparedPatch {
         }
     }
 
-    /// Returns whether the patch is meant for a `List` itself, and not for the objects in it. It is
-    /// if it refers to `items`, or deletes by the list's kind.
+    /// Returns whether the patch applies to the Kubernetes `List` object `list` itself, and not to
+    /// its items. That is so if the patch refers to `items`, or deletes objects of the list's kind.
     pub(super) fn is_for_whole_list(&self, list: &Value) -> bool {
         self.refers_to_items
             || self.patch.deletes() && self.patch.kind.as_deref() == list["kind"].as_str()
@@ -132,8 +137,8 @@ pub(crate) fn selects(patch: &Patch, object: &Value) -> bool {
         .all(|(wanted, found)| wanted.as_ref().is_none_or(|text| *text == found))
 }
 
-/// Returns a frozen object's kind, name and namespace as the user wrote them. A name such as `1.10`
-/// or `2024` is a string to the cluster. A missing field is empty, which no patch can ask for.
+/// Returns an object's kind, name and namespace as the user typed them, since a name such as `1.10`
+/// is a string to the cluster. A missing field gives an empty string, which no patch can select.
 fn selected_fields(object: &Value) -> [String; 3] {
     let metadata = &object["metadata"];
     [&object["kind"], &metadata["name"], &metadata["namespace"]].map(|scalar| match scalar {

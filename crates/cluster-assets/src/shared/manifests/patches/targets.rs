@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 
 /// The `target` globs of a config's patches, each compiled once.
 pub(crate) struct PatchTargets {
-    /// The distinct targets, by the literal text before their first wildcard and then by that
-    /// after their last. A path is tried only against targets that start and end as it does.
+    /// The distinct globs, grouped by their literal prefix (before the first wildcard) and then by
+    /// their literal suffix (after the last). A path is tried only against globs whose prefix and
+    /// suffix it has.
     by_ends: BTreeMap<String, BTreeMap<String, Vec<Target>>>,
 }
 
@@ -16,7 +17,7 @@ pub(super) struct Target {
     pattern: Pattern,
     /// The index of the first patch with this target, which identifies the target.
     pub(super) id: usize,
-    /// The indexes of the patches in the config, in ascending order.
+    /// The indexes in the config's `patches` of those that have this glob, in ascending order.
     patches: Vec<usize>,
 }
 

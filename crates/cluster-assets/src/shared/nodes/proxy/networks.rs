@@ -1,4 +1,4 @@
-//! Covers any number of networks with a short list of CIDRs.
+//! Summarizes any number of IP networks as a short list of CIDRs that contains them all.
 //!
 //! Every host's file has `NO_PROXY`. If that listed each host, the output would grow with the
 //! square of the number of hosts, and the value would outgrow the limit on an environment variable.
@@ -6,16 +6,18 @@
 use ipnet::IpNet;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The most networks that a cover has in one private range, or in one block of public addresses.
+/// The largest number of CIDRs that a [`Cover`] uses within one private range, or one block of
+/// public addresses. More than that are joined into wider ones.
 const MAX_NETWORKS: usize = 8;
 
-/// The prefix lengths of a block of public IPv4 and IPv6 addresses. A public network is never widened
-/// beyond its block, since the addresses between two distant hosts belong to the whole internet.
+/// The shortest prefix to which public IPv4 networks are widened when they are joined. The
+/// addresses between two distant public hosts belong to others, and must still use the proxy.
 const PUBLIC_BLOCK_V4: u8 = 16;
+/// The shortest prefix to which public IPv6 networks are widened when they are joined.
 const PUBLIC_BLOCK_V6: u8 = 32;
 
-/// The address ranges that are not routed on the internet. A network inside one of them is never
-/// widened beyond it, so hosts with private addresses exempt no public address.
+/// The address ranges that are not routed on the internet. A network in one of them is never
+/// widened beyond that range, so private hosts never make a public address bypass the proxy.
 const PRIVATE_RANGES: [&str; 7] = [
     "10.0.0.0/8",
     "100.64.0.0/10",
@@ -26,16 +28,19 @@ const PRIVATE_RANGES: [&str; 7] = [
     "fe80::/10",
 ];
 
-/// A short list of networks that contains every address of some other networks.
+/// A short list of CIDRs that contains all of a longer list of networks, and perhaps other
+/// addresses too.
 pub(super) struct Cover {
-    /// The networks of the cover, sorted and without overlaps.
+    /// The CIDRs that together contain the requested networks, sorted and without overlaps.
     pub(super) networks: Vec<IpNet>,
-    /// The networks of the cover that also contain addresses that were not asked for.
+    /// The entries of `networks` that were widened, and so include addresses that were not
+    /// requested.
     pub(super) widened: Vec<IpNet>,
 }
 
 impl Cover {
-    /// Covers each network of `wanted` that is not inside the `listed` ones.
+    /// Computes a short list of CIDRs that contains each network of `wanted`, except those already
+    /// inside `listed`.
     ///
     /// Adjacent networks are merged, which adds no address. If too many remain, those that are
     /// closest to each other are replaced by the smallest network that contains them.
@@ -63,7 +68,8 @@ impl Cover {
     }
 }
 
-/// Returns the block that contains a public network, or the network itself if it is larger.
+/// Returns the /16 (IPv4) or /32 (IPv6) that contains `network`, or `network` itself if it is
+/// larger.
 fn public_block(network: IpNet) -> IpNet {
     let length = match network {
         IpNet::V4(_) => PUBLIC_BLOCK_V4,
@@ -80,7 +86,8 @@ fn merged(networks: impl Iterator<Item = IpNet>) -> Vec<IpNet> {
     IpNet::aggregate(&networks)
 }
 
-/// Returns whether one of the `merged` networks, a result of [`merged`], contains `network`.
+/// Returns whether any network in `merged` contains `network`. The list must be sorted and without
+/// overlaps, as [`merged`] returns it.
 fn contains(merged: &[IpNet], network: &IpNet) -> bool {
     let end = merged.partition_point(|candidate| candidate.network() <= network.network());
     merged[..end]
