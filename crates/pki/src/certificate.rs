@@ -64,8 +64,8 @@ impl Certificate {
         &self.0
     }
 
-    /// Parses the certificate, and returns what `inspect` makes of it. The parsed form borrows a
-    /// temporary buffer, so it cannot be returned itself.
+    /// Parses the certificate, calls `inspect` on the parsed form, and returns its result. The
+    /// parsed form borrows a temporary buffer, so it cannot be returned itself.
     pub(crate) fn read<T>(&self, inspect: impl FnOnce(&X509Certificate) -> T) -> Result<T, Error> {
         let block = Pem::iter_from_buffer(self.0.as_bytes())
             .next()
@@ -87,9 +87,10 @@ impl Certificate {
             .unwrap_or(false)
     }
 
-    /// Returns why the certificate must be issued again, or `None` if it still matches the profile,
-    /// the key and the issuer and is in the first half of its lifetime. `issuer` is `None` for a
-    /// self-signed certificate.
+    /// Returns why the certificate must be reissued, as a phrase such as "its key changed". Returns
+    /// `None` if its subject and alternative names match `profile`, it matches `key` and `issuer`,
+    /// and it is in the first half of its lifetime. `issuer` is `None` for a self-signed
+    /// certificate.
     pub fn renewal(
         &self,
         profile: &Profile,
@@ -102,7 +103,8 @@ impl Certificate {
     }
 }
 
-/// Makes the checks of [`Certificate::renewal`] on a parsed certificate.
+/// Returns why a parsed certificate must be reissued, such as "its key changed", or `None` if it
+/// need not be. This implements [`Certificate::renewal`].
 fn renewal(
     certificate: &X509Certificate,
     profile: &Profile,

@@ -12,8 +12,8 @@ use std::net::IpAddr;
 use time::{Duration, OffsetDateTime};
 use x509_parser::{certificate::X509Certificate, extensions::ParsedExtension};
 
-/// How long before its issue a certificate becomes valid. This lets a machine whose clock is
-/// slightly behind accept it.
+/// How far in the past a new certificate's validity starts, so that a machine whose clock is
+/// slightly behind accepts it.
 const BACKDATE: Duration = Duration::minutes(5);
 const ORGANIZATION_OID: [u64; 4] = [2, 5, 4, 10];
 
@@ -28,11 +28,12 @@ pub enum Usage {
     Server,
     /// Both a TLS client and a TLS server.
     ClientAndServer,
-    /// A TLS server whose certificate has the extended key usage, but no key usage extension.
+    /// A TLS server, like `Server`, but the certificate has only the extended key usage
+    /// `serverAuth`, and no key usage extension.
     BareServer,
 }
 
-/// The description of a certificate to issue, apart from its key and its issuer.
+/// What to put in a new certificate: its subject, alternative names, usage and lifetime.
 #[derive(Debug, Clone, Hash)]
 pub struct Profile {
     /// The subject's common name (CN).
@@ -53,7 +54,8 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Creates a profile whose subject is only a common name, and that has no alternative names.
+    /// Creates the settings for a certificate that is valid for `days` days, has only a common name
+    /// as its subject, and has no alternative names.
     pub fn new(common_name: &str, usage: Usage, days: u16) -> Self {
         Self {
             common_name: common_name.into(),
@@ -66,8 +68,9 @@ impl Profile {
         }
     }
 
-    /// Returns the subject's attributes, in the certificate's order. rcgen keeps one value for each
-    /// attribute type, so the second organization is given as a custom type with the same OID.
+    /// Returns the attributes of the certificate's subject, in order: organizations, unit and
+    /// common name. rcgen allows one value per attribute type, so a second organization is returned
+    /// as a custom type with the same OID.
     pub(crate) fn subject(&self) -> impl Iterator<Item = (DnType, &str)> {
         let organization_types = [
             DnType::OrganizationName,
@@ -85,8 +88,9 @@ impl Profile {
             .chain([(DnType::CommonName, self.common_name.as_str())])
     }
 
-    /// Translates the profile for rcgen, with a random serial number. Only an RSA key gets the
-    /// usage "key encipherment".
+    /// Converts this profile to rcgen's certificate parameters, with a random serial number and a
+    /// lifetime counted from `now`. `is_rsa` says that the certificate's key is RSA, which adds the
+    /// key usage "key encipherment".
     fn parameters(&self, is_rsa: bool, now: Timestamp) -> Result<CertificateParams, Error> {
         let now = OffsetDateTime::from_unix_timestamp(now.as_second()).map_err(failed)?;
         let mut parameters = CertificateParams::default();
@@ -176,9 +180,9 @@ fn key_id(certificate: &X509Certificate) -> Option<Vec<u8>> {
         })
 }
 
-/// Replaces the issuer name in a draft certificate with the DER `issuer_name`, and signs the
-/// result. The name is copied byte for byte because rcgen cannot write a name that repeats an
-/// attribute type, as a corporate CA's `DC=example, DC=com` does.
+/// Sets the issuer of the unsigned DER certificate `draft` to the DER `issuer_name`, signs it with
+/// `signer`, and returns its DER. The name is copied byte for byte because rcgen cannot write a
+/// name that repeats an attribute type, as a corporate CA's `DC=example, DC=com` does.
 fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>, Error> {
     // A certificate is a body, an algorithm and a signature; the body's fourth field is the issuer.
     let mut parts = Vec::<Any>::from_der(draft).map_err(failed)?;
@@ -194,8 +198,8 @@ fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>
     parts.to_der().map_err(failed)
 }
 
-/// A signer that gives rcgen a key's algorithm, but leaves the signature empty. [`sign_as`] signs
-/// the draft afterwards.
+/// A stand-in signer that makes rcgen build a certificate with this key's algorithm but an empty
+/// signature. [`sign_as`] then sets the issuer's name and adds the real signature.
 struct DraftSigner<'a>(&'a KeyPair);
 
 impl PublicKeyData for DraftSigner<'_> {

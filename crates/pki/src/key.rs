@@ -23,8 +23,8 @@ pub enum Algorithm {
     Rsa4096,
 }
 
-/// A key pair, held as PEM. The public key is stored too, so that a rerun need not parse the
-/// private one.
+/// A private key and its public key, both as PEM. The public key is stored so that using a saved
+/// key does not require parsing the private one.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key {
     private: String,

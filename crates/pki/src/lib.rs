@@ -1,8 +1,8 @@
-//! Generates and reads keys, certificates and kubeconfigs. This crate knows neither the asset graph
-//! nor the install config.
+//! Generates and reads keys, certificates and kubeconfigs. This crate depends on neither the
+//! `asset-graph` nor the `install-config` crate.
 //!
-//! Only the names that the manual and the two example programs show are promised to stay. Any other
-//! public item may change in any release.
+//! The stable API is limited to the items that appear in the manual or in the two example programs
+//! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 //!
 //! ```
 //! use pki::{Algorithm, Certificate, Key, Profile, Usage};
@@ -35,11 +35,11 @@ use aws_lc_rs::digest;
 /// Why a key or a certificate could not be read or made. No message holds key material.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The input cannot be used. The text completes a sentence that starts with the name of a file,
-    /// as in "ca.key is not PEM".
+    /// A key or certificate file is invalid or unsupported. Holds a phrase to print after the
+    /// file's name, such as "is not PEM".
     #[error("{0}")]
     Unusable(&'static str),
-    /// An operation failed for a reason that the user did not cause.
+    /// A cryptographic operation failed for an internal reason, not because of the user's input.
     #[error("a cryptographic operation failed: {0}")]
     Failed(String),
 }

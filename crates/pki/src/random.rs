@@ -9,7 +9,8 @@ pub fn bytes<const N: usize>() -> Result<[u8; N], Error> {
     Ok(bytes)
 }
 
-/// Returns `length` random characters of an ASCII `alphabet`, each as likely as any other.
+/// Returns `length` characters drawn uniformly and securely at random from `alphabet`. The alphabet
+/// must be ASCII and not empty: with an empty one this never returns.
 pub fn text(alphabet: &str, length: usize) -> Result<String, Error> {
     let mut text = String::new();
     let mask = alphabet.len().next_power_of_two() - 1;

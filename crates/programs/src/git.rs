@@ -9,22 +9,23 @@ use std::{
     process::Command,
 };
 
-/// A git work tree. Every path that its methods take or return is absolute, with symbolic links
-/// resolved.
+/// A git work tree, in which git commands can be run. Callers must pass absolute paths with
+/// symbolic links already resolved, since no method resolves them. Returned paths are absolute.
 pub struct WorkTree {
     top: PathBuf,
     programs: Programs,
 }
 
-/// Returns the top folder of the innermost work tree that contains `path`, or `None` if there is
-/// none. The path need not exist.
+/// Returns the root of the innermost git work tree that contains `path`: the nearest ancestor with
+/// a `.git`. Returns `None` if there is none. The path need not exist.
 pub fn top_of(path: &Path) -> Option<&Path> {
     path.ancestors()
         .find(|folder| yaml::may_exist(&folder.join(".git")))
 }
 
 impl WorkTree {
-    /// Returns the innermost work tree that contains `path`, or `None` if there is none.
+    /// Returns the innermost git work tree that contains `path`, or `None` if there is none.
+    /// `programs` is the environment in which git will be run.
     pub fn around(path: &Path, programs: &Programs) -> Option<Self> {
         Some(Self {
             top: top_of(path)?.into(),
@@ -32,7 +33,7 @@ impl WorkTree {
         })
     }
 
-    /// Returns the folder that holds `.git`.
+    /// Returns the work tree's root folder, which holds `.git`.
     pub fn top(&self) -> &Path {
         &self.top
     }
@@ -49,7 +50,7 @@ impl WorkTree {
         Ok(tracked)
     }
 
-    /// Returns the subset of `paths` that an ignore rule matches, whether they are tracked or not.
+    /// Returns the subset of `paths` that a gitignore rule matches, whether git tracks them or not.
     pub fn ignored(&self, paths: &[&Path]) -> Result<BTreeSet<PathBuf>, Error> {
         let mut input = Vec::new();
         for path in paths {
@@ -65,8 +66,8 @@ impl WorkTree {
         Ok(self.paths_in(&finished.into_output()?))
     }
 
-    /// Returns the path of `info/exclude`, the ignore list that belongs to this clone and that no
-    /// checkout changes.
+    /// Returns the path of git's `info/exclude`. It works like `.gitignore`, but is local to this
+    /// clone, so switching branches never changes it.
     pub fn exclude_file(&self) -> Result<PathBuf, Error> {
         let arguments = ["rev-parse", "--git-path", "info/exclude"];
         let line = run("git", self.git().args(arguments), &[])?.into_output()?;
@@ -90,8 +91,8 @@ impl WorkTree {
         Ok([self.content_at(":2", path)?, self.content_at(":3", path)?])
     }
 
-    /// Returns the IDs of the newest commits that change a file, at most `max_count`. It searches
-    /// every branch, and the incoming side of a merge in progress.
+    /// Returns the IDs of up to `max_count` git commits that changed the file at `path`, newest
+    /// first. Searches every branch, and the incoming side of a merge in progress.
     pub fn commits_of(&self, path: &Path, max_count: usize) -> Result<Vec<String>, Error> {
         let mut command = self.git();
         command.args(["--literal-pathspecs", "rev-list", "--all", "--full-history"]);
@@ -125,7 +126,7 @@ impl WorkTree {
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             command.env_remove(variable);
         }
-        // A partial clone would fetch what it lacks, and rendering uses no network.
+        // A partial clone would download missing objects, but generating files must work offline.
         command.env("GIT_NO_LAZY_FETCH", "1");
         command.current_dir(&self.top);
         command

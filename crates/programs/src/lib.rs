@@ -1,8 +1,8 @@
 //! Runs the `git` and `sops` that the user has installed, so that all of the user's settings and
 //! key services work.
 //!
-//! Only the names that the manual and the two example programs show are promised to stay. Any other
-//! public item may change in any release.
+//! The stable API is limited to the items that appear in the manual or in the two example programs
+//! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 
 pub mod git;
 pub mod sops;
@@ -15,7 +15,7 @@ use std::{
     thread,
 };
 
-/// How much of a program's standard error an [`Error`] keeps.
+/// The most characters of a failed program's standard error that are included in an [`Error`].
 const MAX_STDERR_CHARS: usize = 600;
 
 /// The environment variables with which git and sops are found and run. By default they are those
@@ -26,7 +26,7 @@ pub struct Programs(Option<Arc<BTreeMap<String, String>>>);
 /// Why running git or sops failed.
 #[derive(Debug, Clone, Hash, thiserror::Error)]
 pub enum Error {
-    /// The program of this name is not on the `PATH`.
+    /// The program, `git` or `sops`, was not found on the `PATH`. Holds its name.
     #[error("{0} is not installed")]
     Missing(&'static str),
     /// The program could not start, or exited with an error. Holds its name and the error's text.
@@ -47,7 +47,8 @@ struct Finished {
 }
 
 impl Programs {
-    /// Returns an environment that has these variables and no others.
+    /// Returns a `Programs` that runs git and sops with only these environment variables, instead
+    /// of this process's.
     pub fn with_environment(variables: Arc<BTreeMap<String, String>>) -> Self {
         Self(Some(variables))
     }
@@ -96,8 +97,8 @@ fn run(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Fin
 }
 
 impl Finished {
-    /// Returns the standard output if the program succeeded. Otherwise returns an error that has
-    /// its standard error on one line.
+    /// Returns the program's standard output if it succeeded. Otherwise returns [`Error::Failed`]
+    /// with the start of its standard error, joined into one line.
     fn into_output(self) -> Result<Vec<u8>, Error> {
         if self.status.success() {
             return Ok(self.stdout);

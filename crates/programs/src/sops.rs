@@ -8,7 +8,8 @@ use std::{collections::BTreeMap, path::Path};
 /// The prefix of every value that sops has encrypted.
 pub const ENCRYPTED_PREFIX: &str = "ENC[AES256_GCM,";
 
-/// sops's exit codes for a value or a checksum that cannot be decrypted or does not match.
+/// The exit codes with which sops reports a corrupt file: a value cannot be decrypted, or the
+/// checksum (MAC) is missing or wrong.
 const DAMAGED_EXIT_CODES: [i32; 4] = [24, 25, 51, 52];
 
 /// The top level of a YAML or JSON file that sops has encrypted.
@@ -16,13 +17,15 @@ const DAMAGED_EXIT_CODES: [i32; 4] = [24, 25, 51, 52];
 struct EncryptedFile {
     #[serde(rename = "sops")]
     _metadata: Metadata,
-    /// The whole content, as one string, if sops treated the file as binary.
+    /// The file's `data` key. When sops encrypts a file as binary, it stores the whole content
+    /// there as one string.
     data: Option<Value>,
     #[serde(flatten)]
     other_keys: BTreeMap<String, IgnoredAny>,
 }
 
-/// The section that sops adds to a file. Its checksum tells it from a user's key of the same name.
+/// The `sops` section that sops adds to a file that it encrypts. The `mac` field is required, so
+/// that a user's own key named `sops` is not mistaken for this section.
 #[derive(Deserialize)]
 struct Metadata {
     #[serde(rename = "mac")]
@@ -79,8 +82,8 @@ pub fn decrypt(bytes: &[u8], programs: &Programs) -> Result<Option<Vec<u8>>, Err
     }
 }
 
-/// Encrypts JSON with the keys that the user's `.sops.yaml` gives for `path`, which must be
-/// absolute.
+/// Encrypts `json` with sops, and returns the result without writing it. `path` is the absolute
+/// path at which it will be stored, which selects the keys in the user's `.sops.yaml`.
 pub fn encrypt(json: &[u8], path: &Path, programs: &Programs) -> Result<Vec<u8>, Error> {
     let mut command = programs.command("sops");
     // sops searches for its config from the current folder upwards, and not from the file's.

@@ -1,7 +1,8 @@
-//! Waits for a cluster to come up, and lets its nodes join.
+//! Waits for a cluster to come up, and lets its nodes join by approving their certificate requests
+//! or renewing the bootstrap token.
 //!
-//! Everything is polled, each time over a new connection. A load balancer that drops a connection
-//! therefore cannot make a wait miss an event.
+//! The Kubernetes API is polled, each time over a new connection, so no event is missed when a load
+//! balancer drops a connection.
 
 mod admission;
 mod api;
@@ -19,22 +20,22 @@ pub use admission::Admit;
 pub use timeouts::{Step, Timeouts};
 pub use watch::Watch;
 
-/// Why a wait failed.
+/// Why waiting for a cluster failed, with advice for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
 pub struct Error {
     /// The stage that failed, which decides the command's exit status.
     pub kind: Kind,
-    /// What went wrong. It holds no secret.
+    /// The message that says what went wrong. It holds no secret.
     pub problem: String,
-    /// What the user can do about it.
+    /// Advice to the user on how to fix the problem.
     pub fix: String,
 }
 
-/// The stage at which a wait failed.
+/// The stage at which waiting for a cluster failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// The wait could not begin, for example because the kubeconfig is unusable.
+    /// Waiting for the cluster could not begin, for example because the kubeconfig is unusable.
     Setup,
     /// The API did not come up, or bootstrapping did not complete.
     Bootstrap,
@@ -42,7 +43,7 @@ pub enum Kind {
     Install,
     /// The cluster operators did not become stable.
     OperatorsUnstable,
-    /// SIGINT or SIGTERM ended the wait.
+    /// The process got SIGINT or SIGTERM while waiting for the cluster.
     Interrupted,
 }
 

@@ -35,7 +35,7 @@ macro_rules! lenient_structs {
 }
 pub(crate) use lenient_structs;
 
-/// Deserializes a field, or gives its default if it cannot be read.
+/// Deserializes a struct field, and returns `T::default()` instead of an error if that fails.
 pub(crate) fn or_default<'de, T, D>(value: D) -> Result<T, D::Error>
 where
     T: Deserialize<'de> + Default,
@@ -44,14 +44,14 @@ where
     Ok(T::deserialize(value).unwrap_or_default())
 }
 
-/// Reads parsed JSON as a `T`, or returns the default if it is not one.
+/// Deserializes parsed JSON as a `T`, or returns `T::default()` if that fails.
 pub(crate) fn from_value<'de, T: Deserialize<'de> + Default>(
     value: impl Deserializer<'de, Error = serde_json::Error>,
 ) -> T {
     T::deserialize(value).unwrap_or_default()
 }
 
-/// Reads JSON text as a `T`, or returns the default if it is not one.
+/// Parses JSON text as a `T`. Returns `T::default()` if the text is not JSON or does not fit `T`.
 pub(crate) fn from_slice<T: for<'de> Deserialize<'de> + Default>(json: &[u8]) -> T {
     from_value(serde_json::from_slice::<Value>(json).unwrap_or_default())
 }

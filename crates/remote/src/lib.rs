@@ -1,22 +1,22 @@
-//! Everything that uses the network: waiting for a cluster, and reading a release from a registry.
-//! No crate that renders files depends on this one.
+//! Everything that uses the network: waiting for a cluster to come up, and reading an OpenShift
+//! release image from a container registry. No crate that generates files depends on this one.
 //!
-//! Only the names that the manual and the two example programs show are promised to stay. Any
-//! other public item may change in any release.
+//! The stable API is limited to the items that appear in the manual or in the two example programs
+//! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 
 pub mod cluster;
 mod lenient;
 pub mod registry;
 
-/// Creates the single-threaded runtime on which one command makes all its requests.
+/// Creates a single-threaded Tokio runtime, on which a command runs its network requests.
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
 }
 
-/// Returns the message of an error's innermost cause. Unlike the outer messages it names no URL,
-/// which might hold a password.
+/// Returns the message of the innermost cause of `error`. The outer messages are left out, since
+/// they may name a URL that holds a password.
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.last().map(ToString::to_string).unwrap_or_default()

@@ -1,4 +1,5 @@
-//! Reads a release image's version, architecture and boot images from its registry.
+//! Reads an OpenShift release image's version, architecture and boot images from a container
+//! registry.
 
 mod fetch_error;
 mod http;
@@ -19,15 +20,15 @@ use manifest::{IndexEntry, Manifest};
 use repository::Repository;
 use std::time::Duration;
 
-/// The seconds to wait before each retry at a registry that is busy or failing.
+/// The seconds to wait before each retry, when a registry is busy or the connection breaks.
 const RETRY_DELAYS: [u64; 4] = [1, 2, 4, 8];
 
-/// Why neither a mirror nor the source registry gave the release.
+/// Why an OpenShift release image could not be read from any mirror, nor from its own registry.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the release {image}:{reasons}")]
 pub struct Error {
     image: String,
-    /// A line for each location that was tried, with its error.
+    /// One line for each registry or mirror that was tried: the image's name there, and the error.
     reasons: String,
     fix: &'static str,
 }
@@ -38,18 +39,20 @@ impl Error {
         self.fix
     }
 
-    /// Records why one location failed.
+    /// Records that reading the image failed with `cause` at `location`, which is the image's name
+    /// at one registry or mirror. Also updates the advice for the user.
     fn add(&mut self, location: &str, cause: &FetchError) {
         self.reasons += &format!("\n  {location}: {cause}");
-        // "Not found" is the least informative error, so its advice never replaces another's.
+        // "Not found" is the least informative error, so its advice never replaces earlier advice.
         if self.fix.is_empty() || !matches!(cause, FetchError::NotFound) {
             self.fix = cause.fix();
         }
     }
 }
 
-/// Reads a release image, and returns what pins it: its digest, version, architecture and boot
-/// images. Each mirror is tried in turn and then the source registry, all within `limit`.
+/// Reads the OpenShift release image named `image`, and returns its digest, version, architecture
+/// and boot images. Tries each mirror in `route` and then, unless that is blocked, the image's own
+/// registry. `limit` is the timeout for all attempts together.
 pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, Error> {
     let mut error = Error {
         image: image.into(),
@@ -82,7 +85,8 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
     Err(error)
 }
 
-/// Reads the release from one location, and tries again after each transient error.
+/// Reads the release image `image` from `location`, its name at one registry or mirror. Retries
+/// after a transient error, once for each of [`RETRY_DELAYS`].
 async fn read_with_retries(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
     for delay in RETRY_DELAYS {
         match read(location, image, route).await {
@@ -96,8 +100,9 @@ async fn read_with_retries(location: &str, image: &str, route: &Route) -> Result
     read(location, image, route).await
 }
 
-/// Reads the release once from `location`, which is its name at a mirror or at the source. The pin
-/// has the repository of `image` either way.
+/// Makes one attempt to read a release image's digest, version, architecture and boot images.
+/// `location` is the name to download, which may be at a mirror. The result always names the
+/// repository of `image`, the original name.
 async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchError> {
     let repository = Repository::open(location, route).await?;
     let (mut manifest, digest) = repository.manifest(None).await?;
@@ -137,8 +142,8 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
         .map_or(Ok(pin), |flaw| Err(FetchError::Unusable(flaw)))
 }
 
-/// Returns the digests of the Linux images in an image index. They all hold the same release
-/// manifests. Other entries, such as signatures, are left out.
+/// Returns the digests of the Linux images in an image index, without other entries such as
+/// signatures. The images of one release differ in architecture, but hold the same release files.
 fn linux_images(entries: &[IndexEntry]) -> Vec<&str> {
     let for_linux = entries.iter().filter(|entry| {
         entry

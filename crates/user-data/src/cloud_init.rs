@@ -1,5 +1,5 @@
-//! Writes a node as cloud-init user-data, either alone or added to user-data that the user
-//! supplied.
+//! Writes a [`Node`] (a machine's files, systemd units and SSH keys) as cloud-init user-data,
+//! either alone or added to the user's own user-data.
 
 mod document;
 mod users;
@@ -23,25 +23,26 @@ const JINJA_OPENERS: [&str; 3] = ["{{", "{%", "{#"];
 /// cloud-init would replace them.
 const MERGE_BY_APPENDING: &str = "list(append)+dict(no_replace,recurse_list)+str()";
 
-/// The kind of a piece of user-data, which cloud-init tells from its first line.
+/// The format of a piece of user-data, which cloud-init detects from its first line.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    /// A cloud-config.
+    /// A cloud-config: YAML that starts with `#cloud-config`.
     Config,
     /// A Jinja template of a cloud-config.
     JinjaConfig,
-    /// Another kind that cloud-init knows, such as a script. Holds its MIME type, and its name for
-    /// messages.
+    /// A format that cloud-init knows but that is not a cloud-config, such as a shell script. Holds
+    /// its MIME type, and its name for messages.
     Other(&'static str, &'static str),
-    /// Text that cloud-init ignores.
+    /// Text that starts with no header that cloud-init knows, and that it therefore ignores.
     Unknown,
 }
 
 impl Kind {
     /// Detects the kind of user-data that is neither gzipped nor a MIME message.
     fn of(bytes: &[u8]) -> Self {
-        /// The prefix, MIME type and name of each other kind. A longer prefix comes before one that
-        /// it starts with.
+        /// The user-data formats other than cloud-config: each one's first-line prefix, MIME type
+        /// and name for messages. The first match wins, so `#include-once` must come before
+        /// `#include`.
         const OTHERS: [(&str, &str, &str); 7] = [
             (
                 "#cloud-config-archive",
@@ -115,7 +116,8 @@ fn file_item(path: &str, file: &File) -> Value {
     item
 }
 
-/// Returns the top-level keys of the node's cloud-config.
+/// Converts a machine's files, commands, SSH keys and host name to top-level cloud-config keys,
+/// such as `write_files` and `runcmd`.
 fn settings(node: &Node) -> Map<String, Value> {
     let mut settings = Map::new();
     let files = node.all_files();
@@ -142,13 +144,14 @@ fn settings(node: &Node) -> Map<String, Value> {
     settings
 }
 
-/// Returns the node as a cloud-config.
+/// Returns the text of a cloud-config that gives a machine the files, units, SSH keys and host name
+/// in `node`.
 pub fn render(node: &Node) -> Result<String, Error> {
     Ok(format!("{HEADER}{}", yaml::to_string(&settings(node))?))
 }
 
-/// Returns the node as a MIME part whose lists are appended to those of earlier parts, or `None` if
-/// the node is empty.
+/// Returns a MIME part with the cloud-config for `node`, or `None` if there is nothing to set up.
+/// The part tells cloud-init to append its lists, such as `write_files`, to those of earlier parts.
 pub fn part(node: &Node) -> Result<Option<Part>, Error> {
     let mut settings = settings(node);
     if settings.is_empty() {
@@ -174,7 +177,8 @@ pub fn compressed(content: &[u8]) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// Undoes [`compressed`], or returns `None` for user-data that is in neither of its forms.
+/// Decompresses user-data that is gzipped, or is a MIME message with a single gzipped part. Returns
+/// `None` for anything else. This undoes [`compressed`].
 pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
     if gzip::is_compressed(content) {
         return gzip::decompress(content).ok();
@@ -187,16 +191,19 @@ pub fn decompressed(content: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-/// The cloud-init user-data that a user supplied, checked and ready to have a node added to it.
+/// The user's own cloud-init user-data, parsed and checked. The installer's files and commands (a
+/// [`Node`]) are then added to it.
 #[derive(Clone, Hash)]
 pub struct Base {
-    /// The user-data, decompressed.
+    /// The bytes of the user's own user-data, decompressed if it was gzipped.
     content: Vec<u8>,
-    /// Whether the user supplied it gzipped, in which case the result is gzipped too.
+    /// Whether the user's own user-data was gzipped. If so, the combined user-data is gzipped too.
     is_compressed: bool,
-    /// The parsed content, if it is a single cloud-config that can be edited in place.
+    /// The user's user-data as an editable cloud-config. `None` for a MIME message, another format
+    /// such as a script, or a template that does not parse.
     document: Option<Document>,
-    /// Whether a command in the user's `runcmd` could end cloud-init's script early.
+    /// Whether the user's `runcmd` has the word `exit`, `exec`, `set` or `return`. cloud-init runs
+    /// all of `runcmd` as one script, so commands added after these might never run.
     may_exit_early: bool,
 }
 
@@ -260,9 +267,9 @@ impl Base {
             .collect()
     }
 
-    /// Moves the node's commands from `runcmd` into a separate script, if the user's commands might
-    /// keep them from running. cloud-init joins all of `runcmd` into one script, which a word such
-    /// as `exit` could end early. The separate script runs after it in any case.
+    /// Moves the commands of `node` out of `runcmd` and into a script file, if the user's own
+    /// `runcmd` might stop before reaching them. cloud-init joins all of `runcmd` into one script,
+    /// which an `exit` would end. The separate file runs afterwards regardless.
     pub fn isolate_commands(&self, node: &mut Node) {
         if self.may_exit_early && !node.commands().is_empty() {
             let lines: String = node
@@ -279,7 +286,7 @@ impl Base {
         }
     }
 
-    /// Gzips a result if the user supplied the user-data gzipped.
+    /// Gzips `content` if the user's own user-data was gzipped, and otherwise returns it unchanged.
     fn compress(&self, content: Vec<u8>) -> Result<Vec<u8>, Error> {
         if self.is_compressed {
             gzip::compress(&content)
@@ -288,9 +295,10 @@ impl Base {
         }
     }
 
-    /// Returns the user's cloud-config with the node added to it, the node's list items after the
-    /// user's. Returns `None` if the user-data is not a single cloud-config, or if a Jinja block or
-    /// a YAML anchor leaves no safe place for the items.
+    /// Returns the user's cloud-config with the settings of `node` added. In lists such as
+    /// `write_files`, the user's items come first. Returns `None` if the user-data is not a single
+    /// cloud-config, or cannot be edited safely, for example because of a Jinja block or a YAML
+    /// anchor.
     pub fn extend(&self, node: &Node) -> Result<Option<Vec<u8>>, Error> {
         let Some(document) = &self.document else {
             return Ok(None);
@@ -300,7 +308,8 @@ impl Base {
             .transpose()
     }
 
-    /// Returns a MIME message that holds the user's user-data and then `parts`.
+    /// Returns a MIME message that holds the user's own user-data and then `parts`. It is gzipped
+    /// if the user's file was.
     pub fn followed_by(&self, parts: Vec<Part>) -> Result<Vec<u8>, Error> {
         let content_type = match Kind::of(&self.content) {
             _ if mime::is_message(&self.content) => {
@@ -320,8 +329,9 @@ impl Base {
     }
 }
 
-/// Returns the document's text with `settings` added, or `None` if an edit is refused. A list goes
-/// after the document's list of the same key, and any other value replaces the document's.
+/// Returns the text of the cloud-config `document` with the top-level keys in `settings` added. A
+/// list is appended to the existing list, and any other value replaces the existing one. Returns
+/// `None` if a key cannot be edited safely.
 fn with_settings(document: &Document, settings: &Map<String, Value>) -> Option<String> {
     let mut document = Cow::Borrowed(document);
     for (key, value) in settings {
@@ -344,8 +354,8 @@ fn with_settings(document: &Document, settings: &Map<String, Value>) -> Option<S
     Some(document.to_text())
 }
 
-/// Returns the items of the list at a top-level key, from every cloud-config in decompressed
-/// user-data. What cannot be parsed is skipped.
+/// Returns the items of the top-level list `key`, such as `write_files`, from every cloud-config in
+/// `content`, which is uncompressed user-data. Returns nothing if `content` cannot be parsed.
 pub(crate) fn list_items(content: &[u8], key: &str) -> Vec<Value> {
     let mut documents = Vec::new();
     if mime::is_message(content) {

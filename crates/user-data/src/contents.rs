@@ -1,4 +1,5 @@
-//! Reads finished user-data, and lists what it puts on a machine.
+//! Parses an Ignition config or cloud-init user-data, and lists the files, users and other things
+//! that it would create on a machine.
 
 use crate::{Error, cloud_init, gzip, ignition, mime};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -10,12 +11,12 @@ const UNITS_FOLDER: &str = "/etc/systemd/system";
 /// What an Ignition config or cloud-init user-data puts on a machine.
 #[derive(Default)]
 pub struct Contents {
-    /// The files by path, including systemd units. Of two files at one path, the later is kept. A
-    /// MIME part that is not a cloud-config is listed as `part-N`, and cloud-init's commands as
-    /// `bootcmd` and `runcmd`.
+    /// The files that the user-data writes, by path, including systemd units. If a path occurs
+    /// twice, the later file wins. There are also pseudo-files: `bootcmd` and `runcmd` for
+    /// cloud-init's commands, and `part-N` for each MIME part that is not a cloud-config.
     pub files: BTreeMap<String, Entry>,
-    /// Everything that is not a file, each as a kind and a name, such as `("user", "core")`. No
-    /// name holds a secret.
+    /// What the user-data sets up besides files, each as a kind and a name, such as `("user",
+    /// "core")` or `("enable", "kubelet.service")`. No name holds a secret.
     pub others: Vec<(&'static str, String)>,
 }
 
@@ -27,13 +28,13 @@ pub struct Entry {
     pub content: Option<Vec<u8>>,
 }
 
-/// Returns the items of a list in the user-data, or none if the value is not a list.
+/// Returns the items of a JSON array, or an empty slice for any other value.
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Returns a string in the user-data as it was written, or an empty one if the value is not a
-/// string.
+/// Returns the text of a string value, or an empty string for any other value. A scalar that
+/// [`yaml::freeze`] protected, such as `0644`, is returned in its original spelling.
 fn text(value: &Value) -> String {
     yaml::thaw(value.as_str().unwrap_or("")).into()
 }
@@ -193,8 +194,8 @@ impl Contents {
     }
 }
 
-/// Returns a URL without its credentials and its query. A data URL is replaced by a description,
-/// since all of it may be secret.
+/// Returns a URL without its credentials and its query, so that it is safe to print. A data URL
+/// becomes the text "an embedded config", since all of it may be secret.
 fn without_secrets(url: &str) -> String {
     match url
         .split_once("://")

@@ -4,8 +4,8 @@ use crate::{Error, failed};
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use std::io::Write;
 
-/// The size up to which a node's file stays uncompressed. For a small file, being readable is worth
-/// more than the bytes saved.
+/// A file in user-data is gzipped only if it has more bytes than this. For a smaller file, staying
+/// readable is worth more than the bytes saved.
 pub(crate) const MIN_BYTES_TO_COMPRESS: usize = 1500;
 
 /// Returns whether `bytes` start with gzip's magic number.
@@ -23,15 +23,15 @@ pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
         .map_err(failed)
 }
 
-/// Decompresses gzip data. Fails if it is corrupt, or the result is over the size limit for input
-/// files.
+/// Decompresses gzip data. Fails if it is corrupt, or expands to more than [`yaml::read_limited`]
+/// allows.
 pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     yaml::read_limited(MultiGzDecoder::new(bytes))
         .map_err(|error| Error::Input(format!("cannot unpack the gzip data: {error}")))
 }
 
-/// Applies `change` to data that may be gzipped, and gzips the result if the input was. If nothing
-/// changes, the input is returned byte for byte.
+/// Applies `change` to `bytes`. Gzipped input is decompressed first, and the result gzipped again.
+/// If `change` alters nothing, the input is returned byte for byte.
 pub(crate) fn edit_content(
     bytes: &[u8],
     change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Error>,

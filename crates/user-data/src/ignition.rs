@@ -11,11 +11,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
-/// The spec version of the configs that are written. One that has kernel arguments gets 3.3.0
-/// instead.
+/// The Ignition spec version of the configs that this crate generates. A config with kernel
+/// arguments gets 3.3.0 instead.
 pub const VERSION: &str = "3.2.0";
 
-/// How many levels of embedded configs [`flatten`] follows.
+/// How many levels deep [`flatten`] follows Ignition configs that are embedded in one another.
 const MAX_NESTED_CONFIGS: usize = 4;
 /// The characters that must be percent-encoded in a data URL for Ignition to parse it.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -29,7 +29,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'(')
     .remove(b')')
     .remove(b'+');
-/// The lists under `storage` whose entries each occupy a path.
+/// The lists under an Ignition config's `storage` whose entries create something at a path. No two
+/// entries in them may have the same path.
 const STORAGE_KINDS: [&str; 3] = ["files", "directories", "links"];
 
 /// Encodes bytes as a base64 data URL.
@@ -40,8 +41,8 @@ pub(crate) fn data_url(bytes: &[u8]) -> String {
     )
 }
 
-/// Returns the decoded and decompressed content of an Ignition resource, or `None` if its `source`
-/// is not a valid data URL.
+/// Returns the bytes that an Ignition resource (an object with `source` and `compression`) embeds,
+/// decoded and decompressed. Returns `None` if `source` is not a data URL, or its data is corrupt.
 pub fn content(resource: &Value) -> Option<Vec<u8>> {
     let (bytes, _) = data_url::DataUrl::process(resource["source"].as_str()?)
         .ok()?
@@ -54,12 +55,13 @@ pub fn content(resource: &Value) -> Option<Vec<u8>> {
     }
 }
 
-/// Returns `None` for an empty list, so that the config leaves its field out.
+/// Returns `items`, or `None` if it is empty, so that an empty list is left out of the Ignition
+/// config.
 fn non_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     (!items.is_empty()).then_some(items)
 }
 
-/// Converts a node's file to an entry of `storage.files`.
+/// Converts a file of a [`Node`] to an entry of Ignition's `storage.files`.
 fn file(path: &str, file: &crate::File) -> spec::File {
     let compression = file.is_compressed.then(|| "gzip".into());
     let source = if file.is_compressed {
@@ -86,7 +88,7 @@ fn file(path: &str, file: &crate::File) -> spec::File {
     }
 }
 
-/// Converts a node's unit to an entry of `systemd.units`.
+/// Converts a systemd unit of a [`Node`] to an entry of Ignition's `systemd.units`.
 fn unit(name: &str, unit: &crate::Unit) -> spec::Unit {
     let drop_ins = unit.drop_ins.iter().map(|(name, text)| spec::Dropin {
         name: name.clone(),
@@ -121,7 +123,8 @@ fn passwd(ssh_keys: &[String]) -> Option<spec::Passwd> {
     })
 }
 
-/// Returns the node as an Ignition config.
+/// Returns an Ignition config that gives a machine the files, units, SSH keys, host name and kernel
+/// arguments in `node`.
 pub fn render(node: &Node) -> Result<Value, Error> {
     let mut files: Vec<_> = node
         .files
@@ -173,8 +176,9 @@ pub fn strip_nulls(value: &mut Value) {
     }
 }
 
-/// Returns a config whose only content is the config at `source`, an Ignition resource.
-/// `authorities` is the PEM of the CAs to trust when fetching it.
+/// Returns an Ignition config that only tells Ignition to load and merge another config. `source`
+/// locates that one, as in `{"source": URL}`. `authorities` is the PEM of the CAs to trust when
+/// fetching it.
 pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
     let mut config = json!({"ignition": {"version": VERSION, "config": {"merge": [source]}}});
     if let Some(pem) = authorities {
@@ -184,8 +188,8 @@ pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
     config
 }
 
-/// Returns a small config that embeds `config` gzipped, for a platform that limits the size of
-/// user-data.
+/// Returns an Ignition config that embeds `config` as a gzipped data URL, for platforms that limit
+/// the size of user-data.
 pub fn compressed(mut config: Value) -> Result<Value, Error> {
     let files = config
         .pointer_mut("/storage/files")
@@ -210,7 +214,8 @@ pub fn compressed(mut config: Value) -> Result<Value, Error> {
     ))
 }
 
-/// Merges into a config the configs that it embeds as data URLs. This undoes [`compressed`].
+/// Returns an Ignition config with the configs that it embeds (as data URLs in
+/// `ignition.config.merge`) merged into it. This undoes [`compressed`].
 pub fn flatten(config: Value) -> Value {
     flatten_to_depth(config, MAX_NESTED_CONFIGS)
 }
@@ -234,8 +239,8 @@ fn flatten_to_depth(mut config: Value, depth: usize) -> Value {
     })
 }
 
-/// Returns a config that adds an account. Systems that use Ignition have no group `admin`, so a
-/// file in `/etc/sudoers.d` grants sudo.
+/// Returns an Ignition config that creates `account`, with its SSH key and passwordless sudo. A
+/// file in `/etc/sudoers.d` grants sudo, since systems that use Ignition have no group `admin`.
 pub fn account(account: &Account) -> Result<Value, Error> {
     let mut node = Node::default();
     node.file(
@@ -249,8 +254,9 @@ pub fn account(account: &Account) -> Result<Value, Error> {
     Ok(config)
 }
 
-/// Reads and checks an Ignition config that the user supplied for a node to be merged into. It may
-/// be gzipped.
+/// Parses and checks the user's own Ignition config, which may be gzipped. Fails if it is not of
+/// spec 3, or uses `ignition.config.replace`, which would discard what the installer merges into
+/// it.
 pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     let text = yaml::decode(&if gzip::is_compressed(bytes) {
         gzip::decompress(bytes)?
@@ -289,9 +295,10 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     }
 }
 
-/// Merges two configs by Ignition's rules. The child's fields override the parent's, and lists are
-/// merged by each item's key. A path in the child replaces a file, directory or link of another
-/// kind at that path. The higher spec version is kept.
+/// Merges the Ignition config `child` into `parent`, by Ignition's rules. The child's fields win,
+/// and list items with the same path, name, device or source are merged. If the two have different
+/// kinds of entry (file, directory or link) at one path, the parent's is dropped. The result has
+/// the higher of the two spec versions.
 pub fn merge(mut parent: Value, mut child: Value) -> Value {
     if minor_version(&parent) > minor_version(&child) {
         child["ignition"]["version"] = parent["ignition"]["version"].clone();
@@ -312,7 +319,7 @@ pub fn merge(mut parent: Value, mut child: Value) -> Value {
     parent
 }
 
-/// Returns the middle number of a config's spec version.
+/// Returns the minor number of an Ignition config's spec version, such as 2 for `3.2.0`.
 fn minor_version(config: &Value) -> Option<u32> {
     config["ignition"]["version"]
         .as_str()?
@@ -322,7 +329,8 @@ fn minor_version(config: &Value) -> Option<u32> {
         .ok()
 }
 
-/// Merges `child` into `parent`, which are both values of a field named `field`.
+/// Merges the JSON value `child` into `parent` recursively, by Ignition's rules. `field` is the
+/// name of the field that holds both, since some fields, such as `contents`, merge differently.
 fn merge_into(parent: &mut Value, child: Value, field: &str) {
     match (parent, child) {
         // `contents` is replaced as a whole: the parent's hash or compression would not fit the
@@ -357,8 +365,8 @@ fn merge_into(parent: &mut Value, child: Value, field: &str) {
     }
 }
 
-/// Returns what identifies a list item in a merge: its device, path, name or source, or else the
-/// item itself.
+/// Returns the value by which list items are matched up when Ignition configs are merged: the
+/// item's `device`, `path`, `name` or `source`, or else the whole item.
 fn merge_key(item: &Value) -> &Value {
     ["device", "path", "name", "source"]
         .iter()

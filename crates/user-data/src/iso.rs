@@ -8,25 +8,27 @@ use crate::{Error, failed};
 const SECTOR_BYTES: usize = 2048;
 
 // The layout of the image, as the first sector of each part. Sectors 0 to 15 are the system area.
-/// The first sector of the volume descriptors, one for each [`Tree`].
+/// The sector of the ISO image at which the volume descriptors start. There is one for each
+/// [`Tree`].
 const DESCRIPTORS: u32 = 16;
-/// The sector of the descriptor that ends the list of descriptors.
+/// The sector of the ISO image that marks the end of the volume descriptors.
 const TERMINATOR: u32 = DESCRIPTORS + 2;
-/// The first sector of the path tables: a little-endian and a big-endian one for each [`Tree`].
+/// The sector of the ISO image at which the path tables start. Each [`Tree`] has a little-endian
+/// and a big-endian one.
 const PATH_TABLES: u32 = TERMINATOR + 1;
-/// The first sector of the root directories, one for each [`Tree`].
+/// The sector of the ISO image at which the root directories start. There is one for each [`Tree`].
 const ROOTS: u32 = PATH_TABLES + 4;
-/// The first sector of the files' contents.
+/// The sector of the ISO image at which the files' contents start.
 const FILES: u32 = ROOTS + 2;
 
-/// The size of a path table whose only entry is the root directory.
+/// The size in bytes of an ISO 9660 path table whose only entry is the root directory.
 const PATH_TABLE_BYTES: u32 = 10;
 /// The standard identifier and the version, which follow the type byte of every volume descriptor.
 const DESCRIPTOR_MAGIC: &[u8] = b"CD001\x01";
 const TERMINATOR_TYPE: u8 = 0xff;
-/// The identifier of a directory's record for itself, `.`.
+/// The name that ISO 9660 uses for a directory's `.` entry.
 const CURRENT_DIRECTORY: &[u8] = &[0];
-/// The identifier of a directory's record for its parent, `..`.
+/// The name that ISO 9660 uses for a directory's `..` entry.
 const PARENT_DIRECTORY: &[u8] = &[1];
 
 /// The byte offsets of the fields in a volume descriptor.
@@ -44,31 +46,34 @@ mod offset {
     pub(super) const LITTLE_ENDIAN_PATH_TABLE: usize = 140;
     pub(super) const BIG_ENDIAN_PATH_TABLE: usize = 148;
     pub(super) const ROOT_RECORD: usize = 156;
-    /// The start of seven text fields, such as the publisher, which are all left blank.
+    /// The offset of a volume descriptor's seven text fields, such as the publisher, which are all
+    /// left blank.
     pub(super) const OTHER_IDS: usize = 190;
-    /// The start of the creation, modification, expiration and effective dates.
+    /// The offset of a volume descriptor's creation, modification, expiration and effective dates.
     pub(super) const DATES: usize = 813;
     pub(super) const FILE_STRUCTURE_VERSION: usize = 881;
 }
 
-/// One of the image's two directory trees, which list the same files. The number is its position
-/// in each part of the layout.
+/// One of the ISO image's two directory trees, which list the same files under differently encoded
+/// names. The discriminant is the order in which the trees' descriptors, path tables and root
+/// directories are stored.
 #[derive(Clone, Copy, PartialEq)]
 enum Tree {
-    /// The tree with short upper-case names, and the full names in Rock Ridge entries.
+    /// The standard ISO 9660 directory tree, with short upper-case names. Rock Ridge entries add
+    /// the full names.
     Primary = 0,
-    /// The tree with the full names in UTF-16.
+    /// The Joliet directory tree, which has the full file names in UTF-16.
     Joliet = 1,
 }
 
-/// The place of a file's or a directory's content in the image.
+/// Where a file's or a directory's content is in the ISO image: its first sector and its length.
 struct Extent {
     sector: u32,
     bytes: u32,
 }
 
-/// Returns an image with the volume label `label` that holds `files`, each a name and its content.
-/// The names must be sorted, ASCII, and differ in their first eight characters.
+/// Returns an ISO 9660 CD image with the volume label `label` that holds `files`, each a name and
+/// its content. The names must be sorted, ASCII, and differ in their first eight characters.
 pub fn image(label: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Error> {
     let (mut extents, mut end) = (Vec::new(), FILES);
     for (name, content) in files {
@@ -83,7 +88,8 @@ pub fn image(label: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Error> {
     for tree in [Tree::Primary, Tree::Joliet] {
         let root = ROOTS + tree as u32;
         put(DESCRIPTORS + tree as u32, &descriptor(tree, label, end));
-        // A path table entry: the name's length, no extended attributes, the sector, the parent's number.
+        // A path table entry: the name's length, no extended attributes, the sector, and the
+        // parent's number.
         let tables = PATH_TABLES + 2 * tree as u32;
         put(
             tables,
@@ -106,7 +112,7 @@ pub fn image(label: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Error> {
     Ok(image)
 }
 
-/// Encodes a number little-endian and then big-endian, as the format wants most numbers.
+/// Encodes a number twice, little-endian and then big-endian, as ISO 9660 stores most numbers.
 fn both_endian_u32(number: u32) -> Vec<u8> {
     [number.to_le_bytes(), number.to_be_bytes()].concat()
 }
@@ -115,7 +121,8 @@ fn both_endian_u16(number: u16) -> Vec<u8> {
     [number.to_le_bytes(), number.to_be_bytes()].concat()
 }
 
-/// Encodes text in the tree's character set.
+/// Encodes text for an ISO directory tree: unchanged for the primary tree, and as big-endian UTF-16
+/// for Joliet.
 fn encode_text(tree: Tree, text: &str) -> Vec<u8> {
     match tree {
         Tree::Primary => text.into(),
@@ -130,7 +137,8 @@ fn root_extent(tree: Tree) -> Extent {
     }
 }
 
-/// Returns the tree's volume descriptor, for an image of `sectors` sectors.
+/// Returns the ISO 9660 volume descriptor for `tree`. `label` is the volume label, and `sectors`
+/// the size of the whole image.
 fn descriptor(tree: Tree, label: &str, sectors: u32) -> Vec<u8> {
     const ID_BYTES: usize = 32;
     const UNSPECIFIED_DATE: &[u8] = b"0000000000000000\0";
@@ -180,7 +188,8 @@ fn descriptor(tree: Tree, label: &str, sectors: u32) -> Vec<u8> {
     bytes
 }
 
-/// Returns the records of the tree's root directory: `.`, `..` and one for each file.
+/// Returns the bytes of the ISO root directory for `tree`: a record each for `.`, `..` and every
+/// file.
 fn root_directory(tree: Tree, files: &[(&str, Extent)]) -> Vec<u8> {
     const DIRECTORY_MODE: u32 = 0o40555;
     const FILE_MODE: u32 = 0o100444;
@@ -230,7 +239,8 @@ fn posix_attributes(mode: u32) -> Vec<u8> {
     )
 }
 
-/// Returns the record that lists one file or directory. `extensions` are its Rock Ridge entries.
+/// Returns the ISO 9660 directory record for one file or directory. `identifier` is its encoded
+/// name, `extent` the location of its content, and `extensions` its Rock Ridge entries.
 fn directory_record(identifier: &[u8], extent: &Extent, extensions: &[u8]) -> Vec<u8> {
     const FIRST_DAY_OF_2000: [u8; 7] = [100, 1, 1, 0, 0, 0, 0];
     const DIRECTORY_FLAG: u8 = 2;

@@ -1,9 +1,9 @@
 //! Describes the files, systemd units and SSH keys of a machine, and writes them as user-data for
-//! its first boot: Ignition, cloud-init or a script. This crate knows neither the asset graph nor
-//! the install config.
+//! its first boot: Ignition, cloud-init or a script. This crate depends on neither the
+//! `asset-graph` nor the `install-config` crate.
 //!
-//! Only the names that the manual and the two example programs show are promised to stay. Any other
-//! public item may change in any release.
+//! The stable API is limited to the items that appear in the manual or in the two example programs
+//! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 //!
 //! ```
 //! let mut node = user_data::Node::default();
@@ -29,13 +29,14 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 /// Why user-data cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The user-data or the account that the user supplied cannot be used.
+    /// The user's own input is invalid: a user-data file, or an account's name or SSH key. Holds
+    /// the message.
     #[error("{0}")]
     Input(String),
-    /// The user-data that the user supplied has an error at a known line.
+    /// The user's own user-data file has an error at a known line.
     #[error(transparent)]
     Yaml(#[from] yaml::Error),
-    /// Writing failed for a reason that the user did not cause.
+    /// Generating user-data failed for an internal reason, not because of the user's input.
     #[error("cannot write user-data: {0}")]
     Failed(String),
 }
@@ -45,27 +46,31 @@ fn failed(error: impl ToString) -> Error {
     Error::Failed(error.to_string())
 }
 
-/// The files, systemd units and SSH keys that a machine should have, in no particular format.
+/// The files, systemd units and SSH keys that a machine should have. It can be written as Ignition,
+/// cloud-init or a script.
 #[derive(Clone, Default, Hash)]
 pub struct Node {
     /// The machine's host name, which overrides the one from DHCP.
     pub hostname: Option<String>,
-    /// The public SSH keys of the image's default account.
+    /// The public SSH keys to authorize for the OS image's default user.
     pub ssh_keys: Vec<String>,
 
-    /// The commands that make the files take effect on a machine that has already booted, each as a
-    /// list of words. Ignition runs early enough not to need them.
+    /// The commands that make the written files take effect on a machine that has already booted,
+    /// such as restarting a service. Each is a program and its arguments. Ignition runs early
+    /// enough not to need them.
     activation: Vec<Vec<String>>,
-    /// The arguments to add to the kernel's command line. Only Ignition applies them.
+    /// The arguments to add to the kernel's command line. They are ignored in every output format
+    /// but Ignition.
     pub kernel_arguments: Vec<String>,
-    /// The files, by path. Clones share them, since a pool's node is cloned for each host.
+    /// The files to write on the machine, by path. They are in `Arc`s because one `Node` is cloned
+    /// for every host of a machine pool.
     files: BTreeMap<String, Arc<File>>,
     /// The systemd units, by name.
     units: BTreeMap<String, Unit>,
-    /// The first path that was given two different files, for [`Node::check`] to report.
+    /// The first path at which two different files were added, if any. [`Node::check`] reports it.
     clashing_path: Option<String>,
-    /// Whether one of the files is a script that runs the node's commands, so that cloud-init's
-    /// `runcmd` must leave them out.
+    /// Whether the machine's setup commands have been put in a script among its files. If so, they
+    /// are left out of cloud-init's `runcmd`.
     commands_are_in_script: bool,
 }
 
@@ -100,10 +105,11 @@ impl File {
     }
 }
 
-/// The changes to one systemd unit.
+/// The settings for one systemd unit on the machine: its unit file, its drop-ins, and whether to
+/// enable or mask it.
 #[derive(Clone, Default, Hash)]
 struct Unit {
-    /// The text of the unit file, or `None` for a unit that the image already has.
+    /// The text of the unit file, or `None` for a unit that the OS image already has.
     contents: Option<String>,
     enabled: bool,
     masked: bool,
@@ -112,7 +118,8 @@ struct Unit {
 }
 
 impl Node {
-    /// Adds a file. A different file at the same path is replaced, and [`Node::check`] then fails.
+    /// Adds a file to write on the machine. If a different file was already added at `path`, it is
+    /// replaced, and [`Node::check`] will fail.
     pub fn file(&mut self, path: impl Into<String>, mode: u32, content: impl Into<Vec<u8>>) {
         self.add(path.into(), File::new(mode, content));
     }
@@ -132,8 +139,8 @@ impl Node {
         }
     }
 
-    /// Returns whether the node already writes to `path`, to something below it, or to one of its
-    /// ancestors. `path` must be absolute and normalized.
+    /// Returns whether `path` would collide with a file that this `Node` already writes: one at
+    /// `path`, below it, or at one of its ancestors. `path` must be absolute and normalized.
     pub fn has_path(&self, path: &str) -> bool {
         let prefix = format!("{}/", path.trim_end_matches('/'));
         let next_file = self.files.range(prefix.clone()..).next();
@@ -157,14 +164,15 @@ impl Node {
             .any(|other| Path::new(other).starts_with(path) || Path::new(path).starts_with(other))
     }
 
-    /// Adds a command that restarts a service if it is running, so that it reads its new files.
+    /// Adds a setup command that restarts the systemd service `unit` if it is running, so that it
+    /// reads the newly written files.
     pub fn restart_if_running(&mut self, unit: &str) {
         let script = "if systemctl -q is-active \"$1\"; then systemctl restart \"$1\"; fi";
         self.activation
             .push(words(["sh", "-c", script, "sh", unit]));
     }
 
-    /// Adds content to the end of a file that the image has.
+    /// Makes the machine append `content` to the file at `path`, instead of replacing that file.
     pub fn append(&mut self, path: impl Into<String>, mode: u32, content: impl Into<Vec<u8>>) {
         self.add(
             path.into(),
@@ -175,8 +183,8 @@ impl Node {
         );
     }
 
-    /// Gzips the large files that have been added so far, since platforms limit the size of
-    /// user-data. Call it on a pool's node: its clones share the compressed files.
+    /// Gzips each large file added so far, since platforms limit the size of user-data. Call it
+    /// before cloning the `Node` for each host, so that the clones share the compressed files.
     pub fn compress(&mut self) -> Result<(), Error> {
         for file in self
             .files
@@ -188,8 +196,8 @@ impl Node {
         Ok(())
     }
 
-    /// Undoes [`Node::compress`]. When the user-data is gzipped as a whole, plain files give a
-    /// smaller result.
+    /// Decompresses the files that [`Node::compress`] gzipped. Use it before gzipping the user-data
+    /// as a whole, since plain files then give a smaller result.
     pub fn decompress(&mut self) -> Result<(), Error> {
         for file in self.files.values_mut().filter(|file| file.is_compressed) {
             *file = Arc::new(File {
@@ -206,18 +214,18 @@ impl Node {
         (unit.contents, unit.enabled) = (Some(contents.into()), contents.contains("[Install]"));
     }
 
-    /// Enables a unit that the image has.
+    /// Enables a systemd unit, such as one that comes with the OS image.
     pub fn enable(&mut self, name: &str) {
         self.units.entry(name.into()).or_default().enabled = true;
     }
 
-    /// Masks a unit that the image has, so that it never starts.
+    /// Masks a systemd unit of the OS image, so that it never starts.
     pub fn mask(&mut self, name: &str) {
         self.units.entry(name.into()).or_default().masked = true;
     }
 
-    /// Adds a drop-in file to a unit. Every user of the machine can read it, so it must hold no
-    /// secret.
+    /// Adds the drop-in file `name` to the systemd unit `unit`. Every user of the machine can read
+    /// the file, so `contents` must hold no secret.
     pub fn drop_in(&mut self, unit: &str, name: &str, contents: &str) {
         self.units
             .entry(unit.into())
@@ -226,8 +234,8 @@ impl Node {
             .insert(name.into(), contents.into());
     }
 
-    /// Returns every file with its path, followed by the units and drop-ins as files. The formats
-    /// other than Ignition have no notion of a unit.
+    /// Returns every file to write, with its path. Systemd units and drop-ins are included as plain
+    /// files, for cloud-init and scripts, which have no notion of a unit.
     fn all_files(&self) -> Vec<(Cow<'_, str>, Cow<'_, File>)> {
         let mut files: Vec<_> = self
             .files
@@ -254,8 +262,9 @@ impl Node {
         files
     }
 
-    /// Returns the commands that a booted machine must run after the files are written: the
-    /// activation commands, and then those that mask, enable and start units.
+    /// Returns the commands that a booted machine must run after its files are written, each as a
+    /// program and its arguments. Those in `self.activation` come first, then those that mask,
+    /// enable and start systemd units.
     fn commands(&self) -> Vec<Vec<String>> {
         let mut commands = self.activation.clone();
         for (name, unit) in &self.units {

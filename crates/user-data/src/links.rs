@@ -14,11 +14,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value, json};
 use std::{collections::BTreeMap, net::IpAddr};
 
-/// The ID of the link that is added for a host that names no interface.
+/// The netplan ID given to the Ethernet interface that is added for a host whose config has no
+/// interface name.
 const PRIMARY: &str = "primary";
 
-/// The network links of one machine, each under its netplan ID. The caller must have checked that
-/// every name is one that Linux allows for an interface.
+/// The Ethernet interfaces, bonds and VLANs of one machine, each under its netplan ID. The caller
+/// must have checked that every name is one that Linux allows for an interface.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Links {
@@ -39,12 +40,12 @@ struct Link {
     mtu: Option<u32>,
     dhcp4: bool,
     dhcp6: bool,
-    /// The IDs of a bond's members.
+    /// For a bond, the netplan IDs of its member interfaces.
     interfaces: Vec<String>,
     parameters: BondParameters,
-    /// A VLAN's number.
+    /// For a VLAN, its 802.1Q tag. `None` for any other kind of interface.
     id: Option<u32>,
-    /// The ID of the link that carries a VLAN.
+    /// For a VLAN, the netplan ID of its parent interface.
     link: Option<String>,
 }
 
@@ -59,7 +60,7 @@ struct BondParameters {
     up_delay: Option<Number>,
     down_delay: Option<Number>,
     transmit_hash_policy: Option<String>,
-    /// The ID of the member that the bond prefers.
+    /// The netplan ID of the member interface that the bond prefers to use.
     primary: Option<String>,
 }
 
@@ -67,13 +68,14 @@ struct BondParameters {
 struct BondOption {
     kernel_name: &'static str,
     networkd_name: &'static str,
-    /// The unit that networkd wants after the value, or nothing.
+    /// The suffix that systemd-networkd needs after the value: `ms` for a time, and otherwise
+    /// empty.
     networkd_unit: &'static str,
     value: String,
 }
 
 impl BondParameters {
-    /// Returns the parameters that are set, other than `primary`.
+    /// Returns each bonding option that has a value, except `primary`.
     fn options(&self) -> impl Iterator<Item = BondOption> {
         let text = |number: &Option<Number>| number.as_ref().map(Number::to_string);
         [
@@ -107,8 +109,8 @@ impl BondParameters {
     }
 }
 
-/// How an Ethernet interface is found: by a name or a pattern of names, or by its MAC address. If
-/// neither is set, the link's ID is its name.
+/// Netplan's `match`: selects an Ethernet interface by name, glob pattern or MAC address. If
+/// neither field is set, the interface's name is its netplan ID.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 struct Match {
     name: Option<String>,
@@ -126,19 +128,20 @@ struct Nameservers {
 /// A static route.
 #[derive(Clone, Hash, Serialize, Deserialize)]
 struct Route {
-    /// The destination: a network, or `default`.
+    /// The route's destination: a network in CIDR form, or `default`.
     to: String,
-    /// The gateway.
+    /// The address of the route's gateway.
     via: IpAddr,
     metric: Option<u32>,
-    /// Whether the gateway is directly reachable although it is in none of the link's networks.
+    /// Whether the route's gateway is directly reachable, although it is outside the interface's
+    /// subnets.
     #[serde(default, rename = "on-link")]
     is_on_link: bool,
 }
 
 impl Route {
-    /// Returns the destination as a network. `default` becomes `0.0.0.0/0` or `::/0`, by the
-    /// gateway's family.
+    /// Returns the route's destination in CIDR form. `default` becomes `0.0.0.0/0` or `::/0`, to
+    /// match the gateway's IP family.
     fn destination(&self) -> String {
         match self.to.parse::<IpNet>() {
             Ok(network) => network.trunc().to_string(),
@@ -153,8 +156,8 @@ impl Route {
 }
 
 impl Link {
-    /// Returns the interface name or the pattern that matches the link, or `None` if only its MAC
-    /// address does.
+    /// Returns the name or glob pattern that selects this interface: `match.name`, or else its
+    /// netplan ID, `id`. Returns `None` if it is selected only by MAC address.
     fn name<'a>(&'a self, id: &'a str) -> Option<&'a str> {
         self.matcher
             .name
@@ -164,23 +167,25 @@ impl Link {
 }
 
 impl Links {
-    /// Reads a config's `node.network`, which has already been checked. Null gives no links.
+    /// Parses the netplan-style `node.network` section of the install config, which must already
+    /// have been validated. Null gives no interfaces.
     pub fn new(network: &Value) -> Result<Self, Error> {
         Option::deserialize(network)
             .map(Option::unwrap_or_default)
             .map_err(failed)
     }
 
-    /// Returns whether there are no links.
+    /// Returns whether no Ethernet interface, bond or VLAN is configured.
     pub fn is_empty(&self) -> bool {
         self.all().next().is_none()
     }
 
-    /// Adds one host's addresses, gateway and name servers to its pool's links.
+    /// Adds one host's addresses, gateway and name servers to these interfaces, which describe its
+    /// whole machine pool.
     ///
-    /// They go on the link that the host names, or else on the one with the MAC address `mac`. If
-    /// there is no such link, an Ethernet link is added. A host without addresses gets DHCP on that
-    /// link, unless the links already connect it.
+    /// The settings go on the interface named `host.interface` or, if that is `None`, on the one
+    /// with the MAC address `mac`. If there is no such interface, an Ethernet one is added. A host
+    /// without addresses gets DHCP there, unless the existing interfaces already connect it.
     pub fn with_host(mut self, host: &Network, mac: Option<&str>) -> Self {
         let is_host_link = |id: &str, link: &Link| match (host.interface, &link.matcher.macaddress)
         {
@@ -222,9 +227,9 @@ impl Links {
         self
     }
 
-    /// Returns whether a host without addresses needs DHCP turned on to be connected. `host_link`
-    /// is the ID of the host's link if that is one of these, and `is_named` says whether the host
-    /// gives an interface or a MAC address.
+    /// Returns whether DHCP must be turned on to connect a host that has no static addresses.
+    /// `host_link` is the netplan ID of the host's interface, if that is in `self`. `is_named` is
+    /// whether the host's config gives an interface name or a MAC address.
     fn needs_dhcp(&self, host_link: Option<&str>, is_named: bool) -> bool {
         let has_uplink = self.gateways().next().is_some()
             || self.all().any(|(_, link)| link.dhcp4 || link.dhcp6);
@@ -236,7 +241,7 @@ impl Links {
         }
     }
 
-    /// Returns the name servers of all links.
+    /// Returns the DNS servers of all network interfaces.
     pub fn nameservers(&self) -> impl Iterator<Item = IpAddr> {
         self.all()
             .flat_map(|(_, link)| link.nameservers.addresses.iter().copied())
@@ -250,8 +255,8 @@ impl Links {
             .map(|route| route.via)
     }
 
-    /// Adds an Ethernet link, and returns its ID. It matches `name`, or else `mac`, or else any
-    /// Ethernet interface.
+    /// Adds an Ethernet interface, and returns its netplan ID. It is selected by `name` if that is
+    /// given, or else by `mac`. With neither, it matches any Ethernet interface.
     fn add_ethernet(&mut self, name: Option<&str>, mac: Option<&str>) -> String {
         let mut id = name.unwrap_or(PRIMARY).to_owned();
         while self.all().any(|(other_id, _)| other_id == id) {
@@ -289,7 +294,7 @@ impl Links {
         }
     }
 
-    /// Returns every link with its ID: the Ethernet links, then the bonds, then the VLANs.
+    /// Returns every network interface with its netplan ID: Ethernet first, then bonds, then VLANs.
     fn all(&self) -> impl Iterator<Item = (&str, &Link)> {
         let all = self.ethernets.iter().chain(&self.bonds).chain(&self.vlans);
         all.map(|(id, link)| (id.as_str(), link))
@@ -309,8 +314,9 @@ impl Links {
             .find(|(_, bond)| bond.interfaces.iter().any(|member| member == id))
     }
 
-    /// Returns the links as cloud-init's network-config, version 2. Default routes are written as
-    /// networks, since older versions of cloud-init do not know `to: default`.
+    /// Returns these interfaces as cloud-init's network-config, version 2 (netplan's format). A
+    /// default route is written as `0.0.0.0/0` or `::/0`, since older cloud-init does not know `to:
+    /// default`.
     pub fn as_netplan(&self) -> Value {
         let mut links = self.clone();
         for (_, link) in links.all_mut() {
@@ -340,11 +346,11 @@ impl Links {
     }
 }
 
-/// A pattern that matches the name of any Ethernet interface, except the pods' interfaces on AWS,
-/// whose names start with `eni`.
+/// A glob pattern for Ethernet interface names (`en*` and `et*`). It excludes `eni*`, which are the
+/// pods' interfaces on AWS.
 const ANY_ETHERNET: &str = "e[nt][!i]*";
 
-/// Removes every field that is null, false or empty, at any depth.
+/// Removes every object field that is null, false, `[]` or `{}`, at any depth.
 fn drop_unset(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_unset),
@@ -372,7 +378,8 @@ impl Ini {
         self.0 += &format!("{key}={value}\n");
     }
 
-    /// Writes a line with this key for each value, and nothing if there is none.
+    /// Writes a `key=value` line for each of `values`. Pass an `Option` to write a line only if it
+    /// is set.
     fn set_each(&mut self, key: &str, values: impl IntoIterator<Item = impl std::fmt::Display>) {
         for value in values {
             self.set(key, value);

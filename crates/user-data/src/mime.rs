@@ -6,17 +6,18 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use mailparse::{ParsedMail, body::Body};
 use std::ops::Range;
 
-/// The usual length of a line of base64, from RFC 2045.
+/// The usual length of a base64 line in a MIME message, in characters, from RFC 2045.
 const USUAL_LINE: usize = 76;
-/// The longest line of base64 within RFC 5322's limit of 998 characters.
+/// The length of the longest base64 line that fits RFC 5322's limit of 998 characters. It must be a
+/// multiple of 4.
 const LONGEST_LINE: usize = 996;
 
-/// One part to write into a message: its headers and its encoded body.
+/// One part to write into a MIME message: its headers and its encoded body.
 pub struct Part(Vec<u8>);
 
 impl Part {
-    /// Creates a part from gzip data, in base64. Such a part is written where room is scarce, so its
-    /// lines are as long as a message allows.
+    /// Creates a MIME part that holds the gzip data `compressed`, in base64. Its lines are as long
+    /// as MIME allows, since gzip is used when user-data must be small.
     pub(crate) fn gzip(compressed: &[u8]) -> Self {
         let headers = "Content-Type: application/x-gzip\r\nContent-Transfer-Encoding: base64";
         Self(
@@ -62,7 +63,8 @@ fn find(haystack: &[u8], needle: &str) -> Option<usize> {
         .position(|window| window == needle.as_bytes())
 }
 
-/// Joins parts, each after a boundary line. The closing boundary is not included.
+/// Joins MIME parts, with a `--boundary` line before each. The closing boundary line is not
+/// included.
 fn delimited(boundary: &str, parts: &[Part]) -> Vec<u8> {
     parts
         .iter()
@@ -70,8 +72,8 @@ fn delimited(boundary: &str, parts: &[Part]) -> Vec<u8> {
         .collect()
 }
 
-/// Returns a multipart message of `parts`. The boundary is fixed, so that equal parts give equal
-/// bytes, and is lengthened only if a part contains it.
+/// Returns a MIME multipart message of `parts`. The boundary is not random, so the same parts
+/// always give the same bytes. It is `BOUNDARY`, lengthened if a part contains that word.
 pub fn multipart(parts: &[Part]) -> Vec<u8> {
     let mut boundary = String::from("BOUNDARY");
     while parts.iter().any(|part| find(&part.0, &boundary).is_some()) {
@@ -100,8 +102,8 @@ fn parse(message: &[u8]) -> Result<ParsedMail<'_>, Error> {
     })
 }
 
-/// Adds parts at the end of a message, and changes nothing else. A message that is not multipart
-/// becomes the first part of a new one.
+/// Returns the MIME `message` with `parts` added at the end, and nothing else changed. A message
+/// that is not multipart becomes the first part of a new multipart message.
 pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error> {
     let parsed = parse(message)?;
     let Some(boundary) = parsed.ctype.params.get("boundary") else {
@@ -131,12 +133,12 @@ pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error>
     .concat())
 }
 
-/// A part of a parsed message that is not itself multipart.
+/// A part of a parsed MIME message that holds content, rather than further parts.
 pub(crate) struct Leaf {
     pub(crate) content_type: String,
-    /// The part's body, decoded.
+    /// The MIME part's body, decoded from base64 or quoted-printable if necessary.
     pub(crate) body: Vec<u8>,
-    /// The position of the encoded body in the message.
+    /// The byte range of the part's body, still encoded, within the whole MIME message.
     pub(crate) range: Range<usize>,
     encoding: Encoding,
 }
@@ -148,7 +150,8 @@ enum Encoding {
     QuotedPrintable,
 }
 
-/// Returns the parts of a message that are neither multipart nor empty, at any depth and in order.
+/// Parses a MIME message, and returns its parts in order, including nested ones. Multipart
+/// containers and empty parts are left out.
 pub(crate) fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
     let leaf = |part: &ParsedMail| {
         let encoded = part.get_body_encoded();

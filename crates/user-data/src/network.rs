@@ -19,14 +19,15 @@ pub struct Network<'a> {
 }
 
 impl Network<'_> {
-    /// Returns whether there is nothing to configure, so that the image's defaults apply.
+    /// Returns whether there are no addresses and no name servers, so that the OS image's own
+    /// network settings apply.
     fn is_default(&self) -> bool {
         self.addresses.is_empty() && self.nameservers.is_empty()
     }
 
-    /// Adds a `.network` file to the node, or only the name servers if there are no addresses.
-    /// networkd uses the first file that matches, and this one's name sorts before those of netplan
-    /// and cloud-init.
+    /// Adds these settings to `node` as a systemd-networkd `.network` file. Its name sorts before
+    /// those of netplan and cloud-init, since networkd uses the first match. If there are no static
+    /// addresses, only the name servers are set, in a systemd-resolved drop-in.
     pub fn add_for_networkd(&self, node: &mut Node) {
         if self.addresses.is_empty() {
             return self.add_for_resolved(node);
@@ -55,8 +56,8 @@ impl Network<'_> {
         activate_networkd(node, self.nameservers);
     }
 
-    /// Gives the name servers to systemd-resolved, and leaves the interfaces as the image
-    /// configures them.
+    /// Adds the name servers, if any, to `node` as a systemd-resolved drop-in. The interfaces stay
+    /// as the OS image configures them.
     fn add_for_resolved(&self, node: &mut Node) {
         if self.nameservers.is_empty() {
             return;
@@ -75,8 +76,9 @@ impl Network<'_> {
         write_resolv_conf(node, self.nameservers);
     }
 
-    /// Adds a NetworkManager keyfile to the node, unless there is nothing to configure. If `mac` is
-    /// given and well formed, the keyfile applies only to the interface with that MAC address.
+    /// Adds these settings to `node` as a NetworkManager keyfile, unless there are neither
+    /// addresses nor name servers. `mac` limits the keyfile to the interface with that MAC address.
+    /// It is ignored if it has characters other than hex digits, `:` and `-`.
     pub fn add_for_network_manager_by_mac(&self, node: &mut Node, mac: Option<&str>) {
         if self.is_default() {
             return;
@@ -110,7 +112,8 @@ impl Network<'_> {
         );
     }
 
-    /// Returns the lines of a keyfile's section for `family`, which is `ipv4` or `ipv6`.
+    /// Returns the lines of the `[ipv4]` or `[ipv6]` section of a NetworkManager keyfile. `family`
+    /// is the section's name.
     fn keyfile_section(&self, family: &str) -> Vec<String> {
         let is_ipv4 = family == "ipv4";
         let addresses: Vec<_> = self
@@ -147,14 +150,15 @@ impl Network<'_> {
     }
 }
 
-/// Returns whether a gateway is neither link-local nor in one of the interface's networks. The
-/// route to such a gateway must be marked as on-link.
+/// Returns whether `gateway` is outside every network in `addresses`, and is not IPv6 link-local. A
+/// route through such a gateway needs the on-link flag.
 pub(crate) fn is_off_link(gateway: IpAddr, addresses: &[IpNet]) -> bool {
     let is_link_local = matches!(gateway, IpAddr::V6(gateway) if gateway.is_unicast_link_local());
     !is_link_local && !addresses.iter().any(|network| network.contains(&gateway))
 }
 
-/// Adds the commands that enable and restart systemd-networkd, and that apply the name servers.
+/// Adds commands to `node` that enable and restart systemd-networkd, and that write any
+/// `nameservers` to `/etc/resolv.conf` if systemd-resolved is not running.
 pub(crate) fn activate_networkd(node: &mut Node, nameservers: &[IpAddr]) {
     for verb in ["enable", "restart"] {
         node.activation

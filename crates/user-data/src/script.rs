@@ -4,8 +4,9 @@ use crate::{Error, Node, gzip, quote};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
-/// Returns a Bash script that sets up the node on a Linux machine that has already booted. It is
-/// safe to run twice. It does not install the node's SSH keys.
+/// Returns a Bash script that writes the files of `node`, sets its host name and starts its units,
+/// on a Linux machine that has already booted. It is safe to run twice. It ignores SSH keys and
+/// kernel arguments, and overwrites a file that was meant to be appended to.
 pub fn shell(node: &Node) -> String {
     let mut script = String::from("#!/bin/bash\nset -euo pipefail\n");
     for (path, file) in node.all_files() {
@@ -38,9 +39,9 @@ pub(crate) fn line(words: &[String]) -> String {
     quoted.join(" ") + "\n"
 }
 
-/// Returns a PowerShell script with a statement before it that sets `$Settings` from JSON. The JSON
-/// is ASCII and has no `<`, so that neither a code page nor EC2Launch's search for tags can change
-/// it.
+/// Returns the PowerShell `script`, preceded by a statement that sets `$Settings` to `settings`.
+/// They are embedded as JSON with `<` and non-ASCII characters escaped, so that neither a Windows
+/// code page nor EC2Launch's search for XML tags can corrupt them.
 pub fn powershell(settings: &Value, script: &str) -> String {
     let json: String = format!("{settings:#}").chars().map(escape).collect();
     format!(
@@ -59,8 +60,8 @@ pub fn compressed_powershell(script: &str) -> Result<String, Error> {
     ))
 }
 
-/// Returns a character of JSON text, as a `\u` escape if it is `<` or is neither printable ASCII
-/// nor a newline.
+/// Returns `c` as it should appear in JSON that is embedded in PowerShell. Newlines and printable
+/// ASCII other than `<` are unchanged, and everything else becomes a `\u` escape.
 fn escape(c: char) -> String {
     match c {
         '\n' | ' '..='~' if c != '<' => c.to_string(),

@@ -20,20 +20,22 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// name, and gives paths relative to the folder.
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
-    /// Nothing exists at the folder's path.
+    /// Nothing exists at the PKI folder's path.
     #[error("does not exist")]
     Absent,
-    /// Something other than a folder is at the folder's path.
+    /// Something other than a folder, such as a file, is at the PKI folder's path.
     #[error("is not a folder")]
     NotAFolder,
-    /// Some files cannot be read or written; there is a message for each. They are not reported as
-    /// absent, since the advice for an incomplete folder would destroy a running cluster's CA.
+    /// Files in the PKI folder cannot be read or written. Holds a message for each. This is
+    /// separate from `Incomplete`, since following the advice for missing files would destroy a
+    /// running cluster's CA.
     #[error("could not be accessed:\n  {}", .0.join("\n  "))]
     Io(Vec<String>),
-    /// The files at these paths are absent or empty.
+    /// Required files of the PKI folder are absent or empty. Holds their relative paths.
     #[error("is incomplete. These files are absent or empty:\n  {}", .0.join("\n  "))]
     Incomplete(Vec<String>),
-    /// The files' content is wrong; there is a sentence for each error.
+    /// Keys or certificates in the PKI folder are unusable, for example expired or mismatched.
+    /// Holds a message for each error.
     #[error("cannot be used:\n  {}", .0.join("\n  "))]
     Invalid(Vec<String>),
 }
@@ -83,10 +85,11 @@ pub fn check(folder: &Path, now: Timestamp) -> Result<(ClusterPki, Vec<String>),
     Err(Problem::Invalid(findings.errors))
 }
 
-/// The private keys that could be read, by their paths without the extension.
+/// The private keys that were parsed from a PKI folder, by relative path without the extension,
+/// such as `etcd/ca`.
 type Keys = BTreeMap<&'static str, Key>;
 
-/// The errors and warnings that are collected while one folder is checked.
+/// The errors and warnings that are collected while a PKI folder is checked.
 struct Findings {
     layout: Layout,
     now: Timestamp,
@@ -95,14 +98,17 @@ struct Findings {
 }
 
 impl Findings {
-    /// Returns the value of `result`, or records its error as one of `file` and returns `None`.
+    /// Returns the value in `result`. On an error, records it with the name `file` in front, and
+    /// returns `None`.
     fn record_error<T>(&mut self, file: &str, result: Result<T, Error>) -> Option<T> {
         result
             .map_err(|error| self.errors.push(format!("{file} {error}")))
             .ok()
     }
 
-    /// Returns the content of every file by its path, and warns of keys that other users can read.
+    /// Reads every required file of the PKI folder, and returns the contents by relative path.
+    /// Fails if any is missing or unreadable. Records a warning for each private key that other
+    /// users can read.
     fn read(&mut self, folder: &Path) -> Result<BTreeMap<&'static str, Vec<u8>>, Problem> {
         match fs::metadata(folder) {
             Ok(metadata) if metadata.is_dir() => {}
@@ -158,8 +164,8 @@ impl Findings {
         }
     }
 
-    /// Records an error unless the private key at `stem` belongs to one of `public_keys`, which
-    /// come from the file `name`.
+    /// Records an error if the private key `{stem}.key` matches none of `public_keys`, the DER keys
+    /// from the file `name`. Does nothing if that private key is not in `keys`.
     fn require_match(&mut self, name: &str, stem: &str, public_keys: &[Vec<u8>], keys: &Keys) {
         if keys
             .get(stem)
@@ -177,8 +183,9 @@ impl Findings {
         }
     }
 
-    /// Checks one CA, and returns its certificate and key if both can be read. `text` is the `.crt`
-    /// file. If that holds a chain, the certificate that matches the key is used.
+    /// Records any problems with the CA in `{stem}.crt` and `{stem}.key`, and returns its
+    /// certificate and key if both can be parsed. `text` is the content of the `.crt` file. If that
+    /// is a chain, the certificate that matches the key is used.
     fn check_authority(
         &mut self,
         stem: &str,
@@ -211,7 +218,8 @@ impl Findings {
         Some((certificate.clone(), key?.clone()))
     }
 
-    /// Reports a CA that has expired, is not yet valid, or expires within [`LEAF_LIFETIME`].
+    /// Records an error if the CA certificate in the file `name` has expired or is not yet valid,
+    /// and a warning if it expires within [`LEAF_LIFETIME`] (a year).
     fn check_validity(&mut self, name: &str, details: &Details) {
         if details.not_after < self.now {
             self.errors.push(format!(
@@ -231,8 +239,9 @@ impl Findings {
         }
     }
 
-    /// Checks that `sa.pub` matches `sa.key`, and returns its public keys as PEM. furyctl writes a
-    /// certificate to `sa.pub`, of which only the key is used.
+    /// Records an error unless the service-account key `sa.key` matches a public key in `sa.pub`.
+    /// Returns those public keys as PEM, or `None` if `sa.pub` cannot be parsed. `sa.pub` may hold
+    /// a certificate, as the furyctl installer writes it, of which only the key is used.
     fn check_service_account(
         &mut self,
         files: &BTreeMap<&str, Vec<u8>>,

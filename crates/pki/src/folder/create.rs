@@ -12,9 +12,10 @@ use std::{
     path::Path,
 };
 
-/// Writes the files that the folder lacks, and returns their paths. No file is ever replaced, and
-/// each key is written before its certificate, so an interrupted run can be repeated. Fails if a
-/// certificate or a public key exists without its private key.
+/// Generates the CA and service-account files that the PKI folder lacks, and returns their paths
+/// within it. No file is ever replaced, and each key is written before its certificate, so an
+/// interrupted run can be repeated. Fails if a certificate or a public key exists without its
+/// private key.
 pub fn create(folder: &Path, algorithm: Algorithm, now: Timestamp) -> Result<Vec<String>, Problem> {
     let layout = Layout::of(folder)?;
     let missing_keys: Vec<String> = FILES

@@ -1,5 +1,5 @@
-//! Approves the CSRs of the machines that should join an OpenShift cluster, and logs why each other
-//! CSR is left pending.
+//! Approves the certificate signing requests (CSRs) of the machines that should join an OpenShift
+//! cluster, and logs why any other CSR is left pending.
 
 use super::{
     Error, Kind, Step, Watch,
@@ -21,55 +21,58 @@ use std::{
 
 const CSRS_PATH: &str = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
-/// The age up to which a node is expected to have an approved CSR for its serving certificate. A
-/// kubelet asks for one within seconds of joining. CSRs are deleted an hour after their approval,
-/// so an older node without one is assumed to have its certificate.
+/// How long after joining a node is still waited for if it has no approved CSR for its serving
+/// certificate. A kubelet asks for one within seconds. Approved CSRs are deleted after an hour, so
+/// an older node without such a CSR is assumed to have its certificate.
 const NEW_NODE_AGE: SignedDuration = SignedDuration::from_mins(5);
 
-/// The age from which a pending CSR counts as abandoned. A kubelet that is kept waiting creates a
-/// new one every 15 minutes.
+/// The age at which a pending CSR counts as abandoned, and is no longer waited for. A kubelet that
+/// is still waiting creates a new CSR every 15 minutes.
 const ABANDONED_CSR_AGE: SignedDuration = SignedDuration::from_mins(16);
 
-/// Which machines get their CSRs approved.
+/// Which machines are allowed to join the cluster, by approving their certificate signing requests
+/// (CSRs).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admit {
     /// No CSR is approved. Pending ones are only reported.
     Nobody,
-    /// The CSRs of the hosts that the config lists are approved.
+    /// Only the CSRs of hosts that are named in the install config are approved.
     ListedHosts,
-    /// The CSRs of machines of any name are approved.
+    /// A valid kubelet CSR is approved even if its machine is not named in the install config.
     AnyHost,
 }
 
-/// The approver of CSRs, with what it remembers from one poll to the next.
+/// Approves kubelets' CSRs, and remembers between polls which it has seen, warned of or approved.
 pub(super) struct Admission<'a> {
     watch: &'a Watch<'a>,
     admit: Admit,
-    /// When each pending CSR was first seen, by its name.
+    /// When each pending CSR was first seen, by the CSR's name.
     pending_since: BTreeMap<Option<String>, Instant>,
-    /// The warnings that have been logged.
+    /// The warnings that have already been logged, so that none is repeated.
     warned: BTreeSet<String>,
-    /// The names of the nodes whose client CSR this approver has approved.
+    /// The names of the nodes whose client CSR has been approved through this `Admission`.
     admitted: BTreeSet<String>,
 }
 
-/// What is still outstanding after one poll, as status messages.
+/// Status messages about the nodes and CSRs that are still not ready after one poll of the cluster.
 #[derive(Default)]
 pub(super) struct Outstanding {
-    /// The expected nodes that have not joined or lack a certificate. `admit` waits for these.
+    /// Status messages about expected nodes that have not joined or still need a certificate.
+    /// `installer admit` waits until there are none.
     pub(super) joining: Vec<String>,
-    /// The other pending CSRs, and the nodes that are not Ready. These are only reported.
+    /// Status messages that are shown but not waited for: nodes that are not Ready, and pending
+    /// CSRs that hold up no host in the install config.
     pub(super) others: Vec<String>,
 }
 
 /// What to do with one CSR.
 enum Decision {
-    /// Nothing, since it has already been approved or denied, or has failed.
+    /// Do nothing with the CSR, since it has already been approved or denied, or has failed.
     NotPending,
-    /// Leave it pending, since nobody is to be admitted.
+    /// Leave the CSR pending and only report it, since the mode is [`Admit::Nobody`].
     ReportOnly,
     Approve(KubeletRequest),
-    /// Leave it pending, for this reason.
+    /// Leave the CSR pending, since it failed a check. Holds the reason, for the user.
     Refuse(String),
 }
 
@@ -97,7 +100,8 @@ impl Watch<'_> {
 }
 
 impl<'a> Admission<'a> {
-    /// Creates an approver. Fails if only listed hosts are to be admitted and the config lists none.
+    /// Creates a CSR approver. Fails if `admit` is `ListedHosts` but the install config names no
+    /// hosts.
     pub(super) fn new(watch: &'a Watch<'a>, admit: Admit) -> Result<Self, Error> {
         if admit == Admit::ListedHosts && listed_hosts(watch.config).next().is_none() {
             let fix = "list them as `hosts` of their pools, or let machines of any name in with --any-host";
@@ -116,7 +120,8 @@ impl<'a> Admission<'a> {
         })
     }
 
-    /// Lists the CSRs and the nodes once, approves the CSRs that pass, and returns what is left.
+    /// Fetches the cluster's CSRs and nodes, and approves each pending CSR that passes the checks.
+    /// Returns status messages about the nodes and CSRs that are still not ready.
     pub(super) fn poll(&mut self) -> Result<Outstanding, ApiError> {
         let api = &self.watch.api;
         // The CSRs are listed first, so that none is judged against an older list of nodes.
@@ -150,8 +155,8 @@ impl<'a> Admission<'a> {
         Ok(outstanding)
     }
 
-    /// Carries out the decision on one CSR, and returns whether the CSR is approved afterwards.
-    /// `object` is the same CSR as the server sent it.
+    /// Approves a pending CSR if it is allowed, and otherwise warns about it. Returns whether the
+    /// CSR is now approved, by this call or earlier. `object` is the same CSR as raw JSON.
     fn handle(
         &mut self,
         csr: &Csr,
@@ -178,7 +183,7 @@ impl<'a> Admission<'a> {
         Ok(false)
     }
 
-    /// Warns about a kubelet's CSR that has been pending for [`WARN_AFTER`].
+    /// Logs a warning, once, if `csr` is a kubelet's and has been seen pending for [`WARN_AFTER`].
     fn warn_if_long_pending(&mut self, csr: &Csr) {
         let Ok(KubeletRequest { node, .. }) = KubeletRequest::parse(&csr.spec) else {
             return;
@@ -199,8 +204,9 @@ impl<'a> Admission<'a> {
         }
     }
 
-    /// Sends the CSR back with the condition `Approved`. `object` still has its resource version,
-    /// so the server refuses the approval if the CSR was replaced after it was checked.
+    /// Approves a CSR through the API, and logs that. `object` is the CSR as raw JSON. It includes
+    /// the `resourceVersion`, so the server refuses the approval if the CSR changed after it was
+    /// checked.
     fn approve(
         &mut self,
         csr: &Csr,
@@ -257,8 +263,9 @@ fn serving_node(csr: &Csr) -> Option<&str> {
     (csr.spec.signer_name.as_deref() == Some(SERVING_SIGNER)).then_some(node)
 }
 
-/// Returns whether a listed host is still waiting for this pending CSR, as one is after it was
-/// reimaged. A CSR does not count if it is abandoned, or if the host has joined since it was made.
+/// Returns whether a host in the install config still needs this pending CSR, for example after
+/// being reimaged. Returns `false` if `admit` is `Nobody`, the CSR has reached
+/// [`ABANDONED_CSR_AGE`], or the host joined after the CSR was created.
 fn blocks_listed_host(csr: &Csr, admit: Admit, inventory: &Inventory, now: Timestamp) -> bool {
     let csr_age = age(&csr.metadata, now);
     admit != Admit::Nobody

@@ -1,5 +1,5 @@
-//! A blocking client for the Kubernetes API, whose requests and pauses end at a timeout or at a
-//! signal.
+//! A blocking client for the Kubernetes API. Requests have timeouts, and SIGINT or SIGTERM cancels
+//! any request or sleep.
 
 use super::{
     Error, Kind,
@@ -24,23 +24,25 @@ use tokio::{
 
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
 
-/// An API object as the server sent it, for changing it and sending it back.
+/// A Kubernetes object as raw JSON. No field is lost, so it can be changed and sent back.
 pub(super) type Object = Map<String, Value>;
 
-/// A blocking client for one cluster's API.
+/// A blocking client for one cluster's Kubernetes API.
 pub(super) struct Api {
     connection: Connection,
-    /// The runtime on which requests run. It is `None` only while the client is dropped.
+    /// The Tokio runtime on which requests run. It is `None` only during `drop`.
     runtime: Option<Runtime>,
     /// The listeners for SIGINT and SIGTERM.
     signals: RefCell<[Signal; 2]>,
-    /// Whether a signal has arrived. After one, every request fails at once.
+    /// Whether SIGINT or SIGTERM has arrived. From then on, every request fails at once.
     is_interrupted: Cell<bool>,
     request_timeout: Duration,
-    /// The time at which any request is cut off. Each step of a wait sets it.
+    /// The time at which any API request times out. It is reset for each stage of waiting for the
+    /// cluster.
     pub(super) deadline: Cell<Instant>,
-    /// The server's time at its last response. Ages are measured against it, since this machine's
-    /// clock may be wrong.
+    /// The API server's clock, from the `Date` header of its last response (or the local time,
+    /// failing that). The ages of objects are measured against it, since the local clock may be
+    /// wrong.
     pub(super) time: Cell<Timestamp>,
 }
 
@@ -71,12 +73,13 @@ impl Api {
         &self.connection.server
     }
 
-    /// Fetches one object.
+    /// Fetches the Kubernetes object at the API path `path`. A body that does not fit `T` gives
+    /// `T::default()`.
     pub(super) fn get<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T, ApiError> {
         self.send(Method::GET, path, None).map(lenient::from_value)
     }
 
-    /// Fetches one object, or returns `None` if the server says that it does not exist.
+    /// Fetches the Kubernetes object at the API path `path`, or returns `None` on a 404.
     pub(super) fn find<T: DeserializeOwned + Default>(
         &self,
         path: &str,
@@ -87,7 +90,8 @@ impl Api {
         }
     }
 
-    /// Fetches the items of a list. An item that cannot be read becomes `T`'s default.
+    /// Fetches the Kubernetes list at the API path `path`, and returns its items. An item that does
+    /// not fit `T` becomes `T::default()`.
     pub(super) fn list<T: DeserializeOwned + Default>(
         &self,
         path: &str,
@@ -100,8 +104,8 @@ impl Api {
         Ok(items.into_iter().map(lenient::from_value).collect())
     }
 
-    /// Sends a request and returns the response's body. It gives up at the request timeout, at the
-    /// deadline or at a signal, whichever comes first.
+    /// Sends a request to the API server, and returns the JSON object in the response. Fails when
+    /// the per-request timeout or `self.deadline` passes, or on SIGINT or SIGTERM.
     pub(super) fn send(
         &self,
         method: Method,
@@ -158,7 +162,8 @@ impl Api {
         serde_json::from_slice(&bytes).or(Err(ApiError::Malformed))
     }
 
-    /// Sleeps for `duration`, or until a signal arrives.
+    /// Sleeps for `duration`. Fails with [`ApiError::Interrupted`] as soon as SIGINT or SIGTERM
+    /// arrives.
     pub(super) fn pause(&self, duration: Duration) -> Result<(), ApiError> {
         self.unless_interrupted(async { tokio::time::sleep(duration).await })
     }

@@ -1,6 +1,6 @@
 //! Classifies the failures of a request to the Kubernetes API, and gives advice for each.
 
-/// Why one request to the API failed.
+/// Why one request to the Kubernetes API failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(super) enum ApiError {
     #[error("the API's name does not resolve")]
@@ -28,7 +28,7 @@ pub(super) enum ApiError {
 }
 
 impl ApiError {
-    /// Returns what the user can do, or `None` if the error itself suggests nothing.
+    /// Returns advice to the user on fixing this error, or `None` if there is no specific advice.
     pub(super) fn fix(&self) -> Option<&'static str> {
         Some(match self {
             Self::Dns => "add its DNS record, or check this machine's resolver",

@@ -1,4 +1,5 @@
-//! Checks that a CSR asks for exactly what a kubelet of this cluster should ask for.
+//! Checks that a certificate signing request (CSR) asks for exactly what a kubelet of this cluster
+//! should ask for.
 
 use super::{
     Admit,
@@ -17,15 +18,15 @@ use x509_parser::{
 
 const CLIENT_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
 pub(super) const SERVING_SIGNER: &str = "kubernetes.io/kubelet-serving";
-/// The user as which a new OpenShift machine asks for its first client certificate.
+/// The service account that a new OpenShift machine uses to request its first client certificate.
 const BOOTSTRAPPER: &str =
     "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
-/// The group of all kubelets.
+/// The Kubernetes user group that every kubelet belongs to.
 const NODES_GROUP: &str = "system:nodes";
-/// The start of a kubelet's user name, which ends with its node's name.
+/// The prefix of a kubelet's user name, which is `system:node:NODE_NAME`.
 pub(super) const NODE_PREFIX: &str = "system:node:";
 
-/// Why a CSR is left pending, worded for the user.
+/// A message for the user that says why a CSR is not approved.
 type Reason = String;
 
 /// Which of a kubelet's two certificates a CSR asks for.
@@ -33,11 +34,12 @@ type Reason = String;
 pub(super) enum Purpose {
     /// The certificate with which a kubelet logs in to the API server and registers its node.
     Client,
-    /// The certificate with which a kubelet serves logs and shells.
+    /// The TLS server certificate of a kubelet's own API, which serves `kubectl logs` and `exec`.
     Serving,
 }
 
-/// The content of a CSR that has the form of a kubelet's, and comes from the right user.
+/// A kubelet's certificate signing request, parsed. Its form and its requester have been checked,
+/// but not yet whether its node may join.
 pub(super) struct KubeletRequest {
     pub(super) purpose: Purpose,
     /// The name of the node that the certificate is for.
@@ -49,8 +51,9 @@ pub(super) struct KubeletRequest {
 }
 
 impl KubeletRequest {
-    /// Reads a CSR, and checks all that does not depend on the cluster: its signer, usages,
-    /// signature, subject, extensions and requester.
+    /// Parses a kubelet's CSR, and checks its signer, usages, signature, subject, extensions and
+    /// requester. Checks that need the config or the cluster's nodes are left to
+    /// [`Self::authorize`].
     pub(super) fn parse(spec: &CsrSpec) -> Result<Self, Reason> {
         let (purpose, usage) = match spec.signer_name.as_deref() {
             Some(CLIENT_SIGNER) => (Purpose::Client, "client auth"),
@@ -63,7 +66,7 @@ impl KubeletRequest {
             }
         };
         let mut usages: BTreeSet<_> = spec.usages.iter().flatten().map(Option::as_deref).collect();
-        // Only a kubelet with an RSA key asks for this.
+        // Only a kubelet with an RSA key asks for "key encipherment", so it is optional.
         usages.remove(&Some("key encipherment"));
         if usages != BTreeSet::from([Some("digital signature"), Some(usage)]) {
             return Err(format!(
@@ -94,8 +97,8 @@ impl KubeletRequest {
         Ok(request)
     }
 
-    /// Collects the alternative names. A serving certificate needs at least one, a client
-    /// certificate may have none, and no other extension is allowed.
+    /// Stores the CSR's subject alternative names in `self`. Fails if a serving request has none,
+    /// if a client request has any, or if the CSR asks for any other extension.
     fn read_names(&mut self, signed: &X509CertificationRequest) -> Result<(), Reason> {
         for extension in signed.requested_extensions().into_iter().flatten() {
             let ParsedExtension::SubjectAlternativeName(names) = extension else {
@@ -123,8 +126,8 @@ impl KubeletRequest {
         }
     }
 
-    /// Checks who created the CSR: the node bootstrapper for a client certificate, and the node
-    /// itself for a serving certificate.
+    /// Checks who created the CSR. A client certificate must be requested by OpenShift's
+    /// `node-bootstrapper` service account, and a serving certificate by the node itself.
     fn check_requester(&self, spec: &CsrSpec) -> Result<(), Reason> {
         let username = spec.username.as_deref();
         let is_the_node = username.and_then(|name| name.strip_prefix(NODE_PREFIX))
@@ -151,9 +154,10 @@ impl KubeletRequest {
         }
     }
 
-    /// Checks the request against the config and the cluster. A client certificate is only for a
-    /// node that does not exist yet. A serving certificate is only for one that does, and may hold
-    /// only that node's names and addresses.
+    /// Checks whether this CSR may be approved. Its node must be a host in the install config,
+    /// unless `admit` is `AnyHost`. For a client certificate, the node must not have joined yet.
+    /// For a serving certificate it must have joined, and every name and address requested must be
+    /// its own.
     pub(super) fn authorize(&self, admit: Admit, inventory: &Inventory) -> Result<(), Reason> {
         let node = &self.node;
         if inventory.host(node).is_none() && admit != Admit::AnyHost {
@@ -169,7 +173,8 @@ impl KubeletRequest {
         }
     }
 
-    /// Checks that every alternative name belongs to the node.
+    /// Checks that every DNS name and IP address in the CSR belongs to the node that the CSR is
+    /// for.
     fn check_names(&self, inventory: &Inventory) -> Result<(), Reason> {
         let node = &self.node;
         for name in &self.dns_names {
@@ -186,7 +191,8 @@ impl KubeletRequest {
     }
 }
 
-/// Returns the node's name from the subject, which must be `O=system:nodes, CN=system:node:NAME`.
+/// Returns the node name in a CSR's subject. Fails unless the subject is `O=system:nodes,
+/// CN=system:node:NAME`.
 fn node_name(signed: &X509CertificationRequest) -> Result<String, Reason> {
     let subject = &signed.certification_request_info.subject;
     let organizations: Vec<_> = subject
@@ -221,11 +227,12 @@ fn parse_address(bytes: &[u8]) -> Result<IpAddr, Reason> {
         .or(Err("it has a damaged address".into()))
 }
 
-/// Returns whether a node's serving certificate may hold a DNS name.
+/// Returns whether the serving certificate of `node` may include `dns_name`.
 ///
-/// A listed host may use its name, alone or in the cluster's domain. Any other node may also use
-/// its first label in another domain, if it alone reports that name. But it may never use a name
-/// of the cluster or of a listed host.
+/// A host in the install config may use only `NODE` and `NODE.CLUSTER_DOMAIN`. A node that is not
+/// in the config may also use a name with the same first label as its own, if no other node has
+/// that name in its status and this node does. Such a node may never use a reserved name (such as
+/// `api.*` or `*.svc`) or the name of a host in the config.
 fn may_use_name(node: &str, dns_name: &str, inventory: &Inventory) -> bool {
     let domain = inventory
         .config
@@ -254,10 +261,11 @@ fn first_label(dns_name: &str) -> &str {
         .map_or(dns_name, |(label, _)| label)
 }
 
-/// Returns whether a node's serving certificate may hold an IP address.
+/// Returns whether the serving certificate of `node` may include `address`.
 ///
-/// If the config gives the node addresses of that family, only those are allowed. Otherwise the
-/// node must be the only one to report the address, and the config must not assign it elsewhere.
+/// If the install config gives the node addresses of the same IP family, only those are allowed.
+/// Otherwise this node, and no other, must list the address in its status, and the address must be
+/// neither loopback nor used for something else in the config.
 fn may_use_address(node: &str, address: IpAddr, inventory: &Inventory) -> bool {
     let configured = inventory
         .host(node)

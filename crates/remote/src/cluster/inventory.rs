@@ -1,4 +1,4 @@
-//! Compares the hosts that the config lists with the nodes that the cluster has.
+//! Compares the hosts in the install config with the nodes that have joined the cluster.
 
 use super::objects::{Node, shown};
 use install_config::{Config, Host};
@@ -10,17 +10,20 @@ use std::{
 /// The API path of the list of nodes.
 pub(super) const NODES_PATH: &str = "/api/v1/nodes";
 
-/// The config's hosts and the cluster's nodes at one moment, indexed by name and by address.
+/// The hosts in the install config and a snapshot of the cluster's nodes, indexed by name and by
+/// address.
 pub(super) struct Inventory<'a> {
-    /// The install config, or `None` in a directory that has only a kubeconfig.
+    /// The install config, or `None` if the install directory has only a kubeconfig.
     pub(super) config: Option<&'a Config>,
-    /// The nodes, in the order in which the server listed them.
+    /// The cluster's nodes, in the order in which the API server listed them.
     pub(super) nodes: &'a [Node],
     hosts_by_name: BTreeMap<&'a str, &'a Host>,
     nodes_by_name: BTreeMap<&'a str, &'a Node>,
-    /// The names of the nodes that report each IP address or DNS name in their status.
+    /// For each IP address or DNS name in a node's `status.addresses`, the names of the nodes that
+    /// list it.
     reporters: BTreeMap<&'a str, BTreeSet<Option<&'a str>>>,
-    /// The addresses of all listed hosts, and of their gateways and name servers.
+    /// The static IP addresses of all hosts in the install config, and of their gateways and name
+    /// servers.
     host_addresses: BTreeSet<IpAddr>,
 }
 
@@ -54,25 +57,26 @@ impl<'a> Inventory<'a> {
         inventory
     }
 
-    /// Returns the config's host of this name.
+    /// Returns the host called `name` in the install config, if there is one.
     pub(super) fn host(&self, name: &str) -> Option<&'a Host> {
         self.hosts_by_name.get(name).copied()
     }
 
-    /// Returns the cluster's node of this name.
+    /// Returns the node called `name` in the cluster, if there is one.
     pub(super) fn node(&self, name: &str) -> Option<&'a Node> {
         self.nodes_by_name.get(name).copied()
     }
 
-    /// Returns whether `node` reports this IP address or DNS name, and no other node does.
+    /// Returns whether `node` is the one and only node that lists `address`, an IP address or a DNS
+    /// name, in its `status.addresses`.
     pub(super) fn is_sole_reporter(&self, node: &str, address: &str) -> bool {
         self.reporters
             .get(address)
             .is_some_and(|names| names.iter().eq([&Some(node)]))
     }
 
-    /// Returns whether the config gives this address to a host, a gateway, a name server, a
-    /// virtual IP or the service network.
+    /// Returns whether the install config uses `address` for a host, a gateway, a name server or a
+    /// virtual IP, or has it inside the service network.
     pub(super) fn is_assigned(&self, address: IpAddr) -> bool {
         self.host_addresses.contains(&address)
             || self.config.is_some_and(|config| {
@@ -85,7 +89,8 @@ impl<'a> Inventory<'a> {
             })
     }
 
-    /// Returns a status message for each listed host that is not yet a node.
+    /// Returns the message "NAME has not joined" for each host in the install config that is not
+    /// yet a node of the cluster.
     pub(super) fn missing_hosts(&self) -> Vec<String> {
         listed_hosts(self.config)
             .filter(|host| self.node(&host.name).is_none())
@@ -93,8 +98,9 @@ impl<'a> Inventory<'a> {
             .collect()
     }
 
-    /// Returns a status message if the cluster has fewer nodes than the config asks for. This
-    /// covers the pools that list no hosts, whose machines can only be counted.
+    /// Returns a message such as "2 of 5 nodes have joined" if the cluster has fewer nodes than the
+    /// install config asks for. Counting also covers machine pools that give `replicas` but name no
+    /// hosts.
     pub(super) fn too_few_nodes(&self) -> Option<String> {
         let pools = self.config.into_iter().flat_map(Config::pools);
         let sizes = pools.map(|pool| match pool.hosts.len() {
@@ -106,7 +112,7 @@ impl<'a> Inventory<'a> {
     }
 }
 
-/// Returns the hosts of all the config's pools.
+/// Returns the hosts of every machine pool in the install config, or nothing if `config` is `None`.
 pub(super) fn listed_hosts(config: Option<&Config>) -> impl Iterator<Item = &Host> {
     config
         .into_iter()
@@ -114,8 +120,9 @@ pub(super) fn listed_hosts(config: Option<&Config>) -> impl Iterator<Item = &Hos
         .flat_map(|pool| &pool.hosts)
 }
 
-/// Returns the IP addresses that the config gives a host, directly or in the host's `node.network`.
-/// The `node.network` of a pool is not read for a host without a `node` section.
+/// Returns a host's static IP addresses: its `addresses`, and those in its own `node.network`. For
+/// a host without a `node` section, addresses in its machine pool's `node.network` are not
+/// included.
 pub(super) fn static_addresses(host: &Host) -> Vec<IpAddr> {
     let networks = match &host.node {
         Some(node) => host.all_addresses(node),

@@ -8,8 +8,8 @@ use serde_json::Value;
 use std::path::Path;
 
 lenient_structs! {
-    /// The fields that are read of a kubeconfig. The names of its entries are held as any value,
-    /// since YAML reads a name such as `1` as a number.
+    /// A kubeconfig, with only the fields that this crate needs. Names of contexts, clusters and
+    /// users are `Value`s and not strings, since YAML reads a name such as `1` as a number.
     #[serde(rename_all = "kebab-case")]
     struct Kubeconfig {
         current_context: Value,
@@ -33,7 +33,7 @@ lenient_structs! {
         user: User,
     }
 
-    /// The names of a cluster and of the user to log in to it as.
+    /// A kubeconfig context: the name of a cluster, and the name of the user to log in as.
     struct Context {
         cluster: Value,
         user: Value,
@@ -61,7 +61,7 @@ lenient_structs! {
     }
 }
 
-/// An HTTP client for one API server, with the credentials for it.
+/// An HTTP client for one Kubernetes API server, with the server's URL and the credentials.
 pub(super) struct Connection {
     pub(super) client: Client,
     /// The API server's URL, without credentials and without a final slash.
@@ -78,8 +78,9 @@ pub(super) fn read(path: &Path) -> Result<Connection, Error> {
     })
 }
 
-/// Builds the client, or returns what is wrong with the kubeconfig as the rest of a sentence that
-/// starts with its path. No parser's message is passed on, since it may quote the private key.
+/// Builds an HTTP client for the current context of the kubeconfig at `path`. An error is a phrase
+/// to print after the path, such as "is not YAML". It never includes a parser's message, which
+/// might quote the private key.
 fn connect(path: &Path) -> Result<Connection, String> {
     let bytes = yaml::read_file(path).map_err(|error| format!("cannot be read: {error}"))?;
     let documents = yaml::decode(&bytes).and_then(|text| yaml::documents(&text));
@@ -151,8 +152,9 @@ fn connect(path: &Path) -> Result<Connection, String> {
     })
 }
 
-/// Returns a certificate or a key that a kubeconfig either embeds as `data` or names as `file`,
-/// which is relative to the kubeconfig. `key` is the field's name, for messages.
+/// Returns the bytes of a certificate or a key in a kubeconfig: `data` decoded from base64 if it is
+/// set, or else the content of `file`. `file` is relative to the folder of `kubeconfig`. `key` is
+/// the field's name for error messages, such as `client-key`.
 fn content(
     key: &str,
     data: &Option<String>,

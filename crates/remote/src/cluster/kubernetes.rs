@@ -1,4 +1,5 @@
-//! The waits for a kubeadm cluster, and the renewal of its bootstrap token.
+//! Waits for a kubeadm cluster's nodes and manifests, and renews the bootstrap token with which its
+//! nodes join.
 
 use super::{
     Error, Kind, Step, Watch,
@@ -15,12 +16,13 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
-/// The API path of the Secrets among which bootstrap tokens are kept.
+/// The API path of the Secrets in `kube-system`, where Kubernetes stores bootstrap tokens.
 const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
 const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
-    /// Waits until every expected node is Ready, and each of `objects` exists in the cluster.
+    /// Waits until all the nodes that the install config asks for have joined, every node is Ready,
+    /// and each of the Kubernetes `objects` exists in the cluster.
     pub fn wait_for_nodes_and_objects(&self, objects: Vec<Value>) -> Result<(), Error> {
         let mut objects: Vec<ObjectId> = objects.into_iter().map(lenient::from_value).collect();
         let goal = Goal {
@@ -146,8 +148,9 @@ impl Watch<'_> {
         Ok(())
     }
 
-    /// Creates the token's Secret, or extends the expiry of the existing one. An expiry is never
-    /// shortened.
+    /// Creates the Secret for the bootstrap token `id.secret`, valid for 24 hours, or extends the
+    /// existing Secret to last at least that long. A Secret that never expires, or holds a
+    /// different `secret`, is left unchanged.
     fn put_token(&self, id: &str, secret: &str) -> Result<TokenExpiry, ApiError> {
         let name = format!("bootstrap-token-{id}");
         let path = format!("{SECRETS}/{}", path_segment(&name));
@@ -194,10 +197,11 @@ impl Watch<'_> {
 
 /// The result of renewing a bootstrap token.
 enum TokenExpiry {
-    /// The token is valid until this time.
+    /// The bootstrap token is valid until this time.
     At(Timestamp),
-    /// The token already exists without an expiry, and was left so.
+    /// The bootstrap token already exists and never expires, so it was left unchanged.
     Never,
-    /// The cluster has a token with the same ID and another secret, which was left alone.
+    /// The cluster has a bootstrap token with the same ID but a different secret. It was left
+    /// unchanged.
     OtherToken,
 }

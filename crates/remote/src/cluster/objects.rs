@@ -1,6 +1,7 @@
-//! The fields that this crate reads of Kubernetes and OpenShift API objects.
+//! Types for parsing Kubernetes and OpenShift API objects, with only the fields that this crate
+//! needs.
 //!
-//! Any field may be absent, null or of another type: see [`crate::lenient`].
+//! A field that is absent, null or of the wrong type gets its default: see [`crate::lenient`].
 
 use crate::lenient::lenient_structs;
 use jiff::Timestamp;
@@ -28,13 +29,13 @@ lenient_structs! {
         pub(super) last_transition_time: Option<Timestamp>,
     }
 
-    /// The `status` of an object of which only the conditions are read.
+    /// The `status` of a Kubernetes object, reduced to its conditions.
     pub(super) struct Status {
         pub(super) conditions: Conditions,
     }
 
-    /// A ClusterOperator, or another object through which an operator reports its conditions:
-    /// the ClusterVersion and the Etcd object.
+    /// An OpenShift object in which an operator reports its conditions: a ClusterOperator, the
+    /// ClusterVersion or the Etcd object.
     pub(super) struct Operator {
         pub(super) metadata: Metadata,
         pub(super) status: Status,
@@ -46,7 +47,7 @@ lenient_structs! {
         pub(super) status: NodeStatus,
     }
 
-    /// What a node's kubelet reports about it.
+    /// A node's `status`: the conditions and the addresses that its kubelet reports.
     pub(super) struct NodeStatus {
         pub(super) conditions: Conditions,
         pub(super) addresses: Vec<NodeAddress>,
@@ -64,7 +65,7 @@ lenient_structs! {
         pub(super) status: Status,
     }
 
-    /// What a CSR asks for, and who asks.
+    /// The `spec` of a CertificateSigningRequest: the certificate requested, and who requested it.
     #[serde(rename_all = "camelCase")]
     pub(super) struct CsrSpec {
         pub(super) signer_name: Option<String>,
@@ -83,16 +84,17 @@ lenient_structs! {
         pub(super) git_version: Option<String>,
     }
 
-    /// Either of the two ConfigMaps that are read while OpenShift installs.
+    /// A ConfigMap that is polled while OpenShift installs: `bootstrap` or `default-ingress-cert`.
     pub(super) struct ConfigMap {
         pub(super) data: ConfigMapData,
     }
 
-    /// The keys that are read of a [`ConfigMap`].
+    /// The `data` of a [`ConfigMap`], with only the keys that this crate needs.
     pub(super) struct ConfigMapData {
         /// The bootstrap's progress, in the ConfigMap `bootstrap`.
         pub(super) status: Option<String>,
-        /// The router's CAs as PEM, in the ConfigMap `default-ingress-cert`.
+        /// The CA certificates of OpenShift's ingress router as PEM, in the ConfigMap
+        /// `default-ingress-cert`.
         #[serde(rename = "ca-bundle.crt")]
         pub(super) ca_bundle: Option<String>,
     }
@@ -103,18 +105,20 @@ lenient_structs! {
         pub(super) status: RouteStatus,
     }
 
-    /// The settings of a [`Route`].
+    /// The `spec` of an OpenShift [`Route`], reduced to whether it uses TLS.
     pub(super) struct RouteSpec {
         /// The TLS settings, whose presence means that the route is served over HTTPS.
         pub(super) tls: Option<IgnoredAny>,
     }
 
-    /// What the routers report about a [`Route`].
+    /// The `status` of an OpenShift [`Route`], with one entry for each ingress router that has seen
+    /// it.
     pub(super) struct RouteStatus {
         pub(super) ingress: Vec<RouteIngress>,
     }
 
-    /// One router's report on whether, and under which host name, it serves a [`Route`].
+    /// One ingress router's status for a [`Route`]: the host name, and whether the router serves
+    /// it.
     pub(super) struct RouteIngress {
         pub(super) host: Option<String>,
         pub(super) conditions: Conditions,
@@ -125,7 +129,7 @@ lenient_structs! {
         pub(super) data: TokenData,
     }
 
-    /// The keys that are read of a [`TokenSecret`]. Each value is in base64.
+    /// The `data` of a bootstrap token's Secret: the token's secret half and its expiry, in base64.
     #[serde(rename_all = "kebab-case")]
     pub(super) struct TokenData {
         pub(super) token_secret: Option<String>,
@@ -140,12 +144,12 @@ lenient_structs! {
         pub(super) metadata: Metadata,
     }
 
-    /// The server's list of the resources in one version of an API group.
+    /// The API server's discovery response: the resource types in one version of an API group.
     pub(super) struct ApiResourceList {
         pub(super) resources: Vec<ApiResource>,
     }
 
-    /// One resource that the server offers, such as `deployments`.
+    /// One resource type that the API server offers, such as `deployments`.
     pub(super) struct ApiResource {
         /// The resource's name in a URL. A subresource's has a slash, as in `pods/log`.
         pub(super) name: Option<String>,
@@ -160,19 +164,20 @@ lenient_structs! {
 pub(super) struct Conditions(pub(super) Vec<Condition>);
 
 impl Conditions {
-    /// Returns the first condition of this type.
+    /// Returns the first condition whose `type` is `kind`, such as `Ready`.
     pub(super) fn get(&self, kind: &str) -> Option<&Condition> {
         self.0
             .iter()
             .find(|condition| condition.kind.as_deref() == Some(kind))
     }
 
-    /// Returns whether the condition of this type is present and `True`.
+    /// Returns whether the condition whose `type` is `kind` is present and has the status `True`.
     pub(super) fn is_true(&self, kind: &str) -> bool {
         self.get(kind).is_some_and(Condition::is_true)
     }
 
-    /// Returns whether the condition of this type is present and `False`, rather than `Unknown`.
+    /// Returns whether the condition whose `type` is `kind` is present and has the status `False`.
+    /// `Unknown` does not count.
     pub(super) fn is_false(&self, kind: &str) -> bool {
         self.get(kind)
             .is_some_and(|condition| condition.status.as_deref() == Some("False"))
@@ -185,7 +190,7 @@ impl Condition {
     }
 }
 
-/// Returns a field's text for a message, in which an absent field is left blank.
+/// Returns the text of an optional field for use in a message, or an empty string for `None`.
 pub(super) fn shown(field: &Option<String>) -> &str {
     field.as_deref().unwrap_or_default()
 }

@@ -1,5 +1,5 @@
-//! The waits for an OpenShift cluster. The log lines that users' scripts match are worded as
-//! openshift-install words them.
+//! Waits for each stage of an OpenShift installation. Log lines that users' scripts may search for
+//! have the same wording as in openshift-install.
 
 use super::{
     Admit, Error, Kind, Step, Watch,
@@ -17,11 +17,11 @@ const BOOTSTRAP: &str = "/api/v1/namespaces/kube-system/configmaps/bootstrap";
 const ETCD: &str = "/apis/operator.openshift.io/v1/etcds/cluster";
 const VERSION: &str = "/apis/config.openshift.io/v1/clusterversions/version";
 const OPERATORS: &str = "/apis/config.openshift.io/v1/clusteroperators";
-/// The API path of the ConfigMap that holds the router's CAs.
+/// The API path of the ConfigMap that holds the CA certificates of OpenShift's ingress router.
 const ROUTER: &str = "/api/v1/namespaces/openshift-config-managed/configmaps/default-ingress-cert";
 const CONSOLE: &str = "/apis/route.openshift.io/v1/namespaces/openshift-console/routes/console";
-/// The timeout for listing the operators after a wait has failed. It is short, since the wait's
-/// timeout has already passed.
+/// The timeout for fetching the cluster operators' conditions, to explain why waiting failed. It is
+/// short, since the user's own timeout has already passed.
 const REPORT_TIMEOUT: Duration = Duration::from_secs(3);
 const SEE_OPERATORS: &str = "see the operators' conditions above, and `oc get clusteroperators`";
 
@@ -68,8 +68,9 @@ impl Watch<'_> {
         })
     }
 
-    /// Waits until the ClusterVersion is available, and approves CSRs meanwhile as `admit` says.
-    /// Returns the router's CAs, as PEM.
+    /// Waits until OpenShift's ClusterVersion is available, and meanwhile approves the CSRs of the
+    /// machines that `admit` allows. Unless that is `Nobody`, also waits for them to join. Returns
+    /// the CA certificates of the ingress router, as PEM.
     pub fn wait_for_version(&self, admit: Admit) -> Result<String, Error> {
         let mut admission = Admission::new(self, admit)?;
         let mut goal = Goal {
@@ -116,8 +117,8 @@ impl Watch<'_> {
         })
     }
 
-    /// Returns the ClusterVersion's status message, or `None` once it is available and neither
-    /// failing nor progressing.
+    /// Returns a message that says why OpenShift's ClusterVersion is not ready, or `None` if it is
+    /// available and neither failing nor progressing.
     fn progress_of_version(&self) -> Result<Option<String>, ApiError> {
         let conditions = self.api.get::<Operator>(VERSION)?.status.conditions;
         if conditions.is_true("Available")
@@ -135,7 +136,8 @@ impl Watch<'_> {
         ))
     }
 
-    /// Waits until every cluster operator is stable, and approves CSRs meanwhile as `admit` says.
+    /// Waits until every cluster operator has stopped progressing for the [`Step::Settle`] time.
+    /// Meanwhile approves the CSRs of the machines that `admit` allows.
     pub fn wait_for_operators(&self, admit: Admit) -> Result<(), Error> {
         let mut admission = Admission::new(self, admit)?;
         let goal = Goal {
@@ -176,7 +178,8 @@ impl Watch<'_> {
         result
     }
 
-    /// Returns whether an operator has not been progressing for at least the settle time.
+    /// Returns whether a cluster operator has had `Progressing=False` for at least the
+    /// [`Step::Settle`] time, which is 30 seconds by default.
     fn is_stable(&self, operator: &Operator) -> bool {
         let conditions = &operator.status.conditions;
         let since = conditions
@@ -187,8 +190,9 @@ impl Watch<'_> {
         conditions.is_false("Progressing") && stable_for >= Some(self.limit(Step::Settle))
     }
 
-    /// Waits for the web console's route, and returns its URL. Returns `None` if there is no route
-    /// or no router admits it in time, since a cluster is complete without a console.
+    /// Waits for OpenShift's web console to get a URL, and returns it. Returns `None` if the
+    /// console's Route does not exist or no router serves it in time, since a cluster is complete
+    /// without a console.
     pub fn wait_for_console(&self) -> Result<Option<String>, Error> {
         let goal = Goal {
             step: Step::Console,
@@ -229,7 +233,8 @@ impl Watch<'_> {
         }
     }
 
-    /// Waits as [`Watch::until`] does, and logs the operators' conditions if the wait fails.
+    /// Polls `check` until it returns `Done`, as [`Watch::until`] does. On failure, also logs the
+    /// cluster operators' conditions.
     fn until_or_report<T>(
         &self,
         goal: &Goal,
@@ -239,7 +244,8 @@ impl Watch<'_> {
             .inspect_err(|_| self.report_operators())
     }
 
-    /// Logs each condition of a cluster operator that might explain a failure.
+    /// Logs the cluster operators' conditions to help explain a failure. Skips `Upgradeable`, and
+    /// the healthy values of `Available`, `Degraded` and `Progressing`.
     fn report_operators(&self) {
         self.api.deadline.set(Instant::now() + REPORT_TIMEOUT);
         for operator in self.api.list::<Operator>(OPERATORS).unwrap_or_default() {

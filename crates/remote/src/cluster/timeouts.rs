@@ -1,25 +1,25 @@
-//! The timeouts of the steps of a wait.
+//! The timeout for each stage of waiting for a cluster: the defaults, and the user's overrides.
 
 use install_config::PlatformName;
 use std::{collections::BTreeMap, time::Duration};
 
-/// A part of a wait that has a separate timeout.
+/// A stage of waiting for a cluster, such as for its API or its nodes. Each has its own timeout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
-    /// Waiting for the API to respond.
+    /// Waiting for the Kubernetes API to respond.
     Api,
-    /// Waiting for the bootstrap to report that it is complete.
+    /// Waiting for OpenShift's temporary bootstrap host to report that bootstrapping is complete.
     Bootstrap,
-    /// Waiting for the bootstrap host to leave etcd.
+    /// Waiting for OpenShift's temporary bootstrap host to leave the etcd cluster.
     Etcd,
-    /// Waiting for the ClusterVersion to be available.
+    /// Waiting for OpenShift's ClusterVersion object to report that the cluster is available.
     Version,
-    /// Waiting for the router's CA to be published.
+    /// Waiting for OpenShift to publish the CA certificate of its ingress router.
     Router,
-    /// Waiting for every cluster operator to be stable.
+    /// Waiting for every OpenShift cluster operator to stop progressing and stay that way.
     Operators,
-    /// The time for which an operator must not have been progressing to count as stable. This is a
-    /// minimum, not a timeout.
+    /// How long a cluster operator must have had `Progressing=False` to count as stable. This is a
+    /// minimum duration, not a timeout.
     Settle,
     /// Waiting for the web console to have an address.
     Console,
@@ -30,7 +30,7 @@ pub enum Step {
 }
 
 impl Step {
-    /// Every step, with the name that it has on the command line.
+    /// Every [`Step`], with the name by which the user sets its timeout on the command line.
     pub const NAMED: [(&str, Self); 10] = [
         ("api", Self::Api),
         ("bootstrap", Self::Bootstrap),
@@ -44,8 +44,8 @@ impl Step {
         ("request", Self::Request),
     ];
 
-    /// Returns the step's timeout if the user sets none. Physical servers and vSphere get longer,
-    /// since they boot more slowly.
+    /// Returns the timeout of this stage if the user sets none. Bare metal and vSphere get longer
+    /// for some stages, since their machines boot more slowly.
     fn default_timeout(self, platform: PlatformName) -> Duration {
         match (self, platform) {
             (Self::Bootstrap, PlatformName::Baremetal | PlatformName::VSphere)
@@ -61,18 +61,20 @@ impl Step {
     }
 }
 
-/// The timeouts that the user has set.
+/// The timeouts that the user has set for waiting for a cluster.
 #[derive(Debug, Clone, Default)]
 pub struct Timeouts {
-    /// The timeout of the whole command. It also replaces the default timeouts of the long steps.
+    /// The timeout of the whole command, if the user set one. It also replaces the default timeout
+    /// of every [`Step`] except `Settle`, `Request` and `Console`.
     pub overall: Option<Duration>,
-    /// The timeouts of single steps.
+    /// The timeouts that the user set for individual stages, which override the defaults.
     pub steps: BTreeMap<Step, Duration>,
 }
 
 impl Timeouts {
-    /// Returns a step's timeout: the one that the user set for it, or else the whole command's if
-    /// the step is a long one, or else the default.
+    /// Returns the timeout for `step`: the one that the user set for it, or else the overall
+    /// timeout, or else the default on `platform`. `Settle`, `Request` and `Console` never take the
+    /// overall one.
     pub(super) fn of(&self, step: Step, platform: PlatformName) -> Duration {
         let is_long = !matches!(step, Step::Settle | Step::Request | Step::Console);
         let explicit = self.steps.get(&step).copied();

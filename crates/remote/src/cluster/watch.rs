@@ -1,5 +1,5 @@
-//! The loop behind every wait: poll the cluster, report what is missing, and give up at the
-//! timeout.
+//! The polling loop for waiting on a cluster: check it, report what is still missing, and give up
+//! at the timeout.
 
 use super::{
     Error, Kind, Step, Timeouts,
@@ -17,36 +17,39 @@ use std::{
 };
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
-/// How long an error or a pending CSR must last before it is logged as a warning. Shorter errors
-/// are normal while the API moves from one machine to another.
+/// How long API errors must persist, or a CSR stay pending, before a warning is logged. Brief
+/// errors are normal while the API moves from one machine to another.
 pub(super) const WARN_AFTER: Duration = Duration::from_secs(15);
-/// The shortest time between two "Still waiting" lines.
+/// The shortest time between two "Still waiting" lines in the log.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
-/// The most status messages that one line lists. The rest are counted.
+/// How many of the things still being waited for one status line names. The rest appear as "and N
+/// more".
 const MAX_LISTED: usize = 12;
 
-/// A connection to a cluster, with a method for each thing to wait for. Once one has been created,
-/// SIGINT and SIGTERM end the wait with an error instead of killing the process.
+/// A connection to a cluster, with a method to wait for each stage of its installation. Once a
+/// `Watch` has been created, SIGINT and SIGTERM make waiting fail instead of killing the process.
 pub struct Watch<'a> {
     pub(super) api: Api,
-    /// The install config, or `None` in a directory that has only a kubeconfig.
+    /// The install config, or `None` if the install directory has only a kubeconfig.
     pub(super) config: Option<&'a Config>,
     timeouts: Timeouts,
     start: Instant,
-    /// The callback that displays the current status.
+    /// The callback that displays what is still being waited for. An empty string clears the
+    /// display.
     show: &'a dyn Fn(&str),
 }
 
 /// The result of polling the cluster once.
 pub(super) enum Progress<T> {
-    /// The wait is over, with this result.
+    /// What was waited for has happened. Holds the result.
     Done(T),
-    /// The wait goes on. There is a status message for each thing that is missing.
+    /// Polling must go on. Holds a message for each thing that is still missing.
     Waiting(Vec<String>),
 }
 
 impl Progress<()> {
-    /// Returns `Done` if no status message is left, and `Waiting` otherwise.
+    /// Returns `Done` if `awaited`, the messages about what is still missing, is empty. Otherwise
+    /// returns `Waiting` with those messages.
     pub(super) fn from_awaited(awaited: Vec<String>) -> Self {
         if awaited.is_empty() {
             Self::Done(())
@@ -56,22 +59,24 @@ impl Progress<()> {
     }
 }
 
-/// One step of a wait, with the words for its log line and its error.
+/// One thing to wait for in a cluster: which timeout applies, and the text to log and to fail with.
 pub(super) struct Goal<'a> {
     pub(super) step: Step,
-    /// What is waited for, worded to follow "Waiting for".
+    /// What is waited for, as a phrase that follows "Waiting for", such as "the nodes to join".
     pub(super) what: &'a str,
-    /// The kind of the error at a timeout.
+    /// The [`Kind`] of the error that is returned if waiting times out.
     pub(super) kind: Kind,
-    /// The start of the error message at a timeout.
+    /// The start of the error message if waiting times out, such as "Bootstrap failed to complete".
     pub(super) failure: &'a str,
-    /// The advice at a timeout, unless the last request's error has better advice.
+    /// Advice for the user if waiting times out. If the last poll failed with an error that has its
+    /// own advice, that is shown instead.
     pub(super) fix: &'a str,
 }
 
 impl<'a> Watch<'a> {
-    /// Prepares to watch the cluster of a kubeconfig. After each poll `show` is called with what is
-    /// still missing, and at the end of each step with an empty string.
+    /// Creates a client for the cluster in `kubeconfig`, without contacting it yet. While waiting,
+    /// `show` is called after each poll with what is still missing, and with an empty string when a
+    /// stage ends.
     pub fn new(
         kubeconfig: &Path,
         config: Option<&'a Config>,
@@ -90,12 +95,13 @@ impl<'a> Watch<'a> {
         })
     }
 
-    /// Returns the time since the watch was created, such as `9m7s`.
+    /// Returns the time since this `Watch` was created, as text such as `9m7s`.
     pub fn elapsed(&self) -> String {
         format_duration(self.start.elapsed())
     }
 
-    /// Returns a step's timeout on the config's platform.
+    /// Returns the timeout for `step`: the user's setting, or else the default for the cluster's
+    /// platform.
     pub(super) fn limit(&self, step: Step) -> Duration {
         self.timeouts.of(
             step,
@@ -125,9 +131,9 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    /// Logs the goal, and calls `check` repeatedly until it returns `Done`. Fails at a signal, at
-    /// the step's timeout or at the whole command's. An error from `check` is logged, and polling
-    /// goes on.
+    /// Logs what is being waited for, then polls `check` until it returns `Done`, and returns that
+    /// value. Fails on SIGINT or SIGTERM, or when the timeout of `goal.step` or of the whole
+    /// command passes. Other errors from `check` are logged, and polling goes on.
     pub(super) fn until<T>(
         &self,
         goal: &Goal,
@@ -155,8 +161,8 @@ impl<'a> Watch<'a> {
         result
     }
 
-    /// Calls `check` every [`POLL_INTERVAL`] until it returns `Done` or the client's deadline
-    /// passes.
+    /// Calls `check` every [`POLL_INTERVAL`] until it returns `Done`. Fails on SIGINT or SIGTERM,
+    /// or with the error that `goal` describes when `self.api.deadline` passes.
     fn poll<T>(
         &self,
         goal: &Goal,
@@ -207,18 +213,18 @@ fn interrupted() -> Error {
     )
 }
 
-/// The status of one step of a wait, and what has been logged about it, so that nothing is logged
-/// twice.
+/// Tracks what a polling loop is still waiting for and what it has logged, so that the log does not
+/// repeat itself.
 struct StatusLog {
-    /// What the last poll found missing, or its error.
+    /// What the last poll of the cluster found still missing, or the poll's error message.
     status: String,
-    /// The last poll's error, if it failed.
+    /// The error of the last poll of the cluster, or `None` if the poll succeeded.
     error: Option<ApiError>,
     last_response: Instant,
     last_report: Instant,
-    /// The status that the last "Still waiting" line gave.
+    /// The status text that was last logged in a "Still waiting" line.
     reported: String,
-    /// The errors that have been logged as warnings since the last response.
+    /// The error messages that have been logged as warnings since the last successful poll.
     warned: BTreeSet<String>,
 }
 
@@ -234,8 +240,8 @@ impl StatusLog {
         }
     }
 
-    /// Records a poll that found these things missing. A changed status is logged, at most once in
-    /// [`REPORT_INTERVAL`].
+    /// Records a successful poll, after which the things in `awaited` are still missing. Logs them
+    /// as "Still waiting" if they have changed, at most once per [`REPORT_INTERVAL`].
     fn awaited(&mut self, awaited: &[String]) {
         (self.error, self.last_response) = (None, Instant::now());
         self.warned.clear();
@@ -250,8 +256,8 @@ impl StatusLog {
         }
     }
 
-    /// Records a poll that failed, and warns if no poll has succeeded for [`WARN_AFTER`]. An object
-    /// that does not exist yet counts as missing, and not as a failure.
+    /// Records a failed poll of `server`, and warns if no poll has succeeded for [`WARN_AFTER`].
+    /// `NotFound` is not treated as a failure: the object is only listed as still missing.
     fn failed(&mut self, error: ApiError, server: &str) {
         if let ApiError::NotFound(_) = error {
             return self.awaited(&[error.to_string()]);

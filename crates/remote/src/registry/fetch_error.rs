@@ -1,7 +1,8 @@
-//! Classifies the failures at one registry, and gives advice for each.
+//! The errors of reading a release image from one registry or mirror, each with advice for the
+//! user.
 
-/// Why one registry did not give the release. Each message is worded to follow the image's name.
-/// The text of a response is never kept, since it may repeat a password.
+/// Why a release image could not be read from one registry or mirror. Each message is printed after
+/// the image's name. None includes a response's body, which might echo a password.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum FetchError {
     #[error("it does not have this image")]

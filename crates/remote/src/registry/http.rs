@@ -1,7 +1,7 @@
-//! Sends a request to a registry, and follows its redirects.
+//! Sends an HTTP request to a container registry, and follows its redirects.
 //!
-//! reqwest's redirect handling is turned off, because it sends the credentials again when a second
-//! redirect stays on the host of the first.
+//! reqwest's own redirect handling is off because it can leak credentials: after a redirect to
+//! another host, it sends them there if that host redirects to itself.
 
 use super::{FetchError, Route, trust};
 use reqwest::{
@@ -73,7 +73,8 @@ pub(super) fn api_url(registry: &str, path: &str) -> Result<Url, FetchError> {
         .map_err(|_| FetchError::InvalidSetting("the image's name"))
 }
 
-/// Builds an HTTP client with the route's CAs and proxy.
+/// Builds an HTTP client that uses the extra CAs and the proxy in `route`, and follows no
+/// redirects.
 pub(super) fn client(route: &Route) -> Result<Client, FetchError> {
     let tls = trust::tls_config(&route.authorities)
         .map_err(|error| FetchError::Unreachable(error.to_string()))?;
@@ -90,8 +91,8 @@ pub(super) fn client(route: &Route) -> Result<Client, FetchError> {
     Ok(builder.build()?)
 }
 
-/// Returns the body of a successful response. Fails for any other status, or if the body has more
-/// than `max_mib` MiB. `what` names the body in that error.
+/// Returns the body of a 2xx response. Fails for any other status, or if the body is over `max_mib`
+/// MiB. The size error calls the body `what`, such as "its manifest".
 pub(super) async fn read_body(
     mut response: Response,
     what: &'static str,

@@ -1,4 +1,5 @@
-//! Finds the files that describe a release in the layers of its image.
+//! Searches the layers of an OpenShift release image for the files that give its version and its
+//! boot images.
 
 use super::FetchError;
 use crate::lenient::{self, lenient_structs};
@@ -11,7 +12,7 @@ use std::{
     io::{BufReader, Read},
 };
 
-/// The folder of a release image that holds the three files that are read.
+/// The folder in a release image that holds the files with its version and its boot images.
 const FOLDER: &str = "release-manifests/";
 const BOOT_IMAGES: &str = "0000_50_installer_coreos-bootimages.yaml";
 const METADATA: &str = "release-metadata";
@@ -20,12 +21,13 @@ const MAX_FILE_MIB: u64 = 4;
 const MAX_UNPACKED_MIB: u64 = 1024;
 
 lenient_structs! {
-    /// The content of the file `release-metadata`.
+    /// The content of a release image's `release-metadata` file, which states the version.
     struct ReleaseMetadata {
         version: Option<String>,
     }
 
-    /// The content of the file `image-references`, an ImageStream named after the release's version.
+    /// The content of a release image's `image-references` file: an ImageStream object whose name
+    /// is the release's version.
     struct ImageReferences {
         metadata: ImageReferencesMetadata,
     }
@@ -44,20 +46,22 @@ lenient_structs! {
         stream: Option<String>,
     }
 
-    /// The part of the CoreOS stream metadata that must be present.
+    /// CoreOS stream metadata (the list of boot images), reduced to the one field that must be
+    /// present.
     struct Stream {
         architectures: Option<BTreeMap<String, IgnoredAny>>,
     }
 }
 
-/// The wanted files that have been found so far, by name. A file that a layer deletes is recorded
-/// as `None`, so that a lower layer's copy is not used.
+/// The contents of the version and boot image files found so far in a release image's layers, by
+/// file name. A file that a layer deletes is stored as `None`, so that a lower layer's copy is not
+/// used.
 #[derive(Default)]
 pub(super) struct Payload(BTreeMap<&'static str, Option<Vec<u8>>>);
 
 impl Payload {
-    /// Adds the wanted files of one layer, which is a tar archive that may be gzipped. The layers
-    /// must be searched from the top down, since the first copy of a file is kept.
+    /// Collects the version and boot image files from one image layer, a tar archive that may be
+    /// gzipped. Call it on the top layer first, since the first copy found of each file wins.
     pub(super) fn search(&mut self, layer: File, media_type: &str) -> Result<(), FetchError> {
         let bytes: Box<dyn Read> = if media_type.ends_with("gzip") {
             Box::new(MultiGzDecoder::new(layer))
@@ -96,8 +100,8 @@ impl Payload {
         Ok(())
     }
 
-    /// Returns whether the search can stop: the boot images and one of the two files that give the
-    /// version have been found, or found deleted.
+    /// Returns whether no more layers need searching: the boot image file and at least one file
+    /// that gives the version have each been found, or seen to be deleted.
     pub(super) fn is_complete(&self) -> bool {
         self.0.contains_key(BOOT_IMAGES) && self.0.len() > 1
     }

@@ -1,5 +1,5 @@
-//! Logs in to a registry. A registry may name any host as its token server, so this also decides
-//! which hosts may get the password.
+//! Logs in to a container registry. A registry may name any host as its token server, so this
+//! module also decides which hosts may be sent the user's registry password.
 
 use super::{
     FetchError, Route,
@@ -13,7 +13,7 @@ use reqwest::{Client, Response, Url, header::WWW_AUTHENTICATE};
 const MAX_TOKEN_MIB: u64 = 1;
 
 lenient_structs! {
-    /// The response of a token server, which may use either name for the token.
+    /// The response of a registry's token server. The token is in either `token` or `access_token`.
     struct TokenResponse {
         token: Option<String>,
         access_token: Option<String>,
@@ -22,15 +22,17 @@ lenient_structs! {
 
 /// The result of logging in to a registry.
 pub(super) struct Login {
-    /// The credentials to send with requests.
+    /// The credentials to send with each request to the registry.
     pub(super) auth: Auth,
-    /// The origin of the token server, if it was not trusted with the password.
+    /// The origin of the token server, if the user's registry password was not sent to it because
+    /// it is outside the registry's domain or does not use HTTPS. Otherwise `None`.
     withheld_from: Option<String>,
 }
 
 impl Login {
-    /// Turns a refusal into [`FetchError::ForeignLogin`] if the password was withheld, which is
-    /// then the likely cause. Any other error is returned as it is.
+    /// Replaces a `Denied` error with [`FetchError::ForeignLogin`] if the login did not send the
+    /// registry password to an untrusted token server, since that is the likely cause. Returns any
+    /// other error unchanged.
     pub(super) fn explain(&self, error: FetchError) -> FetchError {
         match (error, &self.withheld_from) {
             (FetchError::Denied, Some(server)) => FetchError::ForeignLogin(server.clone()),
@@ -39,7 +41,8 @@ impl Login {
     }
 }
 
-/// Asks a registry how to authenticate, and gets a token to pull the image if it wants one.
+/// Asks the registry of `image` how to authenticate, and returns the credentials for pulling the
+/// image. If the registry uses bearer tokens, this fetches one from its token server.
 pub(super) async fn log_in(
     client: &Client,
     image: &Reference,
@@ -76,8 +79,9 @@ pub(super) async fn log_in(
     Ok(login)
 }
 
-/// Decides which credentials answer a registry's `WWW-Authenticate` headers, and who gets them.
-/// They go to the token server at the returned URL or, if there is none, to the registry itself.
+/// Chooses the credentials to log in with, given a registry's `WWW-Authenticate` headers
+/// (`challenges`). Also returns the URL of the token server to send them to, or `None` if they go
+/// to the registry itself.
 ///
 /// The registry's password goes to a token server only over HTTPS and within the registry's domain.
 /// Any other token server gets at most the credentials of its own entry in the pull secret.
@@ -120,8 +124,8 @@ fn asks_for_password(challenges: &[&str]) -> bool {
         .any(|header| header.to_ascii_lowercase().starts_with("basic"))
 }
 
-/// Returns the URL at which to get a token to pull the image, or `None` if the registry has no
-/// usable Bearer challenge.
+/// Returns the URL from which to get a token for pulling `image`. Returns `None` if the registry's
+/// `WWW-Authenticate` headers (`challenges`) have no usable Bearer challenge.
 fn token_url(challenges: &[&str], image: &Reference) -> Option<Url> {
     let bearer: ChallengeRef = challenges
         .iter()
@@ -141,8 +145,9 @@ fn token_url(challenges: &[&str], image: &Reference) -> Option<Url> {
     Some(url)
 }
 
-/// Returns whether `realm` is an HTTPS URL on the registry's host or in its parent domain, as
-/// `auth.docker.io` is for `index.docker.io`. A top-level domain does not count as a parent.
+/// Returns whether the token server's URL, `realm`, uses HTTPS and is on the host `registry` or in
+/// that host's parent domain. For example, `auth.docker.io` passes for `index.docker.io`. A
+/// top-level domain does not count as a parent.
 fn is_in_registry_domain(realm: &Url, registry: &str) -> bool {
     let Ok(registry) = Url::parse(&format!("https://{registry}")) else {
         return false;
@@ -177,7 +182,8 @@ mod tests {
 
     const IMAGE: &str = "registry.example.com/team/release:1";
 
-    /// Returns a route with a pull secret in which each entry's password names the entry.
+    /// Returns registry settings with a test pull secret. Each entry has a different password, so a
+    /// test can tell which entry was used.
     fn route() -> Route {
         let entry = |name: &str| json!({"auth": BASE64_STANDARD.encode(format!("user:{name}"))});
         let secret = json!({"auths": {

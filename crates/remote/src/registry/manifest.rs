@@ -1,5 +1,5 @@
-//! The fields that are read of an image manifest and an image index. They are the same in Docker's
-//! format and in OCI's.
+//! Types for parsing a container image's manifest and an image index. They have only the fields
+//! that this crate needs, which are the same in Docker's format and in OCI's.
 
 use serde::Deserialize;
 
@@ -12,7 +12,8 @@ pub(super) const MEDIA_TYPES: [&str; 4] = [
     "application/vnd.oci.image.manifest.v1+json",
 ];
 
-/// The document that a tag or a digest refers to.
+/// What a registry returns for a tag or a digest: the manifest of one image, or an index of
+/// several.
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub(super) enum Manifest {
@@ -35,7 +36,7 @@ pub(super) struct Descriptor {
     pub(super) size: i64,
 }
 
-/// An index's reference to one manifest.
+/// One entry of an image index: the digest of an image's manifest, and the image's platform.
 #[derive(Deserialize)]
 pub(super) struct IndexEntry {
     pub(super) digest: String,

@@ -3,9 +3,10 @@
 use super::FetchError;
 use std::str::FromStr;
 
-/// Docker Hub's name in an image's name.
+/// The registry name that stands for Docker Hub in an image name, as in
+/// `docker.io/library/busybox`.
 pub(super) const DOCKER_HUB: &str = "docker.io";
-/// The host that serves Docker Hub's API. It is also accepted as a name for Docker Hub.
+/// The host that serves Docker Hub's API. An image name may use it in place of `docker.io`.
 pub(super) const DOCKER_HUB_HOST: &str = "index.docker.io";
 const MAX_REPOSITORY_BYTES: usize = 255;
 const MAX_TAG_BYTES: usize = 128;
@@ -66,7 +67,8 @@ impl FromStr for Reference {
     }
 }
 
-/// Splits an image's name into what precedes the tag, the tag and the digest. Nothing is checked.
+/// Splits an image name `NAME[:TAG][@DIGEST]` into its name, tag and digest, without validating
+/// them.
 pub(super) fn split(image: &str) -> (&str, Option<&str>, Option<&str>) {
     let (rest, digest) = match image.split_once('@') {
         Some((rest, digest)) => (rest, Some(digest)),
@@ -79,7 +81,7 @@ pub(super) fn split(image: &str) -> (&str, Option<&str>, Option<&str>) {
     }
 }
 
-/// Returns whether text is a repository's path, with or without a registry before it.
+/// Returns whether `text` is a valid image name without tag or digest: `[REGISTRY/]REPOSITORY`.
 fn is_name(text: &str) -> bool {
     let path = match text.split_once('/') {
         Some((first, path)) if is_registry(first) => path,
@@ -99,7 +101,8 @@ fn is_registry(text: &str) -> bool {
     host.split('.').all(is_label) && !port.is_empty() && port.chars().all(|c| c.is_ascii_digit())
 }
 
-/// Returns whether text is runs of lower-case letters and digits, joined by `.`, `_`, `__` or hyphens.
+/// Returns whether `text` is valid between two slashes of a repository name: groups of lower-case
+/// letters and digits, joined by `.`, `_`, `__` or hyphens.
 fn is_path_segment(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let is_separator = |run: &str| matches!(run, "." | "_" | "__") || run.chars().all(|c| c == '-');

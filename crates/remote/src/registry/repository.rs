@@ -16,19 +16,19 @@ use std::{
     io::{Seek, Write},
 };
 
-/// The size limit of a manifest or an image config.
+/// The largest image manifest or image config that is accepted, in MiB.
 const MAX_JSON_MIB: u64 = 4;
-/// The size limit of a compressed layer. The layer with the release's files has a few MiB, and the
-/// base system's below it about eighty.
+/// The largest compressed image layer that is downloaded, in MiB. In a release image, the layer
+/// with the release's files has a few MiB, and the operating system's layer about 80.
 const MAX_LAYER_MIB: u64 = 256;
 
-/// The fields that are read of an image's config.
+/// A container image's config, reduced to the one field that this crate needs.
 #[derive(Deserialize)]
 pub(super) struct ImageConfig {
     pub(super) architecture: String,
 }
 
-/// A logged-in connection to the repository of one image.
+/// A client for downloading one image from its registry, already logged in.
 pub(super) struct Repository {
     client: Client,
     image: Reference,
@@ -48,8 +48,9 @@ impl Repository {
         })
     }
 
-    /// Fetches a manifest, and returns it with its digest. It is the manifest that the image's name
-    /// refers to or, if `entry` is given, the one with that digest.
+    /// Fetches and verifies an image manifest or index, and returns it with its digest. `entry` is
+    /// the digest of the manifest to fetch. With `None`, the digest or tag in the image's name is
+    /// used.
     pub(super) async fn manifest(
         &self,
         entry: Option<&str>,
@@ -78,8 +79,8 @@ impl Repository {
         serde_json::from_slice(&bytes).map_err(|_| FetchError::Malformed("config"))
     }
 
-    /// Downloads a layer into an unnamed temporary file. It is not unpacked as it arrives, since
-    /// none of it can be trusted before its digest is checked.
+    /// Downloads an image layer into a temporary file, verifies its digest, and returns the file,
+    /// rewound. The layer is not unpacked as it arrives, since it cannot be trusted until verified.
     pub(super) async fn layer(&self, blob: &Descriptor) -> Result<File, FetchError> {
         let mut file = tempfile::tempfile()?;
         self.download(blob, "a layer", MAX_LAYER_MIB, &mut file)
@@ -88,8 +89,8 @@ impl Repository {
         Ok(file)
     }
 
-    /// Writes a blob to `into`, and checks its size and its digest. `what` names the blob in the
-    /// error if it has more than `max_mib` MiB.
+    /// Downloads a blob into `into`, and verifies its digest. Fails if the blob is over `max_mib`
+    /// MiB, with an error that calls it `what`, such as "a layer".
     async fn download(
         &self,
         blob: &Descriptor,
@@ -117,8 +118,9 @@ impl Repository {
         Ok(())
     }
 
-    /// Requests one of the repository's `manifests` or `blobs`, as `kind` says. Fails unless the
-    /// status is a success.
+    /// Sends `GET /v2/REPOSITORY/{kind}/{name}` to the registry, and fails unless the status is
+    /// 2xx. `kind` is `manifests` or `blobs`, `name` a tag or a digest, and `types` the `Accept`
+    /// header.
     async fn get(&self, kind: &str, name: &str, types: &str) -> Result<Response, FetchError> {
         let path = format!("{}/{kind}/{name}", self.image.repository);
         let request = Get {

@@ -1,5 +1,5 @@
-//! Decides at which mirrors an image is looked for, through which proxy, and with which
-//! credentials.
+//! The settings for reaching container registries: which mirrors to try for an image, which proxy
+//! and CAs to use, and which credentials to send.
 
 use super::reference::{self, DOCKER_HUB, DOCKER_HUB_HOST};
 use crate::lenient::{self, lenient_structs};
@@ -24,7 +24,8 @@ lenient_structs! {
     }
 }
 
-/// The settings for reaching registries. The default has no mirrors and no credentials.
+/// The settings for reaching container registries: mirrors, credentials, extra CAs and a proxy. The
+/// default has none of these.
 #[derive(Default)]
 pub struct Route {
     mirrors: Vec<Mirror>,
@@ -39,8 +40,9 @@ pub struct Route {
 }
 
 impl Route {
-    /// Returns the route that the cluster's machines use: the config's mirrors, CAs, proxy and pull
-    /// secret. An `HTTPS_PROXY` in the environment overrides the config's proxy.
+    /// Takes the mirrors, CAs, proxy and pull secret from the install config, so that registries
+    /// are reached as the cluster's machines reach them. `HTTPS_PROXY` in the environment overrides
+    /// the config's proxy.
     pub fn of(config: &Config) -> Self {
         let variable = |name: &str| {
             let values = [name.to_owned(), name.to_lowercase()]
@@ -68,8 +70,8 @@ impl Route {
         }
     }
 
-    /// Returns a route that has only the credentials of a pull secret, or `None` if that is not a
-    /// JSON object with the key `auths`.
+    /// Returns registry settings with the credentials in `pull_secret`, and no mirrors, CAs or
+    /// proxy. Returns `None` if the text is not a JSON object with the key `auths`.
     pub fn from_pull_secret(pull_secret: &str) -> Option<Self> {
         let secret: Map<String, Value> = serde_json::from_str(pull_secret).ok()?;
         Some(Self {
@@ -78,8 +80,9 @@ impl Route {
         })
     }
 
-    /// Returns the names under which to look for an image, in order: its name at each mirror of the
-    /// most specific matching source, and then its original name unless the source is blocked.
+    /// Returns the image names to try for `image`, in order. First comes its name at each mirror,
+    /// taken from the mirror entries with the longest matching `source`. Last comes `image` itself,
+    /// unless one of those entries forbids contacting the source.
     pub(super) fn locations(&self, image: &str) -> Vec<String> {
         let (repository, ..) = reference::split(image);
         let matching = self
@@ -105,8 +108,9 @@ impl Route {
         locations
     }
 
-    /// Returns the user and the password of the pull secret's most specific entry for a repository
-    /// or a host.
+    /// Returns the user name and password for `repository` (`HOST` or `HOST/PATH`), from the
+    /// longest matching entry of the pull secret. Returns `None` if none matches, or that entry is
+    /// unreadable.
     pub(super) fn credentials(&self, repository: &str) -> Option<(String, String)> {
         let entries = self
             .logins

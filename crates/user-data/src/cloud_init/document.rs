@@ -1,26 +1,29 @@
-//! Edits one top-level key of a cloud-config in its text, and leaves every other byte as it is.
+//! Edits one top-level key of a cloud-config in its text, and preserves the formatting and comments
+//! of the rest. Only a flow-style (JSON-like) document is reformatted as a whole.
 //!
-//! The edits work on lines, because a Jinja template is not YAML. Each edit is checked by parsing
-//! the result.
+//! The edits work on lines, because the file may be a Jinja template, which is not YAML. Each edit
+//! is checked by parsing the result.
 
 use super::JINJA_OPENERS;
 use crate::Error;
 use serde_json::{Map, Value, json};
 use std::ops::Range;
 
-/// The word that replaces each Jinja expression while a template is parsed as YAML.
+/// The word that stands in for each `{{ ... }}` expression, so that a Jinja template can be parsed
+/// as YAML.
 const EXPRESSION_PLACEHOLDER: &str = "__jinja__";
 
 /// One item of the list that [`Document::set_list`] writes.
 pub(super) enum Item {
-    /// The item at this index of the existing list, unchanged.
+    /// An item to keep unchanged, given as its index in the list that the cloud-config has before
+    /// the edit.
     Kept(usize),
-    /// A new item, as the YAML of an unindented list that has only this item.
+    /// An item to add, as unindented YAML text with its leading dash, such as `- name: admin`.
     New(String),
 }
 
 impl Item {
-    /// Returns a new item that has this value.
+    /// Returns an [`Item::New`] that adds `value` to a list.
     pub(super) fn from_value(value: &Value) -> Result<Self, Error> {
         Ok(Self::New(yaml::to_string(&[value])?))
     }
@@ -31,8 +34,8 @@ impl Item {
 struct Line {
     /// The line as the user wrote it, with its line end.
     text: String,
-    /// The line without its Jinja: expressions are replaced by a placeholder, and statements and
-    /// comments are removed.
+    /// The line's text as the YAML parser sees it. In a Jinja template, each expression is replaced
+    /// by [`EXPRESSION_PLACEHOLDER`], and Jinja statements and comments are removed.
     yaml: String,
     /// Whether the line holds a Jinja statement, or lies inside a block such as `{% if %}`.
     is_conditional: bool,
@@ -65,14 +68,15 @@ impl Line {
     }
 }
 
-/// A cloud-config, as both its lines and its parsed values.
+/// An editable cloud-config, held both as lines of text and as parsed values.
 #[derive(Clone, Hash)]
 pub(super) struct Document {
     lines: Vec<Line>,
-    /// The top-level keys and their values. They have been through [`yaml::freeze`], so that a
-    /// scalar such as `0644` or `no` is written back as the user wrote it.
+    /// The cloud-config's top-level keys and their values. The text went through [`yaml::freeze`]
+    /// before parsing, so that a scalar such as `0644` or `no` keeps its spelling when written
+    /// back.
     values: Map<String, Value>,
-    /// Whether the text is a Jinja template.
+    /// Whether the cloud-config is a Jinja template.
     is_template: bool,
 }
 
@@ -136,9 +140,9 @@ impl Document {
             .map_or(0, Line::indentation)
     }
 
-    /// Returns the range of lines that hold a top-level key and its value, without the blank lines
-    /// and comments after it. Of duplicate keys the last is used. Fails if a Jinja block affects
-    /// the lines.
+    /// Returns the range of lines that hold the top-level `key` and its value, without trailing
+    /// blank lines and comments, or `None` if the key is absent. If the key occurs twice, the last
+    /// is used. Fails if any of the lines has a Jinja statement or is inside a Jinja block.
     fn entry(&self, key: &str) -> Result<Option<Range<usize>>, Error> {
         let top_indentation = self.top_indentation();
         let is_key = |line: &Line| {
@@ -176,8 +180,8 @@ impl Document {
         Ok(Some(entry))
     }
 
-    /// Shortens a range of lines to end at its last content. A comment that is indented by more
-    /// than `depth` counts as content, since it may be the end of a block scalar.
+    /// Returns a range of lines without its trailing blank lines and comments. A comment indented
+    /// by more than `depth` spaces stays, since it may really be the end of a block scalar.
     fn trim_trailing_comments(&self, range: Range<usize>, depth: usize) -> Range<usize> {
         let belongs = |line: &Line| {
             line.has_content() || line.indentation() > depth && !line.yaml.trim().is_empty()
@@ -185,13 +189,14 @@ impl Document {
         range.start..range.start + 1 + self.lines[range].iter().rposition(belongs).unwrap_or(0)
     }
 
-    /// Returns the error for a key that cannot be edited. `line` counts from 0.
+    /// Builds the error "cannot change `key`: reason" for the line with the zero-based index
+    /// `line`.
     fn edit_error(&self, line: usize, key: &str, reason: &str) -> Error {
         yaml::Error::new(line + 1, format!("cannot change `{key}`: {reason}")).into()
     }
 
-    /// Prepares YAML for insertion: thaws its scalars, indents it, and gives it the document's line
-    /// ends.
+    /// Prepares YAML `text` for insertion into this document: undoes [`yaml::freeze`], indents each
+    /// line by `indentation` spaces, and uses the document's line endings (LF or CRLF).
     fn format_lines(&self, text: &str, indentation: usize) -> String {
         let line_end = if self
             .lines
@@ -214,8 +219,9 @@ impl Document {
             .collect()
     }
 
-    /// Returns the document with a range of lines replaced by `text`. Returns `None` unless that
-    /// gives `key` the value `expected` and changes no other key.
+    /// Returns a copy of the document with the lines in `range` replaced by `text`. Returns `None`
+    /// unless the copy parses, has the value `expected` at `key`, and has every other key
+    /// unchanged.
     fn splice(&self, range: Range<usize>, text: &str, key: &str, expected: &Value) -> Option<Self> {
         let whole = self.text(0..range.start) + text + &self.text(range.end..self.lines.len());
         let mut values = self.values.clone();
@@ -233,8 +239,8 @@ impl Document {
         }
     }
 
-    /// Returns the document with a line end added to its last line, if that has none and an edit of
-    /// `key` would write after it. Otherwise returns `None`.
+    /// Returns a copy of the document with a final newline added, if it lacks one and editing `key`
+    /// could append text after the last line. Returns `None` if no newline needs adding.
     fn with_final_newline(&self, key: &str) -> Result<Option<Self>, Error> {
         let lacks_newline = self
             .lines
@@ -250,8 +256,9 @@ impl Document {
         Self::parse(&yaml::end_last_line(&self.to_text()), self.is_template).map(Some)
     }
 
-    /// Returns the document with the whole entry of `key` replaced by the YAML `entry`, or with
-    /// that added at the end. `value` is what the key must parse as afterwards.
+    /// Returns a copy of the document in which the YAML text `entry` replaces the top-level `key`
+    /// and its value, or is appended if the key is absent. Fails unless `key` then parses as
+    /// `value`.
     fn rewrite(&self, key: &str, entry: &str, value: &Value) -> Result<Self, Error> {
         let end = self
             .lines
@@ -315,8 +322,9 @@ impl Document {
         }
     }
 
-    /// Returns the document with the list at `key` set to `items`. A block list is edited in place,
-    /// which keeps its comments. Any other value is rewritten.
+    /// Returns a copy of the document with the top-level `key` set to the list `items`. An existing
+    /// block list (`- item` lines) is edited in place, which keeps its comments. Any other value is
+    /// replaced as a whole.
     pub(super) fn set_list(&self, key: &str, items: Vec<Item>) -> Result<Self, Error> {
         if let Some(terminated) = self.with_final_newline(key)? {
             return terminated.set_list(key, items);
@@ -364,8 +372,9 @@ impl Document {
         )
     }
 
-    /// Returns the lines of a block list's items, and the text that replaces them. Comments between
-    /// items are kept. Returns `None` if `entry` is not a block list of `count` items.
+    /// Works out the text edit that turns a YAML block list into `items`, keeping the comments
+    /// between items. `entry` is the range of lines with the list and its key. Returns the lines to
+    /// replace and their new text, or `None` if `entry` is not a block list of `count` items.
     fn edit_items(
         &self,
         entry: Range<usize>,
@@ -405,7 +414,8 @@ impl Document {
     }
 }
 
-/// Splits text into lines and, if it is a template, separates the Jinja from the YAML.
+/// Splits a cloud-config into [`Line`]s. If it is a Jinja template, also works out each line's text
+/// without the Jinja, and whether the line is inside a Jinja block.
 fn lines(text: &str, is_template: bool) -> Vec<Line> {
     /// The Jinja statements that open a block, which a statement starting with `end` closes.
     const BLOCK_KEYWORDS: [&str; 9] = [
@@ -473,7 +483,7 @@ fn lines(text: &str, is_template: bool) -> Vec<Line> {
     lines
 }
 
-/// Returns the position and the text of the first opening Jinja delimiter.
+/// Returns the byte offset of the first `{{`, `{%` or `{#` in `text`, and which of these it is.
 pub(super) fn find_jinja_opener(text: &str) -> Option<(usize, &'static str)> {
     text.match_indices('{').find_map(|(at, _)| {
         let delimiter = JINJA_OPENERS

@@ -1,5 +1,5 @@
-//! Adds an account to cloud-init user-data, so that cloud-init creates it as well as every account
-//! that it would have created before.
+//! Adds a user account to cloud-init user-data, without losing the accounts that cloud-init would
+//! otherwise create, such as the OS image's default user.
 
 use super::{
     HEADER, Kind,
@@ -13,9 +13,10 @@ use serde_json::Value;
 
 const USERS: &str = "users";
 
-/// The result of [`add_user`].
+/// The result of [`add_user`]: the new user-data, and possibly a message for the user.
 pub struct Added {
-    /// The user-data with the account, in the form of the input: plain, gzipped or MIME.
+    /// The user-data, with the account added if that was possible. It has the same form as the
+    /// input: plain, gzipped or MIME.
     pub user_data: Vec<u8>,
     /// A message for the user, such as why the account could not be added.
     pub notice: Option<String>,
@@ -53,7 +54,8 @@ pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
     Ok(Added { user_data, notice })
 }
 
-/// Parses a cloud-config, after checking that it is text.
+/// Parses a cloud-config or, if `kind` says so, a Jinja template of one. Fails if `content` is not
+/// text.
 fn parse(content: &[u8], kind: Kind) -> Result<Document, Error> {
     yaml::decode(content)?;
     Document::parse(&String::from_utf8_lossy(content), kind == Kind::JinjaConfig)
@@ -87,9 +89,9 @@ pub(super) fn configs(leaves: &[Leaf]) -> Result<Vec<(&Leaf, Document)>, Error> 
     Ok(configs)
 }
 
-/// Adds the account to every part of a MIME message that has `users`, so that it is created
-/// whichever list wins cloud-init's merge. If no part has `users`, it goes into the last
-/// cloud-config, or else into a new part.
+/// Returns a MIME message with `account` added to each cloud-config part that has `users`, so that
+/// the account exists whichever list cloud-init's merge picks. If no part has `users`, the account
+/// goes into the last cloud-config, or into a new part if there is none.
 fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
     let leaves = mime::leaves(message)?;
     let configs = configs(&leaves)?;
@@ -121,7 +123,8 @@ fn add_to_message(message: &[u8], account: &Account) -> Result<Vec<u8>, Error> {
     Ok(result)
 }
 
-/// Returns the account as an item of `users`.
+/// Returns `account` as an item of a cloud-config's `users` list, with its SSH key and passwordless
+/// sudo.
 fn account_item(account: &Account) -> Result<Item, Error> {
     let [name, gecos, key] = [
         &account.name,
@@ -135,7 +138,8 @@ fn account_item(account: &Account) -> Result<Item, Error> {
     )))
 }
 
-/// Returns the text of a cloud-config with the account in its `users`.
+/// Returns the text of the cloud-config `document` with `account` in its `users` list, replacing
+/// any user of the same name.
 fn add(document: &Document, account: &Account) -> Result<String, Error> {
     let users = document.get(USERS);
     let is_list = users.is_some_and(Value::is_array);
@@ -163,7 +167,8 @@ fn add(document: &Document, account: &Account) -> Result<String, Error> {
     Ok(document.set_list(USERS, items)?.to_text())
 }
 
-/// Converts any form of `users` that cloud-init accepts to the list that means the same.
+/// Converts a cloud-config's `users` value, which may be a list, a string or a mapping, to the
+/// equivalent list. `None` (no such key) gives `["default"]`.
 fn as_list(users: Option<&Value>) -> Result<Vec<Value>, Error> {
     Ok(match users {
         // Adding a `users` key replaces the image's list, so the default account must be named.
@@ -196,8 +201,8 @@ fn as_list(users: Option<&Value>) -> Result<Vec<Value>, Error> {
     })
 }
 
-/// Returns the account names in one item of `users`: a comma-separated string, a nested list or a
-/// mapping.
+/// Returns the account names in one item of a cloud-config's `users`. The item may be a
+/// comma-separated string, a nested list, or a mapping with a `name`.
 fn names(user: &Value) -> Vec<String> {
     match user {
         Value::String(text) => text

@@ -1,5 +1,5 @@
-//! Checks a user's Ignition config against the rules that Ignition applies beyond the types of the
-//! fields.
+//! Checks a user's Ignition config for errors that would make Ignition refuse it, such as relative
+//! paths, duplicate names and malformed systemd units.
 
 use super::{STORAGE_KINDS, content, parse};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -24,11 +24,12 @@ const UNIT_TYPES: [&str; 12] = [
     "timer",
 ];
 
-/// Returns the reasons why Ignition would refuse a config of spec 3, each with the path of its
-/// field. No message quotes the config's content.
+/// Returns a message for each problem found that would make Ignition refuse `config`, such as
+/// `storage.files[0].path is there twice`. No message quotes the config's content, which may be
+/// secret.
 pub fn problems(config: &Value) -> Vec<String> {
     let mut typed = config.clone();
-    // `parse` refuses `replace` because a node is merged into its result. That does not apply here.
+    // `parse` refuses `replace`, which would discard what is merged in. Nothing is merged here.
     if let Some(sources) = typed.pointer_mut("/ignition/config/replace") {
         sources.take();
     }
@@ -50,8 +51,8 @@ pub fn problems(config: &Value) -> Vec<String> {
     problems.0
 }
 
-/// Returns each item of the list `parent[list]` with its path for messages. `location` is the
-/// parent's path.
+/// Returns each item of the JSON array `parent[list]`, with its field path for messages, such as
+/// `storage.files[0]`. `location` is the field path of `parent`.
 fn items<'a>(
     parent: &'a Value,
     location: &'a str,
@@ -70,20 +71,22 @@ fn is_clean_path(path: &str) -> bool {
             .is_some_and(|rest| rest.split('/').all(is_name))
 }
 
-/// The messages about the problems found so far.
+/// The error messages collected so far while checking an Ignition config.
 #[derive(Default)]
 struct Problems(Vec<String>);
 
 impl Problems {
-    /// Records `problem` at `location` unless `condition` holds. `problem` starts with a field's
-    /// name.
+    /// Records the message `{location}.{problem}` if `condition` is false. `location` is a field
+    /// path such as `storage.files[0]`, and `problem` starts with a field's name: "mode is no file
+    /// mode".
     fn require(&mut self, condition: bool, location: &str, problem: &str) {
         if !condition {
             self.0.push(format!("{location}.{problem}"));
         }
     }
 
-    /// Checks that a field of `item`, if it is set, is a clean absolute path.
+    /// Records a problem if `item[field]` is set but is not an absolute, normalized path.
+    /// `location` is the field path of `item`, for the message.
     fn check_path(&mut self, location: &str, item: &Value, field: &str) {
         let problem = format!("{field} is not an absolute path in its shortest form");
         self.require(
@@ -93,7 +96,8 @@ impl Problems {
         );
     }
 
-    /// Checks the files, directories and links under `storage`.
+    /// Records problems in the files, directories and links of an Ignition config's `storage`, such
+    /// as a duplicate path or an invalid mode.
     fn check_paths(&mut self, storage: &Value) {
         let mut paths = BTreeSet::new();
         for kind in STORAGE_KINDS {
@@ -124,7 +128,8 @@ impl Problems {
         }
     }
 
-    /// Checks a resource's compression, hash and source.
+    /// Records a problem for each of an Ignition resource's `compression`, `verification.hash` and
+    /// `source` that is invalid. `location` is the resource's field path, for messages.
     fn check_resource(&mut self, location: &str, resource: &Value) {
         let is_known = resource["compression"]
             .as_str()
@@ -159,7 +164,8 @@ impl Problems {
         );
     }
 
-    /// Checks the disks, partitions and file systems under `storage`.
+    /// Records problems in the disks, partitions and file systems of an Ignition config's
+    /// `storage`.
     fn check_disks(&mut self, storage: &Value) {
         for list in ["disks", "filesystems"] {
             for (location, item) in items(storage, "storage", list) {
@@ -185,7 +191,8 @@ impl Problems {
         }
     }
 
-    /// Checks the syntax of a unit's or a drop-in's `contents`.
+    /// Records a problem if the `contents` of a systemd unit or drop-in is not in unit file syntax.
+    /// `location` is the field path of `unit`, for the message.
     fn check_unit_text(&mut self, location: &str, unit: &Value) {
         let is_valid = unit["contents"].as_str().is_none_or(is_unit_text);
         self.require(

@@ -1,12 +1,13 @@
-//! Writes links as the kernel arguments with which an initramfs sets up the network.
-//! dracut.cmdline(7) describes them.
+//! Writes a machine's network settings as the kernel arguments with which an initramfs sets up the
+//! network. dracut.cmdline(7) describes them.
 
 use super::{ANY_ETHERNET, Link, Links};
 use std::net::IpAddr;
 
 impl Links {
-    /// Returns the kernel arguments that set up these links. They last only for the first boot, and
-    /// cannot express search domains or route metrics.
+    /// Returns the dracut kernel arguments (`ip=`, `bond=`, `vlan=` and so on) that set up these
+    /// network interfaces. They last only for the first boot, and cannot express search domains or
+    /// route metrics.
     pub fn as_kernel_arguments(&self, hostname: &str) -> Vec<String> {
         let mut arguments = Vec::new();
         for (id, link) in &self.ethernets {
@@ -78,9 +79,9 @@ impl Links {
         arguments
     }
 
-    /// Returns a link's interface name in the initramfs, where a VLAN's name must end in its
-    /// number. The name is empty for a link that matches any Ethernet interface, as dracut wants
-    /// it.
+    /// Returns the interface name to use in dracut's arguments for the link with the netplan ID
+    /// `id`. A VLAN is named `PARENT.N` or `vlanN`, since dracut reads its number from the name. A
+    /// link that matches any Ethernet interface gets an empty name.
     fn device(&self, id: &str) -> String {
         if let Some(Link {
             id: Some(number),
@@ -113,7 +114,8 @@ impl Links {
 /// The longest interface name that Linux allows, in bytes.
 const MAX_INTERFACE_NAME: usize = 15;
 
-/// Returns the `ip=` and `rd.route=` arguments for one link's addresses, DHCP and routes.
+/// Returns dracut's `ip=` and `rd.route=` kernel arguments for the addresses, DHCP and routes of
+/// `link`, whose interface name is `device`.
 fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
     let mut arguments = Vec::new();
     for address in &link.addresses {
@@ -151,7 +153,8 @@ fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
     arguments
 }
 
-/// Returns the `:MTU` suffix of an argument, or an empty string if the link sets no MTU.
+/// Returns a suffix such as `:9000` that sets the link's MTU in a dracut argument, or an empty
+/// string if the link has no MTU.
 fn mtu(link: &Link) -> String {
     link.mtu.map(|mtu| format!(":{mtu}")).unwrap_or_default()
 }

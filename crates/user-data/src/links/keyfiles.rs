@@ -1,12 +1,13 @@
-//! Writes links as NetworkManager's connection profiles, in its keyfile format.
+//! Writes a machine's network settings as NetworkManager connection profiles, in its keyfile
+//! format.
 
 use super::{Ini, Link, Links};
 use crate::Node;
 use std::net::IpAddr;
 
 impl Links {
-    /// Adds a keyfile for each link to the node. They have mode 0600, since NetworkManager ignores
-    /// a keyfile that other users can read.
+    /// Adds a NetworkManager keyfile to `node` for each network interface. The files have mode
+    /// 0600, since NetworkManager ignores a keyfile that other users can read.
     pub fn add_for_network_manager(&self, node: &mut Node) {
         for (id, link) in self.all() {
             let mut file = Ini::default();
@@ -24,8 +25,9 @@ impl Links {
         }
     }
 
-    /// Returns the UUID of a link's profile, by which a VLAN refers to a parent that has no fixed
-    /// name. It only has to be unique within one machine.
+    /// Returns the UUID of the NetworkManager profile for the interface with the netplan ID `id`. A
+    /// VLAN uses it to refer to a parent that has no fixed name. It is unique only within one
+    /// machine.
     fn uuid(&self, id: &str) -> String {
         let index = self
             .all()
@@ -34,14 +36,15 @@ impl Links {
         format!("1457a11e-0000-4000-8000-{index:012x}")
     }
 
-    /// Returns a link's interface name, or `None` if the link is matched by a pattern or only by
-    /// its MAC address.
+    /// Returns the name of the interface with the netplan ID `id`, or `None` if the interface is
+    /// unknown, or is selected by a glob pattern or only by MAC address.
     fn exact_name<'a>(&'a self, id: &'a str) -> Option<&'a str> {
         let (_, link) = self.all().find(|(other_id, _)| *other_id == id)?;
         link.name(id).filter(|name| !name.contains(['*', '?']))
     }
 
-    /// Writes the `[connection]` section, and `[match]` for a link that is matched by a pattern.
+    /// Writes the `[connection]` section of the NetworkManager keyfile for `link`, and a `[match]`
+    /// section if the interface is selected by a glob pattern.
     fn add_connection(&self, file: &mut Ini, id: &str, link: &Link) {
         file.section("connection");
         file.set("id", format!("installer-{id}"));
@@ -73,7 +76,8 @@ impl Links {
         }
     }
 
-    /// Writes the `[ethernet]` section, and `[vlan]` or `[bond]` for a link of that kind.
+    /// Writes the `[ethernet]` section of the NetworkManager keyfile for `link`, and a `[vlan]` or
+    /// `[bond]` section if it is a VLAN or a bond.
     fn add_device(&self, file: &mut Ini, id: &str, link: &Link) {
         file.section("ethernet");
         file.set_each("mac-address", &link.matcher.macaddress);
@@ -106,7 +110,8 @@ impl Links {
     }
 }
 
-/// Writes the `[ipv4]` or the `[ipv6]` section.
+/// Writes the `[ipv4]` or `[ipv6]` section of the NetworkManager keyfile for `link`: its addresses,
+/// routes and DNS settings.
 fn add_family(file: &mut Ini, link: &Link, is_ipv4: bool) {
     let addresses: Vec<_> = link
         .addresses

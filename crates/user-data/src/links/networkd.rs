@@ -1,15 +1,15 @@
-//! Writes links as systemd-networkd's `.network` and `.netdev` files.
+//! Writes a machine's network settings as systemd-networkd's `.network` and `.netdev` files.
 
 use super::{Ini, Link, Links};
 use crate::{Node, network::activate_networkd};
 
-/// The start of each file's path. networkd uses the first file that matches an interface, and `05`
-/// sorts before the files of netplan and cloud-init.
+/// The start of the path of every systemd-networkd file that this module writes. networkd uses the
+/// first file that matches an interface, and `05` sorts before the files of netplan and cloud-init.
 const PATH_PREFIX: &str = "/etc/systemd/network/05-installer";
 
 impl Links {
-    /// Adds to the node a `.network` file for each link, a `.netdev` file for each bond and VLAN,
-    /// and the commands that activate them.
+    /// Adds these interfaces to `node` for systemd-networkd: a `.network` file for each, a
+    /// `.netdev` file for each bond and VLAN, and the commands that restart networkd.
     pub fn add_for_networkd(&self, node: &mut Node) {
         let mut servers = Vec::new();
         for (id, link) in self.all() {
@@ -32,7 +32,7 @@ impl Links {
         }
     }
 
-    /// Returns the text of a link's `.network` file.
+    /// Returns the text of systemd-networkd's `.network` file for `link`, whose netplan ID is `id`.
     fn network_file(&self, id: &str, link: &Link) -> String {
         let bond = self.bond_of(id);
         let mut file = Ini::default();

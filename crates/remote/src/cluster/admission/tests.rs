@@ -1,4 +1,5 @@
-//! Tables of cases for which CSRs are approved, and for what `admit` goes on waiting for.
+//! Table-driven tests of which CSRs are approved, and of which nodes and CSRs `installer admit`
+//! keeps waiting for.
 
 use super::*;
 use crate::lenient::from_value;
@@ -28,7 +29,7 @@ compute:
 "#;
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
-/// The outcome that the tables give for a CSR that passes.
+/// The text that [`outcome`] returns for a CSR that is approved.
 const APPROVED: &str = "approved";
 
 fn config() -> Config {
@@ -54,7 +55,8 @@ fn node(name: &str, age: i64, reported: &[&str]) -> Node {
     }))
 }
 
-/// Returns the request that a kubelet makes for `node`, with these alternative names.
+/// Returns the certificate parameters that a kubelet requests for `node`, with `names` as the
+/// subject alternative names.
 fn request(node: &str, names: &[&str]) -> CertificateParams {
     let names: Vec<_> = names.iter().map(|name| name.to_string()).collect();
     let mut request = CertificateParams::new(names).unwrap();
@@ -84,7 +86,7 @@ fn encode(der: Vec<u8>) -> Value {
         .into()
 }
 
-/// Returns the CSR with which a new machine asks to become `node`.
+/// Returns the client CSR that a new machine sends to join the cluster under the name `node`.
 fn client(node: &str) -> Value {
     json!({"spec": {
         "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
@@ -105,20 +107,21 @@ fn serving(node: &str, names: &[&str]) -> Value {
     }})
 }
 
-/// Returns the CSR with one field of its `spec` replaced.
+/// Returns `csr` with `spec.{field}` set to `value`.
 fn with_spec(mut csr: Value, field: &str, value: impl Into<Value>) -> Value {
     csr["spec"][field] = value.into();
     csr
 }
 
-/// Returns a client CSR for the host `new`, whose request was changed before it was signed.
+/// Returns a client CSR for the host named "new", with `change` applied to it before signing.
 fn altered_client(change: impl FnOnce(&mut CertificateParams)) -> Value {
     let mut request = request("new", &[]);
     change(&mut request);
     with_spec(client("new"), "request", encode(sign(&request)))
 }
 
-/// Returns the decision on a CSR as text. For a refusal, that is the reason.
+/// Runs [`decide`] on a CSR, and returns the decision as text: "approved", for example, or the
+/// reason for a refusal.
 fn outcome(csr: &Value, admit: Admit, config: Option<&Config>, nodes: &[Node]) -> String {
     match decide(&from_value(csr), admit, &Inventory::new(config, nodes)) {
         Decision::NotPending => "not pending".into(),
@@ -284,7 +287,7 @@ fn approval_depends_on_the_listed_hosts_and_the_existing_nodes() {
 
 #[test]
 fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
-    /// The nodes that report the name or address in their status.
+    /// Which nodes list the DNS name or IP address under test in their `status.addresses`.
     #[derive(Clone, Copy, Debug, PartialEq)]
     enum ReportedBy {
         NoNode,
@@ -293,7 +296,7 @@ fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
     }
     use ReportedBy::*;
     let cases = [
-        // A listed host has the names and addresses of the config, whatever it reports.
+        // A host in the config may use only its configured names and addresses.
         ("static", "static", NoNode, true),
         ("static", "static.lab.example.com", NoNode, true),
         ("static", "static.example.org", Requester, false),
@@ -301,12 +304,12 @@ fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
         ("static", "192.0.2.21", RequesterAndAnother, true),
         ("static", "::ffff:192.0.2.21", NoNode, true),
         ("static", "192.0.2.99", Requester, false),
-        // Where the config gives no address of a family, the node's report counts.
+        // With no configured address of an IP family, a node may use one that it alone reports.
         ("static", "2001:db8::21", Requester, true),
         ("dhcp", "192.0.2.99", Requester, true),
         ("dhcp", "192.0.2.99", NoNode, false),
         ("dhcp", "192.0.2.99", RequesterAndAnother, false),
-        // It never counts for a host, gateway, name server, VIP, service or loopback address.
+        // No node can claim another host's, gateway, DNS, VIP, service or loopback address.
         ("dhcp", "192.0.2.23", Requester, false),
         ("dhcp", "192.0.2.1", Requester, false),
         ("dhcp", "192.0.2.2", Requester, false),
@@ -315,14 +318,14 @@ fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
         ("dhcp", "172.30.0.1", Requester, false),
         ("dhcp", "127.0.0.1", Requester, false),
         ("dhcp", "::1", Requester, false),
-        // An unlisted node may use its first label in a domain that it alone reports.
+        // A node not in the config may use its name in another domain, if it alone reports that.
         ("other", "other.lab.example.com", NoNode, true),
         ("other", "other.example.org", Requester, true),
         ("other", "other.example.org", NoNode, false),
         ("other", "other.example.org", RequesterAndAnother, false),
         ("other", "third.example.org", Requester, false),
         ("other", "other.*.example.org", Requester, false),
-        // It may not use a name of the cluster or of a listed host, even if it is called so.
+        // A node not in the config may never use a reserved name or a configured host's name.
         ("other", "other.apps.lab.example.com", Requester, false),
         ("other", "other.default.svc", Requester, false),
         ("other", "other.default.svc.cluster.local", Requester, false),
