@@ -36,7 +36,8 @@ sections! {
         /// The cluster's name, from `metadata.name`.
         #[serde(skip)]
         pub name: String,
-        /// The DNS domain that contains the cluster's domain. OpenShift always has one.
+        /// The parent of the cluster's DNS domain, such as `example.com`. It is always set on
+        /// OpenShift.
         pub base_domain: Option<String>,
         /// The kind of cluster that the machines form or join.
         pub distribution: Distribution,
@@ -47,13 +48,15 @@ sections! {
         pub networking: Networking,
         /// The pool of control-plane machines, or `None` if the nodes join an existing cluster.
         pub control_plane: Option<Pool>,
-        /// The pool with OpenShift's third etcd member, beside a control plane of two machines.
+        /// The pool of OpenShift's arbiter, a machine that is the third etcd member beside a
+        /// control plane of two. It is `None` if the cluster has no arbiter.
         pub arbiter: Option<Pool>,
         /// The pools of worker machines. There is at least one.
         pub compute: Vec<Pool>,
         /// The registry credentials, as JSON on one line. OpenShift always has them.
         pub pull_secret: Option<String>,
-        /// The public SSH keys as written, with any comments. [`Config::ssh_keys`] splits them.
+        /// The `sshKey` field as written: public SSH keys, one a line, with any comments.
+        /// [`Config::ssh_keys`] splits it into keys.
         pub ssh_key: Option<String>,
         /// The HTTP proxy that the nodes and the cluster use.
         pub proxy: Option<Proxy>,
@@ -61,13 +64,16 @@ sections! {
         pub additional_trust_bundle: Option<String>,
         /// The setting for when OpenShift's own components trust `additional_trust_bundle`.
         pub additional_trust_bundle_policy: TrustPolicy,
-        /// The registry mirrors in the deprecated spelling. [`Config::mirrors`] returns both lists.
+        /// The registry mirrors in the deprecated field `imageContentSources`. [`Config::mirrors`]
+        /// returns these together with `image_digest_sources`.
         pub image_content_sources: Vec<Mirror>,
-        /// The registry mirrors in the current spelling. [`Config::mirrors`] returns both lists.
+        /// The registry mirrors in `imageDigestSources`. [`Config::mirrors`] returns these together
+        /// with the deprecated `image_content_sources`.
         pub image_digest_sources: Vec<Mirror>,
-        /// The set of OpenShift features that are on although not generally available.
+        /// The set of OpenShift preview features to turn on, or `None` for the release's defaults.
         pub feature_set: Option<FeatureSet>,
-        /// The OpenShift feature gates that the config turns on or off by name, in its order.
+        /// The OpenShift feature gates that the config turns on or off by name, in the order
+        /// written.
         pub feature_gates: Vec<FeatureGate>,
         /// The optional OpenShift components to install, or `None` for all of them.
         pub capabilities: Option<Capabilities>,
@@ -85,13 +91,15 @@ sections! {
         pub bootstrap_in_place: BootstrapInPlace,
         /// Whether the nodes run in FIPS mode.
         pub fips: bool,
-        /// Whether the cluster exists, or `None` if neither the config nor the directory's history
-        /// says. See [`Config::is_installed`] and [`Config::denies_being_installed`].
+        /// Whether the cluster has been installed already, or `None` if neither the config nor an
+        /// earlier run in this directory says so. See [`Config::is_installed`] and
+        /// [`Config::denies_being_installed`].
         pub installed: Option<bool>,
         /// The prefix of the names of cloud resources, or `None` for a generated one.
         #[serde(rename = "infraID")]
         pub infra_id: Option<String>,
-        /// The `releaseImage` field. `release` has the image that is used, after overrides.
+        /// The OpenShift release image as the config names it. [`Config::release`] has the image
+        /// that is actually used, which may come from an override or from `release.json`.
         pub release_image: Option<String>,
         /// The OpenShift or OKD release to install, or `None` on the other distributions.
         #[serde(skip)]
@@ -99,11 +107,13 @@ sections! {
         /// The URL at which the user serves the Ignition files for machines to fetch.
         #[serde(rename = "pointerURL")]
         pub pointer_url: Option<String>,
-        /// The settings of Kubernetes itself. None of them is set on OpenShift and EKS.
+        /// The `kubernetes` section: the version, the API's address and so on. It is empty on
+        /// OpenShift and EKS.
         pub kubernetes: Kubernetes,
-        /// The settings of the CAs, or `None` unless kubeadm creates the cluster.
+        /// The settings of the cluster's certificate authorities, or `None` unless kubeadm creates
+        /// the cluster.
         pub pki: Option<Pki>,
-        /// The cluster that the nodes join, or `None` if the files create a cluster.
+        /// The cluster that the nodes join, or `None` if the generated files create a new cluster.
         pub existing_cluster: Option<ExistingCluster>,
         /// OpenShift's bootstrap machine, if the config describes it.
         pub bootstrap_host: Option<Host>,
@@ -111,29 +121,33 @@ sections! {
         pub patches: Vec<Patch>,
         /// The files and folders to copy into `manifests/`, relative to the config's folder.
         pub extra_manifests: Vec<String>,
-        /// Whether Machines and MachineSets are written, or `None` if the config does not say.
+        /// Whether to generate OpenShift's Machine and MachineSet manifests, or `None` if the
+        /// config does not say.
         #[serde(rename = "machineAPI")]
         pub machine_api: Option<bool>,
-        /// The additional kinds of file that are written to `delivery/`.
+        /// The optional files to generate in `delivery/`, such as a dnsmasq or HAProxy
+        /// configuration.
         pub outputs: Vec<Output>,
-        /// The address of the user's load balancer, at which DNS records point if there is no VIP.
+        /// The address of the user's load balancer. The generated DNS records point at it if the
+        /// cluster has no virtual IP address.
         #[serde(rename = "loadBalancerIP")]
         pub load_balancer_ip: Option<IpAddr>,
-        /// The whole checked config, including the fields that this program only passes on. It is
-        /// for copying, showing and comparing the config; read single fields from this struct.
+        /// The whole checked config as JSON, including fields that this struct lacks. Use it to
+        /// copy, show or compare the config; to read one field, use the struct's own.
         #[serde(skip)]
         pub values: Value,
     }
 }
 
 choices! {
-    /// The kind of cluster that the files are for.
+    /// The Kubernetes distribution that the config is for.
     #[derive(Default)]
     pub enum Distribution {
         /// An OpenShift or OKD cluster.
         #[default]
         Openshift = "openshift",
-        /// A cluster that kubeadm creates, or workers for one.
+        /// Plain Kubernetes, set up by kubeadm: a new cluster, or workers that join an existing
+        /// one.
         Kubernetes = "kubernetes",
         /// Nodes for an EKS cluster.
         Eks = "eks",
@@ -141,9 +155,9 @@ choices! {
         Aks = "aks",
     }
 
-    /// An additional kind of file that `outputs` asks for.
+    /// An optional kind of file to generate, as listed in the config's `outputs`.
     pub enum Output {
-        /// A NoCloud seed for each host.
+        /// The files that cloud-init's NoCloud data source reads, for each host.
         NoCloud = "nocloud",
         /// VMware's guestinfo properties for each host.
         GuestInfo = "guestinfo",
@@ -157,7 +171,8 @@ choices! {
 }
 
 impl Config {
-    /// Deserializes values that have passed every rule. An error is a gap in the rules.
+    /// Builds the `Config` from a config's JSON that has passed validation. An error means that the
+    /// validation missed something, which is a bug.
     pub(crate) fn from_checked(
         values: Value,
         release: Option<Release>,

@@ -1,4 +1,4 @@
-//! [`Context`]: everything besides its text that decides what a config means.
+//! [`Context`]: the inputs to loading a config, other than the config's own text.
 
 use crate::release::pin::Pin;
 use jiff::Timestamp;
@@ -11,7 +11,8 @@ use std::{
 /// The name of the config's file in an install directory.
 pub const FILE_NAME: &str = "install-config.yaml";
 
-/// Everything besides its text that decides what a config means.
+/// The inputs to loading a config, other than its text: its folder, the environment, command-line
+/// options, and what earlier runs recorded.
 pub struct Context<'a> {
     /// The config's folder, at which relative paths start.
     pub folder: &'a Path,
@@ -19,50 +20,55 @@ pub struct Context<'a> {
     pub environment: &'a dyn Fn(&str) -> Option<String>,
     /// Whether an unknown key is an error instead of a warning.
     pub strict: bool,
-    /// Whether `fips: true` is accepted, although the keys come from no validated module.
+    /// Whether `fips: true` is accepted, although this program does not generate its keys with a
+    /// FIPS-validated module.
     pub allow_fips: bool,
-    /// The external programs, of which sops decrypts the files that the config refers to.
+    /// The external programs that may be run. Loading runs `sops` to decrypt files that the config
+    /// refers to.
     pub programs: Programs,
-    /// Whether a secret that cannot be read gets a placeholder and a warning instead of an error.
-    /// It lets a fresh clone be checked.
+    /// Whether a secret that the config refers to may be unreadable. It then causes a warning
+    /// instead of an error, and gets a dummy value, so that a fresh git clone can be checked.
     pub lacks_secrets: bool,
-    /// The Kubernetes version of the directory's last run, which is kept unless the config names
-    /// another.
+    /// The Kubernetes version that the last run in this directory used. It is used again unless the
+    /// config names another.
     pub last_version: Option<String>,
     /// The current time, against which a Kubernetes version's end of life is compared.
     pub now: Timestamp,
     /// A release image that overrides the config's `releaseImage`.
     pub release_image: Option<String>,
-    /// The content of `release.json`, if the directory has that file.
+    /// The exact OpenShift release recorded in `release.json`, or `None` if the directory has no
+    /// such file.
     pub pin: Option<Pin>,
-    /// Whether the pin is about to be replaced, so that the config may name another release.
+    /// Whether `release.json` is about to be rewritten. The config may then name another release
+    /// than that file does.
     pub is_pinning: bool,
-    /// The value that `INSTALLER_RELEASE` had in an earlier run. It is used if nothing else names a
-    /// release.
+    /// The OpenShift version that the variable `INSTALLER_RELEASE` named in an earlier run. It is
+    /// used if nothing else names a release.
     pub last_release: Option<String>,
-    /// The defaults that depend on the directory's earlier runs.
+    /// The config's defaults that depend on earlier runs in this directory.
     pub defaults: Defaults,
-    /// The content of files that the config refers to and that are not on disk yet, by the name in
-    /// the reference.
+    /// The content of files that the config refers to but that are not on disk yet, by the PATH in
+    /// `{file://PATH}`.
     pub unwritten: BTreeMap<String, Vec<u8>>,
 }
 
-/// The defaults that a directory's earlier runs decide, because its running cluster depends on
-/// them. `Defaults::default()` has those of a new directory.
+/// The config's defaults that come from earlier runs in the install directory, because a running
+/// cluster depends on them. `Defaults::default()` is for a new directory.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Defaults {
-    /// Whether the cluster is known to exist.
+    /// Whether an earlier run recorded that the cluster has been installed.
     pub installed: bool,
     /// Whether the cluster's Secrets are encrypted, or `None` if that is not known.
     pub encrypt_secrets: Option<bool>,
-    /// Whether the directory was begun before version 0.2.0, when workers' pods could reach the
-    /// metadata service and AKS's tokens never expired.
+    /// Whether the install directory was created before version 0.2.0 of this program. It then
+    /// keeps the old defaults: workers' pods can reach the metadata service, and AKS's bootstrap
+    /// tokens never expire.
     pub is_before_0_2: bool,
 }
 
 impl<'a> Context<'a> {
-    /// Returns the context of a new directory, with this process's environment and the current
-    /// time.
+    /// Returns the context for a config in `folder` with no earlier runs, using this process's
+    /// environment and the current time.
     pub fn new(folder: &'a Path) -> Self {
         Self {
             folder,

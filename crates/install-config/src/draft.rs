@@ -23,34 +23,37 @@ use std::{
 };
 use yaml::Place;
 
-/// A config while it is being checked: its values, their places in the text, and the diagnostics so
-/// far. Rules address values by paths such as `compute[0].name`. A field that is empty or that the
-/// walk rejected is absent, and a rejected list item is null.
+/// A config during validation: its values as JSON, their positions in the text, and the errors and
+/// warnings so far. Values are addressed by paths such as `compute[0].name`. A field that is empty,
+/// or that was rejected when read, is absent; a rejected list item is null.
 #[derive(Default)]
 pub(crate) struct Draft {
-    /// The whole config, with each key in the letter case of the field table.
+    /// The whole config as JSON, with each key in the letter case that `assets/fields.tsv` gives
+    /// it.
     pub(crate) value: Value,
     /// The config's distribution, or `None` if it names an unknown one.
     pub(crate) distribution: Option<Distribution>,
-    /// The chosen OpenShift release. It keeps its default value on other distributions, and until
-    /// the rules have chosen one.
+    /// The OpenShift release to install. It is `Release::default()` on other distributions, and
+    /// until validation has chosen one.
     pub(crate) release: Release,
-    /// The place in the text of each key and list item, by its path. A default has none.
+    /// The position in the config's text of each key and list item, by its path. Fields that were
+    /// filled in with a default have no entry.
     pub(crate) places: BTreeMap<String, Place>,
-    /// The byte ranges of the text that may be secret, which excerpts hide.
+    /// The byte ranges of the config's text that may be secret. They are shown as `*` when a
+    /// diagnostic quotes a line.
     pub(crate) masked: Vec<Range<usize>>,
     /// The paths of the fields whose secret is written in the config itself.
     pub(crate) inline_secrets: Vec<String>,
-    /// The paths of the fields that are references, each with whether it refers to a variable or an
-    /// encrypted file, as opposed to a plain file.
+    /// The path of each field whose value is `{file://PATH}` or `{env://NAME}`. It maps to `true`
+    /// for a variable or an encrypted file, and to `false` for a plain file.
     pub(crate) from_secret_store: BTreeMap<String, bool>,
     /// The files that the config refers to or extends.
     pub(crate) references: Vec<Referenced>,
-    /// The values that are secret, or that came from an encrypted file.
+    /// The config's secret values, and the text of each encrypted file that it refers to.
     pub(crate) secrets: Vec<String>,
-    /// The paths of the fields whose secret could not be read and got a placeholder.
+    /// The paths of the fields whose secret could not be read, and was replaced by a dummy value.
     pub(crate) placeholders: Vec<String>,
-    /// The lints that the config's `allow` lists.
+    /// The kinds of warning that the config's `allow` field silences.
     pub(crate) allowed: BTreeSet<Lint>,
     /// The errors, by path. Several errors of one field are joined into one.
     errors: BTreeMap<String, Diagnostic>,
@@ -68,12 +71,14 @@ impl Draft {
         self.distribution == Some(Distribution::Openshift)
     }
 
-    /// Returns whether the files create a kubeadm cluster, as opposed to joining one.
+    /// Returns whether the config is for a new kubeadm cluster, as opposed to joining an existing
+    /// one.
     pub(crate) fn creates_kubeadm_cluster(&self) -> bool {
         self.distribution == Some(Distribution::Kubernetes) && !self.has("existingCluster")
     }
 
-    /// Returns whether the config's text sets the machine network, in either spelling.
+    /// Returns whether the user wrote a machine network in the config, as `machineNetwork` or as
+    /// the deprecated `machineCIDR`.
     pub(crate) fn names_machine_network(&self) -> bool {
         ["networking.machineNetwork[0]", "networking.machineCIDR"]
             .iter()
@@ -96,10 +101,10 @@ impl Draft {
         *self.get(path) == true
     }
 
-    /// Deserializes the value at `path`, or returns the default if there is none.
+    /// Deserializes the value at `path`, or returns `T::default()` if there is none.
     ///
-    /// The walk has given each value its type, so this cannot fail as long as `T` agrees with the
-    /// field table, needs no field, and admits null for each item of a list.
+    /// The values' types were checked on reading. So this cannot fail if `T` agrees with
+    /// `assets/fields.tsv`, has no required field, and accepts null for each item of a list.
     pub(crate) fn section<T: DeserializeOwned + Default>(&self, path: &str) -> T {
         let section = Option::<T>::deserialize(self.get(path));
         debug_assert!(
@@ -131,7 +136,7 @@ impl Draft {
             .collect()
     }
 
-    /// Returns each item of the list at `path` as a string, which is empty for a rejected item.
+    /// Returns each item of the list at `path` as a string. An invalid item gives an empty string.
     pub(crate) fn texts(&self, path: &str) -> Vec<String> {
         self.items(path)
             .iter()
@@ -139,7 +144,7 @@ impl Draft {
             .collect()
     }
 
-    /// Returns each key of the mapping at `path`, with its value if that is a string, or else an
+    /// Returns the keys and values of the mapping at `path`. A value that is not a string gives an
     /// empty string.
     pub(crate) fn entries(&self, path: &str) -> Vec<(String, String)> {
         let entries = self.get(path).as_object().into_iter().flatten();
@@ -180,16 +185,16 @@ impl Draft {
         }
     }
 
-    /// Sets `key` in the mapping at `parent`. Unlike a path, the key may contain dots, and need not
-    /// be in the field table.
+    /// Sets `key` to `value` in the mapping at the path `parent`. Unlike with [`Draft::set`], the
+    /// key may contain dots, and need not be a known field.
     pub(crate) fn set_key(&mut self, parent: &str, key: &str, value: impl Into<Value>) {
         let mut fields = self.get(parent).as_object().cloned().unwrap_or_default();
         fields.insert(key.into(), value.into());
         self.set(parent, fields);
     }
 
-    /// Sets the value at `path` to a default if it is not set. A field with an error gets no
-    /// default, since that could only cause further errors.
+    /// Sets the field at `path` to the default `value`, unless it is set already. A field with an
+    /// error gets no default, since that could only cause further errors.
     pub(crate) fn fill(&mut self, path: &str, value: impl Into<Value>) {
         if !self.has(path) && !self.has_error(path) {
             self.set(path, value);
@@ -212,8 +217,8 @@ impl Draft {
             .unwrap_or_default()
     }
 
-    /// Copies the deprecated field `old` to `new` through `reshape`, unless `new` is set.
-    /// Diagnostics for `new` then point at the lines of `old`.
+    /// Sets the field at the path `new` to `reshape` of the deprecated field at `old`, if `old` is
+    /// set and `new` is not. Diagnostics for `new` then point at the lines of `old`.
     pub(crate) fn convert(&mut self, old: &str, new: &str, reshape: impl FnOnce(Value) -> Value) {
         if self.has(old) && !self.has(new) {
             self.set(new, reshape(self.get(old).clone()));

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-/// Splits a path into its keys and indexes. `a[0].b` gives `a`, `0]` and `b`: the bracket tells an
-/// index from a key.
+/// Splits a config path into its keys and list indexes. An index keeps its closing bracket, so that
+/// it differs from a key: `a[0].b` gives `a`, `0]` and `b`.
 pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
     let mut rest = path;
     // This scans bytes and not characters, since every look-up in the draft runs it.
@@ -16,7 +16,8 @@ pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Returns the list index that a segment stands for, or `None` if it is a key.
+/// Returns the list index in an item of [`segments`], such as 0 for `0]`, or `None` if the item is
+/// a key.
 pub(crate) fn index(segment: &str) -> Option<usize> {
     segment.strip_suffix(']')?.parse().ok()
 }

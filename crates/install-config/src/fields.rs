@@ -1,14 +1,15 @@
-//! The field table, `assets/fields.tsv`, which drives reading, `explain` and the JSON Schema.
+//! The field table, `assets/fields.tsv`, which lists every field of the config. The config's
+//! parser, `installer explain` and the JSON Schema all work from it.
 
 use crate::field_path;
 use std::{collections::HashMap, sync::LazyLock};
 
-/// One row of the field table, which describes one field of the config.
+/// The description of one config field: a row of the field table, `assets/fields.tsv`.
 #[derive(Debug)]
 pub struct Field {
     /// The field's path, such as `compute[].node.os`.
     pub path: &'static str,
-    /// The field's type as the table spells it, such as `list of cidr`.
+    /// The field's type as `assets/fields.tsv` spells it, such as `list of cidr`.
     pub type_name: &'static str,
     /// The values that the field may have. An empty list allows any.
     pub allowed: Vec<&'static str>,
@@ -16,14 +17,14 @@ pub struct Field {
     pub only_on: Vec<&'static str>,
     /// The text that says what the field means, and gives its default.
     pub help: &'static str,
-    /// The table's column of flags, of which there are `deprecated`, `secret` and `hidden`.
+    /// The field's flags as one string, which may contain `deprecated`, `secret` and `hidden`.
     flags: &'static str,
     name: &'static str,
     /// The type of the value, or of each item if the field is a list.
     pub(crate) item_type: ValueType,
 }
 
-/// The type of a single value, as the table's second column names it.
+/// The type of a config field's value or list item, as named in `assets/fields.tsv`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum ValueType {
     /// `string`: any scalar, taken as it was typed.
@@ -34,17 +35,19 @@ pub(crate) enum ValueType {
     Boolean,
     /// `ip`: an IP address.
     Ip,
-    /// `cidr`: a network.
+    /// `cidr`: a network, such as `192.0.2.0/24`.
     Cidr,
     /// `address`: an IP address with its prefix length.
     Address,
-    /// `bytes`: text or a referenced file's bytes, which the draft holds as base64.
+    /// `bytes`: inline text, or the content of a `{file://PATH}`. It is stored as base64 once read.
     Bytes,
     /// `json`: JSON text, or a mapping that is converted to it.
     Json,
-    /// `any`: a free-form value, which only the rules check.
+    /// `any`: any YAML value. Its type is not checked on reading, though later validation may check
+    /// it.
     Any,
-    /// `object`, or `like PATH`: a mapping whose keys are rows of the table.
+    /// `object`: a mapping with a fixed set of known fields. `like PATH` is an object with the same
+    /// fields as the one at PATH.
     Object,
     /// `map`: a mapping from keys of the user's choice to strings.
     StringMap,
@@ -53,7 +56,8 @@ pub(crate) enum ValueType {
 }
 
 impl ValueType {
-    /// Parses a row's type, ignoring a leading `list of`.
+    /// Parses a type name from `assets/fields.tsv`, ignoring a leading `list of`. Returns `None`
+    /// for an unknown name.
     fn of_items(type_name: &str) -> Option<Self> {
         Some(match type_name.trim_start_matches("list of ") {
             "string" => Self::Text,
@@ -74,7 +78,7 @@ impl ValueType {
     }
 }
 
-/// The rows of the table, by the path of the field that contains them.
+/// Every config field in `assets/fields.tsv`, grouped by the path of its parent field.
 static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
     let mut by_parent: HashMap<&str, Vec<Field>> = HashMap::default();
     for row in embedded::FIELDS.lines().skip(1) {
@@ -102,7 +106,7 @@ static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
 });
 
 impl Field {
-    /// Returns the row that stands for the config as a whole.
+    /// Returns the `Field` for the config as a whole, whose children are the top-level fields.
     pub fn root() -> &'static Self {
         static ROOT: Field = Field {
             path: "",
@@ -118,7 +122,7 @@ impl Field {
     }
 
     /// Returns the field at a path such as `compute[0].node.os`, in which list indexes are
-    /// optional. The error holds the last field that was found and the key that it lacks.
+    /// optional. If a key is unknown, the error holds its parent field and that key.
     pub fn find(path: &str) -> Result<&'static Self, (&'static Self, &str)> {
         let mut keys = path
             .split('.')
@@ -141,15 +145,16 @@ impl Field {
         BY_PARENT.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// Returns the field directly below this one that has this key. Keys match in any letter case,
-    /// as they do in Go.
+    /// Returns the field named `key` directly below this one. Letter case is ignored, as it is by
+    /// openshift-install's Go parser.
     pub fn child(&self, key: &str) -> Option<&'static Self> {
         self.children()
             .iter()
             .find(|child| child.name().eq_ignore_ascii_case(key))
     }
 
-    /// Returns the path of the field whose children this one shares, if its type is `like PATH`.
+    /// Returns PATH if this field's type is `like PATH`, which means that it has the same subfields
+    /// as the field at PATH.
     pub fn same_as(&self) -> Option<&'static str> {
         self.type_name
             .trim_start_matches("list of ")
@@ -166,7 +171,8 @@ impl Field {
         self.flags.contains("secret")
     }
 
-    /// Returns whether the field's value may hold a secret, and so is masked in excerpts.
+    /// Returns whether the field's value may hold a secret, and so is masked when a diagnostic
+    /// quotes its line.
     pub(crate) fn is_hidden(&self) -> bool {
         self.is_secret() || self.flags.contains("hidden")
     }
@@ -177,14 +183,15 @@ impl Field {
     }
 }
 
-/// Panics in a debug build if a rule names a path that is not in the table. Without this check, a
-/// misspelt path would read as an absent value, and its rule would never apply.
+/// Panics in a debug build if `path` is not a config field in `assets/fields.tsv`. Without this, a
+/// misspelt path in validation code would read as unset, and its check would never run.
 #[track_caller]
 pub(crate) fn debug_assert_in_table(path: &str) {
     debug_assert!(is_in_table(path), "{path} is not in the field table");
 }
 
-/// Returns whether `path` is a row of the table, or lies below a row whose keys the user chooses.
+/// Returns whether `path` is a config field in `assets/fields.tsv`, or lies below a field whose
+/// keys the user chooses, such as `labels`.
 fn is_in_table(path: &str) -> bool {
     use ValueType::{Any, ObjectMap, StringMap};
     let mut field = Field::root();

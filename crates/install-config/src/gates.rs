@@ -7,7 +7,8 @@ use crate::{
     release::minors::{Change, Gate},
 };
 
-/// Returns the well-formed items of `featureGates`.
+/// Returns the items of the config's `featureGates`, skipping any that do not parse as
+/// `NAME=BOOLEAN`.
 pub(crate) fn listed_gates(draft: &Draft) -> Vec<FeatureGate> {
     draft
         .texts("featureGates")
@@ -26,8 +27,9 @@ fn is_on(draft: &Draft, gate: &str) -> bool {
     )
 }
 
-/// Reports an error if the field at `path` is set while `gate` is off, for a field with which the
-/// cluster would not start. It only warns if the release does not know the gate.
+/// Reports an error if the field at `path` is set while the feature gate `gate` is off, or a
+/// warning if the release does not have that gate. Use it for a field that would keep the cluster
+/// from starting.
 pub(crate) fn require_gate(draft: &mut Draft, path: &str, gate: &str) {
     if draft.release.gate(gate) == Gate::Absent {
         not_in_release(draft, path);
@@ -36,8 +38,8 @@ pub(crate) fn require_gate(draft: &mut Draft, path: &str, gate: &str) {
     }
 }
 
-/// Warns if the field at `path` is set while `gate` is off or unknown, for a field that the cluster
-/// would ignore.
+/// Warns if the field at `path` is set while the feature gate `gate` is off or not in the release.
+/// Use it for a field that the cluster would merely ignore.
 pub(crate) fn expect_gate(draft: &mut Draft, path: &str, gate: &str) {
     if draft.release.gate(gate) == Gate::Absent {
         not_in_release(draft, path);
@@ -50,14 +52,14 @@ pub(crate) fn expect_gate(draft: &mut Draft, path: &str, gate: &str) {
     }
 }
 
-/// Warns if the field at `path` is set and the release is older than `change`.
+/// Warns if the field at `path` is set but the OpenShift release is too old to have `change`.
 pub(crate) fn expect_change(draft: &mut Draft, path: &str, change: Change) {
     if !draft.release.has(change) {
         not_in_release(draft, path);
     }
 }
 
-/// Warns, if the field at `path` is set, that the release does not know it.
+/// Warns that the field at `path` is newer than the chosen OpenShift release, if that field is set.
 fn not_in_release(draft: &mut Draft, path: &str) {
     if draft.has(path) {
         let problem = format!("is newer than the release, {}", draft.release.minor);

@@ -7,13 +7,13 @@
 //! assert_eq!(config.networking.service_network[0].to_string(), "10.96.0.0/12");
 //! ```
 //!
-//! Only the names that the manual and the two example programs show are promised to keep working.
+//! Only the API items that the manual and the two example programs use are stable.
 //! Everything else is public for the other crates of this workspace, and may change in any release.
 //!
 //! Loading has three steps. No step stops at an invalid value, so that one run reports them all.
 //!
-//! 1. `read` parses the text, merges the configs that it extends, and walks the result against the
-//!    field table (`fields`). That gives a `draft` whose values have the right types.
+//! 1. `read` parses the text, merges the configs that it extends, and checks each key and type
+//!    against the table of known fields (`fields`). That gives a `Draft`: the config as JSON.
 //! 2. `rules` and `platform` convert deprecated fields, fill in defaults and check the draft.
 //! 3. If there is no error, the draft is deserialized into the structs of `config`.
 
@@ -68,7 +68,8 @@ pub use schema::json_schema;
 pub use source::Source;
 pub use versions::newest_kubernetes_minor;
 
-/// Reads and checks a config. It opens no file but those that the config refers to.
+/// Parses and checks the bytes of an `install-config.yaml`, and returns the config or its errors.
+/// It opens only the files that the config refers to or `extends`.
 pub fn load(bytes: &[u8], context: &Context) -> Loaded {
     match read::read(bytes, context) {
         Ok((mut draft, source)) => {
@@ -82,8 +83,8 @@ pub fn load(bytes: &[u8], context: &Context) -> Loaded {
     }
 }
 
-/// Chooses the OpenShift release for a directory without a config. The [`Loaded`] holds only the
-/// errors and warnings about that choice.
+/// Chooses the OpenShift release for an install directory that has no `install-config.yaml`. The
+/// [`Loaded`] holds only the errors and warnings about that choice.
 pub fn load_release(context: &Context) -> (Release, Loaded) {
     let mut draft = draft::Draft::default();
     rules::release::apply(&mut draft, context);

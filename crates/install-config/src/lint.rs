@@ -1,12 +1,13 @@
-//! The names and explanations of every warning, and of every error that `allow` can let pass.
+//! The names and explanations of every warning, and of every error that the config's `allow` field
+//! can suppress.
 
 use diagnostic::Diagnostic;
 
-/// Declares [`Lint`]. Each variant's doc comment is also what `installer explain NAME` and the
-/// reference say of it.
+/// Declares the enum [`Lint`]. Each variant's doc comment is also the text that `installer explain
+/// NAME` and the manual show for it.
 macro_rules! lints {
     ($($(#[doc = $line:literal])+ $variant:ident = $name:literal,)*) => {
-        /// A kind of warning. Its name never changes, since configs and scripts hold it.
+        /// A kind of warning. Its name never changes, since users' configs and scripts refer to it.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Lint {
             $($(#[doc = $line])+ $variant,)*
@@ -16,7 +17,8 @@ macro_rules! lints {
             /// Every lint, sorted by name.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// Returns the lint's name as `allow` takes it, such as `unknown-key`.
+            /// Returns the lint's name as written in the config's `allow` field, such as
+            /// `unknown-key`.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -39,20 +41,20 @@ impl Lint {
         Self::ALL.iter().copied().find(|lint| lint.name() == name)
     }
 
-    /// Returns the error that ends a run which has given a warning under `--deny-warnings`.
+    /// Returns the error with which a run fails if it has warnings and `--deny-warnings` is set.
     pub fn denied() -> Diagnostic {
         let fix = "mend each, or add its name to `allow` in the config";
         Diagnostic::error("there are warnings, and --deny-warnings is set", fix)
             .named("warnings-denied")
     }
 
-    /// Returns an error with this lint's name and no place yet. The caller must leave it out if
-    /// `allow` lists the lint.
+    /// Returns an error with this lint's name, and no file or line yet. The caller must not report
+    /// it if the config's `allow` lists this lint.
     pub fn error(self, problem: impl ToString, fix: impl ToString) -> Diagnostic {
         Diagnostic::error(problem, fix).named(self.name())
     }
 
-    /// Returns a warning with this lint's name and no place yet.
+    /// Returns a warning with this lint's name, and no file or line yet.
     pub fn warning(self, problem: impl ToString, fix: impl ToString) -> Diagnostic {
         Diagnostic::error(problem, fix).into_warning(self.name())
     }

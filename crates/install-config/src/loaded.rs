@@ -4,8 +4,8 @@ use crate::{config::Config, lint::Lint, release::Release, source::Source};
 use diagnostic::Diagnostic;
 use std::path::PathBuf;
 
-/// The result of loading a config: the checked config or its errors, and what else was learnt on
-/// the way.
+/// The result of loading a config: the checked config or its errors, with its warnings, its secrets
+/// and the files that it refers to.
 #[derive(Default)]
 pub struct Loaded {
     /// The checked config, or `None` if there are errors.
@@ -17,18 +17,20 @@ pub struct Loaded {
     pub errors: Vec<Diagnostic>,
     /// The warnings that the config's `allow` does not silence, in the order of their lines.
     pub warnings: Vec<Diagnostic>,
-    /// The lints that the config's `allow` lists.
+    /// The kinds of warning that the config's `allow` field silences.
     pub allowed: Vec<Lint>,
-    /// The paths of the fields whose secret is written in the config itself, and not referred to.
+    /// The paths of the fields whose secret is written directly in the config, instead of as
+    /// `{file://PATH}` or `{env://NAME}`.
     pub inline_secrets: Vec<String>,
     /// The files that the config refers to or extends.
     pub references: Vec<Referenced>,
-    /// The values that are secret, or that came from an encrypted file.
+    /// The config's secret values, and the text of each encrypted file that it refers to.
     pub secrets: Vec<String>,
-    /// The paths of the fields that got a placeholder under
-    /// [`Context::lacks_secrets`](crate::Context::lacks_secrets).
+    /// The paths of the fields whose secret could not be read and was replaced by a dummy value, as
+    /// [`Context::lacks_secrets`](crate::Context::lacks_secrets) allows.
     pub placeholders: Vec<String>,
-    /// The config's text, which gives a line to diagnostics that are made after loading.
+    /// The config's text and the position of each field, so that diagnostics made after loading can
+    /// get a line number too.
     pub source: Source,
 }
 
@@ -36,13 +38,16 @@ pub struct Loaded {
 pub struct Referenced {
     /// The file's path, joined to the config's folder if it was relative.
     pub path: PathBuf,
-    /// Whether the file is secret, going by the field that refers to it or by its content.
+    /// Whether the file holds a secret, judging by the config field that refers to it and by its
+    /// content.
     pub is_secret: bool,
-    /// Whether the file is a config that this one extends.
+    /// Whether the file is another config, named in `extends`, as opposed to a `{file://PATH}`
+    /// value.
     pub is_base: bool,
     /// Whether the file is encrypted with sops.
     pub is_encrypted: bool,
-    /// The decrypted text, if only its encryption shows that the file is secret. The caller needs
-    /// it to recognize the secret in generated files.
+    /// The decrypted text of a sops-encrypted file, with which the caller can recognize the secret
+    /// in generated files. It is `None` for a plain file, for `node.userData`, and if `is_secret`
+    /// is set already.
     pub decrypted: Option<String>,
 }

@@ -18,7 +18,7 @@ use crate::{config::Distribution, draft::Draft, syntax};
 use common::{interface::PlatformRules, lints};
 use serde_json::json;
 
-/// The rules of every platform, in alphabetical order.
+/// The validation rules of every platform, in alphabetical order.
 const PLATFORMS: &[&dyn PlatformRules] = &[
     &aws::Aws,
     &azure::Azure,
@@ -34,8 +34,9 @@ const PLATFORMS: &[&dyn PlatformRules] = &[
     &vsphere::VSphere,
 ];
 
-/// Returns the rules of the config's platform, and reports an error if it names several, or lacks
-/// one that it needs. The other rules then go on with the first one named, or with those of `none`.
+/// Returns the validation rules of the platform that the config names. It records an error if the
+/// config names several (and returns the first), or lacks a platform that it needs (and returns
+/// `none`).
 pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
     openstack::convert_powervc(draft);
     let named: Vec<_> = PLATFORMS
@@ -77,8 +78,8 @@ fn names(platforms: &[&dyn PlatformRules]) -> String {
     syntax::join(platforms.iter().map(|platform| platform.name()), ", ")
 }
 
-/// Applies the platform's rules to its section and to `credentialsMode`, and on OpenShift its lints
-/// too.
+/// Fills in defaults in the config's `platform.NAME` section, and validates it and
+/// `credentialsMode`. On OpenShift it also makes openshift-install's extra checks.
 pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     // Nodes that join an existing cluster need nothing of its platform.
     if matches!(

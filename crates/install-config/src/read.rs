@@ -1,5 +1,5 @@
-//! The first half of loading: from the bytes of the config, and of those that it extends, to a
-//! draft whose values have the types of the field table.
+//! The first half of loading: parses the config and the configs that it `extends` into a [`Draft`],
+//! whose values have the types that `assets/fields.tsv` gives them.
 
 mod extends;
 mod merge;
@@ -13,8 +13,9 @@ use crate::{
 };
 use diagnostic::Diagnostic;
 
-/// Parses a config and its bases, merges them, and checks the result against the field table.
-/// It returns an error only if a file cannot be read or parsed; the draft collects all others.
+/// Parses a config, merges it over the configs that it `extends`, and checks each key and type. It
+/// returns `Err` only if parsing or following `extends` fails; other errors are recorded in the
+/// [`Draft`].
 pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<(Draft, Source), Box<Diagnostic>> {
     let mut reader = extends::Reader::new(context);
     let mut tree = reader.read(FILE_NAME.as_ref(), bytes)?;

@@ -1,4 +1,4 @@
-//! [`Release`]: the release of OpenShift or OKD that the files are for.
+//! [`Release`]: the release of OpenShift or OKD to install.
 
 pub(crate) mod minors;
 pub(crate) mod pin;
@@ -7,10 +7,10 @@ pub(crate) mod version;
 use minors::{Change, Gate, supported_range};
 use version::{Minor, version_matches};
 
-/// The version for a directory in which nothing names a release.
+/// The OpenShift version that is used if nothing names a release.
 pub(crate) const DEFAULT: &str = "4.21.0";
 
-/// The release of OpenShift or OKD that the files are for.
+/// The release of OpenShift or OKD to install: its version and its release image.
 #[derive(Clone, Default, Hash)]
 pub struct Release {
     /// The full version, such as `4.21.0` or `4.21.0-okd-scos.11`.
@@ -22,12 +22,12 @@ pub struct Release {
     pub architecture: Option<String>,
     /// Whether the release is one of OKD.
     pub is_okd: bool,
-    /// Whether the image comes from `release.json`.
+    /// Whether the release image comes from `release.json`, which `installer pin` writes.
     pub is_pinned: bool,
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
     pub(crate) asked: Option<String>,
-    /// The first two numbers of `version`.
+    /// The major and minor numbers of the release's version, such as 4.21.
     pub(crate) minor: Minor,
 }
 
@@ -47,8 +47,9 @@ impl Release {
         self.minor < supported_range().0
     }
 
-    /// Returns the version that the user asked for, if `found`, the version of an image, does not
-    /// match it.
+    /// Compares `found`, a release image's actual version, with the version that the user asked
+    /// for. Returns the latter if they disagree, and `None` if they agree or the user named no
+    /// version.
     pub fn contradicts(&self, found: &str) -> Option<&str> {
         self.asked
             .as_deref()

@@ -27,8 +27,9 @@ mod vip;
 
 use crate::{context::Context, draft::Draft, platform};
 
-/// Applies every rule to the draft. The order matters, since a rule may read the defaults that
-/// earlier ones filled in. No rule applies if the distribution is unknown.
+/// Converts deprecated fields, fills in defaults and validates the whole config, recording problems
+/// in `draft`. The order matters, since a check may read defaults that earlier ones filled in. It
+/// does nothing if the distribution is unknown.
 pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     let Some(distribution) = draft.distribution else {
         return;

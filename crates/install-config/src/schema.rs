@@ -6,8 +6,9 @@ use crate::{
 };
 use serde_json::{Value, json};
 
-/// Returns the JSON Schema of the config, for editors. It checks names and types, and leaves the
-/// rest to [`load`](crate::load). It requires no field, since a base config need not be complete.
+/// Returns the JSON Schema of `install-config.yaml`, for editors. The schema covers keys, types and
+/// allowed values; [`load`](crate::load) checks the rest. No field is required, since a config that
+/// another one `extends` may be incomplete.
 pub fn json_schema() -> Value {
     let mut schema = field_schema(Field::root());
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
@@ -65,8 +66,8 @@ fn object_schema(field: &Field) -> Value {
     schema
 }
 
-/// Returns the schema of a field of type `any`. For some of these, the rules demand a form that an
-/// editor can check too.
+/// Returns the JSON Schema of a config field of type `any`. It accepts anything, except for
+/// `extends` and a patch's `merge` and `jsonPatch`, whose shapes are known.
 fn free_form_schema(field: &Field) -> Value {
     match field.path {
         "extends" => json!({"type": ["string", "array", "null"], "items": {"type": "string"}}),
@@ -83,7 +84,8 @@ fn free_form_schema(field: &Field) -> Value {
     }
 }
 
-/// Converts one of a row's allowed values to JSON, as a number if it is one.
+/// Converts one of a config field's allowed values to JSON: a number if `text` is a whole number,
+/// and otherwise a string.
 fn allowed_value(text: &str) -> Value {
     match text.parse::<u64>() {
         Ok(number) => number.into(),

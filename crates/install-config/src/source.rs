@@ -5,25 +5,28 @@ use diagnostic::{Diagnostic, Excerpt};
 use std::{collections::BTreeMap, ops::Range, path::Path};
 use yaml::{Content, Place, Tree};
 
-/// The most bytes that an excerpt shows of a value, and of the text before it.
+/// The most bytes of a value that a diagnostic quotes from the config. The same limit applies to
+/// the text before the value on its line.
 const MAX_EXCERPT_BYTES: usize = 120;
 
-/// The joined text of a config and of those that it extends, with the place of each field in it.
+/// The concatenated text of a config and of those that it `extends`, with each field's position. It
+/// gives diagnostics their file, line number and quoted line.
 #[derive(Default)]
 pub struct Source {
-    /// The name of each file, after the line of `text` at which it starts. The cluster's config is
-    /// the first.
+    /// For each config file, the line of `text` at which it starts, and its name. The main config
+    /// comes first.
     files: Vec<(usize, String)>,
     text: String,
-    /// The place in `text` of each key and list item, by its path.
+    /// The position in `text` of each key and list item, by its config path, such as
+    /// `compute[0].name`.
     pub(crate) places: BTreeMap<String, Place>,
     /// The byte ranges of `text` that may be secret. [`Source::mask`] sorts and joins them.
     pub(crate) masked: Vec<Range<usize>>,
 }
 
 impl Source {
-    /// Gives a file, a line and an excerpt to a diagnostic that names a field and no file. It
-    /// returns any other diagnostic unchanged.
+    /// Adds the file, the line number and the quoted line to a diagnostic about a config field. A
+    /// diagnostic that names no field, or has a file already, is returned unchanged.
     pub fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
         if diagnostic.field.is_empty() || !diagnostic.file.is_empty() {
             return diagnostic;
@@ -31,8 +34,8 @@ impl Source {
         self.place(diagnostic)
     }
 
-    /// Parses a file and appends it to the text. The places in the returned tree are relative to
-    /// the whole text.
+    /// Parses `bytes`, the YAML file at `path`, and appends its text to `self.text`. Positions in
+    /// the returned tree count from the start of `self.text`, and not of the file.
     pub(crate) fn parse(&mut self, path: &Path, bytes: &[u8]) -> Result<Tree, Box<Diagnostic>> {
         let file = path.display().to_string();
         let text = yaml::decode(bytes).map_err(|error| syntax_error(&file, "", error))?;
@@ -48,8 +51,9 @@ impl Source {
         Ok(tree)
     }
 
-    /// Masks each value in a base config that may be secret. The walk does not see a value that a
-    /// later config replaces, yet it may be on a line that an excerpt shows.
+    /// Marks the possibly secret values in `tree`, a config that another one `extends`, so that
+    /// diagnostics show `*` for them. `field` describes `tree`. This must happen before merging: a
+    /// value that is overridden is never validated, yet may be on a line that a diagnostic quotes.
     pub(crate) fn hide_secrets(&mut self, tree: &Tree, field: &Field) {
         match &tree.content {
             Content::Scalar { .. } if field.is_hidden() => {
@@ -71,7 +75,8 @@ impl Source {
         }
     }
 
-    /// Converts a line of the joined text to the name of a file and a line in it.
+    /// Converts a line number in the concatenated text of all config files to a file's name and a
+    /// line number in that file.
     pub(crate) fn file_and_line(&self, line: usize) -> (&str, usize) {
         let file = self
             .files
@@ -81,7 +86,8 @@ impl Source {
         file.map_or(("", line), |(first, file)| (file, line + 1 - first))
     }
 
-    /// Adds ranges to `masked`, and leaves all of them sorted and without overlaps.
+    /// Marks byte ranges of the config's text as secret, so that diagnostics show `*` for them.
+    /// `self.masked` ends up sorted and without overlaps.
     pub(crate) fn mask(&mut self, mut ranges: Vec<Range<usize>>) {
         ranges.append(&mut self.masked);
         ranges.sort_by_key(|range| range.start);
@@ -100,8 +106,8 @@ impl Source {
             .is_some_and(|range| range.contains(&byte))
     }
 
-    /// Gives a diagnostic the file, line and excerpt of its field. For a field that is not in the
-    /// text, it uses the nearest one that contains it.
+    /// Adds the file, the line number and the quoted line of its config field to a diagnostic. If
+    /// the user did not write that field, the nearest field that contains it is used.
     pub(crate) fn place(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         let place = ancestors(&diagnostic.field).find_map(|path| self.places.get(path));
         diagnostic.excerpt = place.and_then(|place| self.excerpt(place));
@@ -109,8 +115,8 @@ impl Source {
         diagnostic.at(file, line)
     }
 
-    /// Returns the line of `place`, with the place underlined. The excerpt ends with the place,
-    /// since a comment after it might hold a secret.
+    /// Returns the config's line at `place` for a diagnostic to quote, with `place` underlined and
+    /// secrets masked. The rest of the line is cut off, since a comment there might hold a secret.
     fn excerpt(&self, place: &Place) -> Option<Excerpt> {
         let text = &self.text;
         let start = place.bytes.start;
@@ -125,7 +131,7 @@ impl Source {
         Some(Excerpt::new(before + &underlined, span))
     }
 
-    /// Returns a range of the text, with `*` for each masked character.
+    /// Returns a byte range of the config's text, with `*` for each character that may be secret.
     fn shown(&self, range: Range<usize>) -> String {
         let mut shown = String::new();
         for (index, character) in self.text[range.clone()].char_indices() {
@@ -136,8 +142,9 @@ impl Source {
     }
 }
 
-/// Converts a parser's error to a diagnostic. Without a tree it is not known which values are
-/// secret, so the excerpt masks all letters and digits but those of a leading key.
+/// Converts a YAML syntax error in `file`, whose content is `text`, to a diagnostic. It is not
+/// known which values are secret, so the quoted line shows `*` for all letters and digits except
+/// those of a leading key.
 fn syntax_error(file: &str, text: &str, error: yaml::Error) -> Diagnostic {
     let line = text.lines().nth(error.line - 1).unwrap_or("");
     let key = line
@@ -157,7 +164,8 @@ fn syntax_error(file: &str, text: &str, error: yaml::Error) -> Diagnostic {
     diagnostic
 }
 
-/// Moves every place in a tree down by a number of lines and bytes.
+/// Adds `lines` and `bytes` to every position in `tree`, for a file whose text is appended to that
+/// of others.
 fn shift(tree: &mut Tree, lines: usize, bytes: usize) {
     let moved = |place: &Place| Place {
         line: place.line + lines,

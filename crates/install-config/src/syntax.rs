@@ -16,7 +16,7 @@ macro_rules! matches_pattern {
 }
 pub(crate) use matches_pattern;
 
-/// The advice for a name that is not a DNS label.
+/// The advice in the error for a name that is not a valid DNS label.
 pub(crate) const NAME_FIX: &str =
     "use lower-case letters, digits and hyphens, with a letter or digit at each end";
 
@@ -69,8 +69,8 @@ pub(crate) fn is_guid(text: &str) -> bool {
     matches_pattern!(text, "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 }
 
-/// Parses a URL that has a host and one of `schemes`. It rejects white space and missing slashes,
-/// which the parser forgives and other programs do not.
+/// Parses `text` as a URL with a host and one of `schemes`, or returns `None`. It also rejects
+/// white space and a missing `://`, which the `url` crate tolerates and other programs do not.
 pub(crate) fn url(text: &str, schemes: &[&str]) -> Option<Url> {
     let is_strict =
         text.contains("://") && !text.contains(|c: char| c.is_whitespace() || c.is_control());

@@ -19,7 +19,8 @@ use serde::{
 };
 use std::iter::once;
 
-/// The fields of structs that have no row on purpose, each after the path of its parent.
+/// The struct fields that are deliberately missing from `assets/fields.tsv`, as (parent's path,
+/// key) pairs.
 const WITHOUT_ROW: [(&str, &str); 6] = [
     // The rules add this key.
     ("compute[].node.files", "isConfidential"),
@@ -34,11 +35,12 @@ const WITHOUT_ROW: [(&str, &str); 6] = [
     ("networking.machineNetwork", "hostPrefix"),
 ];
 
-/// A deserializer for one row of the table.
+/// A fake deserializer for one config field. It fails if the Rust type being deserialized disagrees
+/// with the field's row in `assets/fields.tsv`.
 #[derive(Clone, Copy)]
 struct Row {
     field: &'static Field,
-    /// Whether it stands for one item of the row's list, and not for the whole list.
+    /// Whether this deserializer stands for one item of a list field, and not for the whole list.
     is_item: bool,
 }
 
@@ -50,20 +52,22 @@ impl Row {
         }
     }
 
-    /// Returns an error with the row's path unless `is_met`.
+    /// Returns an error made of the config field's path and `problem`, unless `is_met`.
     fn require(self, is_met: bool, problem: &str) -> Result<(), Error> {
         let error = || Error::custom(format!("{} {problem}", self.field.path));
         is_met.then_some(()).ok_or_else(error)
     }
 
-    /// Returns an error unless the value is a single one, of one of these types.
+    /// Returns an error unless the config field has one of `types`, and is a single value or one
+    /// item of a list.
     fn require_type(self, types: &[ValueType]) -> Result<(), Error> {
         self.require(self.is_item || !self.field.is_list(), "is a list")?;
         self.require(types.contains(&self.field.item_type), "has another type")
     }
 
-    /// Returns the row of a struct's field. The three kinds of link share a struct, so a field of
-    /// a link may be a row of any of them.
+    /// Returns the deserializer for the subfield `name`, or an error if `assets/fields.tsv` lacks
+    /// it. Ethernets, bonds and VLANs share one struct, so a subfield of any of the three counts
+    /// for each.
     fn child(self, name: &str) -> Result<Self, Error> {
         let parents = match self.field.item_type {
             ValueType::ObjectMap => Field::find("compute.node.network").unwrap().children(),
@@ -79,7 +83,8 @@ impl Row {
 impl<'de> Deserializer<'de> for Row {
     type Error = Error;
 
-    /// Answers a `Value`, which can hold any row.
+    /// Yields null, without a check. `serde_json::Value` calls this, and can hold a field of any
+    /// type.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_unit()
     }
@@ -177,7 +182,8 @@ impl IntoDeserializer<'_> for Row {
     }
 }
 
-/// Returns the first disagreement between `T` and the row at `path`, or one item of that row.
+/// Returns a message about the first mismatch between the type `T` and what `assets/fields.tsv`
+/// says of the field at `path` (or of one item, for a list). Returns `None` if they agree.
 fn disagreement<T: DeserializeOwned>(path: &str) -> Option<String> {
     let field = Field::find(path).unwrap();
     let result = T::deserialize(Row {

@@ -4,13 +4,13 @@ use jiff::civil::{Date, date};
 
 /// What is known about one minor version of Kubernetes.
 pub(crate) struct KubernetesMinor {
-    /// The number after `1.`.
+    /// The minor version's number, such as 34 for Kubernetes 1.34.
     pub(crate) number: u32,
     /// The default patch version: the newest for which Flatcar is known to have a system extension,
     /// if it has any for this minor version.
     pub(crate) patch: u32,
-    /// The oldest patch version for which Flatcar has a system extension. Its bakery builds only
-    /// the newest patch of the day, so earlier ones are missing.
+    /// The oldest patch version for which Flatcar has a Kubernetes system extension. Flatcar's
+    /// sysext-bakery builds only the patch that is newest at the time, so earlier ones are missing.
     pub(crate) first_on_flatcar: u32,
     /// The day after which the version gets no more fixes.
     pub(crate) end_of_life: Date,
@@ -43,12 +43,14 @@ const KNOWN: [KubernetesMinor; 7] = [
 
 pub(crate) const OLDEST: u32 = KNOWN[0].number;
 pub(crate) const NEWEST: u32 = KNOWN[KNOWN.len() - 1].number;
-/// The minor version that a new directory gets.
+/// The default minor version of Kubernetes (the N in 1.N), used if neither the config nor an
+/// earlier run names one.
 pub(crate) const DEFAULT: u32 = 36;
 /// The first minor version that needs containerd 2, which Debian 12 and 13 lack.
 pub(crate) const FIRST_BEYOND_DEBIAN: u32 = 36;
 
-/// Returns what is known about version `1.NUMBER`.
+/// Returns the default patch version and end of life of Kubernetes `1.<number>`, or `None` if this
+/// program does not know that version.
 pub(crate) fn find(number: u32) -> Option<&'static KubernetesMinor> {
     KNOWN.iter().find(|minor| minor.number == number)
 }

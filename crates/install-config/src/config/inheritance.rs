@@ -1,9 +1,9 @@
-//! How a pool's machine settings are laid over the platform's `defaultMachinePlatform`.
+//! How a machine pool inherits settings from the platform's `defaultMachinePlatform`.
 
 use serde_json::Value;
 
-/// The purpose for which a pool inherits the defaults. The purposes disagree on what counts as
-/// unset and on which nested maps are merged, because openshift-install does.
+/// A way to merge the platform's `defaultMachinePlatform` into a pool's machine settings. As in
+/// openshift-install, what counts as unset and which nested maps are merged depend on the purpose.
 ///
 /// | Purpose | Unset, besides absent | Nested maps that are merged key by key |
 /// |---|---|---|
@@ -12,18 +12,19 @@ use serde_json::Value;
 /// | `MachineApi` | `0`, and `[]` except in `tags` | all but `identity`, `osImage`, `project`, `settings` |
 #[derive(Clone, Copy)]
 pub enum Inheritance {
-    /// Checking a pool's settings against the platform's rules.
+    /// Inheriting defaults in order to validate a pool's machine settings.
     Validation,
-    /// Filling in the copy of the config that the cluster keeps.
+    /// Inheriting defaults for the copy of the install config that is stored in the cluster.
     ClusterCopy {
         /// The key of the root disk's settings on this platform, such as `rootVolume`.
         disk: &'static str,
     },
-    /// Generating Machines and MachineSets.
+    /// Inheriting defaults in order to generate Machine and MachineSet manifests.
     MachineApi,
 }
 
-/// The maps whose fields belong together, so that for Machines a pool's map replaces the default.
+/// The keys of machine settings whose fields belong together. When Machines are generated, a pool's
+/// map under such a key replaces the default map instead of merging with it.
 const REPLACED_WHOLE: [&str; 4] = ["identity", "osImage", "project", "settings"];
 
 impl Inheritance {
@@ -55,7 +56,8 @@ impl Inheritance {
         merged.into()
     }
 
-    /// Returns whether the pool's `value` for `key` gives way to the default.
+    /// Returns whether a pool's `value` for the setting `key` counts as unset, so that the value in
+    /// `defaultMachinePlatform` applies.
     fn is_unset(self, key: &str, value: &Value) -> bool {
         let is_empty_list = value.as_array().is_some_and(Vec::is_empty);
         match self {
@@ -66,7 +68,8 @@ impl Inheritance {
         }
     }
 
-    /// Returns whether a nested map inherits key by key, instead of replacing the default map.
+    /// Returns whether a pool's map under `key` is merged key by key with the default map, instead
+    /// of replacing it. `is_top_level` says that `key` is directly in the machine settings.
     fn merges_map(self, key: &str, is_top_level: bool) -> bool {
         match self {
             Self::Validation => true,
@@ -75,7 +78,8 @@ impl Inheritance {
         }
     }
 
-    /// Returns whether an unset field that has no default stays as written, or is left out.
+    /// Returns `true` if a pool's field that counts as unset (such as `[]`) and has no default
+    /// stays in the merged settings, and `false` if it is dropped.
     fn keeps_unset_fields(self) -> bool {
         match self {
             Self::Validation | Self::ClusterCopy { .. } => true,

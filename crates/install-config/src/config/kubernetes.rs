@@ -6,12 +6,12 @@ use jiff::SignedDuration;
 use std::net::IpAddr;
 
 sections! {
-    /// The `kubernetes` section.
+    /// The config's `kubernetes` section: cluster-wide settings for kubeadm and AKS.
     #[derive(Default)]
     #[serde(default)]
     pub struct Kubernetes {
-        /// The version as MAJOR.MINOR.PATCH, without a `v`. It is always set on the distributions
-        /// `kubernetes` and `aks`, and never on the others.
+        /// The Kubernetes version as MAJOR.MINOR.PATCH, without a `v`. It is always set on the
+        /// distributions `kubernetes` and `aks`, and never on the others.
         pub version: Option<String>,
         /// The API's address as HOST:PORT. It is always set on the distribution `kubernetes`, and
         /// never on the others.
@@ -23,8 +23,8 @@ sections! {
         pub vip: Option<IpAddr>,
         /// Whether Secrets are encrypted in etcd.
         pub encrypt_secrets: bool,
-        /// The URL that replaces each site from which nodes download Kubernetes. It has no final
-        /// slash, and may hold a password.
+        /// The URL of a mirror from which nodes download Kubernetes, instead of the public sites.
+        /// It has no final slash, and may hold a password.
         #[serde(rename = "packageURL")]
         pub package_url: Option<String>,
         /// The fingerprint of the only key that apt trusts for Kubernetes' packages.
@@ -35,9 +35,11 @@ sections! {
         pub bootstrap_token_ttl: Option<SignedDuration>,
     }
 
-    /// The `pki` section.
+    /// The config's `pki` section: where a kubeadm cluster's CAs are stored, and the type of its
+    /// keys.
     pub struct Pki {
-        /// The folder that holds the CAs, or `None` if they are kept in the secrets file.
+        /// The folder that holds the CAs' certificates and keys, or `None` if they are stored in
+        /// the install directory's secrets file.
         pub folder: Option<String>,
         /// The algorithm of the keys that are generated.
         pub key_algorithm: KeyAlgorithm,
@@ -45,7 +47,7 @@ sections! {
 
     /// A cluster that was created elsewhere, and that the nodes join.
     pub struct ExistingCluster {
-        /// The name by which its cloud knows the cluster.
+        /// The existing cluster's name at its cloud provider. It defaults to `metadata.name`.
         pub name: String,
         /// The https URL of the cluster's API server.
         pub endpoint: String,

@@ -1,7 +1,8 @@
-//! The fields of `node.network` that this crate reads. The section is in netplan's format.
+//! The structs into which validation reads `node.network`, a machine's network interfaces in
+//! netplan's format.
 //!
-//! The rules read it before the config is known to be valid. So no field is required, and a list
-//! item is `None` if it had the wrong type.
+//! They are read before the config is known to be valid. So no field is required, and a list item
+//! is `None` if it had the wrong type.
 
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer};
@@ -32,17 +33,17 @@ pub(crate) struct LinkSettings {
     /// The properties by which an Ethernet link's device is found.
     #[serde(rename = "match")]
     pub(crate) device: DeviceMatch,
-    /// The IDs of a bond's members.
+    /// For a bond, the IDs of its member interfaces. An item is `None` if it had the wrong type.
     pub(crate) interfaces: Vec<Option<String>>,
-    /// The parameters of a bond.
+    /// For a bond, its bonding options, such as the primary interface.
     pub(crate) parameters: BondParameters,
-    /// The number of a VLAN.
+    /// For a VLAN, its tag (the VLAN ID).
     pub(crate) id: Option<u64>,
-    /// The ID of the link that carries a VLAN.
+    /// For a VLAN, the ID of its parent interface.
     pub(crate) link: Option<String>,
 }
 
-/// An Ethernet link's `match` section.
+/// netplan's `match` section, which selects an Ethernet device by name or MAC address.
 #[derive(Default, Deserialize)]
 pub(crate) struct DeviceMatch {
     /// The interface's name, which may contain `*` and `?`.
@@ -50,10 +51,10 @@ pub(crate) struct DeviceMatch {
     pub(crate) macaddress: Option<String>,
 }
 
-/// A bond's `parameters` section.
+/// netplan's `parameters` section of a bond, with only the option that validation reads.
 #[derive(Default, Deserialize)]
 pub(crate) struct BondParameters {
-    /// The ID of the preferred member.
+    /// The ID of the bond's primary interface, which is preferred over its other members.
     pub(crate) primary: Option<String>,
 }
 
@@ -71,11 +72,12 @@ pub(crate) struct Nameservers {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct Route {
-    /// The destination: a network, or `default`.
+    /// The route's destination: a network in CIDR notation, or `default`.
     pub(crate) to: Option<String>,
-    /// The gateway.
+    /// The address of the route's gateway.
     pub(crate) via: Option<IpAddr>,
-    /// Whether the gateway is on this link although it lies in none of the link's networks.
+    /// Whether the route's gateway is directly reachable, although it lies in none of the
+    /// interface's subnets.
     pub(crate) on_link: bool,
 }
 
@@ -94,8 +96,8 @@ impl LinkSettings {
     }
 }
 
-/// Reads the links of one kind. A link whose value had the wrong type counts as declared, so that
-/// references to it cause no further errors.
+/// Deserializes netplan's `ethernets`, `bonds` or `vlans` into a map by interface ID. An entry that
+/// had the wrong type gets default settings, so that references to it cause no further errors.
 fn links_by_id<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<String, LinkSettings>, D::Error> {

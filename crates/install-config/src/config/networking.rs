@@ -6,15 +6,16 @@ use ipnet::IpNet;
 choices! {
     /// Whether a mirrored registry is tried when all of its mirrors fail.
     pub enum SourcePolicy {
-        /// The source is never contacted.
+        /// Images are pulled only from the mirrors, and never from the original registry.
         NeverContactSource = "NeverContactSource",
-        /// The source is tried last.
+        /// Images are pulled from the original registry if all of its mirrors fail.
         AllowContactingSource = "AllowContactingSource",
     }
 }
 
 sections! {
-    /// The `networking` section.
+    /// The config's `networking` section: the networks of machines, pods and Services, and the
+    /// network plugin.
     #[derive(Default)]
     #[serde(default)]
     pub struct Networking {
@@ -27,8 +28,8 @@ sections! {
         pub cluster_network_mtu: Option<u32>,
         /// The networks in which the machines' addresses lie.
         pub machine_network: Vec<Network>,
-        /// Whether the config's text leaves out the machine network, so that `machine_network` is
-        /// the platform's default or empty.
+        /// Whether the user left the machine network out of the config. `machine_network` is then
+        /// the platform's default, or empty.
         #[serde(skip)]
         pub is_machine_network_default: bool,
         /// The networks from which Services get their addresses, one for each IP family.
@@ -37,7 +38,7 @@ sections! {
         ovn_kubernetes_config: Option<OvnConfig>,
     }
 
-    /// The `networking.ovnKubernetesConfig` section.
+    /// The settings of the OVN-Kubernetes network plugin, from `networking.ovnKubernetesConfig`.
     struct OvnConfig {
         ipv4: Option<OvnRanges>,
     }
@@ -47,7 +48,8 @@ sections! {
         internal_join_subnet: Option<IpNet>,
     }
 
-    /// One item of `clusterNetwork` or `machineNetwork`.
+    /// A pod or machine network: one item of `networking.clusterNetwork` or
+    /// `networking.machineNetwork`.
     pub struct Network {
         /// The range of addresses, with no host bits set.
         pub cidr: IpNet,
@@ -55,7 +57,8 @@ sections! {
         pub host_prefix: Option<u32>,
     }
 
-    /// The `proxy` section. At least one of the URLs is present, and either may hold a password.
+    /// The cluster's HTTP proxy settings. At least one of `http_proxy` and `https_proxy` is set,
+    /// and either may hold a password.
     #[derive(Default)]
     pub struct Proxy {
         /// The URL of the proxy for HTTP requests.
@@ -74,7 +77,8 @@ sections! {
         pub source: String,
         /// The mirrors, in the order in which they are tried.
         pub mirrors: Vec<String>,
-        /// Whether the source is tried when the mirrors fail. `None` allows it.
+        /// Whether the original registry is tried when all of its mirrors fail. `None` means that
+        /// it is.
         pub source_policy: Option<SourcePolicy>,
     }
 }
@@ -91,7 +95,7 @@ impl Networking {
 }
 
 impl Mirror {
-    /// Returns whether the source must not be contacted, even when every mirror fails.
+    /// Returns whether the original registry must not be contacted, even when every mirror fails.
     pub fn blocks_source(&self) -> bool {
         self.source_policy == Some(SourcePolicy::NeverContactSource)
     }

@@ -5,13 +5,14 @@ use serde_json::Value;
 use std::{collections::BTreeMap, net::IpAddr, num::ParseIntError};
 
 sections! {
-    /// The `node` section of a pool or a host.
+    /// The operating system and kubelet settings of a machine, from the `node` section of a pool or
+    /// a host.
     #[derive(Default)]
     #[serde(default)]
     pub struct NodeSettings {
         /// The operating system, or `None` on OpenShift, whose release decides it.
         pub os: Option<Os>,
-        /// Whether the image already has the container runtime and Kubernetes.
+        /// Whether the machine's OS image already has the container runtime and Kubernetes.
         pub preinstalled: bool,
         /// The labels that the kubelet registers the node with.
         pub labels: BTreeMap<String, String>,
@@ -20,7 +21,8 @@ sections! {
         /// The most pods that the kubelet runs, or `None` for its default.
         #[serde(deserialize_with = "unless_zero")]
         pub max_pods: Option<u32>,
-        /// The pods' DNS server, or `None` for the service network's address plus ten.
+        /// The address of the pods' DNS server, or `None` for the default: the service network's
+        /// address plus ten, such as `10.96.0.10`.
         #[serde(rename = "clusterDNS")]
         pub cluster_dns: Option<IpAddr>,
         /// The additional flags of the kubelet, by name without the leading dashes.
@@ -40,18 +42,22 @@ sections! {
         pub bootstrap_token: Option<String>,
         /// The Azure identity that the pool's machines share.
         pub managed_identity: ManagedIdentity,
-        /// The audience of Azure's tokens. It is set on AKS unless the node has a bootstrap token.
+        /// The application ID for which the kubelet requests its Azure tokens (their audience). It
+        /// is set on AKS, unless the node authenticates with a bootstrap token.
         #[serde(rename = "serverAppID")]
         pub server_app_id: Option<String>,
         /// The files that the user wants written on each machine.
         pub files: Vec<NodeFile>,
-        /// The addresses of the metadata service, to which the node forwards nothing from its pods.
+        /// The addresses of the cloud's instance metadata service that pods on the node are blocked
+        /// from reaching.
         pub blocked_metadata_addresses: Vec<IpAddr>,
         /// The names or addresses of the time servers.
         pub ntp: Vec<String>,
-        /// The words to add to the kernel's command line. None needs quoting in a shell.
+        /// The arguments to add to the kernel's command line. Each is one word that needs no shell
+        /// quoting.
         pub kernel_arguments: Vec<String>,
-        /// The network interfaces in netplan's format, or null.
+        /// The machine's network interfaces in netplan's format, or null if the config declares
+        /// none.
         pub network: Value,
     }
 
@@ -62,14 +68,15 @@ sections! {
         pub path: String,
         /// The file's content, which may be empty.
         pub content: Vec<u8>,
-        /// The permission bits. The default is 0600 for a confidential file or a private key, and
-        /// 0644 for any other.
+        /// The file's permission bits. The default is 0600 if the content has a private key or
+        /// comes from an environment variable or an encrypted file, and otherwise 0644.
         pub mode: u32,
         /// Whether the content comes from an environment variable or from an encrypted file.
         pub is_confidential: bool,
     }
 
-    /// A file as the checked config spells it, with its mode in octal digits.
+    /// An item of `node.files` as deserialized, before it becomes a [`NodeFile`]. Its mode is still
+    /// a string of octal digits.
     #[derive(Default)]
     #[serde(default)]
     struct NodeFileFields {
@@ -77,7 +84,8 @@ sections! {
         #[serde(deserialize_with = "from_base64")]
         content: Option<Vec<u8>>,
         mode: Option<String>,
-        /// The rules add this key. The user cannot write it.
+        /// Whether the file's content comes from an environment variable or an encrypted file.
+        /// Validation adds this key; the user cannot write it.
         is_confidential: bool,
     }
 
@@ -95,7 +103,8 @@ sections! {
     /// A managed identity in Azure.
     #[derive(Default)]
     pub struct ManagedIdentity {
-        /// The client ID, which selects one of a machine's identities.
+        /// The managed identity's client ID, which selects it among the identities that a machine
+        /// has.
         #[serde(rename = "clientID")]
         pub client_id: Option<String>,
         /// The object ID, which is the identity's user name in the cluster.
@@ -125,13 +134,15 @@ choices! {
 
     /// How an AKS node's kubelet authenticates.
     pub enum BootstrappingMethod {
-        /// The kubelet requests a certificate with the Arc machine's identity.
+        /// The kubelet requests its client certificate with the managed identity of an Azure Arc
+        /// machine.
         UseArcMsiToMakeCSR = "UseArcMsiToMakeCSR",
-        /// The kubelet requests a certificate with the virtual machine's identity.
+        /// The kubelet requests its client certificate with the managed identity of an Azure VM.
         UseAzureMsiToMakeCSR = "UseAzureMsiToMakeCSR",
-        /// The kubelet uses the Arc machine's identity for every request.
+        /// The kubelet authenticates every request with the managed identity of an Azure Arc
+        /// machine.
         UseArcMsiDirectly = "UseArcMsiDirectly",
-        /// The kubelet uses the virtual machine's identity for every request.
+        /// The kubelet authenticates every request with the managed identity of an Azure VM.
         UseAzureMsiDirectly = "UseAzureMsiDirectly",
         /// The kubelet gets a certificate through AKS's secure TLS bootstrap service.
         UseSecureTLSBootstrapping = "UseSecureTLSBootstrapping",
@@ -156,8 +167,8 @@ impl BootstrappingMethod {
         matches!(self, Self::UseArcMsiToMakeCSR | Self::UseArcMsiDirectly)
     }
 
-    /// Returns whether the API server sees the managed identity as the user, so that the identity
-    /// needs roles in the cluster.
+    /// Returns whether the kubelet logs in to the API server as an Azure managed identity, which
+    /// therefore needs RBAC roles in the cluster.
     pub(crate) fn uses_managed_identity(self) -> bool {
         match self {
             Self::UseArcMsiToMakeCSR
@@ -168,8 +179,8 @@ impl BootstrappingMethod {
         }
     }
 
-    /// Returns the method that uses the same identity only to request a certificate, or `None` if
-    /// this method gets a certificate already.
+    /// Maps a `...MsiDirectly` method to its `...MsiToMakeCSR` counterpart, which uses the managed
+    /// identity only to request a client certificate. Returns `None` for the other methods.
     pub(crate) fn with_csr(self) -> Option<Self> {
         match self {
             Self::UseArcMsiDirectly => Some(Self::UseArcMsiToMakeCSR),

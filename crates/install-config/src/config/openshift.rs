@@ -8,18 +8,20 @@ sections! {
     /// The optional components to install. It serializes as ClusterVersion's `capabilities`.
     #[derive(Serialize)]
     pub struct Capabilities {
-        /// The set of components to start from.
+        /// The named set of optional OpenShift components to install, to which single ones can be
+        /// added.
         pub baseline_capability_set: CapabilitySet,
-        /// The components that are installed in addition to the set.
+        /// The optional components to install in addition to those of `baseline_capability_set`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub additional_enabled_capabilities: Option<Vec<Capability>>,
     }
 
-    /// The `operatorPublishingStrategy` section.
+    /// Which of OpenShift's API and ingress face the internet, from `operatorPublishingStrategy`.
     pub struct PublishingStrategy {
         /// Where the API can be reached from.
         pub apiserver: Scope,
-        /// Where routes can be reached from.
+        /// Whether the cluster's ingress can be reached from the internet or only from the private
+        /// network.
         pub ingress: Scope,
     }
 
@@ -37,14 +39,15 @@ sections! {
 pub struct FeatureGate {
     /// The gate's name, such as `DualReplica`.
     pub name: String,
-    /// Whether the item turns the gate on.
+    /// Whether the config turns the feature gate on (`true`) or off.
     pub is_on: bool,
 }
 
 impl TryFrom<String> for FeatureGate {
     type Error = &'static str;
 
-    /// Accepts each spelling of a boolean that Go's `strconv.ParseBool` does.
+    /// Parses `NAME=BOOLEAN`, where the boolean is any spelling that Go's `strconv.ParseBool`
+    /// accepts.
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let (name, is_on) = match text.split_once('=') {
             Some((name, "1" | "t" | "T" | "true" | "True" | "TRUE")) => (name, true),
@@ -59,25 +62,27 @@ impl TryFrom<String> for FeatureGate {
 }
 
 choices! {
-    /// A set of features that are not generally available. Each prevents upgrades.
+    /// A set of OpenShift features that are not generally available. A cluster with any of these
+    /// sets cannot be upgraded.
     pub enum FeatureSet {
-        /// The technology previews.
+        /// Turns on OpenShift's Technology Preview features.
         TechPreview = "TechPreviewNoUpgrade",
-        /// The technology previews and the developer previews.
+        /// Turns on OpenShift's Technology Preview and Developer Preview features.
         DevPreview = "DevPreviewNoUpgrade",
-        /// The gates that `featureGates` lists.
+        /// Turns on or off only the feature gates that the config's `featureGates` lists.
         Custom = "CustomNoUpgrade",
     }
 
     /// Whether the API and the ingress face the internet.
     #[derive(Default)]
     pub enum Publish {
-        /// Both face the internet.
+        /// Both the API and the ingress face the internet.
         #[default]
         External = "External",
-        /// Neither faces the internet.
+        /// Neither the API nor the ingress faces the internet.
         Internal = "Internal",
-        /// `operatorPublishingStrategy` decides for each.
+        /// The config's `operatorPublishingStrategy` says which of the API and the ingress faces
+        /// the internet.
         Mixed = "Mixed",
     }
 
@@ -91,7 +96,7 @@ choices! {
 
     /// How the cluster's components get their cloud credentials.
     pub enum CredentialsMode {
-        /// The cluster creates limited credentials for each component from the user's.
+        /// The cluster uses the user's cloud credentials to create limited ones for each component.
         Mint = "Mint",
         /// Each component gets a copy of the user's credentials.
         Passthrough = "Passthrough",
@@ -102,20 +107,20 @@ choices! {
     /// Which nodes are set up for workload partitioning.
     #[derive(Default)]
     pub enum CpuPartitioning {
-        /// No node is.
+        /// No node is set up for workload partitioning.
         #[default]
         None = "None",
-        /// Every node is.
+        /// Every node is set up for workload partitioning.
         AllNodes = "AllNodes",
     }
 
     /// When the cluster's components trust `additionalTrustBundle`.
     #[derive(Default)]
     pub enum TrustPolicy {
-        /// They trust it only if the config has a proxy.
+        /// The cluster's components trust `additionalTrustBundle` only if the config has a proxy.
         #[default]
         ProxyOnly = "Proxyonly",
-        /// They always trust it.
+        /// The cluster's components trust `additionalTrustBundle`, with or without a proxy.
         Always = "Always",
     }
 
@@ -194,7 +199,8 @@ choices! {
 }
 
 impl Capabilities {
-    /// Returns whether the component is installed, as part of the set or in addition to it.
+    /// Returns whether `capability` is installed, as part of the baseline set or as an additional
+    /// one.
     pub fn contains(&self, capability: Capability) -> bool {
         let mut additional = self.additional_enabled_capabilities.iter().flatten();
         capability.first_set() <= self.baseline_capability_set
@@ -203,7 +209,7 @@ impl Capabilities {
 }
 
 impl Capability {
-    /// Returns the oldest set that contains the component.
+    /// Returns the oldest baseline capability set that includes this component.
     fn first_set(self) -> CapabilitySet {
         match self {
             Self::Samples | Self::Baremetal | Self::Marketplace | Self::MachineApi => {
@@ -221,8 +227,8 @@ impl Capability {
     }
 }
 
-/// Returns the state that `featureGates` gives to a gate, or `None` if it does not list the gate.
-/// If it lists the gate twice, the last item wins.
+/// Returns whether `listed`, the config's `featureGates`, turns the gate `name` on or off, or
+/// `None` if it does not mention the gate. If it has the gate twice, the last item wins.
 pub(crate) fn gate_override(name: &str, listed: &[FeatureGate]) -> Option<bool> {
     listed
         .iter()
@@ -230,8 +236,8 @@ pub(crate) fn gate_override(name: &str, listed: &[FeatureGate]) -> Option<bool> 
         .map(|gate| gate.is_on)
 }
 
-/// Returns whether a gate is on, given its state in the release and the config's `featureSet` and
-/// `featureGates`.
+/// Returns whether the feature gate `name` is on. `in_release` is the gate's default state in the
+/// release, and `feature_set` and `listed` are the config's `featureSet` and `featureGates`.
 pub(crate) fn is_gate_on(
     name: &str,
     in_release: Gate,

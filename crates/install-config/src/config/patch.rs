@@ -4,23 +4,25 @@ use super::declare::sections;
 use serde_json::Value;
 
 sections! {
-    /// A change to the generated objects that match a file pattern and optional selectors.
+    /// An item of the config's `patches`: a change to the generated Kubernetes objects that it
+    /// selects by file and, optionally, by kind, name and namespace.
     #[serde(from = "PatchFields")]
     pub struct Patch {
-        /// The glob that selects the files, such as `openshift/99_*.yaml`. It is known to be valid.
+        /// The glob that selects the generated files to patch, such as `openshift/99_*.yaml`. Its
+        /// syntax has been checked.
         pub target: String,
-        /// The kind that an object must have, or `None` for any.
+        /// The `kind` that an object must have to be patched, or `None` for any.
         pub kind: Option<String>,
-        /// The name that an object must have, or `None` for any.
+        /// The name that an object must have to be patched, or `None` for any.
         pub name: Option<String>,
-        /// The namespace that an object must be in, or `None` for any.
+        /// The namespace that an object must be in to be patched, or `None` for any.
         pub namespace: Option<String>,
         /// The change that is made to each selected object.
         pub action: PatchAction,
     }
 
-    /// A patch as the config spells it. The rules require `delete: true` if it has neither
-    /// `merge` nor `jsonPatch`.
+    /// An item of `patches` as deserialized, before it becomes a [`Patch`]. With neither `merge`
+    /// nor `jsonPatch` it is a deletion, since validation then requires `delete: true`.
     struct PatchFields {
         target: String,
         kind: Option<String>,
@@ -34,11 +36,12 @@ sections! {
 /// What a patch does to the objects that it selects.
 #[derive(Clone, PartialEq, Hash)]
 pub enum PatchAction {
-    /// Merges this mapping into the object, by RFC 7386.
+    /// Applies this mapping to the object as a JSON Merge Patch (RFC 7386).
     Merge(Value),
-    /// Applies this list of operations, by RFC 6902. The list is known to be well-formed.
+    /// Applies this list of operations to the object as a JSON Patch (RFC 6902). The list's syntax
+    /// has been checked.
     JsonPatch(Value),
-    /// Leaves the object out.
+    /// Removes the object from the generated files.
     Delete,
 }
 
@@ -54,7 +57,7 @@ impl PatchAction {
 }
 
 impl Patch {
-    /// Returns whether the patch leaves its objects out.
+    /// Returns whether the patch removes the objects that it selects from the generated files.
     pub fn deletes(&self) -> bool {
         self.action == PatchAction::Delete
     }

@@ -8,13 +8,13 @@ use std::net::IpAddr;
 /// The platform that the config names, and its settings.
 #[derive(Clone, Default, Hash)]
 pub struct Platform {
-    /// The key below `platform`.
+    /// Which platform the config selects, by the key below `platform`, such as `aws`.
     pub name: PlatformName,
     /// Whether the config says `powervc`, IBM's product built on OpenStack. `name` is then
     /// [`PlatformName::OpenStack`].
     pub is_powervc: bool,
-    /// The fields below `platform.NAME`, which each platform deserializes into its own struct.
-    /// It is null if the config has no `platform`.
+    /// The platform's settings as JSON, such as the fields below `platform.aws`. It is null if the
+    /// config has no `platform`.
     pub section: Value,
     /// The virtual IP addresses of the API, on the on-premises platforms.
     pub api_vips: Vec<IpAddr>,
@@ -66,8 +66,8 @@ struct Vips {
 }
 
 impl Platform {
-    /// Reads the checked `platform` field. It has one key at most, but for `powervc`, which the
-    /// rules have copied to `openstack`.
+    /// Builds the `Platform` from the validated value of the config's `platform` field. That has at
+    /// most one key, except that validation copies a `powervc` section to `openstack`.
     pub(super) fn from_checked(platforms: &Value) -> serde_json::Result<Self> {
         let mut sections = platforms.as_object().into_iter().flatten();
         let Some((name, section)) =

@@ -28,7 +28,8 @@ sections! {
         pub platform: Value,
         /// The settings of the operating system and the kubelet on the pool's machines.
         pub node: NodeSettings,
-        /// The machines that the config lists by name. Each gets a file of its own.
+        /// The pool's machines that the config describes one by one. Each gets its own user-data
+        /// file.
         pub hosts: Vec<Host>,
         /// The data disks that OpenShift wipes, formats and mounts.
         pub disk_setup: Vec<DiskSetup>,
@@ -36,13 +37,13 @@ sections! {
         pub fencing: Option<Fencing>,
     }
 
-    /// One machine that the config lists by name.
+    /// One machine that the config describes individually, with its name and network settings.
     #[derive(Default)]
     #[serde(default)]
     pub struct Host {
         /// The host name, which no other host in any pool has.
         pub name: String,
-        /// The network interface that gets `addresses`.
+        /// The name of the network interface that gets the host's static addresses.
         pub interface: Option<String>,
         /// The static addresses, with their prefix lengths. The first is the node's IP address.
         pub addresses: Vec<IpNet>,
@@ -52,23 +53,25 @@ sections! {
         pub nameservers: Vec<IpAddr>,
         /// The MAC address of the host's interface, in lower case and with colons.
         pub mac: Option<String>,
-        /// The host's `node` section merged over its pool's, or `None` if the host has no such section.
+        /// The OS and kubelet settings of this host: its own `node` section merged over its pool's.
+        /// It is `None` if the host has no such section.
         pub node: Option<Box<NodeSettings>>,
-        /// The Azure identity of this machine alone.
+        /// The Azure managed identity of this one host, as opposed to the one that its pool shares.
         pub managed_identity: ManagedIdentity,
     }
 
-    /// An item of a pool's `diskSetup`. The rules let an incomplete item pass, and the code that
-    /// writes its MachineConfig warns about it.
+    /// A data disk to set up, and its purpose: an item of a pool's `diskSetup`. An incomplete item
+    /// passes validation, and causes a warning when its MachineConfig is generated.
     pub struct DiskSetup {
-        /// What the disk is used for. The field of the same name says which disk it is.
+        /// What the disk is used for. It selects which of `etcd`, `swap` and `user_defined` names
+        /// the disk.
         #[serde(rename = "type")]
         pub purpose: Option<DiskPurpose>,
-        /// The disk for [`DiskPurpose::Etcd`].
+        /// The data disk that holds etcd's data, if `purpose` is [`DiskPurpose::Etcd`].
         pub etcd: Option<DiskTarget>,
-        /// The disk for [`DiskPurpose::Swap`].
+        /// The data disk that becomes swap space, if `purpose` is [`DiskPurpose::Swap`].
         pub swap: Option<DiskTarget>,
-        /// The disk for [`DiskPurpose::UserDefined`].
+        /// The data disk and its mount path, if `purpose` is [`DiskPurpose::UserDefined`].
         pub user_defined: Option<DiskTarget>,
     }
 
@@ -81,9 +84,10 @@ sections! {
         pub mount_path: Option<String>,
     }
 
-    /// A pool's `fencing` section.
+    /// The settings with which each machine of a two-node control plane can power the other off.
     pub struct Fencing {
-        /// The management controller of each of the two machines.
+        /// The address and login of each control-plane machine's baseboard management controller
+        /// (BMC).
         #[serde(default)]
         pub credentials: Vec<FencingCredentials>,
     }
@@ -92,15 +96,16 @@ sections! {
     #[derive(Default)]
     #[serde(default)]
     pub struct FencingCredentials {
-        /// The name of the node that the controller powers.
+        /// The name of the node whose power this baseboard management controller (BMC) controls.
         pub host_name: String,
-        /// The controller's Redfish URL.
+        /// The Redfish URL of the node's baseboard management controller (BMC).
         pub address: String,
-        /// The name of the account on the controller.
+        /// The user name for the node's baseboard management controller (BMC).
         pub username: String,
-        /// The password of the account on the controller.
+        /// The password for the node's baseboard management controller (BMC).
         pub password: String,
-        /// Whether the controller's certificate is verified, or `None` for the cluster's default.
+        /// Whether the TLS certificate of the node's baseboard management controller (BMC) is
+        /// verified, or `None` for the cluster's default.
         pub certificate_verification: Option<Switch>,
     }
 }
@@ -161,8 +166,8 @@ impl Architecture {
 }
 
 impl Pool {
-    /// Returns a pool that holds only `host`, with that host's `node` settings, or `None` if the
-    /// host has no `node` section.
+    /// Returns a copy of this pool with `host` as its only machine, and with that host's `node`
+    /// settings. Returns `None` if the host has no `node` section of its own.
     pub fn variant(&self, host: &Host) -> Option<Self> {
         Some(Self {
             node: NodeSettings::clone(host.node.as_ref()?),
@@ -177,15 +182,16 @@ impl Pool {
         })
     }
 
-    /// Returns the `node` settings that apply to one of the pool's hosts.
+    /// Returns the OS and kubelet settings of `host`: its own if it has a `node` section, and
+    /// otherwise this pool's.
     pub fn node_of<'a>(&'a self, host: &'a Host) -> &'a NodeSettings {
         host.node.as_deref().unwrap_or(&self.node)
     }
 }
 
 impl Host {
-    /// Returns the host's static addresses, and then those of the links in `node.network`, with
-    /// the links that have a default route first.
+    /// Returns all static addresses of the host: first its `addresses`, and then those of the
+    /// interfaces in `node.network`. Among the interfaces, those with a default route come first.
     pub fn all_addresses(&self, node: &NodeSettings) -> Vec<IpNet> {
         // The value is null if the node has no `network`.
         let kinds = LinksByKind::deserialize(&node.network).unwrap_or_default();

@@ -12,8 +12,8 @@ use crate::{release::minors::Change, syntax};
 use std::borrow::Cow;
 
 impl Config {
-    /// Returns the cluster's DNS domain, NAME.BASE_DOMAIN, without a final dot. Without a base
-    /// domain it is the name and a dot.
+    /// Returns the cluster's DNS domain, such as `demo.example.com`, without a final dot. If the
+    /// config has no base domain, it returns just `NAME.`.
     pub fn cluster_domain(&self) -> String {
         let base = self.trimmed_base_domain().unwrap_or_default();
         format!("{}.{base}", self.name)
@@ -24,17 +24,18 @@ impl Config {
         Some(self.base_domain.as_ref()?.trim_end_matches('.'))
     }
 
-    /// Returns whether the files are for OpenShift or OKD.
+    /// Returns whether the config is for OpenShift or OKD.
     pub fn is_openshift(&self) -> bool {
         self.distribution == Distribution::Openshift
     }
 
-    /// Returns whether the files are for OKD.
+    /// Returns whether the config is for OKD, the community distribution of OpenShift.
     pub fn is_okd(&self) -> bool {
         self.release.as_ref().is_some_and(|release| release.is_okd)
     }
 
-    /// Returns whether the files are for an OpenShift release that has `change`.
+    /// Returns whether the config's OpenShift release is new enough to have `change`. It is `false`
+    /// on other distributions.
     pub fn release_has(&self, change: Change) -> bool {
         self.release
             .as_ref()
@@ -54,7 +55,8 @@ impl Config {
             .chain(&self.compute)
     }
 
-    /// Returns each pool, and then a pool of one for each host that has a `node` section.
+    /// Returns every pool, and then a one-machine pool (see [`Pool::variant`]) for each host that
+    /// has its own `node` settings.
     pub fn pools_and_variants(&self) -> impl Iterator<Item = Cow<'_, Pool>> {
         let variants = self
             .pools()
@@ -64,12 +66,13 @@ impl Config {
             .chain(variants.map(Cow::Owned))
     }
 
-    /// Returns whether the cluster exists, according to the config or the directory's history.
+    /// Returns whether the cluster has been installed already, according to the config or to an
+    /// earlier run in this directory.
     pub fn is_installed(&self) -> bool {
         self.installed == Some(true)
     }
 
-    /// Returns whether the config has `installed: false`, as opposed to no such line.
+    /// Returns whether the config explicitly says `installed: false`.
     pub fn denies_being_installed(&self) -> bool {
         self.installed == Some(false)
     }
@@ -92,12 +95,14 @@ impl Config {
             .collect()
     }
 
-    /// Returns `pki.folder`, or `None` if the CAs are not kept in a folder.
+    /// Returns the folder that stores the cluster's CAs, or `None` if the config sets no
+    /// `pki.folder`.
     pub fn pki_folder(&self) -> Option<&str> {
         self.pki.as_ref()?.folder.as_deref()
     }
 
-    /// Returns `pki.keyAlgorithm`, or its default if the config has no `pki` section.
+    /// Returns the algorithm for generated keys: `pki.keyAlgorithm`, or the default if the config
+    /// has no `pki` section.
     pub fn key_algorithm(&self) -> KeyAlgorithm {
         self.pki
             .as_ref()
@@ -118,12 +123,14 @@ impl Config {
         }
     }
 
-    /// Returns the control plane's `fencing` section.
+    /// Returns the settings with which the two control-plane machines power each other off, if the
+    /// config has them.
     pub fn fencing(&self) -> Option<&Fencing> {
         self.control_plane.as_ref()?.fencing.as_ref()
     }
 
-    /// Returns whether an OpenShift feature gate is on: by default, by the feature set or by name.
+    /// Returns whether the OpenShift feature gate `name` is on, given the release's default and the
+    /// config's `featureSet` and `featureGates`.
     pub fn has_gate(&self, name: &str) -> bool {
         self.release.as_ref().is_some_and(|release| {
             is_gate_on(

@@ -1,4 +1,4 @@
-//! Turns a draft to which every rule has been applied into a [`Loaded`].
+//! Turns a fully validated [`Draft`] into the result of loading, a [`Loaded`].
 
 use super::Draft;
 use crate::{config::Config, loaded::Loaded, release::Release, source::Source};
@@ -6,7 +6,8 @@ use diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 
 impl Draft {
-    /// Returns the checked config or its errors, with each diagnostic placed in `source`.
+    /// Ends validation, and returns the checked config or its errors. Each diagnostic gets its file
+    /// and line from `source`, the config's text.
     pub(crate) fn finish(mut self, mut source: Source) -> Loaded {
         self.warnings
             .retain(|(_, lint), _| !self.allowed.contains(lint));
@@ -33,7 +34,8 @@ impl Draft {
         }
     }
 
-    /// Returns the chosen release and the diagnostics of a draft that has no text, and so no lines.
+    /// Returns the chosen OpenShift release, and a [`Loaded`] with only the errors and warnings. It
+    /// is for a directory without a config, so the diagnostics get no line numbers.
     pub(crate) fn into_release(self) -> (Release, Loaded) {
         let loaded = Loaded {
             errors: self.errors.into_values().collect(),
@@ -43,12 +45,13 @@ impl Draft {
         (self.release, loaded)
     }
 
-    /// Returns the release, or `None` if the rules did not choose one.
+    /// Returns the OpenShift release, or `None` if validation did not choose one.
     fn chosen_release(&self) -> Option<Release> {
         (!self.release.image.is_empty()).then(|| self.release.clone())
     }
 
-    /// Deserializes the values, or returns `None` if there are errors.
+    /// Moves the validated values into a [`Config`]. Returns `None` if there are errors; a failure
+    /// to deserialize is recorded as one.
     fn config(&mut self) -> Option<Config> {
         if !self.errors.is_empty() {
             return None;
@@ -67,7 +70,8 @@ impl Draft {
     }
 }
 
-/// Gives each diagnostic its file and line, and sorts them by those.
+/// Gives each diagnostic its file and line in `source`, and sorts by those. It drops the repeats
+/// that arise when hosts inherit a problem from their pool's `node`.
 fn by_line(source: &Source, diagnostics: impl Iterator<Item = Diagnostic>) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<Diagnostic> = diagnostics
         .map(|diagnostic| source.place(diagnostic))

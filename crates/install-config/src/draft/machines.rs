@@ -1,4 +1,4 @@
-//! Lists a draft's pools and hosts.
+//! Lists the machine pools and hosts of a config that is being validated.
 
 use super::Draft;
 use crate::config::{node::Os, pool::Architecture};
@@ -6,14 +6,15 @@ use ipnet::IpNet;
 use serde::{Deserialize, de::IgnoredAny};
 use std::net::IpAddr;
 
-/// The fields of a host that the rules read. A list item is `None` if the walk rejected it.
+/// A host in a config that is still being validated, with the fields that validation reads. A list
+/// item is `None` if it was invalid.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct DraftHost {
-    /// The host's path, such as `compute[0].hosts[2]`.
+    /// The host's path in the config, such as `compute[0].hosts[2]`.
     #[serde(skip)]
     pub(crate) path: String,
-    /// The path of the host's pool, or `None` for the bootstrap host.
+    /// The config path of the host's pool, such as `compute[0]`, or `None` for the bootstrap host.
     #[serde(skip)]
     pub(crate) pool: Option<String>,
     pub(crate) name: Option<String>,
@@ -25,14 +26,15 @@ pub(crate) struct DraftHost {
     node: Option<IgnoredAny>,
 }
 
-/// A host of which only the presence of a `node` section is read.
+/// A host, deserialized only to learn whether it has a `node` section.
 #[derive(Deserialize)]
 struct NodePresence {
     node: Option<IgnoredAny>,
 }
 
 impl DraftHost {
-    /// Returns a host with no fields, which stands for a machine of `pool` that is not listed.
+    /// Returns an empty host in the pool at the config path `pool`. It stands for a machine that
+    /// has no entry in the pool's `hosts`.
     pub(crate) fn unlisted_in(pool: &str) -> Self {
         Self {
             pool: Some(pool.into()),
@@ -40,7 +42,7 @@ impl DraftHost {
         }
     }
 
-    /// Returns the path of one of the host's fields.
+    /// Returns the config path of the host's field `name`, such as `compute[0].hosts[2].mac`.
     pub(crate) fn field(&self, name: &str) -> String {
         [&self.path, name].join(".")
     }
@@ -50,7 +52,8 @@ impl DraftHost {
         self.node.is_some()
     }
 
-    /// Returns the path of the host or the pool whose `node` section applies to this host.
+    /// Returns the config path under which this host's `node` settings are: its pool's path, or its
+    /// own if it has a `node` section or no pool.
     pub(crate) fn node_owner(&self) -> &str {
         match &self.pool {
             Some(pool) if !self.has_node() => pool,
@@ -58,7 +61,8 @@ impl DraftHost {
         }
     }
 
-    /// Returns whether the host is listed in the pool at the path `pool`.
+    /// Returns whether the host belongs to the pool at the config path `pool`, such as
+    /// `compute[0]`.
     pub(crate) fn is_in(&self, pool: &str) -> bool {
         self.pool.as_deref() == Some(pool)
     }
@@ -114,8 +118,8 @@ impl Draft {
         hosts
     }
 
-    /// Returns the paths below which the rules for `node` apply: every pool, and then each host
-    /// that has a `node` section. Such a section is already merged over the pool's.
+    /// Returns the config path of everything that has its own `node` settings: every pool, and then
+    /// each host with a `node` section. A host's section is already merged over its pool's.
     pub(crate) fn node_owners(&self) -> Vec<String> {
         let mut owners = self.pools();
         for pool in self.pools() {
@@ -132,13 +136,13 @@ impl Draft {
         owners
     }
 
-    /// Returns the `node.os` of a pool or a host. It is `None` on OpenShift, and if the walk
-    /// rejected the value.
+    /// Returns the operating system of the pool or host at the config path `owner`. It is `None` on
+    /// OpenShift, and if `node.os` is invalid.
     pub(crate) fn os(&self, owner: &str) -> Option<Os> {
         self.parsed(&format!("{owner}.node.os"))
     }
 
-    /// Returns whether the machines of a pool or a host are configured by Ignition.
+    /// Returns whether the pool or host at the config path `owner` is configured by Ignition.
     pub(crate) fn boots_by_ignition(&self, owner: &str) -> bool {
         match self.os(owner) {
             None | Some(Os::Flatcar | Os::FedoraCoreos) => true,
@@ -146,7 +150,8 @@ impl Draft {
         }
     }
 
-    /// Returns a pool's `architecture`, or `None` if it is absent or the walk rejected it.
+    /// Returns the processor architecture of the pool at the config path `pool`, or `None` if it is
+    /// absent or invalid.
     pub(crate) fn architecture(&self, pool: &str) -> Option<Architecture> {
         self.parsed(&format!("{pool}.architecture"))
     }

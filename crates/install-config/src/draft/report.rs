@@ -1,4 +1,4 @@
-//! The methods with which rules record errors and warnings, and the most common checks.
+//! The methods of [`Draft`] that record errors and warnings, and make the most common checks.
 
 use super::Draft;
 use crate::{field_path::ancestors, lint::Lint};
@@ -15,8 +15,8 @@ impl Draft {
         ancestors(path).any(|ancestor| self.errors.contains_key(ancestor))
     }
 
-    /// Records an error for the field at `path`. If the field has one already, the texts are
-    /// joined.
+    /// Records an error for the field at `path`. If the field has an error already, `problem` and
+    /// `fix` are appended to that error's.
     pub(crate) fn error(&mut self, path: &str, problem: impl Display, fix: impl Display) {
         let error = Diagnostic::error(problem, fix)
             .named("invalid-config")
@@ -43,8 +43,8 @@ impl Draft {
         );
     }
 
-    /// Records an error, unless the config's `allow` lists `lint` or the field has an error
-    /// already.
+    /// Records an error named `lint` for the field at `path`, unless the config's `allow` lists
+    /// `lint` or the field has an error already.
     pub(crate) fn allowable_error(
         &mut self,
         lint: Lint,
@@ -58,21 +58,23 @@ impl Draft {
         }
     }
 
-    /// Records an error if the field at `path` is not set, unless an error explains that already.
+    /// Records an "is required" error if the field at `path` is not set, unless it or a field that
+    /// contains it has an error already.
     pub(crate) fn require(&mut self, path: &str, fix: impl Display) {
         if !self.has(path) && !self.has_error(path) {
             self.error(path, "is required", fix);
         }
     }
 
-    /// Requires each of `fields` below `parent`.
+    /// Records an error for each of `fields` that is not set in the section at the path `parent`.
     pub(crate) fn require_all(&mut self, parent: &str, fields: &[&str]) {
         for field in fields {
             self.require(&format!("{parent}.{field}"), format!("add {field}"));
         }
     }
 
-    /// Requires each of `others` if `field` is set. All of them are below `parent`.
+    /// If `field` is set, records an error for each of `others` that is not. All are fields of the
+    /// section at the path `parent`.
     pub(crate) fn needs(&mut self, parent: &str, field: &str, others: &[&str]) {
         if !self.has(&[parent, field].join(".")) {
             return;
@@ -103,7 +105,7 @@ impl Draft {
         }
     }
 
-    /// Records an error if `path` holds one of the choices of `T`, and `is_valid` rejects it.
+    /// Records an error if the string at `path` parses as a `T` that `is_valid` rejects.
     pub(crate) fn check_choice<T: FromStr>(
         &mut self,
         path: &str,
@@ -116,7 +118,7 @@ impl Draft {
         }
     }
 
-    /// Records an error for each of `paths` whose string is the same as that of an earlier one.
+    /// Records an error for each field in `paths` that has the same string value as an earlier one.
     pub(crate) fn unique(&mut self, paths: impl IntoIterator<Item = String>) {
         let mut seen = HashMap::new();
         let mut repeated = Vec::new();

@@ -1,4 +1,4 @@
-//! The rules for `platform.aws`.
+//! Validation and defaults for `platform.aws`.
 
 mod lints;
 
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 const MTU: &str = "networking.clusterNetworkMTU";
 
-/// The entry for `aws` in the list of platforms.
+/// The validation rules and defaults for `platform.aws`.
 pub(super) struct Aws;
 
 impl PlatformRules for Aws {
@@ -60,7 +60,8 @@ impl PlatformRules for Aws {
     }
 }
 
-/// Converts the deprecated fields to their replacements.
+/// Copies the deprecated fields of `platform.aws`, whose path is `at`, to the fields that replace
+/// them.
 fn convert(draft: &mut Draft, at: &str) {
     if draft.has(&format!("{at}.vpc.subnets")) {
         draft.forbid(
@@ -94,7 +95,8 @@ fn with_ids(ids: Value) -> Value {
         .collect()
 }
 
-/// Refuses tags that the cluster sets itself, and more tags than can be propagated.
+/// Reports `userTags` whose key starts with `kubernetes.io/cluster/`, and more than 25 tags with
+/// `propagateUserTags`. `at` is the path `platform.aws`.
 fn user_tags(draft: &mut Draft, at: &str) {
     let tags = draft.entries(&format!("{at}.userTags"));
     for (key, _) in tags

@@ -17,7 +17,7 @@ use crate::{
 };
 use serde_json::json;
 
-/// The entry for `azure` in the list of platforms.
+/// The validation rules and defaults for `platform.azure`.
 pub(super) struct Azure;
 
 impl PlatformRules for Azure {
@@ -78,7 +78,8 @@ impl PlatformRules for Azure {
     }
 }
 
-/// Adds `controlPlaneSubnet` and `computeSubnet` to `subnets`, unless it has a subnet of that role.
+/// Adds the deprecated `controlPlaneSubnet` and `computeSubnet` to the list `subnets`, each unless
+/// the list has a subnet of that role. `at` is the path `platform.azure`.
 fn convert_subnets(draft: &mut Draft, at: &str) {
     let mut subnets = draft
         .get(&format!("{at}.subnets"))
@@ -125,7 +126,8 @@ fn virtual_network(draft: &mut Draft, at: &str) {
     }
 }
 
-/// Checks what Azure Stack Hub needs: the URL of its resource manager, and manual credentials.
+/// Checks what Azure Stack Hub needs: an https `armEndpoint` and, on OpenShift, `credentialsMode:
+/// Manual`, which it fills in. `at` is the path `platform.azure`.
 fn stack_hub(draft: &mut Draft, at: &str) {
     draft.require(
         &format!("{at}.armEndpoint"),

@@ -13,7 +13,7 @@ use crate::{
     syntax::is_mac_address,
 };
 
-/// The entry for `baremetal` in the list of platforms.
+/// The validation rules and defaults for `platform.baremetal`.
 pub(super) struct Baremetal;
 
 impl PlatformRules for Baremetal {

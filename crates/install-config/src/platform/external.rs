@@ -6,7 +6,7 @@ use crate::{
     draft::Draft,
 };
 
-/// The entry for `external` in the list of platforms.
+/// The validation rules for `platform.external`.
 pub(super) struct External;
 
 impl PlatformRules for External {

@@ -11,7 +11,7 @@ use crate::{
     config::platform::PlatformName, draft::Draft, gates::expect_change, release::minors::Change,
 };
 
-/// The entry for `gcp` in the list of platforms.
+/// The validation rules and defaults for `platform.gcp`.
 pub(super) struct Gcp;
 
 impl PlatformRules for Gcp {

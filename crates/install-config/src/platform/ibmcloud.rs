@@ -11,7 +11,7 @@ use crate::{
     draft::Draft,
 };
 
-/// The entry for `ibmcloud` in the list of platforms.
+/// The validation rules for `platform.ibmcloud`.
 pub(super) struct IbmCloud;
 
 impl PlatformRules for IbmCloud {
@@ -53,7 +53,8 @@ impl PlatformRules for IbmCloud {
     }
 }
 
-/// Lints `dedicatedHosts`: there is one for each zone, and its profile fits the machines' type.
+/// Checks that IBM Cloud's `dedicatedHosts` has one host for each zone, and that each host's
+/// profile is of the same family as the machines' instance type.
 fn dedicated_hosts(machines: &mut Section) {
     const HOSTS: &str = "dedicatedHosts";
     machines.needs(&["type"]);

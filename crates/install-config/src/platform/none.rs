@@ -6,7 +6,7 @@ use crate::{
     draft::Draft,
 };
 
-/// The entry for `none` in the list of platforms.
+/// The validation rules for `platform.none`, which integrates with no infrastructure.
 pub(super) struct NoPlatform;
 
 impl PlatformRules for NoPlatform {

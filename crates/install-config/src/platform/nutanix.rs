@@ -14,7 +14,7 @@ use crate::{
     syntax,
 };
 
-/// The entry for `nutanix` in the list of platforms.
+/// The validation rules and defaults for `platform.nutanix`.
 pub(super) struct Nutanix;
 
 impl PlatformRules for Nutanix {

@@ -15,7 +15,7 @@ use crate::{
 use serde_json::json;
 use std::net::IpAddr;
 
-/// The entry for `openstack` in the list of platforms.
+/// The validation rules and defaults for `platform.openstack` and `platform.powervc`.
 pub(super) struct OpenStack;
 
 impl PlatformRules for OpenStack {
@@ -77,8 +77,9 @@ impl PlatformRules for OpenStack {
     }
 }
 
-/// Copies each `powervc` section to `openstack`, so that OpenStack's rules apply to it. The
-/// cluster's copy of the config has both sections.
+/// Copies `platform.powervc`, at the top level and in each pool, to `platform.openstack`, so that
+/// OpenStack's validation applies to it. The originals stay, since the copy of the config that is
+/// stored in the cluster has both.
 pub(super) fn convert_powervc(draft: &mut Draft) {
     if !draft.has("platform.powervc") {
         return;
@@ -94,7 +95,8 @@ pub(super) fn convert_powervc(draft: &mut Draft) {
     }
 }
 
-/// Converts the deprecated fields to their replacements.
+/// Copies the deprecated fields of `platform.openstack`, whose path is `at`, and of the pools' root
+/// volumes to the fields that replace them.
 fn convert(draft: &mut Draft, at: &str) {
     draft.convert(
         &format!("{at}.lbFloatingIP"),
@@ -121,7 +123,8 @@ fn convert(draft: &mut Draft, at: &str) {
     }
 }
 
-/// Fills in the VIPs as the first machine network's address plus 5 and plus 7.
+/// Fills in unset `apiVIPs` and `ingressVIPs` with the first machine network's address plus 5 and
+/// plus 7, such as `10.0.0.5` and `10.0.0.7`.
 fn default_vips(draft: &mut Draft, at: &str) {
     let Some(&(_, network)) = draft.networks("machineNetwork").first() else {
         return;

@@ -6,7 +6,7 @@ use super::common::{
 };
 use crate::{config::platform::PlatformName, draft::Draft, lint::Lint};
 
-/// The entry for `ovirt` in the list of platforms.
+/// The validation rules for `platform.ovirt`.
 pub(super) struct Ovirt;
 
 impl PlatformRules for Ovirt {

@@ -17,12 +17,12 @@ use crate::{
     syntax::{self, matches_pattern},
 };
 
-/// The known regions. A zone's name starts with that of its region.
+/// The known regions of IBM Power Virtual Server. A zone's name starts with that of its region.
 const REGIONS: [&str; 11] = [
     "dal", "eu-de", "lon", "mad", "osa", "sao", "syd", "tor", "us-east", "us-south", "wdc",
 ];
 
-/// The entry for `powervs` in the list of platforms.
+/// The validation rules and defaults for `platform.powervs`.
 pub(super) struct PowerVs;
 
 impl PlatformRules for PowerVs {
@@ -72,7 +72,8 @@ impl PlatformRules for PowerVs {
     }
 }
 
-/// Fills in `region` from the zone, or requires the regions if the zone is not known.
+/// Fills in or checks Power VS's `region` from its `zone`. If the zone is in no known region, the
+/// user must set `region` and `vpcRegion`. `at` is the path `platform.powervs`.
 fn region(draft: &mut Draft, at: &str) {
     let zone = draft.text(&format!("{at}.zone"));
     match REGIONS.into_iter().find(|region| zone.starts_with(region)) {

@@ -19,7 +19,7 @@ use crate::{
 use serde_json::json;
 use std::collections::HashSet;
 
-/// The entry for `vsphere` in the list of platforms.
+/// The validation rules and defaults for `platform.vsphere`.
 pub(super) struct VSphere;
 
 impl PlatformRules for VSphere {
@@ -65,7 +65,8 @@ impl PlatformRules for VSphere {
     }
 }
 
-/// Builds `vcenters` from the flat form's server, credentials and datacenter.
+/// Builds the list `vcenters` from the deprecated fields `vCenter`, `username`, `password` and
+/// `datacenter`. `at` is the path `platform.vsphere`.
 fn convert_vcenter(draft: &mut Draft, at: &str) {
     let vcenter = format!("{at}.vcenters[0]");
     if draft.has(&format!("{at}.vCenter")) {
@@ -108,7 +109,8 @@ fn convert_vcenter(draft: &mut Draft, at: &str) {
     draft.set(&format!("{vcenter}.datacenters"), datacenters);
 }
 
-/// Builds a single failure domain from the flat form's cluster, datastore, folder and network.
+/// Builds a single item of `failureDomains` from the deprecated fields directly in
+/// `platform.vsphere` (the path `at`), such as `cluster`, `defaultDatastore` and `network`.
 fn convert_topology(draft: &mut Draft, at: &str) {
     let domain = json!({
         "name": "generated-failure-domain",
@@ -144,7 +146,8 @@ fn convert_topology(draft: &mut Draft, at: &str) {
     draft.fill(&format!("{topology}.networks"), json!([""]));
 }
 
-/// Checks each item of `vcenters`, and their number.
+/// Checks that each item of `vcenters` has a valid, unique server, a login and datacenters, and
+/// that there are no more than the cluster can use. `at` is the path `platform.vsphere`.
 fn vcenters(draft: &mut Draft, at: &str) {
     let list = format!("{at}.vcenters");
     for vcenter in draft.items(&list) {
@@ -199,7 +202,9 @@ fn thumbprint(draft: &mut Draft, vcenter: &str) {
     }
 }
 
-/// Checks that a failure domain has the required fields, and that its server is one of `vcenters`.
+/// Checks that the vSphere failure domain at the path `domain` has its required fields, and that
+/// its server is one of `vcenters`. With `needs_cluster`, a compute cluster and networks are
+/// required too.
 fn failure_domain(draft: &mut Draft, at: &str, domain: &str, needs_cluster: bool) {
     draft.require_all(
         domain,
@@ -229,7 +234,8 @@ fn failure_domain(draft: &mut Draft, at: &str, domain: &str, needs_cluster: bool
     );
 }
 
-/// Turns the short names in a failure domain's topology into full paths, and checks those.
+/// Expands short names in the `topology` of the failure domain at `domain` to vSphere inventory
+/// paths, such as `/DATACENTER/host/CLUSTER`. It fills in the resource pool, and checks the paths.
 fn inventory_paths(draft: &mut Draft, domain: &str) {
     let datacenter = draft.text(&format!("{domain}.topology.datacenter"));
     for (field, kind) in [

@@ -1,5 +1,5 @@
-//! Reads a config together with the base configs that it `extends`, and merges them. Their texts
-//! are joined, so that one place identifies both a file and a line.
+//! Reads a config together with its bases, which are the configs that it `extends`, and merges
+//! them. Their texts are concatenated, so that one position identifies both a file and a line.
 
 use super::{
     merge::{member, member_mut, merge},
@@ -11,25 +11,26 @@ use std::path::{Path, PathBuf};
 use yaml::{Content, Place, Tree};
 
 const FIELD: &str = "extends";
-/// The most base configs that a config may have, directly or through other bases.
+/// The most files that a config may pull in through `extends`, directly or indirectly.
 const MAX_BASES: usize = 64;
 
-/// A result whose error stops the reading. The diagnostic is boxed because it is large.
+/// The result of reading a config file, where an error ends the loading. The diagnostic is boxed
+/// because it is large.
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
-/// The state of reading a config and its bases.
+/// Reads a config and the configs that it `extends`, and merges them into one YAML tree.
 pub(crate) struct Reader<'a> {
     context: &'a Context<'a>,
-    /// The joined text of the files read so far.
+    /// The concatenated text of the config files read so far.
     pub(crate) source: Source,
-    /// The base configs read so far.
+    /// The files read so far because an `extends` names them.
     pub(crate) bases: Vec<Referenced>,
-    /// The canonical paths of the files that are being read, outermost first. Meeting one of them
-    /// again is a loop.
+    /// The canonical paths of the config files that are being read, outermost first. An `extends`
+    /// that names one of them is a cycle.
     open: Vec<PathBuf>,
     /// The canonical paths of the files that have been merged.
     done: Vec<PathBuf>,
-    /// The merged tree of the files in `done`.
+    /// The YAML of all config files merged so far, or `None` before the first is merged.
     merged: Option<Tree>,
 }
 
@@ -45,8 +46,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Returns the merged tree of a config and its bases. `name` is relative to the context's
-    /// folder.
+    /// Parses `bytes`, the config file `name`, and returns its YAML merged over the files that it
+    /// `extends`. `name` is relative to [`Context::folder`].
     pub(crate) fn read(&mut self, name: &Path, bytes: &[u8]) -> Result<Tree> {
         self.add(name, bytes)?;
         Ok(self.merged.take().unwrap_or(Tree {
@@ -55,7 +56,8 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    /// Parses one file, merges its bases, and then merges the file over them.
+    /// Parses a config file. Merges the files that it `extends`, and then the file itself, into
+    /// `self.merged`.
     fn add(&mut self, name: &Path, bytes: &[u8]) -> Result<()> {
         let path = self.context.folder.join(name);
         let mut tree = self
@@ -80,7 +82,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Returns an error if a base is not a mapping, or is encrypted.
+    /// Returns an error if `tree`, a file named in `extends`, is not a mapping or is encrypted with
+    /// sops.
     fn check_base(&self, tree: &Tree) -> Result<()> {
         if !matches!(tree.content, Content::Map(_)) {
             return Err(self.error(
@@ -99,7 +102,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads and merges the base that one item of `extends` names, relative to `folder`.
+    /// Reads the config file that `entry`, an item of `extends`, names relative to `folder`, and
+    /// merges it into `self.merged`. A file that was merged already is skipped.
     fn add_base(&mut self, folder: &Path, entry: &Tree) -> Result<()> {
         let Content::Scalar { text, .. } = &entry.content else {
             return Err(self.error(
@@ -149,8 +153,8 @@ impl<'a> Reader<'a> {
         self.add(&name, &bytes)
     }
 
-    /// Returns an error for the `extends` field at `place`. It has no excerpt, since it is not yet
-    /// known what on the line is secret.
+    /// Returns an error for the `extends` field at `place`. The error does not quote the line,
+    /// since it is not yet known what on it is secret.
     fn error(&self, place: &Place, problem: impl ToString, fix: &str) -> Box<Diagnostic> {
         let (file, line) = self.source.file_and_line(place.line);
         Box::new(
@@ -162,7 +166,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Removes `extends` from a tree, and returns its items.
+/// Removes the `extends` field from a parsed config, and returns its items, which name other config
+/// files.
 fn take_bases(tree: &mut Tree) -> Vec<Tree> {
     let Content::Map(entries) = &mut tree.content else {
         return Vec::new();
@@ -178,8 +183,8 @@ fn take_bases(tree: &mut Tree) -> Vec<Tree> {
     bases
 }
 
-/// Rewrites the relative paths in a base from `folder`, so that they start at the folder of the
-/// cluster's config.
+/// Prefixes `folder` to the relative paths in `tree`, a config from that folder that another one
+/// `extends`. The paths are then relative to the main config's folder.
 fn rebase(tree: &mut Tree, folder: &Path) {
     let moved = |path: &str| {
         if path.starts_with("~/") {

@@ -1,28 +1,32 @@
-//! Merges one part of a config over another before either is checked: a config over its base, and a
-//! host's `node` over its pool's. Each value keeps its place in the text.
+//! Merges parsed YAML before it is validated: a config over the one that it `extends`, and a host's
+//! `node` over its pool's. Each value keeps its position in the text.
 
 use crate::fields::{Field, ValueType};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use yaml::{Content, Place, Tree};
 
-/// The lists whose items are appended to the base's, instead of replacing them.
+/// The lists that a config appends to, instead of replacing, when it `extends` another config.
 const APPENDED: [&str; 2] = ["patches", "extraManifests"];
 const HOST_NODE: &str = "compute[].hosts[].node";
-/// The fields below which a null is kept, although the base has nothing for it to remove.
+/// The fields in which a `null` survives merging, even if the config being extended has no value
+/// for it to remove. Such a `null` takes effect later, on a pool's setting or a patched object.
 const KEEP_NULLS: [&str; 2] = [HOST_NODE, "patches"];
 
 /// One entry of a mapping: its key, the key's place, and its value.
 type MapEntry = (String, Place, Tree);
 
-/// Merges `over` into `base`, whose row in the field table is `field`. Mappings merge by key, and
-/// lists of named items by name. Null removes a key, a key with nothing after it changes nothing,
-/// and any other value replaces the base's.
+/// Merges the YAML `over` into `base`. `field` describes the config field that both are values of,
+/// if it is known.
+///
+/// Mappings merge by key, and lists whose items all have a `name` merge by name. The lists in
+/// [`APPENDED`] are concatenated. An explicit `null` removes a key, a key with no value changes
+/// nothing, and any other value replaces the one in `base`.
 pub(crate) fn merge(base: &mut Tree, over: Tree, field: Option<&Field>) {
     merge_with(base, over, field, false);
 }
 
-/// Merges as [`merge`] does, but keeps nulls as values if `keeps_nulls`. That is so below a host's
-/// `node`, where a null has yet to remove the pool's value.
+/// Merges as [`merge`] does, except that with `keeps_nulls` a `null` is kept instead of removing
+/// its key. That is needed in a host's `node`, where the `null` must later remove the pool's value.
 fn merge_with(base: &mut Tree, mut over: Tree, field: Option<&Field>, keeps_nulls: bool) {
     let path = field.map_or("", |field| field.path);
     let keeps_nulls = keeps_nulls || path == HOST_NODE;
@@ -41,7 +45,8 @@ fn merge_with(base: &mut Tree, mut over: Tree, field: Option<&Field>, keeps_null
     base.place = over.place;
 }
 
-/// Merges the entries of a mapping into those of the base's mapping.
+/// Merges the mapping entries `more` into `entries`, by key. An explicit `null` removes its key,
+/// unless `keeps_nulls`. `field` describes the mapping, if it is a known config field.
 fn merge_entries(
     entries: &mut Vec<MapEntry>,
     more: Vec<MapEntry>,
@@ -76,13 +81,14 @@ fn merge_entries(
     *entries = kept.map(|(_, entry)| entry).collect();
 }
 
-/// Returns whether a value was typed as `null` or `~`, as opposed to being left out.
+/// Returns whether a value is an explicit `null` or `~`, which removes its key in a merge. A key
+/// with nothing after its colon is not a removal.
 fn is_removal(value: &Tree) -> bool {
     matches!(value.content, Content::Null) && !value.is_omitted()
 }
 
-/// Prepares a value that the base does not have. Its nulls have nothing to remove, and are dropped
-/// unless `keeps_nulls`.
+/// Returns `value` ready to be inserted where there is nothing to merge it with. Keys set to `null`
+/// have nothing to remove there, so they are dropped unless `keeps_nulls`.
 fn added(mut value: Tree, field: Option<&Field>, keeps_nulls: bool) -> Tree {
     if !keeps_nulls {
         drop_removals(&mut value, field);
@@ -90,8 +96,8 @@ fn added(mut value: Tree, field: Option<&Field>, keeps_nulls: bool) -> Tree {
     value
 }
 
-/// Drops each key whose value is null, at any depth. It leaves free-form values and the fields of
-/// `KEEP_NULLS` as they are.
+/// Removes each key that is explicitly `null` from `tree`, at any depth, except inside fields of
+/// type `any` and those in [`KEEP_NULLS`]. `field` describes `tree`, if it is known.
 fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
     if field
         .is_some_and(|field| field.item_type == ValueType::Any || KEEP_NULLS.contains(&field.path))
@@ -110,8 +116,8 @@ fn drop_removals(tree: &mut Tree, field: Option<&Field>) {
     }
 }
 
-/// Returns the row for a key below `field`, or `None` if the key is unknown or of the user's
-/// choice.
+/// Returns the description of the config field `key` below `field`, or `None` if the key is unknown
+/// or is one that the user chooses, such as an interface's ID.
 fn child_of<'a>(field: &'a Field, key: &str) -> Option<&'a Field> {
     if field.item_type == ValueType::ObjectMap {
         None
@@ -133,7 +139,8 @@ fn are_named(items: &[Tree]) -> bool {
     !items.is_empty() && items.iter().all(|item| name_of(item).is_some())
 }
 
-/// Merges each item of `more` into the item with the same name, or appends it.
+/// Merges each item of `more` into the item of `items` with the same `name`, or appends it if there
+/// is none.
 fn merge_named(items: &mut Vec<Tree>, more: Vec<Tree>, field: Option<&Field>) {
     let names = items
         .iter()
@@ -159,7 +166,8 @@ pub(crate) fn member<'a>(tree: &'a Tree, key: &str) -> Option<&'a Tree> {
         .map(|(.., value)| value)
 }
 
-/// Returns the value of a mapping's key for changing. The key matches in any letter case.
+/// Returns a mutable reference to the value of `key` in the mapping `tree`, ignoring the key's
+/// letter case.
 pub(crate) fn member_mut<'a>(tree: &'a mut Tree, key: &str) -> Option<&'a mut Tree> {
     let Content::Map(entries) = &mut tree.content else {
         return None;
@@ -170,7 +178,8 @@ pub(crate) fn member_mut<'a>(tree: &'a mut Tree, key: &str) -> Option<&'a mut Tr
         .map(|(.., value)| value)
 }
 
-/// Returns the items of the list below `key`, or none if there is no such list.
+/// Returns the items of the list at `key` in the mapping `tree`, or an empty slice if there is no
+/// such list.
 fn items_mut<'a>(tree: &'a mut Tree, key: &str) -> &'a mut [Tree] {
     match member_mut(tree, key).map(|list| &mut list.content) {
         Some(Content::List(items)) => items,

@@ -1,13 +1,14 @@
-//! Resolves `{file://PATH}` and `{env://NAME}`, which stand for a value that is kept elsewhere.
+//! Resolves the config values `{file://PATH}` and `{env://NAME}`, which stand for a file's content
+//! and an environment variable.
 
 use crate::{context::Context, draft::Draft, fields::Field, lint::Lint, loaded::Referenced};
 use programs::sops;
 
-/// The end of the path of the user-data field. Every file that is made from that field is secret
-/// anyway, so its decrypted text need not be recognized.
+/// The suffix of the config path of a `userData` field. Its decrypted text is left out of
+/// [`Referenced::decrypted`], since every file generated from it is treated as secret anyway.
 const USER_DATA: &str = "node.userData";
 
-/// A value that says where the real value is kept.
+/// A config value that stands for the content of a file or of an environment variable.
 pub(crate) enum Reference<'a> {
     /// `{file://PATH}`: the content of a file.
     File(&'a str),
@@ -16,7 +17,7 @@ pub(crate) enum Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// Parses a scalar as a reference, or returns `None` if it is an ordinary value.
+    /// Parses `{file://PATH}` or `{env://NAME}`. Returns `None` for any other text.
     pub(crate) fn parse(typed: &'a str) -> Option<Self> {
         let inside = typed
             .trim_end_matches('\n')
@@ -33,15 +34,17 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// Resolves references, and records in the draft what it read and what it could not.
+/// Reads the files and variables that `{file://PATH}` and `{env://NAME}` values name. It records in
+/// `draft` what it read, and a diagnostic for what it could not.
 pub(super) struct Resolver<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) draft: &'a mut Draft,
 }
 
 impl Resolver<'_> {
-    /// Returns the bytes that `typed` refers to, or `typed` itself if it is no reference. Returns
-    /// `None` after recording a diagnostic for the field at `path`.
+    /// Returns the content that `typed` names if it is `{file://PATH}` or `{env://NAME}`, and
+    /// otherwise `typed` itself. On failure it records a diagnostic for the field at `path`, and
+    /// returns `None` or a dummy secret (see [`Self::unresolved`]).
     pub(super) fn resolve(&mut self, path: &str, typed: &str) -> Option<Vec<u8>> {
         match Reference::parse(typed) {
             Some(Reference::File(name)) => self.read_file(path, name),
@@ -50,8 +53,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// Resolves `typed` as [`Self::resolve`] does, and decodes the result as text. If the text is a
-    /// single line, its line end is dropped.
+    /// Resolves a `{file://PATH}` or `{env://NAME}` value as [`Self::resolve`] does, and decodes
+    /// the content as text. Content of a single line loses its final newline.
     pub(super) fn resolve_text(&mut self, path: &str, typed: &str) -> Option<String> {
         if Reference::parse(typed).is_none() {
             return Some(typed.into());
@@ -125,7 +128,8 @@ impl Resolver<'_> {
         content
     }
 
-    /// Reads the variable `name` for the field at `path`. An empty variable counts as unset.
+    /// Returns the environment variable `name`, which the config field at `path` refers to. An
+    /// unset or empty variable is reported by [`Self::unresolved`].
     fn read_variable(&mut self, path: &str, name: &str) -> Option<Vec<u8>> {
         self.draft.from_secret_store.insert(path.into(), true);
         match (self.context.environment)(name).filter(|value| !value.is_empty()) {
@@ -137,8 +141,9 @@ impl Resolver<'_> {
         }
     }
 
-    /// Handles a reference that cannot be read. It returns a placeholder and warns if the context
-    /// allows that and the field has one, and otherwise records an error.
+    /// Reports that the file or variable named by the field at `path` cannot be read. If
+    /// [`Context::lacks_secrets`] is set and the field may be secret, it warns and returns a dummy
+    /// value. Otherwise it records an error and returns `None`.
     fn unresolved(&mut self, path: &str, problem: &str, fix: &str) -> Option<Vec<u8>> {
         let placeholder = placeholder(path).filter(|_| self.context.lacks_secrets);
         match placeholder {
@@ -152,8 +157,9 @@ impl Resolver<'_> {
     }
 }
 
-/// Returns a valid made-up value for a field that may be secret, or `None` for other fields. The
-/// value reaches only files that are secret too.
+/// Returns a dummy value that passes validation, to stand in for an unreadable secret in the field
+/// at `path`. Returns `None` if the field has no such value. The dummy ends up only in generated
+/// files that are secret too.
 fn placeholder(path: &str) -> Option<&'static str> {
     let field = Field::find(path).ok()?;
     match field.name() {
@@ -165,8 +171,8 @@ fn placeholder(path: &str) -> Option<&'static str> {
     }
 }
 
-/// Returns whether `text` is a secret in this field: the field is always secret, or it may be and
-/// the text has a password or a private key.
+/// Returns whether `text`, a value of `field`, is a secret. It is if the field is always secret, or
+/// if the field may hold secrets and `text` is a URL with a password or has a private key.
 pub(super) fn is_secret(field: &Field, text: &str) -> bool {
     let has_password = || url::Url::parse(text).is_ok_and(|url| url.password().is_some());
     field.is_secret() || field.is_hidden() && (has_password() || text.contains("PRIVATE KEY-----"))

@@ -1,5 +1,6 @@
-//! Walks the parsed config against the field table. It checks keys, types and allowed values,
-//! resolves references, and notes where each field stands in the text.
+//! Converts the config's parsed YAML to JSON, and checks its keys, types and allowed values against
+//! `assets/fields.tsv`. It also resolves `{file://PATH}` and `{env://NAME}`, and records each
+//! field's position in the text.
 
 use super::reference::{Reference, Resolver, is_secret};
 use crate::{
@@ -16,7 +17,8 @@ use serde_json::{Map, Value};
 use std::{fmt::Display, net::IpAddr};
 use yaml::{Content, Place, Tree};
 
-/// Returns a draft with the tree's valid values, and an error for each of the others.
+/// Checks the keys and types of a parsed config. Returns a [`Draft`] with the valid values, and
+/// with a diagnostic for each invalid one.
 pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
     let mut draft = Draft::default();
     let Content::Map(entries) = &tree.content else {
@@ -32,8 +34,8 @@ pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
     walker.draft
 }
 
-/// Returns the config's distribution, or `None` if it is unknown. It is read before the walk, since
-/// it decides which fields apply.
+/// Returns the `distribution` among a config's top-level `entries`: OpenShift if it is unset, and
+/// `None` if it is unknown. It is read first, since it decides which other fields are allowed.
 fn distribution(entries: &[(String, Place, Tree)]) -> Option<Distribution> {
     let name = entries
         .iter()
@@ -44,8 +46,8 @@ fn distribution(entries: &[(String, Place, Tree)]) -> Option<Distribution> {
     Distribution::deserialize(&name).ok()
 }
 
-/// The state of the walk. Its methods take the path of the value that they convert, and return null
-/// or `None` for a value that they reject.
+/// Converts a parsed config to JSON, and checks each value against its [`Field`]. Its methods take
+/// the value's config path, and return null or `None` after recording an error.
 struct Walker<'a> {
     context: &'a Context<'a>,
     draft: Draft,
@@ -69,7 +71,7 @@ impl Walker<'_> {
         Value::Null
     }
 
-    /// Hides every scalar in `node` from excerpts, since it may be a secret.
+    /// Marks every scalar in `node` as possibly secret, so that diagnostics show `*` in its place.
     fn mask(&mut self, node: &Tree) {
         match &node.content {
             Content::Map(entries) => {
@@ -86,7 +88,8 @@ impl Walker<'_> {
         }
     }
 
-    /// Converts a mapping whose keys are the rows below `parent`.
+    /// Converts the YAML mapping at `path` to a JSON object, and reports each key that is repeated
+    /// or is not a subfield of `parent`.
     fn object(&mut self, path: &str, parent: &Field, entries: &[(String, Place, Tree)]) -> Value {
         let mut object = Map::new();
         let mut seen = Vec::new();
@@ -120,7 +123,8 @@ impl Walker<'_> {
         object.into()
     }
 
-    /// Converts the value of a known key. Returns `None` if it is empty or rejected.
+    /// Converts `node`, the YAML value of `field` at `path`, to JSON. Returns `None` if the value
+    /// is empty, or after recording an error.
     fn entry(&mut self, path: &str, field: &Field, node: &Tree) -> Option<Value> {
         if matches!(node.content, Content::Null) {
             return None;
@@ -146,7 +150,8 @@ impl Walker<'_> {
         field.only_on.is_empty() || name.is_none_or(|name| field.only_on.contains(&name))
     }
 
-    /// Reports a key that is not a row below `parent`, and suggests the nearest one that is.
+    /// Reports `key`, which is not a subfield of `parent`, and suggests a similar key that is. This
+    /// is an error in strict mode and in a patch, and otherwise a warning.
     fn unknown_key(&mut self, mut path: String, key: &str, place: &Place, parent: &Field) {
         // `password:hunter2` without its space is parsed as a key. Only its start may be shown.
         let shown = key.split([':', '=', ' ']).next().unwrap_or_default();
@@ -175,7 +180,8 @@ impl Walker<'_> {
         }
     }
 
-    /// Converts the value of a field that is a list.
+    /// Converts `node`, the YAML value of a list field, to a JSON array. If it is not a list, this
+    /// records an error and returns null.
     fn list(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
         let Content::List(items) = &node.content else {
             self.mask(node);
@@ -195,7 +201,8 @@ impl Walker<'_> {
         values.into()
     }
 
-    /// Converts a single value, which is a field's whole value or one item of its list.
+    /// Converts `node`, a field's value or one item of its list, to JSON of the type that `field`
+    /// has. If it does not fit that type, this records an error and returns null.
     fn item(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
         match (field.item_type, &node.content) {
             (_, Content::Null) => self.reject(path, "is an empty item", "fill it in or remove it"),
@@ -261,7 +268,8 @@ impl Walker<'_> {
         }
     }
 
-    /// Converts a mapping from keys of the user's choice to objects.
+    /// Converts a YAML mapping to JSON, where the user chooses the keys and each value is an object
+    /// with the subfields of `field`. An example is `node.network.ethernets`.
     fn objects(&mut self, path: &str, field: &Field, entries: &[(String, Place, Tree)]) -> Value {
         let mut map = Map::new();
         for (key, place, node) in entries {
@@ -281,7 +289,8 @@ impl Walker<'_> {
         map.into()
     }
 
-    /// Converts a mapping from keys of the user's choice to strings.
+    /// Converts a YAML mapping of strings whose keys the user chooses, such as `node.labels`, to a
+    /// JSON object.
     fn map(&mut self, path: &str, entries: &[(String, Place, Tree)]) -> Value {
         let mut map = Map::new();
         for (key, place, node) in entries {
@@ -301,8 +310,9 @@ impl Walker<'_> {
         map.into()
     }
 
-    /// Converts a scalar of one of the types that are held as strings. It resolves a reference, and
-    /// normalizes an address.
+    /// Converts the YAML scalar `typed` to the JSON string for `field`. It resolves `{file://PATH}`
+    /// and `{env://NAME}`, and normalizes IP addresses. Returns `None` for an invalid value or an
+    /// empty text field.
     fn scalar(&mut self, path: &str, field: &Field, typed: &str) -> Option<Value> {
         if is_inline_secret(field, typed) {
             self.draft.inline_secrets.push(path.into());
@@ -375,7 +385,8 @@ fn is_whole_number(value: &Value) -> bool {
         .is_some_and(|number| number <= i32::MAX as u64)
 }
 
-/// Returns whether `typed` is itself a secret, and not a reference to one.
+/// Returns whether `typed`, the value of `field`, is a secret written directly in the config, and
+/// not `{file://PATH}` or `{env://NAME}`.
 fn is_inline_secret(field: &Field, typed: &str) -> bool {
     if typed.is_empty() || Reference::parse(typed).is_some() {
         return false;

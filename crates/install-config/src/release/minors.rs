@@ -5,13 +5,15 @@ use super::version::Minor;
 /// A behaviour or a field that OpenShift has from some minor version on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Change {
-    /// A GCP zone is named by its path, and may lie in another project.
+    /// A GCP DNS zone is named by its full resource path, and may be in another project.
     GcpZonePaths,
-    /// GCP's cloud provider is told who manages the firewall.
+    /// GCP's cloud provider config says whether the cluster or the user manages firewall rules.
     GcpFirewallSetting,
-    /// The Infrastructure object says who makes the DNS records.
+    /// OpenShift's Infrastructure object says whether the cluster or the user provides the DNS
+    /// records.
     DnsRecordsType,
-    /// A mirrored source can be blocked.
+    /// A registry mirror can have a `sourcePolicy`, which can forbid pulling from the original
+    /// registry.
     SourcePolicy,
     /// The platform `powervc` exists.
     PowerVc,
@@ -21,17 +23,19 @@ pub enum Change {
     IpFamily,
     /// The cluster updates the boot images on Azure and vSphere, unless the user supplies them.
     MoreBootImageUpdates,
-    /// Azure Stack Hub's one zone is the private zone too.
+    /// On Azure Stack Hub, the base domain's DNS zone is also given as the cluster's private zone.
     StackPrivateZone,
-    /// The cluster's copy of the config has all of vSphere's section but the logins.
+    /// The copy of the install config that is stored in the cluster keeps all of `platform.vsphere`
+    /// except the credentials. Older releases also drop fields such as `hosts`.
     WholeVSphereCopy,
 }
 
-/// What is new in one minor version.
+/// The behaviours and feature gates that one minor version of OpenShift introduces.
 struct Row {
     minor: Minor,
     changes: &'static [Change],
-    /// The feature gates that are new, and on only in the preview sets.
+    /// The feature gates that this OpenShift version adds. They are off unless the config selects a
+    /// preview feature set or names them.
     previews: &'static [&'static str],
     /// The feature gates that are on by default from this version on.
     defaults: &'static [&'static str],
@@ -99,14 +103,14 @@ const ROWS: [Row; 4] = [
     },
 ];
 
-/// The state of a feature gate in a release, before the config changes it.
+/// The default state of a feature gate in an OpenShift release.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Gate {
-    /// The release does not know the gate.
+    /// The feature gate does not exist in the release.
     Absent,
-    /// The gate is off, unless the config selects a preview feature set.
+    /// The feature gate is off, unless the config selects a preview feature set or names the gate.
     Preview,
-    /// The gate is on.
+    /// The feature gate is on by default.
     On,
 }
 
@@ -115,14 +119,14 @@ pub(crate) fn supported_range() -> (Minor, Minor) {
     (ROWS[0].minor, ROWS[ROWS.len() - 1].minor)
 }
 
-/// Returns the rows up to and including `minor`. An unsupported version is treated as the nearest
-/// supported one.
+/// Returns what each OpenShift version up to and including `minor` introduced. An unsupported
+/// version is treated as the nearest supported one.
 fn rows_up_to(minor: Minor) -> impl Iterator<Item = &'static Row> {
     ROWS.iter()
         .filter(move |row| row.minor <= minor.max(supported_range().0))
 }
 
-/// Returns whether a minor version has `change`.
+/// Returns whether the OpenShift version `minor` is new enough to have `change`.
 pub(super) fn has(minor: Minor, change: Change) -> bool {
     rows_up_to(minor).any(|row| row.changes.contains(&change))
 }

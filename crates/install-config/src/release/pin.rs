@@ -1,4 +1,5 @@
-//! `release.json`, which `installer pin` writes and every run reads.
+//! `release.json`, which fixes the exact OpenShift release image. `installer pin` writes it, and
+//! every run reads it.
 
 use super::version::{MULTI, Minor, Tag, version_matches};
 use crate::{
@@ -10,19 +11,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{io::ErrorKind, path::Path};
 
-/// The name of the pin's file in an install directory.
+/// The name of the file in an install directory that fixes the exact OpenShift release image.
 pub const PIN_FILE: &str = "release.json";
 
-/// The content of `release.json`: one exact release image, and what it was found to hold.
+/// The content of `release.json`: the digest of one OpenShift release image, with its version,
+/// architecture and boot images.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pin {
-    /// The image's reference, by digest.
+    /// The release image's reference by digest, as `REPOSITORY@sha256:DIGEST`.
     pub image: String,
-    /// The version that the image's payload states.
+    /// The OpenShift version that the release image itself states, such as `4.21.0`.
     pub version: String,
     /// The image's architecture, such as `amd64` or `multi`.
     pub architecture: String,
-    /// The reference under which the image was looked up.
+    /// The image reference, usually a tag, that `installer pin` resolved to the digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// The boot images, as CoreOS stream metadata.
@@ -31,7 +33,8 @@ pub struct Pin {
 }
 
 impl Pin {
-    /// Reads and checks the pin of an install directory. Returns `None` if there is no such file.
+    /// Reads and checks `release.json` in the install directory `dir`. Returns `None` if there is
+    /// no such file.
     #[allow(clippy::result_large_err, reason = "it is read once a run")]
     pub fn read(dir: &Path) -> Result<Option<Self>, Diagnostic> {
         let path = dir.join(PIN_FILE);
@@ -58,7 +61,8 @@ impl Pin {
         }
     }
 
-    /// Returns the reason why the pin is unusable, or `None` if it is valid.
+    /// Returns what is wrong with the image, version or architecture in `release.json`, as text for
+    /// an error message. Returns `None` if all three are valid.
     pub fn flaw(&self) -> Option<&'static str> {
         let is_digest = matches_pattern!(&self.image, ".+@sha256:[0-9a-f]{64}");
         if !is_digest || !syntax::is_image(&self.image) {
@@ -72,8 +76,9 @@ impl Pin {
         }
     }
 
-    /// Returns whether the reference `image` names the pinned image: by its digest, by the name
-    /// under which it was looked up, or by a matching tag in the same repository.
+    /// Returns whether the reference `image` names the release image in `release.json`. It does if
+    /// it has the same digest, equals `self.from`, or is in the same repository with a tag that
+    /// matches the version and architecture.
     pub(crate) fn is_of(&self, image: &str) -> bool {
         if let Some((_, digest)) = image.split_once('@') {
             return self.image.ends_with(digest);

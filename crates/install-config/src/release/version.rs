@@ -3,7 +3,7 @@
 use crate::{config::pool::Architecture, syntax::matches_pattern};
 use std::fmt;
 
-/// The name of the architecture of a release that has images for every architecture.
+/// The architecture name of a multi-architecture release image.
 pub(crate) const MULTI: &str = "multi";
 
 /// The first two numbers of an OpenShift version, such as 4.21.
@@ -30,13 +30,14 @@ impl fmt::Display for Minor {
     }
 }
 
-/// Returns whether `version` is the one that was asked for. A minor version matches any of its
-/// releases.
+/// Returns whether the OpenShift version `version` satisfies `asked`: they are equal, or `asked` is
+/// its minor version, as `4.21` is of `4.21.3`.
 pub(crate) fn version_matches(asked: &str, version: &str) -> bool {
     asked == version || Minor::of(version).is_some_and(|minor| minor.to_string() == asked)
 }
 
-/// The version and the architecture that a release image's tag names, as far as it does.
+/// The version and the architecture in a release image's tag, such as `4.21.0-x86_64`. Each is
+/// `None` if the tag does not name it.
 #[derive(Default)]
 pub(crate) struct Tag<'a> {
     pub(crate) version: Option<&'a str>,
@@ -68,7 +69,8 @@ impl<'a> Tag<'a> {
     }
 }
 
-/// Returns the reference under which a release is published. OKD's tags name no architecture.
+/// Returns the reference of the official release image on quay.io for an OpenShift or OKD version.
+/// `architecture` is ignored for OKD, whose tags name none.
 pub(crate) fn published_image(version: &str, architecture: &str) -> String {
     if version.contains("okd") {
         return format!("quay.io/okd/scos-release:{version}");

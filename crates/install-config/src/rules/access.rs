@@ -4,8 +4,9 @@ use crate::{context::Context, draft::Draft, lint::Lint, syntax};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
 
-/// Checks and normalizes `pullSecret`, and checks `sshKey`. It refuses `fips: true` unless the
-/// context allows it, and then notes that in an annotation.
+/// Checks and normalizes `pullSecret`, and checks `sshKey`. `fips: true` is an error unless
+/// [`Context::allow_fips`] is set, in which case the config gets the annotation
+/// `hostcrypt-check-bypassed`.
 pub(super) fn apply(draft: &mut Draft, context: &Context) {
     if draft.is_openshift() {
         draft.require(
@@ -45,8 +46,9 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
     }
 }
 
-/// Parses the pull secret, or returns what is wrong with it. It first removes the line breaks and
-/// spaces that folding a long line puts at any point.
+/// Parses the pull secret's JSON, or returns the problem as text for an error message. Line breaks,
+/// and spaces in registry names and `auth` values, are removed, since wrapping a long line can
+/// insert them.
 fn parse_pull_secret(text: &str) -> Result<Value, String> {
     let unfolded: String = text.lines().map(str::trim).collect();
     let mut secret: Value = serde_json::from_str(&unfolded)
@@ -94,8 +96,9 @@ fn logins(draft: &mut Draft, secret: &Value) {
     }
 }
 
-/// Returns the algorithm of the key or certificate in a line of `authorized_keys`. Options may come
-/// before the key and a comment after it, so each word but the first is tried.
+/// Returns the algorithm of the SSH key or certificate in a line of `authorized_keys`, or `None` if
+/// the line has neither. Options may come before the key and a comment after it, so each word but
+/// the first is tried.
 fn key_algorithm(line: &str) -> Option<ssh_key::Algorithm> {
     line.split_whitespace()
         .skip(1)

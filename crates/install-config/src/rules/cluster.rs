@@ -1,4 +1,5 @@
-//! Checks the cluster's names, `allow`, and whether the cluster faces the internet.
+//! Checks the cluster's name and domain, the warning names in `allow`, and whether the cluster
+//! faces the internet.
 
 use crate::{
     config::openshift::{Publish, Scope},
@@ -11,8 +12,8 @@ use crate::{
 
 const NAME: &str = "metadata.name";
 
-/// Checks the top-level fields that name the cluster and its release image, and fills in `publish`
-/// on OpenShift.
+/// Checks the config's top-level fields `apiVersion`, `allow`, `metadata.name`, `baseDomain`,
+/// `infraID` and `releaseImage`. On OpenShift it also fills in and checks `publish`.
 pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     draft.require("apiVersion", "add apiVersion: v1");
     draft.set("apiVersion", "v1");
@@ -31,8 +32,8 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
-/// Warns about each unknown name in `allow`. It is not an error, since a newer version of this
-/// program may know the name.
+/// Warns about each item of the config's `allow` that is not the name of a [`Lint`]. It is not an
+/// error, since a newer version of this program may know the name.
 fn allowed_lints(draft: &mut Draft) {
     for entry in draft.items("allow") {
         let name = draft.text(&entry);
@@ -47,7 +48,8 @@ fn allowed_lints(draft: &mut Draft) {
     }
 }
 
-/// Checks `metadata.name`, on OpenShift against the platform's restriction too.
+/// Checks that the cluster's name is a DNS name of at most 54 characters, and on OpenShift that it
+/// meets the platform's [`NameRule`].
 fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
     draft.require(NAME, "add the cluster's name: metadata: {name: demo}");
     draft.check(NAME, syntax::is_subdomain, "is not a DNS name", NAME_FIX);
@@ -80,7 +82,8 @@ fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
-/// Requires `baseDomain` where the API's name is made from it, and checks its form and length.
+/// Checks that `baseDomain` is a DNS domain and not too long. It is required on OpenShift, and for
+/// a new kubeadm cluster with neither `kubernetes.endpoint` nor `kubernetes.vip`.
 fn base_domain(draft: &mut Draft) {
     let has_endpoint = draft.has("kubernetes.endpoint") || draft.has("kubernetes.vip");
     if draft.is_openshift() {
@@ -111,7 +114,8 @@ fn base_domain(draft: &mut Draft) {
     }
 }
 
-/// Fills in and checks `publish` and `operatorPublishingStrategy`.
+/// Fills in and checks `publish` and `operatorPublishingStrategy`, which say whether OpenShift's
+/// API and ingress face the internet.
 fn publishing(draft: &mut Draft, platform: &dyn PlatformRules) {
     const STRATEGY: &str = "operatorPublishingStrategy";
     draft.fill("publish", Publish::External.name());

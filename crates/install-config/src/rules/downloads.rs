@@ -7,8 +7,9 @@ const FINGERPRINT: &str = "kubernetes.packageKeyFingerprint";
 /// The fingerprint of the key that signs Kubernetes' own packages.
 const KUBERNETES_KEY: &str = "DE15B14486CD377B9E876E1A234654DA9A296436";
 
-/// Normalizes the key's fingerprint. For a plain http URL it pins Kubernetes' key by default, and
-/// refuses the systems whose downloads are not signed.
+/// Checks and normalizes `kubernetes.packageKeyFingerprint`. If `kubernetes.packageURL` is plain
+/// http, the fingerprint defaults to that of Kubernetes' own signing key, and Flatcar and Windows
+/// nodes that would download from it are an error, since their downloads are unsigned.
 pub(super) fn apply(draft: &mut Draft) {
     if draft.has(FINGERPRINT) {
         // gpg prints it in groups of four.

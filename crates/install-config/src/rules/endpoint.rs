@@ -1,4 +1,4 @@
-//! The syntax of `kubernetes.endpoint`, the API's HOST or HOST:PORT, which several rules read.
+//! Parses and checks `kubernetes.endpoint`, the API server's address as HOST or HOST:PORT.
 
 use crate::syntax;
 use std::net::Ipv6Addr;
@@ -8,7 +8,8 @@ pub(super) const ENDPOINT: &str = "kubernetes.endpoint";
 /// The API's port if the endpoint names none.
 pub(super) const DEFAULT_PORT: &str = "6443";
 
-/// Splits an endpoint into its host and its port. An IPv6 address is returned in brackets.
+/// Splits HOST or HOST:PORT into the host and the port, which defaults to 6443. An IPv6 address is
+/// returned in brackets.
 pub(super) fn split(typed: &str) -> (String, &str) {
     if typed.parse::<Ipv6Addr>().is_ok() {
         return (format!("[{typed}]"), DEFAULT_PORT);

@@ -13,8 +13,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 
 const URL: &str = "existingCluster.endpoint";
 
-/// Requires and checks `existingCluster`. For a kubeadm cluster, it also refuses what only a new
-/// cluster can have.
+/// Requires and checks `existingCluster`, the cluster that the nodes join. With kubeadm, it also
+/// requires bootstrap tokens, and reports fields that only a new cluster can have.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     if distribution == Distribution::Kubernetes {
         workers_only(draft);
@@ -23,8 +23,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     cluster(draft);
 }
 
-/// Refuses the fields for creating a kubeadm cluster, and requires a bootstrap token for each
-/// worker.
+/// For workers that join an existing kubeadm cluster: reports fields that only a new cluster can
+/// have, such as `controlPlane`, and requires `node.bootstrapToken`.
 fn workers_only(draft: &mut Draft) {
     for field in [
         "controlPlane",
@@ -53,9 +53,9 @@ fn workers_only(draft: &mut Draft) {
     }
 }
 
-/// Normalizes the endpoint to a URL, and sets `kubernetes.endpoint` to its HOST:PORT. Both forms
-/// are accepted, since `kubeadm token create --print-join-command` gives HOST:PORT and a kubeconfig
-/// has a URL.
+/// Normalizes `existingCluster.endpoint` to an https URL, and sets `kubernetes.endpoint` to its
+/// HOST:PORT. The user may write either form, since `kubeadm token create --print-join-command`
+/// gives HOST:PORT and a kubeconfig has a URL.
 fn kubeadm_endpoint(draft: &mut Draft) {
     if !draft.has(URL) {
         return;
@@ -81,7 +81,8 @@ fn kubeadm_endpoint(draft: &mut Draft) {
     }
 }
 
-/// Checks the cluster's name, endpoint and CA, and decodes a CA that is given as base64.
+/// Requires `existingCluster`, and checks its name, endpoint and CA certificate. A CA that is given
+/// as base64 is decoded to PEM.
 fn cluster(draft: &mut Draft) {
     const CA: &str = "existingCluster.certificateAuthority";
     draft.require(

@@ -12,8 +12,8 @@ use crate::{
 
 const BASELINE: &str = "capabilities.baselineCapabilitySet";
 
-/// Checks `capabilities` and `featureGates`, and reports each field that the release or its gates
-/// do not allow.
+/// Checks OpenShift's `capabilities` and `featureGates`, and reports fields, such as `arbiter`,
+/// that need a newer release or a feature gate that is off.
 pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     if draft.has("capabilities") {
         draft.require(
@@ -65,7 +65,8 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     expect_change(draft, "platform.powervc", Change::PowerVc);
 }
 
-/// Checks that the cluster gets each optional component that it cannot do without.
+/// Reports each optional OpenShift component that the cluster needs, but that is in neither
+/// `baseline` nor `additionalEnabledCapabilities`.
 fn capabilities(draft: &mut Draft, baseline: CapabilitySet, platform: &dyn PlatformRules) {
     let additional = draft.texts("capabilities.additionalEnabledCapabilities");
     let enabled = Capabilities {

@@ -10,15 +10,15 @@ use crate::{
 use ipnet::IpNet;
 use std::collections::{HashMap, HashSet};
 
-/// What the checks of a host need from the `node` section that applies to it.
+/// The parts of a host's `node` settings, its own or its pool's, that are needed to check the host.
 struct HostNode {
     os: Option<Os>,
-    /// The addresses and MAC addresses in `node.network`, each after its path.
+    /// The IP and MAC addresses in `node.network`, as (config path, address) pairs.
     identifiers: Vec<(String, Identifier)>,
 }
 
-/// Checks each host, and that no two share a name, an address or a MAC address. It normalizes the
-/// MAC addresses, both in the draft and in `hosts`.
+/// Checks each host in the config, and that no two share a name, an IP address or a MAC address. It
+/// normalizes the MAC addresses, both in `draft` and in `hosts`.
 pub(super) fn apply(draft: &mut Draft, hosts: &mut [DraftHost]) {
     let mut nodes = HashMap::new();
     let mut claims = Claims::default();
@@ -71,7 +71,7 @@ fn is_on_any_link(host: &DraftHost, os: Option<Os>) -> bool {
         && !matches!(os, Some(Os::Windows | Os::Bottlerocket))
 }
 
-/// Returns the values of a host's `addresses` and `mac`, each after its path.
+/// Returns a host's static IP addresses and its MAC address, as (config path, address) pairs.
 fn identifiers(host: &DraftHost) -> impl Iterator<Item = (String, Identifier)> {
     let addresses = host
         .static_addresses()
@@ -83,14 +83,15 @@ fn identifiers(host: &DraftHost) -> impl Iterator<Item = (String, Identifier)> {
     addresses.chain(mac)
 }
 
-/// The addresses and MAC addresses seen so far, each with the number of the last host that had it
-/// and the path of the field.
+/// The IP and MAC addresses seen so far, for finding duplicates. Each maps to the index of the last
+/// host that had it, and the config path of that field.
 #[derive(Default)]
 struct Claims(HashMap<Identifier, (usize, String)>);
 
 impl Claims {
-    /// Records that a host has an identifier, and reports an error if it was seen before. One host
-    /// may repeat its MAC address, as `mac` and in a link's `match`.
+    /// Records that the host with index `host` has the IP or MAC address `identifier` at the config
+    /// path `path`, and reports an error if the address was seen before. A host may repeat its own
+    /// MAC address, as `mac` and in an interface's `match`.
     fn add(&mut self, draft: &mut Draft, host: usize, path: String, identifier: Identifier) {
         let is_mac = matches!(identifier, Identifier::Mac(_));
         match self.0.insert(identifier, (host, path.clone())) {
@@ -227,8 +228,9 @@ fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     }
 }
 
-/// Checks `pointerURL`, and that no host's file in `pointers/` would have the name of another file
-/// there.
+/// Checks `pointerURL`, the URL from which machines fetch their Ignition files. It also reports a
+/// host whose generated file in `pointers/` would have the same name as a pool's or the bootstrap
+/// machine's.
 fn pointers(draft: &mut Draft, hosts: &[DraftHost]) {
     draft.check(
         "pointerURL",

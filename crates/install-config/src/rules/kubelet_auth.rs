@@ -11,8 +11,8 @@ use crate::{
 const AKS_SERVER_APP_ID: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
 const TOKEN_METHOD: BootstrappingMethod = BootstrappingMethod::UseTLSBootstrapToken;
 
-/// Fills in `node.bootstrappingMethod` of the pool or host at `owner`, and checks the fields that
-/// depend on it.
+/// Decides how the AKS kubelets of the pool or host at the config path `owner` authenticate
+/// (`node.bootstrappingMethod`), and checks the token and managed identity that the method needs.
 pub(super) fn apply(draft: &mut Draft, owner: &str) {
     let method_path = format!("{owner}.node.bootstrappingMethod");
     let token = format!("{owner}.node.bootstrapToken");
@@ -62,8 +62,9 @@ pub(super) fn apply(draft: &mut Draft, owner: &str) {
     }
 }
 
-/// Returns the paths of the managed identities' object IDs: the owner's, and then those of a pool's
-/// hosts. It converts each host's short form, `objectID`.
+/// Returns the config paths of the Azure managed identity's `objectID`, for the pool or host at
+/// `owner` and then for each host in that pool. A host's shorthand `objectID` is first copied to
+/// `managedIdentity.objectID`.
 fn object_ids(draft: &mut Draft, owner: &str) -> Vec<String> {
     let mut object_ids = vec![format!("{owner}.node.managedIdentity.objectID")];
     if !machines::is_pool(owner) {
@@ -80,7 +81,8 @@ fn object_ids(draft: &mut Draft, owner: &str) -> Vec<String> {
     object_ids
 }
 
-/// Checks the form of the object IDs, the client ID and `serverAppID`.
+/// Checks the Azure IDs of the pool or host at `owner`: its client ID and the fields at the paths
+/// `object_ids` must be GUIDs, and `serverAppID` an ID or a URI.
 fn check_ids(draft: &mut Draft, owner: &str, object_ids: &[String]) {
     let client_id = format!("{owner}.node.managedIdentity.clientID");
     for path in object_ids.iter().chain([&client_id]) {
@@ -99,7 +101,8 @@ fn check_ids(draft: &mut Draft, owner: &str, object_ids: &[String]) {
     );
 }
 
-/// Checks the form of the bootstrap token at the path `token`.
+/// Checks that the field at the config path `token`, if set, is a bootstrap token such as
+/// `abcdef.0123456789abcdef`.
 pub(super) fn check_token(draft: &mut Draft, token: &str) {
     draft.check(
         token,
@@ -109,7 +112,8 @@ pub(super) fn check_token(draft: &mut Draft, token: &str) {
     );
 }
 
-/// Requires a bootstrap token, and refuses the fields that only the other methods use.
+/// Checks the AKS pool or host at `owner`, whose kubelet uses a bootstrap token. The field at the
+/// path `token` is required, and `managedIdentity.clientID` and `serverAppID` are errors.
 fn by_token(draft: &mut Draft, owner: &str, token: &str) {
     draft.require(token, "add the token, best as \"{env://BOOTSTRAP_TOKEN}\"");
     check_token(draft, token);
@@ -136,7 +140,8 @@ fn arc_machine(draft: &mut Draft, owner: &str, method: BootstrappingMethod) {
     }
 }
 
-/// Warns if the method needs an object ID and none is set, or if one is set and not used.
+/// Warns if `method` uses an Azure managed identity but no object ID is set, or if it uses none but
+/// an object ID is set. `object_ids` are the config paths of those IDs.
 fn identity_roles(draft: &mut Draft, object_ids: &[String], method: BootstrappingMethod) {
     if !method.uses_managed_identity() {
         for path in object_ids {

@@ -12,8 +12,8 @@ use crate::{
     syntax::{self, matches_pattern},
 };
 
-/// Fills in the endpoint and the key algorithm of a new kubeadm cluster, or else checks the cluster
-/// that the nodes join.
+/// Fills in and checks the API endpoint and PKI settings of a new kubeadm cluster, or checks
+/// `existingCluster` if the nodes join one. It also checks `kubernetes.packageURL`.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     if draft.creates_kubeadm_cluster() {
         draft.fill("pki.keyAlgorithm", KeyAlgorithm::default().name());
@@ -80,7 +80,7 @@ fn endpoint(draft: &mut Draft) {
     draft.set(ENDPOINT, format!("{}:{port}", host.trim_end_matches('.')));
 }
 
-/// Checks each item of `kubernetes.extraSANs`.
+/// Checks that each item of `kubernetes.extraSANs` is an IP address or a lower-case DNS name.
 fn extra_names(draft: &mut Draft) {
     for name in draft.items("kubernetes.extraSANs") {
         draft.check(

@@ -20,7 +20,8 @@ use std::{
     net::IpAddr,
 };
 
-/// The key of `node.network` below which a link is declared.
+/// The kind of a network interface: whether `node.network` declares it under `ethernets`, `bonds`
+/// or `vlans`.
 #[derive(Clone, Copy, PartialEq)]
 enum LinkKind {
     Ethernet,
@@ -40,7 +41,7 @@ impl LinkKind {
     }
 }
 
-/// One link, with its path for diagnostics.
+/// One network interface in `node.network`, with its config path for diagnostics.
 pub(super) struct Link<'a> {
     kind: LinkKind,
     id: &'a str,
@@ -48,7 +49,7 @@ pub(super) struct Link<'a> {
     pub(super) settings: &'a LinkSettings,
 }
 
-/// A value that only one machine may have.
+/// An IP or MAC address, which no two machines may share.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Identifier {
     /// A static IP address.
@@ -57,12 +58,12 @@ pub(super) enum Identifier {
     Mac(String),
 }
 
-/// The links of one pool or host.
+/// The network interfaces that `node.network` declares for one pool or host.
 pub(super) struct Links {
-    /// The path of the `network` section.
+    /// The config path of the `network` section, such as `compute[0].node.network`.
     path: String,
     by_kind: LinksByKind,
-    /// The IDs that some bond lists as its members.
+    /// The IDs of the interfaces that are members of a bond.
     bond_members: HashSet<String>,
 }
 
@@ -107,7 +108,8 @@ impl Links {
         })
     }
 
-    /// Returns the links' static addresses and MAC addresses, each after its path.
+    /// Returns the interfaces' static IP addresses and MAC addresses, as (config path, address)
+    /// pairs.
     pub(super) fn identifiers(&self) -> Vec<(String, Identifier)> {
         let mut found = Vec::new();
         for Link { path, settings, .. } in self.iter() {
@@ -128,7 +130,8 @@ impl Links {
     }
 }
 
-/// Returns the items of a list that the walk did not reject, each after its index.
+/// Returns the index and the value of each item that is `Some`. In a list from the config, `None`
+/// stands for an invalid item.
 fn valid_items<'a, T: 'a>(
     items: impl IntoIterator<Item = &'a Option<T>>,
 ) -> impl Iterator<Item = (usize, &'a T)> {
@@ -138,7 +141,8 @@ fn valid_items<'a, T: 'a>(
         .filter_map(|(index, item)| Some((index, item.as_ref()?)))
 }
 
-/// Checks the links of every pool and host, and then each host against the links that apply to it.
+/// Checks the network interfaces in every `node.network`, and then that each host's `interface` and
+/// `addresses` fit the interfaces that the host gets.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     let mut by_owner = HashMap::new();
     for owner in draft.node_owners() {
@@ -166,7 +170,9 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     }
 }
 
-/// Checks the links of a pool that lists no hosts, all of whose machines get the same links.
+/// Checks the network interfaces of a pool without `hosts`, whose machines all get the same ones. A
+/// static IP or MAC address is an error if the pool has several replicas, and gateways and DNS
+/// servers must be reachable.
 fn check_pool_without_hosts(draft: &mut Draft, pool: &str, links: &Links) {
     if draft.number(&format!("{pool}.replicas")) > 1 {
         for (path, _) in links.identifiers() {
@@ -182,7 +188,8 @@ fn check_pool_without_hosts(draft: &mut Draft, pool: &str, links: &Links) {
     }
 }
 
-/// Checks a link's ID, and the form of the fields that any kind of link may have.
+/// Checks a network interface's ID, `match`, MTU, search domains and routes. `all` holds the
+/// machine's interfaces, among which the ID must be unique.
 fn check_fields(draft: &mut Draft, link: &Link, all: &Links) {
     let Link {
         id, path, settings, ..
@@ -251,7 +258,8 @@ fn is_complete(route: &Route) -> bool {
             .is_ok_and(|to| to.addr().is_ipv4() == via.is_ipv4())
 }
 
-/// Checks a bond's members. `bond_of` maps each member of the earlier bonds to its bond's ID.
+/// Checks that a bond's members are declared Ethernet interfaces with no IP settings, and are in no
+/// other bond. `bond_of` maps each member seen so far to its bond's ID, and is updated.
 fn check_bond<'a>(
     draft: &mut Draft,
     bond: &Link<'a>,
@@ -305,7 +313,8 @@ fn check_bond<'a>(
     }
 }
 
-/// Checks a VLAN's number, and the link that carries it.
+/// Checks that a VLAN's ID is from 1 to 4094, and that its parent is a bond or an Ethernet
+/// interface in `all` that is not a bond's member.
 fn check_vlan(draft: &mut Draft, vlan: &Link, all: &Links) {
     if !vlan.settings.id.is_some_and(|id| (1..=4094).contains(&id)) {
         draft.error(
@@ -331,7 +340,9 @@ fn check_vlan(draft: &mut Draft, vlan: &Link, all: &Links) {
     }
 }
 
-/// Checks that it is clear which link gets a host's `addresses`, and that the link can take them.
+/// Checks that the config says which of the interfaces in `all` gets a host's `addresses`, and that
+/// this interface is not a bond's member. It also checks that each interface can reach its gateways
+/// and DNS servers.
 fn check_host(draft: &mut Draft, host: &DraftHost, all: &Links) {
     let path = host.field("interface");
     let target = all.iter().find(|link| is_named_by(link, host));
@@ -374,7 +385,8 @@ fn check_host(draft: &mut Draft, host: &DraftHost, all: &Links) {
     }
 }
 
-/// Returns whether the host's `interface`, or without one its `mac`, names this link.
+/// Returns whether `host` selects the network interface `link`: by its `interface` field, or by its
+/// `mac` if `interface` is unset.
 fn is_named_by(link: &Link, host: &DraftHost) -> bool {
     let device = &link.settings.device;
     match (&host.interface, &host.mac) {
@@ -387,8 +399,9 @@ fn is_named_by(link: &Link, host: &DraftHost) -> bool {
     }
 }
 
-/// Checks that a link can reach its gateways and DNS servers with the addresses that it has.
-/// `host_addresses` are those that it gets from a host's `addresses`.
+/// Checks that a network interface has an address or DHCP in the IP family of each of its gateways
+/// and DNS servers, and that it can reach the gateways directly. `host_addresses` are further
+/// addresses that it gets from a host's `addresses`.
 fn check_families(draft: &mut Draft, link: &Link, host_addresses: &[IpNet]) {
     let Link { path, settings, .. } = link;
     let mut addresses = host_addresses.to_vec();

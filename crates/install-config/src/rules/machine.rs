@@ -10,7 +10,7 @@ use crate::{
 use serde_json::Value;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// The file that OpenShift's nodes get from `node.ntp`.
+/// The path of the chrony configuration that is generated from `node.ntp` on OpenShift's nodes.
 const CHRONY: &str = "/etc/chrony.conf";
 
 /// Checks the files, time servers and kernel arguments of every pool, and of each host that has a
@@ -123,8 +123,9 @@ fn files(draft: &mut Draft, owner: &str) {
     draft.unique_in(&list, "path");
 }
 
-/// Marks a file as confidential if its content comes from a variable or an encrypted file. Content
-/// that is written in the config counts as an inline secret if the mode hides it from other users.
+/// Records whether the item of `node.files` at the config path `file` is secret. Content from an
+/// environment variable or an encrypted file sets `isConfidential`. Content written in the config
+/// is added to `draft.inline_secrets` if the file's mode keeps other users from reading it.
 fn note_secrecy(draft: &mut Draft, file: &str) {
     let content = format!("{file}.content");
     let is_private = draft
@@ -145,7 +146,8 @@ fn is_clean_path(path: &str) -> bool {
         .is_some_and(|rest| rest.split('/').all(is_name))
 }
 
-/// Reports the settings of a pool's `node` that cannot take effect on OpenShift.
+/// Reports settings under `<pool>.node` that OpenShift would ignore. `pool` is a path such as
+/// `compute[0]`.
 fn openshift_pool(draft: &mut Draft, pool: &str) {
     if draft.text(&format!("{pool}.name")) == "edge" {
         for field in ["files", "ntp", "kernelArguments"] {
@@ -167,8 +169,9 @@ fn openshift_pool(draft: &mut Draft, pool: &str) {
     }
 }
 
-/// Reports the settings of a host's `node` that cannot take effect on OpenShift. There the pool's
-/// MachineConfig is applied to each of its hosts, and overrides the host's file.
+/// Reports settings under `<host>.node` that conflict with the pool's on OpenShift, where the
+/// pool's MachineConfig overrides each host's own Ignition file. `host` and `pool` are config
+/// paths.
 fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
     let fix = "set it for each host, and not for the pool";
     for path in conflicting_files(draft, host, pool) {
@@ -205,7 +208,8 @@ fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
     }
 }
 
-/// Returns the `path` field of each file of the host that the pool has too, with other settings.
+/// Finds the files that both a host and its pool write to the same place, but with different
+/// content or settings. Returns the config path of each, such as `<host>.node.files[0].path`.
 fn conflicting_files(draft: &Draft, host: &str, pool: &str) -> Vec<String> {
     let files = |owner: &str| {
         let items = draft.items(&format!("{owner}.node.files")).into_iter();

@@ -77,7 +77,7 @@ fn defaults(draft: &mut Draft, distribution: Distribution, platform: &dyn Platfo
     }
 }
 
-/// Converts the deprecated fields to their replacements.
+/// Replaces the deprecated fields of `networking`, such as `machineCIDR`, by their successors.
 fn convert(draft: &mut Draft) {
     rename(draft, "type", "networkType", |value| value);
     rename(draft, "clusterNetworks", "clusterNetwork", |value| value);
@@ -111,7 +111,8 @@ fn convert(draft: &mut Draft) {
     }
 }
 
-/// Converts a deprecated field below `networking`, and removes it.
+/// Moves the deprecated field `networking.<old>` to `networking.<new>`, passing its value through
+/// `reshape`. If the new field is set already, the old one is just removed.
 fn rename(draft: &mut Draft, old: &str, new: &str, reshape: fn(Value) -> Value) {
     draft.convert(
         &format!("networking.{old}"),
@@ -126,7 +127,8 @@ fn overlap(a: &IpNet, b: &IpNet) -> bool {
     a.contains(b) || b.contains(a)
 }
 
-/// Returns the path and the value of every network in the lists, and of the join subnet.
+/// Returns every machine, service and pod network, and OVN-Kubernetes' join subnet if it is set, as
+/// (config path, network) pairs.
 fn all_networks(draft: &Draft) -> Vec<(String, IpNet)> {
     let join = draft
         .parsed(JOIN_SUBNET)
@@ -138,7 +140,8 @@ fn all_networks(draft: &Draft) -> Vec<(String, IpNet)> {
         .collect()
 }
 
-/// Checks that each network has a proper network address, and overlaps no earlier one.
+/// Checks that each network in `networking` has no host bits set, does not start at `0.0.0.0` or
+/// `::`, and overlaps no other.
 fn each_network(draft: &mut Draft) {
     for entry in [
         draft.items("networking.machineNetwork"),
@@ -195,7 +198,7 @@ fn service_sizes(draft: &mut Draft) {
     }
 }
 
-/// Checks `hostPrefix`, the size of each node's share, in each pod network.
+/// Checks each pod network's `hostPrefix`, the prefix length of the subnet that each node gets.
 fn host_prefixes(draft: &mut Draft) {
     let mut first_ipv4 = None;
     for (path, network) in draft.networks("clusterNetwork") {
@@ -236,14 +239,14 @@ fn host_prefixes(draft: &mut Draft) {
     }
 }
 
-/// Returns whether both IP families occur in a list, which says for each network whether it is
-/// IPv6.
+/// Returns whether a list of networks has both IPv4 and IPv6 ones. `is_ipv6` has one flag for each
+/// network.
 fn is_mixed(is_ipv6: &[bool]) -> bool {
     is_ipv6.contains(&true) && is_ipv6.contains(&false)
 }
 
-/// Checks that the three lists of networks agree on their IP families, and that the platform
-/// supports them.
+/// Checks that the machine, service and pod networks agree on their IP families, and on OpenShift
+/// that the platform supports those families.
 fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
     let [machines, services, pods] = LISTS.map(|list| -> Vec<bool> {
         draft
@@ -310,8 +313,8 @@ fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
-/// Checks `networkType`, and for OVN-Kubernetes that no network overlaps those that it uses
-/// internally.
+/// Checks that `networkType` is not a plugin that OpenShift has removed. With OVN-Kubernetes, it
+/// also checks that no network overlaps the ranges that the plugin uses internally.
 fn plugin(draft: &mut Draft) {
     draft.check(
         NETWORK_TYPE,
@@ -350,7 +353,8 @@ fn podman(draft: &mut Draft) {
     }
 }
 
-/// Reports each network, other than the join subnet, that overlaps the network `reserved`.
+/// Reports each machine, service or pod network that overlaps `reserved`, a CIDR range that
+/// OVN-Kubernetes uses internally. `fix` is the error's advice.
 fn keep_clear_of(draft: &mut Draft, reserved: &str, fix: &str) {
     let Ok(reserved) = reserved.parse::<IpNet>() else {
         return;
@@ -363,8 +367,8 @@ fn keep_clear_of(draft: &mut Draft, reserved: &str, fix: &str) {
     }
 }
 
-/// Checks that the join subnet is IPv4, and has an address for each node that the pod networks
-/// allow.
+/// Checks that `join`, OVN-Kubernetes' join subnet, is IPv4 and has an address for each node that
+/// the pod networks have room for.
 fn join_subnet(draft: &mut Draft, join: IpNet) {
     let mut nodes: u64 = 0;
     for (path, network) in draft.networks("clusterNetwork") {

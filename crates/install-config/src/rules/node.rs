@@ -14,7 +14,8 @@ const COMMANDS: [&str; 2] = ["preBootstrapCommands", "postBootstrapCommands"];
 const LABEL_FIX: &str = "use at most 63 letters, digits, dots, hyphens and underscores, \
     with a letter or digit at each end";
 
-/// Fills in and checks `node` in every pool, and in each host that has such a section.
+/// Fills in the default operating system and checks the `node` settings, in every pool and in each
+/// host that has its own. It is not called for OpenShift.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     for owner in draft.node_owners() {
         let node = format!("{owner}.node");
@@ -71,7 +72,8 @@ fn operating_system(draft: &mut Draft, owner: &str, distribution: Distribution) 
     draft.os(owner)
 }
 
-/// Refuses the fields of `node` that the operating system has no way to apply.
+/// Reports each field of the `node` section at the config path `node` that the operating system
+/// `os` has no way to apply.
 fn forbid_unusable(draft: &mut Draft, node: &str, os: Os) {
     let unusable: &[&str] = match os {
         Os::Bottlerocket => &[
@@ -186,9 +188,9 @@ fn kubelet_flags(draft: &mut Draft, node: &str) {
     }
 }
 
-/// Refuses a value in `kubeletExtraArgs` that would be split at a space. kubeadm and nodeadm put
-/// all flags into one variable, which systemd splits at white space that is not in quotes. The
-/// kubelet then refuses every word that is not a flag.
+/// Reports a value in `kubeletExtraArgs` that a space would split into two arguments. kubeadm and
+/// nodeadm put all flags into one environment variable, which systemd splits at unquoted white
+/// space. The kubelet then refuses every word that is not a flag.
 fn flags_in_one_variable(draft: &mut Draft, node: &str) {
     for (name, value) in draft.entries(&format!("{node}.kubeletExtraArgs")) {
         let unquoted: String = value.split('\'').step_by(2).collect();
@@ -206,8 +208,9 @@ fn flags_in_one_variable(draft: &mut Draft, node: &str) {
     }
 }
 
-/// Checks what a Windows node cannot have: an SSH key, and on EKS an IPv6-only cluster or a tag
-/// that would end its script.
+/// Checks the Windows settings at the config path `node`. It warns that `sshKey` is not installed.
+/// On EKS, it reports an IPv6-only cluster, and any command or flag with a tag such as
+/// `</powershell>`, which would cut the user-data script short.
 fn windows(draft: &mut Draft, node: &str, distribution: Distribution) {
     if draft.has("sshKey") {
         draft.warn(

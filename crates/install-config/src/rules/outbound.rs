@@ -10,8 +10,8 @@ use crate::{
 use ipnet::IpNet;
 use std::{collections::BTreeMap, net::IpAddr};
 
-/// Checks `proxy`, `additionalTrustBundle` and the mirrors, and fills in the bundle's policy on
-/// OpenShift.
+/// Checks `proxy`, `additionalTrustBundle` and the registry mirrors. On OpenShift it also fills in
+/// `additionalTrustBundlePolicy`.
 pub(super) fn apply(draft: &mut Draft) {
     if draft.has("proxy") {
         proxy(draft);
@@ -121,7 +121,7 @@ fn is_certificate(block: &pem::Pem) -> bool {
     block.tag() == "CERTIFICATE" && x509_parser::parse_x509_certificate(block.contents()).is_ok()
 }
 
-/// Checks `imageDigestSources` and the deprecated `imageContentSources`.
+/// Checks the registry mirrors in `imageDigestSources` and in the deprecated `imageContentSources`.
 fn mirrors(draft: &mut Draft) {
     if draft.has("imageContentSources") {
         if draft.has("imageDigestSources") {
@@ -175,8 +175,8 @@ fn mirrors(draft: &mut Draft) {
     }
 }
 
-/// Checks that entries with the same source have the same `sourcePolicy`. podman and CRI-O refuse
-/// all of their mirrors if one source is both blocked and not.
+/// Checks that items of `imageDigestSources` with the same `source` agree on `sourcePolicy`. podman
+/// and CRI-O refuse all of their mirrors if one registry is both blocked and allowed.
 fn one_policy_each(draft: &mut Draft) {
     let uses_crio = |pool: &String| draft.os(pool) == Some(Os::FedoraCoreos);
     if !draft.is_openshift() && !draft.node_owners().iter().any(uses_crio) {
@@ -216,7 +216,8 @@ fn containerd_mirror(draft: &mut Draft, entry: &str) {
     }
 }
 
-/// Checks a mirror's `sourcePolicy`. It needs mirrors, and containerd can block only a whole registry.
+/// Checks `sourcePolicy` in the item of `imageDigestSources` at the path `entry`. The item must
+/// have `mirrors`, and with containerd it may block only a whole registry, not one repository.
 fn source_policy(draft: &mut Draft, entry: &str, uses_containerd: bool) {
     draft.needs(entry, "sourcePolicy", &["mirrors"]);
     let source = draft.text(&format!("{entry}.source"));

@@ -1,4 +1,5 @@
-//! Checks that the config has what each item of `outputs` needs.
+//! Checks that the config has the settings needed for each optional file that `outputs` asks for,
+//! such as a dnsmasq or HAProxy configuration.
 
 use super::{
     endpoint,
@@ -13,7 +14,8 @@ use std::{collections::BTreeSet, net::IpAddr};
 
 const BALANCER: &str = "loadBalancerIP";
 
-/// Checks each item of `outputs`, and warns if `loadBalancerIP` is set but not used.
+/// Checks that the config has the settings needed to generate each optional file in `outputs`. It
+/// warns if `loadBalancerIP` is set but not used.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformName) {
     let has_vips = has_vips(draft, platform);
     let mut has_dnsmasq = false;
@@ -69,8 +71,9 @@ fn has_address(draft: &Draft, host: &DraftHost) -> bool {
     !host.addresses.is_empty() || Links::read(draft, host.node_owner()).iter().any(has_one)
 }
 
-/// Checks that dnsmasq can have a record for each host and for the API. `output` is the path of the
-/// item in `outputs`.
+/// Checks that the config has the names and addresses for a dnsmasq configuration, with a DNS
+/// record for each host and for the API. `output` is the path of the `dnsmasq` item in `outputs`,
+/// and `has_vips` says that the API has a virtual IP address.
 fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool) {
     draft.require(
         "baseDomain",
@@ -129,8 +132,9 @@ fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool)
     }
 }
 
-/// Checks that haproxy can run at `loadBalancerIP`, and knows every machine that it must forward
-/// to. `output` is the path of the item in `outputs`.
+/// Checks that an HAProxy configuration can be generated: the config must list the machines to
+/// forward to, and none of them may have `loadBalancerIP`. `output` is the path of the `haproxy`
+/// item in `outputs`.
 fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     if !draft.has("controlPlane.hosts") {
         return draft.error(
@@ -189,8 +193,9 @@ fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     }
 }
 
-/// Requires `networking.machineNetwork` if a host has no static address. haproxy admits only the
-/// machines' networks to port 22623, and the default network is only a guess.
+/// Requires an explicit `networking.machineNetwork` if a host has no static address. The generated
+/// HAProxy configuration admits only the machines' networks to the machine config server (port
+/// 22623), and the default network is only a guess.
 fn machine_networks_are_known(draft: &mut Draft, hosts: &[DraftHost]) {
     if !draft.names_machine_network() && hosts.iter().any(|host| !has_address(draft, host)) {
         draft.error(
@@ -201,7 +206,8 @@ fn machine_networks_are_known(draft: &mut Draft, hosts: &[DraftHost]) {
     }
 }
 
-/// Reports links that are matched only by a name pattern, which a kernel command line cannot express.
+/// Reports network interfaces that are matched only by a name pattern, such as `enp*`, since the
+/// `kernel-arguments` output cannot express one.
 fn kernel_arguments(draft: &mut Draft) {
     for owner in draft.node_owners() {
         for link in Links::read(draft, &owner).iter() {

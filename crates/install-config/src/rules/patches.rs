@@ -7,8 +7,8 @@ use crate::{
 use serde::Deserialize;
 use serde_json::Value;
 
-/// Checks each patch's target, selectors and action, and refuses `extraManifests` where only
-/// workers join.
+/// Checks the target, selectors and action of each item of `patches`. It also reports
+/// `extraManifests` if the nodes join an existing kubeadm cluster.
 pub(super) fn apply(draft: &mut Draft) {
     for patch in draft.items("patches") {
         let [target, merge, operations, delete] =
@@ -63,8 +63,8 @@ pub(super) fn apply(draft: &mut Draft) {
     }
 }
 
-/// Refuses a selector that is written but empty. It would count as absent, and so select every
-/// object.
+/// Reports a `kind`, `name` or `namespace` that is written but empty in the patch at the config
+/// path `patch`. It would count as absent, and so select every object.
 fn selectors(draft: &mut Draft, patch: &str) {
     for selector in ["kind", "name", "namespace"] {
         let path = format!("{patch}.{selector}");
@@ -78,8 +78,8 @@ fn selectors(draft: &mut Draft, patch: &str) {
     }
 }
 
-/// Refuses a reference in the `merge` or `jsonPatch` at the path `change`, since it would not be
-/// resolved.
+/// Reports a `{file://PATH}` or `{env://NAME}` inside a patch, where it would stay literal text.
+/// `change` is the config path of the patch's `merge` or `jsonPatch`.
 fn references(draft: &mut Draft, change: &str) {
     if has_reference(draft.get(change)) {
         draft.allowable_error(

@@ -134,8 +134,9 @@ fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
 }
 
-/// Checks that the platform supports a single node, an arbiter or fencing, and that an arbiter's
-/// numbers of replicas make sense.
+/// Checks that the platform supports the control plane's shape, if that is a single node or has an
+/// arbiter or fencing. An arbiter pool needs at least one replica, and a control plane of at least
+/// two.
 fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
     let replicas = draft.number(REPLICAS);
     let unsupported = format!("is not supported on platform {}", platform.name());

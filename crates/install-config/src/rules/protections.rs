@@ -14,8 +14,9 @@ const METADATA_ADDRESSES: [&str; 3] = ["169.254.169.254", "fd00:ec2::254", "fd20
 const TOKEN_TTL: &str = "kubernetes.bootstrapTokenTTL";
 const LONGEST_TOKEN_TTL: SignedDuration = SignedDuration::from_hours(87_600);
 
-/// Fills in each protection that applies to the distribution. `defaults` says what earlier runs
-/// have decided.
+/// Fills in the security settings that are on by default: for kubeadm, the encryption of Secrets
+/// and the blocking of the metadata service, and for AKS, the expiry of bootstrap tokens.
+/// `defaults` has what earlier runs recorded.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Defaults) {
     if draft.creates_kubeadm_cluster() {
         encryption(draft, defaults);
@@ -27,9 +28,9 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, defaults: Def
     }
 }
 
-/// Fills in `kubernetes.encryptSecrets`, which is on for a new cluster. It cannot be guessed for an
-/// installed cluster that the directory has no record of, so there it is required with
-/// `pki.folder`.
+/// Fills in `kubernetes.encryptSecrets` with what earlier runs recorded, or else with `true` unless
+/// the cluster is installed already. For an installed cluster with `pki.folder` and no such record,
+/// the value cannot be guessed, so leaving it out is an error.
 fn encryption(draft: &mut Draft, defaults: Defaults) {
     const FIELD: &str = "kubernetes.encryptSecrets";
     let is_new = !draft.is_true("installed");
@@ -45,8 +46,9 @@ fn encryption(draft: &mut Draft, defaults: Defaults) {
     draft.fill(FIELD, defaults.encrypt_secrets.unwrap_or(is_new));
 }
 
-/// Fills in `node.blockedMetadataAddresses`. The control plane gets the default even in a directory
-/// from before version 0.2.0, since its user-data holds the CAs' keys.
+/// Fills in `node.blockedMetadataAddresses` on Linux nodes, to keep pods from the cloud's metadata
+/// service. In an install directory from before version 0.2.0, only the control plane gets this
+/// default, since its user-data holds the CAs' keys.
 fn metadata_filter(draft: &mut Draft, defaults: Defaults) {
     for owner in draft.node_owners() {
         let path = format!("{owner}.node.blockedMetadataAddresses");
@@ -60,7 +62,8 @@ fn metadata_filter(draft: &mut Draft, defaults: Defaults) {
     }
 }
 
-/// Fills in and checks `kubernetes.bootstrapTokenTTL`.
+/// Checks `kubernetes.bootstrapTokenTTL`, the lifetime of AKS's bootstrap tokens. It defaults to 24
+/// hours, or to no expiry in an install directory from before version 0.2.0.
 fn token_ttl(draft: &mut Draft, defaults: Defaults) {
     draft.fill(TOKEN_TTL, if defaults.is_before_0_2 { "0" } else { "24h" });
     if draft.text(TOKEN_TTL) == "0" {

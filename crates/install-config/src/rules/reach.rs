@@ -22,8 +22,8 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
     }
 }
 
-/// Warns once for each service or pod network that overlaps a host's network or the API's address,
-/// at the first such address.
+/// Warns if a service or pod network overlaps a host's subnet or contains the API's IP address.
+/// Each such network gets one warning, on the first address that it overlaps.
 fn overlaps(draft: &mut Draft, hosts: &[DraftHost]) {
     let in_pools = hosts.iter().filter(|host| host.pool.is_some());
     let mut machines: Vec<_> = in_pools.flat_map(DraftHost::static_addresses).collect();

@@ -1,5 +1,5 @@
-//! Chooses the OpenShift release from everything that can name one, and checks the config against
-//! it.
+//! Chooses the OpenShift release from `release.json`, the config and the environment, and checks
+//! the config against it.
 
 use crate::{
     config::pool::Architecture,
@@ -18,8 +18,9 @@ const VARIABLE: &str = "INSTALLER_RELEASE";
 const FIELD: &str = "release";
 const IMAGE: &str = "releaseImage";
 
-/// Sets the draft's release. The pin decides if there is one, and otherwise the version and the
-/// image that the user names.
+/// Chooses the OpenShift release, and stores it in `draft.release`. It normally comes from
+/// `release.json` if that exists, and otherwise from the version or image that the user names. An
+/// unsupported version or architecture is reported.
 pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     let asked = asked_version(draft, context);
     let image = context.release_image.clone().or(draft.parsed(IMAGE));
@@ -38,8 +39,8 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     architectures(draft);
 }
 
-/// Returns the version in `INSTALLER_RELEASE`, or else in `release`, without a leading `v`. It
-/// reports either if it is malformed.
+/// Returns the OpenShift version in the variable `INSTALLER_RELEASE`, or else in the config's
+/// `release`, without a leading `v`. A malformed value in either is an error.
 fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
     const FIX: &str = "write one such as 4.20.8 or 4.21.0-okd-scos.11";
     let normalize = |text: &str| {
@@ -67,8 +68,12 @@ fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
     normalize(&text)
 }
 
-/// Returns whether the pin is used, and reports an error if the config names another release. While
-/// pinning again, it is used only if nothing names a release and its architecture fits.
+/// Returns whether to use `pin`, the release in `release.json`. `asked` and `image` are the version
+/// and the image that the user names.
+///
+/// Normally it returns `true`, and records an error if they disagree with `pin`. While
+/// `release.json` is being rewritten, it returns `true` only if both are `None` and the
+/// architecture suits the pools.
 fn is_pin_used(
     draft: &mut Draft,
     context: &Context,
@@ -105,7 +110,7 @@ fn is_pin_used(
     true
 }
 
-/// Returns the release that a pin describes.
+/// Returns the [`Release`] that `pin`, the content of `release.json`, describes.
 fn pinned(pin: &Pin) -> Release {
     Release {
         version: pin.version.clone(),
@@ -116,8 +121,11 @@ fn pinned(pin: &Pin) -> Release {
     }
 }
 
-/// Returns the release when no pin is used. Its version is the one asked for or the image's tag, or
-/// else the previous pin's, the remembered one or the default.
+/// Returns the release to use when it is not taken from `release.json`.
+///
+/// Its version is the first of: `asked`, the tag of `image`, the version in the old `release.json`,
+/// [`Context::last_release`] and the default. Its image is `image`, or else the official one for
+/// that version.
 fn unpinned(
     draft: &mut Draft,
     context: &Context,

@@ -33,8 +33,9 @@ impl Wanted {
     }
 }
 
-/// Sets `kubernetes.version` to a full version. A missing patch number is that of the last run, or
-/// else the default for the minor version.
+/// Sets `kubernetes.version` to MAJOR.MINOR.PATCH, and reports a version that the nodes cannot or
+/// should not run. A missing patch number comes from the last run if that had the same minor
+/// version, and otherwise from a built-in table. It does nothing on EKS.
 pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Context) {
     if distribution == Distribution::Aks {
         let fix = "add the cluster's version: kubernetes: {version: 1.34.3}";
@@ -84,8 +85,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
     availability(draft, minor, patch);
 }
 
-/// Returns the config's version, or else the last run's minor version or the default. Returns
-/// `None` if the config's is malformed.
+/// Parses `kubernetes.version`, and returns `None` if it is malformed. If it is unset, this returns
+/// the minor version of `last`, which the previous run used, or else the default.
 fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
     if draft.has(VERSION) {
         return Wanted::parse(&draft.text(VERSION));
@@ -102,7 +103,8 @@ fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
     Some(Wanted { minor, patch: None })
 }
 
-/// Warns about each operating system that lacks the packages for this version.
+/// Warns about each pool or host whose operating system lacks the packages for Kubernetes
+/// `1.<minor>.<patch>`.
 fn availability(draft: &mut Draft, minor: u32, patch: u32) {
     let has_own_site = draft.has("kubernetes.packageURL");
     for pool in draft.node_owners() {

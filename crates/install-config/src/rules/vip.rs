@@ -20,7 +20,8 @@ const ROUTED_CLOUDS: [PlatformName; 4] = [
     PlatformName::IbmCloud,
 ];
 
-/// Refuses a VIP that no node can hold, and warns about one that is unreachable or unused.
+/// Checks `kubernetes.vip`, the API's virtual IP address. An address that is taken or reserved is
+/// an error, and one that may be unreachable or is unused gives a warning.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformName) {
     let Some(vip) = draft.parsed::<IpAddr>(VIP) else {
         return;
@@ -48,7 +49,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
 }
 
 /// Returns the static addresses of the control plane's hosts, or the machine networks if there are
-/// none. Each comes after its path.
+/// none, as (config path, network) pairs.
 fn control_plane_networks(draft: &Draft, hosts: &[DraftHost]) -> Vec<(String, IpNet)> {
     let members = hosts.iter().filter(|host| host.is_in("controlPlane"));
     let addresses: Vec<_> = members.flat_map(DraftHost::static_addresses).collect();
@@ -59,7 +60,8 @@ fn control_plane_networks(draft: &Draft, hosts: &[DraftHost]) -> Vec<(String, Ip
     }
 }
 
-/// Returns the reason why no node can hold the address `vip`, or `None` if one can.
+/// Returns why `vip` cannot be the API's virtual IP address, as text for an error message: for
+/// example, a host has it already. Returns `None` if no conflict is found.
 fn why_taken(draft: &Draft, hosts: &[DraftHost], vip: IpAddr) -> Option<String> {
     if vip.is_unspecified() || vip.is_loopback() || vip.is_multicast() {
         return Some("is not an address that a machine can hold".into());

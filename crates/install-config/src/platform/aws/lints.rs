@@ -16,7 +16,7 @@ const INTERNAL: &str = "ControlPlaneInternalLB";
 /// The role of a subnet for the ingress load balancer.
 const INGRESS: &str = "IngressControllerLB";
 
-/// Lints the platform's section, and each pool's architecture and boot image.
+/// Makes OpenShift's checks of `platform.aws`, and of each pool's architecture and boot image.
 pub(super) fn platform(aws: &mut Section) {
     lints::endpoints(aws, true, str::is_empty);
     for item in aws.items("serviceEndpoints") {
@@ -61,7 +61,7 @@ fn boot_image(aws: &mut Section, pool: &str) {
     }
 }
 
-/// Lints the number, the form and the keys of `userTags`.
+/// Checks the AWS `userTags`: at most 25, with valid characters and lengths, and no reserved key.
 fn tags(aws: &mut Section) {
     aws.at_most("userTags", 25);
     let are_propagated = aws.is_on("propagateUserTags");
@@ -139,7 +139,8 @@ fn subnet_roles(aws: &mut Section) {
     );
 }
 
-/// Lints one section of machine settings.
+/// Checks the AWS machine settings of one pool or of `defaultMachinePlatform`: security groups, CPU
+/// options and the root volume.
 pub(super) fn machines(machines: &mut Section) {
     const GROUPS: &str = "additionalSecurityGroupIDs";
     machines.at_most(GROUPS, 10);
@@ -166,7 +167,8 @@ pub(super) fn machines(machines: &mut Section) {
     }
 }
 
-/// Gives each pool the platform's defaults, and a root volume's default type and size.
+/// Copies AWS's `defaultMachinePlatform` into each pool, and fills in the root volume's type and
+/// size in each pool with AWS settings. `at` is the path `platform.aws`.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     lints::inherit_defaults(draft, at, "rootVolume");
     for pool in draft.pools() {

@@ -13,7 +13,7 @@ use crate::{
 use std::collections::BTreeSet;
 
 const ON_STACK: &str = "on Azure Stack Hub";
-/// The description of the form that [`is_resource_group`] accepts.
+/// The words with which a diagnostic describes a value that [`is_resource_group`] accepts.
 const GROUP: &str = "the name of a resource group";
 
 /// Returns whether the cluster runs on Azure Stack Hub.
@@ -25,7 +25,7 @@ fn is_resource_group(name: &str) -> bool {
     name.len() <= 90 && !name.ends_with('.') && matches_pattern!(name, r"[-\w().]+")
 }
 
-/// Lints the platform's section.
+/// Makes OpenShift's checks of `platform.azure`: tags, subnets and the customer-managed key.
 pub(super) fn platform(azure: &mut Section) {
     tags(azure);
     subnets(azure);
@@ -58,7 +58,7 @@ pub(super) fn platform(azure: &mut Section) {
     );
 }
 
-/// Lints the number, the form and the keys of `userTags`.
+/// Checks the Azure `userTags`: at most 10, with valid characters, and no reserved or repeated key.
 fn tags(azure: &mut Section) {
     azure.fatal_if(true).at_most("userTags", 10);
     if azure.text("cloudName") != "AzurePublicCloud" && azure.count("userTags") > 0 {
@@ -89,7 +89,8 @@ fn tags(azure: &mut Section) {
     }
 }
 
-/// Lints the roles of `subnets`, and whether `outboundType` fits them and the ingress.
+/// Checks that Azure's `subnets` has one subnet for the control plane and some for nodes, and that
+/// `outboundType` suits their number and a private ingress.
 fn subnets(azure: &mut Section) {
     let roles = azure.texts("subnets", "role");
     let for_nodes = roles.iter().filter(|role| *role == "node").count();
@@ -126,7 +127,7 @@ fn subnets(azure: &mut Section) {
     );
 }
 
-/// Lints one section of machine settings.
+/// Checks the Azure machine settings of one pool or of `defaultMachinePlatform`, as `role` says.
 pub(super) fn machines(machines: &mut Section, role: Role) {
     if role != Role::Compute {
         machines.one_of("osDisk.diskType", &["Premium_LRS", "StandardSSD_LRS"]);
@@ -207,7 +208,8 @@ fn security(machines: &mut Section) {
     }
 }
 
-/// Lints `dataDisks`, which a pool may have and the defaults may not.
+/// Checks Azure's `dataDisks` in a pool's machine settings, and reports the field if it is set in
+/// `defaultMachinePlatform`.
 fn data_disks(machines: &mut Section, role: Role) {
     if role == Role::Default {
         return machines.forbids("dataDisks", "for all pools at once");
@@ -221,7 +223,8 @@ fn data_disks(machines: &mut Section, role: Role) {
     }
 }
 
-/// Gives each pool the platform's defaults, and sorts the compute pools' zones.
+/// Copies Azure's `defaultMachinePlatform` into each pool, and sorts each compute pool's zones.
+/// `at` is the path `platform.azure`.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     lints::inherit_defaults(draft, at, "osDisk");
     for pool in draft.items("compute") {

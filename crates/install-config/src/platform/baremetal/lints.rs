@@ -16,7 +16,7 @@ use std::{collections::HashMap, net::IpAddr};
 
 const STATIC_IP: &str = "bootstrapExternalStaticIP";
 
-/// Lints the platform's section.
+/// Makes OpenShift's checks of `platform.baremetal`: its hosts, networks and OS images.
 pub(super) fn platform(metal: &mut Section) {
     let authority = metal.path("bmcVerifyCA");
     expect_change(metal.draft, &authority, Change::BmcAuthority);
@@ -40,7 +40,8 @@ pub(super) fn platform(metal: &mut Section) {
     }
 }
 
-/// Warns about workers whose architecture differs from the control plane's in an unsupported way.
+/// Warns if a compute pool's architecture differs from the control plane's, except for arm64
+/// workers with an amd64 control plane.
 fn architectures(metal: &mut Section) {
     let control_plane = metal.draft.architecture("controlPlane");
     for pool in metal.draft.items("compute") {
@@ -193,7 +194,8 @@ fn provisioning(metal: &mut Section) {
     }
 }
 
-/// Warns if a pool has more replicas than there are hosts with its role or with none.
+/// Warns if `platform.baremetal.hosts` is set, and has too few hosts for a pool's replicas. A host
+/// counts for a pool if its `role` is the pool's name or is unset.
 fn roles(metal: &mut Section) {
     let roles = metal.texts("hosts", "role");
     let mut counts: HashMap<&str, u64> = HashMap::new();
@@ -214,7 +216,8 @@ fn roles(metal: &mut Section) {
     }
 }
 
-/// Lints one item of `hosts`.
+/// Checks one item of `platform.baremetal.hosts`: its name, root device, boot mode, BMC address and
+/// MTUs.
 fn host(host: &mut Section, has_provisioning_network: bool) {
     host.check_form("name", syntax::is_subdomain, "a lower-case DNS name");
     let is_device = |path: &str| matches_pattern!(path, "/dev/(disk/by-path/)?[^/]+");

@@ -1,4 +1,5 @@
-//! The checks that several platforms make of their section, whose path each takes as `at`.
+//! Checks that several platforms share. Their parameter `at` is the path of the platform's section,
+//! such as `platform.aws`.
 
 use crate::{
     config::openshift::CredentialsMode, draft::Draft, gates::require_gate, release::minors::Gate,
@@ -21,14 +22,14 @@ pub(crate) fn service_endpoints(draft: &mut Draft, at: &str) {
     }
 }
 
-/// Returns whether `text` is an http or https URL, with or without its scheme.
+/// Returns whether `text` is an http or https URL, or would be one with `https://` before it.
 fn is_url_or_host(text: &str) -> bool {
     syntax::url(text, &["https", "http"]).is_some()
         || !text.contains("://") && syntax::url(&format!("https://{text}"), &["https"]).is_some()
 }
 
-/// Returns the paths of the platform's machine settings: each pool's, and then
-/// `defaultMachinePlatform`.
+/// Returns the path of each pool's machine settings, such as `compute[0].platform.aws`, and then
+/// that of `defaultMachinePlatform`. `at` is the platform's path, such as `platform.aws`.
 pub(crate) fn machine_sections(draft: &Draft, at: &str) -> Vec<String> {
     draft
         .pools()
@@ -38,7 +39,8 @@ pub(crate) fn machine_sections(draft: &Draft, at: &str) -> Vec<String> {
         .collect()
 }
 
-/// Returns the paths of the items of `list` in all of the platform's machine settings.
+/// Returns the path of each item of the field `list`, such as `zones`, in every pool's machine
+/// settings and in `defaultMachinePlatform`. `at` is a path such as `platform.aws`.
 fn machine_items(draft: &Draft, at: &str, list: &str) -> Vec<String> {
     machine_sections(draft, at)
         .iter()
@@ -77,8 +79,9 @@ pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
     }
 }
 
-/// Requires the feature gate for `userProvisionedDNS: Enabled`. The gate's name starts with
-/// `cloud`, and is shorter in the oldest releases.
+/// Reports `userProvisionedDNS: Enabled` in the platform section at `at`, if OpenShift's feature
+/// gate for it is off. `cloud`, such as `AWS`, is the start of the gate's name:
+/// `AWSClusterHostedDNSInstall`, or `AWSClusterHostedDNS` in older releases.
 pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str) {
     let path = format!("{at}.userProvisionedDNS");
     if draft.is_openshift() && draft.text(&path) == "Enabled" {
@@ -90,8 +93,8 @@ pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str
     }
 }
 
-/// Checks that each item of the list `field` in the machine settings names one of the platform's
-/// `failureDomains`.
+/// Checks that the pools and `defaultMachinePlatform` name only failure domains that the platform
+/// section at `at` defines. `field` is the list that names them, such as `zones`.
 pub(crate) fn failure_domains_exist(draft: &mut Draft, at: &str, field: &str) {
     let known: HashSet<String> = draft
         .items(&format!("{at}.failureDomains"))

@@ -9,8 +9,8 @@ use crate::{
     draft::Draft,
 };
 
-/// The rules of one platform. Where a method takes `at`, that is the path of the platform's
-/// section, such as `platform.aws`.
+/// The validation rules and defaults of one platform. Where a method takes `at`, that is the path
+/// of the platform's section in the config, such as `platform.aws`.
 pub(crate) trait PlatformRules {
     /// Returns the platform's name, which is its key below `platform`.
     fn name(&self) -> PlatformName;
@@ -22,16 +22,16 @@ pub(crate) trait PlatformRules {
     /// called for OpenShift and for kubeadm clusters.
     fn apply(&self, _draft: &mut Draft, _at: &str) {}
 
-    /// Makes the further checks of the platform's section that openshift-install has. It is called
-    /// only for OpenShift.
+    /// Makes the checks of the `platform.NAME` section that openshift-install has beyond
+    /// [`Self::apply`]. It is called only for OpenShift.
     fn lint(&self, _platform: &mut Section) {}
 
     /// Makes openshift-install's checks of one pool's machine settings, or of
     /// `defaultMachinePlatform`. It is called only for OpenShift.
     fn lint_machines(&self, _machines: &mut Section, _role: Role) {}
 
-    /// Fills in the pools' machine settings as the cluster's copy of the config has them. It is
-    /// called only for OpenShift.
+    /// Fills in defaults in each pool's machine settings, as needed for the copy of the install
+    /// config that is stored in the cluster. It is called only for OpenShift.
     fn complete_pools(&self, _draft: &mut Draft, _at: &str) {}
 
     /// Returns the optional components that OpenShift cannot do without on the platform.
@@ -42,8 +42,8 @@ pub(crate) trait PlatformRules {
         ]
     }
 
-    /// Returns advice on what to do instead if OpenShift cannot be installed on a single machine
-    /// here, or `None` if it can.
+    /// Returns `None` if a single-node OpenShift cluster can be installed on this platform, and
+    /// otherwise the advice for the error message.
     fn refuses_single_node(&self, _draft: &Draft) -> Option<&'static str> {
         (!self.support().single_node).then_some("use 3 replicas, or platform none")
     }
@@ -53,13 +53,13 @@ pub(crate) trait PlatformRules {
 pub(crate) struct Support {
     /// The restriction on the cluster's name.
     pub(crate) names: NameRule,
-    /// The extent to which IPv6 can be used.
+    /// Whether the platform supports IPv6, and whether IPv6 may come first in a dual-stack cluster.
     pub(crate) ipv6: Ipv6,
-    /// The default machine network.
+    /// The default for `networking.machineNetwork`, in CIDR notation.
     pub(crate) machine_network: &'static str,
-    /// The values that `publish` may have besides `External`.
+    /// The values of the config's `publish` that the platform supports, besides `External`.
     pub(crate) publish: &'static [Publish],
-    /// The values that `credentialsMode` may have.
+    /// The values of the config's `credentialsMode` that the platform supports.
     pub(crate) credentials_modes: &'static [CredentialsMode],
     /// The names that compute pools may have.
     pub(crate) pools: &'static [&'static str],
@@ -72,7 +72,8 @@ pub(crate) struct Support {
 }
 
 impl Support {
-    /// The values that a public cloud starts from.
+    /// What OpenShift supports on a typical public cloud. Each cloud overrides the fields that
+    /// differ.
     pub(crate) const CLOUD: Self = Self {
         names: NameRule::Any,
         ipv6: Ipv6::Unsupported,
@@ -88,7 +89,8 @@ impl Support {
         single_node: true,
         two_nodes: false,
     };
-    /// The values that an on-premises platform starts from.
+    /// What OpenShift supports on a typical on-premises platform. Each overrides the fields that
+    /// differ.
     pub(crate) const ON_PREMISES: Self = Self {
         names: NameRule::NoDot,
         ipv6: Ipv6::Primary,
@@ -97,7 +99,7 @@ impl Support {
         single_node: false,
         ..Self::CLOUD
     };
-    /// The values for platforms on which OpenShift manages no infrastructure.
+    /// What OpenShift supports on `none` and `external`, where it manages no infrastructure.
     pub(crate) const UNMANAGED: Self = Self {
         names: NameRule::Any,
         single_node: true,
@@ -109,11 +111,11 @@ impl Support {
 /// A platform's restriction on the cluster's name, beyond its being a DNS name.
 #[derive(Clone, Copy)]
 pub(crate) enum NameRule {
-    /// There is no restriction.
+    /// The cluster's name may be any DNS name.
     Any,
-    /// The name may not contain a dot.
+    /// The cluster's name may not contain a dot.
     NoDot,
-    /// The name must start with a letter.
+    /// The cluster's name must start with a letter.
     LetterFirst,
 }
 

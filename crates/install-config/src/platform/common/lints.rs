@@ -1,5 +1,5 @@
-//! Runs a platform's lints, and has the lints that several platforms share. They apply only on
-//! OpenShift.
+//! Runs a platform's lints, which are the extra checks that openshift-install makes, and holds
+//! those that several platforms share. They apply only on OpenShift.
 
 use super::{
     interface::{PlatformRules, Role},
@@ -13,7 +13,8 @@ use crate::{
 use ipnet::IpNet;
 use std::net::IpAddr;
 
-/// Lints the platform's section, its machine defaults and each pool, and then fills in the pools.
+/// Makes OpenShift's checks of the platform section at the path `at`, of its
+/// `defaultMachinePlatform` and of each pool. It then fills in the pools' default machine settings.
 pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
     platform.lint(&mut Section::platform(draft, at));
     let defaults = format!("{at}.defaultMachinePlatform");
@@ -34,7 +35,8 @@ pub(crate) fn apply(draft: &mut Draft, platform: &dyn PlatformRules, at: &str) {
     platform.complete_pools(draft, at);
 }
 
-/// Lints a pool's `diskSetup`.
+/// Checks a pool's `diskSetup`: an etcd disk is only for the control plane, and a user-defined
+/// disk's ID has at most 12 characters.
 fn disk_setup(pool: &mut Section, role: Role) {
     for item in pool.items("diskSetup") {
         let mut disk = pool.below(&item);
@@ -54,8 +56,9 @@ fn disk_setup(pool: &mut Section, role: Role) {
     }
 }
 
-/// Writes `defaultMachinePlatform` into each pool's machine settings, as the cluster's copy of the
-/// config has them. `disk` is the key of the root disk's settings.
+/// Merges `defaultMachinePlatform` of the platform section at `at` into each pool's machine
+/// settings, by [`Inheritance::ClusterCopy`]. `disk` is the key of the root disk's settings, such
+/// as `rootVolume`.
 pub(crate) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) {
     let defaults = draft.get(&format!("{at}.defaultMachinePlatform")).clone();
     if defaults.is_null() {
@@ -68,9 +71,11 @@ pub(crate) fn inherit_defaults(draft: &mut Draft, at: &str, disk: &'static str) 
     }
 }
 
-/// Lints the URLs of `serviceEndpoints`. If `are_checked_by_api`, the cluster's API rejects a URL
-/// that is not https, so that is an error. `is_path_allowed` gets the URL's path without a final
-/// slash.
+/// Reports each URL in `serviceEndpoints` that is not https, has a query, or has a path that
+/// `is_path_allowed` rejects (it gets the path without a final slash).
+///
+/// `are_checked_by_api` says that the cluster's API insists on `https://`. A URL without that
+/// prefix is then an error; otherwise another scheme is a warning, and a bare host is accepted.
 pub(crate) fn endpoints(
     platform: &mut Section,
     are_checked_by_api: bool,
@@ -111,9 +116,9 @@ pub(crate) fn is_network(text: &str) -> bool {
     text.parse::<IpNet>().is_ok()
 }
 
-/// The description of the form that [`is_address`] accepts.
+/// The words with which a diagnostic describes a value that [`is_address`] accepts.
 pub(crate) const ADDRESS: &str = "an IP address";
-/// The description of the form that [`is_network`] accepts.
+/// The words with which a diagnostic describes a value that [`is_network`] accepts.
 pub(crate) const NETWORK: &str = "an address with its prefix length, such as 192.0.2.0/24";
-/// The description of the form that [`syntax::is_guid`] accepts.
+/// The words with which a diagnostic describes a value that [`syntax::is_guid`] accepts.
 pub(crate) const GUID: &str = "a GUID";

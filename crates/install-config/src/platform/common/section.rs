@@ -1,4 +1,5 @@
-//! [`Section`]: a view of one part of the draft, with which platforms write their lints.
+//! [`Section`]: a view of one part of the config, such as `platform.aws`, with helpers for checking
+//! its fields.
 
 use crate::{
     config::inheritance::Inheritance, draft::Draft, field_path::descend, fields,
@@ -7,16 +8,17 @@ use crate::{
 use serde_json::Value;
 use std::{collections::BTreeSet, fmt::Display, ops::RangeInclusive};
 
-/// One part of the draft, whose methods take paths that start at that part. The empty path is the
-/// part itself. A failed check is a warning or an error, depending on how the section was made.
+/// A view of one part of the config, such as `platform.aws`, with helpers for checking its fields.
+/// Their paths are relative to that part, and `""` is the part itself. A failed check is a warning
+/// or an error, depending on the constructor.
 pub(crate) struct Section<'a> {
     pub(crate) draft: &'a mut Draft,
-    /// The section's path in the draft.
+    /// The section's full path in the config, such as `compute[0].platform.aws`.
     at: String,
-    /// The path of the matching part of `defaultMachinePlatform`, for a section of machine
-    /// settings.
+    /// The path in `defaultMachinePlatform` from which this section inherits unset fields, or
+    /// `None` if the section is not part of a pool's machine settings.
     defaults: Option<String>,
-    /// The lint under which a failed check is a warning, or `None` if it is an error.
+    /// The kind of warning that a failed check gives, or `None` if a failed check is an error.
     lint: Option<Lint>,
 }
 
@@ -31,8 +33,9 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Returns the machine settings at `at`, which inherit from those at `defaults`. A failed check
-    /// is an error if the config asks for Machines, and otherwise a warning.
+    /// Returns the section for the machine settings at the path `at`, which inherit from those at
+    /// `defaults`. A failed check in it is an error with `machineAPI: true`, and otherwise a
+    /// warning.
     pub(crate) fn machines(draft: &'a mut Draft, at: &str, defaults: &str) -> Self {
         let has_machines = draft.is_true("machineAPI");
         Self {
@@ -53,15 +56,16 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Returns this section, with failed checks as errors if `is_fatal`. It is for rules without
-    /// which the cluster would not start.
+    /// Returns a view of this section in which failed checks are errors if `is_fatal`, and
+    /// otherwise are reported as before. Use it for mistakes that would keep the cluster from
+    /// starting.
     pub(crate) fn fatal_if(&mut self, is_fatal: bool) -> Section<'_> {
         let mut section = self.below("");
         section.lint = section.lint.filter(|_| !is_fatal);
         section
     }
 
-    /// Returns the full path of `field`.
+    /// Returns the full config path of `field`, which is relative to this section.
     pub(crate) fn path(&self, field: &str) -> String {
         if field.is_empty() {
             self.at.clone()
@@ -83,7 +87,8 @@ impl<'a> Section<'a> {
         self.draft.text(&self.path(field))
     }
 
-    /// Returns the value of `field`, or else the platform's default for it.
+    /// Returns the value of `field` in this section, or else in `defaultMachinePlatform`, or else
+    /// null.
     fn inherited_value(&self, field: &str) -> Value {
         fields::debug_assert_in_table(&self.path(field));
         let defaults = self
@@ -94,7 +99,8 @@ impl<'a> Section<'a> {
         descend(&settings, field).clone()
     }
 
-    /// Returns the string at `field` or in the platform's defaults, or else an empty string.
+    /// Returns the string at `field` in this section, or else in `defaultMachinePlatform`, or else
+    /// an empty string.
     pub(crate) fn inherited(&self, field: &str) -> String {
         self.inherited_value(field)
             .as_str()
@@ -102,7 +108,8 @@ impl<'a> Section<'a> {
             .into()
     }
 
-    /// Returns the number at `field` or in the platform's defaults, or else 0.
+    /// Returns the number at `field` in this section, or else in `defaultMachinePlatform`, or else
+    /// 0.
     pub(crate) fn inherited_number(&self, field: &str) -> u64 {
         self.inherited_value(field).as_u64().unwrap_or(0)
     }
@@ -111,7 +118,8 @@ impl<'a> Section<'a> {
         self.draft.number(&self.path(field))
     }
 
-    /// Returns the path of each item of `list`, starting at this section.
+    /// Returns the path of each item of the field `list`, relative to this section, such as
+    /// `hosts[0]`.
     pub(crate) fn items(&self, list: &str) -> Vec<String> {
         (0..self.count(list))
             .map(|index| format!("{list}[{index}]"))
@@ -168,8 +176,8 @@ impl<'a> Section<'a> {
         self.report_if(is_set, field, format!("cannot be set {when}"), "remove it");
     }
 
-    /// Reports `field` if it is set and `is_valid` rejects its text. `form` describes the valid
-    /// form, and follows "write" in the advice.
+    /// Reports `field` if it is set and `is_valid` rejects its text. `form` describes a valid
+    /// value, such as "an IP address", for the advice "write FORM".
     pub(crate) fn check_form(&mut self, field: &str, is_valid: impl Fn(&str) -> bool, form: &str) {
         let is_broken = self.has(field) && !is_valid(&self.text(field));
         self.report_if(

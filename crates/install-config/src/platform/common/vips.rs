@@ -8,14 +8,14 @@ use crate::{
 };
 use std::net::IpAddr;
 
-/// The ways in which the rules for VIPs differ between platforms.
+/// A platform's rules for the virtual IP addresses (VIPs) of OpenShift's API and ingress.
 pub(crate) struct VipRules {
-    /// The keys of the deprecated single VIPs of the API and the ingress. The lists' keys add an
-    /// `s`.
+    /// The keys of the deprecated fields for one API VIP and one ingress VIP, such as `apiVIP`. The
+    /// list that replaces each has the same key plus `s`.
     pub(crate) fields: [&'static str; 2],
     /// Whether the VIPs must be given, and must lie in a machine network.
     pub(crate) required: bool,
-    /// Whether a dual-stack pair is reordered so that its IPv4 address comes first.
+    /// Whether a list with an IPv4 and an IPv6 VIP is reordered so that the IPv4 one comes first.
     pub(crate) ipv4_first: bool,
     /// Whether the platform has the field `dnsRecordsType`.
     pub(crate) has_dns_records_type: bool,
@@ -35,8 +35,9 @@ impl VipRules {
         ..Self::OPTIONAL
     };
 
-    /// Converts each deprecated single VIP to a list, and checks that the two agree if both are
-    /// set.
+    /// Replaces the deprecated `apiVIP` and `ingressVIP` in the platform section at `at` by the
+    /// lists `apiVIPs` and `ingressVIPs`. If both forms are set, the list must contain the single
+    /// address.
     pub(crate) fn convert(&self, draft: &mut Draft, at: &str) {
         for old in self.fields.map(|field| format!("{at}.{field}")) {
             let new = format!("{old}s");
@@ -92,7 +93,9 @@ impl VipRules {
         }
     }
 
-    /// Checks the IP families and the network of one list of VIPs, and returns its valid addresses.
+    /// Checks the VIPs at the config path `list`, and returns those that parse. There may be one of
+    /// each IP family. Required VIPs must lie in a machine network, unless the user runs the load
+    /// balancer (`is_balanced_by_user`).
     fn check_list(&self, draft: &mut Draft, list: &str, is_balanced_by_user: bool) -> Vec<IpAddr> {
         let mut vips: Vec<IpAddr> = draft
             .items(list)

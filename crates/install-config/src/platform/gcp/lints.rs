@@ -6,7 +6,7 @@ use crate::{
     syntax::matches_pattern,
 };
 
-/// Lints the platform's section.
+/// Makes OpenShift's checks of `platform.gcp`: labels, tags, the private DNS zone and `endpoint`.
 pub(super) fn platform(gcp: &mut Section) {
     labels(&mut gcp.fatal_if(true));
     for tag in gcp.items("userTags") {
@@ -25,7 +25,7 @@ pub(super) fn platform(gcp: &mut Section) {
     }
 }
 
-/// Lints the number, the form and the keys of `userLabels`.
+/// Checks GCP's `userLabels`: at most 32, with valid characters, and no reserved or repeated key.
 fn labels(gcp: &mut Section) {
     const SHAPE: &str = "up to 63 lower-case letters, digits, - and _";
     let is_value = |text: &str| matches_pattern!(text, "[-_0-9a-z]{1,63}");
@@ -42,7 +42,7 @@ fn labels(gcp: &mut Section) {
     }
 }
 
-/// Lints one section of machine settings.
+/// Checks the GCP machine settings of one pool or of `defaultMachinePlatform`, as `role` says.
 pub(super) fn machines(machines: &mut Section, role: Role) {
     let size = machines.number("osDisk.DiskSizeGB");
     let is_unfit = size != 0 && !(16..=65536).contains(&size);
@@ -78,7 +78,8 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
         .needs(&["keyRing", "name"]);
 }
 
-/// Gives each disk encryption key the cluster's project and region as defaults.
+/// Fills in the project and location of each OS disk's KMS key with the cluster's project and
+/// region, where unset. `at` is the path `platform.gcp`.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     for section in checks::machine_sections(draft, at) {
         let key = format!("{section}.osDisk.encryptionKey.kmsKey");

@@ -5,7 +5,7 @@ use crate::{
     syntax,
 };
 
-/// Lints the platform's section.
+/// Makes OpenShift's checks of `platform.nutanix`: Prism's endpoints, subnets and failure domains.
 pub(super) fn platform(nutanix: &mut Section) {
     nutanix
         .fatal_if(true)
@@ -47,13 +47,14 @@ pub(super) fn platform(nutanix: &mut Section) {
     }
 }
 
-/// Lints `subnetUUIDs` of the platform or of a failure domain.
+/// Checks that `subnetUUIDs`, in `platform.nutanix` or in a failure domain, has at most 32 items
+/// and no repeats.
 fn subnets(section: &mut Section) {
     section.at_most("subnetUUIDs", 32);
     section.distinct("subnetUUIDs", "");
 }
 
-/// Lints one section of machine settings.
+/// Checks the Nutanix machine settings of one pool or of `defaultMachinePlatform`, as `role` says.
 pub(super) fn machines(machines: &mut Section, role: Role) {
     let cpus = machines.number("cpus");
     if cpus > 0 {

@@ -30,7 +30,8 @@ pub(super) fn platform(openstack: &mut Section) {
     }
 }
 
-/// Lints one section of machine settings.
+/// Checks the OpenStack machine settings of one pool or of `defaultMachinePlatform`: network and
+/// security group IDs, and the root volume.
 pub(super) fn machines(machines: &mut Section) {
     for list in ["additionalNetworkIDs", "additionalSecurityGroupIDs"] {
         machines.check_form_of_each(list, syntax::is_guid, GUID);

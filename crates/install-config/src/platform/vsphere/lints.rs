@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashSet};
 
 const DOMAINS: &str = "failureDomains";
 
-/// Lints the platform's section.
+/// Makes OpenShift's checks of `platform.vsphere`: failure domains, `nodeNetworking` and `hosts`.
 pub(super) fn platform(vsphere: &mut Section) {
     let has_custom_image = vsphere.has("clusterOSImage");
     let (mut places, mut networks) = (BTreeSet::new(), Vec::new());
@@ -95,7 +95,8 @@ fn topology(topology: &mut Section) {
     );
 }
 
-/// Warns unless `hosts` has one host for each machine of each role.
+/// Warns unless `platform.vsphere.hosts` has one bootstrap host, and as many control-plane and
+/// compute hosts as those pools have replicas.
 fn host_counts(vsphere: &mut Section) {
     let roles = vsphere.texts("hosts", "role");
     let mut uneven = Vec::new();
@@ -120,7 +121,8 @@ fn host_counts(vsphere: &mut Section) {
     );
 }
 
-/// Lints each item of `hosts`.
+/// Checks the role, failure domain and static network settings of each item of
+/// `platform.vsphere.hosts`.
 fn hosts(vsphere: &mut Section) {
     let domains = HashSet::<String>::from_iter(vsphere.texts(DOMAINS, "name"));
     for item in vsphere.items("hosts") {
@@ -139,7 +141,8 @@ fn hosts(vsphere: &mut Section) {
     }
 }
 
-/// Lints one section of machine settings.
+/// Checks the vSphere machine settings of one pool or of `defaultMachinePlatform`: CPUs, zones and
+/// data disks.
 pub(super) fn machines(machines: &mut Section) {
     let [cpus, cores] =
         ["cpus", "coresPerSocket"].map(|field| match machines.inherited_number(field) {
@@ -170,7 +173,8 @@ pub(super) fn machines(machines: &mut Section) {
     }
 }
 
-/// Spreads each pool that has vSphere settings but no zones over all failure domains.
+/// Sets `zones` to all failure domains in each pool that has vSphere settings but no zones. `at` is
+/// the path `platform.vsphere`.
 pub(super) fn complete_pools(draft: &mut Draft, at: &str) {
     let domains = Section::platform(draft, at).texts(DOMAINS, "name");
     for pool in draft.pools() {
