@@ -13,7 +13,7 @@ use std::{
     path::Path,
 };
 
-/// The program's input, from which the graph is planned.
+/// The example program's input, from which its assets are configured.
 struct Site {
     title: String,
 }

@@ -5,7 +5,7 @@ pub(crate) mod line_ends;
 use crate::{bytes::line_ends::unix, fingerprint::Fingerprint};
 use std::{borrow::Cow, fmt, ops::Deref, sync::Arc};
 
-/// A file's content with its fingerprints. A clone shares the allocation.
+/// A file's content with its precomputed SHA-256 hashes. Clones share one allocation.
 #[derive(Clone)]
 pub(crate) struct Bytes(Arc<Content>);
 
@@ -17,8 +17,8 @@ struct Content {
 }
 
 impl Bytes {
-    /// Returns the one of `known` that equals `bytes`, or else wraps `bytes`. A file, its base and
-    /// its newly generated version are usually equal, and so are held and hashed only once.
+    /// Converts `bytes`, but returns a clone of an entry of `known` if one has the same content. A
+    /// file's old, new and on-disk versions are usually equal, so this saves memory and hashing.
     pub(crate) fn sharing(bytes: Vec<u8>, known: &[Option<&Self>]) -> Self {
         match known.iter().flatten().find(|known| known[..] == bytes) {
             Some(&equal) => equal.clone(),

@@ -27,7 +27,8 @@ const ROOT: u32 = 0;
 /// The longest chain of symbolic links that is followed, as in Linux.
 const MAX_LINKS: usize = 40;
 
-/// Makes a call that changes the disk, and puts `verb` and `path` into its error.
+/// Runs `call`, a file system operation that changes `path`. Its error becomes "cannot `verb`
+/// `path`". Tests can inject a failure here.
 fn change_call(
     verb: &'static str,
     path: &Path,
@@ -38,7 +39,8 @@ fn change_call(
     call().map_err(|error| Error::cannot(verb, path, error))
 }
 
-/// Makes a call that only reads the disk. Returns `None` if nothing is at `path`.
+/// Runs `call`, a file system operation that only reads `path`. Returns `None` if nothing is at
+/// `path`. Tests can inject a failure here.
 fn read_call<'a, T>(
     path: &'a Path,
     call: impl FnOnce(&'a Path) -> io::Result<T>,
@@ -91,8 +93,9 @@ pub(crate) fn read(path: &Path) -> Result<Option<Bytes>> {
     Ok(read_regular_file(path)?.map(Bytes::from))
 }
 
-/// Returns the content of a regular file, or `None` if nothing is at `path`. A file above the size
-/// limit is an error. So is a pipe or a device, since reading it might never end.
+/// Returns the content of a regular file, or `None` if nothing is at `path`. A file over
+/// [`yaml::MAX_FILE_BYTES`] is an error. So is a pipe or a device, since reading it might never
+/// end.
 pub fn read_regular_file(path: &Path) -> Result<Option<Vec<u8>>> {
     match metadata(path)? {
         None => Ok(None),
@@ -111,7 +114,8 @@ pub(crate) fn target(path: &Path) -> Result<PathBuf> {
     follow_links(path).map_err(|error| Error::unreadable(path, error))
 }
 
-/// Follows `path` for as long as it is a symbolic link. Links among its folders stay as they are.
+/// Follows `path` for as long as it is a symbolic link, and returns the path reached. Links in its
+/// parent folders are not resolved.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
@@ -142,7 +146,7 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(real)
 }
 
-/// Returns `path` and the folders above it that do not exist, the innermost first.
+/// Returns those of `path` and its ancestors that do not exist, the innermost first.
 pub(crate) fn absent_folders(path: &Path) -> io::Result<Vec<&Path>> {
     let mut absent = Vec::new();
     for folder in path.ancestors() {
@@ -154,8 +158,8 @@ pub(crate) fn absent_folders(path: &Path) -> io::Result<Vec<&Path>> {
     Ok(absent)
 }
 
-/// Creates a folder and its missing parents. When root does so, each gets the owner of the folder
-/// that contains it.
+/// Creates a folder and its missing parents. If the process runs as root, each new folder gets the
+/// owner of the folder that contains it.
 pub fn create_folders(path: &Path) -> io::Result<()> {
     let absent = absent_folders(path)?;
     fs::create_dir_all(path)?;
@@ -165,8 +169,8 @@ pub fn create_folders(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Changes the owner of a file that root has just created to the owner of its folder. Otherwise a
-/// run under sudo would lock that user out.
+/// If root owns the newly created `path`, gives it to the owner of its folder. Otherwise a run
+/// under sudo would leave files that the folder's owner cannot use.
 pub fn inherit_owner(path: &Path) {
     if let Ok(path) = std::path::absolute(path)
         && let Some(folder) = path.parent()
@@ -176,8 +180,8 @@ pub fn inherit_owner(path: &Path) {
     }
 }
 
-/// Gives `path` the user and group in `owner`, if `path` belongs to root. Does nothing and returns
-/// false if `owner` is root too.
+/// If root owns `path`, tries to give it the user and group in `owner`. Returns false, and does
+/// nothing, if the user in `owner` is root; returns true in every other case.
 fn chown_like(path: &Path, owner: &Metadata) -> bool {
     if owner.uid() == ROOT {
         return false;
@@ -189,13 +193,14 @@ fn chown_like(path: &Path, owner: &Metadata) -> bool {
     true
 }
 
-/// Returns the path at which the new content of `path` is staged. It is in the same folder as the
-/// file, so that a rename can replace the file.
+/// Returns the path of the temporary file that holds new content for `path` until a rename puts it
+/// in place. It is in the same folder as the file, so that the rename is atomic.
 pub(crate) fn staged(path: &Path) -> Result<PathBuf> {
     Ok(StagedFile::of(path)?.staged)
 }
 
-/// The two paths of the rename that replaces a file with its staged content.
+/// The two paths of an atomic file replacement: the temporary (staged) file with the new content,
+/// and the file that it is renamed over.
 pub(crate) struct StagedFile {
     /// The hidden file that holds the new content.
     staged: PathBuf,
@@ -204,7 +209,8 @@ pub(crate) struct StagedFile {
 }
 
 impl StagedFile {
-    /// Works out both paths for the file at `path`. Neither file need exist.
+    /// Works out the temporary path and the final path for replacing the file at `path`. Neither
+    /// file need exist.
     pub(crate) fn of(path: &Path) -> Result<Self> {
         let target = target(path)?;
         let name = target.file_name().unwrap_or_default().display();
@@ -214,23 +220,23 @@ impl StagedFile {
         })
     }
 
-    /// Returns whether the staged content is on the disk, and so has not been renamed yet.
+    /// Returns whether the temporary file exists, meaning that it was written but not yet renamed.
     pub(crate) fn exists(&self) -> Result<bool> {
         exists(&self.staged)
     }
 
-    /// Replaces the target with the staged content.
+    /// Renames the temporary file over the file that it replaces.
     pub(crate) fn rename_into_place(&self) -> Result<()> {
         rename(&self.staged, &self.target)
     }
 }
 
-/// How a file is written.
+/// The options for writing a file: whether it is private, and whether it is synced to disk.
 #[derive(Clone, Copy)]
 pub(crate) struct WriteOptions {
     /// Whether only the owner may read the file.
     pub(crate) secret: bool,
-    /// Whether the content is flushed to the device, because no rerun could make it again.
+    /// Whether to `fsync` the file. It is set for content that a rerun could not generate again.
     pub(crate) irreplaceable: bool,
 }
 
@@ -249,8 +255,9 @@ impl WriteOptions {
     };
 }
 
-/// Writes `bytes` to the staged file of `path`, creating folders as needed. The staged file gets
-/// the owner of the file that it will replace, and also its mode unless it is secret.
+/// Writes `bytes` to a temporary file beside `path`, to be renamed over `path` later. Creates
+/// folders as needed. The temporary file gets the existing file's owner, and also its mode unless
+/// `options.secret` is set.
 pub(crate) fn stage(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<()> {
     let staged = staged(path)?;
     let old = metadata(path)?;
@@ -280,7 +287,7 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<
     })
 }
 
-/// Creates a file that must not exist yet, with the mode that `options` call for.
+/// Creates a file that must not exist yet. Only its owner may read it if `options.secret` is set.
 fn create(path: &Path, options: WriteOptions) -> io::Result<File> {
     let mode = if options.secret { 0o600 } else { 0o666 };
     File::options()
@@ -290,7 +297,7 @@ fn create(path: &Path, options: WriteOptions) -> io::Result<File> {
         .open(path)
 }
 
-/// Replaces the file at `path` with its staged content.
+/// Replaces the file at `path` with the temporary file that [`stage`] wrote for it.
 pub(crate) fn rename_into_place(path: &Path) -> Result<()> {
     StagedFile::of(path)?.rename_into_place()
 }
@@ -299,7 +306,7 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
     change_call("write", to, || fs::rename(from, to))
 }
 
-/// Replaces a file atomically, by staging `bytes` and renaming them into place.
+/// Replaces the file at `path` atomically, by writing `bytes` to a temporary file and renaming it.
 pub(crate) fn write(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<()> {
     stage(path, bytes, options)
         .and_then(|()| rename_into_place(path))
@@ -311,7 +318,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8], options: WriteOptions) -> Result<
     }
 }
 
-/// Removes the staged content of `path`, if there is any.
+/// Removes the temporary file that [`stage`] wrote for `path`, if there is one.
 pub(crate) fn discard_staged(path: &Path) -> Result<()> {
     remove(&staged(path)?)
 }

@@ -13,7 +13,7 @@ use std::{
 /// The result type of the engine's and the assets' functions.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// An error in planning, running or committing a graph.
+/// An error in building an asset graph, generating its assets, or writing their files.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     /// The assets of these names depend on each other in a cycle.
@@ -24,25 +24,27 @@ pub enum Error {
     DuplicateName {
         /// The name that both assets have.
         name: String,
-        /// The type of the asset that was planned first.
+        /// The Rust type of the asset that was added to the graph first.
         first: &'static str,
-        /// The type of the asset that was planned second.
+        /// The Rust type of the asset that was added to the graph second.
         second: &'static str,
     },
     /// Two assets write the same file.
     #[error("{first} and {second} both write {path}")]
     TwoOwners {
-        /// The path of the file.
+        /// The path of the file that both assets write.
         path: String,
-        /// The name of the asset that sorts first.
+        /// The name of one of the two assets that write the file: the first in alphabetical order.
         first: String,
-        /// The name of the asset that sorts second.
+        /// The name of one of the two assets that write the file: the second in alphabetical order.
         second: String,
     },
-    /// Something that the user supplied is wrong. An asset returns this, with `diagnostic.into()`.
+    /// The user's input, such as a config or an edited file, is invalid. An asset creates this
+    /// error with `diagnostic.into()`.
     #[error("{}", sentences(.0))]
     Refused(Vec<Diagnostic>),
-    /// The run would put the identity at risk.
+    /// A safety check has stopped the run, because stored keys or state are unusable or could be
+    /// lost.
     #[error(transparent)]
     Guard(#[from] Guard),
     /// The user's edits conflict with what is now generated.
@@ -53,12 +55,12 @@ pub enum Error {
     Io {
         /// The operation that failed, such as `write`.
         verb: &'static str,
-        /// The file or folder that the operation was on.
+        /// The file or folder that could not be read, written or locked.
         path: PathBuf,
         /// The operating system's error.
         source: Arc<io::Error>,
     },
-    /// Something else has failed, and the user's input is not the cause.
+    /// Any other failure that the user's input did not cause. It wraps the underlying error.
     #[error("{0}")]
     Failed(#[source] Arc<dyn std::error::Error + Send + Sync>),
 }
@@ -68,7 +70,8 @@ pub enum Error {
 pub struct Conflict {
     /// The file's path, relative to the directory.
     pub path: String,
-    /// The places of the conflicting values, or a sentence about the whole file.
+    /// A description of each conflict in the file: a location such as `spec.replicas` or `line 3`,
+    /// or a sentence if the whole file conflicts.
     pub values: Vec<String>,
 }
 
@@ -87,7 +90,7 @@ fn advice(error: &io::Error) -> &'static str {
     }
 }
 
-/// Formats each conflicting value on an indented line, with its file.
+/// Formats `conflicts` for an error message, with one indented `path: location` line per conflict.
 fn list(conflicts: &[Conflict]) -> String {
     let mut text = String::new();
     for conflict in conflicts {
@@ -110,8 +113,8 @@ impl Error {
         Self::Failed(error.into().into())
     }
 
-    /// Returns the error for a file that could not be read. A file above the size limit gives a
-    /// diagnostic, since the user can correct that.
+    /// Converts an error from reading `path`. A file over [`yaml::MAX_FILE_BYTES`] gives
+    /// [`Error::Refused`], since the user can correct that. Anything else gives [`Error::Io`].
     pub fn unreadable(path: &Path, error: io::Error) -> Self {
         if error.kind() != io::ErrorKind::FileTooLarge {
             return Self::cannot("read", path, error);

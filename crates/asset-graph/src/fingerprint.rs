@@ -24,7 +24,7 @@ impl Fingerprint {
     }
 
     /// Hashes a value through its `Hash` implementation. The result may differ between builds of
-    /// the program, so only the cache may store it.
+    /// the program, so it must not be stored anywhere but in the disposable `state/cache.json`.
     pub(crate) fn of(value: &impl Hash) -> Self {
         let mut hasher = Sha256Hasher(Sha256::new());
         value.hash(&mut hasher);

@@ -1,8 +1,9 @@
 //! An incremental build engine for generated files that people edit.
 //!
-//! An [`Asset`] declares its parents and generates its output from theirs. [`Graph::plan`] collects what a target
-//! needs, [`Store::run`] works out what would change, and [`Store::commit`] makes it so. Outputs of the type
-//! [`Files`] are merged with the edits on disk before their children see them.
+//! An [`Asset`] declares its parents (the assets that it depends on) and generates its output from
+//! theirs. [`Graph::plan`] collects the assets that a build target needs, [`Store::run`] works out
+//! which files would change, and [`Store::commit`] writes them. An output of the type [`Files`] is
+//! merged with the user's edits on disk before dependent assets see it.
 //!
 //! ```
 //! use asset_graph::{Access, Asset, Files, Graph, Request, Result, Store, Values, register};
@@ -41,17 +42,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Only the names that the manual and the two example programs (`examples/site.rs` here, and
-//! `examples/banner.rs` in `cluster-assets`) show are promised to stay. Any other may change.
+//! Only the API items that the manual and the two example programs (`examples/site.rs` here, and
+//! `examples/banner.rs` in `cluster-assets`) show are stable. Any other item may change.
 //!
 //! # Layers
 //!
 //! The top-level modules form layers, listed from the lowest. Each imports only from those before
 //! it, and always from the module that defines a name, never through this file.
 //!
-//! 1. `migrations`: what opens a directory of an older release
-//! 2. `error`: the crate's error type, and the guards of the identity
-//! 3. `paths`: tests on relative paths
+//! 1. `migrations`: upgrades of the state files that an older release wrote
+//! 2. `error`: the crate's error type, and the safety checks that protect stored keys
+//! 3. `paths`: predicates on relative paths
 //! 4. `fingerprint`: SHA-256 hashes
 //! 5. `bytes`: the content of a file
 //! 6. `disk`: the calls to the file system
@@ -59,7 +60,7 @@
 //! 8. `merge`: the three-way merge of one file
 //! 9. `graph`: assets, their graph, and the scheduler
 //! 10. `secrets`: the secrets file, sops, and what git must ignore
-//! 11. `store`: an open directory, with its bases, cache and journal
+//! 11. `store`: an open directory, with its last generated files, cache and journal
 //! 12. `run`: evaluates a graph against a store, and commits the outcome
 //! 13. `model_test`: tests of all layers together
 

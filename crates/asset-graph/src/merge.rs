@@ -1,7 +1,8 @@
-//! The three-way merge of a file's base, the user's version and the newly generated version.
+//! The three-way merge of a file: its last generated version (the base), the user's edited version,
+//! and the newly generated version.
 //!
-//! `file` is the entry point. It merges YAML, JSON and TOML by value, and other text by line.
-//! Where the meaning of the result is in doubt, it reports a conflict.
+//! `file` is the entry point. It merges YAML, JSON and TOML by value, and other text by line. Where
+//! the meaning of the result is in doubt, it reports a conflict.
 
 pub(crate) mod check;
 mod collection;

@@ -28,18 +28,19 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-/// The paths of the generated documents. The second holds secrets, and the third can be turned off.
+/// The paths of the three files that the test generates. The second holds secrets, and the third
+/// can be turned off in the config.
 const DOCUMENTS: [&str; 3] = ["open/plain.yaml", "open/secret.yaml", "open/optional.yaml"];
-/// The time after which a lease must be renewed.
+/// How long a [`Lease`] is valid before it must be renewed, in ticks of the test's simulated clock.
 const LIFE: u64 = 10;
 
 /// The config of the test's graph.
 #[derive(Debug, Clone, Default)]
 struct Plan {
-    /// The generated value of each document.
+    /// The number to generate in the `value` field of each of the [`DOCUMENTS`].
     values: [u8; 3],
     without_optional: bool,
-    /// The current time, in the unit of [`LIFE`].
+    /// The current time on the test's simulated clock.
     now: u64,
 }
 
@@ -64,16 +65,16 @@ macro_rules! asset {
     };
 }
 
-/// The source of keys, which makes every generated key different.
+/// A counter that supplies the value of each new [`Key`], so that no two are equal.
 static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
 
-/// An identity asset, like a private key.
+/// A test asset that stands for a private key: it is stored in the secrets file and reused.
 #[derive(Hash)]
 struct Key;
 asset!(Key IDENTITY, |_| "key".into(), (): |_, _| (), u64: |_, ()| NEXT_KEY.fetch_add(1, Ordering::Relaxed));
 
-/// A renewable asset, like a certificate. It holds the current time, and its output is the time of
-/// issue.
+/// A test asset that expires and is renewed, like a certificate. Its field is the current time, and
+/// its output is the time of issue.
 #[derive(Hash)]
 struct Lease(u64);
 asset!(Lease RENEWABLE, |_| "lease".into(), (): |_, _| (), u64: |this, ()| this.0, |this, kept| this.0 >= kept + LIFE);
@@ -110,7 +111,7 @@ fn parse(bytes: &[u8]) -> Value {
         .remove(0)
 }
 
-/// Builds the bundle in `dir`, and commits the outcome.
+/// Builds the `bundle` target in `dir` from the config `plan`, and writes the results to disk.
 fn run(dir: &Path, plan: &Plan, request: &Request) -> Result<()> {
     let store = Store::open(dir, None, Access::Write)?;
     let outcome = store.run(&Graph::plan(plan, &["bundle"])?, request, &|_| ())?;
@@ -140,7 +141,7 @@ fn set_field(dir: &Path, path: &str, field: &str, value: u32) {
     fs::write(dir.join(path), yaml::to_string(&document).unwrap()).unwrap();
 }
 
-/// Something that the user does before a run. A `usize` is the index of a document.
+/// Something that the user does before a run. Each `usize` field is an index into [`DOCUMENTS`].
 #[derive(Debug, Clone)]
 enum UserAction {
     Configure(usize, u8),
@@ -169,11 +170,12 @@ struct Scenario {
 struct World {
     dir: tempfile::TempDir,
     plan: Plan,
-    /// The value that the user has written, by document and field.
+    /// The values that the user has edited in, by index into [`DOCUMENTS`] and field name.
     edits: BTreeMap<(usize, &'static str), u32>,
     deleted: BTreeSet<usize>,
     added: BTreeSet<u8>,
-    /// The key that the directory must keep, or null if a new one is expected.
+    /// The value of [`Key`] that the secrets file must still hold, or null if a new one is
+    /// expected.
     key: Value,
     /// The value of the latest edit. Each edit has a different one, so that it can be found in a
     /// backup.
@@ -204,8 +206,8 @@ impl World {
         }
     }
 
-    /// Takes a scenario's action, runs with its fault, recovers, and checks the directory. Returns
-    /// whether the fault happened.
+    /// Performs the scenario's user action, runs the engine with the scenario's injected fault,
+    /// runs it again to recover, and checks the directory. Returns whether the fault was triggered.
     fn take(&mut self, scenario: &Scenario) -> bool {
         let dir = &self.dir.path().to_owned();
         let mut request = Request::default();
@@ -451,7 +453,8 @@ fn an_error_from_each_call_loses_nothing() {
     try_each_fault(Fault::Error);
 }
 
-/// Takes several actions, each once for every point at which `fault_after` can make its run fail.
+/// Tests several user actions, each with a fault injected at every possible disk call in turn.
+/// `fault_after(n)` makes the fault that strikes after `n` calls.
 fn try_each_fault(fault_after: fn(usize) -> Fault) {
     let scenario = |action, fault| Scenario {
         action,

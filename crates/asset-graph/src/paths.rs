@@ -1,4 +1,4 @@
-//! Tests on the paths of files, which are relative to the directory and use `/`.
+//! Predicates on file paths that are relative to the output directory and use `/`.
 
 use std::path::{Component, Path};
 
@@ -20,8 +20,8 @@ pub(crate) fn is_within(path: &str, folder: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Returns whether a file of this name can count as added by the user: it is YAML or JSON, and not
-/// hidden.
+/// Returns whether `path` names a YAML or JSON file that is not hidden. Only such files are picked
+/// up when the user adds them to a folder.
 pub(crate) fn is_listed(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     !name.starts_with('.')
@@ -29,8 +29,8 @@ pub(crate) fn is_listed(path: &str) -> bool {
             .iter()
             .any(|suffix| name.ends_with(suffix))
 }
-/// Returns every `folder` for which [`is_within`] holds: the empty one, each one above `path`, and
-/// `path` itself.
+/// Returns `path` itself, each folder above it, and `""` for the whole directory. For `a/b/c` these
+/// are `a`, `a/b`, `""` and `a/b/c`.
 pub(crate) fn enclosing(path: &str) -> impl Iterator<Item = &str> {
     let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
     folders.chain(["", path])

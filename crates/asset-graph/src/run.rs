@@ -1,7 +1,8 @@
-//! A run: evaluates a graph against a store in memory, and commits the outcome on request.
+//! A run: generates a graph's assets in memory and compares their files with the output directory.
+//! The changes are written only on request.
 //!
-//! `start` is the entry point. `evaluate` handles one asset, `reconcile` one file, `summary` gathers
-//! the results into an outcome, and `commit` writes it.
+//! `start` is the entry point. `evaluate` handles one asset, `reconcile` one file, `summary`
+//! gathers the results into an [`Outcome`](crate::Outcome), and `commit` writes it to disk.
 
 mod checksum_update;
 mod collisions;

@@ -4,33 +4,36 @@
 pub(crate) mod json;
 pub(crate) mod lock;
 
-/// The path of the lock.
+/// The path of the file that records which cluster the directory belongs to and what earlier runs
+/// did there. It is a record like `Cargo.lock`, and not a mutex.
 pub(crate) const LOCK: &str = "state/lock.json";
 /// The default path of the secrets file.
 pub(crate) const SECRETS: &str = "state/secrets.json";
-/// The path of the secrets file once sops encrypts it. It is preferred if both files exist.
+/// The path of the sops-encrypted secrets file. If it exists, it is used instead of [`SECRETS`].
 pub(crate) const SOPS_SECRETS: &str = "state/secrets.sops.json";
-/// The path of the cache of what the last run found for each asset.
+/// The path of the cache, which holds the hashes of each asset's inputs and output at the last run.
 pub(crate) const CACHE: &str = "state/cache.json";
 /// The folder that holds each file as it was last generated.
 pub(crate) const BASES: &str = "state/base";
-/// The folder that holds copies of what commands have replaced.
+/// The folder that holds backups of the edited files and the secrets that a command has replaced.
 pub(crate) const BACKUPS: &str = "state/backup";
-/// The path of the checksums of the bases that hold no secret.
+/// The path of the list of checksums of the non-secret files, as they were last generated.
 pub(crate) const CHECKSUMS: &str = "state/checksums";
-/// The path of the checksums of the bases that hold a secret. git ignores the file, since a
-/// checksum would help to guess a password.
+/// The path of the list of checksums of the secret files, as they were last generated. git ignores
+/// the list, since a checksum would help to guess a password.
 pub(crate) const PRIVATE_CHECKSUMS: &str = "state/checksums.private";
-/// The path of the file that tells git to merge the checksums by keeping the lines of both sides.
+/// The path of the file that tells git to merge `state/checksums` by keeping both sides' lines.
 pub(crate) const GITATTRIBUTES: &str = "state/.gitattributes";
-/// The path of the journal while its commit is being prepared.
+/// The path of the journal (the list of files that a run is changing) while the new contents are
+/// still being written to temporary files. It is then renamed to [`JOURNAL`].
 pub(crate) const INTENT: &str = "state/journal.intent.json";
-/// The path of the journal once its commit must be completed.
+/// The path of the journal (the list of files that a run is changing) once all new contents are
+/// ready. If the run is killed, the next run finds this file and completes the changes.
 pub(crate) const JOURNAL: &str = "state/journal.json";
 /// The name of the file that tells git what to ignore.
 pub(crate) const GITIGNORE: &str = ".gitignore";
 
-/// Returns the path of the base of the generated file at `path`.
+/// Returns the path in `state/base/` that holds the last generated version of the file at `path`.
 pub(crate) fn base_path(path: &str) -> String {
     [BASES, path].join("/")
 }

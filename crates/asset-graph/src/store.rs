@@ -1,4 +1,5 @@
-//! A directory and its state: opening and locking it, reading it, and changing it through a journal.
+//! The output directory and its `state/` folder: opening, locking and reading them, and changing
+//! them in a way that survives a crash.
 
 mod amend;
 mod backups;

@@ -13,7 +13,7 @@ use std::{
 /// The description of an asset: its name, its number, the indexes of its parents' rows, and the
 /// path that it writes.
 type Row = (&'static str, u8, &'static [usize], &'static str);
-/// The rows of a graph. The last one is the target.
+/// A test graph, with one [`Row`] per asset. The last row is the asset to build.
 struct Plan(Vec<Row>);
 
 /// An asset that writes the sum of its number and its parents' files, modulo 2.
@@ -45,7 +45,7 @@ impl Asset for Sum {
 
 register!("last", |plan: Plan| plan.0.last().copied().map(Sum));
 
-/// Builds the last of `rows` in `dir`, and commits the outcome.
+/// Builds the asset in the last of `rows` in `dir`, and writes the results to disk.
 fn build(dir: &Path, rows: &[Row]) -> Result<Outcome> {
     let store = Store::open(dir, None, Access::Write)?;
     let outcome = store.run(
@@ -129,7 +129,8 @@ fn files_are_written_through_links_and_the_users_gitignore_stays() {
     );
 }
 
-/// An asset that finishes only once an asset has started on every core.
+/// A test asset that waits until one instance has started on every core, to show that assets run in
+/// parallel.
 #[derive(Hash)]
 struct Meeting(usize);
 /// The number of [`Meeting`] assets that have started.

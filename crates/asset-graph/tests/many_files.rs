@@ -1,12 +1,13 @@
-//! Tests commits and reruns of an asset with many files, while the user edits or obstructs some of
-//! them.
+//! Tests writing and regenerating an asset with many files, while the user edits some of them or
+//! blocks their paths.
 
 use asset_graph::{Access, Asset, Edit, Files, Graph, Outcome, Request, Result, Store, register};
 use std::{fs, path::Path, process::Command};
 
 const FILES: usize = 600;
 
-/// An asset that writes [`FILES`] files with this text. It is also the plan.
+/// A test asset that writes [`FILES`] files, each with the given text. It doubles as the config
+/// from which the graph is built.
 #[derive(Clone, Hash)]
 struct Many(&'static str);
 
@@ -32,7 +33,8 @@ impl Asset for Many {
 
 register!("many", |plan: Many| [plan.clone()]);
 
-/// Evaluates the asset in `dir`, and returns the store and the outcome without committing.
+/// Generates [`FILES`] files with `text` for `dir`, and returns the store and the outcome without
+/// writing anything.
 fn run(dir: &Path, text: &'static str) -> Result<(Store, Outcome)> {
     let store = Store::open(dir, None, Access::Write)?;
     let request = Request::default();
@@ -40,7 +42,7 @@ fn run(dir: &Path, text: &'static str) -> Result<(Store, Outcome)> {
     Ok((store, outcome))
 }
 
-/// Evaluates the asset in `dir`, and commits the outcome.
+/// Generates [`FILES`] files with `text`, and writes them to `dir`.
 fn create(dir: &Path, text: &'static str) -> Outcome {
     let (store, outcome) = run(dir, text).unwrap();
     store.commit(&outcome).unwrap();

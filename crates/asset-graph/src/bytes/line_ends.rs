@@ -7,8 +7,8 @@ pub(crate) fn split(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
-/// Returns `text` with no carriage return before a line feed. It is borrowed if it has no carriage
-/// return at all.
+/// Returns `text` with CRLF line ends converted to LF. Makes no copy if `text` has no carriage
+/// return.
 pub(crate) fn unix(text: &[u8]) -> Cow<'_, [u8]> {
     if !text.contains(&b'\r') {
         return text.into();

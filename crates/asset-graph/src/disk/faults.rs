@@ -13,9 +13,10 @@ use std::{
 pub(crate) enum Fault {
     /// No call fails.
     None,
-    /// Every change to the disk fails after this many have succeeded, as if the process had died.
+    /// Every write to the disk fails once the given number of writes have succeeded, as if the
+    /// process had died.
     Crash(usize),
-    /// One call, reading or writing, fails after this many have succeeded.
+    /// A single disk call, a read or a write, fails after the given number of calls have succeeded.
     Error(usize),
 }
 
@@ -52,8 +53,8 @@ pub(crate) fn before_read(path: &Path) -> io::Result<()> {
     before_call(path, false)
 }
 
-/// Counts a call against the fault of the directory that holds `path`, and fails if the fault is
-/// due.
+/// Counts a disk call on `path` towards the fault that is set up for its directory, and returns the
+/// injected error if this call is to fail. `is_change` is false for a read.
 fn before_call(path: &Path, is_change: bool) -> io::Result<()> {
     let mut planned = PLANNED.lock().unwrap();
     let Some((_, (fault, has_happened))) =

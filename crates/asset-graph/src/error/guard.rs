@@ -1,14 +1,14 @@
-//! The reasons for which a run refuses to go on, so that an identity is not replaced or shared by
-//! accident.
+//! The reasons for which a run refuses to go on, so that a cluster's stored keys and IDs are not
+//! replaced, or used for another cluster, by accident.
 
 use crate::migrations;
 use std::path::PathBuf;
 
-/// A reason why a run must not use or change the identity. The calling program adds the advice on
-/// what to do.
+/// A failed safety check: a reason why a run must not use or change the cluster's stored keys and
+/// IDs. The calling program adds the advice on what to do.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Guard {
-    /// The lock names an identity, and the secrets file is not there.
+    /// `state/lock.json` records that keys were generated, but the secrets file does not exist.
     #[error(
         "this directory has an identity, but its secrets file {} is missing{}",
         path.display(),
@@ -17,10 +17,11 @@ pub enum Guard {
     MissingSecrets {
         /// The path at which the secrets file was expected.
         path: PathBuf,
-        /// The path of a copy of the identity in the `.git` folder, if there is one.
+        /// The path of a backup of the missing secrets file in the `.git` folder, if there is one.
         copy: Option<PathBuf>,
     },
-    /// The secrets file cannot be parsed.
+    /// The secrets file cannot be parsed, or one of its non-renewable entries, such as a key,
+    /// cannot be loaded.
     #[error("the secrets file {} is damaged", path.display())]
     DamagedSecrets {
         /// The path of the secrets file.
@@ -40,16 +41,17 @@ pub enum Guard {
         /// The error from running sops.
         cause: programs::Error,
     },
-    /// The run would add to the identity or change it, but the secrets come from a pipe or a device
+    /// The run would add or replace stored keys, but the secrets were read from a pipe or a device
     /// and cannot be written back.
     #[error("the secrets come from {}, which is no file, so these would be lost: {}", path.display(), names.join(", "))]
     UnwritableSecrets {
-        /// The path of the pipe or the device.
+        /// The path of the pipe or device from which the secrets were read.
         path: PathBuf,
-        /// The names of the entries that would be lost.
+        /// The names of the assets whose new keys or IDs could not be saved.
         names: Vec<String>,
     },
-    /// The secrets file is another directory's, or an older copy.
+    /// The secrets file does not match the hashes in `state/lock.json`. It may belong to another
+    /// directory, or be an older copy.
     #[error(
         "the secrets file {} lacks or contradicts these entries of the lock: {}",
         path.display(),
@@ -58,26 +60,28 @@ pub enum Guard {
     WrongSecrets {
         /// The path of the secrets file.
         path: PathBuf,
-        /// The names of the lock's entries that the file lacks or has with another value.
+        /// The names of the entries that `state/lock.json` records, but that the secrets file lacks
+        /// or has with another value.
         names: Vec<String>,
     },
-    /// Another program has made an identity here.
+    /// The directory has no `state/lock.json`, but holds another program's keys or certificates,
+    /// which newly generated ones would replace.
     #[error(
         "this directory has no state, but holds {}, which a new identity would replace",
         paths.join(", ")
     )]
-    /// The directory has no state, but holds files of an identity that another program has made.
     ForeignFiles {
         /// The paths in [`Request::foreign`](crate::Request::foreign) that exist.
         paths: Vec<String>,
     },
-    /// The identity was made for another [`Request::owner`](crate::Request::owner).
+    /// The stored keys were made for another cluster: a setting in
+    /// [`Request::owner`](crate::Request::owner), such as the cluster's name, has changed.
     #[error("the identity here was made for another cluster: {}", changes.join("; "))]
     OtherOwner {
-        /// A sentence for each setting that has changed.
+        /// A sentence for each setting that has changed, with its old and its new value.
         changes: Vec<String>,
     },
-    /// A rotation would overwrite a secrets file that belongs to another owner.
+    /// Rotating all keys would overwrite a secrets file that may belong to another cluster.
     #[error(
         "{} may hold the identity of another cluster ({}), and is not overwritten",
         path.display(),
@@ -86,35 +90,35 @@ pub enum Guard {
     SharedSecrets {
         /// The path of the secrets file.
         path: PathBuf,
-        /// A sentence for each sign that the file is another cluster's.
+        /// A sentence for each sign that the secrets file belongs to another cluster.
         changes: Vec<String>,
     },
-    /// One of the [`Request::pins`](crate::Request::pins) has changed since the identity was made.
+    /// A setting that the stored keys depend on, such as the key algorithm, has changed since they
+    /// were made. These settings are in [`Request::pins`](crate::Request::pins).
     #[error("what the identity rests on has changed: {}", changes.join("; "))]
     ChangedPin {
-        /// A sentence for each setting that has changed.
+        /// A sentence for each setting that has changed, with its old and its new value.
         changes: Vec<String>,
     },
-    /// A later release wrote the state.
+    /// A later release wrote a file in `state/`, in a format that this release cannot read.
     #[error(
         "{} has state format {format}, and this program reads up to {}",
         path.display(),
         migrations::FORMAT
     )]
-    /// A later release wrote a state file, in a format that this one cannot read.
     NewerFormat {
         /// The path of the state file.
         path: PathBuf,
-        /// The number of the file's format.
+        /// The format version that the state file declares.
         format: u64,
     },
-    /// git has left a conflict in the lock.
+    /// `state/lock.json` has git's merge conflict markers.
     #[error("{} has a merge conflict", path.display())]
     ConflictedLock {
-        /// The path of the lock.
+        /// The path of `state/lock.json`.
         path: PathBuf,
     },
-    /// The lock or a journal cannot be parsed.
+    /// `state/lock.json`, or the journal of an interrupted write, is not valid.
     #[error("{} is damaged", path.display())]
     DamagedState {
         /// The path of the damaged file.
@@ -123,8 +127,8 @@ pub enum Guard {
 }
 
 impl Guard {
-    /// Returns whether the guard means that the directory's identity cannot be read, because the
-    /// secrets file is missing, unreadable or not the one that the lock records.
+    /// Returns whether this error means that the stored keys are unavailable: the secrets file is
+    /// missing, is unreadable, or does not match `state/lock.json`.
     pub fn identity_is_unreadable(&self) -> bool {
         matches!(
             self,

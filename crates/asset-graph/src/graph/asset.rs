@@ -15,13 +15,15 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::{any::type_name, collections::BTreeMap, hash::Hash};
 
-/// One thing that can be generated. An asset is a value, so one type may have many nodes in a
-/// graph.
+/// One step of a build, which generates an output from the outputs of its parents (the assets that
+/// it depends on). Each instance is a node in the graph, so one type can give many nodes, such as
+/// one per host.
 ///
-/// An asset is generated again only if its value or a parent's output has changed. So `generate`
-/// must read nothing else, unless the asset is of the kind [`Kind::INPUT`].
+/// By default the output is cached until the asset's fields, a parent's output or the program's
+/// build changes, so `generate` must read nothing else. [`Asset::KIND`] selects another rule.
 pub trait Asset: Hash + Send + Sync + Sized + 'static {
-    /// The type that the graph is planned from, such as a program's config.
+    /// The program's input, such as its config, from which assets choose their parents. It is the
+    /// type of the value passed to [`Graph::plan`](crate::Graph::plan).
     type Plan: 'static;
     /// The type that the asset generates. An output of [`Files`](crate::Files) is merged with the
     /// user's edits, and written to the directory.
@@ -29,33 +31,37 @@ pub trait Asset: Hash + Send + Sync + Sized + 'static {
     /// The assets whose outputs this asset reads.
     type Parents: Parents<Self::Plan>;
 
-    /// The rule for when the asset is generated.
+    /// The rule for when the asset is generated again, and whether its output is stored.
     const KIND: Kind<Self::Output> = Kind::DERIVED;
 
-    /// Returns the asset's unique name. The state on disk is stored under it, so it must never
-    /// change.
+    /// Returns the asset's unique name. Its entries in the cache and the secrets file are stored
+    /// under this name, so the name must not change between releases.
     fn name(&self) -> String;
-    /// Returns the assets that this one depends on under `plan`.
+    /// Returns the assets that this asset depends on. `plan` is the program's input, such as its
+    /// config.
     fn parents(&self, plan: &Self::Plan) -> Self::Parents;
     /// Makes the output from the parents' outputs.
     fn generate(&self, parents: Values<'_, Self>) -> Result<Self::Output>;
 
-    /// Returns the reason to replace the kept output, or `None` to keep it. It is called only for
-    /// an asset of the kind [`Kind::RENEWABLE`].
+    /// Returns why the output stored by an earlier run (`_kept`) must be generated again, such as a
+    /// certificate that expires soon, or `None` to reuse it. Only called for [`Kind::RENEWABLE`].
     fn renewal(&self, _kept: &Self::Output, _parents: Values<'_, Self>) -> Option<String> {
         None
     }
 
-    /// Names the parts of an output, so that a run can say which of them changed.
+    /// Splits `_output` into named parts, such as config fields, and adds them to `_parts`. A later
+    /// run can then report which parts have changed.
     fn name_parts(&self, _output: &Self::Output, _parts: &mut Parts) {}
 }
 
-/// The named parts of an output, such as the fields of a config. Only their fingerprints are kept.
+/// The hashes of the named parts of an asset's output, such as the fields of a config. Comparing
+/// them between runs shows which parts have changed.
 #[derive(Default)]
 pub struct Parts(BTreeMap<String, Fingerprint>);
 
 impl Parts {
-    /// Records `value` as the part called `name`.
+    /// Records the hash of `value` under `name`, so that a later run can tell whether it has
+    /// changed.
     pub fn add(&mut self, name: impl Into<String>, value: &impl Hash) {
         self.0.insert(name.into(), Fingerprint::of(value));
     }
@@ -67,7 +73,8 @@ pub type Values<'a, A> = <<A as Asset>::Parents as Parents<<A as Asset>::Plan>>:
 /// The rule for when an asset with the output `T` is generated.
 pub struct Kind<T> {
     pub(crate) lifecycle: Lifecycle,
-    /// The conversions for an output that is kept in the secrets file, or `None` for any other.
+    /// The JSON conversions for an output that is stored in the secrets file, or `None` if the
+    /// output is not stored there.
     codec: Option<Codec<T>>,
 }
 
@@ -83,7 +90,8 @@ impl<T> Kind<T> {
         lifecycle: Lifecycle::Input,
         codec: None,
     };
-    /// The asset is generated when its value, a parent's output or the program has changed.
+    /// The default: the asset's output is cached, and is generated again when the asset's fields, a
+    /// parent's output or the program's build has changed.
     pub const DERIVED: Self = Self {
         lifecycle: Lifecycle::Derived,
         codec: None,
@@ -91,20 +99,20 @@ impl<T> Kind<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Kind<T> {
-    /// The conversions of a kept output, through serde.
+    /// The serde functions that convert an output to and from its JSON entry in the secrets file.
     const CODEC: Option<Codec<T>> = Some(Codec {
         save: |output| serde_json::to_value(output),
         load: |saved| T::deserialize(saved),
     });
 
-    /// The asset is generated once. Its output is then kept in the secrets file, and the lock holds
-    /// its fingerprint.
+    /// For keys and IDs: the output is stored in the secrets file and reused by later runs, until
+    /// the user rotates it. `state/lock.json` records its hash, to detect a wrong secrets file.
     pub const IDENTITY: Self = Self {
         lifecycle: Lifecycle::Identity,
         codec: Self::CODEC,
     };
-    /// The asset's output is kept in the secrets file, and is generated again when
-    /// [`Asset::renewal`] gives a reason.
+    /// For things that expire, such as certificates: the output is stored in the secrets file and
+    /// reused, until [`Asset::renewal`] gives a reason, it is rotated, or its entry is damaged.
     pub const RENEWABLE: Self = Self {
         lifecycle: Lifecycle::Renewable,
         codec: Self::CODEC,
@@ -141,7 +149,7 @@ impl<A: Asset> Parents<A::Plan> for A {
     }
 }
 
-/// An asset with the nodes of its parents.
+/// An asset that has been added to the graph, together with the graph nodes of its parents.
 struct Planned<A: Asset> {
     asset: A,
     parents: <A::Parents as Parents<A::Plan>>::Handle,

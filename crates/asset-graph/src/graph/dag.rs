@@ -16,31 +16,32 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) struct Vertex {
     pub(crate) name: String,
     pub(crate) lifecycle: Lifecycle,
-    /// The fingerprint of the asset's value, as opposed to its output.
+    /// The hash of the asset's own fields, as opposed to the output that it generates.
     pub(crate) value_fingerprint: Fingerprint,
-    /// The name of the asset's Rust type, which tells apart two assets with the same name.
+    /// The name of the asset's Rust type, used to detect two different assets with the same name.
     pub(super) type_name: &'static str,
     pub(crate) work: Work,
 }
 
 /// The way in which a vertex gets its output.
 pub(crate) enum Work {
-    /// There is no way yet, because the asset's parents are still being planned.
+    /// A temporary value, which a vertex has while its parents are still being added to the graph.
     Unplanned,
-    /// The asset generates the output.
+    /// The output comes from calling the asset's `generate`.
     Job(Box<dyn Job>),
-    /// The engine lists the files that the user has added to this folder.
+    /// The output is the list of files that the user has added to the named folder.
     Listing(&'static str),
-    /// The engine lists the user's edits to the generated files in this folder.
+    /// The output is the user's edits to the generated files in the named folder.
     Edits(&'static str),
 }
 
-/// The assets that some targets need. Edges run from parent to child.
+/// The dependency graph of the assets that the requested build targets need. Each edge runs from a
+/// dependency (the parent) to the asset that uses it (the child).
 #[derive(Default)]
 pub struct Graph {
     pub(crate) dag: DiGraph<Vertex, ()>,
     pub(crate) by_name: BTreeMap<String, NodeIndex>,
-    /// The names of the groups that the graph was planned for.
+    /// The build targets: the names of the asset groups that were passed to [`Graph::plan`].
     pub(crate) targets: BTreeSet<String>,
 }
 
@@ -73,8 +74,8 @@ impl Graph {
         })
     }
 
-    /// Returns the sorted names of the assets that are kept in the secrets file, and so can be
-    /// rotated.
+    /// Returns the sorted names of the assets whose output is stored in the secrets file, such as
+    /// keys and certificates. These are the names that the user can rotate.
     pub fn identity(&self) -> impl Iterator<Item = &str> {
         let vertices = self.by_name.values().map(|node| &self.dag[*node]);
         vertices

@@ -6,7 +6,7 @@ use std::{
     hash::{Hash, Hasher},
 };
 
-/// The labels that an asset has attached to its files, by path.
+/// The tags that an asset has attached to its files with [`Files::with_label`], by file path.
 pub(crate) type Labels = BTreeMap<String, BTreeSet<String>>;
 
 /// The content of one file, and whether it holds a secret.
@@ -28,8 +28,8 @@ impl Hash for FileEntry {
     }
 }
 
-/// A set of files for the user to see and edit, by their paths relative to the directory. An
-/// asset's children get them with the user's edits merged in.
+/// An asset output that consists of files for the user to see and edit, keyed by path relative to
+/// the output directory. Dependent assets get the files with the user's edits merged in.
 #[derive(Debug, Clone, Default, Hash, PartialEq, Eq)]
 pub struct Files {
     pub(crate) by_path: BTreeMap<String, FileEntry>,
@@ -65,8 +65,9 @@ impl Files {
         self
     }
 
-    /// Attaches a label to the file at `path`, for the asset's children and for readers of the
-    /// outcome. The engine gives a label no meaning. It stays even if the user deletes the file.
+    /// Tags the file at `path` with `label`, which dependent assets and the calling program can
+    /// query. The engine gives a label no meaning. The label stays even if the user deletes the
+    /// file.
     pub fn with_label(mut self, path: impl Into<String>, label: &str) -> Self {
         self.labels
             .entry(path.into())
@@ -107,33 +108,34 @@ impl Files {
     }
 }
 
-/// The entries that the user has added to a folder, which are those that no earlier run generated.
-/// An asset of this run may still write to the path of one.
+/// The files that the user has added to a folder, meaning those that no earlier run generated. An
+/// asset of the current run may still generate a file at one of these paths.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Listing {
     pub(crate) files: Files,
-    /// The paths of the entries that are not used, such as folders, hidden files and files of other
-    /// types.
+    /// The paths in the folder that are ignored: subfolders, hidden files, and files that are
+    /// neither YAML nor JSON.
     pub(crate) skipped: Vec<String>,
     /// The path of each file that sops could not decrypt, with the error.
     pub(crate) undecrypted: Vec<(String, programs::Error)>,
 }
 
 impl Listing {
-    /// Returns the `.yaml`, `.yml` and `.json` files that are not hidden.
+    /// Returns the user's added `.yaml`, `.yml` and `.json` files, except hidden ones.
     pub fn files(&self) -> &Files {
         &self.files
     }
 }
 
-/// The files that earlier runs generated in a folder, and what the user has done to them since.
-/// A file whose edits this run resets counts as untouched.
+/// The files that earlier runs generated in a folder, and the user's edits and deletions since. A
+/// file named in [`Request::reset`](crate::Request::reset) counts as neither edited nor deleted.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct FolderEdits {
-    /// Each file as it was last generated. A deleted file may have no such version.
+    /// The folder's files as last generated (their copies in `state/base/`). A file that the user
+    /// has deleted may be missing here.
     pub bases: Files,
     /// The files that the user has changed, as they are on disk.
     pub edited: Files,
-    /// The paths of the files that the user has deleted, and that stay deleted.
+    /// The paths of the generated files that the user has deleted, and that are not written again.
     pub deleted: BTreeSet<String>,
 }

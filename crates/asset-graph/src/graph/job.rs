@@ -8,22 +8,23 @@ use petgraph::graph::NodeIndex;
 use serde_json::Value;
 use std::{any::Any, collections::BTreeMap};
 
-/// An asset's [`Kind`](crate::Kind) without its output type. Ready assets are started in the order
-/// of these variants, since inputs fail early and the identity is slow to make.
+/// When an asset is generated: its [`Kind`](crate::Kind) without the output type. The scheduler
+/// starts assets in the order of these variants, since inputs fail early and keys are slow to make.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Lifecycle {
     /// The asset is generated on every run.
     Input,
-    /// The asset is generated once, and then kept.
+    /// The asset's output, such as a key, is stored in the secrets file and reused until rotated.
     Identity,
-    /// The asset is kept until it asks to be renewed.
+    /// The asset's output, such as a certificate, is stored in the secrets file and reused until it
+    /// is due for renewal or is rotated.
     Renewable,
     /// The asset is generated when something that it depends on changes.
     Derived,
 }
 
 impl Lifecycle {
-    /// Returns whether the output is kept in the secrets file.
+    /// Returns whether an asset with this lifecycle has its output stored in the secrets file.
     pub(crate) fn is_kept(self) -> bool {
         matches!(self, Self::Identity | Self::Renewable)
     }
@@ -32,27 +33,30 @@ impl Lifecycle {
 /// An asset's output with its type erased.
 pub(crate) type AnyOutput = Box<dyn Any + Send + Sync>;
 
-/// Access to the outputs of a run's assets, through which a job reads its parents.
+/// Looks up the outputs of the assets in a run. An asset reads its parents' outputs through this.
 pub trait Outputs {
-    /// Returns the output of the asset at `node`. A cached asset is generated at this point, if its
-    /// output is not in memory.
+    /// Returns the output of the asset at `node`. If the asset was skipped as up to date, so that
+    /// its output is not in memory, the output is produced now.
     fn output(&self, node: NodeIndex) -> Result<&AnyOutput>;
 }
 
-/// An asset with its parents resolved and its types erased.
+/// The type-erased form of an [`Asset`](crate::Asset) in a graph, through which a run calls it.
 pub(crate) trait Job: Send + Sync {
     /// Makes the asset's output from its parents' outputs.
     fn generate(&self, outputs: &dyn Outputs) -> Result<AnyOutput>;
-    /// Returns the reason to replace the `kept` output, or `None` to keep it.
+    /// Returns why `kept`, the output stored by an earlier run, must be generated again, or `None`
+    /// to reuse it.
     fn renewal(&self, kept: &AnyOutput, outputs: &dyn Outputs) -> Result<Option<String>>;
     /// Hashes an output of this asset.
     fn fingerprint(&self, output: &AnyOutput) -> Result<Fingerprint>;
-    /// Returns the fingerprint of each named part of an output.
+    /// Returns the hash of each part of `output` that
+    /// [`Asset::name_parts`](crate::Asset::name_parts) names, by the part's name.
     fn parts(&self, output: &AnyOutput) -> Result<BTreeMap<String, Fingerprint>>;
-    /// Converts an output to its entry in the secrets file. Fails for an asset that is not kept.
+    /// Converts an output to JSON for the secrets file. Fails if this kind of asset is not stored
+    /// there.
     fn save(&self, output: &AnyOutput) -> Result<Value>;
-    /// Converts an entry of the secrets file to an output. Returns `None` if the entry is damaged
-    /// or the asset is not kept.
+    /// Converts a JSON entry of the secrets file back to an output. Returns `None` if the entry is
+    /// damaged, or if this kind of asset is not stored there.
     fn load(&self, saved: &Value) -> Option<AnyOutput>;
 }
 

@@ -1,4 +1,4 @@
-//! The shapes in which an asset can declare its parents.
+//! The types with which an asset can declare its parents, the assets that it depends on.
 
 use crate::{
     error::Result,
@@ -15,24 +15,28 @@ use std::marker::PhantomData;
 /// The dependencies of an asset: another asset, [`Added`], [`Edited`], a [`Group`], or a tuple, `Option` or
 /// `Vec` of these.
 pub trait Parents<Plan> {
-    /// References to the parents' outputs, in the same shape as the parents.
+    /// References to the parents' outputs, arranged like the parents: a tuple of parents gives a
+    /// tuple of references, and so on.
     type Values<'a>;
-    /// The parents' nodes in the graph, in the same shape as the parents.
+    /// The parents' node indexes in the graph, arranged like the parents: a tuple of parents gives
+    /// a tuple of indexes, and so on.
     #[doc(hidden)]
     type Handle: Send + Sync + 'static;
     /// Adds the parents to the graph, and returns their nodes.
     #[doc(hidden)]
     fn plan(self, planner: &mut Planner) -> Result<Self::Handle>;
-    /// Looks up the outputs of the nodes in `handle`.
+    /// Returns the outputs of the parents whose graph nodes are in `handle`, read from `outputs`.
     #[doc(hidden)]
     fn values<'a>(handle: &Self::Handle, outputs: &'a dyn Outputs) -> Result<Self::Values<'a>>;
 }
 
-/// A parent that stands for every asset registered under one name. All must have the output `T`.
+/// A dependency on all assets that [`register!`](crate::register) has added to the named group.
+/// Each of them must have the output type `T`.
 pub struct Group<T>(&'static str, PhantomData<T>);
 
 impl<T> Group<T> {
-    /// Returns the group to which [`register!`](crate::register) adds assets under `name`.
+    /// Returns a dependency on all assets that [`register!`](crate::register) adds to the group
+    /// `name`.
     pub fn named(name: &'static str) -> Self {
         Self(name, PhantomData)
     }
@@ -54,8 +58,8 @@ impl<Plan, T: 'static> Parents<Plan> for Group<T> {
     }
 }
 
-/// A parent that lists the files that the user has added to the named folder. A generated file that
-/// the user deletes from such a folder stays deleted.
+/// A dependency on the files that the user has added to the named folder. Declaring it also means
+/// that a generated file that the user deletes from that folder stays deleted.
 pub struct Added(pub &'static str);
 
 impl<Plan> Parents<Plan> for Added {
@@ -71,8 +75,8 @@ impl<Plan> Parents<Plan> for Added {
     }
 }
 
-/// A parent that tells which generated files in the named folder the user has edited or deleted.
-/// An asset needs it only if those edits decide what it generates.
+/// A dependency on the user's edits and deletions of generated files in the named folder. An asset
+/// needs it only if those edits decide what it generates.
 pub struct Edited(pub &'static str);
 
 impl<Plan> Parents<Plan> for Edited {
@@ -88,8 +92,8 @@ impl<Plan> Parents<Plan> for Edited {
     }
 }
 
-/// Implements [`Parents`] for containers of parents. The two functions of each collect an iterator
-/// of results into the container.
+/// Implements [`Parents`] for containers of parents, such as `Vec`. `$plan` and `$values` are
+/// functions that collect an iterator of `Result`s into a `Result` of the container.
 macro_rules! containers {
     ($($container:ident: $plan:expr, $values:expr;)*) => {$(
         impl<Plan, T: Parents<Plan>> Parents<Plan> for $container<T> {

@@ -1,4 +1,5 @@
-//! Builds the graph, starting from the targets and following each asset to its parents.
+//! Builds the dependency graph, starting from the requested groups of assets (the targets) and
+//! following each asset to its parents.
 
 use crate::{
     error::{Error, Result},
@@ -15,7 +16,9 @@ use std::{
 };
 
 impl Graph {
-    /// Plans the registered groups named by `targets`. A group that nothing registers is an error.
+    /// Builds the graph of the assets that [`register!`](crate::register) adds to the groups
+    /// `targets`, and of all their dependencies. `plan` is the program's input, such as its config.
+    /// Fails on an unknown group, a cycle, or two different assets with one name.
     pub fn plan(plan: &impl Any, targets: &[impl AsRef<str>]) -> Result<Self> {
         let mut planner = Planner {
             plan,
@@ -32,12 +35,13 @@ impl Graph {
     }
 }
 
-/// One use of [`register!`](crate::register). It is public only for that macro.
+/// The record that one call of [`register!`](crate::register) creates: a group's name, and a
+/// function that adds assets to that group. It is public only for that macro.
 #[doc(hidden)]
 pub struct Registration {
     /// The name of the group that the assets join.
     pub group: &'static str,
-    /// Adds the assets to the graph, and returns their nodes.
+    /// The function that adds the registered assets to the graph, and returns their nodes.
     pub add: fn(&mut Planner) -> Result<Vec<NodeIndex>>,
 }
 
@@ -49,20 +53,23 @@ inventory::collect!(Registration);
 pub struct Planner<'a> {
     plan: &'a dyn Any,
     graph: Graph,
-    /// The assets whose parents are being planned, innermost last.
+    /// The stack of assets whose parents are being added. A new node becomes a parent of the last.
     children: Vec<NodeIndex>,
-    /// The members of each group that has been planned, so that no group is planned twice.
+    /// The nodes of each group that is already in the graph, by group name, so that no group is
+    /// added twice.
     groups: BTreeMap<String, Vec<NodeIndex>>,
 }
 
 impl<'a> Planner<'a> {
-    /// Returns what the graph is planned from, or `None` if that is not a `Plan`.
+    /// Returns the program's input that was passed to [`Graph::plan`], or `None` if its type is not
+    /// `Plan`.
     pub fn plan<Plan: 'static>(&self) -> Option<&'a Plan> {
         self.plan.downcast_ref()
     }
 
-    /// Adds an asset's vertex, unless the graph has it already. For a new vertex, `plan_job` is
-    /// called to add the parents.
+    /// Adds an asset's vertex unless the graph has it already, and returns its node. For a new
+    /// vertex, calls `plan_job`, which adds the asset's parents and returns the [`Job`] that
+    /// generates it.
     pub(super) fn add_asset(
         &mut self,
         vertex: Vertex,
@@ -78,7 +85,8 @@ impl<'a> Planner<'a> {
         Ok(node)
     }
 
-    /// Adds a vertex whose output the engine reads from a folder, unless the graph has it already.
+    /// Adds the vertex for an [`Added`](crate::Added) or [`Edited`](crate::Edited) dependency,
+    /// unless the graph has it already, and returns its node. `work` says which folder to read.
     pub(super) fn add_folder_input(&mut self, name: String, work: Work) -> Result<NodeIndex> {
         Ok(self
             .insert(Vertex {
@@ -121,8 +129,9 @@ impl<'a> Planner<'a> {
         Ok(nodes)
     }
 
-    /// Adds a vertex unless an equal one exists, and makes it a parent of the asset that is being
-    /// planned. Returns its node, and whether it is new. Fails if a different asset has its name.
+    /// Adds the vertex `new` unless an equal one exists, and makes it a parent of the asset whose
+    /// parents are being added, if any. Returns its node, and whether the node was just created.
+    /// Fails if a different asset has the same name.
     fn insert(&mut self, new: Vertex) -> Result<(NodeIndex, bool)> {
         let Graph { dag, by_name, .. } = &mut self.graph;
         let (node, is_new) = match by_name.entry(new.name.clone()) {

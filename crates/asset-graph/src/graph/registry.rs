@@ -8,7 +8,8 @@ use crate::{
 };
 use petgraph::graph::NodeIndex;
 
-/// Adds the assets that an expression yields, given the plan, to a named group. A target is such a group.
+/// Adds assets to a named group, which can be built as a target or used as a dependency. The
+/// closure gets the program's input, such as its config, and returns an iterable of assets.
 ///
 /// ```text
 /// register!("manifests", |config: Config| config.is_openshift().then_some(Scheduler));
@@ -32,7 +33,8 @@ macro_rules! register {
 pub(crate) use register;
 
 impl Planner<'_> {
-    /// Adds `assets` and their ancestors to the graph, and returns the assets' nodes.
+    /// Adds `assets` and all that they depend on to the graph. Returns the node of each of
+    /// `assets`.
     pub fn add_each<A: Asset>(
         &mut self,
         assets: impl IntoIterator<Item = A>,

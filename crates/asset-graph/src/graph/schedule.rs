@@ -12,8 +12,8 @@ use std::{
     thread,
 };
 
-/// Calls `job` once for each node, after it has returned for all of the node's parents. A panic in
-/// `job` is passed on to the caller.
+/// Calls `job` once for each node of `graph`, on several threads. A node starts only after `job`
+/// has returned for all of its parents. A panic in `job` is passed on to the caller.
 pub(crate) fn visit(graph: &Graph, job: impl Fn(NodeIndex) + Sync) {
     let scheduler = Scheduler {
         graph,
@@ -29,16 +29,16 @@ pub(crate) fn visit(graph: &Graph, job: impl Fn(NodeIndex) + Sync) {
     });
 }
 
-/// The progress of a visit, which the threads share.
+/// The work queue that the threads of [`visit`] share: which nodes can start, and how many remain.
 struct Queue {
     /// The nodes whose parents are all finished, in the order in which they should start.
     ready: BTreeSet<(Lifecycle, NodeIndex)>,
-    /// The number of parents that are not finished, by the index of each node.
+    /// For each node, by its index, the number of its parents that are not finished.
     unfinished_parents: Vec<usize>,
     /// The number of nodes that are not finished.
     unfinished: usize,
-    /// The number of threads that wait for a node. Notifying is skipped if it is zero, since that
-    /// would still cost a system call.
+    /// The number of threads that are waiting for work. If it is zero, the condition variable is
+    /// not notified, which saves a system call.
     idle: usize,
 }
 
@@ -61,7 +61,7 @@ impl Queue {
         queue
     }
 
-    /// Records that `node` is finished, and queues each child that waited only for it.
+    /// Records that `node` is finished, and queues each child whose parents are now all finished.
     fn finish(&mut self, graph: &Graph, node: NodeIndex) {
         self.unfinished = self.unfinished.saturating_sub(1);
         for child in graph.dag.neighbors(node) {
@@ -78,7 +78,8 @@ impl Queue {
     }
 }
 
-/// The queue of a visit, with the condition variable on which idle threads wait.
+/// The state that the threads of [`visit`] share: the work queue, and the condition variable on
+/// which idle threads wait.
 struct Scheduler<'a> {
     graph: &'a Graph,
     queue: Mutex<Queue>,
@@ -86,7 +87,8 @@ struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
-    /// Takes ready nodes and calls `job` on them, until none is left.
+    /// The loop of one worker thread: calls `job` on nodes whose parents are finished, until no
+    /// node is left.
     fn work(&self, job: &impl Fn(NodeIndex)) {
         while let Some(node) = self.next() {
             match panic::catch_unwind(AssertUnwindSafe(|| job(node))) {
@@ -99,7 +101,8 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Waits for a node that is ready, and takes it. Returns `None` once all are finished.
+    /// Waits for a node whose parents are finished, and takes it off the queue. Returns `None` when
+    /// no work is left.
     fn next(&self) -> Option<NodeIndex> {
         let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         queue.idle += 1;

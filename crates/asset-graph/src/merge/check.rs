@@ -6,8 +6,9 @@ use crate::{
 };
 use diagnostic::Diagnostic;
 
-/// Fails if `mine`, the user's version of a file, could not work where `generated` does. It may
-/// have conflict markers, be encrypted, have lost a header that cloud-init needs, or not parse.
+/// Fails if the user's edit `mine` has broken the file `generated`: it has git conflict markers, is
+/// encrypted with sops, has lost a header that cloud-init needs, does not parse, or is a
+/// cloud-config with several documents.
 pub(crate) fn check_edit(path: &str, generated: &[u8], mine: &[u8]) -> Result<()> {
     let reset = format!("or drop your edits with: installer reset {path}");
     if let Some(conflict) = yaml::conflict_marker(mine)

@@ -3,24 +3,24 @@
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The length of the longest key that is written out in a place. A place repeats the keys above it,
-/// so long keys would make the list of places huge.
+/// The longest key that is spelled out in a value's path, such as `a.b.c`; a longer key is shown as
+/// `...`. Every path repeats its parents' keys, so long keys would make a list of paths huge.
 const MAX_KEY_BYTES: usize = 320;
 
-/// The `N` versions, called sides, of one map or of one list whose items have unique names. The
-/// name of an item serves as its key.
+/// `N` versions ("sides") of one map, or of one list whose items have unique names, indexed so that
+/// their members can be compared by key. A list item's name serves as its key.
 pub(super) struct Collection<'a, const N: usize> {
-    /// The keys of each side, in that side's order.
+    /// For each version of the map or list, its keys in their original order.
     keys: [Vec<&'a str>; N],
-    /// The members of each side, by key.
+    /// For each version of the map or list, its values by key.
     members: [BTreeMap<&'a str, &'a Value>; N],
     pub(super) is_list: bool,
 }
 
 impl<'a, const N: usize> Collection<'a, N> {
-    /// Returns the collection that the sides form, or `None` unless all are maps or all are lists
-    /// of named items. An absent side counts as empty, so that the user and the generator may both
-    /// add a section that the base lacks.
+    /// Indexes the members of `N` versions of a value by key. Returns `None` unless all versions
+    /// are maps, or all are lists of named items. An absent version counts as empty, so that the
+    /// user and the generator may both add a section that did not exist before.
     pub(super) fn of(sides: [Option<&'a Value>; N]) -> Option<Self> {
         let is_list = !sides.iter().flatten().all(|side| side.is_object());
         let entries: [Vec<(&str, &Value)>; N] = if !is_list {
@@ -51,8 +51,7 @@ impl<'a, const N: usize> Collection<'a, N> {
         })
     }
 
-    /// Returns every key once: those of the first side, then the further ones of the second, and so
-    /// on.
+    /// Returns the keys of all versions without duplicates, in order of first appearance.
     pub(super) fn all_keys(&self) -> Vec<&'a str> {
         let mut seen = BTreeSet::new();
         self.keys
@@ -63,13 +62,14 @@ impl<'a, const N: usize> Collection<'a, N> {
             .collect()
     }
 
-    /// Returns the value that each side has for `key`.
+    /// Returns the value for `key` in each version of the map or list, or `None` where it is
+    /// absent.
     pub(super) fn member(&self, key: &str) -> [Option<&'a Value>; N] {
         self.members.each_ref().map(|side| side.get(key).copied())
     }
 
-    /// Returns the place of a member for messages, such as `a.b` or `a[b]`, given the `place` of
-    /// the collection.
+    /// Returns the path of the member `key` for messages, such as `a.b` in a map or `a[b]` in a
+    /// list. `place` is the path of the map or list itself.
     pub(super) fn place_of(&self, place: &str, key: &str) -> String {
         // Each member's place repeats those above it.
         let key = if key.len() > MAX_KEY_BYTES {
@@ -86,20 +86,23 @@ impl<'a, const N: usize> Collection<'a, N> {
         }
     }
 
-    /// Returns the keys that both `side` and `other` have, in the order of `side`.
+    /// Returns the keys that the versions at the indexes `side` and `other` both have, in the order
+    /// of `side`.
     fn shared(&self, side: usize, other: usize) -> Vec<&'a str> {
         let mut keys = self.keys[side].clone();
         keys.retain(|key| self.members[other].contains_key(key));
         keys
     }
 
-    /// Returns whether two sides have their common keys in different orders.
+    /// Returns whether the versions at the indexes `side` and `other` have their common keys in
+    /// different orders.
     pub(super) fn is_reordered(&self, side: usize, other: usize) -> bool {
         self.shared(side, other) != self.shared(other, side)
     }
 
-    /// Returns the keys of two sides in the order of `leader`. A key that only `follower` has goes
-    /// before the next common key that follows it there, or else at the end.
+    /// Returns the keys of the versions at the indexes `leader` and `follower`, in `leader`'s
+    /// order. A key that only `follower` has goes before the next key in `follower` that both have,
+    /// or else at the end.
     pub(super) fn order(&self, leader: usize, follower: usize) -> Vec<&'a str> {
         let mut before = BTreeMap::new();
         let mut waiting = Vec::new();

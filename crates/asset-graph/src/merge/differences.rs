@@ -16,8 +16,8 @@ pub struct Difference {
     pub new: Option<Value>,
 }
 
-/// Returns the values in which two versions of a file differ. Text that does not parse is compared
-/// as a whole.
+/// Returns the values in which two versions of a file differ. `path` only selects the format. Plain
+/// text, or a file that does not parse, is compared as a whole.
 pub fn differences(path: &str, old: &[u8], new: &[u8]) -> Vec<Difference> {
     let format = Format::of(path, old);
     let [old, new] = match (format.parse(old), format.parse(new)) {
@@ -34,8 +34,8 @@ pub fn differences(path: &str, old: &[u8], new: &[u8]) -> Vec<Difference> {
     differences
 }
 
-/// Adds the innermost differences between an old and a new value to `found`. If no member differs,
-/// as in a reordered list, the value as a whole is the difference.
+/// Adds the innermost differences between the `[old, new]` values at the path `place` to `found`.
+/// If they differ but no member does, as in a reordered list, the whole value is the difference.
 fn compare(place: String, sides: [Option<&Value>; 2], found: &mut Vec<Difference>) {
     let [old, new] = sides;
     if old == new {

@@ -1,4 +1,4 @@
-//! Pairs up the documents of a file by `kind` and name, and not by position.
+//! Pairs up the YAML documents in different versions of a file by `kind` and name, not by position.
 
 use crate::merge::{
     sides::{Prefer, Sides},
@@ -7,8 +7,8 @@ use crate::merge::{
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 
-/// Merges the documents of a file, and adds the places of conflicts to `conflicts`. The result has
-/// the user's order, with newly generated documents at the end.
+/// Does a three-way merge of a file's parsed documents, and adds the path of each conflicting value
+/// to `conflicts`. The result has the user's order, with newly generated documents at the end.
 pub(super) fn merge(
     sides: Sides<&[Value]>,
     prefer: Option<Prefer>,
@@ -25,13 +25,14 @@ pub(super) fn merge(
     }
 }
 
-/// Returns whether every side has exactly one document.
+/// Returns whether each of the given versions of a file has exactly one document.
 fn are_single<const N: usize>(sides: [&[Value]; N]) -> bool {
     sides.iter().all(|side| side.len() == 1)
 }
 
-/// Returns each side's documents as one value: the document itself if every side has just one, and
-/// otherwise a map of the documents by their [`keys`].
+/// Turns each version of a file from a list of documents into one value, so that they can be
+/// compared: the document itself if every version has just one, and otherwise a map of the
+/// documents by their [`keys`].
 pub(super) fn as_single_values<const N: usize>(sides: [&[Value]; N]) -> [Value; N] {
     if are_single(sides) {
         return sides.map(|side| side[0].clone());
@@ -39,8 +40,8 @@ pub(super) fn as_single_values<const N: usize>(sides: [&[Value]; N]) -> [Value; 
     sides.map(|side| Map::from_iter(keys(side).into_iter().zip(side.iter().cloned())).into())
 }
 
-/// Returns a unique key for each document: `KIND/NAME`, or `document N` if it has neither or
-/// repeats an earlier key.
+/// Returns a unique key for each document: its `kind` and `metadata.name` as `KIND/NAME`, or
+/// `document N` if it has neither or repeats an earlier key.
 pub(super) fn keys(documents: &[Value]) -> Vec<String> {
     let mut keys = Vec::new();
     let mut seen = BTreeSet::new();

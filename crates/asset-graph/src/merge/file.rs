@@ -1,4 +1,5 @@
-//! Merges the three versions of one file, by value where its format allows and by line otherwise.
+//! The three-way merge of one file's last generated, user-edited and newly generated versions: by
+//! value where its format allows, and by line otherwise.
 
 use crate::{
     error::Result,
@@ -18,8 +19,8 @@ use serde_json::Value;
 #[derive(Default)]
 pub(crate) struct Merged {
     pub(crate) bytes: Vec<u8>,
-    /// The places that both sides have changed differently. It is empty if a preference has settled
-    /// them.
+    /// The locations at which the user and the generator have made different changes. Empty if the
+    /// caller has chosen which side wins.
     pub(crate) conflicts: Vec<String>,
     /// Whether the result lacks something that the user wrote, even just a comment. The file is
     /// then backed up.
@@ -37,8 +38,9 @@ pub(crate) fn is_only_reformatted(path: &str, generated: &[u8], mine: &[u8]) -> 
         && format.parse(mine) == format.parse(generated)
 }
 
-/// Applies the generator's change, from `base` to `new`, to the user's version `mine`. Fails if the
-/// user's version could not work. Where the two changes conflict, `prefer` picks a side.
+/// Merges the generator's change, from `base` to `new`, into the user's edited version `mine`.
+/// Where the two changes conflict, `prefer` picks the winner, or `None` reports the conflict. Fails
+/// if `mine` is broken, for example if it no longer parses.
 pub(crate) fn merge_file(
     path: &str,
     base: &[u8],
@@ -80,7 +82,8 @@ pub(crate) fn merge_file(
     Ok(merged)
 }
 
-/// Merges the versions as lines of text, after undoing any conversion of their line ends.
+/// Does a three-way merge line by line, after undoing any CRLF or LF conversion by git or an
+/// editor.
 fn by_line(sides: Sides<&[u8]>, prefer: Option<Prefer>) -> Merged {
     let base = restore(sides.base, sides.new);
     let mine = restore(sides.mine, sides.new);
@@ -93,8 +96,8 @@ fn by_line(sides: Sides<&[u8]>, prefer: Option<Prefer>) -> Merged {
     merged
 }
 
-/// Merges the parsed versions. The result is written into the user's text if that is possible, and
-/// from scratch otherwise.
+/// Does a three-way merge of a file's parsed values. The merged values are edited into the user's
+/// text if possible, which keeps its layout, and the file is serialized anew otherwise.
 fn by_value(
     format: Format,
     sides: Sides<&[u8]>,
@@ -132,9 +135,9 @@ fn by_value(
     Ok(merged)
 }
 
-/// Returns the user's text, changed from the documents `mine` to the `wanted` ones, or `None` if no
-/// edit gives those. A merge of lines is tried first, since it brings the generator's comments
-/// along.
+/// Edits the user's text, which parses to the documents `mine`, so that it parses to `wanted`.
+/// Returns `None` if that fails. A line-based merge is tried first, since it also brings in the
+/// generator's comments.
 fn edit_users_text(
     format: Format,
     sides: Sides<&[u8]>,
@@ -162,8 +165,8 @@ fn edit_users_text(
     patch::apply(sides.mine, mine, wanted).filter(|bytes| format.holds(bytes, wanted))
 }
 
-/// Returns why the merged text may not mean what either side meant, or `None` if there is no such
-/// doubt.
+/// Returns a reason to reject a merge's result as a whole: it no longer parses, or a changed Jinja
+/// header alters its meaning. Returns `None` if neither applies.
 fn whole_file_conflict(path: &str, sides: Sides<&[u8]>, merged: &Merged) -> Option<&'static str> {
     if text::changes_what_jinja_means(sides, &merged.bytes) {
         Some("the Jinja header changes what {{, {% or {# means in the other side's text")

@@ -6,15 +6,15 @@ use serde_json::{Map, Value};
 /// The start of the key under which the `toml` crate puts a date into a JSON value.
 const TOML_DATE: &str = "$__toml_private";
 
-/// The syntax of a file, as far as the merge is concerned.
+/// The file format, which decides how a file is parsed for merging.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
-    /// YAML. Its scalars are frozen by [`yaml::freeze`], so that each is compared and written as it
-    /// was typed.
+    /// YAML. Ambiguous scalars are protected by [`yaml::freeze`] before parsing, so that each is
+    /// compared and written back exactly as it was typed.
     Yaml,
     Json,
     Toml,
-    /// Any other content. It has no values, and is merged by line.
+    /// Plain text or any other content, which is not parsed and is merged line by line.
     Text,
 }
 
@@ -39,8 +39,8 @@ impl Format {
         }
     }
 
-    /// Returns the format that the file's name implies if `generated` parses in it to maps, and
-    /// `Text` otherwise.
+    /// Returns the format that the extension of `path` implies, if `generated` parses in that
+    /// format and every document is a map. Otherwise returns `Text`.
     pub(super) fn of_content(path: &str, generated: &[u8]) -> Self {
         let format = Self::by_name(path);
         match format.parse(generated) {
@@ -49,7 +49,8 @@ impl Format {
         }
     }
 
-    /// Returns the documents of a file. Text has none.
+    /// Parses `bytes` in this format, and returns one value per document. For `Text` the list is
+    /// empty.
     pub(super) fn parse(self, bytes: &[u8]) -> Result<Vec<Value>, yaml::Error> {
         match self {
             Self::Text => Ok(Vec::new()),
@@ -64,7 +65,7 @@ impl Format {
         self.parse(bytes).is_ok_and(|parsed| parsed == documents)
     }
 
-    /// Writes `documents` from scratch, or returns `None` if that would change a value. The
+    /// Serializes `documents` in this format, or returns `None` if that would change a value. The
     /// comments at the top of the user's text `mine` are kept, since one like `#cloud-config`
     /// decides how the file is read.
     pub(super) fn write(self, documents: &[Value], mine: &[u8]) -> Option<Vec<u8>> {
@@ -89,12 +90,14 @@ impl Format {
     }
 }
 
-/// Decodes a YAML file, ends its last line, and freezes its ambiguous scalars.
+/// Decodes a YAML file, adds a final line end if it lacks one, and applies [`yaml::freeze`], so
+/// that parsing keeps ambiguous scalars as they were typed.
 pub(super) fn frozen(bytes: &[u8]) -> Result<String, yaml::Error> {
     Ok(yaml::freeze(&yaml::end_last_line(&yaml::decode(bytes)?)))
 }
 
-/// Returns a value with each frozen key and scalar put back as it was typed, for display.
+/// Undoes [`yaml::freeze`] in every key and string of `value`, so that they display as they were
+/// typed.
 pub(super) fn thawed(value: Value) -> Value {
     match value {
         Value::String(text) => yaml::thaw(&text).into(),

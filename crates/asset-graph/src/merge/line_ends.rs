@@ -7,9 +7,9 @@ use crate::{
 };
 use std::borrow::Cow;
 
-/// Returns `text` with the line ends of `generated`, if it was converted. It counts as converted if
-/// a line that the two share has different ends. Each shared line then gets its end back. Other
-/// lines end in LF, unless all of `generated` uses CRLF.
+/// Undoes a CRLF or LF conversion of `text`, an edited version of `generated`. If any line that the
+/// two share ends differently, every shared line gets its ending from `generated`, and other lines
+/// get LF (CRLF if all of `generated` uses it). Otherwise `text` is returned unchanged.
 pub(super) fn restore<'a>(text: &'a [u8], generated: &[u8]) -> Cow<'a, [u8]> {
     if !text.contains(&b'\r') && !generated.contains(&b'\r') || str::from_utf8(text).is_err() {
         return text.into();

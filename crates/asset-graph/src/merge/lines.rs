@@ -10,8 +10,8 @@ pub(super) struct Hunk {
     pub(super) new: Range<usize>,
 }
 
-/// Returns the differences between two lists of lines. As in git, the comparison settles for a
-/// longer answer when the shortest would take long to find.
+/// Returns the differences between two lists of lines. As in git, the diff may not be minimal if
+/// the minimal one would take too long to find.
 pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(old.iter().copied());
@@ -28,8 +28,9 @@ pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
     hunks
 }
 
-/// Merges the changes from `base` to `mine` and from `base` to `new`. Changes that overlap or touch
-/// are added to `conflicts`, and get the user's lines unless `prefer` says otherwise.
+/// Does a line-based three-way merge of the last generated text `base`, the user's `mine` and the
+/// newly generated `new`. Different changes to the same or adjacent lines are added to `conflicts`
+/// as `line N`, and the user's lines are used there unless `prefer` says otherwise.
 pub(super) fn merge(
     base: &[u8],
     mine: &[u8],
@@ -78,13 +79,14 @@ pub(super) fn merge(
     merged
 }
 
-/// One changed version of the base, whose hunks the merge takes in order.
+/// One changed version of a text in a three-way merge, with its diff from the common ancestor (the
+/// base). The merge consumes the diff's hunks in order.
 struct Side<'a> {
     lines: Vec<&'a [u8]>,
-    /// The hunks that have not been taken yet.
+    /// The hunks of this version's diff that the merge has not consumed yet.
     waiting: VecDeque<Hunk>,
-    /// The hunk that was taken last, which gives the offset between the base's lines and this
-    /// side's.
+    /// The hunk that the merge consumed last. Its end gives the offset between line numbers in the
+    /// common ancestor and in this version.
     last_taken: Hunk,
 }
 
@@ -101,19 +103,20 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// Returns the line of the base at which the next hunk starts.
+    /// Returns the line index in the common ancestor at which the next unconsumed hunk starts, or
+    /// `None` if no hunk is left.
     fn next_start(&self) -> Option<usize> {
         Some(self.waiting.front()?.old.start)
     }
 
-    /// Returns the index in this side of a line of the base. The line must not lie before the end
-    /// of the last hunk taken.
+    /// Converts `line`, a line index in the common ancestor, to the index in this version. `line`
+    /// must not lie before the end of the last consumed hunk.
     fn position(&self, line: usize) -> usize {
         line - self.last_taken.old.end + self.last_taken.new.end
     }
 
-    /// Takes the next hunk if it starts at or before line `end` of the base, and moves `end` past
-    /// it. Returns whether it took one.
+    /// Consumes the next hunk if it starts at or before line `end` of the common ancestor, and
+    /// extends `end` to cover it. Returns whether a hunk was consumed.
     fn take_touching(&mut self, end: &mut usize) -> bool {
         let Some(hunk) = self.waiting.pop_front_if(|hunk| hunk.old.start <= *end) else {
             return false;

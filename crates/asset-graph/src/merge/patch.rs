@@ -5,8 +5,9 @@ use crate::merge::{documents::keys, format::frozen};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// Edits a file that has the documents `old` so that it has the documents `new`. Returns `None` if
-/// the text cannot be edited. The caller checks the result by parsing it.
+/// Edits the YAML text `bytes`, which parses to the documents `old`, so that it parses to `new` but
+/// keeps its comments. Returns `None` if the text cannot be edited. The caller must check the
+/// result by parsing it.
 pub(super) fn apply(bytes: &[u8], old: &[Value], new: &[Value]) -> Option<Vec<u8>> {
     let text = frozen(bytes).ok()?;
     let old_keys = keys(old);

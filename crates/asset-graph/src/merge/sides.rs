@@ -1,6 +1,7 @@
-//! The three versions that a merge combines, and which of them wins a conflict.
+//! The three versions of a file that a three-way merge combines, and which of them wins a conflict.
 
-/// The three versions of a file, or of something in it.
+/// The three inputs of a three-way merge: the last generated, the user's and the newly generated
+/// version of a file or a value.
 #[derive(Clone, Copy)]
 pub(super) struct Sides<T> {
     /// The version that the last run generated.

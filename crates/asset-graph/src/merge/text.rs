@@ -30,7 +30,7 @@ pub(super) fn is_template(bytes: &[u8]) -> bool {
     starts_with(bytes, "## template: jinja")
 }
 
-/// Returns a template without its Jinja header line, and any other text unchanged.
+/// Returns `bytes` without its `## template: jinja` header line, if it has one.
 fn body(bytes: &[u8]) -> &[u8] {
     if !is_template(bytes) {
         return bytes;
@@ -62,9 +62,10 @@ pub(super) fn has_lost_its_jinja(generated: &[u8], mine: &[u8]) -> bool {
         && jinja_marks(mine) > 0
 }
 
-/// Returns a template with a placeholder word for each expression, so that it can be parsed. Any
-/// other text is returned unchanged. Returns `None` if the template's structure depends on Jinja:
-/// it has statements or comments, or an expression that is unclosed, fills a line or spans lines.
+/// Replaces each `{{ ... }}` in a Jinja template with a dummy word, so that the text can be parsed.
+/// Text that is no template is returned unchanged. Returns `None` if the structure depends on
+/// Jinja: there are statements or comments, or an expression is unclosed, fills a line or spans
+/// lines.
 pub(super) fn without_jinja(bytes: &[u8]) -> Option<Vec<u8>> {
     if !is_template(bytes) {
         return Some(bytes.into());
@@ -86,15 +87,15 @@ pub(super) fn without_jinja(bytes: &[u8]) -> Option<Vec<u8>> {
     Some(plain.into())
 }
 
-/// Returns whether one side has added Jinja marks, and the merge has added or removed the Jinja
-/// header of that side.
+/// Returns whether a merge changes how newly added `{{`, `{%` or `{#` are read: the user or the
+/// generator has added some, and `merged` differs from their version in having the Jinja header.
 pub(super) fn changes_what_jinja_means(sides: Sides<&[u8]>, merged: &[u8]) -> bool {
     [sides.mine, sides.new].into_iter().any(|side| {
         is_template(side) != is_template(merged) && jinja_marks(side) > jinja_marks(sides.base)
     })
 }
 
-/// Counts the marks in a text that open Jinja syntax.
+/// Counts the occurrences of `{{`, `{%` and `{#`, which open Jinja syntax.
 fn jinja_marks(bytes: &[u8]) -> usize {
     bytes
         .windows(2)
@@ -102,8 +103,8 @@ fn jinja_marks(bytes: &[u8]) -> usize {
         .count()
 }
 
-/// Returns how often each comment occurs in a text. A `#` in a string counts too, which at worst
-/// causes a needless backup.
+/// Returns how often each `#` comment occurs in a text. A `#` in a string is counted too, which at
+/// worst causes a needless backup of the file.
 pub(super) fn comments(bytes: &[u8]) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
     for line in yaml::decode(bytes).iter().flat_map(|text| text.lines()) {

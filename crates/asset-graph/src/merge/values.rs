@@ -3,19 +3,20 @@
 use crate::merge::{collection::Collection, lines, sides::Prefer};
 use serde_json::{Map, Value};
 
-/// The key whose value is never merged member by member. Ignition's `contents` is a source with its
-/// compression and hash, which make sense only together.
+/// The map key whose value is merged as a whole, never field by field. Ignition's `contents` is a
+/// source with its compression and hash, which make sense only together.
 const INDIVISIBLE: &str = "contents";
 
-/// The index of the base in an array of the three sides.
+/// The index of the last generated version in a `[base, mine, new]` array.
 const BASE: usize = 0;
-/// The index of the user's version in an array of the three sides.
+/// The index of the user's edited version in a `[base, mine, new]` array.
 const MINE: usize = 1;
-/// The index of the newly generated version in an array of the three sides.
+/// The index of the newly generated version in a `[base, mine, new]` array.
 const NEW: usize = 2;
 
-/// Merges the changes from `base` to `mine` and from `base` to `new`. The place of each conflict is
-/// added to `conflicts`, and gets the user's value unless `prefer` says otherwise.
+/// Does a three-way merge of the last generated value `base`, the user's `mine` and the newly
+/// generated `new`. The path of each conflicting value is added to `conflicts`, and the user's
+/// value is used there unless `prefer` says otherwise.
 pub(super) fn merge(
     base: &Value,
     mine: &Value,
@@ -28,15 +29,16 @@ pub(super) fn merge(
         .unwrap_or_default()
 }
 
-/// The preference of one merge, and the conflicts that it has found.
+/// The state of one three-way merge: which side wins a conflict, and the conflicts found so far.
 struct Merger<'a> {
     prefer: Option<Prefer>,
     conflicts: &'a mut Vec<String>,
 }
 
 impl Merger<'_> {
-    /// Returns the merged value at `place`, or `None` if it is removed. If both sides have changed
-    /// it and `is_divisible` is set, it is merged by member or by line.
+    /// Merges the `[base, mine, new]` versions of the value at the path `place`. Returns `None` if
+    /// the value is removed. If both sides have changed it and `is_divisible` is set, a map or a
+    /// list of named items is merged by member, and a multi-line string by line.
     fn merge(
         &mut self,
         place: &str,
@@ -66,7 +68,8 @@ impl Merger<'_> {
         sides[self.preferred()].cloned()
     }
 
-    /// Returns the index of the side whose value a conflict gets.
+    /// Returns the index of the version that wins a conflict: [`MINE`], unless the user has chosen
+    /// the generated one, [`NEW`].
     fn preferred(&self) -> usize {
         if self.prefer == Some(Prefer::Generated) {
             NEW
@@ -75,7 +78,7 @@ impl Merger<'_> {
         }
     }
 
-    /// Records a conflict at `place`.
+    /// Records a merge conflict. `place` is the path to the value, such as `spec.replicas`.
     fn conflict(&mut self, place: &str) {
         self.conflicts.push(yaml::thaw(place).into());
     }
@@ -101,8 +104,9 @@ impl Merger<'_> {
             .collect()
     }
 
-    /// Returns the side whose order a merged list gets, which is the one that has reordered it. If
-    /// the two orders differ and the base cannot tell which side that is, it records a conflict.
+    /// Returns which version, [`MINE`] or [`NEW`], gives a merged list its order: the one that has
+    /// reordered the items. If their orders differ and neither or both have reordered, records a
+    /// conflict at `place`.
     fn leader(&mut self, place: &str, list: &Collection<3>) -> usize {
         if !list.is_reordered(MINE, NEW) {
             return MINE;
@@ -117,7 +121,8 @@ impl Merger<'_> {
         }
     }
 
-    /// Merges a string of several lines as text.
+    /// Merges the `[base, mine, new]` versions of a multi-line string line by line. Conflicts are
+    /// recorded under `place`, the path to the string.
     fn merge_lines(&mut self, place: &str, sides: [&str; 3]) -> Value {
         let [base, mine, new] = sides.map(str::as_bytes);
         let mut hunks = Vec::new();

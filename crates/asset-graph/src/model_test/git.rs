@@ -11,13 +11,14 @@ use crate::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use std::{fs, path::PathBuf, process::Command};
 
-/// Parts of the paths that must never appear in git.
+/// Substrings that mark a path as secret. No path in git's history may contain one.
 const SECRET_PATHS: [&str; 5] = ["secret.yaml", "bundle.json", "backup", "private", "cache"];
 
 /// Something that the user does in the repository.
 #[derive(Debug, Clone)]
 enum GitStep {
-    /// Changes the document whose index is `value`, and builds with or without the bundle.
+    /// Changes the config of the document whose index is `value`, and then builds the `bundle`
+    /// target if `has_bundle` is set, or else only the documents.
     Run {
         value: u8,
         has_bundle: bool,
@@ -48,7 +49,7 @@ struct Repository {
     /// The root of the current work tree, which changes with each clone.
     top: PathBuf,
     plan: Plan,
-    /// The key of the first run, which every later run must keep.
+    /// The secret key that the first run generated, which every later run must reuse.
     key: Option<serde_json::Value>,
 }
 
@@ -86,7 +87,7 @@ impl Repository {
         String::from_utf8(command.output().unwrap().stdout).unwrap()
     }
 
-    /// Does one step in the repository.
+    /// Performs one user action in the repository: a build, a rotation, a git command or a clone.
     fn take(&mut self, action: &GitStep) {
         match action {
             GitStep::Run { value, has_bundle } => {

@@ -1,4 +1,5 @@
-//! Tests a first run that takes over another program's identity, edits and deletions.
+//! Tests a first run that imports another program's keys, and the user's edits and deletions of its
+//! files.
 
 use super::{DOCUMENTS, Plan, parse, run, snapshot};
 use crate::{
@@ -11,10 +12,10 @@ use crate::{
 };
 use std::path::Path;
 
-/// The key that the other program has made.
+/// The value of the key that the tests import, as if another program had generated it.
 const KEY: u64 = u64::MAX;
 
-/// Imports an identity, an edit, an added file and a deletion into `dir`, or completes an
+/// Imports a key, an edited file, an added file and a deletion into `dir`, or completes an
 /// interrupted import.
 fn import(dir: &Path) -> Result<()> {
     let mut store = Store::open(dir, None, Access::Write)?;
@@ -40,7 +41,8 @@ fn import(dir: &Path) -> Result<()> {
     store.commit(&outcome).map(drop)
 }
 
-/// Runs again, and asserts that everything imported is still there.
+/// Runs the engine in `dir` again, and asserts that the imported key, edit, added files and
+/// deletion have all survived.
 fn assert_is_imported(dir: &Path) {
     run(dir, &Plan::default(), &Request::default()).unwrap();
     let files = snapshot(dir);

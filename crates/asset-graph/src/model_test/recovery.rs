@@ -4,9 +4,9 @@ use super::{DOCUMENTS, Plan, run, snapshot};
 use crate::{disk::faults::Fault, run::request::Request};
 use std::{fs, path::Path};
 
-/// Crashes a run from the default plan to `plan` at each point in turn. After each crash it calls
-/// `check` with the directory, and with a function that returns a file's content from before the
-/// run.
+/// Changes the config from the default to `plan`, and crashes that run at each disk write in turn.
+/// After each crash, calls `check` with the directory and with a function that returns a file's
+/// content from before the run.
 fn after_each_crash(plan: &Plan, check: impl Fn(&Path, &dyn Fn(&str) -> Vec<u8>)) {
     for changes in 0.. {
         let scratch = tempfile::tempdir().unwrap();
@@ -21,7 +21,7 @@ fn after_each_crash(plan: &Plan, check: impl Fn(&Path, &dyn Fn(&str) -> Vec<u8>)
     }
 }
 
-/// Returns a plan that changes the first document and drops the third.
+/// Returns a test config that changes the first of the [`DOCUMENTS`] and turns off the third.
 fn changed_plan() -> Plan {
     Plan {
         values: [1, 0, 0],

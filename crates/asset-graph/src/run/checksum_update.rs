@@ -1,4 +1,4 @@
-//! Works out the new text of the checksum files for a commit.
+//! Works out the new text of `state/checksums` and `state/checksums.private` after a run.
 
 use crate::{
     bytes::{Bytes, line_ends::are_alike},
@@ -10,7 +10,8 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
-/// A change that a commit makes to a checksum file, or to the `.gitattributes` beside it.
+/// The old and the new content of `state/checksums`, `state/checksums.private` or
+/// `state/.gitattributes`.
 pub(super) struct ChecksumUpdate {
     pub(super) path: &'static str,
     pub(super) old: Option<Bytes>,
@@ -18,8 +19,9 @@ pub(super) struct ChecksumUpdate {
 }
 
 impl ChecksumUpdate {
-    /// Returns the updates to the two checksum files, where they differ from the checksums in
-    /// `files`. An update that creates `state/.gitattributes` is added if that is missing.
+    /// Returns an update for each of the two checksum files (public and private) that does not
+    /// match the checksums in `files`, and one that creates `state/.gitattributes` if it is
+    /// missing.
     pub(super) fn all(store: &Store, files: &[FileReport]) -> Result<Vec<Self>> {
         let (mut public, mut private) = (String::new(), String::new());
         for file in files {
@@ -49,8 +51,8 @@ impl ChecksumUpdate {
         Ok(updates)
     }
 
-    /// Returns the file's text for the time of the commit. It has the old lines as well as the new,
-    /// since any base may be in either version.
+    /// Returns the text that the checksum file has while files are being replaced: both the old and
+    /// the new lines, since a crash could leave any copy in `state/base/` in either version.
     pub(super) fn during_commit(&self) -> String {
         let new: BTreeSet<&str> = self.new.lines().collect();
         let old = String::from_utf8_lossy(self.old.as_deref().unwrap_or_default());
@@ -61,7 +63,8 @@ impl ChecksumUpdate {
         text
     }
 
-    /// Returns how the file is written. Only the list of the secret files is secret itself.
+    /// Returns the write options for this checksum file. Only `state/checksums.private` is
+    /// restricted to its owner.
     pub(super) fn options(&self) -> WriteOptions {
         WriteOptions {
             secret: self.path == state::PRIVATE_CHECKSUMS,

@@ -1,4 +1,5 @@
-//! Keeps a run from overwriting its inputs or the secrets file, and from shipping the secrets file.
+//! Keeps a run from overwriting its input files or the secrets file, and from reading the secrets
+//! file as a manifest that the user has added.
 
 use crate::{
     disk,
@@ -14,8 +15,8 @@ use diagnostic::Diagnostic;
 use std::{collections::BTreeSet, path::PathBuf};
 
 impl Run<'_> {
-    /// Fails if the secrets file lies among the user's added files, where assets would get it as
-    /// one of them.
+    /// Fails if the secrets file is in a folder from which the user's added files are read, where
+    /// it would be taken for one of them and copied into the output.
     pub(super) fn check_secrets_are_not_added(&self) -> Result<()> {
         let path = &self.store.secrets.path;
         for folder in self.graph.listed_folders() {
@@ -29,8 +30,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Fails if a commit would change a file that is also an input of the run, or is the secrets
-    /// file.
+    /// Fails if writing `files` would change one of the user's input files, or the secrets file.
     pub(super) fn check_inputs_are_no_outputs(&self, files: &[FileReport]) -> Result<()> {
         let secrets = &self.store.secrets.path;
         let inputs: BTreeSet<&PathBuf> = self.request.inputs.iter().chain([secrets]).collect();

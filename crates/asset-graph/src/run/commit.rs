@@ -1,5 +1,5 @@
-//! Commits an outcome: collects its files, the lock, the backups and the ignore rules into one
-//! batch, and writes that.
+//! Writes a run's results to disk: collects the generated files, `state/lock.json`, the backups and
+//! the git ignore rules into one batch, and applies it.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -16,8 +16,9 @@ use crate::{
 use std::{collections::BTreeSet, path::PathBuf};
 
 impl Store {
-    /// Writes an outcome, all or nothing. Returns the folder of backups, if it made any. Fails
-    /// without writing if the outcome has a guard, an error or a conflict.
+    /// Writes a run's results to the directory, in a way that the next run can complete after a
+    /// crash. Returns the folder of backups, if any were made. Writes nothing if `outcome` has a
+    /// failed safety check, an asset error or a merge conflict.
     pub fn commit(self, outcome: &Outcome) -> Result<Option<PathBuf>> {
         outcome.check()?;
         let secrets = self
@@ -60,22 +61,24 @@ impl Store {
         Ok(backups)
     }
 
-    /// Returns whether a commit would add a key to an existing identity, or replace one.
+    /// Returns whether writing `outcome` would change the keys and IDs that an existing
+    /// `state/lock.json` records. Renewed certificates do not count.
     pub fn changes_keys(&self, outcome: &Outcome) -> bool {
         self.lock
             .as_ref()
             .is_some_and(|lock| lock.identity != outcome.lock.identity)
     }
 
-    /// Returns whether a commit would change `.gitignore`.
+    /// Returns whether writing `outcome` to the directory would change `.gitignore`.
     pub fn changes_gitignore(&self, outcome: &Outcome) -> Result<bool> {
         let mut batch = Batch::default();
         self.add_gitignore(&mut batch, outcome, &ignore_rules(self, outcome))?;
         Ok(!batch.steps.is_empty())
     }
 
-    /// Adds to `batch` the supplied files, each generated file with its base, the files that no
-    /// asset generates, and then the lock.
+    /// Queues in `batch` the writes of, in order: the files from [`Store::supply`], each generated
+    /// file with its copy in `state/base/`, the files from [`Outcome::also_write`], and
+    /// `state/lock.json`.
     fn add_files(&self, batch: &mut Batch, outcome: &Outcome) -> Result<()> {
         for (path, bytes) in &self.supplied {
             if outcome
@@ -131,7 +134,7 @@ impl Store {
         Ok(())
     }
 
-    /// Adds `.gitignore` to `batch`, if `rules` change it.
+    /// Queues a write of `.gitignore` in `batch`, if applying `rules` changes the file.
     fn add_gitignore(
         &self,
         batch: &mut Batch,
@@ -156,9 +159,12 @@ impl Store {
         Ok(())
     }
 
-    /// Adds to `batch` a backup of each file that loses an edit or that a rotation replaces, and of
-    /// the secrets file if it is rotated or merged. Returns their folder, if there are any. If
-    /// `secrets`, the new secrets file, is encrypted, a copy of it is added too.
+    /// Queues backups in `batch`, and returns their folder, or `None` if nothing needs one. A file
+    /// is backed up if it loses a user's edit or a key rotation changes it; the secrets file, if it
+    /// is rotated or was merged from git.
+    ///
+    /// `secrets` is the new content of the secrets file. If it is encrypted, a separate copy of it
+    /// is queued too.
     fn add_backups(
         &self,
         batch: &mut Batch,
@@ -209,7 +215,8 @@ impl Store {
         Ok(Some(self.dir.join(folder)))
     }
 
-    /// Rewrites the checksum files without the old lines that they kept during the commit.
+    /// Rewrites the checksum files with only their new lines. While files were being replaced, they
+    /// listed the old checksums too.
     fn drop_old_checksums(&self, lists: &[ChecksumUpdate]) -> Result<()> {
         for list in lists.iter().filter(|list| list.old.is_some()) {
             let path = self.dir.join(list.path);
@@ -222,7 +229,7 @@ impl Store {
         Ok(())
     }
 
-    /// Writes the outcome's cache, unless the file already holds it.
+    /// Writes the outcome's asset hashes to `state/cache.json`, unless they are unchanged.
     fn save_cache(&self, outcome: &Outcome) -> Result<()> {
         if outcome.cache == *self.cache() {
             return Ok(());
@@ -235,7 +242,7 @@ impl Store {
     }
 }
 
-/// Returns the rules for what git must ignore once `outcome` is committed.
+/// Returns the rules for what git must ignore once `outcome` has been written to the directory.
 fn ignore_rules(store: &Store, outcome: &Outcome) -> IgnoreRules {
     let request = &outcome.request;
     let mut rules = IgnoreRules::new(&request.deny, &request.ignore);

@@ -16,15 +16,17 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-/// One evaluation of a graph against a store.
+/// The state of one evaluation of an asset graph for an output directory, shared by its threads.
 pub(super) struct Run<'a> {
     pub(super) store: &'a Store,
     pub(super) graph: &'a Graph,
     pub(super) request: &'a Request,
     pub(super) reconciler: Reconciler<'a>,
-    /// The identity that the run starts from.
+    /// The stored keys and IDs as they were at the start of the run. Empty if all are being
+    /// rotated.
     pub(super) secrets: Secrets,
-    /// The guards that were tripped. Only a run that reads goes on with any.
+    /// The safety checks on the stored keys that have failed. Only a read-only run continues with
+    /// any.
     pub(super) guards: Vec<Guard>,
     /// The progress of each asset, by the index of its node.
     pub(super) slots: Vec<Slot>,
@@ -33,57 +35,64 @@ pub(super) struct Run<'a> {
 /// Everything that a run finds out about one asset.
 #[derive(Default)]
 pub(super) struct Slot {
-    /// How the visit to the asset ended. It stays empty if the run is aborted first.
+    /// Whether the asset succeeded, failed or was blocked. Unset until it has been evaluated, and
+    /// for good if the run is aborted first.
     pub(super) status: OnceLock<Status>,
-    /// The asset's output. For a cached asset or an output of files, it stays empty until a child
-    /// asks for it.
+    /// The asset's output. If the asset is up to date in the cache or outputs files, this is
+    /// usually filled in only when a dependent asset asks for it.
     pub(super) output: OnceLock<std::result::Result<AnyOutput, Box<Error>>>,
     /// Whether the asset's `generate` was called.
     pub(super) generated: AtomicBool,
     pub(super) explanation: Explanation,
 }
 
-/// The answers to why an asset has changed. Each is worked out once and kept, since an asset may
-/// have thousands of parents, files or parts, and as many children that ask.
+/// Memoized results on whether and why one asset has changed since the last run. They are cached
+/// since an asset may have thousands of parents or files, and as many children that ask.
 #[derive(Default)]
 pub(super) struct Explanation {
     pub(super) has_changed: OnceLock<bool>,
-    /// The changed inputs from which a path of changed assets leads to the asset.
+    /// The changed input assets, such as the config, whose change reaches this asset through a path
+    /// of changed assets.
     pub(super) changed_inputs: OnceLock<BTreeSet<NodeIndex>>,
-    /// The changed assets on one such path, each with a note, ending with the asset itself.
+    /// The names of the changed assets along one dependency path that ends at this asset, each with
+    /// an optional note such as `(rotated)`.
     pub(super) chain: OnceLock<Vec<String>>,
-    /// What has happened to the asset if none of its parents has changed.
+    /// A short note on why the asset has changed although none of its parents has, such as "new".
     pub(super) first_cause: OnceLock<String>,
 }
 
-/// The way in which the visit to an asset ended.
+/// The result of evaluating one asset in a run.
 pub(super) enum Status {
-    /// The asset's output is known, at least by its fingerprint.
+    /// The asset succeeded. If it was up to date, only the hash of its output may be in memory.
     Done(Box<AssetResult>),
-    /// The asset could not run, because a parent is not done or the identity cannot be read.
+    /// The asset was skipped, because a parent did not succeed or the stored secrets cannot be
+    /// read.
     Blocked,
     /// The asset or the merge of its files returned an error.
     Failed(Box<Error>),
 }
 
-/// What a finished asset contributes to the outcome.
+/// The result of one successful asset: its cache entry, its files, and any new stored secret.
 #[derive(Default)]
 pub(super) struct AssetResult {
     /// The asset's new record for the cache.
     pub(super) record: AssetRecord,
-    /// A report for each file in the output.
+    /// A report on each file that the asset generates.
     pub(super) files: Vec<FileReport>,
-    /// The new entry for the secrets file, or `None` if the entry stays. Null removes the old
-    /// entry.
+    /// The asset's new entry for the secrets file, or `None` to leave the file as it is. JSON
+    /// `null` removes the existing entry.
     pub(super) entry: Option<Value>,
-    /// The reason why a kept output was replaced, if it was.
+    /// Why the asset's entry in the secrets file was replaced, such as "rotated", or `None` if it
+    /// was not.
     pub(super) reason: Option<String>,
-    /// Whether the output is, or depends on, a placeholder for a secret that cannot be read.
+    /// Whether the output is, or depends on, a throwaway value that stands in for an unreadable
+    /// secret.
     pub(super) is_placeholder: bool,
 }
 
 impl<'a> Run<'a> {
-    /// Checks the guards, and prepares a run. A run that may write fails at the first guard.
+    /// Prepares a run, after the safety checks on the stored keys. If a check fails, that is an
+    /// error for a writable store; a read-only run records it and continues.
     pub(super) fn new(store: &'a Store, graph: &'a Graph, request: &'a Request) -> Result<Self> {
         if request.placeholders && store.access == Access::Write {
             return Err(Error::failed("a run with stand-ins cannot write"));
@@ -103,7 +112,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Returns the result of an asset, or `None` if it is not done.
+    /// Returns the result of the asset at `node`, or `None` if it has not finished successfully.
     pub(super) fn result(&self, node: NodeIndex) -> Option<&AssetResult> {
         match self.slots[node.index()].status.get()? {
             Status::Done(result) => Some(result),
@@ -115,9 +124,9 @@ impl<'a> Run<'a> {
         self.slots[node.index()].generated.load(Ordering::Relaxed)
     }
 
-    /// Returns the asset's record from the last run, if that has the same `inputs`. These cover the
-    /// parents' outputs and not the parents' inputs, so a parent that was generated again with the
-    /// same output leaves its children unchanged.
+    /// Returns the cache entry of the asset at `node`, if its input hash at the last run equals
+    /// `inputs`. That hash covers the parents' outputs, not their inputs, so a parent that is
+    /// generated again with the same output leaves its children up to date.
     pub(super) fn unchanged(&self, node: NodeIndex, inputs: &Fingerprint) -> Option<&AssetRecord> {
         self.last_record(node)
             .filter(|record| record.inputs == *inputs)

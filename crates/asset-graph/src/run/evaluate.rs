@@ -23,7 +23,8 @@ use petgraph::graph::NodeIndex;
 use std::{collections::BTreeMap, sync::atomic::Ordering, time::Instant};
 
 impl AssetResult {
-    /// Returns the asset's files as they will be on disk, which is how its children see them.
+    /// Returns the asset's files with the user's edits merged in, as they will be on disk and as
+    /// dependent assets see them.
     fn reconciled_files(&self) -> Files {
         let present = self.files.iter().filter_map(|file| {
             Some((
@@ -54,7 +55,8 @@ impl Outputs for Run<'_> {
 }
 
 impl Run<'_> {
-    /// Evaluates an asset whose parents have been visited, and stores, logs and returns its status.
+    /// Evaluates the asset at `node`, whose parents must have been evaluated already. Records, logs
+    /// and returns its status.
     pub(super) fn visit(&self, node: NodeIndex) -> &Status {
         let asset = &self.graph.dag[node];
         let _span = tracing::debug_span!("asset", name = asset.name).entered();
@@ -74,7 +76,8 @@ impl Run<'_> {
         status
     }
 
-    /// Computes an asset's result, unless the asset is blocked.
+    /// Computes the result of the asset at `node`. Returns `Blocked` instead if a parent did not
+    /// succeed, or if the asset needs stored secrets that cannot be read.
     fn evaluate(&self, node: NodeIndex) -> Status {
         let is_kept = self.graph.dag[node].lifecycle.is_kept();
         if is_kept && self.lacks_identity() && !self.request.placeholders {
@@ -89,13 +92,14 @@ impl Run<'_> {
         }
     }
 
-    /// Returns whether a guard says that the identity cannot be read.
+    /// Returns whether the stored keys and IDs are unavailable, because the secrets file is
+    /// missing, is unreadable or does not match `state/lock.json`.
     fn lacks_identity(&self) -> bool {
         self.guards.iter().any(Guard::identity_is_unreadable)
     }
 
-    /// Returns the fingerprint of everything that an asset's output depends on, or `None` if a
-    /// parent is not done.
+    /// Returns one hash over the program's build ID and the fields and parents' outputs of the
+    /// asset at `node`. Returns `None` if a parent has not finished successfully.
     fn inputs(&self, node: NodeIndex) -> Option<Fingerprint> {
         let mut parents = Vec::new();
         for parent in self.graph.parents(node) {
@@ -112,7 +116,9 @@ impl Run<'_> {
         )))
     }
 
-    /// Gets an asset's output in the way that its lifecycle calls for, and returns its result.
+    /// Takes the output of the asset at `node` from the cache or the secrets file, or generates it,
+    /// and merges any files with the user's edits. `inputs` is the hash of all that the asset
+    /// depends on.
     fn compute(&self, node: NodeIndex, inputs: Fingerprint) -> Result<AssetResult> {
         let asset = &self.graph.dag[node];
         let mut result = AssetResult::default();
@@ -161,7 +167,8 @@ impl Run<'_> {
         Ok(result)
     }
 
-    /// Calls an asset's `generate`, or lists a folder, without looking at the cache.
+    /// Produces the output of `node` without looking at the cache: calls the asset's `generate`, or
+    /// reads the user's added or edited files in a folder.
     fn generate(&self, node: NodeIndex) -> Result<AnyOutput> {
         let asset = &self.graph.dag[node];
         self.slots[node.index()]
@@ -175,8 +182,8 @@ impl Run<'_> {
         }
     }
 
-    /// Rebuilds a cached output of files from their bases. Returns `None` if a base is missing or
-    /// differs from `record`.
+    /// Rebuilds an asset's cached files from their copies in `state/base/`, so that it need not be
+    /// generated. Returns `None` if a copy is missing or does not match its hash in `record`.
     fn files_from_bases(&self, record: &AssetRecord) -> Option<Files> {
         let mut files = Files {
             by_path: BTreeMap::new(),
@@ -194,8 +201,9 @@ impl Run<'_> {
         Some(files)
     }
 
-    /// Returns the output of a kept asset when the secrets cannot be read. It comes from the lock
-    /// if it is public, and is otherwise generated as a placeholder.
+    /// Returns an output for a key or ID asset when the secrets file cannot be read. Uses the copy
+    /// in `state/lock.json` if there is one. Otherwise generates a throwaway value, and marks
+    /// `result` as depending on one.
     fn public_or_placeholder(
         &self,
         node: NodeIndex,
@@ -212,8 +220,9 @@ impl Run<'_> {
         self.generate(node)
     }
 
-    /// Returns the output of a kept asset from the secrets file. If it is absent, rotated or due
-    /// for renewal, it is generated, and its new entry goes into `result`.
+    /// Returns the stored output of the asset at `node` from the secrets file. If its entry is
+    /// absent, being rotated or due for renewal, generates a new output, and puts the new entry in
+    /// `result`.
     fn keep_or_replace(
         &self,
         node: NodeIndex,
@@ -295,14 +304,16 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Returns whether a file holds one of the texts that the request declares confidential.
+    /// Returns whether `bytes` contain one of the secret strings in the request's `confidential`
+    /// list.
     fn is_confidential(&self, bytes: &Bytes) -> bool {
         let mut texts = self.request.confidential.iter();
         texts.any(|text| String::from_utf8_lossy(bytes).contains(text))
     }
 }
 
-/// Fails if a generated file lies outside the directory or in `state/`, or is above the size limit.
+/// Fails if a generated file's `path` lies outside the output directory or in `state/`, or if the
+/// file is larger than [`yaml::MAX_FILE_BYTES`].
 fn check_output(path: &str, file: &FileEntry) -> Result<()> {
     if !is_plain_relative(path) || path.starts_with("state/") {
         return Err(Error::failed(format!("an asset may not write {path}")));

@@ -1,4 +1,5 @@
-//! Explains why a file changes, from the same fingerprints that decided to generate it.
+//! Explains to the user why a file changes, by comparing the assets' hashes with those of the last
+//! run.
 
 use crate::{
     graph::{dag::Work, job::Lifecycle},
@@ -10,7 +11,8 @@ use crate::{
 use petgraph::graph::NodeIndex;
 use std::collections::BTreeSet;
 
-/// The largest number of changed parts that an explanation names.
+/// The most changed parts of one output, such as config fields, that are named to the user. The
+/// rest are summed up as "and N more".
 const MAX_PARTS_NAMED: usize = 8;
 
 impl AssetResult {
@@ -23,8 +25,8 @@ impl AssetResult {
 }
 
 impl Run<'_> {
-    /// Returns the reasons why a file changes, or none if it does not. `chain` is what [`Run::why`]
-    /// returns for the file's asset.
+    /// Returns the reasons to show for a change to `file`, or an empty list if it does not change.
+    /// `chain` is the list of causes that [`Run::why`] returns for the file's asset.
     pub(super) fn explain(&self, file: &FileReport, chain: &[String]) -> Vec<String> {
         let action = file.action();
         let is_as_before = self.store.cache().records.is_empty() || file.base == file.new_base;
@@ -41,13 +43,14 @@ impl Run<'_> {
         }
     }
 
-    /// Returns the answers that have been worked out so far for the asset at `node`.
+    /// Returns the memoized results on whether and why the asset at `node` has changed.
     fn explanation(&self, node: NodeIndex) -> &Explanation {
         &self.slots[node.index()].explanation
     }
 
-    /// Returns whether an asset has a new output, a new entry in the secrets, or files that change.
-    /// It is false for a placeholder and for an asset that is not done.
+    /// Returns whether the asset at `node` has changed since the last run: it has a different
+    /// output, a new entry in the secrets file, or files to write or remove. False if the asset did
+    /// not finish, or used a dummy value for an unreadable secret.
     pub(super) fn has_changed(&self, node: NodeIndex) -> bool {
         *self
             .explanation(node)
@@ -55,7 +58,8 @@ impl Run<'_> {
             .get_or_init(|| self.differs_from_last_run(node))
     }
 
-    /// Works out the answer that [`Run::has_changed`] keeps.
+    /// Computes whether the asset at `node` has changed since the last run. [`Run::has_changed`]
+    /// memoizes the result.
     fn differs_from_last_run(&self, node: NodeIndex) -> bool {
         // A folder's edits include its bases, which the last commit itself has changed.
         if let Work::Edits(_) = self.graph.dag[node].work {
@@ -71,8 +75,9 @@ impl Run<'_> {
         has_new_output || result.entry.is_some() || result.changes_files()
     }
 
-    /// Returns the changed assets that lead to this one, the first cause first. The chain follows
-    /// one parent at each step, so any other changed input is named beside the first cause.
+    /// Returns why the asset at `node` has changed: a chain of asset names from the root cause to
+    /// that asset, each with an optional note. The chain follows one parent at a time, so other
+    /// changed input assets are appended to its first entry.
     pub(super) fn why(&self, node: NodeIndex) -> Vec<String> {
         let mut chain = self.chain(node).to_vec();
         for &input in self.changed_inputs(node) {
@@ -88,7 +93,8 @@ impl Run<'_> {
         chain
     }
 
-    /// Returns the changed inputs from which a path of changed assets leads to `node`.
+    /// Returns the changed [`Lifecycle::Input`] assets, such as the config, whose change reaches
+    /// `node` through a path of changed assets.
     fn changed_inputs(&self, node: NodeIndex) -> &BTreeSet<NodeIndex> {
         self.explanation(node).changed_inputs.get_or_init(|| {
             let mut inputs = BTreeSet::new();
@@ -104,15 +110,16 @@ impl Run<'_> {
         })
     }
 
-    /// Returns the names of the changed assets on one path to `node`, each with a note on what
-    /// happened to it, if there is one.
+    /// Returns the names of the changed assets along one dependency path that ends at `node`. A
+    /// name may be followed by a note in parentheses, such as `(rotated)`.
     fn chain(&self, node: NodeIndex) -> &[String] {
         self.explanation(node)
             .chain
             .get_or_init(|| self.find_chain(node))
     }
 
-    /// Works out the answer that [`Run::chain`] keeps.
+    /// Computes the names of the changed assets along one dependency path that ends at `node`.
+    /// [`Run::chain`] memoizes the result.
     fn find_chain(&self, node: NodeIndex) -> Vec<String> {
         let asset = &self.graph.dag[node];
         let Some(result) = self.result(node) else {
@@ -144,8 +151,9 @@ impl Run<'_> {
         chain
     }
 
-    /// Returns the changed parent that best explains an asset's change. An input is preferred,
-    /// since it explains more than what follows from it.
+    /// Returns the changed parent that best explains the change of the asset at `node`, if any
+    /// parent has changed. An input asset, such as the config, is preferred to assets derived from
+    /// it.
     fn changed_parent(&self, node: NodeIndex) -> Option<NodeIndex> {
         let mut parents = self.graph.parents(node);
         parents.retain(|parent| self.has_changed(*parent));
@@ -154,7 +162,8 @@ impl Run<'_> {
             .min_by_key(|parent| self.graph.dag[*parent].lifecycle)
     }
 
-    /// Returns what has happened to an asset that has changed although none of its parents has.
+    /// Returns a short note on why an asset has changed although none of its parents has, such as
+    /// "new build of the program" or the names of the changed config fields.
     fn first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
         let known = &self.explanation(node).first_cause;
         known
@@ -162,7 +171,8 @@ impl Run<'_> {
             .clone()
     }
 
-    /// Works out the answer that [`Run::first_cause`] keeps.
+    /// Computes the note on why an asset has changed although none of its parents has.
+    /// [`Run::first_cause`] memoizes the result.
     fn find_first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
         let cache = self.store.cache();
         if cache.records.is_empty() {

@@ -1,5 +1,5 @@
-//! Checks a request against the lock and the secrets, so that an identity is not replaced or shared
-//! by accident.
+//! Checks a run's options against `state/lock.json` and the secrets file, so that a cluster's
+//! stored keys and IDs are not replaced, or used for another cluster, by accident.
 
 use crate::{
     disk,
@@ -14,7 +14,8 @@ use crate::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Returns the identity that a run starts from, and every guard that the request trips.
+/// Runs the safety checks on the stored keys and IDs. Returns the secrets that the run starts from
+/// (empty if all are being rotated), and a [`Guard`] for each check that failed.
 pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Guard>)> {
     let secrets = store.secrets.content()?;
     let lock = store.lock.as_ref();
@@ -57,10 +58,10 @@ pub(crate) fn check(store: &Store, request: &Request) -> Result<(Secrets, Vec<Gu
     Ok((secrets, guards))
 }
 
-/// Returns the guard that keeps a full rotation from overwriting the secrets file, if there is one.
-/// A file at its default place is backed up, and may be overwritten unless it cannot be decrypted.
-/// Any other must match the lock. `changes` lists the changed settings, which count against a file
-/// outside the directory.
+/// Returns an error if rotating all keys must not overwrite the secrets file. A file that cannot be
+/// decrypted is always refused. Otherwise, an empty file or one at the default path may be
+/// overwritten (it is backed up), and any other must match `state/lock.json`. A file outside the
+/// directory is also refused if `changes`, which describes changed cluster settings, is not empty.
 fn irreplaceable_secrets(
     store: &Store,
     secrets: Option<&Secrets>,
@@ -89,8 +90,9 @@ fn irreplaceable_secrets(
     (!changes.is_empty()).then_some(Guard::SharedSecrets { path, changes })
 }
 
-/// Returns a guard if the secrets come from a pipe, and the outcome has entries that would
-/// therefore be lost. A renewed entry may be lost, since the next run renews it again.
+/// Returns an error if the secrets were read from a pipe, and `outcome` has new or changed entries
+/// that therefore cannot be saved. Renewed certificates do not count, since the next run renews
+/// them again.
 pub(crate) fn unwritable_secrets(store: &Store, outcome: &Outcome) -> Option<Guard> {
     if !store.secrets.is_pipe || !outcome.guards.is_empty() {
         return None;
@@ -108,7 +110,8 @@ pub(crate) fn unwritable_secrets(store: &Store, outcome: &Outcome) -> Option<Gua
     (!names.is_empty()).then_some(Guard::UnwritableSecrets { path, names })
 }
 
-/// Returns a guard if the directory has no state, but has files of another program's identity.
+/// Returns an error if the directory has no state from this program, but a path in
+/// `request.foreign` shows that another program has generated keys there.
 fn foreign_files(store: &Store, request: &Request) -> Result<Option<Guard>> {
     // `encrypt` may have created the secrets file before there was an identity.
     let is_empty = matches!(store.secrets.content(), Ok(Some(secrets)) if secrets.owner.is_empty());
@@ -124,11 +127,12 @@ fn foreign_files(store: &Store, request: &Request) -> Result<Option<Guard>> {
     Ok((!paths.is_empty()).then_some(Guard::ForeignFiles { paths }))
 }
 
-/// The owner or the pins of an identity, as values by name.
+/// Settings that are recorded with the stored keys, such as the cluster's name or the key
+/// algorithm, as values by name.
 type Settings = BTreeMap<String, String>;
 
-/// Returns a sentence for each setting in `now` that differs from one of the `records`, which are
-/// the lock's and the secrets file's.
+/// Returns a sentence for each setting whose value in `now` differs from a recorded one. `records`
+/// are the values in `state/lock.json` and in the secrets file, where those exist.
 fn changes(records: [Option<&Settings>; 2], now: &Settings) -> Vec<String> {
     let mut changes = BTreeSet::new();
     for (key, old) in records.into_iter().flatten().flatten() {

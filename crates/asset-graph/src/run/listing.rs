@@ -12,8 +12,8 @@ use programs::sops;
 use std::collections::BTreeSet;
 
 impl Reconciler<'_> {
-    /// Returns the entries of `folder` that are the user's, which are those that are neither
-    /// generated nor taken over from another program.
+    /// Returns the files that the user has added to `folder`: those that neither an earlier run nor
+    /// an imported program generated.
     pub(crate) fn list(&self, folder: &str) -> Result<Listing> {
         let mut listing = Listing::default();
         for (path, is_file) in self.store.entries(folder, 1)? {
@@ -52,8 +52,8 @@ impl Reconciler<'_> {
         Ok(edits)
     }
 
-    /// Reads an added file into `listing`. A file that sops has encrypted is decrypted, and counts
-    /// as secret.
+    /// Reads the user's added file at `path` into `listing`. A file that sops has encrypted is
+    /// decrypted, and counts as secret.
     fn read_added(&self, path: String, listing: &mut Listing) -> Result<()> {
         let Some(bytes) = self.store.read(&path)? else {
             return Err(Error::failed(format!(

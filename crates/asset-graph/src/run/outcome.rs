@@ -1,4 +1,4 @@
-//! The outcome of a run: everything that a commit would write, and everything that went wrong.
+//! The result of a run: everything that would be written to disk, and everything that went wrong.
 
 use crate::{
     error::{Conflict, Error, Result, guard::Guard},
@@ -13,26 +13,29 @@ use std::{
     path::PathBuf,
 };
 
-/// Everything that a run worked out. Nothing of it is on disk until it is committed.
+/// The result of a run: the files and state to write, and any errors. Nothing is written until it
+/// is passed to [`Store::commit`](crate::Store::commit).
 pub struct Outcome {
     /// A report for every file that is or was generated, sorted by path.
     pub files: Vec<FileReport>,
-    /// The paths of the files that the user has added.
+    /// The paths of the files that the user has added to the folders that assets read through
+    /// [`Added`](crate::Added).
     pub added: Vec<String>,
-    /// The paths of the entries beside the added files that are not used, such as files of other
-    /// types.
+    /// The paths that were ignored in the folders to which the user may add files: subfolders,
+    /// hidden files, and files that are neither YAML nor JSON.
     pub skipped: Vec<String>,
-    /// The names of the identity's entries that were replaced, each with the reason.
+    /// The stored keys, certificates and IDs that this run replaces: each asset's name with the
+    /// reason, such as "rotated".
     pub replaced: BTreeMap<String, String>,
     /// The names of the assets that were generated, and not taken from the cache or the secrets.
     pub generated: BTreeSet<String>,
     /// The names of the assets whose output or files have changed since the last run.
     pub changed: BTreeSet<String>,
-    /// The reasons why the identity must not be used or changed. An outcome that has any cannot be
-    /// committed.
+    /// The failed safety checks on the stored keys and IDs. If there are any, the outcome cannot be
+    /// written to disk.
     pub guards: Vec<Guard>,
-    /// The error of each asset that failed, by its name. The descendants of such an asset were not
-    /// generated.
+    /// The error of each asset that failed, by its name, and of each added file that could not be
+    /// decrypted, by its path. Assets that depend on a failed asset were not generated.
     pub(crate) errors: BTreeMap<String, Error>,
     pub(crate) lock: Lock,
     pub(crate) secrets: Secrets,
@@ -41,18 +44,18 @@ pub struct Outcome {
     pub(crate) added_files: Files,
     /// The content of each file that [`Outcome::also_write`] has added, by path.
     pub(crate) unmerged_files: BTreeMap<String, Vec<u8>>,
-    /// The real path of each of the user's input files, with whether it is secret.
+    /// The resolved path of each of the user's input files, with whether the file is secret.
     pub(crate) inputs: HashMap<PathBuf, bool>,
 }
 
 impl Outcome {
-    /// Returns whether the identity has any entry.
+    /// Returns whether the secrets file has any key, certificate or ID after this run.
     pub fn has_identity(&self) -> bool {
         !self.secrets.identity.is_empty()
     }
 
-    /// Returns the name and value of each entry of the identity. All but the public ones must stay
-    /// out of any report.
+    /// Returns the name and value of each key, certificate or ID in the secrets file after this
+    /// run. The values must not be shown, except those named in [`Request::public`].
     pub fn identity(&self) -> impl Iterator<Item = (&str, &serde_json::Value)> {
         self.secrets
             .identity
@@ -60,20 +63,22 @@ impl Outcome {
             .map(|(name, entry)| (name.as_str(), entry))
     }
 
-    /// Returns the files that the user has added. A file that sops has decrypted is secret.
+    /// Returns the files that the user has added, with their content. A file that sops had
+    /// encrypted is returned decrypted, and marked as secret.
     pub fn added_files(&self) -> &Files {
         &self.added_files
     }
 
-    /// Records the real path of one of the user's input files. The commit makes git ignore it if it
-    /// is secret, and stop ignoring it if it is not. A file that is recorded twice is secret if
-    /// either call says so.
+    /// Records the resolved path of one of the user's input files. When the outcome is written, git
+    /// is made to ignore the file if it is secret, and to stop ignoring it otherwise. A file that
+    /// is recorded twice is secret if either call says so.
     pub fn note_input(&mut self, path: PathBuf, is_secret: bool) {
         *self.inputs.entry(path).or_default() |= is_secret;
     }
 
-    /// Records in the lock the user's manifests that git ignores: `present` are in this checkout,
-    /// and `missing` only in another. Returns the present ones that the lock did not list before.
+    /// Sets the list of the user's git-ignored manifests in the new `state/lock.json`: `present`
+    /// are in this checkout, and `missing` only in another. Returns those of `present` that were
+    /// not listed before.
     pub fn list_ignored_manifests(
         &mut self,
         present: BTreeSet<String>,
@@ -88,18 +93,20 @@ impl Outcome {
         new
     }
 
-    /// Adds to [`Request::remembered`] a value that is known only after the run.
+    /// Saves a named value in the new `state/lock.json`, like [`Request::remembered`], for a value
+    /// that is known only after the run.
     pub fn remember(&mut self, name: &str, value: String) {
         self.lock.remembered.insert(name.into(), value);
     }
 
-    /// Has the commit write a secret file that no asset generates, such as a summary of the run. It
-    /// is not merged, and replaces whatever is at its path.
+    /// Adds a file that no asset generates, such as a summary of the run, to be written with the
+    /// outcome. Only its owner can read it, and it overwrites any file at `path` without a merge.
     pub fn also_write(&mut self, path: &str, content: Vec<u8>) {
         self.unmerged_files.insert(path.into(), content);
     }
 
-    /// Returns every label that an asset has attached, even to a path at which it writes no file.
+    /// Returns every label that an asset has attached with [`Files::with_label`], even to a path at
+    /// which it writes no file.
     pub fn labels(&self) -> BTreeSet<&str> {
         let records = self.cache.records.values();
         let labels = records.flat_map(|record| record.labels.values());
@@ -125,8 +132,8 @@ impl Outcome {
         conflicts
     }
 
-    /// Fails if the outcome cannot be committed: with its first guard, or else its first error, or
-    /// else its conflicts.
+    /// Fails if the outcome must not be written to disk. The error is the first failed safety
+    /// check, or else the first asset error, or else the merge conflicts.
     pub fn check(&self) -> Result<()> {
         if let Some(guard) = self.guards.first() {
             return Err(guard.clone().into());

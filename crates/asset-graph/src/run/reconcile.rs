@@ -1,5 +1,5 @@
-//! Decides what becomes of one file, given its base, its content on disk and its newly generated
-//! content.
+//! Decides what becomes of one file, by comparing its last generated version, its content on disk
+//! and its newly generated version.
 
 use crate::{
     bytes::Bytes,
@@ -19,21 +19,23 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
-/// The settings with which one run compares generated files with the disk.
+/// Decides what becomes of each generated file in a run, given the user's edits and deletions.
 pub(crate) struct Reconciler<'a> {
     pub(super) store: &'a Store,
     pub(super) request: &'a Request,
-    /// The files and folders whose edits the request drops.
+    /// The files and folders that the user has asked to restore to their generated content.
     resets: BTreeSet<&'a str>,
     /// The folders in which a generated file stays deleted if the user deletes it.
     keeping_deletions: Vec<&'static str>,
-    /// The files that are recorded as deleted and that stay deleted.
+    /// The paths of the generated files that the user deleted earlier, and that must not be written
+    /// again.
     pub(crate) deleted: BTreeSet<String>,
 }
 
 impl<'a> Reconciler<'a> {
-    /// Works out which recorded deletions still apply. Those of a reset file do not, nor do those
-    /// in a folder that the user has emptied.
+    /// Creates the reconciler for a run, and works out which files that the user deleted earlier
+    /// stay deleted. A file is written again if it is reset, or if the user has removed all
+    /// generated files from its folder.
     pub(crate) fn new(store: &'a Store, request: &'a Request, graph: &Graph) -> Result<Self> {
         let mut deleted = store
             .lock
@@ -59,7 +61,8 @@ impl<'a> Reconciler<'a> {
         Ok(reconciler)
     }
 
-    /// Returns whether the request drops the edits of the file at `path`.
+    /// Returns whether the user has asked to discard their edits of the file at `path`, or of a
+    /// folder above it.
     pub(crate) fn is_reset(&self, path: &str) -> bool {
         enclosing(path).any(|folder| self.resets.contains(folder))
     }
@@ -71,8 +74,9 @@ impl<'a> Reconciler<'a> {
             .any(|folder| is_within(path, folder))
     }
 
-    /// Returns a report of the file as it is, with no change decided. `new` is the newly generated
-    /// file, if any, which may stand in for a base that has been tampered with.
+    /// Reads the file at `path` and its copy in `state/base/`, and returns a report that says
+    /// whether the user has edited it, but changes nothing. `new` is the newly generated file, if
+    /// any; it can replace a copy that was modified.
     pub(crate) fn inspect(&self, path: &str, new: Option<&FileEntry>) -> Result<FileReport> {
         let store = self.store;
         let new = new.map(|new| &new.bytes);
@@ -94,9 +98,10 @@ impl<'a> Reconciler<'a> {
         Ok(file)
     }
 
-    /// Returns what the last run generated. That is the `stored` base if it matches its checksum,
-    /// or has none and is not blank. Otherwise it is `new`, if that equals the stored base or has
-    /// the recorded checksum. Returns `None` if it cannot be told.
+    /// Returns the file at `path` as it was last generated, or `None` if that cannot be recovered.
+    /// Normally this is `stored`, its copy in `state/base/`. If that copy fails its recorded
+    /// checksum, or has none and is blank, the newly generated `new` is used, provided that it
+    /// equals the copy or matches the checksum.
     fn true_base<'f>(
         &self,
         path: &str,
@@ -113,7 +118,9 @@ impl<'a> Reconciler<'a> {
         })
     }
 
-    /// Returns what the user has done to a file. A blank file counts as damage, and not as an edit.
+    /// Returns whether the user has edited or deleted a file. An empty or all-zero file counts as
+    /// damaged, not edited. It may count as deleted instead if the last run was by an older
+    /// release, which let users empty a file on purpose.
     fn edit_of(&self, file: &FileReport) -> Edit {
         let may_be_deleted = self.keeps_deletion_of(&file.path)
             && (file.stored_base.is_some() || self.deleted.contains(&file.path));
@@ -148,8 +155,8 @@ impl<'a> Reconciler<'a> {
         }
     }
 
-    /// Returns the report of what a commit does to the file at `path`. `new` is the newly generated
-    /// file, or `None` if no asset writes it any more.
+    /// Decides what becomes of the file at `path`, merging in the user's edits, and returns its
+    /// report. `new` is the newly generated file, or `None` if no asset generates it any more.
     pub(crate) fn reconcile(&self, path: &str, new: Option<&FileEntry>) -> Result<FileReport> {
         let mut file = self.inspect(path, new)?;
         file.secret = new.map_or(file.was_secret, |new| new.secret);
@@ -189,9 +196,9 @@ impl<'a> Reconciler<'a> {
         Ok(file)
     }
 
-    /// Decides the result for a file that the user has edited to `mine`. It is merged if it has
-    /// both a base and a `new` version. Otherwise the whole file is in conflict, unless it was only
-    /// reformatted or the request prefers a side.
+    /// Fills in the result of `file`, which the user has edited to `mine`. Does a three-way merge
+    /// if both the last generated version and the `new` one exist. Otherwise the whole file
+    /// conflicts, unless the user only reformatted it or has chosen which side wins.
     fn reconcile_edit(
         &self,
         file: &mut FileReport,
@@ -231,8 +238,9 @@ impl<'a> Reconciler<'a> {
     }
 }
 
-/// Returns whether the user has removed every generated file of a folder since the last run. A
-/// clone may lack them all too, but then it also lacks their bases.
+/// Returns whether the user has removed every generated file from `folder` since the last run.
+/// `deleted` has the files deleted before then. A fresh clone that lacks the files does not count,
+/// since it also lacks their copies in `state/base/`.
 fn was_emptied(store: &Store, folder: &str, deleted: &BTreeSet<String>) -> Result<bool> {
     let mut generated = store.bases.paths().filter(|path| is_within(path, folder));
     for path in generated.clone() {

@@ -1,4 +1,4 @@
-//! The report on one generated file: what a run has found, and what a commit will do.
+//! The report on one generated file: what a run has found on disk, and what it will write.
 
 use crate::{bytes::Bytes, fingerprint::Fingerprint};
 use std::collections::BTreeSet;
@@ -6,15 +6,17 @@ use std::collections::BTreeSet;
 /// What the user has done to a generated file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Edit {
-    /// The file is as it was generated, or is missing and will be written again.
+    /// The user has not edited the file: it is as generated, or is missing or blank and will be
+    /// written again.
     None,
     /// The user has changed the file, or created it before it was first generated.
     Edited,
-    /// The user has deleted the file, from a folder in which it stays deleted.
+    /// The user has deleted the file, and it is in a folder where deleted files are not written
+    /// again.
     Deleted,
 }
 
-/// What a commit does to a file.
+/// What happens to a generated file when a run's results are written to disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
     /// The file stays as it is.
@@ -27,21 +29,26 @@ pub enum Action {
     Merge,
     /// The file is deleted.
     Remove,
-    /// The user's edits conflict with the generator's changes, so no commit is possible.
+    /// The user's edits conflict with the generator's changes, so the run's results cannot be
+    /// written.
     Conflict,
-    /// The file's new content is not known, because its asset did not run or used a placeholder.
+    /// The file's new content is not known, because its asset did not run, or because it may depend
+    /// on secrets that cannot be read.
     Unknown,
 }
 
-/// One file that is or was generated, and what becomes of it.
+/// A run's report on one file that is or was generated: its old, current and new content, and why
+/// it changes.
 pub struct FileReport {
     /// The file's path, relative to the directory.
     pub path: String,
     /// What the user has done to the file.
     pub edit: Edit,
-    /// The places of the conflicting values, or a sentence about the whole file.
+    /// A description of each conflict between the user's edits and the generated content: a
+    /// location such as `spec.replicas` or `line 3`, or a sentence if the whole file conflicts.
     pub conflicts: Vec<String>,
-    /// The chain of changed assets that leads to this file, first cause first.
+    /// The reasons why the file changes: a chain of changed assets, root cause first, or a single
+    /// note such as "reset".
     pub why: Vec<String>,
     pub(crate) labels: BTreeSet<String>,
     /// Whether the merge has lost the user's layout or comments.
@@ -50,33 +57,40 @@ pub struct FileReport {
     pub(crate) secret: bool,
     /// Whether the file held a secret after the last run.
     pub(crate) was_secret: bool,
-    /// Whether the file's new content is not known.
+    /// Whether the file's new content is unknown, because its asset did not run or lacked its
+    /// secrets.
     pub(crate) unknown: bool,
-    /// Whether a commit backs up the file on disk, because something of the user's would be lost.
+    /// Whether the file on disk must be backed up before it is changed, because some of the user's
+    /// edits would be lost.
     pub(crate) backup: bool,
     /// Whether the file on disk is empty or all zero bytes.
     pub(crate) was_blank: bool,
-    /// Whether the file was found edited, and the request does not reset it.
+    /// Whether the user had edited the file, and has not asked to reset it in this run.
     pub(crate) was_edited: bool,
-    /// Whether no deletion of the file is recorded yet. It matters only if `edit` is `Deleted`.
+    /// Whether the file is not yet recorded as deleted by the user. It matters only if `edit` is
+    /// `Deleted`.
     pub(crate) is_newly_deleted: bool,
-    /// The checksum to record for `new_base`.
+    /// The checksum to record for the file's new copy in `state/base/`, or `None` to record none.
     pub(crate) checksum: Option<Fingerprint>,
-    /// The base as it was found in `state/base/`, where it may have been changed.
+    /// The file's copy in `state/base/` as it was read. It should be the last generated version,
+    /// but may have been modified since.
     pub(crate) stored_base: Option<Bytes>,
-    /// The file as it was last generated. It is `None` if there is no base, or if the stored one
-    /// was changed and its original content cannot be told.
+    /// The file as it was last generated. It is `None` if `state/base/` has no copy, or if that
+    /// copy was modified and its original content cannot be recovered.
     pub(crate) base: Option<Bytes>,
-    /// The file as it is on disk.
+    /// The file as it is on disk, or `None` if it does not exist.
     pub(crate) disk: Option<Bytes>,
-    /// The base that a commit leaves.
+    /// The content to save in `state/base/`: normally the newly generated file, without the user's
+    /// edits. `None` means that no copy is saved.
     pub(crate) new_base: Option<Bytes>,
-    /// The file that a commit leaves.
+    /// The file's content after the run's results are written, or `None` if the file will not
+    /// exist.
     pub(crate) result: Option<Bytes>,
 }
 
 impl FileReport {
-    /// Returns a report in which the file and its base stay as they are.
+    /// Returns a report that changes nothing. `base` is the file as last generated, and `disk` is
+    /// its current content.
     pub(crate) fn unchanged(
         path: &str,
         base: Option<Bytes>,
@@ -107,8 +121,9 @@ impl FileReport {
         }
     }
 
-    /// Returns whether the file was found edited, but a commit leaves it as generated or removes it.
-    /// That happens if the generator has made the same change, or wins the conflict.
+    /// Returns whether the user's edit of the file disappears in this run, so that the file ends up
+    /// as generated or is removed. That happens if the generator has made the same change, or wins
+    /// the conflict.
     pub fn edit_has_ended(&self) -> bool {
         self.was_edited && self.is_settled() && self.result == self.new_base
     }
@@ -118,7 +133,7 @@ impl FileReport {
         self.labels.iter().map(String::as_str)
     }
 
-    /// Returns what a commit does to the file.
+    /// Returns what happens to the file when the run's results are written to disk.
     pub fn action(&self) -> Action {
         if self.unknown {
             Action::Unknown
@@ -137,8 +152,7 @@ impl FileReport {
         }
     }
 
-    /// Returns whether the file was generated and merged without a conflict, so that its result is
-    /// final.
+    /// Returns whether the file's final content is known and free of merge conflicts.
     pub fn is_settled(&self) -> bool {
         !matches!(self.action(), Action::Unknown | Action::Conflict)
     }
@@ -165,7 +179,8 @@ impl FileReport {
         self.secret && !self.was_secret && self.result.is_some() && is_written
     }
 
-    /// Returns whether the file was found empty, as a power cut leaves it, and is written again.
+    /// Returns whether the file was found empty or all zero bytes, as after a power cut, and is
+    /// written again.
     pub fn was_blank(&self) -> bool {
         self.was_blank && self.action() == Action::Update
     }
@@ -175,7 +190,8 @@ impl FileReport {
         self.is_newly_deleted && self.edit == Edit::Deleted
     }
 
-    /// Marks the file's new content as unknown, because it was made from a placeholder.
+    /// Marks the file's new content as unknown, and cancels any change to it. This is for a file
+    /// that may have been generated from throwaway values instead of the real secrets.
     pub(crate) fn forget_result(&mut self) {
         self.unknown = true;
         self.conflicts.clear();
@@ -190,8 +206,8 @@ impl FileReport {
     }
 
     /// Returns the file as this run has generated it, without the user's edits, or `None` if it is
-    /// not generated. For a deleted file, or one whose new content is unknown, it is the old base
-    /// if that is kept.
+    /// no longer generated. If the user has deleted the file or its new content is unknown, returns
+    /// the previously generated version instead, if that is still stored.
     pub fn generated(&self) -> Option<&[u8]> {
         self.new_base.as_deref()
     }
@@ -201,12 +217,14 @@ impl FileReport {
         self.disk.as_deref()
     }
 
-    /// Returns the length in bytes of the file as a commit leaves it, or `None` if no file is left.
+    /// Returns the file's length in bytes after the run's results are written, or `None` if the
+    /// file will not exist.
     pub fn size(&self) -> Option<usize> {
         self.result.as_ref().map(|bytes| bytes.len())
     }
 
-    /// Returns the file as a commit leaves it, or `None` if no file is left.
+    /// Returns the file's content after the run's results are written, with the user's edits merged
+    /// in, or `None` if the file will not exist.
     pub fn result(&self) -> Option<&[u8]> {
         self.result.as_deref()
     }

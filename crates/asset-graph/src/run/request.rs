@@ -8,80 +8,94 @@ use std::{
     sync::Arc,
 };
 
-/// The options of a run. The default builds the targets, keeps the identity and stops at conflicts.
+/// The options of a run. By default, a run reuses the stored keys and IDs, and reports a conflict
+/// between the user's edits and the generated files instead of resolving it.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
-    /// An ID of the program's build. Derived assets are generated again when it changes.
+    /// An ID of the program's build. When it changes, cached outputs are generated again.
     pub build: String,
-    /// The settings that say whom the identity is for, such as the cluster's name. Changing one
-    /// needs `keep_identity` or a full rotation.
+    /// The settings that identify the cluster for which keys are stored, such as its name. If one
+    /// changes, the run is refused unless `keep_identity` is set or all keys are rotated.
     pub owner: BTreeMap<String, String>,
-    /// Whether to keep the identity although `owner` has changed.
+    /// Whether to reuse the stored keys and IDs although a setting in `owner`, such as the
+    /// cluster's name, has changed.
     pub keep_identity: bool,
-    /// Further settings that the identity depends on, such as the key algorithm. Changing one needs
-    /// a full rotation or `accepted_pins`. A pin that is left out keeps its recorded value.
+    /// The settings that the stored keys depend on, such as the key algorithm. If one changes, the
+    /// run is refused unless it is in `accepted_pins` or all keys are rotated. A setting that is
+    /// left out keeps its recorded value.
     pub pins: BTreeMap<String, String>,
-    /// The paths that show another program's identity. If one exists in a directory without state,
-    /// the run refuses.
+    /// The paths at which another program would have left its keys. If one exists in a directory
+    /// that has no state from this program, the run is refused, so that those keys are not
+    /// replaced.
     pub foreign: Vec<String>,
-    /// The settings from the environment that the lock records for later runs.
+    /// The settings that came from environment variables. They are saved in `state/lock.json`, so
+    /// that later runs can reuse them.
     pub overrides: BTreeMap<String, String>,
-    /// Any other values that the lock keeps for the next run. They must hold no secret.
+    /// Values that the calling program wants to save in `state/lock.json` for its next run. They
+    /// must hold no secret.
     pub remembered: BTreeMap<String, String>,
     /// The paths for git to ignore, in addition to the generated files that hold a secret.
     pub ignore: Vec<String>,
     /// The patterns that git ignores even before a secret is there, such as `auth/*` or `*.key`. A
     /// generated file that matches one and holds no secret gets an exception.
     pub deny: Vec<String>,
-    /// The paths of other files that get an exception from `deny`.
+    /// The paths of non-generated files that git must not ignore, even if a pattern in `deny`
+    /// matches.
     pub share: Vec<String>,
-    /// The real paths of the files that the plan was made from. No output may replace one.
+    /// The resolved paths of the user's input files, such as the config. The run fails rather than
+    /// overwrite one with a generated file.
     pub inputs: Vec<PathBuf>,
-    /// The texts that make a generated file secret if it holds one, whatever its asset says.
+    /// Secret strings, such as passwords. A generated file that contains one is treated as secret,
+    /// even if its asset did not mark it so.
     pub confidential: Vec<String>,
-    /// The names of the kept assets whose output is not secret. The lock holds a copy of each.
+    /// The names of the assets whose entries in the secrets file are not really secret. They are
+    /// copied to `state/lock.json`, so that a clone without the secrets file has them.
     pub public: Vec<String>,
-    /// Whether to generate placeholders for an identity that cannot be read, so that every asset
-    /// runs and can report its errors. Secret files, and files made from a placeholder, are then
-    /// [`Action::Unknown`](crate::Action::Unknown). It is allowed only for a store that is opened
-    /// for reading.
+    /// Whether to generate throwaway keys and IDs if the stored ones cannot be read, so that every
+    /// asset still runs and can report its errors. Secret files, and files made from a throwaway
+    /// value, are then reported as [`Action::Unknown`](crate::Action::Unknown). Allowed only if the
+    /// directory was opened read-only.
     pub placeholders: bool,
-    /// The side that wins a conflict, or `None` to report conflicts.
+    /// Whether the user's edit or the generated value wins when they conflict, or `None` to report
+    /// such conflicts.
     pub prefer: Option<Prefer>,
-    /// The files or folders whose edits and deletions are dropped.
+    /// The files or folders to restore to their generated content, discarding the user's edits and
+    /// deletions.
     pub reset: Vec<String>,
-    /// The parts of the identity to replace.
+    /// Which of the stored keys, certificates and IDs to generate anew.
     pub rotate: Rotate,
-    /// The entries of an identity that another program has made, by the assets' names. They are
-    /// used only if there is no identity yet.
+    /// Keys and IDs imported from another program, by asset name. They are used only if the secrets
+    /// file has no entries yet.
     pub inherited: BTreeMap<String, serde_json::Value>,
-    /// The generated files that the user deleted before there was a lock to record it.
+    /// The paths of generated files to treat as deleted by the user although `state/lock.json` does
+    /// not say so, as when importing another program's directory.
     pub deleted: Vec<String>,
     /// The files that another program has generated, and that this one generates from now on. They
     /// do not count as added by the user.
     pub taken_over: BTreeSet<String>,
-    /// The pins whose change the user has accepted, without a rotation of the whole identity.
+    /// The names of the settings in `pins` that may change without all keys being rotated.
     pub accepted_pins: Vec<String>,
-    /// A search for secrets in the files that their assets declare public. A file in which it finds
-    /// one becomes secret.
+    /// An optional scanner for generated files that are not marked as secret. A file in which it
+    /// finds a secret is treated as secret.
     pub secret_search: Option<Arc<dyn SecretSearch>>,
 }
 
-/// A search for secrets that the user has put into a public file.
+/// A scanner that detects secrets in generated files that are not marked as secret, such as a
+/// password that the user has edited in.
 pub trait SecretSearch: Debug + Send + Sync {
     /// Returns whether the file, as generated or as edited, holds a secret.
     fn finds_secret_in(&self, file: &FileReport) -> bool;
 }
 
-/// The parts of the identity that a run replaces.
+/// Which of the keys, certificates and IDs in the secrets file a run generates anew.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Rotate {
-    /// Keeps the whole identity.
+    /// Forces no stored key, certificate or ID to be replaced.
     #[default]
     Nothing,
-    /// Replaces the assets of these names.
+    /// Replaces the stored keys, certificates or IDs of the assets with these names.
     Named(Vec<String>),
-    /// Replaces the whole identity.
+    /// Replaces every stored key, certificate and ID.
     All,
 }
 

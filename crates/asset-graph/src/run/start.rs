@@ -1,4 +1,5 @@
-//! Runs a graph against a store: visits every asset, and returns the outcome.
+//! The entry point of a run: evaluates every asset of a graph, and returns what would change on
+//! disk.
 
 use crate::{
     error::Result,

@@ -1,4 +1,4 @@
-//! Gathers the results of a run into its outcome.
+//! Gathers the results of a run's assets into one [`Outcome`].
 
 use crate::{
     error::{Error, Result},
@@ -29,8 +29,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 type Claims<'a> = HashMap<String, &'a str>;
 
 impl<'a> Run<'a> {
-    /// Combines the assets' results into the outcome, and makes the checks that need all files to
-    /// be known.
+    /// Combines the assets' results into an [`Outcome`]. Also runs the checks that need the full
+    /// list of files, such as that no two assets write the same path.
     pub(super) fn into_outcome(mut self) -> Result<Outcome> {
         let graph = self.graph;
         let is_complete = graph
@@ -83,8 +83,8 @@ impl<'a> Run<'a> {
         Ok(outcome)
     }
 
-    /// Returns the outcome before any asset's result is added. It starts with the whole identity,
-    /// so an entry that no asset uses any more is kept.
+    /// Returns an [`Outcome`] with no asset's result in it yet. It starts with all stored keys and
+    /// IDs, so that an entry that no asset uses any more stays in the secrets file.
     fn empty_outcome(&self) -> Outcome {
         let old = match &self.store.lock {
             Some(lock) if self.request.rotate != Rotate::All => lock.clone(),
@@ -132,8 +132,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Records in `outcome` which assets were generated and which have changed. Returns the chain
-    /// of reasons for each asset whose files change.
+    /// Records in `outcome` which assets were generated and which have changed. Returns, for each
+    /// asset whose files change, the list of causes from [`Run::why`].
     fn note_changes(&self, outcome: &mut Outcome) -> BTreeMap<NodeIndex, Vec<String>> {
         let mut chains = BTreeMap::new();
         for (name, node) in &self.graph.by_name {
@@ -150,8 +150,9 @@ impl<'a> Run<'a> {
         chains
     }
 
-    /// Moves an asset's files to `reports`, each with its reasons. Fails if another asset has
-    /// claimed one of their paths.
+    /// Records in `claims` that `asset` writes `files`, and moves them to `reports`, each with the
+    /// reasons for its change, based on the asset's causes in `chain`. Fails if another asset
+    /// writes one of the same paths.
     fn claim_files(
         &self,
         asset: &'a str,
@@ -174,8 +175,9 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Returns the reports of the files that earlier runs generated and this one has not. Only if
-    /// every asset is done can they be removed; otherwise their fate is unknown.
+    /// Returns reports for the files that earlier runs generated and this run has not. If every
+    /// asset succeeded (`is_complete`), they count as no longer generated. Otherwise they are
+    /// marked as unknown, since an asset that did not finish may still generate them.
     fn unclaimed_files(&self, claims: &Claims, is_complete: bool) -> Result<Vec<FileReport>> {
         let mut last_labels = Labels::new();
         if !is_complete {
@@ -207,8 +209,9 @@ impl<'a> Run<'a> {
         Ok(files)
     }
 
-    /// Returns reports that remove the secret files that are no longer generated, and whose bases
-    /// the user has deleted. Their checksums show that they were generated and are unedited.
+    /// Returns removal reports for the secret files that are no longer generated and whose copies
+    /// in `state/base/` are gone. A file is included only if its recorded checksum shows it is
+    /// unedited.
     fn secret_files_without_base(&self, claims: &Claims) -> Result<Vec<FileReport>> {
         let (store, mut files) = (self.store, Vec::new());
         let listed_folders: Vec<&str> = self.graph.listed_folders().collect();
@@ -230,7 +233,7 @@ impl<'a> Run<'a> {
         Ok(files)
     }
 
-    /// Fails if the request resets a path that matches no generated file.
+    /// Fails if a path that the user asked to reset matches none of the generated `files`.
     fn check_resets(&self, files: &[FileReport]) -> Result<()> {
         let mut unmatched: BTreeSet<&str> = self.request.reset.iter().map(String::as_str).collect();
         for folder in files.iter().flat_map(|file| enclosing(&file.path)) {
@@ -247,7 +250,7 @@ impl<'a> Run<'a> {
 }
 
 impl Outcome {
-    /// Adds a finished asset's result to the cache, the secrets and the lock.
+    /// Records a finished asset's result in the outcome's new cache, secrets and `state/lock.json`.
     fn add_result(&mut self, name: &str, lifecycle: Lifecycle, result: AssetResult) {
         self.cache.records.insert(name.into(), result.record);
         if let Some(reason) = result.reason {
@@ -273,8 +276,8 @@ impl Outcome {
         self.errors.insert(name.into(), error);
     }
 
-    /// Records the user's added files, except those that an asset writes. A file that could not be
-    /// decrypted is also recorded as an error.
+    /// Records the files that the user has added, except those at a path that an asset writes
+    /// (`claims`). A file that could not be decrypted is also recorded as an error.
     fn add_listings(&mut self, listings: Vec<Listing>, claims: &Claims) {
         for listing in listings {
             for (path, file) in listing.files.by_path {
@@ -296,7 +299,8 @@ impl Outcome {
         }
     }
 
-    /// Copies the public entries of the identity into the lock.
+    /// Copies the secrets file's entries that the request declares `public` to the new
+    /// `state/lock.json`.
     fn lock_public_identity(&mut self) {
         for name in &self.request.public {
             if let Some(entry) = self.secrets.identity.get(name) {
@@ -305,7 +309,8 @@ impl Outcome {
         }
     }
 
-    /// Records in the lock which files are deleted, and which hold a secret.
+    /// Records in the new `state/lock.json` which generated files the user has deleted, and which
+    /// hold a secret.
     fn lock_files(&mut self) {
         let mut private = Vec::new();
         for file in &self.files {

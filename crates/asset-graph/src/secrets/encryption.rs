@@ -6,8 +6,8 @@ use programs::{Programs, sops};
 use serde_json::Value;
 use std::path::Path;
 
-/// Encrypts `secrets` with the user's sops rule for `path`. Fails unless the result hides every
-/// value of the identity and decrypts to `secrets` again.
+/// Encrypts `secrets` with the rule in the user's `.sops.yaml` for `path`. Fails if a stored key or
+/// ID is left in plain text, or if the result does not decrypt to `secrets` again.
 pub(crate) fn encrypt_verified(
     secrets: &Value,
     path: &Path,
@@ -49,7 +49,7 @@ fn refusal(path: &Path, problem: String, fix: &str) -> Error {
         .into()
 }
 
-/// Returns whether any scalar in a value was left unencrypted. Nulls and empty strings do not
+/// Returns whether sops left any scalar in `value` unencrypted. Nulls and empty strings do not
 /// count.
 fn has_plain_text(value: &Value) -> bool {
     match value {

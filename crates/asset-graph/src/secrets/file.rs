@@ -11,7 +11,8 @@ use diagnostic::Diagnostic;
 use programs::{Programs, sops};
 use std::path::{Path, PathBuf};
 
-/// The paths of the engine's other files, at or below which the secrets file must not be.
+/// The paths that the engine uses for its other files. The secrets file must not be at or below any
+/// of them.
 const RESERVED: [&str; 9] = [
     state::LOCK,
     state::CACHE,
@@ -24,8 +25,8 @@ const RESERVED: [&str; 9] = [
     state::GITIGNORE,
 ];
 
-/// Returns the real path of the secrets file. That is `named` if it is given, and otherwise the
-/// file in `state/`, the encrypted one first. Fails if the engine uses the path for something else.
+/// Returns the resolved path of the secrets file: `named` if given, else `state/secrets.sops.json`
+/// if it exists, else `state/secrets.json`. Fails if the engine uses that path for another file.
 pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
     let encrypted = dir.join(state::SOPS_SECRETS);
     let path = match named {
@@ -47,7 +48,8 @@ pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Returns the error for a secrets file at a path that has another use.
+/// Returns the error saying that `path` cannot hold the secrets. `problem` says why, such as "is a
+/// generated file".
 pub(crate) fn misplaced(path: &Path, problem: &str) -> Error {
     let fix = "name another path with --secrets; if an identity is here already, move it there";
     let diagnostic = Diagnostic::error(format!("{problem}, so it cannot hold the secrets"), fix);
@@ -59,20 +61,21 @@ pub(crate) fn is_pipe(path: &Path) -> Result<bool> {
     Ok(disk::metadata(path)?.is_some_and(|found| !found.is_file() && !found.is_dir()))
 }
 
-/// The secrets file, as it was when the store was opened.
+/// The file that holds the cluster's keys and IDs, as it was read when the directory was opened.
 pub(crate) struct SecretsFile {
     pub(crate) path: PathBuf,
-    /// The bytes as they were read, or `None` if there is no file.
+    /// The raw content of the secrets file, before any decryption, or `None` if it does not exist.
     pub(crate) bytes: Option<Bytes>,
-    /// Whether the path is a pipe or a device, which cannot be written back.
+    /// Whether the secrets were read from a pipe or a device, and so cannot be written back.
     pub(crate) is_pipe: bool,
-    /// Whether sops has encrypted the bytes.
+    /// Whether the secrets file is encrypted with sops.
     pub(crate) is_encrypted: bool,
-    /// Whether git has left conflict markers in the file.
+    /// Whether the secrets file has git's merge conflict markers.
     pub(crate) has_conflict: bool,
-    /// Whether `content` was completed from git, and so differs from the file.
+    /// Whether `content` has entries that were recovered from git after a merge, and so differs
+    /// from the file on disk.
     pub(crate) is_merged: bool,
-    /// The error from sops, if it could not decrypt the file.
+    /// The error from sops, if it could not decrypt the secrets file.
     pub(crate) undecryptable: Option<programs::Error>,
     /// The parsed secrets. It is `Ok(None)` if the file is absent, damaged or undecryptable, and an
     /// error if its format is too new.
@@ -80,8 +83,8 @@ pub(crate) struct SecretsFile {
 }
 
 impl SecretsFile {
-    /// Reads the file at `path`, and decrypts it if sops has encrypted it. A missing or damaged
-    /// file is no error here, since the guards report it.
+    /// Reads the secrets file at `path`, and decrypts it if sops has encrypted it. A missing or
+    /// damaged file is no error here; it is reported when a run needs the secrets.
     pub(crate) fn read(path: PathBuf, programs: &Programs) -> Result<Self> {
         let is_pipe = is_pipe(&path)?;
         let bytes = if is_pipe {
@@ -112,8 +115,8 @@ impl SecretsFile {
         })
     }
 
-    /// Returns whether the file is to be written through sops: it is encrypted already, or its name
-    /// ends in `.sops.json`.
+    /// Returns whether the secrets file must be encrypted with sops when it is written: it is
+    /// encrypted already, or its name ends in `.sops.json`.
     pub(crate) fn is_for_sops(&self) -> bool {
         self.is_encrypted || self.path.to_string_lossy().ends_with(".sops.json")
     }
@@ -131,8 +134,9 @@ impl SecretsFile {
         }
     }
 
-    /// Returns the bytes to write for `secrets`, or `None` if the file already holds them. It is
-    /// also `None` for a pipe; the guards have checked that only renewable entries are then lost.
+    /// Returns the new content of the secrets file for `secrets`, encrypted if needed, or `None` if
+    /// the file is up to date. Also returns `None` if the secrets came from a pipe: an earlier
+    /// check has ensured that this loses only entries that can be renewed again.
     pub(crate) fn encode_if_changed(
         &self,
         secrets: &Secrets,
@@ -151,8 +155,8 @@ impl SecretsFile {
         json::encode(secrets).map(Some)
     }
 
-    /// Fails if the file has changed since it was read. The directory's lock does not keep out git,
-    /// an editor, or a run on another machine.
+    /// Fails if the secrets file has changed since it was read. The file lock on the directory does
+    /// not keep out git, an editor, or a run on another machine.
     pub(crate) fn check_untouched(&self) -> Result<()> {
         if disk::read(&self.path)? != self.bytes {
             let path = self.path.display();
@@ -163,12 +167,13 @@ impl SecretsFile {
         Ok(())
     }
 
-    /// Writes the new content beside the file, where only the owner can read it.
+    /// Writes `bytes` to a temporary file beside the secrets file, readable only by its owner.
     pub(crate) fn stage(&self, bytes: &[u8]) -> Result<()> {
         disk::stage(&self.path, bytes, WriteOptions::SECRET_AND_IRREPLACEABLE)
     }
 
-    /// Replaces the file with its staged content, and flushes the rename to the device.
+    /// Replaces the secrets file with the temporary file that [`Self::stage`] wrote, and syncs the
+    /// rename to disk.
     pub(crate) fn rename_into_place(&self) -> Result<()> {
         disk::rename_into_place(&self.path)?;
         disk::flush_folder_of(&self.path)

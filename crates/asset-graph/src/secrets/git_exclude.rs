@@ -1,5 +1,5 @@
-//! Lists the secrets in the clone's `.git/info/exclude`. Unlike `.gitignore`, that file is not
-//! changed by a checkout or a stash.
+//! Lists the paths of secret files in the clone's `.git/info/exclude`. Unlike `.gitignore`, that
+//! file is not changed by a checkout or a stash.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -20,8 +20,8 @@ use std::{
 };
 
 impl IgnoreRules {
-    /// Writes the rules that ignore into `.git/info/exclude`, if `dir` is in a work tree. A failure
-    /// is only logged, since `.gitignore` has the same rules.
+    /// Copies these ignore rules, without their `!` exceptions, to `.git/info/exclude`, if `dir` is
+    /// in a git work tree. A failure is only logged, since `.gitignore` has the same rules.
     pub(crate) fn exclude(&self, dir: &Path, programs: &Programs) {
         if let Some(tree) = WorkTree::around(dir, programs)
             && let Err(error) = self.write_exclude_file(dir, &tree)
@@ -30,8 +30,8 @@ impl IgnoreRules {
         }
     }
 
-    /// Rewrites the block for `dir` in `.git/info/exclude`. A path that it listed earlier stays,
-    /// unless the file is known to be public.
+    /// Rewrites the marked block of ignore rules for `dir` in `.git/info/exclude`. A path that the
+    /// old block ignored stays ignored, unless the file is known to hold no secret.
     fn write_exclude_file(&self, dir: &Path, tree: &WorkTree) -> Result<()> {
         let below = dir.strip_prefix(tree.top()).map_err(Error::failed)?;
         let prefix = match below.to_str() {
@@ -49,13 +49,13 @@ impl IgnoreRules {
     }
 }
 
-/// Lists secret files in the `.git/info/exclude` of the work trees that hold them. It is meant for
-/// files outside the install directory, which its `.gitignore` cannot name.
+/// Makes git ignore secret files, by listing each in the `.git/info/exclude` of its work tree. This
+/// is for files outside the install directory, which its `.gitignore` cannot name.
 ///
-/// `files` maps each real path to whether it is secret, and a file that is not is taken off the
-/// list. Each `reader`, such as an install directory, has a separate block, since another reader
-/// may not know that the file is secret. A failure is only logged, since the caller asks git what
-/// it ignores.
+/// `files` maps each resolved path to whether it is secret; a file that is not is taken off the
+/// list. `reader` names who uses the files, such as an install directory. Each reader gets its own
+/// block of lines, since another reader may not know that a file is secret. A failure is only
+/// logged, since the caller checks afterwards what git ignores.
 pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs: &Programs) {
     let begin = format!("# BEGIN installer: secrets that {reader:?} uses.");
     let mut by_work_tree: BTreeMap<&Path, Vec<_>> = BTreeMap::new();

@@ -1,5 +1,6 @@
-//! Merges the encrypted identities of two git branches. git cannot, since sops encrypts every value
-//! anew at each write. The lock, which git does merge, says which keys belong to the result.
+//! Merges two git branches' versions of an encrypted secrets file. git cannot, since sops encrypts
+//! every value anew at each write. `state/lock.json`, which git does merge, says which keys belong
+//! in the result.
 
 use crate::{
     secrets::{file::SecretsFile, identity::Secrets},
@@ -7,13 +8,14 @@ use crate::{
 };
 use programs::{Programs, git::WorkTree, sops};
 
-/// The number of committed versions of the file that are searched for a key that the lock names.
+/// How many committed versions of the secrets file are searched for a key that it has lost.
 const MAX_VERSIONS: usize = 50;
 
 impl SecretsFile {
-    /// Resolves a merge conflict in an encrypted file, or adds the keys that were dropped when the
-    /// user took one side. Only the content in memory changes. If git cannot supply the keys, it
-    /// stays as it is, and a guard stops the run.
+    /// Repairs an encrypted secrets file after a git merge, in memory only. Resolves its merge
+    /// conflict, or restores keys that `lock` records but that were lost when the user took one
+    /// side. If git cannot supply the keys, the content stays as it is, and a later check stops the
+    /// run.
     pub(crate) fn merge_from_git(&mut self, lock: &Lock, programs: &Programs) {
         let Some(tree) = WorkTree::around(&self.path, programs).filter(|_| self.is_encrypted)
         else {
@@ -31,8 +33,9 @@ impl SecretsFile {
         }
     }
 
-    /// Returns the union of the two sides of a merge conflict, or `None` if git does not have both.
-    /// An entry that both have comes from the current branch, unless the lock names the other's.
+    /// Returns the union of both branches' versions of a conflicted secrets file, or `None` if git
+    /// does not have both. An entry in both comes from the current branch, unless `lock` records
+    /// the hash of the other branch's value.
     fn join_sides(
         &self,
         tree: &WorkTree,
@@ -59,9 +62,9 @@ impl SecretsFile {
         Ok(Some(merged))
     }
 
-    /// Returns the content with the entries that the lock names and the file lacks, taken from
-    /// earlier commits. Returns `None` if none is missing or one cannot be found. An entry that the
-    /// file has is never replaced, since that could undo a rotation.
+    /// Returns the secrets with the entries added that `lock` records but the file lacks, taken
+    /// from git history. Returns `None` if nothing is missing, or if a missing entry cannot be
+    /// found. An existing entry is never replaced, since that could undo a key rotation.
     fn add_dropped_keys(
         &self,
         tree: &WorkTree,
@@ -99,8 +102,8 @@ impl SecretsFile {
         Ok(None)
     }
 
-    /// Decrypts and parses one version of the file. Returns `None` if it is not encrypted or cannot
-    /// be parsed.
+    /// Decrypts and parses `version`, the secrets file's content in some git commit. Returns `None`
+    /// if it is not encrypted or cannot be parsed.
     fn open(
         &self,
         version: &[u8],
@@ -111,7 +114,7 @@ impl SecretsFile {
     }
 }
 
-/// Returns whether `secrets` has the entry that the lock has recorded under `name`.
+/// Returns whether `secrets` has an entry `name` whose hash matches the one recorded in `lock`.
 fn is_in_lock(secrets: &Secrets, name: &str, lock: &Lock) -> bool {
     let fingerprint = secrets.fingerprint(name);
     fingerprint.is_some() && fingerprint.as_ref() == lock.identity.get(name)

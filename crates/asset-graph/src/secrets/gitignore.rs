@@ -13,7 +13,7 @@ use crate::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The line that opens the block in `.gitignore`.
+/// The line that opens the block that the installer maintains in `.gitignore`.
 const BEGIN: &str = "# BEGIN installer: secrets and disposable state. This block is rewritten.";
 /// The engine's files that git must always ignore.
 const PRIVATE_STATE: [&str; 6] = [
@@ -32,20 +32,22 @@ type Rewrite = (String, Option<Bytes>, Vec<u8>);
 /// directory.
 #[derive(Default)]
 pub(crate) struct IgnoreRules {
-    /// The patterns that are ignored even before a file matches them, each with the position of its
-    /// `*`, if it has one.
+    /// The patterns that git ignores even before a file matches them, such as `auth/*`. Each maps
+    /// to the byte offset of its `*`, if it has one.
     denied: BTreeMap<String, Option<usize>>,
-    /// The files to ignore.
+    /// The paths of the files that git must ignore.
     pub(crate) secret: BTreeSet<String>,
-    /// The files that get an exception if a pattern matches them.
+    /// The paths of non-secret files. Each gets a `!` exception if a pattern in `denied` matches
+    /// it.
     pub(crate) public: BTreeSet<String>,
-    /// The user's input files that hold no secret. An earlier run may have had git ignore them.
+    /// The paths of the user's input files that hold no secret. If an earlier run made git ignore
+    /// one, that rule is removed.
     pub(crate) released: BTreeSet<String>,
 }
 
 impl IgnoreRules {
-    /// Returns rules that ignore the `denied` patterns, the same patterns among the bases, the
-    /// `secret` paths and the engine's private files.
+    /// Returns rules that make git ignore the `denied` patterns (also below `state/base/`), the
+    /// `secret` paths, and the private files in `state/`, such as the secrets file and the cache.
     pub(crate) fn new(denied: &[String], secret: &[String]) -> Self {
         let mut rules = Self::default();
         for pattern in denied {
@@ -67,7 +69,7 @@ impl IgnoreRules {
         self.public.contains(path) || self.released.contains(path)
     }
 
-    /// Returns whether one of the patterns matches `path`.
+    /// Returns whether an ignore pattern in `self.denied` matches `path`.
     fn denies(&self, path: &str) -> bool {
         self.denied.contains_key(path)
             || self
@@ -84,9 +86,9 @@ impl IgnoreRules {
                 })
     }
 
-    /// Returns the lines that ignore the staged files, the patterns, the secret files and the
-    /// `earlier` paths. `prefix` is the directory's path as the ignore file names it, with a `/` at
-    /// each end.
+    /// Returns the lines for a git ignore file that ignore temporary files, the `denied` patterns,
+    /// the secret files and the `earlier` paths. `prefix` is the output directory's path as that
+    /// ignore file must write it, such as `/` or `/clusters/a/`.
     pub(super) fn denials(&self, prefix: &str, earlier: Vec<String>) -> String {
         let prefix = escape(prefix);
         let mut lines = format!(".*{}\n", disk::STAGED_SUFFIX);
@@ -100,8 +102,9 @@ impl IgnoreRules {
         lines
     }
 
-    /// Returns the `old` text of `.gitignore` with its block rewritten for these rules. A path that
-    /// the old block ignored stays if it is not public and `keep` accepts it.
+    /// Returns the `.gitignore` text `old` with the installer's block rewritten for these rules. A
+    /// path that the old block ignored stays ignored if `keep` accepts it and it is not known to be
+    /// public.
     pub(crate) fn update(&self, old: &[u8], keep: impl Fn(&str) -> bool) -> Vec<u8> {
         let block = Block::find(old, BEGIN);
         let mut earlier = block.paths("/");
@@ -113,8 +116,8 @@ impl IgnoreRules {
         block.replace(&lines)
     }
 
-    /// Returns the `old` text of `.gitignore` with these rules added to those of its block. It
-    /// drops only the exceptions for files that are secret.
+    /// Returns the `.gitignore` text `old` with these rules added to the installer's block.
+    /// Existing rules stay, except `!` exceptions for files that are now secret.
     pub(crate) fn extend(mut self, old: &[u8]) -> Vec<u8> {
         let block = Block::find(old, BEGIN);
         self.public.extend(block.paths("!/"));

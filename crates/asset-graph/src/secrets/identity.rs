@@ -1,5 +1,5 @@
-//! The content of the secrets file: the identity, which is the keys, certificates, tokens and IDs
-//! that are made once and then kept.
+//! The content of the secrets file: the cluster's keys, certificates, tokens and IDs, which are
+//! stored so that later runs reuse them. Together they are called the identity.
 
 use crate::fingerprint::Fingerprint;
 use serde::{Deserialize, Serialize};
@@ -9,19 +9,20 @@ use std::collections::BTreeMap;
 /// The parsed content of the secrets file.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Secrets {
-    /// The number of the file's format.
+    /// The version number of the file format.
     pub(crate) format: u64,
-    /// The settings that say whom the identity was made for, such as the cluster's name.
+    /// The settings that identify the cluster for which the stored keys were made, such as its
+    /// name.
     pub(crate) owner: BTreeMap<String, String>,
-    /// Further settings that the identity depends on, such as the key algorithm.
+    /// The settings that the stored keys depend on, such as the key algorithm, by name.
     pub(crate) pins: BTreeMap<String, String>,
-    /// The output of each kept asset, by the asset's name.
+    /// The stored keys, certificates, tokens and IDs, by the name of the asset that generated each.
     pub(crate) identity: BTreeMap<String, Value>,
 }
 
 impl Secrets {
-    /// Returns the hash by which the lock records the entry `name`, or `None` if there is no such
-    /// entry.
+    /// Returns the hash of the secrets entry `name`, as `state/lock.json` records it, or `None` if
+    /// there is no such entry.
     pub(crate) fn fingerprint(&self, name: &str) -> Option<Fingerprint> {
         let entry = self.identity.get(name)?;
         Some(Fingerprint::of_bytes(entry.to_string().as_bytes()))

@@ -3,25 +3,27 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-/// The line that closes every block.
+/// The line that closes each block that the installer maintains in a git ignore file.
 const END: &str = "# END installer";
 
 /// The characters that need a backslash in a path in an ignore file.
 const SPECIAL: [char; 6] = ['\\', '*', '?', '[', ']', ' '];
 
-/// An ignore file, split into one block of the engine's and the text around it.
+/// A git ignore file, split into one `# BEGIN installer` to `# END installer` block and the text
+/// before and after it.
 pub(super) struct Block<'a> {
-    /// The line that opens the block.
+    /// The `# BEGIN installer` line that opens the block.
     begin: &'a str,
     before: Vec<u8>,
-    /// The lines of the block, with both markers. It is empty if the file has no such block.
+    /// The lines of the block, including its `BEGIN` and `END` lines. Empty if the ignore file has
+    /// no such block.
     pub(super) inside: Vec<&'a [u8]>,
     after: Vec<u8>,
 }
 
 impl<'a> Block<'a> {
-    /// Splits `text` at the last block that opens with `begin`. If there is none, or it is not
-    /// closed, all of the text comes before an empty block.
+    /// Finds the last block in the ignore file `text` that opens with the line `begin`. If there is
+    /// none, or it is not closed, returns an empty block at the end of the text.
     pub(super) fn find(text: &'a [u8], begin: &'a str) -> Self {
         let lines: Vec<&[u8]> = text.split_inclusive(|byte| *byte == b'\n').collect();
         let mut range = lines.len()..lines.len();
@@ -58,7 +60,7 @@ impl<'a> Block<'a> {
             .collect()
     }
 
-    /// Returns the file's text with `lines` between the block's markers.
+    /// Returns the text of the whole ignore file, with the block's content replaced by `lines`.
     pub(super) fn replace(&self, lines: &str) -> Vec<u8> {
         let mut text = self.before.clone();
         if !text.is_empty() && !text.ends_with(b"\n") {
@@ -70,7 +72,7 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Returns a line for each path, which ignores just that path.
+/// Returns the text for a git ignore file that ignores exactly `paths`, one per line.
 pub(super) fn lines_of(paths: &BTreeSet<String>) -> String {
     paths
         .iter()
@@ -83,12 +85,12 @@ fn is_marker(line: &[u8], marker: &str) -> bool {
     line.trim_ascii_end() == marker.as_bytes()
 }
 
-/// Returns whether a line has a `*` that is not escaped.
+/// Returns whether a line of a git ignore file has a `*` wildcard that is not escaped.
 pub(super) fn is_pattern(line: &str) -> bool {
     line.replace("\\*", "").contains('*')
 }
 
-/// Returns a pattern that matches only `path`.
+/// Escapes `path` for a git ignore file, so that its special characters match literally.
 pub(super) fn escape(path: &str) -> String {
     let mut escaped = String::new();
     for character in path.chars() {
@@ -100,7 +102,7 @@ pub(super) fn escape(path: &str) -> String {
     escaped
 }
 
-/// Returns the path that an escaped pattern stands for.
+/// Removes the backslash escapes from a path in a git ignore file.
 fn unescape(pattern: &str) -> String {
     let mut path = String::new();
     let mut characters = pattern.chars();
@@ -114,8 +116,8 @@ fn unescape(pattern: &str) -> String {
     path
 }
 
-/// Returns `path` relative to `folder`. Returns `None` if it lies elsewhere, or if a line of an
-/// ignore file cannot name it.
+/// Returns `path` relative to `folder`, for use in a git ignore file. Returns `None` if it lies
+/// outside `folder`, is not UTF-8, or has a line break.
 pub(crate) fn relative_line(path: &Path, folder: &Path) -> Option<String> {
     let name = path.strip_prefix(folder).ok()?.to_str()?;
     (!name.contains(['\n', '\r'])).then(|| name.into())

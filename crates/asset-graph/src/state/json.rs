@@ -15,8 +15,9 @@ pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Parses a state file, and migrates it to the current format. Fails if its format is newer.
-/// Returns `None` if it is damaged, and drops the parser's message, which may quote a secret.
+/// Parses a JSON file from `state/`, and migrates it to the current format version. Fails if a
+/// newer release's format is found. Returns `None` if the file is damaged; the parser's message is
+/// dropped, since it may quote a secret.
 pub(crate) fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     path: &Path,

@@ -14,22 +14,24 @@ use std::{
     path::Path,
 };
 
-/// The content of the lock.
+/// The content of `state/lock.json`, which records which cluster a directory belongs to and what
+/// earlier runs did there.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Lock {
-    /// The number of the file's format.
+    /// The version number of the file format.
     pub(crate) format: u64,
-    /// The settings that say whom the identity was made for, such as the cluster's name.
+    /// The settings that identify the cluster for which the stored keys were made, such as its
+    /// name.
     pub(crate) owner: BTreeMap<String, String>,
-    /// Further settings that the identity depends on, such as the key algorithm.
+    /// The settings that the stored keys depend on, such as the key algorithm, by name.
     pub(crate) pins: BTreeMap<String, String>,
-    /// The fingerprint of each entry of the identity, by its asset's name. Renewable entries are
-    /// left out.
+    /// The hash of each key or ID in the secrets file, by asset name. Renewable entries, such as
+    /// certificates, are left out.
     pub(crate) identity: BTreeMap<String, Fingerprint>,
-    /// The targets that the last run built.
+    /// The build targets (named groups of assets, such as `manifests`) of the last run.
     pub(crate) targets: BTreeSet<String>,
-    /// The settings from the environment that later runs use again.
+    /// The settings that came from environment variables, recorded so that later runs reuse them.
     pub(crate) overrides: BTreeMap<String, String>,
     /// The values that the calling program has stored for its next run.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -38,15 +40,16 @@ pub(crate) struct Lock {
     pub(crate) deleted: BTreeSet<String>,
     /// The generated files that hold a secret.
     pub(crate) private: BTreeSet<String>,
-    /// The paths of the user's added manifests that git ignores, so that a clone can tell that it
-    /// lacks them.
+    /// The paths of the manifests that the user has added and that git ignores. They are recorded
+    /// so that another clone of the repository can tell that it lacks them.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) ignored_manifests: BTreeSet<String>,
-    /// The entries of the identity that are not secret, so that a clone without the secrets has
-    /// them.
+    /// Copies of the secrets file's non-secret entries, by asset name, so that a clone without the
+    /// secrets file can still use them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) public: BTreeMap<String, Value>,
-    /// How the release that wrote the lock behaved.
+    /// Flags for the behavior that differs between releases, as set by the release that wrote this
+    /// file.
     #[serde(flatten)]
     pub(crate) behavior: ReleaseBehavior,
     /// The fields that a later release has added within the same format. They are written back
@@ -56,8 +59,8 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
-    /// The fields that every release writes. A lock without one is damaged: reading it as empty
-    /// would remove files or skip guards.
+    /// The fields that every release writes to `state/lock.json`. A file without one is damaged:
+    /// treating the field as empty would remove generated files or skip safety checks.
     const REQUIRED: [&str; 8] = [
         "format",
         "owner",
@@ -69,14 +72,14 @@ impl Lock {
         "private",
     ];
 
-    /// Returns a short hash of the identity, which names copies of it. A rotation changes the hash,
-    /// and a renewal does not.
+    /// Returns a 12-digit hash of the recorded keys and IDs, used to name backups of the secrets
+    /// file. Rotating a key changes the hash, and renewing a certificate does not.
     pub(crate) fn identity_digest(&self) -> Result<String> {
         Ok(Fingerprint::of_bytes(&json::encode(&self.identity)?).to_string()[..12].into())
     }
 
-    /// Parses the lock that was read from `path`. Fails if it has a merge conflict, is damaged, or
-    /// has a newer format.
+    /// Parses `bytes` as `state/lock.json`; `path` is for error messages. Fails if the file has a
+    /// merge conflict, is damaged, or has a newer format.
     pub(crate) fn from_json(bytes: &[u8], path: &Path) -> std::result::Result<Self, Guard> {
         if yaml::conflict_marker(bytes).is_some() {
             return Err(Guard::ConflictedLock { path: path.into() });

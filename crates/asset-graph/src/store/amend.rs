@@ -1,4 +1,4 @@
-//! Changes to `.gitignore` and the lock that need no run of the graph.
+//! Changes to `.gitignore` and `state/lock.json` that are made without generating any asset.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -24,8 +24,8 @@ impl Store {
         Ok(())
     }
 
-    /// Replaces the values that the lock keeps for the calling program. It does nothing if there is
-    /// no lock.
+    /// Saves `facts` in `state/lock.json` as the values that [`Store::remembered`] returns,
+    /// replacing the old ones. Saves nothing if that file does not exist.
     pub fn remember(self, facts: BTreeMap<String, String>) -> Result<()> {
         self.finish_interrupted()?;
         let Some(mut lock) = self.lock.clone().filter(|lock| lock.remembered != facts) else {

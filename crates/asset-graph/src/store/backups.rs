@@ -8,8 +8,8 @@ use crate::{
 };
 
 impl Store {
-    /// Backs up the files that the user may have restored since a commit was interrupted, because
-    /// completing that commit changes them again.
+    /// Backs up the files that the user may have restored since a run was interrupted, because
+    /// completing that run's changes overwrites or removes them again.
     pub(super) fn back_up_restored(&self, interrupted: &InterruptedCommit) -> Result<()> {
         let paths = interrupted.possibly_restored(&self.dir)?;
         if paths.is_empty() {
@@ -31,8 +31,8 @@ impl Store {
         Ok(())
     }
 
-    /// Returns the relative path for a new folder of backups. Its name is `prefix` and the next
-    /// free number.
+    /// Returns the relative path for a new backup folder: `state/backup/`, `prefix` and the next
+    /// number, such as `state/backup/0003`.
     pub(crate) fn next_backup_folder(&self, prefix: &str) -> Result<String> {
         let earlier = self.entries(state::BACKUPS, 1)?.into_keys();
         let numbers =

@@ -7,23 +7,24 @@ use crate::{
 };
 use std::{collections::BTreeMap, sync::OnceLock};
 
-/// The result of reading a base. An error is kept, so that it still stops the run if the first
-/// caller has ignored it.
+/// The cached result of reading a file in `state/base/`. An error is cached too, so that it still
+/// stops the run if the first caller has ignored it.
 type Reading = std::result::Result<Option<Bytes>, Box<Error>>;
 
-/// The bases of a directory, by the path of the generated file. Each is read when it is first
-/// asked for, and then kept.
+/// The files as they were last generated (their copies in `state/base/`), by the generated file's
+/// path. Each copy is read on first use, and then cached.
 #[derive(Default)]
 pub(crate) struct Bases(BTreeMap<String, OnceLock<Reading>>);
 
 impl Bases {
-    /// Lists the bases of the generated files at `paths`, and reads none of them.
+    /// Records that the generated files at `paths` have copies in `state/base/`, without reading
+    /// them.
     pub(crate) fn new(paths: impl Iterator<Item = String>) -> Self {
         Self(paths.map(|path| (path, OnceLock::new())).collect())
     }
 
-    /// Returns the base of `path`, or `None` if it has none. Calls `read` with the base's path if
-    /// the base has not been read yet.
+    /// Returns the file at `path` as it was last generated, or `None` if `state/base/` has no copy.
+    /// On first use, calls `read` with the copy's path to load it.
     pub(crate) fn get_or_read(
         &self,
         path: &str,
@@ -36,12 +37,12 @@ impl Bases {
         reading.clone().map_err(|error| *error)
     }
 
-    /// Returns whether the generated file at `path` has a base.
+    /// Returns whether `state/base/` has a copy of the generated file at `path`.
     pub(crate) fn contains(&self, path: &str) -> bool {
         self.0.contains_key(path)
     }
 
-    /// Returns the sorted paths of the generated files that have a base.
+    /// Returns the sorted paths of the generated files that have a copy in `state/base/`.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &String> + Clone {
         self.0.keys()
     }

@@ -1,4 +1,5 @@
-//! Collects the files that one commit writes and removes.
+//! Collects the file writes and removals that [`Store::commit`](crate::Store::commit) applies
+//! together.
 
 use crate::{
     bytes::Bytes,
@@ -7,15 +8,16 @@ use crate::{
     store::journal::{Change, Step},
 };
 
-/// The steps of a commit, and the content that they write.
+/// A queue of file writes and removals that are applied together, with the content to write.
 #[derive(Default)]
 pub(crate) struct Batch {
     pub(crate) steps: Vec<Step>,
-    /// The path, content and options of each file to stage.
+    /// The path, new content and write options of each file to be written.
     pub(super) contents: Vec<(String, Bytes, WriteOptions)>,
 }
 
-/// A file's content before and after a commit. `None` means that the file does not exist.
+/// A file's content before and after a run writes its changes. `None` means that the file does not
+/// exist.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Transition<'a> {
     pub(crate) old: Option<&'a Bytes>,
@@ -23,7 +25,8 @@ pub(crate) struct Transition<'a> {
 }
 
 impl Batch {
-    /// Adds a step for the file at `path` and its base, unless neither changes.
+    /// Queues the change `file` for the file at `path`, and the change `base` for its last
+    /// generated copy in `state/base/`. Queues nothing if neither content changes.
     pub(crate) fn add(
         &mut self,
         path: &str,
@@ -43,8 +46,8 @@ impl Batch {
         }
     }
 
-    /// Adds a step that writes a file that has no base, such as the lock or a backup, unless it
-    /// stays the same.
+    /// Queues a write of `new` to `path`, unless it equals `old`. This is for files that have no
+    /// copy in `state/base/`, such as `state/lock.json` or a backup.
     pub(crate) fn add_without_base(
         &mut self,
         path: &str,
@@ -60,8 +63,8 @@ impl Batch {
         self.add(path, file, Transition::default(), options);
     }
 
-    /// Returns the change that a transition calls for, if any, and keeps the content that it
-    /// writes.
+    /// Returns whether `transition` writes or removes the file at `path`, or `None` if the content
+    /// stays the same. For a write, also queues the new content in `self.contents`.
     fn change(
         &mut self,
         path: String,

@@ -1,5 +1,5 @@
-//! The cache of what the last run found for each asset. Without it, a run generates every derived
-//! asset again and cannot say why a file changes.
+//! The cache of each asset's input and output hashes at the last run. Without it, a run generates
+//! again every asset that is not stored in the secrets file, and cannot say why a file changes.
 
 use crate::{
     disk,
@@ -17,32 +17,34 @@ use std::{
 /// The content of `state/cache.json`.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cache {
-    /// The build of the program that wrote the cache.
+    /// The ID of the program build that wrote the cache.
     pub(crate) build: String,
-    /// The record of each asset, by its name.
+    /// The hashes of each asset's inputs and output at the last run, by asset name.
     pub(crate) records: BTreeMap<String, AssetRecord>,
-    /// The manifests that git ignores and that this checkout had at the last run.
+    /// The paths of the user's git-ignored manifests that were in this checkout at the last run.
     #[serde(default)]
     pub(crate) ignored_manifests: BTreeSet<String>,
 }
 
-/// The fingerprints of what one asset was made from and of what it made.
+/// One asset's entry in the cache: the hashes of its inputs and of its output.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct AssetRecord {
-    /// The fingerprint of the program's build, the asset's value and its parents' outputs.
+    /// One hash over the program's build ID, the asset's own fields and its parents' outputs.
     pub(crate) inputs: Fingerprint,
-    /// The fingerprint of the output, with the user's edits merged in.
+    /// The hash of the asset's output, with the user's edits merged in.
     pub(crate) output: Fingerprint,
-    /// The fingerprint of each named part of the output, if the asset names any.
+    /// The hash of each part of the output that [`Asset::name_parts`](crate::Asset::name_parts)
+    /// names, by the part's name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) parts: BTreeMap<String, Fingerprint>,
-    /// The files as they were generated, before any edit, or `None` if the output is not files.
+    /// The path and hash of each file as the asset generated it, before any edit, or `None` if the
+    /// asset's output is not [`Files`](crate::Files).
     pub(crate) files: Option<Vec<(String, FileRecord)>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) labels: Labels,
 }
 
-/// The fingerprint of one generated file, and whether its asset made it secret.
+/// The hash of one generated file, and whether its asset marked it as secret.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileRecord {
     pub(crate) content: Fingerprint,
@@ -60,15 +62,16 @@ impl Cache {
             .unwrap_or_default()
     }
 
-    /// Returns the file's content: a JSON list of a checksum and the cache. The checksum is there
-    /// because a record that had lost a file would make that file look no longer generated.
+    /// Serializes the cache as the JSON list `[checksum, cache]`. The checksum detects damage: a
+    /// file that was missing from a damaged cache would look as if it were no longer generated.
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         let body = serde_json::to_string(self).map_err(Error::failed)?;
         let checksum = Fingerprint::of_bytes(body.as_bytes());
         Ok(format!("[\"{checksum}\",{body}]").into())
     }
 
-    /// Parses the file's content, or returns `None` if it does not match its checksum.
+    /// Parses the content of `state/cache.json`. Returns `None` if it is malformed or does not
+    /// match the checksum in it.
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let items = str::from_utf8(bytes)
             .ok()?

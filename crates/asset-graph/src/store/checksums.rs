@@ -1,26 +1,28 @@
-//! The checksum of each base as it was written. A search and replace across a repository changes a
-//! file and its base alike, and only the checksum shows that the base is no longer what was
-//! generated.
+//! The checksums of the files as they were last generated, which detect changes to their copies in
+//! `state/base/`. A search and replace across a repository changes a file and its copy alike, and
+//! only the checksum shows that the copy is no longer what was generated.
 //!
-//! The checksums are not in the lock, where two branches would conflict. git merges their file by
-//! keeping the lines of both sides.
+//! The checksums are not in `state/lock.json`, where two branches would conflict. git merges
+//! `state/checksums` by keeping the lines of both sides.
 
 use crate::{bytes::Bytes, error::Result, fingerprint::Fingerprint, state};
 use std::collections::HashMap;
 
-/// The recorded checksums, by the path of the generated file. After a git merge or a checkout, a
-/// path may have several.
+/// The checksums of the files as they were last generated, by path. After a git merge or a
+/// checkout, a path may have several.
 #[derive(Default)]
 pub(crate) struct Checksums(HashMap<String, Vec<Line>>);
 
-/// One checksum, and whether it comes from the list of the secret files.
+/// One recorded checksum, and whether it comes from `state/checksums.private`, which lists the
+/// secret files.
 struct Line {
     checksum: Fingerprint,
     is_secret: bool,
 }
 
 impl Checksums {
-    /// Reads the public and the private list through `read`. Malformed lines are skipped.
+    /// Loads `state/checksums` and `state/checksums.private`, calling `read` for the content of
+    /// each. Malformed lines are skipped.
     pub(crate) fn read(read: impl Fn(&str) -> Result<Option<Bytes>>) -> Result<Self> {
         let mut checksums = Self::default();
         for (list, is_secret) in [(state::CHECKSUMS, false), (state::PRIVATE_CHECKSUMS, true)] {

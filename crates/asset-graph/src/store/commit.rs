@@ -1,4 +1,5 @@
-//! Writes a batch to the disk through the journal, so that all of it is written or none.
+//! Writes a [`Batch`] of file changes to disk. A journal lets an interrupted write be rolled back
+//! or completed.
 
 use crate::{
     bytes::Bytes,
@@ -20,10 +21,10 @@ use std::{
 };
 
 impl Store {
-    /// Writes a batch, and the secrets file if `secrets` has new content for it. An early failure
-    /// is rolled back, and after a later one the next run completes the commit. A file that was
-    /// edited during the run is left alone, and is reported as an error once the others are
-    /// written.
+    /// Applies the file changes in `batch`, and replaces the secrets file if `secrets` has new
+    /// content for it. An early failure is rolled back; after a later one, the next run completes
+    /// the changes. A file that the user edited during the run is skipped, and is reported as an
+    /// error once the others are written.
     pub(crate) fn apply(&self, batch: Batch, secrets: Option<Vec<u8>>) -> Result<()> {
         if batch.steps.is_empty() && secrets.is_none() {
             return Ok(());
@@ -54,13 +55,13 @@ impl Store {
         Ok(())
     }
 
-    /// Completes or discards an interrupted commit, without a run.
+    /// Completes or discards the file changes of an interrupted run, without generating anything.
     pub fn recover(self) -> Result<()> {
         self.finish_interrupted()
     }
 
-    /// Completes or discards an interrupted commit, if there is one. Every write starts with this,
-    /// so it also fails if the store was opened for reading.
+    /// Completes or discards the file changes of an interrupted run, if there was one. Every write
+    /// starts with this call, so it also fails if the store was opened read-only.
     pub(crate) fn finish_interrupted(&self) -> Result<()> {
         if self.access == Access::Read {
             return Err(Error::failed("the store was opened for reading"));
@@ -91,7 +92,8 @@ impl Store {
         Ok(folders)
     }
 
-    /// Writes the intent, stages every file, and then replaces the secrets file.
+    /// Does the first phase of a write: saves `journal` as `state/journal.intent.json`, writes
+    /// `contents` to temporary files, and then replaces the secrets file with `secrets`, if given.
     fn prepare(
         &self,
         journal: &Journal,
@@ -114,8 +116,9 @@ impl Store {
         Ok(())
     }
 
-    /// Removes everything that a failed commit has written. Returns false, and removes nothing, if
-    /// the commit has gone so far that it must be completed.
+    /// Undoes a failed write by removing its temporary files, its journal and `new_folders`, and
+    /// returns true. Returns false, and removes nothing, if the write has gone so far that it must
+    /// be completed.
     fn roll_back(&self, new_folders: &BTreeSet<PathBuf>) -> Result<bool> {
         let secrets = if self.secrets.is_pipe {
             None

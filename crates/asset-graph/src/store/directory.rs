@@ -1,7 +1,7 @@
-//! Opens a directory, and reads its files as a run sees them.
+//! Opens an output directory, and reads its files.
 //!
-//! A run sees the disk as if an interrupted commit had been completed, and as if the supplied files
-//! had been written.
+//! Reads include pending changes: they see the disk as if an interrupted write had been completed,
+//! and as if the files passed to [`Store::supply`] had been written.
 
 use crate::{
     bytes::Bytes,
@@ -26,7 +26,8 @@ use std::{
     sync::OnceLock,
 };
 
-/// A directory and its state, locked against other runs until this is dropped.
+/// An open output directory, with the state of earlier runs from its `state/` folder. It holds a
+/// file lock against conflicting runs until it is dropped.
 pub struct Store {
     /// The canonical path of the directory.
     pub(crate) dir: PathBuf,
@@ -39,19 +40,21 @@ pub struct Store {
     pub(crate) checksums: Checksums,
     /// The environment in which git and sops are run.
     pub(crate) programs: Programs,
-    /// The commit that an earlier run left unfinished, if there is one.
+    /// The journal of an earlier run that stopped while writing its files, if there is one.
     pub(crate) interrupted: Option<InterruptedCommit>,
-    /// The changes that the interrupted commit has yet to make, by path.
+    /// The writes and removals that an interrupted run had yet to make, by path.
     pending: BTreeMap<String, Change>,
-    /// The files that count as the user's, but that only the next commit writes.
+    /// The files passed to [`Store::supply`], by path. They are read as if the user had written
+    /// them, but reach the disk only with [`Store::commit`].
     pub(crate) supplied: IndexMap<String, Bytes>,
     /// The open folders whose file locks keep other runs out.
     _locks: Vec<File>,
 }
 
 impl Store {
-    /// Opens `dir` and reads its state, after waiting for any run that uses it or its secrets. The
-    /// secrets file is in `state/` unless `secrets` names another.
+    /// Opens `dir` and reads its `state/` folder, after waiting for any conflicting run on the same
+    /// directory or secrets file. `secrets` is the path of the secrets file, or `None` for the
+    /// default in `state/`.
     pub fn open(dir: &Path, secrets: Option<&Path>, access: Access) -> Result<Self> {
         Self::open_with(dir, secrets, access, Programs::default())
     }
@@ -106,8 +109,9 @@ impl Store {
         Ok(store)
     }
 
-    /// Adds files that runs see as if the user had written them. The next commit writes them in
-    /// this order, along with everything else. A path that exists on the disk is skipped.
+    /// Adds in-memory files, as paths and contents, that runs treat as if the user had written
+    /// them. [`Store::commit`] writes them to disk in the given order. A path that already exists
+    /// is skipped.
     pub fn supply(&mut self, files: Vec<(String, Vec<u8>)>) -> Result<()> {
         for (path, bytes) in files {
             if !disk::exists(&self.dir.join(&path))? {
@@ -117,7 +121,7 @@ impl Store {
         Ok(())
     }
 
-    /// Returns the files that [`Store::supply`] has accepted, by path.
+    /// Returns the in-memory files that were added with [`Store::supply`], by path.
     pub fn supplied(&self) -> BTreeMap<String, Vec<u8>> {
         let files = self.supplied.iter();
         files
@@ -125,30 +129,33 @@ impl Store {
             .collect()
     }
 
-    /// Returns the content of one of the directory's files as a run sees it, or `None` if it does
-    /// not exist.
+    /// Returns the content of the file at the relative `path`, or `None` if it does not exist.
+    /// Pending changes, from [`Store::supply`] or an interrupted run, count as already made.
     pub fn content(&self, path: &str) -> Result<Option<Vec<u8>>> {
         Ok(self.read(path)?.map(|bytes| bytes.to_vec()))
     }
 
-    /// Returns what the last run recorded about each asset. The file is read on first use.
+    /// Returns what the last run recorded about each asset. `state/cache.json` is read on first
+    /// use.
     pub(crate) fn cache(&self) -> &Cache {
         self.cache.get_or_init(|| Cache::read(&self.dir))
     }
 
-    /// Returns the base of the generated file at `path`. If it equals `known`, the two share one allocation.
+    /// Returns the file at `path` as it was last generated, or `None` if `state/base/` has no copy.
+    /// If the copy equals `known`, the two share one allocation.
     pub(crate) fn base(&self, path: &str, known: Option<&Bytes>) -> Result<Option<Bytes>> {
         self.bases
             .get_or_read(path, |base| self.read_sharing(base, &[known]))
     }
 
-    /// Reads and hashes one of the directory's files as a run sees it. Returns `None` if it does
-    /// not exist.
+    /// Reads and hashes the file at the relative `path`, or returns `None` if it does not exist.
+    /// Pending changes, from [`Store::supply`] or an interrupted run, count as already made.
     pub(crate) fn read(&self, path: &str) -> Result<Option<Bytes>> {
         self.read_sharing(path, &[])
     }
 
-    /// Reads a file as a run sees it. If it equals one of `known`, the two share one allocation.
+    /// Reads a file as [`Store::read`] does. If its content equals an entry of `known`, the two
+    /// share one allocation.
     pub(crate) fn read_sharing(
         &self,
         path: &str,
@@ -164,8 +171,8 @@ impl Store {
         }
     }
 
-    /// Returns the path to read for `path`, which is the staged file if the interrupted commit has
-    /// yet to rename it.
+    /// Returns the absolute path from which to read `path`. That is the temporary file with its new
+    /// content if an interrupted run has yet to rename it, and otherwise the file itself.
     fn source(&self, path: &str) -> Result<PathBuf> {
         let place = self.dir.join(path);
         if self.pending.contains_key(path) {
@@ -175,7 +182,8 @@ impl Store {
         }
     }
 
-    /// Returns whether a run sees a file or a folder at `path`.
+    /// Returns whether a file or a folder is at the relative `path`. Pending changes, from
+    /// [`Store::supply`] or an interrupted run, count as already made.
     pub(crate) fn exists(&self, path: &str) -> Result<bool> {
         match self.pending.get(path) {
             Some(change) => Ok(*change == Change::Write),
@@ -184,8 +192,9 @@ impl Store {
         }
     }
 
-    /// Returns the paths that a run sees in `folder`, down to `depth` levels, each with whether it
-    /// is a file with a UTF-8 path.
+    /// Lists `folder` down to `depth` levels. Maps each relative path to whether it is a file with
+    /// a UTF-8 path. Pending changes, from [`Store::supply`] or an interrupted run, count as
+    /// already made.
     pub(crate) fn entries(&self, folder: &str, depth: usize) -> Result<BTreeMap<String, bool>> {
         let mut entries = BTreeMap::new();
         for entry in disk::walk(&self.dir.join(folder), depth)? {

@@ -1,4 +1,4 @@
-//! Moves the identity into a file that sops encrypts.
+//! Moves the cluster's stored keys and IDs into a secrets file that sops encrypts.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 /// The result of [`Store::encrypt`].
 pub struct Encrypted {
-    /// The file that holds the identity from now on.
+    /// The path of the encrypted secrets file, which is used from now on.
     pub path: PathBuf,
     /// The previous secrets file, if it still exists. It is not removed, since another directory
     /// may use it too.
@@ -23,9 +23,10 @@ pub struct Encrypted {
 }
 
 impl Store {
-    /// Moves the identity to `state/secrets.sops.json`, and encrypts its backups. If there is no
-    /// identity yet, the file starts empty. An interrupted call can be repeated. `deny` has the
-    /// patterns that git must ignore, as in [`Request::deny`](crate::Request::deny).
+    /// Moves the stored keys and IDs to `state/secrets.sops.json`, encrypted with sops, and
+    /// encrypts the backups of the secrets file. If there are no keys yet, the file starts with no
+    /// entries. An interrupted call can be repeated. `deny` has the patterns that git must ignore,
+    /// as in [`Request::deny`](crate::Request::deny).
     pub fn encrypt(self, deny: &[String]) -> Result<Encrypted> {
         let secrets = self.secrets.content()?;
         if let Some(guard) = self.unusable_secrets() {
@@ -72,8 +73,8 @@ impl Store {
         Ok(Encrypted { path, left })
     }
 
-    /// Removes the secrets file at `plain`, after writing an encrypted copy below `folder`. No copy
-    /// is made of plain text that equals `moved`, the identity that has just been encrypted.
+    /// Replaces the secrets file at `plain`, if it exists, with an encrypted backup below `folder`.
+    /// If its content equals `moved`, which is already saved in encrypted form, it is only removed.
     fn encrypt_copy(&self, plain: &Path, folder: &Path, moved: Option<&Value>) -> Result<()> {
         if !disk::is_file(plain)? {
             return Ok(());
@@ -96,8 +97,8 @@ impl Store {
     }
 }
 
-/// Returns the path of the backup of the encrypted identity. git does not ignore the encrypted file
-/// itself, so until that is committed, `git clean` or a checkout can remove it.
+/// Returns the path for a backup of the encrypted secrets file. The backup is needed because `git
+/// clean` or a checkout can remove the encrypted file until the user commits it to git.
 pub(crate) fn encrypted_copy_path(lock: &Lock) -> Result<String> {
     Ok(format!(
         "{}/sops/{}.sops.json",

@@ -1,4 +1,4 @@
-//! Queries on a store about the earlier runs in its directory.
+//! The methods of [`Store`] that tell what earlier runs did in its directory.
 
 use crate::{
     disk,
@@ -8,7 +8,8 @@ use crate::{
 use std::{collections::BTreeMap, path::Path};
 
 impl Store {
-    /// Returns the targets that earlier runs built. A run that leaves one out removes its files.
+    /// Returns the build targets (named groups of assets) of the last run. If a later run leaves
+    /// out a target, that target's files are removed.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
         self.lock
             .iter()
@@ -16,13 +17,15 @@ impl Store {
             .map(String::as_str)
     }
 
-    /// Returns the sorted paths of the files that earlier runs generated and that have a base.
+    /// Returns the sorted paths of the files that earlier runs generated, judged by their copies in
+    /// `state/base/`.
     pub fn generated(&self) -> impl Iterator<Item = &str> {
         self.bases.paths().map(String::as_str)
     }
 
-    /// Returns the git-ignored manifests that the lock lists, but that this checkout lacks and did
-    /// not have at its last run. One that it did have was deleted on purpose.
+    /// Returns the git-ignored manifests that exist only in another checkout: `state/lock.json`
+    /// lists them, but they are not here. One that was here at the last run is left out, since the
+    /// user deleted it on purpose.
     pub fn missing_manifests(&self) -> impl Iterator<Item = &str> {
         let listed = self.lock.iter().flat_map(|lock| &lock.ignored_manifests);
         let is_missing = |path: &&String| {
@@ -31,12 +34,14 @@ impl Store {
         listed.filter(is_missing).map(String::as_str)
     }
 
-    /// Returns whether files were generated here, but the lock is gone.
+    /// Returns whether `state/lock.json` is missing although `state/base/` shows that files were
+    /// generated here.
     pub fn has_lost_its_lock(&self) -> bool {
         self.lock.is_none() && self.bases.paths().next().is_some()
     }
 
-    /// Returns the [`Request::overrides`](crate::Request::overrides) of the last run.
+    /// Returns the settings from environment variables that the last run recorded
+    /// ([`Request::overrides`](crate::Request::overrides)).
     pub fn overrides(&self) -> BTreeMap<String, String> {
         self.lock
             .as_ref()
@@ -44,8 +49,8 @@ impl Store {
             .unwrap_or_default()
     }
 
-    /// Returns the overrides that the lock in `dir` records, without opening the directory. The map
-    /// is empty if the lock cannot be read.
+    /// Returns the settings from environment variables that `state/lock.json` in `dir` records,
+    /// without opening a [`Store`]. The map is empty if that file cannot be read.
     pub fn overrides_in(dir: &Path) -> BTreeMap<String, String> {
         let path = dir.join(state::LOCK);
         let bytes = disk::read(&path).ok().flatten();
@@ -53,7 +58,8 @@ impl Store {
         lock.map(|lock| lock.overrides).unwrap_or_default()
     }
 
-    /// Returns the [`Request::remembered`](crate::Request::remembered) values of the last run.
+    /// Returns the values that the calling program saved in `state/lock.json` at its last run
+    /// ([`Request::remembered`](crate::Request::remembered)).
     pub fn remembered(&self) -> BTreeMap<String, String> {
         self.lock
             .as_ref()
@@ -61,12 +67,14 @@ impl Store {
             .unwrap_or_default()
     }
 
-    /// Returns a file as the last run generated it, or `None` if its base is absent or unreadable.
+    /// Returns the file at `path` as it was last generated, or `None` if its copy in `state/base/`
+    /// is absent or unreadable.
     pub fn last_generated(&self, path: &str) -> Option<Vec<u8>> {
         Some(self.base(path, None).ok()??.to_vec())
     }
 
-    /// Returns whether a commit was interrupted. The next write first completes or discards it.
+    /// Returns whether an earlier run stopped while writing its files. The next write to the
+    /// directory first completes or discards those changes.
     pub fn was_interrupted(&self) -> bool {
         self.interrupted.is_some()
     }

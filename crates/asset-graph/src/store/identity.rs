@@ -1,4 +1,4 @@
-//! Queries on a store about its secrets file, and the check of that file against the lock.
+//! The methods of [`Store`] that inspect the secrets file and check it against `state/lock.json`.
 
 use crate::{error::guard::Guard, store::directory::Store};
 use std::path::Path;
@@ -26,23 +26,24 @@ impl Store {
         self.lock.is_some() && secrets.is_none() || self.unusable_secrets().is_some()
     }
 
-    /// Returns whether the directory has a lock, or a secrets file that is not known to be empty.
+    /// Returns whether keys may have been generated for this directory: it has `state/lock.json`,
+    /// or a secrets file that is not known to be empty.
     pub fn has_identity(&self) -> bool {
         let is_empty =
             matches!(self.secrets.content(), Ok(Some(secrets)) if secrets.identity.is_empty());
         self.lock.is_some() || self.secrets.exists() && !is_empty
     }
 
-    /// Returns the name and value of each entry in the secrets file. There are none if the file
-    /// cannot be read.
+    /// Returns the name and value of each key, certificate or ID in the secrets file. Yields
+    /// nothing if the file cannot be read.
     pub fn identity(&self) -> impl Iterator<Item = (&str, &serde_json::Value)> {
         let secrets = self.secrets.content().ok().flatten();
         let entries = secrets.into_iter().flat_map(|secrets| &secrets.identity);
         entries.map(|(name, entry)| (name.as_str(), entry))
     }
 
-    /// Returns the guard for a secrets file that cannot be read or does not match the lock, or
-    /// `None` if it can be used.
+    /// Returns the error for a secrets file that is missing, is unreadable or does not match
+    /// `state/lock.json`. Returns `None` if the file is usable, or if none is expected yet.
     pub(crate) fn unusable_secrets(&self) -> Option<Guard> {
         let path = self.secrets.path.clone();
         if let Some(cause) = self.secrets.undecryptable.clone() {

@@ -1,5 +1,5 @@
-//! Keeps a copy of an unencrypted identity in the `.git` folder, since `git clean -x` removes every
-//! ignored file from the work tree.
+//! Keeps a backup of an unencrypted secrets file in the `.git` folder, since `git clean -x` removes
+//! every ignored file from the work tree.
 
 use crate::{
     disk::{self, WriteOptions},
@@ -12,21 +12,22 @@ use programs::git::WorkTree;
 use std::path::PathBuf;
 
 impl Store {
-    /// Returns the folder in which this clone keeps the copies. Returns `None` outside a work tree,
-    /// or if git fails.
+    /// Returns the folder inside `.git` that holds backups of secrets files. Returns `None` outside
+    /// a git work tree, or if git fails.
     fn folder_of_copies(&self) -> Option<PathBuf> {
         let tree = WorkTree::around(&self.dir, &self.programs)?;
         Some(tree.common_folder().ok()?.join("installer/identities"))
     }
 
-    /// Returns the path for the copy of the identity that `lock` records.
+    /// Returns the path inside `.git` for the backup of the keys whose hashes `lock` records, or
+    /// `None` outside a git work tree.
     fn copy_path(&self, lock: &Lock) -> Option<PathBuf> {
         let name = lock.identity_digest().ok()?;
         Some(self.folder_of_copies()?.join(format!("{name}.json")))
     }
 
-    /// Writes the copy of `secrets`, if the secrets file is unencrypted and lies inside the work
-    /// tree.
+    /// Backs up `secrets` inside `.git`, if the secrets file is unencrypted and lies in the git
+    /// work tree, where `git clean -x` could remove it.
     pub(crate) fn copy_identity(&self, lock: &Lock, secrets: &Secrets) -> Result<()> {
         let is_exposed = !self.secrets.is_for_sops()
             && WorkTree::around(&self.dir, &self.programs)
@@ -43,13 +44,15 @@ impl Store {
         Ok(())
     }
 
-    /// Returns the path of the copy of the identity that the lock records, if this clone has one.
+    /// Returns the path of the backup inside `.git` of the keys that `state/lock.json` records, if
+    /// that backup exists.
     pub(crate) fn identity_copy(&self) -> Option<PathBuf> {
         self.copy_path(self.lock.as_ref()?)
             .filter(|path| path.is_file())
     }
 
-    /// Removes every copy of this cluster's identity, those from before a rotation included.
+    /// Removes every backup inside `.git` that belongs to the same cluster as `secrets`, including
+    /// backups of keys that have since been rotated.
     pub(crate) fn remove_identity_copies(&self, secrets: &Secrets) -> Result<()> {
         let Some(folder) = self.folder_of_copies() else {
             return Ok(());

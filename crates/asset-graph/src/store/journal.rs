@@ -1,9 +1,10 @@
-//! The journal, which lets a commit of many files survive a crash.
+//! The journal, which lets a commit (a run's write of many files) survive a crash.
 //!
-//! A commit writes its list of steps as the intent, stages every file, replaces the secrets file,
-//! renames the intent to the journal, and then applies each step. Until the secrets are replaced or
-//! the journal exists, the commit can be discarded. From then on it must be completed. A write is
-//! done once its staged file is gone, which can be told even if the user has edited the file since.
+//! A commit first lists its changes in `state/journal.intent.json`. It then writes each new content
+//! to a temporary (staged) file, replaces the secrets file, renames the list to
+//! `state/journal.json`, and applies each change. Until the secrets are replaced or the list is
+//! renamed, the commit can be discarded. From then on it must be completed. A write is done once
+//! its staged file is gone, which can be told even if the user has edited the file since.
 
 use crate::{
     disk::{self, StagedFile},
@@ -15,53 +16,55 @@ use crate::{
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// The list of what one commit changes. The intent and the journal both have this content.
+/// The list of the file changes that a run is about to make, saved so that they can be completed
+/// after a crash. It is the content of `state/journal.intent.json` and `state/journal.json`.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Journal {
     pub(crate) format: u64,
-    /// The fingerprint of the secrets file that this commit writes, or `None` if it leaves the file
-    /// alone.
+    /// The hash of the new secrets file, or `None` if the secrets file is not being changed.
     pub(crate) secrets: Option<Fingerprint>,
     pub(crate) steps: Vec<Step>,
 }
 
-/// The changes to one file and to its base.
+/// One entry of the journal: the changes to one file and to its last generated copy in
+/// `state/base/`.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Step {
     pub(crate) path: String,
-    /// The fingerprint of the file as the run found it, or `None` if there was no file. Any other
-    /// content is a later edit.
+    /// The hash of the file as the run found it, or `None` if there was no file. It is used to
+    /// detect that the user has edited the file since.
     pub(crate) before: Option<Fingerprint>,
-    /// The change to the file, or `None` if it stays.
+    /// The change to the file at `path`, or `None` if that file is left as it is.
     pub(crate) file: Option<Change>,
-    /// The change to the file's base, or `None` if it stays.
+    /// The change to the file's copy in `state/base/`, or `None` if that copy is left as it is.
     pub(crate) base: Option<Change>,
 }
 
-/// What a commit does to one path.
+/// The operation that the journal lists for one path: a write or a removal.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Change {
-    /// Renames the staged content into place.
+    /// Renames the temporary file that holds the new content over the file.
     Write,
     /// Removes the file.
     Remove,
 }
 
-/// A commit that has begun and is not finished, by what must happen to it.
+/// The journal of a run that has not finished writing its files. The variant says how to recover.
 pub(crate) enum InterruptedCommit {
-    /// Only the intent exists, and nothing has been replaced. The staged files are to be removed.
+    /// No file has been replaced yet, so the changes are dropped and their temporary files removed.
     Discard(Journal),
-    /// Everything is staged, and any new secrets are in place. The intent is to become the journal,
-    /// and its steps are to be applied.
+    /// All new contents are in temporary files, and any new secrets file is in place. What remains
+    /// is to rename `state/journal.intent.json` to `state/journal.json`, and apply the changes.
     Promote(Journal),
-    /// The journal exists. Its remaining steps are to be applied.
+    /// `state/journal.json` exists, so some of its changes may have been made. The rest must be
+    /// applied.
     Complete(Journal),
 }
 
 impl InterruptedCommit {
-    /// Returns the unfinished commit in `dir`, if there is one. `secrets` is the current content of
-    /// the secrets file.
+    /// Looks in `dir` for the journal of an interrupted write. `secrets` is the current content of
+    /// the secrets file, which shows whether that file was already replaced.
     pub(crate) fn find(dir: &Path, secrets: Option<&[u8]>) -> Result<Option<Self>> {
         if let Some(journal) = Journal::read(&dir.join(state::JOURNAL))? {
             return Ok(Some(Self::Complete(journal)));
@@ -77,8 +80,8 @@ impl InterruptedCommit {
         }))
     }
 
-    /// Returns the changes that finishing would make, so that a reader can see the directory as if
-    /// they were made.
+    /// Returns the writes and removals that [`Self::finish`] would still apply, by path, so that a
+    /// read-only run can see the directory as if they were done.
     pub(crate) fn remaining(&self, dir: &Path) -> Result<Vec<(String, Change)>> {
         let (Self::Promote(journal) | Self::Complete(journal)) = self else {
             return Ok(Vec::new());
@@ -92,8 +95,9 @@ impl InterruptedCommit {
         Ok(changes)
     }
 
-    /// Returns the files that the commit may have changed already, and that the user may then have
-    /// put back. They cannot be told from files that it has yet to change.
+    /// Returns the paths of the files that still have their old content, but that the interrupted
+    /// run may already have changed. The user may have restored such a file on purpose; there is no
+    /// way to tell.
     pub(crate) fn possibly_restored(&self, dir: &Path) -> Result<Vec<&str>> {
         let mut paths = Vec::new();
         if let Self::Complete(journal) = self {
@@ -106,8 +110,8 @@ impl InterruptedCommit {
         Ok(paths)
     }
 
-    /// Discards or completes the commit. Returns the paths that were left alone because they were
-    /// edited in the meantime.
+    /// Completes the journal's changes, or drops them for `Discard`, and removes the journal.
+    /// Returns the paths that were skipped because the user had edited them in the meantime.
     pub(crate) fn finish(&self, dir: &Path) -> Result<Vec<String>> {
         let journal = match self {
             Self::Discard(journal) => {
@@ -130,8 +134,8 @@ impl InterruptedCommit {
 }
 
 impl Journal {
-    /// Reads an intent or a journal, or returns `None` if there is none. One that names a path
-    /// outside the directory counts as damaged.
+    /// Reads the journal file at `path`, or returns `None` if there is none. Fails if it is damaged
+    /// or names a path outside the output directory.
     fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = disk::read(path)? else {
             return Ok(None);
@@ -149,9 +153,9 @@ impl Journal {
     }
 }
 
-/// Applies the steps in order, and returns the paths that were skipped because they were edited in
-/// the meantime. Each base is replaced straight after its file, since an edit between the two can
-/// be misjudged.
+/// Applies a journal's changes in order, and returns the paths that were skipped because the user
+/// had edited them in the meantime. Each copy in `state/base/` is replaced straight after its file,
+/// since an edit made between the two can be misjudged.
 fn apply_steps(steps: &[Step], dir: &Path) -> Result<Vec<String>> {
     let mut edited_meanwhile = Vec::new();
     for step in steps {
@@ -193,8 +197,9 @@ impl PendingChange {
 }
 
 impl Step {
-    /// Returns the changes that are still to be made, the file's before the base's. Returns `None`
-    /// if the file was edited in the meantime, so that the step must be skipped.
+    /// Returns the changes still to be made to this file and then to its copy in `state/base/`.
+    /// Returns `None` if the user has edited the file in the meantime, so that both must be
+    /// skipped.
     fn remaining(&self, dir: &Path) -> Result<Option<Vec<PendingChange>>> {
         let mut changes = Vec::new();
         if let Some(change) = self.file {
@@ -228,8 +233,9 @@ impl Step {
         Ok(disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint()))
     }
 
-    /// Returns whether this step has already removed the base. If the base's folder is gone too,
-    /// the user has deleted it, since a commit removes no folder.
+    /// Returns whether this journal entry has already removed the file's copy in `state/base/`. It
+    /// is false if the copy's folder is gone too: the journal removes no folders, so the user did
+    /// that.
     fn has_removed_base(&self, dir: &Path) -> Result<bool> {
         let base = dir.join(state::base_path(&self.path));
         Ok(self.base == Some(Change::Remove)
@@ -237,8 +243,9 @@ impl Step {
             && disk::is_folder(base.parent().unwrap_or(dir))?)
     }
 
-    /// Returns whether the file has its old content, although the commit may have stopped between
-    /// changing the file and changing its base.
+    /// Returns whether the user may have restored this file after a crash: it has its old content,
+    /// but the run may have stopped between changing the file and changing its copy in
+    /// `state/base/`.
     fn is_possibly_restored(&self, dir: &Path) -> Result<bool> {
         let is_staged = |path: &str| StagedFile::of(&dir.join(path))?.exists();
         let is_between_file_and_base = match self.file {
@@ -253,8 +260,8 @@ impl Step {
             && self.fingerprint_now(dir)? == self.before)
     }
 
-    /// Removes the step's staged files. The base goes first, since a staged base without its staged
-    /// file would look like a half-applied step.
+    /// Removes the temporary files written for this file and for its copy in `state/base/`. The
+    /// copy's goes first, since on its own it would look like a half-applied change.
     fn discard(&self, dir: &Path) -> Result<()> {
         disk::discard_staged(&dir.join(state::base_path(&self.path)))?;
         disk::discard_staged(&dir.join(&self.path))

@@ -15,15 +15,15 @@ use std::{
 /// The purpose for which a store is opened. Readers share the directory, and a writer has it alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// The store only reads. A run reports all that it can, in spite of failures.
+    /// Nothing may be written. A run continues after a failure, so as to report all that it can.
     Read,
-    /// The store may be committed to. A run stops at its first failure.
+    /// A run's results may be written to the directory. The run stops at its first failure.
     Write,
 }
 
-/// Locks the directory and the folder of the secrets file, and returns the handles that hold the
-/// locks. It locks folders because files are replaced by renaming. It locks them in sorted order,
-/// so that two runs cannot deadlock.
+/// Takes file locks on `dir` and on the folder of the secrets file, and returns the handles that
+/// hold them. Folders are locked because files get replaced by renaming. They are locked in sorted
+/// order, so that two runs cannot deadlock.
 pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result<Vec<File>> {
     let mut folders = BTreeSet::from([dir]);
     if let Some(folder) = secrets.parent()
