@@ -42,8 +42,8 @@ impl Bytes {
         self.0.checksum == other.0.checksum
     }
 
-    /// Returns whether the content is empty or all zero bytes. That is what a power cut leaves of a
-    /// file that had not reached the device.
+    /// Returns whether the content is empty or all zero bytes, which is how a power cut can leave a
+    /// file that was not yet synced to disk.
     pub(crate) fn is_blank(&self) -> bool {
         self.iter().all(|byte| *byte == 0)
     }

@@ -20,7 +20,8 @@ use std::{
 };
 use walkdir::{DirEntry, WalkDir};
 
-/// The end of a staged file's name. The new content of `NAME` is staged as `.NAME.installer-new`.
+/// The suffix of the temporary files used for atomic writes. New content for `NAME` is written to
+/// `.NAME.installer-new`, which is then renamed.
 pub(crate) const STAGED_SUFFIX: &str = ".installer-new";
 /// The user ID of root.
 const ROOT: u32 = 0;

@@ -81,7 +81,8 @@ fn sentences(diagnostics: &[Diagnostic]) -> String {
     sentences.join("\n")
 }
 
-/// Returns the hint to append to the message of an I/O error, which is empty for most errors.
+/// Returns a hint to append to the message of a "permission denied" error, or `""` for any other
+/// I/O error.
 fn advice(error: &io::Error) -> &'static str {
     if error.kind() == io::ErrorKind::PermissionDenied {
         "; if a run under sudo has left it to root, take it back with chown"

@@ -177,8 +177,8 @@ struct World {
     /// The value of [`Key`] that the secrets file must still hold, or null if a new one is
     /// expected.
     key: Value,
-    /// The value of the latest edit. Each edit has a different one, so that it can be found in a
-    /// backup.
+    /// The number that the latest simulated edit wrote. Each edit writes a different number, so
+    /// that it can be found in a backup.
     last_edit: u32,
 }
 
@@ -332,7 +332,7 @@ impl World {
     }
 
     /// Asserts that the directory matches the model and equals a fresh run with the same edits, and
-    /// that each `dropped` edit is in a backup.
+    /// that each value in `dropped`, the edits that the run discarded, is in a backup.
     fn check(&mut self, dropped: &[u32]) {
         let files = snapshot(self.dir.path());
         let bundle = parse(&files["bundle.json"]);

@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path};
 
-/// Returns whether `path` stays inside the directory: it is not empty or absolute, does not start
-/// with `.` as a component, and has no `..`.
+/// Returns whether `path` is a relative path that cannot escape its directory: it is not empty or
+/// absolute, does not start with `.` as a component, and has no `..`.
 pub(crate) fn is_plain_relative(path: &str) -> bool {
     !path.is_empty()
         && Path::new(path)

@@ -11,7 +11,7 @@ use std::{
 /// A failure to inject into a run.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Fault {
-    /// No call fails.
+    /// No fault is injected, so every disk call works as usual.
     None,
     /// Every write to the disk fails once the given number of writes have succeeded, as if the
     /// process had died.
@@ -33,7 +33,8 @@ impl Fault {
         (result, PLANNED.lock().unwrap().remove(&dir).unwrap().1)
     }
 
-    /// Returns a fault of the same kind that happens after a third as many calls.
+    /// Returns the same kind of fault with its call count divided by three, so that it strikes
+    /// sooner.
     pub(crate) fn earlier(self) -> Self {
         match self {
             Self::None => self,

@@ -67,10 +67,12 @@ impl Parts {
     }
 }
 
-/// References to the outputs of an asset's parents, in the shape in which it declared them.
+/// The argument of [`Asset::generate`]: references to the outputs of `A`'s parents, arranged like
+/// [`Asset::Parents`]. A tuple of parents gives a tuple of references, and so on.
 pub type Values<'a, A> = <<A as Asset>::Parents as Parents<<A as Asset>::Plan>>::Values<'a>;
 
-/// The rule for when an asset with the output `T` is generated.
+/// The rule for when an asset is generated again, and whether its output, of type `T`, is stored in
+/// the secrets file.
 pub struct Kind<T> {
     pub(crate) lifecycle: Lifecycle,
     /// The JSON conversions for an output that is stored in the secrets file, or `None` if the

@@ -23,7 +23,7 @@ pub(crate) struct Vertex {
     pub(crate) work: Work,
 }
 
-/// The way in which a vertex gets its output.
+/// How a node of the graph gets its output: by running an asset, or by reading a folder.
 pub(crate) enum Work {
     /// A temporary value, which a vertex has while its parents are still being added to the graph.
     Unplanned,

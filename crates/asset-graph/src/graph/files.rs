@@ -47,7 +47,8 @@ impl Files {
         self.with_secret_if(false, path, content)
     }
 
-    /// Adds a file that only its owner may read, that git ignores and that no report quotes.
+    /// Adds a secret file: only its owner may read it, git ignores it, and its content is never
+    /// shown in reports.
     pub fn with_secret(self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
         self.with_secret_if(true, path, content)
     }
@@ -76,7 +77,7 @@ impl Files {
         self
     }
 
-    /// Returns the paths that have `label`.
+    /// Returns the paths that were tagged with `label` through [`Files::with_label`].
     pub fn labelled(&self, label: &str) -> impl Iterator<Item = &str> {
         let matching = self
             .labels

@@ -12,8 +12,8 @@ use crate::{
 use petgraph::graph::NodeIndex;
 use std::marker::PhantomData;
 
-/// The dependencies of an asset: another asset, [`Added`], [`Edited`], a [`Group`], or a tuple, `Option` or
-/// `Vec` of these.
+/// The dependencies of an asset: another asset, [`Added`], [`Edited`], a [`Group`], or a tuple,
+/// `Option` or `Vec` of these.
 pub trait Parents<Plan> {
     /// References to the parents' outputs, arranged like the parents: a tuple of parents gives a
     /// tuple of references, and so on.

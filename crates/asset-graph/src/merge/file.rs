@@ -29,8 +29,8 @@ pub(crate) struct Merged {
     pub(crate) loses_layout: bool,
 }
 
-/// Returns whether the user's version has the same values and comments as the generated one. It is
-/// false for plain text.
+/// Returns whether the user's version `mine` differs from `generated` in layout at most: it has the
+/// same parsed values and comments. Always false for plain text.
 pub(crate) fn is_only_reformatted(path: &str, generated: &[u8], mine: &[u8]) -> bool {
     let format = Format::of(path, generated);
     format != Format::Text

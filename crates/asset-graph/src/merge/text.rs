@@ -47,8 +47,8 @@ pub(super) fn is_cloud_config(bytes: &[u8]) -> bool {
     starts_with(body(bytes), "#cloud-config")
 }
 
-/// Returns whether `generated` is a cloud-config, and the user's version has no header that
-/// cloud-init accepts.
+/// Returns whether the user's edit has removed the `#cloud-config` header: `generated` has it, and
+/// the user's version `mine` has no header that cloud-init accepts.
 pub(super) fn has_lost_its_header(generated: &[u8], mine: &[u8]) -> bool {
     is_cloud_config(generated) && !HEADERS.iter().any(|header| starts_with(body(mine), header))
 }

@@ -108,7 +108,8 @@ impl Repository {
         }
     }
 
-    /// Builds `target` in the install directory, and asserts that the key has not changed.
+    /// Builds `target` in the install directory, and asserts that the test's secret key is still
+    /// the one from the first run.
     fn run(&mut self, target: &str, rotate: Rotate) {
         // Clear the conflicts of a stash that did not apply, as the user would.
         if !self.git("ls-files --unmerged").is_empty() {

@@ -75,7 +75,7 @@ pub(super) enum Status {
 /// The result of one successful asset: its cache entry, its files, and any new stored secret.
 #[derive(Default)]
 pub(super) struct AssetResult {
-    /// The asset's new record for the cache.
+    /// The hashes of the asset's inputs and output, to be saved in `state/cache.json`.
     pub(super) record: AssetRecord,
     /// A report on each file that the asset generates.
     pub(super) files: Vec<FileReport>,
@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
             .filter(|record| record.inputs == *inputs)
     }
 
-    /// Returns the asset's record from the last run, if the cache has one.
+    /// Returns the input and output hashes that the asset at `node` had at the last run, if cached.
     pub(super) fn last_record(&self, node: NodeIndex) -> Option<&AssetRecord> {
         self.store.cache().records.get(&self.graph.dag[node].name)
     }

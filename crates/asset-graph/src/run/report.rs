@@ -51,7 +51,7 @@ pub struct FileReport {
     /// note such as "reset".
     pub why: Vec<String>,
     pub(crate) labels: BTreeSet<String>,
-    /// Whether the merge has lost the user's layout or comments.
+    /// Whether merging in the generator's changes loses the user's formatting or comments.
     pub(crate) loses_layout: bool,
     /// Whether the file holds a secret after this run.
     pub(crate) secret: bool,
@@ -173,7 +173,7 @@ impl FileReport {
         self.secret || self.was_secret
     }
 
-    /// Returns whether the run would write a secret into a file that has held none.
+    /// Returns whether the run would write a secret into a file that held none after the last run.
     pub fn gains_a_secret(&self) -> bool {
         let is_written = self.result != self.disk || self.unknown;
         self.secret && !self.was_secret && self.result.is_some() && is_written

@@ -70,8 +70,8 @@ pub struct Request {
     /// The paths of generated files to treat as deleted by the user although `state/lock.json` does
     /// not say so, as when importing another program's directory.
     pub deleted: Vec<String>,
-    /// The files that another program has generated, and that this one generates from now on. They
-    /// do not count as added by the user.
+    /// The paths of imported files that another program generated, and that this program generates
+    /// from now on. They do not count as added by the user.
     pub taken_over: BTreeSet<String>,
     /// The names of the settings in `pins` that may change without all keys being rotated.
     pub accepted_pins: Vec<String>,
@@ -99,7 +99,7 @@ pub enum Rotate {
     All,
 }
 
-/// The notice that a run sends each time it has finished an asset.
+/// The argument of a run's progress callback, which is called each time an asset is finished.
 #[derive(Debug, Clone, Copy)]
 pub struct Progress<'a> {
     /// The name of the finished asset.

@@ -59,7 +59,7 @@ impl IgnoreRules {
         rules
     }
 
-    /// Adds a pattern to ignore.
+    /// Adds a `.gitignore` pattern, such as `auth/*`, to those that git must ignore.
     fn deny(&mut self, pattern: &str) {
         self.denied.insert(pattern.into(), pattern.find('*'));
     }
@@ -130,17 +130,18 @@ impl IgnoreRules {
         self.update(old, |_| true)
     }
 
-    /// Returns the `.gitignore` files in subfolders that must change, so that a file that was
-    /// public and has become secret stays ignored. `read` reads a file of the directory.
+    /// Returns the changes to subfolders' `.gitignore` files that keep a file ignored once it has
+    /// gone from public to secret. `read` reads a file by its relative path.
     ///
-    /// A stash can bring back the old exception for such a file, and that takes precedence over
-    /// `.git/info/exclude`. A `.gitignore` in the file's top folder takes precedence over both. It
-    /// ignores itself, so that git leaves it alone.
+    /// `git stash` can bring back the file's old `!` exception in the top `.gitignore`, which
+    /// overrides `.git/info/exclude`. A `.gitignore` in the file's top-level subfolder overrides
+    /// both. That file ignores itself, so that git leaves it alone.
     pub(crate) fn overrule_old_exceptions(
         &self,
         read: impl Fn(&str) -> Result<Option<Bytes>>,
     ) -> Result<Vec<Rewrite>> {
-        /// The line that opens the block in a subfolder's `.gitignore`.
+        /// The line that opens the installer's block in a subfolder's `.gitignore`, which lists
+        /// files that were public and are now secret.
         const BEGIN_NEWLY_SECRET: &str =
             "# BEGIN installer: files that were public, and now hold a secret.";
         let root = read(state::GITIGNORE)?.unwrap_or_default();

@@ -52,8 +52,8 @@ pub(crate) struct Lock {
     /// file.
     #[serde(flatten)]
     pub(crate) behavior: ReleaseBehavior,
-    /// The fields that a later release has added within the same format. They are written back
-    /// unchanged.
+    /// Any fields that this release does not know, because a later release added them. They are
+    /// written back unchanged.
     #[serde(flatten)]
     pub(crate) unknown: BTreeMap<String, Value>,
 }

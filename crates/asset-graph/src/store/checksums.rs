@@ -73,7 +73,8 @@ impl Checksums {
         secret.map(|(path, _)| path)
     }
 
-    /// Returns whether the content with `checksum` was written to `path` as a secret.
+    /// Returns whether `state/checksums.private` lists `checksum` for `path`, meaning that this
+    /// content was generated as a secret file.
     pub(crate) fn was_secret(&self, path: &str, checksum: &Fingerprint) -> bool {
         let mut entries = self.0.get(path).into_iter().flatten();
         entries.any(|entry| entry.is_secret && entry.checksum == *checksum)

@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 pub struct Encrypted {
     /// The path of the encrypted secrets file, which is used from now on.
     pub path: PathBuf,
-    /// The previous secrets file, if it still exists. It is not removed, since another directory
-    /// may use it too.
+    /// The path of the previous secrets file, if it still exists elsewhere. It is not removed,
+    /// since another directory may use it too.
     pub left: Option<PathBuf>,
 }
 

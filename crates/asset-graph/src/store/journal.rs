@@ -171,7 +171,7 @@ fn apply_steps(steps: &[Step], dir: &Path) -> Result<Vec<String>> {
     Ok(edited_meanwhile)
 }
 
-/// A change to one path that is yet to be made.
+/// A write or a removal from the journal that has not been applied yet.
 struct PendingChange {
     path: String,
     change: Change,

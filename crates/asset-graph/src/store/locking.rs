@@ -12,7 +12,8 @@ use std::{
     path::Path,
 };
 
-/// The purpose for which a store is opened. Readers share the directory, and a writer has it alone.
+/// Whether an output directory is opened read-only or for writing. Several readers can have it open
+/// at once, but a writer has it alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// Nothing may be written. A run continues after a failure, so as to report all that it can.
