@@ -20,7 +20,8 @@ def main() -> int:
     options = parser.parse_args()
 
     installer = options.installer.resolve()
-    with tempfile.TemporaryDirectory() as scratch:
+    # ext4 takes longer to create a file the more files were just deleted, so growth is measured in memory.
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if options.scaling else None) as scratch:
         if options.scaling:
             is_linear = scaling.report(installer, Path(scratch), options.runs or 3, options.only)
             return 0 if is_linear else 1
