@@ -106,14 +106,14 @@ impl Overrides {
 
     /// Drops the saved `INSTALLER_RELEASE` if `config` has resolved to another release, or to none.
     pub(crate) fn follow(&mut self, config: &Config) {
-        if self.0.get(RELEASE).is_some_and(|remembered| {
+        // The variable may name only a minor version, but 4.20.1 does not stand for 4.20.10.
+        let is_selected = |saved: &String| {
             let release = config.release.as_ref();
-            release.is_none_or(|release| {
-                !release
-                    .version
-                    .starts_with(remembered.trim_start_matches('v'))
-            })
-        }) {
+            let rest = release
+                .and_then(|release| release.version.strip_prefix(saved.trim_start_matches('v')));
+            rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_digit()))
+        };
+        if !self.0.get(RELEASE).is_none_or(is_selected) {
             self.0.remove(RELEASE);
         }
     }

@@ -148,11 +148,15 @@ impl<'a> RunResult<'a> {
     }
 
     /// Returns all Kubernetes objects of each manifest file that contains any of `words`, ordered
-    /// by path. Other files are not parsed.
+    /// by path. A file with a backslash counts too, since an escape can spell any word. Other files
+    /// are not parsed.
     pub(crate) fn manifests_mentioning(&self, words: &[&str]) -> impl Iterator<Item = &Manifest> {
         self.manifest_files
             .iter()
-            .filter(move |(_, file)| words.iter().any(|word| file.text().contains(word)))
+            .filter(move |(_, file)| {
+                let text = file.text();
+                text.contains('\\') || words.iter().any(|word| text.contains(word))
+            })
             .flat_map(|(path, file)| file.objects(path).unwrap_or_default())
     }
 

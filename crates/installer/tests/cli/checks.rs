@@ -230,3 +230,17 @@ fn edits_in_kubeadm_are_checked_against_its_fields_and_the_config() {
         dir.refuses(0, "validate", &["[kubeadm-drift]"]);
     }
 }
+
+#[test]
+fn a_check_sees_a_kind_that_is_spelled_with_an_escape() {
+    let dir = Dir::openshift("openshift");
+    let role = "{machineconfiguration.openshift.io/role: worker}";
+    dir.write(
+        "openshift/escaped.yaml",
+        format!(
+            "apiVersion: machineconfiguration.openshift.io/v1\nkind: \"Machine\\x43onfig\"\n\
+             metadata: {{name: a, labels: {role}}}\nspec: {{config: {{ignition: {{version: 9.9.9}}}}}}\n"
+        ),
+    );
+    dir.refuses(3, "create manifests", &["Ignition refuses"]);
+}

@@ -58,6 +58,19 @@ fn an_edit_stays_with_its_zone_and_merges_with_new_replicas() {
 }
 
 #[test]
+fn a_deleted_set_can_be_reset_after_its_zone_has_gone_and_come_back() {
+    let dir = on_openstack("[b, c]");
+    dir.shell("rm openshift/99_openshift-cluster-api_worker-machineset-*.yaml");
+    dir.ok("create manifests");
+    for (old, new) in [("[b, c]", "[b]"), ("[b]", "[b, c]")] {
+        dir.replace(CONFIG, old, new);
+        dir.ok("create manifests");
+    }
+    dir.ok(&format!("reset {}", set_path(1)));
+    assert!(dir.read(&set_path(1)).contains("availabilityZone: c"));
+}
+
+#[test]
 fn deleted_machines_and_sets_stay_deleted_when_zones_and_replicas_change() {
     let dir = on_openstack("[b, c]");
     dir.shell("rm openshift/99_openshift-cluster-api_{master-machines,worker-machineset}-*.yaml openshift/*control-plane-machine-set.yaml");

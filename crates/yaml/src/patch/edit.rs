@@ -56,23 +56,29 @@ impl Editor {
     /// Returns the YAML `text` with the edits in `steps` made to its top-level map or list.
     pub(super) fn apply(self, text: &str, steps: &[Step]) -> Option<String> {
         let (file, root) = excerpt::parse(text)?;
-        let mut gaps = Vec::new();
-        self.edit_collection(&root, steps, &mut gaps)?;
+        let (mut gaps, mut removals) = (Vec::new(), Vec::new());
+        self.edit_collection(&root, steps, &mut gaps, &mut removals)?;
+        // Keys are removed last. A map that is empty in between would turn into `{}`, and a removed
+        // value's anchor must move to an alias that stays.
+        for (map, key) in removals {
+            map.as_mapping()?.remove(key)?;
+        }
         let text = file.to_string();
         let fillings = gaps.iter().map(|gap| self.fill(gap, &text));
         excerpt::splice(&text, fillings.collect::<Option<_>>()?)
     }
 
     /// Makes the edits in `steps` to a map or a list. Long runs of entries are not put in yet: they
-    /// are recorded in `gaps`, for the caller to splice into the text.
+    /// are recorded in `gaps`, for the caller to splice into the text. Keys to remove are recorded
+    /// in `removals`, each with its map.
     fn edit_collection<'a>(
         self,
         collection: &YamlNode,
         steps: &'a [Step],
         gaps: &mut Vec<Gap<'a>>,
+        removals: &mut Vec<(YamlNode, &'a str)>,
     ) -> Option<()> {
-        // A map's values are set in the order of their keys. Keys are removed last, since a map
-        // that is empty in between would turn into `{}`.
+        // A map's values are set in the order of their keys.
         let (mut assignments, mut removed_keys) = (Vec::new(), Vec::new());
         let mut index = 0;
         for step in steps {
@@ -89,7 +95,12 @@ impl Editor {
                     index += 1;
                 }
                 Step::Descend(key, inner) => {
-                    self.edit_collection(&excerpt::child(collection, *key, index)?, inner, gaps)?;
+                    self.edit_collection(
+                        &excerpt::child(collection, *key, index)?,
+                        inner,
+                        gaps,
+                        removals,
+                    )?;
                     index += 1;
                 }
                 Step::Remove(Some(key)) => removed_keys.push(key),
@@ -129,9 +140,7 @@ impl Editor {
             collection.as_mapping()?.set(key, self.node(value)?);
         }
         removed_keys.sort();
-        for key in removed_keys {
-            collection.as_mapping()?.remove(key)?;
-        }
+        removals.extend(removed_keys.iter().map(|key| (collection.clone(), **key)));
         Some(())
     }
 

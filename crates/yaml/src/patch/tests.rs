@@ -112,6 +112,14 @@ fn a_removed_anchor_moves_to_its_alias_among_many_edits() {
 }
 
 #[test]
+fn a_removed_anchor_skips_an_alias_that_is_replaced() {
+    let text = "# why\nm:\n  a: &x v\n  b: 1\nz:\n  c: *x\n  d: *x\n";
+    let old = documents(text).unwrap().remove(0);
+    let new = documents("{m: {b: 1}, z: {c: w, d: v}}").unwrap().remove(0);
+    assert!(patch(text, &old, &new).unwrap().starts_with("# why\n"));
+}
+
+#[test]
 fn thousands_of_changed_values_keep_their_comments() {
     let text = |value: &str| {
         String::from_iter((0..3000).map(|index| format!("k{index}: {value} # why\n")))

@@ -7,10 +7,11 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// The environment variables that can hold the path of a cloud credentials file.
-const FILE_VARIABLES: [&str; 8] = [
+const FILE_VARIABLES: [&str; 9] = [
     "AWS_CONFIG_FILE",
     "AWS_SHARED_CREDENTIALS_FILE",
     "AZURE_AUTH_LOCATION",
+    "GCLOUD_KEYFILE_JSON",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "GOOGLE_CLOUD_KEYFILE_JSON",
     "GOOGLE_CREDENTIALS",
