@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The functions that convert a state file from one format version to the next, starting at version
-/// 1. Merely adding a field needs no migration or new version, since a missing field of
+/// The functions that convert a state file from one format version to the next, starting with the
+/// first. Adding a field needs no migration or new version, since a missing field of
 /// `state/lock.json` gets its default.
 const MIGRATIONS: &[fn(&mut Value)] = &[
     // Format 2 has the same fields as format 1. The new number makes release 0.1 refuse the

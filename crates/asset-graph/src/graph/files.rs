@@ -132,6 +132,8 @@ impl Listing {
 /// file named in [`Request::reset`](crate::Request::reset) counts as neither edited nor deleted.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct FolderEdits {
+    /// The path of each file that the last run generated, or whose deletion it recorded.
+    pub paths: BTreeSet<String>,
     /// The folder's files as last generated (their copies in `state/base/`). A file that the user
     /// has deleted may be missing here.
     pub bases: Files,

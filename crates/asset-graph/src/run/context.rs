@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
     /// error for a writable store; a read-only run records it and continues.
     pub(super) fn new(store: &'a Store, graph: &'a Graph, request: &'a Request) -> Result<Self> {
         if request.placeholders && store.access == Access::Write {
-            return Err(Error::failed("a run with stand-ins cannot write"));
+            return Err(Error::failed("a run with placeholder keys cannot write"));
         }
         let (secrets, guards) = guards::check(store, request)?;
         if let (Access::Write, Some(guard)) = (store.access, guards.first()) {

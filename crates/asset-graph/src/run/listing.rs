@@ -35,10 +35,17 @@ impl Reconciler<'_> {
 
     /// Returns the files that earlier runs generated in `folder`, with the user's edits to them.
     pub(crate) fn edits(&self, folder: &str) -> Result<FolderEdits> {
-        let known = self.store.bases.paths().chain(&self.deleted);
+        let recorded_deletions = self.store.lock.iter().flat_map(|lock| &lock.deleted);
+        let known = self
+            .store
+            .bases
+            .paths()
+            .chain(recorded_deletions)
+            .chain(&self.deleted);
         let paths: BTreeSet<&String> = known.filter(|path| is_within(path, folder)).collect();
         let mut edits = FolderEdits::default();
         for path in paths {
+            edits.paths.insert(path.clone());
             let file = self.inspect(path, None)?;
             let entry = |bytes| (path.clone(), FileEntry::new(bytes, file.was_secret));
             edits.bases.by_path.extend(file.stored_base.map(entry));

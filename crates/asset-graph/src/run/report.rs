@@ -39,6 +39,7 @@ pub enum Action {
 
 /// A run's report on one file that is or was generated: its old, current and new content, and why
 /// it changes.
+#[derive(Clone)]
 pub struct FileReport {
     /// The file's path, relative to the directory.
     pub path: String,

@@ -2,7 +2,7 @@
 
 use super::{
     ca_expiry,
-    expiry::Expiry,
+    expiry::{Expiry, files_with_certificates},
     generate::secret_places,
     git::secret_files::{Scope, SecretFiles, ignore_new_identity},
     open::Session,
@@ -40,16 +40,17 @@ impl Session<'_> {
     /// If generating or checking fails, nothing is written.
     pub fn create(mut self, choices: &Choices) -> Result<Created> {
         let mut outcome = self.dry_run(choices)?;
-        self.record_ca_expiry(&mut outcome, &choices.rotate);
-        self.add_summary(&mut outcome)?;
-        let (secret_files, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
-        let scope = self.git_scope(&outcome, &secret_files)?;
-
         // The search for certificates takes as long as the checks, so it runs beside them.
+        let with_certificates = Vec::from_iter(files_with_certificates(&outcome).cloned());
         let mut expiry = None;
-        thread::scope(|threads| {
-            threads.spawn(|| expiry = Expiry::first(&outcome, FileReport::result));
-            self.check(&outcome, &secret_files, scope)
+        let (secret_files, ignored_manifests, scope) = thread::scope(|threads| {
+            threads.spawn(|| expiry = Expiry::first(&with_certificates, FileReport::result));
+            self.record_ca_expiry(&mut outcome, &choices.rotate);
+            self.add_summary(&mut outcome)?;
+            let (secret_files, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
+            let scope = self.git_scope(&outcome, &secret_files)?;
+            self.check(&outcome, &secret_files, scope)?;
+            Result::Ok((secret_files, ignored_manifests, scope))
         })?;
         Expiry::refuse_if_past(expiry.as_ref(), self.plan.now)?;
         self.reporter.refuse_denied_warnings()?;

@@ -38,17 +38,22 @@ pub struct Expiry {
     pub path: String,
 }
 
+/// Returns the generated files that may hold a generated certificate or token.
+pub(super) fn files_with_certificates(outcome: &Outcome) -> impl Iterator<Item = &FileReport> {
+    outcome
+        .files
+        .iter()
+        .filter(|file| file.has_label(HAS_CERTIFICATES))
+}
+
 impl Expiry {
     /// Returns the generated certificate or bootstrap token that expires first. `version` selects
     /// which content of each file is searched: the one on the disk, or the one after the run.
-    pub(super) fn first(
-        outcome: &Outcome,
+    pub(super) fn first<'a>(
+        files: impl IntoIterator<Item = &'a FileReport>,
         version: fn(&FileReport) -> Option<&[u8]>,
     ) -> Option<Self> {
-        let files = outcome.files.iter();
-        let files: Vec<_> = files
-            .filter(|file| file.has_label(HAS_CERTIFICATES))
-            .collect();
+        let files = Vec::from_iter(files);
         let firsts = parallel::map(&files, |file| {
             let (time, common_name) = first_in(version(file)?)?;
             Some(Self {
@@ -73,7 +78,10 @@ impl Expiry {
         {
             return Ok(());
         }
-        Self::refuse_if_past(Self::first(outcome, FileReport::result).as_ref(), now)
+        Self::refuse_if_past(
+            Self::first(files_with_certificates(outcome), FileReport::result).as_ref(),
+            now,
+        )
     }
 
     /// Fails if `first`, the certificate or token that expires first, expired before `now`. A run

@@ -1,7 +1,7 @@
 //! Reports what a rerun would do, without writing: the data behind `status`, `diff` and `graph`.
 
 use super::{
-    expiry::Expiry,
+    expiry::{Expiry, files_with_certificates},
     git::secret_files::Scope,
     open::Session,
     options::Choices,
@@ -44,7 +44,7 @@ impl Session<'_> {
         for (_, error) in outcome.errors() {
             errors.push(self.reporter.locate(error.clone()));
         }
-        let expiry = Expiry::first(&outcome, FileReport::on_disk);
+        let expiry = Expiry::first(files_with_certificates(&outcome), FileReport::on_disk);
         let is_up_to_date = outcome
             .files
             .iter()

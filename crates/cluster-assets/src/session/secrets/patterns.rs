@@ -75,11 +75,9 @@ pub(super) fn looks_random(text: &str) -> bool {
     let text = text.replace("sha256:", "sha256x");
     base64_runs(&text).any(|run| {
         let kinds = [u8::is_ascii_uppercase, u8::is_ascii_digit];
-        let is_mixed = kinds
-            .iter()
-            .all(|is_kind| run.as_bytes().iter().any(is_kind));
+        let is_mixed = kinds.iter().all(|is_kind| run.iter().any(is_kind));
         run.len() >= RANDOM_BASE64_LENGTH && is_mixed
-            || run.len() >= RANDOM_HEX_LENGTH && run.bytes().all(|byte| byte.is_ascii_hexdigit())
+            || run.len() >= RANDOM_HEX_LENGTH && run.iter().all(u8::is_ascii_hexdigit)
     })
 }
 
@@ -134,7 +132,7 @@ pub(super) fn decodings(text: &str, min_length: usize) -> Vec<String> {
         .chars()
         .all(|c| c.is_ascii_hexdigit() || c.is_whitespace())
     {
-        decodings.extend(hex_decoded(&text.replace(char::is_whitespace, "")));
+        decodings.extend(hex_decoded(text.replace(char::is_whitespace, "")));
     }
     for run in base64_runs(text).filter(|run| run.len() >= min_length) {
         decodings.extend(base64_decoded(run));
@@ -144,15 +142,16 @@ pub(super) fn decodings(text: &str, min_length: usize) -> Vec<String> {
 }
 
 /// Splits a text into its runs of base64 characters.
-fn base64_runs(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/')
+fn base64_runs(text: &str) -> impl Iterator<Item = &[u8]> {
+    text.as_bytes()
+        .split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'+' && *byte != b'/')
 }
 
-pub(super) fn base64_decoded(encoded: &str) -> Option<String> {
+pub(super) fn base64_decoded(encoded: impl AsRef<[u8]>) -> Option<String> {
     String::from_utf8(LENIENT_BASE64.decode(encoded).ok()?).ok()
 }
 
-fn hex_decoded(encoded: &str) -> Option<String> {
+fn hex_decoded(encoded: impl AsRef<[u8]>) -> Option<String> {
     String::from_utf8(hex::decode(encoded).ok()?).ok()
 }
 

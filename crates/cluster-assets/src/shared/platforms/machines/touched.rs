@@ -43,7 +43,7 @@ asset!(
 fn find(edits: &FolderEdits, added: &Listing) -> Result<TouchedSets> {
     // A deletion is remembered after its zone is gone, and would hit the next set at that path.
     let deleted = edits.deleted.iter().map(String::as_str);
-    let generated: BTreeSet<&str> = edits.bases.paths().chain(deleted.clone()).collect();
+    let generated = &edits.paths;
     let with_prefix = |prefix| {
         generated
             .iter()
@@ -51,12 +51,11 @@ fn find(edits: &FolderEdits, added: &Listing) -> Result<TouchedSets> {
     };
     let are_all_deleted = |prefix| {
         with_prefix(prefix).next().is_some()
-            && with_prefix(prefix).all(|path| edits.deleted.contains(*path))
+            && with_prefix(prefix).all(|path| edits.deleted.contains(path))
     };
     let mut touched = TouchedSets {
         are_all_deleted: are_all_deleted(MACHINE_SET_PREFIX),
-        frozen_control_plane: are_all_deleted(MACHINE_PREFIX)
-            .then(|| generated.iter().copied().map(String::from).collect()),
+        frozen_control_plane: are_all_deleted(MACHINE_PREFIX).then(|| generated.clone()),
         ..TouchedSets::default()
     };
     if with_prefix(MACHINE_SET_PREFIX).next().is_none() {
