@@ -17,11 +17,8 @@ const PEM: &str = "-----BEGIN";
 const ENCODED_PEM: &str = "LS0tLS1CRUdJTiBDRVJU";
 /// The folders on a node that hold the generated certificates. A certificate anywhere else is the
 /// user's, and its expiry is not checked.
-const PKI_FOLDERS: [&str; 3] = [
-    "/opt/openshift/tls/",
-    "/opt/openshift/auth/",
-    "/etc/kubernetes/pki/",
-];
+/// The bootstrap host's kubeconfigs are left out, since they only repeat certificates.
+const PKI_FOLDERS: [&str; 2] = ["/opt/openshift/tls/", "/etc/kubernetes/pki/"];
 
 /// The name suffixes of the files on a node whose expiry is not checked: keys, the user's CA for
 /// the cloud, and bundles, whose CAs either have files of their own or last ten years.
