@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The functions that convert a state file from one format version to the next, starting with the
-/// first. Adding a field needs no migration or new version, since a missing field of
+/// The functions that upgrade a JSON file in `state/` by one format version: the first from 1 to 2,
+/// and so on. Adding a field needs no migration or new version, since a missing field of
 /// `state/lock.json` gets its default.
 const MIGRATIONS: &[fn(&mut Value)] = &[
     // Format 2 has the same fields as format 1. The new number makes release 0.1 refuse the

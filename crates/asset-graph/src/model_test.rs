@@ -1,5 +1,6 @@
-//! A model-based test of the whole engine. It takes random user actions, injects faults into the
-//! runs, and compares the directory with a model of what the user expects to find.
+//! A model-based test of generating, merging and writing files. It simulates random user actions,
+//! injects disk faults into the runs, and compares the output directory with a model of what the
+//! user expects to find.
 
 mod git;
 mod import;
@@ -44,8 +45,9 @@ struct Plan {
     now: u64,
 }
 
-/// Implements `Asset` from closures for the name, the parents, the output and, optionally, the
-/// renewal.
+/// Implements `Asset` for a type, with an optional `Kind` after the type's name. The closures
+/// return the asset's name, its parents, its output and, optionally, whether its stored output has
+/// expired and must be generated again.
 macro_rules! asset {
     ($type:ident $($kind:ident)?, $name:expr, $parents:ty: $plan:expr, $output:ty: $generate:expr $(, $renewal:expr)?) => {
         impl Asset for $type {
@@ -174,8 +176,8 @@ struct World {
     edits: BTreeMap<(usize, &'static str), u32>,
     deleted: BTreeSet<usize>,
     added: BTreeSet<u8>,
-    /// The value of [`Key`] that the secrets file must still hold, or null if a new one is
-    /// expected.
+    /// The value of [`Key`] that the secrets file must still hold. It is null before the first run
+    /// and after a rotation, and then any value is accepted.
     key: Value,
     /// The number that the latest simulated edit wrote. Each edit writes a different number, so
     /// that it can be found in a backup.
@@ -308,7 +310,7 @@ impl World {
                 self.edit(0, "mine");
                 self.edit(1, "mine");
             }
-            // The recovery is cut short as well.
+            // Inject a fault into the run that recovers, too, at an earlier point.
             let _ = scenario
                 .fault
                 .earlier()
@@ -331,8 +333,9 @@ impl World {
         met_fault
     }
 
-    /// Asserts that the directory matches the model and equals a fresh run with the same edits, and
-    /// that each value in `dropped`, the edits that the run discarded, is in a backup.
+    /// Asserts that the directory matches the model, and that its documents and bundle equal those
+    /// of a fresh directory with the same edits. `dropped` holds the edited values that the run
+    /// discarded, and each must be in a file under `state/backup/`.
     fn check(&mut self, dropped: &[u32]) {
         let files = snapshot(self.dir.path());
         let bundle = parse(&files["bundle.json"]);
@@ -395,7 +398,8 @@ impl World {
                 .map(|(path, bytes)| (path, parse(&bytes)))
                 .collect()
         };
-        // With every document deleted, a further run would rightly start the folder afresh.
+        // If every document is deleted, a run generates them all again, so the run below is
+        // skipped.
         let expected = visible(snapshot(dir));
         if DOCUMENTS.iter().any(|path| dir.join(path).exists()) {
             run(dir, &self.plan, &Request::default()).unwrap();
@@ -453,8 +457,9 @@ fn an_error_from_each_call_loses_nothing() {
     try_each_fault(Fault::Error);
 }
 
-/// Tests several user actions, each with a fault injected at every possible disk call in turn.
-/// `fault_after(n)` makes the fault that strikes after `n` calls.
+/// Tests several user actions, each with a fault injected at every possible point in turn.
+/// `fault_after(n)` makes a fault that strikes after `n` writes (`Fault::Crash`), or after `n`
+/// reads and writes (`Fault::Error`).
 fn try_each_fault(fault_after: fn(usize) -> Fault) {
     let scenario = |action, fault| Scenario {
         action,

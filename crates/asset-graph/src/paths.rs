@@ -29,8 +29,8 @@ pub(crate) fn is_listed(path: &str) -> bool {
             .iter()
             .any(|suffix| name.ends_with(suffix))
 }
-/// Returns `path` itself, each folder above it, and `""` for the whole directory. For `a/b/c` these
-/// are `a`, `a/b`, `""` and `a/b/c`.
+/// Returns each folder above the relative `path`, then `""` for the root that it is relative to,
+/// then `path` itself. For `a/b/c` these are `a`, `a/b`, `""` and `a/b/c`.
 pub(crate) fn enclosing(path: &str) -> impl Iterator<Item = &str> {
     let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
     folders.chain(["", path])

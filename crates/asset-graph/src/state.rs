@@ -4,8 +4,8 @@
 pub(crate) mod json;
 pub(crate) mod lock;
 
-/// The path of the file that records which cluster the directory belongs to and what earlier runs
-/// did there. It is a record like `Cargo.lock`, and not a mutex.
+/// The path, within the install directory, of the file that records which cluster that directory
+/// belongs to and what earlier runs did there. It is a record like `Cargo.lock`, and not a mutex.
 pub(crate) const LOCK: &str = "state/lock.json";
 /// The default path of the secrets file.
 pub(crate) const SECRETS: &str = "state/secrets.json";

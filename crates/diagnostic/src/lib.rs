@@ -21,8 +21,8 @@ pub enum Severity {
 
 /// An error or a warning about the user's input. No part of it holds a secret.
 ///
-/// It displays as its field and its problem. [`Diagnostic::sentence`] adds the file, the line and
-/// the fix.
+/// `Display` prints `field: problem`, or only `problem` if `field` is empty.
+/// [`Diagnostic::sentence`] adds the file, the line and the fix.
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
     /// Whether this is an error or a warning.

@@ -83,8 +83,8 @@ impl Row {
 impl<'de> Deserializer<'de> for Row {
     type Error = Error;
 
-    /// Yields null, without a check. `serde_json::Value` calls this, and can hold a field of any
-    /// type.
+    /// Gives the visitor a null, without checking the config field's type. `serde_json::Value`
+    /// deserializes through this method, and it can hold any type, so there is nothing to check.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_unit()
     }

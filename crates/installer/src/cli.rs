@@ -29,7 +29,7 @@ pub(crate) struct Global {
     /// The file that holds the identity, instead of that in state/. One named *.sops.json is written through sops
     #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_SECRETS", hide_env_values = true, value_parser = any_path)]
     secrets: Option<PathBuf>,
-    /// The file of cloud facts, instead of platform-facts.yaml
+    /// Read values that only the cloud knows, such as a DNS zone's ID, from this file instead of platform-facts.yaml
     #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_FACTS", hide_env_values = true, value_parser = any_path)]
     facts: Option<PathBuf>,
     /// Make an unknown key in the config an error
@@ -238,7 +238,7 @@ pub(crate) struct Completion {
 pub(crate) struct Timeouts {
     #[command(flatten)]
     pub(crate) overall: Timeout,
-    /// The limit of one step: api, bootstrap, etcd, version, router, operators, settle, console, nodes or request
+    /// The timeout of one step: api, bootstrap, etcd, version, router, operators, console, nodes or request. settle sets how long operators must stay stable
     #[arg(long = "limit", value_name = "STEP=DURATION", value_parser = limit)]
     pub(crate) steps: Vec<(Step, Duration)>,
 }
@@ -281,7 +281,7 @@ pub(crate) enum Create {
     /// Write the files that machines boot from, auth/ and metadata.json
     #[command(visible_alias = "user-data")]
     IgnitionConfigs(Generate),
-    /// Write the file for a live ISO from which one OpenShift node installs itself, with worker.ign, auth/ and metadata.json
+    /// Write the Ignition config to embed in a live ISO that installs single-node OpenShift; also write worker.ign, auth/ and metadata.json
     SingleNodeIgnitionConfig(Generate),
     /// Write the CAs and the service-account key to pki.folder; never overwrite a key
     Pki {

@@ -20,7 +20,7 @@ pub const AUTHORITIES: [(&str, &str); 3] = [
     ("etcd-ca", "etcd/ca"),
 ];
 /// The path of the service-account key's `.key` and `.pub` files in the PKI folder, without the
-/// extension. In kubeadm's own layout the path lacks `master/`.
+/// extension. This is the path in furyctl's [`Layout`]; in kubeadm's it is just `sa`.
 const SERVICE_ACCOUNT: &str = "master/sa";
 
 /// Every file that a PKI folder must have, relative to the folder. In kubeadm's own layout the
@@ -36,7 +36,8 @@ const FILES: [&str; 8] = [
     "etcd/ca.key",
 ];
 
-/// How the files in a PKI folder are arranged. Both layouts have etcd's CA in `etcd/`.
+/// How the files in a PKI folder are arranged: as the furyctl installer does it, or as kubeadm
+/// does. Either way, etcd's CA is in `etcd/`.
 #[derive(Clone, Copy)]
 enum Layout {
     /// The layout of the furyctl installer: etcd's CA is in the PKI folder's `etcd/`, and all other

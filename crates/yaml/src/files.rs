@@ -2,7 +2,8 @@
 
 use std::{fs::File, io, io::Read, path::Path};
 
-/// The largest number of bytes that are read from one file, or unpacked from one archive.
+/// The largest number of bytes that this crate reads from one file or stream, such as standard
+/// input or decompressed user-data.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Reads a whole file. Fails with `FileTooLarge` if it is larger than [`MAX_FILE_BYTES`].

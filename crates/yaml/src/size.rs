@@ -17,7 +17,8 @@ pub struct Size {
 }
 
 impl Size {
-    /// Measures a value, including everything nested in it.
+    /// Counts the keys and values in `value`, at any depth and including `value` itself, and the
+    /// bytes in its keys and strings.
     pub fn of(value: &Value) -> Self {
         let mut size = Self { nodes: 1, bytes: 0 };
         match value {

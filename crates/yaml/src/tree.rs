@@ -88,8 +88,8 @@ impl Tree {
         matches!(self.content, Content::Null) && self.place.bytes.is_empty()
     }
 
-    /// Converts the tree to a JSON value. `scalar` converts each scalar, given its value and its
-    /// text.
+    /// Converts the tree to a JSON value. `scalar` converts each string, number and boolean, given
+    /// its parsed value and its text as typed, such as 1.3 and `1.30`.
     fn convert(&self, scalar: &dyn Fn(&Value, &str) -> Value) -> Value {
         match &self.content {
             Content::Null => Value::Null,

@@ -129,9 +129,9 @@ impl<'a> Planner<'a> {
         Ok(nodes)
     }
 
-    /// Adds the vertex `new` unless an equal one exists, and makes it a parent of the asset whose
-    /// parents are being added, if any. Returns its node, and whether the node was just created.
-    /// Fails if a different asset has the same name.
+    /// Adds the asset `new` to the graph, unless it is already there. Also records that the last
+    /// asset in `self.children`, if any, depends on it. Returns its node, and whether the node was
+    /// just created. Fails if a different asset has the same name.
     fn insert(&mut self, new: Vertex) -> Result<(NodeIndex, bool)> {
         let Graph { dag, by_name, .. } = &mut self.graph;
         let (node, is_new) = match by_name.entry(new.name.clone()) {

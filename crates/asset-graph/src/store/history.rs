@@ -17,8 +17,8 @@ impl Store {
             .map(String::as_str)
     }
 
-    /// Returns the sorted paths of the files that earlier runs generated, judged by their copies in
-    /// `state/base/`.
+    /// Returns the sorted paths of the files that earlier runs generated. A file counts if
+    /// `state/base/`, which keeps the generated version of each file, has a copy of it.
     pub fn generated(&self) -> impl Iterator<Item = &str> {
         self.bases.paths().map(String::as_str)
     }

@@ -228,7 +228,8 @@ impl Step {
         Ok(Some(changes))
     }
 
-    /// Returns the fingerprint of the file as it is on the disk, or `None` if it does not exist.
+    /// Returns the SHA-256 hash of the current content of `self.path` in `dir`, or `None` if that
+    /// file does not exist.
     fn fingerprint_now(&self, dir: &Path) -> Result<Option<Fingerprint>> {
         Ok(disk::read(&dir.join(&self.path))?.map(|bytes| bytes.fingerprint()))
     }

@@ -10,11 +10,11 @@ sections! {
     #[derive(Default)]
     #[serde(default)]
     pub struct Kubernetes {
-        /// The Kubernetes version as MAJOR.MINOR.PATCH, without a `v`. It is always set on the
-        /// distributions `kubernetes` and `aks`, and never on the others.
+        /// The Kubernetes version as MAJOR.MINOR.PATCH, without a `v`. It is `Some` exactly when
+        /// the config's `distribution` is `kubernetes` or `aks`.
         pub version: Option<String>,
-        /// The API's address as HOST:PORT. It is always set on the distribution `kubernetes`, and
-        /// never on the others.
+        /// The API server's address as HOST:PORT. It is `Some` exactly when the config's
+        /// `distribution` is `kubernetes`.
         pub endpoint: Option<String>,
         /// The additional names and addresses in the API server's certificate.
         #[serde(rename = "extraSANs")]

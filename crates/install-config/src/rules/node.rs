@@ -43,7 +43,9 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
     }
 }
 
-/// Fills in and checks `node.os` of a pool or a host, and returns it.
+/// Sets `node.os` to the distribution's default if it is unset, reports an OS that is not available
+/// there, and returns the OS. `owner` is the config path of a pool or a host, such as `compute[0]`.
+/// Returns `None` for OpenShift.
 fn operating_system(draft: &mut Draft, owner: &str, distribution: Distribution) -> Option<Os> {
     // The first of each list is the default.
     let systems: &[Os] = match distribution {
@@ -188,9 +190,10 @@ fn kubelet_flags(draft: &mut Draft, node: &str) {
     }
 }
 
-/// Reports a value in `kubeletExtraArgs` that a space would split into two arguments. kubeadm and
-/// nodeadm put all flags into one environment variable, which systemd splits at unquoted white
-/// space. The kubelet then refuses every word that is not a flag.
+/// Reports a value in `kubeletExtraArgs` that has a space outside single quotes, unless the next
+/// word starts with `-`. kubeadm and nodeadm put all flags into one environment variable, which
+/// systemd splits at unquoted white space. The kubelet then refuses every word that is not a flag.
+/// `node` is the config path of a `node` section.
 fn flags_in_one_variable(draft: &mut Draft, node: &str) {
     for (name, value) in draft.entries(&format!("{node}.kubeletExtraArgs")) {
         let unquoted: String = value.split('\'').step_by(2).collect();

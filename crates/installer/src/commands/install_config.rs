@@ -71,8 +71,8 @@ pub(super) fn write_example(global: &Global, example: &Example) -> Result {
 }
 
 /// Writes the config's JSON Schema and `files` (pairs of name and text) into `dir`, with the
-/// permissions `mode`. Existing files are left alone. The config is written last, so that it never
-/// exists without the other files.
+/// permissions `mode` less the umask. Existing files are left alone. `install-config.yaml`, one of
+/// `files`, is written last, so that it never exists without the others.
 fn write(dir: &Path, files: &[(&str, &str)], mode: u32) -> Result {
     create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
     write_new(

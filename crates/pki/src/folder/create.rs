@@ -1,4 +1,5 @@
-//! Creates a PKI folder, or completes one that lacks files.
+//! Creates a PKI folder, which holds a kubeadm cluster's three CAs and its service-account key
+//! pair, or adds the files that an existing one lacks.
 
 use super::{
     AUTHORITIES, FILES, Layout, Problem, SERVICE_ACCOUNT, authority_profile, check::read_with_mode,

@@ -53,9 +53,9 @@ lenient_structs! {
     }
 }
 
-/// The contents of the version and boot image files found so far in a release image's layers, by
-/// file name. A file that a layer deletes is stored as `None`, so that a lower layer's copy is not
-/// used.
+/// The files found so far in the layers of an OpenShift release image that give its version and
+/// list its boot images. Maps each file's name to its content, or to `None` if a layer deletes the
+/// file, so that a lower layer's copy is not used.
 #[derive(Default)]
 pub(super) struct Payload(BTreeMap<&'static str, Option<Vec<u8>>>);
 

@@ -32,14 +32,16 @@ impl Links {
         }
     }
 
-    /// Returns the text of systemd-networkd's `.network` file for `link`, whose netplan ID is `id`.
+    /// Returns the text of systemd-networkd's `.network` file for the interface `link`. `id` is its
+    /// key in the netplan-style `ethernets`, `bonds` or `vlans` map.
     fn network_file(&self, id: &str, link: &Link) -> String {
         let bond = self.bond_of(id);
         let mut file = Ini::default();
         file.section("Match");
         file.set_each("Name", link.name(id));
         // A bond's member takes on the bond's MAC address, so it is matched by its permanent one. A
-        // bond or a VLAN takes on the address of the link below it, so `Type` rules those out.
+        // bond, bridge or VLAN can share the MAC address of an interface that it is built on, so
+        // `Type` below keeps them from matching that interface's file.
         file.set_each(
             if bond.is_some() {
                 "PermanentMACAddress"

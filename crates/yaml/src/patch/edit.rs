@@ -21,12 +21,12 @@ pub(super) enum Style {
     Json,
 }
 
-/// Edits YAML text, with one style for new values and one batch size. Each method returns `None` if
-/// it cannot make its edit.
+/// Applies edits to YAML text. Each method returns `None` if it cannot make its edit.
 #[derive(Clone, Copy)]
 pub(super) struct Editor {
     pub(super) style: Style,
-    /// The number of edits that are made together on one slice of a long map or list.
+    /// About how many entries of a map or list are changed or inserted at a time. Larger edits are
+    /// split up, since `yaml-edit` is slow on long maps and lists.
     pub(super) batch_size: usize,
 }
 
@@ -44,8 +44,8 @@ struct Gap<'a> {
 enum Missing<'a> {
     /// The original text of unchanged entries that were cut out before editing.
     Text(&'a str),
-    /// A long run of new entries, of which only the first two and `last` have been inserted so far.
-    /// `middle` has the rest.
+    /// Many consecutive new entries. Only the first two and `last` are in the map or list so far.
+    /// `middle` holds those that belong between them.
     Inserted {
         middle: &'a [(Key<'a>, &'a Value)],
         last: (Key<'a>, &'a Value),
@@ -58,8 +58,9 @@ impl Editor {
         let (file, root) = excerpt::parse(text)?;
         let (mut gaps, mut removals) = (Vec::new(), Vec::new());
         self.edit_collection(&root, steps, &mut gaps, &mut removals)?;
-        // Keys are removed last. A map that is empty in between would turn into `{}`, and a removed
-        // value's anchor must move to an alias that stays.
+        // Keys are removed after all other edits, for two reasons. A map that lost all its keys
+        // before it got new ones would be rewritten as `{}`. And if a removed value has an anchor,
+        // the anchor must move to an alias that the other edits do not replace.
         for (map, key) in removals {
             map.as_mapping()?.remove(key)?;
         }
@@ -68,9 +69,9 @@ impl Editor {
         excerpt::splice(&text, fillings.collect::<Option<_>>()?)
     }
 
-    /// Makes the edits in `steps` to a map or a list. Long runs of entries are not put in yet: they
-    /// are recorded in `gaps`, for the caller to splice into the text. Keys to remove are recorded
-    /// in `removals`, each with its map.
+    /// Applies `steps` to a map or a list, and leaves two jobs to the caller. `gaps` gets the
+    /// entries to splice into the text later: most of a long insertion, and unchanged entries that
+    /// were cut out for speed. `removals` gets the keys to remove, each with its map.
     fn edit_collection<'a>(
         self,
         collection: &YamlNode,
@@ -78,7 +79,7 @@ impl Editor {
         gaps: &mut Vec<Gap<'a>>,
         removals: &mut Vec<(YamlNode, &'a str)>,
     ) -> Option<()> {
-        // A map's values are set in the order of their keys.
+        // Changes to a map are collected in the loop, and then sorted by key.
         let (mut assignments, mut removed_keys) = (Vec::new(), Vec::new());
         let mut index = 0;
         for step in steps {

@@ -79,9 +79,10 @@ fn hide_fields(value: &mut Value, field: Option<&Field>, secrets: &BTreeSet<&str
     }
 }
 
-/// Replaces with `(secret)` each possibly secret string under one of the [`FREE_TEXT_FIELDS`].
-/// `is_free_text` says that `value` is already under one. Other fields are not searched, since a
-/// password such as `master` would hide names and addresses too.
+/// Replaces with `(secret)` each string that may hold a secret and is nested in one of the
+/// [`FREE_TEXT_FIELDS`]. `is_free_text` is true if `value` is itself in such a field. Strings
+/// elsewhere are left alone: if a password were `master`, every name or address with that word in
+/// it would be hidden too.
 fn hide_in_free_text(value: &mut Value, is_free_text: bool, censor: &Censor) {
     match value {
         Value::String(text) if is_free_text && censor.may_be_secret(text) => *value = HIDDEN.into(),

@@ -33,9 +33,9 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Returns the section for the machine settings at the path `at`, which inherit from those at
-    /// `defaults`. A failed check in it is an error with `machineAPI: true`, and otherwise a
-    /// warning.
+    /// Returns a view for checking the machine settings at the config path `at`, whose unset fields
+    /// are inherited from the path `defaults`. A failed check is an error if the config sets
+    /// `machineAPI: true`, and otherwise a warning.
     pub(crate) fn machines(draft: &'a mut Draft, at: &str, defaults: &str) -> Self {
         let has_machines = draft.is_true("machineAPI");
         Self {
