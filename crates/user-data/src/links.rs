@@ -40,12 +40,12 @@ struct Link {
     mtu: Option<u32>,
     dhcp4: bool,
     dhcp6: bool,
-    /// For a bond, the netplan IDs of its member interfaces.
+    /// The netplan IDs of a bond's member interfaces.
     interfaces: Vec<String>,
     parameters: BondParameters,
-    /// For a VLAN, its 802.1Q tag. `None` for any other kind of interface.
+    /// A VLAN's 802.1Q tag. `None` for any other kind of interface.
     id: Option<u32>,
-    /// For a VLAN, the netplan ID of its parent interface.
+    /// The netplan ID of a VLAN's parent interface.
     link: Option<String>,
 }
 

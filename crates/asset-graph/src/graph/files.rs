@@ -77,15 +77,6 @@ impl Files {
         self
     }
 
-    /// Returns the paths that were tagged with `label` through [`Files::with_label`].
-    pub fn labelled(&self, label: &str) -> impl Iterator<Item = &str> {
-        let matching = self
-            .labels
-            .iter()
-            .filter(move |(_, labels)| labels.contains(label));
-        matching.map(|(path, _)| path.as_str())
-    }
-
     /// Returns the content of the file at `path`, or `None` if there is no such file.
     pub fn get(&self, path: &str) -> Option<&[u8]> {
         self.by_path.get(path).map(|file| &*file.bytes)

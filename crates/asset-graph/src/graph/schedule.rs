@@ -33,7 +33,7 @@ pub(crate) fn visit(graph: &Graph, job: impl Fn(NodeIndex) + Sync) {
 struct Queue {
     /// The nodes whose parents are all finished, in the order in which they should start.
     ready: BTreeSet<(Lifecycle, NodeIndex)>,
-    /// For each node, by its index, the number of its parents that are not finished.
+    /// The number of unfinished parents of each node, by the node's index.
     unfinished_parents: Vec<usize>,
     /// The number of nodes that are not finished.
     unfinished: usize,

@@ -10,9 +10,9 @@ const MAX_KEY_BYTES: usize = 320;
 /// `N` versions ("sides") of one map, or of one list whose items have unique names, indexed so that
 /// their members can be compared by key. A list item's name serves as its key.
 pub(super) struct Collection<'a, const N: usize> {
-    /// For each version of the map or list, its keys in their original order.
+    /// The keys of each version of the map or list, in their original order.
     keys: [Vec<&'a str>; N],
-    /// For each version of the map or list, its values by key.
+    /// The values of each version of the map or list, by key.
     members: [BTreeMap<&'a str, &'a Value>; N],
     pub(super) is_list: bool,
 }

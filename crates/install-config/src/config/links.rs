@@ -33,13 +33,13 @@ pub(crate) struct LinkSettings {
     /// The properties by which an Ethernet link's device is found.
     #[serde(rename = "match")]
     pub(crate) device: DeviceMatch,
-    /// For a bond, the IDs of its member interfaces. An item is `None` if it had the wrong type.
+    /// The IDs of a bond's member interfaces. An item is `None` if it had the wrong type.
     pub(crate) interfaces: Vec<Option<String>>,
-    /// For a bond, its bonding options, such as the primary interface.
+    /// A bond's options, such as the primary interface.
     pub(crate) parameters: BondParameters,
-    /// For a VLAN, its tag (the VLAN ID).
+    /// A VLAN's tag (the VLAN ID).
     pub(crate) id: Option<u64>,
-    /// For a VLAN, the ID of its parent interface.
+    /// The ID of a VLAN's parent interface.
     pub(crate) link: Option<String>,
 }
 
