@@ -72,7 +72,8 @@ impl From<cluster::Error> for Failure {
             Kind::Install => Status::Install,
             Kind::OperatorsUnstable => Status::OperatorsUnstable,
             Kind::Interrupted => Status::Interrupted,
-            Kind::Setup => Status::Failed,
+            Kind::Refused => Status::Invalid,
+            Kind::Setup | Kind::Failed => Status::Failed,
         };
         Self::new(status, error.problem, error.fix)
     }

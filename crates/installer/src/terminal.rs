@@ -1,7 +1,10 @@
 //! All of the program's output. Results go to standard output, and messages and progress go to
 //! standard error.
 
-use crate::{diagnostics, drop_in, failure::Result};
+use crate::{
+    diagnostics, drop_in,
+    failure::{Failure, Result, Status},
+};
 use asset_graph::{Error, Progress};
 use cluster_assets::Listener;
 use console::style;
@@ -168,6 +171,27 @@ pub(crate) fn say(text: &str) {
 
 /// The warnings that `--allow` or `INSTALLER_ALLOW` names.
 static SILENCED: std::sync::OnceLock<Vec<Lint>> = std::sync::OnceLock::new();
+
+/// Fails with status 2 if a command that asks before it acts has neither `--yes` (`is_confirmed`)
+/// nor a terminal to ask on.
+pub(crate) fn require_terminal(is_confirmed: bool) -> Result {
+    if is_confirmed || io::stdin().is_terminal() && io::stderr().is_terminal() {
+        return Ok(());
+    }
+    Err(Failure::new(
+        Status::Usage,
+        "this command asks before it changes the cluster, and there is no terminal",
+        "add --yes to go ahead without the question",
+    ))
+}
+
+/// Asks a question on the terminal, and returns whether the answer is `y` or `yes`.
+pub(crate) fn confirm(question: &str) -> Result<bool> {
+    say(&format!("{question} [y/N] "));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).map_err(Error::failed)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
 
 /// Stops these warnings from being shown. Commands that read no config give warnings too, so the
 /// session's own filter is not enough.

@@ -20,7 +20,7 @@ pub use admission::Admit;
 pub use timeouts::{Step, Timeouts};
 pub use watch::Watch;
 
-/// Why waiting for a cluster failed, with advice for the user.
+/// Why a command that talks to a cluster failed, with advice for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
 pub struct Error {
@@ -32,7 +32,7 @@ pub struct Error {
     pub fix: String,
 }
 
-/// The stage at which waiting for a cluster failed.
+/// The way in which a command that talks to a cluster failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Waiting for the cluster could not begin, for example because the kubeconfig is unusable.
@@ -45,10 +45,14 @@ pub enum Kind {
     OperatorsUnstable,
     /// The process got SIGINT or SIGTERM while waiting for the cluster.
     Interrupted,
+    /// The command would harm the cluster, or it is not this directory's. Nothing was changed.
+    Refused,
+    /// Reading or changing the running cluster failed.
+    Failed,
 }
 
 impl Error {
-    fn new(kind: Kind, problem: impl ToString, fix: impl ToString) -> Self {
+    pub(crate) fn new(kind: Kind, problem: impl ToString, fix: impl ToString) -> Self {
         Self {
             kind,
             problem: problem.to_string(),

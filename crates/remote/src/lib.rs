@@ -6,6 +6,7 @@
 
 pub mod cluster;
 mod lenient;
+pub mod live;
 pub mod registry;
 
 /// Creates a single-threaded Tokio runtime, on which a command runs its network requests.

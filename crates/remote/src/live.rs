@@ -1,0 +1,2 @@
+//! Compares an install directory with its running kubeadm cluster, brings the cluster up to date,
+//! and backs up and restores etcd.
