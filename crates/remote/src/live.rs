@@ -1,2 +1,5 @@
 //! Compares an install directory with its running kubeadm cluster, brings the cluster up to date,
 //! and backs up and restores etcd.
+
+mod process;
+mod ssh;
