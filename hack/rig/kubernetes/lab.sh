@@ -11,7 +11,7 @@ cd /run/rig/install || exit
 
 # A user's edits, for machines that share a kernel and have Debian's etcd and no CoreDNS.
 edit_init_for_rig() {
-  sed -i -e '/^kind: ClusterConfiguration/a etcd: {local: {imageTag: debian}}\ndns: {disabled: true}' \
+  sed -i -e '/^kind: ClusterConfiguration/a etcd: {local: {imageTag: 3.5.16-0}}\ndns: {disabled: true}' \
     -e '/^kind: KubeletConfiguration/a imageGCHighThresholdPercent: 100\nevictionHard: {nodefs.available: 1Mi}' \
     -e '$a ---\napiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\nconntrack: {maxPerCore: 0}' \
     kubeadm/init.yaml
