@@ -1,5 +1,6 @@
 //! The parts of the user-data that only a control-plane node gets: the cluster's keys, certificate
-//! renewal, the virtual IP, and the settings with which it rejoins its cluster.
+//! renewal, daily snapshots of etcd, the virtual IP, and the settings with which it rejoins its
+//! cluster.
 
 use super::{
     authorities::{self, Authorities},
@@ -80,18 +81,22 @@ pub(super) fn add_secrets(
 
 /// Adds a timer that renews kubeadm's certificates, which otherwise expire after a year.
 pub(super) fn add_renewal(linux: &mut Linux) -> Result<()> {
-    for name in [
-        "installer-renew-certificates.service",
-        "installer-renew-certificates.timer",
-    ] {
-        linux.node.unit(name, node_file(&format!("linux/{name}"))?);
+    add_timer(linux, "renew-certificates")
+}
+
+/// Adds the script `JOB.sh`, with the service and the timer `installer-JOB` that run it.
+fn add_timer(linux: &mut Linux, job: &str) -> Result<()> {
+    for kind in ["service", "timer"] {
+        let name = format!("installer-{job}.{kind}");
+        linux.node.unit(&name, node_file(&format!("linux/{name}"))?);
     }
-    linux.script("/etc/installer", "renew-certificates.sh")
+    linux.script("/etc/installer", &format!("{job}.sh"))
 }
 
 /// Adds the script and variables with which a control-plane node detects that its cluster already
-/// exists, and rejoins it after a reinstall. `cluster` is the ClusterConfiguration with the user's
-/// edits. `peers` are the control-plane hosts to probe besides the cluster's endpoint.
+/// exists, and rejoins it after a reinstall. Unless etcd is external, also adds its daily snapshot.
+/// `cluster` is the ClusterConfiguration with the user's edits. `peers` are the control-plane hosts
+/// to probe besides the cluster's endpoint.
 pub(super) fn add_rejoining(
     linux: &mut Linux,
     config: &Config,
@@ -112,6 +117,7 @@ pub(super) fn add_rejoining(
             .as_str()
             .filter(|folder| !folder.is_empty());
         linux.set("ETCD_DATA", folder.unwrap_or("/var/lib/etcd"));
+        add_timer(linux, "snapshot-etcd")?;
     }
     Ok(())
 }
