@@ -1,5 +1,6 @@
 //! Compares an install directory with its running kubeadm cluster, brings the cluster up to date,
 //! and backs up and restores etcd.
 
+mod etcd;
 mod process;
 mod ssh;

@@ -1,0 +1,43 @@
+#!/bin/bash
+# Prints etcd's list of members, and then the status of each member that answers, as JSON documents.
+# Prints nothing if the cluster has an external etcd.
+set -euo pipefail
+cd /etc/kubernetes
+if [[ -e manifests/kube-apiserver.yaml && ! -e manifests/etcd.yaml && ! -e pki/etcd/healthcheck-client.crt ]]; then exit 0; fi
+
+# ask URL METHOD JSON
+ask() {
+  local answer
+  answer=$(curl -fsS --globoff --noproxy '*' --max-time 5 --cacert pki/etcd/ca.crt --cert pki/etcd/healthcheck-client.crt \
+    --key pki/etcd/healthcheck-client.key --data "$3" "$1/v3/$2") && echo "$answer"
+}
+
+# The members that existed when this one joined, and those that the API knows.
+other_members() {
+  {
+    sed -n 's/.*--initial-cluster=//p' manifests/etcd.yaml | tr , '\n' | sed 's/.*=//; s/:2380$/:2379/'
+    kubectl --kubeconfig admin.conf --request-timeout 5s get pods --namespace kube-system --selector component=etcd \
+      --output 'jsonpath={.items[*].metadata.annotations.kubeadm\.kubernetes\.io/etcd\.advertise-client-urls}' | tr ' ,' '\n'
+  } 2>/dev/null | sort -u
+}
+
+# A member without a quorum may have an old list, so it is the last choice.
+list_members() {
+  local url others own=https://localhost:2379
+  if ask $own cluster/member/list '{"linearizable": true}'; then return 0; fi
+  mapfile -t others < <(other_members)
+  for url in "${others[@]}"; do
+    if ask "$url" cluster/member/list '{"linearizable": true}'; then return 0; fi
+  done
+  for url in $own "${others[@]}"; do
+    if ask "$url" cluster/member/list '{}'; then return 0; fi
+  done
+  echo 'no member of etcd answers' >&2
+  return 1
+}
+
+members=$(list_members)
+echo "$members"
+while read -r url; do
+  ask "$url" maintenance/status '{}' || true
+done < <(grep -oE '"clientURLs": *\[ *"[^"]*' <<<"$members" | cut -d'"' -f4)
