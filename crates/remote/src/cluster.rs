@@ -1,5 +1,5 @@
-//! Waits for a cluster to come up, and lets its nodes join by approving their certificate requests
-//! or renewing the bootstrap token.
+//! Connects to a cluster's API, waits for the cluster to come up, and lets its nodes join by
+//! approving their certificate requests or renewing the bootstrap token.
 //!
 //! The Kubernetes API is polled, each time over a new connection, so no event is missed when a load
 //! balancer drops a connection.
@@ -8,15 +8,23 @@ mod admission;
 mod api;
 mod api_error;
 mod csr;
+mod identity;
 mod inventory;
 mod kubeconfig;
 mod kubernetes;
+mod login;
+mod manifests;
 mod objects;
 mod openshift;
 mod timeouts;
+mod transport;
 mod watch;
 
 pub use admission::Admit;
+pub(crate) use api::{Api, optional, printable};
+pub(crate) use api_error::ApiError;
+pub use kubeconfig::Kubeconfig;
+pub(crate) use objects::{ready_condition, timestamp};
 pub use timeouts::{Step, Timeouts};
 pub use watch::Watch;
 

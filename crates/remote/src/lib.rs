@@ -7,6 +7,7 @@
 pub mod cluster;
 mod lenient;
 pub mod live;
+mod proxy;
 pub mod registry;
 
 /// Creates a single-threaded Tokio runtime, on which a command runs its network requests.

@@ -135,7 +135,10 @@ fn watch<'a>(cluster: &'a Cluster, given: &Timeouts) -> Result<Watch<'a>> {
         steps: given.steps.iter().copied().collect(),
     };
     Ok(Watch::new(
-        &cluster.kubeconfig(),
+        &cluster::Kubeconfig {
+            path: cluster.kubeconfig(),
+            is_given: false,
+        },
         cluster.config(),
         timeouts,
         &terminal::show_awaited,

@@ -2,24 +2,25 @@
 //! cluster, and logs why any other CSR is left pending.
 
 use super::{
-    Error, Kind, Step, Watch,
-    api::{Object, path_segment, printable},
-    api_error::ApiError,
+    ApiError, Error, Kind, Step, Watch,
     csr::{KubeletRequest, NODE_PREFIX, Purpose, SERVING_SIGNER},
-    inventory::{Inventory, NODES_PATH, listed_hosts, not_ready},
-    objects::{Csr, Metadata, Node, shown},
+    inventory::{Inventory, listed_hosts, not_ready},
+    objects::shown,
+    printable, timestamp,
     watch::{Goal, Progress, WARN_AFTER},
 };
-use crate::lenient;
 use jiff::{SignedDuration, Timestamp};
-use reqwest::Method;
-use serde_json::json;
+use k8s_openapi::api::{
+    certificates::v1::{
+        CertificateSigningRequest as Csr, CertificateSigningRequestCondition as Condition,
+    },
+    core::v1::Node,
+};
+use kube::api::{ObjectMeta, PostParams};
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Instant,
 };
-
-const CSRS_PATH: &str = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
 /// How long after joining a node is still waited for if it has no approved CSR for its serving
 /// certificate. A kubelet asks for one within seconds. Approved CSRs are deleted after an hour, so
@@ -125,18 +126,16 @@ impl<'a> Admission<'a> {
     pub(super) fn poll(&mut self) -> Result<Outstanding, ApiError> {
         let api = &self.watch.api;
         // The CSRs are listed first, so that none is judged against an older list of nodes.
-        let objects: Vec<Object> = api.list(CSRS_PATH)?;
-        let nodes: Vec<Node> = api.list(NODES_PATH)?;
+        let csrs: Vec<Csr> = api.list(None, "")?;
+        let nodes: Vec<Node> = api.list(None, "")?;
         let inventory = Inventory::new(self.watch.config, &nodes);
         let mut outstanding = Outstanding::default();
         let mut serving = BTreeSet::new();
-        for object in objects {
-            let csr: Csr = lenient::from_value(&object);
-            let is_approved = self.handle(&csr, object, &inventory)?;
-            if is_approved {
+        for csr in csrs {
+            if self.handle(&csr, &inventory)? {
                 serving.extend(serving_node(&csr).map(String::from));
             } else if is_pending(&csr) {
-                let list = if blocks_listed_host(&csr, self.admit, &inventory, api.time.get()) {
+                let list = if blocks_listed_host(&csr, self.admit, &inventory, api.time()) {
                     &mut outstanding.joining
                 } else {
                     &mut outstanding.others
@@ -150,26 +149,21 @@ impl<'a> Admission<'a> {
             &inventory,
             &self.admitted,
             &serving,
-            api.time.get(),
+            api.time(),
         ));
         Ok(outstanding)
     }
 
     /// Approves a pending CSR if it is allowed, and otherwise warns about it. Returns whether the
-    /// CSR is now approved, by this call or earlier. `object` is the same CSR as raw JSON.
-    fn handle(
-        &mut self,
-        csr: &Csr,
-        object: Object,
-        inventory: &Inventory,
-    ) -> Result<bool, ApiError> {
+    /// CSR is now approved, by this call or earlier.
+    fn handle(&mut self, csr: &Csr, inventory: &Inventory) -> Result<bool, ApiError> {
         let reason = match decide(csr, self.admit, inventory) {
-            Decision::NotPending => return Ok(csr.status.conditions.is_true("Approved")),
+            Decision::NotPending => return Ok(is_approved(csr)),
             Decision::ReportOnly => {
                 self.warn_if_long_pending(csr);
                 return Ok(false);
             }
-            Decision::Approve(request) => match self.approve(csr, object, request) {
+            Decision::Approve(request) => match self.approve(csr, request) {
                 Ok(()) => return Ok(true),
                 Err(ApiError::Interrupted) => return Err(ApiError::Interrupted),
                 Err(error) => format!("its approval failed, and is tried again: {error}"),
@@ -204,27 +198,23 @@ impl<'a> Admission<'a> {
         }
     }
 
-    /// Approves a CSR through the API, and logs that. `object` is the CSR as raw JSON. It includes
-    /// the `resourceVersion`, so the server refuses the approval if the CSR changed after it was
-    /// checked.
-    fn approve(
-        &mut self,
-        csr: &Csr,
-        mut object: Object,
-        request: KubeletRequest,
-    ) -> Result<(), ApiError> {
+    /// Approves a CSR through the API, and logs that. The request includes the CSR's
+    /// `resourceVersion`, so the server refuses it if the CSR changed after it was checked.
+    fn approve(&mut self, csr: &Csr, request: KubeletRequest) -> Result<(), ApiError> {
         let name = csr.metadata.name.as_deref().ok_or(ApiError::Malformed)?;
-        let status = json!({"conditions": [{
-            "type": "Approved",
-            "status": "True",
-            "reason": "InstallerAdmit",
-            "message": "Approved by installer admit",
-        }]});
-        object.insert("status".into(), status);
-        let path = format!("{CSRS_PATH}/{}/approval", path_segment(name));
-        self.watch
-            .api
-            .send(Method::PUT, &path, Some(&object.into()))?;
+        let mut approved = csr.clone();
+        approved.status.get_or_insert_default().conditions = Some(vec![Condition {
+            type_: "Approved".into(),
+            status: "True".into(),
+            reason: Some("InstallerAdmit".into()),
+            message: Some("Approved by installer admit".into()),
+            ..Condition::default()
+        }]);
+        let _: Csr = self.watch.api.call(|client| async move {
+            kube::Api::<Csr>::all(client)
+                .replace_subresource("approval", name, &PostParams::default(), &approved)
+                .await
+        })?;
         let purpose = match request.purpose {
             Purpose::Client => "client",
             Purpose::Serving => "serving",
@@ -242,7 +232,18 @@ impl<'a> Admission<'a> {
 }
 
 fn is_pending(csr: &Csr) -> bool {
-    csr.status.conditions.0.is_empty()
+    conditions(csr).next().is_none()
+}
+
+fn is_approved(csr: &Csr) -> bool {
+    conditions(csr).any(|condition| condition.type_ == "Approved" && condition.status == "True")
+}
+
+fn conditions(csr: &Csr) -> impl Iterator<Item = &Condition> {
+    csr.status
+        .iter()
+        .flat_map(|status| &status.conditions)
+        .flatten()
 }
 
 /// Decides whether to approve a CSR.
@@ -260,7 +261,7 @@ fn decide(csr: &Csr, admit: Admit, inventory: &Inventory) -> Decision {
 /// Returns the name of the node that created a CSR, if the CSR is for a serving certificate.
 fn serving_node(csr: &Csr) -> Option<&str> {
     let node = csr.spec.username.as_deref()?.strip_prefix(NODE_PREFIX)?;
-    (csr.spec.signer_name.as_deref() == Some(SERVING_SIGNER)).then_some(node)
+    (csr.spec.signer_name == SERVING_SIGNER).then_some(node)
 }
 
 /// Returns whether a host in the install config still needs this pending CSR, for example after
@@ -311,10 +312,13 @@ fn joining_nodes(
 }
 
 /// Returns the time since an object was created. An object without a creation time counts as old.
-fn age(metadata: &Metadata, now: Timestamp) -> SignedDuration {
+fn age(metadata: &ObjectMeta, now: Timestamp) -> SignedDuration {
     metadata
         .creation_timestamp
-        .map_or(SignedDuration::MAX, |created| now.duration_since(created))
+        .as_ref()
+        .map_or(SignedDuration::MAX, |created| {
+            now.duration_since(timestamp(created))
+        })
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! Classifies the failures of a request to the Kubernetes API, and gives advice for each.
 
+use super::{api::printable, transport::ProxyFailure};
+use std::error::Error;
+
 /// Why one request to the Kubernetes API failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub(super) enum ApiError {
+pub(crate) enum ApiError {
     #[error("the API's name does not resolve")]
     Dns,
     #[error("the connection is refused")]
@@ -15,52 +18,102 @@ pub(super) enum ApiError {
     BadCertificate(String),
     #[error("the connection fails: {0}")]
     Broken(String),
+    #[error("the proxy gives no connection: {0}")]
+    Proxy(String),
+    /// The kubeconfig gives no credentials. Holds its path and the reason.
+    #[error("{0}")]
+    Login(String),
+    /// The status 401: the server does not know the user.
     #[error("the server does not accept the kubeconfig's user")]
     Denied,
+    /// The status 404. Holds what is missing, such as `configmaps "bootstrap"`.
     #[error("{0} does not exist yet")]
     NotFound(String),
-    #[error("the server answers with the status {0}")]
-    Status(u16),
+    /// The status 409: the object exists already, or has changed since it was read.
+    #[error("the object was changed by someone else")]
+    Conflict,
+    /// Any other status, such as 403 or 422. The message is the server's. It may be empty, and it
+    /// may quote a value of the object that was sent.
+    #[error("the server answers with the status {code}{}{message}", if message.is_empty() { "" } else { ": " })]
+    Rejected { code: u16, message: String },
     #[error("the answer is not that of a Kubernetes API")]
     Malformed,
+    /// The request was not sent, for example because an object's name is empty.
+    #[error("the request is not valid: {0}")]
+    InvalidRequest(String),
     #[error("interrupted")]
     Interrupted,
 }
 
 impl ApiError {
+    /// Returns whether the same request may succeed later, as it does when an API server restarts.
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(
+            self,
+            Self::Dns
+                | Self::Refused
+                | Self::TimedOut
+                | Self::Broken(_)
+                | Self::Proxy(_)
+                | Self::Rejected {
+                    code: 408 | 410 | 429 | 500..,
+                    ..
+                }
+        )
+    }
+
     /// Returns advice to the user on fixing this error, or `None` if there is no specific advice.
-    pub(super) fn fix(&self) -> Option<&'static str> {
+    /// `is_given` says whether the kubeconfig comes from `--kubeconfig`.
+    pub(super) fn fix(&self, is_given: bool) -> Option<&'static str> {
         Some(match self {
             Self::Dns => "add its DNS record, or check this machine's resolver",
-            Self::Refused => {
-                "that is usual in the first minutes; later, check the host and the load balancer"
-            }
+            Self::Refused => "check the host and the load balancer",
             Self::TimedOut | Self::Broken(_) => {
                 "check the load balancer, the firewall and HTTPS_PROXY"
             }
+            Self::Proxy(_) => {
+                "check the proxy and its login, and that it reaches the API; it comes from the kubeconfig's proxy-url, or else from HTTPS_PROXY and NO_PROXY"
+            }
+            Self::UnknownCa if is_given => {
+                "check the server and the certificate authority in the file that --kubeconfig names"
+            }
             Self::UnknownCa => {
-                "another cluster answers there, or the machines booted from older files; check DNS, the load balancer and --dir"
+                "if the API has a certificate of your own, name a kubeconfig that trusts it with --kubeconfig; otherwise another cluster answers there, or the machines booted from older files: check DNS, the load balancer and --dir"
+            }
+            Self::BadCertificate(_) if is_given => {
+                "check the clocks, and the server and tls-server-name in the file that --kubeconfig names"
             }
             Self::BadCertificate(_) => {
-                "check the clocks and the API's name; machines must boot before their certificates expire"
+                "check the clocks and the API's name, or name another kubeconfig with --kubeconfig; machines must boot before their certificates expire"
             }
-            Self::Denied => "check the clocks, and that auth/kubeconfig is this cluster's",
-            Self::NotFound(_) | Self::Status(_) | Self::Malformed | Self::Interrupted => {
-                return None;
+            Self::Login(_) => "check that kubectl can log in with this kubeconfig",
+            Self::Denied if is_given => {
+                "check the clocks, and that the login in the file that --kubeconfig names has not expired"
             }
+            Self::Denied => {
+                "check the clocks, and that auth/kubeconfig is this cluster's, or name another with --kubeconfig"
+            }
+            Self::Rejected { code: 403, .. } => {
+                "check that the kubeconfig's user is allowed to do this"
+            }
+            Self::NotFound(_)
+            | Self::Conflict
+            | Self::Rejected { .. }
+            | Self::Malformed
+            | Self::InvalidRequest(_)
+            | Self::Interrupted => return None,
         })
     }
-}
 
-impl From<reqwest::Error> for ApiError {
-    fn from(error: reqwest::Error) -> Self {
-        let (is_dns, is_timeout) = (error.is_dns(), error.is_timeout());
-        let cause = crate::root_cause(&error.without_url());
+    /// Classifies a failure of the connection.
+    fn of_connection(error: &(dyn Error + 'static)) -> Self {
+        let chain = || std::iter::successors(Some(error), |&error| error.source());
+        let cause = printable(&crate::root_cause(error));
         // The cause is matched as text, since the libraries in between keep only its message.
-        if is_dns {
+        if chain().any(|error| error.is::<ProxyFailure>()) {
+            Self::Proxy(cause)
+        } else if chain().any(|error| error.to_string() == "dns error") {
             Self::Dns
-        } else if is_timeout {
-            Self::TimedOut
         } else if cause.contains("refused") {
             Self::Refused
         } else if cause.contains("UnknownIssuer") || cause.contains("BadSignature") {
@@ -68,9 +121,35 @@ impl From<reqwest::Error> for ApiError {
         } else if let Some(why) = cause.strip_prefix("invalid peer certificate: ") {
             // The rest of the message holds the current time, so every failure would be logged as a
             // new one.
-            Self::BadCertificate(why.split(':').next().unwrap_or(why).into())
+            Self::BadCertificate(why.split(": ").next().unwrap_or(why).into())
         } else {
             Self::Broken(cause)
+        }
+    }
+}
+
+impl From<kube::Error> for ApiError {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => match status.code {
+                401 => Self::Denied,
+                404 => Self::NotFound(match status.details {
+                    Some(details) if !details.name.is_empty() => {
+                        printable(&format!("{} \"{}\"", details.kind, details.name))
+                    }
+                    _ => "the resource".into(),
+                }),
+                409 => Self::Conflict,
+                code => Self::Rejected {
+                    code,
+                    message: printable(&status.message),
+                },
+            },
+            kube::Error::BuildRequest(error) => Self::InvalidRequest(error.to_string()),
+            kube::Error::HttpError(error) => Self::InvalidRequest(error.to_string()),
+            kube::Error::Service(_) | kube::Error::HyperError(_) => Self::of_connection(&error),
+            // serde's message is left out, since it may quote the data of a Secret.
+            _ => Self::Malformed,
         }
     }
 }

@@ -4,10 +4,10 @@
 use super::{
     Admit,
     inventory::{Inventory, static_addresses},
-    objects::{CsrSpec, shown},
+    objects::shown,
 };
-use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::Config;
+use k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec as CsrSpec;
 use serde_json::json;
 use std::{collections::BTreeSet, net::IpAddr};
 use x509_parser::{
@@ -55,33 +55,27 @@ impl KubeletRequest {
     /// requester. Checks that need the config or the cluster's nodes are left to
     /// [`Self::authorize`].
     pub(super) fn parse(spec: &CsrSpec) -> Result<Self, Reason> {
-        let (purpose, usage) = match spec.signer_name.as_deref() {
-            Some(CLIENT_SIGNER) => (Purpose::Client, "client auth"),
-            Some(SERVING_SIGNER) => (Purpose::Serving, "server auth"),
+        let (purpose, usage) = match spec.signer_name.as_str() {
+            CLIENT_SIGNER => (Purpose::Client, "client auth"),
+            SERVING_SIGNER => (Purpose::Serving, "server auth"),
             _ => {
                 return Err(format!(
                     "its signer {} is not a kubelet's",
-                    shown(&spec.signer_name)
+                    spec.signer_name
                 ));
             }
         };
-        let mut usages: BTreeSet<_> = spec.usages.iter().flatten().map(Option::as_deref).collect();
+        let mut usages: BTreeSet<_> = spec.usages.iter().flatten().map(String::as_str).collect();
         // Only a kubelet with an RSA key asks for "key encipherment", so it is optional.
-        usages.remove(&Some("key encipherment"));
-        if usages != BTreeSet::from([Some("digital signature"), Some(usage)]) {
+        usages.remove("key encipherment");
+        if usages != BTreeSet::from(["digital signature", usage]) {
             return Err(format!(
                 "its usages are {}, and not a kubelet's",
                 json!(spec.usages)
             ));
         }
         const UNREADABLE: &str = "it cannot be read";
-        let pem = spec
-            .request
-            .as_ref()
-            .and_then(|text| BASE64_STANDARD.decode(text).ok());
-        let pem = pem
-            .and_then(|bytes| pem::parse(bytes).ok())
-            .ok_or(UNREADABLE)?;
+        let pem = pem::parse(&spec.request.0).or(Err(UNREADABLE))?;
         let (_, signed) = X509CertificationRequest::from_der(pem.contents()).or(Err(UNREADABLE))?;
         signed
             .verify_signature()

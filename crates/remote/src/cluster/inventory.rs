@@ -1,14 +1,12 @@
 //! Compares the hosts in the install config with the nodes that have joined the cluster.
 
-use super::objects::{Node, shown};
+use super::{objects::shown, ready_condition};
 use install_config::{Config, Host};
+use k8s_openapi::api::core::v1::Node;
 use std::{
     collections::{BTreeMap, BTreeSet},
     net::IpAddr,
 };
-
-/// The API path of the list of nodes.
-pub(super) const NODES_PATH: &str = "/api/v1/nodes";
 
 /// The hosts in the install config and a snapshot of the cluster's nodes, indexed by name and by
 /// address.
@@ -49,8 +47,8 @@ impl<'a> Inventory<'a> {
             inventory
                 .nodes_by_name
                 .extend(name.map(|name| (name, node)));
-            let addresses = node.status.addresses.iter();
-            for address in addresses.filter_map(|entry| entry.address.as_deref()) {
+            let addresses = node.status.iter().flat_map(|status| &status.addresses);
+            for address in addresses.flatten().map(|entry| entry.address.as_str()) {
                 inventory.reporters.entry(address).or_default().insert(name);
             }
         }
@@ -134,11 +132,11 @@ pub(super) fn static_addresses(host: &Host) -> Vec<IpAddr> {
 /// Returns a status message for each node that is not Ready.
 pub(super) fn not_ready(nodes: &[Node]) -> Vec<String> {
     let mut messages = Vec::new();
-    for node in nodes
-        .iter()
-        .filter(|node| !node.status.conditions.is_true("Ready"))
-    {
-        let ready = node.status.conditions.get("Ready");
+    for node in nodes {
+        let ready = ready_condition(node);
+        if ready.is_some_and(|ready| ready.status == "True") {
+            continue;
+        }
         let why = ready
             .and_then(|ready| ready.message.as_deref())
             .unwrap_or("no report yet");

@@ -1,172 +1,175 @@
-//! Builds an HTTP client from a kubeconfig's current context.
+//! Reads the current context of a kubeconfig: where the API server is, how to reach and verify it,
+//! and as whom to log in.
 
 use super::{Error, Kind};
-use crate::lenient::{self, lenient_structs};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use reqwest::{Certificate, Client, Identity, Proxy, Url, redirect::Policy};
-use serde_json::Value;
-use std::path::Path;
+use crate::proxy::{Proxy, ProxySettings};
+use kube::config::{self, AuthInfo, ExecAuthCluster, KubeconfigError};
+use std::path::{Path, PathBuf};
+use url::Url;
 
-lenient_structs! {
-    /// A kubeconfig, with only the fields that this crate needs. Names of contexts, clusters and
-    /// users are `Value`s and not strings, since YAML reads a name such as `1` as a number.
-    #[serde(rename_all = "kebab-case")]
-    struct Kubeconfig {
-        current_context: Value,
-        contexts: Vec<NamedContext>,
-        clusters: Vec<NamedCluster>,
-        users: Vec<NamedUser>,
-    }
-
-    struct NamedContext {
-        name: Value,
-        context: Context,
-    }
-
-    struct NamedCluster {
-        name: Value,
-        cluster: Cluster,
-    }
-
-    struct NamedUser {
-        name: Value,
-        user: User,
-    }
-
-    /// A kubeconfig context: the name of a cluster, and the name of the user to log in as.
-    struct Context {
-        cluster: Value,
-        user: Value,
-    }
-
-    /// How to reach an API server and verify its certificate.
-    #[serde(rename_all = "kebab-case")]
-    struct Cluster {
-        server: Option<String>,
-        proxy_url: Option<String>,
-        certificate_authority: Option<String>,
-        certificate_authority_data: Option<String>,
-        tls_server_name: Option<String>,
-        insecure_skip_tls_verify: bool,
-    }
-
-    /// A user's credentials: a bearer token, or else a client certificate and its key.
-    #[serde(rename_all = "kebab-case")]
-    struct User {
-        token: Option<String>,
-        client_certificate: Option<String>,
-        client_certificate_data: Option<String>,
-        client_key: Option<String>,
-        client_key_data: Option<String>,
-    }
+/// The kubeconfig with which a command logs in to the cluster.
+#[derive(Debug, Clone)]
+pub struct Kubeconfig {
+    /// The path of the file.
+    pub path: PathBuf,
+    /// Whether the user named the file with `--kubeconfig`. Otherwise it is `auth/kubeconfig`.
+    pub is_given: bool,
 }
 
-/// An HTTP client for one Kubernetes API server, with the server's URL and the credentials.
-pub(super) struct Connection {
-    pub(super) client: Client,
+/// The current context of a kubeconfig.
+pub(super) struct Context {
     /// The API server's URL, without credentials and without a final slash.
     pub(super) server: String,
-    /// The bearer token to send, or `None` if the client has a certificate instead.
-    pub(super) token: Option<String>,
+    /// The proxy through which the server is reached, from `proxy-url` or from the environment.
+    pub(super) proxy: Option<Proxy>,
+    /// The server's address, the CAs, and the user as the file describes it.
+    pub(super) config: kube::Config,
 }
 
-/// Reads the kubeconfig at `path`, and returns a client for its current context.
-pub(super) fn read(path: &Path) -> Result<Connection, Error> {
-    connect(path).map_err(|problem| {
-        let fix = "check --dir; `installer create ignition-configs` writes it, and `installer reset auth/kubeconfig` drops its edits";
-        Error::new(Kind::Setup, format!("{}: {problem}", path.display()), fix)
+impl Kubeconfig {
+    /// Reads the file, and returns its current context.
+    pub(super) fn read(&self) -> Result<Context, Error> {
+        let (cluster, user) = read_entries(&self.path).map_err(|why| self.unusable(why))?;
+        let (url, config) = configure(&cluster, user).map_err(|why| self.unusable(why))?;
+        let proxy = match cluster.proxy_url.as_deref() {
+            None | Some("") => proxy_from_environment(&url)?,
+            // As in kubectl, NO_PROXY does not apply to this proxy.
+            Some(text) => Some(
+                Proxy::parse(text).map_err(|why| self.unusable(format!("its proxy-url {why}")))?,
+            ),
+        };
+        Ok(Context {
+            server: without_credentials(&url),
+            proxy,
+            config,
+        })
+    }
+
+    /// Returns the error for a fault in the file. `problem` is a phrase that follows its path.
+    pub(super) fn unusable(&self, problem: impl std::fmt::Display) -> Error {
+        let problem = format!("{}: {problem}", self.path.display());
+        Error::new(Kind::Setup, problem, self.fix())
+    }
+
+    /// Returns the advice for a fault in the file.
+    pub(super) fn fix(&self) -> &'static str {
+        if self.is_given {
+            "check that `kubectl --kubeconfig FILE version` works with this file"
+        } else {
+            "check --dir; `installer create ignition-configs` writes it, and `installer reset auth/kubeconfig` drops its edits"
+        }
+    }
+}
+
+fn proxy_from_environment(server: &Url) -> Result<Option<Proxy>, Error> {
+    let proxy = ProxySettings::from_environment().proxy_for(server);
+    proxy.map_err(|why| {
+        let fix = "correct it, or add the API server to NO_PROXY";
+        Error::new(Kind::Setup, format!("HTTPS_PROXY {why}"), fix)
     })
 }
 
-/// Builds an HTTP client for the current context of the kubeconfig at `path`. An error is a phrase
-/// to print after the path, such as "is not YAML". It never includes a parser's message, which
-/// might quote the private key.
-fn connect(path: &Path) -> Result<Connection, String> {
+/// Returns the cluster and the user of the current context in the kubeconfig at `path`. An error
+/// never includes the parser's message, which might quote a private key.
+fn read_entries(path: &Path) -> Result<(config::Cluster, AuthInfo), String> {
     let bytes = yaml::read_file(path).map_err(|error| format!("cannot be read: {error}"))?;
-    let documents = yaml::decode(&bytes).and_then(|text| yaml::documents(&text));
-    let config: Kubeconfig =
-        lenient::from_value(documents.unwrap_or_default().pop().ok_or("is not YAML")?);
-    let context = config
-        .contexts
-        .into_iter()
-        .find(|entry| entry.name == config.current_context);
-    let context = context.ok_or("lacks its current context")?.context;
-    let cluster = config
-        .clusters
-        .into_iter()
-        .find(|entry| entry.name == context.cluster);
-    let cluster = cluster.ok_or("lacks its current cluster")?.cluster;
-    let user = config
-        .users
-        .into_iter()
-        .find(|entry| entry.name == context.user);
-    let user = user.ok_or("lacks its current user")?.user;
-    if cluster.tls_server_name.is_some() || cluster.insecure_skip_tls_verify {
-        return Err(
-            "has tls-server-name or insecure-skip-tls-verify, which this command does not follow"
-                .into(),
-        );
-    }
-
-    let authorities = content(
-        "certificate-authority",
-        &cluster.certificate_authority_data,
-        &cluster.certificate_authority,
-        path,
-    )?;
-    let authorities = Certificate::from_pem_bundle(&authorities).unwrap_or_default();
-    if authorities.is_empty() {
-        return Err("has no certificate authority in PEM".into());
-    }
-    let mut builder = Client::builder()
-        .tls_certs_only(authorities)
-        .redirect(Policy::none())
-        .pool_max_idle_per_host(0)
-        .user_agent(concat!("installer/", env!("CARGO_PKG_VERSION")));
-    if user.token.is_none() {
-        let pair = [
-            content(
-                "client-certificate",
-                &user.client_certificate_data,
-                &user.client_certificate,
-                path,
-            )?,
-            content("client-key", &user.client_key_data, &user.client_key, path)?,
-        ];
-        let identity = Identity::from_pem(&pair.join(&b'\n'));
-        builder = builder.identity(identity.or(Err("has no client certificate and key in PEM"))?);
-    }
-    if let Some(url) = &cluster.proxy_url {
-        builder = builder.proxy(Proxy::all(url).or(Err("has a proxy-url that is no URL"))?);
-    }
-    let server = cluster.server.and_then(|text| Url::parse(&text).ok());
-    let server = server
-        .filter(|url| url.scheme() == "https")
-        .ok_or("has no https URL as its server")?;
-    Ok(Connection {
-        client: builder
-            .build()
-            .or(Err("has a certificate or a key that cannot be used"))?,
-        server: server.origin().ascii_serialization() + server.path().trim_end_matches('/'),
-        token: user.token,
-    })
+    let text = yaml::decode(&bytes).or(Err("is not YAML"))?;
+    let file = config::Kubeconfig::from_yaml(&text).map_err(|error| match error {
+        KubeconfigError::Parse(error) if let Some(place) = error.location() => {
+            format!("is not a valid kubeconfig at line {}", place.line())
+        }
+        _ => "is not a valid kubeconfig".into(),
+    })?;
+    let mut contexts = file.contexts.into_iter();
+    let context = contexts
+        .find(|entry| Some(&entry.name) == file.current_context.as_ref())
+        .and_then(|entry| entry.context)
+        .ok_or("lacks its current context")?;
+    let mut clusters = file.clusters.into_iter();
+    let mut cluster = clusters
+        .find(|entry| entry.name == context.cluster)
+        .and_then(|entry| entry.cluster)
+        .ok_or("lacks its current cluster")?;
+    let mut users = file.auth_infos.into_iter();
+    let mut user = users
+        .find(|entry| Some(&entry.name) == context.user.as_ref())
+        .and_then(|entry| entry.auth_info)
+        .ok_or("lacks its current user")?;
+    resolve_paths(&mut cluster, &mut user, &path.with_file_name(""));
+    Ok((cluster, user))
 }
 
-/// Returns the bytes of a certificate or a key in a kubeconfig: `data` decoded from base64 if it is
-/// set, or else the content of `file`. `file` is relative to the folder of `kubeconfig`. `key` is
-/// the field's name for error messages, such as `client-key`.
-fn content(
-    key: &str,
-    data: &Option<String>,
-    file: &Option<String>,
-    kubeconfig: &Path,
-) -> Result<Vec<u8>, String> {
-    if let Some(encoded) = data {
-        return BASE64_STANDARD
-            .decode(encoded)
-            .or(Err(format!("its {key}-data is not base64")));
+/// Makes the relative paths in a kubeconfig start at its `folder`. A plugin's command without a
+/// slash is left to be looked up in `PATH`.
+fn resolve_paths(cluster: &mut config::Cluster, user: &mut AuthInfo, folder: &Path) {
+    let files = [
+        &mut cluster.certificate_authority,
+        &mut user.client_certificate,
+        &mut user.client_key,
+        &mut user.token_file,
+    ];
+    let command = user.exec.as_mut().and_then(|exec| exec.command.as_mut());
+    let files = files.into_iter().filter_map(|file| {
+        file.take_if(|file| file.is_empty());
+        file.as_mut()
+    });
+    for file in files.chain(command.filter(|command| command.contains('/'))) {
+        *file = folder.join(&*file).to_string_lossy().into_owned();
     }
-    let name = file.as_ref().ok_or(format!("has no {key}"))?;
-    yaml::read_file(&kubeconfig.with_file_name("").join(name))
-        .map_err(|error| format!("its {key} cannot be read: {error}"))
+}
+
+/// Returns the server's URL and the client's configuration. kube's own conversion is not used,
+/// since it applies `NO_PROXY` by other rules than kubectl's, and fails on values that kubectl takes.
+fn configure(cluster: &config::Cluster, mut user: AuthInfo) -> Result<(Url, kube::Config), String> {
+    const NO_SERVER: &str = "has no https URL as its server";
+    if cluster.insecure_skip_tls_verify == Some(true) {
+        return Err("has insecure-skip-tls-verify, but this command talks only to a server that it can verify".into());
+    }
+    if user.auth_provider.is_some() {
+        return Err("has an auth-provider, which is not supported; use an exec plugin".into());
+    }
+    let url = cluster
+        .server
+        .as_deref()
+        .and_then(|text| Url::parse(text).ok());
+    let url = url.filter(|url| url.scheme() == "https").ok_or(NO_SERVER)?;
+    let mut config = kube::Config::new(without_credentials(&url).parse().or(Err(NO_SERVER))?);
+
+    let loaded = ExecAuthCluster::try_from(cluster).map_err(|error| describe(&error))?;
+    if let Some(bundle) = &loaded.certificate_authority_data {
+        let certificates = super::identity::certificates_in(bundle);
+        if certificates.is_empty() {
+            return Err("has no certificate authority in PEM".into());
+        }
+        config.root_cert = Some(certificates);
+    }
+    config.tls_server_name = cluster
+        .tls_server_name
+        .clone()
+        .filter(|name| !name.is_empty());
+    if let Some(exec) = user.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
+        exec.cluster = Some(loaded);
+    }
+    config.auth_info = user;
+    Ok((url, config))
+}
+
+/// Says which certificate or key of a kubeconfig cannot be loaded, without quoting any of it.
+pub(super) fn describe(error: &KubeconfigError) -> String {
+    let (field, cause) = match error {
+        KubeconfigError::LoadCertificateAuthority(cause) => ("certificate-authority", cause),
+        KubeconfigError::LoadClientCertificate(cause) => ("client-certificate", cause),
+        KubeconfigError::LoadClientKey(cause) => ("client-key", cause),
+        _ => return "is not a valid kubeconfig".into(),
+    };
+    match cause {
+        config::LoadDataError::DecodeBase64(_) => format!("its {field}-data is not base64"),
+        // The path is left out, since people paste the key itself into this field.
+        config::LoadDataError::ReadFile(error, _) => format!("its {field} cannot be read: {error}"),
+        config::LoadDataError::NoBase64DataOrFile => format!("has no {field}"),
+    }
+}
+
+fn without_credentials(url: &Url) -> String {
+    url.origin().ascii_serialization() + url.path().trim_end_matches('/')
 }

@@ -2,29 +2,26 @@
 //! nodes join.
 
 use super::{
-    Error, Kind, Step, Watch,
-    api::{Object, path_segment},
-    api_error::ApiError,
-    inventory::{Inventory, NODES_PATH, not_ready},
-    objects::{ApiResourceList, ObjectId, TokenSecret, shown},
+    ApiError, Error, Kind, Step, Watch,
+    inventory::{Inventory, not_ready},
+    manifests::AwaitedObjects,
+    objects::shown,
     watch::{Goal, Progress},
 };
-use crate::lenient;
-use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
-use reqwest::Method;
-use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use k8s_openapi::api::core::v1::Secret;
+use kube::api::{ObjectMeta, PostParams};
+use serde_json::Value;
 
-/// The API path of the Secrets in `kube-system`, where Kubernetes stores bootstrap tokens.
-const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
+/// The namespace in which Kubernetes keeps bootstrap tokens, as Secrets.
+const TOKEN_NAMESPACE: &str = "kube-system";
 const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
     /// Waits until all the nodes that the install config asks for have joined, every node is Ready,
     /// and each of the Kubernetes `objects` exists in the cluster.
     pub fn wait_for_nodes_and_objects(&self, objects: Vec<Value>) -> Result<(), Error> {
-        let mut objects: Vec<ObjectId> = objects.into_iter().map(lenient::from_value).collect();
+        let mut objects = AwaitedObjects::new(objects);
         let goal = Goal {
             step: Step::Nodes,
             what: &format!(
@@ -36,85 +33,14 @@ impl Watch<'_> {
             fix: "no node is Ready without a CNI in manifests/, and after 24 hours none joins without `installer admit`; otherwise read the machine's journal",
         };
         self.until(&goal, || {
-            let nodes = self.api.list(NODES_PATH)?;
+            let nodes = self.api.list(None, "")?;
             let inventory = Inventory::new(self.config, &nodes);
             let mut awaited = inventory.missing_hosts();
             awaited.extend(inventory.too_few_nodes());
             awaited.extend(not_ready(&nodes));
-            self.remove_existing(&mut objects)?;
-            for object in &objects {
-                awaited.push(format!(
-                    "{} {} is not applied",
-                    shown(&object.kind),
-                    shown(&object.metadata.name)
-                ));
-            }
+            awaited.extend(objects.poll(&self.api)?);
             Ok(Progress::from_awaited(awaited))
         })
-    }
-
-    /// Removes from `objects` those that exist in the cluster, so that later polls do not ask for
-    /// them again.
-    fn remove_existing(&self, objects: &mut Vec<ObjectId>) -> Result<(), ApiError> {
-        let mut groups = BTreeMap::new();
-        for index in (0..objects.len()).rev() {
-            if let Some(path) = self.path_of(&objects[index], &mut groups)?
-                && self.api.find::<Object>(&path)?.is_some()
-            {
-                objects.remove(index);
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns an object's API path, or `None` while the server does not know the object's kind.
-    /// `groups` caches the server's list of resources for each API group and version.
-    fn path_of(
-        &self,
-        object: &ObjectId,
-        groups: &mut BTreeMap<String, ApiResourceList>,
-    ) -> Result<Option<String>, ApiError> {
-        let Some(api_version) = &object.api_version else {
-            return Ok(None);
-        };
-        let mut path = match api_version.split_once('/') {
-            Some((group, version)) => {
-                format!("/apis/{}/{}", path_segment(group), path_segment(version))
-            }
-            None => format!("/api/{}", path_segment(api_version)),
-        };
-        if !groups.contains_key(&path) {
-            groups.insert(path.clone(), self.api.find(&path)?.unwrap_or_default());
-        }
-        let resource = groups[&path].resources.iter().find_map(|resource| {
-            let name = resource
-                .name
-                .as_deref()
-                .filter(|name| !name.contains('/'))?;
-            (resource.kind == object.kind).then_some((name, resource.namespaced))
-        });
-        let Some((resource, is_namespaced)) = resource else {
-            return Ok(None);
-        };
-        if is_namespaced {
-            let namespace = object
-                .metadata
-                .namespace
-                .as_deref()
-                .filter(|name| !name.is_empty());
-            path += &format!(
-                "/namespaces/{}",
-                path_segment(namespace.unwrap_or("default"))
-            );
-        }
-        // An object without a name cannot be looked up. The path of its list is the nearest thing.
-        let name = object
-            .metadata
-            .name
-            .as_deref()
-            .map(path_segment)
-            .unwrap_or_default();
-        Ok(Some(format!("{path}/{}/{name}", path_segment(resource))))
     }
 
     /// Makes the cluster accept a bootstrap token, given as `ID.SECRET`, for at least the next 24
@@ -153,45 +79,72 @@ impl Watch<'_> {
     /// different `secret`, is left unchanged.
     fn put_token(&self, id: &str, secret: &str) -> Result<TokenExpiry, ApiError> {
         let name = format!("bootstrap-token-{id}");
-        let path = format!("{SECRETS}/{}", path_segment(&name));
-        let found: Option<Object> = self.api.find(&path)?;
-        let expiry = self
-            .api
-            .time
-            .get()
-            .checked_add(TOKEN_LIFETIME)
-            .or(Err(ApiError::Malformed))?;
+        let found: Option<Secret> = self.api.find(Some(TOKEN_NAMESPACE), &name)?;
+        let expiry = self.api.time().checked_add(TOKEN_LIFETIME);
+        let expiry = expiry.or(Err(ApiError::Malformed))?;
         let Some(mut object) = found else {
-            let object = json!({
-                "apiVersion": "v1",
-                "kind": "Secret",
-                "metadata": {"name": name},
-                "type": "bootstrap.kubernetes.io/token",
-                "stringData": {
-                    "token-id": id,
-                    "token-secret": secret,
-                    "expiration": expiry,
-                    "usage-bootstrap-authentication": "true",
-                    "usage-bootstrap-signing": "true",
-                    "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
-                },
-            });
-            self.api.send(Method::POST, SECRETS, Some(&object))?;
+            self.write_token(&token_secret(name, id, secret, expiry))?;
             return Ok(TokenExpiry::At(expiry));
         };
-        let TokenSecret { data } = lenient::from_value(&object);
-        let decode =
-            |field: Option<String>| String::from_utf8(BASE64_STANDARD.decode(field?).ok()?).ok();
-        if decode(data.token_secret).as_deref() != Some(secret) {
+        let field = |key| str::from_utf8(&object.data.as_ref()?.get(key)?.0).ok();
+        if field("token-secret") != Some(secret) {
             return Ok(TokenExpiry::OtherToken);
         }
-        let Some(old_expiry) = decode(data.expiration) else {
+        let Some(old_expiry) = field("expiration") else {
             return Ok(TokenExpiry::Never);
         };
         let expiry = old_expiry.parse().unwrap_or(expiry).max(expiry);
-        object.insert("stringData".into(), json!({"expiration": expiry}));
-        self.api.send(Method::PUT, &path, Some(&object.into()))?;
+        object.string_data = Some([("expiration".into(), expiry.to_string())].into());
+        self.write_token(&object)?;
         Ok(TokenExpiry::At(expiry))
+    }
+
+    /// Creates a bootstrap token's Secret, or replaces it if it was read from the cluster.
+    fn write_token(&self, object: &Secret) -> Result<(), ApiError> {
+        let result = self.api.call(|client| async move {
+            let secrets = kube::Api::namespaced(client, TOKEN_NAMESPACE);
+            let parameters = PostParams::default();
+            match object.metadata.resource_version {
+                Some(_) => {
+                    secrets
+                        .replace(shown(&object.metadata.name), &parameters, object)
+                        .await
+                }
+                None => secrets.create(&parameters, object).await,
+            }
+        });
+        match result {
+            // An admission webhook's message may quote the token.
+            Err(ApiError::Rejected { code, .. }) => Err(ApiError::Rejected {
+                code,
+                message: String::new(),
+            }),
+            other => other.map(drop),
+        }
+    }
+}
+
+/// Returns the Secret called `name` that lets kubeadm's nodes join with the token `id.secret`.
+fn token_secret(name: String, id: &str, secret: &str, expiry: Timestamp) -> Secret {
+    let fields = [
+        ("token-id", id),
+        ("token-secret", secret),
+        ("expiration", &expiry.to_string()),
+        ("usage-bootstrap-authentication", "true"),
+        ("usage-bootstrap-signing", "true"),
+        (
+            "auth-extra-groups",
+            "system:bootstrappers:kubeadm:default-node-token",
+        ),
+    ];
+    Secret {
+        metadata: ObjectMeta {
+            name: Some(name),
+            ..ObjectMeta::default()
+        },
+        type_: Some("bootstrap.kubernetes.io/token".into()),
+        string_data: Some(fields.map(|(key, value)| (key.into(), value.into())).into()),
+        ..Secret::default()
     }
 }
 

@@ -2,24 +2,16 @@
 //! have the same wording as in openshift-install.
 
 use super::{
-    Admit, Error, Kind, Step, Watch,
+    Admit, ApiError, Error, Kind, Step, Watch,
     admission::Admission,
-    api::printable,
-    api_error::ApiError,
-    inventory::{NODES_PATH, not_ready},
-    objects::{Condition, ConfigMap, Operator, Route, shown},
+    inventory::not_ready,
+    objects::{ClusterOperator, ClusterVersion, Etcd, Route, shown},
+    printable,
     watch::{Goal, Progress},
 };
+use k8s_openapi::api::core::v1::ConfigMap;
 use std::time::{Duration, Instant};
 
-/// The API path of the ConfigMap in which the bootstrap host reports its completion.
-const BOOTSTRAP: &str = "/api/v1/namespaces/kube-system/configmaps/bootstrap";
-const ETCD: &str = "/apis/operator.openshift.io/v1/etcds/cluster";
-const VERSION: &str = "/apis/config.openshift.io/v1/clusterversions/version";
-const OPERATORS: &str = "/apis/config.openshift.io/v1/clusteroperators";
-/// The API path of the ConfigMap that holds the CA certificates of OpenShift's ingress router.
-const ROUTER: &str = "/api/v1/namespaces/openshift-config-managed/configmaps/default-ingress-cert";
-const CONSOLE: &str = "/apis/route.openshift.io/v1/namespaces/openshift-console/routes/console";
 /// The timeout for fetching the cluster operators' conditions, to explain why waiting failed. It is
 /// short, since the user's own timeout has already passed.
 const REPORT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -38,14 +30,11 @@ impl Watch<'_> {
             fix: "check that the control-plane machines have booted, and read `journalctl -u bootkube` on the bootstrap host",
         };
         self.until_or_report(&goal, || {
-            if self
-                .api
-                .find(BOOTSTRAP)?
-                .is_some_and(|map: ConfigMap| map.data.status.as_deref() == Some("complete"))
-            {
+            let report = self.api.find(Some("kube-system"), "bootstrap")?;
+            if report.and_then(|map| entry(map, "status")).as_deref() == Some("complete") {
                 return Ok(Progress::Done(()));
             }
-            let nodes = self.api.list(NODES_PATH)?;
+            let nodes = self.api.list(None, "")?;
             let joined = format!(
                 "the control plane has not taken over; nodes that have joined: {}",
                 nodes.len()
@@ -57,7 +46,7 @@ impl Watch<'_> {
         (goal.step, goal.what) = (Step::Etcd, "the bootstrap host to leave etcd");
         goal.fix = "keep the bootstrap host, or etcd may lose its quorum; see `oc get etcd cluster -o yaml`";
         self.until_or_report(&goal, || {
-            let etcd: Operator = self.api.get(ETCD)?;
+            let etcd: Etcd = self.api.get(None, "cluster")?;
             Ok(
                 if etcd.status.conditions.is_true("EtcdBootstrapMemberRemoved") {
                     Progress::Done(())
@@ -86,7 +75,7 @@ impl Watch<'_> {
                 return Ok(Progress::Done(()));
             };
             let outstanding = outstanding.unwrap_or_default();
-            let operators: Vec<Operator> = self.api.list(OPERATORS).unwrap_or_default();
+            let operators: Vec<ClusterOperator> = self.api.list(None, "").unwrap_or_default();
             let unavailable = operators
                 .iter()
                 .filter(|operator| !operator.status.conditions.is_true("Available"));
@@ -109,8 +98,10 @@ impl Watch<'_> {
         }
         (goal.step, goal.what) = (Step::Router, "the router's CA");
         self.until_or_report(&goal, || {
-            let map: ConfigMap = self.api.get(ROUTER)?;
-            Ok(match map.data.ca_bundle {
+            let map = self
+                .api
+                .get(Some("openshift-config-managed"), "default-ingress-cert")?;
+            Ok(match entry(map, "ca-bundle.crt") {
                 Some(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => Progress::Done(pem),
                 _ => Progress::Waiting(vec!["default-ingress-cert holds no certificate".into()]),
             })
@@ -120,7 +111,11 @@ impl Watch<'_> {
     /// Returns a message that says why OpenShift's ClusterVersion is not ready, or `None` if it is
     /// available and neither failing nor progressing.
     fn progress_of_version(&self) -> Result<Option<String>, ApiError> {
-        let conditions = self.api.get::<Operator>(VERSION)?.status.conditions;
+        let conditions = self
+            .api
+            .get::<ClusterVersion>(None, "version")?
+            .status
+            .conditions;
         if conditions.is_true("Available")
             && conditions.is_false("Failing")
             && conditions.is_false("Progressing")
@@ -150,7 +145,7 @@ impl Watch<'_> {
         let mut unstable = Vec::new();
         let result = self.until_or_report(&goal, || {
             let outstanding = admission.poll().unwrap_or_default();
-            let operators: Vec<Operator> = self.api.list(OPERATORS)?;
+            let operators: Vec<ClusterOperator> = self.api.list(None, "")?;
             unstable = operators
                 .iter()
                 .filter(|operator| !self.is_stable(operator))
@@ -180,13 +175,13 @@ impl Watch<'_> {
 
     /// Returns whether a cluster operator has had `Progressing=False` for at least the
     /// [`Step::Settle`] time, which is 30 seconds by default.
-    fn is_stable(&self, operator: &Operator) -> bool {
+    fn is_stable(&self, operator: &ClusterOperator) -> bool {
         let conditions = &operator.status.conditions;
         let since = conditions
             .get("Progressing")
             .and_then(|condition| condition.last_transition_time);
         let stable_for =
-            since.and_then(|since| self.api.time.get().duration_since(since).try_into().ok());
+            since.and_then(|since| self.api.time().duration_since(since).try_into().ok());
         conditions.is_false("Progressing") && stable_for >= Some(self.limit(Step::Settle))
     }
 
@@ -202,15 +197,14 @@ impl Watch<'_> {
             fix: "",
         };
         let result = self.until(&goal, || {
-            let Some(route) = self.api.find::<Route>(CONSOLE)? else {
+            let Some(route) = self
+                .api
+                .find::<Route>(Some("openshift-console"), "console")?
+            else {
                 return Ok(Progress::Done(None));
             };
-            let is_admitted = |condition: &Condition| {
-                condition.kind.as_deref() == Some("Admitted") && condition.is_true()
-            };
-            let mut ingresses = route.status.ingress.iter();
-            let Some(ingress) =
-                ingresses.find(|ingress| ingress.conditions.0.iter().any(is_admitted))
+            let mut ingresses = route.status.ingress.iter().flatten();
+            let Some(ingress) = ingresses.find(|ingress| ingress.conditions.is_true("Admitted"))
             else {
                 return Ok(Progress::Waiting(vec!["no router has admitted it".into()]));
             };
@@ -233,23 +227,30 @@ impl Watch<'_> {
         }
     }
 
-    /// Polls `check` until it returns `Done`, as [`Watch::until`] does. On failure, also logs the
+    /// Polls `check` until it returns `Done`, as [`Watch::until`] does. On a timeout, also logs the
     /// cluster operators' conditions.
     fn until_or_report<T>(
         &self,
         goal: &Goal,
         check: impl FnMut() -> Result<Progress<T>, ApiError>,
     ) -> Result<T, Error> {
-        self.until(goal, check)
-            .inspect_err(|_| self.report_operators())
+        self.until(goal, check).inspect_err(|error| {
+            if error.kind == goal.kind {
+                self.report_operators()
+            }
+        })
     }
 
     /// Logs the cluster operators' conditions to help explain a failure. Skips `Upgradeable`, and
     /// the healthy values of `Available`, `Degraded` and `Progressing`.
     fn report_operators(&self) {
-        self.api.deadline.set(Instant::now() + REPORT_TIMEOUT);
-        for operator in self.api.list::<Operator>(OPERATORS).unwrap_or_default() {
-            for condition in &operator.status.conditions.0 {
+        self.api.set_deadline(Some(Instant::now() + REPORT_TIMEOUT));
+        for operator in self
+            .api
+            .list::<ClusterOperator>(None, "")
+            .unwrap_or_default()
+        {
+            for condition in operator.status.conditions.iter() {
                 let [kind, status, reason, message] = [
                     &condition.kind,
                     &condition.status,
@@ -271,4 +272,9 @@ impl Watch<'_> {
             }
         }
     }
+}
+
+/// Returns the value of `key` in a ConfigMap's `data`.
+fn entry(map: ConfigMap, key: &str) -> Option<String> {
+    map.data?.remove(key)
 }

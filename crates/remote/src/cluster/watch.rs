@@ -2,17 +2,12 @@
 //! at the timeout.
 
 use super::{
-    Error, Kind, Step, Timeouts,
-    api::{Api, printable},
-    api_error::ApiError,
-    objects::ServerVersion,
-    timeouts::format_duration,
+    Api, ApiError, Error, Kind, Kubeconfig, Step, Timeouts, printable, timeouts::format_duration,
 };
 use install_config::{Config, PlatformName};
 use jiff::Timestamp;
 use std::{
     collections::BTreeSet,
-    path::Path,
     time::{Duration, Instant},
 };
 
@@ -78,7 +73,7 @@ impl<'a> Watch<'a> {
     /// `show` is called after each poll with what is still missing, and with an empty string when a
     /// stage ends.
     pub fn new(
-        kubeconfig: &Path,
+        kubeconfig: &Kubeconfig,
         config: Option<&'a Config>,
         timeouts: Timeouts,
         show: &'a dyn Fn(&str),
@@ -121,11 +116,13 @@ impl<'a> Watch<'a> {
             fix: "log in to the machine that starts the cluster, and read its journal",
         };
         let version = self.until(&goal, || {
-            let ServerVersion { git_version } = self.api.get("/version")?;
-            let version = git_version.filter(|version| !version.is_empty());
-            Ok(Progress::Done(printable(
-                &version.ok_or(ApiError::Malformed)?,
-            )))
+            let info = self
+                .api
+                .call(|client| async move { client.apiserver_version().await })?;
+            if info.git_version.is_empty() {
+                return Err(ApiError::Malformed);
+            }
+            Ok(Progress::Done(printable(&info.git_version)))
         })?;
         tracing::info!("API {version} up");
         Ok(())
@@ -133,7 +130,8 @@ impl<'a> Watch<'a> {
 
     /// Logs what is being waited for, then polls `check` until it returns `Done`, and returns that
     /// value. Fails on SIGINT or SIGTERM, or when the timeout of `goal.step` or of the whole
-    /// command passes. Other errors from `check` are logged, and polling goes on.
+    /// command passes. It also fails if the kubeconfig
+    /// gives no credentials. Other errors from `check` are logged, and polling goes on.
     pub(super) fn until<T>(
         &self,
         goal: &Goal,
@@ -155,14 +153,14 @@ impl<'a> Watch<'a> {
             format_duration(limit),
             goal.what
         );
-        self.api.deadline.set(Instant::now() + limit);
+        self.api.set_deadline(Instant::now().checked_add(limit));
         let result = self.poll(goal, check);
         (self.show)("");
         result
     }
 
     /// Calls `check` every [`POLL_INTERVAL`] until it returns `Done`. Fails on SIGINT or SIGTERM,
-    /// or with the error that `goal` describes when `self.api.deadline` passes.
+    /// or with the error that `goal` describes when the client's deadline passes.
     fn poll<T>(
         &self,
         goal: &Goal,
@@ -171,19 +169,23 @@ impl<'a> Watch<'a> {
         let mut log = StatusLog::new();
         loop {
             let progress = check();
-            let remaining = self
-                .api
-                .deadline
-                .get()
-                .saturating_duration_since(Instant::now());
+            let remaining = self.api.time_left();
             match progress {
                 Ok(Progress::Done(value)) => return Ok(value),
                 Ok(Progress::Waiting(awaited)) => log.awaited(&awaited),
                 Err(ApiError::Interrupted) => return Err(interrupted()),
+                // Another attempt would fail too, or make a plugin ask the user again.
+                Err(ApiError::Login(problem)) => {
+                    return Err(Error::new(
+                        Kind::Setup,
+                        problem,
+                        self.api.kubeconfig().fix(),
+                    ));
+                }
                 // A request that the deadline cut short says nothing about the server, so the last
                 // status stays.
                 Err(ApiError::TimedOut) if remaining.is_zero() && !log.status.is_empty() => {}
-                Err(error) => log.failed(error, self.api.server()),
+                Err(error) => log.failed(error, &self.api),
             }
             (self.show)(&log.status);
             self.api
@@ -194,7 +196,8 @@ impl<'a> Watch<'a> {
                     "{}: timed out waiting for {}: {}",
                     goal.failure, goal.what, log.status
                 );
-                let fix = log.error.and_then(|error| error.fix()).unwrap_or(goal.fix);
+                let fix = log.error.and_then(|error| advice(&error, &self.api));
+                let fix = fix.unwrap_or(goal.fix);
                 return Err(Error::new(
                     goal.kind,
                     problem,
@@ -202,6 +205,16 @@ impl<'a> Watch<'a> {
                 ));
             }
         }
+    }
+}
+
+/// Returns the advice for an error that occurs while waiting for a cluster, if there is any.
+fn advice(error: &ApiError, api: &Api) -> Option<&'static str> {
+    match error {
+        ApiError::Refused => {
+            Some("that is usual in the first minutes; later, check the host and the load balancer")
+        }
+        other => other.fix(api.kubeconfig().is_given),
     }
 }
 
@@ -256,16 +269,16 @@ impl StatusLog {
         }
     }
 
-    /// Records a failed poll of `server`, and warns if no poll has succeeded for [`WARN_AFTER`].
+    /// Records a failed poll, and warns if no poll has succeeded for [`WARN_AFTER`].
     /// `NotFound` is not treated as a failure: the object is only listed as still missing.
-    fn failed(&mut self, error: ApiError, server: &str) {
+    fn failed(&mut self, error: ApiError, api: &Api) {
         if let ApiError::NotFound(_) = error {
             return self.awaited(&[error.to_string()]);
         }
-        self.set_status(error.to_string());
+        self.set_status(api.describe(&error));
         if self.last_response.elapsed() >= WARN_AFTER && self.warned.insert(self.status.clone()) {
-            let fix = error.fix().unwrap_or("still trying");
-            tracing::warn!("{server}: {error}; {fix}");
+            let fix = advice(&error, api).unwrap_or("still trying");
+            tracing::warn!("{}: {}; {fix}", api.server(), self.status);
         }
         self.error = Some(error);
     }

@@ -2,12 +2,11 @@
 //! keeps waiting for.
 
 use super::*;
-use crate::lenient::from_value;
 use Admit::{AnyHost, ListedHosts, Nobody};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Config, Context};
 use rcgen::{CertificateParams, DistinguishedName, DnType, KeyPair, KeyUsagePurpose, SanType};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const CONFIG: &str = r#"
 apiVersion: v1
@@ -31,6 +30,10 @@ compute:
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 /// The text that [`outcome`] returns for a CSR that is approved.
 const APPROVED: &str = "approved";
+
+fn from_value<T: serde::de::DeserializeOwned>(value: impl serde::Serialize) -> T {
+    serde_json::from_value(json!(value)).unwrap()
+}
 
 fn config() -> Config {
     let loaded = install_config::load(CONFIG.as_bytes(), &Context::new(".".as_ref()));
@@ -143,7 +146,7 @@ fn only_a_csr_with_a_kubelets_form_and_requester_is_approved() {
     let cases = [
         (client("new"), APPROVED),
         (server(), APPROVED),
-        (Value::Null, "its signer  is not"),
+        (json!({}), "its signer  is not"),
         (
             with_spec(
                 client("new"),
@@ -272,8 +275,7 @@ fn approval_depends_on_the_listed_hosts_and_the_existing_nodes() {
         (AnyHost, with_condition("Denied"), "not pending"),
         (AnyHost, with_condition("Approved"), "not pending"),
     ];
-    let odd =
-        from_value(json!({"metadata": {"name": "odd", "creationTimestamp": 1}, "status": "none"}));
+    let odd = from_value(json!({"metadata": {"name": "odd"}}));
     let (config, nodes) = (
         config(),
         [node("static", 1, &[]), node("unlisted", 1, &[]), odd],
@@ -389,7 +391,7 @@ fn a_pending_csr_is_waited_for_while_a_listed_host_still_needs_it() {
     let inventory = Inventory::new(Some(&config), &nodes);
     for case @ (admit, name, age, expected) in cases {
         let mut csr: Csr = from_value(client(name));
-        csr.metadata.creation_timestamp = Some(minutes_ago(age));
+        csr.metadata.creation_timestamp = from_value(minutes_ago(age));
         assert_eq!(
             blocks_listed_host(&csr, admit, &inventory, NOW),
             expected,
