@@ -97,6 +97,7 @@ pub use merge::{
 };
 pub use run::{
     outcome::Outcome,
+    outputs::AssetOutputs,
     report::{Action, Edit, FileReport},
     request::{Progress, Request, Rotate, SecretSearch},
 };

@@ -13,6 +13,7 @@ mod explain;
 mod guards;
 mod listing;
 pub(crate) mod outcome;
+pub(crate) mod outputs;
 mod reconcile;
 pub(crate) mod report;
 pub(crate) mod request;

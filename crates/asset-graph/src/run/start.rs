@@ -7,6 +7,7 @@ use crate::{
     run::{
         context::{Run, Status},
         outcome::Outcome,
+        outputs::AssetOutputs,
         request::{Progress, Request},
     },
     store::{directory::Store, locking::Access},
@@ -22,6 +23,18 @@ impl Store {
         request: &Request,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Outcome> {
+        let (outcome, ()) = self.run_and_read(graph, request, progress, |_| ())?;
+        Ok(outcome)
+    }
+
+    /// Does what [`Store::run`] does, and also returns what `read` makes of the assets' outputs.
+    pub fn run_and_read<T>(
+        &self,
+        graph: &Graph,
+        request: &Request,
+        progress: &(dyn Fn(Progress) + Sync),
+        read: impl FnOnce(&AssetOutputs) -> T,
+    ) -> Result<(Outcome, T)> {
         let run = Run::new(self, graph, request)?;
         run.check_secrets_are_not_added()?;
         // A run that may write stops at the first failure. One that only reads reports all that it
@@ -39,6 +52,7 @@ impl Store {
                 total: run.slots.len(),
             });
         });
-        run.into_outcome()
+        let value = read(&AssetOutputs(&run));
+        Ok((run.into_outcome()?, value))
     }
 }
