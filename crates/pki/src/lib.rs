@@ -22,12 +22,14 @@ mod certificate;
 pub mod folder;
 mod issue;
 mod key;
+mod keyed_hash;
 mod kubeconfig;
 pub mod random;
 
 pub use certificate::{Certificate, Details};
 pub use issue::{Profile, Usage};
 pub use key::{Algorithm, Key};
+pub use keyed_hash::HashKey;
 pub use kubeconfig::kubeconfig;
 
 use aws_lc_rs::digest;
