@@ -33,8 +33,27 @@ mod distributions;
 
 mod session;
 
+/// What an install directory says that its running kubeadm cluster should have, as
+/// [`Cluster::desired`] returns it.
+pub mod desired {
+    pub use crate::{
+        distributions::kubernetes::desired::{
+            DesiredCluster, DesiredObject, Login, Machine, MachineFiles, MachineUpdate,
+        },
+        shared::nodes::{
+            linux::UpdateFile,
+            record::{
+                CLUSTER_CONFIG_ANNOTATION, KUBELET_CONFIG_ANNOTATION, NodeRecord, NodeTaint, Part,
+                RECORD_ANNOTATION,
+            },
+        },
+    };
+    pub use install_config::Os;
+}
+
 pub use asset_graph::{Access, Diagnostic, Encrypted, Error, Result};
 pub use foundation::{
+    amounts::{quantity, seconds},
     environment::Environment,
     groups::MANIFEST_FILES,
     inputs::InstallConfig,

@@ -108,6 +108,16 @@ impl File {
     }
 }
 
+/// A file as a machine has it on its disk.
+pub struct PlainFile {
+    /// The absolute path.
+    pub path: String,
+    /// The permission bits.
+    pub mode: u32,
+    /// The content, not compressed.
+    pub content: Vec<u8>,
+}
+
 /// The settings for one systemd unit on the machine: its unit file, its drop-ins, and whether to
 /// enable or mask it.
 #[derive(Clone, Default, Hash)]
@@ -237,6 +247,62 @@ impl Node {
             .insert(name.into(), contents.into());
     }
 
+    /// Adds the files, units and activation commands of `other`, as if they had been added to this
+    /// `Node` directly.
+    pub fn merge(&mut self, other: Self) {
+        self.clashing_path = self.clashing_path.take().or(other.clashing_path);
+        for (path, file) in other.files {
+            self.add(path, Arc::unwrap_or_clone(file));
+        }
+        for (name, added) in other.units {
+            let unit = self.units.entry(name).or_default();
+            unit.contents = added.contents.or(unit.contents.take());
+            unit.enabled |= added.enabled;
+            unit.masked |= added.masked;
+            unit.drop_ins.extend(added.drop_ins);
+        }
+        self.activation.extend(other.activation);
+    }
+
+    /// Returns the path of every file to write, units and drop-ins included.
+    pub fn paths(&self) -> Vec<String> {
+        let files = self.all_files().into_iter();
+        files.map(|(path, _)| path.into()).collect()
+    }
+
+    /// Returns every file that replaces what the machine has at its path, units and drop-ins
+    /// included. What [`Node::append`] has added is left out.
+    pub fn plain_files(&self) -> Result<Vec<PlainFile>, Error> {
+        let mut files = Vec::new();
+        for (path, file) in self.all_files() {
+            if file.append {
+                continue;
+            }
+            files.push(PlainFile {
+                path: path.into(),
+                mode: file.mode,
+                content: if file.is_compressed {
+                    gzip::decompress(&file.content)?
+                } else {
+                    file.into_owned().content
+                },
+            });
+        }
+        Ok(files)
+    }
+
+    /// Returns the names of the systemd units to enable.
+    pub fn enabled_units(&self) -> impl Iterator<Item = &str> {
+        let enabled = self.units.iter().filter(|(_, unit)| unit.enabled);
+        enabled.map(|(name, _)| name.as_str())
+    }
+
+    /// Returns the commands that make the written files take effect on a machine that has already
+    /// booted, each as a program and its arguments.
+    pub fn activation(&self) -> &[Vec<String>] {
+        &self.activation
+    }
+
     /// Returns every file to write, with its path. Systemd units and drop-ins are included as plain
     /// files, for cloud-init and scripts, which have no notion of a unit.
     fn all_files(&self) -> Vec<(Cow<'_, str>, Cow<'_, File>)> {
@@ -275,12 +341,7 @@ impl Node {
                 commands.push(words(["systemctl", "mask", "--now", name]));
             }
         }
-        let enabled: Vec<&str> = self
-            .units
-            .iter()
-            .filter(|(_, unit)| unit.enabled)
-            .map(|(name, _)| name.as_str())
-            .collect();
+        let enabled: Vec<&str> = self.enabled_units().collect();
         if !enabled.is_empty() {
             commands.push(words(["systemctl", "daemon-reload"]));
             commands.push(words(

@@ -7,7 +7,7 @@ fn leading_number(text: &str) -> Option<(f64, &str)> {
 }
 
 /// Parses a duration in Go's syntax, such as `1h30m`, into seconds.
-pub(crate) fn seconds(text: &str) -> Option<f64> {
+pub fn seconds(text: &str) -> Option<f64> {
     let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {
@@ -48,7 +48,7 @@ pub(crate) fn unsigned_quantity(text: &str) -> Option<f64> {
 }
 
 /// Parses a quantity, which may be negative.
-pub(crate) fn quantity(text: &str) -> Option<f64> {
+pub fn quantity(text: &str) -> Option<f64> {
     match text.strip_prefix('-') {
         Some(magnitude) if magnitude.starts_with('+') => None,
         Some(magnitude) => Some(-unsigned_quantity(magnitude)?),

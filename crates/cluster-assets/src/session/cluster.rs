@@ -4,16 +4,18 @@
 
 use super::{
     config::has_config,
+    expiry::Expiry,
+    git::secret_files::Scope,
     history, kubeconfig,
     open::Session,
     options::{Choices, Options},
 };
 use crate::{
-    distributions::kubernetes::nodes::BootstrapToken,
-    foundation::{history::SeenRunning, targets::Targets},
+    distributions::kubernetes::{desired::DesiredCluster, nodes::BootstrapToken},
+    foundation::{history::SeenRunning, plan::Plan, targets::Targets},
     shared::manifests::edited::{bad_edit, rewrite},
 };
-use asset_graph::{Access, Asset, Diagnostic, Error, Result, replace_secret_file};
+use asset_graph::{Access, Asset, AssetOutputs, Diagnostic, Error, Result, replace_secret_file};
 use install_config::{Config, Distribution};
 use pki::Certificate;
 use serde_json::Value;
@@ -62,6 +64,29 @@ impl Cluster {
             objects.extend(parsed.map_err(|error| error.in_file(&manifest.file))?);
         }
         Ok(objects)
+    }
+
+    /// Returns what the directory says that its kubeadm cluster should have, with the user's edits.
+    /// Fails if `create` would fail, if the directory has never generated user-data, or if it does
+    /// not describe a kubeadm cluster with its control plane.
+    pub fn desired(&self) -> Result<DesiredCluster> {
+        // A placeholder for a missing secret must never reach a machine.
+        let options = Options {
+            allow_missing_secrets: false,
+            ..self.options.clone()
+        };
+        let session = read_only_session(&options)?;
+        let plan = session.plan();
+        require_own_cluster(plan)?;
+        let read = |outputs: &AssetOutputs| DesiredCluster::read(plan, outputs);
+        let (outcome, desired) =
+            session.run_graph(plan, &plan.graph()?, &Choices::default(), read)?;
+        session.require_success(&outcome)?;
+        session.check(&outcome, &session.secret_files(&outcome)?, Scope::All)?;
+        Expiry::refuse_after_run(&outcome, plan.now)?;
+        let mut desired = desired?;
+        desired.note_files(plan, &outcome);
+        Ok(desired)
     }
 
     /// Returns the bootstrap token with which kubeadm's workers join. Fails if no earlier run has
@@ -143,6 +168,26 @@ impl Cluster {
         remembered.router_ca = (!router.is_empty()).then(|| kubeconfig::to_pem(&router));
         store.remember(remembered.to_map())
     }
+}
+
+/// Fails unless `plan` is for a kubeadm cluster whose control plane may have booted from this
+/// directory.
+fn require_own_cluster(plan: &Plan) -> Result<()> {
+    let error = if !plan.is(Distribution::Kubernetes) {
+        let name = plan.config.distribution.name();
+        let problem = format!("is {name}, but this command works only on a kubeadm cluster");
+        Diagnostic::error(problem, "use that distribution's own tools").in_field("distribution")
+    } else if !plan.creates_kubeadm_cluster() {
+        let problem = "is set, so this directory has neither the cluster's keys nor its settings";
+        let fix = "run this in the directory that the cluster was created from";
+        Diagnostic::error(problem, fix).in_field("existingCluster")
+    } else if !plan.targets.has_boot_files() {
+        let problem = "no machine can have booted from this directory";
+        Diagnostic::error(problem, "run: installer create user-data")
+    } else {
+        return Ok(());
+    };
+    Err(error.into())
 }
 
 fn read_only_session(options: &Options) -> Result<Session<'static>> {

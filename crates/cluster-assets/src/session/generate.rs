@@ -16,7 +16,9 @@ use crate::{
     },
     shared::{manifests::extra, platforms::machines::touched},
 };
-use asset_graph::{Diagnostic, Graph, Outcome, Request, Result, Rotate, SecretSearch, inventory};
+use asset_graph::{
+    AssetOutputs, Diagnostic, Graph, Outcome, Request, Result, Rotate, SecretSearch, inventory,
+};
 use install_config::{FILE_NAME, Lint};
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
@@ -44,7 +46,7 @@ impl Session<'_> {
         };
         self.reporter.warn(installed::first_node_gone(plan));
         let graph = plan.graph()?;
-        let outcome = self.run_graph(plan, &graph, choices)?;
+        let (outcome, ()) = self.run_graph(plan, &graph, choices, |_| ())?;
         // Whether an edit survives is known only after the merge, yet it decides which file each
         // MachineSet gets. So in the rare run that ends such an edit, the graph runs once more.
         let ended_edits = touched::ended_edits(&outcome);
@@ -53,15 +55,25 @@ impl Session<'_> {
         }
         let mut choices = choices.clone();
         choices.reset.extend(ended_edits);
-        self.run_graph(plan, &graph, &choices)
+        Ok(self.run_graph(plan, &graph, &choices, |_| ())?.0)
     }
 
-    fn run_graph(&self, plan: &Plan, graph: &Graph, choices: &Choices) -> Result<Outcome> {
+    /// Runs `graph` once. Returns the outcome, and what `read` makes of the assets' outputs.
+    pub(super) fn run_graph<T>(
+        &self,
+        plan: &Plan,
+        graph: &Graph,
+        choices: &Choices,
+        read: impl FnOnce(&AssetOutputs) -> T,
+    ) -> Result<(Outcome, T)> {
         let request = self.request(plan, choices, graph)?;
         let listener = self.reporter.listener;
-        let outcome = self
-            .store
-            .run(graph, &request, &|progress| listener.progress(progress));
+        let outcome = self.store.run_and_read(
+            graph,
+            &request,
+            &|progress| listener.progress(progress),
+            read,
+        );
         listener.finished();
         outcome.map_err(|error| self.reporter.locate(extra::explain_clash(error)))
     }

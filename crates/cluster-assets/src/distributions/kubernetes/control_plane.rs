@@ -14,7 +14,10 @@ use crate::{
         json::{items, to_yaml},
         plan::Plan,
     },
-    shared::{manifests::generated::Written, nodes::linux::Linux},
+    shared::{
+        manifests::generated::Written,
+        nodes::{linux::Linux, record::Part},
+    },
 };
 use asset_graph::{Error, Files, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -58,9 +61,9 @@ pub(super) fn add_secrets(
     config: &Config,
     (pki, cloud, encryption_key): (&ClusterPki, &Files, Option<&String>),
 ) -> Result<()> {
-    authorities::add_files(&mut linux.node, pki);
+    linux.add(Part::Keys, |node| authorities::add_files(node, pki));
     if let Some((path, content)) = cloud_provider::host_file(config, cloud)? {
-        linux.node.file(path, 0o600, content);
+        linux.file(Part::ControlPlane, path, 0o600, content);
     }
     if let Some(key) = encryption_key {
         // The second provider reads unencrypted Secrets, such as those in a backup from before the
@@ -74,7 +77,7 @@ pub(super) fn add_secrets(
             "kind": "EncryptionConfiguration",
             "resources": [{"resources": ["secrets"], "providers": providers}],
         });
-        linux.node.file(ENCRYPTION_PATH, 0o600, to_yaml(&settings)?);
+        linux.file(Part::Keys, ENCRYPTION_PATH, 0o600, to_yaml(&settings)?);
     }
     Ok(())
 }
@@ -106,8 +109,9 @@ pub(super) fn add_rejoining(
 ) -> Result<()> {
     linux.script("/etc/installer", "control-plane.sh")?;
     let port = kubeadm.api_port();
-    linux.set("API_PORT", port);
-    linux.set("SERVERS", servers(config, cluster, peers, port).join(" "));
+    let servers = servers(config, cluster, peers, port).join(" ");
+    linux.set_in(Part::ControlPlaneAddress, "API_PORT", port);
+    linux.set_in(Part::ControlPlaneAddress, "SERVERS", servers);
     if let Some(name) = kubeadm.node_name() {
         linux.set("NODE_NAME", name);
     }
@@ -145,7 +149,7 @@ fn servers(config: &Config, cluster: &Value, peers: &[Host], port: u64) -> Vec<S
 
 /// Configures keepalived to move the API's virtual IP between the control-plane nodes.
 pub(super) fn add_vip(linux: &mut Linux, vip: IpAddr) -> Result<()> {
-    linux.set("VIP", vip);
+    linux.set_in(Part::ControlPlaneAddress, "VIP", vip);
     // Clusters on one link need different VRRP router IDs, and their VIPs differ in the last byte.
     let router_id = match vip {
         IpAddr::V4(address) => address.octets()[3],
@@ -154,9 +158,9 @@ pub(super) fn add_vip(linux: &mut Linux, vip: IpAddr) -> Result<()> {
     let settings = node_file("linux/keepalived.conf")?
         .replace("$ROUTER", &router_id.max(1).to_string())
         .replace("$VIP", &vip.to_string());
-    let node = &mut linux.node;
-    node.file("/etc/keepalived/keepalived.conf", 0o644, settings);
-    node.drop_in(
+    let path = "/etc/keepalived/keepalived.conf";
+    linux.file(Part::ControlPlaneAddress, path, 0o644, settings);
+    linux.node.drop_in(
         "keepalived.service",
         "99-installer.conf",
         node_file("linux/vip.conf")?,

@@ -14,7 +14,7 @@ use std::{
 };
 
 /// The kubelet's flag that holds all of the node's labels.
-const LABELS_FLAG: &str = "node-labels";
+pub(super) const LABELS_FLAG: &str = "node-labels";
 
 /// How a host's kubeadm `nodeRegistration` (CRI socket, taints, kubelet flags and labels) differs
 /// from its pool's.

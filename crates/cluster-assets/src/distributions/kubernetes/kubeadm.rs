@@ -7,7 +7,7 @@ use super::{
     documents::{self, Document, KubeadmKind},
     host_registration::HostRegistration,
     kubeadm_files::{INIT_PATH, KubeadmFiles},
-    mounts,
+    mounts, node_registration,
 };
 use crate::{
     foundation::{
@@ -19,6 +19,7 @@ use crate::{
         nodes::{
             addresses::node_ips,
             kubelet::{self, Flag},
+            record::NodeTaint,
         },
     },
 };
@@ -27,7 +28,10 @@ use install_config::{Host, Taint};
 use ipnet::IpNet;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
+};
 
 /// The lifetime of the bootstrap token. It starts when `kubeadm init` stores the token, not when
 /// the files are written.
@@ -44,6 +48,24 @@ asset!(
 fn read_init(files: &Files) -> Result<Vec<Document>> {
     let bytes = promised(files.get(INIT_PATH), "a pool has a file in kubeadm/")?;
     documents::parse(INIT_PATH, bytes)
+}
+
+/// Returns the documents of `kubeadm/init.yaml` with a volume for each file that a control-plane
+/// component's flag names, if it is among `shipped`, the files that the user-data writes.
+pub(super) fn with_mounts(
+    documents: &[Document],
+    shipped: &BTreeSet<String>,
+) -> Result<Vec<Document>> {
+    let mut documents = documents.to_vec();
+    for document in &mut documents {
+        if document.is(KubeadmKind::Cluster) {
+            let mut cluster = document.value.clone();
+            mounts::add(&mut cluster, shipped);
+            document.text = document.with_value(&cluster)?;
+            document.value = cluster;
+        }
+    }
+    Ok(documents)
 }
 
 /// A config file for `kubeadm init` or `kubeadm join`. Only its InitConfiguration or
@@ -85,14 +107,7 @@ impl KubeadmConfig {
         token: &str,
         shipped: &BTreeSet<String>,
     ) -> Result<Self> {
-        let mut documents = documents.to_vec();
-        for document in &mut documents {
-            if document.is(KubeadmKind::Cluster) {
-                let mut cluster = document.value.clone();
-                mounts::add(&mut cluster, shipped);
-                document.text = document.with_value(&cluster)?;
-            }
-        }
+        let documents = with_mounts(documents, shipped)?;
         let mut kubeadm = Self::new(INIT_PATH, &documents, KubeadmKind::Init)?;
         let mut tokens = items(&kubeadm.completed["bootstrapTokens"]).to_vec();
         let described = tokens
@@ -147,11 +162,58 @@ impl KubeadmConfig {
         folder.trim_end_matches('/').into()
     }
 
+    /// Returns the `patches` section, or null if there is none.
+    pub(super) fn patches(&self) -> &Value {
+        &self.completed["patches"]
+    }
+
+    /// Returns whether this is the config of a control-plane node.
+    pub(super) fn is_control_plane(&self) -> bool {
+        self.document.is(KubeadmKind::Init) || !self.completed["controlPlane"].is_null()
+    }
+
+    /// Returns the `localAPIEndpoint` of a control-plane node, or null if there is none.
+    fn api_endpoint(&self) -> &Value {
+        if self.document.is(KubeadmKind::Init) {
+            &self.completed["localAPIEndpoint"]
+        } else {
+            &self.completed["controlPlane"]["localAPIEndpoint"]
+        }
+    }
+
     /// Returns the port on which a control-plane node's API server listens.
     pub(super) fn api_port(&self) -> u64 {
-        let joining = &self.completed["controlPlane"]["localAPIEndpoint"]["bindPort"];
-        let initializing = &self.completed["localAPIEndpoint"]["bindPort"];
-        joining.as_u64().or(initializing.as_u64()).unwrap_or(6443)
+        self.api_endpoint()["bindPort"].as_u64().unwrap_or(6443)
+    }
+
+    /// Returns the address that the API server advertises on a node without a static address, if
+    /// the config has one.
+    pub(super) fn advertise_address(&self) -> Option<IpAddr> {
+        self.api_endpoint()["advertiseAddress"]
+            .as_str()?
+            .parse()
+            .ok()
+    }
+
+    /// Returns the labels with which the node registers.
+    pub(super) fn labels(&self) -> BTreeMap<String, String> {
+        node_registration::labels(&self.completed["nodeRegistration"])
+    }
+
+    /// Returns the taints that the node has once it has joined.
+    pub(super) fn taints(&self) -> Vec<NodeTaint> {
+        node_registration::taints(&self.completed["nodeRegistration"], self.is_control_plane())
+    }
+
+    /// Describes the kubelet's flags and its CRI socket, without the labels and the taints.
+    pub(super) fn kubelet_settings(&self) -> Value {
+        node_registration::kubelet_settings(&self.completed["nodeRegistration"])
+    }
+
+    /// Returns the name of the Node that `host` becomes.
+    pub(super) fn name_of(&self, host: &Host) -> String {
+        node_registration::overridden_name(&self.completed["nodeRegistration"])
+            .unwrap_or_else(|| host.name.to_lowercase())
     }
 
     /// Returns `nodeRegistration.name`, if the user has set it.
@@ -170,9 +232,16 @@ impl KubeadmConfig {
     }
 
     /// Returns the whole kubeadm config as YAML, with the name and IP addresses of `host` filled in
-    /// if given. `services` are the Service CIDRs, whose IP families decide which addresses are
-    /// used. A `node-ip` in the host's own `kubeletExtraArgs` is kept.
+    /// if given. `services` are the Service CIDRs.
     pub(super) fn for_host(&self, host: Option<&Host>, services: &[IpNet]) -> Result<String> {
+        let text = self.document.with_value(&self.value_for(host, services))?;
+        Ok(format!("{}{text}{}", self.before, self.after))
+    }
+
+    /// Returns the InitConfiguration or JoinConfiguration, with the name and IP addresses of `host`
+    /// filled in if given. `services` are the Service CIDRs, whose IP families decide which
+    /// addresses are used. A `node-ip` in the host's own `kubeletExtraArgs` is kept.
+    pub(super) fn value_for(&self, host: Option<&Host>, services: &[IpNet]) -> Value {
         let mut config = overlay(
             self.completed.clone(),
             host.map(|host| json!({"nodeRegistration": {"name": host.name}}))
@@ -196,8 +265,7 @@ impl KubeadmConfig {
                 config = overlay(config, json!({"controlPlane": api}));
             }
         }
-        let text = self.document.with_value(&config)?;
-        Ok(format!("{}{text}{}", self.before, self.after))
+        config
     }
 }
 

@@ -9,7 +9,7 @@ type UserDataResult<T> = std::result::Result<T, user_data::Error>;
 
 /// The format of a node's user-data. The `Ignition` and `CloudInit` variants carry the user's
 /// parsed `node.userData`, if any, to which the generated settings are added.
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub(super) enum Format {
     Ignition(Option<Value>),
     CloudInit(Option<cloud_init::Base>),

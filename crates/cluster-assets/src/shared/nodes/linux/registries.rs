@@ -2,7 +2,7 @@
 //! the mirrors and the credentials.
 
 use super::Linux;
-use crate::shared::nodes::{mirrors, proxy::Variable, trust::trusted_certificates};
+use crate::shared::nodes::{mirrors, proxy::Variable, record::Part, trust::trusted_certificates};
 use asset_graph::Result;
 use install_config::{Config, Os};
 use user_data::quote;
@@ -25,16 +25,17 @@ impl Linux {
         }
         // The variables get a private file, since a proxy URL may hold a password and every account
         // can read a unit's `Environment`.
-        self.node.file(PROXY_VARIABLES, 0o600, variables);
+        self.file(Part::Runtime, PROXY_VARIABLES, 0o600, variables);
         let drop_in = format!("[Service]\nEnvironmentFile={PROXY_VARIABLES}\n");
         let runtimes: &[&str] = match self.os {
             Os::FedoraCoreos => &["crio", "rpm-ostreed"],
             _ => &["containerd"],
         };
-        for unit in runtimes.iter().chain(&["kubelet", "installer-node"]) {
-            self.node
-                .drop_in(&format!("{unit}.service"), "installer-proxy.conf", &drop_in);
-        }
+        self.add(Part::Runtime, |node| {
+            for unit in runtimes.iter().chain(&["kubelet", "installer-node"]) {
+                node.drop_in(&format!("{unit}.service"), "installer-proxy.conf", &drop_in);
+            }
+        });
     }
 
     /// Adds the certificates of `additionalTrustBundle` to the OS's trust store.
@@ -47,7 +48,7 @@ impl Linux {
                 }
                 _ => format!("/usr/local/share/ca-certificates/installer-{index}.crt"),
             };
-            self.node.file(path, 0o644, certificate.pem());
+            self.file(Part::Runtime, &path, 0o644, certificate.pem());
             self.step("11-trust.sh")?;
         }
         Ok(())
@@ -57,8 +58,9 @@ impl Linux {
     pub(super) fn add_mirrors(&mut self, config: &Config) -> Result<()> {
         if self.os != Os::FedoraCoreos {
             for (registry, text) in mirrors::hosts_files(config)? {
-                self.node.file(
-                    format!("/etc/containerd/certs.d/{registry}/hosts.toml"),
+                self.file(
+                    Part::Runtime,
+                    &format!("/etc/containerd/certs.d/{registry}/hosts.toml"),
                     0o644,
                     text,
                 );
@@ -68,7 +70,8 @@ impl Linux {
             }
         } else if config.mirrors().next().is_some() {
             let text = mirrors::registries_conf(config, mirrors::Pulls::ByTagToo)?;
-            self.node.file(
+            self.file(
+                Part::Runtime,
                 "/etc/containers/registries.conf.d/50-installer.conf",
                 0o644,
                 text,
@@ -82,11 +85,19 @@ impl Linux {
         let Some(secret) = &config.pull_secret else {
             return Ok(());
         };
-        self.node
-            .file("/var/lib/kubelet/config.json", 0o600, secret.as_str());
+        self.file(
+            Part::Runtime,
+            "/var/lib/kubelet/config.json",
+            0o600,
+            secret.as_str(),
+        );
         let logins = mirrors::containerd_credentials(config)?;
-        self.node
-            .file("/etc/installer/registry-logins.toml", 0o600, logins);
+        self.file(
+            Part::Runtime,
+            "/etc/installer/registry-logins.toml",
+            0o600,
+            logins,
+        );
         self.script("/etc/installer", "add-logins.sh")?;
         self.step("35-registries.sh")
     }
