@@ -1,12 +1,14 @@
 //! Issues certificates, either self-signed or signed by a CA.
 
 use crate::{Certificate, Error, Key, failed, random};
-use jiff::Timestamp;
-use pkcs8::der::{Any, Decode, Encode, asn1::BitStringRef};
+use jiff::{SignedDuration, Timestamp};
+use pkcs8::der::{
+    self, Any, Decode, Encode, Tag,
+    asn1::{BitStringRef, ObjectIdentifier},
+};
 use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType,
-    ExtendedKeyUsagePurpose as Extended, IsCa, Issuer, KeyIdMethod, KeyPair, KeyUsagePurpose,
-    PublicKeyData, SanType, SigningKey,
+    BasicConstraints, CertificateParams, ExtendedKeyUsagePurpose as Extended, IsCa, Issuer,
+    KeyIdMethod, KeyPair, KeyUsagePurpose, PublicKeyData, SanType, SigningKey,
 };
 use std::net::IpAddr;
 use time::{Duration, OffsetDateTime};
@@ -15,7 +17,9 @@ use x509_parser::{certificate::X509Certificate, extensions::ParsedExtension};
 /// How far in the past a new certificate's validity starts, so that a machine whose clock is
 /// slightly behind accepts it.
 const BACKDATE: Duration = Duration::minutes(5);
-const ORGANIZATION_OID: [u64; 4] = [2, 5, 4, 10];
+const COMMON_NAME: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.3");
+const ORGANIZATION: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.10");
+const UNIT: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.11");
 
 /// What a certificate may be used for, which decides its key usage extensions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,8 +42,7 @@ pub enum Usage {
 pub struct Profile {
     /// The subject's common name (CN).
     pub common_name: String,
-    /// The subject's organizations (O), which Kubernetes reads as groups. Only the first two are
-    /// used.
+    /// The subject's organizations (O), which Kubernetes reads as groups.
     pub organizations: Vec<String>,
     /// The subject's organizational unit (OU).
     pub unit: Option<String>,
@@ -49,8 +52,8 @@ pub struct Profile {
     pub addresses: Vec<IpAddr>,
     /// What the certificate may be used for.
     pub usage: Usage,
-    /// The certificate's lifetime, in days.
-    pub days: u16,
+    /// How long the certificate is valid, from the time at which it is issued.
+    pub lifetime: SignedDuration,
 }
 
 impl Profile {
@@ -64,43 +67,40 @@ impl Profile {
             dns_names: Vec::new(),
             addresses: Vec::new(),
             usage,
-            days,
+            lifetime: SignedDuration::from_hours(24 * i64::from(days)),
         }
     }
 
     /// Returns the attributes of the certificate's subject, in order: organizations, unit and
-    /// common name. rcgen allows one value per attribute type, so a second organization is returned
-    /// as a custom type with the same OID.
-    pub(crate) fn subject(&self) -> impl Iterator<Item = (DnType, &str)> {
-        let organization_types = [
-            DnType::OrganizationName,
-            DnType::CustomDnType(ORGANIZATION_OID.into()),
-        ];
-        let organizations = organization_types
-            .into_iter()
-            .zip(self.organizations.iter().map(String::as_str));
-        let unit = self
-            .unit
-            .as_deref()
-            .map(|unit| (DnType::OrganizationalUnitName, unit));
+    /// common name.
+    pub(crate) fn subject(&self) -> impl Iterator<Item = (ObjectIdentifier, &str)> {
+        let organizations = self.organizations.iter();
         organizations
-            .chain(unit)
-            .chain([(DnType::CommonName, self.common_name.as_str())])
+            .map(|name| (ORGANIZATION, name.as_str()))
+            .chain(self.unit.as_deref().map(|unit| (UNIT, unit)))
+            .chain([(COMMON_NAME, self.common_name.as_str())])
+    }
+
+    /// Encodes the certificate's subject as DER: a sequence with one set for each attribute.
+    fn subject_der(&self) -> der::Result<Vec<u8>> {
+        let mut sets = Vec::new();
+        for (kind, value) in self.subject() {
+            let text = Any::new(Tag::Utf8String, value.as_bytes())?;
+            let attribute = vec![Any::encode_from(&kind)?, text];
+            sets.push(Any::new(Tag::Set, attribute.to_der()?)?);
+        }
+        sets.to_der()
     }
 
     /// Converts this profile to rcgen's certificate parameters, with a random serial number and a
     /// lifetime counted from `now`. `is_rsa` says that the certificate's key is RSA, which adds the
-    /// key usage "key encipherment".
+    /// key usage "key encipherment". The subject is left to [`sign_as`].
     fn parameters(&self, is_rsa: bool, now: Timestamp) -> Result<CertificateParams, Error> {
         let now = OffsetDateTime::from_unix_timestamp(now.as_second()).map_err(failed)?;
         let mut parameters = CertificateParams::default();
         parameters.not_before = now.saturating_sub(BACKDATE);
-        parameters.not_after = now.saturating_add(Duration::days(self.days.into()));
+        parameters.not_after = now.saturating_add(Duration::seconds(self.lifetime.as_secs()));
         parameters.serial_number = Some(random::bytes::<16>()?.to_vec().into());
-        parameters.distinguished_name = DistinguishedName::new();
-        for (kind, value) in self.subject() {
-            parameters.distinguished_name.push(kind, value);
-        }
         for name in &self.dns_names {
             parameters
                 .subject_alt_names
@@ -148,25 +148,25 @@ impl Certificate {
         let public = rcgen::SubjectPublicKeyInfo::from_der(&key.public_der()).map_err(failed)?;
         let is_rsa = public.algorithm() == &rcgen::PKCS_RSA_SHA256;
         let mut parameters = profile.parameters(is_rsa, now)?;
-        let Some((issuer, issuer_key)) = issuer else {
-            return Ok(Self::from_der(
-                parameters.self_signed(&key.pair()?).map_err(failed)?.der(),
-            ));
+        let subject = profile.subject_der().map_err(failed)?;
+        let (issuer_name, key_id) = match issuer {
+            Some((issuer, _)) => {
+                issuer.read(|issuer| (issuer.subject().as_raw().to_vec(), key_id(issuer)))?
+            }
+            None => (subject.clone(), None),
         };
-        let (issuer_name, key_id) =
-            issuer.read(|issuer| (issuer.subject().as_raw().to_vec(), key_id(issuer)))?;
         parameters.use_authority_key_identifier_extension = key_id.is_some();
         let mut issuer_parameters = CertificateParams::default();
         issuer_parameters.key_identifier_method =
             KeyIdMethod::PreSpecified(key_id.unwrap_or_default());
-        let signer = issuer_key.pair()?;
+        let signer = issuer.map_or(key, |(_, key)| key).pair()?;
         let draft = parameters
             .signed_by(
                 &public,
                 &Issuer::new(issuer_parameters, DraftSigner(&signer)),
             )
             .map_err(failed)?;
-        sign_as(draft.der(), &issuer_name, &signer).map(|der| Self::from_der(&der))
+        sign_as(draft.der(), &subject, &issuer_name, &signer).map(|der| Self::from_der(&der))
     }
 }
 
@@ -180,14 +180,21 @@ fn key_id(certificate: &X509Certificate) -> Option<Vec<u8>> {
         })
 }
 
-/// Sets the issuer of the unsigned DER certificate `draft` to the DER `issuer_name`, signs it with
-/// `signer`, and returns its DER. The name is copied byte for byte because rcgen cannot write a
-/// name that repeats an attribute type, as a corporate CA's `DC=example, DC=com` does.
-fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>, Error> {
-    // A certificate is a body, an algorithm and a signature; the body's fourth field is the issuer.
+/// Sets the subject and the issuer of the unsigned DER certificate `draft` to the given DER names,
+/// signs it with `signer`, and returns its DER. rcgen cannot write a name that repeats an attribute
+/// type, as a user's groups or a corporate CA's `DC=example, DC=com` do.
+fn sign_as(
+    draft: &[u8],
+    subject: &[u8],
+    issuer_name: &[u8],
+    signer: &KeyPair,
+) -> Result<Vec<u8>, Error> {
+    // A certificate is a body, an algorithm and a signature. The body's fourth field is the issuer,
+    // and its sixth is the subject.
     let mut parts = Vec::<Any>::from_der(draft).map_err(failed)?;
     let mut body: Vec<Any> = parts[0].decode_as().map_err(failed)?;
     body[3] = Any::from_der(issuer_name).map_err(failed)?;
+    body[5] = Any::from_der(subject).map_err(failed)?;
     parts[0] = Any::encode_from(&body).map_err(failed)?;
     let signature = signer
         .sign(&body.to_der().map_err(failed)?)
@@ -199,7 +206,7 @@ fn sign_as(draft: &[u8], issuer_name: &[u8], signer: &KeyPair) -> Result<Vec<u8>
 }
 
 /// A stand-in signer that makes rcgen build a certificate with this key's algorithm but an empty
-/// signature. [`sign_as`] then sets the issuer's name and adds the real signature.
+/// signature. [`sign_as`] then sets the names and adds the real signature.
 struct DraftSigner<'a>(&'a KeyPair);
 
 impl PublicKeyData for DraftSigner<'_> {

@@ -57,7 +57,7 @@ fn a_certificate_is_renewed_for_each_reason_and_no_other() {
         .unwrap()
     };
     let (ca, mut profile) = (authority(&ca_key), Profile::new("leaf", Usage::Server, 1));
-    profile.organizations = vec!["one".into(), "two".into()];
+    profile.organizations = vec!["one".into(), "two".into(), "three".into()];
     profile.addresses = vec!["::1".parse().unwrap()];
     let leaf = Certificate::issue(&profile, &key, Some((&ca, &ca_key)), hours_from_now(0)).unwrap();
 
