@@ -76,6 +76,7 @@ pub use session::{
         changes::{Line, ValueChange},
     },
     upstream::import::import,
+    user_kubeconfig::UserKubeconfig,
     validate::Validation,
 };
 pub use shared::{

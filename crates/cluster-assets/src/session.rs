@@ -32,4 +32,5 @@ mod rotation;
 pub(crate) mod secrets;
 mod unsupported;
 pub(crate) mod upstream;
+pub(crate) mod user_kubeconfig;
 pub(crate) mod validate;

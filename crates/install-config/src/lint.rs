@@ -184,8 +184,9 @@ lints! {
     /// openshift-install refuses this setting of a pool's machines, since the platform could not
     /// make them. It is an error whenever Machines are written.
     MachineSetting = "machine-setting",
-    /// Manifests and `kubeadm/init.yaml` reach a cluster only when it is founded. Under `installed`, a change to them must
-    /// be applied by hand.
+    /// The run changes manifests, kubeadm's configs or user-data, and an installed cluster does not
+    /// read those files again. On Kubernetes, `installer apply` makes the change; allow this in a
+    /// pipeline that always runs it. On OpenShift, make the change with `oc`.
     ManifestsNotApplied = "manifests-not-applied",
     /// The bootstrap host asks each mirror for the release's tag. A mirror that was filled by
     /// digest lacks it, and the host then waits for ever.
@@ -279,6 +280,9 @@ lints! {
     /// `openshift-install destroy` finds IBM Cloud's subnets by the IDs in `metadata.json`, and
     /// passes over names.
     SubnetIdsUnknown = "subnet-ids-unknown",
+    /// An error of `create kubeconfig`. Names that start with `system:` belong to Kubernetes' own
+    /// components. A certificate cannot be revoked, and no role binding limits `system:masters`.
+    SystemIdentity = "system-identity",
     /// An error. Flatcar and Windows check each download against a checksum from the same site, which
     /// protects nothing over plain http.
     UncheckedDownload = "unchecked-download",

@@ -194,6 +194,9 @@ impl Command {
     /// Whether the command appends to `.openshift_install.log` when the program runs under the name
     /// `openshift-install`. A command that only reads writes no log.
     pub(crate) fn keeps_a_log(&self) -> bool {
+        if let Self::Create(Create::Kubeconfig(_)) = self {
+            return false;
+        }
         matches!(
             self,
             Self::Create(_)
@@ -301,8 +304,23 @@ pub(crate) enum Create {
         #[arg(long, short, value_name = "DIR")]
         path: Option<PathBuf>,
     },
+    /// Print a kubeconfig with a new, short-lived client certificate; store nothing
+    Kubeconfig(NewKubeconfig),
     #[command(hide = true, disable_help_flag = true)]
     Cluster(Unsupported),
+}
+
+#[derive(Args)]
+pub(crate) struct NewKubeconfig {
+    /// The user's name, as role bindings and the audit log know it
+    #[arg(long, value_name = "NAME")]
+    pub(crate) user: String,
+    /// A group of the user; repeat it for several
+    #[arg(long = "group", value_name = "GROUP")]
+    pub(crate) groups: Vec<String>,
+    /// How long the certificate is valid, at most 8760h. It cannot be revoked
+    #[arg(long, value_name = "DURATION", default_value = "8h", value_parser = duration)]
+    pub(crate) ttl: Duration,
 }
 
 #[derive(Subcommand)]

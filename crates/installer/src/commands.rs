@@ -7,6 +7,7 @@ mod encrypt;
 mod explain;
 mod graph;
 mod install_config;
+mod kubeconfig;
 mod manual;
 mod pki;
 mod preview;
@@ -40,6 +41,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
             create::run(global, Target::SingleNode, &options)
         }
         Command::Create(Create::Pki { path }) => pki::run(global, path.as_deref()),
+        Command::Create(Create::Kubeconfig(options)) => kubeconfig::run(global, &options),
         Command::Validate { output } => validate::run(global, output),
         Command::Status { output } => status::run(global, output),
         Command::Diff {

@@ -30,7 +30,7 @@ pub use certificate::{Certificate, Details};
 pub use issue::{Profile, Usage};
 pub use key::{Algorithm, Key};
 pub use keyed_hash::HashKey;
-pub use kubeconfig::kubeconfig;
+pub use kubeconfig::{ApiServer, ClientIssuer, context_name};
 
 use aws_lc_rs::digest;
 

@@ -45,7 +45,7 @@ mod ingress;
 mod install_record;
 mod kube_cloud_config;
 mod kubeadmin;
-mod kubeconfigs;
+pub(crate) mod kubeconfigs;
 mod machine_config_server;
 mod machine_configs;
 mod metadata;

@@ -9,9 +9,10 @@ use super::{
     inputs::{Clock, InstallConfig},
     plan::Plan,
 };
-use asset_graph::{Asset, Error, Kind, Result, Values};
+use asset_graph::{Asset, Error, Kind, Result, Store, Values};
 use install_config::{Config, KeyAlgorithm};
 use pki::{Algorithm, Certificate, Key, Profile, random};
+use serde::de::DeserializeOwned;
 
 asset!(ClusterId as IDENTITY = "cluster-id", cluster_id() -> String);
 
@@ -65,6 +66,16 @@ pub(crate) fn algorithm(config: &Config) -> Algorithm {
         KeyAlgorithm::Rsa4096 => Algorithm::Rsa4096,
         KeyAlgorithm::EcdsaP256 => Algorithm::EcdsaP256,
     }
+}
+
+/// Returns the output of `asset` as the secrets file has it, or `None` if the file has no such entry.
+pub(crate) fn stored<A>(store: &Store, asset: &A) -> Option<A::Output>
+where
+    A: Asset<Output: DeserializeOwned>,
+{
+    let wanted = asset.name();
+    let (_, entry) = store.identity().find(|(name, _)| *name == wanted)?;
+    serde_json::from_value(entry.clone()).ok()
 }
 
 /// Registers a path to which an asset writes the cluster's keys or IDs, such as `auth/kubeconfig`.

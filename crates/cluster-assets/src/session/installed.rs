@@ -2,15 +2,21 @@
 //! and warns of changes that will not be applied to it.
 
 use crate::{
-    distributions::kubernetes::{kubeadm::InitFile, kubeadm_files::INIT_PATH},
+    distributions::kubernetes::{kubeadm::InitFile, nodes::BootstrapToken},
     foundation::{
         history::{ChangedSetting, FixedSettings, Remembered},
+        inputs::InstallConfig,
         plan::Plan,
     },
-    shared::checks::{RunResult, check},
+    shared::{
+        checks::{RunResult, check},
+        manifests::shipped::ShippedManifests,
+        nodes::boot_file::INIT_STEM,
+    },
 };
-use asset_graph::{Action, Asset, Diagnostic, Edit, Error, Result};
+use asset_graph::{Action, Asset, Diagnostic, Edit, Error, FileReport, Result};
 use install_config::Lint;
+use std::collections::BTreeSet;
 
 /// The advice to append to an error that refuses a change because the cluster is already running.
 pub(super) const FIX_FOR_NEW_CLUSTER: &str =
@@ -53,7 +59,8 @@ fn unsupported_upgrade(plan: &Plan, last: &Remembered) -> Option<Diagnostic> {
         "was {before} and is now {now}, but an installed cluster goes up one minor version at a time"
     );
     let fix = format!(
-        "use 1.{from} or 1.{next}; if the cluster runs {now}, run once with `installed: false`"
+        "use 1.{from} or 1.{next}. If the cluster does run {now}, as after an upgrade that failed on the first node, \
+         run `installer create user-data` with `installed: false`, and then again with `installed: true`"
     );
     Some(Diagnostic::error(problem, fix).in_field("kubernetes.version"))
 }
@@ -75,58 +82,149 @@ pub(super) fn first_node_gone(plan: &Plan) -> Option<Diagnostic> {
     Some(warning.in_field("controlPlane.hosts"))
 }
 
-check!(identity_is_missing, if |plan| plan.identity_is_newer_than_cluster);
+check!(identity_is_missing);
+
+fn identity_is_missing(result: &RunResult) -> Option<Diagnostic> {
+    missing_identity(result.plan)
+}
 
 /// Returns the error that the config says `installed: true`, but the directory lacks the cluster's
 /// keys. Newly generated keys would not work with that cluster. The error can be allowed only if
 /// the directory has keys already, since another checkout may have booted machines with those.
-fn identity_is_missing(result: &RunResult) -> Option<Diagnostic> {
+pub(super) fn missing_identity(plan: &Plan) -> Option<Diagnostic> {
+    if !plan.identity_is_newer_than_cluster {
+        return None;
+    }
     let error = Lint::InstalledWithoutIdentity.error(
         "is set, but this directory lacks the cluster's keys, and new ones would open nothing",
         "restore state/ or name the identity with --secrets; or remove the line until the cluster is up",
     );
     let error = error.in_field("installed");
-    Some(if result.plan.had_identity {
+    Some(if plan.had_identity {
         error
     } else {
         error.named("cluster-installed")
     })
 }
 
-check!(added_manifests_not_applied, if Plan::has_running_cluster);
+check!(changes_not_applied, if Plan::has_running_cluster);
 
-/// Warns if the manifests that the user added have changed, since nothing applies them to a cluster
-/// that is already running.
-fn added_manifests_not_applied(result: &RunResult) -> Option<Diagnostic> {
-    let has_changed = |folder: &&str| result.outcome.changed.contains(&format!("added/{folder}"));
-    result
-        .plan
-        .manifest_folders()
-        .iter()
-        .copied()
-        .find(has_changed)?;
-    let warning = Lint::ManifestsNotApplied.warning(
-        "is set, so no machine ships the change to your manifests",
-        "apply it with kubectl",
+/// Warns if the run changes what the running cluster or its machines should have, since writing the
+/// files changes neither.
+fn changes_not_applied(result: &RunResult) -> Option<Diagnostic> {
+    let plan = result.plan;
+    let mut places = changed_cluster_settings(result);
+    let machines = changed_boot_files(result);
+    let mut advice = Vec::new();
+    if plan.creates_kubeadm_cluster() {
+        advice.push(
+            "see what differs with `installer status --live`, and change it with `installer apply`",
+        );
+    } else {
+        if !places.is_empty() {
+            advice.push("make the same change in the cluster, with oc or kubectl");
+        }
+        if machines.is_some() {
+            advice.push("a machine gets its new file only if you install it again");
+        }
+    }
+    places.extend(machines);
+    if places.is_empty() {
+        return None;
+    }
+    let problem = format!(
+        "the installed cluster does not get the changes to {} by itself",
+        places.join(" and ")
     );
-    Some(warning.in_field("installed"))
+    Some(Lint::ManifestsNotApplied.warning(problem, advice.join("; ")))
 }
 
-check!(kubeadm_init_not_applied, if |plan| plan.config.is_installed());
-
-/// Warns if the config file for `kubeadm init` has changed, since an installed cluster reads its
-/// own copy.
-fn kubeadm_init_not_applied(result: &RunResult) -> Option<Diagnostic> {
-    let init = result.file(INIT_PATH)?;
-    let has_changed = match init.edit {
-        Edit::Edited => result.outcome.changed.contains(&InitFile.name()),
-        Edit::None | Edit::Deleted => {
-            init.action() == Action::Update && init.base() != init.generated()
-        }
+/// Returns what has changed among the manifests and kubeadm's configs, as a message names it.
+///
+/// The assets' outputs show a hand edit or an added file. The generated files show a change to the
+/// config even in a fresh clone, which has no record of those outputs.
+fn changed_cluster_settings(RunResult { plan, outcome, .. }: &RunResult) -> Vec<&'static str> {
+    let changed_files = || outcome.files.iter().filter(|file| is_regenerated(file));
+    let is_new_manifest = |file: &FileReport| {
+        let is_new = file.base().is_none() && file.action() == Action::Create;
+        // A clone lacks the secret files, and generates them again.
+        is_new && !file.is_secret() && plan.is_manifest_path(&file.path)
     };
-    let warning = Lint::ManifestsNotApplied.warning(
-        "has changed, but nodes that join an installed cluster read the cluster's own copy",
-        "make the change in kubeadm-config or kubelet-config too, in the namespace kube-system",
-    );
-    has_changed.then(|| warning.in_file(INIT_PATH))
+    let has_run_before = outcome.files.iter().any(|file| file.base().is_some());
+    let mut places = Vec::new();
+    if plan.config.control_plane.is_none() {
+        return places;
+    }
+    if outcome.changed.contains(&ShippedManifests.name())
+        || changed_files().any(|file| plan.is_manifest_path(&file.path))
+        || has_run_before && outcome.files.iter().any(is_new_manifest)
+    {
+        places.push("the manifests");
+    }
+    if outcome.changed.contains(&InitFile.name())
+        || changed_files().any(|file| file.path.starts_with("kubeadm/") && file.result().is_some())
+    {
+        places.push("kubeadm's configs");
+    }
+    places
+}
+
+/// Returns a phrase for the files in `user-data/` and `hosts/`, if one from which a machine may have
+/// booted has changed. The file of a new pool or host does not count, nor does a removed one.
+fn changed_boot_files(result: &RunResult) -> Option<&'static str> {
+    let outcome = result.outcome;
+    // A new token or a renewed CA is in every file, but only machines that join later need it.
+    let mut replaced = outcome.replaced.keys();
+    if replaced.any(|name| *name == BootstrapToken.name() || name.ends_with("ca.crt"))
+        && !outcome
+            .changed
+            .contains(&InstallConfig::of(result.plan).name())
+    {
+        return None;
+    }
+    let founders = founding_files(result);
+    // A new OS changes the extension of a file, so files are compared by their stems.
+    let present = outcome.files.iter().filter(|file| file.result().is_some());
+    let stems = BTreeSet::from_iter(present.map(stem));
+    let has_changed = |file: &FileReport| {
+        let is_edited_anew = file.edit == Edit::Edited && outcome.changed.contains(stem(file));
+        let is_reset = file.action() == Action::Update && !file.was_blank();
+        (is_regenerated(file) || is_edited_anew || is_reset)
+            && stems.contains(stem(file))
+            && !founders.contains(stem(file))
+    };
+    let files = outcome.files.iter();
+    files
+        .filter(|file| file.path.starts_with("user-data/") || file.path.starts_with("hosts/"))
+        .any(has_changed)
+        .then_some("its machines' user-data")
+}
+
+/// Returns the stems of the files in `hosts/` that may create the cluster, or did so before this run.
+/// They change although no machine has to: when their certificates are renewed, and when they
+/// become files that only join.
+fn founding_files(RunResult { plan, outcome, .. }: &RunResult) -> BTreeSet<String> {
+    let has_founding_file = outcome.files.iter().any(|file| {
+        [INIT_STEM, "bootstrap", "bootstrap-in-place-for-live-iso"].contains(&stem(file))
+    });
+    if !has_founding_file {
+        return BTreeSet::new();
+    }
+    let config = &plan.config;
+    let hosts = config.control_plane.iter().flat_map(|pool| &pool.hosts);
+    hosts
+        .chain(&config.bootstrap_host)
+        .map(|host| format!("hosts/{}", host.name))
+        .collect()
+}
+
+/// Whether an earlier run generated `file`, and this run generates it differently or not at all.
+fn is_regenerated(file: &FileReport) -> bool {
+    file.base().is_some() && file.base() != file.generated() && file.edit != Edit::Deleted
+}
+
+/// Returns a file's path without its extension. For a boot file, that is also the name of its asset.
+fn stem(file: &FileReport) -> &str {
+    let path = file.path.as_str();
+    path.rsplit_once('.').map_or(path, |(stem, _)| stem)
 }

@@ -32,6 +32,10 @@ impl Plan {
             .as_ref()
             .is_some_and(|pool| !pool.hosts.is_empty());
         let only_joins = self.is(Distribution::Kubernetes) && !self.creates_kubeadm_cluster();
+        if self.config.is_installed() && self.creates_kubeadm_cluster() {
+            return "compare the cluster with `installer status --live`, and change it with `installer apply`; \
+                    boot each new machine from its pool's file, or from its own if it is a listed host.";
+        }
         if self.config.is_installed() || only_joins {
             return "boot each new machine from its pool's file, or from its own if it is a listed host.";
         }

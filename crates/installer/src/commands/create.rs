@@ -166,7 +166,7 @@ pub(super) fn running_certificates(plan: &Plan) -> Vec<String> {
         lines.push(format!("The CA that the cluster was founded with is valid until {time}. No rerun renews the nodes' copy."));
     }
     if plan.may_have_nodes_without_renewal() {
-        lines.push("Control-plane nodes that booted from files of version 0.1 do not renew their certificates. Check them with `kubeadm certs check-expiration`.".into());
+        lines.push("Control-plane nodes that booted from files of version 0.1 do not renew their certificates. Check them with `kubeadm certs check-expiration`. `installer apply --host NAME` gives a node the timer that does.".into());
     }
     lines
 }

@@ -93,6 +93,9 @@ fn import_keeps_the_identity_and_the_edits() {
         assert_eq!(now["bootstrap-ssh.key"], identity["root-ca.key"]);
         now["bootstrap-ssh.key"] = identity["bootstrap-ssh.key"].clone();
         assert!(now == identity);
+        let kubeconfig = dir.ok("create kubeconfig --user ann").out;
+        let clusters = &yaml::documents(&kubeconfig).unwrap()[0]["clusters"];
+        assert_eq!(*clusters, dir.json("auth/kubeconfig")["clusters"]);
         let key = dir.shell("jq -r '.identity[\"root-ca.key\"].private' state/secrets.json >k; chmod 600 k; ssh-keygen -yf k");
         assert!(dir.read("bootstrap.ign").contains(key.trim()));
         let status = dir.status();

@@ -116,27 +116,103 @@ fn changes_that_an_installed_cluster_cannot_follow_are_refused_or_warned_of() {
         dir.write(CONFIG, config.replace("1.35.2", next));
         dir.ok("create user-data");
     }
-    dir.write("manifests/late.yaml", config_map("late"));
+
+    // An upgrade that failed on the first node is taken back as the advice says.
+    let back = config.replace("1.35.2", "1.36.0");
+    dir.write(CONFIG, &back);
+    dir.refuses(3, "create user-data", &["upgrade that failed"]);
+    dir.write(CONFIG, back.replace("installed: true", "installed: false"));
+    dir.ok("create user-data");
+    dir.write(CONFIG, &back);
+    dir.ok("create user-data");
+    assert_eq!(files_that_create_the_cluster(&dir), [""; 0]);
+}
+
+/// Asserts that the next run warns of an unapplied change to `place`, and that the run after it does
+/// not. Returns the first run's messages.
+#[track_caller]
+fn assert_announced(dir: &Dir, place: &str) -> String {
     let messages = dir.ok("create user-data").err;
-    assert!(messages.contains("[manifests-not-applied]"), "{messages}");
+    let mut warnings = messages
+        .lines()
+        .filter(|line| line.contains("[manifests-not-applied]"));
+    assert!(warnings.any(|line| line.contains(place)), "{messages}");
+    assert_silent(dir, "create user-data");
+    messages
+}
+
+#[track_caller]
+fn assert_silent(dir: &Dir, command: &str) {
+    let messages = dir.ok(command).err;
+    assert!(!messages.contains("not-applied"), "{messages}");
+}
+
+#[test]
+fn each_change_to_what_an_installed_cluster_should_have_is_announced() {
+    let dir = with_hosts();
+    dir.append(CONFIG, "installed: true\n");
+    assert_silent(&dir, "create user-data");
+    assert_silent(&dir, "rotate bootstrap-token");
+    assert_silent(&dir, "rotate admin");
+    dir.replace(CONFIG, "- name: b\n", "- name: b\n  - name: c\n");
+    assert_silent(&dir, "create user-data");
+
+    dir.write("manifests/late.yaml", config_map("late"));
+    let messages = assert_announced(&dir, "manifests by");
+    assert!(messages.contains("`installer apply`"), "{messages}");
+    dir.write("extra.yaml", config_map("extra"));
+    dir.append(CONFIG, "extraManifests: [extra.yaml]\n");
+    dir.shell("rm state/cache.json");
+    assert_announced(&dir, "manifests by");
+    dir.replace("manifests/extra.yaml", "default", "kube-system");
+    assert_announced(&dir, "manifests by");
+    dir.shell("rm manifests/late.yaml");
+    assert_announced(&dir, "manifests by");
+
     dir.replace(
         "kubeadm/init.yaml",
         "clusterName:",
         "imageRepository: a.example.com\nclusterName:",
     );
-    assert!(
-        dir.ok("create user-data")
-            .err
-            .contains("the cluster's own copy")
-    );
-    assert!(!dir.ok("create user-data").err.contains("not-applied"));
-    dir.ok("reset kubeadm");
+    assert_announced(&dir, "kubeadm's configs");
     dir.replace(CONFIG, "{version", "{extraSANs: [a.example.com], version");
-    assert!(
-        dir.ok("create user-data")
-            .err
-            .contains("the cluster's own copy")
+    assert_announced(&dir, "kubeadm's configs");
+    dir.append(
+        CONFIG,
+        "patches: [{target: kubeadm/init.yaml, kind: KubeletConfiguration, merge: {maxPods: 150}}]\n",
     );
+    assert_announced(&dir, "kubeadm's configs");
+
+    dir.write("kubeadm/patches/kubeletconfiguration.yaml", "maxPods: 9\n");
+    assert_announced(&dir, "user-data");
+    for setting in ["files: [{path: /etc/a, content: b}]", "os: ubuntu"] {
+        let config = dir.read(CONFIG);
+        dir.replace(
+            CONFIG,
+            "- name: b\n",
+            &format!("- {{name: b, node: {{{setting}}}}}\n"),
+        );
+        assert_announced(&dir, "user-data");
+        dir.write(CONFIG, config);
+        assert_announced(&dir, "user-data");
+    }
+    let mut edited = dir.json("hosts/b.ign");
+    edited["storage"]["directories"] = serde_json::json!([{"path": "/srv/data"}]);
+    dir.write("hosts/b.ign", edited.to_string());
+    assert_announced(&dir, "user-data");
+}
+
+#[test]
+fn a_change_to_an_installed_openshifts_manifests_is_announced() {
+    let dir = Dir::openshift("openshift");
+    dir.ok("create ignition-configs");
+    dir.append(CONFIG, "installed: true\n");
+    assert_silent(&dir, "create ignition-configs");
+    dir.replace(SCHEDULER, "Schedulable: false", "Schedulable: true");
+    let messages = assert_announced(&dir, "manifests");
+    assert!(messages.contains("with oc"), "{messages}");
+    dir.append(CONFIG, "proxy: {httpProxy: 'http://a.example.com'}\n");
+    assert_announced(&dir, "manifests");
 }
 
 #[test]

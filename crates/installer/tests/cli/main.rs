@@ -16,6 +16,7 @@ mod import;
 mod input;
 mod installed;
 mod interruptions;
+mod kubeconfigs;
 mod lints;
 mod lock;
 mod machine_api;

@@ -1,20 +1,21 @@
 //! The administrator's client certificate and kubeconfig.
 
-use super::authorities::{Authorities, cluster_ca};
+use super::authorities::{Authorities, api_server, cluster_ca};
 use crate::foundation::{
-    declare::{FromPlan, promised},
+    declare::FromPlan,
     groups::{HAS_CERTIFICATES, USER_DATA},
     identity::{KeyAsset, algorithm},
     inputs::{Clock, InstallConfig},
-    json::{overlay, to_yaml},
+    json::{items, overlay, to_yaml},
     plan::Plan,
 };
-use asset_graph::{Asset, Error, Files, Kind, Result, Values, register};
+use asset_graph::{Asset, Edited, Error, Files, FolderEdits, Kind, Result, Values, register};
 use install_config::Config;
-use pki::{Certificate, Key, Profile, Usage, folder::ClusterPki};
-use serde_json::json;
+use pki::{Certificate, Key, Profile, Usage, context_name, folder::ClusterPki};
+use serde_json::{Value, json};
 
 const USER: &str = "kubernetes-admin";
+const PATH: &str = "auth/kubeconfig";
 
 /// Returns the asset that generates the cluster administrator's private key.
 fn key(plan: &Plan) -> KeyAsset {
@@ -66,6 +67,7 @@ asset!(
         pki: Authorities,
         certificate: AdminCertificate = |_| AdminCertificate,
         key: KeyAsset = key,
+        edits: Edited = |_| Edited("auth"),
     ) -> Files
 );
 register!(USER_DATA, |plan: Plan| plan
@@ -77,22 +79,46 @@ fn render(
     pki: &ClusterPki,
     certificate: &Certificate,
     key: &Key,
+    edits: &FolderEdits,
 ) -> Result<Files> {
-    let endpoint = promised(
-        config.kubernetes.endpoint.as_ref(),
-        "a kubeadm cluster has an endpoint",
-    )?;
-    let server = format!("https://{endpoint}");
-    let kubeconfig = pki::kubeconfig(
-        &config.name,
-        &server,
-        cluster_ca(pki).0.pem(),
-        USER,
-        (certificate, key),
-    );
+    let mut name = context_name(USER, &config.name);
+    if edit_needs_old_name(edits, &name) {
+        name = USER.into();
+    }
+    let kubeconfig = api_server(config, cluster_ca(pki).0)?.kubeconfig(&name, (certificate, key));
     let kubeconfig = overlay(kubeconfig, json!({"apiVersion": "v1", "kind": "Config"}));
-    let path = "auth/kubeconfig";
     Ok(Files::new()
-        .with_secret(path, to_yaml(&kubeconfig)?)
-        .with_label(path, HAS_CERTIFICATES))
+        .with_secret(PATH, to_yaml(&kubeconfig)?)
+        .with_label(PATH, HAS_CERTIFICATES))
+}
+
+/// Returns whether `auth/kubeconfig` must keep the name [`USER`], which version 0.2 and earlier gave
+/// its context and its user.
+///
+/// That is so while the user has changed either entry, or has added a context that refers to the
+/// user. A new name would conflict with the former, and leave the latter without a login.
+fn edit_needs_old_name(edits: &FolderEdits, new_name: &str) -> bool {
+    let parse = |files: &Files| {
+        let text = yaml::decode(files.get(PATH)?).ok()?;
+        yaml::documents(&text).ok()?.pop()
+    };
+    let (Some(base), Some(edited)) = (parse(&edits.bases), parse(&edits.edited)) else {
+        return false;
+    };
+    let mut users = items(&edited["users"]).iter();
+    base["current-context"] == USER
+        && !users.any(|user| user["name"] == new_name)
+        && uses_of_old_name(&edited) != uses_of_old_name(&base)
+}
+
+/// Returns a kubeconfig's current context, and the users and contexts that have or refer to the name
+/// [`USER`].
+fn uses_of_old_name(kubeconfig: &Value) -> Vec<&Value> {
+    let entries = ["users", "contexts"].map(|list| items(&kubeconfig[list]));
+    entries
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry["name"] == USER || entry["context"]["user"] == USER)
+        .chain([&kubeconfig["current-context"]])
+        .collect()
 }

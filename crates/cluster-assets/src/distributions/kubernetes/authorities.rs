@@ -2,13 +2,15 @@
 //! the config names in `pki.folder`, or else generated and saved in the secrets file.
 
 use crate::foundation::{
-    identity::{CertificateAsset, KeyAsset, Pair, PairValues, algorithm},
+    declare::promised,
+    identity::{CertificateAsset, KeyAsset, Pair, PairValues, algorithm, stored},
     inputs::Preloaded,
     plan::Plan,
 };
-use asset_graph::{Error, Result};
+use asset_graph::{Error, Result, Store};
+use install_config::Config;
 use pki::{
-    Key,
+    ApiServer, Certificate, ClientIssuer, Key,
     folder::{AUTHORITIES, ClusterPki, authority_profile},
 };
 use user_data::Node;
@@ -122,6 +124,43 @@ fn choose(
 pub(super) fn cluster_ca(pki: &ClusterPki) -> PairValues<'_> {
     let (certificate, key) = &pki.authorities[0];
     (certificate, key)
+}
+
+/// Returns the API server as a kubeconfig describes it. `ca` is the cluster's CA.
+pub(super) fn api_server(config: &Config, ca: &Certificate) -> Result<ApiServer> {
+    let endpoint = promised(
+        config.kubernetes.endpoint.as_ref(),
+        "a kubeadm cluster has an endpoint",
+    )?;
+    Ok(ApiServer {
+        cluster: config.name.clone(),
+        url: format!("https://{endpoint}"),
+        authorities: ca.pem().into(),
+    })
+}
+
+/// Returns the cluster's CA, as `pki.folder` or the secrets file has it. Returns `None` if no run
+/// has generated it.
+pub(crate) fn client_issuer(plan: &Plan, store: &Store) -> Result<Option<ClientIssuer>> {
+    let ca = match plan.checked_pki() {
+        Some(folder) => {
+            let (certificate, key) = cluster_ca(&folder.as_ref().map_err(Error::clone)?.pki);
+            Some((certificate.clone(), key.clone()))
+        }
+        None => from_identity(plan).and_then(|(pairs, _)| {
+            let (certificate, key) = pairs.first()?;
+            stored(store, certificate).zip(stored(store, key))
+        }),
+    };
+    let Some((certificate, key)) = ca else {
+        return Ok(None);
+    };
+    Ok(Some(ClientIssuer {
+        server: api_server(&plan.config, &certificate)?,
+        certificate,
+        key,
+        algorithm: algorithm(&plan.config),
+    }))
 }
 
 /// Writes the CAs and the service-account key to a control-plane node. kubeadm issues all other

@@ -1,16 +1,17 @@
-//! The kubeconfigs of the administrator and of the bootstrap host.
+//! The kubeconfigs of the administrator and of the bootstrap host, and the CA that signs those of
+//! other users.
 
 use super::{api_names, bootstrap_file::BootstrapFile, certificates::*};
 use crate::foundation::{
     groups::{HAS_CERTIFICATES, USER_DATA},
-    identity::{CertificateAsset, Pair, PairValues},
+    identity::{CertificateAsset, Pair, PairValues, stored},
     inputs::{InstallConfig, Preloaded},
     json::to_yaml,
     plan::Plan,
 };
-use asset_graph::{Files, Result, register};
+use asset_graph::{Files, Result, Store, register};
 use install_config::Config;
-use pki::Certificate;
+use pki::{Algorithm, ApiServer, Certificate, ClientIssuer};
 
 asset!(
     /// Generates `auth/kubeconfig`, the cluster administrator's kubeconfig.
@@ -49,13 +50,12 @@ fn render(
     user: &str,
     client: PairValues,
 ) -> Result<String> {
-    to_yaml(&pki::kubeconfig(
-        &config.name,
-        server,
-        authorities,
-        user,
-        client,
-    ))
+    let server = ApiServer {
+        cluster: config.name.clone(),
+        url: server.into(),
+        authorities: authorities.into(),
+    };
+    to_yaml(&server.kubeconfig(user, client))
 }
 
 /// Joins certificates into one PEM text.
@@ -63,9 +63,34 @@ fn bundle(signers: &[&Certificate]) -> String {
     signers.iter().map(|signer| signer.pem()).collect()
 }
 
-/// Generates `auth/kubeconfig` for the administrator. It trusts the API server's CAs (`signers`)
-/// and, once known, the ingress router's (`router`, as PEM), so that `oc login` accepts the OAuth
-/// route.
+/// Returns the API server as users reach it. They trust its CAs (`signers`) and, once known, the
+/// ingress router's (`router`, as PEM), so that `oc login` accepts the OAuth route.
+fn server_for_users(config: &Config, signers: &[&Certificate], router: Option<&str>) -> ApiServer {
+    ApiServer {
+        cluster: config.name.clone(),
+        url: api_names::external_url(config),
+        authorities: format!("{}{}", router.unwrap_or_default(), bundle(signers)),
+    }
+}
+
+/// Returns the CA that signed the administrator's certificate, as the secrets file has it. Returns
+/// `None` if no run has generated the certificates.
+pub(crate) fn client_issuer(plan: &Plan, store: &Store) -> Option<ClientIssuer> {
+    let signers = api_signers(plan);
+    let signers = signers.iter().map(|signer| stored(store, signer));
+    let signers: Vec<Certificate> = signers.collect::<Option<_>>()?;
+    let signers = Vec::from_iter(&signers);
+    let (certificate, key) = ADMIN_SIGNER.asset(plan).with_key();
+    Some(ClientIssuer {
+        server: server_for_users(&plan.config, &signers, plan.router_ca.as_deref()),
+        certificate: stored(store, &certificate)?,
+        key: stored(store, &key)?,
+        algorithm: Algorithm::Rsa2048,
+    })
+}
+
+/// Generates `auth/kubeconfig` for the administrator. Its context is `admin`, without the cluster's
+/// name, since scripts that were written for openshift-install use that.
 fn admin(
     config: &Config,
     signers: Vec<&Certificate>,
@@ -73,18 +98,8 @@ fn admin(
     router: &Option<String>,
 ) -> Result<Files> {
     let path = "auth/kubeconfig";
-    let authorities = router
-        .iter()
-        .cloned()
-        .chain([bundle(&signers)])
-        .collect::<String>();
-    let text = render(
-        config,
-        &api_names::external_url(config),
-        &authorities,
-        "admin",
-        client,
-    )?;
+    let server = server_for_users(config, &signers, router.as_deref());
+    let text = to_yaml(&server.kubeconfig("admin", client))?;
     Ok(Files::new()
         .with_secret(path, text)
         .with_label(path, HAS_CERTIFICATES))

@@ -85,7 +85,7 @@ fn too_large(
     let fix = if plan.is(Distribution::Eks) {
         "shorten its commands or user-data, or have it download them"
     } else if !can_have_pointer {
-        "apply large manifests with kubectl instead; or serve the file, boot from an #include of its URL, and add user-data-too-large to `allow`"
+        "add large manifests once the cluster is installed, with `installer apply`; or serve the file, boot from an #include of its URL, and add user-data-too-large to `allow`"
     } else if plan.config.pointer_url.is_none() {
         "set pointerURL, and boot from pointers/"
     } else {
