@@ -23,6 +23,7 @@ from api_server import free_port
 from conftest import INSTALLER, example, run
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding
+from proxies import Proxy
 
 PASSWORD = "open:sesame-4711"
 LOGIN = base64.b64encode(f"puller:{PASSWORD}".encode()).decode()
@@ -33,6 +34,8 @@ FILES = {
     BOOT_IMAGES: yaml.safe_dump({"kind": "ConfigMap", "data": {"stream": json.dumps(STREAM)}}),
 }
 OCI = "application/vnd.oci.image."
+# This machine, by an address that is not a loopback address. Those are never reached through a proxy.
+PROXIED = "0.0.0.0"
 SOURCE = "source.invalid/ocp/release"
 
 
@@ -52,7 +55,7 @@ class Lab:
         self.dir.mkdir()
         script = """openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=ca -keyout ca.key -out ca.crt
         openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=server -CA ca.crt -CAkey ca.key -keyout s.key -out s.crt \
-          -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:127.0.0.1"""
+          -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:127.0.0.1,IP:0.0.0.0,DNS:registry.invalid"""
         run("bash", "-ec", script, cwd=folder)
         (folder / "passwords").write_bytes(b"puller:" + bcrypt.hashpw(PASSWORD.encode(), bcrypt.gensalt(4)))
 
@@ -334,16 +337,36 @@ def test_mirrors_are_asked_in_order_and_the_source_is_pinned(lab):
 
 def test_a_proxy_of_the_config_or_of_the_environment(lab):
     lab.image()
-    host, port = lab.registry(), free_port()
+    host, port = lab.registry().replace("localhost", PROXIED), free_port()
     (lab.folder / "proxy.conf").write_text(f'Port {port}\nListen 127.0.0.1\nBasicAuth u p\nLogFile "proxy.log"\n')
     proxy = lab.start(["tinyproxy", "-d", "-c", "proxy.conf"], port)
-    assert PASSWORD not in lab.refusal(host, proxy={"httpsProxy": f"http://u:{PASSWORD}@{proxy}"})
+    assert f"the proxy http://{proxy}" in lab.refusal(host, proxy={"httpsProxy": f"http://u:{PASSWORD}@{proxy}"})
     lab.run("pin", HTTPS_PROXY=f"http://u:p@{proxy}")
-    lab.run("pin", NO_PROXY="localhost")
+    for exception in [PROXIED, host, "*"]:
+        lab.run("pin", NO_PROXY=exception)
+    assert "has a scheme other than" in lab.run("pin", HTTPS_PROXY=f"ftp://u:{PASSWORD}@{proxy}", status=1).stderr
     lab.run("pin", HTTPS_PROXY=f"http://u:wrong@{proxy}", status=1)
     (lab.folder / "proxy.log").write_text("")
     lab.pin(host, proxy={"httpsProxy": f"http://u:p@{proxy}"})
     assert f"CONNECT {host}" in (lab.folder / "proxy.log").read_text()
+
+
+def test_a_socks_proxy_resolves_the_registrys_name(lab):
+    lab.image()
+    port = int(lab.registry().partition(":")[2])
+    lab.configure(f"registry.invalid:{port}")
+    with Proxy("socks5", port, lab.folder, "u:p") as proxy:
+        lab.run("pin", HTTPS_PROXY=f"socks5://u:p@{proxy.host}")
+    assert set(proxy.asked) == {f"registry.invalid:{port}"}
+
+
+def test_neither_all_proxy_nor_a_proxy_for_localhost_is_used(lab):
+    lab.image()
+    host, closed = lab.registry(), f"http://127.0.0.1:{free_port()}"
+    lab.configure(host)
+    lab.run("pin", HTTPS_PROXY=closed)
+    lab.configure(host.replace("localhost", PROXIED))
+    lab.run("pin", ALL_PROXY=closed)
 
 
 def redirecting(lab, part, target):
@@ -368,7 +391,7 @@ def test_a_blob_over_plain_http_goes_through_the_configs_proxy(lab):
     proxy = lab.serve(
         lambda request: (200, {}, lab.blob_path({"digest": request.path[-71:]}).read_bytes()), scheme="http"
     )
-    storage = lab.serve(lambda _: (404, {}, b""), scheme="http")
+    storage = lab.serve(lambda _: (404, {}, b""), host=PROXIED, scheme="http")
     host = redirecting(lab, "/blobs/", f"http://{storage.host}")
     assert lab.pin(host, proxy={"httpProxy": f"http://{proxy.host}"})["stream"] == STREAM
     assert proxy.seen and not storage.seen

@@ -24,7 +24,7 @@ pub(crate) struct Proxy(Url);
 /// Why a proxy's URL cannot be used. The message does not quote the URL, which may hold a password.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum InvalidProxy {
-    #[error("is not a valid URL")]
+    #[error("is not valid")]
     Malformed,
     #[error("has a scheme other than http, https and socks5")]
     Scheme,
@@ -170,5 +170,70 @@ impl fmt::Display for Proxy {
         let host = self.0.host_str().unwrap_or_default();
         let port = self.0.port_or_known_default().unwrap_or(SOCKS_PORT);
         write!(formatter, "{}://{host}:{port}", self.0.scheme())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CASES: &str = include_str!("../../../testdata/no-proxy-cases.txt");
+
+    #[test]
+    fn no_proxy_means_what_it_does_to_kubectl() {
+        for case in CASES.lines().filter(|line| !line.starts_with('#')) {
+            let fields: Vec<_> = case.split('|').map(str::trim).collect();
+            let settings = ProxySettings {
+                https: Some("proxy.example.net".into()),
+                http: None,
+                no_proxy: fields[2].into(),
+            };
+            let server = format!("https://{}", fields[1]).parse().unwrap();
+            let proxy = settings.proxy_for(&server).unwrap();
+            assert_eq!(proxy.map_or("direct", |_| "proxy"), fields[0], "{case}");
+        }
+    }
+
+    #[test]
+    fn each_scheme_has_its_own_proxy() {
+        let settings = ProxySettings {
+            http: Some("proxy.example.net".into()),
+            ..ProxySettings::default()
+        };
+        let has_proxy = |url: &str| settings.proxy_for(&url.parse().unwrap()).unwrap().is_some();
+        assert!(has_proxy("http://example.com"));
+        assert!(!has_proxy("https://example.com"));
+    }
+
+    #[test]
+    fn a_proxy_is_shown_without_its_login() {
+        let cases = [
+            ("proxy:3128", Ok("http://proxy:3128")),
+            ("user:secret@proxy", Ok("http://proxy:80")),
+            ("https://user:secret@proxy/", Ok("https://proxy:443")),
+            ("socks5://user:secret@[::1]", Ok("socks5://[::1]:1080")),
+            ("socks5h://proxy:9", Ok("socks5h://proxy:9")),
+            ("socks4://proxy", Err(InvalidProxy::Scheme)),
+            ("http://", Err(InvalidProxy::Malformed)),
+            (
+                "http://user:1234/secret@proxy",
+                Err(InvalidProxy::Malformed),
+            ),
+            (
+                "http://user:1234#secret@proxy",
+                Err(InvalidProxy::Malformed),
+            ),
+        ];
+        for (text, expected) in cases {
+            let shown = Proxy::parse(text).map(|proxy| proxy.to_string());
+            assert_eq!(shown, expected.map(String::from), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_login_is_decoded() {
+        let proxy = Proxy::parse("socks5://a%40b:c%2Fd@proxy").unwrap();
+        assert_eq!(proxy.login(), Some(("a@b".into(), "c/d".into())));
+        assert_eq!(proxy.to_url().as_str(), "socks5h://a%40b:c%2Fd@proxy");
     }
 }

@@ -65,7 +65,7 @@ fn proxy_from_environment(server: &Url) -> Result<Option<Proxy>, Error> {
     let proxy = ProxySettings::from_environment().proxy_for(server);
     proxy.map_err(|why| {
         let fix = "correct it, or add the API server to NO_PROXY";
-        Error::new(Kind::Setup, format!("HTTPS_PROXY {why}"), fix)
+        Error::new(Kind::Setup, format!("the URL in HTTPS_PROXY {why}"), fix)
     })
 }
 

@@ -1,6 +1,8 @@
 //! The errors of reading a release image from one registry or mirror, each with advice for the
 //! user.
 
+use crate::proxy::InvalidProxy;
+
 /// Why a release image could not be read from one registry or mirror. Each message is printed after
 /// the image's name. None includes a response's body, which might echo a password.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +35,8 @@ pub(super) enum FetchError {
     Unusable(&'static str),
     #[error("{0} is not valid")]
     InvalidSetting(&'static str),
+    #[error("the proxy's URL {0}")]
+    InvalidProxy(#[from] InvalidProxy),
     #[error("{0}")]
     Local(#[from] std::io::Error),
 }
@@ -67,6 +71,7 @@ impl FetchError {
             Self::Status(_) | Self::Broken(_) | Self::TimedOut => {
                 "try again later, or with a longer --timeout"
             }
+            Self::InvalidProxy(_) => "check HTTPS_PROXY, HTTP_PROXY and the config's proxy",
             Self::Redirected(_) => "ask the registry's owner, or use a mirror",
             Self::WrongDigest => "mirror the release again, or ask the registry's owner",
             Self::Local(_) => "check the room in TMPDIR",

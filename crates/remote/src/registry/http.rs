@@ -4,8 +4,9 @@
 //! another host, it sends them there if that host redirects to itself.
 
 use super::{FetchError, Route, trust};
+use crate::proxy::ProxySettings;
 use reqwest::{
-    Client, NoProxy, Proxy, Response, Url,
+    Proxy, Response, Url,
     header::{ACCEPT, LOCATION},
     redirect::Policy,
 };
@@ -16,6 +17,12 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// completes.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
+
+/// An HTTP client, with the settings by which it chooses a proxy.
+pub(super) struct Client {
+    http: reqwest::Client,
+    proxies: ProxySettings,
+}
 
 /// The credentials that a request carries.
 #[derive(PartialEq)]
@@ -47,14 +54,23 @@ impl Get<'_> {
             if url.scheme() != "https" && !self.allow_http {
                 return Err(FetchError::Redirected("to a URL that is not https"));
             }
-            let request = client.get(url.clone()).header(ACCEPT, self.accept);
+            let proxy = client.proxies.proxy_for(&url)?;
+            let request = client.http.get(url.clone()).header(ACCEPT, self.accept);
             let request = match self.auth {
                 _ if url.origin() != self.url.origin() => request,
                 Auth::Anonymous => request,
                 Auth::Basic(user, password) => request.basic_auth(user, Some(password)),
                 Auth::Bearer(token) => request.bearer_auth(token),
             };
-            let response = request.send().await?;
+            let response = request
+                .send()
+                .await
+                .map_err(|error| match (error.into(), proxy) {
+                    (FetchError::Unreachable(cause), Some(proxy)) => {
+                        FetchError::Unreachable(format!("{cause} (through the proxy {proxy})"))
+                    }
+                    (error, _) => error,
+                })?;
             let location = response.headers().get(LOCATION);
             let Some(location) = location.filter(|_| response.status().is_redirection()) else {
                 return Ok(response);
@@ -78,19 +94,19 @@ pub(super) fn api_url(registry: &str, path: &str) -> Result<Url, FetchError> {
 pub(super) fn client(route: &Route) -> Result<Client, FetchError> {
     let tls = trust::tls_config(&route.authorities)
         .map_err(|error| FetchError::Unreachable(error.to_string()))?;
-    let mut builder = Client::builder()
+    let proxies = route.proxies();
+    let settings = proxies.clone();
+    // `Get::send` refuses a URL whose proxy is not valid, before reqwest asks for that proxy.
+    let proxy = Proxy::custom(move |url| Some(settings.proxy_for(url).ok()??.to_url()));
+    let http = reqwest::Client::builder()
+        .proxy(proxy)
         .tls_backend_preconfigured(tls)
         .user_agent(concat!("installer/", env!("CARGO_PKG_VERSION")))
         .redirect(Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(READ_TIMEOUT);
-    // A registry may redirect to a blob store without TLS.
-    let proxies = route.http_proxy.iter().map(Proxy::http);
-    for proxy in proxies.chain(route.https_proxy.iter().map(Proxy::https)) {
-        let proxy = proxy.map_err(|_| FetchError::InvalidSetting("the proxy's URL"))?;
-        builder = builder.proxy(proxy.no_proxy(NoProxy::from_string(&route.no_proxy)));
-    }
-    Ok(builder.build()?)
+        .read_timeout(READ_TIMEOUT)
+        .build()?;
+    Ok(Client { http, proxies })
 }
 
 /// Returns the body of a 2xx response. Fails for any other status, or if the body is over `max_mib`

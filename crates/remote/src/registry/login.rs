@@ -3,12 +3,12 @@
 
 use super::{
     FetchError, Route,
-    http::{Auth, Get, api_url, read_body},
+    http::{Auth, Client, Get, api_url, read_body},
     reference::Reference,
 };
 use crate::lenient::{self, lenient_structs};
 use http_auth::ChallengeRef;
-use reqwest::{Client, Response, Url, header::WWW_AUTHENTICATE};
+use reqwest::{Response, Url, header::WWW_AUTHENTICATE};
 
 const MAX_TOKEN_MIB: u64 = 1;
 

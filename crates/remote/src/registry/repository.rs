@@ -3,12 +3,12 @@
 
 use super::{
     FetchError, Route,
-    http::{Get, api_url, client, read_body},
+    http::{Client, Get, api_url, client, read_body},
     login::{Login, log_in},
     manifest::{Descriptor, MEDIA_TYPES, Manifest},
     reference::Reference,
 };
-use reqwest::{Client, Response};
+use reqwest::Response;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use std::{

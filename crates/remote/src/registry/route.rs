@@ -2,7 +2,10 @@
 //! and CAs to use, and which credentials to send.
 
 use super::reference::{self, DOCKER_HUB, DOCKER_HUB_HOST};
-use crate::lenient::{self, lenient_structs};
+use crate::{
+    lenient::{self, lenient_structs},
+    proxy::ProxySettings,
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use install_config::{Config, Mirror};
 use serde::Deserialize;
@@ -33,46 +36,23 @@ pub struct Route {
     logins: BTreeMap<String, PullSecretEntry>,
     /// The CAs to trust in addition to the system's, as PEM.
     pub(super) authorities: String,
-    /// The URL of the proxy for HTTPS. If neither this nor `http_proxy` is set, the process's
-    /// environment variables decide.
-    pub(super) https_proxy: Option<String>,
-    /// The URL of the proxy for plain HTTP.
-    pub(super) http_proxy: Option<String>,
-    /// The hosts that are reached without a proxy, separated by commas.
-    pub(super) no_proxy: String,
+    /// The install config's proxy.
+    proxy: ProxySettings,
 }
 
 impl Route {
     /// Takes the mirrors, CAs, proxy and pull secret from the install config, so that registries
-    /// are reached as the cluster's machines reach them. `HTTPS_PROXY` in the environment overrides
-    /// the config's proxy.
+    /// are reached as the cluster's machines reach them.
     pub fn of(config: &Config) -> Self {
-        let variable = |name: &str| {
-            let values = [name.to_owned(), name.to_lowercase()]
-                .into_iter()
-                .flat_map(std::env::var);
-            values.into_iter().find(|value| !value.is_empty())
-        };
-        let proxy = config
-            .proxy
-            .clone()
-            .filter(|_| variable("HTTPS_PROXY").is_none())
-            .map(|mut proxy| {
-                proxy.http_proxy = variable("HTTP_PROXY").or(proxy.http_proxy);
-                proxy
-            })
-            .unwrap_or_default();
-        let direct: Vec<String> = proxy
-            .no_proxy
-            .into_iter()
-            .chain(variable("NO_PROXY"))
-            .collect();
+        let proxy = config.proxy.clone().unwrap_or_default();
         Self {
             mirrors: config.mirrors().cloned().collect(),
             authorities: config.additional_trust_bundle.clone().unwrap_or_default(),
-            https_proxy: proxy.https_proxy,
-            http_proxy: proxy.http_proxy,
-            no_proxy: direct.join(","),
+            proxy: ProxySettings {
+                https: proxy.https_proxy.filter(|url| !url.is_empty()),
+                http: proxy.http_proxy.filter(|url| !url.is_empty()),
+                no_proxy: proxy.no_proxy.unwrap_or_default(),
+            },
             ..Self::from_pull_secret(config.pull_secret.as_deref().unwrap_or(""))
                 .unwrap_or_default()
         }
@@ -86,6 +66,20 @@ impl Route {
             logins: PullSecret::deserialize(secret).ok()?.auths,
             ..Self::default()
         })
+    }
+
+    /// Returns the proxies to use. With `HTTPS_PROXY` set, the environment alone decides. Otherwise
+    /// `HTTP_PROXY` replaces the config's proxy for HTTP, and `NO_PROXY` adds to its exceptions.
+    pub(super) fn proxies(&self) -> ProxySettings {
+        let environment = ProxySettings::from_environment();
+        if environment.https.is_some() {
+            return environment;
+        }
+        ProxySettings {
+            https: self.proxy.https.clone(),
+            http: environment.http.or(self.proxy.http.clone()),
+            no_proxy: format!("{},{}", self.proxy.no_proxy, environment.no_proxy),
+        }
     }
 
     /// Returns the image names to try for `image`, in order. First comes its name at each mirror,
