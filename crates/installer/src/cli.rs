@@ -4,8 +4,9 @@
 //! the shell completions are generated from them.
 
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
+use cluster_assets::Cluster;
 use install_config::{Lint, did_you_mean};
-use remote::cluster::Step;
+use remote::cluster::{Kubeconfig, Step};
 use std::{path::PathBuf, time::Duration};
 
 const EXIT_STATUSES: &str = "Exit status: 0 success, 1 failure, 2 usage, 3 invalid input, 4 conflict, \
@@ -149,13 +150,13 @@ pub(crate) enum Command {
     /// Watch the cluster come up
     #[command(subcommand)]
     WaitFor(WaitFor),
-    /// Let the listed hosts join: approve their certificate requests on OpenShift, renew the token on Kubernetes
+    /// Let the listed hosts join: approve their certificate requests, and on Kubernetes renew the token
     Admit {
         /// Also admit machines that the config does not list
         #[arg(long)]
         any_host: bool,
         #[command(flatten)]
-        timeouts: Timeouts,
+        waiting: Waiting,
     },
     /// Take over a directory in which openshift-install has run, with its identity and your edits
     Import,
@@ -218,7 +219,7 @@ pub(crate) enum Coreos {
 #[derive(Subcommand)]
 pub(crate) enum WaitFor {
     /// Until the bootstrap host can be removed; on Kubernetes, until the API answers
-    BootstrapComplete(Timeouts),
+    BootstrapComplete(Waiting),
     /// Until every operator is ready; on Kubernetes, until every node is Ready and every manifest applied
     InstallComplete(Completion),
 }
@@ -246,11 +247,34 @@ pub(crate) struct Completion {
     #[arg(long)]
     pub(crate) show_password: bool,
     #[command(flatten)]
-    pub(crate) timeouts: Timeouts,
+    pub(crate) waiting: Waiting,
 }
 
 #[derive(Args)]
-pub(crate) struct Timeouts {
+pub(crate) struct Access {
+    /// Log in with this kubeconfig instead of auth/kubeconfig. $KUBECONFIG is not read
+    #[arg(long, value_name = "FILE")]
+    pub(crate) kubeconfig: Option<PathBuf>,
+}
+
+impl Access {
+    /// Returns the kubeconfig that the user named, or else the install directory's.
+    pub(crate) fn kubeconfig(&self, cluster: &Cluster) -> Kubeconfig {
+        let given = self.kubeconfig.as_ref();
+        Kubeconfig {
+            path: match given {
+                Some(path) => std::path::absolute(path).unwrap_or_else(|_| path.clone()),
+                None => cluster.kubeconfig(),
+            },
+            is_given: given.is_some(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Waiting {
+    #[command(flatten)]
+    pub(crate) access: Access,
     #[command(flatten)]
     pub(crate) overall: Timeout,
     /// The timeout of one step: api, bootstrap, etcd, version, router, operators, console, nodes or request. settle sets how long operators must stay stable

@@ -79,11 +79,11 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Coreos(Coreos::PrintStreamJson(timeout)) => {
             release::print_stream(global, &timeout)
         }
-        Command::WaitFor(WaitFor::BootstrapComplete(timeouts)) => {
-            wait::for_bootstrap(global, &timeouts)
+        Command::WaitFor(WaitFor::BootstrapComplete(waiting)) => {
+            wait::for_bootstrap(global, &waiting)
         }
         Command::WaitFor(WaitFor::InstallComplete(options)) => wait::for_install(global, &options),
-        Command::Admit { any_host, timeouts } => wait::admit(global, any_host, &timeouts),
+        Command::Admit { any_host, waiting } => wait::admit(global, any_host, &waiting),
         Command::Show(options) => show::run(global, &options),
         Command::Import => create::import(global),
         Command::Version => release::version(global),

@@ -23,6 +23,7 @@ mod watch;
 pub use admission::Admit;
 pub(crate) use api::{Api, optional, printable};
 pub(crate) use api_error::ApiError;
+pub use identity::Identity;
 pub use kubeconfig::Kubeconfig;
 pub(crate) use objects::{ready_condition, timestamp};
 pub use timeouts::{Step, Timeouts};

@@ -11,7 +11,10 @@ use super::{
     options::{Choices, Options},
 };
 use crate::{
-    distributions::kubernetes::{desired::DesiredCluster, nodes::BootstrapToken},
+    distributions::kubernetes::{
+        desired::{self, DesiredCluster},
+        nodes::BootstrapToken,
+    },
     foundation::{history::SeenRunning, plan::Plan, targets::Targets},
     shared::manifests::edited::{bad_edit, rewrite},
 };
@@ -87,6 +90,30 @@ impl Cluster {
         let mut desired = desired?;
         desired.note_files(plan, &outcome);
         Ok(desired)
+    }
+
+    /// Returns a kubeadm cluster's CA certificate, as PEM.
+    pub fn ca(&self) -> Result<String> {
+        self.read_assets(desired::ca)
+    }
+
+    /// Returns whether a kubeadm cluster's kubelets ask the cluster for their serving certificates.
+    pub fn has_server_tls_bootstrap(&self) -> Result<bool> {
+        self.read_assets(desired::has_server_tls_bootstrap)
+    }
+
+    /// Runs a kubeadm cluster's graph in memory, and returns what `read` takes from its assets.
+    /// Unlike [`Self::desired`], it runs no checks and needs none of the config's secrets.
+    fn read_assets<T>(&self, read: fn(&AssetOutputs) -> Result<T>) -> Result<T> {
+        let session = read_only_session(&self.options)?;
+        let plan = session.plan();
+        require_own_cluster(plan)?;
+        let (outcome, value) =
+            session.run_graph(plan, &plan.graph()?, &Choices::default(), read)?;
+        match outcome.guards.first() {
+            Some(guard) => Err(guard.clone().into()),
+            None => value,
+        }
     }
 
     /// Returns the bootstrap token with which kubeadm's workers join. Fails if no earlier run has

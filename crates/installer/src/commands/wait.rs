@@ -1,22 +1,23 @@
 //! The commands that talk to the cluster: `wait-for` and `admit`.
 
 use crate::{
-    cli::{Completion, Global, Timeouts},
+    cli::{Completion, Global, Waiting},
     drop_in,
     failure::{Failure, Result, Status},
     terminal, workspace,
 };
 use cluster_assets::Cluster;
 use install_config::{Config, Distribution};
-use remote::cluster::{self, Admit, Watch};
-use std::io::IsTerminal;
+use remote::cluster::{self, Admit, Identity, Watch};
+use serde_json::Value;
+use std::{fmt::Display, io::IsTerminal};
 use user_data::quote;
 
 /// Waits until the bootstrap host can be removed, or on Kubernetes until the API responds.
-pub(super) fn for_bootstrap(global: &Global, timeouts: &Timeouts) -> Result {
-    let cluster = find(global)?;
-    let watch = watch(&cluster, timeouts)?;
-    if is_openshift(&cluster) {
+pub(super) fn for_bootstrap(global: &Global, waiting: &Waiting) -> Result {
+    let cluster = find(global, waiting)?;
+    let watch = watch(&cluster, waiting)?;
+    if watch.is_openshift() {
         watch.wait_for_bootstrap()?;
         tracing::info!("It is now safe to remove the bootstrap resources");
     } else {
@@ -28,33 +29,47 @@ pub(super) fn for_bootstrap(global: &Global, timeouts: &Timeouts) -> Result {
 
 /// Waits until the cluster is installed, says how to log in, and records that the cluster exists.
 pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
-    let cluster = find(global)?;
-    let watch = watch(&cluster, &options.timeouts)?;
+    let cluster = find(global, &options.waiting)?;
+    let watch = watch(&cluster, &options.waiting)?;
+    if options.admit {
+        require_own_cluster(&cluster)?;
+    }
+    let kubeconfig = options.waiting.access.kubeconfig(&cluster);
+    if kubeconfig.is_given {
+        watch.verify_cluster(&identity(global, &cluster, &watch)?)?;
+    }
+    if joins_existing_cluster(&cluster) {
+        return for_added_hosts(&cluster, &watch);
+    }
+    let mut admit = Admit::Nobody;
     let mut console = None;
-    if is_openshift(&cluster) {
-        let admit = if options.admit {
-            admitted(options.any_host)
-        } else {
-            Admit::Nobody
-        };
-        cluster.trust_router(&watch.wait_for_version(admit)?)?;
+    if watch.is_openshift() {
+        if options.admit {
+            admit = admitted(options.any_host);
+        }
+        let router_ca = watch.wait_for_version(admit)?;
+        // Someone who logs in with a kubeconfig of their own may not have the administrator's.
+        if !kubeconfig.is_given || cluster.kubeconfig().exists() {
+            cluster.trust_router(&router_ca)?;
+        }
         watch.wait_for_operators(admit)?;
         console = watch.wait_for_console()?;
     } else {
         if options.admit {
-            renew_token(&cluster, &watch, options.any_host)?;
+            watch.renew_token(&cluster.bootstrap_token()?)?;
+            admit = admitted_to_serve(&cluster, options.any_host);
         }
-        watch.wait_for_nodes_and_objects(cluster.objects()?)?;
+        watch.wait_for_nodes_and_objects(cluster.objects()?, admit)?;
     }
     tracing::info!("Install complete!");
-    if is_openshift(&cluster) {
+    if watch.is_openshift() {
         tracing::info!("To access the cluster as the system:admin user when using 'oc', run");
     } else {
         tracing::info!("To use kubectl, run");
     }
     tracing::info!(
         "    export KUBECONFIG={}",
-        quote::shell(&cluster.kubeconfig().to_string_lossy())
+        quote::shell(&kubeconfig.path.to_string_lossy())
     );
     if let Some(url) = console {
         tracing::info!("Access the OpenShift web-console here: {url}");
@@ -62,6 +77,21 @@ pub(super) fn for_install(global: &Global, options: &Completion) -> Result {
     }
     tracing::info!("Time elapsed: {}", watch.elapsed());
     note_running(&cluster);
+    Ok(())
+}
+
+/// Waits until the listed hosts are Ready in a cluster that was made elsewhere.
+fn for_added_hosts(cluster: &Cluster, watch: &Watch) -> Result {
+    if !lists_hosts(cluster) {
+        return Err(Failure::new(
+            Status::Failed,
+            "the config lists no hosts, so its nodes cannot be told from the cluster's others",
+            "list them as `hosts` of their pools, or use `kubectl get nodes --watch`",
+        ));
+    }
+    watch.wait_for_listed_hosts()?;
+    tracing::info!("Every listed host is Ready.");
+    tracing::info!("Time elapsed: {}", watch.elapsed());
     Ok(())
 }
 
@@ -85,60 +115,107 @@ fn note_running(cluster: &Cluster) {
     }
 }
 
-/// Lets nodes join: approves their CSRs on OpenShift, and renews the bootstrap token on Kubernetes.
-pub(super) fn admit(global: &Global, any_host: bool, timeouts: &Timeouts) -> Result {
-    let cluster = find(global)?;
-    let watch = watch(&cluster, timeouts)?;
-    if !is_openshift(&cluster) {
-        return renew_token(&cluster, &watch, any_host);
+/// Lets nodes join. It approves their CSRs, and on Kubernetes first renews the bootstrap token.
+pub(super) fn admit(global: &Global, any_host: bool, waiting: &Waiting) -> Result {
+    let cluster = Cluster::find(&workspace::options(global))?;
+    require_own_cluster(&cluster)?;
+    let watch = watch(&cluster, waiting)?;
+    if waiting.access.kubeconfig.is_some() {
+        watch.verify_cluster(&identity(global, &cluster, &watch)?)?;
     }
-    watch.admit_nodes(admitted(any_host))?;
-    if any_host {
-        tracing::info!(
-            "Every machine that has asked so far has joined. For later ones, run this again."
-        );
+    let admit = if watch.is_openshift() {
+        admitted(any_host)
     } else {
-        tracing::info!("Every listed host has joined. Other machines need --any-host.");
-    }
+        watch.renew_token(&cluster.bootstrap_token()?)?;
+        admitted_to_serve(&cluster, any_host)
+    };
+    let conclusion = match admit {
+        Admit::Nobody => return Ok(()),
+        Admit::ListedHosts => "Every listed host has joined. Other machines need --any-host.",
+        Admit::AnyHost => {
+            "Every machine that has asked so far has joined. For later ones, run this again."
+        }
+    };
+    watch.admit_nodes(admit)?;
+    tracing::info!("{conclusion}");
     Ok(())
 }
 
-/// Loads from the install directory what is needed to contact the cluster. Fails if the config only
-/// adds nodes to an existing cluster, since the directory then has no kubeconfig.
-fn find(global: &Global) -> Result<Cluster> {
+/// Loads from the install directory what is needed to wait for the cluster. A directory that only
+/// adds nodes to an existing cluster has no kubeconfig, so the user must name one.
+fn find(global: &Global, waiting: &Waiting) -> Result<Cluster> {
     let cluster = Cluster::find(&workspace::options(global))?;
-    if cluster
-        .config()
-        .is_some_and(|config| config.control_plane.is_none())
-    {
+    let distribution = cluster.config().map(|config| config.distribution);
+    if distribution != Some(Distribution::Kubernetes) {
+        require_own_cluster(&cluster)?;
+    } else if joins_existing_cluster(&cluster) && waiting.access.kubeconfig.is_none() {
         return Err(Failure::new(
             Status::Failed,
             "these nodes join a cluster that was made elsewhere, so this directory has no login to it",
-            "use the cluster's own kubeconfig, with `kubectl get nodes --watch`",
+            "name the cluster's own kubeconfig with --kubeconfig",
         ));
     }
     Ok(cluster)
 }
 
-/// Returns whether the cluster is OpenShift. A directory without a config counts as OpenShift,
-/// since openshift-install must have written it.
-fn is_openshift(cluster: &Cluster) -> bool {
+/// Fails if the config only adds nodes to a cluster that was made elsewhere.
+fn require_own_cluster(cluster: &Cluster) -> Result {
+    if joins_existing_cluster(cluster) {
+        return Err(Failure::new(
+            Status::Failed,
+            "these nodes join a cluster that was made elsewhere, and only its owner lets nodes in",
+            "use the cluster's own kubeconfig, with `kubectl get nodes --watch`",
+        ));
+    }
+    Ok(())
+}
+
+fn joins_existing_cluster(cluster: &Cluster) -> bool {
     cluster
         .config()
-        .is_none_or(|config| config.distribution == Distribution::Openshift)
+        .is_some_and(|config| config.control_plane.is_none())
+}
+
+fn lists_hosts(cluster: &Cluster) -> bool {
+    let mut pools = cluster.config().into_iter().flat_map(Config::pools);
+    pools.any(|pool| !pool.hosts.is_empty())
+}
+
+/// Returns what tells the directory's cluster from any other: its CA, or on OpenShift its ID.
+fn identity(global: &Global, cluster: &Cluster, watch: &Watch) -> Result<Identity> {
+    let config = cluster.config();
+    if let Some(existing) = config.and_then(|config| config.existing_cluster.as_ref()) {
+        return Ok(Identity::Ca(existing.certificate_authority.clone()));
+    } else if !watch.is_openshift() {
+        return Ok(Identity::Ca(cluster.ca()?));
+    }
+    // A directory that openshift-install has written has the ID only in this file.
+    let path = global.dir.join("metadata.json");
+    let unknown = |why: &dyn Display| {
+        Failure::new(
+            Status::Failed,
+            format!(
+                "cannot read the cluster's ID from {}: {why}",
+                path.display()
+            ),
+            "check --dir; `installer create ignition-configs` writes that file",
+        )
+    };
+    let bytes = yaml::read_file(&path).map_err(|error| unknown(&error))?;
+    let metadata: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let id = metadata["clusterID"].as_str().filter(|id| !id.is_empty());
+    let id = id.ok_or_else(|| unknown(&"it has no clusterID"))?;
+    Ok(Identity::ClusterId(id.into()))
 }
 
 /// Prepares a client for the cluster's API, with the timeouts from the command line.
-fn watch<'a>(cluster: &'a Cluster, given: &Timeouts) -> Result<Watch<'a>> {
+fn watch<'a>(cluster: &'a Cluster, given: &Waiting) -> Result<Watch<'a>> {
     let timeouts = cluster::Timeouts {
         overall: given.overall.timeout,
         steps: given.steps.iter().copied().collect(),
     };
     Ok(Watch::new(
-        &cluster::Kubeconfig {
-            path: cluster.kubeconfig(),
-            is_given: false,
-        },
+        &given.access.kubeconfig(cluster),
         cluster.config(),
         timeouts,
         &terminal::show_awaited,
@@ -155,14 +232,34 @@ fn admitted(any_host: bool) -> Admit {
     }
 }
 
-/// Makes the bootstrap token valid in the cluster again, so that workers can join.
-fn renew_token(cluster: &Cluster, watch: &Watch, any_host: bool) -> Result {
-    if any_host {
-        tracing::info!(
-            "--any-host changes nothing here: the token admits any machine that has it."
-        );
+/// Returns whose serving certificates to approve in a kubeadm cluster. Kubelets ask for one only
+/// with `serverTLSBootstrap`.
+fn admitted_to_serve(cluster: &Cluster, any_host: bool) -> Admit {
+    // The token has been renewed by now, so a fault in the directory does not keep nodes out.
+    let is_needed = match cluster.has_server_tls_bootstrap() {
+        Ok(is_needed) => is_needed,
+        Err(error) => {
+            tracing::warn!(
+                "no serving certificate is approved, since the KubeletConfiguration cannot be generated: {error}"
+            );
+            return Admit::Nobody;
+        }
+    };
+    if !is_needed {
+        if any_host {
+            tracing::info!(
+                "--any-host changes nothing here: the token admits any machine that has it."
+            );
+        }
+        return Admit::Nobody;
     }
-    Ok(watch.renew_token(&cluster.bootstrap_token()?)?)
+    if !any_host && !lists_hosts(cluster) {
+        tracing::warn!(
+            "the config lists no hosts, so no kubelet's serving certificate is approved; use --any-host"
+        );
+        return Admit::Nobody;
+    }
+    admitted(any_host)
 }
 
 /// Prints kubeadmin's password if `is_asked_for`, if standard error is a terminal, or if the

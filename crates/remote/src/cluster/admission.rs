@@ -1,5 +1,8 @@
-//! Approves the certificate signing requests (CSRs) of the machines that should join an OpenShift
-//! cluster, and logs why any other CSR is left pending.
+//! Approves the certificate signing requests (CSRs) of the machines that should join a cluster, and
+//! logs why any other CSR is left pending.
+//!
+//! On OpenShift these are each kubelet's client and serving certificates. A kubeadm cluster approves
+//! the client certificates itself, so only the serving ones are handled there.
 
 use super::{
     ApiError, Error, Kind, Step, Watch,
@@ -78,15 +81,19 @@ enum Decision {
 }
 
 impl Watch<'_> {
-    /// Approves CSRs until every expected node has joined the OpenShift cluster and has both its
-    /// client and its serving certificate.
+    /// Approves CSRs until every expected node has joined the cluster and has its serving
+    /// certificate.
     pub fn admit_nodes(&self, admit: Admit) -> Result<(), Error> {
         let goal = Goal {
             step: Step::Nodes,
             what: "the nodes to join",
             kind: Kind::Install,
             failure: "not every node was admitted",
-            fix: "check that each machine has booted from its file, and reaches api-int on the ports 22623 and 6443",
+            fix: if self.is_openshift() {
+                "check that each machine has booted from its file, and reaches api-int on the ports 22623 and 6443"
+            } else {
+                "check that each machine has booted from its file, and that its kubelet runs with serverTLSBootstrap"
+            },
         };
         let mut admission = Admission::new(self, admit)?;
         self.until(&goal, || {
@@ -126,7 +133,10 @@ impl<'a> Admission<'a> {
     pub(super) fn poll(&mut self) -> Result<Outstanding, ApiError> {
         let api = &self.watch.api;
         // The CSRs are listed first, so that none is judged against an older list of nodes.
-        let csrs: Vec<Csr> = api.list(None, "")?;
+        let mut csrs: Vec<Csr> = api.list(None, "")?;
+        if !self.watch.is_openshift() {
+            csrs.retain(|csr| csr.spec.signer_name == SERVING_SIGNER);
+        }
         let nodes: Vec<Node> = api.list(None, "")?;
         let inventory = Inventory::new(self.watch.config, &nodes);
         let mut outstanding = Outstanding::default();

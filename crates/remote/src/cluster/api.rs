@@ -155,7 +155,7 @@ impl Api {
         };
         let session = self
             .unless_interrupted(async { tokio::time::timeout(self.time_left(), log_in).await })?
-            .or(Err(ApiError::TimedOut))?
+            .or(Err(ApiError::LoginTimedOut))?
             .map_err(|why: String| ApiError::Login(self.kubeconfig.unusable(why).problem))?;
         let client = session.client.clone();
         self.session.replace(Some(session));

@@ -23,6 +23,8 @@ pub(crate) enum ApiError {
     /// The kubeconfig gives no credentials. Holds its path and the reason.
     #[error("{0}")]
     Login(String),
+    #[error("the kubeconfig's exec plugin has not finished")]
+    LoginTimedOut,
     /// The status 401: the server does not know the user.
     #[error("the server does not accept the kubeconfig's user")]
     Denied,
@@ -86,7 +88,9 @@ impl ApiError {
             Self::BadCertificate(_) => {
                 "check the clocks and the API's name, or name another kubeconfig with --kubeconfig; machines must boot before their certificates expire"
             }
-            Self::Login(_) => "check that kubectl can log in with this kubeconfig",
+            Self::Login(_) | Self::LoginTimedOut => {
+                "check that kubectl can log in with this kubeconfig"
+            }
             Self::Denied if is_given => {
                 "check the clocks, and that the login in the file that --kubeconfig names has not expired"
             }

@@ -181,7 +181,16 @@ impl KubeletRequest {
                 return Err(format!("the address {address} is not one of {node}"));
             }
         }
-        Ok(())
+        // In a kubeadm cluster one CA signs for the kubelets and for the API server, so a worker
+        // with such a certificate could pose as the API.
+        let addresses = self.addresses.iter().map(IpAddr::to_string);
+        let mut names = self.dns_names.iter().cloned().chain(addresses);
+        match names.find(|name| inventory.is_api_name(name)) {
+            Some(name) if !inventory.is_control_plane(node) => Err(format!(
+                "{name} is a name of the API, and {node} is not a control-plane node"
+            )),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -1,21 +1,61 @@
 //! Makes sure that a kubeconfig leads to the install directory's own cluster, before a command
 //! changes anything.
 
-use super::{Api, ApiError, Error, Kind};
+use super::{
+    Api, ApiError, Error, Kind, Step, Watch,
+    objects::ClusterVersion,
+    printable,
+    watch::{Goal, Progress},
+};
 use k8s_openapi::api::core::v1::ConfigMap;
 use x509_parser::parse_x509_certificate;
 
 /// The ConfigMap in which the controller manager publishes the cluster's CA, in every namespace.
 const ROOT_CA: &str = "kube-root-ca.crt";
+const OTHER_CA: &str = "it does not have this directory's CA";
+
+/// What tells an install directory's cluster from any other.
+pub enum Identity {
+    /// A kubeadm cluster's CA certificate, as PEM.
+    Ca(String),
+    /// An OpenShift cluster's ID.
+    ClusterId(String),
+}
+
+impl Watch<'_> {
+    /// Waits until the cluster shows its CA or its ID, and fails with [`Kind::Refused`] unless that
+    /// is `identity`.
+    pub fn verify_cluster(&self, identity: &Identity) -> Result<(), Error> {
+        let goal = Goal {
+            step: Step::Api,
+            what: &format!("the cluster at {} to identify itself", self.api.server()),
+            kind: Kind::Install,
+            failure: "cannot tell whether this is the directory's cluster",
+            fix: "check the current context of the file that --kubeconfig names",
+        };
+        let difference = self.until(&goal, || self.difference(identity).map(Progress::Done))?;
+        difference.map_or(Ok(()), |why| Err(self.api.other_cluster(&why)))
+    }
+
+    /// Returns how the cluster differs from `identity`, or `None` if it does not.
+    fn difference(&self, identity: &Identity) -> Result<Option<String>, ApiError> {
+        Ok(match identity {
+            Identity::Ca(pem) => (!self.api.has_ca(pem)?).then(|| OTHER_CA.into()),
+            Identity::ClusterId(own) => {
+                let version: ClusterVersion = self.api.get(None, "version")?;
+                let id = printable(&version.spec.cluster_id.unwrap_or_default());
+                (id != *own).then(|| format!("its ID is \"{id}\", and metadata.json has \"{own}\""))
+            }
+        })
+    }
+}
 
 impl Api {
     /// Fails with [`Kind::Refused`] unless the kubeadm cluster has the CA in `ca_pem`.
     pub(crate) fn verify_cluster(&self, ca_pem: &str) -> Result<(), Error> {
         match self.has_ca(ca_pem) {
             Ok(true) => Ok(()),
-            Ok(false) | Err(ApiError::NotFound(_)) => {
-                Err(self.other_cluster("it does not have this directory's CA"))
-            }
+            Ok(false) | Err(ApiError::NotFound(_)) => Err(self.other_cluster(OTHER_CA)),
             Err(error) => Err(self.error("read the cluster's CA", error)),
         }
     }

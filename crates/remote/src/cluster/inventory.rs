@@ -87,6 +87,40 @@ impl<'a> Inventory<'a> {
             })
     }
 
+    /// Returns whether `name`, a DNS name or an IP address, is one by which clients reach a kubeadm
+    /// cluster's API.
+    pub(super) fn is_api_name(&self, name: &str) -> bool {
+        let Some(settings) = self.config.map(|config| &config.kubernetes) else {
+            return false;
+        };
+        let endpoint = settings
+            .endpoint
+            .as_deref()
+            .and_then(|text| text.rsplit_once(':'));
+        let endpoint = endpoint.map(|(host, _)| host.trim_matches(['[', ']']));
+        let mut names = settings
+            .extra_sans
+            .iter()
+            .map(String::as_str)
+            .chain(endpoint);
+        if let Ok(address) = name.parse::<IpAddr>() {
+            return settings.vip == Some(address) || names.any(|own| own.parse() == Ok(address));
+        }
+        let wildcard = name
+            .split_once('.')
+            .map(|(_, domain)| format!("*.{domain}"));
+        names.any(|own| own.eq_ignore_ascii_case(name) || Some(own) == wildcard.as_deref())
+    }
+
+    /// Returns whether the node called `name` has kubeadm's label for the control plane. A kubelet
+    /// is not allowed to set that label itself.
+    pub(super) fn is_control_plane(&self, name: &str) -> bool {
+        let labels = self
+            .node(name)
+            .and_then(|node| node.metadata.labels.as_ref());
+        labels.is_some_and(|labels| labels.contains_key("node-role.kubernetes.io/control-plane"))
+    }
+
     /// Returns the message "NAME has not joined" for each host in the install config that is not
     /// yet a node of the cluster.
     pub(super) fn missing_hosts(&self) -> Vec<String> {
@@ -130,7 +164,7 @@ pub(super) fn static_addresses(host: &Host) -> Vec<IpAddr> {
 }
 
 /// Returns a status message for each node that is not Ready.
-pub(super) fn not_ready(nodes: &[Node]) -> Vec<String> {
+pub(super) fn not_ready<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> Vec<String> {
     let mut messages = Vec::new();
     for node in nodes {
         let ready = ready_condition(node);

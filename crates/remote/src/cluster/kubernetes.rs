@@ -2,14 +2,15 @@
 //! nodes join.
 
 use super::{
-    ApiError, Error, Kind, Step, Watch,
+    Admit, ApiError, Error, Kind, Step, Watch,
+    admission::Admission,
     inventory::{Inventory, not_ready},
     manifests::AwaitedObjects,
     objects::shown,
     watch::{Goal, Progress},
 };
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::core::v1::{Node, Secret};
 use kube::api::{ObjectMeta, PostParams};
 use serde_json::Value;
 
@@ -19,8 +20,14 @@ const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 impl Watch<'_> {
     /// Waits until all the nodes that the install config asks for have joined, every node is Ready,
-    /// and each of the Kubernetes `objects` exists in the cluster.
-    pub fn wait_for_nodes_and_objects(&self, objects: Vec<Value>) -> Result<(), Error> {
+    /// and each of the Kubernetes `objects` exists in the cluster. Unless `admit` is `Nobody`, also
+    /// approves the serving certificates of the nodes that it allows, and waits for those.
+    pub fn wait_for_nodes_and_objects(
+        &self,
+        objects: Vec<Value>,
+        admit: Admit,
+    ) -> Result<(), Error> {
+        let mut admission = Admission::new(self, admit)?;
         let mut objects = AwaitedObjects::new(objects);
         let goal = Goal {
             step: Step::Nodes,
@@ -33,12 +40,40 @@ impl Watch<'_> {
             fix: "no node is Ready without a CNI in manifests/, and after 24 hours none joins without `installer admit`; otherwise read the machine's journal",
         };
         self.until(&goal, || {
+            let joining = match admit {
+                Admit::Nobody => Vec::new(),
+                _ => admission.poll()?.joining,
+            };
             let nodes = self.api.list(None, "")?;
             let inventory = Inventory::new(self.config, &nodes);
             let mut awaited = inventory.missing_hosts();
             awaited.extend(inventory.too_few_nodes());
             awaited.extend(not_ready(&nodes));
             awaited.extend(objects.poll(&self.api)?);
+            // The two lists overlap, so certificates are named only once all else is there.
+            if awaited.is_empty() {
+                awaited = joining;
+            }
+            Ok(Progress::from_awaited(awaited))
+        })
+    }
+
+    /// Waits until each host in the install config is a Ready node. Other nodes are ignored, since
+    /// the hosts join a cluster that was made elsewhere.
+    pub fn wait_for_listed_hosts(&self) -> Result<(), Error> {
+        let goal = Goal {
+            step: Step::Nodes,
+            what: &format!("the hosts to join the cluster at {}", self.api.server()),
+            kind: Kind::Install,
+            failure: "not every host is Ready",
+            fix: "check that the token has not expired, and read the machine's journal",
+        };
+        self.until(&goal, || {
+            let nodes = self.api.list(None, "")?;
+            let inventory = Inventory::new(self.config, &nodes);
+            let is_listed = |node: &&Node| inventory.host(shown(&node.metadata.name)).is_some();
+            let mut awaited = inventory.missing_hosts();
+            awaited.extend(not_ready(nodes.iter().filter(is_listed)));
             Ok(Progress::from_awaited(awaited))
         })
     }

@@ -4,7 +4,7 @@
 use super::{
     Api, ApiError, Error, Kind, Kubeconfig, Step, Timeouts, printable, timeouts::format_duration,
 };
-use install_config::{Config, PlatformName};
+use install_config::{Config, Distribution, PlatformName};
 use jiff::Timestamp;
 use std::{
     collections::BTreeSet,
@@ -93,6 +93,13 @@ impl<'a> Watch<'a> {
     /// Returns the time since this `Watch` was created, as text such as `9m7s`.
     pub fn elapsed(&self) -> String {
         format_duration(self.start.elapsed())
+    }
+
+    /// Returns whether the cluster is OpenShift. A directory without a config counts as OpenShift,
+    /// since openshift-install must have written it.
+    pub fn is_openshift(&self) -> bool {
+        self.config
+            .is_none_or(|config| config.distribution == Distribution::Openshift)
     }
 
     /// Returns the timeout for `step`: the user's setting, or else the default for the cluster's
@@ -184,7 +191,8 @@ impl<'a> Watch<'a> {
                 }
                 // A request that the deadline cut short says nothing about the server, so the last
                 // status stays.
-                Err(ApiError::TimedOut) if remaining.is_zero() && !log.status.is_empty() => {}
+                Err(ApiError::TimedOut | ApiError::LoginTimedOut)
+                    if remaining.is_zero() && !log.status.is_empty() => {}
                 Err(error) => log.failed(error, &self.api),
             }
             (self.show)(&log.status);

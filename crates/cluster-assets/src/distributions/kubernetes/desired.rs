@@ -175,7 +175,7 @@ impl DesiredCluster {
         let proxy_config = of_kind(&documents, KubeadmKind::KubeProxy);
         Ok(Self {
             version: promised(version, "the nodes have a version")?,
-            ca: authorities::cluster_ca(pki).0.pem().into(),
+            ca: ca(outputs)?,
             authorities: expiries,
             cluster_config: update_config::cluster_config(&documents),
             kubelet_config: update_config::kubelet_config(&documents),
@@ -213,6 +213,20 @@ impl DesiredCluster {
             }
         }
     }
+}
+
+/// Returns the cluster's CA certificate, as PEM.
+pub(crate) fn ca(outputs: &AssetOutputs) -> Result<String> {
+    Ok(authorities::cluster_ca(outputs.get(&Authorities)?)
+        .0
+        .pem()
+        .into())
+}
+
+/// Returns whether the KubeletConfiguration, with the user's edits, sets `serverTLSBootstrap`.
+pub(crate) fn has_server_tls_bootstrap(outputs: &AssetOutputs) -> Result<bool> {
+    let kubelet_config = update_config::kubelet_config(outputs.get(&InitFile)?);
+    Ok(kubelet_config["serverTLSBootstrap"] == true)
 }
 
 /// Describes the machine that boots from `file`. `documents` are those of `kubeadm/init.yaml`.

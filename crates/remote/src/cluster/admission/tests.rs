@@ -377,6 +377,37 @@ fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
 }
 
 #[test]
+fn only_a_control_plane_node_gets_a_certificate_for_a_name_of_the_api() {
+    let mut config = config();
+    config.kubernetes.endpoint = Some("[2001:db8:0::5]:6443".into());
+    config.kubernetes.vip = Some([192, 0, 2, 50].into());
+    config.kubernetes.extra_sans = ["K8s.example.org", "*.example.net", "192.0.2.51"]
+        .map(String::from)
+        .into();
+    for (wanted, is_api_name) in [
+        ("2001:db8::5", true),
+        ("192.0.2.50", true),
+        ("192.0.2.51", true),
+        ("k8s.example.org", true),
+        ("k8s.example.net", true),
+        ("k8s.lab.example.net", false),
+        ("192.0.2.52", false),
+    ] {
+        let csr = serving("k8s", &[wanted]);
+        let mut nodes = [node("k8s", 1, &[wanted])];
+        let expected = if is_api_name {
+            "is not a control-plane node"
+        } else {
+            APPROVED
+        };
+        let on_worker = outcome(&csr, AnyHost, Some(&config), &nodes);
+        assert!(on_worker.ends_with(expected), "{wanted}: {on_worker}");
+        nodes[0].metadata.labels = from_value(json!({"node-role.kubernetes.io/control-plane": ""}));
+        assert_eq!(outcome(&csr, AnyHost, Some(&config), &nodes), APPROVED);
+    }
+}
+
+#[test]
 fn a_pending_csr_is_waited_for_while_a_listed_host_still_needs_it() {
     // The node `static` joined 10 minutes ago. The number is the CSR's age in minutes.
     let cases = [
