@@ -21,16 +21,28 @@ def free_port() -> int:
 
 
 class ApiServer:
-    """`serving` is the name of the CA in the identity that the kubeconfig trusts, and `clients` that of its user's."""
+    """`serving` is the name of the CA in the identity that the kubeconfig trusts, and `clients` that of its user's.
 
-    def __init__(self, folder: Path, install: Path, serving: str, clients: str) -> None:
+    `login` is the kubeconfig with which `call` logs in, in place of auth/kubeconfig. `flags` are added to the server's.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        install: Path,
+        serving: str,
+        clients: str,
+        login: Path | None = None,
+        flags: str = "--authorization-mode=AlwaysAllow",
+    ) -> None:
+        self.flags = flags
         self.folder, self.port, self.etcd_port = folder, free_port(), free_port()
         self.url = f"https://localhost:{self.port}"
         identity = json.loads((install / "state/secrets.json").read_text())["identity"]
         (folder / "ca.crt").write_text(identity[f"{serving}.crt"])
         (folder / "ca.key").write_text(identity[f"{serving}.key"]["private"])
         (folder / "clients.crt").write_text(identity[f"{clients}.crt"])
-        user = yaml.safe_load((install / "auth/kubeconfig").read_text())["users"][0]["user"]
+        user = yaml.safe_load((login or install / "auth/kubeconfig").read_text())["users"][0]["user"]
         pair = [base64.b64decode(user[f"client-{part}-data"]) for part in ["certificate", "key"]]
         (folder / "admin.pem").write_bytes(b"".join(pair))
         issue = (
@@ -58,7 +70,7 @@ class ApiServer:
             "--tls-cert-file=s.crt --tls-private-key-file=s.key --client-ca-file=clients.crt "
             "--service-account-key-file=s.key --service-account-signing-key-file=s.key "
             "--service-account-issuer=https://a.invalid --service-cluster-ip-range=10.96.0.0/24 "
-            "--enable-bootstrap-token-auth --authorization-mode=AlwaysAllow"
+            f"--enable-bootstrap-token-auth {self.flags}"
         )
         self.until_there("/api/v1/namespaces/kube-system")
 
