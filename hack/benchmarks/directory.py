@@ -43,6 +43,14 @@ class Directory:
             raise SystemExit(f"{command} exited {result.returncode}: {result.stderr.decode()[-2000:]}")
         return times
 
+    def output(self, command: str) -> str:
+        """Runs a command here, and returns its standard output. Ends the benchmark if it fails."""
+        arguments = [str(self.installer), *command.split()]
+        result = subprocess.run(arguments, cwd=self.path, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            raise SystemExit(f"{command} exited {result.returncode}: {result.stderr[-2000:]}")
+        return result.stdout
+
     def peak_memory(self, command: str) -> float:
         """Runs a command here, and returns its peak resident size in MiB."""
         report = self.path.with_name("memory")

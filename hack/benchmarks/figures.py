@@ -4,10 +4,12 @@ import itertools
 import shutil
 import statistics
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import live
 from directory import CREATE, Directory
 from inputs import OUTPUTS, config_map, host, kubernetes
 
@@ -20,12 +22,16 @@ def nothing(_: Directory) -> None:
 
 @dataclass(frozen=True)
 class Row:
-    """One measurement. `set_up` runs once, and `prepare` before each timed run of `command`."""
+    """One measurement. `set_up` runs once, and `prepare` before each timed run of `command`.
+
+    `cluster` provides the cluster that the command talks to. Such a row is not compared with another build.
+    """
 
     name: str
     set_up: Step = nothing
     prepare: Step = nothing
     command: str = CREATE
+    cluster: Callable[[Directory], AbstractContextManager[None]] | None = None
 
 
 def create_openshift(directory: Directory) -> None:
@@ -81,15 +87,13 @@ ROWS = [
     Row(
         "5,000 hosts, one address changed", set_up=partial(create_with_hosts, 5000), prepare=partial(move_a_host, 5000)
     ),
+    Row("`status --live`, 1,000 Nodes", command=live.STATUS, cluster=partial(live.cluster, 1000)),
 ]
 
 
 def measure(row: Row, directories: list[Directory], runs: int) -> list[list[float]]:
     """Returns the milliseconds of each run in each directory. The builds take turns, so both meet the same load."""
     times: list[list[float]] = [[] for _ in directories]
-    for directory in directories:
-        directory.empty()
-        row.set_up(directory)
     for _ in range(runs):
         for directory, milliseconds in zip(directories, times, strict=True):
             row.prepare(directory)
@@ -100,17 +104,22 @@ def measure(row: Row, directories: list[Directory], runs: int) -> list[list[floa
 def report(installer: Path, other: Path | None, scratch: Path, runs: int, only: str) -> None:
     """Prints the table, a row at a time."""
     measured = Directory(installer, scratch / "measured")
-    directories = [measured, Directory(other, scratch / "other")] if other else [measured]
     columns = ["Work", "Median", "Range, ms", "Peak memory", *(["Ratio"] if other else [])]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for row in ROWS:
         if only not in row.name:
             continue
-        times, *other_times = measure(row, directories, runs)
-        row.prepare(measured)
+        directories = [measured, Directory(other, scratch / "other")] if other and not row.cluster else [measured]
+        for directory in directories:
+            directory.empty()
+            row.set_up(directory)
+        with row.cluster(measured) if row.cluster else nullcontext():
+            times, *other_times = measure(row, directories, runs)
+            row.prepare(measured)
+            memory = measured.peak_memory(row.command)
         median = statistics.median(times)
         cells = [row.name, f"{median:.0f} ms", f"{min(times):.0f} to {max(times):.0f}"]
-        cells.append(f"{measured.peak_memory(row.command):.0f} MiB")
+        cells.append(f"{memory:.0f} MiB")
         cells.extend(f"{median / statistics.median(milliseconds):.2f}" for milliseconds in other_times)
         print(f"| {' | '.join(cells)} |", flush=True)
     print(f"\nThe binary has {installer.stat().st_size / 1e6:.1f} MB.")

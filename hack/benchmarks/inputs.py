@@ -8,6 +8,7 @@ OUTPUTS: Mapping = {
     "outputs": ["nocloud", "guestinfo", "kernel-arguments", "dnsmasq", "haproxy"],
     "loadBalancerIP": "10.2.0.2",
 }
+FIRST_HOST: Mapping = {"name": "cp-0", "interface": "eth0", "addresses": ["10.2.0.1/16"]}
 
 
 def host(index: int, prefix_length: int = 16, has_mac: bool = False) -> Mapping:
@@ -19,7 +20,6 @@ def host(index: int, prefix_length: int = 16, has_mac: bool = False) -> Mapping:
 
 def kubernetes(hosts: list[Mapping]) -> Mapping:
     """The `kubernetes` example, with one listed control-plane host and these workers."""
-    first = {"name": "cp-0", "interface": "eth0", "addresses": ["10.2.0.1/16"]}
     return {
         "apiVersion": "v1",
         "distribution": "kubernetes",
@@ -27,7 +27,7 @@ def kubernetes(hosts: list[Mapping]) -> Mapping:
         "metadata": {"name": "demo"},
         # The default pod network is too small for thousands of hosts, and haproxy lacks two of the control plane.
         "allow": ["network-too-small", "incomplete-output"],
-        "controlPlane": {"name": "master", "replicas": 3, "node": {"os": "flatcar"}, "hosts": [first]},
+        "controlPlane": {"name": "master", "replicas": 3, "node": {"os": "flatcar"}, "hosts": [FIRST_HOST]},
         "compute": [
             {"name": "worker", "node": {"os": "ubuntu", "labels": {"example.com/team": "web"}}, "hosts": hosts}
         ],

@@ -1,0 +1,1 @@
+../consumers/api_server.py
