@@ -74,6 +74,11 @@ members() {
   etcd "$1" cluster/member/list | jq -r '[.members[] | .name + if .isLearner then "?" else "" end] | sort | join(" ")'
 }
 
+# address_of MACHINE: its own address, which it has before any VIP.
+address_of() {
+  ip -n "$1" -j -4 address show eth0 | jq -r '.[0].addr_info[0].local'
+}
+
 # Prints the machines that hold the VIP.
 holders() {
   local name
@@ -98,13 +103,12 @@ set_up_ssh() {
 
 # trust_host_keys MACHINE...: puts the key from each machine's disk into known_hosts, in place of an earlier one.
 trust_host_keys() {
-  local name address
+  local name
   for name; do
     # cloud-init makes the host keys before the first step runs.
     expect "$name has its host key" yes step_is_done "$name" 10-system.sh
-    address=$(ip -n "$name" -j -4 address show eth0 | jq -r '.[0].addr_info[0].local')
     forget_host_key "$name"
-    echo "$name,$address $(on "$name" cat /etc/ssh/ssh_host_ed25519_key.pub)" >>/run/rig/home/.ssh/known_hosts
+    echo "$name,$(address_of "$name") $(on "$name" cat /etc/ssh/ssh_host_ed25519_key.pub)" >>/run/rig/home/.ssh/known_hosts
   done
 }
 
@@ -141,6 +145,7 @@ lost_writes() {
 }
 
 # expect_no_lost_write [FILE]: every write that the file notes is in the cluster. By default that is all of them.
+# shellcheck disable=SC2120
 expect_no_lost_write() {
   local file=${1:-/run/rig/writes} count
   count=$(wc -l <"$file")

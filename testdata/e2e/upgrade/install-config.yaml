@@ -17,6 +17,15 @@ sshKey: "{file://../home/.ssh/id.pub}"
 imageDigestSources:
 - source: registry.k8s.io
   mirrors: ["mirror.example.com:5000/k8s"]
+# These two save a minute and a half on each control-plane node. kubeadm waits for the kubelet to
+# replace a mirror pod, and the kubelet waits for an API server that has open watches.
+patches:
+- target: kubeadm/init.yaml
+  kind: KubeletConfiguration
+  merge: {syncFrequency: 3s}
+- target: kubeadm/init.yaml
+  kind: ClusterConfiguration
+  merge: {apiServer: {extraArgs: [{name: shutdown-send-retry-after, value: "true"}]}}
 controlPlane:
   name: master
   node: &node
