@@ -18,6 +18,8 @@ from inputs import FIRST_HOST, Mapping, host, kubernetes
 STATUS = "status --live --kubeconfig kubeconfig --output json"
 # The version of the kubeadm that writes the ConfigMaps.
 VERSION = "1.34.3"
+# kube-proxy's pods are privileged.
+SERVER_FLAGS = "--authorization-mode=AlwaysAllow --allow-privileged"
 # The number of images that a kubelet reports at most, by default.
 IMAGES = 50
 CONDITIONS = {
@@ -131,7 +133,10 @@ def cluster(count: int, directory: Directory) -> Iterator[None]:
     kubeadm_config = directory.output("show user-data/init.ign /etc/installer/kubeadm.yaml --show-secrets")
     directory.write_config(config | {"installed": True})
     directory.run(CREATE)
-    with tempfile.TemporaryDirectory() as folder, closing(ApiServer(Path(folder), directory.path, "ca", "ca")) as api:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(ApiServer(Path(folder), directory.path, "ca", "ca", flags=SERVER_FLAGS)) as api,
+    ):
         kubeconfig = yaml.safe_load((directory.path / "auth/kubeconfig").read_text())
         kubeconfig["clusters"][0]["cluster"]["server"] = api.url
         directory.write("kubeconfig", json.dumps(kubeconfig))
