@@ -22,8 +22,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
+SECRETS = "/api/v1/namespaces/kube-system/secrets"
 BOOTSTRAPPER = "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper"
 ENVIRONMENT = {"PATH": os.environ["PATH"]}
+KUBERNETES = {"apiVersion": "v1", "baseDomain": "a", "metadata": {"name": "b"}, "distribution": "kubernetes"}
 
 
 def host(name, last):
@@ -304,14 +306,152 @@ def test_pending_requests_are_named_and_not_approved_unasked(api, folder):
     assert not approved(api)
 
 
+def copy_of_kubeconfig(folder, path):
+    shutil.copy(folder / "auth/kubeconfig", path)
+    return f"--kubeconfig={path}"
+
+
+def test_another_openshift_cluster_is_not_changed(api, folder, tmp_path_factory):
+    def report_id(cluster_id):
+        patch = {"apiVersion": "config.openshift.io/v1", "kind": "ClusterVersion", "spec": {"clusterID": cluster_id}}
+        api.call("PATCH", "/apis/config.openshift.io/v1/clusterversions/version?fieldManager=id", patch)
+
+    given = copy_of_kubeconfig(folder, tmp_path_factory.mktemp("given") / "kubeconfig")
+    complete(api)
+    ask(api, "client")
+    report_id("another")
+    before = {name: (folder / name).read_text() for name in ["auth/kubeconfig", "state/lock.json"]}
+    for command in ["admit", "wait-for install-complete", "wait-for install-complete --admit"]:
+        assert 'is not this directory\'s: its ID is "another"' in installer(folder, f"{command} {given}", status=3)
+    assert not approved(api)
+    assert before == {name: (folder / name).read_text() for name in before}
+
+    report_id(json.loads((folder / "metadata.json").read_text())["clusterID"])
+    (folder / "auth/kubeconfig").unlink()
+    installer(folder, f"admit --timeout 3s {given}", status=6)
+    assert approved(api) == {"client"}
+    assert given.partition("=")[2] in installer(folder, f"wait-for install-complete {given}")
+
+
+@pytest.fixture(scope="module")
+def kubeadm(tmp_path_factory):
+    """A kubeadm cluster's directory with serverTLSBootstrap, and its API server."""
+    pools = {
+        "controlPlane": {"replicas": 1, "hosts": [host("m", 10)]},
+        "compute": [{"name": "worker", "replicas": 1, "hosts": [host("w", 20)]}],
+        "patches": [
+            {"target": "kubeadm/init.yaml", "kind": "KubeletConfiguration", "merge": {"serverTLSBootstrap": True}}
+        ],
+    }
+    folder = make(tmp_path_factory.mktemp("kubeadm"), KUBERNETES | pools)
+    server = ApiServer(tmp_path_factory.mktemp("api"), folder, "ca", "ca")
+    aim(folder, server.url)
+    yield folder, server
+    server.close()
+
+
+@pytest.fixture
+def kubeadm_api(kubeadm):
+    yield kubeadm[1]
+    for path in [REQUESTS, "/api/v1/nodes", SECRETS]:
+        kubeadm[1].call("DELETE", path)
+
+
+@pytest.fixture
+def kubeadm_folder(kubeadm, tmp_path):
+    return shutil.copytree(kubeadm[0], tmp_path / "cluster")
+
+
+@pytest.mark.parametrize("command", ["admit", "wait-for install-complete --admit"])
+def test_kubelets_get_their_serving_certificates(kubeadm_api, kubeadm_folder, command):
+    api = kubeadm_api
+    api.node("m")
+    api.node("x", "192.0.2.30")
+    ask(api, "client", requester="system:bootstrap:abcdef")
+    ask(api, "unlisted", "x", serving=True)
+    ask(api, "m", "m", serving=True, names=["m", "192.0.2.10"])
+    child = begin(kubeadm_folder, command)
+    child.expect("w has not joined")
+    assert b"Left unlisted pending: x is not a listed host" in child.before
+    assert b"Left client" not in child.before
+    api.node("w")
+    child.expect("w has no serving certificate")
+    ask(api, "w", serving=True, names=["w", "192.0.2.20"])
+    assert status_of(child) == 0
+    assert approved(api) == {"m", "w"}
+
+    ask(api, "other-address", "x", serving=True, names=["x", "192.0.2.20"])
+    installer(kubeadm_folder, f"{command} --any-host --timeout 30s")
+    assert approved(api) == {"m", "w", "unlisted"}
+
+
+def test_no_serving_certificate_is_approved_unasked(kubeadm_api, kubeadm_folder):
+    for node in ["m", "w"]:
+        kubeadm_api.node(node)
+        ask(kubeadm_api, node, node, serving=True)
+    installer(kubeadm_folder, "wait-for install-complete --timeout 30s")
+    config = kubeadm_folder / "install-config.yaml"
+    config.write_text(config.read_text().replace("serverTLSBootstrap: true", "serverTLSBootstrap: false"))
+    installer(kubeadm_folder, "admit --timeout 30s")
+    assert not approved(kubeadm_api)
+
+
+def test_another_kubeadm_cluster_is_not_changed(kubeadm_api, kubeadm_folder, tmp_path):
+    def publish(ca):
+        kubeadm_api.put("v1", "ConfigMap", "kube-system/kube-root-ca.crt", data={"ca.crt": ca})
+
+    given = copy_of_kubeconfig(kubeadm_folder, tmp_path / "kubeconfig")
+    stranger = make(tmp_path, KUBERNETES)
+    aim(stranger, kubeadm_api.url)
+    assert "--kubeconfig" in installer(stranger, "admit --timeout 2s", status=6)
+    assert "kube-root-ca.crt does not exist" in installer(stranger, f"admit --timeout 2s {given}", status=6)
+    publish((kubeadm_api.folder / "ca.crt").read_text())
+    lock = (stranger / "state/lock.json").read_text()
+    for command in ["admit", "wait-for install-complete", "wait-for install-complete --admit"]:
+        assert "does not have this directory's CA" in installer(stranger, f"{command} {given}", status=3)
+    assert not kubeadm_api.call("GET", SECRETS)["items"]
+    assert (stranger / "state/lock.json").read_text() == lock
+
+    # Now it is that directory's cluster, and serves a certificate that another CA has signed.
+    publish(json.loads((stranger / "state/secrets.json").read_text())["identity"]["ca.crt"])
+    installer(stranger, f"admit {given}")
+    assert kubeadm_api.call("GET", SECRETS)["items"]
+
+
+def test_hosts_that_join_an_existing_cluster_are_waited_for(kubeadm_api, kubeadm_folder, tmp_path):
+    given = copy_of_kubeconfig(kubeadm_folder, tmp_path / "kubeconfig")
+    ca = (kubeadm_api.folder / "ca.crt").read_text()
+    existing = {"endpoint": "192.0.2.10:6443", "certificateAuthority": ca}
+    pools = [{"name": "worker", "hosts": [host("w", 20)], "node": {"bootstrapToken": "abcdef.0123456789abcdef"}}]
+    folder = make(
+        tmp_path, KUBERNETES | {"existingCluster": existing, "compute": pools, "kubernetes": {"version": "1.34.3"}}
+    )
+    assert "--kubeconfig" in installer(folder, "wait-for install-complete", status=1)
+    assert "only its owner" in installer(folder, f"admit {given}", status=1)
+    kubeadm_api.node("x", ready="False")
+    kubeadm_api.node("w", ready="False")
+    assert "w is not Ready" in installer(folder, f"wait-for install-complete --timeout 3s {given}", status=6)
+    kubeadm_api.node("w")
+    installer(folder, f"wait-for install-complete --timeout 30s {given}")
+
+
+def test_a_list_of_several_pages_is_read_whole(kubeadm_api, kubeadm_folder):
+    # The server lists by name, so the two hosts come last.
+    for index in range(260):
+        status = {"conditions": [{"type": "Ready", "status": "True"}]}
+        kubeadm_api.call("POST", "/api/v1/nodes", {"metadata": {"name": f"a{index}"}, "status": status})
+    for node in ["m", "w"]:
+        kubeadm_api.node(node)
+    installer(kubeadm_folder, "wait-for install-complete --timeout 30s")
+
+
 def test_kubernetes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kubernetes")
     (folder / "manifests").mkdir()
     (folder / "manifests/a.yaml").write_text("{apiVersion: a.test/v1, kind: Thing, metadata: {name: one}}")
     pools = {"controlPlane": {"replicas": 1, "hosts": [host("m", 10)]}, "compute": [{"name": "worker", "replicas": 1}]}
-    config = {"apiVersion": "v1", "baseDomain": "a", "metadata": {"name": "b"}, "distribution": "kubernetes"}
     # The test defines Thing later.
-    make(folder, config | pools | {"allow": ["invalid-object"]})
+    make(folder, KUBERNETES | pools | {"allow": ["invalid-object"]})
     api = ApiServer(tmp_path_factory.mktemp("api"), folder, "ca", "ca")
     try:
         aim(folder, api.url)
@@ -331,7 +471,7 @@ def test_kubernetes(tmp_path_factory):
         installer(folder, "wait-for install-complete --timeout 30s")
 
         token = json.loads((folder / "state/secrets.json").read_text())["identity"]["bootstrap-token"]
-        path = f"/api/v1/namespaces/kube-system/secrets/bootstrap-token-{token[:6]}"
+        path = f"{SECRETS}/bootstrap-token-{token[:6]}"
 
         def after_admit(end=None):
             if end:

@@ -103,3 +103,37 @@ fn exists(api: &Api, object: &Manifest, resources: &[APIResource]) -> Result<boo
     let request = Request::new(path).get(&object.metadata.name, &GetParams::default());
     Ok(optional(api.send::<IgnoredAny>(request))?.is_some())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn only_an_object_that_stays_and_has_a_name_is_awaited() {
+        let (named, expiring) = (json!({"name": "a"}), json!({"ttlSecondsAfterFinished": 0}));
+        let cases = [
+            ("batch/v1", &named, &json!({}), true),
+            (
+                "batch/v1",
+                &named,
+                &json!({"ttlSecondsAfterFinished": null}),
+                true,
+            ),
+            ("batch/v1", &named, &expiring, false),
+            ("example.com/v1", &named, &expiring, true),
+            (
+                "batch/v1",
+                &json!({"generateName": "a-"}),
+                &json!({}),
+                false,
+            ),
+        ];
+        for (version, metadata, spec, is_awaited) in cases {
+            let job =
+                json!({"apiVersion": version, "kind": "Job", "metadata": metadata, "spec": spec});
+            let awaited = AwaitedObjects::new(vec![job.clone()]);
+            assert_eq!(!awaited.0.is_empty(), is_awaited, "{job}");
+        }
+    }
+}
