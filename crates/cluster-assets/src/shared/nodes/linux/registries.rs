@@ -9,6 +9,9 @@ use user_data::quote;
 
 /// The file on the node that holds the proxy's environment variables.
 const PROXY_VARIABLES: &str = "/etc/installer/proxy.env";
+/// The first line of each generated `hosts.toml`. By it, an update tells the files that it may remove
+/// from an administrator's own.
+const HOSTS_FILE_HEADER: &str = "# Written by installer.\n";
 
 impl Linux {
     /// Passes the proxy's environment variables to the container runtime, the kubelet and the
@@ -62,7 +65,7 @@ impl Linux {
                     Part::Runtime,
                     &format!("/etc/containerd/certs.d/{registry}/hosts.toml"),
                     0o644,
-                    text,
+                    format!("{HOSTS_FILE_HEADER}{text}"),
                 );
                 self.step("35-registries.sh")?;
                 self.script("/etc/installer", "convert-mirrors.sh")?;
