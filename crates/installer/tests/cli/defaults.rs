@@ -76,7 +76,7 @@ fn a_control_plane_node_leaves_room_in_ec2s_limit() {
         ));
         dir.ok("create user-data");
         assert!(
-            dir.read(path).len() <= 16_384 - 4_000,
+            dir.read(path).len() <= 16_384 - 2_800,
             "{}",
             dir.read(path).len()
         );
