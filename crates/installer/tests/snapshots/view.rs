@@ -12,6 +12,8 @@ static PEM: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("-----BEGIN ([A-Z ]+)-----[^-]+-----END [A-Z ]+-----").unwrap());
 static HASHES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(sha512-|sha256:)[0-9a-f]{64,}").unwrap());
+static RECORD_PARTS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""parts":\{[^}]*"#).unwrap());
+static PART_HASH: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9a-f]{12}").unwrap());
 static SSH_KEY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("ecdsa-sha2-nistp256 [A-Za-z0-9+/=]+").unwrap());
 
@@ -194,6 +196,9 @@ impl Viewer {
             }
         }
         let text = HASHES.replace_all(&text, "$1<hash>");
+        let text = RECORD_PARTS.replace_all(&text, |found: &Captures| {
+            PART_HASH.replace_all(&found[0], "<hash>").into_owned()
+        });
         let text = SSH_KEY.replace_all(&text, "<generated SSH key>");
         let text = BASE64.replace_all(&text, |found: &Captures| match decoded(&found[0]) {
             Some(plain) => format!("<base64: {}>", self.readable(&plain)),
