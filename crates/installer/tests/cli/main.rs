@@ -25,6 +25,7 @@ mod nodes;
 mod patches;
 mod pki_folder;
 mod platforms;
+mod record;
 mod release;
 mod rules;
 mod secrets_file;
