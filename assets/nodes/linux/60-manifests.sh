@@ -7,8 +7,12 @@ pending=(/etc/installer/manifests/*)
 while ((${#pending[@]})); do
   failed=()
   for file in "${pending[@]}"; do
-    kubectl apply --server-side --force-conflicts --filename="$file" || failed+=("$file")
+    applied+=$(kubectl apply --server-side --force-conflicts --filename="$file" \
+      -o 'jsonpath={.apiVersion} {.kind} {.metadata.namespace} {.metadata.name}')$'\n' || failed+=("$file")
   done
   pending=("${failed[@]}")
   ((${#pending[@]} == 0)) || sleep 3
 done
+# `installer apply` reads this list.
+grep . <<<"$applied" | kubectl -n kube-system create configmap installer-objects --from-file=objects=/dev/stdin ||
+  kubectl -n kube-system get configmap installer-objects

@@ -2,5 +2,6 @@
 //! and backs up and restores etcd.
 
 mod etcd;
+pub mod objects;
 mod process;
 mod ssh;
