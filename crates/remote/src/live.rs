@@ -2,6 +2,7 @@
 //! and backs up and restores etcd.
 
 mod etcd;
+pub mod kubeadm_configs;
 pub mod objects;
 mod process;
 mod ssh;
