@@ -3,6 +3,7 @@
 
 mod etcd;
 pub mod kubeadm_configs;
+mod lease;
 pub mod objects;
 mod process;
 mod ssh;
