@@ -22,6 +22,7 @@ const NAMESPACE: &str = "kube-system";
 const NAME: &str = "installer-apply";
 /// How long a Lease that is not renewed keeps other runs out, in seconds.
 const DURATION_SECONDS: u8 = 30;
+const MAX_DURATION: Duration = Duration::from_secs(120);
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(3);
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// The timeout of one request. Several renewals in a row can hang before the Lease runs out.
@@ -72,6 +73,7 @@ impl Lease {
             renewal: None,
         };
         let refusing = lease.take(show);
+        show("");
         let doing = format!("take the Lease {NAMESPACE}/{NAME}");
         if let Some(other) = refusing.map_err(|error| lease.api.error(&doing, error))? {
             let problem = format!("{} is changing this cluster", other.name);
@@ -101,9 +103,9 @@ impl Lease {
             let current = read(&self.api)?.unwrap_or_default();
             let (first, since) = first_seen.get_or_insert_with(|| {
                 if let Some(Holder { name, .. }) = Holder::of(&current) {
-                    show(&format!(
-                        "{name} holds the cluster's Lease; waiting up to {DURATION_SECONDS}s to see whether it is still running"
-                    ));
+                    let seconds = duration(&current).as_secs();
+                    tracing::info!("{name} holds the cluster's Lease. Waiting up to {seconds}s to see whether it is still running");
+                    show("the cluster's Lease");
                 }
                 (current.clone(), Instant::now())
             });
@@ -210,11 +212,21 @@ fn next_step(first: &LeaseObject, current: &LeaseObject, watched: Duration) -> S
         Step::Take
     } else if current.metadata.resource_version != first.metadata.resource_version {
         Step::Refuse
-    } else if watched >= Duration::from_secs(DURATION_SECONDS.into()) {
+    } else if watched >= duration(current) {
         Step::Take
     } else {
         Step::Wait
     }
+}
+
+/// Returns how long `lease` lasts without a renewal, within a limit that bounds the wait for it.
+fn duration(lease: &LeaseObject) -> Duration {
+    let given = lease
+        .spec
+        .as_ref()
+        .and_then(|spec| spec.lease_duration_seconds);
+    let seconds = given.unwrap_or(DURATION_SECONDS.into()).unsigned_abs();
+    Duration::from_secs(seconds.into()).min(MAX_DURATION)
 }
 
 /// Renews the Lease until the channel is closed or the Lease is lost. It goes on through any outage,

@@ -63,7 +63,9 @@ pub(crate) fn apply(
     };
     run.store_list()
         .map_err(|error| api.error("write the list of applied objects", error))?;
-    run.apply_all(pending)
+    let result = run.apply_all(pending);
+    show("");
+    result
 }
 
 /// Fails if the cluster would refuse any of the objects.
@@ -110,7 +112,7 @@ impl Run<'_> {
                 let is_kind_coming = done.iter().any(|other| other.defines(&target.id));
                 match self.apply_one(target, is_kind_coming) {
                     Ok(()) => {
-                        (self.show)(&format!("applied {}", target.id));
+                        tracing::info!("Applied {}", target.id);
                         done.push(target);
                         last_success = Instant::now();
                     }
@@ -128,9 +130,10 @@ impl Run<'_> {
             if are_all_refused && last_success.elapsed() > PROPAGATION_TIME {
                 return Err(self.error(target, setback));
             }
-            let notice = format!("waiting to apply {}: {setback}", target.id);
+            let notice = format!("Waiting to apply {}: {setback}", target.id);
+            (self.show)(&notice);
             if notice != last_notice {
-                (self.show)(&notice);
+                tracing::info!("{notice}");
                 last_notice = notice;
             }
             let paused = self.api.pause(ROUND_PAUSE);
@@ -150,6 +153,10 @@ impl Run<'_> {
             && self.catalog.exact(&target.id).is_none()
             && start.elapsed() < self.timeout.min(PROPAGATION_TIME)
         {
+            (self.show)(&format!(
+                "waiting for the cluster to serve the kind {}",
+                target.id.kind
+            ));
             self.api.pause(DISCOVERY_PAUSE)?;
             self.catalog = Catalog::read(self.api)?;
         }
