@@ -41,7 +41,7 @@ pub mod desired {
             DesiredCluster, DesiredObject, Login, Machine, MachineFiles, MachineUpdate,
         },
         shared::nodes::{
-            linux::UpdateFile,
+            linux::parts::UpdateFile,
             record::{
                 CLUSTER_CONFIG_ANNOTATION, KUBELET_CONFIG_ANNOTATION, NodeRecord, NodeTaint, Part,
                 RECORD_ANNOTATION,

@@ -18,7 +18,7 @@ use crate::{
             accounts::key_path,
             addresses::node_ips,
             boot_file::{BootFile, INIT_STEM},
-            linux::UpdateFile,
+            linux::parts::UpdateFile,
             record::NodeRecord,
         },
     },

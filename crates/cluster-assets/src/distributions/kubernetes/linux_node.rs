@@ -5,7 +5,7 @@ use crate::{
     foundation::json::overlay,
     shared::nodes::{
         boot_file::UserData,
-        linux::{Linux, UpdateFile, script_path},
+        linux::{Linux, parts::UpdateFile, script_path},
         record::Part,
     },
 };

@@ -12,23 +12,6 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use user_data::Node;
 
-/// The parts of a Linux node's files and variables. What is not listed is in [`Part::System`].
-#[derive(Clone, Default, Hash)]
-pub(super) struct Parts {
-    /// The part of each file, by its path.
-    files: BTreeMap<String, Part>,
-    /// The part of each variable of `node.env`, by its name.
-    variables: BTreeMap<&'static str, Part>,
-    /// The paths of the installer's own scripts, which may be minified.
-    pub(super) scripts: BTreeSet<String>,
-}
-
-impl Parts {
-    fn of_file(&self, path: &str) -> Part {
-        self.files.get(path).copied().unwrap_or(Part::System)
-    }
-}
-
 /// A file that an update writes on a running machine.
 #[derive(Clone, PartialEq, Eq)]
 pub struct UpdateFile {
@@ -112,7 +95,7 @@ impl Linux {
     fn changeable_files(&self, node: &Node) -> Result<Vec<UpdateFile>> {
         let mut files = Vec::new();
         for file in node.plain_files().map_err(Error::failed)? {
-            let part = self.parts.of_file(&file.path);
+            let part = *self.parts.files.get(&file.path).unwrap_or(&Part::System);
             if !part.is_fixed() {
                 files.push(UpdateFile {
                     path: file.path,
