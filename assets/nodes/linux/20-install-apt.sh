@@ -1,4 +1,5 @@
 #!/bin/bash
+# With arguments, it installs only those packages of Kubernetes, for an upgrade.
 # Reads from node.env: KEY_FINGERPRINT, KUBERNETES_VERSION, NEWEST_MINOR, PACKAGE_URL, ROLE, VIP.
 set -o pipefail
 export DEBIAN_FRONTEND=noninteractive
@@ -6,7 +7,7 @@ site=${PACKAGE_URL:-https://pkgs.k8s.io}/core:/stable:
 key=/etc/apt/keyrings/kubernetes.asc
 list=/etc/apt/sources.list.d/kubernetes.list
 config=/etc/containerd/config.toml
-apt=(apt-get install -y -o Dpkg::Options::=--force-confold)
+apt=(apt-get install -y -o Dpkg::Options::=--force-confold -o DPkg::Lock::Timeout=300)
 packages=(kubelet kubeadm kubectl)
 [[ $ROLE != kubelet ]] || packages=(kubelet)
 tools=(ca-certificates curl conntrack iptables procps)
@@ -17,9 +18,14 @@ command -v containerd >/dev/null || tools+=(containerd)
 # An earlier attempt may have been cut short in dpkg, or have left a list that apt cannot verify.
 dpkg --force-confold --configure -a || true
 rm -f $list
-apt-get update
-"${apt[@]}" --fix-broken
-"${apt[@]}" "${tools[@]}"
+if (($#)); then
+  packages=("$@")
+  apt+=(--allow-downgrades)
+else
+  apt-get update
+  "${apt[@]}" --fix-broken
+  "${apt[@]}" "${tools[@]}"
+fi
 
 # One key signs every minor's packages, but a minor that has ended keeps serving a copy that expires.
 trust_key_of() {
@@ -35,6 +41,7 @@ if ! trust_key_of "${KUBERNETES_VERSION%.*}" && ! trust_key_of "$NEWEST_MINOR"; 
 fi
 "${apt[@]}" --allow-change-held-packages "${packages[@]/%/=$KUBERNETES_VERSION-*}"
 apt-mark hold "${packages[@]}"
+(($# == 0)) || exit 0
 
 # Only the package's own config is replaced.
 packaged=$(dpkg-query --show --showformat='${Conffiles}\n' 'containerd*')
