@@ -4,6 +4,7 @@
 mod etcd;
 pub mod kubeadm_configs;
 mod lease;
+pub mod node_update;
 pub mod objects;
 mod process;
 mod ssh;

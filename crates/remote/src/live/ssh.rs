@@ -13,6 +13,7 @@ pub(crate) use script::Script;
 use super::process::{self, ProcessError};
 use crate::cluster::{Error, Kind};
 
+use cluster_assets::desired::Login;
 use std::{
     cell::{Cell, RefCell},
     io::{self, IsTerminal, Read, Write},
@@ -46,13 +47,6 @@ const OPTIONS: [&str; 9] = [
 ];
 /// How long `ssh -G` may take. A config can run commands and look up names.
 const CONFIG_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// The account and the private key with which to log in.
-#[derive(Debug, Clone)]
-pub(crate) struct Login {
-    pub(crate) user: String,
-    pub(crate) key: std::path::PathBuf,
-}
 
 /// The way to reach one node by SSH. Each script gets a connection of its own.
 #[derive(Debug, Clone)]
