@@ -96,9 +96,15 @@ pub(crate) enum Command {
         output: Output,
     },
     /// Show what is edited, added, deleted, stale or about to expire; write nothing
+    #[command(mut_arg("kubeconfig", |argument| argument.requires("live")))]
     Status {
         #[arg(long, short, default_value = "text")]
         output: Output,
+        /// Also show which hosts and objects of the running kubeadm cluster are behind the directory
+        #[arg(long)]
+        live: bool,
+        #[command(flatten)]
+        access: Access,
     },
     /// Show your edits, and the values that a rerun would change and why; write nothing
     Diff {
@@ -158,6 +164,8 @@ pub(crate) enum Command {
         #[command(flatten)]
         waiting: Waiting,
     },
+    /// Bring a running kubeadm cluster up to date with the directory, one host at a time
+    Apply(Apply),
     /// Take over a directory in which openshift-install has run, with its identity and your edits
     Import,
     /// Change cloud-init user-data
@@ -248,6 +256,24 @@ pub(crate) struct Completion {
     pub(crate) show_password: bool,
     #[command(flatten)]
     pub(crate) waiting: Waiting,
+}
+
+#[derive(Args)]
+pub(crate) struct Apply {
+    /// Only print the plan
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Update only this host; may be repeated. The manifests are applied all the same
+    #[arg(long = "host", value_name = "NAME")]
+    pub(crate) hosts: Vec<String>,
+    /// Do not ask before changing the cluster
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+    /// How long each wait may take, such as a drain or a node's return
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    pub(crate) timeout: Duration,
+    #[command(flatten)]
+    pub(crate) access: Access,
 }
 
 #[derive(Args)]

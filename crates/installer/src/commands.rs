@@ -1,6 +1,7 @@
 //! Dispatches each command to the module that runs it.
 
 mod add_user;
+mod apply;
 mod create;
 mod diff;
 mod encrypt;
@@ -8,6 +9,7 @@ mod explain;
 mod graph;
 mod install_config;
 mod kubeconfig;
+mod live;
 mod manual;
 mod pki;
 mod preview;
@@ -43,7 +45,13 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Create(Create::Pki { path }) => pki::run(global, path.as_deref()),
         Command::Create(Create::Kubeconfig(options)) => kubeconfig::run(global, &options),
         Command::Validate { output } => validate::run(global, output),
-        Command::Status { output } => status::run(global, output),
+        Command::Status {
+            output,
+            live: true,
+            access,
+        } => status::run_live(global, output, &access),
+        Command::Status { output, .. } => status::run(global, output),
+        Command::Apply(options) => apply::run(global, &options),
         Command::Diff {
             prefer,
             as_patches: true,

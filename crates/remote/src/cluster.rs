@@ -26,6 +26,7 @@ pub(crate) use api_error::ApiError;
 pub use identity::Identity;
 pub use kubeconfig::Kubeconfig;
 pub(crate) use objects::{ready_condition, timestamp};
+pub(crate) use timeouts::format_duration;
 pub use timeouts::{Step, Timeouts};
 pub use watch::Watch;
 

@@ -1,30 +1,65 @@
 //! `status`: lists the user's edits, the files that are out of date, and the earliest expiry of a
-//! certificate or token, as text or as JSON.
+//! certificate or token, as text or as JSON. With `--live`, it adds the plan for the running cluster.
 
 use super::{
     create::{running_certificates, valid_until},
+    live::{self, row},
     preview::{Preview, action_name},
 };
 use crate::{
-    cli::{Global, Output},
+    cli::{Access, Global, Output},
     failure::Result,
-    terminal,
+    terminal, workspace,
 };
 use asset_graph::{Action, Edit};
-use cluster_assets::Expiry;
+use cluster_assets::{Cluster, Expiry};
+use remote::live::LiveCluster;
 use serde_json::{Value, json};
+use std::fmt;
 
 pub(super) fn run(global: &Global, output: Output) -> Result {
-    let preview = Preview::new(global, None)?;
-    let expiry = &preview.expiry;
-    terminal::print(match output {
-        Output::Text => as_text(&preview, expiry.as_ref()),
-        Output::Json => format!("{:#}\n", as_json(&preview, expiry.as_ref())),
-    })
+    terminal::print(Report::of_directory(global, output)?.to_string())
 }
 
-fn row(label: &str, rest: &str) -> String {
-    format!("{label:<9} {rest}\n")
+/// Shows the status of the directory, and then how its running cluster differs from it.
+pub(super) fn run_live(global: &Global, output: Output, access: &Access) -> Result {
+    let mut report = Report::of_directory(global, output)?;
+    let directory = Cluster::find(&workspace::options(global))?;
+    let desired = directory.desired()?;
+    let kubeconfig = access.kubeconfig(&directory);
+    let cluster = LiveCluster::connect(&desired, &kubeconfig, &terminal::show_awaited)?;
+    let (plan, certificates) = (cluster.plan(&[])?, cluster.certificates());
+    match &mut report {
+        Report::Text(text) => *text += &format!("\n{}", live::status_as_text(&plan, &certificates)),
+        Report::Json(json) => json["live"] = live::status_as_json(&plan, &certificates),
+    }
+    terminal::print(report.to_string())
+}
+
+/// The output of `status`, in the format that the user has asked for.
+enum Report {
+    Text(String),
+    Json(Value),
+}
+
+impl Report {
+    fn of_directory(global: &Global, output: Output) -> Result<Self> {
+        let preview = Preview::new(global, None)?;
+        let expiry = preview.expiry.as_ref();
+        Ok(match output {
+            Output::Text => Self::Text(as_text(&preview, expiry)),
+            Output::Json => Self::Json(as_json(&preview, expiry)),
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => formatter.write_str(text),
+            Self::Json(json) => writeln!(formatter, "{json:#}"),
+        }
+    }
 }
 
 fn as_text(preview: &Preview, expiry: Option<&Expiry>) -> String {

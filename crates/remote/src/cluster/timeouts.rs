@@ -86,7 +86,7 @@ impl Timeouts {
 
 /// Formats a duration to the nearest second as Go does, such as `20m0s`. Scripts that were written
 /// for openshift-install match this form.
-pub(super) fn format_duration(duration: Duration) -> String {
+pub(crate) fn format_duration(duration: Duration) -> String {
     let total = (duration + Duration::from_millis(500)).as_secs();
     match (total / 3600, total / 60 % 60, total % 60) {
         (0, 0, seconds) => format!("{seconds}s"),

@@ -1,0 +1,221 @@
+//! Shows the plan for a running cluster, as text or as JSON, for `status --live` and `apply`.
+
+use crate::terminal;
+use jiff::Timestamp;
+use remote::live::{
+    HostPlan, HostState, HostStep, HostUpdate, ObjectChange, ObjectState, Plan, Skip, Timing,
+};
+use serde_json::{Map, Value, json};
+
+/// How many names one line lists. The rest are counted.
+const MAX_NAMES: usize = 8;
+
+/// Returns a line of `status`: a label in a column of its own, and the rest.
+pub(super) fn row(label: &str, rest: &str) -> String {
+    format!("{label:<9} {rest}\n")
+}
+
+/// Returns the plan as text: the objects, the ConfigMaps, and then the hosts in `apply`'s order.
+pub(super) fn plan_as_text(plan: &Plan) -> String {
+    let mut text = String::new();
+    for change in &plan.objects {
+        text += &object_rows(change);
+    }
+    for (change, timing) in &plan.configs {
+        let name = change.component.config_map();
+        let fields = terminal::abridged(&change.fields, MAX_NAMES);
+        text += &row(
+            "differs",
+            &format!("ConfigMap kube-system/{name}: {fields}"),
+        );
+        text += &detail(match timing {
+            Timing::First => "apply: write it",
+            Timing::AfterHost => "apply: write it once a host has come back with it",
+            Timing::Later => "left out: no host that could try it is updated",
+        });
+    }
+    if let Some(image) = &plan.proxy_image {
+        text += &row("differs", "DaemonSet kube-system/kube-proxy: image");
+        text += &detail(&format!("apply: set it to {image}"));
+    }
+    let mut current = Vec::new();
+    for host in &plan.hosts {
+        match host.state {
+            HostState::Current => current.push(&host.name),
+            _ => text += &host_rows(host),
+        }
+    }
+    if !current.is_empty() {
+        text += &row("current", &terminal::abridged(&current, MAX_NAMES));
+    }
+    text
+}
+
+fn detail(text: &str) -> String {
+    row("", &format!("  {text}"))
+}
+
+fn object_rows(ObjectChange { id, file, state }: &ObjectChange) -> String {
+    let label = object_state(state);
+    match state {
+        ObjectState::Absent | ObjectState::Rejected(_) => row(label, &format!("{id} ({file})")),
+        ObjectState::Differs(fields) => {
+            let fields = terminal::abridged(fields, MAX_NAMES);
+            row(label, &format!("{id} ({file}): {fields}"))
+        }
+        ObjectState::Removed => {
+            row(label, &format!("{id} has left the directory"))
+                + &detail(&format!("to delete it: {}", id.delete_command()))
+        }
+    }
+}
+
+fn object_state(state: &ObjectState) -> &'static str {
+    match state {
+        ObjectState::Absent => "absent",
+        ObjectState::Differs(_) => "differs",
+        ObjectState::Rejected(_) => "rejected",
+        ObjectState::Removed => "removed",
+    }
+}
+
+fn host_rows(host: &HostPlan) -> String {
+    let name = &host.name;
+    let reasons = match host.state {
+        HostState::Absent => "the cluster has no Node of this name".into(),
+        HostState::Unlisted => "this Node is no host of the directory".into(),
+        HostState::Unknown => "its Node does not record what it was made from".into(),
+        HostState::Current | HostState::Stale => host.reasons.join("; "),
+    };
+    let rows = row(host.state.name(), &format!("{name}: {reasons}"));
+    rows + &next_step(host).map_or(String::new(), |step| detail(&step))
+}
+
+/// Says what `apply` does with a host, or what the user can do.
+fn next_step(host: &HostPlan) -> Option<String> {
+    let name = &host.name;
+    Some(match &host.step {
+        HostStep::Nothing if host.state == HostState::Unlisted => {
+            format!(
+                "to remove it: kubectl drain {name} --ignore-daemonsets && kubectl delete node {name}"
+            )
+        }
+        HostStep::Nothing => return None,
+        HostStep::Update(update) => format!("apply: {}", update_steps(update).join(", ")),
+        HostStep::Replace if host.state == HostState::Unknown => return None,
+        HostStep::Replace => "replace this host".into(),
+        HostStep::Skip(Skip::NotNamed) => "left out: --host does not name it".into(),
+        HostStep::Skip(Skip::NoRecord) => format!(
+            "left out: if it has booted from this config, update it once with `installer apply --host {name}`"
+        ),
+        HostStep::Skip(Skip::NotReady) => format!(
+            "left out: it is not Ready; to try all the same, run `installer apply --host {name}`"
+        ),
+        HostStep::Skip(Skip::Quorum) => "left out: etcd would lose its quorum without it".into(),
+        HostStep::Skip(Skip::ControlPlaneIsOlder) => {
+            "left out: the control plane must be upgraded first".into()
+        }
+    })
+}
+
+fn update_steps(update: &HostUpdate) -> Vec<&'static str> {
+    let actions = update.actions;
+    let steps = [
+        (update.drains, "drain"),
+        (true, "deliver the files"),
+        (actions.upgrade.is_some(), "upgrade"),
+        (actions.runtime, "restart the container runtime"),
+        (actions.kubelet, "restart the kubelet"),
+        (actions.control_plane, "update the static pods"),
+        (actions.addons, "update the add-ons"),
+    ];
+    let planned = steps.into_iter().filter(|(is_planned, _)| *is_planned);
+    planned.map(|(_, step)| step).collect()
+}
+
+/// Returns the part of `status --live` that describes the cluster, as text.
+pub(super) fn status_as_text(plan: &Plan, certificates: &[(String, Timestamp)]) -> String {
+    let mut text = plan_as_text(plan);
+    for refusal in &plan.refusals {
+        text += &row("refused", refusal);
+    }
+    for (name, expiry) in certificates {
+        text += &row("expires", &format!("{name}: {}", expiry.strftime("%F")));
+    }
+    format!("{text}{}\n", verdict(plan))
+}
+
+/// Returns the sentence that says whether the cluster is up to date.
+pub(super) fn verdict(plan: &Plan) -> &'static str {
+    let is_unsure = |host: &HostPlan| matches!(host.state, HostState::Unknown | HostState::Absent);
+    if !plan.refusals.is_empty() {
+        "The cluster cannot take this directory's changes."
+    } else if plan.has_work() {
+        "The cluster is behind the directory. To update it, run: installer apply"
+    } else if !plan.is_up_to_date() {
+        "The cluster is behind the directory, and `installer apply` can do nothing more for it."
+    } else if plan.hosts.iter().any(is_unsure) {
+        "Nothing is known to differ, but some hosts could not be compared."
+    } else {
+        "The cluster is up to date."
+    }
+}
+
+/// Returns the part of `status --live` that describes the cluster, as JSON.
+pub(super) fn status_as_json(plan: &Plan, certificates: &[(String, Timestamp)]) -> Value {
+    let mut hosts = Map::new();
+    for host in &plan.hosts {
+        let is_replaced = matches!(host.step, HostStep::Replace) && host.state == HostState::Stale;
+        let entry =
+            json!({"state": host.state.name(), "reasons": host.reasons, "replace": is_replaced});
+        hosts.insert(host.name.clone(), entry);
+    }
+    let mut objects = Vec::new();
+    for ObjectChange { id, state, .. } in &plan.objects {
+        let fields = match state {
+            ObjectState::Differs(fields) => fields.as_slice(),
+            _ => &[],
+        };
+        objects.push(json!({
+            "apiVersion": id.api_version,
+            "kind": id.kind,
+            "namespace": id.namespace,
+            "name": id.name,
+            "state": object_state(state),
+            "fields": fields,
+        }));
+    }
+    for (change, _) in &plan.configs {
+        let name = change.component.config_map();
+        objects.push(system_object("v1", "ConfigMap", name, json!(change.fields)));
+    }
+    if plan.proxy_image.is_some() {
+        objects.push(system_object(
+            "apps/v1",
+            "DaemonSet",
+            "kube-proxy",
+            json!(["image"]),
+        ));
+    }
+    let certificates = certificates.iter();
+    let certificates = certificates.map(|(name, end)| json!({"name": name, "validUntil": end}));
+    json!({
+        "upToDate": plan.is_up_to_date(),
+        "hosts": hosts,
+        "objects": objects,
+        "certificates": Value::from_iter(certificates),
+        "refusals": plan.refusals,
+    })
+}
+
+/// Returns the JSON entry of an object in `kube-system` that differs in `fields`.
+fn system_object(api_version: &str, kind: &str, name: &str, fields: Value) -> Value {
+    json!({
+        "apiVersion": api_version,
+        "kind": kind,
+        "namespace": "kube-system",
+        "name": name,
+        "state": "differs",
+        "fields": fields,
+    })
+}
