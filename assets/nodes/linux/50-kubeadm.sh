@@ -97,6 +97,7 @@ join_control_plane() {
   forget_former_self
   if [[ -e $given ]]; then undo_attempt; fi
   begin_attempt
+  # shellcheck disable=SC2119
   join_with_new_token
 }
 

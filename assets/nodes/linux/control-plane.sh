@@ -130,10 +130,10 @@ forget_former_self() {
   api delete node "$name" --ignore-not-found
 }
 
-# The token in the user-data lasts a day, and a machine may be replaced years later.
+# join_with_new_token [OPTION...]: the token in the user-data lasts a day, and a machine may be replaced years later.
 join_with_new_token() {
   local token
   token=$(kubeadm token create --kubeconfig $own/kubeconfig --ttl 30m --description 'for one control-plane machine')
   sed -E "/[tT]oken\"?:/ s/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/$token/" "${config:?}" >$own/join.yaml
-  kubeadm join --config $own/join.yaml
+  kubeadm join --config $own/join.yaml "$@"
 }

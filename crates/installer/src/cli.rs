@@ -166,6 +166,9 @@ pub(crate) enum Command {
     },
     /// Bring a running kubeadm cluster up to date with the directory, one host at a time
     Apply(Apply),
+    /// Back up a kubeadm cluster's etcd, or restore it
+    #[command(subcommand)]
+    Etcd(Etcd),
     /// Take over a directory in which openshift-install has run, with its identity and your edits
     Import,
     /// Change cloud-init user-data
@@ -222,6 +225,42 @@ impl Command {
 pub(crate) enum Coreos {
     /// Print where they are: from release.json, or the file in INSTALLER_STREAM, or else the registry
     PrintStreamJson(Timeout),
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Etcd {
+    /// Fetch a fresh snapshot from a control-plane host, over ssh
+    Snapshot(EtcdSnapshot),
+    /// Bring the control plane back from a snapshot, on its running machines or on empty ones
+    Restore(EtcdRestore),
+}
+
+#[derive(Args)]
+pub(crate) struct EtcdSnapshot {
+    /// The file to write, which must not exist
+    pub(crate) file: PathBuf,
+    /// Give up on a host after this long
+    #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = duration)]
+    pub(crate) timeout: Duration,
+    #[command(flatten)]
+    pub(crate) access: Access,
+}
+
+#[derive(Args)]
+pub(crate) struct EtcdRestore {
+    /// The snapshot
+    pub(crate) file: PathBuf,
+    /// Restore onto this control-plane host, and leave out those that are not named
+    #[arg(long = "host", value_name = "NAME")]
+    pub(crate) hosts: Vec<String>,
+    /// Do not ask first
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+    /// Give up on each wait after this long
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    pub(crate) timeout: Duration,
+    #[command(flatten)]
+    pub(crate) access: Access,
 }
 
 #[derive(Subcommand)]

@@ -5,6 +5,7 @@ mod apply;
 mod create;
 mod diff;
 mod encrypt;
+mod etcd;
 mod explain;
 mod graph;
 mod install_config;
@@ -22,7 +23,7 @@ mod validate;
 mod wait;
 
 use crate::{
-    cli::{Cli, CloudInit, Command, Coreos, Create, Global, WaitFor},
+    cli::{Cli, CloudInit, Command, Coreos, Create, Etcd, Global, WaitFor},
     failure::{Failure, Result, Status},
     terminal,
 };
@@ -92,6 +93,8 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         }
         Command::WaitFor(WaitFor::InstallComplete(options)) => wait::for_install(global, &options),
         Command::Admit { any_host, waiting } => wait::admit(global, any_host, &waiting),
+        Command::Etcd(Etcd::Snapshot(options)) => etcd::snapshot(global, &options),
+        Command::Etcd(Etcd::Restore(options)) => etcd::restore(global, &options),
         Command::Show(options) => show::run(global, &options),
         Command::Import => create::import(global),
         Command::Version => release::version(global),

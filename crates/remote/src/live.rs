@@ -18,5 +18,6 @@ mod version;
 mod waiting;
 
 pub use cluster::{LiveCluster, Lock};
+pub use etcd::{ControlPlane, RestoreHost, RestorePlan};
 pub use objects::{ObjectChange, ObjectState};
 pub use plan::{HostPlan, HostState, HostStep, HostUpdate, Plan, Skip, Timing};

@@ -1,12 +1,23 @@
 //! Checks the health of a cluster's etcd, takes snapshots of it, and restores one. All of it goes
 //! through SSH, so it works while the API is down.
 
+mod bolt;
+mod control_plane;
+mod fetch;
 mod health;
+mod node_config;
+mod protobuf;
+mod records;
+mod restore;
+mod restore_plan;
+mod snapshot;
 
-pub(crate) use health::{Member, Spare, can_spare, members, unhealthy};
+pub use control_plane::ControlPlane;
+pub(crate) use health::{Spare, can_spare, members, unhealthy};
+pub use restore_plan::{RestoreHost, RestorePlan};
 
-use super::ssh::{Script, Ssh};
-use crate::cluster::Error;
+use super::ssh::{Script, Ssh, SshError};
+use crate::cluster::{Error, Kind};
 use std::{io, time::Duration};
 
 /// The script that takes a snapshot. Control-plane nodes run the same one daily.
@@ -36,6 +47,17 @@ fn output_of(ssh: &Ssh, script: &Script, timeout: Duration, doing: &str) -> Resu
     let mut output = Vec::new();
     let log = |line: &str| tracing::debug!("{}: {line}", ssh.name());
     ssh.run_script(script, io::empty(), &mut output, timeout, &log)
-        .map_err(|error| ssh.error(doing, error))?;
+        .map_err(|error| script_error(ssh, doing, error))?;
     Ok(output)
+}
+
+/// Converts a script's failure into the error "cannot `doing`: ...". A script that refuses exits
+/// with status 3, after a line with the problem and a line with the fix.
+fn script_error(ssh: &Ssh, doing: &str, error: SshError) -> Error {
+    if let SshError::Failed { status: 3, lines } = &error
+        && let [.., problem, fix] = lines.as_slice()
+    {
+        return Error::new(Kind::Refused, format!("cannot {doing}: {problem}"), fix);
+    }
+    ssh.error(doing, error)
 }

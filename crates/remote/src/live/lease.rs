@@ -143,6 +143,22 @@ impl Lease {
         }
     }
 
+    /// Gives the Lease up without a warning if it cannot be released, for a run that has stopped the
+    /// API servers itself.
+    pub(crate) fn abandon(mut self) {
+        self.stop_renewing();
+    }
+
+    /// Ends the thread that renews the Lease, and returns whether there was one.
+    fn stop_renewing(&mut self) -> bool {
+        let Some((stop, thread)) = self.renewal.take() else {
+            return false;
+        };
+        drop(stop);
+        let _ = thread.join();
+        true
+    }
+
     /// Deletes the Lease if this run holds it.
     fn release(&self) -> Result<(), ApiError> {
         let current = read(&self.api)?.unwrap_or_default();
@@ -160,11 +176,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let was_taken = self.renewal.is_some();
-        if let Some((stop, thread)) = self.renewal.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
+        let was_taken = self.stop_renewing();
         self.api.clear_interrupt();
         if let Err(error) = self.release()
             && was_taken

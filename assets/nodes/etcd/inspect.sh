@@ -1,0 +1,42 @@
+#!/bin/bash
+# Checks that this machine can take part in a restore, and prints what the installer must know of it, as JSON.
+# LEFT_OUT holds the addresses of the control-plane hosts that take no part, as in a URL. Nothing is changed.
+# shellcheck source=assets/nodes/etcd/restore.sh
+source ./restore.sh
+
+if [[ ! -e $state/done/50-kubeadm.sh && ! -e /etc/kubernetes/kubelet.conf ]] && systemctl is-active --quiet installer-node; then
+  for step in /etc/installer/steps/[0-4]*.sh; do
+    [[ -e $state/done/${step##*/} ]] ||
+      refuse "it is still being set up, at the step ${step##*/}" 'wait, or see why with: journalctl -u installer-node'
+  done
+fi
+for key in ca etcd/ca front-proxy-ca sa; do
+  [[ -s $pki/$key.key || -e $state/given.tar ]] || refuse "it lacks $pki/$key.key" 'put the key back, or boot the machine anew from its file'
+done
+
+# The old data is hard-linked if it is on the same file system, and copied otherwise.
+if [[ -d $ETCD_DATA/member && $(stat -c %m "$ETCD_DATA") != "$(stat -c %m $state)" ]]; then
+  require_space $state "$(du -sb "$ETCD_DATA/member" | cut -f1)"
+fi
+
+for address in ${LEFT_OUT?}; do
+  probe ca "$address:$API_PORT" &
+  probe etcd/ca "$address:2379" &
+  wait
+  if [[ -e $own/found ]]; then
+    refuse "it reaches etcd or an API server at $address, which is left out" \
+      'name that host with --host too, or shut it down: it would go on with the old data'
+  fi
+done
+
+is_endpoint=false
+endpoint=${servers[0]%:*}
+while read -r address _; do
+  if is_own_address "$address"; then is_endpoint=true; fi
+done < <(getent ahosts "${endpoint//[][]/}")
+
+booted=/etc/installer/kubeadm-join.yaml
+[[ -e $booted ]] || booted=/etc/installer/kubeadm.yaml
+printf '{"node_name": "%s", "version": "%s", "is_endpoint": %s, "has_data": %s, "join_config": "%s"}\n' \
+  "$node_name" "$(kubeadm version --output short)" $is_endpoint \
+  "$([[ -d $ETCD_DATA/member ]] && echo true || echo false)" "$(base64 -w0 $booted)"
