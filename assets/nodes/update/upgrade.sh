@@ -74,9 +74,9 @@ run_kubeadm_upgrade() {
   say "running kubeadm upgrade $UPGRADE"
   for file in "${kubelet_files[@]}"; do save "$file"; done
   start_watching
-  # Older versions refuse --yes beside --config, so the answer goes to the question. kubeadm is given time to put
-  # its static pods back by itself.
-  try $((1800 + 8 * TIMEOUT)) "${command[@]}" <<<y &
+  # Older versions refuse --yes beside --config, so the answer goes to the question. The time is enough for kubeadm to
+  # pull the images, to wait for each static pod, and to put them back by itself.
+  try 3600 "${command[@]}" <<<y &
   process=$!
   # The kubelet deletes a pod's log with the pod, so the errors are collected while kubeadm runs.
   while kill -0 $process 2>/dev/null; do
@@ -84,16 +84,37 @@ run_kubeadm_upgrade() {
     for name in $(local_components); do
       if is_crashing "$name"; then errors_of "$name" >"$job/$name.crash"; fi
     done
+    if is_new_api_server_crashing; then stop_kubeadm $process; fi
     sleep 1
   done
   if ! wait $process; then
     for name in "${components[@]}"; do
-      if [[ -s $job/$name.crash ]]; then fail "$name keeps crashing in the new version" "$(<"$job/$name.crash")"; fi
+      if [[ -s $job/$name.crash ]]; then fail "kubeadm upgrade $UPGRADE failed, and $name has crashed" "$(<"$job/$name.crash")"; fi
     done
     fail "kubeadm upgrade $UPGRADE failed" "$(error_lines <"$job/output")"
   fi
   mark_changed "${kubelet_files[0]}"
   sync
+}
+
+# Only the starts of the new version count, and only those at which etcd was there for it.
+is_new_api_server_crashing() {
+  if has_new_image kube-apiserver && { [[ ! -e $manifests/etcd.yaml ]] || is_healthy etcd "$(process_of etcd)" >/dev/null; }; then
+    is_crashing kube-apiserver
+  else
+    ignore_earlier_starts kube-apiserver
+    return 1
+  fi
+}
+
+# stop_kubeadm PARENT_PROCESS: kubeadm would wait five minutes before it gave up and put its static pods back, so the
+# restore does that now. The scheduler is its last pod, after which it changes the cluster's own record.
+stop_kubeadm() {
+  if has_new_image kube-scheduler; then return 0; fi
+  touch "$job/has-stopped-kubeadm"
+  pkill -P "$1" || true
+  wait "$1" || true
+  fail 'the new version of kube-apiserver does not start' "$(errors_of kube-apiserver)"
 }
 
 # kubeadm moves a manifest away before it moves the new one in, and does not sync it.
@@ -128,7 +149,9 @@ keep_upgrade() {
 
 # Decides what a restore must leave as it is. Neither etcd nor an API server that has run can safely be downgraded.
 keep_what_is_upgraded() {
-  if has_new_image kube-apiserver || [[ -e $pending/is-copied && ! -e $pending/keeps-upgrade ]]; then keep_upgrade; fi
+  if has_new_image kube-apiserver && [[ ! -e $job/has-stopped-kubeadm ]]; then keep_upgrade; fi
+  # It may have been cut short.
+  if [[ -e $pending/is-copied && ! -e $pending/keeps-upgrade ]]; then keep_upgrade; fi
   if [[ -e $pending/keeps-upgrade ]]; then
     touch "$job/keeps-upgrade"
   elif has_new_image etcd; then

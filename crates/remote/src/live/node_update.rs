@@ -26,7 +26,7 @@ const LOG: &str = "/var/lib/installer/update/log";
 /// How long the scripts may wait for an earlier update and for the node's lock, with some to spare.
 const QUEUE_TIME: Duration = Duration::from_secs(45 * 60);
 /// How long the scripts let apt and kubeadm download, for an upgrade and its restore together.
-const DOWNLOAD_TIME: Duration = Duration::from_secs(3 * 60 * 60);
+const DOWNLOAD_TIME: Duration = Duration::from_secs(4 * 60 * 60);
 /// The most waits for a service that an update and its restore can have.
 const MAX_WAITS: u32 = 24;
 /// The longest that one such wait can be. It keeps the scripts' arithmetic from overflowing.
