@@ -5,6 +5,8 @@
 source ./common.sh
 
 wait_for_earlier_job
+# A session that was cut off has left its folder.
+find /run -maxdepth 1 -name 'installer-update.*' -mmin +10 -exec rm -rf {} +
 job=$(mktemp -d /run/installer-update.XXXXXXXX)
 mkdir "$job/input"
 cp -r . "$job/input"
