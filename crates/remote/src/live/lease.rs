@@ -136,6 +136,8 @@ impl Lease {
                 Ok(Renewal::Lost(other)) => return Err(lost(other)),
                 Err(error) if start.elapsed() > CHECK_TIMEOUT => return Err(failed(error)),
                 Err(ApiError::Conflict | ApiError::NotFound(_)) => {}
+                // A server that has just started forbids every request until it has read its roles.
+                Err(ApiError::Rejected { code: 403, .. }) => {}
                 Err(error) if error.is_transient() => {}
                 Err(error) => return Err(failed(error)),
             }

@@ -209,14 +209,16 @@ impl Run<'_> {
 impl Setback {
     /// Returns whether another attempt is of no use.
     fn is_final(&self) -> bool {
-        match self {
-            Self::Object(failure) => matches!(failure, Failure::Denied),
-            Self::Connection(error) => !error.is_transient(),
-        }
+        matches!(self, Self::Connection(error) if !error.is_transient()) && !self.is_refusal()
     }
 
-    /// Returns whether the server has judged the object and refused it.
+    /// Returns whether the server has refused the request, as opposed to lacking something for it.
+    /// A refusal is retried briefly, since a server that has just started forbids every request.
     fn is_refusal(&self) -> bool {
-        matches!(self, Self::Object(failure) if failure.is_refusal())
+        matches!(
+            self,
+            Self::Object(Failure::Denied | Failure::NotAdmitted { .. } | Failure::Invalid(_))
+                | Self::Connection(ApiError::Rejected { code: 403, .. })
+        )
     }
 }

@@ -16,6 +16,9 @@ use serde_json::Value;
 
 /// The number of objects whose requests run side by side.
 pub(super) const BATCH_SIZE: usize = 32;
+/// The most bytes of JSON in one batch. A batch shares one timeout, and a dry run of a large
+/// CustomResourceDefinition keeps the server busy for a second.
+const BATCH_BYTES: usize = 1 << 20;
 /// How often an object is tried if somebody changes it between the read and the dry run.
 const ATTEMPTS: usize = 4;
 
@@ -35,7 +38,7 @@ pub(crate) fn compare(api: &Api, desired: &[DesiredObject]) -> Result<Vec<Object
     let targets = Target::all(desired, &catalog);
     let applied = AppliedList::read(api, &catalog)?;
     let mut trials = Vec::new();
-    for batch in targets.chunks(BATCH_SIZE) {
+    for batch in batches(&targets) {
         let results = api.call(|client| {
             let start = |target| try_out(client.clone(), &catalog, &applied, target);
             try_join_all(batch.iter().map(start))
@@ -48,6 +51,23 @@ pub(crate) fn compare(api: &Api, desired: &[DesiredObject]) -> Result<Vec<Object
         changes.push(ObjectChange { id, file, state });
     }
     Ok(changes)
+}
+
+/// Splits the objects into runs of at most [`BATCH_SIZE`] objects and [`BATCH_BYTES`] bytes. A larger
+/// object is a batch of its own.
+fn batches<'a>(mut targets: &'a [Target<'a>]) -> Vec<&'a [Target<'a>]> {
+    let mut batches = Vec::new();
+    while !targets.is_empty() {
+        let mut bytes = 0;
+        let fitting = targets.iter().take(BATCH_SIZE).take_while(|target| {
+            bytes += target.value.to_string().len();
+            bytes <= BATCH_BYTES
+        });
+        let (batch, rest) = targets.split_at(fitting.count().max(1));
+        batches.push(batch);
+        targets = rest;
+    }
+    batches
 }
 
 /// Reads the cluster's object, and compares it with the result of a dry run of its file.
@@ -168,6 +188,18 @@ mod tests {
             },
             Err(error) => error.problem,
         }
+    }
+
+    #[test]
+    fn batches_are_limited_by_count_and_by_size() {
+        let [small, half, huge] =
+            [1, BATCH_BYTES / 2, BATCH_BYTES].map(|size| json!("x".repeat(size)));
+        let values = [&small; 33]
+            .into_iter()
+            .chain([&half, &half, &huge, &small]);
+        let targets: Vec<_> = values.map(|value| Target::new("", value)).collect();
+        let sizes: Vec<_> = batches(&targets).iter().map(|batch| batch.len()).collect();
+        assert_eq!(sizes, [32, 2, 1, 1, 1]);
     }
 
     #[test]

@@ -112,11 +112,6 @@ impl Failure {
         }
     }
 
-    /// Returns whether the server has judged the object, as opposed to lacking something for it.
-    pub(super) fn is_refusal(&self) -> bool {
-        matches!(self, Self::NotAdmitted { .. } | Self::Invalid(_))
-    }
-
     /// Returns whether applying `other` may end this failure of the object `id`.
     pub(super) fn may_end_with(&self, id: &ObjectId, other: &Target) -> bool {
         let is_program = PROGRAMS
