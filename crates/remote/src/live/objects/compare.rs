@@ -140,7 +140,9 @@ impl Trial {
 /// may end the failure.
 fn judge(targets: &[Target], trials: Vec<Trial>) -> Result<Vec<ObjectChange>, Error> {
     let tried = targets.iter().zip(&trials);
-    let differing = tried.filter(|(_, trial)| trial.state.is_some());
+    let differing = tried.filter(|(_, trial)| {
+        trial.state.is_some() && !matches!(trial.failure, Some(Failure::Invalid(_)))
+    });
     let changing: Vec<&Target> = differing.map(|(target, _)| target).collect();
     let mut changes = Vec::new();
     for (target, Trial { mut state, failure }) in targets.iter().zip(trials) {
