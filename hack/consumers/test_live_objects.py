@@ -14,6 +14,7 @@ import urllib.error
 from contextlib import contextmanager
 from pathlib import Path
 
+import pexpect
 import pytest
 import yaml
 from api_server import ApiServer
@@ -456,6 +457,21 @@ def test_an_interrupted_and_a_killed_holder(directory):
     assert directory.changes() == {"Deployment interrupted": "removed", "Deployment killed": "removed"}
 
 
+def test_a_run_that_has_lost_the_lease_stops(directory):
+    api = directory.api
+    directory.ship(manifest("v1", "ConfigMap", "too-late"))
+    program, *arguments = directory.command("apply")
+    with pexpect.spawn(program, arguments, cwd=directory.path, env=ENVIRONMENT, timeout=20) as terminal:
+        terminal.expect_exact("Apply these changes?")
+        api.change(LEASE, {"spec": {"holderIdentity": "ann@elsewhere (pid 1)"}})
+        terminal.sendline("y")
+        terminal.expect_exact("ann@elsewhere (pid 1) has taken over")
+        terminal.expect(pexpect.EOF)
+    assert terminal.exitstatus == 1
+    assert not api.find("/api/v1/namespaces/default/configmaps/too-late")
+    assert api.find(LEASE, "DELETE")
+
+
 def respell(documents):
     """Adds settings that kubeadm stores in another spelling, or not at all."""
     documents[0]["skipPhases"] = ["addon/coredns"]
@@ -488,12 +504,12 @@ def test_kubeadms_config_maps(kubeadm_directory, version):
     assert directory.changes() == {}
 
     with directory.editing_kubeadm() as documents:
-        documents[1]["apiServer"]["extraArgs"][-1] = {"name": "oidc-groups-prefix", "value": SECRET}
+        documents[1]["apiServer"]["extraArgs"][-1] = {"name": "external-hostname", "value": SECRET}
         del documents[2]["maxPods"]
         documents[2]["failSwapOn"] = False
         documents.append(PROXY_CONFIG | {"mode": "nftables"})
     assert directory.changes() == {
-        "ConfigMap kubeadm-config": ["apiServer.extraArgs[oidc-groups-prefix]", "apiServer.extraArgs[v]"],
+        "ConfigMap kubeadm-config": ["apiServer.extraArgs[external-hostname]", "apiServer.extraArgs[v]"],
         "ConfigMap kubelet-config": ["failSwapOn", "maxPods"],
         "ConfigMap kube-proxy": ["mode"],
     }
