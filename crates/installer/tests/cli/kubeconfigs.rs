@@ -190,7 +190,7 @@ fn on_openshift_the_admin_signer_signs_and_the_routers_ca_is_trusted() {
     assert_eq!(parse(&printed)["current-context"], "ann@demo");
 }
 
-/// Returns a directory whose `auth/kubeconfig` was generated with the names of version 0.2.
+/// Returns a directory whose `auth/kubeconfig` was generated with the names of an earlier release.
 fn with_old_names() -> Dir {
     let dir = cluster("");
     let old = dir

@@ -92,7 +92,7 @@ fn render(
         .with_label(PATH, HAS_CERTIFICATES))
 }
 
-/// Returns whether `auth/kubeconfig` must keep the name [`USER`], which version 0.2 and earlier gave
+/// Returns whether `auth/kubeconfig` must keep the name [`USER`], which earlier releases gave
 /// its context and its user.
 ///
 /// That is so while the user has changed either entry, or has added a context that refers to the
