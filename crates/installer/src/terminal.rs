@@ -188,8 +188,18 @@ pub(crate) fn require_terminal(is_confirmed: bool) -> Result {
 /// Asks a question on the terminal, and returns whether the answer is `y` or `yes`.
 pub(crate) fn confirm(question: &str) -> Result<bool> {
     say(&format!("{question} [y/N] "));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).map_err(Error::failed)?;
+    // Standard input would not see Ctrl-C, since the commands that ask catch the signal.
+    let answer = match console::Term::stderr().read_line() {
+        Err(error) if error.kind() == ErrorKind::Interrupted => {
+            say("\n");
+            return Err(Failure::new(
+                Status::Interrupted,
+                "interrupted",
+                "nothing was changed",
+            ));
+        }
+        answer => answer.map_err(Error::failed)?,
+    };
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 

@@ -42,7 +42,7 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         ));
     }
     cluster.apply(&plan, &lock, options.timeout)?;
-    let left = plan.hosts_left_stale();
+    let left = plan.left_behind();
     if !left.is_empty() {
         return Err(Failure::new(
             Status::Failed,

@@ -83,9 +83,11 @@ fn host_rows(host: &HostPlan) -> String {
     let name = &host.name;
     let reasons = match host.state {
         HostState::Absent => "the cluster has no Node of this name".into(),
-        HostState::Unlisted => "this Node is no host of the directory".into(),
+        HostState::Unlisted if host.reasons.is_empty() => {
+            "no host of the directory has this name".into()
+        }
         HostState::Unknown => "its Node does not record what it was made from".into(),
-        HostState::Current | HostState::Stale => host.reasons.join("; "),
+        HostState::Current | HostState::Stale | HostState::Unlisted => host.reasons.join("; "),
     };
     let rows = row(host.state.name(), &format!("{name}: {reasons}"));
     rows + &next_step(host).map_or(String::new(), |step| detail(&step))
@@ -95,14 +97,14 @@ fn host_rows(host: &HostPlan) -> String {
 fn next_step(host: &HostPlan) -> Option<String> {
     let name = &host.name;
     Some(match &host.step {
-        HostStep::Nothing if host.state == HostState::Unlisted => {
+        HostStep::Remove => {
             format!(
                 "to remove it: kubectl drain {name} --ignore-daemonsets && kubectl delete node {name}"
             )
         }
         HostStep::Nothing => return None,
         HostStep::Update(update) => format!("apply: {}", update_steps(update).join(", ")),
-        HostStep::Replace if host.state == HostState::Unknown => return None,
+        HostStep::Replace if host.reasons.is_empty() => return None,
         HostStep::Replace => "replace this host".into(),
         HostStep::Skip(Skip::NotNamed) => "left out: --host does not name it".into(),
         HostStep::Skip(Skip::NoRecord) => format!(
@@ -147,13 +149,13 @@ pub(super) fn status_as_text(plan: &Plan, certificates: &[(String, Timestamp)]) 
 
 /// Returns the sentence that says whether the cluster is up to date.
 pub(super) fn verdict(plan: &Plan) -> &'static str {
-    let is_unsure = |host: &HostPlan| matches!(host.state, HostState::Unknown | HostState::Absent);
+    let is_unsure = |host: &HostPlan| host.state != HostState::Current;
     if !plan.refusals.is_empty() {
         "The cluster cannot take this directory's changes."
     } else if plan.has_work() {
-        "The cluster is behind the directory. To update it, run: installer apply"
+        "The cluster is behind the directory. `installer apply` updates it as shown."
     } else if !plan.is_up_to_date() {
-        "The cluster is behind the directory, and `installer apply` can do nothing more for it."
+        "The cluster is behind the directory. The lines above say what each host needs."
     } else if plan.hosts.iter().any(is_unsure) {
         "Nothing is known to differ, but some hosts could not be compared."
     } else {
@@ -165,7 +167,7 @@ pub(super) fn verdict(plan: &Plan) -> &'static str {
 pub(super) fn status_as_json(plan: &Plan, certificates: &[(String, Timestamp)]) -> Value {
     let mut hosts = Map::new();
     for host in &plan.hosts {
-        let is_replaced = matches!(host.step, HostStep::Replace) && host.state == HostState::Stale;
+        let is_replaced = matches!(host.step, HostStep::Replace) && !host.reasons.is_empty();
         let entry =
             json!({"state": host.state.name(), "reasons": host.reasons, "replace": is_replaced});
         hosts.insert(host.name.clone(), entry);

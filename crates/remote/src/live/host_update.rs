@@ -108,7 +108,24 @@ impl<'a> HostUpdater<'a> {
         node_update::commit(&self.ssh)?;
         let updated = self.waiter.retry("the API", || self.store_configs())?;
         self.patch_node(|node| nodes::completion_patch(node, self.mark, &updated))?;
+        if self.host.node.record.is_none() {
+            self.warn_of_missing_taints()?;
+        }
         tracing::info!("{}: up to date", self.name);
+        Ok(())
+    }
+
+    /// Warns of each taint of the config that the Node lacks, since its first update adds none.
+    fn warn_of_missing_taints(&self) -> Result<(), Error> {
+        let name = self.name;
+        let node = self
+            .waiter
+            .retry("the API", || get_node(self.waiter, name))?;
+        for key in nodes::missing_taints(&node, &self.host.machine.record) {
+            tracing::warn!(
+                "{name} lacks the config's taint {key}; if it should have it, add it with `kubectl taint`"
+            );
+        }
         Ok(())
     }
 

@@ -111,8 +111,11 @@ pub(crate) struct Updated<'a> {
 ///
 /// The kubelet sets labels and taints only when it creates its Node, so a change needs the API.
 pub(crate) fn completion_patch(node: &Node, mark: UpdateMark, updated: &Updated) -> Value {
-    let before = LiveNode::from(node.clone()).record.unwrap_or_default();
     let after = updated.record;
+    // Without a record, a taint that the Node lacks may have been removed on purpose.
+    let before = LiveNode::from(node.clone())
+        .record
+        .unwrap_or_else(|| after.clone());
     let mut patch = end_patch(mark);
     let metadata = &mut patch["metadata"];
     // The list of taints is replaced whole, so the patch must fail if a controller has changed it.
@@ -131,6 +134,19 @@ pub(crate) fn completion_patch(node: &Node, mark: UpdateMark, updated: &Updated)
     let taints = changed_taints(present.unwrap_or_default(), &before.taints, &after.taints);
     patch["spec"]["taints"] = json!(taints);
     patch
+}
+
+/// Returns the keys of the taints of `record` that `node` lacks.
+pub(crate) fn missing_taints<'a>(node: &Node, record: &'a NodeRecord) -> Vec<&'a str> {
+    let present = || {
+        node.spec
+            .iter()
+            .flat_map(|spec| spec.taints.iter().flatten())
+    };
+    let missing = record.taints.iter().filter(|wanted| {
+        !present().any(|taint| taint.key == wanted.key && taint.effect == wanted.effect)
+    });
+    missing.map(|taint| taint.key.as_str()).collect()
 }
 
 /// Returns `taints` with the change from `before` to `after` made. A taint that both have is not
@@ -165,6 +181,19 @@ mod tests {
             taints: taints.iter().map(taint).collect(),
             ..NodeRecord::default()
         }
+    }
+
+    #[test]
+    fn the_first_update_of_a_node_without_a_record_adds_no_taint() {
+        let (node, after) = (Node::default(), record(&[], &[("removed", "")]));
+        let updated = Updated {
+            record: &after,
+            cluster_config: String::new(),
+            kubelet_config: String::new(),
+        };
+        let patch = completion_patch(&node, UpdateMark::default(), &updated);
+        assert_eq!(patch["spec"]["taints"], json!([]));
+        assert_eq!(missing_taints(&node, &after), ["removed"]);
     }
 
     #[test]

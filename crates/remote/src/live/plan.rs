@@ -4,6 +4,7 @@
 //! `apply --dry-run` print it, and `apply` carries it out.
 
 mod host;
+mod pairing;
 mod refusals;
 #[cfg(test)]
 mod tests;
@@ -18,7 +19,7 @@ use super::{
 };
 use cluster_assets::desired::{DesiredCluster, Machine};
 use host::Differences;
-use std::collections::BTreeMap;
+use pairing::{Pair, pair_up};
 
 /// How a cluster differs from its directory, and what `apply` will do about it.
 pub struct Plan<'a> {
@@ -32,6 +33,8 @@ pub struct Plan<'a> {
     pub proxy_image: Option<String>,
     /// A sentence for each change that the cluster cannot take. With any, `apply` does nothing.
     pub refusals: Vec<String>,
+    /// Whether `--host` limits the plan to some hosts.
+    has_named_hosts: bool,
 }
 
 /// One host or Node in a [`Plan`].
@@ -56,7 +59,7 @@ pub enum HostState {
     Stale,
     /// The directory lists it, and the cluster has no Node of its name.
     Absent,
-    /// It is a Node that belongs to no host and no pool of the directory.
+    /// It is a Node that is no listed host, and records no pool of the directory.
     Unlisted,
     /// It is a listed host whose Node does not record what it was made from.
     Unknown,
@@ -77,8 +80,10 @@ impl HostState {
 
 /// What `apply` does with a host.
 pub enum HostStep<'a> {
-    /// Nothing: it is current, absent or unlisted.
+    /// Nothing: it is current or absent, or nothing says where it comes from.
     Nothing,
+    /// Nothing: its host or its pool has left the directory, and the user may remove its Node.
+    Remove,
     /// It is updated in place.
     Update(Box<HostUpdate<'a>>),
     /// Nothing: the user must replace the machine.
@@ -131,15 +136,18 @@ impl<'a> Plan<'a> {
         let mut hosts = Vec::new();
         for pair in pair_up(desired, &cluster.nodes) {
             if let Pair::Running(node, machine) = pair {
-                refusals.extend(refusals::of_node(node, machine, &cluster));
+                let is_certain = |machine: &&Machine| {
+                    machine.record.is_host || node.record.is_some() || named.contains(&node.name)
+                };
+                refusals.extend(refusals::of_node(
+                    node,
+                    machine.filter(is_certain),
+                    &cluster,
+                ));
             }
             hosts.push(HostPlan::new(pair, &cluster, named));
         }
-        for name in named {
-            if !hosts.iter().any(|host| host.name == *name) {
-                refusals.push(format!("--host {name} is no listed host and no Node"));
-            }
-        }
+        refusals.extend(named.iter().filter_map(|name| unusable_name(name, &hosts)));
         // A host whose update was interrupted may be unhealthy, so it is mended before its peers.
         hosts.sort_by_key(|host| (!host.is_control_plane, !host.was_interrupted()));
         let external = &desired.cluster_config["etcd"]["external"];
@@ -164,6 +172,7 @@ impl<'a> Plan<'a> {
             hosts,
             proxy_image,
             refusals,
+            has_named_hosts: !named.is_empty(),
         }
     }
 
@@ -189,51 +198,45 @@ impl<'a> Plan<'a> {
         !self.has_work()
             && self.configs.is_empty()
             && self.refusals.is_empty()
-            && self.hosts.iter().all(|host| host.state != HostState::Stale)
+            && self.hosts.iter().all(|host| host.reasons.is_empty())
     }
 
-    /// Returns the names of the stale hosts that `apply` is asked to update, and cannot.
-    pub fn hosts_left_stale(&self) -> Vec<&str> {
+    /// Returns the names of the hosts and ConfigMaps that are behind, and that `apply` cannot
+    /// update. What `--host` has left out does not count.
+    pub fn left_behind(&self) -> Vec<&str> {
         let is_left = |host: &&HostPlan| match host.step {
-            HostStep::Nothing | HostStep::Update(_) | HostStep::Skip(Skip::NotNamed) => false,
-            HostStep::Skip(Skip::NoRecord) | HostStep::Replace => host.state == HostState::Stale,
+            HostStep::Nothing | HostStep::Remove | HostStep::Update(_) => false,
+            HostStep::Skip(Skip::NotNamed) => false,
+            HostStep::Skip(Skip::NoRecord) | HostStep::Replace => !host.reasons.is_empty(),
             HostStep::Skip(_) => true,
         };
-        let left = self.hosts.iter().filter(is_left);
-        left.map(|host| host.name.as_str()).collect()
+        let hosts = self.hosts.iter().filter(is_left);
+        let mut left = Vec::from_iter(hosts.map(|host| host.name.as_str()));
+        for (change, timing) in &self.configs {
+            if *timing == Timing::Later && !self.has_named_hosts {
+                left.push(change.component.config_map());
+            }
+        }
+        left
     }
 }
 
-/// A host of the directory, a Node of the cluster, or both.
-#[derive(Clone, Copy)]
-enum Pair<'a, 'n> {
-    /// A listed host without a Node, with the name that its Node would have.
-    Absent(&'a str, &'a Machine),
-    /// A Node, with the host or the pool that it belongs to, if any.
-    Running(&'n LiveNode, Option<&'a Machine>),
-}
-
-/// Pairs each listed host with the Node of its name, and each other Node with the pool from whose
-/// file it has booted.
-fn pair_up<'a, 'n>(desired: &'a DesiredCluster, nodes: &'n [LiveNode]) -> Vec<Pair<'a, 'n>> {
-    let mut unpaired = BTreeMap::from_iter(nodes.iter().map(|node| (node.name.as_str(), node)));
-    let mut pairs = Vec::new();
-    for host in &desired.hosts {
-        let Some(name) = host.node_name.as_deref() else {
-            continue;
-        };
-        pairs.push(match unpaired.remove(name) {
-            Some(node) => Pair::Running(node, Some(host)),
-            None => Pair::Absent(name, host),
-        });
-    }
-    for node in unpaired.into_values() {
-        let record = node.record.as_ref().filter(|record| !record.is_host);
-        let mut pools = desired.pools.iter();
-        let pool = record.and_then(|record| pools.find(|pool| pool.record.pool == record.pool));
-        pairs.push(Pair::Running(node, pool));
-    }
-    pairs
+/// Returns a sentence if `--host NAME` names nothing that `apply` could ever update.
+fn unusable_name(name: &str, hosts: &[HostPlan]) -> Option<String> {
+    let Some(host) = hosts.iter().find(|host| host.name == name) else {
+        return Some(format!("--host {name} is no listed host and no Node"));
+    };
+    let why = match (host.state, &host.step) {
+        (HostState::Absent, _) => "the cluster has no such Node",
+        (HostState::Unlisted, HostStep::Nothing | HostStep::Remove) => {
+            "the directory has no host or pool for that Node; add it to a pool's `hosts`"
+        }
+        (_, HostStep::Replace) if host.reasons.is_empty() => {
+            "a Windows host, or one whose boot file has edits, cannot be updated in place"
+        }
+        _ => return None,
+    };
+    Some(format!("--host {name}: {why}"))
 }
 
 impl<'a> HostPlan<'a> {
@@ -250,7 +253,11 @@ impl<'a> HostPlan<'a> {
                 return untouched(name, HostState::Absent, host.is_control_plane);
             }
             Pair::Running(node, None) => {
-                return untouched(&node.name, HostState::Unlisted, node.is_control_plane);
+                let mut host = untouched(&node.name, HostState::Unlisted, node.is_control_plane);
+                if node.record.is_some() {
+                    host.step = HostStep::Remove;
+                }
+                return host;
             }
             Pair::Running(node, Some(machine)) => (node, machine),
         };
@@ -259,12 +266,13 @@ impl<'a> HostPlan<'a> {
             (true, Some(_)) => {
                 return untouched(&node.name, HostState::Current, node.is_control_plane);
             }
+            (_, None) if !machine.record.is_host => HostState::Unlisted,
             (true, None) => HostState::Unknown,
             (false, _) => HostState::Stale,
         };
         let is_named = named.contains(&node.name);
         let is_insisted_on = is_named || node.update.is_some();
-        let step = if !named.is_empty() && !is_named && !differences.needs_replacing {
+        let step = if !named.is_empty() && !is_named {
             HostStep::Skip(Skip::NotNamed)
         } else if differences.needs_replacing {
             HostStep::Replace
@@ -382,9 +390,15 @@ fn timing(component: Component, hosts: &[HostPlan]) -> Timing {
             Component::Proxy => false,
         })
     };
+    // An unlisted control-plane node would keep its flags, and nothing would say so afterwards.
+    let is_left_out = |host: &HostPlan| match host.step {
+        HostStep::Skip(_) => true,
+        HostStep::Nothing => host.state == HostState::Unlisted && host.is_control_plane,
+        HostStep::Remove | HostStep::Update(_) | HostStep::Replace => false,
+    };
     if readers().any(|host| host.update().is_some()) {
         Timing::AfterHost
-    } else if readers().any(|host| matches!(host.step, HostStep::Skip(_))) {
+    } else if readers().any(is_left_out) {
         Timing::Later
     } else {
         Timing::First

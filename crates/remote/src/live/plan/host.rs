@@ -10,6 +10,9 @@ use cluster_assets::desired::{Machine, NodeRecord, Part};
 use install_config::Os;
 use std::collections::BTreeSet;
 
+const CLUSTER_CONFIG_CHANGED: &str = "the ClusterConfiguration changed";
+const KUBELET_CONFIG_CHANGED: &str = "the KubeletConfiguration changed";
+
 /// How a running machine differs from what the directory would make.
 #[derive(Default)]
 pub(super) struct Differences {
@@ -35,7 +38,7 @@ impl Differences {
                 differences.compare_configs(node, cluster);
                 differences.compare_labels_and_taints(node, record, &machine.record);
             }
-            None => differences.assume_all_changed(machine, node),
+            None => differences.assume_all_changed(machine, node, cluster),
         }
         if let Some(mark) = node.update {
             differences.resume(mark.actions);
@@ -43,7 +46,9 @@ impl Differences {
         if let Some(file) = &machine.edited_file
             && !differences.reasons.is_empty()
         {
-            differences.replace(format!("{file} has edits, which an update would not keep"));
+            differences.replace(format!(
+                "{file} has edits that only a boot delivers; move them into the config"
+            ));
         }
         differences
     }
@@ -135,7 +140,7 @@ impl Differences {
                 &cluster.cluster_config,
             )
         {
-            self.reasons.push("the ClusterConfiguration changed".into());
+            self.reasons.push(CLUSTER_CONFIG_CHANGED.into());
             self.actions.control_plane = true;
         }
         if is_behind(
@@ -143,7 +148,7 @@ impl Differences {
             &node.kubelet_config,
             &cluster.kubelet_config,
         ) {
-            self.reasons.push("the KubeletConfiguration changed".into());
+            self.reasons.push(KUBELET_CONFIG_CHANGED.into());
             self.actions.kubelet = true;
             self.needs_drain = true;
         }
@@ -169,14 +174,20 @@ impl Differences {
     }
 
     /// Plans every action for a Node without a record, since nothing says what it lacks.
-    fn assume_all_changed(&mut self, machine: &Machine, node: &LiveNode) {
+    fn assume_all_changed(&mut self, machine: &Machine, node: &LiveNode, cluster: &Observed) {
+        if self.reasons.is_empty() {
+            if node.is_control_plane && cluster.differs(Component::Cluster) {
+                self.reasons.push(CLUSTER_CONFIG_CHANGED.into());
+            }
+            if cluster.differs(Component::Kubelet) {
+                self.reasons.push(KUBELET_CONFIG_CHANGED.into());
+            }
+        }
         self.actions.runtime = true;
         self.actions.kubelet = true;
         self.actions.control_plane = node.is_control_plane;
         self.needs_drain = true;
-        if machine.os == Os::Windows {
-            self.needs_replacing = true;
-        }
+        self.needs_replacing |= machine.os == Os::Windows || machine.edited_file.is_some();
     }
 
     /// Adds the actions of an interrupted update. They are needed even if the directory has been

@@ -108,6 +108,15 @@ impl World {
         self
     }
 
+    /// Makes a host a machine that has booted from its pool's file, and has no record.
+    fn unlist(&mut self, name: &str) -> &mut Self {
+        self.node(name).record = None;
+        self.desired
+            .hosts
+            .retain(|host| host.node_name.as_deref() != Some(name));
+        self
+    }
+
     fn naming(&mut self, name: &str) -> &mut Self {
         self.named.push(name.into());
         self
@@ -184,7 +193,7 @@ impl World {
             words.push(format!("{:?}@{timing:?}", change.component));
         }
         words.extend(plan.proxy_image.clone());
-        let left = plan.hosts_left_stale();
+        let left = plan.left_behind();
         words.extend((!left.is_empty()).then(|| format!("left:{}", left.join(","))));
         words.join(" ")
     }
@@ -193,6 +202,7 @@ impl World {
 fn describe(host: &HostPlan) -> String {
     let update = match &host.step {
         HostStep::Nothing => return format!("{:?}", host.state),
+        HostStep::Remove => return format!("{:?}/Remove", host.state),
         HostStep::Replace => return format!("{:?}/Replace", host.state),
         HostStep::Skip(why) => return format!("{:?}/{why:?}", host.state),
         HostStep::Update(update) => update,
@@ -270,7 +280,7 @@ cases! {
     a_wrong_name_is_refused: |w| w.naming("x") => "refused: --host x is no listed host and no Node";
 
     a_host_without_a_node_is_absent: |w| w.cluster.nodes.pop() => "w=Absent";
-    a_removed_host_is_unlisted: |w| w.desired.hosts.pop() => "w=Unlisted";
+    a_removed_host_is_unlisted: |w| w.desired.hosts.pop() => "w=Unlisted/Remove";
     a_stranger_is_unlisted: |w| w.cluster.nodes.push(LiveNode { name: "x".into(), ..LiveNode::default() })
         => "x=Unlisted";
     a_machine_of_a_pool_follows_the_pool: |w| {
@@ -284,10 +294,30 @@ cases! {
     a_node_without_a_record_is_left: |w| w.node("w").record = None => "w=Unknown/NoRecord";
     naming_it_updates_everything: |w| w.naming("a").node("a").record = None
         => "a=files+drain+runtime+kubelet+pods";
+    a_flag_that_reaches_no_host_is_left_behind: |w| w.without(&["b", "c"]).add_flag().node("a").record = None
+        => "a=Stale/NoRecord Cluster@Later left:a,kubeadm-config";
+    an_edited_boot_file_is_not_overwritten_without_a_record: |w| {
+        w.naming("w").node("w").record = None;
+        w.host("w").edited_file = Some("hosts/w.yaml".into());
+    } => "refused: --host w: a Windows host, or one whose boot file has edits, cannot be updated in place";
+    a_pools_machine_without_a_record_is_left: |w| w.unlist("w") => "w=Unlisted/NoRecord";
+    naming_it_gives_it_the_only_pool: |w| w.unlist("w").naming("w") => "w=files+drain+runtime+kubelet";
+    of_two_pools_the_labels_decide: |w| {
+        let mut other = machine(None, false);
+        other.record.labels.insert("team".into(), "a".into());
+        other.os = Os::Ubuntu;
+        w.node("w").labels = other.record.labels.clone();
+        w.want_version("1.33.5").upgraded(&["a", "b", "c"]).cluster.proxy_image = None;
+        w.unlist("w").desired.pools.push(other);
+    } => "w=Unlisted/Replace left:w";
+    no_pool_is_guessed_among_equals: |w| w.unlist("w").naming("w").desired.pools.push(machine(None, false))
+        => "refused: --host w: the directory has no host or pool for that Node; add it to a pool's `hosts`";
+    an_unlisted_control_plane_holds_back_a_flag: |w| w.without(&["b", "c"]).unlist("a").add_flag()
+        => "a=Unlisted/NoRecord Cluster@Later left:a,kubeadm-config";
     windows_is_never_updated: |w| {
         w.naming("w").node("w").record = None;
         w.host("w").os = Os::Windows;
-    } => "w=Unknown/Replace";
+    } => "refused: --host w: a Windows host, or one whose boot file has edits, cannot be updated in place";
 
     a_worker_that_is_off_is_left: |w| w.change_part("w", Part::Files).node("w").is_ready = false
         => "w=Stale/NotReady left:w";
@@ -295,9 +325,9 @@ cases! {
         w.change_part("w", Part::Kubelet).naming("w").node("w").is_ready = false;
     } => "w=files+kubelet";
     a_control_plane_node_that_is_off_holds_the_others: |w| w.add_flag().node("c").is_ready = false
-        => "a=Stale/Quorum b=Stale/Quorum c=Stale/NotReady Cluster@Later left:a,b,c";
+        => "a=Stale/Quorum b=Stale/Quorum c=Stale/NotReady Cluster@Later left:a,b,c,kubeadm-config";
     two_members_cannot_spare_one: |w| w.without(&["c"]).add_flag().change_part("w", Part::Files)
-        => "a=Stale/Quorum b=Stale/Quorum w=files Cluster@Later left:a,b";
+        => "a=Stale/Quorum b=Stale/Quorum w=files Cluster@Later left:a,b,kubeadm-config";
     an_external_etcd_needs_no_quorum: |w| {
         w.without(&["c"]).add_flag().desired.cluster_config = json!({"etcd": {"external": {}}});
     } => "a=files+pods b=files+pods Cluster@AfterHost";
