@@ -3,7 +3,8 @@
 use crate::terminal;
 use jiff::Timestamp;
 use remote::live::{
-    HostPlan, HostState, HostStep, HostUpdate, ObjectChange, ObjectState, Plan, Skip, Timing,
+    Component, HostPlan, HostState, HostStep, HostUpdate, ObjectChange, ObjectState, Plan, Skip,
+    Timing,
 };
 use serde_json::{Map, Value, json};
 
@@ -28,10 +29,14 @@ pub(super) fn plan_as_text(plan: &Plan) -> String {
             "differs",
             &format!("ConfigMap kube-system/{name}: {fields}"),
         );
-        text += &detail(match timing {
-            Timing::First => "apply: write it",
-            Timing::AfterHost => "apply: write it once a host has come back with it",
-            Timing::Later => "left out: no host that could try it is updated",
+        text += &detail(match (timing, change.component) {
+            (Timing::First, Component::Proxy) => {
+                "apply: write it, and restart kube-proxy on one node at a time"
+            }
+            (Timing::Later, Component::Proxy) => "left out: every Node must be Ready",
+            (Timing::First, _) => "apply: write it, although no running host can try it first",
+            (Timing::AfterHost, _) => "apply: write it once a host has come back with it",
+            (Timing::Later, _) => "left out: no host that could try it is updated",
         });
     }
     if let Some(image) = &plan.proxy_image {

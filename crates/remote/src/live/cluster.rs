@@ -3,7 +3,8 @@
 use super::{
     drain,
     host_update::HostUpdater,
-    kubeadm_configs,
+    kube_proxy,
+    kubeadm_configs::{self, Component},
     lease::Lease,
     objects,
     observed::Observed,
@@ -106,13 +107,17 @@ impl<'a> LiveCluster<'a> {
             self.show,
         )?;
         for (change, timing) in &plan.configs {
-            if *timing == Timing::First {
-                kubeadm_configs::write(api, change)?;
-                tracing::info!("Updated the ConfigMap {}", change.component.config_map());
+            match (timing, change.component) {
+                (Timing::AfterHost | Timing::Later, _) => continue,
+                (Timing::First, Component::Proxy) => {
+                    kube_proxy::change_config(waiter, &change.text)?
+                }
+                (Timing::First, _) => kubeadm_configs::write(api, change)?,
             }
+            tracing::info!("Updated the ConfigMap {}", change.component.config_map());
         }
         if let Some(image) = &plan.proxy_image {
-            kubeadm_configs::set_proxy_image(api, image)?;
+            kube_proxy::change_image(waiter, image)?;
             tracing::info!("Updated kube-proxy to {image}");
         }
         for host in plan.updates() {

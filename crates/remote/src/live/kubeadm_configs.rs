@@ -6,7 +6,7 @@ mod defaults;
 mod refusals;
 mod settings;
 
-pub(crate) use config_maps::{read, set_proxy_image, write};
+pub(crate) use config_maps::{NAMESPACE, PROXY, RESTART_PENDING, patch, proxy_image, read, write};
 
 use crate::cluster::{Error, Kind};
 use cluster_assets::desired::{DesiredCluster, DesiredObject};
@@ -26,7 +26,7 @@ pub enum Component {
 
 /// What kubeadm has stored in the cluster.
 #[derive(Clone, Default)]
-pub struct StoredConfigs {
+pub(crate) struct StoredConfigs {
     /// The exact text of the ClusterConfiguration.
     pub cluster: String,
     /// The exact text of the KubeletConfiguration.
@@ -53,7 +53,7 @@ pub struct ConfigChange {
 
 /// How kubeadm's ConfigMaps differ from the install directory.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ConfigComparison {
+pub(crate) struct ConfigComparison {
     /// The ConfigMaps that differ.
     pub changes: Vec<ConfigChange>,
     /// The cluster's Kubernetes version according to kubeadm, such as `1.34.3`.
@@ -73,7 +73,7 @@ impl Component {
     }
 
     /// Returns the key under which the ConfigMap holds the document.
-    fn key(self) -> &'static str {
+    pub(crate) fn key(self) -> &'static str {
         match self {
             Self::Cluster => "ClusterConfiguration",
             Self::Kubelet => "kubelet",

@@ -120,18 +120,24 @@ pub struct HostUpdate<'a> {
 /// When `apply` writes one of kubeadm's ConfigMaps.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Timing {
-    /// Before any host, since no running host can try the new settings.
+    /// Before any host. That is so for kube-proxy's, which its own pods try, and if no running host
+    /// can try the new settings.
     First,
     /// Once a host has come back with the new settings. So settings that stop a node never reach
     /// the machines that join later.
     AfterHost,
-    /// Not in this run, since every host that could try the new settings is left out.
+    /// Not in this run, since every host that could try the new settings is left out, or since a
+    /// Node is down and kube-proxy cannot be restarted.
     Later,
 }
 
 impl<'a> Plan<'a> {
     /// Makes the plan. `named` holds the names of `--host`, and is empty for all hosts.
-    pub(crate) fn new(desired: &'a DesiredCluster, cluster: Observed, named: &[String]) -> Self {
+    pub(crate) fn new(
+        desired: &'a DesiredCluster,
+        mut cluster: Observed,
+        named: &[String],
+    ) -> Self {
         let mut refusals = refusals::of_cluster(&cluster);
         let mut hosts = Vec::new();
         for pair in pair_up(desired, &cluster.nodes) {
@@ -157,17 +163,13 @@ impl<'a> Plan<'a> {
         keep_version_order(&mut hosts, &cluster);
         add_cluster_actions(&mut hosts, &cluster);
         let proxy_image = proxy_image(&cluster);
-        let with_timing = |change: ConfigChange| {
-            let timing = timing(change.component, &hosts);
-            (change, timing)
-        };
+        let mut configs = Vec::new();
+        for change in std::mem::take(&mut cluster.configs.changes) {
+            let timing = timing(change.component, &hosts, &cluster);
+            configs.push((change, timing));
+        }
         Self {
-            configs: cluster
-                .configs
-                .changes
-                .into_iter()
-                .map(with_timing)
-                .collect(),
+            configs,
             objects: cluster.objects,
             hosts,
             proxy_image,
@@ -382,27 +384,34 @@ fn add_cluster_actions(hosts: &mut [HostPlan], cluster: &Observed) {
 }
 
 /// Returns when the ConfigMap of `component` is written.
-fn timing(component: Component, hosts: &[HostPlan]) -> Timing {
+fn timing(component: Component, hosts: &[HostPlan], cluster: &Observed) -> Timing {
     let readers = || {
-        hosts.iter().filter(move |host| match component {
-            Component::Cluster => host.is_control_plane,
-            Component::Kubelet => true,
-            Component::Proxy => false,
-        })
+        let is_reader =
+            move |host: &&HostPlan| host.is_control_plane || component == Component::Kubelet;
+        hosts.iter().filter(is_reader)
     };
-    // An unlisted control-plane node would keep its flags, and nothing would say so afterwards.
-    let is_left_out = |host: &HostPlan| match host.step {
+    // A machine that replaces another must find the new version when it joins. Any other setting
+    // can wait until that machine has tried it.
+    let has_new_version =
+        component == Component::Cluster && cluster.version != cluster.desired_version;
+    let could_try_later = |host: &HostPlan| match host.step {
         HostStep::Skip(_) => true,
+        HostStep::Replace => !has_new_version,
         HostStep::Nothing => host.state == HostState::Unlisted && host.is_control_plane,
-        HostStep::Remove | HostStep::Update(_) | HostStep::Replace => false,
+        HostStep::Remove | HostStep::Update(_) => false,
     };
-    if readers().any(|host| host.update().is_some()) {
-        Timing::AfterHost
-    } else if readers().any(is_left_out) {
-        Timing::Later
-    } else {
-        Timing::First
+    match component {
+        Component::Proxy if can_restart_proxy(cluster) => Timing::First,
+        Component::Proxy => Timing::Later,
+        _ if readers().any(|host| host.update().is_some()) => Timing::AfterHost,
+        _ if readers().any(could_try_later) => Timing::Later,
+        _ => Timing::First,
     }
+}
+
+/// Returns whether every Node is Ready. kube-proxy's DaemonSet replaces no pod while one is down.
+fn can_restart_proxy(cluster: &Observed) -> bool {
+    cluster.nodes.iter().all(|node| node.is_ready)
 }
 
 /// Returns kube-proxy's image with the cluster's version, if its tag names an older version and the
@@ -418,6 +427,7 @@ fn proxy_image(cluster: &Observed) -> Option<String> {
         node.update.is_none() && recorded == Some(Some(wanted))
     };
     let mut control_plane = cluster.nodes.iter().filter(|node| node.is_control_plane);
-    let is_due = cluster.version == wanted && Version::parse(tag)? < wanted;
+    let is_due =
+        can_restart_proxy(cluster) && cluster.version == wanted && Version::parse(tag)? < wanted;
     (is_due && control_plane.all(is_upgraded)).then(|| format!("{repository}:v{wanted}"))
 }

@@ -169,6 +169,12 @@ impl Differences {
         }
         if before.taints != after.taints {
             self.reasons.push("its taints changed".into());
+            // Such a taint evicts pods without regard to their PodDisruptionBudgets.
+            let mut added = after
+                .taints
+                .iter()
+                .filter(|taint| !before.taints.contains(taint));
+            self.needs_drain |= added.any(|taint| taint.effect == "NoExecute");
             self.actions.kubelet = true;
         }
     }

@@ -252,6 +252,9 @@ cases! {
     a_taint_does_not_drain: |w| w.host("w").record.taints.push(NodeTaint {
         key: "team".into(), value: String::new(), effect: "NoSchedule".into(),
     }) => "w=files+kubelet";
+    a_taint_that_evicts_drains: |w| w.host("w").record.taints.push(NodeTaint {
+        key: "team".into(), value: String::new(), effect: "NoExecute".into(),
+    }) => "w=files+drain+kubelet";
     an_address_needs_a_new_machine: |w| w.change_part("w", Part::Network).change_part("w", Part::Files)
         => "w=Stale/Replace left:w";
     a_worker_cannot_become_control_plane: |w| w.host("w").is_control_plane = true
@@ -273,6 +276,10 @@ cases! {
     a_single_node_is_not_drained: |w| w.without(&["b", "c", "w"]).change_config(Component::Kubelet, "maxPods")
         => "a=files+kubelet Kubelet@AfterHost";
     kube_proxy_needs_no_host: |w| w.change_config(Component::Proxy, "mode") => "Proxy@First";
+    kube_proxy_waits_for_a_node_that_is_off: |w| w.change_config(Component::Proxy, "mode").node("w").is_ready = false
+        => "Proxy@Later left:kube-proxy";
+    a_flag_waits_for_the_new_machine: |w| w.without(&["b", "c"]).add_flag().change_part("a", Part::Os)
+        => "a=Stale/Replace Cluster@Later left:a,kubeadm-config";
     an_untried_flag_is_not_stored: |w| w.add_flag().naming("w")
         => "a=Stale/NotNamed b=Stale/NotNamed c=Stale/NotNamed Cluster@Later";
     one_host_can_try_a_flag: |w| w.add_flag().naming("b")
