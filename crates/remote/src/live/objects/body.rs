@@ -18,10 +18,10 @@ pub(super) fn body(target: &Target, live: &Value) -> Value {
         remove(&mut body, "/metadata", "namespace");
     }
     match (target.id.group(), target.id.kind.as_str()) {
-        ("rbac.authorization.k8s.io", "ClusterRole") => {
-            if body["aggregationRule"].is_object() && is_managed_by_others(live, &["f:rules"]) {
-                remove(&mut body, "", "rules");
-            }
+        ("rbac.authorization.k8s.io", "ClusterRole")
+            if body["aggregationRule"].is_object() && is_managed_by_others(live, &["f:rules"]) =>
+        {
+            remove(&mut body, "", "rules");
         }
         ("", "Secret") => {
             for section in ["data", "stringData"] {
