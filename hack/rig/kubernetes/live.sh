@@ -52,10 +52,13 @@ cordoned_nodes() {
 
 # machine_state MACHINE...: the processes, files and Node of each, so that any restart or update shows.
 machine_state() {
-  local name
+  local name program
   for name; do
     {
-      on "$name" pgrep -l '^(containerd|etcd|keepalived|kubelet|kube-.*)$'
+      # The oldest, since a child has its parent's name until it runs another program.
+      for program in containerd etcd keepalived kubelet kube-{apiserver,controller,proxy,scheduler}; do
+        on "$name" pgrep --list-name --oldest --exact "$program" || true
+      done
       machine_settings "$name"
     } | sed "s/^/$name: /"
   done
