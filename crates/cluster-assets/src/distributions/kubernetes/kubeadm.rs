@@ -231,6 +231,11 @@ impl KubeadmConfig {
         flags
     }
 
+    /// Returns the `kubeletExtraArgs` of `host`, or with `None` of any machine of the pool.
+    pub(super) fn extra_flags_for(&self, host: Option<&Host>, services: &[IpNet]) -> Vec<Flag> {
+        sound_items(&self.value_for(host, services)["nodeRegistration"]["kubeletExtraArgs"])
+    }
+
     /// Returns the whole kubeadm config as YAML, with the name and IP addresses of `host` filled in
     /// if given. `services` are the Service CIDRs.
     pub(super) fn for_host(&self, host: Option<&Host>, services: &[IpNet]) -> Result<String> {

@@ -18,6 +18,8 @@ use std::net::IpAddr;
 const KUBEADM_CONFIG: &str = "/etc/installer/kubeadm.yaml";
 /// The path on the node of its record.
 const RECORD_PATH: &str = "/etc/installer/record.json";
+/// The path on the node of the list of the kubelet flags that come from the directory.
+const FLAGS_PATH: &str = "/etc/installer/kubelet-flags";
 /// The setup script that copies the node's record to its Node.
 const RECORD_STEP: &str = "55-record.sh";
 
@@ -73,6 +75,9 @@ impl LinuxNode {
             let script = linux.script_text(RECORD_STEP)?;
             node.file(script_path(RECORD_STEP), 0o644, script);
         }
+        if let Some(flags) = self.flags_text(host) {
+            node.file(FLAGS_PATH, 0o600, flags);
+        }
         linux.serialize(node)
     }
 
@@ -86,7 +91,21 @@ impl LinuxNode {
             content: record.into(),
             part: Part::System,
         }));
+        files.extend(self.flags_text(host).map(|flags| UpdateFile {
+            path: FLAGS_PATH.into(),
+            mode: 0o600,
+            content: flags.into(),
+            part: Part::Kubelet,
+        }));
         Ok(files)
+    }
+
+    /// Returns a line for each kubelet flag of `host`, or `None` if it has none or keeps no record.
+    /// By this list an update tells the flags that the machine has set itself, and keeps them.
+    fn flags_text(&self, host: Option<&Host>) -> Option<String> {
+        self.recorder.as_ref()?;
+        let flags = self.kubeadm().extra_flags_for(host, &self.linux.services);
+        (!flags.is_empty()).then(|| flags.iter().map(|flag| format!("{flag}\n")).collect())
     }
 
     /// Returns the record of `host` as a line of JSON, or `None` if the node keeps no record.

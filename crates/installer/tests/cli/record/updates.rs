@@ -16,6 +16,24 @@ fn document(update: &MachineUpdate, kind: &str) -> Value {
 }
 
 #[test]
+fn a_boot_file_lists_the_files_and_kubelet_flags_that_come_from_the_config() {
+    let node = "{os: debian, maxPods: 42, files: [{path: /etc/own, content: abc}]}";
+    let dir = created(&HOSTS.replacen("{os: debian}", node, 1));
+    let shipped = dir.shipped("hosts/cp-1.yaml");
+    assert_eq!(
+        shipped["/etc/installer/user-files"],
+        "ba7816bf8f01cfea 644 /etc/own\n"
+    );
+    assert_eq!(
+        shipped["/etc/installer/kubelet-flags"],
+        "--max-pods=42\n--node-ip=198.51.100.11\n"
+    );
+    let of_pool = dir.shipped("user-data/worker.yaml");
+    assert!(!of_pool.contains_key("/etc/installer/user-files"));
+    assert!(!of_pool.contains_key("/etc/installer/kubelet-flags"));
+}
+
+#[test]
 fn an_update_has_the_join_files_content_except_for_the_fixed_parts() {
     let large = "a".repeat(5000);
     let node = format!(

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use user_data::Node;
 
+/// The path on the node of the list of its `node.files`.
+const USER_FILES_LIST: &str = "/etc/installer/user-files";
+
 /// A file that an update writes on a running machine.
 #[derive(Clone, PartialEq, Eq)]
 pub struct UpdateFile {
@@ -75,6 +78,19 @@ impl Linux {
             }
         }
         Ok(contents)
+    }
+
+    /// Adds a list of `node.files`, if there are any, with a short hash and the mode of each. By it
+    /// an update tells a change in the config from one that was made on the machine.
+    pub(crate) fn list_user_files(&mut self) {
+        let mut list = String::new();
+        for file in &self.user_files {
+            let hash = sha256_hex(&file.content);
+            list += &format!("{hash:.16} {:o} {}\n", file.mode, file.path);
+        }
+        if !list.is_empty() {
+            self.node.file(USER_FILES_LIST, 0o600, list);
+        }
     }
 
     /// Returns the files that an update writes on the machine of `host`, or with `None` on any
