@@ -2,7 +2,7 @@
 # What an SSH session and the detached job of an update share.
 # shellcheck disable=SC2034
 set -euo pipefail
-shopt -s nullglob
+shopt -s extglob nullglob
 export LC_ALL=C HOME=/root PATH=$PATH:/opt/bin
 
 state=/var/lib/installer/update

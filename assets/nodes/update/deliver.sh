@@ -1,16 +1,21 @@
 # shellcheck shell=bash
 # Writes the files that the node should have, and removes those that it should have no longer.
 # Reads: the file `files.list`, with a mode and a path for each of files/0, files/1 and so on, each ended by a NUL.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2034
 
-# The files that updates have delivered: `created` or `replaced`, and the path, each ended by a NUL. A replaced file may
-# be one that the OS needs, such as /etc/hosts, so only a created one is ever removed.
+# The files that were delivered: an origin and a path, each ended by a NUL. The origin is `created` if nothing was there
+# before, `replaced` if something was, and `booted` for one of node.files from the first boot, of which that is not known.
 delivered_list=$state/delivered
-declare -A wanted=() delivered=()
+# A line for each of node.files as it was last delivered: the start of its SHA-256, its mode and its path.
+user_files=/etc/installer/user-files
+# By path: the source of its content; its origin; its hash and mode in that list, before and after the update.
+declare -A wanted=() delivered=() listed_before=() listed_now=()
+# The paths that this run has given the directory's content.
+declare -A written=()
 
 # Prints the files that a first boot can have written under names that are ours alone.
 own_files() {
-  printf '%s\n' /etc/installer/patches/* /etc/installer/{proxy.env,registry-logins.toml} \
+  printf '%s\n' /etc/installer/patches/* /etc/installer/{kubelet-flags,proxy.env,registry-logins.toml,user-files} \
     /etc/installer/{add-logins,block-metadata,convert-mirrors}.sh \
     "$steps"/{11-trust,35-registries,36-check-mirrors,45-aws}.sh \
     /etc/systemd/system/*.service.d/installer-{metadata,proxy}.conf \
@@ -33,12 +38,37 @@ destinations() {
   fi
 }
 
+# read_user_files ARRAY FILE
+read_user_files() {
+  local -n listed=$1
+  local hash mode path
+  [[ -e $2 ]] || return 0
+  while IFS=' ' read -r hash mode path; do
+    while IFS= read -r -d '' path; do listed["$path"]="$hash $mode"; done < <(destinations "$path")
+  done <"$2"
+}
+
+# Whether the OS has a file of its own at that path, so that the machine may need one there.
+belongs_to_os() {
+  case $1 in
+    /etc/@(hosts|hostname|fstab|crypttab|resolv.conf|nsswitch.conf|environment|machine-id|localtime|timezone)) return 0 ;;
+    /etc/@(passwd|group|shadow|gshadow|subuid|subgid|sudoers|modules|profile|locale.conf|default/locale)) return 0 ;;
+    /etc/@(apt/sources.list|containerd/config.toml*|netplan/*|network/interfaces*|systemd/network/*)) return 0 ;;
+    /etc/NetworkManager/system-connections/* | /etc/pam.d/* | /etc/ssh/ssh_host_* | */.ssh/*) return 0 ;;
+  esac
+  # ostree and Flatcar keep the image's /etc below /usr, and ucf manages files that no Debian package lists.
+  exists "/usr$1" || exists "/usr/share/flatcar$1" || grep -qsF "  $1" /var/lib/ucf/hashfile ||
+    dpkg-query --search "$1" &>/dev/null || rpm --query --file "$1" &>/dev/null
+}
+
 # Fills `wanted` with the source of each path, and `delivered` with the origin of each that is or was ours.
 read_lists() {
   local index=0 mode origin path
   if [[ -e $delivered_list ]]; then
     while IFS= read -r -d '' origin && IFS= read -r -d '' path; do delivered[$path]=$origin; done <"$delivered_list"
   fi
+  read_user_files listed_before "$(earlier_file $user_files)"
+  for path in "${!listed_before[@]}"; do : "${delivered[$path]:=booted}"; done
   while IFS= read -r path; do
     # Debian's links to the trusted certificates have our names too.
     if [[ -f $path && ! -L $path ]]; then delivered[$path]=created; fi
@@ -51,6 +81,7 @@ read_lists() {
     done < <(destinations "$path")
     index=$((index + 1))
   done <files.list
+  read_user_files listed_now "${wanted[$user_files]:-}"
 }
 
 store_delivered() {
@@ -59,6 +90,28 @@ store_delivered() {
     printf '%s\0' "${delivered[$path]}" "$path"
   done < <(printf '%s\0' "${!delivered[@]}" | sort -z) >delivered
   put "$delivered_list" delivered
+}
+
+# One of node.files is written only if it has changed in the directory, since a command of the first boot or an
+# administrator may have changed it on the machine.
+deliver_user_file() {
+  local path=$1 earlier hash
+  earlier=$(earlier_file "$path")
+  if [[ ${listed_before[$path]:-} == "${listed_now[$path]}" ]]; then
+    # An interrupted update may have written what the directory has dropped again since.
+    if [[ $earlier != "$path" && -f $earlier && $(fingerprint "$path") != "$(fingerprint "$earlier")" ]]; then replace "$path" "$earlier"; fi
+    return 0
+  fi
+  hash=$(hash_of "$earlier")
+  if [[ -n $hash && $hash != "$(hash_of "${wanted[$path]}")" ]]; then
+    if [[ -n ${listed_before[$path]:-} && ${listed_before[$path]} != "${hash:0:16} "* ]]; then
+      warn_of_loss "$path was changed on the machine, and now gets the directory's new content"
+    elif ! had_record; then
+      warn_of_loss "$path differs from the directory's, which replaces it"
+    fi
+  fi
+  put "$path" "${wanted[$path]}"
+  written[$path]=1
 }
 
 deliver_files() {
@@ -71,7 +124,9 @@ deliver_files() {
   for path in "${!wanted[@]}"; do
     if [[ $path == "$steps"/* && ! -e $path ]]; then touch "$done_steps/${path##*/}" && sync "$done_steps"; fi
   done
-  for path in "${!wanted[@]}"; do put "$path" "${wanted[$path]}"; done
+  for path in "${!wanted[@]}"; do
+    if [[ -n ${listed_now[$path]:-} ]]; then deliver_user_file "$path"; else put "$path" "${wanted[$path]}"; fi
+  done
   remove_unwanted_files
 }
 
@@ -80,7 +135,7 @@ remove_unwanted_files() {
   local path
   for path in "${!delivered[@]}"; do
     if [[ -n ${wanted[$path]:-} ]] || grep -qsF -- "$path" /dev/null "$manifests"/{etcd,kube-*}.yaml; then continue; fi
-    if [[ ${delivered[$path]} == created ]]; then
+    if [[ ${delivered[$path]} == created ]] || { [[ ${delivered[$path]} == booted ]] && ! belongs_to_os "$path"; }; then
       remove "$path"
     elif exists "$path"; then
       say "warning: $path stays, although the config no longer has it, since it may belong to the OS"

@@ -11,7 +11,7 @@ declare -A noted_process=() noted_pod=() noted_manifest=()
 declare -A replaced=() replaced_pod=() stop_at=()
 # By service: its count of restarts when the watch began. By log file: the component, or `old` if it was there before.
 declare -A restarts=() logs=()
-watching_since=0 serving_process='' serving_until=0
+has_restarted_services='' watching_since=0 serving_process='' serving_until=0
 
 is_control_plane() { [[ -e $manifests/kube-apiserver.yaml ]]; }
 is_service() { [[ $1 == @(kubelet|containerd|crio) ]]; }
@@ -246,6 +246,7 @@ wait_until_healthy() {
 wait_for_services() {
   # shellcheck disable=SC2046
   ((${#replaced[@]} == 0)) || wait_until_healthy 8 $(local_services)
+  has_restarted_services=${!replaced[*]}
   replaced=()
 }
 
@@ -254,6 +255,8 @@ wait_for_node() {
   ((${#replaced[@]} == 0)) || seconds=8
   # It starts its controllers, and can fail in one, only once the lease of its earlier process has run out.
   [[ ! -v 'replaced[kube-controller-manager]' ]] || seconds=20
+  # A kubelet takes a while to look at its pods, and may then replace them, etcd included.
+  if [[ -n $has_restarted_services ]] && is_control_plane; then seconds=20; fi
   # shellcheck disable=SC2046
   wait_until_healthy $seconds $(local_services) $(local_components)
   replaced=() replaced_pod=() stop_at=()

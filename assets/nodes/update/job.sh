@@ -12,7 +12,7 @@ cd "$job/input" || exit
 source ./variables
 # shellcheck source=assets/nodes/update/common.sh
 source ./common.sh
-for library in commands files health restart runtime kubeadm upgrade deliver update; do
+for library in commands files health restart runtime kubeadm upgrade edits deliver update; do
   # shellcheck source=/dev/null
   source "./$library.sh"
 done

@@ -12,12 +12,14 @@ kubeadm_version() {
   kubeadm version --output short
 }
 
+# prepare_kubeadm [VERSION]: by default for the version that the node should have.
 prepare_kubeadm() {
   local installed wanted_version
-  installed=$(kubeadm_version) wanted_version=v$(node_setting KUBERNETES_VERSION)
+  installed=$(kubeadm_version) wanted_version=${1:-v$(node_setting KUBERNETES_VERSION)}
   [[ ${installed%.*} == "${wanted_version%.*}" ]] ||
     fail "the node has kubeadm $installed, which cannot write the files of Kubernetes $wanted_version"
   install -m 600 kubeadm.yaml $kubeadm_config
+  [[ -z ${1:-} ]] || sed -i "s/^kubernetesVersion: .*/kubernetesVersion: $1/" $kubeadm_config
   if [[ -e $steps/45-aws.sh ]]; then run 45-aws.sh 60 bash -e "$steps/45-aws.sh"; fi
   rm -rf "$staged"
   mkdir "$staged"
@@ -32,6 +34,7 @@ write_kubelet_files() {
     kubeadm init phase kubelet-start --dry-run --config $kubeadm_config
   flags=$(find "$staged" -name kubeadm-flags.env)
   [[ -f $flags ]] || fail "kubeadm has not written the kubelet's files to $staged"
+  keep_own_flags "$flags"
   for file in "${flags%/*}"/*; do put "/var/lib/kubelet/${file##*/}" "$file"; done
 }
 
@@ -73,10 +76,9 @@ advertised_address() {
   sed -nE 's/^ *kubeadm\.kubernetes\.io\/(kube-apiserver\.advertise-address\.endpoint|etcd\.advertise-client-urls): //p' "$1"
 }
 
-write_static_pods() {
-  local file now next
-  say "writing the control plane's static pods"
-  prepare_kubeadm
+# stage_static_pods VERSION: with an empty one, for the version that the node should have.
+stage_static_pods() {
+  prepare_kubeadm "$1"
   mkdir "$staged/manifests"
   cp -rL "$pki" "$staged/pki"
   staged_phase control-plane all
@@ -84,6 +86,12 @@ write_static_pods() {
     staged_phase etcd local
     keep_initial_cluster
   fi
+}
+
+write_static_pods() {
+  local file now next
+  say "writing the control plane's static pods"
+  stage_static_pods ''
   for file in "$staged"/manifests/*.yaml; do
     now=$(advertised_address "$manifests/${file##*/}") || continue
     next=$(advertised_address "$file")
@@ -104,6 +112,7 @@ put_static_pods() {
       if [[ $file == */@(etcd|kube-apiserver).yaml ]]; then hand_over_vip; fi
       put "$manifests/${file##*/}" "$file"
     fi
+    put "$written_pods/${file##*/}" "$file"
   done
 }
 

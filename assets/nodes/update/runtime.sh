@@ -20,7 +20,7 @@ configure_runtime() {
 run_registry_steps() {
   local step
   if [[ -e $containerd_config.original ]]; then
-    if [[ -z ${wanted[$containerd_config.original]:-} ]] && was_edited; then adopt_edits; fi
+    if [[ -z ${written[$containerd_config.original]:-} ]] && was_edited; then adopt_edits; fi
     # The step leaves the config alone if it has nothing to add, so what it added last time must go first.
     if [[ $(hash_of "$containerd_config") != "$(hash_of "$containerd_config.original")" ]]; then
       replace "$containerd_config" "$containerd_config.original"

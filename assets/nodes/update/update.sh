@@ -42,6 +42,7 @@ update() {
   # kubeadm copies the proxy's variables into the static pods.
   if has_changed /etc/installer/proxy.env; then CONTROL_PLANE=yes; fi
   if has_changed '/etc/containerd/*'; then RUNTIME=yes; fi
+  if [[ -n $CONTROL_PLANE$UPGRADE ]]; then check_edited_pods; fi
   update_trust
   if [[ -n $RUNTIME ]]; then configure_runtime; fi
 

@@ -140,7 +140,7 @@ keep_upgrade() {
   fi
   for kind in files absent; do
     while IFS= read -r -d '' path; do
-      [[ $path == "${kubelet_files[0]}" || $path == "${kubelet_files[1]}" ]] || rm "$pending/$kind$path"
+      [[ $path == @("${kubelet_files[0]}"|"${kubelet_files[1]}"|"$kubelet_flags") ]] || rm "$pending/$kind$path"
     done < <(saved_paths $kind)
   done
   sed '/^kubelet /!d' "$pending/packages" | write_state packages

@@ -274,3 +274,6 @@ fn lines(items: impl Iterator<Item = String>) -> String {
 fn command(words: &[String]) -> String {
     Vec::from_iter(words.iter().map(|word| quote::shell(word))).join(" ")
 }
+
+#[cfg(test)]
+mod tests;
