@@ -12,13 +12,17 @@ ask() {
     --key pki/etcd/healthcheck-client.key --data "$3" "$1/v3/$2") && echo "$answer"
 }
 
-# The members that existed when this one joined, and those that the API knows.
+# The members that the API knows, and those in this member's database, since the API may be down with it.
+# Other data there can look like a member, so the number is limited. An address without etcd's certificate gets no request.
 other_members() {
+  local data
+  # shellcheck source=/dev/null
+  data=$(source /etc/installer/node.env && echo "${ETCD_DATA:-/var/lib/etcd}")
   {
-    sed -n 's/.*--initial-cluster=//p' manifests/etcd.yaml | tr , '\n' | sed 's/.*=//; s/:2380$/:2379/'
     kubectl --kubeconfig admin.conf --request-timeout 5s get pods --namespace kube-system --selector component=etcd \
-      --output 'jsonpath={.items[*].metadata.annotations.kubeadm\.kubernetes\.io/etcd\.advertise-client-urls}' | tr ' ,' '\n'
-  } 2>/dev/null | sort -u
+      --output 'jsonpath={.items[*].metadata.annotations.kubeadm\.kubernetes\.io/etcd\.advertise-client-urls} ' | tr ' ,' '\n' || true
+    grep -aoE '\{"id":[0-9]+,"peerURLs":\["https://[][0-9a-f.:]+:2380' "$data/member/snap/db" | sed 's/.*"//; s/2380$/2379/'
+  } 2>/dev/null | awk 'NF && !seen[$0]++ && count++ < 9'
 }
 
 # A member without a quorum may have an old list, so it is the last choice.

@@ -68,7 +68,7 @@ fn patch(node: &LiveNode, mut machine: LiveNode, saved: Option<&SavedNode>) -> O
         record.labels = saved.labels.clone();
         record.taints = saved.taints.clone();
     }
-    // An update that was under way has left the machine in between, so `apply` must redo all of it.
+    // The restore has erased the mark of an unfinished update. Without the hashes, `apply` redoes it.
     if machine.update.is_some() && machine.update != node.update {
         (machine.cluster_config, machine.kubelet_config) = (None, None);
     }
