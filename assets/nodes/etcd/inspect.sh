@@ -1,6 +1,7 @@
 #!/bin/bash
 # Checks that this machine can take part in a restore, and prints what the installer must know of it, as JSON.
-# LEFT_OUT holds the addresses of the control-plane hosts that take no part, as in a URL. Nothing is changed.
+# LEFT_OUT holds the addresses of the control-plane hosts that take no part, as in a URL.
+# The file needed-paths lists what the snapshot's static pods read from the host. Nothing is changed.
 # shellcheck source=assets/nodes/etcd/restore.sh
 source ./restore.sh
 
@@ -13,6 +14,15 @@ fi
 for key in ca etcd/ca front-proxy-ca sa; do
   [[ -s $pki/$key.key || -e $state/given.tar ]] || refuse "it lacks $pki/$key.key" 'put the key back, or boot the machine anew from its file'
 done
+
+mapfile -t paths <needed-paths
+missing=()
+for path in "${paths[@]}"; do
+  [[ -e $path ]] || missing+=("$path")
+done
+((${#missing[@]} == 0)) ||
+  refuse "it lacks ${missing[*]}, without which the snapshot's control plane cannot start" \
+    'put that back on each control-plane host, as it was when the snapshot was taken; or use a later snapshot'
 
 # The old data is hard-linked if it is on the same file system, and copied otherwise.
 if [[ -d $ETCD_DATA/member && $(stat -c %m "$ETCD_DATA") != "$(stat -c %m $state)" ]]; then

@@ -56,12 +56,18 @@ wait_for() {
   done
 }
 
-# log_of POD CONTAINER: the messages of the container's latest run. POD is the start of a static pod's name.
+# log_of POD CONTAINER: the messages of the container's latest run since this script began. POD is the start of a pod's name.
 log_of() {
   local folder file
   folder=$(sed -n 's/^podLogsDir: *//p' /var/lib/kubelet/config.yaml)
-  file=$(find "${folder:-/var/log/pods}" -path "*/kube-system_$1-*/$2/*.log" -printf '%T@ %p\n' 2>/dev/null | sort -n | tail -n 1)
+  file=$(find "${folder:-/var/log/pods}" -path "*/kube-system_$1-*/$2/*.log" -newer variables -printf '%T@ %p\n' 2>/dev/null | sort -n | tail -n 1)
   [[ -n $file ]] && cut -d' ' -f4- "${file#* }"
+}
+
+# start_error POD: the kubelet's latest reason for not starting it.
+start_error() {
+  journalctl --no-pager --output cat --since "@$(date -r variables +%s)" --unit kubelet | grep -F "$1-" |
+    grep -E 'ErrImage|InvalidImageName|CreateContainer|RunContainerError|CreatePodSandbox|MountVolume.SetUp failed' | tail -n 1
 }
 
 # The Node of the snapshot stays, with its labels, its pods and their network. Its record may be of another machine.

@@ -13,11 +13,11 @@ phase() {
   kubeadm init phase "$@" --config kubeadm.yaml >/dev/null
 }
 
-# is_up COMPONENT COMMAND...: while the command fails, it prints the component's last errors, or else its last messages.
+# is_up COMPONENT COMMAND...: while the command fails, it prints why the component may be down.
 is_up() {
   if "${@:2}"; then return 0; fi
   log_of "$1" "$1" | grep -E '^(Error|panic|flag provided)|^[EF][0-9]{4} |"level":"(error|fatal|panic)"' | tail -n 3 ||
-    log_of "$1" "$1" | tail -n 3
+    log_of "$1" "$1" | tail -n 3 || start_error "$1"
   return 1
 }
 

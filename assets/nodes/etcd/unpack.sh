@@ -36,8 +36,9 @@ END
 }
 
 has_pod_ended() {
-  log_of "$1" 'done' || log_of "$1" restore | grep -E '^(Error|panic|fatal error): ' ||
-    { journalctl --no-pager --output cat --since -10min --unit kubelet | grep -F "$1" | tail -n 1 && false; }
+  if log_of "$1" 'done' || log_of "$1" restore | grep -E '^(Error|panic|fatal error): '; then return 0; fi
+  start_error "$1"
+  return 1
 }
 
 unpack() {

@@ -9,10 +9,12 @@ kubernetes:
 sshKey: "{file://../home/.ssh/id.pub}"
 controlPlane:
   name: master
-  node: &node
+  node:
     os: debian
     preinstalled: true
-    preBootstrapCommands:
+    files:
+    - {path: /etc/audit.yaml, content: "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: None}]"}
+    preBootstrapCommands: &prepare
     - |
       mkdir -p /etc/cni/net.d
       echo '{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "ptp",
@@ -23,6 +25,6 @@ controlPlane:
   - {name: cp-2, addresses: [192.0.2.13/24], gateway: 192.0.2.1}
 compute:
 - name: worker
-  node: *node
+  node: {os: debian, preinstalled: true, preBootstrapCommands: *prepare}
   hosts:
   - {name: worker-0, addresses: [192.0.2.21/24], gateway: 192.0.2.1}

@@ -8,6 +8,7 @@ mod cloud_init;
 mod commands;
 mod defaults;
 mod edits;
+mod etcd;
 mod first_boot;
 mod fleet;
 mod git;

@@ -5,6 +5,7 @@ mod bolt;
 mod control_plane;
 mod fetch;
 mod health;
+mod needed_paths;
 mod node_config;
 mod protobuf;
 mod records;

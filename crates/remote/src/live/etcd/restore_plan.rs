@@ -3,6 +3,7 @@
 use super::{
     control_plane::{ControlPlane, Host, combined, list_nodes},
     health::{Health, members},
+    needed_paths::needed_paths,
     node_config::NodeConfig,
     output_of,
     snapshot::{Contents, Snapshot},
@@ -121,7 +122,7 @@ impl ControlPlane<'_> {
         let known = self.hosts(nodes_before.as_deref().unwrap_or_default());
         let is_listed = !self.hosts(&[]).is_empty();
         let (chosen, left_out) = choose(known, named, is_listed)?;
-        let mut inspected = self.inspect_all(&chosen, &left_out, version)?;
+        let mut inspected = self.inspect_all(&chosen, &left_out, &cluster, version)?;
         self.require_all_members(&inspected)?;
 
         // Without a VIP or a load balancer, the others can join only through the endpoint's host.
@@ -169,11 +170,13 @@ impl ControlPlane<'_> {
         script.set("TIMEOUT", self.timeout.as_secs().max(1))
     }
 
-    /// Inspects each of `hosts`. Fails unless all of them can take a snapshot of `version`.
+    /// Inspects each of `hosts`. Fails unless all of them can run `version` with the
+    /// ClusterConfiguration `cluster`.
     fn inspect_all(
         &self,
         hosts: &[Host],
         left_out: &[Host],
+        cluster: &Value,
         version: Version,
     ) -> Result<Vec<RestoreHost>, Error> {
         let in_url = |host: &Host| match host.address {
@@ -184,7 +187,11 @@ impl ControlPlane<'_> {
         let addresses = Vec::from_iter(left_out.iter().map(in_url)).join(" ");
         let script = self
             .restore_script("etcd/inspect.sh")
-            .set("LEFT_OUT", addresses);
+            .set("LEFT_OUT", addresses)
+            .file(
+                "needed-paths",
+                Vec::from_iter(needed_paths(cluster)).join("\n"),
+            );
         let (mut inspected, mut silent) = (Vec::<RestoreHost>::new(), Vec::new());
         for host in hosts {
             let host = match self.inspect(host, &script) {
