@@ -33,7 +33,9 @@ pub(super) fn plan_as_text(plan: &Plan) -> String {
             (Timing::First, Component::Proxy) => {
                 "apply: write it, and restart kube-proxy on one node at a time"
             }
-            (Timing::Later, Component::Proxy) => "left out: every Node must be Ready",
+            (Timing::Later, Component::Proxy) => {
+                "left out: every Node must be Ready; delete the Node of a machine that is gone"
+            }
             (Timing::First, _) => "apply: write it, although no running host can try it first",
             (Timing::AfterHost, _) => "apply: write it once a host has come back with it",
             (Timing::Later, _) => "left out: no host that could try it is updated",
@@ -100,7 +102,7 @@ fn host_rows(host: &HostPlan) -> String {
 
 /// Says what `apply` does with a host, or what the user can do.
 fn next_step(host: &HostPlan) -> Option<String> {
-    let name = &host.name;
+    let (name, pool) = (&host.name, host.pool.unwrap_or_default());
     Some(match &host.step {
         HostStep::Remove => {
             format!(
@@ -108,12 +110,18 @@ fn next_step(host: &HostPlan) -> Option<String> {
             )
         }
         HostStep::Nothing => return None,
+        HostStep::Update(update) if host.state == HostState::Unlisted => {
+            format!(
+                "apply, as a machine of the pool {pool}: {}",
+                update_steps(update).join(", ")
+            )
+        }
         HostStep::Update(update) => format!("apply: {}", update_steps(update).join(", ")),
         HostStep::Replace if host.reasons.is_empty() => return None,
         HostStep::Replace => "replace this host".into(),
         HostStep::Skip(Skip::NotNamed) => "left out: --host does not name it".into(),
         HostStep::Skip(Skip::NoRecord) => format!(
-            "left out: if it has booted from this config, update it once with `installer apply --host {name}`"
+            "left out: if it has booted from this directory, in the pool {pool}, update it once with `installer apply --host {name}`"
         ),
         HostStep::Skip(Skip::NotReady) => format!(
             "left out: it is not Ready; to try all the same, run `installer apply --host {name}`"
@@ -173,8 +181,7 @@ pub(super) fn status_as_json(plan: &Plan, certificates: &[(String, Timestamp)]) 
     let mut hosts = Map::new();
     for host in &plan.hosts {
         let is_replaced = matches!(host.step, HostStep::Replace) && !host.reasons.is_empty();
-        let entry =
-            json!({"state": host.state.name(), "reasons": host.reasons, "replace": is_replaced});
+        let entry = json!({"state": host.state.name(), "pool": host.pool, "reasons": host.reasons, "replace": is_replaced});
         hosts.insert(host.name.clone(), entry);
     }
     let mut objects = Vec::new();

@@ -157,7 +157,8 @@ impl<'a> HostUpdater<'a> {
         Ok(())
     }
 
-    /// Waits until the Node is Ready with the right version, and its etcd member is healthy.
+    /// Waits until the Node is Ready with the right version, and its static pods and its etcd member
+    /// are healthy.
     fn wait_until_healthy(&self) -> Result<(), Error> {
         let name = self.name;
         let not_yet = |problem: &str| {
@@ -182,6 +183,8 @@ impl<'a> HostUpdater<'a> {
         if !self.host.node.is_control_plane {
             return Ok(());
         }
+        let goal = format!("the static pods of {name}");
+        self.waiter.retry(&goal, || self.require_ready_pods())?;
         self.waiter.retry(&format!("etcd on {name}"), || {
             let unhealthy = etcd::unhealthy(&etcd::members(&self.ssh)?);
             if unhealthy.iter().any(|member| member == name) {
@@ -190,6 +193,37 @@ impl<'a> HostUpdater<'a> {
             }
             Ok(())
         })
+    }
+
+    /// Fails if one of kubeadm's static pods on the node is not Ready. A component may work and yet
+    /// fail the kubelet's probes, and the kubelet would then kill it every few minutes.
+    fn require_ready_pods(&self) -> Result<(), Error> {
+        let api = self.waiter.api;
+        let pods = api.list::<Pod>(Some("kube-system"), "tier=control-plane");
+        let pods = pods.map_err(|error| api.error("list the control plane's pods", error))?;
+        for component in [
+            "kube-apiserver",
+            "kube-controller-manager",
+            "kube-scheduler",
+        ] {
+            let name = format!("{component}-{}", self.name);
+            let pod = pods
+                .iter()
+                .find(|pod| pod.metadata.name.as_ref() == Some(&name));
+            let conditions = pod.and_then(|pod| pod.status.as_ref()?.conditions.as_ref());
+            let mut conditions = conditions.into_iter().flatten();
+            if !conditions.any(|entry| entry.type_ == "Ready" && entry.status == "True") {
+                let fix = format!(
+                    "see `kubectl events --namespace kube-system --for pod/{name}`; the kubelet's probes have no credentials, so the health endpoints must allow anonymous requests"
+                );
+                return Err(Error::new(
+                    Kind::Failed,
+                    format!("{name} is not Ready"),
+                    fix,
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Returns when the node's kubelet last renewed its Lease.

@@ -41,6 +41,8 @@ pub struct Plan<'a> {
 pub struct HostPlan<'a> {
     /// The name of its Node.
     pub name: String,
+    /// The pool that it belongs to, or is taken to belong to if its Node has no record.
+    pub pool: Option<&'a str>,
     /// How it compares with the directory.
     pub state: HostState,
     /// A phrase for each way in which it differs from the directory.
@@ -243,8 +245,13 @@ fn unusable_name(name: &str, hosts: &[HostPlan]) -> Option<String> {
 
 impl<'a> HostPlan<'a> {
     fn new(pair: Pair<'a, '_>, cluster: &Observed, named: &[String]) -> Self {
+        let machine = match pair {
+            Pair::Absent(_, host) => Some(host),
+            Pair::Running(_, machine) => machine,
+        };
         let untouched = |name: &str, state, is_control_plane| Self {
             name: name.into(),
+            pool: machine.map(|machine| machine.record.pool.as_str()),
             state,
             reasons: Vec::new(),
             step: HostStep::Nothing,

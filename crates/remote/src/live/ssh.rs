@@ -71,10 +71,12 @@ impl Ssh {
             let fix = "use a name of letters, digits, dots and hyphens";
             return Err(Error::new(Kind::Failed, problem, fix));
         }
-        let destination = match address {
-            Some(address) if !has_route(name, &settings_for(name)?) => address.to_string(),
-            _ => name.to_owned(),
-        };
+        let mut destination = name.to_owned();
+        if let Some(address) = address.map(|address| address.to_string())
+            && !has_own_route(name, &settings_for(name)?, &settings_for(&address)?)
+        {
+            destination = address;
+        }
         Ok(Self {
             name: name.to_owned(),
             destination,
@@ -144,11 +146,15 @@ fn settings_for(name: &str) -> Result<String, Error> {
     Ok(String::from_utf8_lossy(&settings).into_owned())
 }
 
-/// Returns whether the output of `ssh -G` gives `name` another host name or a proxy.
-fn has_route(name: &str, settings: &str) -> bool {
-    settings.lines().any(|line| match line.split_once(' ') {
+/// Returns whether the SSH config gives `name` another host name, or a proxy that the host's address
+/// does not get. `of_name` and `of_address` are the outputs of `ssh -G`. A bastion that serves both
+/// is given the address, since it may be unable to resolve the name.
+fn has_own_route(name: &str, of_name: &str, of_address: &str) -> bool {
+    of_name.lines().any(|line| match line.split_once(' ') {
         Some(("hostname", host)) => !host.eq_ignore_ascii_case(name),
-        Some(("proxyjump" | "proxycommand", proxy)) => proxy != "none",
+        Some(("proxyjump" | "proxycommand", proxy)) => {
+            proxy != "none" && !of_address.lines().any(|other| other == line)
+        }
         _ => false,
     })
 }

@@ -52,10 +52,11 @@ fn uses_the_name_only_if_the_config_says_where_it_leads() {
         ("Host cp-0\nProxyJump none", false),
         ("Host cp-0\nHostName 192.0.2.1", true),
         ("Host cp-*\nProxyJump bastion", true),
-        ("ProxyCommand nc %h %p", true),
+        ("ProxyCommand nc %h %p", false),
+        ("Host * !bastion\nProxyJump bastion", false),
     ] {
-        let settings = settings(config, &["cp-0".into()]);
-        assert_eq!(has_route("cp-0", &settings), expected, "{config}");
+        let [name, address] = ["cp-0", "192.0.2.11"].map(|host| settings(config, &[host.into()]));
+        assert_eq!(has_own_route("cp-0", &name, &address), expected, "{config}");
     }
 }
 
