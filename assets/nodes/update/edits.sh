@@ -13,7 +13,9 @@ had_record() {
 }
 
 warn_of_loss() {
-  say "warning: $1; the earlier file is kept in $state/${2:-backup}"
+  local backup=backup
+  if [[ -n $UPGRADE ]] && is_control_plane; then backup=before-upgrade; fi
+  say "warning: $1; the earlier file is kept in $state/$backup"
 }
 
 kubelet_flag_names() {
@@ -50,14 +52,13 @@ flags_in() {
 # Names the flags that were put into the static pods by hand, and that the directory does not have. Before records, that
 # was the only way to change a running node, so such a node is left alone rather than lose one.
 check_edited_pods() {
-  local name edited=() own gone backup=backup
+  local name edited=() own gone
   for name in $(local_components); do
     if is_pod_edited "$name"; then edited+=("$name"); fi
   done
   # After kubeadm has begun an upgrade, the edits are gone already.
   if ((${#edited[@]} == 0)) || [[ -e $pending/kubeadm-started ]]; then return 0; fi
   say 'looking for flags that were set by hand'
-  [[ -z $UPGRADE ]] || backup=before-upgrade
   # In the installed version, so that no flag differs only because of an upgrade.
   stage_static_pods "$(kubeadm_version)"
   for name in "${edited[@]}"; do
@@ -68,6 +69,6 @@ check_edited_pods() {
       fail "$manifests/$name.yaml has flags that the directory lacks, and an update would drop them" "$gone" \
         'add them to kubeadm/init.yaml, or remove them from that file on the node'
     fi
-    warn_of_loss "$manifests/$name.yaml was edited on the machine, and the directory drops or changes its ${own//$'\n'/ }" $backup
+    warn_of_loss "$manifests/$name.yaml was edited on the machine, and the directory drops or changes its ${own//$'\n'/ }"
   done
 }
