@@ -86,11 +86,19 @@ ask() {
   return 1
 }
 
+# has_kubelet_started PROCESS: its health endpoint answers long before it has checked its settings against the machine.
+# It creates the socket for device plugins after that. One that has run for 90 s has got that far in any case.
+has_kubelet_started() {
+  [[ ! -e $job/kubelet-restarted || /var/lib/kubelet/device-plugins/kubelet.sock -nt $job/kubelet-restarted ]] ||
+    (($(ps -o etimes= -p "$1" || echo 0) >= 90))
+}
+
 # answers NAME PROCESS. With a client certificate, since a server may refuse anonymous requests.
 answers() {
   local port host url
   case $1 in
     kubelet)
+      has_kubelet_started "$2" || { echo 'it has not finished starting' && return 1; }
       port=$(flag_of "$2" healthz-port "$(kubelet_setting healthzPort 10248)")
       host=$(local_host "$(flag_of "$2" healthz-bind-address "$(kubelet_setting healthzBindAddress 127.0.0.1)")")
       [[ $port == 0 ]] || ask "http://$host:$port/healthz"
@@ -144,8 +152,9 @@ start_watching() {
   for name in "${components[@]}"; do ignore_earlier_starts "$name"; done
 }
 
+# journal_of SERVICE [EARLIER_SECONDS [FORMAT]]: what it has logged since the watch began.
 journal_of() {
-  journalctl --quiet --no-pager --output cat --since "@$((watching_since - ${2:-0}))" --lines 2000 "_SYSTEMD_UNIT=$1.service" || true
+  journalctl --quiet --no-pager --all --output "${3:-cat}" --since "@$((watching_since - ${2:-0}))" --lines 2000 "_SYSTEMD_UNIT=$1.service" || true
 }
 
 # Prints the kubelet's reasons for not starting a component's container.
@@ -172,9 +181,11 @@ is_crashing() {
 }
 
 errors_of() {
-  local file errors
+  local file errors running=''
   if is_service "$1"; then
-    journal_of "$1" 10 | error_lines | tail -n 1
+    # If it has crashed, the cause is the last error of an earlier process.
+    if is_crashing "$1"; then running=$(process_of "$1"); fi
+    journal_of "$1" 10 short-unix | sed -nE "/\[$running\]: /d; s/^[^[]*\[[0-9]+\]: //p" | error_lines | tail -n 1
     return 0
   fi
   errors=$(start_errors "$1" | tail -n 1)
@@ -216,6 +227,7 @@ watch_processes() {
 wait_until_healthy() {
   local name process processes last='' reason waiting_for shown='' since=$SECONDS deadline=$((SECONDS + TIMEOUT))
   start_watching
+  if (($1 > 0)); then say "waiting for the node to stay healthy"; fi
   while true; do
     watch_processes
     processes='' waiting_for=''

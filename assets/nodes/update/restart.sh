@@ -71,6 +71,7 @@ resource_settings() {
 restart_unit() {
   say "restarting $1"
   replaced[$1]=$(process_of "$1")
+  touch "$job/$1-restarted"
   systemctl reset-failed "$1" || true
   # The wait that follows reports a failure, with the service's own error.
   timeout "$TIMEOUT" systemctl restart "$1" || true
