@@ -472,6 +472,20 @@ def test_a_run_that_has_lost_the_lease_stops(directory):
     assert api.find(LEASE, "DELETE")
 
 
+@pytest.mark.parametrize(("keys", "status"), [("n\r", 1), ("\r", 1), ("\x03", 8)])
+def test_only_a_yes_goes_ahead(directory, keys, status):
+    directory.ship(manifest("v1", "ConfigMap", "unwanted"))
+    program, *arguments = directory.command("apply")
+    with pexpect.spawn(program, arguments, cwd=directory.path, env=ENVIRONMENT, timeout=20) as terminal:
+        terminal.expect_exact("Apply these changes?")
+        terminal.waitnoecho()
+        terminal.send(keys)
+        terminal.expect(pexpect.EOF)
+    assert terminal.exitstatus == status
+    assert not directory.api.find("/api/v1/namespaces/default/configmaps/unwanted")
+    assert not directory.api.find(LEASE)
+
+
 def respell(documents):
     """Adds settings that kubeadm stores in another spelling, or not at all."""
     documents[0]["skipPhases"] = ["addon/coredns"]
