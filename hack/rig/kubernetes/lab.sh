@@ -45,7 +45,9 @@ explain_failure() {
     tail -n 5 "/run/rig/$name.log"
     on "$name" journalctl --no-pager -n 40 -u installer-node || true
     on "$name" journalctl --no-pager -n 15 -u kubelet -u keepalived -u containerd -u systemd-networkd || true
+    on "$name" tail -n 20 /var/lib/installer/update/log 2>/dev/null || true
   done
+  tail -n 30 /run/rig/transcript 2>/dev/null || true
 }
 
 field() {
