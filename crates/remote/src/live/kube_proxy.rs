@@ -28,14 +28,19 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 pub(crate) fn change_config(waiter: &Waiter, text: &str) -> Result<(), Error> {
     let api = waiter.api;
     let earlier = kubeadm_configs::read(api)?.proxy.unwrap_or_default();
-    let rollout = start_with_config(api, text)?;
+    let earlier_version = config_version(api)?;
+    let version = store_config(api, text)?.resource_version();
+    let rollout = start(api, annotated(CONFIG_VERSION, version.into()))?;
     let mut result = wait_for(waiter, &rollout);
     if let Err(error) = &mut result {
         // After a killed run, the stored config is the new one already.
         if error.kind != Kind::Failed || earlier == text {
             return result;
         }
-        wait_for(waiter, &start_with_config(api, &earlier)?)?;
+        store_config(api, &earlier)?;
+        // With its earlier template, the DaemonSet leaves alone the pods that it has not replaced.
+        let template = annotated(CONFIG_VERSION, earlier_version.into());
+        wait_for(waiter, &start(api, template)?)?;
         error.problem += "\nkube-proxy has its earlier config again";
     }
     patch_config(api, annotated(RESTART_PENDING, Value::Null))?;
@@ -74,11 +79,20 @@ fn patch_config(api: &Api, changes: Value) -> Result<ConfigMap, Error> {
         .map_err(|error| api.error("update the ConfigMap of kube-proxy", error))
 }
 
-fn start_with_config(api: &Api, text: &str) -> Result<Rollout, Error> {
+/// Stores `text` as kube-proxy's config, and marks the ConfigMap as not yet read by every pod.
+fn store_config(api: &Api, text: &str) -> Result<ConfigMap, Error> {
     let mut changes = annotated(RESTART_PENDING, "true".into());
     changes["data"] = json!({Component::Proxy.key(): text});
-    let version = patch_config(api, changes)?.resource_version();
-    start(api, annotated(CONFIG_VERSION, version.into()))
+    patch_config(api, changes)
+}
+
+/// Returns the [`CONFIG_VERSION`] of the DaemonSet's pod template, if it has one.
+fn config_version(api: &Api) -> Result<Option<String>, Error> {
+    let daemon_set: DaemonSet = api
+        .get(Some(NAMESPACE), PROXY)
+        .map_err(|error| api.error("read the DaemonSet of kube-proxy", error))?;
+    let metadata = daemon_set.spec.and_then(|spec| spec.template.metadata);
+    Ok(metadata.and_then(|meta| meta.annotations?.remove(CONFIG_VERSION)))
 }
 
 /// Merges `template` into the DaemonSet's pod template, so that it begins to replace its pods.
