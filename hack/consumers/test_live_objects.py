@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
 import urllib.error
@@ -438,6 +439,16 @@ def test_two_at_once_and_a_server_that_restarts(directory):
         api.define("busy.example.com", "Thing")
         assert first.wait(20) == 0
     assert api.find("/apis/busy.example.com/v1/things/awaited") and not api.find(LEASE)
+
+
+def test_apply_waits_only_a_while_for_an_api_that_is_away(directory):
+    away = directory.path.parent / "away"
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"https://127.0.0.1:{closed.getsockname()[1]}"
+        away.write_text(directory.kubeconfig.read_text().replace(directory.api.url, url))
+        said = directory.installer("apply --yes --timeout 2s", status=1, kubeconfig=away).stderr
+    assert "Waiting up to 2s, in case it is restarting" in said and "the connection is refused" in said
 
 
 def test_an_interrupted_and_a_killed_holder(directory):

@@ -9,9 +9,12 @@ use crate::{
 use cluster_assets::Cluster;
 use diagnostic::Diagnostic;
 use remote::live::{LiveCluster, Plan};
+use std::time::Duration;
 
 /// How many files or hosts an error names. The rest are counted.
 const MAX_NAMES: usize = 5;
+/// How long to wait for an API server that a killed run has left restarting.
+const RESTART_TIME: Duration = Duration::from_secs(60);
 
 pub(super) fn run(global: &Global, options: &Apply) -> Result {
     terminal::require_terminal(options.yes || options.dry_run)?;
@@ -26,7 +29,9 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         ));
     }
     let kubeconfig = options.access.kubeconfig(&directory);
-    let cluster = LiveCluster::connect(&desired, &kubeconfig, &terminal::show_awaited)?;
+    let restart_time = RESTART_TIME.min(options.timeout);
+    let cluster =
+        LiveCluster::connect(&desired, &kubeconfig, restart_time, &terminal::show_awaited)?;
     let lock = (!options.dry_run).then(|| cluster.lock()).transpose()?;
     let plan = cluster.plan(&options.hosts)?;
     terminal::print(live::plan_as_text(&plan))?;

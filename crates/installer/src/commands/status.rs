@@ -15,7 +15,7 @@ use asset_graph::{Action, Edit};
 use cluster_assets::{Cluster, Expiry};
 use remote::live::LiveCluster;
 use serde_json::{Value, json};
-use std::fmt;
+use std::{fmt, time::Duration};
 
 pub(super) fn run(global: &Global, output: Output) -> Result {
     terminal::print(Report::of_directory(global, output)?.to_string())
@@ -27,7 +27,12 @@ pub(super) fn run_live(global: &Global, output: Output, access: &Access) -> Resu
     let directory = Cluster::find(&workspace::options(global))?;
     let desired = directory.desired()?;
     let kubeconfig = access.kubeconfig(&directory);
-    let cluster = LiveCluster::connect(&desired, &kubeconfig, &terminal::show_awaited)?;
+    let cluster = LiveCluster::connect(
+        &desired,
+        &kubeconfig,
+        Duration::ZERO,
+        &terminal::show_awaited,
+    )?;
     let (plan, certificates) = (cluster.plan(&[])?, cluster.certificates());
     match &mut report {
         Report::Text(text) => *text += &format!("\n{}", live::status_as_text(&plan, &certificates)),

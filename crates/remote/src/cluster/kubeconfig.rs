@@ -94,7 +94,7 @@ fn read_entries(path: &Path) -> Result<(config::Cluster, AuthInfo), String> {
     let mut user = users
         .find(|entry| Some(&entry.name) == context.user.as_ref())
         .and_then(|entry| entry.auth_info)
-        .ok_or("lacks its current user")?;
+        .ok_or("has no user in its current context, and this command needs one")?;
     resolve_paths(&mut cluster, &mut user, &path.with_file_name(""));
     Ok((cluster, user))
 }

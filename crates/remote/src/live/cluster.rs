@@ -11,10 +11,10 @@ use super::{
     plan::{Plan, Timing},
     waiting::Waiter,
 };
-use crate::cluster::{Api, Error, Kind, Kubeconfig};
+use crate::cluster::{Api, ApiError, Error, Kind, Kubeconfig};
 use cluster_assets::desired::DesiredCluster;
 use jiff::Timestamp;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -32,12 +32,17 @@ pub struct Lock(Lease);
 
 impl<'a> LiveCluster<'a> {
     /// Connects to the cluster of `kubeconfig`. Fails unless it is the one that `desired` describes.
+    /// An API server that is away is waited for up to `restart_time`.
     pub fn connect(
         desired: &'a DesiredCluster,
         kubeconfig: &'a Kubeconfig,
+        restart_time: Duration,
         show: &'a dyn Fn(&str),
     ) -> Result<Self, Error> {
         let api = Api::new(kubeconfig, REQUEST_TIMEOUT)?;
+        if !restart_time.is_zero() {
+            wait_for_restart(&api, restart_time);
+        }
         api.verify_cluster(&desired.ca)?;
         Ok(Self {
             desired,
@@ -126,4 +131,21 @@ impl<'a> LiveCluster<'a> {
         }
         Ok(())
     }
+}
+
+/// Waits up to `limit` while the API refuses connections, as it does while its only server restarts.
+/// The next request reports any error that is left.
+fn wait_for_restart(api: &Api, limit: Duration) {
+    let is_away = || {
+        let answer = api.call(|client| async move { client.apiserver_version().await });
+        matches!(answer, Err(ApiError::Refused))
+    };
+    if !is_away() {
+        return;
+    }
+    let (start, seconds) = (Instant::now(), limit.as_secs());
+    tracing::info!(
+        "The API refuses connections. Waiting up to {seconds}s, in case it is restarting"
+    );
+    while start.elapsed() < limit && api.pause(Duration::from_secs(1)).is_ok() && is_away() {}
 }

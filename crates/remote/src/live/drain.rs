@@ -2,7 +2,7 @@
 
 use super::process::{self, ProcessError};
 use crate::cluster::Error;
-use std::{io, path::Path, process::Command, time::Duration};
+use std::{collections::HashSet, io, path::Path, process::Command, time::Duration};
 
 /// How long kubectl may take beyond its own timeout before it is killed.
 const GRACE: Duration = Duration::from_secs(30);
@@ -31,7 +31,12 @@ pub(crate) fn drain(
         show(&format!("Draining {name}: {line}"));
     });
     show("");
-    result.map_err(|error| {
+    result.map_err(|mut error| {
+        // kubectl repeats its lines at each attempt to evict a pod.
+        if let ProcessError::Failed { lines, .. } = &mut error {
+            let mut seen = HashSet::new();
+            lines.retain(|line| seen.insert(line.clone()));
+        }
         let fix = "give a PodDisruptionBudget room to evict, move a pod that has no controller, or allow more time with --timeout";
         error.into_error(&format!("drain {name}"), fix)
     })
