@@ -89,7 +89,7 @@ pub use graph::{
     asset::{Asset, Kind, Parts, Values},
     dag::Graph,
     files::{Files, FolderEdits, Listing},
-    parents::{Added, Edited, Group, Parents},
+    parents::{Added, Edited, Group, OnlyEdited, Parents},
 };
 pub use merge::{
     differences::{Difference, differences},

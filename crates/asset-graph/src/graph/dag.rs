@@ -32,7 +32,11 @@ pub(crate) enum Work {
     /// The output is the list of files that the user has added to the named folder.
     Listing(&'static str),
     /// The output is the user's edits to the generated files in the named folder.
-    Edits(&'static str),
+    Edits {
+        folder: &'static str,
+        /// Whether the files that the user has left as they were are listed too.
+        lists_unedited: bool,
+    },
 }
 
 /// The dependency graph of the assets that the requested build targets need. Each edge runs from a

@@ -84,7 +84,32 @@ impl<Plan> Parents<Plan> for Edited {
     type Handle = NodeIndex;
 
     fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
-        planner.add_folder_input(format!("edited/{}", self.0), Work::Edits(self.0))
+        let work = Work::Edits {
+            folder: self.0,
+            lists_unedited: true,
+        };
+        planner.add_folder_input(format!("edited/{}", self.0), work)
+    }
+
+    fn values<'a>(node: &NodeIndex, outputs: &'a dyn Outputs) -> Result<&'a FolderEdits> {
+        downcast(outputs.output(*node)?)
+    }
+}
+
+/// A dependency like [`Edited`] that leaves out the files which the user has not touched. An asset
+/// that writes into that folder is then not generated again merely because its file now exists.
+pub struct OnlyEdited(pub &'static str);
+
+impl<Plan> Parents<Plan> for OnlyEdited {
+    type Values<'a> = &'a FolderEdits;
+    type Handle = NodeIndex;
+
+    fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
+        let work = Work::Edits {
+            folder: self.0,
+            lists_unedited: false,
+        };
+        planner.add_folder_input(format!("only-edited/{}", self.0), work)
     }
 
     fn values<'a>(node: &NodeIndex, outputs: &'a dyn Outputs) -> Result<&'a FolderEdits> {

@@ -131,7 +131,7 @@ impl Run<'_> {
         let Work::Job(job) = &asset.work else {
             let output = self.output(node)?;
             result.record.output = match asset.work {
-                Work::Edits(_) => Fingerprint::of(downcast::<FolderEdits>(output)?),
+                Work::Edits { .. } => Fingerprint::of(downcast::<FolderEdits>(output)?),
                 _ => Fingerprint::of(downcast::<Listing>(output)?),
             };
             return Ok(result);
@@ -176,7 +176,10 @@ impl Run<'_> {
             .store(true, Ordering::Relaxed);
         match &asset.work {
             Work::Job(job) => job.generate(self),
-            Work::Edits(folder) => Ok(Box::new(self.reconciler.edits(folder)?)),
+            Work::Edits {
+                folder,
+                lists_unedited,
+            } => Ok(Box::new(self.reconciler.edits(folder, *lists_unedited)?)),
             Work::Listing(folder) => Ok(Box::new(self.reconciler.list(folder)?)),
             Work::Unplanned => Err(Error::failed(format!("{} was not planned", asset.name))),
         }

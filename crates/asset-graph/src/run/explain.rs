@@ -62,7 +62,7 @@ impl Run<'_> {
     /// memoizes the result.
     fn differs_from_last_run(&self, node: NodeIndex) -> bool {
         // A folder's edits include its bases, which the last commit itself has changed.
-        if let Work::Edits(_) = self.graph.dag[node].work {
+        if let Work::Edits { .. } = self.graph.dag[node].work {
             return false;
         }
         let Some(result) = self.result(node).filter(|result| !result.is_placeholder) else {

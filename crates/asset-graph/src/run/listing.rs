@@ -34,7 +34,8 @@ impl Reconciler<'_> {
     }
 
     /// Returns the files that earlier runs generated in `folder`, with the user's edits to them.
-    pub(crate) fn edits(&self, folder: &str) -> Result<FolderEdits> {
+    /// Files without edits are left out unless `lists_unedited` is set.
+    pub(crate) fn edits(&self, folder: &str, lists_unedited: bool) -> Result<FolderEdits> {
         let recorded_deletions = self.store.lock.iter().flat_map(|lock| &lock.deleted);
         let known = self
             .store
@@ -45,8 +46,11 @@ impl Reconciler<'_> {
         let paths: BTreeSet<&String> = known.filter(|path| is_within(path, folder)).collect();
         let mut edits = FolderEdits::default();
         for path in paths {
-            edits.paths.insert(path.clone());
             let file = self.inspect(path, None)?;
+            if !lists_unedited && (file.edit == Edit::None || self.is_reset(path)) {
+                continue;
+            }
+            edits.paths.insert(path.clone());
             let entry = |bytes| (path.clone(), FileEntry::new(bytes, file.was_secret));
             edits.bases.by_path.extend(file.stored_base.map(entry));
             match file.edit {

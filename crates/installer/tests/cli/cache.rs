@@ -65,3 +65,12 @@ fn debug_shows_each_asset_with_its_time_and_origin() {
         assert!(log.contains(line), "{line} is not in:\n{log}");
     }
 }
+
+#[test]
+fn the_first_rerun_of_a_kubeadm_cluster_leaves_the_cache_as_it_is() {
+    let dir = Dir::example("kubernetes");
+    dir.ok("create user-data");
+    dir.shell("cp state/cache.json first");
+    dir.ok("create user-data");
+    assert_eq!(dir.read("state/cache.json"), dir.read("first"));
+}

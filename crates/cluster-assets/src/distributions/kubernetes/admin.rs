@@ -9,7 +9,7 @@ use crate::foundation::{
     json::{items, overlay, to_yaml},
     plan::Plan,
 };
-use asset_graph::{Asset, Edited, Error, Files, FolderEdits, Kind, Result, Values, register};
+use asset_graph::{Asset, Error, Files, FolderEdits, Kind, OnlyEdited, Result, Values, register};
 use install_config::Config;
 use pki::{Certificate, Key, Profile, Usage, context_name, folder::ClusterPki};
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ asset!(
         pki: Authorities,
         certificate: AdminCertificate = |_| AdminCertificate,
         key: KeyAsset = key,
-        edits: Edited = |_| Edited("auth"),
+        edits: OnlyEdited = |_| OnlyEdited("auth"),
     ) -> Files
 );
 register!(USER_DATA, |plan: Plan| plan
