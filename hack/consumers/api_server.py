@@ -1,6 +1,7 @@
 """A real kube-apiserver with etcd, which has an install directory's own certificates."""
 
 import base64
+import contextlib
 import json
 import socket
 import ssl
@@ -73,6 +74,10 @@ class ApiServer:
             f"--enable-bootstrap-token-auth {self.flags}"
         )
         self.until_there("/api/v1/namespaces/kube-system")
+        if "RBAC" in self.flags:
+            # The built-in roles come a moment later. This path answers with plain text once they exist.
+            with contextlib.suppress(json.JSONDecodeError):
+                self.until_there("/readyz/poststarthook/rbac/bootstrap-roles")
 
     def stop(self) -> None:
         self.server.kill()

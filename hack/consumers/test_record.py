@@ -16,9 +16,6 @@ CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps/"
 class StrictServer(ApiServer):
     """An API server with RBAC, the Node authorizer and NodeRestriction."""
 
-    def spawn(self, command):
-        return super().spawn(command.replace("AlwaysAllow", "Node,RBAC --enable-admission-plugins=NodeRestriction"))
-
     def start(self):
         self.write_kubeconfig("root", "/O=system:masters/CN=root")
         self.context.load_cert_chain(self.folder / "root.crt", self.folder / "root.key")
@@ -52,7 +49,8 @@ def server(files, tmp_path):
     """A server with the Node `renamed`, whose files are in the server's folder."""
     folder = tmp_path / "server"
     folder.mkdir()
-    server = StrictServer(folder, tmp_path, "ca", "ca")
+    flags = "--authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction"
+    server = StrictServer(folder, tmp_path, "ca", "ca", flags=flags)
     try:
         server.write_kubeconfig("kubelet", "/O=system:nodes/CN=system:node:renamed")
         server.node("renamed", "198.51.100.20")
