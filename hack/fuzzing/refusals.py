@@ -42,6 +42,9 @@ def names_cause(error: str, given: Input) -> bool:
         values = [change.value, *(value for _, value in documents.walk(change.value))]
         names += [value for value in values if isinstance(value, str) and value in given.start.files]
         return has_field or mentions(error, names)
+    # No single file causes user-data to be too large, so that error names the manifests as a whole.
+    if isinstance(change, AddFile) and mentions(error, ["user-data-too-large"]):
+        return mentions(error, ["manifests"])
     is_folder_named = isinstance(change, AddFile) and f": {change.path.partition('/')[0]}: " in error
     return is_folder_named or mentions(error, names)
 
