@@ -10,7 +10,7 @@ export NODE_ROOT=$tools/node-root
 export CONSUMER_ROOT=$tools/consumer-root
 # bookworm has RHEL 9's systemd 252, and podman 4. trixie has systemd 257 and podman 5.
 export SUITE=${SUITE:-bookworm}
-export BOOTSTRAP_CACHE=$tools/bootstrap-$SUITE
+export BOOTSTRAP_CACHE=${BOOTSTRAP_CACHE:-$tools/bootstrap-$SUITE}
 export PATH=$PATH:$tools/conda/bin:$tools/python/bin:$tools/debian/usr/bin:/usr/sbin:/sbin
 
 build() {
