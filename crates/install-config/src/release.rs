@@ -4,7 +4,7 @@ pub(crate) mod minors;
 pub(crate) mod pin;
 pub(crate) mod version;
 
-use minors::{Change, Gate, supported_range};
+use minors::{Change, Gate};
 use version::{Minor, version_matches};
 
 /// The OpenShift version that is used if nothing names a release.
@@ -40,11 +40,6 @@ impl Release {
     /// Returns whether the release is new enough to have `change`.
     pub fn has(&self, change: Change) -> bool {
         minors::has(self.minor, change)
-    }
-
-    /// Returns whether the release is older than every release that this program supports.
-    pub fn is_too_old(&self) -> bool {
-        self.minor < supported_range().0
     }
 
     /// Compares `found`, a release image's actual version, with the version that the user asked

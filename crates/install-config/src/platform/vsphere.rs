@@ -15,6 +15,7 @@ use crate::{
     draft::{Draft, as_list},
     gates,
     lint::Lint,
+    release::minors::Change,
     syntax::{self, matches_pattern},
 };
 use serde_json::json;
@@ -155,7 +156,7 @@ fn convert_topology(draft: &mut Draft, at: &str) {
 /// Warns of the flat form's fields that reach no file without `cluster`. OpenShift then gets no
 /// failure domain and no Machines.
 fn warn_without_cluster(draft: &mut Draft, at: &str) {
-    let fields: &[&str] = if wants_ini(draft) && draft.release.is_too_old() {
+    let fields: &[&str] = if wants_ini(draft) && !draft.release.has(Change::NoVSphereIni) {
         &["network"]
     } else {
         &["folder", "network", "resourcePool"]
@@ -216,7 +217,7 @@ fn vcenters(draft: &mut Draft, at: &str) {
         "is one more than the three vCenters that a cluster can use",
     );
     let wants_ini = wants_ini(draft);
-    if wants_ini && !draft.release.is_too_old() {
+    if wants_ini && draft.release.has(Change::NoVSphereIni) {
         let problem = "has VSphereMultiVCenters=false, which has had no effect since 4.19";
         draft.warn(
             Lint::UnusedSetting,

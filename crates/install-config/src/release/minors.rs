@@ -5,6 +5,12 @@ use super::version::Minor;
 /// A behaviour or a field that OpenShift has from some minor version on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Change {
+    /// The boot image lacks the kubelet, CRI-O and `oc`, so the bootstrap host lays the release's
+    /// node image over it.
+    NodeImage,
+    /// vSphere's cloud provider config is always YAML. Before, turning the feature gate
+    /// `VSphereMultiVCenters` off selects the INI format.
+    NoVSphereIni,
     /// A GCP DNS zone is named by its full resource path, and may be in another project.
     GcpZonePaths,
     /// GCP's cloud provider config says whether the cluster or the user manages firewall rules.
@@ -50,19 +56,26 @@ struct Row {
 }
 
 /// The supported minor versions in order, each with what has changed since the one before.
-const ROWS: [Row; 4] = [
+const ROWS: [Row; 5] = [
     Row {
-        minor: Minor(4, 19),
+        minor: Minor(4, 18),
         changes: &[],
         previews: &[
             "AWSClusterHostedDNS",
-            "DualReplica",
             "GCPClusterHostedDNS",
+            "VSphereMultiNetworks",
+        ],
+        defaults: &[],
+    },
+    Row {
+        minor: Minor(4, 19),
+        changes: &[Change::NoVSphereIni, Change::NodeImage],
+        previews: &[
+            "DualReplica",
             "HighlyAvailableArbiter",
             "MachineAPIMigration",
             "VSphereHostVMGroupZonal",
             "VSphereMultiDisk",
-            "VSphereMultiNetworks",
         ],
         defaults: &[],
     },

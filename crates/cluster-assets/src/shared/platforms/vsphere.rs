@@ -16,7 +16,7 @@ use crate::{
     shared::objects::{config_map, opaque_secret},
 };
 use asset_graph::Result;
-use install_config::{Change, Config, PlatformName, Pool, Release};
+use install_config::{Change, Config, PlatformName, Pool};
 use ipnet::IpNet;
 use section::{FailureDomain, MachineSettings, VSphere};
 use serde_json::{Value, json};
@@ -94,11 +94,7 @@ impl OpenShift for VSphere {
 
     fn provider_config(&self, cloud: &Cloud) -> Result<Option<Value>> {
         let mut gates = cloud.config.feature_gates.iter();
-        let is_ini = cloud
-            .config
-            .release
-            .as_ref()
-            .is_some_and(Release::is_too_old)
+        let is_ini = !cloud.config.release_has(Change::NoVSphereIni)
             && gates.any(|gate| gate.name == "VSphereMultiVCenters" && !gate.is_on);
         let config = if is_ini {
             provider_config::as_ini(self, SECRET, &cloud.infra_id)?
