@@ -1,6 +1,7 @@
 //! Reads an OpenShift release image's version, architecture and boot images from a container
 //! registry.
 
+mod boot_images;
 mod fetch_error;
 mod http;
 mod layer;
@@ -11,6 +12,7 @@ mod repository;
 mod route;
 mod trust;
 
+pub(crate) use boot_images::BootImages;
 pub use route::Route;
 
 use fetch_error::FetchError;
@@ -131,7 +133,9 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
     let mut pin = Pin::default();
     pin.image = format!("{}@{digest}", reference::split(image).0);
     pin.from = Some(image.into()).filter(|image| *image != pin.image);
-    pin.stream = payload.stream()?;
+    let boot_images = payload.boot_images()?;
+    pin.stream = boot_images.stream;
+    pin.streams = boot_images.streams;
     pin.version = payload.version()?;
     pin.architecture = if is_multi {
         "multi".into()

@@ -3,13 +3,13 @@
 
 use super::version::{MULTI, Minor, Tag, version_matches};
 use crate::{
-    config::pool::Architecture,
+    config::{openshift::OsImageStream, pool::Architecture},
     syntax::{self, matches_pattern},
 };
 use diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::{io::ErrorKind, path::Path};
+use std::{collections::BTreeMap, io::ErrorKind, path::Path};
 
 /// The name of the file in an install directory that fixes the exact OpenShift release image.
 pub const PIN_FILE: &str = "release.json";
@@ -27,9 +27,13 @@ pub struct Pin {
     /// The image reference, usually a tag, that `installer pin` resolved to the digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    /// The boot images, as CoreOS stream metadata.
+    /// The boot images, as CoreOS stream metadata. If the release has several OS image streams,
+    /// these are of the one that was in use when it was pinned.
     #[serde(default)]
     pub stream: Value,
+    /// The boot images of each OS image stream, such as `rhel-10`. It is empty before 4.22.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub streams: BTreeMap<String, Value>,
 }
 
 impl Pin {
@@ -74,6 +78,14 @@ impl Pin {
         } else {
             None
         }
+    }
+
+    /// Returns the boot images of the OS image stream `wanted`, or `None` if they are not recorded.
+    pub fn boot_images(&self, wanted: Option<OsImageStream>) -> Option<&Value> {
+        let named = wanted.and_then(|wanted| self.streams.get(wanted.name()));
+        // Without `streams`, the images are those of RHEL 9, or of OKD's only stream.
+        let unnamed = (wanted != Some(OsImageStream::Rhel10)).then_some(&self.stream);
+        named.or(unnamed).filter(|stream| stream.is_object())
     }
 
     /// Returns whether the reference `image` names the release image in `release.json`. It does if

@@ -32,7 +32,12 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
     if let Some(old) = wanted.pin.filter(|old| old.image == pin.image) {
         pin.from = pin.from.or(old.from);
     }
-    WantedRelease::check_pin(&options, &Terminal, &pin)?;
+    save(global, pin)
+}
+
+/// Checks `pin` against the config, and writes it to `release.json` unless that is up to date.
+pub(super) fn save(global: &Global, pin: Pin) -> Result {
+    WantedRelease::check_pin(&workspace::options(global), &Terminal, &pin)?;
     let path = global.dir.join(PIN_FILE);
     let text = serde_json::to_string_pretty(&pin).map_err(Error::failed)? + "\n";
     if yaml::read_file(&path).is_ok_and(|old| old == text.as_bytes()) {

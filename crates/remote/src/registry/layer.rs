@@ -1,11 +1,9 @@
 //! Searches the layers of an OpenShift release image for the files that give its version and its
 //! boot images.
 
-use super::FetchError;
+use super::{BootImages, FetchError};
 use crate::lenient::{self, lenient_structs};
 use flate2::read::MultiGzDecoder;
-use serde::de::IgnoredAny;
-use serde_json::Value;
 use std::{
     collections::BTreeMap,
     fs::File,
@@ -34,22 +32,6 @@ lenient_structs! {
 
     struct ImageReferencesMetadata {
         name: Option<String>,
-    }
-
-    /// The ConfigMap that lists the release's boot images.
-    struct BootImages {
-        data: BootImagesData,
-    }
-
-    struct BootImagesData {
-        /// The CoreOS stream metadata, as JSON text.
-        stream: Option<String>,
-    }
-
-    /// CoreOS stream metadata (the list of boot images), reduced to the one field that must be
-    /// present.
-    struct Stream {
-        architectures: Option<BTreeMap<String, IgnoredAny>>,
     }
 }
 
@@ -125,24 +107,17 @@ impl Payload {
             .ok_or(FetchError::NotARelease("a version"))
     }
 
-    /// Returns the CoreOS stream metadata, which lists the release's boot images.
-    pub(super) fn stream(&self) -> Result<Value, FetchError> {
+    /// Returns the release's boot images.
+    pub(super) fn boot_images(&self) -> Result<BootImages, FetchError> {
         let bytes = self
             .file(BOOT_IMAGES)
             .ok_or(FetchError::NotARelease(BOOT_IMAGES))?;
         let objects = yaml::decode(bytes)
             .and_then(|text| yaml::documents(&text))
             .unwrap_or_default();
-        let text = objects
+        objects
             .iter()
-            .find_map(|object| lenient::from_value::<BootImages>(object).data.stream);
-        let stream: Option<Value> = text.and_then(|text| serde_json::from_str(&text).ok());
-        stream
-            .filter(|stream| {
-                lenient::from_value::<Stream>(stream)
-                    .architectures
-                    .is_some()
-            })
+            .find_map(BootImages::from_config_map)
             .ok_or(FetchError::Malformed("list of boot images"))
     }
 }
