@@ -85,8 +85,9 @@ sections! {
         pub credentials_mode: Option<CredentialsMode>,
         /// The setting for whether OpenShift is set up for workload partitioning.
         pub cpu_partitioning_mode: CpuPartitioning,
-        /// The operating system of OpenShift's nodes, in releases that offer a choice.
-        pub os_image_stream: OsImageStream,
+        /// The operating system of OpenShift's nodes, as the config names it. [`Config::os_stream`]
+        /// returns the one that the cluster uses.
+        pub os_image_stream: Option<OsImageStream>,
         /// The settings of a single OpenShift node that bootstraps itself.
         pub bootstrap_in_place: BootstrapInPlace,
         /// Whether the nodes run in FIPS mode.

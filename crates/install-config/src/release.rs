@@ -4,6 +4,7 @@ pub(crate) mod minors;
 pub(crate) mod pin;
 pub(crate) mod version;
 
+use crate::config::openshift::OsImageStream;
 use minors::{Change, Gate};
 use version::{Minor, version_matches};
 
@@ -35,6 +36,30 @@ impl Release {
     /// Returns the first two numbers of the version, such as `4.21`.
     pub fn minor(&self) -> String {
         self.minor.to_string()
+    }
+
+    /// Returns the supported minor version whose files this release gets, such as `4.21`. It differs
+    /// from [`Release::minor`] only if the release is not supported.
+    pub fn nearest_supported_minor(&self) -> String {
+        minors::nearest_supported(self.minor).to_string()
+    }
+
+    /// Returns the OS image streams that the release offers, with its default first. The list is
+    /// empty if the release has no streams.
+    pub fn os_streams(&self) -> &'static [OsImageStream] {
+        use OsImageStream::{Centos10, Rhel9, Rhel10};
+        match (self.is_okd, self.minor) {
+            (true, _) if self.has(Change::OkdOsStream) => &[Centos10],
+            (false, Minor(4, _)) if self.has(Change::OsStreams) => &[Rhel9, Rhel10],
+            (false, Minor(5.., _)) => &[Rhel10, Rhel9],
+            _ => &[],
+        }
+    }
+
+    /// Returns the OS image stream that a cluster uses if its config names none, or `None` if the
+    /// release has no streams.
+    pub fn default_os_stream(&self) -> Option<OsImageStream> {
+        self.os_streams().first().copied()
     }
 
     /// Returns whether the release is new enough to have `change`.

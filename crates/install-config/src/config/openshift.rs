@@ -125,13 +125,13 @@ choices! {
     }
 
     /// The operating system on which the nodes' images are based.
-    #[derive(Default)]
     pub enum OsImageStream {
         /// Red Hat Enterprise Linux 9.
-        #[default]
         Rhel9 = "rhel-9",
         /// Red Hat Enterprise Linux 10.
         Rhel10 = "rhel-10",
+        /// CentOS Stream 10, which OKD runs.
+        Centos10 = "centos-10",
     }
 
     /// A named set of optional components. The sets are ordered: each contains those before it.

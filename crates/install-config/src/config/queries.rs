@@ -4,7 +4,7 @@ use super::{
     Config, Distribution,
     kubernetes::KeyAlgorithm,
     networking::Mirror,
-    openshift::{Capability, CredentialsMode, Publish, Scope, is_gate_on},
+    openshift::{Capability, CredentialsMode, OsImageStream, Publish, Scope, is_gate_on},
     platform::PlatformName,
     pool::{Fencing, Pool},
 };
@@ -40,6 +40,15 @@ impl Config {
         self.release
             .as_ref()
             .is_some_and(|release| release.has(change))
+    }
+
+    /// Returns the OS image stream that the cluster uses, or `None` if its release has no streams.
+    /// That is the release's default, unless `osImageStream` names another and its feature gate is on.
+    pub fn os_stream(&self) -> Option<OsImageStream> {
+        let release = self.release.as_ref()?;
+        self.os_image_stream
+            .filter(|stream| release.os_streams().contains(stream) && self.has_gate("OSStreams"))
+            .or(release.default_os_stream())
     }
 
     /// Returns whether the machines run on this platform.

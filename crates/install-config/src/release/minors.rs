@@ -42,6 +42,12 @@ pub enum Change {
     KubeletLogLevelZero,
     /// CoreOS no longer has the extension `wasm`.
     NoWasmExtension,
+    /// OpenShift has OS image streams, and the bootstrap host takes the node image of the chosen one.
+    OsStreams,
+    /// OKD has an OS image stream too, `centos-10`.
+    OkdOsStream,
+    /// The OSImageStream object has the API version `v1`, instead of `v1alpha1`.
+    OsImageStreamV1,
 }
 
 /// The behaviours and feature gates that one minor version of OpenShift introduces.
@@ -56,7 +62,7 @@ struct Row {
 }
 
 /// The supported minor versions in order, each with what has changed since the one before.
-const ROWS: [Row; 5] = [
+const ROWS: [Row; 6] = [
     Row {
         minor: Minor(4, 18),
         changes: &[],
@@ -116,6 +122,7 @@ const ROWS: [Row; 5] = [
             Change::KubeletLogLevelZero,
             Change::MoreBootImageUpdates,
             Change::NoWasmExtension,
+            Change::OsStreams,
             Change::StackPrivateZone,
             Change::WholeVSphereCopy,
         ],
@@ -125,6 +132,12 @@ const ROWS: [Row; 5] = [
             "DualReplica",
             "VSphereHostVMGroupZonal",
         ],
+    },
+    Row {
+        minor: Minor(5, 0),
+        changes: &[Change::OkdOsStream, Change::OsImageStreamV1],
+        previews: &[],
+        defaults: &["AWSClusterHostedDNSInstall", "OSStreams"],
     },
 ];
 
@@ -139,16 +152,24 @@ pub(crate) enum Gate {
     On,
 }
 
-/// Returns the oldest and the newest supported minor version.
-pub(crate) fn supported_range() -> (Minor, Minor) {
-    (ROWS[0].minor, ROWS[ROWS.len() - 1].minor)
+/// Returns the supported minor versions, oldest first.
+pub(crate) fn supported() -> [Minor; ROWS.len()] {
+    ROWS.map(|row| row.minor)
+}
+
+/// Returns the supported minor version whose files `minor` gets: itself, or else the next supported
+/// one, or else the newest. So 4.23 gets the files of 5.0, which is built from the same source.
+pub(crate) fn nearest_supported(minor: Minor) -> Minor {
+    let [.., newest] = supported();
+    let next = supported().into_iter().find(|known| *known >= minor);
+    next.unwrap_or(newest)
 }
 
 /// Returns what each OpenShift version up to and including `minor` introduced. An unsupported
-/// version is treated as the nearest supported one.
+/// version is treated as its [`nearest_supported`] one.
 fn rows_up_to(minor: Minor) -> impl Iterator<Item = &'static Row> {
-    ROWS.iter()
-        .filter(move |row| row.minor <= minor.max(supported_range().0))
+    let last = nearest_supported(minor);
+    ROWS.iter().filter(move |row| row.minor <= last)
 }
 
 /// Returns whether the OpenShift version `minor` is new enough to have `change`.

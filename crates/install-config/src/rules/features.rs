@@ -2,7 +2,9 @@
 //! platform.
 
 use crate::{
-    config::openshift::{Capabilities, Capability, CapabilitySet, FeatureGate, FeatureSet},
+    config::openshift::{
+        Capabilities, Capability, CapabilitySet, FeatureGate, FeatureSet, OsImageStream,
+    },
     draft::Draft,
     gates::{expect_change, expect_gate, require_gate},
     lint::Lint,
@@ -43,15 +45,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     }
     require_gate(draft, "controlPlane.fencing", "DualReplica");
     require_gate(draft, "arbiter", "HighlyAvailableArbiter");
-    expect_gate(draft, "osImageStream", "OSStreams");
-    if draft.release.is_okd && draft.has("osImageStream") {
-        draft.warn(
-            Lint::NotInRelease,
-            "osImageStream",
-            "has no effect on OKD",
-            "remove it",
-        );
-    }
+    os_stream(draft);
     for pool in draft.pools() {
         require_gate(draft, &format!("{pool}.diskSetup"), "MultiDiskSetup");
     }
@@ -63,6 +57,34 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
         );
     }
     expect_change(draft, "platform.powervc", Change::PowerVc);
+}
+
+/// Reports an `osImageStream` that the cluster would not run.
+fn os_stream(draft: &mut Draft) {
+    const FIELD: &str = "osImageStream";
+    let Some(stream) = draft.parsed::<OsImageStream>(FIELD) else {
+        return;
+    };
+    let release = &draft.release;
+    let product = if release.is_okd { "OKD" } else { "OpenShift" };
+    let name = format!("{product} {}", release.minor);
+    match release.os_streams() {
+        [] => {
+            // The nodes of such an OpenShift release run RHEL 9 anyway.
+            let is_lost = release.is_okd || stream != OsImageStream::Rhel9;
+            let problem = format!("has no effect, since {name} has no OS image streams");
+            let fix = "remove it, or set release to a later one";
+            let is_error = is_lost && !draft.is_installed();
+            draft.error_or_warning(is_error, Lint::NotInRelease, FIELD, problem, fix);
+        }
+        [default, ..] if *default == stream => {}
+        offered if offered.contains(&stream) => expect_gate(draft, FIELD, "OSStreams"),
+        offered => {
+            let names: Vec<_> = offered.iter().map(|stream| stream.name()).collect();
+            let fix = format!("write {}, or remove it", names.join(" or "));
+            draft.error(FIELD, format!("is not a stream of {name}"), fix);
+        }
+    }
 }
 
 /// Reports each optional OpenShift component that the cluster needs, but that is in neither

@@ -8,7 +8,7 @@ use crate::{
     lint::Lint,
     release::{
         DEFAULT, Release,
-        minors::supported_range,
+        minors::{nearest_supported, supported},
         pin::{PIN_FILE, Pin},
         version::{MULTI, Minor, Tag, published_image, version_matches},
     },
@@ -217,13 +217,15 @@ fn needed_architecture(draft: &Draft) -> &'static str {
 /// Reports a release that this program does not support. An older one is an error unless the cluster
 /// is installed, and a newer one, such as a nightly build, gets a warning.
 fn check_supported(draft: &mut Draft) {
-    let (oldest, newest) = supported_range();
     let minor = draft.release.minor;
-    if (oldest..=newest).contains(&minor) {
+    if nearest_supported(minor) == minor {
         return;
     }
+    let [earlier @ .., newest] = supported();
+    let oldest = earlier[0];
+    let earlier = earlier.map(|minor| minor.to_string()).join(", ");
     let problem = format!(
-        "the release is {minor}, and this program serves OpenShift and OKD {oldest} to {newest}"
+        "the release is {minor}, and this program serves OpenShift and OKD {earlier} and {newest}"
     );
     let fix =
         format!("use one of those, such as {DEFAULT}; the bootstrap host of another may not start");

@@ -53,7 +53,7 @@ platform: {none: {}}
 release: 4.22.0-okd-scos.1
 osImageStream: rhel-10
 platform: {none: {}}
-# warning: osImageStream: has no effect on OKD
+# error: osImageStream: OKD 4.22 has no OS image streams
 --- # an IPv6 join subnet
 networking: {ovnKubernetesConfig: {ipv4: {internalJoinSubnet: "fd10::/64"}}}
 platform: {none: {}}

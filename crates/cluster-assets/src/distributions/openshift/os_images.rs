@@ -6,7 +6,7 @@ use crate::{
     shared::{manifests::generated::ManifestFile, objects::object, platforms::registry::platform},
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Change, Config};
 use serde_json::json;
 
 manifest!(
@@ -21,13 +21,13 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
         files.push(keep_boot_images());
     }
     if config.has_gate("OSStreams") && !config.is_okd() {
-        let body = json!({"spec": {"defaultStream": config.os_image_stream}});
-        let stream = object(
-            "machineconfiguration.openshift.io/v1alpha1",
-            "OSImageStream",
-            "cluster",
-            body,
-        );
+        let body = json!({"spec": {"defaultStream": config.os_stream()}});
+        let api_version = if config.release_has(Change::OsImageStreamV1) {
+            "machineconfiguration.openshift.io/v1"
+        } else {
+            "machineconfiguration.openshift.io/v1alpha1"
+        };
+        let stream = object(api_version, "OSImageStream", "cluster", body);
         files.push(ManifestFile::new("openshift/99_osimagestream.yaml", stream));
     }
     Ok(files)
