@@ -7,8 +7,10 @@
 pub mod cluster;
 mod lenient;
 pub mod live;
+mod process;
 mod proxy;
 pub mod registry;
+mod ssh;
 
 /// Creates a single-threaded Tokio runtime, on which a command runs its network requests.
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {

@@ -13,8 +13,6 @@ mod nodes;
 mod objects;
 mod observed;
 mod plan;
-mod process;
-mod ssh;
 mod version;
 mod waiting;
 

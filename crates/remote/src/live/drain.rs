@@ -1,7 +1,9 @@
 //! Evicts a node's pods with the user's `kubectl`, which respects PodDisruptionBudgets.
 
-use super::process::{self, ProcessError};
-use crate::cluster::Error;
+use crate::{
+    cluster::Error,
+    process::{self, ProcessError},
+};
 use std::{collections::HashSet, io, path::Path, process::Command, time::Duration};
 
 /// How long kubectl may take beyond its own timeout before it is killed.

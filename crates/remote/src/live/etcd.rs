@@ -17,8 +17,10 @@ pub use control_plane::ControlPlane;
 pub(crate) use health::{Spare, can_spare, members, unhealthy};
 pub use restore_plan::{RestoreHost, RestorePlan};
 
-use super::ssh::{Script, Ssh, SshError};
-use crate::cluster::{Error, Kind};
+use crate::{
+    cluster::{Error, Kind},
+    ssh::{Script, Ssh, SshError},
+};
 use std::{io, time::Duration};
 
 /// The script that takes a snapshot. Control-plane nodes run the same one daily.
@@ -33,7 +35,7 @@ pub(crate) fn snapshot_on_node(ssh: &Ssh, show: &dyn Fn(&str)) -> Result<String,
     show(&format!("Saving a snapshot of etcd on {}", ssh.name()));
     let script = with_node_script(Script::new("etcd/keep-snapshot.sh"), SNAPSHOT_SCRIPT);
     let path = output_of(ssh, &script, SAVE_TIMEOUT, &doing)?;
-    Ok(super::process::printable(&path))
+    Ok(crate::process::printable(&path))
 }
 
 /// Adds a script of the user-data to the files of `script`, since a node that an earlier release

@@ -7,11 +7,13 @@ use super::{
     node_update::{self, Identity},
     nodes::{self, LiveNode, UpdateMark, Updated, config_hash},
     plan::HostUpdate,
-    ssh::Ssh,
     version::Version,
     waiting::Waiter,
 };
-use crate::cluster::{Error, Kind};
+use crate::{
+    cluster::{Error, Kind},
+    ssh::Ssh,
+};
 use cluster_assets::desired::{DesiredCluster, MachineUpdate};
 use k8s_openapi::{
     api::{

@@ -5,10 +5,12 @@
 
 use super::{
     kubeadm_configs::{self, Component, NAMESPACE, PROXY, RESTART_PENDING, patch, proxy_image},
-    process::{printable, quote},
     waiting::Waiter,
 };
-use crate::cluster::{Api, Error, Kind, format_duration, timestamp};
+use crate::{
+    cluster::{Api, Error, Kind, format_duration, timestamp},
+    process::{printable, quote},
+};
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::DaemonSet,

@@ -8,11 +8,11 @@ mod kubeadm_settings;
 mod report;
 mod secrets;
 
-use super::{
+use crate::{
+    cluster::{Error, Kind},
     process::printable,
     ssh::{Script, Ssh, SshError},
 };
-use crate::cluster::{Error, Kind};
 use cluster_assets::desired::MachineUpdate;
 use kubeadm_settings::KubeadmSettings;
 use report::{Outcome, Report};

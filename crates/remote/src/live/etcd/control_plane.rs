@@ -3,10 +3,8 @@
 use super::with_node_script;
 use crate::{
     cluster::{Api, Error, Kind, Kubeconfig},
-    live::{
-        nodes::LiveNode,
-        ssh::{Script, Ssh},
-    },
+    live::nodes::LiveNode,
+    ssh::{Script, Ssh},
 };
 use cluster_assets::desired::{DesiredCluster, Machine};
 use k8s_openapi::api::core::v1::Node;

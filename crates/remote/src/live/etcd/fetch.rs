@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cluster::{Error, Kind},
-    live::ssh::SshError,
+    ssh::SshError,
 };
 use std::{
     fs::{self, File},

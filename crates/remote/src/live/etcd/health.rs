@@ -3,10 +3,8 @@
 use super::output_of;
 use crate::{
     cluster::{Error, Kind},
-    live::{
-        process::printable,
-        ssh::{Script, Ssh},
-    },
+    process::printable,
+    ssh::{Script, Ssh},
 };
 use serde::Deserialize;
 use std::time::Duration;

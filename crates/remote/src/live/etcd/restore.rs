@@ -13,7 +13,9 @@ use super::{
 };
 use crate::{
     cluster::{Error, Kind},
-    live::{lease::Lease, process::printable, ssh::Script},
+    live::lease::Lease,
+    process::printable,
+    ssh::Script,
 };
 use jiff::Timestamp;
 use std::io::{self, Read, Seek};

@@ -11,11 +11,8 @@ use super::{
 };
 use crate::{
     cluster::{Error, Kind, printable},
-    live::{
-        nodes::LiveNode,
-        ssh::{Script, Ssh},
-        version::Version,
-    },
+    live::{nodes::LiveNode, version::Version},
+    ssh::{Script, Ssh},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use cluster_assets::desired::{DesiredCluster, NodeRecord};

@@ -3,7 +3,7 @@
 use super::{LOG, secrets::Secrets};
 use crate::{
     cluster::{Error, Kind},
-    live::process::printable,
+    process::printable,
 };
 
 /// The state in which a job has left its node.

@@ -1,7 +1,7 @@
 //! A script to run on a node, with its variables and files, and the form in which it is sent.
 
 use super::SshError;
-use crate::live::process::ProcessError;
+use crate::process::ProcessError;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, write::GzEncoder};
 use std::{

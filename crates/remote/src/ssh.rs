@@ -10,9 +10,10 @@ mod script;
 pub(crate) use error::SshError;
 pub(crate) use script::Script;
 
-use super::process::{self, ProcessError};
-use crate::cluster::{Error, Kind};
-
+use crate::{
+    cluster::{Error, Kind},
+    process::{self, ProcessError},
+};
 use cluster_assets::desired::Login;
 use std::{
     cell::{Cell, RefCell},

@@ -3,7 +3,7 @@
 use super::Ssh;
 use crate::{
     cluster::{Error, Kind},
-    live::process::{ProcessError, quote},
+    process::{ProcessError, quote},
 };
 use std::time::Duration;
 
