@@ -6,6 +6,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,9 @@ def test_commands_work(page, tmp_path):
     folder.mkdir()
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / ".ssh/id_ed25519")
     (home / "pull-secret.json").write_text('{"auths": {"quay.io": {"auth": "YTpi"}}}')
+    shutil.copytree(REPOSITORY / "testdata/oc-mirror", home / "mirror/working-dir")
+    authority = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=mirror -keyout /dev/null -out mirror-ca.crt"
+    run(*authority.split(), cwd=home)
     script, samples = [], []
     for kind, text in blocks(page):
         if kind == "sh":

@@ -271,6 +271,43 @@ def test_a_trusted_certificate_counts_only_in_its_time_and_for_its_purpose(lab, 
     assert "invalid peer certificate" in lab.run("pin", status=1, SSL_CERT_FILE=str(lab.folder / "own.crt")).stderr
 
 
+@pytest.mark.parametrize(
+    ("fault", "problem"),
+    [
+        ({}, None),
+        ({"issuer": "middle"}, None),
+        ({"mark": "critical,CA:TRUE,pathlen:0"}, None),
+        ({"clock": "-3d"}, "expired"),
+        ({"name": "other.test"}, "not valid for name"),
+        ({"usage": "clientAuth"}, "invalid peer certificate"),
+        ({"issuer": "impostor"}, "BadSignature"),
+        ({"issuer": "constrained"}, "NameConstraintViolation"),
+        ({"issuer": "leaf"}, "EndEntityUsedAsCa"),
+    ],
+)
+def test_a_server_certificate_may_be_marked_as_a_ca(lab, fault, problem):
+    lab.image()
+    own = {"issuer": "ca", "mark": "CA:TRUE", "clock": "+0d", "name": "localhost", "usage": "serverAuth"} | fault
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+    below = "-CA ca.crt -CAkey ca.key"
+    issuers = {
+        "middle": f"-subj /CN=middle {below}",
+        "impostor": "-subj /CN=ca",
+        "constrained": f"-subj /CN=constrained {below} -addext 'nameConstraints=critical,permitted;DNS:other.test'",
+        "leaf": f"-subj /CN=leaf {below} -addext basicConstraints=CA:FALSE",
+    }
+    script = "".join(f"{new} -keyout {name}.key -out {name}.crt {options}\n" for name, options in issuers.items())
+    script += f"""faketime -f {own["clock"]} {new} -subj /CN=s -keyout s.key -out s.crt \
+      -CA {own["issuer"]}.crt -CAkey {own["issuer"]}.key -addext basicConstraints={own["mark"]} \
+      -addext subjectAltName=DNS:{own["name"]} -addext extendedKeyUsage={own["usage"]}
+    cat middle.crt constrained.crt leaf.crt >>s.crt"""
+    run("bash", "-ec", script, cwd=lab.folder)
+    if problem:
+        assert problem in lab.refusal(lab.registry())
+    else:
+        assert lab.pin(lab.registry())["version"] == "4.20.8"
+
+
 def test_a_servers_own_certificate_is_enough_where_the_system_has_no_ca(lab):
     lab.image()
     lab.configure(lab.registry(), additionalTrustBundle=(lab.folder / "s.crt").read_text())
@@ -349,6 +386,20 @@ def test_a_proxy_of_the_config_or_of_the_environment(lab):
     (lab.folder / "proxy.log").write_text("")
     lab.pin(host, proxy={"httpsProxy": f"http://u:p@{proxy}"})
     assert f"CONNECT {host}" in (lab.folder / "proxy.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("mirror", "is_direct"),
+    [("mirror.invalid", False), ("mirror.cluster.local", True), ("api-int.demo.example.com", True), (PROXIED, False)],
+)
+def test_the_clusters_own_names_bypass_the_configs_proxy(lab, mirror, is_direct):
+    sources = [{"source": SOURCE, "mirrors": [f"{mirror}:5000/ocp/release"], "sourcePolicy": "NeverContactSource"}]
+    proxy = {"httpsProxy": "http://127.0.0.1:3128"}
+    lab.configure("localhost", releaseImage=f"{SOURCE}:newest", imageDigestSources=sources, proxy=proxy)
+    # With no network every connection fails, and the message says which way it took.
+    message = run("unshare", "--net", INSTALLER, "pin", status=1, cwd=lab.dir, env={"PATH": os.environ["PATH"]}).stderr
+    assert "cannot connect" in message
+    assert ("through the proxy" not in message) == is_direct
 
 
 def test_a_socks_proxy_resolves_the_registrys_name(lab):

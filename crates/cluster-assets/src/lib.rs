@@ -52,6 +52,7 @@ pub mod desired {
 }
 
 pub use asset_graph::{Access, Diagnostic, Encrypted, Error, Result};
+pub use distributions::openshift::{mirror_sets::Mirrors, proxy::cluster_no_proxy};
 pub use foundation::{
     amounts::{quantity, seconds},
     environment::Environment,
@@ -66,6 +67,7 @@ pub use session::{
     config::has_config,
     create::Created,
     expiry::Expiry,
+    mirrors::find_mirrors,
     open::Session,
     options::{Choices, Listener, Options},
     pki::{PkiFolder, create_pki},

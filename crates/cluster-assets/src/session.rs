@@ -19,6 +19,7 @@ mod history;
 mod installed;
 mod kubeconfig;
 mod migration;
+pub(crate) mod mirrors;
 mod next_step;
 pub(crate) mod open;
 pub(crate) mod options;

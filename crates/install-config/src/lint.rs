@@ -64,6 +64,9 @@ lints! {
     /// A host has addresses, and neither `interface` nor `mac`. The first Ethernet link that is
     /// connected then gets them. That is right on a machine with one.
     AddressOnAnyLink = "address-on-any-link",
+    /// oc-mirror wrote this object, and the cluster cannot take it while it is installed. The
+    /// bootstrap would retry it until it times out, so it is left out, for you to apply afterwards.
+    ApplyAfterInstall = "apply-after-install",
     /// An error. One of OpenShift's bootstrap programs would stop at this setting, so the cluster
     /// would never come up. It is a warning for a `bootstrap.ign` from a config with
     /// `bootstrapInPlace`, which openshift-install writes too.

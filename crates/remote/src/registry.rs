@@ -62,6 +62,9 @@ pub fn read_release(image: &str, route: &Route, limit: Duration) -> Result<Pin, 
         fix: "",
     };
     let locations = route.locations(image);
+    if locations.is_empty() {
+        error.add(image, &FetchError::Blocked);
+    }
     let runtime = match crate::runtime() {
         Ok(runtime) => runtime,
         Err(cause) => {

@@ -35,10 +35,13 @@ render() {
   fi
 }
 
-# oc asks the registry itself, and does not read registries.conf.
+# oc asks the registry itself, and does not read registries.conf. The first file exists if the generated
+# mirror set lacks some of the release's mirrors.
 print_release_info() {
   local mirrors=()
-  if [[ -f manifests/image-content-source-policy.yaml ]]; then
+  if [[ -f /etc/installer/release-mirrors.yaml ]]; then
+    mirrors=(--idms-file=/etc/installer/release-mirrors.yaml)
+  elif [[ -f manifests/image-content-source-policy.yaml ]]; then
     mirrors=(--icsp-file="$ASSETS/manifests/image-content-source-policy.yaml")
   elif [[ -f manifests/image-digest-mirror-set.yaml ]]; then
     mirrors=(--idms-file="$ASSETS/manifests/image-digest-mirror-set.yaml")

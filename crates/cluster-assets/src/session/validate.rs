@@ -75,7 +75,7 @@ impl Session<'_> {
             files.extend(file.result().map(|bytes| (file.path.as_str(), bytes)));
         }
         files.retain(|path, _| self.plan.is_manifest_path(path));
-        split_all(files)
+        split_all(files, &outcome.added_files().paths().collect())
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     workspace,
 };
 use asset_graph::{Diagnostic, Error, create_folders, replace_file};
-use cluster_assets::{Environment, Overrides, WantedRelease};
+use cluster_assets::{Environment, Overrides, WantedRelease, find_mirrors};
 use install_config::{Distribution, PIN_FILE, Pin};
 use remote::registry::{self, Route};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -28,7 +28,7 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
         let fix = "pin Kubernetes with kubernetes.version in the config";
         return Err(Diagnostic::error("only OpenShift and OKD have a release image", fix).into());
     }
-    let mut pin = fetch(&wanted, option)?;
+    let mut pin = fetch(global, &wanted, option)?;
     if let Some(old) = wanted.pin.filter(|old| old.image == pin.image) {
         pin.from = pin.from.or(old.from);
     }
@@ -61,12 +61,12 @@ pub(super) fn save(global: &Global, pin: Pin) -> Result {
 
 /// Reads the OpenShift release's version, digest and boot images from its registry. Fails if the
 /// version is not the one that the user asked for.
-fn fetch(wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
+fn fetch(global: &Global, wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
     if let Some(error) = &wanted.error {
         return Err(error.clone().into());
     }
     let (release, limit) = (&wanted.release, option.timeout.unwrap_or(DEFAULT_TIMEOUT));
-    let pin = registry::read_release(&release.image, &route(wanted)?, limit)
+    let pin = registry::read_release(&release.image, &route(global, wanted)?, limit)
         .map_err(|error| Failure::new(Status::Failed, &error, error.fix()))?;
     if let Some(asked) = release.contradicts(&pin.version) {
         let problem = format!(
@@ -81,10 +81,12 @@ fn fetch(wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
 }
 
 /// Returns the credentials, mirrors and proxy with which to reach the release's registry. They come
-/// from the config. Without a config, only the credentials in `REGISTRY_AUTH_FILE` are used.
-fn route(wanted: &WantedRelease) -> Result<Route> {
+/// from the config and the mirror sets. Without a config, only the credentials in
+/// `REGISTRY_AUTH_FILE` are used.
+fn route(global: &Global, wanted: &WantedRelease) -> Result<Route> {
     if let Some(config) = &wanted.config {
-        return Ok(Route::of(config));
+        let mirrors = find_mirrors(&workspace::options(global), config)?;
+        return Ok(Route::of(config, mirrors)?);
     }
     let Some((path, text)) = named_file("REGISTRY_AUTH_FILE")? else {
         return Ok(Route::default());
@@ -121,7 +123,7 @@ pub(super) fn print_stream(global: &Global, option: &Timeout) -> Result {
     let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
     let stream = match wanted.known_stream()? {
         Some(stream) => stream,
-        None => fetch(&wanted, option)?.stream,
+        None => fetch(global, &wanted, option)?.stream,
     };
     terminal::print(format!("{stream:#}\n"))
 }

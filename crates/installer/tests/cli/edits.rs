@@ -187,7 +187,7 @@ fn broken_manifests_are_refused_with_their_location() {
     );
     dir.refuses(3, "create ignition-configs", &["manifests/a.yaml:7", "tab"]);
     dir.write("manifests/a.yaml", config_map("a"));
-    dir.write("openshift/b.yaml", config_map("a"));
+    dir.write("openshift/b.yaml", config_map("a") + "data: {b: c}\n");
     dir.refuses(3, "validate", &["manifests/a.yaml", "openshift/b.yaml"]);
     dir.shell("rm openshift/b.yaml manifests/cvo-overrides.yaml");
     dir.refuses(3, "create ignition-configs", &["cvo-overrides.yaml"]);

@@ -22,6 +22,7 @@ mod lints;
 mod lock;
 mod machine_api;
 mod machines;
+mod mirrors;
 mod nodes;
 mod patches;
 mod pki_folder;

@@ -9,6 +9,8 @@ use crate::proxy::InvalidProxy;
 pub(super) enum FetchError {
     #[error("it does not have this image")]
     NotFound,
+    #[error("its source must never be contacted, and no mirror is listed for digests")]
+    Blocked,
     #[error("it refuses the login, or wants one")]
     Denied,
     #[error("it wants the password at {0}, which is not in its own domain or not https")]
@@ -59,6 +61,7 @@ impl FetchError {
     /// Returns what the user can do about the error.
     pub(super) fn fix(&self) -> &'static str {
         match self {
+            Self::Blocked => "list its mirror in an ImageDigestMirrorSet too",
             Self::Denied => {
                 "check this registry's entry in pullSecret, or with no config in the file that REGISTRY_AUTH_FILE names"
             }

@@ -1,13 +1,14 @@
 //! The settings for reaching container registries: which mirrors to try for an image, which proxy
 //! and CAs to use, and which credentials to send.
 
-use super::reference::{self, DOCKER_HUB, DOCKER_HUB_HOST};
+use super::reference::{DOCKER_HUB, DOCKER_HUB_HOST};
 use crate::{
     lenient::{self, lenient_structs},
     proxy::ProxySettings,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
-use install_config::{Config, Mirror};
+use cluster_assets::{Mirrors, cluster_no_proxy};
+use install_config::Config;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -31,7 +32,7 @@ lenient_structs! {
 /// default has none of these.
 #[derive(Default)]
 pub struct Route {
-    mirrors: Vec<Mirror>,
+    mirrors: Mirrors,
     /// The pull secret's entries, by registry or repository.
     logins: BTreeMap<String, PullSecretEntry>,
     /// The CAs to trust in addition to the system's, as PEM.
@@ -41,21 +42,24 @@ pub struct Route {
 }
 
 impl Route {
-    /// Takes the mirrors, CAs, proxy and pull secret from the install config, so that registries
-    /// are reached as the cluster's machines reach them.
-    pub fn of(config: &Config) -> Self {
-        let proxy = config.proxy.clone().unwrap_or_default();
-        Self {
-            mirrors: config.mirrors().cloned().collect(),
+    /// Returns the settings with which the machines of the cluster in `config` reach registries.
+    /// Fails only if the config's platform is not known.
+    pub fn of(config: &Config, mirrors: Mirrors) -> cluster_assets::Result<Self> {
+        let mut proxy = ProxySettings::default();
+        if let Some(own) = &config.proxy {
+            proxy = ProxySettings {
+                https: own.https_proxy.clone().filter(|url| !url.is_empty()),
+                http: own.http_proxy.clone().filter(|url| !url.is_empty()),
+                no_proxy: cluster_no_proxy(config)?,
+            };
+        }
+        Ok(Self {
+            mirrors,
             authorities: config.additional_trust_bundle.clone().unwrap_or_default(),
-            proxy: ProxySettings {
-                https: proxy.https_proxy.filter(|url| !url.is_empty()),
-                http: proxy.http_proxy.filter(|url| !url.is_empty()),
-                no_proxy: proxy.no_proxy.unwrap_or_default(),
-            },
+            proxy,
             ..Self::from_pull_secret(config.pull_secret.as_deref().unwrap_or(""))
                 .unwrap_or_default()
-        }
+        })
     }
 
     /// Returns registry settings with the credentials in `pull_secret`, and no mirrors, CAs or
@@ -82,32 +86,10 @@ impl Route {
         }
     }
 
-    /// Returns the image names to try for `image`, in order. First comes its name at each mirror,
-    /// taken from the mirror entries with the longest matching `source`. Last comes `image` itself,
-    /// unless one of those entries forbids contacting the source.
+    /// Returns the image names to try for `image`, in order: those at its mirrors, and then its own
+    /// unless the source must never be contacted.
     pub(super) fn locations(&self, image: &str) -> Vec<String> {
-        let (repository, ..) = reference::split(image);
-        let matching = self
-            .mirrors
-            .iter()
-            .filter(|entry| is_below(repository, &entry.source) && !entry.mirrors.is_empty());
-        let longest = matching
-            .clone()
-            .map(|entry| entry.source.len())
-            .max()
-            .unwrap_or(0);
-        let (mut locations, mut is_blocked) = (Vec::new(), false);
-        for entry in matching.filter(|entry| entry.source.len() == longest) {
-            locations.extend(
-                entry
-                    .mirrors
-                    .iter()
-                    .map(|mirror| format!("{mirror}{}", &image[longest..])),
-            );
-            is_blocked |= entry.blocks_source();
-        }
-        locations.extend((!is_blocked).then(|| image.to_owned()));
-        locations
+        self.mirrors.locations(image)
     }
 
     /// Returns the user name and password for `repository` (`HOST` or `HOST/PATH`), from the

@@ -1,8 +1,8 @@
 //! `bootstrap.ign`: the Ignition config of the temporary machine that starts the control plane.
 
 use super::{
-    bootstrap_file::BootstrapFile, cluster_version, kubeconfigs::BootstrapKubeconfigs, proxy,
-    role_edits::RoleEdits, tls::Tls, var_partition,
+    bootstrap_file::BootstrapFile, bootstrap_mirrors, cluster_version,
+    kubeconfigs::BootstrapKubeconfigs, proxy, role_edits::RoleEdits, tls::Tls, var_partition,
 };
 use crate::{
     foundation::{
@@ -17,7 +17,7 @@ use crate::{
     },
     shared::{
         manifests::{edited::read_fields, shipped::ShippedManifests, split::Manifest},
-        nodes::{addresses::is_ipv6_first, mirrors},
+        nodes::addresses::is_ipv6_first,
         platforms::{assets::CloudAsset, cloud::Cloud, registry::platform},
     },
 };
@@ -94,7 +94,7 @@ fn build_node(
             .map_err(Error::failed)?,
     );
     add_services(&mut node, config)?;
-    add_settings(&mut node, config, overrides)?;
+    add_settings(&mut node, config, manifests, overrides)?;
     add_manifests(&mut node, manifests, overrides)?;
     for file in [role_edits, tls, kubeconfigs].into_iter().flatten() {
         node.file(
@@ -135,7 +135,12 @@ fn add_services(node: &mut Node, config: &Config) -> Result<()> {
 
 /// Adds the bootstrap host's configuration files to `node`: the variables for its scripts, the pull
 /// secret, the registry mirrors, the additional CAs and the FIPS setting.
-fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Result<()> {
+fn add_settings(
+    node: &mut Node,
+    config: &Config,
+    manifests: &[Manifest],
+    overrides: &Overrides,
+) -> Result<()> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;
     let variables = [
         ("RELEASE_IMAGE", overrides.release_image(Some(config))),
@@ -162,11 +167,8 @@ fn add_settings(node: &mut Node, config: &Config, overrides: &Overrides) -> Resu
         0o600,
         promised(config.pull_secret.as_deref(), "OpenShift has a pull secret")?,
     );
-    node.file(
-        "/etc/containers/registries.conf",
-        0o644,
-        mirrors::registries_conf(config, mirrors::Pulls::ByDigest)?,
-    );
+    let image = overrides.release_image(Some(config));
+    bootstrap_mirrors::add(node, config, manifests, &image)?;
     node.file(
         "/etc/pki/ca-trust/source/anchors/ca.crt",
         0o600,

@@ -2,7 +2,10 @@
 
 use crate::{
     foundation::{parallel, plan::Plan},
-    shared::manifests::split::{Manifest, split},
+    shared::manifests::{
+        oc_mirror::{Install, Obstacle},
+        split::{Manifest, split},
+    },
 };
 use asset_graph::{Diagnostic, FileReport, Outcome};
 use serde::de::DeserializeOwned;
@@ -27,6 +30,8 @@ pub(crate) struct RunResult<'a> {
     pub(crate) outcome: &'a Outcome,
     /// The parsed manifests, on first use. An unchanged rerun does not need them.
     manifest_files: OnceCell<ManifestFiles<'a>>,
+    /// What decides which of oc-mirror's objects are shipped, on first use.
+    install: OnceCell<Install>,
 }
 
 impl<'a> RunResult<'a> {
@@ -35,6 +40,7 @@ impl<'a> RunResult<'a> {
             plan,
             outcome,
             manifest_files: OnceCell::new(),
+            install: OnceCell::new(),
         }
     }
 
@@ -71,7 +77,18 @@ impl<'a> RunResult<'a> {
 
     /// Returns every Kubernetes object that the cluster gets, ordered by path.
     pub(crate) fn all_objects(&self) -> impl Iterator<Item = &Manifest> {
-        self.manifest_files().values().flatten().flatten()
+        let objects = self.objects_with_obstacles();
+        objects.filter_map(|(manifest, obstacle)| obstacle.is_none().then_some(manifest))
+    }
+
+    /// Returns every Kubernetes object in the manifest folders, each with what keeps it out of the
+    /// install, if anything does.
+    pub(crate) fn objects_with_obstacles(
+        &self,
+    ) -> impl Iterator<Item = (&Manifest, Option<Obstacle>)> {
+        let objects = self.manifest_files().values().flatten().flatten();
+        let install = self.install.get_or_init(|| Install::of(objects.clone()));
+        objects.map(|manifest| (manifest, install.obstacle(manifest)))
     }
 
     /// Returns each Kubernetes object of the kind `T::KIND`, both as a [`Manifest`], which has its

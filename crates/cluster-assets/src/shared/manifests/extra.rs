@@ -13,7 +13,7 @@ use crate::foundation::{
 };
 use asset_graph::{Diagnostic, Error, Files, Result, real_path, register};
 use install_config::Config;
-use programs::sops;
+use programs::{Programs, sops};
 use serde_json::Value;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -24,11 +24,15 @@ use std::{
 const NAME: &str = "extra-manifests";
 /// The folder of the install directory into which the files of `extraManifests` are copied.
 const FOLDER: &str = "manifests";
+/// The subfolder in which version 1 of oc-mirror puts the ConfigMaps with the release's signatures.
+const SIGNATURES: &str = "release-signatures";
+/// What version 1 of oc-mirror writes beside its manifests, and does not mean for the cluster.
+const BESIDE_SIGNATURES: [&str; 2] = ["charts", "mapping.txt"];
 
-/// One file that `extraManifests` names, decrypted and decoded.
+/// One of the user's manifest files, decrypted and decoded.
 #[derive(Clone, Hash)]
 pub(crate) struct SourceFile {
-    text: String,
+    pub(crate) text: String,
     /// Whether sops decrypted the file, which makes its copy secret.
     was_encrypted: bool,
 }
@@ -37,15 +41,18 @@ asset!(ExtraManifests = NAME, render(
     config: InstallConfig,
     sources: Preloaded<BTreeMap<String, SourceFile>> = |plan| Preloaded::new("extraManifests", read_all(plan)),
 ) -> Files);
-register!(MANIFEST_FILES, |plan: Plan| (!plan
-    .config
-    .extra_manifests
-    .is_empty())
-.then_some(ExtraManifests));
+register!(MANIFEST_FILES, |plan: Plan| ExtraManifests::if_any(plan));
+
+impl ExtraManifests {
+    /// Returns the asset that copies the files, or `None` if the config lists none.
+    pub(super) fn if_any(plan: &Plan) -> Option<Self> {
+        (!plan.config.extra_manifests.is_empty()).then_some(Self)
+    }
+}
 
 /// Returns the copies of the `extraManifests` files, with the config's patches applied. `sources`
 /// has each original by the path of its copy.
-fn render(config: &Config, sources: &BTreeMap<String, SourceFile>) -> Result<Files> {
+pub(crate) fn render(config: &Config, sources: &BTreeMap<String, SourceFile>) -> Result<Files> {
     let patches = PatchSet::new(&config.patches);
     let mut files = Files::new();
     for (path, source) in sources {
@@ -136,10 +143,7 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
                 )
                 .into());
             }
-            let copy = format!(
-                "{FOLDER}/{}",
-                path.file_name().unwrap_or_default().display()
-            );
+            let copy = copy_of(&path);
             if let Some(other) = origins
                 .insert(copy.clone(), real.clone())
                 .filter(|other| *other != real)
@@ -154,10 +158,18 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
                 )
                 .into());
             }
-            sources.insert(copy, read(plan, &path)?);
+            sources.insert(copy, SourceFile::read(&path, &plan.environment.programs())?);
         }
     }
     Ok(sources)
+}
+
+/// Returns the path, within the install directory, of the copy of the file at `source`.
+pub(crate) fn copy_of(source: &Path) -> String {
+    format!(
+        "{FOLDER}/{}",
+        source.file_name().unwrap_or_default().display()
+    )
 }
 
 /// Returns the paths of the files that `extraManifests` names, with folders expanded. An entry that
@@ -196,7 +208,16 @@ pub(crate) fn skipped_sources(plan: &Plan) -> BTreeSet<PathBuf> {
     for path in sources(plan) {
         paths.remove(&path);
     }
+    paths.retain(|path| !is_expected_from_oc_mirror(path));
     paths
+}
+
+/// Returns whether `path` is one of the folders, or the list of images, that version 1 of oc-mirror
+/// writes beside its manifests.
+fn is_expected_from_oc_mirror(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    (name == SIGNATURES || BESIDE_SIGNATURES.iter().any(|other| name == *other))
+        && path.with_file_name(SIGNATURES).is_dir()
 }
 
 /// Rewords the error that two assets write one path, if a file from `extraManifests` is the cause,
@@ -222,29 +243,36 @@ pub(crate) fn explain_clash(error: Error) -> Error {
 }
 
 /// Returns whether a path ends in `.yaml`, `.yml` or `.json`.
-pub(super) fn has_manifest_extension(path: &Path) -> bool {
+pub(crate) fn has_manifest_extension(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
 }
 
 /// Returns the sorted paths of the YAML and JSON files at `entry_path`, a file or a folder named in
 /// `extraManifests`. Hidden files and others, such as a README, are skipped. The error describes
-/// the problem: a subfolder is one, since its manifests would be missed silently.
-fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
+/// the problem: a subfolder is one, since its manifests would be missed silently. Only oc-mirror's
+/// subfolder of signatures is read too.
+pub(crate) fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
     let mut paths = Vec::new();
-    let mut entries = None;
+    let mut entries = Vec::new();
     if entry_path
         .metadata()
         .map_err(|error| error.to_string())?
         .is_dir()
     {
-        entries = Some(entry_path.read_dir().map_err(|error| error.to_string())?);
+        for folder in [entry_path, &entry_path.join(SIGNATURES)] {
+            if folder.is_dir() {
+                entries.push(folder.read_dir().map_err(|error| error.to_string())?);
+            }
+        }
     } else {
         paths.push(entry_path.to_owned());
     }
     for entry in entries.into_iter().flatten() {
         let entry = entry.map_err(|error| error.to_string())?;
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+        if entry.file_name().as_encoded_bytes().starts_with(b".")
+            || is_expected_from_oc_mirror(&entry.path())
+        {
             continue;
         } else if entry.path().is_dir() {
             return Err(format!(
@@ -267,28 +295,30 @@ fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String
     }
 }
 
-/// Reads one file of `extraManifests`, decrypts it if sops encrypted it, and checks that it holds
-/// valid Kubernetes objects. Checking here lets an error name the original and not its copy.
-fn read(plan: &Plan, path: &Path) -> Result<SourceFile> {
-    let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
-    let plain = sops::decrypt(&bytes, &plan.environment.programs()).map_err(|error| {
-        let diagnostic = Diagnostic::error(
-            format!("is encrypted, and cannot be read: {error}"),
-            sops::advice(&error),
-        );
-        let name = if matches!(error, programs::Error::Damaged(_)) {
-            "invalid-manifest"
-        } else {
-            "missing-secret"
-        };
-        diagnostic.named(name).in_file(path.display())
-    })?;
-    let bytes = plain.as_ref().unwrap_or(&bytes);
-    let text = split("", bytes)
-        .and_then(|_| yaml::decode(bytes))
-        .map_err(|error| error.in_file(path.display()))?;
-    Ok(SourceFile {
-        text,
-        was_encrypted: plain.is_some(),
-    })
+impl SourceFile {
+    /// Reads a file, decrypts it if sops encrypted it, and checks that it holds valid Kubernetes
+    /// objects. Checking here lets an error name the original and not its copy.
+    pub(crate) fn read(path: &Path, programs: &Programs) -> Result<Self> {
+        let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
+        let plain = sops::decrypt(&bytes, programs).map_err(|error| {
+            let diagnostic = Diagnostic::error(
+                format!("is encrypted, and cannot be read: {error}"),
+                sops::advice(&error),
+            );
+            let name = if matches!(error, programs::Error::Damaged(_)) {
+                "invalid-manifest"
+            } else {
+                "missing-secret"
+            };
+            diagnostic.named(name).in_file(path.display())
+        })?;
+        let bytes = plain.as_ref().unwrap_or(&bytes);
+        let text = split("", bytes)
+            .and_then(|_| yaml::decode(bytes))
+            .map_err(|error| error.in_file(path.display()))?;
+        Ok(Self {
+            text,
+            was_encrypted: plain.is_some(),
+        })
+    }
 }

@@ -17,7 +17,8 @@ const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public
 /// them, whereas any other namespace with that prefix may come with the release.
 const OPTIONAL_NAMESPACES: &str = "adp cnv compliance file-integrity gitops gitops-operator \
     kmm local-storage logging lvm-storage mtv nfd nmstate numaresources operators-redhat \
-    pipelines ptp sandboxed-containers-operator serverless sriov-network-operator storage";
+    pipelines ptp sandboxed-containers-operator serverless sriov-network-operator storage \
+    update-service";
 
 /// The API groups that a release of OpenShift serves, each with its subgroups.
 const OPENSHIFT_GROUPS: &str = "openshift.io k8s.io x-k8s.io monitoring.coreos.com \
@@ -26,7 +27,7 @@ const OPENSHIFT_GROUPS: &str = "openshift.io k8s.io x-k8s.io monitoring.coreos.c
 
 /// The groups of optional operators, without `.openshift.io`. No release serves them.
 const OPTIONAL_GROUPS: &str = "agent-install compliance fileintegrity hive local.storage logging \
-    nfd oadp observability ocs odf ptp sriovnetwork";
+    nfd oadp observability ocs odf ptp sriovnetwork updateservice.operator";
 
 /// The program that sends the objects to the API server.
 #[derive(Clone, Copy, PartialEq)]

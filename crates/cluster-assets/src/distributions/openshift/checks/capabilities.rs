@@ -1,7 +1,10 @@
-//! Checks that no manifest needs an optional component that the cluster leaves out.
+//! Checks that no manifest needs an optional component that the install lacks.
 
 use super::{of_kind, will_bootstrap};
-use crate::shared::checks::{Object, RunResult, check_content};
+use crate::shared::{
+    checks::{Object, RunResult, check_content},
+    manifests::oc_mirror::{MARKETPLACE, Obstacle},
+};
 use asset_graph::Diagnostic;
 use install_config::{Capabilities, Capability, Lint};
 use serde::Deserialize;
@@ -38,8 +41,8 @@ impl Object for ClusterVersion {
 
 check_content!(disabled_apis, if will_bootstrap);
 
-/// Refuses each object whose API the cluster will not have. The bootstrap ends only when it has
-/// created every object.
+/// Refuses each object whose API or namespace the cluster will not have. The bootstrap ends only
+/// when it has created every object.
 fn disabled_apis(result: &RunResult) -> Vec<Diagnostic> {
     let Some((_, version)) = result.objects::<ClusterVersion>().pop() else {
         return Vec::new();
@@ -48,6 +51,8 @@ fn disabled_apis(result: &RunResult) -> Vec<Diagnostic> {
     let definitions = of_kind(result, "apiextensions.k8s.io", "CustomResourceDefinition");
     let defined =
         BTreeSet::from_iter(definitions.filter_map(|crd| crd.value["spec"]["group"].as_str()));
+    let has_marketplace = enabled.contains(Capability::Marketplace)
+        || of_kind(result, "", "Namespace").any(|namespace| namespace.id.name == MARKETPLACE);
     let mut errors = Vec::new();
     for manifest in result.all_objects() {
         if let Some((group, capability)) =
@@ -61,7 +66,52 @@ fn disabled_apis(result: &RunResult) -> Vec<Diagnostic> {
                 format!("a {} needs the capability {capability}, which is off, so the bootstrap would never end", manifest.id.kind),
                 "add it to capabilities.additionalEnabledCapabilities, or remove the object",
             ));
+        } else if manifest.id.namespace == MARKETPLACE && !has_marketplace {
+            errors.push(manifest.error_at(
+                Lint::BootstrapWouldFail,
+                "/metadata/namespace",
+                "comes with the capability marketplace, which is off, so the bootstrap would never end",
+                "add it to capabilities.additionalEnabledCapabilities, or add the Namespace to the manifests",
+            ));
         }
     }
     errors
+}
+
+check_content!(left_out_objects, if will_bootstrap);
+
+/// Warns of each object from oc-mirror that is left out of the install, and says how to apply it.
+fn left_out_objects(result: &RunResult) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (manifest, obstacle) in result.objects_with_obstacles() {
+        let Some(obstacle) = obstacle else {
+            continue;
+        };
+        let (kind, file) = (&manifest.id.kind, &manifest.file);
+        let (reason, fix) = match obstacle {
+            Obstacle::NoUpdateServiceOperator => (
+                "needs the OpenShift Update Service operator".into(),
+                format!(
+                    "after the install, add that operator and run: oc apply -n openshift-update-service -f {file}"
+                ),
+            ),
+            Obstacle::NoCatalogServer => (
+                "needs a running cluster".into(),
+                format!("after the install, run: oc apply -f {file}"),
+            ),
+            Obstacle::CapabilityOff(capability) => (
+                format!("needs the capability {capability}, which is off"),
+                format!(
+                    "add it to capabilities.additionalEnabledCapabilities, or turn it on later and run: oc apply -f {file}"
+                ),
+            ),
+        };
+        let problem = format!("this {kind} {reason}, so it is left out of the install");
+        warnings.push(
+            Lint::ApplyAfterInstall
+                .warning(problem, fix)
+                .at(file, manifest.line),
+        );
+    }
+    warnings
 }

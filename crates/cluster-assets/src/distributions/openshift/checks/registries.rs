@@ -2,25 +2,14 @@
 //! controller writes the nodes' `registries.conf` and `policy.json`.
 
 use super::{CONFIG_GROUP, cluster_settings, inspector::Inspector, of_kind, will_bootstrap};
-use crate::shared::checks::{RunResult, check_content};
+use crate::{
+    distributions::openshift::mirror_sets::{KINDS, Mirrors, entries, repository},
+    shared::checks::{RunResult, check_content},
+};
 use asset_graph::Diagnostic;
 use install_config::Lint;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-/// The group and kind of each object that lists mirrors, and the pointer of its list.
-const MIRROR_LISTS: [(&str, &str, &str); 3] = [
-    (
-        CONFIG_GROUP,
-        "ImageDigestMirrorSet",
-        "/spec/imageDigestMirrors",
-    ),
-    (
-        "operator.openshift.io",
-        "ImageContentSourcePolicy",
-        "/spec/repositoryDigestMirrors",
-    ),
-    (CONFIG_GROUP, "ImageTagMirrorSet", "/spec/imageTagMirrors"),
-];
 const ALLOWED: &str = "/spec/registrySources/allowedRegistries";
 const BLOCKED: &str = "/spec/registrySources/blockedRegistries";
 const INSECURE: &str = "/spec/registrySources/insecureRegistries";
@@ -36,16 +25,12 @@ check_content!(registries, if will_bootstrap);
 fn registries(result: &RunResult) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     let mut policies = BTreeMap::new();
-    let mut mirrored = BTreeSet::new();
-    for (group, kind, list) in MIRROR_LISTS {
-        for manifest in of_kind(result, group, kind) {
+    for kind in KINDS {
+        for manifest in of_kind(result, kind.group, kind.name) {
             let mut object = Inspector::of(manifest, Lint::BootstrapWouldFail);
-            for entry in object.items(list) {
+            for entry in object.items(kind.list) {
                 mirror_names(&mut object, &entry);
                 source_policy(&mut object, &entry, &mut policies);
-                if kind != "ImageTagMirrorSet" && object.has(&format!("{entry}/mirrors")) {
-                    mirrored.insert(object.text(&format!("{entry}/source")));
-                }
             }
             errors.extend(object.errors);
         }
@@ -54,7 +39,8 @@ fn registries(result: &RunResult) -> Vec<Diagnostic> {
         let mut object = Inspector::of(manifest, Lint::BootstrapWouldFail);
         registry_lists(&mut object);
         if let Some(release) = &result.plan.config.release {
-            release_can_be_pulled(&mut object, repository(&release.image), &mirrored);
+            let mirrors = Mirrors::merge(result.all_objects().flat_map(entries).collect());
+            release_can_be_pulled(&mut object, repository(&release.image), &mirrors);
         }
         errors.extend(signature_policies(result, &object));
         errors.extend(object.errors);
@@ -130,7 +116,7 @@ fn registry_lists(object: &mut Inspector) {
 
 /// Refuses lists of registries that keep the nodes from pulling the release, which is in the
 /// repository `release`. The lists apply to an image's own name, even if a mirror serves it.
-fn release_can_be_pulled(object: &mut Inspector, release: &str, mirrored: &BTreeSet<&str>) {
+fn release_can_be_pulled(object: &mut Inspector, release: &str, mirrors: &Mirrors) {
     let needed = if release == PUBLISHED[0] {
         PUBLISHED.to_vec()
     } else {
@@ -142,7 +128,7 @@ fn release_can_be_pulled(object: &mut Inspector, release: &str, mirrored: &BTree
             let problem = format!("lacks {repository}, so the nodes could not pull the release");
             return object.refuse(ALLOWED, problem, "add it, or its registry");
         }
-        if object.texts(BLOCKED).iter().any(covers) && !mirrored.iter().any(covers) {
+        if object.texts(BLOCKED).iter().any(covers) && !mirrors.has_digest_mirror(repository) {
             let problem = format!("covers {repository}, so the nodes could not pull the release");
             return object.refuse(BLOCKED, problem, "remove that entry, or add a mirror");
         }
@@ -173,15 +159,6 @@ fn signature_policies(result: &RunResult, image: &Inspector) -> Vec<Diagnostic> 
         }
     }
     errors
-}
-
-/// Returns an image's name without its tag and digest.
-fn repository(image: &str) -> &str {
-    let name = image.split('@').next().unwrap_or(image);
-    match name.rsplit_once(':') {
-        Some((repository, tag)) if !tag.contains('/') => repository,
-        _ => name,
-    }
 }
 
 /// Returns whether `name` is `scope` or lies below it. A scope is a registry, a repository or

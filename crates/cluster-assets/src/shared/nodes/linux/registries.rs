@@ -72,7 +72,7 @@ impl Linux {
                 self.step("36-check-mirrors.sh")?;
             }
         } else if config.mirrors().next().is_some() {
-            let text = mirrors::registries_conf(config, mirrors::Pulls::ByTagToo)?;
+            let text = mirrors::registries_conf(config)?;
             self.file(
                 Part::Runtime,
                 "/etc/containers/registries.conf.d/50-installer.conf",

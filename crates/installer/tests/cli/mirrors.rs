@@ -1,0 +1,258 @@
+//! Tests of oc-mirror's output as `extraManifests`, and of the mirrors that the bootstrap host and
+//! `pin` take from mirror sets.
+
+use crate::support::*;
+use std::collections::BTreeMap;
+
+const FOLDER: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../testdata/oc-mirror/cluster-resources"
+);
+const RELEASE: &str = "quay.io/openshift-release-dev/ocp-release";
+const REGISTRIES: &str = "/etc/containers/registries.conf";
+const SET_FOR_OC: &str = "/etc/installer/release-mirrors.yaml";
+const GENERATED_SET: &str = "manifests/image-digest-mirror-set.yaml";
+const CATALOG: &str = "cs-redhat-operator-index-v4-21.yaml";
+
+/// Returns a directory whose config lists oc-mirror's folder, followed by the lines in `more`.
+fn with_folder(more: &str) -> Dir {
+    let dir = Dir::openshift("openshift");
+    dir.shell(&format!("cp -r '{FOLDER}' ."));
+    dir.append(
+        CONFIG,
+        &format!("extraManifests: [cluster-resources]\n{more}\n"),
+    );
+    dir
+}
+
+/// Writes the Ignition configs, and returns the warnings and the bootstrap host's files.
+#[track_caller]
+fn create(dir: &Dir) -> (String, BTreeMap<String, String>) {
+    let warnings = dir.ok("create ignition-configs").err;
+    (warnings, dir.shipped("bootstrap.ign"))
+}
+
+/// Returns how many of the bootstrap host's manifests have this text.
+fn count(files: &BTreeMap<String, String>, text: &str) -> usize {
+    let manifests = files.iter().filter(|(path, _)| {
+        path.starts_with("/opt/openshift/") && !path.ends_with("cvo-overrides.yaml")
+    });
+    manifests.filter(|(_, file)| file.contains(text)).count()
+}
+
+/// Returns an ImageDigestMirrorSet for the release. `fields` are those of its entry beside `source`.
+fn mirror_set(name: &str, fields: &str) -> String {
+    format!(
+        "apiVersion: config.openshift.io/v1\nkind: ImageDigestMirrorSet\nmetadata: {{name: {name}}}\n\
+         spec: {{imageDigestMirrors: [{{source: {RELEASE}, {fields}}}]}}\n"
+    )
+}
+
+#[test]
+fn the_folder_of_oc_mirror_is_taken_as_it_is() {
+    let dir = with_folder("");
+    let (warnings, files) = create(&dir);
+    let expected = format!(
+        r#"[[registry]]
+blocked = false
+location = "{RELEASE}"
+mirror-by-digest-only = false
+
+[[registry.mirror]]
+location = "mirror.example.com:8443/openshift/release-images"
+pull-from-mirror = "digest-only"
+
+[[registry.mirror]]
+location = "mirror.example.com:8443/openshift/release-images"
+pull-from-mirror = "tag-only"
+"#
+    );
+    assert!(
+        files[REGISTRIES].contains(&expected),
+        "{}",
+        files[REGISTRIES]
+    );
+    assert_eq!(files[REGISTRIES].matches("[[registry]]").count(), 3);
+    assert!(files[SET_FOR_OC].contains("- mirror.example.com:8443/openshift/release-images\n"));
+    for (text, times) in [
+        ("kind: ImageDigestMirrorSet", 2),
+        ("kind: ImageTagMirrorSet", 1),
+        ("kind: CatalogSource", 1),
+        ("mirrored-release-signatures", 1),
+        ("kind: ClusterCatalog", 0),
+        ("kind: UpdateService", 0),
+    ] {
+        assert_eq!(count(&files, text), times, "{text}");
+    }
+    for file in ["updateService.yaml", "cc-redhat-operator-index-v4-21.yaml"] {
+        let path = format!("manifests/{file}");
+        assert!(warnings.contains(&format!(" -f {path}")), "{warnings}");
+        assert_eq!(
+            dir.read(&path),
+            dir.read(&format!("cluster-resources/{file}"))
+        );
+    }
+    assert!(!warnings.contains("is a tag"), "{warnings}");
+
+    dir.shell("rm cluster-resources/itms-oc-mirror.yaml");
+    let (warnings, _) = create(&dir);
+    assert!(
+        warnings.contains("idms-oc-mirror.yaml:2: the release"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn the_results_of_oc_mirrors_first_version_are_taken_too() {
+    let dir = Dir::openshift("openshift");
+    dir.append(CONFIG, "extraManifests: [results]\n");
+    dir.shell("mkdir -p results/charts && echo a=b >results/mapping.txt");
+    dir.write(
+        "results/imageContentSourcePolicy.yaml",
+        format!(
+            "---\napiVersion: operator.openshift.io/v1alpha1\nkind: ImageContentSourcePolicy\n\
+             metadata: {{name: release-0}}\n\
+             spec: {{repositoryDigestMirrors: [{{source: {RELEASE}, mirrors: [old.example.com/r]}}]}}\n"
+        ),
+    );
+    dir.write(
+        "results/release-signatures/signature-sha256-ab.json",
+        r#"{"kind": "ConfigMap", "apiVersion": "v1", "binaryData": {"sha256-ab-1": "YQ=="},
+        "metadata": {"name": "sha256-ab", "namespace": "openshift-config-managed", "creationTimestamp": null}}"#,
+    );
+    let (warnings, files) = create(&dir);
+    assert!(!warnings.contains("is skipped"), "{warnings}");
+    assert!(files[REGISTRIES].contains("old.example.com/r"));
+    assert_eq!(count(&files, "sha256-ab-1"), 1);
+}
+
+#[test]
+fn a_catalog_is_left_out_unless_the_install_has_its_kind_and_its_namespace() {
+    let dir = with_folder(
+        "capabilities: {baselineCapabilitySet: None, additionalEnabledCapabilities: [Ingress]}",
+    );
+    let (warnings, files) = create(&dir);
+    assert!(
+        warnings.contains("capability OperatorLifecycleManager,"),
+        "{warnings}"
+    );
+    assert_eq!(count(&files, "kind: CatalogSource"), 0);
+
+    dir.replace(CONFIG, "[Ingress]", "[Ingress, OperatorLifecycleManager]");
+    let (warnings, files) = create(&dir);
+    assert!(warnings.contains("capability marketplace,"), "{warnings}");
+    assert_eq!(count(&files, "kind: CatalogSource"), 0);
+
+    // Under another name it is the user's own object, which is never left out.
+    dir.shell(&format!("cd cluster-resources && mv {CATALOG} own.yaml"));
+    dir.refuses(3, "create ignition-configs", &["own.yaml", "marketplace"]);
+    dir.shell(&format!("cd cluster-resources && mv own.yaml {CATALOG}"));
+
+    dir.write(
+        "openshift/namespace.yaml",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: openshift-marketplace}}",
+    );
+    assert_eq!(count(&create(&dir).1, "kind: CatalogSource"), 1);
+}
+
+#[test]
+fn an_update_service_is_shipped_only_with_its_operator_and_a_namespace() {
+    let dir = with_folder("");
+    dir.shell("cp cluster-resources/updateService.yaml cluster-resources/own.yaml");
+    dir.refuses(3, "create ignition-configs", &["own.yaml", "UpdateService"]);
+    dir.shell("rm cluster-resources/own.yaml");
+
+    dir.write(
+        "openshift/operator.yaml",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: updates}}\n---\n\
+         {apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, \
+         metadata: {name: a, namespace: updates}, spec: {name: cincinnati-operator}}\n",
+    );
+    assert_eq!(count(&create(&dir).1, "kind: UpdateService"), 0);
+    dir.replace(
+        "cluster-resources/updateService.yaml",
+        "spec:",
+        "  namespace: updates\nspec:",
+    );
+    assert_eq!(count(&create(&dir).1, "kind: UpdateService"), 1);
+}
+
+#[test]
+fn a_copy_of_a_generated_object_does_not_take_its_place() {
+    let dir = Dir::openshift("openshift");
+    dir.ok("create manifests");
+    dir.shell(&format!(
+        "for copy in manifests/a.yaml openshift/z.yaml z.yml; do cp {SCHEDULER} $copy; done"
+    ));
+    dir.append(CONFIG, "extraManifests: [z.yml]\n");
+    let (_, files) = create(&dir);
+    assert_eq!(count(&files, "kind: Scheduler"), 1);
+    assert!(files.contains_key(&format!("/opt/openshift/{SCHEDULER}")));
+}
+
+#[test]
+fn the_bootstrap_host_gets_the_mirrors_of_the_final_manifests() {
+    let dir = Dir::openshift("openshift");
+    let policy = "NeverContactSource";
+    dir.append(
+        CONFIG,
+        &format!("imageDigestSources: [{{source: {RELEASE}, mirrors: [m.test/own], sourcePolicy: {policy}}}]\n"),
+    );
+    let mirrors = || {
+        let (_, files) = create(&dir);
+        assert!(files[REGISTRIES].contains("blocked = true"));
+        let quoted = files[REGISTRIES].split('"');
+        let names = Vec::from_iter(quoted.filter_map(|text| text.strip_prefix("m.test/")));
+        (names.join(" "), files.contains_key(SET_FOR_OC))
+    };
+    assert_eq!(mirrors(), ("own".into(), false));
+    dir.replace(GENERATED_SET, "m.test/own", "m.test/edited");
+    assert_eq!(mirrors(), ("edited".into(), false));
+
+    let fields = format!("mirrors: [m.test/first, m.test/edited], mirrorSourcePolicy: {policy}");
+    dir.write("openshift/added.yaml", mirror_set("added", &fields));
+    assert_eq!(mirrors(), ("first edited".into(), true));
+    dir.shell(&format!("rm openshift/added.yaml {GENERATED_SET}"));
+    assert_eq!(mirrors(), ("own".into(), true));
+}
+
+#[test]
+fn pin_asks_the_mirrors_that_the_next_run_would_give_the_cluster() {
+    let dir = Dir::openshift("openshift");
+    // Nothing listens at this port, so each mirror fails at once, and the error lists them all.
+    let server = "127.0.0.1:1";
+    let set = |name: &str| {
+        let fields =
+            format!("mirrors: ['{server}/{name}'], mirrorSourcePolicy: NeverContactSource");
+        mirror_set(name, &fields)
+    };
+    let asked = |command: &str| {
+        let message = dir.refuses(1, command, &[]);
+        let lines = message.lines().filter_map(|line| line.strip_prefix("  "));
+        let names = lines.filter_map(|line| line.strip_prefix(server)?.split(':').next());
+        String::from_iter(names)
+    };
+    dir.write("sets/a.yaml", set("listed"));
+    dir.append(CONFIG, "extraManifests: [sets]\n");
+    assert_eq!(asked("pin"), "/listed");
+
+    // The copy in manifests/ is stale now.
+    dir.ok("create manifests");
+    dir.write("sets/a.yaml", set("newer"));
+    dir.write("openshift/b.yaml", set("added"));
+    assert_eq!(asked("pin"), "/added/newer");
+
+    let patch = format!(
+        "{{op: replace, path: /spec/imageDigestMirrors/0/mirrors/0, value: '{server}/patched'}}"
+    );
+    dir.append(
+        CONFIG,
+        &format!("patches: [{{target: manifests/a.yaml, jsonPatch: [{patch}]}}]\n"),
+    );
+    assert_eq!(asked("coreos print-stream-json"), "/added/patched");
+    dir.replace("manifests/a.yaml", "/listed", "/edited");
+    assert_eq!(asked("pin"), "/added/edited");
+
+    dir.write("openshift/b.yaml", "spec: {imageDigestMirrors: [");
+    dir.refuses(3, "pin", &["openshift/b.yaml"]);
+}
