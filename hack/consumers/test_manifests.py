@@ -26,8 +26,7 @@ def test_both_vsphere_forms_keep_awkward_values(create):
         AWKWARD
         in yaml.safe_load(provider_config(create(config, "manifests")))["vcenter"]["vcenter.example.com"]["datacenters"]
     )
-    config.update(release="4.17.5", featureSet="CustomNoUpgrade", featureGates=["VSphereMultiVCenters=false"])
-    config["allow"] = ["release-not-served"]
+    config.update(release="4.18.5", featureSet="CustomNoUpgrade", featureGates=["VSphereMultiVCenters=false"])
     read = as_gcfg_reads(provider_config(create(config, "manifests")))
     assert read["Workspace"]["Folder"] == path
     assert AWKWARD in read["VirtualCenter"]["vcenter.example.com"]["Datacenters"]

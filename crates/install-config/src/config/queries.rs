@@ -51,6 +51,14 @@ impl Config {
             .or(release.default_os_stream())
     }
 
+    /// Returns whether the config's OpenShift release is too old to have `change`. It is `false` on
+    /// other distributions.
+    pub fn release_lacks(&self, change: Change) -> bool {
+        self.release
+            .as_ref()
+            .is_some_and(|release| !release.has(change))
+    }
+
     /// Returns whether the machines run on this platform.
     pub fn is_on(&self, platform: PlatformName) -> bool {
         self.platform.name == platform

@@ -11,6 +11,46 @@ pub enum Change {
     /// vSphere's cloud provider config is always YAML. Before, turning the feature gate
     /// `VSphereMultiVCenters` off selects the INI format.
     NoVSphereIni,
+    /// The machine config operator rotates the machine config server's CA, and so is given its key.
+    ServerCaRotation,
+    /// A control plane can have two machines, with an arbiter or with fencing. CoreOS has the
+    /// extension `two-node-ha` for that.
+    TwoNodeTopologies,
+    /// The machine config operator and the boot images read version 3.5.0 of Ignition's format.
+    Ignition35,
+    /// The nodes can no longer use cgroup v1.
+    NoCgroupV1,
+    /// A dual-stack cluster on the platforms `none` and `external` may list IPv6 first.
+    Ipv6FirstWithoutPlatform,
+    /// The cluster updates the boot images on AWS and GCP, unless the user supplies them.
+    BootImageUpdates,
+    /// Azure keeps the boot log of the control plane's machines by default.
+    AzureBootLog,
+    /// The load balancers on Azure Stack Hub are of the kind Standard, instead of Basic.
+    StackStandardBalancer,
+    /// The availability set on Azure Stack Hub is `INFRA_ID_control-plane-as`, instead of
+    /// `INFRA_ID-cluster`.
+    StackControlPlaneSet,
+    /// GCP's `confidentialCompute` can name the kind of memory encryption.
+    GcpConfidentialKinds,
+    /// The Secret with OpenStack's credentials also holds the cloud's CA.
+    OpenStackCaInSecret,
+    /// The cloud provider's config on Power VS can override the resource manager's endpoint.
+    PowerVsManagerEndpoint,
+    /// vSphere's default VM template is named after its failure domain, instead of the region and
+    /// the zone.
+    VSphereTemplateNames,
+    /// On vSphere, the Infrastructure object lists each VIP among the machine networks.
+    VSphereVipNetworks,
+    /// On vSphere, the Infrastructure object no longer has the deprecated fields for a single VIP.
+    VSphereVipListsOnly,
+    /// The release's boot images include those in the Azure Marketplace.
+    AzureMarketplaceImages,
+    /// The nodes of a dual-stack cluster get the kernel argument `ip=dhcp,dhcp6` on every platform,
+    /// and not only on OpenStack and vSphere.
+    DualStackArgumentEverywhere,
+    /// A Machine on AWS has CPU options, and a throughput for its root volume.
+    AwsCpuAndThroughputSettings,
     /// A GCP DNS zone is named by its full resource path, and may be in another project.
     GcpZonePaths,
     /// GCP's cloud provider config says whether the cluster or the user manages firewall rules.
@@ -75,7 +115,25 @@ const ROWS: [Row; 6] = [
     },
     Row {
         minor: Minor(4, 19),
-        changes: &[Change::NoVSphereIni, Change::NodeImage],
+        changes: &[
+            Change::AzureBootLog,
+            Change::BootImageUpdates,
+            Change::GcpConfidentialKinds,
+            Change::Ignition35,
+            Change::Ipv6FirstWithoutPlatform,
+            Change::NoCgroupV1,
+            Change::NoVSphereIni,
+            Change::NodeImage,
+            Change::OpenStackCaInSecret,
+            Change::PowerVsManagerEndpoint,
+            Change::ServerCaRotation,
+            Change::StackControlPlaneSet,
+            Change::StackStandardBalancer,
+            Change::TwoNodeTopologies,
+            Change::VSphereTemplateNames,
+            Change::VSphereVipListsOnly,
+            Change::VSphereVipNetworks,
+        ],
         previews: &[
             "DualReplica",
             "HighlyAvailableArbiter",
@@ -87,7 +145,11 @@ const ROWS: [Row; 6] = [
     },
     Row {
         minor: Minor(4, 20),
-        changes: &[Change::GcpZonePaths],
+        changes: &[
+            Change::AzureMarketplaceImages,
+            Change::DualStackArgumentEverywhere,
+            Change::GcpZonePaths,
+        ],
         previews: &[
             "AWSClusterHostedDNSInstall",
             "AzureClusterHostedDNSInstall",
@@ -104,6 +166,7 @@ const ROWS: [Row; 6] = [
     Row {
         minor: Minor(4, 21),
         changes: &[
+            Change::AwsCpuAndThroughputSettings,
             Change::BmcAuthority,
             Change::DnsRecordsType,
             Change::FixedSwapSettings,

@@ -11,7 +11,7 @@ use crate::{
     },
 };
 use asset_graph::{Error, Result};
-use install_config::{Config, Pool, Switch};
+use install_config::{Change, Config, PlatformName, Pool, Switch};
 use serde_json::json;
 use user_data::{Node, ignition};
 
@@ -85,9 +85,17 @@ fn on_any_platform(config: &Config, role: OpenShiftRole) -> Vec<MachineConfig> {
             json!({"fips": true}),
         ));
     }
-    if config.networking.service_network.len() == 2 {
+    if has_dual_stack_argument(config) {
         let spec = json!({"kernelArguments": ["ip=dhcp,dhcp6"]});
         configs.push(MachineConfig::new(format!("dual-stack-{role}"), spec));
     }
     configs
+}
+
+/// Returns whether the nodes get the kernel argument that asks for DHCP in both IP families.
+fn has_dual_stack_argument(config: &Config) -> bool {
+    config.networking.service_network.len() == 2
+        && (config.release_has(Change::DualStackArgumentEverywhere)
+            || config.is_on(PlatformName::OpenStack)
+            || config.is_on(PlatformName::VSphere))
 }

@@ -313,9 +313,10 @@ impl OpenShift for Aws {
     }
 
     fn has_custom_boot_image(&self, config: &Config) -> bool {
-        any_compute_pool(config, &self.default_machine_platform, |settings| {
-            settings.ami_id.is_some()
-        })
+        config.release_has(Change::BootImageUpdates)
+            && any_compute_pool(config, &self.default_machine_platform, |settings| {
+                settings.ami_id.is_some()
+            })
     }
 
     fn bootstrap(&self, cloud: &Cloud, node: &mut Node) -> Result<()> {

@@ -465,6 +465,7 @@ impl Azure {
             .subnets
             .iter()
             .find(|subnet| subnet.role == SubnetRole::Node);
+        let is_basic = self.is_stack() && cloud.config.release_lacks(Change::StackStandardBalancer);
         let config = without_nulls(json!({
             "cloud": self.cloud_name,
             "tenantId": account.tenant_id,
@@ -484,7 +485,7 @@ impl Azure {
             "securityGroupName": format!("{infra_id}-nsg"),
             "routeTableName": format!("{infra_id}-node-routetable"),
             "vmType": "standard",
-            "loadBalancerSku": "standard",
+            "loadBalancerSku": if is_basic { "basic" } else { "standard" },
             "cloudProviderBackoff": true,
             "cloudProviderBackoffDuration": 6,
             "useInstanceMetadata": (!self.is_stack()).then_some(true),

@@ -262,9 +262,10 @@ impl OpenShift for Gcp {
     }
 
     fn has_custom_boot_image(&self, config: &Config) -> bool {
-        any_compute_pool(config, &self.default_machine_platform, |settings| {
-            settings.os_image.is_some()
-        })
+        config.release_has(Change::BootImageUpdates)
+            && any_compute_pool(config, &self.default_machine_platform, |settings| {
+                settings.os_image.is_some()
+            })
     }
 
     fn bootstrap(&self, _: &Cloud, node: &mut Node) -> Result<()> {

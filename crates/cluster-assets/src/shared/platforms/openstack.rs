@@ -19,7 +19,7 @@ use crate::{
 };
 use asset_graph::Result;
 use clouds_yaml::{Account, Auth, Credentials, is_true};
-use install_config::Config;
+use install_config::{Change, Config};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::{Node, quote};
@@ -191,7 +191,7 @@ impl OpenShift for OpenStack {
         ))
     }
 
-    fn secret_data(&self, _: &Cloud, credentials: &PlatformData) -> Result<Value> {
+    fn secret_data(&self, cloud: &Cloud, credentials: &PlatformData) -> Result<Value> {
         let Credentials {
             entry,
             auth,
@@ -208,7 +208,7 @@ impl OpenShift for OpenStack {
         Ok(json!({
             "clouds.yaml": to_yaml(&without_nulls(json!({"clouds": {"openstack": copy}})))?,
             "clouds.conf": ini.finish()?,
-            "cacert": account.ca,
+            "cacert": account.ca.filter(|_| cloud.config.release_has(Change::OpenStackCaInSecret)),
         }))
     }
 

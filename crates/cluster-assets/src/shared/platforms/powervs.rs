@@ -16,7 +16,7 @@ use crate::{
     shared::objects::MachineConfig,
 };
 use asset_graph::Result;
-use install_config::{Config, PlatformName, Pool};
+use install_config::{Change, Config, PlatformName, Pool};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use user_data::quote;
@@ -241,7 +241,11 @@ impl PowerVs {
         ini.set("powerVSCloudInstanceName", &name);
         ini.set("powerVSRegion", &self.region);
         ini.set("powerVSZone", &self.zone);
+        let lacks_manager_key = cloud.config.release_lacks(Change::PowerVsManagerEndpoint);
         for (key, service) in ENDPOINT_KEYS {
+            if service == "ResourceManager" && lacks_manager_key {
+                continue;
+            }
             ini.set(
                 key,
                 ibm::endpoint(&self.service_endpoints, service).unwrap_or(""),

@@ -53,19 +53,21 @@ impl OpenShift for VSphere {
     fn infrastructure(&self, cloud: &Cloud) -> Result<Infrastructure> {
         let config = &cloud.config;
         let mut networks = machine_networks(config);
-        for vip in config
-            .platform
-            .api_vips
-            .iter()
-            .chain(&config.platform.ingress_vips)
-        {
-            networks.push(IpNet::from(*vip).to_string());
+        if config.release_has(Change::VSphereVipNetworks) {
+            let vips = config
+                .platform
+                .api_vips
+                .iter()
+                .chain(&config.platform.ingress_vips);
+            networks.extend(vips.map(|vip| IpNet::from(*vip).to_string()));
         }
         let Infrastructure {
             mut spec,
             mut status,
         } = self.vip_settings.infrastructure(config, &networks);
-        remove_fields(&mut status, &["apiServerInternalIP", "ingressIP"]);
+        if config.release_has(Change::VSphereVipListsOnly) {
+            remove_fields(&mut status, &["apiServerInternalIP", "ingressIP"]);
+        }
 
         let mut vcenters = Vec::new();
         for vcenter in &self.vcenters {
@@ -80,7 +82,7 @@ impl OpenShift for VSphere {
             .iter()
             .filter(|domain| is_complete(domain));
         let domains: Value = complete
-            .map(|domain| failure_domain(domain, &cloud.infra_id))
+            .map(|domain| failure_domain(domain, cloud))
             .collect();
         spec["vcenters"] = vcenters.into();
         spec["failureDomains"] = unless_empty(domains);
@@ -212,9 +214,11 @@ fn is_complete(domain: &FailureDomain) -> bool {
 }
 
 /// Returns a failure domain's entry for `failureDomains` in OpenShift's Infrastructure object.
-fn failure_domain(domain: &FailureDomain, infra_id: &str) -> Value {
+fn failure_domain(domain: &FailureDomain, cloud: &Cloud) -> Value {
     let FailureDomain { name, topology, .. } = domain;
-    let default_template = format!("/{}/vm/{infra_id}-rhcos-{name}", topology.datacenter);
+    let infra_id = &cloud.infra_id;
+    let suffix = domain.template_suffix(&cloud.config);
+    let default_template = format!("/{}/vm/{infra_id}{suffix}", topology.datacenter);
     let mut spec = json!({
         "name": name,
         "region": domain.region,

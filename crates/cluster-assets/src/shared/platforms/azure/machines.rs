@@ -19,7 +19,7 @@ use crate::{
     },
 };
 use asset_graph::Result;
-use install_config::Architecture;
+use install_config::{Architecture, Change};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -169,7 +169,8 @@ impl Azure {
 
     /// Returns the boot `image` for a Machine's provider spec. The first that applies is used: the
     /// Marketplace image in the pool's `osImage`; an image in the cluster's resource group, on
-    /// Azure Stack Hub or if `securityType` is set; the OpenShift release's Marketplace image.
+    /// Azure Stack Hub, if `securityType` is set or if the release has no Marketplace image; the
+    /// release's Marketplace image.
     fn image(&self, context: &Context, pool: &Pool) -> Result<Value> {
         let (infra_id, settings) = (context.infra_id, &pool.settings);
         let from_marketplace =
@@ -186,6 +187,7 @@ impl Azure {
             ));
         };
         let is_gen2 = generations.contains("V2");
+        let has_marketplace = context.config.release_has(Change::AzureMarketplaceImages);
         let image = if let Some(configured) = &settings.os_image
             && configured.image.publisher.is_some()
         {
@@ -196,11 +198,16 @@ impl Azure {
             from_marketplace(&configured.image, kind)
         } else if self.is_stack() {
             from_resource_group(format!("images/{infra_id}"))
-        } else if settings.security.security_type.is_some() {
+        } else if settings.security.security_type.is_some() || !has_marketplace {
             let gallery = infra_id.replace('-', "_");
             let suffix = if is_gen2 { "-gen2" } else { "" };
+            let version = if has_marketplace {
+                ""
+            } else {
+                "/versions/latest"
+            };
             from_resource_group(format!(
-                "galleries/gallery_{gallery}/images/{infra_id}{suffix}"
+                "galleries/gallery_{gallery}/images/{infra_id}{suffix}{version}"
             ))
         } else {
             let image = context.boot_image(pool, "osImage", |images| images.azure(is_gen2))?;
@@ -235,8 +242,11 @@ impl Azure {
     }
 
     /// Returns the provider spec's `diagnostics.boot`, which says where Azure stores a VM's boot
-    /// log, or null if the log is off. By default it is on only for the control plane.
-    fn boot_diagnostics(&self, pool: &Pool) -> Value {
+    /// log, or null if the log is off. By default it is on only for the control plane, and in older
+    /// releases for no pool.
+    fn boot_diagnostics(&self, context: &Context, pool: &Pool) -> Value {
+        let is_default =
+            pool.is_control_plane() && context.config.release_has(Change::AzureBootLog);
         let diagnostics = &pool.settings.boot_diagnostics;
         match diagnostics.r#type.as_deref() {
             Some("UserManaged") => {
@@ -250,7 +260,7 @@ impl Azure {
                 json!({"storageAccountType": "CustomerManaged", "customerManaged": {"storageAccountURI": url}})
             }
             Some("Disabled") => Value::Null,
-            None if !pool.is_control_plane() => Value::Null,
+            None if !is_default => Value::Null,
             _ => json!({"storageAccountType": "AzureManaged"}),
         }
     }
@@ -289,14 +299,19 @@ impl Azure {
                     .is_some_and(|text| text.eq_ignore_ascii_case("true"))
             }
         };
+        let availability_set = if context.config.release_has(Change::StackControlPlaneSet) {
+            format!("{infra_id}_control-plane-as")
+        } else {
+            format!("{infra_id}-cluster")
+        };
         Ok(json!({
             "apiVersion": API_VERSION,
             "kind": "AzureMachineProviderSpec",
             "acceleratedNetworking": is_accelerated.then_some(true),
-            "availabilitySet": self.is_stack().then(|| format!("{infra_id}_control-plane-as")),
+            "availabilitySet": self.is_stack().then_some(availability_set),
             "credentialsSecret": {"name": "azure-cloud-credentials", "namespace": NAMESPACE},
             "dataDisks": data_disks(pool),
-            "diagnostics": {"boot": self.boot_diagnostics(pool)},
+            "diagnostics": {"boot": self.boot_diagnostics(context, pool)},
             "image": self.image(context, pool)?,
             "internalLoadBalancer": pool.is_control_plane().then(|| format!("{infra_id}-internal")),
             "location": self.region,

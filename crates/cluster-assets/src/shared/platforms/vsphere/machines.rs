@@ -195,7 +195,7 @@ fn provider_spec(
         "numCoresPerSocket": nonzero_or(settings.cores_per_socket, 4),
         "snapshot": "",
         "tagIDs": unless_empty(&topology.tag_ids),
-        "template": context.name_or(topology.template.as_ref(), &format!("-rhcos-{name}")),
+        "template": context.name_or(topology.template.as_ref(), &domain.template_suffix(context.config)),
         "userDataSecret": pool.user_data_secret(),
         "workspace": {
             "datacenter": topology.datacenter,

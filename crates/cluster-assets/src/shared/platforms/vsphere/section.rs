@@ -1,6 +1,7 @@
 //! The types of vSphere's section of the config.
 
 use crate::shared::platforms::on_premises::VipSettings;
+use install_config::{Change, Config};
 
 choices! {
     /// What a host with a static address is used for.
@@ -138,6 +139,15 @@ impl FailureDomain {
     /// Returns whether the zone is a group of ESXi hosts, instead of a whole compute cluster.
     pub(super) fn is_host_group(&self) -> bool {
         self.zone_type.as_deref() == Some("HostGroup")
+    }
+
+    /// Returns what follows the infra ID in the default name of the VM template.
+    pub(super) fn template_suffix(&self, config: &Config) -> String {
+        if config.release_has(Change::VSphereTemplateNames) {
+            format!("-rhcos-{}", self.name)
+        } else {
+            format!("-rhcos-{}-{}", self.region, self.zone)
+        }
     }
 
     pub(super) fn networks(&self) -> &[String] {

@@ -1,0 +1,2 @@
+release: 4.18.30
+platform: {none: {}}
