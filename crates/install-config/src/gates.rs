@@ -7,6 +7,9 @@ use crate::{
     release::minors::{Change, Gate},
 };
 
+/// The advice for a field or a value that is newer than the release.
+pub(crate) const NEWER_FIX: &str = "remove it, or set release to a later one";
+
 /// Returns the items of the config's `featureGates`, skipping any that do not parse as
 /// `NAME=BOOLEAN`.
 pub(crate) fn listed_gates(draft: &Draft) -> Vec<FeatureGate> {
@@ -59,16 +62,25 @@ pub(crate) fn expect_change(draft: &mut Draft, path: &str, change: Change) {
     }
 }
 
-/// Warns that the field at `path` is newer than the chosen OpenShift release, if that field is set.
+/// Reports an error if the field at `path` is set but the OpenShift release is too old to have
+/// `change`. Use it for a field that would keep the cluster from starting.
+pub(crate) fn require_change(draft: &mut Draft, path: &str, change: Change) {
+    if !draft.release.has(change) && draft.has(path) {
+        draft.error(path, newer_than_release(draft), NEWER_FIX);
+    }
+}
+
+/// Returns the description of a field or a value that is newer than the release.
+pub(crate) fn newer_than_release(draft: &Draft) -> String {
+    format!("is newer than the release, {}", draft.release.minor)
+}
+
+/// Warns that the field at `path` is newer than the chosen OpenShift release, if that field is set
+/// and has no error already.
 fn not_in_release(draft: &mut Draft, path: &str) {
-    if draft.has(path) {
-        let problem = format!("is newer than the release, {}", draft.release.minor);
-        draft.warn(
-            Lint::NotInRelease,
-            path,
-            problem,
-            "remove it, or set release to a later one",
-        );
+    if draft.has(path) && !draft.has_fatal_error(path) {
+        let problem = newer_than_release(draft);
+        draft.warn(Lint::NotInRelease, path, problem, NEWER_FIX);
     }
 }
 

@@ -2,15 +2,19 @@
 //! platform.
 
 use crate::{
-    config::openshift::{
-        Capabilities, Capability, CapabilitySet, FeatureGate, FeatureSet, OsImageStream,
+    config::{
+        openshift::{
+            Capabilities, Capability, CapabilitySet, FeatureGate, FeatureSet, OsImageStream,
+        },
+        platform::PlatformName,
     },
     draft::Draft,
-    gates::{expect_change, expect_gate, require_gate},
+    gates::{expect_change, expect_gate, require_change, require_gate},
     lint::Lint,
     platform::common::interface::PlatformRules,
     release::minors::Change,
 };
+use ipnet::IpNet;
 
 const BASELINE: &str = "capabilities.baselineCapabilitySet";
 
@@ -43,6 +47,8 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
             "write NAME=true or NAME=false",
         );
     }
+    require_change(draft, "controlPlane.fencing", Change::TwoNodeTopologies);
+    require_change(draft, "arbiter", Change::TwoNodeTopologies);
     require_gate(draft, "controlPlane.fencing", "DualReplica");
     require_gate(draft, "arbiter", "HighlyAvailableArbiter");
     os_stream(draft);
@@ -57,6 +63,27 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
         );
     }
     expect_change(draft, "platform.powervc", Change::PowerVc);
+    ipv6_first(draft, platform.name());
+}
+
+/// Reports a dual-stack cluster that lists IPv6 first, if the release is too old for that on this
+/// platform.
+fn ipv6_first(draft: &mut Draft, platform: PlatformName) {
+    const SERVICES: &str = "networking.serviceNetwork";
+    if !matches!(platform, PlatformName::None | PlatformName::External)
+        || draft.release.has(Change::Ipv6FirstWithoutPlatform)
+    {
+        return;
+    }
+    let network = |index: usize| draft.parsed::<IpNet>(&format!("{SERVICES}[{index}]"));
+    if let (Some(IpNet::V6(_)), Some(IpNet::V4(_))) = (network(0), network(1)) {
+        let minor = draft.release.minor;
+        draft.error(
+            SERVICES,
+            format!("must start with IPv4 on platform {platform} in the release {minor}"),
+            "put IPv4 first in each list of networks, or set release to a later one",
+        );
+    }
 }
 
 /// Reports an `osImageStream` that the cluster would not run.

@@ -77,7 +77,7 @@ fn invalid_user_data(result: &RunResult) -> Vec<Diagnostic> {
     let errors = files.par_iter().flat_map_iter(|(file, source)| {
         let machine = Machine {
             node: source.map_or(&no_settings, |source| source.node),
-            is_okd: config.is_okd(),
+            release: config.release.as_ref(),
         };
         errors_in(config, file, machine, *source)
     });
@@ -102,8 +102,8 @@ fn invalid_pool_files(result: &RunResult) -> Vec<Diagnostic> {
                 .files
                 .insert(file.path.clone(), Entry { mode, content });
         }
-        let is_okd = config.is_okd();
-        for problem in files::problems(&contents, Machine { node, is_okd }) {
+        let release = config.release.as_ref();
+        for problem in files::problems(&contents, Machine { node, release }) {
             let name = setting_of(node, &problem).unwrap_or("files".into());
             let error = Lint::InvalidUserData.error(&problem, &problem.fix);
             errors.push(error.in_field(NodeField::of(config, pool).below(&name)));
@@ -116,8 +116,8 @@ fn invalid_pool_files(result: &RunResult) -> Vec<Diagnostic> {
 /// The paths of the pools' `node.files` are left out, since they are reported at their fields.
 pub(crate) fn machine_config_problems(config: &Config, ignition: &Value) -> Vec<Problem> {
     let contents = Contents::of(ignition.to_string().as_bytes()).unwrap_or_default();
-    let (node, is_okd) = (&NodeSettings::default(), config.is_okd());
-    let mut problems = files::problems(&contents, Machine { node, is_okd });
+    let (node, release) = (&NodeSettings::default(), config.release.as_ref());
+    let mut problems = files::problems(&contents, Machine { node, release });
     problems.retain(|problem| {
         let mut of_pools = config.pools().flat_map(|pool| &pool.node.files);
         !of_pools.any(|file| Some(&file.path) == problem.path.as_ref())

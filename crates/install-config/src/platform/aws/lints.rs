@@ -5,6 +5,7 @@ use crate::{
     draft::Draft,
     lint::Lint,
     platform::common::{lints, section::Section},
+    release::minors::Change,
     syntax::matches_pattern,
 };
 
@@ -149,6 +150,9 @@ pub(super) fn machines(machines: &mut Section) {
             GROUPS,
             "without existing subnets in platform.aws.vpc.subnets",
         );
+    }
+    for field in ["cpuOptions", "rootVolume.throughput"] {
+        machines.needs_change(field, Change::AwsCpuAndThroughputSettings);
     }
     machines.below("cpuOptions").needs(&["confidentialCompute"]);
     let mut volume = machines.below("rootVolume");

@@ -3,6 +3,7 @@
 use crate::{
     config::openshift::{Publish, Scope},
     draft::Draft,
+    gates::expect_gate,
     platform::common::{
         interface::Role,
         lints::{self, GUID},
@@ -214,7 +215,9 @@ fn data_disks(machines: &mut Section, role: Role) {
     if role == Role::Default {
         return machines.forbids("dataDisks", "for all pools at once");
     }
-    machines.gated("dataDisks", "AzureMultiDisk");
+    // Machines have data disks in every release, so one that lacks the gate gets only a warning.
+    let path = machines.path("dataDisks");
+    expect_gate(machines.draft, &path, "AzureMultiDisk");
     machines.distinct("dataDisks", "lun");
     for item in machines.items("dataDisks") {
         let mut disk = machines.below(&item);

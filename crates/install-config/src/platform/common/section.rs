@@ -2,8 +2,13 @@
 //! its fields.
 
 use crate::{
-    config::inheritance::Inheritance, draft::Draft, field_path::descend, fields,
-    gates::expect_gate, lint::Lint,
+    config::inheritance::Inheritance,
+    draft::Draft,
+    field_path::descend,
+    fields,
+    gates::{NEWER_FIX, expect_gate, newer_than_release},
+    lint::Lint,
+    release::minors::{Change, Gate},
 };
 use serde_json::Value;
 use std::{collections::BTreeSet, fmt::Display, ops::RangeInclusive};
@@ -250,9 +255,26 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Reports `field` if it is set while its feature gate is off or unknown.
+    /// Reports `field` if it is set while its feature gate is off, or the release lacks that gate.
     pub(crate) fn gated(&mut self, field: &str, gate: &str) {
-        let path = self.path(field);
-        expect_gate(self.draft, &path, gate);
+        if self.draft.release.gate(gate) == Gate::Absent {
+            self.report_as_newer(field);
+        } else {
+            expect_gate(self.draft, &self.path(field), gate);
+        }
+    }
+
+    /// Reports `field` if it is set, and the release is too old to have `change`.
+    pub(crate) fn needs_change(&mut self, field: &str, change: Change) {
+        if !self.draft.release.has(change) {
+            self.report_as_newer(field);
+        }
+    }
+
+    /// Reports that `field` is newer than the release, if it is set.
+    fn report_as_newer(&mut self, field: &str) {
+        if self.has(field) {
+            self.report_if(true, field, newer_than_release(self.draft), NEWER_FIX);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use crate::{
     draft::Draft,
     platform::common::{checks, interface::Role, section::Section},
+    release::minors::Change,
     syntax::matches_pattern,
 };
 
@@ -63,6 +64,9 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
         |tag| matches_pattern!(tag, "[a-z]([-0-9a-z]{0,61}[0-9a-z])?"),
         "up to 63 lower-case letters, digits and hyphens, with a letter first",
     );
+    if !["Enabled", "Disabled"].contains(&machines.text("confidentialCompute").as_str()) {
+        machines.needs_change("confidentialCompute", Change::GcpConfidentialKinds);
+    }
     let is_confidential =
         !["", "Disabled"].contains(&machines.inherited("confidentialCompute").as_str());
     let can_migrate = machines.inherited("onHostMaintenance") != "Terminate";

@@ -26,7 +26,7 @@ pub(crate) fn check(object: &mut Inspector, at: &str, with_content: &BTreeSet<&s
         return object.refuse(
             &version_at,
             "is missing, or is one that the machine config operator cannot read",
-            "write one from 3.0.0 to 3.5.0, such as 3.2.0",
+            "write one that every release reads, such as 3.2.0",
         );
     } else {
         let problems = user_data::ignition::validate(object.get(at));

@@ -26,13 +26,12 @@ const SPEC: [(&str, Type); 7] = [
     ("osImageURL", Type::Text),
 ];
 /// The extensions of CoreOS that every supported release has.
-const EXTENSIONS: [&str; 7] = [
+const EXTENSIONS: [&str; 6] = [
     "ipsec",
     "kerberos",
     "kernel-devel",
     "sandboxed-containers",
     "sysstat",
-    "two-node-ha",
     "usbguard",
 ];
 /// The names of the MachineConfigs that the controller makes for each role.
@@ -61,6 +60,7 @@ fn machine_configs(result: &RunResult) -> Vec<Diagnostic> {
         object.fields("/spec", &SPEC);
         if object.get("/spec/config").is_object() {
             ignition::check(&mut object, "/spec/config", &with_content);
+            ignition_version(&mut object, &result.plan.config);
             if object.errors.is_empty() {
                 files_and_units(&mut object, &result.plan.config);
             }
@@ -70,6 +70,15 @@ fn machine_configs(result: &RunResult) -> Vec<Diagnostic> {
         errors.extend(object.errors);
     }
     errors
+}
+
+/// Refuses an Ignition version that only a later release's controller reads.
+fn ignition_version(object: &mut Inspector, config: &Config) {
+    const VERSION: &str = "/spec/config/ignition/version";
+    if config.release_lacks(Change::Ignition35) && object.text(VERSION) == "3.5.0" {
+        let problem = "is newer than this release's machine config operator reads";
+        object.refuse(VERSION, problem, "use 3.4.0 or an earlier one");
+    }
 }
 
 /// Refuses a file or a unit that the program which reads it on the node would refuse or ignore.
@@ -103,6 +112,9 @@ fn packages(object: &mut Inspector, config: &Config) {
     let kernels = ["default", "realtime", "64k-pages"];
     object.one_of("/spec/kernelType", "kernel type", &kernels);
     let mut extensions = EXTENSIONS.to_vec();
+    if config.release_has(Change::TwoNodeTopologies) {
+        extensions.push("two-node-ha");
+    }
     if !config.release_has(Change::NoWasmExtension) {
         extensions.push("wasm");
     }

@@ -71,7 +71,11 @@ fn node_settings(result: &RunResult) -> Vec<Diagnostic> {
     }
     if let Some(manifest) = cluster_settings(result, "Node") {
         let mut object = Inspector::of(manifest, Lint::BootstrapWouldFail);
-        object.one_of("/spec/cgroupMode", "cgroup mode", &["v2"]);
+        let mut modes = vec!["v2"];
+        if result.plan.config.release_lacks(Change::NoCgroupV1) {
+            modes.push("v1");
+        }
+        object.one_of("/spec/cgroupMode", "cgroup mode", &modes);
         let profiles = [
             "Default",
             "MediumUpdateAverageReaction",

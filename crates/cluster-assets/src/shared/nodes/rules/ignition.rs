@@ -3,7 +3,7 @@
 
 use super::machine::Machine;
 use crate::shared::nodes::coreos;
-use install_config::Os;
+use install_config::{Change, Os, Release};
 use serde_json::Value;
 use std::{collections::HashSet, path::Path};
 use user_data::{
@@ -61,7 +61,7 @@ pub(super) fn problems(path: &str, content: &[u8], machine: Machine) -> Vec<Prob
     let merged = ignition::flatten(config.clone());
     // An edit to a role's file also becomes a MachineConfig, whose files always overwrite.
     let is_role_file = !path.contains('/') && !path.starts_with("bootstrap");
-    problems.extend(version_problem(&merged, system, machine.is_okd));
+    problems.extend(version_problem(&merged, system, machine.release));
     problems.extend(path_problems(&merged, system, is_role_file));
     problems.extend(mode_problems(&merged));
     problems.extend(account_problems(&merged, system));
@@ -101,15 +101,20 @@ fn validate_with_children(config: &Value, depth: usize) -> Vec<Problem> {
     problems
 }
 
-fn version_problem(config: &Value, system: System, is_okd: bool) -> Option<Problem> {
-    let name = match system {
-        System::Flatcar => "Flatcar",
-        System::OpenShift if !is_okd => "OpenShift",
-        System::OpenShift | System::FedoraCoreos => return None,
+fn version_problem(config: &Value, system: System, release: Option<&Release>) -> Option<Problem> {
+    let (name, newest) = match (system, release) {
+        (System::Flatcar, _) => ("Flatcar", 5),
+        (System::FedoraCoreos, _) => return None,
+        (System::OpenShift, Some(release)) if !release.has(Change::Ignition35) => {
+            ("this release", 4)
+        }
+        (System::OpenShift, Some(release)) if release.is_okd => return None,
+        (System::OpenShift, _) => ("OpenShift", 5),
     };
-    (ignition::minor_version(config)? > 5).then(|| {
+    (ignition::minor_version(config)? > newest).then(|| {
         let text = format!("is newer than the Ignition of {name} takes");
-        Problem::new("/ignition/version", text, "use 3.5.0 or an earlier one")
+        let fix = format!("use 3.{newest}.0 or an earlier one");
+        Problem::new("/ignition/version", text, fix)
     })
 }
 

@@ -13,7 +13,7 @@ fn check(os: Option<Os>, path: &str, content: &str, expected: &str) {
     };
     let machine = Machine {
         node: &node,
-        is_okd: false,
+        release: None,
     };
     let found = problems(path, content.as_bytes(), b"<powershell>", machine);
     let found = Vec::from_iter(found.iter().map(Problem::to_string)).join("\n");
