@@ -101,7 +101,7 @@ pub use run::{
     report::{Action, Edit, FileReport},
     request::{Progress, Request, Rotate, SecretSearch},
 };
-pub use secrets::git_exclude::exclude_from_git;
+pub use secrets::{file::read_identity, git_exclude::exclude_from_git};
 pub use store::{directory::Store, encrypt::Encrypted, locking::Access};
 
 #[doc(hidden)]

@@ -67,6 +67,7 @@ pub use session::{
     config::has_config,
     create::Created,
     expiry::Expiry,
+    gather::{GatherInputs, HostRole, ListedHost},
     mirrors::find_mirrors,
     open::Session,
     options::{Choices, Listener, Options},
@@ -76,6 +77,7 @@ pub use session::{
     secrets::{
         censor::Censor,
         changes::{Line, ValueChange},
+        redactor::Redactor,
     },
     upstream::import::import,
     user_kubeconfig::UserKubeconfig,

@@ -13,6 +13,7 @@ pub(crate) mod cluster;
 pub(crate) mod config;
 pub(crate) mod create;
 pub(crate) mod expiry;
+pub(crate) mod gather;
 mod generate;
 mod git;
 mod history;

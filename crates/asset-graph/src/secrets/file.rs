@@ -9,7 +9,11 @@ use crate::{
 };
 use diagnostic::Diagnostic;
 use programs::{Programs, sops};
-use std::path::{Path, PathBuf};
+use serde_json::Value;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 /// The paths that the engine uses for its other files. The secrets file must not be at or below any
 /// of them.
@@ -46,6 +50,18 @@ pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
         }
     }
     Ok(path)
+}
+
+/// Returns the entries of the secrets file of `dir`, or of the file `named`. It takes no lock and
+/// checks nothing, so it also works in a directory that is damaged or in use. `None` if the file is
+/// absent, damaged or undecryptable.
+pub fn read_identity(
+    dir: &Path,
+    named: Option<&Path>,
+    programs: &Programs,
+) -> Result<Option<BTreeMap<String, Value>>> {
+    let file = SecretsFile::read(locate(dir, named)?, programs)?;
+    Ok(file.content()?.map(|secrets| secrets.identity.clone()))
 }
 
 /// Returns the error saying that `path` cannot hold the secrets. `problem` says why, such as "is a

@@ -24,11 +24,12 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 /// The `.gitignore` patterns for the paths where this or a later run or release may write secrets.
 /// They are added before any secret is there.
-const SECRET_PLACES: [&str; 7] = [
+const SECRET_PLACES: [&str; 8] = [
     "*.ign",
     "auth/*",
     "delivery/*",
     "hosts/*",
+    "log-bundle-*.tar.gz",
     "pointers/*",
     "tls/*",
     "user-data/*",

@@ -4,14 +4,20 @@
 //! encoded (`censor`), or its words or shape look like a secret (`patterns`). Printed output hides
 //! a text for either reason. Git is told to ignore a file only on strong evidence (`search`). The
 //! tests in `cases` list what each rule catches and what it lets through.
+//!
+//! Logs from hosts go through the `redactor`, which cuts out the secrets of the `directory` and all
+//! that has one of the `shapes` of a secret.
 
 #[cfg(test)]
 mod cases;
 pub(crate) mod censor;
 pub(crate) mod changes;
 pub(super) mod config;
+pub(super) mod directory;
 pub(super) mod inputs;
 mod known;
 mod patterns;
+pub(crate) mod redactor;
 pub(super) mod search;
+mod shapes;
 pub(super) mod traces;

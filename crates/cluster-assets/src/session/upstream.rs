@@ -5,6 +5,7 @@ mod comparison;
 mod identity;
 pub(crate) mod import;
 pub(super) mod imported;
+pub(super) mod secrets;
 mod state;
 pub(super) mod state_file;
 pub(super) mod summary;

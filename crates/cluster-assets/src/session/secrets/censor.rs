@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 pub(super) const HIDDEN: &str = "(secret)";
 /// A secret with fewer bytes than this could match by chance, so it counts only as a whole word,
 /// and only as a suspicion.
-const SHORT_LENGTH: usize = 6;
+pub(super) const SHORT_LENGTH: usize = 6;
 /// An all-lower-case secret with fewer bytes than this may be an ordinary word, such as `password`,
 /// so finding it is no proof of a leak.
 const WORD_LENGTH: usize = 12;

@@ -1,0 +1,126 @@
+//! Collects an install directory's secrets from its files as they are on the disk.
+//!
+//! Nothing is generated and no lock is taken, so this works in a directory that is broken or in
+//! use. A file that cannot be read is passed over.
+
+use super::{censor::SHORT_LENGTH, known::SecretTexts, redactor::Redactor, shapes::Shapes};
+use crate::{foundation::identity::public_identity, shared::manifests::split::secret_values};
+use asset_graph::{Error, Result};
+use install_config::{FILE_NAME, Loaded};
+use serde_json::Value;
+use std::{collections::BTreeMap, path::Path};
+use user_data::contents::Contents;
+use walkdir::WalkDir;
+
+/// The folders whose files may hold Secrets.
+const MANIFEST_FOLDERS: [&str; 2] = ["manifests", "openshift"];
+/// The folders with the files that machines boot from, and the ending of those files' names.
+const BOOT_FILES: [(&str, &str); 3] = [(".", ".ign"), ("hosts", ""), ("user-data", "")];
+
+/// The secrets that have been found so far.
+pub(in crate::session) struct DirectorySecrets {
+    shapes: Shapes,
+    texts: SecretTexts,
+}
+
+impl DirectorySecrets {
+    /// Reads the secrets in the config, the manifests, `auth/` and the boot files of `dir`.
+    pub(in crate::session) fn read(dir: &Path, loaded: &Loaded) -> Result<Self> {
+        let mut secrets = Self {
+            shapes: Shapes::new().map_err(Error::failed)?,
+            texts: SecretTexts::default(),
+        };
+        for secret in &loaded.secrets {
+            secrets.texts.add(secret);
+        }
+        // The loader knows no secret of a config that it cannot parse.
+        secrets.add_settings(&yaml::read_file(&dir.join(FILE_NAME)).unwrap_or_default());
+        for file in loaded.references.iter().filter(|file| file.is_secret) {
+            secrets.add_private_file(&yaml::read_file(&file.path).unwrap_or_default());
+        }
+        for bytes in files_in(&dir.join("auth"), "") {
+            secrets.add_private_file(&bytes);
+        }
+        for folder in MANIFEST_FOLDERS {
+            for bytes in files_in(&dir.join(folder), "") {
+                secrets.add_manifest(&bytes);
+            }
+        }
+        for (folder, ending) in BOOT_FILES {
+            for bytes in files_in(&dir.join(folder), ending) {
+                secrets.add_boot_file(&bytes);
+            }
+        }
+        Ok(secrets)
+    }
+
+    /// Adds the secret entries of a secrets file.
+    pub(in crate::session) fn add_identity(&mut self, identity: &BTreeMap<String, Value>) {
+        let public = public_identity();
+        for (name, entry) in identity {
+            if !name.ends_with(".crt") && !public.contains(name) {
+                self.texts.add_value(entry);
+            }
+        }
+    }
+
+    /// Adds the values of the Secrets in a manifest. The Ignition config with which machines ask
+    /// for their own is left out, since errors must be able to name its URL.
+    pub(in crate::session) fn add_manifest(&mut self, bytes: &[u8]) {
+        for value in secret_values(bytes) {
+            if value.len() >= SHORT_LENGTH && !value.contains("\"ignition\"") {
+                self.add_private_file(value.as_bytes());
+            }
+        }
+    }
+
+    /// Adds the values of a text's settings that have a name such as `password`.
+    pub(in crate::session) fn add_settings(&mut self, bytes: &[u8]) {
+        let text = yaml::decode(bytes).unwrap_or_default();
+        for place in self.shapes.values_of_settings(&text) {
+            let value = text[place].split(" #").next().unwrap_or_default().trim();
+            // A script's variable, a path and `{file://PATH}` only say where a secret is.
+            if value.len() >= SHORT_LENGTH && !value.starts_with(['$', '/', '{']) {
+                self.texts.add(value);
+            }
+        }
+    }
+
+    /// Adds the secrets in the files that Ignition or cloud-init would write.
+    fn add_boot_file(&mut self, bytes: &[u8]) {
+        for file in Contents::of(bytes).unwrap_or_default().files.into_values() {
+            let content = file.content.unwrap_or_default();
+            self.add_manifest(&content);
+            let is_private = file.mode & 0o004 == 0;
+            if is_private && !content.starts_with(b"#!") {
+                self.add_private_file(&content);
+            }
+        }
+    }
+
+    /// Adds the secret settings of a file, and all of it if it is a single line or a pull secret.
+    fn add_private_file(&mut self, bytes: &[u8]) {
+        self.add_settings(bytes);
+        let text = yaml::decode(bytes).unwrap_or_default();
+        let text = text.trim();
+        let is_one_line = !text.contains('\n') && !text.starts_with(['{', '[']);
+        if is_one_line && text.len() >= SHORT_LENGTH || text.contains("\"auths\"") {
+            self.texts.add(text);
+        }
+    }
+
+    /// Returns a redactor that knows these secrets.
+    pub(in crate::session) fn into_redactor(self) -> Result<Redactor> {
+        Redactor::new(self.shapes, &self.texts)
+    }
+}
+
+/// Returns the content of each readable file directly in `folder` whose name has this `ending`.
+fn files_in(folder: &Path, ending: &'static str) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let entries = WalkDir::new(folder).max_depth(1).follow_links(true);
+    let entries = entries.into_iter().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .filter(move |entry| entry.file_name().to_string_lossy().ends_with(ending))
+        .filter_map(|entry| yaml::read_file(entry.path()).ok())
+}

@@ -1,0 +1,104 @@
+//! Tables of what is removed from a log, and of what must stay in it.
+
+use super::*;
+use base64::prelude::BASE64_STANDARD;
+use pki::{Algorithm, Key};
+
+fn redactor() -> Redactor {
+    let mut secrets = SecretTexts::default();
+    for secret in ["Tr0ub4dor", "a&b\"c d!", "xyz"] {
+        secrets.add(secret);
+    }
+    Redactor::new(Shapes::new().unwrap(), &secrets).unwrap()
+}
+
+#[test]
+fn a_secret_goes_and_the_text_around_it_stays() {
+    let key = "0123456789abcdef".repeat(4);
+    let redactor = redactor();
+    // `*` marks where the secret stands.
+    for (text, secret) in [
+        ("*", "Tr0ub4dor"),
+        ("é*é, and * again", "Tr0ub4dor"),
+        ("log in with * now", "xyz"),
+        (r#"{"text":"*"}"#, r#"a\u0026b\"c d!"#),
+        ("GET * failed", "/?q=a%26b%22c%20d!"),
+        ("bytes * end", &hex::encode("Tr0ub4dor")),
+        ("via http://me:*@proxy:3128/x", "p@ss"),
+        (r#"{"auth": "*", "email": "a@b"}"#, "YTpi"),
+        (r#""{\"password\":\"*\",\"user\":\"a\"}""#, "open sesame"),
+        (r#""bmc:\n  password: *\n  username: a""#, "open sesame"),
+        ("Jan 02 host a[1]:   - token: *\nnext", "sesame"),
+        ("password = '*' # mine", "open sesame"),
+        ("IRONIC_PASSWORD=* run", "sesame"),
+        ("login --password * quay.io", "sesame"),
+        ("{Username:a Password:* Port:1}", "sesame"),
+        ("\"name\": \"DB_PASSWORD\",\n \"value\": \"*\"\n", "sesame"),
+        ("Authorization: Basic *\n", "YTpi"),
+        ("Using k3j9x1.* now", "q8w7e6r5t4y3u2i1"),
+        ("--control-plane --certificate-key *\n", &key),
+        ("Using certificate key:\nJan 02 host bash[7]: *\n", &key),
+        ("got * back", "$2a$10$abcdefghijklmnopqrstuv/x=="),
+        ("got * back", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln"),
+        ("source: data:,*\n", "anything"),
+        (r#""data:text/plain;charset=utf-8;base64,*""#, "H4sIAAAA"),
+    ] {
+        let expected = text.replace('*', HIDDEN);
+        let redacted = redactor.redact(&text.replace('*', secret));
+        assert_eq!(redacted, expected);
+    }
+}
+
+#[test]
+fn errors_and_names_stay_whole() {
+    let digest = "0123456789abcdef".repeat(4);
+    let certificate = format!(
+        "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
+        "aB3d".repeat(16)
+    );
+    let redactor = redactor();
+    for text in [
+        "unable to retrieve auth token: invalid username/password: unauthorized",
+        &format!("pulling docker://mirror:5000/ocp/release@sha256:{digest}: refused"),
+        "secret \"pull-secret\" not found",
+        "--anonymous-auth=false --token-auth-file=/etc/tokens",
+        "automountServiceAccountToken: true",
+        "ValidatingAdmissionPolicyBindingList KUBERNETES_SERVICE_PORT_443_TCP_ADDRESS",
+        "/apis/config.openshift.io/v1/clusteroperators?labelSelector=a%3Db is 100% done",
+        "wxyz metadata: {name: a}",
+        &certificate,
+    ] {
+        assert_eq!(redactor.redact(text), text);
+    }
+}
+
+#[test]
+fn a_known_secret_goes_from_base64_at_any_alignment() {
+    let redactor = redactor();
+    for before in ["", "a", "ab"] {
+        let once = BASE64_STANDARD.encode(format!("{before}Tr0ub4dor!"));
+        let twice = BASE64_STANDARD.encode(format!("{before}{once}"));
+        for encoded in [once, twice] {
+            assert_eq!(redactor.redact(&format!("a {encoded} b")), "a (secret) b");
+        }
+    }
+}
+
+#[test]
+fn no_line_of_an_unknown_key_stays_however_it_is_logged() {
+    let redactor = redactor();
+    for algorithm in [Algorithm::EcdsaP256, Algorithm::Rsa2048] {
+        let key = Key::generate(algorithm).unwrap();
+        let pem = key.private_pem();
+        let in_journal = pem.replace('\n', "\nJan 02 10:00:00 host bash[7]: ");
+        let in_json = Value::from(pem).to_string();
+        for text in [pem, &in_journal, &in_json, &pem[40..]] {
+            let redacted = redactor.redact(text);
+            for line in pem.lines() {
+                assert!(!redacted.contains(line), "{redacted}");
+            }
+        }
+        serde_json::from_str::<Value>(&redactor.redact(&in_json)).unwrap();
+        assert_eq!(redactor.redact(&BASE64_STANDARD.encode(pem)), HIDDEN);
+    }
+}

@@ -1,0 +1,157 @@
+//! Finds the places in a log that have the shape of a secret. This catches the secrets that the
+//! install directory does not know, such as the keys that a host has generated.
+
+use regex::Regex;
+use std::ops::Range;
+
+/// The endings of a setting's name that mark its value as secret. `NAME` stands for this below.
+const NAME: &str = "(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
+
+/// The patterns of settings with a secret value. The first group is the value.
+const SETTINGS: [&str; 9] = [
+    // The password in a URL.
+    r#"://[^/\s:@"]*:([^/\s"]+)@"#,
+    // A quoted value: in JSON, in JSON inside a string, and in single quotes.
+    r#"NAME"? *[:=] *"((?:[^"\\\n]|\\.)+)""#,
+    r#"NAME(?:\\+")? *[:=] *\\+"([^"\n]+?)\\+""#,
+    r"NAME'? *[:=] *'([^'\n]+)'",
+    // A flag, a variable, or a field as Go prints it.
+    r#"NAME(?:=|:| = )([^\s"'\\{\[][^\s"\\]*)"#,
+    r#"--(?:[a-z]+-)*(?:password|token|certificate-key) +([^\s"'\\-][^\s"\\]*)"#,
+    // A line of YAML, which may be in a journal or in a string. The name must start the line, so
+    // that an error such as "cannot get a token: connection refused" stays whole.
+    r#"(?m)(?:^|\]: |\\n)[ \t-]*[A-Za-z0-9_.-]*NAME: +([^\s"'\\{|>](?:[^\n\\"]|\\[^n\n])*)"#,
+    // A container's variable.
+    r#"NAME"?,?\s+"?value"?: *"?((?:[^"\\\n]|\\.)+)"#,
+    // An HTTP header.
+    r#"(?i-u:authorization)[":= \[\\]+(?i-u:basic|bearer) +([A-Za-z0-9._~+/=-]+)"#,
+];
+
+/// The patterns of texts that are secret, or may hold a secret, whatever stands beside them. The
+/// first group is the part to hide.
+const FORMS: [&str; 8] = [
+    // A bootstrap token. Its ID is public.
+    r"(?:(?-u:\b)|\\n)[a-z0-9]{6}\.([a-z0-9]{16})(?-u:\b)",
+    // kubeadm's certificate key, which it prints after these words or on a line of its own.
+    r"(?i-u:certificate[- ]?key)[^\n]*?(?-u:\b)([0-9a-f]{64})(?-u:\b)",
+    r"(?m)(?:^|\]:)[ \t]*([0-9a-f]{64})\r?$",
+    // A JSON web token, and OpenShift's access token.
+    r"(eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})",
+    r"sha256~([A-Za-z0-9_-]{20,})",
+    // A password's hash.
+    r"(\$(?:2[aby]|[156y])\$[./A-Za-z0-9$=]{20,})",
+    // The content of a data URL. It is a whole file, which may be compressed.
+    r#"data:(?:[a-z]+/[a-z0-9.+-]+)?(?:;[A-Za-z0-9=-]+)*,([^\s"\\]*[^\s"\\'])"#,
+    // The first and last lines of a private key, at which scanners of uploads raise an alarm.
+    r"(-----(?:BEGIN|END) [A-Z ]*PRIVATE KEY-----)",
+];
+
+/// A whole certificate or public key. Its base64 is no secret, and helps to find a fault.
+const PUBLIC_PEM: &str = r"-----BEGIN (?:CERTIFICATE|PUBLIC KEY)-----(?:[A-Za-z0-9+/=\s]|\\n)+-----END (?:CERTIFICATE|PUBLIC KEY)-----";
+/// A run of base64, in either alphabet, that is long enough to be judged by its letters.
+const LONG_RUN: &str = "[A-Za-z0-9+/_-]{32,}=*";
+/// The widths at which PEM, OpenSSH and `base64` wrap their lines.
+const LINE_WIDTHS: [usize; 3] = [64, 70, 76];
+
+/// The compiled patterns.
+pub(super) struct Shapes {
+    settings: Vec<Regex>,
+    forms: Vec<Regex>,
+    public_pem: Regex,
+    long_run: Regex,
+}
+
+impl Shapes {
+    pub(super) fn new() -> Result<Self, regex::Error> {
+        let compile = |pattern: &&str| Regex::new(&pattern.replace("NAME", NAME));
+        Ok(Self {
+            settings: SETTINGS.iter().map(compile).collect::<Result<_, _>>()?,
+            forms: FORMS.iter().map(compile).collect::<Result<_, _>>()?,
+            public_pem: Regex::new(PUBLIC_PEM)?,
+            long_run: Regex::new(LONG_RUN)?,
+        })
+    }
+
+    /// Returns the places in `text` that look secret. They may overlap.
+    pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut places = self.values_of_settings(text);
+        places.extend(first_groups(&self.forms, text));
+        let mut start = 0;
+        for public in self.public_pem.find_iter(text) {
+            self.find_random(&text[..public.start()], start, &mut places);
+            start = public.end();
+        }
+        self.find_random(text, start, &mut places);
+        places
+    }
+
+    /// Returns the places of the values whose setting has a name such as `password`.
+    pub(super) fn values_of_settings(&self, text: &str) -> Vec<Range<usize>> {
+        let is_switch = |value: &str| ["true", "false", "null"].contains(&value.trim_end());
+        let values = first_groups(&self.settings, text);
+        values
+            .filter(|place| !is_switch(&text[place.clone()]))
+            .collect()
+    }
+
+    /// Adds to `places` each run of random-looking base64 in `text`, from `start` on.
+    fn find_random(&self, text: &str, start: usize, places: &mut Vec<Range<usize>>) {
+        for found in self.long_run.find_iter(&text[start..]) {
+            let (run, end) = (found.as_str(), start + found.end());
+            if is_random(run) || run.split(['-', '_']).any(is_random) {
+                places.push(start + found.start()..end);
+                if is_wrapped_line(run) {
+                    places.extend(end_of_next_line(text, end));
+                }
+            }
+        }
+    }
+}
+
+fn first_groups<'a>(
+    patterns: &'a [Regex],
+    text: &'a str,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let matches = patterns
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(text));
+    matches.filter_map(|groups| Some(groups.get(1)?.range()))
+}
+
+/// Whether `run` mixes its letters as base64 does, and as paths, names and digests do not.
+fn is_random(run: &str) -> bool {
+    let count = |is_kind: fn(&u8) -> bool| run.bytes().filter(is_kind).count();
+    let rarer_case = count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase));
+    // A line of a key must never slip through by chance, so less is asked of it.
+    if is_wrapped_line(run) && rarer_case * 12 >= run.len() {
+        return true;
+    }
+    let has_no_words = count(u8::is_ascii_digit) > 0 || run.ends_with('=');
+    run.len() >= 32 && rarer_case * 6 >= run.len() && has_no_words
+}
+
+/// Whether `run` is as long as a full line of wrapped base64. In a string, the `n` of the `\n`
+/// before it is part of the run.
+fn is_wrapped_line(run: &str) -> bool {
+    let lines = [Some(run), run.strip_prefix('n')];
+    let mut lines = lines.into_iter().flatten();
+    !run.contains(['-', '_']) && lines.any(|line| LINE_WIDTHS.contains(&line.len()))
+}
+
+/// Returns the place of the base64 that ends the line after the one that ends at `end`. The last
+/// line of a key may be too short to look random.
+fn end_of_next_line(text: &str, end: usize) -> Option<Range<usize>> {
+    let breaks = ["\n", "\r\n", "\\n"];
+    let rest = breaks
+        .iter()
+        .find_map(|line_break| text[end..].strip_prefix(line_break))?;
+    let line = rest.split(['\n', '\r', '\\', '"']).next()?;
+    let before = line.trim_end_matches(is_base64);
+    let start = text.len() - rest.len();
+    let is_whole_word = before.is_empty() || before.ends_with(' ');
+    (is_whole_word && before.len() < line.len()).then(|| start + before.len()..start + line.len())
+}
+
+pub(super) fn is_base64(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "+/=".contains(letter)
+}
