@@ -72,6 +72,7 @@ impl From<cluster::Error> for Failure {
             Kind::Install => Status::Install,
             Kind::OperatorsUnstable => Status::OperatorsUnstable,
             Kind::Interrupted => Status::Interrupted,
+            Kind::Usage => Status::Usage,
             Kind::Refused => Status::Invalid,
             Kind::Setup | Kind::Failed => Status::Failed,
         };

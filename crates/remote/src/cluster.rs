@@ -45,6 +45,8 @@ pub struct Error {
 /// The way in which a command that talks to a cluster failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
+    /// The command line lacks a value, or has a wrong one.
+    Usage,
     /// Waiting for the cluster could not begin, for example because the kubeconfig is unusable.
     Setup,
     /// The API did not come up, or bootstrapping did not complete.

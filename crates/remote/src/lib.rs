@@ -1,10 +1,12 @@
-//! Everything that uses the network: waiting for a cluster to come up, and reading an OpenShift
-//! release image from a container registry. No crate that generates files depends on this one.
+//! Everything that uses the network: waiting for a cluster to come up, gathering its hosts' logs,
+//! and reading an OpenShift release image from a container registry. No crate that generates files
+//! depends on this one.
 //!
 //! The stable API is limited to the items that appear in the manual or in the two example programs
 //! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 
 pub mod cluster;
+pub mod gather;
 mod lenient;
 pub mod live;
 mod process;

@@ -7,7 +7,7 @@
 mod error;
 mod script;
 
-pub(crate) use error::SshError;
+pub(crate) use error::{LoginFailure, SshError};
 pub(crate) use script::Script;
 
 use crate::{
@@ -19,10 +19,11 @@ use std::{
     cell::{Cell, RefCell},
     io::{self, IsTerminal, Read, Write},
     net::IpAddr,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     time::Duration,
 };
+use user_data::quote;
 
 /// The command that the login shell runs, in words that sh, csh and fish all read alike. It starts
 /// bash as root, unless a login script has consumed the first line of the input: bash would then
@@ -55,7 +56,14 @@ pub(crate) struct Ssh {
     name: String,
     /// The name or the address that ssh is given.
     destination: String,
-    login: Option<Login>,
+    /// The account, or `None` if the user's SSH config chooses it.
+    user: Option<String>,
+    /// The only keys to offer. If there are none, the user's SSH config and agent choose.
+    keys: Vec<PathBuf>,
+    /// The host that carries the connection, if it is not a direct one.
+    jump: Option<Box<Self>>,
+    /// Whether ssh may ask about a host key or for a passphrase, where there is a terminal.
+    may_prompt: bool,
 }
 
 impl Ssh {
@@ -81,8 +89,40 @@ impl Ssh {
         Ok(Self {
             name: name.to_owned(),
             destination,
-            login: login.cloned(),
+            user: login.map(|login| login.user.clone()),
+            keys: Vec::from_iter(login.map(|login| login.key.clone())),
+            jump: None,
+            may_prompt: true,
         })
+    }
+
+    /// Logs in as `user` with only these `keys`. Where either is missing, the user's SSH config
+    /// chooses.
+    pub(crate) fn logging_in(self, user: Option<&str>, keys: Vec<PathBuf>) -> Self {
+        let user = user.map(String::from);
+        Self { user, keys, ..self }
+    }
+
+    /// Connects through the host `jump`.
+    pub(crate) fn through(self, jump: &Self) -> Self {
+        let jump = Some(Box::new(jump.clone()));
+        Self { jump, ..self }
+    }
+
+    /// Keeps ssh from asking anything, so that several can run at once.
+    pub(crate) fn without_prompts(self) -> Self {
+        Self {
+            may_prompt: false,
+            ..self
+        }
+    }
+
+    /// Returns the account and the host, as a user would give them to ssh.
+    pub(crate) fn target(&self) -> String {
+        match &self.user {
+            Some(user) => format!("{user}@{}", self.destination),
+            None => self.destination.clone(),
+        }
     }
 
     /// Returns the host's name, for messages.
@@ -103,34 +143,52 @@ impl Ssh {
         timeout: Duration,
         on_line: &dyn Fn(&str),
     ) -> Result<(), SshError> {
-        let can_prompt = io::stdin().is_terminal() && io::stderr().is_terminal();
         let mut command = Command::new("ssh");
-        command.args(self.arguments(can_prompt));
+        command.args(self.arguments(self.may_prompt && can_prompt()));
         tracing::debug!("running {} on {}", script.path(), self.destination);
         let data = FIRST_LINE.chain(script.encode()?).chain(data);
         run_receiver(command, data, output, timeout, on_line)
     }
 
     fn arguments(&self, can_prompt: bool) -> Vec<String> {
+        let mut arguments = self.options(can_prompt);
+        arguments.extend(["--", &self.destination, REMOTE_COMMAND].map(String::from));
+        arguments
+    }
+
+    fn options(&self, can_prompt: bool) -> Vec<String> {
         let mut options = Vec::from(OPTIONS.map(String::from));
         if !can_prompt {
             options.push("BatchMode=yes".into());
         }
-        if let Some(login) = &self.login {
-            options.push(format!("User={}", login.user));
-            options.push(format!("IdentityFile={}", config_path(&login.key)));
+        options.extend(self.user.iter().map(|user| format!("User={user}")));
+        for key in &self.keys {
+            options.push(format!("IdentityFile={}", config_path(key)));
+        }
+        if !self.keys.is_empty() {
             options.push("IdentitiesOnly=yes".into());
             options.push("PreferredAuthentications=publickey".into());
         }
-        let options = options.into_iter().flat_map(|option| ["-o".into(), option]);
-        let rest = ["--", &self.destination, REMOTE_COMMAND];
-        options.chain(rest.map(String::from)).collect()
+        // ProxyJump would not pass the jump host's user and keys on.
+        if let Some(jump) = &self.jump {
+            let quoted = |word: &String| quote::shell(word).replace('%', "%%");
+            let words = Vec::from_iter(jump.options(can_prompt).iter().map(quoted)).join(" ");
+            let host = quoted(&jump.destination);
+            options.push(format!("ProxyCommand=ssh {words} -W '[%h]:%p' -- {host}"));
+        }
+        let options = options.into_iter();
+        options.flat_map(|option| ["-o".into(), option]).collect()
     }
+}
+
+/// Returns whether there is a terminal on which ssh could ask the user.
+pub(crate) fn can_prompt() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Returns whether ssh can read `name` only as a host: not as an option, a user or a URL, and not
 /// as shell syntax in a `ProxyCommand`.
-fn is_host_name(name: &str) -> bool {
+pub(crate) fn is_host_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphanumeric())
         && name
             .chars()

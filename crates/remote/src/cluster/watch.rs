@@ -120,7 +120,7 @@ impl<'a> Watch<'a> {
             what: &format!("the Kubernetes API at {}", self.api.server()),
             kind: Kind::Bootstrap,
             failure: "Bootstrap failed to complete",
-            fix: "log in to the machine that starts the cluster, and read its journal",
+            fix: "check that the machine that starts the cluster has booted",
         };
         let version = self.until(&goal, || {
             let info = self
@@ -205,7 +205,11 @@ impl<'a> Watch<'a> {
                     goal.failure, goal.what, log.status
                 );
                 let fix = log.error.and_then(|error| advice(&error, &self.api));
-                let fix = fix.unwrap_or(goal.fix);
+                let mut fix = fix.unwrap_or(goal.fix).to_owned();
+                let awaits_kubeadm = goal.step == Step::Nodes && !self.is_openshift();
+                if goal.kind == Kind::Bootstrap || awaits_kubeadm {
+                    fix += ". `installer gather bootstrap` collects the hosts' logs, and says where they have stopped";
+                }
                 return Err(Error::new(
                     goal.kind,
                     problem,

@@ -6,6 +6,7 @@ use crate::{
     process::{ProcessError, quote},
 };
 use std::time::Duration;
+use user_data::quote::shell;
 
 /// Why a script did not run to a successful end. Each list holds lines of standard error.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +35,43 @@ pub(crate) enum SshError {
     /// ssh is missing, or the script's input or output failed on this machine.
     #[error(transparent)]
     Local(ProcessError),
+}
+
+/// Why ssh could not log in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LoginFailure {
+    /// known_hosts has another key for the host.
+    ChangedHostKey,
+    /// known_hosts has no key for the host, and ssh was not allowed to add one.
+    UnknownHostKey,
+    /// The host refused the account or its keys.
+    Denied,
+    /// No SSH server answered.
+    NoAnswer,
+}
+
+impl LoginFailure {
+    fn of(printed: &str) -> Self {
+        if printed.contains("IDENTIFICATION HAS CHANGED") {
+            Self::ChangedHostKey
+        } else if printed.contains("Host key verification failed") {
+            Self::UnknownHostKey
+        } else if printed.contains("Permission denied (") || printed.contains("authentication") {
+            Self::Denied
+        } else {
+            Self::NoAnswer
+        }
+    }
+}
+
+impl SshError {
+    /// Returns why ssh could not log in, or `None` if that is not what failed.
+    pub(crate) fn login_failure(&self) -> Option<LoginFailure> {
+        match self {
+            Self::Unreachable(lines) => Some(LoginFailure::of(&lines.join("\n"))),
+            _ => None,
+        }
+    }
 }
 
 /// Returns the last of ssh's lines. They give the cause, which a long warning may precede.
@@ -74,27 +112,56 @@ impl Ssh {
         let Self {
             name, destination, ..
         } = self;
-        let key = self.login.as_ref().map(|login| login.key.display());
-        if printed.contains("IDENTIFICATION HAS CHANGED") {
-            format!(
-                "if {name} was reinstalled, remove its old host key as ssh-keygen -R does, and accept the new one with `ssh {destination}`; otherwise another machine answers in its place"
-            )
-        } else if printed.contains("Host key verification failed") {
-            format!(
-                "run `ssh {destination}` once, and accept the host key if its fingerprint is that of {name}; or add the key to your known_hosts"
-            )
-        } else if !printed.contains("Permission denied (") && !printed.contains("authentication") {
-            format!(
+        match (LoginFailure::of(printed), self.keys.first()) {
+            (LoginFailure::ChangedHostKey, _) => format!(
+                "if {name} was reinstalled, remove its old host key with `{}`, and {}; otherwise another machine answers in its place",
+                self.forget_host_key(printed),
+                self.accept_host_key()
+            ),
+            (LoginFailure::UnknownHostKey, _) => format!(
+                "if the machine at {destination} is {name}, {}; its console shows the fingerprint",
+                self.accept_host_key()
+            ),
+            (LoginFailure::NoAnswer, _) => format!(
                 "make sure that {name} is running and that `ssh {destination}` reaches it; a `Host {name}` entry in your SSH config can give it a HostName, a Port or a ProxyJump"
-            )
-        } else if let Some(key) = key {
-            format!(
-                "make sure that {key} exists with mode 0600, and that {name} was installed with this managementUser and key"
-            )
-        } else {
-            format!(
+            ),
+            (LoginFailure::Denied, Some(key)) => format!(
+                "make sure that {} exists with mode 0600, and that {name} was installed with this managementUser and key",
+                key.display()
+            ),
+            (LoginFailure::Denied, None) => format!(
                 "give `Host {destination}` a User and an IdentityFile in your SSH config, and load a key that has a passphrase into ssh-agent"
-            )
+            ),
         }
+    }
+
+    /// Returns how to have ssh record the host's key, in a way that needs no terminal.
+    fn accept_host_key(&self) -> String {
+        match self.jump {
+            None => format!(
+                "accept the host key with `ssh -o StrictHostKeyChecking=accept-new {} true`",
+                self.target()
+            ),
+            Some(_) => format!(
+                "accept the host key: run this on a terminal, where ssh asks, or set `StrictHostKeyChecking accept-new` for `Host {}` in your SSH config",
+                self.destination
+            ),
+        }
+    }
+
+    /// Returns the command that removes the old host key about which ssh has `printed` a warning.
+    /// The warning names the file and the entry, both of which the user's SSH config can change.
+    fn forget_host_key(&self, printed: &str) -> String {
+        let between = |start: &str, end: &str| {
+            let rests = printed
+                .lines()
+                .filter_map(|line| Some(line.split_once(start)?.1));
+            rests
+                .filter_map(|rest| Some(shell(rest.rsplit_once(end)?.0)))
+                .next_back()
+        };
+        let file = between(" key in ", ":").map_or(String::new(), |file| format!(" -f {file}"));
+        let entry = between("Host key for ", " has changed").unwrap_or(self.destination.clone());
+        format!("ssh-keygen{file} -R {entry}")
     }
 }

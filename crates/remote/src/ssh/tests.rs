@@ -8,7 +8,10 @@ fn host(login: Option<Login>) -> Ssh {
     Ssh {
         name: "cp-0".into(),
         destination: "192.0.2.11".into(),
-        login,
+        user: login.as_ref().map(|login| login.user.clone()),
+        keys: Vec::from_iter(login.map(|login| login.key)),
+        jump: None,
+        may_prompt: true,
     }
 }
 
@@ -75,6 +78,31 @@ fn overrides_the_terminal_and_the_user_but_not_the_check_of_host_keys() {
         "identitiesonly yes",
         "batchmode yes",
         "stricthostkeychecking true",
+    ] {
+        assert!(settings.lines().any(|found| found == line), "{line}");
+    }
+}
+
+#[test]
+fn a_jump_host_gets_its_own_user_and_key() {
+    let jump = host(None).logging_in(Some("core"), vec!["/it's 100%/key".into()]);
+    let settings = settings("", &host(None).through(&jump).arguments(false));
+    let proxy = settings
+        .lines()
+        .find_map(|line| line.strip_prefix("proxycommand ssh "));
+    // ssh expands the tokens, and then gives the command to a shell.
+    let proxy = proxy
+        .unwrap()
+        .replace("%h", "a")
+        .replace("%p", "22")
+        .replace("%%", "%");
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("ssh -G -F none {proxy}")]);
+    let settings = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    for line in [
+        "user core",
+        "identityfile /it's 100%%/key",
+        "forwardagent no",
     ] {
         assert!(settings.lines().any(|found| found == line), "{line}");
     }
