@@ -1,6 +1,9 @@
 //! [`Context`]: the inputs to loading a config, other than the config's own text.
 
-use crate::{lint::Lint, release::pin::Pin};
+use crate::{
+    lint::Lint,
+    release::{pin::Pin, program::ProgramDefaults},
+};
 use jiff::Timestamp;
 use programs::Programs;
 use std::{
@@ -51,6 +54,8 @@ pub struct Context<'a> {
     /// The OpenShift version that the variable `INSTALLER_RELEASE` named in an earlier run. It is
     /// used if nothing else names a release.
     pub last_release: Option<String>,
+    /// The release and the architecture to use for OpenShift if nothing else names them.
+    pub program: ProgramDefaults,
     /// The config's defaults that depend on earlier runs in this directory.
     pub defaults: Defaults,
     /// The content of files that the config refers to but that are not on disk yet, by the PATH in
@@ -91,6 +96,7 @@ impl<'a> Context<'a> {
             pin: None,
             is_pinning: false,
             last_release: None,
+            program: ProgramDefaults::default(),
             defaults: Defaults::default(),
             unwritten: BTreeMap::new(),
         }

@@ -65,6 +65,7 @@ pub use release::{
     Release,
     minors::Change,
     pin::{PIN_FILE, Pin},
+    program::ProgramDefaults,
 };
 pub use schema::json_schema;
 pub use source::Source;

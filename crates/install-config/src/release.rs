@@ -2,6 +2,7 @@
 
 pub(crate) mod minors;
 pub(crate) mod pin;
+pub(crate) mod program;
 pub(crate) mod version;
 
 use crate::config::openshift::OsImageStream;
@@ -25,14 +26,23 @@ pub struct Release {
     pub is_okd: bool,
     /// Whether the release image comes from `release.json`, which `installer pin` writes.
     pub is_pinned: bool,
+    /// Whether nothing names a version, so that `version` is this program's default.
+    pub is_default: bool,
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
     pub(crate) asked: Option<String>,
+    /// The OS image stream that the config names.
+    pub(crate) asked_os_stream: Option<OsImageStream>,
     /// The major and minor numbers of the release's version, such as 4.21.
     pub(crate) minor: Minor,
 }
 
 impl Release {
+    /// Returns `OKD` or `OpenShift`.
+    pub fn product(&self) -> &'static str {
+        if self.is_okd { "OKD" } else { "OpenShift" }
+    }
+
     /// Returns the first two numbers of the version, such as `4.21`.
     pub fn minor(&self) -> String {
         self.minor.to_string()
@@ -60,6 +70,14 @@ impl Release {
     /// release has no streams.
     pub fn default_os_stream(&self) -> Option<OsImageStream> {
         self.os_streams().first().copied()
+    }
+
+    /// Returns the OS image stream that the config names if the release offers it, and otherwise the
+    /// release's default. It is known even if the config has errors.
+    pub fn wanted_os_stream(&self) -> Option<OsImageStream> {
+        self.asked_os_stream
+            .filter(|stream| self.os_streams().contains(stream))
+            .or(self.default_os_stream())
     }
 
     /// Returns whether the release is new enough to have `change`.

@@ -43,7 +43,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     }
     cluster::apply(draft, platform);
     networking::apply(draft, distribution, platform);
-    pools::apply(draft, distribution, platform);
+    pools::apply(draft, distribution, platform, context);
     if draft.is_openshift() {
         release::apply(draft, context);
     }

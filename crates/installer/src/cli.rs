@@ -224,7 +224,16 @@ impl Command {
 #[derive(Subcommand)]
 pub(crate) enum Coreos {
     /// Print where they are: from release.json, or the file in INSTALLER_STREAM, or else the registry
-    PrintStreamJson(Timeout),
+    PrintStreamJson(PrintStream),
+}
+
+#[derive(Args)]
+pub(crate) struct PrintStream {
+    /// The OS image stream, such as rhel-10, in place of the config's
+    #[arg(long, value_name = "NAME")]
+    pub(crate) stream: Option<install_config::OsImageStream>,
+    #[command(flatten)]
+    pub(crate) timeout: Timeout,
 }
 
 #[derive(Subcommand)]

@@ -85,8 +85,8 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
             terminal::print(script)
         }
         Command::Pin(timeout) => release::pin(global, &timeout),
-        Command::Coreos(Coreos::PrintStreamJson(timeout)) => {
-            release::print_stream(global, &timeout)
+        Command::Coreos(Coreos::PrintStreamJson(arguments)) => {
+            release::print_stream(global, &arguments)
         }
         Command::WaitFor(WaitFor::BootstrapComplete(waiting)) => {
             wait::for_bootstrap(global, &waiting)

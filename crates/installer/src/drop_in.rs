@@ -1,6 +1,7 @@
 //! The behaviour that scripts for openshift-install expect when this program runs under that name:
-//! the format of its messages, and its log file.
+//! its default release and architecture, the format of its messages, and its log file.
 
+use install_config::ProgramDefaults;
 use jiff::Timestamp;
 use std::{
     fs::File,
@@ -29,6 +30,15 @@ pub(crate) fn is_active() -> bool {
             .is_some_and(|name| name.as_encoded_bytes().starts_with(b"openshift-install"))
     });
     *IS_ACTIVE
+}
+
+/// Returns the release and the architecture that the program's name and build stand for. Under the
+/// name `installer` they stand for neither.
+pub(crate) fn program_defaults() -> ProgramDefaults {
+    match invoked_as().file_name().filter(|_| is_active()) {
+        Some(name) => ProgramDefaults::of_program(&name.to_string_lossy()),
+        None => ProgramDefaults::default(),
+    }
 }
 
 /// Makes [`log`] append to `.openshift_install.log` in this directory.

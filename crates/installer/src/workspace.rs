@@ -34,6 +34,7 @@ pub(crate) fn options(global: &Global) -> Options {
         deny_warnings: global.deny_warnings,
         allow: global.allow.clone(),
         is_drop_in: drop_in::is_active(),
+        program: drop_in::program_defaults(),
         ..Options::new(&global.dir, Environment::of_process())
     }
 }

@@ -52,10 +52,13 @@ impl Store {
     /// Returns the settings from environment variables that `state/lock.json` in `dir` records,
     /// without opening a [`Store`]. The map is empty if that file cannot be read.
     pub fn overrides_in(dir: &Path) -> BTreeMap<String, String> {
-        let path = dir.join(state::LOCK);
-        let bytes = disk::read(&path).ok().flatten();
-        let lock = bytes.and_then(|bytes| Lock::from_json(&bytes, &path).ok());
-        lock.map(|lock| lock.overrides).unwrap_or_default()
+        lock_in(dir).map(|lock| lock.overrides).unwrap_or_default()
+    }
+
+    /// Returns what [`Store::remembered`] would, without opening a [`Store`]. Returns `None` if
+    /// `state/lock.json` in `dir` cannot be read.
+    pub fn remembered_in(dir: &Path) -> Option<BTreeMap<String, String>> {
+        lock_in(dir).map(|lock| lock.remembered)
     }
 
     /// Returns the values that the calling program saved in `state/lock.json` at its last run
@@ -78,4 +81,11 @@ impl Store {
     pub fn was_interrupted(&self) -> bool {
         self.interrupted.is_some()
     }
+}
+
+/// Returns the content of `state/lock.json` in `dir`, or `None` if it is absent or damaged.
+fn lock_in(dir: &Path) -> Option<Lock> {
+    let path = dir.join(state::LOCK);
+    let bytes = disk::read(&path).ok()??;
+    Lock::from_json(&bytes, &path).ok()
 }

@@ -5,7 +5,7 @@
 
 use super::targets::Targets;
 use asset_graph::{Diagnostic, Result};
-use install_config::{Config, Defaults};
+use install_config::{Architecture, Config, Defaults, ProgramDefaults};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -52,6 +52,11 @@ pub(crate) struct Remembered {
     /// Whether the directory's first run invoked this program under the name `openshift-install`.
     #[serde(rename = "begun-as-openshift-install", with = "flag")]
     pub(crate) is_drop_in: bool,
+    /// The OpenShift version in the last file name of this program that had one, such as
+    /// `openshift-install-4.20.8`.
+    pub(crate) release_in_name: Option<String>,
+    /// The architecture of a pool that names none, if the first run made it another than amd64.
+    pub(crate) default_architecture: Option<Architecture>,
     /// Whether the last run generated Machine API objects (Machines and MachineSets) by default,
     /// with no `machineAPI` field in the config.
     #[serde(rename = "machineAPI", with = "flag")]
@@ -146,6 +151,16 @@ impl Remembered {
         strings_of(self)
     }
 
+    /// Returns the default release and architecture for a run of `program` in a directory that has
+    /// had a run. The first run has decided the architecture, so that a colleague's laptop does not
+    /// change it.
+    pub(crate) fn program_defaults(&self, program: &ProgramDefaults) -> ProgramDefaults {
+        ProgramDefaults {
+            release: program.release.clone().or(self.release_in_name.clone()),
+            architecture: self.default_architecture.unwrap_or_default(),
+        }
+    }
+
     /// Records that `wait-for` has seen the cluster running. Its login proves that the stored keys
     /// are the cluster's, so this also clears `identity_is_newer_than_cluster`.
     pub(crate) fn note_running(&mut self, seen: SeenRunning) {
@@ -232,6 +247,7 @@ mod tests {
         let entries = [
             ("baseDomain", "example.com"),
             ("begun-as-openshift-install", "true"),
+            ("default-architecture", "ppc64le"),
             ("defaults", "0.1"),
             ("distribution", "kubernetes"),
             ("fips", "false"),
@@ -248,6 +264,7 @@ mod tests {
             ("networking.clusterNetwork", "10.244.0.0/16,fd00::/48"),
             ("networking.serviceNetwork", "10.96.0.0/12"),
             ("platform", "none"),
+            ("release-in-name", "4.20.8"),
             ("router-ca", "PEM"),
         ];
         entries

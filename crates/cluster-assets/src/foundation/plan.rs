@@ -8,7 +8,7 @@ use super::{
     targets::{Target, Targets},
 };
 use asset_graph::{Graph, Result};
-use install_config::{Config, Distribution};
+use install_config::{Config, Distribution, ProgramDefaults};
 use jiff::Timestamp;
 use std::{
     path::PathBuf,
@@ -57,6 +57,8 @@ pub struct Plan {
     pub(crate) ca_expiry: Option<Timestamp>,
     /// Whether the directory's first run invoked this program under the name `openshift-install`.
     pub(crate) is_drop_in: bool,
+    /// The release and the architecture that OpenShift gets if nothing else names them.
+    pub(crate) program: ProgramDefaults,
     /// The CA certificates of the running cluster's ingress router, as PEM, for the kubeconfig to
     /// trust.
     pub(crate) router_ca: Option<String>,
@@ -80,6 +82,7 @@ pub(crate) struct Invocation {
     pub(crate) now: Timestamp,
     /// Whether the program was invoked under the name `openshift-install`.
     pub(crate) is_drop_in: bool,
+    pub(crate) program: ProgramDefaults,
 }
 
 /// Whether a run writes Machines and MachineSets.
@@ -124,6 +127,7 @@ impl Plan {
                 .or(identity_ca_expiry)
                 .filter(|_| !is_new_cluster),
             is_drop_in,
+            program: invocation.program,
             router_ca: last.router_ca.clone(),
             machine_api: machine_api_choice(&config, history, is_drop_in),
             checked_pki: Arc::default(),

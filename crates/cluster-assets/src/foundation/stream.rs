@@ -3,7 +3,7 @@
 
 use super::environment::Environment;
 use asset_graph::{Diagnostic, Result};
-use install_config::Pin;
+use install_config::{OsImageStream, Pin};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -19,11 +19,16 @@ struct Outline {
     _architectures: BTreeMap<String, IgnoredAny>,
 }
 
-/// Returns the CoreOS stream, the JSON list of boot images. It comes from `pin` (the content of
-/// `release.json`), or else from the file that `INSTALLER_STREAM` names. `None` if neither has one.
-pub(crate) fn find(pin: Option<&Pin>, environment: &Environment) -> Result<Option<Value>> {
-    if let Some(pin) = pin.filter(|pin| pin.stream.is_object()) {
-        return Ok(Some(pin.stream.clone()));
+/// Returns the CoreOS stream, the JSON list of boot images. It is the one that `pin` (the content of
+/// `release.json`) has for `os_stream`, or else the file that `INSTALLER_STREAM` names. `None` if
+/// there is neither.
+pub(crate) fn find(
+    pin: Option<&Pin>,
+    os_stream: Option<OsImageStream>,
+    environment: &Environment,
+) -> Result<Option<Value>> {
+    if let Some(stream) = pin.and_then(|pin| pin.boot_images(os_stream)) {
+        return Ok(Some(stream.clone()));
     }
     let Some(path) = environment.get(VARIABLE) else {
         return Ok(None);

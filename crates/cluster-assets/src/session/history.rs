@@ -11,7 +11,7 @@ use crate::{
     shared::platforms::machines,
 };
 use asset_graph::{Asset, Result, Store};
-use install_config::Defaults;
+use install_config::{Architecture, Defaults};
 
 /// Reads what earlier runs have recorded in the install directory. With `starts_new_cluster`, the
 /// config gets the current defaults, and not those kept for the old cluster.
@@ -95,6 +95,9 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
         seen_running: plan.seen_running,
         identity_is_newer_than_cluster: plan.identity_is_newer_than_cluster,
         is_drop_in: plan.is_drop_in,
+        release_in_name: plan.program.release.clone(),
+        default_architecture: Some(plan.program.architecture)
+            .filter(|architecture| *architecture != Architecture::default()),
         has_machine_api: config.machine_api.is_none() && machines::are_wanted(plan),
         router_ca: plan.router_ca.clone(),
         // Until there is user-data, no node can have run `kubeadm init`.

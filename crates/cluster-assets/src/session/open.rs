@@ -97,6 +97,11 @@ impl<'a> Session<'a> {
         let now = now.unwrap_or_else(Timestamp::now);
         let history = history::recall(&store, imported.as_ref(), options.starts_new_cluster)?;
         let pin = Pin::read(&options.dir);
+        let program = if history.targets.is_empty() {
+            options.program.clone()
+        } else {
+            history.remembered.program_defaults(&options.program)
+        };
 
         let variable = |name: &str| environment.get(name).map(String::from);
         let context = Context {
@@ -105,6 +110,7 @@ impl<'a> Session<'a> {
             last_version: history.remembered.kubernetes_version.clone(),
             now,
             defaults: history.defaults,
+            program: program.clone(),
             pin: pin.clone().unwrap_or_default(),
             ..config::context(options, &overrides, &variable)
         };
@@ -133,6 +139,7 @@ impl<'a> Session<'a> {
             lacks_secrets,
             now,
             is_drop_in: options.is_drop_in,
+            program,
         };
         let plan = Plan::new(config, &history, invocation);
         let errors = reporter.report(unsupported::machine_settings(&plan, machine_settings));

@@ -3,7 +3,7 @@
 
 use crate::foundation::environment::Environment;
 use asset_graph::{Access, Diagnostic, Prefer, Progress, Result, Rotate, Store};
-use install_config::Lint;
+use install_config::{Lint, ProgramDefaults};
 use std::path::{Path, PathBuf};
 
 /// The settings of a session: where it works, and how strict it is.
@@ -25,6 +25,8 @@ pub struct Options {
     pub allow: Vec<Lint>,
     /// Whether the program runs under the name `openshift-install`.
     pub is_drop_in: bool,
+    /// The release and the architecture that the program's name and build give under that name.
+    pub program: ProgramDefaults,
     /// The environment variables that the session reads, in place of the process's own.
     pub environment: Environment,
     /// Whether a read-only session goes on when a secret that the config refers to cannot be read.
@@ -45,6 +47,7 @@ impl Options {
             deny_warnings: false,
             allow: Vec::new(),
             is_drop_in: false,
+            program: ProgramDefaults::default(),
             allow_missing_secrets: false,
             starts_new_cluster: false,
             environment,

@@ -6,9 +6,11 @@ use super::{
     options::{Listener, Options},
     reporter::Reporter,
 };
-use crate::foundation::{environment::Environment, overrides::Overrides, stream};
+use crate::foundation::{
+    environment::Environment, history::Remembered, overrides::Overrides, stream,
+};
 use asset_graph::{Error, Result, Store};
-use install_config::{Config, Context, Lint, Loaded, Pin, Release};
+use install_config::{Architecture, Config, Context, Lint, Loaded, OsImageStream, Pin, Release};
 use serde_json::Value;
 
 /// The OpenShift release that an install directory's config, its `release.json` and the environment
@@ -22,6 +24,8 @@ pub struct WantedRelease {
     pub pin: Option<Pin>,
     /// The errors in the config or in the choice of release, or `None` if there are none.
     pub error: Option<Error>,
+    /// The architecture of a pool that names none.
+    pub default_architecture: Architecture,
     environment: Environment,
 }
 
@@ -43,12 +47,10 @@ impl WantedRelease {
         )
     }
 
-    /// Checks `pin`, the content for a new `release.json`, before it is written. Gives the config
-    /// errors and release warnings that a run with that file would give.
-    pub fn check_pin(options: &Options, listener: &dyn Listener, pin: &Pin) -> Result<()> {
-        Self::read(options, listener, Some(pin.clone()), false)?
-            .error
-            .map_or(Ok(()), Err)
+    /// Finds the OpenShift release that a run would use if `release.json` held `pin`. The errors and
+    /// the release warnings are those of such a run.
+    pub fn with_pin(options: &Options, listener: &dyn Listener, pin: &Pin) -> Result<Self> {
+        Self::read(options, listener, Some(pin.clone()), false)
     }
 
     /// Fails if `self.error` casts doubt on which release is meant: it is in a `release*` field, or
@@ -69,11 +71,11 @@ impl WantedRelease {
         }
     }
 
-    /// Returns the CoreOS stream, which lists the boot images, if `release.json` or
-    /// `INSTALLER_STREAM` provides it.
-    pub fn known_stream(&self) -> Result<Option<Value>> {
+    /// Returns the boot images of `os_stream`, if `release.json` or `INSTALLER_STREAM` provides
+    /// them.
+    pub fn known_stream(&self, os_stream: Option<OsImageStream>) -> Result<Option<Value>> {
         self.check_release()?;
-        stream::find(self.pin.as_ref(), &self.environment)
+        stream::find(self.pin.as_ref(), os_stream, &self.environment)
     }
 
     fn read(
@@ -85,7 +87,12 @@ impl WantedRelease {
         let (overrides, _) =
             Overrides::read(Store::overrides_in(&options.dir), &options.environment)?;
         let variable = |name: &str| options.environment.get(name).map(String::from);
+        let program = match Store::remembered_in(&options.dir) {
+            Some(map) => Remembered::from_map(map)?.program_defaults(&options.program),
+            None => options.program.clone(),
+        };
         let context = Context {
+            program: program.clone(),
             pin: pin.clone(),
             is_pinning,
             // A pin with the boot images makes a registry login unnecessary, and so the secrets too.
@@ -114,6 +121,7 @@ impl WantedRelease {
             release,
             config: loaded.config,
             pin,
+            default_architecture: program.architecture,
             environment: options.environment.clone(),
             error: error.or(reporter.refuse_denied_warnings().err()),
         })

@@ -46,9 +46,11 @@ impl Config {
     /// That is the release's default, unless `osImageStream` names another and its feature gate is on.
     pub fn os_stream(&self) -> Option<OsImageStream> {
         let release = self.release.as_ref()?;
-        self.os_image_stream
-            .filter(|stream| release.os_streams().contains(stream) && self.has_gate("OSStreams"))
-            .or(release.default_os_stream())
+        if self.has_gate("OSStreams") {
+            release.wanted_os_stream()
+        } else {
+            release.default_os_stream()
+        }
     }
 
     /// Returns whether the config's OpenShift release is too old to have `change`. It is `false` on

@@ -36,6 +36,16 @@ pub(crate) fn version_matches(asked: &str, version: &str) -> bool {
     asked == version || Minor::of(version).is_some_and(|minor| minor.to_string() == asked)
 }
 
+/// Returns `version` with a patch number. A minor version alone stands for its first stable release.
+pub(crate) fn full_version(version: &str) -> String {
+    match version {
+        // 4.18.0 never reached the stable channel.
+        "4.18" => "4.18.1".into(),
+        minor if minor.matches('.').count() == 1 => format!("{minor}.0"),
+        full => full.into(),
+    }
+}
+
 /// The version and the architecture in a release image's tag, such as `4.21.0-x86_64`. Each is
 /// `None` if the tag does not name it.
 #[derive(Default)]

@@ -93,7 +93,7 @@ fn os_stream(draft: &mut Draft) {
         return;
     };
     let release = &draft.release;
-    let product = if release.is_okd { "OKD" } else { "OpenShift" };
+    let product = release.product();
     let name = format!("{product} {}", release.minor);
     match release.os_streams() {
         [] => {

@@ -6,6 +6,7 @@ use crate::{
         platform::PlatformName,
         pool::{Architecture, Switch},
     },
+    context::Context,
     draft::Draft,
     lint::Lint,
     platform::common::interface::PlatformRules,
@@ -17,8 +18,13 @@ const REPLICAS: &str = "controlPlane.replicas";
 const FENCING: &str = "controlPlane.fencing.credentials";
 
 /// Fills in the pools' defaults, and checks their names, replicas and platform sections.
-pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dyn PlatformRules) {
-    defaults(draft, distribution);
+pub(super) fn apply(
+    draft: &mut Draft,
+    distribution: Distribution,
+    platform: &dyn PlatformRules,
+    context: &Context,
+) {
+    defaults(draft, distribution, context);
     if draft.get(REPLICAS) == 0 {
         draft.error(
             REPLICAS,
@@ -57,7 +63,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, platform: &dy
 }
 
 /// Adds the pools that the config leaves out, and fills in each pool's defaults.
-fn defaults(draft: &mut Draft, distribution: Distribution) {
+fn defaults(draft: &mut Draft, distribution: Distribution, context: &Context) {
     match distribution {
         Distribution::Openshift => {
             draft.set("controlPlane.name", "master");
@@ -83,13 +89,15 @@ fn defaults(draft: &mut Draft, distribution: Distribution) {
         draft.set("compute", json!([{"name": "worker", "replicas": 0}]));
     }
     draft.fill("compute", json!([{"name": "worker"}]));
+    let architecture = if draft.is_openshift() {
+        context.program.architecture
+    } else {
+        Architecture::default()
+    };
     for pool in draft.pools() {
         let is_edge = draft.is_openshift() && draft.text(&format!("{pool}.name")) == "edge";
         draft.fill(&format!("{pool}.replicas"), if is_edge { 0 } else { 3 });
-        draft.fill(
-            &format!("{pool}.architecture"),
-            Architecture::default().name(),
-        );
+        draft.fill(&format!("{pool}.architecture"), architecture.name());
         if draft.is_openshift() {
             draft.fill(&format!("{pool}.hyperthreading"), Switch::Enabled.name());
             draft.fill(&format!("{pool}.platform"), json!({}));

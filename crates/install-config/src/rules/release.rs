@@ -10,7 +10,7 @@ use crate::{
         DEFAULT, Release,
         minors::{nearest_supported, supported},
         pin::{PIN_FILE, Pin},
-        version::{MULTI, Minor, Tag, published_image, version_matches},
+        version::{MULTI, Minor, Tag, full_version, published_image, version_matches},
     },
 };
 
@@ -34,10 +34,11 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         None => unpinned(draft, context, asked.as_deref(), image),
     };
     release.asked = asked;
+    release.asked_os_stream = draft.parsed("osImageStream");
     release.minor = Minor::of(&release.version).unwrap_or_default();
     release.is_okd = release.version.contains("okd") || release.image.starts_with("quay.io/okd/");
     draft.release = release;
-    check_supported(draft);
+    check_supported(draft, context);
     architectures(draft, is_image_from_variable);
 }
 
@@ -103,7 +104,8 @@ fn is_pin_used(
     image: Option<&str>,
 ) -> bool {
     if context.is_pinning {
-        let runs = pin.architecture == MULTI || pin.architecture == needed_architecture(draft);
+        let runs =
+            pin.architecture == MULTI || pin.architecture == needed_architecture(draft, context);
         return asked.is_none() && image.is_none() && runs;
     }
     let other_version = asked.filter(|asked| !version_matches(asked, &pin.version));
@@ -146,8 +148,8 @@ fn pinned(pin: &Pin) -> Release {
 /// Returns the release to use when it is not taken from `release.json`.
 ///
 /// Its version is the first of: `asked`, the tag of `image`, the version in the old `release.json`,
-/// [`Context::last_release`] and the default. Its image is `image`, or else the official one for
-/// that version.
+/// [`Context::last_release`], the version in the program's name and the default. Its image is
+/// `image`, or else the official one for that version.
 fn unpinned(
     draft: &mut Draft,
     context: &Context,
@@ -155,39 +157,38 @@ fn unpinned(
     image: Option<String>,
 ) -> Release {
     let tagged = image.as_deref().and_then(|image| Tag::of(image).version);
+    let is_asked_by_config = version_variable(context).is_none();
     if let Some((asked, tagged)) = asked
         .zip(tagged)
         .filter(|(asked, tagged)| !version_matches(asked, tagged))
     {
         let problem = format!("is {asked}, but the release image's tag says {tagged}");
         draft.error_or_warning(
-            is_image_from_config(draft, context) && version_variable(context).is_none(),
+            is_image_from_config(draft, context) && is_asked_by_config,
             Lint::ReleaseMismatch,
             FIELD,
             problem,
             "correct one, or remove one",
         );
     }
+    // An image in a variable overrides the config, so its tag overrides the config's version.
+    let overriding = tagged.filter(|_| is_asked_by_config && context.release_image.is_some());
     let earlier = context.pin.as_ref().map(|pin| pin.version.as_str());
-    let remembered = context
-        .last_release
-        .as_deref()
-        .filter(|text| Minor::of(text).is_some());
-    // If only a minor version is asked for, the tag may supply the patch number.
-    let refined = tagged.filter(|tagged| asked.is_none_or(|asked| version_matches(asked, tagged)));
-    let mut version = refined
-        .or(asked)
-        .or(earlier)
-        .or(remembered)
-        .unwrap_or(DEFAULT)
-        .to_owned();
-    if version.matches('.').count() == 1 {
-        version += ".0";
-    }
+    let is_version = |text: &&str| Minor::of(text).is_some();
+    let remembered = context.last_release.as_deref().filter(is_version);
+    let in_name = context.program.release.as_deref().filter(is_version);
+    // If only a minor version is asked for, the tag or the name may supply the patch number.
+    let agrees = |version: &&str| asked.is_some_and(|asked| version_matches(asked, version));
+    let refined = tagged.or(in_name).filter(agrees);
+    let candidates = [
+        overriding, refined, asked, tagged, earlier, remembered, in_name,
+    ];
+    let named = candidates.into_iter().flatten().next();
+    let (version, is_default) = (full_version(named.unwrap_or(DEFAULT)), named.is_none());
     let (image, architecture) = match image {
         Some(image) => (image, None),
         None => (
-            published_image(&version, needed_architecture(draft)),
+            published_image(&version, needed_architecture(draft, context)),
             Some(Architecture::Amd64.name()),
         ),
     };
@@ -196,6 +197,7 @@ fn unpinned(
             .architecture
             .or(architecture)
             .map(String::from),
+        is_default,
         version,
         image,
         ..Release::default()
@@ -203,8 +205,12 @@ fn unpinned(
 }
 
 /// Returns the architecture of the release that the pools need, which is `multi` if they differ.
-fn needed_architecture(draft: &Draft) -> &'static str {
-    let of = |pool: &str| draft.architecture(pool).unwrap_or_default();
+fn needed_architecture(draft: &Draft, context: &Context) -> &'static str {
+    let of = |pool: &str| {
+        draft
+            .architecture(pool)
+            .unwrap_or(context.program.architecture)
+    };
     let control_plane = of("controlPlane");
     let is_mixed = draft.pools().iter().any(|pool| of(pool) != control_plane);
     if is_mixed {
@@ -216,7 +222,7 @@ fn needed_architecture(draft: &Draft) -> &'static str {
 
 /// Reports a release that this program does not support. An older one is an error unless the cluster
 /// is installed, and a newer one, such as a nightly build, gets a warning.
-fn check_supported(draft: &mut Draft) {
+fn check_supported(draft: &mut Draft, context: &Context) {
     let minor = draft.release.minor;
     if nearest_supported(minor) == minor {
         return;
@@ -224,8 +230,14 @@ fn check_supported(draft: &mut Draft) {
     let [earlier @ .., newest] = supported();
     let oldest = earlier[0];
     let earlier = earlier.map(|minor| minor.to_string()).join(", ");
+    let is_from_name = context.program.release.as_deref().and_then(Minor::of) == Some(minor);
+    let source = if is_from_name {
+        " by this program's file name"
+    } else {
+        ""
+    };
     let problem = format!(
-        "the release is {minor}, and this program serves OpenShift and OKD {earlier} and {newest}"
+        "the release is {minor}{source}, and this program serves OpenShift and OKD {earlier} and {newest}"
     );
     let fix =
         format!("use one of those, such as {DEFAULT}; the bootstrap host of another may not start");

@@ -10,8 +10,12 @@ use crate::{
 };
 use asset_graph::{Access, Action, Edit};
 use cluster_assets::{Choices, Created, Expiry, Plan, Target, Targets};
+use install_config::Config;
 use jiff::Timestamp;
-use std::path::{Component, Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Component, Path, PathBuf},
+};
 
 /// Generates the files of `target`, and reports what was written. If `--example` is given and the
 /// directory has no config, that example's config is written first.
@@ -67,6 +71,9 @@ fn below(dir: &Path, path: &Path) -> String {
 /// Tells the user what a run has written, what to back up, and what to do next.
 pub(super) fn report(created: &Created) {
     summarize(created);
+    if let Some(line) = release_line(created.plan.config()) {
+        tracing::info!("{line}");
+    }
     if let Some(backups) = &created.backups {
         tracing::info!("What was replaced is backed up in {}.", backups.display());
     }
@@ -90,6 +97,23 @@ pub(super) fn report(created: &Created) {
         tracing::info!("{line}");
     }
     tracing::info!("Next: {}", created.plan.next_step());
+}
+
+/// Returns the sentence that names the OpenShift release and the architectures that the files are
+/// for, or `None` for another distribution.
+pub(super) fn release_line(config: &Config) -> Option<String> {
+    let release = config.release.as_ref()?;
+    let architectures = BTreeSet::from_iter(config.pools().map(|pool| pool.architecture.name()));
+    let architectures = Vec::from_iter(architectures).join(" and ");
+    let (product, version) = (release.product(), &release.version);
+    let mut line = format!("The files are for {product} {version} on {architectures}");
+    if let Some(stream) = config.os_stream() {
+        line += &format!(", with {stream}");
+    }
+    if release.is_default {
+        line += ". That is the default: set `release` in the config to choose another";
+    }
+    Some(line + ".")
 }
 
 /// Logs how many files were written, updated, merged and removed, and how many the user has

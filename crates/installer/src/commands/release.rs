@@ -1,7 +1,7 @@
 //! The commands about the OpenShift release: `pin`, `coreos print-stream-json` and `version`.
 
 use crate::{
-    cli::{Global, Timeout},
+    cli::{Global, PrintStream, Timeout},
     drop_in,
     failure::{Failure, Result, Status},
     terminal::{self, Terminal},
@@ -9,8 +9,9 @@ use crate::{
 };
 use asset_graph::{Diagnostic, Error, create_folders, replace_file};
 use cluster_assets::{Environment, Overrides, WantedRelease, find_mirrors};
-use install_config::{Distribution, PIN_FILE, Pin};
+use install_config::{Distribution, OsImageStream, PIN_FILE, Pin, Release};
 use remote::registry::{self, Route};
+use serde_json::Value;
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -36,8 +37,14 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
 }
 
 /// Checks `pin` against the config, and writes it to `release.json` unless that is up to date.
-pub(super) fn save(global: &Global, pin: Pin) -> Result {
-    WantedRelease::check_pin(&workspace::options(global), &Terminal, &pin)?;
+pub(super) fn save(global: &Global, mut pin: Pin) -> Result {
+    let wanted = WantedRelease::with_pin(&workspace::options(global), &Terminal, &pin)?;
+    if let Some(error) = wanted.error {
+        return Err(error.into());
+    }
+    if pin.stream.is_object() {
+        pin.stream = boot_images(&pin, wanted.release.wanted_os_stream())?;
+    }
     let path = global.dir.join(PIN_FILE);
     let text = serde_json::to_string_pretty(&pin).map_err(Error::failed)? + "\n";
     if yaml::read_file(&path).is_ok_and(|old| old == text.as_bytes()) {
@@ -119,13 +126,51 @@ fn named_file(variable: &str) -> Result<Option<(PathBuf, String)>> {
 
 /// Prints the CoreOS stream, which lists the boot images. It is indented, since some scripts read
 /// it with grep.
-pub(super) fn print_stream(global: &Global, option: &Timeout) -> Result {
-    let wanted = WantedRelease::find(&workspace::options(global), &Terminal)?;
-    let stream = match wanted.known_stream()? {
+pub(super) fn print_stream(global: &Global, arguments: &PrintStream) -> Result {
+    let options = workspace::options(global);
+    let wanted = WantedRelease::find(&options, &Terminal)?;
+    let stream = match wanted.known_stream(os_stream(&wanted.release, arguments.stream)?)? {
         Some(stream) => stream,
-        None => fetch(global, &wanted, option)?.stream,
+        None => {
+            let pin = fetch(global, &wanted, &arguments.timeout)?;
+            // A digest shows no version, so the default stream is known only now.
+            let release = WantedRelease::with_pin(&options, &(), &pin)?.release;
+            boot_images(&pin, os_stream(&release, arguments.stream)?)?
+        }
     };
     terminal::print(format!("{stream:#}\n"))
+}
+
+/// Returns the OS image stream whose boot images are printed: the one that `--stream` names, or else
+/// the cluster's. Fails if `release` does not offer the one named.
+fn os_stream(release: &Release, named: Option<OsImageStream>) -> Result<Option<OsImageStream>> {
+    match named {
+        Some(stream) if !release.is_default && !release.os_streams().contains(&stream) => {
+            let (product, version) = (release.product(), &release.version);
+            let problem = format!("{product} {version} has no OS image stream {stream}");
+            Err(Failure::new(
+                Status::Usage,
+                problem,
+                "leave out --stream, or name another release",
+            ))
+        }
+        _ => Ok(named.or(release.wanted_os_stream())),
+    }
+}
+
+/// Returns the boot images that `pin` has for `os_stream`, or fails if the release lists none.
+fn boot_images(pin: &Pin, os_stream: Option<OsImageStream>) -> Result<Value> {
+    let stream = pin.boot_images(os_stream).ok_or_else(|| {
+        let name = os_stream.map_or("its nodes", OsImageStream::name);
+        Diagnostic::error(
+            format!(
+                "the release {} lists no boot images for {name}",
+                pin.version
+            ),
+            "correct osImageStream or the release",
+        )
+    })?;
+    Ok(stream.clone())
 }
 
 /// Prints the program's version and its default release image.
@@ -156,7 +201,7 @@ fn version_as_upstream(global: &Global) -> Result {
         release.image,
     );
     if ["multi", "unknown"].contains(&architecture) {
-        text += "default architecture amd64\n";
+        text += &format!("default architecture {}\n", wanted.default_architecture);
     }
     terminal::print(text)
 }

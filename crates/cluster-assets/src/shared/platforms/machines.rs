@@ -88,7 +88,8 @@ fn read_inputs(plan: &Plan) -> Result<MachineInputs> {
     let facts = FactsFile::of(plan).look_up(config.platform.name.name(), &wanted)?;
     let mut stream = None;
     if api.machine_info().boots_from_stream {
-        stream = stream::find(Pin::read(&plan.dir)?.as_ref(), &plan.environment)?;
+        let pin = Pin::read(&plan.dir)?;
+        stream = stream::find(pin.as_ref(), config.os_stream(), &plan.environment)?;
     }
     Ok(MachineInputs {
         facts: PlatformData::of(&facts)?,
