@@ -24,6 +24,9 @@ def example(name):
     if name == "kubernetes":
         # The version of the kubeadm that reads the files.
         config["kubernetes"] = {"version": "1.34.3"}
+    elif name != "okd":
+        # A test may name any release, in any of the ways to do so.
+        config.pop("release", None)
     return config
 
 

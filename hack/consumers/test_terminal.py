@@ -21,11 +21,20 @@ def test_the_questions_give_a_valid_config(tmp_path):
     transcript = ""
     while (asked := terminal.expect(["\nmetadata.name: $", "not shown.: $", pexpect.EOF])) != 2:
         transcript += terminal.before
-        terminal.sendline(["mended", '{"auths":{"example.com":{"auth":"bWU6aHVudGVyMg=="}}}'][asked])
+        terminal.sendline(["mended", '{"auths":{"quay.io":{"auth":"bWU6aHVudGVyMg=="}}}'][asked])
     assert "aHVudGVyMg" not in transcript + terminal.before
     assert terminal.wait() == 0
     assert "name: mended" in (tmp_path / "install-config.yaml").read_text()
     run(INSTALLER, "validate", "--strict", cwd=tmp_path)
+
+
+def test_okd_is_not_asked_for_a_pull_secret(tmp_path):
+    terminal = pexpect.spawn(INSTALLER, ["create", "install-config"], cwd=tmp_path, encoding="utf-8", timeout=20)
+    terminal.expect("Distribution")
+    terminal.send("okd\n\n\n\n\n")
+    terminal.expect(pexpect.EOF)
+    assert terminal.wait() == 0
+    assert "The files are for OKD" in run(INSTALLER, "create", "manifests", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("no_color", [False, True])

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=install-config.schema.json
 # OpenShift on Azure.
 apiVersion: v1
+release: 4.21.28
 baseDomain: example.com
 metadata:
   name: demo

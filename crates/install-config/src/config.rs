@@ -11,6 +11,7 @@ pub(crate) mod openshift;
 pub(crate) mod patch;
 pub(crate) mod platform;
 pub(crate) mod pool;
+pub(crate) mod pull_secret;
 mod queries;
 
 use crate::release::Release;

@@ -53,6 +53,7 @@ pub use config::{
         Architecture, DiskPurpose, DiskSetup, DiskTarget, Fencing, FencingCredentials, Host, Pool,
         Switch,
     },
+    pull_secret::{is_below, is_example_pull_secret, login_scope},
 };
 pub use context::{Context, Defaults, FILE_NAME};
 pub use diagnostic::{Diagnostic, Excerpt};

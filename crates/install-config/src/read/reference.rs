@@ -1,7 +1,10 @@
 //! Resolves the config values `{file://PATH}` and `{env://NAME}`, which stand for a file's content
 //! and an environment variable.
 
-use crate::{context::Context, draft::Draft, fields::Field, lint::Lint, loaded::Referenced};
+use crate::{
+    config::pull_secret, context::Context, draft::Draft, fields::Field, lint::Lint,
+    loaded::Referenced,
+};
 use programs::sops;
 
 /// The suffix of the config path of a `userData` field. Its decrypted text is left out of
@@ -163,7 +166,7 @@ impl Resolver<'_> {
 fn placeholder(path: &str) -> Option<&'static str> {
     let field = Field::find(path).ok()?;
     match field.name() {
-        "pullSecret" => Some(r#"{"auths": {"stand-in.invalid": {"auth": "c3RhbmQ6aW4="}}}"#),
+        "pullSecret" => Some(pull_secret::UNREADABLE),
         "bootstrapToken" => Some("stand0.in00000000000000"),
         "content" => Some("stand-in"),
         "httpProxy" | "httpsProxy" => Some("http://stand:in@stand-in.invalid"),

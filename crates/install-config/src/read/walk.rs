@@ -361,9 +361,13 @@ impl Walker<'_> {
             Some(known) if known.name() != text => Some(known.name()),
             _ => nearest(text, field.allowed.iter().copied()),
         };
-        let guess = guess
-            .map(|guess| format!("did you mean {guess}? "))
-            .unwrap_or_default();
+        let guess = match guess {
+            _ if path == "distribution" && text.eq_ignore_ascii_case("okd") => {
+                "OKD is openshift with a release such as 4.21.0-okd-scos.11. ".into()
+            }
+            Some(guess) => format!("did you mean {guess}? "),
+            None => String::new(),
+        };
         let fix = format!("{guess}Use one of: {}", field.allowed.join(", "));
         self.draft
             .error(path, "is not one of the allowed values", fix);

@@ -1,6 +1,6 @@
 //! Checks the pull secret, the SSH keys, and FIPS mode, which restricts the keys.
 
-use crate::{context::Context, draft::Draft, lint::Lint, syntax};
+use crate::{config::pull_secret, context::Context, draft::Draft, lint::Lint, syntax};
 use base64::{
     Engine, alphabet,
     engine::{GeneralPurpose, general_purpose::PAD},
@@ -12,11 +12,14 @@ use serde_json::{Map, Value};
 /// [`Context::allow_fips`] is set, in which case the config gets the annotation
 /// `hostcrypt-check-bypassed`.
 pub(super) fn apply(draft: &mut Draft, context: &Context) {
-    if draft.is_openshift() {
+    if draft.release.is_okd {
+        draft.fill("pullSecret", pull_secret::FOR_OKD);
+    } else if draft.is_openshift() {
         draft.require(
             "pullSecret",
             "add pullSecret: \"{file://pull-secret.json}\", \
-             with the file from console.redhat.com/openshift",
+             with the file from console.redhat.com/openshift; \
+             or set release to one of OKD, which needs none",
         );
     }
     if draft.has("pullSecret") {
@@ -96,7 +99,8 @@ fn logins(draft: &mut Draft, secret: &Value) {
             .is_some_and(|auth| !auth.is_empty() && !is_login(auth))
         {
             let problem = format!("its auth for {registry} is not USER:PASSWORD in base64");
-            let fix = "write what `printf %s USER:PASSWORD | base64` prints; for OKD any will do";
+            let fix =
+                "write what `printf %s USER:PASSWORD | base64` prints; OKD needs no pullSecret";
             draft.allowable_error(Lint::UnusablePullSecret, "pullSecret", problem, fix);
         }
     }

@@ -1,13 +1,14 @@
 //! `graph`: prints the graph of assets for Graphviz or Mermaid.
 
+use super::install_config::example_config;
 use crate::{
     cli::{Global, GraphFormat, GraphTarget},
-    failure::{Failure, Result},
+    failure::Result,
     terminal, workspace,
 };
 use asset_graph::{Access, Error, Graph};
 use cluster_assets::{Target, Targets, graph_of_new_directory, has_config};
-use install_config::{Config, Context, FILE_NAME};
+use install_config::{Config, FILE_NAME};
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
@@ -49,14 +50,7 @@ pub(super) fn run(
 /// Loads the `openshift` example's config, for a directory that has none.
 fn example(dir: &Path) -> Result<Config> {
     tracing::info!("There is no {FILE_NAME} here, so this is the graph of the example openshift.");
-    let text = embedded::example("openshift")
-        .into_iter()
-        .flatten()
-        .find(|(name, _)| *name == FILE_NAME)
-        .map_or("", |(_, text)| text);
-    install_config::load(text.as_bytes(), &Context::new(dir))
-        .config
-        .ok_or_else(|| Failure::from(Error::failed("the example is invalid")))
+    example_config("openshift", dir)
 }
 
 /// Formats the asset graph for Graphviz, and highlights the assets named in `stale`. Names need no

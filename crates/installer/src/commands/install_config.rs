@@ -8,7 +8,7 @@ use crate::{
 };
 use asset_graph::{Access, Error, create_folders, inherit_owner};
 use cluster_assets::{Targets, has_config};
-use install_config::{FILE_NAME, Lint};
+use install_config::{Config, Context, FILE_NAME, Lint};
 use std::{
     fs::{self, File},
     io::{self, ErrorKind, IsTerminal, Write},
@@ -68,6 +68,18 @@ pub(super) fn write_example(global: &Global, example: &Example) -> Result {
         Some(files) if !has_config(&global.dir)? => write(&global.dir, &files, 0o666),
         _ => Ok(()),
     }
+}
+
+/// Loads the config of the example `name`, as if it were in `dir`.
+pub(super) fn example_config(name: &str, dir: &Path) -> Result<Config> {
+    let text = embedded::example(name)
+        .into_iter()
+        .flatten()
+        .find(|(name, _)| *name == FILE_NAME)
+        .map_or("", |(_, text)| text);
+    install_config::load(text.as_bytes(), &Context::new(dir))
+        .config
+        .ok_or_else(|| Failure::from(Error::failed("the example is invalid")))
 }
 
 /// Writes the config's JSON Schema and `files` (pairs of name and text) into `dir`, with the

@@ -3,6 +3,7 @@
 //! Only the first few questions are fixed. After them the config is loaded, and each error in it
 //! leads to a question about that field.
 
+use super::install_config::example_config;
 use crate::{
     failure::{Failure, Result, Status},
     terminal::say,
@@ -52,8 +53,16 @@ pub(super) fn ask(dir: &Path) -> Result<String> {
 /// and the platform. Returns the partial config that the answers make.
 fn first_questions() -> Result<Value> {
     let mut config = json!({"apiVersion": "v1"});
-    let distribution = choose("Distribution", &["openshift", "kubernetes", "eks", "aks"])?;
-    if distribution != "openshift" {
+    let chosen = choose(
+        "Distribution",
+        &["openshift", "okd", "kubernetes", "eks", "aks"],
+    )?;
+    // OKD is OpenShift with another release.
+    let distribution = if chosen == "okd" { "openshift" } else { chosen };
+    if distribution == "openshift" {
+        let example = example_config(chosen, Path::new("."))?;
+        config["release"] = example.release.map(|release| release.version).into();
+    } else {
         config["distribution"] = distribution.into();
     }
     config["metadata"] = json!({"name": line("Cluster name", "demo")?});

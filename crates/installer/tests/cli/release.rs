@@ -141,3 +141,153 @@ fn under_the_name_openshift_install_the_version_and_log_have_its_format() {
     );
     assert!(!log.contains(&dir.read("auth/kubeadmin-password")));
 }
+
+/// Runs the binary through a link named `name`, and returns all that it prints.
+fn through_link(dir: &Dir, name: &str, arguments: &str) -> String {
+    dir.shell(&format!(
+        "ln -sf $installer {name}; ./{name} {arguments} 2>&1"
+    ))
+}
+
+#[test]
+fn a_version_in_the_links_name_is_the_release_unless_the_directory_names_one() {
+    let dir = Dir::openshift("openshift");
+    let link = "openshift-install-4.20.8";
+    assert!(through_link(&dir, link, "version").contains("ocp-release:4.20.8-"));
+    assert!(through_link(&dir, link, "create manifests").contains("for OpenShift 4.20.8 on"));
+    assert_eq!(channel(&dir), "stable-4.20");
+
+    assert!(dir.ok("create manifests").err.contains("Nothing changed"));
+    assert!(through_link(&dir, "openshift-install", "version").contains(" 4.20.8\n"));
+
+    dir.append(CONFIG, "release: 4.20\n");
+    assert!(dir.ok("create manifests").err.contains("OpenShift 4.20.8"));
+    dir.replace(CONFIG, "release: 4.20", "release: 4.19.3");
+    assert!(through_link(&dir, link, "create manifests").contains("OpenShift 4.19.3"));
+}
+
+#[test]
+fn a_link_may_name_okd_but_no_release_that_is_too_old() {
+    let dir = Dir::openshift("openshift");
+    let old = through_link(
+        &dir,
+        "openshift-install-4.16.2",
+        "create manifests 2>&1 || true",
+    );
+    assert!(old.contains("4.16 by this program's file name"), "{old}");
+    assert!(!dir.path("manifests").exists());
+
+    through_link(
+        &dir,
+        "openshift-install-4.21.0-okd-scos.11",
+        "create manifests",
+    );
+    assert_eq!(channel(&dir), "stable-scos-4");
+}
+
+#[test]
+fn the_default_architecture_of_the_first_run_stays() {
+    let dir = Dir::openshift("openshift");
+    through_link(&dir, "openshift-install", "create manifests");
+    // This is what a first run on IBM Power records.
+    let mut lock = dir.json("state/lock.json");
+    lock["remembered"]["default-architecture"] = "ppc64le".into();
+    dir.write("state/lock.json", lock.to_string());
+
+    assert!(
+        through_link(&dir, "openshift-install", "create ignition-configs").contains("on ppc64le")
+    );
+    let variables = &dir.shipped("bootstrap.ign")["/etc/installer/bootstrap.env"];
+    assert!(variables.contains("ocp-release:4.21.0-ppc64le"));
+    assert!(dir.ok("create manifests").err.contains("on ppc64le"));
+    assert!(through_link(&dir, "openshift-install", "version").contains("architecture ppc64le"));
+}
+
+#[test]
+fn every_create_names_the_release_and_the_architecture() {
+    let dir = Dir::openshift("openshift");
+    for command in [
+        "create manifests",
+        "create manifests",
+        "create ignition-configs",
+    ] {
+        let line = "The files are for OpenShift 4.21.0 on amd64. That is the default";
+        assert!(dir.ok(command).err.contains(line));
+    }
+    dir.append(CONFIG, "release: 4.18\n");
+    assert!(
+        dir.ok("create manifests")
+            .err
+            .contains("OpenShift 4.18.1 on amd64.\n")
+    );
+    assert!(
+        !Dir::example("kubernetes")
+            .ok("create manifests")
+            .err
+            .contains("The files are for")
+    );
+}
+
+#[test]
+fn an_image_in_the_variable_decides_the_version_over_the_config() {
+    let dir = Dir::openshift("openshift");
+    dir.append(CONFIG, "release: 4.21.28\n");
+    let mut create = dir.command("create manifests");
+    let printed = expect(0, create.env(IMAGE_OVERRIDE, "r.example.com/ocp:4.20.1"));
+    assert!(printed.err.contains("release-mismatch"));
+    assert_eq!(channel(&dir), "stable-4.20");
+}
+
+#[test]
+fn each_example_of_openshift_names_its_release() {
+    for name in embedded::example_names() {
+        let dir = Dir::empty();
+        dir.ok(&format!("create install-config --example {name}"));
+        let config = dir.json(CONFIG);
+        assert_ne!(
+            config["release"].is_string(),
+            config["distribution"].is_string(),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn okd_needs_no_pull_secret() {
+    let dir = Dir::openshift("okd");
+    let printed = dir
+        .ok("create ignition-configs --deny-warnings --allow clock-overridden")
+        .err;
+    assert!(printed.contains("The files are for OKD 4.21.0-okd-scos."));
+    assert!(dir.shipped("bootstrap.ign")["/root/.docker/config.json"].contains("\"auth\":"));
+
+    dir.replace(CONFIG, "\nrelease:", "\n# release:");
+    dir.refuses(3, "create manifests", &["pullSecret", "OKD"]);
+    dir.append(CONFIG, "distribution: okd\n");
+    dir.refuses(3, "create manifests", &["OKD is openshift with a release"]);
+}
+
+#[test]
+fn the_boot_images_are_those_of_the_os_image_stream() {
+    let dir = Dir::openshift("openshift");
+    pin(&dir);
+    let images = |name| serde_json::json!({"stream": name, "architectures": {}});
+    let printed = |arguments: &str| {
+        let text = dir.ok(&format!("coreos print-stream-json{arguments}")).out;
+        serde_json::from_str::<serde_json::Value>(&text).unwrap()
+    };
+    dir.refuses(
+        2,
+        "coreos print-stream-json --stream rhel-10",
+        &["4.20.8 has no"],
+    );
+
+    let mut pin = dir.json("release.json");
+    pin["version"] = "5.0.1".into();
+    pin["streams"] = serde_json::json!({"rhel-9": images("nine"), "rhel-10": images("ten")});
+    dir.write("release.json", pin.to_string());
+    assert_eq!(printed(""), images("ten"));
+    assert_eq!(printed(" --stream rhel-9"), images("nine"));
+    dir.append(CONFIG, "osImageStream: rhel-9\n");
+    assert_eq!(printed(""), images("nine"));
+}

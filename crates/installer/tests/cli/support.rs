@@ -37,10 +37,16 @@ impl Dir {
     }
 
     /// Returns a directory with one of the built-in example configs. The `kubernetes` example gets
-    /// a fixed version.
+    /// a fixed version. An OpenShift example loses its `release`, so that a test can add its own.
     pub(crate) fn example(name: &str) -> Self {
         let dir = Self::empty();
         dir.ok(&format!("create install-config --example {name}"));
+        let config = dir.read(CONFIG);
+        let is_kept = |line: &&str| !line.starts_with("release:") || line.contains("okd");
+        dir.write(
+            CONFIG,
+            String::from_iter(config.split_inclusive('\n').filter(is_kept)),
+        );
         if name == "kubernetes" {
             dir.replace(
                 CONFIG,

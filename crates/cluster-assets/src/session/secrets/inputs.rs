@@ -2,24 +2,17 @@
 
 use crate::foundation::plan::Plan;
 use asset_graph::{Diagnostic, Store};
-use install_config::Lint;
+use install_config::{Lint, is_example_pull_secret};
 
-/// The login in the dummy pull secret of the example configs: `example:replace-me` in base64.
-const PLACEHOLDER_LOGIN: &str = "ZXhhbXBsZTpyZXBsYWNlLW1l";
 /// The maximum number of config fields that get a warning for holding a secret inline.
 const MAX_FIELDS_NAMED: usize = 4;
 const PLAIN_SECRETS_FILE: &str = "state/secrets.json";
-
-/// Whether `secret` is the dummy pull secret of the example configs, which needs no protection.
-pub(super) fn is_placeholder(secret: &str) -> bool {
-    secret.contains(PLACEHOLDER_LOGIN)
-}
 
 fn has_placeholder(plan: &Plan) -> bool {
     plan.config
         .pull_secret
         .as_deref()
-        .is_some_and(is_placeholder)
+        .is_some_and(is_example_pull_secret)
 }
 
 /// Returns `fields`, the paths of config fields with secrets, without `pullSecret` if that holds
@@ -39,10 +32,12 @@ pub(in crate::session) fn warnings(
 ) -> Vec<Diagnostic> {
     let mut warnings = Vec::from_iter(plain_secrets_left(plan, store));
     if has_placeholder(plan) {
-        let warning = Lint::PlaceholderPullSecret.warning(
-            "is the example's placeholder",
-            "a real cluster needs yours, from console.redhat.com/openshift",
-        );
+        let fix = if plan.config.is_okd() {
+            "remove it, since OKD needs none"
+        } else {
+            "a real cluster needs yours, from console.redhat.com/openshift"
+        };
+        let warning = Lint::PlaceholderPullSecret.warning("is the example's placeholder", fix);
         warnings.push(warning.in_field("pullSecret"));
     }
     if !inline_fields.is_empty() && plan.is_in_git() {

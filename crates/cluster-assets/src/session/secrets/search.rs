@@ -1,7 +1,7 @@
 //! Finds secrets that a user has put into files which are otherwise public, so that git can be told
 //! to ignore those files.
 
-use super::{censor::Censor, inputs::is_placeholder, patterns::has_bootstrap_token};
+use super::{censor::Censor, patterns::has_bootstrap_token};
 use crate::{
     foundation::{identity::public_identity, plan::Plan},
     shared::{
@@ -34,7 +34,7 @@ impl KnownSecrets {
             |name: &str| !name.ends_with(".crt") && !public.iter().any(|public| public == name);
         let real = config_secrets
             .iter()
-            .filter(|secret| !is_placeholder(secret));
+            .filter(|secret| !install_config::is_example_pull_secret(secret));
         let identity = store.identity().filter(|(name, _)| is_secret(name));
         let identity = identity.map(|(_, entry)| entry.clone());
         Self {
