@@ -125,3 +125,23 @@ platform: {powervs: {zone: dal10, powervsResourceGroup: g}}
 --- # powervs with a resource group that the cluster does not take
 platform: {powervs: {zone: dal10, powervsResourceGroup: team.a}}
 # error: platform.powervs.powervsResourceGroup: up to 40 letters
+--- # GCP's kinds of memory encryption in 4.18
+release: 4.18.30
+machineAPI: true
+controlPlane: {platform: {gcp: {confidentialCompute: Enabled, onHostMaintenance: Terminate}}}
+compute: [{name: worker, platform: {gcp: {confidentialCompute: IntelTrustedDomainExtensions, onHostMaintenance: Terminate}}}]
+platform: {gcp: {projectID: p, region: europe-west1}}
+# error: compute[0].platform.gcp.confidentialCompute: is newer than the release, 4.18
+# nothing: controlPlane.platform.gcp.confidentialCompute
+--- # AWS's CPU options and throughput in 4.20
+release: 4.20.8
+machineAPI: true
+compute: [{name: worker, platform: {aws: {cpuOptions: {confidentialCompute: AMDEncryptedVirtualizationNestedPaging}, rootVolume: {throughput: 200}}}}]
+platform: {aws: {region: us-east-1}}
+# error: compute[0].platform.aws.cpuOptions: is newer than the release, 4.20
+# error: compute[0].platform.aws.rootVolume.throughput: is newer than the release, 4.20
+--- # the cluster's own DNS on Azure in 4.19
+release: 4.19.30
+featureSet: TechPreviewNoUpgrade
+platform: {azure: {region: eastus, userProvisionedDNS: Enabled}}
+# error: platform.azure.userProvisionedDNS: is newer than the release, 4.19

@@ -117,3 +117,45 @@ controlPlane: {replicas: 2, fencing: {credentials: [{hostName: "m-1:"}]}}
 --- # PowerVC beside OpenStack
 platform: {openstack: {cloud: a}, powervc: {cloud: b}}
 # error: platform.powervc: cannot be set beside platform.openstack
+--- # the oldest release
+release: 4.18.30
+platform: {none: {}}
+# nothing: release
+--- # a release before it
+release: 4.17.30
+platform: {none: {}}
+# error: release: the release is 4.17
+--- # an arbiter in 4.18
+release: 4.18.30
+featureSet: TechPreviewNoUpgrade
+controlPlane: {replicas: 2}
+arbiter: {replicas: 1}
+platform: {none: {}}
+# error: arbiter: is newer than the release, 4.18; remove it, or set release to a later one
+--- # fencing in 4.18
+release: 4.18.30
+featureSet: DevPreviewNoUpgrade
+controlPlane:
+  replicas: 2
+  fencing:
+    credentials:
+    - {hostName: a, address: "redfish+https://a.test", username: u, password: p}
+    - {hostName: b, address: "redfish+https://b.test", username: u, password: p}
+platform: {none: {}}
+# error: controlPlane.fencing: is newer than the release, 4.18
+--- # IPv6 first in 4.18
+release: 4.18.30
+networking:
+  machineNetwork: [{cidr: "fd00::/64"}, {cidr: 10.0.0.0/24}]
+  serviceNetwork: ["fd02::/112", 172.30.0.0/16]
+  clusterNetwork: [{cidr: "fd01::/48", hostPrefix: 64}, {cidr: 10.128.0.0/14, hostPrefix: 23}]
+platform: {none: {}}
+# error: networking.serviceNetwork: must start with IPv4 on platform none in the release 4.18
+--- # IPv6 first in 4.19
+release: 4.19.30
+networking:
+  machineNetwork: [{cidr: "fd00::/64"}, {cidr: 10.0.0.0/24}]
+  serviceNetwork: ["fd02::/112", 172.30.0.0/16]
+  clusterNetwork: [{cidr: "fd01::/48", hostPrefix: 64}, {cidr: 10.128.0.0/14, hostPrefix: 23}]
+platform: {none: {}}
+# nothing: networking.serviceNetwork

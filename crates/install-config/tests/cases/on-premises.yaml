@@ -61,3 +61,22 @@ platform:
 # error: platform.vsphere.failureDomains[0].topology.template: cannot be set beside clusterOSImage
 # error: platform.vsphere.failureDomains[1].zone: is there twice in its region
 # error: platform.vsphere.failureDomains[1].topology.resourcePool: write a path below /d/host/c
+--- # vSphere's host groups and data disks in 4.18, whose preview has several networks
+release: 4.18.30
+featureSet: TechPreviewNoUpgrade
+machineAPI: true
+compute: [{name: worker, platform: {vsphere: {dataDisks: [{name: data, sizeGiB: 10}]}}}]
+platform:
+  vsphere:
+    vcenters: [{server: v.test, user: u, password: p, datacenters: [d]}]
+    failureDomains:
+    - name: a
+      region: r
+      regionType: ComputeCluster
+      zone: z
+      zoneType: HostGroup
+      server: v.test
+      topology: {datacenter: d, computeCluster: c, datastore: s, networks: [lan, wan], hostGroup: g}
+# error: platform.vsphere.failureDomains[0].topology.hostGroup: is newer than the release, 4.18
+# error: compute[0].platform.vsphere.dataDisks: is newer than the release, 4.18
+# nothing: platform.vsphere.failureDomains[0].topology.networks[1]

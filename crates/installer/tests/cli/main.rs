@@ -24,6 +24,7 @@ mod machine_api;
 mod machines;
 mod mirrors;
 mod nodes;
+mod older_releases;
 mod patches;
 mod pki_folder;
 mod platforms;
