@@ -2,7 +2,10 @@
 //! such as `platform.aws`.
 
 use crate::{
-    config::openshift::CredentialsMode, draft::Draft, gates::require_gate, release::minors::Gate,
+    config::openshift::CredentialsMode,
+    draft::Draft,
+    gates::{NEWER_FIX, newer_than_release, require_gate},
+    release::minors::Gate,
     syntax,
 };
 use std::collections::HashSet;
@@ -80,7 +83,7 @@ pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
 }
 
 /// Reports `userProvisionedDNS: Enabled` in the platform section at `at`, if OpenShift's feature
-/// gate for it is off. `cloud`, such as `AWS`, is the start of the gate's name:
+/// gate for it is off or absent. `cloud`, such as `AWS`, is the start of the gate's name:
 /// `AWSClusterHostedDNSInstall`, or `AWSClusterHostedDNS` in older releases.
 pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str) {
     let path = format!("{at}.userProvisionedDNS");
@@ -89,7 +92,11 @@ pub(crate) fn gate_user_provisioned_dns(draft: &mut Draft, at: &str, cloud: &str
         if draft.release.gate(&gate) == Gate::Absent {
             gate = format!("{cloud}ClusterHostedDNS");
         }
-        require_gate(draft, &path, &gate);
+        if draft.release.gate(&gate) == Gate::Absent {
+            draft.error(&path, newer_than_release(draft), NEWER_FIX);
+        } else {
+            require_gate(draft, &path, &gate);
+        }
     }
 }
 
