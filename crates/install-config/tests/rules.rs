@@ -150,6 +150,33 @@ fn joining_nodes_keep_the_version_of_an_earlier_run() {
 }
 
 #[test]
+fn a_minor_version_gets_the_newest_patch_that_every_pool_can_install() {
+    // The version in the config, the workers' `node`, the last run's version, and the result.
+    let cases = [
+        ("1.36", "{os: ubuntu}", None, "1.36.6"),
+        ("1.36", "{os: flatcar}", None, "1.36.2"),
+        ("1.36", "{os: flatcar, preinstalled: true}", None, "1.36.6"),
+        ("1.37", "{os: flatcar}", None, "1.37.1"),
+        ("1.36", "{os: ubuntu}", Some("1.36.2"), "1.36.2"),
+        ("1.37", "{os: ubuntu}", Some("1.37.4"), "1.37.4"),
+        ("1.37", "{os: ubuntu}", Some("1.36.2"), "1.37.2"),
+    ];
+    for (version, node, last, expected) in cases {
+        let context = Context {
+            last_version: last.map(String::from),
+            ..context()
+        };
+        let config = format!(
+            "distribution: kubernetes\nkubernetes: {{version: '{version}'}}\n\
+             controlPlane: {{node: {{os: ubuntu}}}}\ncompute: [{{name: w, node: {node}}}]"
+        );
+        let config = load_with_defaults(&config, &context).config.unwrap();
+        let found = config.kubernetes.version.unwrap();
+        assert_eq!(found, expected, "{version} {node} {last:?}");
+    }
+}
+
+#[test]
 fn a_file_that_is_not_a_mapping_is_refused() {
     for text in ["", "- a", "a"] {
         let errors = load(text.as_bytes(), &context()).errors;

@@ -7,7 +7,7 @@ use crate::{
     draft::Draft,
     lint::Lint,
     syntax::matches_pattern,
-    versions::{self, DEFAULT, FIRST_BEYOND_DEBIAN, NEWEST, OLDEST},
+    versions::{self, DEFAULT, FIRST_BEYOND_DEBIAN, KubernetesMinor, NEWEST, OLDEST},
 };
 use jiff::tz::TimeZone;
 
@@ -52,7 +52,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
     let known = versions::find(minor);
     let patch = patch
         .or(last.and_then(|last| last.patch.filter(|_| last.minor == minor)))
-        .unwrap_or(known.map_or(0, |known| known.patch));
+        .unwrap_or_else(|| known.map_or(0, |known| default_patch(draft, known)));
     draft.set(VERSION, format!("1.{minor}.{patch}"));
 
     if distribution == Distribution::Kubernetes && minor < OLDEST {
@@ -107,14 +107,27 @@ fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
 
 /// Returns the default minor version for a new directory, which every pool's OS can install.
 fn default_minor(draft: &Draft) -> u32 {
-    let installs_on_debian = |owner: &String| {
-        draft.os(owner) == Some(Os::Debian) && !draft.is_true(&format!("{owner}.node.preinstalled"))
-    };
-    if draft.node_owners().iter().any(installs_on_debian) {
+    if installs_on(draft, Os::Debian) {
         DEFAULT.min(FIRST_BEYOND_DEBIAN - 1)
     } else {
         DEFAULT
     }
+}
+
+/// Returns the newest known patch of a minor version that every pool's OS can install.
+fn default_patch(draft: &Draft, known: &KubernetesMinor) -> u32 {
+    if installs_on(draft, Os::Flatcar) {
+        *known.on_flatcar.end()
+    } else {
+        known.patch
+    }
+}
+
+/// Returns whether any pool or host runs `os` and downloads Kubernetes itself.
+fn installs_on(draft: &Draft, os: Os) -> bool {
+    draft.node_owners().iter().any(|owner| {
+        draft.os(owner) == Some(os) && !draft.is_true(&format!("{owner}.node.preinstalled"))
+    })
 }
 
 /// Reports each pool or host whose operating system lacks the packages for Kubernetes
@@ -138,14 +151,14 @@ fn availability(draft: &mut Draft, minor: u32, patch: u32) {
             );
         } else if let Some(known) = versions::find(minor)
             && draft.os(&pool) == Some(Os::Flatcar)
-            && patch < known.first_on_flatcar
+            && known.is_missing_on_flatcar(patch)
             && !has_own_site
         {
             draft.allowable_error(
                 Lint::VersionNotOnOs,
                 VERSION,
                 format!("Flatcar has no system extension for 1.{minor}.{patch}"),
-                format!("write 1.{minor}.{}", known.patch),
+                format!("write 1.{minor}.{}", known.on_flatcar.end()),
             );
         }
     }

@@ -134,6 +134,10 @@ existingCluster: {endpoint: api.test}
 distribution: kubernetes
 kubernetes: {version: 1.34.0}
 # error: kubernetes.version: Flatcar has no system extension
+--- # the last patch of 1.31, which Flatcar never got
+distribution: kubernetes
+kubernetes: {version: 1.31.14}
+# error: kubernetes.version: Flatcar has no system extension for 1.31.14; write 1.31.13
 --- # Debian without a version
 distribution: kubernetes
 compute: [{name: w, node: {os: debian}}]
