@@ -33,6 +33,8 @@ ClusterVersion.config.openshift.io:
     - {baselineCapabilitySet: None, additionalEnabledCapabilities: [marketplace]}
     - {additionalEnabledCapabilities: [marketplace]}
     - {additionalEnabledCapabilities: [null]}
+  - {at: spec.capabilities.additionalEnabledCapabilities, in: "5.0", bad: [&cluster-api [ClusterAPI, CompatibilityRequirements]]}
+  - {at: spec.capabilities.additionalEnabledCapabilities, in: 5.0 TechPreviewNoUpgrade, good: [*cluster-api], bad: [[ClusterAPI]]}
   - at: spec.desiredUpdate
     good: [{architecture: Multi, version: 4.21.1}, {architecture: "", image: a}]
     bad: [{architecture: Multi}, {architecture: Multi, version: 4.21.1, image: a}]
@@ -97,6 +99,18 @@ Infrastructure.config.openshift.io:
   - at: spec.platformSpec.vsphere.vcenters.0.server
     good: [vcenter, v-center, VC-01.Example.com, "fd00::1", 1.example.com]
     bad: [vcenter-01, vc.lab01, vc.my-lab, vc.example.com., "vc.example.com:443", vc_1.example.com]
+  - {at: spec.platformSpec.vsphere.vcenters, in: "4.22", good: [[]]}
+  - at: spec.platformSpec.vsphere.vcenters
+    in: "5.0"
+    good: [[&vcenter {server: vc.example.com, datacenters: [a]}]]
+    bad: [[], [*vcenter, {server: vc.example.com, datacenters: [b]}]]
+  - {at: spec.platformSpec.vsphere.vcenters.0.server, in: 5.0 TechPreviewNoUpgrade, good: [10.0.0.1], bad: [10.0.0.2]}
+  - at: spec.platformSpec.vsphere
+    in: 5.0 TechPreviewNoUpgrade
+    good: [{ingressIPs: [10.0.0.1]}]
+    bad: [{ingressIPs: [10.0.0.1, 10.0.0.2]}]
+  - {at: spec.platformSpec.vsphere.failureDomains.0.regionAffinity, good: [{type: Datacenter}]}
+  - {at: spec.platformSpec.vsphere.failureDomains.0.regionAffinity, in: 4.18 TechPreviewNoUpgrade, bad: [{type: Datacenter}]}
   - {at: spec.platformSpec.vsphere.failureDomains.0.topology.computeCluster, good: [/a/dc/host/b/c], bad: [c, /host/c, dc/host/c]}
   - {at: spec.platformSpec.vsphere.failureDomains.0.topology.datastore, bad: [/dc/d]}
   - {at: spec.platformSpec.vsphere.failureDomains.0.topology.folder, good: [/dc/vm/a], bad: [/dc/vm, ""]}
@@ -113,6 +127,7 @@ Infrastructure.config.openshift.io:
   - {at: status.platformStatus.aws.resourceTags.0.value, good: ["a b,c?@"], bad: ["", a&b, é]}
   - {at: status.platformStatus.aws.cloudLoadBalancerConfig.dnsType, harmless: [PlatformDefault], bad: [ClusterHosted]}
   - {at: status.platformStatus.aws.ipFamily, harmless: [IPv4], bad: [DualStackIPv4Primary]}
+  - {at: status.platformStatus.aws.ipFamily, in: "5.0", good: [DualStackIPv4Primary]}
   - {at: status.platformStatus.azure.resourceTags.0.key, good: [a.b_], bad: [1a, a.]}
   - {at: status.platformStatus.azure.resourceTags.0.value, good: ["a/b;c"], bad: [a b]}
   - {at: status.platformStatus.gcp.resourceLabels.0.key, bad: [A, 1a, openshift-io-a]}
@@ -133,6 +148,16 @@ Ingress.config.openshift.io:
   cases:
   - {at: spec.componentRoutes.0.hostname, good: [a-b.lab01, Console.Example.com], bad: ["https://a.example", A.lab01, "*.example.com"]}
   - {at: spec.componentRoutes.0.namespace, bad: [a.b]}
+  - at: spec.componentRoutes.0.labels
+    in: 5.0 TechPreviewNoUpgrade
+    good: [{a: ""}, {node.kubernetes.io/a: B_c}]
+    bad:
+    - {}
+    - {a: b c}
+    - {a b: c}
+    - {openshift.io/a: b}
+    - {a-prefix-of-thirty-two-characters.example.com/and-a-name-that-is-too-long: b}
+    - {a: a, b: a, c: a, d: a, e: a, f: a, g: a, h: a, i: a}
   - {at: spec.loadBalancer.platform.aws.type, good: [NLB], bad: [nlb]}
 
 Network.config.openshift.io:
@@ -211,6 +236,9 @@ ClusterCSIDriver.operator.openshift.io:
   - {at: spec.driverConfig.azure.diskEncryptionSet.subscriptionID, bad: [subscription]}
   - {at: spec.driverConfig.gcp.kmsKey.projectID, bad: [short, "example.com:project"]}
   - {at: spec.driverConfig.ibmcloud.encryptionKeyCRN, bad: ["crn:key"]}
+  - {at: metadata.name, in: "4.22", good: [secrets-store.csi.k8s.io]}
+  - {at: metadata.name, in: "5.0", good: [smb.csi.k8s.io], bad: [secrets-store.csi.k8s.io]}
+  - {at: spec.driverConfig, in: "5.0", bad: [{driverType: SecretsStore, secretsStore: {secretRotation: {type: None}}}]}
 
 IngressController.operator.openshift.io:
   base:
@@ -252,6 +280,7 @@ IngressController.operator.openshift.io:
   - {at: spec.httpHeaders.headerNameCaseAdjustments, good: [[Host, ""]], bad: [[a b]]}
   - {at: spec.logging.access.destination, good: [{type: Syslog, syslog: {address: "fd00::1", port: 514}}], bad: [{type: Syslog, syslog: {address: log.example.com, port: 514}}]}
   - {at: spec.tuningOptions.maxConnections, good: [-1, 0, 2000], bad: [1999, -2]}
+  - {at: spec.tuningOptions.maxConnections, in: "5.0", good: [-1, 0, 2000], bad: [1999, -2]}
   - {at: spec.tuningOptions.clientTimeout, good: ["0", 1m30s, 1.5h], bad: [30, "30"], useless: [1d]}
   - {at: spec.tuningOptions.httpKeepAliveTimeout, good: [15m, 1ms, 1m30s], bad: [16m, 901s, 0s, 1h]}
 
@@ -273,6 +302,7 @@ Network.operator.openshift.io:
     in: 4.22 TechPreviewNoUpgrade
     good: [{transport: Geneve}]
     bad: [{transport: NoOverlay}, {transport: NoOverlay, noOverlayConfig: {outboundSNAT: Enabled, routing: Unmanaged}}]
+  - {at: spec.defaultNetwork.ovnKubernetesConfig.routeAdvertisements, in: "4.18", harmless: [Disabled], bad: [Enabled]}
   - {at: spec.exportNetworkFlows.sFlow.collectors, good: [["10.0.0.1:6343"]], bad: [[], [10.0.0.1], ["a.example:6343"]]}
   - {at: spec.kubeProxyConfig.proxyArguments, good: [{a: [b]}], bad: [{a: b}]}
 
@@ -290,13 +320,19 @@ MachineConfiguration.operator.openshift.io:
     in: 4.22 TechPreviewNoUpgrade
     good: [[{apiGroup: machine.openshift.io, resource: controlplanemachinesets, selection: {mode: All}}]]
     bad: [[{apiGroup: machine.openshift.io, resource: controlplanemachinesets, selection: {mode: Partial, partial: {machineResourceSelector: {}}}}]]
+  - {at: spec.managedBootImages.machineManagers, good: [&none [{apiGroup: machine.openshift.io, resource: machinesets, selection: {mode: None}}]]}
+  - {at: spec.managedBootImages.machineManagers, in: "4.18", good: [[]], bad: [*none]}
   - at: spec.bootImageSkewEnforcement
     in: 4.22 TechPreviewNoUpgrade
     good: [{mode: Manual, manual: {mode: OCPVersion, ocpVersion: 4.21.0}}, {mode: Manual, manual: {mode: RHCOSVersion, rhcosVersion: 9.6.20250523-0}}]
     bad: [{mode: Manual, manual: {mode: OCPVersion, ocpVersion: v4.21.0}}, {mode: Manual, manual: {mode: RHCOSVersion, rhcosVersion: 9.6.2025052300-0}}]
 
 OSImageStream.machineconfiguration.openshift.io:
-  base: {metadata: {name: cluster}, spec: {}}
+  base: {metadata: {name: cluster}, spec: {defaultStream: rhel-9}}
   cases:
   - {at: spec.defaultStream, bad: [rhel-10]}
-  - {at: spec.defaultStream, in: 4.22 TechPreviewNoUpgrade, good: [rhel-10], bad: [RHEL 10]}
+  - {at: spec.defaultStream, in: "4.22", bad: [rhel-10]}
+  - {at: spec.defaultStream, in: 4.22 TechPreviewNoUpgrade, good: [rhel-10, null], bad: [RHEL 10]}
+  - {at: spec.defaultStream, in: "5.0", good: [rhel-10], bad: [RHEL 10, null]}
+  - {at: apiVersion, in: 4.22 TechPreviewNoUpgrade, good: [&alpha machineconfiguration.openshift.io/v1alpha1], bad: [&v1 machineconfiguration.openshift.io/v1]}
+  - {at: apiVersion, in: "5.0", good: [*v1], bad: [*alpha]}

@@ -39,9 +39,10 @@ def crds(release, feature_set):
     """Returns the CRDs of one release and feature set, by KIND.GROUP."""
     found = {}
     for path in (CRDS / release).iterdir():
-        named = re.search(r"-(Default|\w+NoUpgrade)\.", path.name)
-        if not named or named[1] == feature_set:
-            crd = yaml.load(path.read_text(), yaml.CSafeLoader)
+        text = path.read_text()
+        named = re.search(r"release.openshift.io/feature-set: (.*)", text)
+        if not named or feature_set in named[1].split(","):
+            crd = yaml.load(text, yaml.CSafeLoader)
             found[f"{crd['spec']['names']['kind']}.{crd['spec']['group']}"] = crd
     del found["MachineConfig.machineconfiguration.openshift.io"]
     return found
@@ -73,6 +74,7 @@ def version(text):
 
 @functools.cache
 def table():
+    """Returns the rows of each type and kind, by its name. Only a kind may have more than one."""
     definitions, parents = {}, []
     for line in (REPOSITORY / "assets/openshift-fields.txt").read_text().splitlines():
         if not line or line.startswith("#"):
@@ -80,16 +82,21 @@ def table():
         name, kind, *words = line.split()
         base = kind.lstrip("[]{}")
         row = Row(name, re.findall(r"\[\]|\{\}", kind), base, dict(word.partition("=")[::2] for word in words))
-        if parent := definitions.get(base):
+        for parent in definitions.get(base, []):
             row.containers += parent.containers
             row.base, row.inherited = parent.base, parent.fields + parent.inherited
             row.constraints = parent.constraints | row.constraints
         parents[(len(line) - len(line.lstrip())) // 2 :] = [row]
         if len(parents) == 1:
-            definitions[name] = row
+            definitions.setdefault(name, []).append(row)
         else:
             parents[-2].fields.append(row)
     return definitions
+
+
+def kind_row(kind, release, word):
+    """Returns the row that describes a kind in a release and feature set, or None if that lacks the kind."""
+    return next((row for row in table()[kind] if row.holds(release, word)), None)
 
 
 def bounds(low, high):
@@ -131,8 +138,9 @@ def facts_in_crd(schema, path, *, is_required=False):
     yield path, "type", schema["type"]
     if "items" in schema:
         is_set = get("x-kubernetes-list-type") == "set" or any("exists_one" in rule for rule in rules)
+        compared = re.findall(r"exists_one\(y, y\.(\w+) == x\.\1\)", " ".join(rules))
         yield path, "items", bounds(get("minItems") or None, get("maxItems"))
-        yield path, "key", set(get("x-kubernetes-list-map-keys", [])) or is_set
+        yield path, "key", set(get("x-kubernetes-list-map-keys", compared)) or is_set
         yield from facts_in_crd(schema["items"], f"{path}[]")
         return
     if "additionalProperties" in schema:
@@ -157,13 +165,14 @@ def facts_in_crd(schema, path, *, is_required=False):
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_table_has_the_facts_of_the_crds(release, feature_set):
     word = FEATURE_SETS[feature_set]
-    kinds = {name for name, row in table().items() if "." in name and row.holds(release, word)}
+    kinds = {name for name in table() if "." in name and kind_row(name, release, word)}
     assert kinds - {"ImageTagMirrorSet.config.openshift.io"} == crds(release, feature_set).keys()
     differences = []
     for kind, crd in crds(release, feature_set).items():
         [served] = crd["spec"]["versions"]
-        assert table()[kind].constraints["version"] == served["name"]
-        ours = {(path, fact): value for path, fact, value in facts_in_table(table()[kind], "", release, word)}
+        row = kind_row(kind, release, word)
+        assert row.constraints["version"] == served["name"]
+        ours = {(path, fact): value for path, fact, value in facts_in_table(row, "", release, word)}
         theirs = {(path, fact): value for path, fact, value in facts_in_crd(served["schema"]["openAPIV3Schema"], "")}
         # The server checks these two outside the fields' own schemas.
         if "scale" in served.get("subresources", {}) and not theirs[".spec.replicas", "one-of"]:
@@ -197,16 +206,28 @@ def expressions(schema):
             yield value
 
 
-def test_the_crds_have_no_new_pattern_or_rule():
+# A digest of the patterns and CEL rules in each release's CRDs.
+DIGESTS = {
+    "4.18": "7b4ceafaeb7ec386",
+    "4.19": "b48ea585247f8ca2",
+    "4.20": "b48ea585247f8ca2",
+    "4.21": "19d4908ced34a784",
+    "4.22": "dde748ec07d821fd",
+    "5.0": "31a2a6daf75e87b0",
+}
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_crds_have_no_new_pattern_or_rule(release):
     """If this fails, bring forms.rs, rules.rs and the cases up to date, and then the digest."""
-    variants = [crds(release, feature_set) for release in RELEASES for feature_set in FEATURE_SETS]
+    variants = [crds(release, feature_set) for feature_set in FEATURE_SETS]
     text = json.dumps(sorted(set(expressions(variants))))
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "75a4b18c1204a46a"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == DIGESTS.get(release)
 
 
 def test_the_table_has_every_field_of_the_custom_feature_set():
     for kind, crd in crds("4.21", "CustomNoUpgrade").items():
-        ours = {path for release in RELEASES for path, *_ in facts_in_table(table()[kind], "", release, "preview")}
+        ours = {path for release in RELEASES for path, *_ in facts_in_table(table()[kind][0], "", release, "preview")}
         spec = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
         assert {path for path, *_ in facts_in_crd(spec, ".spec")} <= ours
 
@@ -267,14 +288,23 @@ def with_value(base, path, value):
 CASES = yaml.safe_load((REPOSITORY / "testdata/openshift-objects.yaml").read_text())
 
 
-@pytest.mark.parametrize("kind", CASES)
-def test_the_server_agrees_with_the_cases(server, kind):
+def release_of(case):
+    return case.get("in", "4.21").split()[0]
+
+
+@pytest.mark.parametrize("release", sorted({release_of(case) for kind in CASES for case in CASES[kind]["cases"]}))
+def test_the_server_agrees_with_the_cases(server, release):
+    if release not in RELEASES:
+        pytest.skip(f"the CRDs of {release} are not in {CRDS}")
     disagreements = []
-    for case in CASES[kind]["cases"]:
-        spec = define(server, kind, case.get("in", "4.21"))
-        for verdict in ["good", "useless", "bad", "harmless"]:
-            for value in case.get(verdict, []):
-                body = with_value(CASES[kind]["base"], case["at"], value)
-                if bool(spec and is_stored_whole(server, spec, body)) != (verdict in ["good", "useless"]):
-                    disagreements.append(f"{case['at']}: {value} is not {verdict}")
+    for kind, section in CASES.items():
+        for case in section["cases"]:
+            if release_of(case) != release:
+                continue
+            spec = define(server, kind, case.get("in", release))
+            for verdict in ["good", "useless", "bad", "harmless"]:
+                for value in case.get(verdict, []):
+                    body = with_value(section["base"], case["at"], value)
+                    if bool(spec and is_stored_whole(server, spec, body)) != (verdict in ["good", "useless"]):
+                        disagreements.append(f"{kind} {case['at']}: {value} is not {verdict}")
     assert not disagreements, "\n".join(disagreements)

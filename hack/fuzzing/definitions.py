@@ -31,8 +31,9 @@ def read_definition(path: Path) -> Definition:
 
 @cache
 def openshift_files(minor: str) -> dict[tuple[str, str], list[Path]]:
-    """Returns the files of each group and kind, for the nearest release that has any."""
-    releases = sorted(OPENSHIFT_API.glob("[0-9]*.*"), key=lambda path: number(path.name))
+    """Returns the files of each group and kind, for the nearest release of the same major version that has any."""
+    major = minor.partition(".")[0]
+    releases = sorted(OPENSHIFT_API.glob(f"{major}.*"), key=lambda path: number(path.name))
     files: dict[tuple[str, str], list[Path]] = {}
     if releases:
         nearest = min(releases, key=lambda path: abs(number(path.name) - number(minor)))

@@ -63,8 +63,8 @@ class Manifests:
         self.feature_set = next((found.string("spec", "featureSet") for found in self.of_kind("FeatureGate")), "")
         settings = b"".join(part.content for part in parts if part.name.endswith("/bootstrap.env"))
         minor = re.search(rb"RELEASE_MINOR=(\d+\.\d+)", settings)
-        # An installed cluster has no bootstrap host, so its release is taken to be the newest.
-        self.minor = minor[1].decode() if minor else "99.0"
+        # An installed cluster has no bootstrap host, so its release is unknown, and it gets no CRDs.
+        self.minor = minor[1].decode() if minor else "0.0"
 
     def of_kind(self, kind: str) -> list[Object]:
         return [found for found in self.objects if found.string("kind") == kind]

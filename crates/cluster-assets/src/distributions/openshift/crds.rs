@@ -45,7 +45,7 @@ fn invalid_objects(result: &RunResult) -> Vec<Diagnostic> {
         let id = &manifest.id;
         let kind = kinds
             .entry((&id.kind, &id.group))
-            .or_insert_with(|| table::kind(&id.kind, &id.group));
+            .or_insert_with(|| variant.kind(&id.kind, &id.group));
         if let Some(kind) = kind {
             let found =
                 validator::validate(kind, &manifest.value, &variant, lost_field).into_iter();

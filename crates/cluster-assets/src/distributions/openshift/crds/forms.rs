@@ -1,6 +1,8 @@
 //! The forms that OpenShift's CRDs demand of strings. The table names each with `form=NAME`.
 
-use install_config::{is_guid, is_label, is_label_key, is_subdomain, matches_pattern};
+use install_config::{
+    is_guid, is_label, is_label_key, is_label_value, is_subdomain, matches_pattern,
+};
 use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
 use std::net::{IpAddr, SocketAddrV4};
@@ -59,6 +61,7 @@ const NETWORK: &[Form] = forms! {
 const NAMES: &[Form] = forms! {
     "label", "lower-case letters, digits and hyphens", is_label;
     "subdomain", "lower-case letters, digits, hyphens and dots", is_subdomain;
+    "label-value", "letters, digits and _.-, with a letter or digit at each end", is_label_value;
     "gate", "a feature gate's name, of letters, digits, hyphens and dots",
         |text| matches_pattern!(text, r"([-0-9A-Za-z]+\.?)+");
     "hook", "a name such as DrainHook or example.com/DrainHook", is_label_key;

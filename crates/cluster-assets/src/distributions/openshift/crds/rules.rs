@@ -2,6 +2,7 @@
 //! `rule=NAME`, on the mapping that holds those fields.
 
 use crate::foundation::json::{items, text};
+use install_config::{is_label_key, matches_pattern};
 use serde_json::Value;
 
 /// A function that checks one mapping, whose fields have the right types.
@@ -20,17 +21,20 @@ pub(super) fn named(name: &str) -> Option<Rule> {
     Some(match name {
         "address-per-subnet" => address_per_subnet,
         "affinities" => affinities,
+        "capabilities" => capabilities,
         "connection-limit" => connection_limit,
         "control-plane-labels" => control_plane_labels,
         "disabled-diagnostics" => disabled_diagnostics,
         "external-records" => external_records,
         "internal-balancer" => internal_balancer,
+        "known-vcenters" => known_vcenters,
         "lone-action" => lone_action,
-        "marketplace" => marketplace,
         "no-overlay" => no_overlay,
         "one-migration" => one_migration,
         "route-advertisements" => route_advertisements,
+        "route-labels" => route_labels,
         "router-name" => router_name,
+        "secrets-store" => secrets_store,
         "selects-template" => selects_template,
         "subnet-count" => subnet_count,
         "update-architecture" => update_architecture,
@@ -58,17 +62,23 @@ fn contains(list: &Value, wanted: &str) -> bool {
     items(list).iter().any(|item| item == wanted)
 }
 
-fn marketplace(capabilities: &Value) -> Option<Broken> {
+fn capabilities(capabilities: &Value) -> Option<Broken> {
     let added = &capabilities["additionalEnabledCapabilities"];
     let baseline = &capabilities["baselineCapabilitySet"];
     // The server's rule fails to evaluate without a baseline.
     let is_bare = baseline == "None" || baseline.is_null();
-    broken_if(
+    let marketplace = broken_if(
         is_bare && contains(added, "marketplace") && !contains(added, "OperatorLifecycleManager"),
         "/additionalEnabledCapabilities",
         "has marketplace, which needs OperatorLifecycleManager",
         "add that capability",
-    )
+    );
+    marketplace.or(broken_if(
+        contains(added, "ClusterAPI") && !contains(added, "CompatibilityRequirements"),
+        "/additionalEnabledCapabilities",
+        "has ClusterAPI, which needs CompatibilityRequirements",
+        "add that capability",
+    ))
 }
 
 fn update_architecture(update: &Value) -> Option<Broken> {
@@ -97,6 +107,21 @@ fn vip_families(platform: &Value) -> Option<Broken> {
         })
 }
 
+/// Checks that each failure domain names a listed vCenter. A row has only one rule, so this one
+/// checks the virtual addresses too.
+fn known_vcenters(vsphere: &Value) -> Option<Broken> {
+    let is_listed = |domain: &Value| {
+        let mut vcenters = items(&vsphere["vcenters"]).iter();
+        vcenters.any(|vcenter| vcenter["server"] == domain["server"])
+    };
+    vip_families(vsphere).or(broken_if(
+        !items(&vsphere["failureDomains"]).iter().all(is_listed),
+        "/failureDomains",
+        "has a failure domain whose server is not in vcenters",
+        "spell the server as it is there, or add that vCenter",
+    ))
+}
+
 fn external_records(status: &Value) -> Option<Broken> {
     broken_if(
         status["dnsRecordsType"] == "External" && status["loadBalancer"]["type"] != "UserManaged",
@@ -117,6 +142,28 @@ fn affinities(domain: &Value) -> Option<Broken> {
         "does not fit the type of the failure domain's region",
         "put a HostGroup in a ComputeCluster, or a ComputeCluster in a Datacenter",
     )
+}
+
+fn route_labels(route: &Value) -> Option<Broken> {
+    let labels = route["labels"].as_object()?;
+    let is_allowed = |key: &String| {
+        key.len() <= 63
+            && is_label_key(key)
+            && !matches_pattern!(key, r"(k8s|kubernetes|openshift)\.io/.*")
+    };
+    let count = broken_if(
+        !(1..=8).contains(&labels.len()),
+        "/labels",
+        "has no label, or too many",
+        "give 1 to 8, or remove the field",
+    );
+    count.or(broken_if(
+        !labels.keys().all(is_allowed),
+        "/labels",
+        "has a key that OpenShift refuses",
+        "write label keys of at most 63 characters, without the prefixes k8s.io/, kubernetes.io/ \
+         and openshift.io/",
+    ))
 }
 
 fn disabled_diagnostics(diagnostics: &Value) -> Option<Broken> {
@@ -163,6 +210,17 @@ fn volume_zone(domain: &Value) -> Option<Broken> {
         "/rootVolume",
         "has no availability zone, although its failure domain has one",
         "give the root volume a zone too",
+    )
+}
+
+fn secrets_store(driver: &Value) -> Option<Broken> {
+    let driver_type = driver["spec"]["driverConfig"]["driverType"].as_str()?;
+    broken_if(
+        (driver_type == "SecretsStore")
+            != (driver["metadata"]["name"] == "secrets-store.csi.k8s.io"),
+        "/spec/driverConfig/driverType",
+        "does not fit the driver's name",
+        "use SecretsStore for secrets-store.csi.k8s.io, and for no other driver",
     )
 }
 

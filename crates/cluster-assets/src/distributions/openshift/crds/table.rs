@@ -90,14 +90,15 @@ pub(super) struct Bounds<T> {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) struct Minor(pub(super) u32, pub(super) u32);
 
-/// Returns the constraints on objects of a kind, or `None` if the table does not have that kind.
-pub(super) fn kind(kind: &str, group: &str) -> Option<Field> {
-    definition(&format!("{kind}.{group}"))
-}
-
-/// Parses a type or a kind. Returns `None` if it is not in the table, or has a malformed row.
-pub(super) fn definition(name: &str) -> Option<Field> {
-    Field::parse(&mut rows(DEFINITIONS.get(name)?).peekable())
+/// Parses the rows of a type or of a kind, which is named `KIND.GROUP`. A kind has several if it
+/// differs between releases. Returns `None` if it is not in the table, or has a malformed row.
+pub(super) fn definitions(name: &str) -> Option<Vec<Field>> {
+    let mut rows = rows(DEFINITIONS.get(name)?).peekable();
+    let mut parsed = Vec::new();
+    while rows.peek().is_some() {
+        parsed.push(Field::parse(&mut rows)?);
+    }
+    Some(parsed)
 }
 
 /// Returns the lines of `block` that are not comments.
@@ -157,7 +158,7 @@ impl Field {
             "int64" => Base::Int64,
             "object" => Base::Object,
             "any" => Base::Any,
-            _ => return definition(name),
+            _ => return definitions(name)?.pop(),
         };
         Some(Self {
             base,

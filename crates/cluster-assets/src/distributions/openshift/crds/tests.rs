@@ -12,19 +12,19 @@ const CASES: &str = include_str!("../../../../../../testdata/openshift-objects.y
 /// feature set after it.
 fn diagnostics(kind: &str, variant: &str, mut object: Value) -> Vec<Diagnostic> {
     let (name, group) = kind.split_once('.').unwrap();
-    let definition = table::kind(name, group).unwrap();
+    let (minor, features) = variant.split_once(' ').unwrap_or((variant, ""));
+    let variant = Variant::new(minor, features).unwrap();
+    let definition = variant.kind(name, group).unwrap();
     if object["apiVersion"].is_null() {
         object["apiVersion"] = format!("{group}/{}", definition.version).into();
     }
-    let (minor, features) = variant.split_once(' ').unwrap_or((variant, ""));
-    let variant = Variant::new(minor, features).unwrap();
     validate(&definition, &object, &variant, Severity::Error)
 }
 
 #[test]
 fn every_row_of_the_table_is_well_formed() {
     for name in table::DEFINITIONS.keys() {
-        assert!(table::definition(name).is_some(), "{name}");
+        assert!(table::definitions(name).is_some(), "{name}");
     }
 }
 
@@ -49,7 +49,7 @@ fn each_case_gets_its_verdict() {
     for (kind, section) in kinds.as_object().unwrap() {
         for case in section["cases"].as_array().unwrap() {
             let path = case["at"].as_str().unwrap();
-            let variant = case["in"].as_str().unwrap_or("4.21");
+            let variant = case.get("in").map_or("4.21", |it| it.as_str().unwrap());
             for list in ["good", "harmless", "bad", "useless"] {
                 for value in case[list].as_array().into_iter().flatten() {
                     let object = with_value(&section["base"], path, value);
@@ -77,12 +77,41 @@ fn an_unknown_field_is_only_a_warning_in_a_release_that_the_table_lacks() {
         ("4.20 CustomNoUpgrade", "newSetting", Severity::Error),
         ("4.20 CustomNoUpgrade", "masterSchedulable", Severity::Error),
         ("4.21 DevPreviewNoUpgrade", "newSetting", Severity::Error),
-        ("5.0", "masterSchedulable", Severity::Warning),
+        ("4.18", "masterSchedulable", Severity::Error),
+        ("5.0", "masterSchedulable", Severity::Error),
+        ("4.23", "masterSchedulable", Severity::Warning),
+        ("5.1", "masterSchedulable", Severity::Warning),
     ];
     for (variant, field, severity) in cases {
         let object = json!({"spec": {field: true}});
         let found = diagnostics("Scheduler.config.openshift.io", variant, object);
         assert_eq!(found[0].severity, severity, "{variant} {field}");
+    }
+}
+
+#[test]
+fn another_feature_set_takes_the_values_of_its_own_release_and_of_later_ones() {
+    let stream = "OSImageStream.machineconfiguration.openshift.io";
+    let infrastructure = "Infrastructure.config.openshift.io";
+    let alpha = json!({"apiVersion": "machineconfiguration.openshift.io/v1alpha1", "spec": {}});
+    let no_vcenter = json!({"spec": {"platformSpec": {"vsphere": {"vcenters": []}}}});
+    let two_nodes = json!({"spec": {}, "status": {"controlPlaneTopology": "DualReplica"}});
+    let cases = [
+        (stream, "4.22 CustomNoUpgrade", &alpha, true),
+        (stream, "5.0 CustomNoUpgrade", &alpha, false),
+        (infrastructure, "4.22 OKD", &no_vcenter, true),
+        (infrastructure, "5.0 OKD", &no_vcenter, false),
+        (infrastructure, "4.19 DevPreviewNoUpgrade", &two_nodes, true),
+        (
+            infrastructure,
+            "4.19 TechPreviewNoUpgrade",
+            &two_nodes,
+            false,
+        ),
+    ];
+    for (kind, variant, object, is_good) in cases {
+        let found = diagnostics(kind, variant, object.clone());
+        assert_eq!(found.is_empty(), is_good, "{kind} {variant}: {found:?}");
     }
 }
 

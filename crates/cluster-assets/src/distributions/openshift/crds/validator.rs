@@ -214,6 +214,14 @@ impl<'a> Validator<'a> {
         if self.found.len() == first {
             return;
         }
+        // A feature set that the table does not describe may have what later releases have.
+        let all = parent.fields.iter();
+        let mut newer = all.take_while(|other| !std::ptr::eq(*other, row));
+        if newer.any(|other| {
+            other.name == row.name && self.variant.has(other) && self.accepts(other, value)
+        }) {
+            return self.found.truncate(first);
+        }
         let mut others = parent.fields.iter().rev();
         let accepting = others.find(|other| {
             other.name == row.name && !self.variant.has(other) && self.accepts(other, value)

@@ -1,11 +1,18 @@
 //! Selects the rows of the table that hold for a cluster, by its release and its feature set.
 
-use super::table::{Field, Minor};
-use std::{fmt, ops::RangeInclusive};
+use super::table::{self, Field, Minor};
+use std::fmt;
 
 /// The releases whose CRDs the table describes, for the default feature set and for
 /// `TechPreviewNoUpgrade`.
-const KNOWN: RangeInclusive<Minor> = Minor(4, 19)..=Minor(4, 22);
+const KNOWN: [Minor; 6] = [
+    Minor(4, 18),
+    Minor(4, 19),
+    Minor(4, 20),
+    Minor(4, 21),
+    Minor(4, 22),
+    Minor(5, 0),
+];
 
 /// A release and a feature set. OpenShift has separate CRDs for each such pair.
 pub(super) struct Variant {
@@ -38,8 +45,7 @@ impl Variant {
         KNOWN.contains(&self.minor)
     }
 
-    /// Returns whether a row holds for this variant. Where the table cannot tell, every row does,
-    /// so that the newest is used.
+    /// Returns whether a row holds for this variant. Where the table cannot tell, every row does.
     pub(super) fn has(&self, row: &Field) -> bool {
         match self.features {
             _ if !self.is_known_release() => true,
@@ -49,10 +55,31 @@ impl Variant {
         }
     }
 
-    /// Returns the row that holds for the field `name` of the mapping `parent`.
+    /// Returns the constraints on objects of a kind, or `None` if the table does not have that kind.
+    /// If this release lacks the kind, they are those of the newest release.
+    pub(super) fn kind(&self, kind: &str, group: &str) -> Option<Field> {
+        let rows = table::definitions(&format!("{kind}.{group}"))?;
+        let own = rows.iter().position(|row| self.is_own_preview(row));
+        rows.into_iter().nth(own.unwrap_or(0))
+    }
+
+    /// Returns the row that holds for the field `name` of the mapping `parent`. Where the table
+    /// cannot tell, that is the row of this release's `TechPreviewNoUpgrade`, or else the newest.
     pub(super) fn field<'a>(&self, parent: &'a Field, name: &str) -> Option<&'a Field> {
-        let mut rows = parent.fields.iter();
-        rows.find(|row| row.name == name && self.has(row))
+        let rows = parent.fields.iter();
+        let mut rows = rows.filter(|row| row.name == name && self.has(row));
+        match self.features {
+            Features::Other => rows
+                .clone()
+                .find(|row| self.is_own_preview(row))
+                .or(rows.next()),
+            Features::Default | Features::TechPreview => rows.next(),
+        }
+    }
+
+    /// Returns whether a row is known to hold for `TechPreviewNoUpgrade` in this release.
+    fn is_own_preview(&self, row: &Field) -> bool {
+        self.is_known_release() && row.is_preview_in(self.minor)
     }
 
     /// Returns the row that holds for each field of the mapping `parent`.
