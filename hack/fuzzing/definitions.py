@@ -50,9 +50,9 @@ def number(minor: str) -> int:
 
 
 def openshift_definition(minor: str, feature_set: str, group: str, kind: str) -> Definition | None:
-    """Returns a kind's CRD. A feature set that has no file of its own gets that of TechPreviewNoUpgrade."""
+    """Returns a kind's CRD. OKD has the default set's, and another set without a file gets TechPreviewNoUpgrade's."""
     paths = openshift_files(minor).get((group, kind), [])
-    for name in [feature_set, "TechPreviewNoUpgrade"] if feature_set else ["Default"]:
+    for name in [feature_set, "TechPreviewNoUpgrade"] if feature_set not in ["", "OKD"] else ["Default"]:
         for path in paths:
             if f"-{name}." in path.name or not re.search(r"-(Default|\w+NoUpgrade)\.", path.name):
                 return read_definition(path)

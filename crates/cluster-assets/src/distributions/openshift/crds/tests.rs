@@ -99,8 +99,8 @@ fn another_feature_set_takes_the_values_of_its_own_release_and_of_later_ones() {
     let cases = [
         (stream, "4.22 CustomNoUpgrade", &alpha, true),
         (stream, "5.0 CustomNoUpgrade", &alpha, false),
-        (infrastructure, "4.22 OKD", &no_vcenter, true),
-        (infrastructure, "5.0 OKD", &no_vcenter, false),
+        (infrastructure, "4.22 CustomNoUpgrade", &no_vcenter, true),
+        (infrastructure, "5.0 CustomNoUpgrade", &no_vcenter, false),
         (infrastructure, "4.19 DevPreviewNoUpgrade", &two_nodes, true),
         (
             infrastructure,
@@ -113,6 +113,14 @@ fn another_feature_set_takes_the_values_of_its_own_release_and_of_later_ones() {
         let found = diagnostics(kind, variant, object.clone());
         assert_eq!(found.is_empty(), is_good, "{kind} {variant}: {found:?}");
     }
+}
+
+#[test]
+fn okds_feature_set_has_no_preview_field() {
+    let object =
+        json!({"spec": {"clusterID": "a", "signatureStores": [{"url": "https://a.example"}]}});
+    let found = diagnostics("ClusterVersion.config.openshift.io", "4.22 OKD", object);
+    assert_eq!(&*found[0].pointer, "/spec/signatureStores");
 }
 
 #[test]

@@ -32,7 +32,8 @@ impl Variant {
     /// Returns the variant for a minor version, such as `4.21`, and the FeatureGate's `featureSet`.
     pub(super) fn new(minor: &str, feature_set: &str) -> Option<Self> {
         let features = match feature_set {
-            "" => Features::Default,
+            // OKD's own feature set has the same CRDs as the default one.
+            "" | "OKD" => Features::Default,
             "TechPreviewNoUpgrade" => Features::TechPreview,
             _ => Features::Other,
         };
