@@ -55,8 +55,7 @@ render_config() {
 
 render_cluster_version() {
   local newer=()
-  # An unknown flag stops the renderer, so a payload newer than any known gets it only if the files were made for such.
-  if [[ $version == 4.22.* ]] || { is_at_least "$version" 4 22 && is_at_least "$RELEASE_MINOR" 4 22; }; then
+  if release_is_at_least 4 22; then
     newer=(--cluster-version-manifest-path="$manifests/cvo-overrides.yaml")
   fi
   render ${CLUSTER_PROFILE:+"--env=CLUSTER_PROFILE=$CLUSTER_PROFILE"} "$release" render --output-dir="$out" \
@@ -67,9 +66,14 @@ render_cluster_version() {
 }
 
 render_etcd() {
+  local newer=()
+  # 4.23 is built from the same source as 5.0.
+  if release_is_at_least 4 23; then
+    newer=(--rendered-manifest-files="$manifests" --payload-version="$version")
+  fi
   render_component cluster-etcd-operator /usr/bin/cluster-etcd-operator render --asset-output-dir="$out" \
     --cluster-configmap-file="$manifests/cluster-config.yaml" --etcd-image="${images[etcd]}" \
-    --infra-config-file="$infrastructure" --network-config-file="$network"
+    --infra-config-file="$infrastructure" --network-config-file="$network" "${newer[@]}"
   copy_files "$dir/manifests" manifests
   copy_files "$dir/tls" tls
   # Last, since this starts etcd.
@@ -89,11 +93,15 @@ render_control_plane() {
 }
 
 render_api_server() {
+  local tunnel=()
+  if has_konnectivity; then
+    tunnel=(--config-override-files="/assets/$konnectivity/api-server-overrides.json")
+  fi
   render_control_plane kube-apiserver --manifest-operator-image="${images[cluster-kube-apiserver-operator]}" \
     --manifest-etcd-serving-ca=etcd-ca-bundle.crt --manifest-etcd-server-urls=https://localhost:2379 \
     --cluster-config-file="$network" --infra-config-file="$infrastructure" \
     --cluster-auth-file="$manifests/cluster-authentication-02-config.yaml" --rendered-manifest-files="$manifests" \
-    --payload-version="$version" --operand-kubernetes-version="$kubernetes_version"
+    --payload-version="$version" --operand-kubernetes-version="$kubernetes_version" "${tunnel[@]}"
 }
 
 render_controller_manager() {

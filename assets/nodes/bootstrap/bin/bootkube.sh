@@ -6,6 +6,8 @@ SERVICE=bootkube
 source /usr/local/bin/bootstrap-common.sh
 # shellcheck source-path=SCRIPTDIR source=bootkube-render.sh
 source /usr/local/bin/bootkube-render.sh
+# shellcheck source-path=SCRIPTDIR source=bootkube-konnectivity.sh
+source /usr/local/bin/bootkube-konnectivity.sh
 # shellcheck source=/dev/null
 [[ -z $INSTALLATION_DISK ]] || source /usr/local/bin/bootkube-in-place.sh
 cd "$ASSETS"
@@ -120,6 +122,7 @@ hand_over() {
   rm -f "$kubernetes/manifests/machineconfigoperator-bootstrap-pod.yaml"
   stage wait-for-ceo run_container "${images[cluster-etcd-operator]}" /usr/bin/cluster-etcd-operator wait-for-ceo \
     --kubeconfig=/assets/auth/kubeconfig
+  if has_konnectivity; then retried_stage konnectivity-cleanup 10 remove_konnectivity; fi
 }
 
 declare -A images
@@ -129,10 +132,11 @@ stage read-release read_release
 
 once openshift-manifests gather_manifests
 once api-bootstrap render_api
-once auth-api-bootstrap render_authentication
+if release_is_at_least 4 19; then once auth-api-bootstrap render_authentication; fi
 once config-bootstrap render_config
 once cvo-bootstrap render_cluster_version
 once etcd-bootstrap render_etcd
+if needs_konnectivity; then once "$konnectivity" render_konnectivity; fi
 once kube-apiserver-bootstrap render_api_server
 once kube-controller-manager-bootstrap render_controller_manager
 once kube-scheduler-bootstrap render_scheduler
@@ -141,6 +145,7 @@ once node-tuning-bootstrap render_node_tuning
 [[ -z $INSTALLATION_DISK ]] || once cmdbootline-nto-bootstrap render_kernel_arguments
 once mco-bootstrap render_machine_config
 once cco-bootstrap render_cloud_credential
+if has_konnectivity; then once konnectivity-start start_konnectivity; fi
 note_dns
 
 [[ -e cb-bootstrap.done ]] || retried_stage wait-for-etcd 5 etcd_is_healthy

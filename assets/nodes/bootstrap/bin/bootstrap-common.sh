@@ -30,6 +30,15 @@ is_at_least() {
   [[ $1 =~ ([0-9]+)\.([0-9]+) ]] && ((BASH_REMATCH[1] > $2 || BASH_REMATCH[1] == $2 && BASH_REMATCH[2] >= $3))
 }
 
+# release_is_at_least MAJOR MINOR: by the version that the payload states.
+# A custom payload may state any version. It is then taken to be the release that this host's files were made for.
+release_is_at_least() {
+  local version
+  version=$(jq -r .metadata.name "$IMAGE_LIST")
+  [[ $version =~ ^(4\.(1[0-9]|2[0-3])|[5-9]\.[0-9]+)\. ]] || version=$RELEASE_MINOR
+  is_at_least "$version" "$@"
+}
+
 # mark FILE: only once the work that it stands for would survive a power cut.
 mark() {
   sync --file-system /etc "$ASSETS"
@@ -89,9 +98,10 @@ fetch_release() {
 # image_for COMPONENT...: of the first that the release has.
 # It runs no container: in a unit of Type=notify, podman would tell systemd that the container is the service.
 image_for() {
+  local names=$*
   jq -r '(.spec.tags | map({(.name): .from.name}) | add) as $images
     | first($images[$ARGS.positional[]] | values)' "$IMAGE_LIST" --args "$@" | grep . || {
-    echo "The release has no component named $*." >&2
+    echo "The release has no component named ${names// / or }." >&2
     return 1
   }
 }

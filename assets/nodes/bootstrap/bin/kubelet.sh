@@ -26,7 +26,7 @@ elif [[ $IPV6_FIRST == true ]]; then
 fi
 
 # Kubernetes 1.35, which OpenShift has from 4.22, removed --pod-infra-container-image.
-if is_at_least "$(jq -r .metadata.name "$IMAGE_LIST")" 4 22; then
+if release_is_at_least 4 22; then
   /usr/bin/kubelet "${flags[@]}"
 elif ! /usr/bin/kubelet "${flags[@]}" --pod-infra-container-image="$pause_image"; then
   # A custom release may have any name, or a newer kubelet. With an older one the failure is real, and stands.

@@ -1,7 +1,25 @@
 #!/bin/bash
+# Fetches the node image, which has the kubelet, CRI-O and oc, and checks it out for node-image-overlay.service.
+# It runs only where the boot image lacks those programs. OpenShift 4.18's has them.
 SERVICE=node-image-pull
 # shellcheck source-path=SCRIPTDIR source=bootstrap-common.sh
 source /usr/local/bin/bootstrap-common.sh
+# shellcheck source-path=SCRIPTDIR source=node-image-rebase.sh
+source /usr/local/bin/node-image-rebase.sh
+
+# Sets `image` to the node image of the OS stream. OKD has one, under a name of its own.
+# The release's list names each stream's image, so this needs no registry.
+choose_image() {
+  local stream=$OS_STREAM component=rhel-coreos
+  if [[ -z $stream ]] && release_is_at_least 5 0; then stream=rhel-10; fi
+  if [[ $stream == rhel-10 ]]; then component=rhel-coreos-10; fi
+  image=$(image_for stream-coreos "$component")
+}
+
+# os_field ROOT NAME: a field of that system's os-release, or nothing.
+os_field() {
+  if [[ -e $1/usr/lib/os-release ]]; then sed -n "s/^$2=//p" "$1/usr/lib/os-release" | tr -d '"'; fi
+}
 
 open_repository() {
   if [[ -e /run/ostree-live ]]; then
@@ -54,12 +72,32 @@ check_out() {
   ostree checkout --repo="$repo" --skip-list="$KEPT_IN_ETC" "${link_flags[@]}" "$ref" "$checkout"
 }
 
+# The kernel, the running services and part of /etc stay the boot image's, and fit only their own major version.
+check_boot_image() {
+  local checkout booted wanted
+  checkout=$(node_image_checkout)
+  booted=$(os_field / PLATFORM_ID) wanted=$(os_field "$checkout" PLATFORM_ID)
+  if [[ $booted == "$wanted" ]]; then return; fi
+  echo "This host booted $(os_field / PRETTY_NAME), and the node image is $(os_field "$checkout" PRETTY_NAME)." >&2
+  # OKD's hosts are often booted from Fedora CoreOS, which is of no RHEL version.
+  if [[ $booted == platform:el* && $wanted == platform:el* ]]; then
+    echo "Their major versions differ. Install this host again from a boot image of version ${wanted#platform:el}:" \
+      "\`installer coreos print-stream-json\` lists those for the config's release and osImageStream." >&2
+    return 1
+  fi
+}
+
 fetch_release
-# OpenShift's name, and OKD's.
-image=$(image_for rhel-coreos stream-coreos)
+stage choose-node-image choose_image
+if needs_rebase; then
+  rebase_and_reboot
+  succeed
+  exit
+fi
 stage open-repository open_repository
 retried_stage pull-node-image 10 pull
 stage check-out check_out
+stage check-boot-image check_boot_image
 if [[ -e /run/ostree-live ]] && grep -q 'coreos\.liveiso=' /proc/cmdline; then
   rm -rf "$repo"
 fi

@@ -145,6 +145,10 @@ fn add_settings(
     let variables = [
         ("RELEASE_IMAGE", overrides.release_image(Some(config))),
         ("RELEASE_MINOR", release.minor()),
+        (
+            "OS_STREAM",
+            config.os_stream().map_or("", |stream| stream.name()).into(),
+        ),
         ("CLUSTER_DOMAIN", config.cluster_domain()),
         (
             "CLUSTER_PROFILE",

@@ -11,7 +11,7 @@ use crate::foundation::{
 };
 use crate::shared::checks::check_each_file;
 use asset_graph::{Diagnostic, Error, FileReport, Files, Group, Result, register};
-use install_config::{Config, Distribution, Lint};
+use install_config::{Change, Config, Distribution, Lint, Release};
 use serde_json::Value;
 use user_data::{Node, quote};
 
@@ -54,7 +54,8 @@ fn disk(config: &Config) -> Option<&str> {
 }
 
 /// Checks that the config describes a single-node OpenShift cluster: one control-plane machine, an
-/// installation disk and no bootstrap host. Fails with all the problems found.
+/// installation disk, no bootstrap host, and a release whose live ISO can run the bootstrap. Fails
+/// with all the problems found.
 pub(crate) fn check(config: &Config) -> Result<()> {
     let mut errors = Vec::new();
     let mut refuse = |field: &str, problem: &str, fix: &str| {
@@ -97,6 +98,14 @@ pub(crate) fn check(config: &Config) -> Result<()> {
             "bootstrapHost",
             "does not apply to a node that bootstraps itself",
             "remove it",
+        );
+    }
+    let boots_fedora = |release: &Release| release.is_okd && !release.has(Change::NodeImage);
+    if config.release.as_ref().is_some_and(boots_fedora) {
+        refuse(
+            "release",
+            "cannot bootstrap in place: OKD 4.18 must replace its boot image, Fedora CoreOS, and a live ISO cannot",
+            "use OKD 4.19 or later, or run `installer create ignition-configs` and boot a separate bootstrap host",
         );
     }
     if errors.is_empty() {
