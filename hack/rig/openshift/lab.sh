@@ -26,6 +26,13 @@ prepare_disk() {
   done
 }
 
+# add_to_boot_image kubelet|rhel-10|fedora: adds the kubelet with its runtime and oc, or renames the system.
+add_to_boot_image() {
+  local deployment=("$rig"/disk/ostree/deploy/host/deploy/*.0)
+  tar -C "${deployment[0]}" -xf "$BOOTSTRAP_CACHE/os/$1.tar"
+  tar -C "${deployment[0]}" -xf "$BOOTSTRAP_CACHE/os/$1.tar" --strip-components=2 --exclude=./usr/{bin,lib,libexec}
+}
+
 prepare_network() {
   ip netns add host
   ip link add wire up type veth peer eth0 netns host
