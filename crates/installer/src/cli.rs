@@ -3,6 +3,8 @@
 //! The doc comments on commands and arguments are the help text. The reference, the man pages and
 //! the shell completions are generated from them.
 
+pub(crate) mod gather;
+
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
 use cluster_assets::Cluster;
 use install_config::{Lint, did_you_mean};
@@ -156,6 +158,9 @@ pub(crate) enum Command {
     /// Watch the cluster come up
     #[command(subcommand)]
     WaitFor(WaitFor),
+    /// Collect logs from the hosts of an install that has failed, over ssh
+    #[command(subcommand)]
+    Gather(gather::Gather),
     /// Let the listed hosts join: approve their certificate requests, and on Kubernetes renew the token
     Admit {
         /// Also admit machines that the config does not list
@@ -198,7 +203,7 @@ pub(crate) enum Command {
     /// Write the man pages and the reference
     #[command(hide = true)]
     Manual { folder: PathBuf },
-    #[command(hide = true, disable_help_flag = true, aliases = ["agent", "analyze", "gather", "image-based", "migrate"])]
+    #[command(hide = true, disable_help_flag = true, aliases = ["agent", "analyze", "image-based", "migrate"])]
     Destroy(Unsupported),
 }
 
@@ -216,6 +221,7 @@ impl Command {
                 | Self::Rotate { .. }
                 | Self::Pin(_)
                 | Self::WaitFor(_)
+                | Self::Gather(_)
                 | Self::Admit { .. }
         )
     }

@@ -7,6 +7,7 @@ mod diff;
 mod encrypt;
 mod etcd;
 mod explain;
+mod gather;
 mod graph;
 mod install_config;
 mod kubeconfig;
@@ -23,7 +24,7 @@ mod validate;
 mod wait;
 
 use crate::{
-    cli::{Cli, CloudInit, Command, Coreos, Create, Etcd, Global, WaitFor},
+    cli::{Cli, CloudInit, Command, Coreos, Create, Etcd, Global, WaitFor, gather::Gather},
     failure::{Failure, Result, Status},
     terminal,
 };
@@ -92,6 +93,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
             wait::for_bootstrap(global, &waiting)
         }
         Command::WaitFor(WaitFor::InstallComplete(options)) => wait::for_install(global, &options),
+        Command::Gather(Gather::Bootstrap(options)) => gather::run(global, options),
         Command::Admit { any_host, waiting } => wait::admit(global, any_host, &waiting),
         Command::Etcd(Etcd::Snapshot(options)) => etcd::snapshot(global, &options),
         Command::Etcd(Etcd::Restore(options)) => etcd::restore(global, &options),

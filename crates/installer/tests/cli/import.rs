@@ -15,7 +15,7 @@ fn file(path: &str, content: impl AsRef<[u8]>) -> Value {
 
 /// Returns a directory as openshift-install leaves it after `create TARGET`, and the identity in
 /// it. One manifest in it is edited, one added and one deleted.
-fn upstream_directory(target: &str) -> (Dir, Value) {
+pub(crate) fn upstream_directory(target: &str) -> (Dir, Value) {
     let source = Dir::openshift("openshift");
     source.ok("create manifests");
     let (mut manifests, upstream) = (source.outputs(), Dir::empty());

@@ -11,6 +11,7 @@ mod edits;
 mod etcd;
 mod first_boot;
 mod fleet;
+mod gather;
 mod git;
 mod identity;
 mod import;

@@ -1,0 +1,167 @@
+//! Tests of `gather bootstrap`, with a stand-in for ssh. `hack/e2e` runs it against booted hosts.
+
+use crate::{import::upstream_directory, support::*};
+use std::{fs, os::unix::fs::PermissionsExt};
+
+/// Stands in for ssh. A host is a folder in `remote/`, whose files it sends. It adds its arguments
+/// and the content of each key to `remote/calls`.
+const SSH: &str = r#"#!/bin/bash
+[[ $1 != -G ]] || exit 0
+host=${*: -2:1}
+echo "${*:1:$#-1}" >>remote/calls
+for word; do [[ $word != IdentityFile=* ]] || cat "$(tr -d '"' <<<"${word#*=}")" >>remote/calls; done
+if [[ -e remote/$host.error ]]; then cat "remote/$host.error" >&2; exit 255; fi
+if [[ ! -d remote/$host ]]; then echo "connect to host $host port 22: No route to host" >&2; exit 255; fi
+echo installer-script-starts; echo installer-script-starts >&2
+tar -C "remote/$host" -cz .
+[[ ! -e remote/$host.hangs ]] || exec sleep 600
+"#;
+const RECORD: &str = r#"[{"phase": "stage start", "stage": "pull"},
+    {"phase": "stage end", "stage": "pull", "result": "failure", "errorMessage": "\u001b[2Jno way for Tr0ub4dor"}]"#;
+
+fn gather(dir: &Dir, status: i32, arguments: &str) -> String {
+    dir.write("remote/ssh", SSH);
+    let script = format!(
+        "chmod +x remote/ssh; PATH=$PWD/remote:$PATH exec $installer gather bootstrap {arguments}"
+    );
+    expect(status, dir.program("bash").args(["-c", &script])).err
+}
+
+/// Returns the text of one file of the directory's only bundle.
+fn in_bundle(dir: &Dir, path: &str) -> String {
+    dir.shell(&format!(
+        "tar -xzOf log-bundle-*.tar.gz --wildcards 'log-bundle-*/{path}' | gzip -dcf"
+    ))
+}
+
+#[test]
+fn the_bundle_has_each_host_that_answers_and_the_report_ends_with_the_stage() {
+    let dir = Dir::openshift("openshift");
+    dir.append(
+        CONFIG,
+        "proxy: {httpProxy: 'http://me:Tr0ub4dor@proxy.example.com:3128'}\n",
+    );
+    dir.ok("create ignition-configs");
+    dir.shell("git init -q; rm .gitignore");
+    let password = dir.read("auth/kubeadmin-password");
+    dir.write("remote/boot/services/release-image.json", RECORD);
+    dir.write(
+        "remote/boot/journals/journal.log",
+        format!("was {password} then"),
+    );
+    dir.write("remote/boot/failed-units.txt", "none");
+    dir.write("remote/slow/journals/kubelet.log", "so far");
+    dir.write("remote/slow.hangs", "");
+
+    let printed = gather(
+        &dir,
+        0,
+        "--bootstrap boot --master off --master slow --timeout 5s",
+    );
+    let end =
+        "On boot, release-image.service has failed at stage pull:\n  [2Jno way for (secret)\n";
+    assert!(printed.ends_with(end), "{printed}");
+    assert_eq!(
+        in_bundle(&dir, "bootstrap/journals/journal.log.gz"),
+        "was (secret) then"
+    );
+    assert_eq!(in_bundle(&dir, "failed-units.txt"), "none");
+    assert!(in_bundle(&dir, "control-plane/off/gather-error.txt").contains("No route to host"));
+    assert!(in_bundle(&dir, "control-plane/slow/gather-error.txt").contains("within 5 s"));
+    assert_eq!(
+        in_bundle(&dir, "control-plane/slow/journals/kubelet.log"),
+        "so far"
+    );
+
+    let name = dir.shell("printf %s log-bundle-*");
+    assert_eq!(
+        fs::metadata(dir.path(&name)).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    dir.shell("git check-ignore log-bundle-*");
+    let calls = dir.read("remote/calls");
+    assert!(calls.contains("ProxyCommand=ssh") && !calls.contains("StrictHostKeyChecking"));
+    assert!(!dir.ok("create ignition-configs").err.contains("log-bundle"));
+    dir.shell("rm -r .git; git init -q; git check-ignore log-bundle-*");
+}
+
+#[test]
+fn with_nothing_gathered_each_cause_has_its_fix_and_no_file_is_left() {
+    let dir = Dir::empty();
+    assert!(gather(&dir, 2, "").contains("--bootstrap ADDRESS"));
+    assert!(gather(&dir, 2, "--bootstrap core@a").contains("neither an IP address"));
+    assert!(gather(&dir, 1, "--bootstrap a --key none").contains("cannot read the key none"));
+    let changed = "REMOTE HOST IDENTIFICATION HAS CHANGED!\nOffending ED25519 key in /my hosts:3\n\
+        Host key for [a]:2222 has changed and you have requested strict checking.";
+    for (error, fix) in [
+        (
+            "Host key verification failed.",
+            "`ssh -o StrictHostKeyChecking=accept-new core@a true`",
+        ),
+        (changed, "`ssh-keygen -f '/my hosts' -R '[a]:2222'`"),
+        ("Permission denied (publickey).", "--key FILE"),
+    ] {
+        dir.write("remote/a.error", error);
+        let printed = gather(&dir, 1, "--bootstrap a");
+        assert!(printed.contains(fix), "{printed}");
+    }
+    assert_eq!(dir.shell("ls -A"), "remote\n");
+}
+
+#[test]
+fn a_directory_that_is_broken_and_locked_still_gives_its_secrets() {
+    let dir = Dir::openshift("openshift");
+    dir.ok("create ignition-configs");
+    dir.append(CONFIG, "bmc:\n  password: Tr0ub4dor # mine\n[broken");
+    dir.write("state/lock.json", "<<<<<<< HEAD");
+    dir.write(SECRETS, "{");
+    let lock = fs::File::open(dir.path("")).unwrap();
+    lock.lock().unwrap();
+    dir.write("remote/a/services/release-image.json", RECORD);
+
+    let printed = gather(&dir, 0, "--bootstrap a --skipAnalysis");
+    assert!(
+        printed.contains("not all of the cluster's secrets are known"),
+        "{printed}"
+    );
+    assert!(printed.ends_with(".tar.gz\"\n"), "{printed}");
+    assert!(in_bundle(&dir, "bootstrap/services/release-image.json").contains("for (secret)\""));
+}
+
+#[test]
+fn a_directory_of_openshift_install_gives_its_key_and_its_secrets() {
+    let (dir, identity) = upstream_directory("ignition-configs");
+    dir.shell("rm -r auth *.ign");
+    let password = identity["kubeadmin-password"]["password"].as_str().unwrap();
+    dir.write("remote/a/journals/bootkube.log", format!("was {password}"));
+    gather(&dir, 0, "--bootstrap a");
+    assert_eq!(
+        in_bundle(&dir, "bootstrap/journals/bootkube.log"),
+        "was (secret)"
+    );
+    let key = identity["root-ca.key"]["private"].as_str().unwrap();
+    assert!(dir.read("remote/calls").contains(key));
+}
+
+#[test]
+fn on_kubernetes_the_listed_hosts_are_asked_as_their_management_user() {
+    let dir = Dir::kubernetes(
+        "controlPlane: {name: master, replicas: 1, node: {os: debian, managementUser: capk}, \
+            hosts: [{name: cp-0, addresses: [198.51.100.11/24], gateway: 198.51.100.1}]}\n\
+        compute: [{name: worker, replicas: 1, node: {os: debian}, hosts: [{name: w-0}]}]",
+    );
+    dir.ok("create user-data");
+    dir.write("remote/198.51.100.11/steps.txt", "pending 50-kubeadm.sh\n");
+    dir.write("remote/w-0/steps.txt", "done 50-kubeadm.sh\n");
+    let printed = gather(&dir, 0, "");
+    assert!(
+        printed.ends_with("On cp-0, installer-node.service has not started step 50-kubeadm.sh.\n"),
+        "{printed}"
+    );
+    assert_eq!(
+        in_bundle(&dir, "workers/w-0/steps.txt"),
+        "done 50-kubeadm.sh\n"
+    );
+    let calls = dir.read("remote/calls");
+    assert!(calls.contains("User=capk") && calls.contains(&dir.read("auth/capk.key")));
+}
