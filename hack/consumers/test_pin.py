@@ -288,7 +288,7 @@ def test_a_trusted_certificate_counts_only_in_its_time_and_for_its_purpose(lab, 
 def test_a_server_certificate_may_be_marked_as_a_ca(lab, fault, problem):
     lab.image()
     own = {"issuer": "ca", "mark": "CA:TRUE", "clock": "+0d", "name": "localhost", "usage": "serverAuth"} | fault
-    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+    new = "openssl req -x509 -newkey rsa:2048 -nodes -days 1"
     below = "-CA ca.crt -CAkey ca.key"
     issuers = {
         "middle": f"-subj /CN=middle {below}",
