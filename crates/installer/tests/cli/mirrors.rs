@@ -153,6 +153,12 @@ fn a_catalog_is_left_out_unless_the_install_has_its_kind_and_its_namespace() {
         "{apiVersion: v1, kind: Namespace, metadata: {name: openshift-marketplace}}",
     );
     assert_eq!(count(&create(&dir).1, "kind: CatalogSource"), 1);
+
+    dir.write(
+        "openshift/hub.yaml",
+        "{apiVersion: config.openshift.io/v1, kind: OperatorHub, metadata: {name: cluster}, spec: {}}",
+    );
+    dir.refuses(3, "validate", &["hub.yaml", "capability marketplace,"]);
 }
 
 #[test]

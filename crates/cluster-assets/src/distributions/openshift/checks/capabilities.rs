@@ -1,9 +1,12 @@
 //! Checks that no manifest needs an optional component that the install lacks.
 
-use super::{of_kind, will_bootstrap};
+use super::{CONFIG_GROUP, of_kind, will_bootstrap};
 use crate::shared::{
     checks::{Object, RunResult, check_content},
-    manifests::oc_mirror::{MARKETPLACE, Obstacle},
+    manifests::{
+        oc_mirror::{MARKETPLACE, Obstacle},
+        split::ObjectId,
+    },
 };
 use asset_graph::Diagnostic;
 use install_config::{Capabilities, Capability, Lint};
@@ -55,10 +58,9 @@ fn disabled_apis(result: &RunResult) -> Vec<Diagnostic> {
         || of_kind(result, "", "Namespace").any(|namespace| namespace.id.name == MARKETPLACE);
     let mut errors = Vec::new();
     for manifest in result.all_objects() {
-        if let Some((group, capability)) =
-            GROUPS.iter().find(|(group, _)| *group == manifest.id.group)
-            && !enabled.contains(*capability)
-            && !defined.contains(group)
+        if let Some(capability) = serving_capability(&manifest.id)
+            && !enabled.contains(capability)
+            && !defined.contains(manifest.id.group.as_str())
         {
             errors.push(manifest.error_at(
                 Lint::BootstrapWouldFail,
@@ -76,6 +78,15 @@ fn disabled_apis(result: &RunResult) -> Vec<Diagnostic> {
         }
     }
     errors
+}
+
+/// Returns the optional component without which an object's kind does not exist.
+fn serving_capability(id: &ObjectId) -> Option<Capability> {
+    if id.group == CONFIG_GROUP && id.kind == "OperatorHub" {
+        return Some(Capability::Marketplace);
+    }
+    let (_, capability) = GROUPS.iter().find(|(group, _)| *group == id.group)?;
+    Some(*capability)
 }
 
 check_content!(left_out_objects, if will_bootstrap);
