@@ -112,8 +112,8 @@ sections! {
         /// The `kubernetes` section: the version, the API's address and so on. It is empty on
         /// OpenShift and EKS.
         pub kubernetes: Kubernetes,
-        /// The settings of the cluster's certificate authorities, or `None` unless kubeadm creates
-        /// the cluster.
+        /// The settings of the cluster's certificate authorities, which are always there if kubeadm
+        /// creates the cluster.
         pub pki: Option<Pki>,
         /// The cluster that the nodes join, or `None` if the generated files create a new cluster.
         pub existing_cluster: Option<ExistingCluster>,

@@ -63,11 +63,13 @@ pub(crate) fn expect_change(draft: &mut Draft, path: &str, change: Change) {
 }
 
 /// Reports an error if the field at `path` is set but the OpenShift release is too old to have
-/// `change`. Use it for a field that would keep the cluster from starting.
-pub(crate) fn require_change(draft: &mut Draft, path: &str, change: Change) {
+/// `change`. Use it for a field that would keep the cluster from starting. Returns whether the field
+/// is set and the release has it.
+pub(crate) fn require_change(draft: &mut Draft, path: &str, change: Change) -> bool {
     if !draft.release.has(change) && draft.has(path) {
         draft.error(path, newer_than_release(draft), NEWER_FIX);
     }
+    draft.release.has(change) && draft.has(path)
 }
 
 /// Returns the description of a field or a value that is newer than the release.

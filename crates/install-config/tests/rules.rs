@@ -90,6 +90,58 @@ fn reading_cases_get_their_diagnostics() {
 }
 
 #[test]
+fn newer_release_cases_get_their_diagnostics() {
+    check_cases("newer-releases.yaml");
+}
+
+#[test]
+fn the_os_stream_is_the_one_that_the_cluster_runs() {
+    for (release, more, expected) in [
+        ("4.21.0", "", None),
+        ("4.22.9", "", Some("rhel-9")),
+        (
+            "4.22.9",
+            "osImageStream: rhel-10\nallow: [gated-field]",
+            Some("rhel-9"),
+        ),
+        (
+            "4.22.9",
+            "osImageStream: rhel-10\nfeatureSet: TechPreviewNoUpgrade",
+            Some("rhel-10"),
+        ),
+        ("4.23.0", "", Some("rhel-9")),
+        ("4.23.0", "osImageStream: rhel-10", Some("rhel-10")),
+        ("5.0.0", "", Some("rhel-10")),
+        ("5.0.0", "osImageStream: rhel-9", Some("rhel-9")),
+        ("4.22.0-okd-scos.10", "", None),
+        ("5.0.0-okd-scos.8", "", Some("centos-10")),
+    ] {
+        let text = format!("release: {release}\nplatform: {{none: {{}}}}\n{more}");
+        let config = load_with_defaults(&text, &context()).config.unwrap();
+        assert_eq!(
+            config.os_stream().map(|stream| stream.name()),
+            expected,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn powervc_gets_the_users_load_balancer_from_4_22() {
+    for (release, expected) in [
+        ("4.21.0", "OpenShiftManagedDefault"),
+        ("4.22.9", "UserManaged"),
+    ] {
+        let text = format!("release: {release}\nplatform: {{powervc: {{cloud: own}}}}");
+        let config = load_with_defaults(&text, &context()).config.unwrap();
+        assert_eq!(
+            config.values["platform"]["openstack"]["loadBalancer"]["type"],
+            expected
+        );
+    }
+}
+
+#[test]
 fn cluster_cases_get_their_diagnostics() {
     check_cases("cluster.yaml");
 }

@@ -1,7 +1,7 @@
 //! Generates key pairs, reads them from PEM, and writes them as PEM or for SSH.
 
 use crate::{Error, failed, pem_blocks, to_pem};
-use rcgen::{KeyPair, PublicKeyData, RsaKeySize};
+use rcgen::{KeyPair, PublicKeyData, RsaKeySize, SignatureAlgorithm};
 use serde::{Deserialize, Serialize};
 use ssh_key::{
     Mpint,
@@ -10,16 +10,19 @@ use ssh_key::{
 use x509_parser::{prelude::FromDer, public_key::PublicKey, x509::SubjectPublicKeyInfo};
 
 /// The kinds of key that can be generated.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Algorithm {
     /// ECDSA on P-256.
-    #[serde(rename = "ecdsa-p256")]
     EcdsaP256,
+    /// ECDSA on P-384.
+    EcdsaP384,
+    /// ECDSA on P-521.
+    EcdsaP521,
     /// RSA with 2,048 bits.
-    #[serde(rename = "rsa-2048")]
     Rsa2048,
+    /// RSA with 3,072 bits.
+    Rsa3072,
     /// RSA with 4,096 bits.
-    #[serde(rename = "rsa-4096")]
     Rsa4096,
 }
 
@@ -35,17 +38,25 @@ impl Key {
     /// Generates a key pair. An RSA key is encoded as PKCS#1, which OpenShift wants, and an ECDSA
     /// key as PKCS#8.
     pub fn generate(algorithm: Algorithm) -> Result<Self, Error> {
-        let size = match algorithm {
-            Algorithm::EcdsaP256 => {
-                let pair = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(failed)?;
-                return Ok(Self::new(
-                    to_pem("PRIVATE KEY", pair.serialized_der()),
-                    &pair,
-                ));
-            }
-            Algorithm::Rsa2048 => RsaKeySize::_2048,
-            Algorithm::Rsa4096 => RsaKeySize::_4096,
-        };
+        match algorithm {
+            Algorithm::EcdsaP256 => Self::generate_ecdsa(&rcgen::PKCS_ECDSA_P256_SHA256),
+            Algorithm::EcdsaP384 => Self::generate_ecdsa(&rcgen::PKCS_ECDSA_P384_SHA384),
+            Algorithm::EcdsaP521 => Self::generate_ecdsa(&rcgen::PKCS_ECDSA_P521_SHA512),
+            Algorithm::Rsa2048 => Self::generate_rsa(RsaKeySize::_2048),
+            Algorithm::Rsa3072 => Self::generate_rsa(RsaKeySize::_3072),
+            Algorithm::Rsa4096 => Self::generate_rsa(RsaKeySize::_4096),
+        }
+    }
+
+    fn generate_ecdsa(algorithm: &'static SignatureAlgorithm) -> Result<Self, Error> {
+        let pair = KeyPair::generate_for(algorithm).map_err(failed)?;
+        Ok(Self::new(
+            to_pem("PRIVATE KEY", pair.serialized_der()),
+            &pair,
+        ))
+    }
+
+    fn generate_rsa(size: RsaKeySize) -> Result<Self, Error> {
         let pair = KeyPair::generate_rsa_for(&rcgen::PKCS_RSA_SHA256, size).map_err(failed)?;
         let wrapped = pkcs8::PrivateKeyInfoRef::try_from(pair.serialized_der()).map_err(failed)?;
         Ok(Self::new(
@@ -87,6 +98,23 @@ impl Key {
     /// Parses the private key, for signing.
     pub(crate) fn pair(&self) -> Result<KeyPair, Error> {
         KeyPair::from_pem(&self.private).map_err(failed)
+    }
+
+    /// Returns the kind of the key, or `None` if it is of a kind that cannot be generated.
+    pub fn algorithm(&self) -> Option<Algorithm> {
+        let der = self.public_der();
+        let (_, info) = SubjectPublicKeyInfo::from_der(&der).ok()?;
+        let key = info.parsed().ok()?;
+        match (&key, key.key_size()) {
+            (PublicKey::EC(_), 256) => Some(Algorithm::EcdsaP256),
+            (PublicKey::EC(_), 384) => Some(Algorithm::EcdsaP384),
+            // The size is counted in whole bytes.
+            (PublicKey::EC(_), 528) => Some(Algorithm::EcdsaP521),
+            (PublicKey::RSA(_), 2048) => Some(Algorithm::Rsa2048),
+            (PublicKey::RSA(_), 3072) => Some(Algorithm::Rsa3072),
+            (PublicKey::RSA(_), 4096) => Some(Algorithm::Rsa4096),
+            _ => None,
+        }
     }
 
     /// Returns the private key as PEM.

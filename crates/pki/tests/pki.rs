@@ -142,6 +142,24 @@ fn an_intermediate_ca_and_a_certificate_in_sa_pub_are_accepted() {
 }
 
 #[test]
+fn a_key_of_each_algorithm_is_recognized_and_can_be_a_ca() {
+    use Algorithm::{EcdsaP256, EcdsaP384, EcdsaP521, Rsa2048, Rsa3072, Rsa4096};
+    let dir = tempfile::tempdir().unwrap();
+    let (key, now) = (Key::generate(Rsa2048).unwrap(), hours_from_now(0));
+    for algorithm in [EcdsaP256, EcdsaP384, EcdsaP521, Rsa2048, Rsa3072, Rsa4096] {
+        let ca_key = Key::generate(algorithm).unwrap();
+        assert_eq!(ca_key.algorithm(), Some(algorithm));
+        let profile = Profile::new("ca", Usage::Authority, 1);
+        let ca = Certificate::issue(&profile, &ca_key, None, now).unwrap();
+        let profile = Profile::new("leaf", Usage::Client, 1);
+        let leaf = Certificate::issue(&profile, &key, Some((&ca, &ca_key)), now).unwrap();
+        fs::write(dir.path().join("ca.crt"), ca.pem()).unwrap();
+        fs::write(dir.path().join("leaf.crt"), leaf.pem()).unwrap();
+        shell(dir.path(), "openssl verify -CAfile ca.crt leaf.crt");
+    }
+}
+
+#[test]
 fn each_problem_of_a_folder_is_reported() {
     assert!(
         problem("rm etcd/ca.key; : >master/sa.pub; ln -sf gone master/ca.crt")

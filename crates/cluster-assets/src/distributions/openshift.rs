@@ -60,6 +60,7 @@ mod role_edits;
 mod role_ignition;
 mod roles;
 mod scheduler;
+mod signers;
 pub(crate) mod single_node;
 mod tls;
 mod var_partition;

@@ -1,7 +1,10 @@
 //! The sections for the distributions other than OpenShift: `kubernetes`, `pki` and
 //! `existingCluster`.
 
-use super::declare::{choices, sections};
+use super::{
+    declare::{choices, sections},
+    openshift::SignerCertificates,
+};
 use jiff::SignedDuration;
 use std::net::IpAddr;
 
@@ -35,14 +38,17 @@ sections! {
         pub bootstrap_token_ttl: Option<SignedDuration>,
     }
 
-    /// The config's `pki` section: where a kubeadm cluster's CAs are stored, and the type of its
-    /// keys.
+    /// The config's `pki` section: where a cluster's CAs are stored, and the type of its keys.
+    #[derive(Default)]
+    #[serde(default)]
     pub struct Pki {
         /// The folder that holds the CAs' certificates and keys, or `None` if they are stored in
         /// the install directory's secrets file.
         pub folder: Option<String>,
-        /// The algorithm of the keys that are generated.
+        /// The algorithm of the keys that are generated for a kubeadm cluster.
         pub key_algorithm: KeyAlgorithm,
+        /// The type of OpenShift's CAs, or `None` for the release's default.
+        pub signer_certificates: Option<SignerCertificates>,
     }
 
     /// A cluster that was created elsewhere, and that the nodes join.

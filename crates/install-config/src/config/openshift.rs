@@ -25,6 +25,32 @@ sections! {
         pub ingress: Scope,
     }
 
+    /// The section `pki.signerCertificates`, which describes the CAs that are generated.
+    pub struct SignerCertificates {
+        /// The type of each CA's key.
+        pub key: SignerKey,
+    }
+
+    /// The type of a CA's key. Exactly one of the two fields is set.
+    pub struct SignerKey {
+        /// The size of the key, if it is an RSA key.
+        pub rsa: Option<RsaKey>,
+        /// The curve of the key, if it is an ECDSA key.
+        pub ecdsa: Option<EcdsaKey>,
+    }
+
+    /// The parameters of an RSA key.
+    pub struct RsaKey {
+        /// The key's size in bits: 2048, 3072 or 4096.
+        pub key_size: u32,
+    }
+
+    /// The parameters of an ECDSA key.
+    pub struct EcdsaKey {
+        /// The key's elliptic curve.
+        pub curve: Curve,
+    }
+
     /// The `bootstrapInPlace` section, for a single node that bootstraps itself.
     #[derive(Default)]
     pub struct BootstrapInPlace {
@@ -62,8 +88,8 @@ impl TryFrom<String> for FeatureGate {
 }
 
 choices! {
-    /// A set of OpenShift features that are not generally available. A cluster with any of these
-    /// sets cannot be upgraded.
+    /// A set of OpenShift features other than the default one. A cluster whose set has `NoUpgrade` in
+    /// its name cannot be upgraded.
     pub enum FeatureSet {
         /// Turns on OpenShift's Technology Preview features.
         TechPreview = "TechPreviewNoUpgrade",
@@ -71,6 +97,8 @@ choices! {
         DevPreview = "DevPreviewNoUpgrade",
         /// Turns on or off only the feature gates that the config's `featureGates` lists.
         Custom = "CustomNoUpgrade",
+        /// OKD's own set. It turns on none of the previews that the config depends on.
+        Okd = "OKD",
     }
 
     /// Whether the API and the ingress face the internet.
@@ -134,6 +162,16 @@ choices! {
         Centos10 = "centos-10",
     }
 
+    /// An elliptic curve for ECDSA.
+    pub enum Curve {
+        /// NIST's P-256.
+        P256 = "P256",
+        /// NIST's P-384.
+        P384 = "P384",
+        /// NIST's P-521.
+        P521 = "P521",
+    }
+
     /// A named set of optional components. The sets are ordered: each contains those before it.
     #[derive(PartialOrd, Ord)]
     pub enum CapabilitySet {
@@ -195,6 +233,10 @@ choices! {
         CloudControllerManager = "CloudControllerManager",
         /// Version 1 of the Operator Lifecycle Manager.
         OperatorLifecycleManagerV1 = "OperatorLifecycleManagerV1",
+        /// The operator that keeps changes to CRDs compatible with their users.
+        CompatibilityRequirements = "CompatibilityRequirements",
+        /// The operator and the controllers of Cluster API.
+        ClusterApi = "ClusterAPI",
     }
 }
 
@@ -223,6 +265,7 @@ impl Capability {
             Self::OperatorLifecycleManager | Self::CloudCredential => CapabilitySet::V4_15,
             Self::Ingress | Self::CloudControllerManager => CapabilitySet::V4_16,
             Self::OperatorLifecycleManagerV1 => CapabilitySet::V4_18,
+            Self::CompatibilityRequirements | Self::ClusterApi => CapabilitySet::Current,
         }
     }
 }
@@ -246,7 +289,7 @@ pub(crate) fn is_gate_on(
 ) -> bool {
     let has_previews = match feature_set {
         Some(FeatureSet::TechPreview | FeatureSet::DevPreview) => true,
-        Some(FeatureSet::Custom) | None => false,
+        Some(FeatureSet::Custom | FeatureSet::Okd) | None => false,
     };
     match in_release {
         Gate::Absent => false,

@@ -96,8 +96,12 @@ sections! {
     #[derive(Default)]
     #[serde(default)]
     pub struct FencingCredentials {
-        /// The name of the node whose power this baseboard management controller (BMC) controls.
-        pub host_name: String,
+        /// The name of the node whose power this baseboard management controller (BMC) controls, or
+        /// `None` if only `mac_address` identifies the node.
+        pub host_name: Option<String>,
+        /// One of the node's MAC addresses, in lower case with colons. It identifies the node if
+        /// there is no `host_name`.
+        pub mac_address: Option<String>,
         /// The Redfish URL of the node's baseboard management controller (BMC).
         pub address: String,
         /// The user name for the node's baseboard management controller (BMC).

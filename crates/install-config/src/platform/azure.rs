@@ -4,7 +4,8 @@ mod lints;
 
 use super::common::{
     checks,
-    interface::{NameRule, PlatformRules, Role, Support},
+    interface::{Ipv6, NameRule, PlatformRules, Role, Support},
+    ip_family,
     section::Section,
 };
 use crate::{
@@ -13,6 +14,8 @@ use crate::{
         platform::PlatformName,
     },
     draft::Draft,
+    gates::require_change,
+    release::minors::Change,
     syntax,
 };
 use serde_json::json;
@@ -32,6 +35,14 @@ impl PlatformRules for Azure {
             publish: &[Publish::Internal, Publish::Mixed],
             credentials_modes,
             ..Support::CLOUD
+        }
+    }
+
+    fn ipv6(&self, draft: &Draft) -> Ipv6 {
+        if ip_family::is_dual_stack(draft, "platform.azure") {
+            Ipv6::Primary
+        } else {
+            Ipv6::Unsupported
         }
     }
 
@@ -64,6 +75,10 @@ impl PlatformRules for Azure {
         }
         virtual_network(draft, at);
         checks::gate_user_provisioned_dns(draft, at, "Azure");
+        if draft.is_openshift() {
+            ip_family::apply(draft, at, "AzureDualStackInstall");
+            dual_stack(draft, at);
+        }
 
         if draft.text(&format!("{at}.cloudName")) == "AzureStackCloud" {
             stack_hub(draft, at);
@@ -123,6 +138,31 @@ fn virtual_network(draft: &mut Draft, at: &str) {
             &format!("{at}.virtualNetwork"),
             "UserDefinedRouting needs an existing network: add its name",
         );
+    }
+}
+
+/// Checks what a dual-stack cluster needs on Azure: a release and a cloud that support it, an IPv4
+/// service network first, and an IPv6 machine network that can be split into subnets of /64.
+fn dual_stack(draft: &mut Draft, at: &str) {
+    let path = format!("{at}.ipFamily");
+    if !ip_family::is_dual_stack(draft, at) || !require_change(draft, &path, Change::AzureDualStack)
+    {
+        return;
+    }
+    if draft.text(&format!("{at}.cloudName")) == "AzureStackCloud" {
+        draft.error(
+            &path,
+            "asks for IPv6, which Azure Stack Hub lacks",
+            "write IPv4",
+        );
+    }
+    ip_family::check_order(draft, "serviceNetwork", false, "on platform azure");
+    for (path, network) in draft.networks("machineNetwork") {
+        let length = network.prefix_len();
+        if network.addr().is_ipv6() && (length >= 64 || length % 4 != 0) {
+            let problem = "must have a prefix length below 64 that is a multiple of 4";
+            draft.error(&path, problem, "use one such as /56");
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub(crate) mod checks;
 pub(crate) mod interface;
+pub(crate) mod ip_family;
 pub(super) mod lints;
 pub(super) mod section;
 pub(crate) mod vips;

@@ -11,6 +11,8 @@ use super::common::{
 use crate::{
     config::{openshift::CredentialsMode, platform::PlatformName},
     draft::{Draft, as_list},
+    lint::Lint,
+    release::minors::Change,
 };
 use serde_json::json;
 use std::net::IpAddr;
@@ -73,6 +75,7 @@ impl PlatformRules for OpenStack {
         if !vips::is_balanced_by_user(draft, at) {
             default_vips(draft, at);
         }
+        powervc_balancer(draft, at);
         VipRules::REQUIRED.apply(draft, at);
     }
 }
@@ -98,6 +101,27 @@ pub(super) fn convert_powervc(draft: &mut Draft) {
     for pool in draft.pools() {
         let [old, new] = ["powervc", "openstack"].map(|name| format!("{pool}.platform.{name}"));
         draft.convert_or_warn(&old, &new, |section| section);
+    }
+}
+
+/// Makes the user's own load balancer the default on PowerVC, in releases that support no other, and
+/// reports a config that asks for the cluster's. `at` is the path `platform.openstack`.
+fn powervc_balancer(draft: &mut Draft, at: &str) {
+    const TYPE: &str = "platform.powervc.loadBalancer.type";
+    if !draft.has("platform.powervc") || !draft.release.has(Change::PowerVcUserBalancer) {
+        return;
+    }
+    draft.fill(TYPE, "UserManaged");
+    if draft.text(TYPE) == "UserManaged" {
+        draft.set(&format!("{at}.loadBalancer.type"), "UserManaged");
+    } else {
+        draft.error_or_warning(
+            !draft.is_installed(),
+            Lint::PlatformSetting,
+            TYPE,
+            "is not supported on PowerVC in this release",
+            "write UserManaged, and set up a load balancer for the API and the ingress",
+        );
     }
 }
 

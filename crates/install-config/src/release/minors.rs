@@ -88,6 +88,38 @@ pub enum Change {
     OkdOsStream,
     /// The OSImageStream object has the API version `v1`, instead of `v1alpha1`.
     OsImageStreamV1,
+    /// An arbiter is supported on the platforms `none` and `external`, besides `baremetal`.
+    ArbiterWithoutBareMetal,
+    /// AWS workers can run on dedicated hosts.
+    AwsDedicatedHosts,
+    /// Azure's `userTags` also work in the US Government cloud.
+    AzureGovernmentTags,
+    /// A pool's `management` says whether the Machine API or Cluster API manages its machines.
+    MachineManagement,
+    /// The feature set `OKD` exists.
+    OkdFeatureSet,
+    /// PowerVC needs the user's own load balancer for the API and the ingress.
+    PowerVcUserBalancer,
+    /// Bare metal's provisioning network can have a gateway.
+    ProvisioningGateway,
+    /// Fencing needs a Redfish address for each machine.
+    RedfishFencing,
+    /// Azure supports dual-stack networks.
+    AzureDualStack,
+    /// Azure's default VM sizes for amd64 are of the series Dasv5, instead of Dsv3.
+    AzureV5Sizes,
+    /// The optional components `ClusterAPI` and `CompatibilityRequirements` exist.
+    ClusterApiCapabilities,
+    /// A fencing entry can name its machine by MAC address, and its Secret says which way it does.
+    FencingByMac,
+    /// A GCP project can be in the sovereign cloud Google Cloud Dedicated.
+    GcpSovereignCloud,
+    /// The copy of the install config that is stored in the cluster always names the OS image stream.
+    OsStreamInCopy,
+    /// `pki.signerCertificates` chooses the type of the CAs' keys.
+    SignerKeys,
+    /// vSphere's cloud provider config names the nodes' networks, and leaves out unset fields.
+    VSphereNodesInConfig,
 }
 
 /// The behaviours and feature gates that one minor version of OpenShift introduces.
@@ -181,15 +213,29 @@ const ROWS: [Row; 6] = [
     Row {
         minor: Minor(4, 22),
         changes: &[
+            Change::ArbiterWithoutBareMetal,
+            Change::AwsDedicatedHosts,
+            Change::AzureGovernmentTags,
             Change::IpFamily,
             Change::KubeletLogLevelZero,
+            Change::MachineManagement,
             Change::MoreBootImageUpdates,
             Change::NoWasmExtension,
+            Change::OkdFeatureSet,
             Change::OsStreams,
+            Change::PowerVcUserBalancer,
+            Change::ProvisioningGateway,
+            Change::RedfishFencing,
             Change::StackPrivateZone,
             Change::WholeVSphereCopy,
         ],
-        previews: &["OSStreams"],
+        previews: &[
+            "AWSDedicatedHosts",
+            "AWSDualStackInstall",
+            "AWSEuropeanSovereignCloudInstall",
+            "AzureDualStackInstall",
+            "OSStreams",
+        ],
         defaults: &[
             "AzureClusterHostedDNSInstall",
             "DualReplica",
@@ -198,9 +244,28 @@ const ROWS: [Row; 6] = [
     },
     Row {
         minor: Minor(5, 0),
-        changes: &[Change::OkdOsStream, Change::OsImageStreamV1],
-        previews: &[],
-        defaults: &["AWSClusterHostedDNSInstall", "OSStreams"],
+        changes: &[
+            Change::AzureDualStack,
+            Change::AzureV5Sizes,
+            Change::ClusterApiCapabilities,
+            Change::FencingByMac,
+            Change::GcpSovereignCloud,
+            Change::OkdOsStream,
+            Change::OsImageStreamV1,
+            Change::OsStreamInCopy,
+            Change::SignerKeys,
+            Change::VSphereNodesInConfig,
+        ],
+        previews: &[
+            "CRDCompatibilityRequirementOperator",
+            "ClusterAPIMachineManagement",
+            "ConfigurablePKI",
+        ],
+        defaults: &[
+            "AWSClusterHostedDNSInstall",
+            "AWSDualStackInstall",
+            "OSStreams",
+        ],
     },
 ];
 

@@ -1,6 +1,9 @@
 //! Checks OpenShift's capabilities and feature gates, and the fields that need a gate on any
 //! platform.
 
+mod signers;
+
+use super::pools::FENCING;
 use crate::{
     config::{
         openshift::{
@@ -51,7 +54,12 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     require_change(draft, "arbiter", Change::TwoNodeTopologies);
     require_gate(draft, "controlPlane.fencing", "DualReplica");
     require_gate(draft, "arbiter", "HighlyAvailableArbiter");
+    okd_feature_set(draft);
+    arbiter(draft, platform);
+    fencing(draft);
     os_stream(draft);
+    machine_management(draft);
+    signers::apply(draft);
     for pool in draft.pools() {
         require_gate(draft, &format!("{pool}.diskSetup"), "MultiDiskSetup");
     }
@@ -83,6 +91,70 @@ fn ipv6_first(draft: &mut Draft, platform: PlatformName) {
             format!("must start with IPv4 on platform {platform} in the release {minor}"),
             "put IPv4 first in each list of networks, or set release to a later one",
         );
+    }
+}
+
+/// Reports `featureSet: OKD` on a release that lacks that set.
+fn okd_feature_set(draft: &mut Draft) {
+    const FIELD: &str = "featureSet";
+    if draft.parsed(FIELD) != Some(FeatureSet::Okd) {
+        return;
+    }
+    if draft.release.is_okd {
+        require_change(draft, FIELD, Change::OkdFeatureSet);
+    } else {
+        let problem = "is OKD, but the release is one of OpenShift";
+        draft.error(FIELD, problem, "remove it, or set release to one of OKD");
+    }
+}
+
+/// Warns of an arbiter on `none` or `external` in a release that supports it only on bare metal.
+fn arbiter(draft: &mut Draft, platform: &dyn PlatformRules) {
+    if draft.has("arbiter")
+        && platform.support().two_nodes
+        && platform.name() != PlatformName::Baremetal
+        && !draft.release.has(Change::ArbiterWithoutBareMetal)
+    {
+        let problem = format!("is not supported on platform {}", platform.name());
+        let fix = "use platform baremetal, or release 4.22 or later";
+        draft.warn(Lint::UnsupportedTopology, "arbiter", problem, fix);
+    }
+}
+
+/// Reports what the release does not take in a fencing entry: a MAC address, or a controller without
+/// Redfish.
+fn fencing(draft: &mut Draft) {
+    for entry in draft.items(FENCING) {
+        require_change(draft, &format!("{entry}.macAddress"), Change::FencingByMac);
+        let address = format!("{entry}.address");
+        if draft.release.has(Change::RedfishFencing)
+            && draft.has(&address)
+            && !draft.text(&address).contains("redfish")
+        {
+            draft.error_or_warning(
+                !draft.is_installed(),
+                Lint::PlatformSetting,
+                &address,
+                "is not a Redfish address, and fencing supports no other",
+                "write one such as redfish+https://HOST/redfish/v1/Systems/1",
+            );
+        }
+    }
+}
+
+/// Refuses each pool that Cluster API should manage, since only the Machine API's objects are
+/// generated.
+fn machine_management(draft: &mut Draft) {
+    for pool in draft.pools() {
+        let path = format!("{pool}.management");
+        if require_change(draft, &path, Change::MachineManagement) {
+            draft.check(
+                &path,
+                |api| api == "MachineAPI",
+                "asks for Cluster API's objects, which this program does not generate",
+                "write MachineAPI, or remove it and add your own objects to openshift/",
+            );
+        }
     }
 }
 
@@ -124,6 +196,16 @@ fn capabilities(draft: &mut Draft, baseline: CapabilitySet, platform: &dyn Platf
             additional.iter().flat_map(|name| name.parse()).collect(),
         ),
     };
+    for item in draft.items("capabilities.additionalEnabledCapabilities") {
+        let gate = match draft.parsed(&item) {
+            Some(Capability::ClusterApi) => "ClusterAPIMachineManagement",
+            Some(Capability::CompatibilityRequirements) => "CRDCompatibilityRequirementOperator",
+            _ => continue,
+        };
+        if require_change(draft, &item, Change::ClusterApiCapabilities) {
+            require_gate(draft, &item, gate);
+        }
+    }
     let of_platform = format!("platform {}", platform.name());
     let mut needed = Vec::new();
     for capability in platform.capabilities(draft) {
@@ -131,6 +213,9 @@ fn capabilities(draft: &mut Draft, baseline: CapabilitySet, platform: &dyn Platf
     }
     if enabled.contains(Capability::Marketplace) {
         needed.push(("marketplace", Capability::OperatorLifecycleManager));
+    }
+    if enabled.contains(Capability::ClusterApi) {
+        needed.push(("ClusterAPI", Capability::CompatibilityRequirements));
     }
     needed.push(("every cluster", Capability::Ingress));
     for (user, capability) in needed {

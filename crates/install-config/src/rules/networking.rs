@@ -280,7 +280,7 @@ fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
         }
         return;
     }
-    let ipv6 = platform.support().ipv6;
+    let ipv6 = platform.ipv6(draft);
     if services.contains(&true) && ipv6 == Ipv6::Unsupported {
         draft.error(
             "networking",

@@ -3,19 +3,17 @@
 use crate::{
     config::{
         Distribution,
-        platform::PlatformName,
         pool::{Architecture, Switch},
     },
     context::Context,
     draft::Draft,
-    lint::Lint,
     platform::common::interface::PlatformRules,
     syntax::{self, NAME_FIX},
 };
 use serde_json::json;
 
 const REPLICAS: &str = "controlPlane.replicas";
-const FENCING: &str = "controlPlane.fencing.credentials";
+pub(super) const FENCING: &str = "controlPlane.fencing.credentials";
 
 /// Fills in the pools' defaults, and checks their names, replicas and platform sections.
 pub(super) fn apply(
@@ -165,17 +163,6 @@ fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
         draft.forbid("arbiter", &unsupported);
         draft.forbid("controlPlane.fencing", &unsupported);
     }
-    if draft.has("arbiter")
-        && platform.support().two_nodes
-        && platform.name() != PlatformName::Baremetal
-    {
-        draft.warn(
-            Lint::UnsupportedTopology,
-            "arbiter",
-            &unsupported,
-            "use platform baremetal",
-        );
-    }
     if draft.has("arbiter") {
         if draft.number("arbiter.replicas") == 0 {
             draft.error(
@@ -215,7 +202,15 @@ fn fencing(draft: &mut Draft) {
         );
     }
     for entry in &credentials {
-        draft.require_all(entry, &["hostName", "address", "username", "password"]);
+        draft.require_all(entry, &["address", "username", "password"]);
+        let mac = format!("{entry}.macAddress");
+        if draft.has(&mac) {
+            let fix = "write one such as 52:54:00:00:00:0a";
+            draft.check(&mac, syntax::is_mac_address, "is not a MAC address", fix);
+            draft.set(&mac, draft.text(&mac).to_lowercase().replace('-', ":"));
+        } else {
+            draft.require_all(entry, &["hostName"]);
+        }
         draft.check(
             &format!("{entry}.hostName"),
             syntax::is_subdomain,
@@ -224,5 +219,6 @@ fn fencing(draft: &mut Draft) {
         );
     }
     draft.unique_in(FENCING, "hostName");
+    draft.unique_in(FENCING, "macAddress");
     draft.unique_in(FENCING, "address");
 }

@@ -194,3 +194,34 @@ fn the_key_from_ccoctl_is_still_shipped_after_its_file_is_deleted() {
     );
     assert!(!dir.read(SECRETS).contains(name));
 }
+
+#[test]
+fn the_type_of_openshifts_cas_changes_only_by_rotation() {
+    let dir = Dir::openshift("openshift");
+    dir.append(CONFIG, "release: 5.0.0\nfeatureSet: TechPreviewNoUpgrade\n");
+    dir.ok("create ignition-configs");
+    let key = serde_json::json!({"algorithm": "ECDSA", "ecdsa": {"curve": "P384"}});
+    dir.append(
+        CONFIG,
+        &format!("pki: {{signerCertificates: {{key: {key}}}}}\n"),
+    );
+    dir.refuses(
+        3,
+        "create ignition-configs",
+        &["pki.signerCertificates", "installer rotate --all"],
+    );
+
+    dir.ok("rotate --all");
+    dir.ok("create ignition-configs");
+    let files = dir.shipped("bootstrap.ign");
+    let algorithm = |name: &str| {
+        let text = &files[&format!("/opt/openshift/tls/{name}.key")];
+        pki::Key::from_pem(text.as_bytes()).unwrap().algorithm()
+    };
+    assert_eq!(algorithm("kubelet-signer"), Some(pki::Algorithm::EcdsaP384));
+    assert_eq!(algorithm("kubelet-client"), Some(pki::Algorithm::Rsa2048));
+    let settings = dir.json("manifests/cluster-pki-02-config.yaml");
+    let management = &settings["spec"]["certificateManagement"];
+    assert_eq!(management["mode"], "Custom");
+    assert_eq!(management["custom"]["signerCertificates"]["key"], key);
+}

@@ -428,3 +428,30 @@ fn a_single_node_is_a_target_like_the_others() {
     dir.ok("create ignition-configs");
     assert!(!dir.path(LIVE_ISO_CONFIG).exists());
 }
+
+#[test]
+fn a_dedicated_host_that_no_machine_set_would_use_is_refused() {
+    let dir = Dir::openshift("aws");
+    let hosts = "hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}, {id: h-2}]}";
+    dir.replace(
+        CONFIG,
+        "replicas: 2",
+        &format!("platform: {{aws: {{{hosts}}}}}"),
+    );
+    let defaults = "defaultMachinePlatform: {amiID: ami-1, zones: [us-east-1a, us-east-1b]}";
+    dir.replace(CONFIG, "region:", &format!("{defaults}\n    region:"));
+    dir.append(
+        CONFIG,
+        "release: 4.22.9\nfeatureSet: TechPreviewNoUpgrade\nmachineAPI: true\n",
+    );
+    for (second, problem) in [
+        ("h-3: us-east-1b", "has h-2, whose zone"),
+        ("h-2: us-east-1c", "where the pool has no machines"),
+        ("h-2: us-east-1a", "both in us-east-1a"),
+    ] {
+        let facts =
+            format!("aws: {{publicZoneID: Z0, dedicatedHosts: {{h-1: us-east-1a, {second}}}}}");
+        dir.write("platform-facts.yaml", facts);
+        dir.refuses(3, "create manifests", &["hostPlacement", problem]);
+    }
+}

@@ -1,6 +1,6 @@
 //! The table of the certificates that an OpenShift cluster is installed with.
 
-use super::api_names;
+use super::{api_names, signers};
 use crate::{
     foundation::{
         identity::{CertificateAsset, KeyAsset},
@@ -278,8 +278,12 @@ impl CertificateSpec {
             (profile.dns_names, profile.addresses) = server.names(plan);
         }
         let issuer = self.issuer.map(|issuer| Box::new(issuer.asset(plan)));
+        let algorithm = match self.issuer {
+            Some(_) => Algorithm::Rsa2048,
+            None => signers::algorithm(plan.config()),
+        };
         CertificateAsset {
-            key: KeyAsset::new(self.name, Algorithm::Rsa2048),
+            key: KeyAsset::new(self.name, algorithm),
             profile,
             issuer,
         }

@@ -12,7 +12,7 @@ use crate::{
     },
 };
 use asset_graph::Result;
-use install_config::Config;
+use install_config::{Change, Config};
 use serde_json::json;
 
 /// The top-level config fields that this installer adds to openshift-install's format. They are
@@ -54,6 +54,9 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
         }
     }
     copy["pullSecret"] = "".into();
+    if config.release_has(Change::OsStreamInCopy) {
+        copy["osImageStream"] = json!(config.os_stream());
+    }
     platform(config)?
         .openshift()
         .redact(config, &mut copy["platform"][config.platform.name.name()]);

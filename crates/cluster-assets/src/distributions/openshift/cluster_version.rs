@@ -44,7 +44,8 @@ manifest!(
 fn render(config: &Config, cluster_id: &str) -> Result<Vec<ManifestFile>> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;
     let (channel, update_server) = if release.is_okd {
-        ("stable-scos-4".into(), Some(OKD_UPDATES))
+        let major = release.version.split('.').next().unwrap_or_default();
+        (format!("stable-scos-{}", major), Some(OKD_UPDATES))
     } else {
         (format!("stable-{}", release.minor()), None)
     };

@@ -6,7 +6,9 @@ mod machines;
 
 use super::{
     cloud::{Cloud, CredentialSources, PlatformData},
-    common::{METADATA_SERVICE, ServiceEndpoint, any_compute_pool, csi_driver, key_value_list},
+    common::{
+        IpFamily, METADATA_SERVICE, ServiceEndpoint, any_compute_pool, csi_driver, key_value_list,
+    },
     facts::{Fact, Shape},
     interface::{
         ControllerManager, EC2_USER_DATA_LIMIT, Info, Infrastructure, OpenShift, Platform,
@@ -57,6 +59,8 @@ sections! {
     /// The config's `platform.aws`.
     struct Aws {
         region: String,
+        /// The cluster's IP families. It is set in every release that has the field.
+        ip_family: Option<IpFamily>,
         lb_type: Option<Balancer>,
         /// The ID of an existing private Route 53 zone.
         hosted_zone: Option<String>,
@@ -103,6 +107,7 @@ sections! {
         #[serde(rename = "amiID")]
         ami_id: Option<String>,
         cpu_options: Option<CpuOptions>,
+        host_placement: HostPlacement,
         iam_profile: Option<String>,
         iam_role: Option<String>,
         metadata_service: MetadataService,
@@ -110,6 +115,18 @@ sections! {
         #[serde(rename = "type")]
         instance_type: Option<String>,
         zones: Vec<String>,
+    }
+
+    /// The dedicated hosts that a pool's instances run on.
+    #[derive(Default)]
+    #[serde(default)]
+    struct HostPlacement {
+        dedicated_host: Vec<DedicatedHost>,
+    }
+
+    /// A physical server that AWS has set aside for the account.
+    struct DedicatedHost {
+        id: String,
     }
 
     /// The processor features of an instance.
@@ -211,7 +228,7 @@ impl OpenShift for Aws {
                 "region": self.region,
                 "resourceTags": self.propagate_user_tags.then(|| key_value_list(&self.user_tags)),
                 "serviceEndpoints": unless_empty(sorted),
-                "ipFamily": cloud.config.release_has(Change::IpFamily).then_some("IPv4"),
+                "ipFamily": self.ip_family,
                 "cloudLoadBalancerConfig": self.user_dns.load_balancer_config(&cloud.facts),
             }),
         })
@@ -219,9 +236,13 @@ impl OpenShift for Aws {
 
     fn provider_config(&self, cloud: &Cloud) -> Result<Option<Value>> {
         let bundle = self.isolated_region_bundle(cloud);
-        Ok(Some(
-            json!({"config": "[Global]\n", "ca-bundle.pem": bundle}),
-        ))
+        let families = match self.ip_family {
+            Some(IpFamily::DualStackIPv4Primary) => "NodeIPFamilies=ipv4\nNodeIPFamilies=ipv6\n",
+            Some(IpFamily::DualStackIPv6Primary) => "NodeIPFamilies=ipv6\nNodeIPFamilies=ipv4\n",
+            Some(IpFamily::IPv4) | None => "",
+        };
+        let config = format!("[Global]\n{families}");
+        Ok(Some(json!({"config": config, "ca-bundle.pem": bundle})))
     }
 
     fn dns(&self, cloud: &Cloud) -> Result<Value> {

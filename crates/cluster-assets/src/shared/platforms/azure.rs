@@ -7,7 +7,9 @@ mod stack;
 
 use super::{
     cloud::{Cloud, CredentialSources, PlatformData},
-    common::{METADATA_SERVICE, any_compute_pool, csi_driver, key_value_list, pool_settings},
+    common::{
+        IpFamily, METADATA_SERVICE, any_compute_pool, csi_driver, key_value_list, pool_settings,
+    },
     facts::{Fact, Shape},
     interface::{
         AZURE_USER_DATA_LIMIT, ControllerManager, Info, Infrastructure, ManagerFile,
@@ -75,6 +77,8 @@ sections! {
     /// The config's `platform.azure`.
     struct Azure {
         region: String,
+        /// The cluster's IP families. It is set in every release that has the field.
+        ip_family: Option<IpFamily>,
         cloud_name: CloudName,
         /// The URL of a Stack Hub's resource manager.
         arm_endpoint: Option<String>,
@@ -276,7 +280,7 @@ impl OpenShift for Azure {
             "networkResourceGroupName": self.network_resource_group(&cloud.infra_id),
             "armEndpoint": self.arm_endpoint,
             "resourceTags": key_value_list(self.user_tags.iter().flatten()),
-            "ipFamily": cloud.config.release_has(Change::IpFamily).then_some("IPv4"),
+            "ipFamily": self.ip_family,
             "cloudLoadBalancerConfig": self.user_dns.load_balancer_config(&cloud.facts),
         });
         Ok(Infrastructure {

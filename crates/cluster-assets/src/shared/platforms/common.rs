@@ -12,6 +12,15 @@ use serde_json::{Value, json};
 /// The link-local address of the clouds' instance metadata services.
 pub(super) const METADATA_SERVICE: &str = "169.254.169.254";
 
+choices! {
+    /// The IP families of a cluster on AWS or Azure, and which of them comes first.
+    pub(super) enum IpFamily {
+        IPv4,
+        DualStackIPv4Primary,
+        DualStackIPv6Primary,
+    }
+}
+
 sections! {
     /// A URL that overrides the default endpoint of one of the cloud's services.
     pub(super) struct ServiceEndpoint {

@@ -116,7 +116,7 @@ fn render(
     files.extend(machines.compute_files);
 
     let object_of =
-        |set: MachineSet| objects::machine_set(infra_id, set, info.sets_have_role_labels);
+        |set: MachineSet| objects::machine_set(config, infra_id, set, info.sets_have_role_labels);
     let patches = PatchSet::new(&config.patches);
     let patched_object = |path: &str, set: &MachineSet| {
         let objects = vec![without_nulls(object_of(set.clone()))];

@@ -12,7 +12,10 @@ use super::{
     on_premises::{self, machine_networks},
 };
 use crate::{
-    foundation::json::{items_mut, remove_fields, unless_empty, without_nulls},
+    foundation::{
+        json::{items_mut, remove_fields, unless_empty, without_nulls},
+        sections::read_section,
+    },
     shared::objects::{config_map, opaque_secret},
 };
 use asset_graph::Result;
@@ -100,6 +103,9 @@ impl OpenShift for VSphere {
             && gates.any(|gate| gate.name == "VSphereMultiVCenters" && !gate.is_on);
         let config = if is_ini {
             provider_config::as_ini(self, SECRET, &cloud.infra_id)?
+        } else if cloud.config.release_has(Change::VSphereNodesInConfig) {
+            let nodes = read_section(&self.node_networking(&cloud.config))?;
+            provider_config::as_short_yaml(self, SECRET, &nodes)?
         } else {
             provider_config::as_yaml(self, SECRET, None)?
         };

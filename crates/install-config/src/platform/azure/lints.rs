@@ -9,6 +9,7 @@ use crate::{
         lints::{self, GUID},
         section::Section,
     },
+    release::minors::Change,
     syntax::{self, matches_pattern},
 };
 use std::collections::BTreeSet;
@@ -33,6 +34,7 @@ pub(super) fn platform(azure: &mut Section) {
     if is_stack(azure) {
         azure.forbids("customerManagedKey", ON_STACK);
         azure.one_of("outboundType", &["Loadbalancer"]);
+        azure.one_of("userProvisionedDNS", &["Disabled"]);
     }
     let mut key = azure.below("customerManagedKey");
     key.needs(&[
@@ -62,8 +64,13 @@ pub(super) fn platform(azure: &mut Section) {
 /// Checks the Azure `userTags`: at most 10, with valid characters, and no reserved or repeated key.
 fn tags(azure: &mut Section) {
     azure.fatal_if(true).at_most("userTags", 10);
-    if azure.text("cloudName") != "AzurePublicCloud" && azure.count("userTags") > 0 {
-        azure.forbids("userTags", "outside AzurePublicCloud");
+    let clouds: &[&str] = if azure.draft.release.has(Change::AzureGovernmentTags) {
+        &["AzurePublicCloud", "AzureUSGovernmentCloud"]
+    } else {
+        &["AzurePublicCloud"]
+    };
+    if !clouds.contains(&azure.text("cloudName").as_str()) && azure.count("userTags") > 0 {
+        azure.forbids("userTags", &format!("outside {}", clouds.join(" and ")));
     }
     let mut seen = BTreeSet::new();
     for (key, value) in azure.draft.entries(&azure.path("userTags")) {

@@ -2,7 +2,7 @@
 
 use crate::{
     config::pool::Architecture,
-    gates::expect_change,
+    gates::{expect_change, require_change},
     lint::Lint,
     platform::common::{
         lints::{ADDRESS, NETWORK, is_address, is_network},
@@ -15,11 +15,14 @@ use ipnet::IpNet;
 use std::{collections::HashMap, net::IpAddr};
 
 const STATIC_IP: &str = "bootstrapExternalStaticIP";
+const GATEWAY: &str = "provisioningNetworkGateway";
 
 /// Makes OpenShift's checks of `platform.baremetal`: its hosts, networks and OS images.
 pub(super) fn platform(metal: &mut Section) {
     let authority = metal.path("bmcVerifyCA");
     expect_change(metal.draft, &authority, Change::BmcAuthority);
+    let gateway = metal.path(GATEWAY);
+    require_change(metal.draft, &gateway, Change::ProvisioningGateway);
     architectures(metal);
     bootstrap_host(metal);
     provisioning(metal);
@@ -133,6 +136,7 @@ fn provisioning(metal: &mut Section) {
                 "an address of networking.machineNetwork",
             );
         }
+        metal.check_form(GATEWAY, is_address, ADDRESS);
         return;
     }
     metal.check_form(CIDR, is_network, NETWORK);
@@ -180,7 +184,7 @@ fn provisioning(metal: &mut Section) {
         |_| ends.len() == 2,
         &format!("FIRST,LAST, both in {network}"),
     );
-    for field in STATIC_ADDRESSES {
+    for field in STATIC_ADDRESSES.into_iter().chain([GATEWAY]) {
         let is_leased = |text: &str| match (&ends[..], text.parse::<IpAddr>()) {
             ([first, last], Ok(address)) => (*first..=*last).contains(&address),
             _ => false,

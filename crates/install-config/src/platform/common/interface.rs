@@ -18,6 +18,11 @@ pub(crate) trait PlatformRules {
     /// Returns what OpenShift supports on the platform.
     fn support(&self) -> Support;
 
+    /// Returns the extent to which OpenShift supports IPv6 on the platform with this config.
+    fn ipv6(&self, _draft: &Draft) -> Ipv6 {
+        self.support().ipv6
+    }
+
     /// Converts deprecated fields, fills in defaults, and checks the platform's section. It is
     /// called for OpenShift and for kubeadm clusters.
     fn apply(&self, _draft: &mut Draft, _at: &str) {}

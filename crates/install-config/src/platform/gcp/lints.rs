@@ -10,6 +10,13 @@ use crate::{
 /// Makes OpenShift's checks of `platform.gcp`: labels, tags, the private DNS zone and `endpoint`.
 pub(super) fn platform(gcp: &mut Section) {
     labels(&mut gcp.fatal_if(true));
+    gcp.report_if(
+        gcp.draft.release.has(Change::GcpSovereignCloud)
+            && gcp.text("projectID").starts_with("eu0:"),
+        "projectID",
+        "is in Google Cloud Dedicated, whose settings this program does not generate",
+        "use a project in Google's public cloud, or install with openshift-install",
+    );
     for tag in gcp.items("userTags") {
         gcp.below(&tag).needs(&["key", "parentID", "value"]);
     }

@@ -1,6 +1,6 @@
 //! The Machines on AWS: their zones, subnets, instance types and provider spec.
 
-use super::{Aws, MachineSettings, SubnetRoleType};
+use super::{Aws, DedicatedHost, MachineSettings, SubnetRoleType};
 use crate::shared::{
     checks::{RunResult, check_content},
     platforms::{
@@ -41,6 +41,8 @@ pub(super) struct MachineFacts {
     /// The AWS Local Zones and Wavelength Zones, by name. A zone whose entry is null is treated as
     /// not listed.
     edge_zones: BTreeMap<String, Option<Lenient<EdgeZoneFacts>>>,
+    /// The zone of each dedicated host, by host ID.
+    dedicated_hosts: BTreeMap<String, Lenient<String>>,
     /// The zones that offer each instance type. A type without an entry is offered everywhere.
     instance_type_zones: BTreeMap<String, Option<Lenient<ZoneNames>>>,
 }
@@ -103,6 +105,11 @@ impl Machines for Aws {
             );
             facts.push(Fact::required("subnets", Shape::Map, command));
         }
+        if !pool.settings.host_placement.dedicated_host.is_empty() {
+            let command =
+                format!("aws ec2 describe-hosts --region {region}; write HostId: AvailabilityZone");
+            facts.push(Fact::required("dedicatedHosts", Shape::Map, command));
+        }
         if is_edge(pool) {
             let command = format!(
                 "{describe} --all-availability-zones; write ZONE: {{type: ZoneType, group: GroupName, parentZone: ParentZoneName}}"
@@ -135,6 +142,7 @@ impl Machines for Aws {
             );
             return Err(pool.error("zones", problem, "name the zones, or correct the facts"));
         }
+        let hosts = dedicated_hosts(facts, pool, &names)?;
         let mut zones = Vec::new();
         for name in names {
             let (subnet, subnet_type) = match subnets.get(&name) {
@@ -152,6 +160,13 @@ impl Machines for Aws {
                 }
             };
             let mut provider_spec = self.provider_spec(context, pool, &name, &subnet)?;
+            if let Some(id) = hosts.get(&name) {
+                provider_spec["placement"]["tenancy"] = "host".into();
+                provider_spec["placement"]["host"] = json!({
+                    "affinity": "DedicatedHost",
+                    "dedicatedHost": {"allocationStrategy": "UserProvided", "id": id},
+                });
+            }
             let mut failure_domain =
                 json!({"placement": {"availabilityZone": name}, "subnet": subnet});
             failure_domain["subnet"]["type"] = subnet_type.into();
@@ -343,6 +358,32 @@ fn instance_type(facts: &MachineFacts, pool: &Pool, zones: &[String]) -> String 
         .chain(&larger)
         .find(|name| zones.iter().all(|zone| facts.offers(name, zone)));
     found.unwrap_or(&preferred[0]).clone()
+}
+
+/// Maps each of the pool's `zones` that has one of the pool's dedicated hosts to that host's ID. A
+/// host that no MachineSet would use is an error.
+fn dedicated_hosts<'a>(
+    facts: &'a MachineFacts,
+    pool: &'a Pool,
+    zones: &[String],
+) -> Result<BTreeMap<&'a String, &'a String>> {
+    let error = |problem: String, fix: &str| Err(pool.error("hostPlacement", problem, fix));
+    let mut by_zone = BTreeMap::new();
+    for DedicatedHost { id } in &pool.settings.host_placement.dedicated_host {
+        let Some(Lenient(Some(zone))) = facts.dedicated_hosts.get(id) else {
+            let problem = format!("has {id}, whose zone aws.dedicatedHosts in the facts lacks");
+            return error(problem, "add it, from `aws ec2 describe-hosts`");
+        };
+        if !zones.contains(zone) {
+            let problem = format!("has {id}, which is in {zone}, where the pool has no machines");
+            return error(problem, "add that zone to the pool, or remove the host");
+        }
+        if let Some(other) = by_zone.insert(zone, id) {
+            let problem = format!("has {other} and {id}, which are both in {zone}");
+            return error(problem, "keep one, since a MachineSet uses one host");
+        }
+    }
+    Ok(by_zone)
 }
 
 /// Returns a reference to the resource whose `Name` tag has this value.

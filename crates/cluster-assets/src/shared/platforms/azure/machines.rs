@@ -133,11 +133,12 @@ impl Machines for Azure {
 }
 
 impl Azure {
-    /// Returns the pool's VM size, or else the default for its role and architecture.
+    /// Returns the pool's VM size, or else the release's default for its role and architecture.
     fn vm_size<'a>(&self, pool: &'a Pool) -> &'a str {
         let [control_plane, worker] = match pool.architecture {
             _ if self.is_stack() => ["Standard_DS4_v2", "Standard_DS3_v2"],
             Architecture::Arm64 => ["Standard_D8ps_v5", "Standard_D4ps_v5"],
+            _ if pool.release.has(Change::AzureV5Sizes) => ["Standard_D8as_v5", "Standard_D4as_v5"],
             Architecture::Amd64 | Architecture::Ppc64le | Architecture::S390x => {
                 ["Standard_D8s_v3", "Standard_D4s_v3"]
             }

@@ -100,7 +100,10 @@ impl Gcp {
         };
         let account = context.name_or(
             settings.service_account.as_ref(),
-            &format!("-{account_letter}@{}.iam.gserviceaccount.com", self.project),
+            &format!(
+                "-{account_letter}@{}.iam.gserviceaccount.com",
+                project_in_email(&self.project)
+            ),
         );
         Ok(json!({
             "apiVersion": API_VERSION,
@@ -134,6 +137,15 @@ impl Gcp {
             "tags": tags,
             "userDataSecret": pool.user_data_secret(),
         }))
+    }
+}
+
+/// Returns a project's ID as it appears in the address of a service account. An ID of the form
+/// `DOMAIN:NAME` appears as `NAME.DOMAIN`.
+fn project_in_email(project: &str) -> String {
+    match project.split_once(':') {
+        Some((domain, name)) => format!("{name}.{domain}"),
+        None => project.into(),
     }
 }
 

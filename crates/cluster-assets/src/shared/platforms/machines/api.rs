@@ -185,7 +185,7 @@ impl<P: Machines> MachineApi for P {
             }
             let zones = self.zones(&context, &pool)?;
             let mut layout = self.lay_out(&context, &pool, &zones)?;
-            let mut files = objects::machines(infra_id, &pool.name, &layout);
+            let mut files = objects::machines(config, infra_id, &pool.name, &layout);
             files.append(&mut layout.other_files);
             if pool.is_control_plane() {
                 if CONTROL_PLANE_SET_SIZES.contains(&pool.replicas)
@@ -193,6 +193,7 @@ impl<P: Machines> MachineApi for P {
                     && let Some(template) = self.control_plane_template(last, &pool, &zones)
                 {
                     files.push(objects::control_plane_set(
+                        config,
                         infra_id,
                         &pool.name,
                         pool.replicas,

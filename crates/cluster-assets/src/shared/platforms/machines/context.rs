@@ -4,7 +4,7 @@
 use super::boot_images::{ArchitectureImages, BootImages};
 use crate::{foundation::sections::read_section, shared::platforms::cloud::PlatformData};
 use asset_graph::{Diagnostic, Error, Result};
-use install_config::{Architecture, Config, Inheritance, PlatformName, Publish};
+use install_config::{Architecture, Config, Inheritance, PlatformName, Publish, Release};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -83,6 +83,8 @@ pub(crate) struct MachinePool<S> {
     pub(crate) name: String,
     pub(crate) replicas: u32,
     pub(crate) architecture: Architecture,
+    /// The OpenShift release, on which some defaults depend.
+    pub(crate) release: Release,
     /// The pool's settings, with those that it leaves unset taken from `defaultMachinePlatform`.
     pub(crate) settings: S,
     platform: PlatformName,
@@ -113,6 +115,7 @@ impl<S: DeserializeOwned> MachinePool<S> {
                 name: pool.name.clone(),
                 replicas: pool.replicas,
                 architecture: pool.architecture,
+                release: config.release.clone().unwrap_or_default(),
                 settings: read_section(&settings)?,
                 platform,
                 path,

@@ -22,8 +22,8 @@ fn has_zones(vsphere: &VSphere) -> bool {
 }
 
 /// Returns the vSphere cloud provider's config file as YAML. `secret_name` names the Secret in
-/// `kube-system` that holds the vCenter logins. OpenShift passes no `nodes`, since its operator
-/// adds them from the Infrastructure object.
+/// `kube-system` that holds the vCenter logins. OpenShift 4 passes no `nodes`, since its
+/// operator adds them from the Infrastructure object.
 pub(super) fn as_yaml(
     vsphere: &VSphere,
     secret_name: &str,
@@ -74,6 +74,29 @@ pub(super) fn as_yaml(
         config["nodes"] = nodes_section(nodes);
     }
     to_yaml(&config)
+}
+
+/// Returns the config file as OpenShift 5 has it: YAML with the nodes' networks, and without unset
+/// fields. `secret_name` names the Secret in `kube-system` that holds the vCenter logins.
+pub(super) fn as_short_yaml(
+    vsphere: &VSphere,
+    secret_name: &str,
+    nodes: &NodeNetworking,
+) -> Result<String> {
+    let mut vcenters = json!({});
+    for vcenter in &vsphere.vcenters {
+        vcenters[&vcenter.server] = json!({
+            "server": vcenter.server,
+            "port": vcenter.port.filter(|port| *port > 0),
+            "datacenters": vcenter.datacenters,
+        });
+    }
+    to_yaml(&without_nulls(json!({
+        "global": {"insecureFlag": true, "secretName": secret_name, "secretNamespace": "kube-system"},
+        "vcenter": vcenters,
+        "labels": has_zones(vsphere).then(|| json!({"region": REGION_TAG, "zone": ZONE_TAG})),
+        "nodes": nodes_section(nodes),
+    })))
 }
 
 /// Returns the config's `nodes` section, in which a list of ranges is one comma-separated string.
