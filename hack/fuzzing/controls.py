@@ -58,15 +58,17 @@ WITH_CRDS = [
     (API_SERVER, "openshift", "manifests/a.yaml", SCHEDULER, "NoScoring", "Other"),
     (API_SERVER, "openshift", "manifests/a.yaml", STATUS, "None", "Other"),
 ]
+# The bootstrap host's settings, whose release selects OpenShift's CRDs.
+RELEASE = {"/bootstrap.env": b"RELEASE_MINOR=4.21\n"}
 
 
 def failed_controls(judge: Judge) -> list[str]:
     failures = []
     controls = CONTROLS + (WITH_CRDS if OPENSHIFT_API.exists() else [])
     for consumer, distribution, path, text, right, wrong in controls:
-        for finding in judge.findings(distribution, parts_of({path: text.encode()})):
+        for finding in judge.findings(distribution, parts_of(RELEASE | {path: text.encode()})):
             failures.append(f"{finding.source} objects to a right {path}: {finding.message}")
-        findings = judge.findings(distribution, parts_of({path: text.replace(right, wrong).encode()}))
+        findings = judge.findings(distribution, parts_of(RELEASE | {path: text.replace(right, wrong).encode()}))
         if consumer not in [finding.source for finding in findings]:
             failures.append(f"{consumer} takes {wrong} in place of {right} in {path}")
     untested = set(judge.consumers.by_name) - {control[0] for control in controls}
