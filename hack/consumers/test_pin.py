@@ -211,6 +211,24 @@ def test_a_pin_holds_until_the_config_names_another_release(lab):
     assert "pin again" in lab.run("create", "manifests", status=3).stderr
 
 
+def test_a_release_with_several_os_image_streams_gives_its_default(lab):
+    nine, ten = (STREAM | {"stream": name} for name in ["nine", "ten"])
+    data = {"stream": json.dumps(nine), "streams": json.dumps({"rhel-9": nine, "rhel-10": ten})}
+    files = {"release-manifests/release-metadata": '{"version": "5.0.1"}', BOOT_IMAGES: json.dumps({"data": data})}
+    lab.image(lab.layer(files))
+    host = lab.registry()
+    lab.configure(host)
+    assert json.loads(lab.run("coreos", "print-stream-json").stdout) == ten
+    assert json.loads(lab.run("coreos", "print-stream-json", "--stream=rhel-9").stdout) == nine
+    assert lab.pin(host)["stream"] == ten
+    assert lab.pin(host, release="5.0", osImageStream="rhel-9")["stream"] == nine
+
+
+def test_a_release_without_the_boot_images_of_its_stream_is_not_pinned(lab):
+    lab.image(lab.layer(FILES | {"release-manifests/release-metadata": '{"version": "5.0.1"}'}))
+    assert "no boot images for rhel-10" in lab.refusal(lab.registry(), status=3)
+
+
 def test_the_stream_is_fetched_with_no_config(lab):
     lab.image()
     host = lab.registry()

@@ -204,6 +204,10 @@ lints! {
     /// On this platform openshift-install writes MachineSets, from which the cluster makes its
     /// workers. Without them, no worker appears by itself.
     NoMachineSets = "no-machine-sets",
+    /// An error. OpenShift's images at quay.io need a login, and the config has neither that nor a
+    /// mirror. OKD's are public, but must be asked for in `release`. It is a warning if only the
+    /// release's components lack a mirror.
+    NoReleaseLogin = "no-release-login",
     /// The control plane calls each node, and itself, by address. Unless `NO_PROXY` covers those,
     /// it asks the proxy. It is an error for the control plane's own addresses, since `kubeadm
     /// init` then never finishes. If the hosts are in too many networks to list, `NO_PROXY` names

@@ -7,7 +7,7 @@ pub(crate) mod version;
 
 use crate::config::openshift::OsImageStream;
 use minors::{Change, Gate};
-use version::{Minor, version_matches};
+use version::{Minor, OPENSHIFT_REPOSITORY, version_matches};
 
 /// The OpenShift version that is used if nothing names a release.
 pub(crate) const DEFAULT: &str = "4.21.0";
@@ -78,6 +78,15 @@ impl Release {
         self.asked_os_stream
             .filter(|stream| self.os_streams().contains(stream))
             .or(self.default_os_stream())
+    }
+
+    /// Returns the repository at quay.io that holds the release's components, or `None` if the
+    /// release image is not one that Red Hat publishes there.
+    pub fn published_components(&self) -> Option<String> {
+        let rest = self.image.strip_prefix(OPENSHIFT_REPOSITORY)?;
+        let Minor(major, _) = self.minor;
+        rest.starts_with([':', '@'])
+            .then(|| format!("quay.io/openshift-release-dev/ocp-v{major}.0-art-dev"))
     }
 
     /// Returns whether the release is new enough to have `change`.

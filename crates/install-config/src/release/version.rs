@@ -6,6 +6,9 @@ use std::fmt;
 /// The architecture name of a multi-architecture release image.
 pub(crate) const MULTI: &str = "multi";
 
+/// The repository of OpenShift's published release images.
+pub(crate) const OPENSHIFT_REPOSITORY: &str = "quay.io/openshift-release-dev/ocp-release";
+
 /// The first two numbers of an OpenShift version, such as 4.21.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Minor(pub(super) u32, pub(super) u32);
@@ -92,5 +95,5 @@ pub(crate) fn published_image(version: &str, architecture: &str) -> String {
             .unwrap_or_default()
             .linux_name(),
     };
-    format!("quay.io/openshift-release-dev/ocp-release:{version}-{suffix}")
+    format!("{OPENSHIFT_REPOSITORY}:{version}-{suffix}")
 }

@@ -291,3 +291,59 @@ fn the_boot_images_are_those_of_the_os_image_stream() {
     dir.append(CONFIG, "osImageStream: rhel-9\n");
     assert_eq!(printed(""), images("nine"));
 }
+
+#[test]
+fn openshift_at_quay_needs_a_login_or_a_mirror() {
+    let dir = Dir::openshift("okd");
+    dir.replace(CONFIG, "\nrelease:", "\n# release:");
+    dir.append(
+        CONFIG,
+        "pullSecret: '{\"auths\":{\"fake\":{\"auth\":\"YTpi\"}}}'\n",
+    );
+    let config = dir.read(CONFIG);
+    dir.refuses(3, "create ignition-configs", &["no-release-login", "OKD"]);
+
+    let mirror = |name| {
+        format!("{{source: quay.io/openshift-release-dev{name}, mirrors: [m.example.com/a]}}")
+    };
+    let sources = |name| format!("{config}imageDigestSources: [{}]\n", mirror(name));
+    for (config, is_warned) in [
+        (config.replace("fake", "quay.io"), false),
+        (config.replace("# release:", "release:"), false),
+        (
+            config.clone() + "releaseImage: m.example.com/ocp:4.21.0\n",
+            false,
+        ),
+        (config.clone() + "allow: [no-release-login]\n", false),
+        (sources(""), false),
+        (sources("/ocp-v4.0-art-dev"), false),
+        (sources("/ocp-v5.0-art-dev") + "release: 5.0.1\n", false),
+        (sources("/ocp-release"), true),
+    ] {
+        dir.write(CONFIG, &config);
+        let printed = dir.ok("validate").err;
+        assert_eq!(printed.contains("no-release-login"), is_warned, "{config}");
+    }
+
+    dir.write(CONFIG, &config);
+    let set = "apiVersion: config.openshift.io/v1\nkind: ImageDigestMirrorSet\nmetadata: {name: a}";
+    dir.write(
+        "manifests/set.yaml",
+        format!("{set}\nspec: {{imageDigestMirrors: [{}]}}\n", mirror("")),
+    );
+    dir.ok("create ignition-configs");
+}
+
+#[test]
+fn a_clone_without_the_pull_secret_is_not_told_that_it_lacks_a_login() {
+    let dir = Dir::openshift("okd");
+    dir.replace(CONFIG, "\nrelease:", "\n# release:");
+    dir.append(CONFIG, "pullSecret: \"{file://pull-secret.json}\"\n");
+    dir.write(
+        "pull-secret.json",
+        r#"{"auths":{"quay.io":{"auth":"YTpi"}}}"#,
+    );
+    dir.ok("create manifests");
+    dir.shell("rm pull-secret.json state/secrets.json");
+    assert!(!dir.ok("validate").err.contains("no-release-login"));
+}

@@ -8,7 +8,7 @@ use crate::{
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use cluster_assets::{Mirrors, cluster_no_proxy};
-use install_config::Config;
+use install_config::{Config, is_below, login_scope};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -108,23 +108,13 @@ impl Route {
     }
 }
 
-/// Returns the registry or repository that a key of the pull secret applies to. A key that is a
-/// URL, as `docker login` writes it, applies to its whole host.
+/// Returns the registry or repository that a key of the pull secret applies to, with Docker Hub
+/// under the name that images use.
 fn scope_of(key: &str) -> &str {
-    let scope = match key.split_once("://") {
-        Some((_, rest)) => rest.split('/').next().unwrap_or(rest),
-        None => key,
-    };
+    let scope = login_scope(key);
     if scope == DOCKER_HUB_HOST {
         DOCKER_HUB
     } else {
         scope
     }
-}
-
-/// Returns whether `repository` is `scope` or lies below it, comparing whole path segments.
-fn is_below(repository: &str, scope: &str) -> bool {
-    repository
-        .strip_prefix(scope)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

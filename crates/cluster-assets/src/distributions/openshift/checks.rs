@@ -19,6 +19,7 @@ mod pasted;
 mod pools;
 mod proxy;
 mod registries;
+mod release_login;
 mod required;
 mod selector;
 mod served;

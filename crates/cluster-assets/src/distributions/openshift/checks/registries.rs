@@ -7,17 +7,12 @@ use crate::{
     shared::checks::{RunResult, check_content},
 };
 use asset_graph::Diagnostic;
-use install_config::Lint;
+use install_config::{Lint, Release, is_below};
 use std::collections::BTreeMap;
 
 const ALLOWED: &str = "/spec/registrySources/allowedRegistries";
 const BLOCKED: &str = "/spec/registrySources/blockedRegistries";
 const INSECURE: &str = "/spec/registrySources/insecureRegistries";
-/// The repository of OpenShift's published releases, and that of their components.
-const PUBLISHED: [&str; 2] = [
-    "quay.io/openshift-release-dev/ocp-release",
-    "quay.io/openshift-release-dev/ocp-v4.0-art-dev",
-];
 
 check_content!(registries, if will_bootstrap);
 
@@ -40,7 +35,7 @@ fn registries(result: &RunResult) -> Vec<Diagnostic> {
         registry_lists(&mut object);
         if let Some(release) = &result.plan.config.release {
             let mirrors = Mirrors::merge(result.all_objects().flat_map(entries).collect());
-            release_can_be_pulled(&mut object, repository(&release.image), &mirrors);
+            release_can_be_pulled(&mut object, release, &mirrors);
         }
         errors.extend(signature_policies(result, &object));
         errors.extend(object.errors);
@@ -114,15 +109,11 @@ fn registry_lists(object: &mut Inspector) {
     }
 }
 
-/// Refuses lists of registries that keep the nodes from pulling the release, which is in the
-/// repository `release`. The lists apply to an image's own name, even if a mirror serves it.
-fn release_can_be_pulled(object: &mut Inspector, release: &str, mirrors: &Mirrors) {
-    let needed = if release == PUBLISHED[0] {
-        PUBLISHED.to_vec()
-    } else {
-        vec![release]
-    };
-    for repository in needed {
+/// Refuses lists of registries that keep the nodes from pulling `release` or its components. The
+/// lists apply to an image's own name, even if a mirror serves it.
+fn release_can_be_pulled(object: &mut Inspector, release: &Release, mirrors: &Mirrors) {
+    let components = release.published_components();
+    for repository in std::iter::once(repository(&release.image)).chain(components.as_deref()) {
         let covers = |scope: &&str| is_inside(repository, scope);
         if object.has(ALLOWED) && !object.texts(ALLOWED).iter().any(covers) {
             let problem = format!("lacks {repository}, so the nodes could not pull the release");
@@ -165,8 +156,7 @@ fn signature_policies(result: &RunResult, image: &Inspector) -> Vec<Diagnostic> 
 /// `*.DOMAIN`.
 fn is_inside(name: &str, scope: &str) -> bool {
     let host = name.split(['/', ':']).next().unwrap_or(name);
-    let rest = name.strip_prefix(scope);
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    is_below(name, scope)
         || scope
             .strip_prefix('*')
             .is_some_and(|domain| host.ends_with(domain))
