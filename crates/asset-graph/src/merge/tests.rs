@@ -28,6 +28,28 @@ fn merged(
 }
 
 #[test]
+fn an_ignition_configs_cas_merge_as_a_set_and_the_users_version_stays() {
+    let config = |version: &str, sources: &str| {
+        let list = Value::from_iter(sources.split(' ').map(|source| json!({"source": source})));
+        json!({"ignition": {"version": version, "security": {"tls": {"certificateAuthorities": list}}}})
+    };
+    let (base, new) = (config("3.2.0", "old"), config("3.5.0", "new"));
+    let cases = [
+        (config("3.2.0", "old own"), config("3.5.0", "new own")),
+        (config("3.2.0", "own old"), config("3.5.0", "new own")),
+        (config("3.2.0", "own"), config("3.5.0", "new own")),
+        (config("3.2.0", "old new"), config("3.5.0", "new")),
+        (config("3.4.0", "old"), config("3.4.0", "new")),
+    ];
+    for (mine, expected) in cases {
+        let sides = [&base, &mine, &new].map(Value::to_string);
+        let (text, conflicts) = merged("worker.ign", sides.each_ref().map(String::as_str), None);
+        assert!(conflicts.is_empty(), "{mine}");
+        assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), expected);
+    }
+}
+
+#[test]
 fn generated_changes_go_into_the_users_text() {
     let base = "a: 1\nlist:\n- name: x\n  v: 1\n- name: old\nspec:\n  gone: 1\n  mode: 420\n  text: |\n    one\n    two\n    three\n";
     let mine = "# mine\nspec:\n    mode: 0644 # octal\n    gone: 1\n    text: |\n        ONE\n        two\n        three\n    extra: 'yes'\nlist:\n  - name: mine # too\n  - name: x\n    v: 1\n  - name: old\na: 1 # stays\n";

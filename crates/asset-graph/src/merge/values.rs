@@ -6,6 +6,11 @@ use serde_json::{Map, Value};
 /// The map key whose value is merged as a whole, never field by field. Ignition's `contents` is a
 /// source with its compression and hash, which make sense only together.
 const INDIVISIBLE: &str = "contents";
+/// The path of an Ignition config's list of CAs, which is merged as a set.
+const AUTHORITIES: &str = "ignition.security.tls.certificateAuthorities";
+/// The path of an Ignition config's version, where the user's choice wins without a conflict. It
+/// depends on the boot image, which only the user knows.
+const VERSION: &str = "ignition.version";
 
 /// The index of the last generated version in a `[base, mine, new]` array.
 const BASE: usize = 0;
@@ -29,6 +34,16 @@ pub(super) fn merge(
         .unwrap_or_default()
 }
 
+/// Merges three versions of Ignition's list of CAs. The result has the generated ones, except those
+/// that the user has removed, and then those that the user has added.
+fn merge_authorities(base: &[Value], mine: &[Value], new: &[Value]) -> Value {
+    // Ignition refuses two entries with the same source.
+    let has = |list: &[Value], ca: &Value| list.iter().any(|other| other["source"] == ca["source"]);
+    let generated = new.iter().filter(|ca| !has(base, ca) || has(mine, ca));
+    let added = mine.iter().filter(|ca| !has(base, ca) && !has(new, ca));
+    generated.chain(added).cloned().collect()
+}
+
 /// The state of one three-way merge: which side wins a conflict, and the conflicts found so far.
 struct Merger<'a> {
     prefer: Option<Prefer>,
@@ -48,8 +63,13 @@ impl Merger<'_> {
         let [base, mine, new] = sides;
         if mine == base {
             return new.cloned();
-        } else if new == base || new == mine {
+        } else if new == base || new == mine || place == VERSION {
             return mine.cloned();
+        }
+        if place == AUTHORITIES
+            && let [Some(base), Some(mine), Some(new)] = sides.map(|side| side?.as_array())
+        {
+            return Some(merge_authorities(base, mine, new));
         }
         if is_divisible && mine.is_some() && new.is_some() {
             if let Some(collection) = Collection::of(sides) {
