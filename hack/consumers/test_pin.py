@@ -229,6 +229,25 @@ def test_a_release_without_the_boot_images_of_its_stream_is_not_pinned(lab):
     assert "no boot images for rhel-10" in lab.refusal(lab.registry(), status=3)
 
 
+def test_a_pin_keeps_the_running_clusters_ca_and_drops_an_earlier_clusters(lab):
+    lab.image()
+    host = lab.registry()
+    pin, path = lab.pin(host), lab.dir / "release.json"
+    lab.run("create", "ignition-configs")
+    pin["cluster"] = {
+        "id": json.loads((lab.dir / "metadata.json").read_text())["clusterID"],
+        "certificateAuthorities": [(lab.folder / "ca.crt").read_text()],
+        "ignitionVersion": "3.5.0",
+    }
+    path.write_text(json.dumps(pin))
+    lab.configure(host, installed=True, release="4.19.3")
+    assert "keeps the running cluster's release and CA" in lab.run("pin").stderr
+    assert json.loads(path.read_text()) == pin
+    lab.configure(host, installed=False)
+    assert "leaves out the CA of the earlier cluster" in lab.run("pin").stderr
+    assert "cluster" not in json.loads(path.read_text())
+
+
 def test_the_stream_is_fetched_with_no_config(lab):
     lab.image()
     host = lab.registry()

@@ -52,6 +52,7 @@ pub mod desired {
 }
 
 pub use asset_graph::{Access, Diagnostic, Encrypted, Error, Result};
+pub use distributions::openshift::pointer::{cluster_pin, ignition_version};
 pub use distributions::openshift::{mirror_sets::Mirrors, proxy::cluster_no_proxy};
 pub use foundation::{
     amounts::{quantity, seconds},
@@ -64,6 +65,7 @@ pub use foundation::{
 };
 pub use session::{
     cluster::Cluster,
+    cluster_pin::openshift_cluster_id,
     config::has_config,
     create::Created,
     expiry::Expiry,
@@ -71,6 +73,7 @@ pub use session::{
     mirrors::find_mirrors,
     open::Session,
     options::{Choices, Listener, Options},
+    pin_status::PinStatus,
     pki::{PkiFolder, create_pki},
     preview::{Preview, graph_of_new_directory},
     release::WantedRelease,

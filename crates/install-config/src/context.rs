@@ -2,7 +2,7 @@
 
 use crate::{
     lint::Lint,
-    release::{pin::Pin, program::ProgramDefaults},
+    release::{cluster_pin::KnownCluster, pin::Pin, program::ProgramDefaults},
 };
 use jiff::Timestamp;
 use programs::Programs;
@@ -48,6 +48,8 @@ pub struct Context<'a> {
     /// The exact OpenShift release recorded in `release.json`, or `None` if the directory has no
     /// such file.
     pub pin: Option<Pin>,
+    /// What earlier runs recorded about the directory's OpenShift cluster.
+    pub known_cluster: KnownCluster,
     /// Whether `release.json` is about to be rewritten. The config may then name another release
     /// than that file does.
     pub is_pinning: bool,
@@ -94,6 +96,7 @@ impl<'a> Context<'a> {
             release_image: None,
             last_release_image: None,
             pin: None,
+            known_cluster: KnownCluster::default(),
             is_pinning: false,
             last_release: None,
             program: ProgramDefaults::default(),

@@ -64,6 +64,7 @@ pub use loaded::{Loaded, Referenced};
 pub use regex_lite::Regex;
 pub use release::{
     Release,
+    cluster_pin::{ClusterPin, KnownCluster},
     minors::Change,
     pin::{PIN_FILE, Pin},
     program::ProgramDefaults,

@@ -281,6 +281,10 @@ lints! {
     SkippedFile = "skipped-file",
     /// Windows nodes get no SSH server, so the key gives no access to them.
     SshKeyNotOnWindows = "ssh-key-not-on-windows",
+    /// The `cluster` section of `release.json`, which `pin --from-cluster` writes, is of an earlier
+    /// cluster. It is an error if the running cluster's section has gone, since the files would go
+    /// back to a CA that the cluster may have replaced.
+    StaleClusterPin = "stale-cluster-pin",
     /// EC2 delivers only to the addresses that it has assigned, and nodeadm sets the links up for the VPC
     /// CNI. A static address overrides that.
     StaticAddressOnEks = "static-address-on-eks",

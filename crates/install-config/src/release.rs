@@ -1,11 +1,13 @@
 //! [`Release`]: the release of OpenShift or OKD to install.
 
+pub(crate) mod cluster_pin;
 pub(crate) mod minors;
 pub(crate) mod pin;
 pub(crate) mod program;
 pub(crate) mod version;
 
 use crate::config::openshift::OsImageStream;
+use cluster_pin::ClusterPin;
 use minors::{Change, Gate};
 use version::{Minor, OPENSHIFT_REPOSITORY, version_matches};
 
@@ -26,12 +28,16 @@ pub struct Release {
     pub is_okd: bool,
     /// Whether the release image comes from `release.json`, which `installer pin` writes.
     pub is_pinned: bool,
+    /// What `pin --from-cluster` has read from the cluster, if that cluster still runs.
+    pub cluster: Option<ClusterPin>,
+    /// Whether `release.json` has a `cluster` section that is of an earlier cluster.
+    pub has_unused_cluster: bool,
     /// Whether nothing names a version, so that `version` is this program's default.
     pub is_default: bool,
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
     pub(crate) asked: Option<String>,
-    /// The OS image stream that the config names.
+    /// The OS image stream that the running cluster or else the config names.
     pub(crate) asked_os_stream: Option<OsImageStream>,
     /// The major and minor numbers of the release's version, such as 4.21.
     pub(crate) minor: Minor,

@@ -5,6 +5,7 @@ mod access;
 mod addresses;
 mod capacity;
 mod cluster;
+mod cluster_release;
 mod downloads;
 mod endpoint;
 mod existing_cluster;

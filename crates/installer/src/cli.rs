@@ -102,7 +102,7 @@ pub(crate) enum Command {
     Status {
         #[arg(long, short, default_value = "text")]
         output: Output,
-        /// Also show which hosts and objects of the running kubeadm cluster are behind the directory
+        /// Also compare the running cluster: its hosts, and its objects on Kubernetes or its CA and release on OpenShift
         #[arg(long)]
         live: bool,
         #[command(flatten)]
@@ -151,7 +151,8 @@ pub(crate) enum Command {
     /// Move the identity to state/secrets.sops.json, encrypted by your .sops.yaml, so that it can be committed
     Encrypt,
     /// Ask the registry for the release's digest and boot images, and write them to release.json
-    Pin(Timeout),
+    #[command(mut_arg("kubeconfig", |argument| argument.requires("from_cluster")))]
+    Pin(Pinning),
     /// Tell of the release's boot images
     #[command(subcommand)]
     Coreos(Coreos),
@@ -372,6 +373,17 @@ fn limit(text: &str) -> Result<(Step, Duration), String> {
         ));
     };
     Ok((step, duration(time)?))
+}
+
+#[derive(Args)]
+pub(crate) struct Pinning {
+    /// Ask the running cluster instead, and record the CA and the Ignition version that a new machine needs too
+    #[arg(long)]
+    pub(crate) from_cluster: bool,
+    #[command(flatten)]
+    pub(crate) access: Access,
+    #[command(flatten)]
+    pub(crate) timeout: Timeout,
 }
 
 #[derive(Args)]

@@ -12,7 +12,9 @@ mod graph;
 mod install_config;
 mod kubeconfig;
 mod live;
+mod live_openshift;
 mod manual;
+mod pin_from_cluster;
 mod pki;
 mod preview;
 mod questions;
@@ -85,7 +87,8 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
             clap_complete::generate(shell, &mut Cli::command(), "installer", &mut script);
             terminal::print(script)
         }
-        Command::Pin(timeout) => release::pin(global, &timeout),
+        Command::Pin(pinning) if pinning.from_cluster => pin_from_cluster::run(global, &pinning),
+        Command::Pin(pinning) => release::pin(global, &pinning.timeout),
         Command::Coreos(Coreos::PrintStreamJson(arguments)) => {
             release::print_stream(global, &arguments)
         }

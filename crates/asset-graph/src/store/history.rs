@@ -5,6 +5,7 @@ use crate::{
     state::{self, lock::Lock},
     store::directory::Store,
 };
+use serde_json::Value;
 use std::{collections::BTreeMap, path::Path};
 
 impl Store {
@@ -68,6 +69,16 @@ impl Store {
             .as_ref()
             .map(|lock| lock.remembered.clone())
             .unwrap_or_default()
+    }
+
+    /// Returns the copy that `state/lock.json` keeps of a non-secret entry of the secrets file.
+    pub fn public(&self, name: &str) -> Option<&Value> {
+        self.lock.as_ref()?.public.get(name)
+    }
+
+    /// Returns what [`Store::public`] would for `dir`, without opening a [`Store`].
+    pub fn public_in(dir: &Path, name: &str) -> Option<Value> {
+        lock_in(dir)?.public.remove(name)
     }
 
     /// Returns the file at `path` as it was last generated, or `None` if its copy in `state/base/`

@@ -64,6 +64,8 @@ pub(crate) struct Remembered {
     /// The CA certificates of the running cluster's ingress router, as PEM, for the kubeconfig to
     /// trust.
     pub(crate) router_ca: Option<String>,
+    /// What has become of the `cluster` section of `release.json`. `None` if there is none.
+    pub(crate) cluster_pin: Option<ClusterPinState>,
     /// The name of the control-plane host that runs `kubeadm init`.
     #[serde(rename = "founder")]
     pub(crate) first_node: Option<String>,
@@ -134,6 +136,19 @@ pub(crate) enum SeenRunning {
     /// Later runs behave as if the config had `installed: true`.
     #[serde(rename = "true", other)]
     Installed,
+}
+
+/// What has become of the section that `pin --from-cluster` writes to `release.json`.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ClusterPinState {
+    /// No files have been made from it yet.
+    New,
+    /// A run has since made the files for a new cluster, so it no longer applies.
+    Outdated,
+    /// The last run has made the files from it.
+    #[serde(other)]
+    Used,
 }
 
 impl Remembered {
@@ -247,6 +262,7 @@ mod tests {
         let entries = [
             ("baseDomain", "example.com"),
             ("begun-as-openshift-install", "true"),
+            ("cluster-pin", "outdated"),
             ("default-architecture", "ppc64le"),
             ("defaults", "0.1"),
             ("distribution", "kubernetes"),

@@ -50,6 +50,9 @@ impl Asset for InstallConfig {
         name_fields("", &config.values, parts);
         if let Some(release) = &config.release {
             parts.add("the release", &json!([release.version, release.image]));
+            if let Some(cluster) = &release.cluster {
+                parts.add("the cluster in release.json", &json!(cluster));
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     environment::Environment,
-    history::{History, SeenRunning},
+    history::{ClusterPinState, History, SeenRunning},
     overrides::Overrides,
     pki_folder::{self, CheckedFolder, is_missing_secret},
     targets::{Target, Targets},
@@ -62,6 +62,8 @@ pub struct Plan {
     /// The CA certificates of the running cluster's ingress router, as PEM, for the kubeconfig to
     /// trust.
     pub(crate) router_ca: Option<String>,
+    /// What had become of the `cluster` section of `release.json` before this run.
+    pub(crate) last_cluster_pin: Option<ClusterPinState>,
     /// Whether Machines and MachineSets are written.
     pub(crate) machine_api: MachineApiChoice,
     /// The result of reading and checking the CAs and keys in `pki.folder`, cached on first use.
@@ -129,6 +131,7 @@ impl Plan {
             is_drop_in,
             program: invocation.program,
             router_ca: last.router_ca.clone(),
+            last_cluster_pin: last.cluster_pin,
             machine_api: machine_api_choice(&config, history, is_drop_in),
             checked_pki: Arc::default(),
             config: Arc::new(config),

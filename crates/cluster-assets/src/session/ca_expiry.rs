@@ -16,7 +16,7 @@ use serde_json::Value;
 /// The secrets-file entries of the CA certificates that nodes keep for the cluster's whole life.
 const CERTIFICATES: [&str; 4] = ["ca.crt", "etcd-ca.crt", "front-proxy-ca.crt", "root-ca.crt"];
 /// How long before a CA expires the warnings start.
-const WARNING_PERIOD: SignedDuration = SignedDuration::from_hours(183 * 24);
+pub(super) const WARNING_PERIOD: SignedDuration = SignedDuration::from_hours(183 * 24);
 
 /// Returns the CA expiry to save in `state/lock.json`: the earliest of the current CAs' and the one
 /// saved before, which is dropped if `rotate` replaces a CA. `None` until a run generates files for
@@ -64,10 +64,12 @@ pub(super) fn first_in<'a>(
 
 check!(ca_expires_soon);
 
-/// Warns if a CA of the running cluster has expired, or will within [`WARNING_PERIOD`].
+/// Warns if a CA of the running cluster has expired, or will within [`WARNING_PERIOD`]. After
+/// `pin --from-cluster`, the recorded CAs are checked instead.
 fn ca_expires_soon(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     let expiry = plan
         .running_ca_expiry()
+        .filter(|_| plan.cluster_pin().is_none())
         .filter(|expiry| expiry.duration_since(plan.now) < WARNING_PERIOD)?;
     Some(Lint::CaExpiring.warning(
         format!("the CA that the cluster was founded with is valid only until {expiry}"),

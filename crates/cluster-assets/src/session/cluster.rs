@@ -15,7 +15,11 @@ use crate::{
         desired::{self, DesiredCluster},
         nodes::BootstrapToken,
     },
-    foundation::{history::SeenRunning, plan::Plan, targets::Targets},
+    foundation::{
+        history::{ClusterPinState, Remembered, SeenRunning},
+        plan::Plan,
+        targets::Targets,
+    },
     shared::manifests::edited::{bad_edit, rewrite},
 };
 use asset_graph::{Access, Asset, AssetOutputs, Diagnostic, Error, Result, replace_secret_file};
@@ -44,6 +48,13 @@ impl Cluster {
             config = Some(read_only_session(&options)?.plan().config().clone());
         }
         Ok(Self { options, config })
+    }
+
+    /// Returns a handle on the directory that `options` names, without reading it. `config` is the
+    /// directory's config, if the caller has read that.
+    pub fn with_config(options: &Options, config: Option<Config>) -> Self {
+        let options = options.clone();
+        Self { options, config }
     }
 
     /// Returns the parsed `install-config.yaml`, or `None` if the directory has none, as after
@@ -141,6 +152,20 @@ impl Cluster {
     /// Later runs then behave as if the config had `installed: true`. For OpenShift under the name
     /// `openshift-install`, they refuse the same config changes but keep those files.
     pub fn note_running(&self) -> Result<bool> {
+        self.note_running_and(|_| {})
+    }
+
+    /// Does what [`Self::note_running`] does, and records that `release.json` was read from this
+    /// cluster. `has_changed` says whether that has changed the file.
+    pub fn note_pinned(&self, has_changed: bool) -> Result<bool> {
+        self.note_running_and(|remembered| {
+            if has_changed || remembered.cluster_pin != Some(ClusterPinState::Used) {
+                remembered.cluster_pin = Some(ClusterPinState::New);
+            }
+        })
+    }
+
+    fn note_running_and(&self, also: impl FnOnce(&mut Remembered)) -> Result<bool> {
         let Some(config) = &self.config else {
             return Ok(false);
         };
@@ -155,6 +180,7 @@ impl Cluster {
             None => SeenRunning::Installed,
         };
         remembered.note_running(seen);
+        also(&mut remembered);
         store.remember(remembered.to_map())?;
         Ok(seen == SeenRunning::Installed && !config.is_installed())
     }

@@ -169,9 +169,11 @@ fn scan(value: &Value) -> Vec<Details> {
             .iter()
             .flat_map(|bytes| scan_bytes(bytes))
             .collect(),
-        // In a pointer config, the first CA is the generated one. A user may have added more.
+        // In a pointer config, the first entry is the generated one. A user may have added more. Of
+        // a cluster's bundle, only the newest CA has to be valid.
         Value::Object(fields) if fields.contains_key("certificateAuthorities") => {
-            scan(&value["certificateAuthorities"][0])
+            let bundle = scan(&value["certificateAuthorities"][0]).into_iter();
+            Vec::from_iter(bundle.max_by_key(|details| details.not_after))
         }
         // In a kubeconfig, the last CA is the generated one. The others are the router's, which the
         // cluster renews itself.

@@ -1,6 +1,6 @@
 //! Reads what earlier runs saved in `state/lock.json`, and works out what this run saves there.
 
-use super::{ca_expiry, migration, upstream::imported::ImportedState};
+use super::{ca_expiry, cluster_pin, migration, upstream::imported::ImportedState};
 use crate::{
     distributions::kubernetes::{control_plane::EncryptionKey, nodes::BootstrapToken},
     foundation::{
@@ -100,6 +100,7 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
             .filter(|architecture| *architecture != Architecture::default()),
         has_machine_api: config.machine_api.is_none() && machines::are_wanted(plan),
         router_ca: plan.router_ca.clone(),
+        cluster_pin: cluster_pin::state_after_run(plan),
         // Until there is user-data, no node can have run `kubeadm init`.
         first_node: plan
             .first_node

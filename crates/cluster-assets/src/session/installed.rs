@@ -2,9 +2,12 @@
 //! and warns of changes that will not be applied to it.
 
 use crate::{
-    distributions::kubernetes::{kubeadm::InitFile, nodes::BootstrapToken},
+    distributions::{
+        kubernetes::{kubeadm::InitFile, nodes::BootstrapToken},
+        openshift::pointer,
+    },
     foundation::{
-        history::{ChangedSetting, FixedSettings, Remembered},
+        history::{ChangedSetting, ClusterPinState, FixedSettings, Remembered},
         inputs::InstallConfig,
         plan::Plan,
     },
@@ -152,7 +155,9 @@ fn changed_cluster_settings(RunResult { plan, outcome, .. }: &RunResult) -> Vec<
     };
     let has_run_before = outcome.files.iter().any(|file| file.base().is_some());
     let mut places = Vec::new();
-    if plan.config.control_plane.is_none() {
+    // After `pin --from-cluster`, the manifests change to follow the cluster's own upgrade.
+    let follows_cluster = plan.last_cluster_pin == Some(ClusterPinState::New);
+    if plan.config.control_plane.is_none() || follows_cluster {
         return places;
     }
     if outcome.changed.contains(&ShippedManifests.name())
@@ -192,12 +197,21 @@ fn changed_boot_files(result: &RunResult) -> Option<&'static str> {
         (is_regenerated(file) || is_edited_anew || is_reset)
             && stems.contains(stem(file))
             && !founders.contains(stem(file))
+            && !only_follows_cluster(result.plan, file)
     };
     let files = outcome.files.iter();
     files
         .filter(|file| file.path.starts_with("user-data/") || file.path.starts_with("hosts/"))
         .any(has_changed)
         .then_some("its machines' user-data")
+}
+
+/// Whether `file` changes only in the CAs and the Ignition version that `pin --from-cluster` has
+/// just recorded. Only machines that join later need those.
+fn only_follows_cluster(plan: &Plan, file: &FileReport) -> bool {
+    let versions = file.base().zip(file.generated());
+    plan.last_cluster_pin == Some(ClusterPinState::New)
+        && versions.is_some_and(|(old, new)| pointer::are_otherwise_equal(old, new))
 }
 
 /// Returns the stems of the files in `hosts/` that may create the cluster, or did so before this run.

@@ -2,7 +2,7 @@
 //! runs.
 
 use super::{
-    build_id, clock, config, history, installed,
+    build_id, clock, cluster_pin, config, history, installed,
     options::{Listener, Options},
     reporter::Reporter,
     secrets::{self, search::KnownSecrets},
@@ -112,6 +112,10 @@ impl<'a> Session<'a> {
             defaults: history.defaults,
             program: program.clone(),
             pin: pin.clone().unwrap_or_default(),
+            known_cluster: cluster_pin::known_cluster(
+                cluster_pin::cluster_id(&store),
+                &history.remembered,
+            ),
             ..config::context(options, &overrides, &variable)
         };
         let mut loaded = install_config::load(&text, &context);

@@ -2,15 +2,21 @@
 //! the directory, so `pin` and `version` can use it at any time.
 
 use super::{
-    config,
+    cluster_pin, config,
     options::{Listener, Options},
     reporter::Reporter,
 };
 use crate::foundation::{
-    environment::Environment, history::Remembered, overrides::Overrides, stream,
+    environment::Environment,
+    history::{Remembered, SeenRunning},
+    overrides::Overrides,
+    stream,
 };
-use asset_graph::{Error, Result, Store};
-use install_config::{Architecture, Config, Context, Lint, Loaded, OsImageStream, Pin, Release};
+use asset_graph::{Diagnostic, Error, Result, Store};
+use install_config::{
+    Architecture, Config, Context, Defaults, KnownCluster, Lint, Loaded, OsImageStream, Pin,
+    Release,
+};
 use serde_json::Value;
 
 /// The OpenShift release that an install directory's config, its `release.json` and the environment
@@ -29,10 +35,21 @@ pub struct WantedRelease {
     environment: Environment,
 }
 
+/// What the release is needed for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// A run that uses `release.json` as it is.
+    Run,
+    /// `pin`, which replaces `release.json`.
+    NewPin,
+    /// `pin --from-cluster`, which has just read the new `release.json` from the running cluster.
+    ClusterPin,
+}
+
 impl WantedRelease {
     /// Finds the OpenShift release that a run in `options.dir` would use.
     pub fn find(options: &Options, listener: &dyn Listener) -> Result<Self> {
-        Self::read(options, listener, Pin::read(&options.dir)?, false)
+        Self::read(options, listener, Pin::read(&options.dir)?, Purpose::Run)
     }
 
     /// Finds the OpenShift release for the `pin` command to write to `release.json`. An existing
@@ -43,14 +60,35 @@ impl WantedRelease {
             options,
             listener,
             Pin::read(&options.dir).unwrap_or_default(),
-            true,
+            Purpose::NewPin,
         )
     }
 
     /// Finds the OpenShift release that a run would use if `release.json` held `pin`. The errors and
     /// the release warnings are those of such a run.
     pub fn with_pin(options: &Options, listener: &dyn Listener, pin: &Pin) -> Result<Self> {
-        Self::read(options, listener, Some(pin.clone()), false)
+        Self::read(options, listener, Some(pin.clone()), Purpose::Run)
+    }
+
+    /// Returns the config as a run will read it once `pin`, which is the running cluster's, has been
+    /// recorded. Fails if that run would refuse the config, or would not use `pin`.
+    pub fn config_for_cluster(
+        options: &Options,
+        listener: &dyn Listener,
+        pin: &Pin,
+    ) -> Result<Config> {
+        let wanted = Self::read(options, listener, Some(pin.clone()), Purpose::ClusterPin)?;
+        let error = match (wanted.config, wanted.error) {
+            (Some(config), _) if config.denies_being_installed() => Diagnostic::error(
+                "is false, so the files are for a new cluster, and would not use the running one's CA",
+                "set it to true, and run this again",
+            )
+            .in_field("installed"),
+            (_, Some(error)) => return Err(error),
+            (Some(config), None) if config.release.is_some() => return Ok(config),
+            _ => Diagnostic::error("does not describe an OpenShift cluster", "check --dir"),
+        };
+        Err(error.in_file(install_config::FILE_NAME).into())
     }
 
     /// Fails if `self.error` casts doubt on which release is meant: it is in a `release*` field, or
@@ -82,21 +120,39 @@ impl WantedRelease {
         options: &Options,
         listener: &dyn Listener,
         pin: Option<Pin>,
-        is_pinning: bool,
+        purpose: Purpose,
     ) -> Result<Self> {
+        let is_pinning = purpose == Purpose::NewPin;
         let (overrides, _) =
             Overrides::read(Store::overrides_in(&options.dir), &options.environment)?;
         let variable = |name: &str| options.environment.get(name).map(String::from);
-        let program = match Store::remembered_in(&options.dir) {
-            Some(map) => Remembered::from_map(map)?.program_defaults(&options.program),
+        let remembered = Store::remembered_in(&options.dir)
+            .map(Remembered::from_map)
+            .transpose()?;
+        let program = match &remembered {
+            Some(remembered) => remembered.program_defaults(&options.program),
             None => options.program.clone(),
+        };
+        let remembered = remembered.unwrap_or_default();
+        let known_cluster = match pin.as_ref().and_then(|pin| pin.cluster.as_ref()) {
+            Some(cluster) if purpose == Purpose::ClusterPin => KnownCluster {
+                id: Some(cluster.id.clone()),
+                was_seen_running: true,
+            },
+            _ => cluster_pin::known_cluster(cluster_pin::cluster_id_in(&options.dir), &remembered),
         };
         let context = Context {
             program: program.clone(),
             pin: pin.clone(),
+            known_cluster,
+            defaults: Defaults {
+                installed: remembered.seen_running == Some(SeenRunning::Installed),
+                ..Defaults::default()
+            },
             is_pinning,
             // A pin with the boot images makes a registry login unnecessary, and so the secrets too.
-            lacks_secrets: !is_pinning && pin.as_ref().is_some_and(|pin| pin.stream.is_object()),
+            lacks_secrets: purpose == Purpose::ClusterPin
+                || !is_pinning && pin.as_ref().is_some_and(|pin| pin.stream.is_object()),
             ..config::context(options, &overrides, &variable)
         };
         let mut loaded = Loaded::default();
@@ -116,6 +172,10 @@ impl WantedRelease {
             .warnings
             .retain(|warning| about_release.contains(&warning.name));
         reporter.warn(loaded.warnings);
+        if is_pinning && let Some(config) = &loaded.config {
+            let lost = cluster_pin::lost_section(config, remembered.cluster_pin);
+            loaded.errors.extend(reporter.report(Vec::from_iter(lost)));
+        }
         let error = (!loaded.errors.is_empty()).then_some(Error::Refused(loaded.errors));
         Ok(Self {
             release,

@@ -1,7 +1,10 @@
 //! `release.json`, which fixes the exact OpenShift release image. `installer pin` writes it, and
 //! every run reads it.
 
-use super::version::{MULTI, Minor, Tag, version_matches};
+use super::{
+    cluster_pin::ClusterPin,
+    version::{MULTI, Minor, Tag, version_matches},
+};
 use crate::{
     config::{openshift::OsImageStream, pool::Architecture},
     syntax::{self, matches_pattern},
@@ -18,7 +21,8 @@ pub const PIN_FILE: &str = "release.json";
 /// architecture and boot images.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pin {
-    /// The release image's reference by digest, as `REPOSITORY@sha256:DIGEST`.
+    /// The release image's reference by digest, as `REPOSITORY@sha256:DIGEST`. It is a tag only if
+    /// the running cluster names it so.
     pub image: String,
     /// The OpenShift version that the release image itself states, such as `4.21.0`.
     pub version: String,
@@ -27,6 +31,9 @@ pub struct Pin {
     /// The image reference, usually a tag, that `installer pin` resolved to the digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// What a new machine needs to join the running cluster, if the release was read from there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterPin>,
     /// The boot images, as CoreOS stream metadata. If the release has several OS image streams,
     /// these are of the one that was in use when it was pinned.
     #[serde(default)]
@@ -43,7 +50,8 @@ impl Pin {
     pub fn read(dir: &Path) -> Result<Option<Self>, Diagnostic> {
         let path = dir.join(PIN_FILE);
         let invalid = |problem: String, line| {
-            Diagnostic::error(problem, "restore it from git, or run: installer pin")
+            let fix = "restore it from git, or run `installer pin`, with --from-cluster if the cluster runs";
+            Diagnostic::error(problem, fix)
                 .named("invalid-pin")
                 .at(path.display(), line)
         };
@@ -65,18 +73,18 @@ impl Pin {
         }
     }
 
-    /// Returns what is wrong with the image, version or architecture in `release.json`, as text for
-    /// an error message. Returns `None` if all three are valid.
+    /// Returns what is wrong with the content of `release.json`, as text for an error message.
+    /// Returns `None` if it is valid.
     pub fn flaw(&self) -> Option<&'static str> {
         let is_digest = matches_pattern!(&self.image, ".+@sha256:[0-9a-f]{64}");
-        if !is_digest || !syntax::is_image(&self.image) {
+        if !(is_digest || self.cluster.is_some()) || !syntax::is_image(&self.image) {
             Some("its image is not named by a SHA-256 digest")
         } else if Minor::of(&self.version).is_none() {
             Some("its version is none of OpenShift or OKD")
         } else if self.architecture != MULTI && self.architecture.parse::<Architecture>().is_err() {
             Some("its architecture is none that OpenShift runs on")
         } else {
-            None
+            self.cluster.as_ref()?.flaw()
         }
     }
 

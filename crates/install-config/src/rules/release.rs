@@ -1,6 +1,7 @@
 //! Chooses the OpenShift release from `release.json`, the config and the environment, and checks
 //! the config against it.
 
+use super::cluster_release;
 use crate::{
     config::pool::Architecture,
     context::Context,
@@ -8,6 +9,7 @@ use crate::{
     lint::Lint,
     release::{
         DEFAULT, Release,
+        cluster_pin::ClusterPin,
         minors::{nearest_supported, supported},
         pin::{PIN_FILE, Pin},
         version::{MULTI, Minor, Tag, full_version, published_image, version_matches},
@@ -26,19 +28,31 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     let image = context.release_image.clone().or(draft.parsed(IMAGE));
     let image = image.or_else(|| remembered_image(context, asked.as_deref()));
     let is_image_from_variable = image.is_some() && !is_image_from_config(draft, context);
-    let pin = context.pin.as_ref();
-    let pin =
-        pin.filter(|pin| is_pin_used(draft, context, pin, asked.as_deref(), image.as_deref()));
+    let of_cluster = cluster_release::pin(draft, context);
+    let pin = of_cluster.or_else(|| {
+        let pin = context.pin.as_ref();
+        pin.filter(|pin| is_pin_used(draft, context, pin, asked.as_deref(), image.as_deref()))
+    });
     let mut release = match pin {
         Some(pin) => pinned(pin),
         None => unpinned(draft, context, asked.as_deref(), image),
     };
-    release.asked = asked;
-    release.asked_os_stream = draft.parsed("osImageStream");
+    if let Some(pin) = of_cluster {
+        cluster_release::warn_of_others(draft, context, pin, asked.as_deref());
+        release.cluster = pin.cluster.clone();
+    } else {
+        release.has_unused_cluster = context.pin.iter().any(|pin| pin.cluster.is_some());
+        release.asked = asked;
+    }
+    let running_stream = release.cluster.as_ref().and_then(ClusterPin::os_stream);
+    release.asked_os_stream = running_stream.or(draft.parsed("osImageStream"));
     release.minor = Minor::of(&release.version).unwrap_or_default();
     release.is_okd = release.version.contains("okd") || release.image.starts_with("quay.io/okd/");
     draft.release = release;
-    check_supported(draft, context);
+    // A machine joins a running cluster of any release from the same few settings.
+    if of_cluster.is_none() {
+        check_supported(draft, context);
+    }
     architectures(draft, is_image_from_variable);
 }
 
@@ -116,7 +130,12 @@ fn is_pin_used(
     ] {
         if let Some(other) = other {
             let problem = format!("is now {other}, but {PIN_FILE} pins {pinned}");
-            draft.error(field, problem, "pin again: installer pin");
+            let fix = if draft.is_installed() {
+                "pin the running cluster's release: installer pin --from-cluster"
+            } else {
+                "pin again: installer pin"
+            };
+            draft.error(field, problem, fix);
         }
     }
     if let Some(tagged) = pin.from.as_deref().and_then(|from| Tag::of(from).version)

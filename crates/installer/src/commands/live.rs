@@ -9,7 +9,7 @@ use remote::live::{
 use serde_json::{Map, Value, json};
 
 /// How many names one line lists. The rest are counted.
-const MAX_NAMES: usize = 8;
+pub(super) const MAX_NAMES: usize = 8;
 
 /// Returns a line of `status`: a label in a column of its own, and the rest.
 pub(super) fn row(label: &str, rest: &str) -> String {
@@ -58,7 +58,8 @@ pub(super) fn plan_as_text(plan: &Plan) -> String {
     text
 }
 
-fn detail(text: &str) -> String {
+/// Returns an indented line, which says more about the line before it.
+pub(super) fn detail(text: &str) -> String {
     row("", &format!("  {text}"))
 }
 
@@ -154,10 +155,16 @@ pub(super) fn status_as_text(plan: &Plan, certificates: &[(String, Timestamp)]) 
     for refusal in &plan.refusals {
         text += &row("refused", refusal);
     }
+    format!("{text}{}{}\n", expiry_rows(certificates), verdict(plan))
+}
+
+/// Returns a line for each certificate, with the day on which it expires.
+pub(super) fn expiry_rows(certificates: &[(String, Timestamp)]) -> String {
+    let mut text = String::new();
     for (name, expiry) in certificates {
         text += &row("expires", &format!("{name}: {}", expiry.strftime("%F")));
     }
-    format!("{text}{}\n", verdict(plan))
+    text
 }
 
 /// Returns the sentence that says whether the cluster is up to date.
@@ -181,7 +188,7 @@ pub(super) fn status_as_json(plan: &Plan, certificates: &[(String, Timestamp)]) 
     let mut hosts = Map::new();
     for host in &plan.hosts {
         let is_replaced = matches!(host.step, HostStep::Replace) && !host.reasons.is_empty();
-        let entry = json!({"state": host.state.name(), "pool": host.pool, "reasons": host.reasons, "replace": is_replaced});
+        let entry = host_as_json(host.state, host.pool, &host.reasons, is_replaced);
         hosts.insert(host.name.clone(), entry);
     }
     let mut objects = Vec::new();
@@ -211,15 +218,31 @@ pub(super) fn status_as_json(plan: &Plan, certificates: &[(String, Timestamp)]) 
             json!(["image"]),
         ));
     }
-    let certificates = certificates.iter();
-    let certificates = certificates.map(|(name, end)| json!({"name": name, "validUntil": end}));
     json!({
         "upToDate": plan.is_up_to_date(),
         "hosts": hosts,
         "objects": objects,
-        "certificates": Value::from_iter(certificates),
+        "certificates": certificates_as_json(certificates),
         "refusals": plan.refusals,
     })
+}
+
+/// Returns one entry of `live.hosts`.
+pub(super) fn host_as_json(
+    state: HostState,
+    pool: Option<&str>,
+    reasons: &[String],
+    is_replaced: bool,
+) -> Value {
+    json!({"state": state.name(), "pool": pool, "reasons": reasons, "replace": is_replaced})
+}
+
+/// Returns `live.certificates`.
+pub(super) fn certificates_as_json(certificates: &[(String, Timestamp)]) -> Value {
+    let entries = certificates.iter();
+    entries
+        .map(|(name, end)| json!({"name": name, "validUntil": end}))
+        .collect()
 }
 
 /// Returns the JSON entry of an object in `kube-system` that differs in `fields`.

@@ -30,6 +30,14 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
         return Err(Diagnostic::error("only OpenShift and OKD have a release image", fix).into());
     }
     let mut pin = fetch(global, &wanted, option)?;
+    pin.cluster = wanted.release.cluster.clone();
+    if pin.cluster.is_some() {
+        tracing::info!(
+            "{PIN_FILE} keeps the running cluster's release and CA. To read those again, add --from-cluster."
+        );
+    } else if wanted.release.has_unused_cluster {
+        tracing::info!("The new {PIN_FILE} leaves out the CA of the earlier cluster.");
+    }
     if let Some(old) = wanted.pin.filter(|old| old.image == pin.image) {
         pin.from = pin.from.or(old.from);
     }
@@ -37,7 +45,7 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
 }
 
 /// Checks `pin` against the config, and writes it to `release.json` unless that is up to date.
-pub(super) fn save(global: &Global, mut pin: Pin) -> Result {
+fn save(global: &Global, mut pin: Pin) -> Result {
     let wanted = WantedRelease::with_pin(&workspace::options(global), &Terminal, &pin)?;
     if let Some(error) = wanted.error {
         return Err(error.into());
@@ -45,11 +53,21 @@ pub(super) fn save(global: &Global, mut pin: Pin) -> Result {
     if pin.stream.is_object() {
         pin.stream = boot_images(&pin, wanted.release.wanted_os_stream())?;
     }
+    if write(global, &pin)? {
+        tracing::info!(
+            "Next: commit it, and run `installer create manifests` or `installer create ignition-configs`."
+        );
+    }
+    Ok(())
+}
+
+/// Writes `pin` to `release.json`, and says so. Returns `false` if the file was up to date.
+pub(super) fn write(global: &Global, pin: &Pin) -> Result<bool> {
     let path = global.dir.join(PIN_FILE);
-    let text = serde_json::to_string_pretty(&pin).map_err(Error::failed)? + "\n";
+    let text = serde_json::to_string_pretty(pin).map_err(Error::failed)? + "\n";
     if yaml::read_file(&path).is_ok_and(|old| old == text.as_bytes()) {
         tracing::info!("Nothing changed: {} is {}.", pin.version, pin.image);
-        return Ok(());
+        return Ok(false);
     }
     create_folders(&global.dir).map_err(|error| Error::cannot("create", &global.dir, error))?;
     replace_file(&path, text.as_bytes())?;
@@ -60,10 +78,7 @@ pub(super) fn save(global: &Global, mut pin: Pin) -> Result {
         path.display(),
         pin.image
     );
-    tracing::info!(
-        "Next: commit it, and run `installer create manifests` or `installer create ignition-configs`."
-    );
-    Ok(())
+    Ok(true)
 }
 
 /// Reads the OpenShift release's version, digest and boot images from its registry. Fails if the

@@ -4,6 +4,7 @@
 use super::{
     create::{running_certificates, valid_until},
     live::{self, row},
+    live_openshift::Comparison,
     preview::{Preview, action_name},
 };
 use crate::{
@@ -13,17 +14,30 @@ use crate::{
 };
 use asset_graph::{Action, Edit};
 use cluster_assets::{Cluster, Expiry};
+use install_config::Distribution;
 use remote::live::LiveCluster;
 use serde_json::{Value, json};
 use std::{fmt, time::Duration};
 
 pub(super) fn run(global: &Global, output: Output) -> Result {
-    terminal::print(Report::of_directory(global, output)?.to_string())
+    let preview = Preview::new(global, None)?;
+    let caveat = preview.plan.offline_caveat();
+    terminal::print(Report::of_directory(&preview, output, caveat).to_string())
 }
 
 /// Shows the status of the directory, and then how its running cluster differs from it.
 pub(super) fn run_live(global: &Global, output: Output, access: &Access) -> Result {
-    let mut report = Report::of_directory(global, output)?;
+    let preview = Preview::new(global, None)?;
+    let mut report = Report::of_directory(&preview, output, None);
+    if preview.plan.config().distribution == Distribution::Openshift {
+        let comparison = Comparison::read(global, access, &preview)?;
+        match &mut report {
+            Report::Text(text) => *text += &format!("\n{}", comparison.as_text()),
+            Report::Json(json) => json["live"] = comparison.as_json(),
+        }
+        return terminal::print(report.to_string());
+    }
+    drop(preview);
     let directory = Cluster::find(&workspace::options(global))?;
     let desired = directory.desired()?;
     let kubeconfig = access.kubeconfig(&directory);
@@ -48,13 +62,13 @@ enum Report {
 }
 
 impl Report {
-    fn of_directory(global: &Global, output: Output) -> Result<Self> {
-        let preview = Preview::new(global, None)?;
+    /// Describes the directory. `caveat` is a sentence that the text has before its last one.
+    fn of_directory(preview: &Preview, output: Output, caveat: Option<&str>) -> Self {
         let expiry = preview.expiry.as_ref();
-        Ok(match output {
-            Output::Text => Self::Text(as_text(&preview, expiry)),
-            Output::Json => Self::Json(as_json(&preview, expiry)),
-        })
+        match output {
+            Output::Text => Self::Text(as_text(preview, expiry, caveat)),
+            Output::Json => Self::Json(as_json(preview, expiry)),
+        }
     }
 }
 
@@ -67,7 +81,7 @@ impl fmt::Display for Report {
     }
 }
 
-fn as_text(preview: &Preview, expiry: Option<&Expiry>) -> String {
+fn as_text(preview: &Preview, expiry: Option<&Expiry>, caveat: Option<&str>) -> String {
     let mut text = String::new();
     for file in preview.with_edit(Edit::Edited) {
         text += &row("edited", &file.path);
@@ -100,6 +114,9 @@ fn as_text(preview: &Preview, expiry: Option<&Expiry>) -> String {
     }
     for line in running_certificates(&preview.plan) {
         text += &format!("{line}\n");
+    }
+    if let Some(caveat) = caveat {
+        text += &format!("{caveat}\n");
     }
     format!("{text}{}\n", preview.verdict())
 }

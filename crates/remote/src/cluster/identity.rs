@@ -3,7 +3,7 @@
 
 use super::{
     Api, ApiError, Error, Kind, Step, Watch,
-    objects::ClusterVersion,
+    objects::{ClusterVersion, shown},
     printable,
     watch::{Goal, Progress},
 };
@@ -43,10 +43,17 @@ impl Watch<'_> {
             Identity::Ca(pem) => (!self.api.has_ca(pem)?).then(|| OTHER_CA.into()),
             Identity::ClusterId(own) => {
                 let version: ClusterVersion = self.api.get(None, "version")?;
-                let id = printable(&version.spec.cluster_id.unwrap_or_default());
-                (id != *own).then(|| format!("its ID is \"{id}\", and metadata.json has \"{own}\""))
+                version.other_id(own)
             }
         })
+    }
+}
+
+impl ClusterVersion {
+    /// Returns a phrase that gives both IDs, or `None` if the cluster's ID is `own`.
+    pub(super) fn other_id(&self, own: &str) -> Option<String> {
+        let id = printable(shown(&self.spec.cluster_id));
+        (id != own).then(|| format!("its ID is \"{id}\", and metadata.json has \"{own}\""))
     }
 }
 
@@ -85,7 +92,7 @@ impl Api {
     }
 
     /// Returns the error for a cluster that is not this directory's. `why` says how that shows.
-    fn other_cluster(&self, why: &str) -> Error {
+    pub(super) fn other_cluster(&self, why: &str) -> Error {
         let problem = format!(
             "the cluster at {} is not this directory's: {why}",
             self.server()

@@ -61,7 +61,21 @@ resource! {
     /// The object that holds an OpenShift cluster's ID, and the progress of its installation.
     ClusterVersion("config.openshift.io", "clusterversions", ClusterResourceScope) {
         spec: ClusterVersionSpec,
-        status: Status
+        status: ClusterVersionStatus
+    }
+}
+
+resource! {
+    /// A group of OpenShift's nodes that have the same machine config.
+    MachineConfigPool("machineconfiguration.openshift.io", "machineconfigpools", ClusterResourceScope) {
+        spec: MachineConfigPoolSpec
+    }
+}
+
+resource! {
+    /// The object that lists the operating systems which an OpenShift cluster's nodes can run.
+    OSImageStream("machineconfiguration.openshift.io", "osimagestreams", ClusterResourceScope) {
+        status: OSImageStreamStatus
     }
 }
 
@@ -83,6 +97,56 @@ resource! {
 pub(super) struct ClusterVersionSpec {
     #[serde(rename = "clusterID")]
     pub(super) cluster_id: Option<String>,
+}
+
+/// The `status` of a [`ClusterVersion`], reduced to its conditions and its releases.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct ClusterVersionStatus {
+    pub(super) conditions: Conditions,
+    /// The release that the cluster has, or is being updated to.
+    pub(super) desired: DesiredRelease,
+    /// The installation and each update, with the newest first.
+    pub(super) history: Option<Vec<Update>>,
+}
+
+/// The release that an OpenShift cluster is to have, reduced to its architecture.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct DesiredRelease {
+    /// `Multi`, or else empty.
+    pub(super) architecture: String,
+}
+
+/// One entry in a [`ClusterVersion`]'s history.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Update {
+    /// `Completed` or `Partial`.
+    pub(super) state: String,
+    pub(super) version: String,
+    pub(super) image: String,
+}
+
+/// The `spec` of a [`MachineConfigPool`], reduced to its OS image stream.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct MachineConfigPoolSpec {
+    pub(super) os_image_stream: StreamReference,
+}
+
+/// The name of a pool's OS image stream. It is empty if the pool has the cluster's default.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct StreamReference {
+    pub(super) name: String,
+}
+
+/// The `status` of an [`OSImageStream`], reduced to the cluster's default.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct OSImageStreamStatus {
+    pub(super) default_stream: String,
 }
 
 /// The `spec` of a [`Route`], reduced to whether it uses TLS.

@@ -68,7 +68,7 @@ fn render(
         let edited: Value = serde_json::from_str(&text)
             .map_err(|error| bad_edit(path, error.line(), "is not JSON"))?;
         let version = edited["ignition"]["version"].clone();
-        let generated = pointer(config, addresses, role, root)?;
+        let generated = pointer(config, addresses, role, root.pem())?;
         let contents = machine_contents(edited);
         if contents == machine_contents(generated) {
             continue;

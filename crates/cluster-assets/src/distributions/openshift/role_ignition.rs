@@ -4,6 +4,7 @@
 use super::{
     api_names,
     certificates::ROOT_CA,
+    pointer::ignition_version,
     roles::{OpenShiftRole, roles},
     var_partition,
 };
@@ -34,13 +35,13 @@ use user_data::{Node, ignition};
 const PORT: u16 = 22623;
 
 /// Returns the small Ignition config that makes a machine fetch its role's full config from the
-/// machine config server, trusting the CA `root`. It reaches the server at the first of
+/// machine config server, trusting the CAs in the PEM file `authorities`. It reaches the server at the first of
 /// `addresses`, or at `api-int` if there are none.
 pub(super) fn pointer(
     config: &Config,
     addresses: &[IpAddr],
     role: OpenShiftRole,
-    root: &Certificate,
+    authorities: &str,
 ) -> Result<Value> {
     // Where the cluster runs its own DNS, a new node cannot resolve api-int: the DNS pod is part of
     // the config that it is about to fetch.
@@ -50,7 +51,7 @@ pub(super) fn pointer(
     let server =
         by_address.unwrap_or_else(|| format!("{}:{PORT}", api_names::internal_host(config)));
     let source = json!({"source": format!("https://{server}/config/{}", role.name())});
-    let mut pointer = ignition::pointer(source, Some(root.pem()));
+    let mut pointer = ignition::pointer(source, Some(authorities));
 
     let mut node = Node::default();
     if role == OpenShiftRole::Master
@@ -59,6 +60,29 @@ pub(super) fn pointer(
         pointer = overlay(pointer, ignition::render(&node).map_err(Error::failed)?);
         pointer = overlay(pointer, json!({"storage": storage}));
     }
+    Ok(pointer)
+}
+
+/// Returns the content of a role's Ignition file. After `pin --from-cluster`, it has the running
+/// cluster's CAs and Ignition version. Before, it trusts the directory's own CA, `root`.
+fn role_config(
+    config: &Config,
+    addresses: &[IpAddr],
+    role: OpenShiftRole,
+    root: &Certificate,
+) -> Result<Value> {
+    let release = config.release.as_ref();
+    let Some(cluster) = release.and_then(|release| release.cluster.as_ref()) else {
+        return pointer(config, addresses, role, root.pem());
+    };
+    let mut authorities = cluster.bundle();
+    // Until the config counts as installed, bootstrap.ign is written too, and its machine config
+    // server has a certificate from `root`.
+    if !config.is_installed() && !authorities.contains(root.pem()) {
+        authorities += root.pem();
+    }
+    let mut pointer = pointer(config, addresses, role, &authorities)?;
+    pointer["ignition"]["version"] = ignition_version(cluster).into();
     Ok(pointer)
 }
 
@@ -79,7 +103,7 @@ fn render_user_data_secrets(
     let platform = platform(config)?;
     let mut files = Vec::new();
     for (role, _) in roles(config) {
-        let user_data = pointer(config, addresses, role, root)?.to_string();
+        let user_data = pointer(config, addresses, role, root.pem())?.to_string();
         let role = role.name();
         let suffix = platform.openshift().user_data_suffix(config, role);
         let name = format!("openshift-machine-api/{role}-user-data{suffix}");
@@ -114,6 +138,12 @@ pub(super) fn role_files(plan: &Plan) -> Vec<RoleIgnition> {
         .collect()
 }
 
+/// Returns the paths of the roles' Ignition files that this run writes.
+pub(crate) fn role_paths(plan: &Plan) -> Vec<String> {
+    let files = role_files(plan).into_iter();
+    files.map(|file| file.0.ignition_path()).collect()
+}
+
 impl Asset for RoleIgnition {
     type Plan = Plan;
     type Output = Files;
@@ -138,7 +168,10 @@ impl Asset for RoleIgnition {
         )?;
         let path = role.ignition_path();
         Ok(Files::new()
-            .with(&path, pointer(config, addresses, role, root)?.to_string())
+            .with(
+                &path,
+                role_config(config, addresses, role, root)?.to_string(),
+            )
             .with_label(path, HAS_CERTIFICATES))
     }
 }
