@@ -294,9 +294,9 @@ def test_the_boot_images_are_of_the_stream_that_the_workers_run(api, folder):
         "v1", "ConfigMap", BOOT_IMAGES, data={"stream": json.dumps(streams["rhel-9"]), "streams": json.dumps(streams)}
     )
     api.put(f"{OPERATOR}/v1", "OSImageStream", "cluster", status={"defaultStream": "rhel-9"})
-    for name in streams:
+    for name, images in streams.items():
         installer(folder, PIN)
-        assert json.loads(run(INSTALLER, "coreos", "print-stream-json", cwd=folder).stdout) == streams[name]
+        assert json.loads(run(INSTALLER, "coreos", "print-stream-json", cwd=folder).stdout) == images
         api.put(f"{OPERATOR}/v1", "MachineConfigPool", "worker", spec={"osImageStream": {"name": "rhel-10"}})
         assert bool(live(folder)["pin"]["reasons"]) == (name == "rhel-9")
 
@@ -347,6 +347,7 @@ def test_a_clone_without_the_secrets_uses_the_pin(pinned):
     (pinned / "state/secrets.json").unlink()
     assert "stale-cluster-pin" not in installer(pinned, "validate")
     assert live(pinned)["pin"]["state"] == "unknown"
+    assert "Nothing changed" in installer(pinned, PIN)
 
 
 def test_a_reinstall_does_not_use_the_old_clusters_ca(pinned):

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     foundation::{
+        history::ClusterPinState,
         identity::CertificateAsset,
         inputs::InstallConfig,
         json::{remove_fields, to_yaml, without_nulls},
@@ -148,6 +149,10 @@ check!(role_edits_not_applied, if Plan::has_running_cluster);
 /// Warns that a new edit to `master.ign` or `worker.ign` does not reach a running cluster. Only the
 /// bootstrap host turns such an edit into a MachineConfig.
 fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
+    // A new pin changes every role's file, so an old edit would be taken for a new one.
+    if result.plan.last_cluster_pin == Some(ClusterPinState::New) {
+        return Vec::new();
+    }
     let warning = Lint::ManifestsNotApplied.warning(
         "is edited, but the machines that an installed cluster makes do not boot from it",
         "apply a MachineConfig with the same change",
