@@ -85,7 +85,9 @@ may_hold_secrets() {
     auth/* | *secret* | *kubeconfig* | *.kube/* | *.key | *.ign) return 0 ;;
   esac
   [[ -s $1 ]] || return 1
-  ! grep -qI '' "$1" || grep -qE 'PRIVATE KEY-----|kind"?: *.?Secret(List)?\b|client-key-data|"auths"' "$1"
+  if ! grep -qI '' "$1" || grep -qE 'PRIVATE KEY-----|client-key-data|"auths"' "$1"; then return 0; fi
+  # A file without data only refers to a Secret.
+  grep -qE 'kind.? *: *.?Secret(List)?\b' "$1" && grep -qE '\b(data|stringData).? *:' "$1"
 }
 
 collect_rendered_assets() {

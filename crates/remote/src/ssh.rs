@@ -75,7 +75,7 @@ impl Ssh {
         address: Option<IpAddr>,
         login: Option<&Login>,
     ) -> Result<Self, Error> {
-        if !is_host_name(name) {
+        if !is_host_name(name) && name.parse::<IpAddr>().is_err() {
             let problem = format!("cannot reach {name:?} by SSH: that is not a host name");
             let fix = "use a name of letters, digits, dots and hyphens";
             return Err(Error::new(Kind::Failed, problem, fix));

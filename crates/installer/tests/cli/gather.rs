@@ -1,6 +1,7 @@
 //! Tests of `gather bootstrap`, with a stand-in for ssh. `hack/e2e` runs it against booted hosts.
 
 use crate::{import::upstream_directory, support::*};
+use serde_json::json;
 use std::{fs, os::unix::fs::PermissionsExt};
 
 /// Stands in for ssh. A host is a folder in `remote/`, whose files it sends. It adds its arguments
@@ -56,7 +57,7 @@ fn the_bundle_has_each_host_that_answers_and_the_report_ends_with_the_stage() {
     let printed = gather(
         &dir,
         0,
-        "--bootstrap boot --master off --master slow --timeout 5s",
+        "--bootstrap boot --master [2001:db8::1] --master slow --timeout 5s",
     );
     let end =
         "On boot, release-image.service has failed at stage pull:\n  [2Jno way for (secret)\n";
@@ -66,7 +67,9 @@ fn the_bundle_has_each_host_that_answers_and_the_report_ends_with_the_stage() {
         "was (secret) then"
     );
     assert_eq!(in_bundle(&dir, "failed-units.txt"), "none");
-    assert!(in_bundle(&dir, "control-plane/off/gather-error.txt").contains("No route to host"));
+    assert!(
+        in_bundle(&dir, "control-plane/2001:db8::1/gather-error.txt").contains("No route to host")
+    );
     assert!(in_bundle(&dir, "control-plane/slow/gather-error.txt").contains("within 5 s"));
     assert_eq!(
         in_bundle(&dir, "control-plane/slow/journals/kubelet.log"),
@@ -83,6 +86,52 @@ fn the_bundle_has_each_host_that_answers_and_the_report_ends_with_the_stage() {
     assert!(calls.contains("ProxyCommand=ssh") && !calls.contains("StrictHostKeyChecking"));
     assert!(!dir.ok("create ignition-configs").err.contains("log-bundle"));
     dir.shell("rm -r .git; git init -q; git check-ignore log-bundle-*");
+}
+
+#[test]
+fn masters_that_are_not_named_are_those_that_have_joined() {
+    let node = |role: &str, address: &str| {
+        json!({"metadata": {"labels": {format!("node-role.kubernetes.io/{role}"): ""}},
+            "status": {"addresses": [{"type": "InternalIP", "address": address}]}})
+    };
+    let nodes = [
+        node("master", "198.51.100.11"),
+        node("master", "-V"),
+        node("worker", "198.51.100.21"),
+    ];
+    let dir = Dir::empty();
+    dir.write(
+        "remote/a/resources/nodes.json",
+        json!({"items": nodes}).to_string(),
+    );
+    dir.write("remote/198.51.100.11/failed-units.txt", "none");
+    gather(&dir, 0, "--bootstrap a");
+    assert_eq!(
+        in_bundle(&dir, "control-plane/198.51.100.11/failed-units.txt"),
+        "none"
+    );
+    let calls = dir.read("remote/calls");
+    assert_eq!(calls.lines().count(), 2, "{calls}");
+    assert!(calls.ends_with(":%p' -- a -- 198.51.100.11\n"), "{calls}");
+}
+
+#[test]
+fn a_single_node_is_its_own_bootstrap_host() {
+    let dir = Dir::empty();
+    dir.write(
+        CONFIG,
+        "{apiVersion: v1, baseDomain: example.com, metadata: {name: one}, platform: {none: {}}, \
+        pullSecret: '{file://absent}', bootstrapInPlace: {installationDisk: /dev/sda}, \
+        networking: {machineNetwork: [{cidr: 198.51.100.0/24}]}, compute: [{name: worker, replicas: 0}], \
+        controlPlane: {name: master, replicas: 1, hosts: [{name: one, addresses: [198.51.100.11/24], \
+            gateway: 198.51.100.1, nameservers: [198.51.100.1]}]}}",
+    );
+    dir.write("remote/198.51.100.11/services/release-image.json", RECORD);
+    gather(&dir, 0, "");
+    assert_eq!(
+        in_bundle(&dir, "bootstrap/services/release-image.json"),
+        RECORD
+    );
 }
 
 #[test]

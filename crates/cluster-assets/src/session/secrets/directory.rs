@@ -60,6 +60,7 @@ impl DirectorySecrets {
         for (name, entry) in identity {
             if !name.ends_with(".crt") && !public.contains(name) {
                 self.texts.add_value(entry);
+                self.add_ends_of_keys(entry["private"].as_str().unwrap_or_default());
             }
         }
     }
@@ -103,9 +104,21 @@ impl DirectorySecrets {
         self.add_settings(bytes);
         let text = yaml::decode(bytes).unwrap_or_default();
         let text = text.trim();
+        self.add_ends_of_keys(text);
         let is_one_line = !text.contains('\n') && !text.starts_with(['{', '[']);
         if is_one_line && text.len() >= SHORT_LENGTH || text.contains("\"auths\"") {
             self.texts.add(text);
+        }
+    }
+
+    /// Adds the last line of each private key in `text`. It may be too short to look random, while
+    /// the other lines are recognised by their shape.
+    fn add_ends_of_keys(&mut self, text: &str) {
+        for (line, next) in text.lines().zip(text.lines().skip(1)) {
+            let is_last = next.contains("-----END") && next.contains("PRIVATE KEY");
+            if is_last && line.trim().len() >= SHORT_LENGTH {
+                self.texts.0.insert(line.trim().into());
+            }
         }
     }
 

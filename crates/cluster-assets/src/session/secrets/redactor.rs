@@ -6,7 +6,7 @@
 use super::{
     censor::{HIDDEN, SHORT_LENGTH},
     known::SecretTexts,
-    patterns::percent_decoded,
+    patterns::{is_url_with_password, percent_decoded},
     shapes::{Shapes, is_base64},
 };
 use aho_corasick::AhoCorasick;
@@ -44,6 +44,12 @@ impl Redactor {
                 encoded.insert(once);
             }
         }
+        // A proxy's address helps to find a fault, so only the password is cut out of its URL. The
+        // known texts have such a URL both with and without its scheme.
+        plain.retain(|text| {
+            !is_url_with_password(text)
+                && !(text.starts_with("//") && is_url_with_password(&format!("http:{text}")))
+        });
         Ok(Self {
             shapes,
             plain: AhoCorasick::new(plain).map_err(Error::failed)?,

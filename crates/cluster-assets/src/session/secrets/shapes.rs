@@ -47,7 +47,7 @@ const FORMS: [&str; 8] = [
 ];
 
 /// A whole certificate or public key. Its base64 is no secret, and helps to find a fault.
-const PUBLIC_PEM: &str = r"-----BEGIN (?:CERTIFICATE|PUBLIC KEY)-----(?:[A-Za-z0-9+/=\s]|\\n)+-----END (?:CERTIFICATE|PUBLIC KEY)-----";
+const PUBLIC_PEM: &str = r"-----BEGIN (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)-----(?:[A-Za-z0-9+/=\s]|\\n)+-----END (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)-----";
 /// A run of base64, in either alphabet, that is long enough to be judged by its letters.
 const LONG_RUN: &str = "[A-Za-z0-9+/_-]{32,}=*";
 /// The widths at which PEM, OpenSSH and `base64` wrap their lines.

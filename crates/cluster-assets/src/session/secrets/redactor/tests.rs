@@ -6,7 +6,7 @@ use pki::{Algorithm, Key};
 
 fn redactor() -> Redactor {
     let mut secrets = SecretTexts::default();
-    for secret in ["Tr0ub4dor", "a&b\"c d!", "xyz"] {
+    for secret in ["Tr0ub4dor", "a&b\"c d!", "xyz", "http://me:p@ss@proxy:3128"] {
         secrets.add(secret);
     }
     Redactor::new(Shapes::new().unwrap(), &secrets).unwrap()
