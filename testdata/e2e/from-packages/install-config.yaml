@@ -20,6 +20,7 @@ controlPlane:
   replicas: 1
   node:
     os: debian
+    managementUser: capk
     preBootstrapCommands:
     - |
       mkdir -p /etc/cni/net.d
