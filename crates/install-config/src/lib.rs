@@ -44,8 +44,8 @@ pub use config::{
     node::{BootstrappingMethod, ManagedIdentity, NodeFile, NodeSettings, Os, Taint, TaintEffect},
     openshift::{
         BootstrapInPlace, Capabilities, Capability, CapabilitySet, CpuPartitioning,
-        CredentialsMode, FeatureGate, FeatureSet, OsImageStream, Publish, PublishingStrategy,
-        Scope, TrustPolicy,
+        CredentialsMode, Curve, EcdsaKey, FeatureGate, FeatureSet, OsImageStream, Publish,
+        PublishingStrategy, RsaKey, Scope, SignerCertificates, SignerKey, TrustPolicy,
     },
     patch::{Patch, PatchAction},
     platform::{Platform, PlatformName},

@@ -49,6 +49,11 @@ impl Release {
         if self.is_okd { "OKD" } else { "OpenShift" }
     }
 
+    /// Returns the first number of the version, such as 4.
+    pub fn major(&self) -> u32 {
+        self.minor.0
+    }
+
     /// Returns the first two numbers of the version, such as `4.21`.
     pub fn minor(&self) -> String {
         self.minor.to_string()

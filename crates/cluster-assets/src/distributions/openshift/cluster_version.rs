@@ -44,8 +44,10 @@ manifest!(
 fn render(config: &Config, cluster_id: &str) -> Result<Vec<ManifestFile>> {
     let release = promised(config.release.as_ref(), "OpenShift has a release")?;
     let (channel, update_server) = if release.is_okd {
-        let major = release.version.split('.').next().unwrap_or_default();
-        (format!("stable-scos-{}", major), Some(OKD_UPDATES))
+        (
+            format!("stable-scos-{}", release.major()),
+            Some(OKD_UPDATES),
+        )
     } else {
         (format!("stable-{}", release.minor()), None)
     };

@@ -7,7 +7,7 @@ use crate::{
     shared::{manifests::generated::ManifestFile, objects::object},
 };
 use asset_graph::{Diagnostic, Result};
-use install_config::Config;
+use install_config::{Config, Curve};
 use pki::{Algorithm, Key};
 use serde_json::{Value, json};
 
@@ -28,10 +28,10 @@ pub(super) fn algorithm(config: &Config) -> Algorithm {
 /// Returns the algorithm that `pki.signerCertificates` names, if the config has that section.
 fn configured(config: &Config) -> Option<Algorithm> {
     let key = &config.pki.as_ref()?.signer_certificates.as_ref()?.key;
-    Some(match key.ecdsa.as_ref().map(|ecdsa| ecdsa.curve.name()) {
-        Some("P256") => Algorithm::EcdsaP256,
-        Some("P384") => Algorithm::EcdsaP384,
-        Some(_) => Algorithm::EcdsaP521,
+    Some(match key.ecdsa.as_ref().map(|ecdsa| ecdsa.curve) {
+        Some(Curve::P256) => Algorithm::EcdsaP256,
+        Some(Curve::P384) => Algorithm::EcdsaP384,
+        Some(Curve::P521) => Algorithm::EcdsaP521,
         None => match key.rsa.as_ref()?.key_size {
             2048 => Algorithm::Rsa2048,
             3072 => Algorithm::Rsa3072,
@@ -93,11 +93,11 @@ fn render(config: &Config, keys: Vec<&Key>) -> Result<Vec<ManifestFile>> {
 /// Returns the PKI object's description of a type of key.
 fn key_settings(algorithm: Algorithm) -> Value {
     let rsa = |size: u32| json!({"key": {"algorithm": "RSA", "rsa": {"keySize": size}}});
-    let ecdsa = |curve: &str| json!({"key": {"algorithm": "ECDSA", "ecdsa": {"curve": curve}}});
+    let ecdsa = |curve: Curve| json!({"key": {"algorithm": "ECDSA", "ecdsa": {"curve": curve}}});
     match algorithm {
-        Algorithm::EcdsaP256 => ecdsa("P256"),
-        Algorithm::EcdsaP384 => ecdsa("P384"),
-        Algorithm::EcdsaP521 => ecdsa("P521"),
+        Algorithm::EcdsaP256 => ecdsa(Curve::P256),
+        Algorithm::EcdsaP384 => ecdsa(Curve::P384),
+        Algorithm::EcdsaP521 => ecdsa(Curve::P521),
         Algorithm::Rsa2048 => rsa(2048),
         Algorithm::Rsa3072 => rsa(3072),
         Algorithm::Rsa4096 => rsa(4096),
