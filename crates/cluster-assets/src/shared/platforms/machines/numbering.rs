@@ -211,6 +211,7 @@ impl Numbering<'_> {
 mod tests {
     use super::*;
     use crate::shared::platforms::machines::{layout::Zone, objects::machine_set};
+    use install_config::Config;
     use serde_json::json;
 
     /// Whether the names of a test's MachineSets end in their zone or in their index.
@@ -248,13 +249,14 @@ mod tests {
     }
 
     fn unpatched(_: &str, set: &MachineSet) -> Option<Value> {
-        Some(machine_set("id", set.clone(), false))
+        Some(machine_set(&Config::default(), "id", set.clone(), false))
     }
 
     /// Simulates a run that wrote the MachineSets `previous`, after which the user edited the files
     /// with the indexes in `files`.
     fn edited(previous: &[MachineSet], files: &[usize]) -> TouchedSets {
-        let object = |index: usize| machine_set("id", previous[index].clone(), false);
+        let object =
+            |index: usize| machine_set(&Config::default(), "id", previous[index].clone(), false);
         TouchedSets {
             by_path: (0..previous.len())
                 .map(|index| (path(index), object(index)))
