@@ -128,7 +128,7 @@ impl Gathering<'_> {
         if host.role == HostRole::Bootstrap {
             self.joined_masters = hosts::joined_masters(files, host);
         }
-        let findings = analysis::findings(files, self.inputs.is_openshift).into_iter();
+        let findings = analysis::findings(files, self.inputs.has_node_steps).into_iter();
         let findings =
             findings.map(|finding| finding.describe(&host.name, |text| self.clean(text)));
         // The hosts that start a cluster come first, and their faults explain the others'.

@@ -15,7 +15,9 @@ use crate::{
     shared::nodes::accounts::key_path,
 };
 use asset_graph::{Asset, Error, Result, read_identity};
-use install_config::{Config, Context, Host, Lint, Loaded, NodeSettings, Os, Pin, Pool};
+use install_config::{
+    Config, Context, Distribution, Host, Lint, Loaded, NodeSettings, Os, Pin, Pool,
+};
 use pki::Key;
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,6 +27,8 @@ use std::{collections::BTreeMap, net::IpAddr, path::Path};
 pub struct GatherInputs {
     /// Whether the cluster is OpenShift or OKD.
     pub is_openshift: bool,
+    /// Whether the nodes set themselves up by the steps in `/etc/installer/steps`.
+    pub has_node_steps: bool,
     /// The hosts that the config lists. OpenShift's workers are not among them, since they have no
     /// part in the bootstrap.
     pub hosts: Vec<ListedHost>,
@@ -88,8 +92,14 @@ impl GatherInputs {
         let bootstrap_key = identity.get(&KeyAsset::for_ssh("bootstrap").name());
         let bootstrap_key = bootstrap_key.and_then(|entry| Key::deserialize(entry).ok());
         let control_plane = config.and_then(|config| config.control_plane.as_ref());
+        let distribution = match config {
+            Some(config) => config.distribution,
+            None if dir.join("kubeadm").is_dir() => Distribution::Kubernetes,
+            None => Distribution::Openshift,
+        };
         Ok(Self {
-            is_openshift: config.map_or(!dir.join("kubeadm").is_dir(), Config::is_openshift),
+            is_openshift: distribution == Distribution::Openshift,
+            has_node_steps: distribution == Distribution::Kubernetes,
             hosts: config.map_or(Vec::new(), |config| listed_hosts(config, dir)),
             control_plane_login: control_plane.and_then(|pool| login(&pool.node, dir)),
             bootstrap_key: bootstrap_key.map(|key| key.private_pem().into()),

@@ -46,10 +46,10 @@ impl Finding {
 }
 
 /// Returns what is wrong on a host. The likeliest cause comes last.
-pub(super) fn findings(files: &Files, is_openshift: bool) -> Vec<Finding> {
+pub(super) fn findings(files: &Files, has_node_steps: bool) -> Vec<Finding> {
     let mut stages = recorded_stages(files);
     stages.extend(stage_after_reboot(files));
-    if !is_openshift {
+    if has_node_steps {
         stages.extend(node_step(files));
     }
     let mut units = listed_units(files, "failed-units.txt", "failed");

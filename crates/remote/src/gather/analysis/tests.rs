@@ -7,7 +7,7 @@ fn described(files: &[(&str, &str)], is_openshift: bool) -> String {
     let files = files
         .iter()
         .map(|(path, text)| (path.to_string(), text.to_string()));
-    let findings = findings(&files.collect(), is_openshift);
+    let findings = findings(&files.collect(), !is_openshift);
     Vec::from_iter(
         findings
             .iter()
