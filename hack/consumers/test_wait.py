@@ -136,7 +136,8 @@ def test_the_bootstrap_is_seen_to_end_while_the_server_was_away(api, folder):
     api.until_there("/apis/operator.openshift.io/v1/etcds")
     api.report("Etcd", "cluster", EtcdBootstrapMemberRemoved="False")
     child.expect("it is still a member")
-    assert "leave etcd" in installer(folder, "wait-for bootstrap-complete --limit etcd=1s", status=5)
+    printed = installer(folder, "wait-for bootstrap-complete --limit etcd=1s", status=5)
+    assert "leave etcd" in printed and "`installer gather bootstrap`" in printed
     api.report("Etcd", "cluster", EtcdBootstrapMemberRemoved="True")
     child.expect("It is now safe to remove the bootstrap resources")
     assert status_of(child) == 0
