@@ -133,7 +133,7 @@ fn last_expiry(pin: &ClusterPin) -> Option<Timestamp> {
 
 impl Plan {
     /// Returns the `cluster` section of `release.json`, if the files are made from it.
-    pub(crate) fn cluster_pin(&self) -> Option<&ClusterPin> {
+    pub fn cluster_pin(&self) -> Option<&ClusterPin> {
         self.config.release.as_ref()?.cluster.as_ref()
     }
 

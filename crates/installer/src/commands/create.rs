@@ -91,7 +91,13 @@ pub(super) fn report(created: &Created) {
     }
     if let Some(expiry) = &created.expiry {
         let validity = valid_until(expiry, created.plan.now);
-        tracing::info!("{validity}. A rerun renews what is in these files, on the same keys.");
+        let exception = match created.plan.cluster_pin() {
+            Some(_) => ", except the CAs that `installer pin --from-cluster` reads",
+            None => "",
+        };
+        tracing::info!(
+            "{validity}. A rerun renews what is in these files, on the same keys{exception}."
+        );
     }
     for line in running_certificates(&created.plan) {
         tracing::info!("{line}");
