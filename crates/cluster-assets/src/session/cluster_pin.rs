@@ -65,17 +65,6 @@ pub fn openshift_cluster_id(options: &Options) -> Result<String> {
     Err(error.into())
 }
 
-/// Returns the section's state for this run to save in `state/lock.json`.
-pub(super) fn state_after_run(plan: &Plan) -> Option<ClusterPinState> {
-    let release = plan.config.release.as_ref()?;
-    match release.cluster {
-        Some(_) => Some(ClusterPinState::Used),
-        None => release
-            .has_unused_cluster
-            .then_some(ClusterPinState::Outdated),
-    }
-}
-
 /// Returns an error if the running cluster was pinned, as `last` tells, but `release.json` no longer
 /// has its section. The files would go back to a CA that the cluster may have replaced.
 pub(super) fn lost_section(config: &Config, last: Option<ClusterPinState>) -> Option<Diagnostic> {

@@ -1,10 +1,13 @@
 //! Reads what earlier runs saved in `state/lock.json`, and works out what this run saves there.
 
-use super::{ca_expiry, cluster_pin, migration, upstream::imported::ImportedState};
+use super::{ca_expiry, migration, upstream::imported::ImportedState};
 use crate::{
     distributions::kubernetes::{control_plane::EncryptionKey, nodes::BootstrapToken},
     foundation::{
-        history::{Boolean, DefaultsVersion, FixedSettings, History, Remembered, SeenRunning},
+        history::{
+            Boolean, ClusterPinState, DefaultsVersion, FixedSettings, History, Remembered,
+            SeenRunning,
+        },
         plan::Plan,
         targets::Targets,
     },
@@ -100,12 +103,23 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
             .filter(|architecture| *architecture != Architecture::default()),
         has_machine_api: config.machine_api.is_none() && machines::are_wanted(plan),
         router_ca: plan.router_ca.clone(),
-        cluster_pin: cluster_pin::state_after_run(plan),
+        cluster_pin: cluster_pin_state(plan),
         // Until there is user-data, no node can have run `kubeadm init`.
         first_node: plan
             .first_node
             .clone()
             .filter(|_| plan.targets.has_boot_files()),
         ca_expiry: None,
+    }
+}
+
+/// Returns what this run makes of the `cluster` section of `release.json`, if there is one.
+fn cluster_pin_state(plan: &Plan) -> Option<ClusterPinState> {
+    let release = plan.config.release.as_ref()?;
+    match release.cluster {
+        Some(_) => Some(ClusterPinState::Used),
+        None => release
+            .has_unused_cluster
+            .then_some(ClusterPinState::Outdated),
     }
 }
