@@ -54,6 +54,7 @@ pub(crate) mod mirror_sets;
 pub(crate) mod mirrors;
 mod network;
 mod os_images;
+mod pki_settings;
 pub(crate) mod pointer;
 pub(crate) mod proxy;
 mod pull_secret;
