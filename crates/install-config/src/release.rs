@@ -9,7 +9,7 @@ pub(crate) mod version;
 use crate::config::openshift::OsImageStream;
 use cluster_pin::ClusterPin;
 use minors::{Change, Gate};
-use version::{Minor, OPENSHIFT_REPOSITORY, version_matches};
+use version::{Minor, OPENSHIFT_REPOSITORY, Tag, version_matches};
 
 /// The OpenShift version that is used if nothing names a release.
 pub(crate) const DEFAULT: &str = "4.21.0";
@@ -37,7 +37,8 @@ pub struct Release {
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
     pub(crate) asked: Option<String>,
-    /// The OS image stream that the running cluster or else the config names.
+    /// The OS image stream that the running cluster or else the config names, or else the one that
+    /// the cluster was installed with.
     pub(crate) asked_os_stream: Option<OsImageStream>,
     /// The major and minor numbers of the release's version, such as 4.21.
     pub(crate) minor: Minor,
@@ -47,6 +48,11 @@ impl Release {
     /// Returns `OKD` or `OpenShift`.
     pub fn product(&self) -> &'static str {
         if self.is_okd { "OKD" } else { "OpenShift" }
+    }
+
+    /// Returns whether the user has named a release image that shows no version, and no version.
+    pub fn is_version_unknown(&self) -> bool {
+        self.is_default && Tag::of(&self.image).version.is_none()
     }
 
     /// Returns the first number of the version, such as 4.

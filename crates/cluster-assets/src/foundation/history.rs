@@ -5,7 +5,7 @@
 
 use super::targets::Targets;
 use asset_graph::{Diagnostic, Result};
-use install_config::{Architecture, Config, Defaults, ProgramDefaults};
+use install_config::{Architecture, Config, Defaults, OsImageStream, ProgramDefaults};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -57,6 +57,8 @@ pub(crate) struct Remembered {
     pub(crate) release_in_name: Option<String>,
     /// The architecture of a pool that names none, if the first run made it another than amd64.
     pub(crate) default_architecture: Option<Architecture>,
+    /// The OS image stream of the last run, if its release has streams.
+    pub(crate) os_image_stream: Option<OsImageStream>,
     /// Whether the last run generated Machine API objects (Machines and MachineSets) by default,
     /// with no `machineAPI` field in the config.
     #[serde(rename = "machineAPI", with = "flag")]
@@ -173,6 +175,7 @@ impl Remembered {
         ProgramDefaults {
             release: program.release.clone().or(self.release_in_name.clone()),
             architecture: self.default_architecture.unwrap_or_default(),
+            names_okd: program.names_okd,
         }
     }
 
@@ -279,6 +282,7 @@ mod tests {
             ("metadata.name", "demo"),
             ("networking.clusterNetwork", "10.244.0.0/16,fd00::/48"),
             ("networking.serviceNetwork", "10.96.0.0/12"),
+            ("os-image-stream", "rhel-10"),
             ("platform", "none"),
             ("release-in-name", "4.20.8"),
             ("router-ca", "PEM"),

@@ -14,7 +14,9 @@ use crate::{
     shared::checks::{RunResult, check},
 };
 use asset_graph::{Access, Asset, Diagnostic, Result, Store};
-use install_config::{ClusterPin, Config, Distribution, KnownCluster, Lint, PIN_FILE, Release};
+use install_config::{
+    ClusterPin, Config, Distribution, KnownCluster, Lint, OsImageStream, PIN_FILE, Release,
+};
 use jiff::{SignedDuration, Timestamp};
 use pki::Details;
 use std::path::Path;
@@ -36,9 +38,14 @@ pub(super) fn cluster_id_in(dir: &Path) -> Option<String> {
 /// Returns what the config's reader must know to tell whether the section applies. `id` is the
 /// directory's cluster ID.
 pub(super) fn known_cluster(id: Option<String>, remembered: &Remembered) -> KnownCluster {
+    let has_run = remembered.fixed.name.is_some();
     KnownCluster {
         id: id.filter(|_| remembered.cluster_pin != Some(ClusterPinState::Outdated)),
         was_seen_running: remembered.seen_running.is_some(),
+        // A run that recorded no stream wrote files for RHEL 9.
+        os_stream: remembered
+            .os_image_stream
+            .or(has_run.then_some(OsImageStream::Rhel9)),
     }
 }
 

@@ -101,6 +101,7 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
         release_in_name: plan.program.release.clone(),
         default_architecture: Some(plan.program.architecture)
             .filter(|architecture| *architecture != Architecture::default()),
+        os_image_stream: config.os_stream(),
         has_machine_api: config.machine_api.is_none() && machines::are_wanted(plan),
         router_ca: plan.router_ca.clone(),
         cluster_pin: cluster_pin_state(plan),

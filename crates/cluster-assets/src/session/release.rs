@@ -138,6 +138,7 @@ impl WantedRelease {
             Some(cluster) if purpose == Purpose::ClusterPin => KnownCluster {
                 id: Some(cluster.id.clone()),
                 was_seen_running: true,
+                ..cluster_pin::known_cluster(None, &remembered)
             },
             _ => cluster_pin::known_cluster(cluster_pin::cluster_id_in(&options.dir), &remembered),
         };

@@ -29,6 +29,15 @@ pub struct KnownCluster {
     pub id: Option<String>,
     /// Whether a command has seen the cluster running.
     pub was_seen_running: bool,
+    /// The OS image stream that the last run's files were for, or `None` if there was no run.
+    pub os_stream: Option<OsImageStream>,
+}
+
+impl KnownCluster {
+    /// Returns whether the cluster runs, given the config's field `installed`.
+    pub(crate) fn runs(&self, installed: Option<bool>) -> bool {
+        installed.unwrap_or(self.was_seen_running)
+    }
 }
 
 impl ClusterPin {

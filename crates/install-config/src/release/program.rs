@@ -9,6 +9,8 @@ use regex_lite::Regex;
 pub struct ProgramDefaults {
     /// The version in the program's name, such as `4.20.8`.
     pub release: Option<String>,
+    /// Whether the program's name says that it is OKD's, as `openshift-install-okd` does.
+    pub names_okd: bool,
     /// The architecture of a pool that names none.
     pub architecture: Architecture,
 }
@@ -19,6 +21,7 @@ impl ProgramDefaults {
     pub fn of_program(name: &str) -> Self {
         Self {
             release: version_in(name).map(String::from),
+            names_okd: name.contains("okd") || name.contains("scos"),
             architecture: from_rust_name(std::env::consts::ARCH),
         }
     }
@@ -27,8 +30,12 @@ impl ProgramDefaults {
 /// Returns the first version of OpenShift or OKD in a file name. Other words in the name, such as
 /// `linux`, are not part of it.
 fn version_in(name: &str) -> Option<&str> {
-    const PATTERN: &str = r"[^0-9.]\.?([4-9]\.(?:0|[1-9][0-9]{0,2})(?:\.(?:0|[1-9][0-9]{0,3})(?:-(?:okd-scos|okd-scos\.ec|ec|rc)\.[0-9]{1,4})?)?)(?:[^0-9]|$)";
-    let found = Regex::new(PATTERN).ok()?.captures(name)?.get(1)?;
+    const NUMBER: &str = "(?:0|[1-9][0-9]{0,2})";
+    const NUMBERED: &str = r"(?:okd-scos|okd-scos\.ec|ec|rc)\.[0-9]{1,4}";
+    const DATED: &str = r"0\.[-a-z0-9]{1,30}(?:-[0-9]{2,6}){4}";
+    let version = format!(r"[4-9]\.{NUMBER}(?:\.{NUMBER}(?:-(?:{NUMBERED}|{DATED}))?)?");
+    let pattern = Regex::new(&format!(r"[^0-9.]\.?({version})(?:[^0-9]|$)")).ok()?;
+    let found = pattern.captures(name)?.get(1)?;
     Some(found.as_str())
 }
 
@@ -59,6 +66,10 @@ mod tests {
             ("_v4.18.3", Some("4.18.3")),
             ("-linux-5.0.1-x86_64", Some("5.0.1")),
             ("-4.20.8-linux.bin", Some("4.20.8")),
+            (
+                "-4.20.0-0.nightly-2025-10-01-123456",
+                Some("4.20.0-0.nightly-2025-10-01-123456"),
+            ),
             ("-4.22.0-rc.3", Some("4.22.0-rc.3")),
             ("-4.21.0-okd-scos.11", Some("4.21.0-okd-scos.11")),
             ("-5.0.0-okd-scos.ec.7", Some("5.0.0-okd-scos.ec.7")),

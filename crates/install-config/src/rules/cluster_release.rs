@@ -22,7 +22,15 @@ pub(super) fn pin<'a>(draft: &Draft, context: &'a Context) -> Option<&'a Pin> {
     let known = &context.known_cluster;
     let installed = draft.get("installed").as_bool();
     let is_own = known.id.as_ref() == Some(&pin.cluster.as_ref()?.id);
-    (is_own && installed.unwrap_or(known.was_seen_running)).then_some(pin)
+    (is_own && known.runs(installed)).then_some(pin)
+}
+
+/// Returns the OS image stream that a running cluster was installed with. An upgrade does not change
+/// it, although the new release may have another default.
+pub(super) fn installed_os_stream(draft: &Draft, context: &Context) -> Option<OsImageStream> {
+    let known = &context.known_cluster;
+    let installed = draft.get("installed").as_bool();
+    known.os_stream.filter(|_| known.runs(installed))
 }
 
 /// Warns if the config or a variable of this run names another release than the cluster's, `pin`.

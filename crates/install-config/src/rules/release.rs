@@ -19,6 +19,8 @@ use crate::{
 const VARIABLE: &str = "INSTALLER_RELEASE";
 const FIELD: &str = "release";
 const IMAGE: &str = "releaseImage";
+/// How the names of OKD's release images start.
+const OKD_REPOSITORIES: [&str; 2] = ["quay.io/okd/", "registry.ci.openshift.org/origin/"];
 
 /// Chooses the OpenShift release, and stores it in `draft.release`. It normally comes from
 /// `release.json` if that exists, and otherwise from the version or image that the user names. An
@@ -45,9 +47,14 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         release.asked = asked;
     }
     let running_stream = release.cluster.as_ref().and_then(ClusterPin::os_stream);
-    release.asked_os_stream = running_stream.or(draft.parsed("osImageStream"));
+    release.asked_os_stream = running_stream
+        .or(draft.parsed("osImageStream"))
+        .or(cluster_release::installed_os_stream(draft, context));
     release.minor = Minor::of(&release.version).unwrap_or_default();
-    release.is_okd = release.version.contains("okd") || release.image.starts_with("quay.io/okd/");
+    release.is_okd = release.version.contains("okd")
+        || OKD_REPOSITORIES
+            .iter()
+            .any(|name| release.image.starts_with(name));
     draft.release = release;
     // A machine joins a running cluster of any release from the same few settings.
     if of_cluster.is_none() {
@@ -204,6 +211,18 @@ fn unpinned(
     ];
     let named = candidates.into_iter().flatten().next();
     let (version, is_default) = (full_version(named.unwrap_or(DEFAULT)), named.is_none());
+    if context.program.names_okd
+        && named.is_none_or(|named| Some(named) == in_name)
+        && !version.contains("okd")
+        && image.is_none()
+    {
+        let problem = "is not set, and this program's file name says OKD but not which release";
+        draft.error(
+            FIELD,
+            problem,
+            "write the whole tag here or in that name, such as 4.21.0-okd-scos.11",
+        );
+    }
     let (image, architecture) = match image {
         Some(image) => (image, None),
         None => (

@@ -112,6 +112,12 @@ pub(super) fn release_line(config: &Config) -> Option<String> {
     let architectures = BTreeSet::from_iter(config.pools().map(|pool| pool.architecture.name()));
     let architectures = Vec::from_iter(architectures).join(" and ");
     let (product, version) = (release.product(), &release.version);
+    if release.is_version_unknown() {
+        let minor = release.minor();
+        return Some(format!(
+            "The release image shows no version, so the files are for {product} {minor} on {architectures}. Set `release`, or run `installer pin`."
+        ));
+    }
     let mut line = format!("The files are for {product} {version} on {architectures}");
     if let Some(stream) = config.os_stream() {
         line += &format!(", with {stream}");

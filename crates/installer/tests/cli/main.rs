@@ -27,6 +27,7 @@ mod machines;
 mod mirrors;
 mod nodes;
 mod older_releases;
+mod os_streams;
 mod patches;
 mod pki_folder;
 mod platforms;

@@ -15,6 +15,7 @@ mod names;
 mod network;
 mod node_settings;
 mod operator_paths;
+mod os_stream;
 mod pasted;
 mod pools;
 mod proxy;

@@ -1,0 +1,72 @@
+//! Tests that the manifests, the boot images and the bootstrap host agree on the OS image stream.
+
+use crate::support::*;
+
+const STREAM: &str = "openshift/99_osimagestream.yaml";
+
+fn with(lines: &str) -> Dir {
+    let dir = Dir::openshift("openshift");
+    dir.append(CONFIG, lines);
+    dir
+}
+
+#[test]
+fn an_installed_cluster_keeps_its_stream_through_an_upgrade() {
+    for (installed_as, stream) in [
+        ("4.21.0", "rhel-9"),
+        ("4.22.9", "rhel-9"),
+        ("5.0.0", "rhel-10"),
+    ] {
+        let dir = with(&format!("release: {installed_as}\n"));
+        dir.ok("create ignition-configs");
+        dir.append(CONFIG, "installed: true\n");
+        dir.replace(CONFIG, installed_as, "5.0.1");
+        for _ in 0..2 {
+            dir.ok("create ignition-configs");
+            assert_eq!(dir.json(STREAM)["spec"]["defaultStream"], stream);
+        }
+
+        dir.replace(CONFIG, "installed: true", "installed: false");
+        dir.ok("create ignition-configs");
+        assert_eq!(dir.json(STREAM)["spec"]["defaultStream"], "rhel-10");
+    }
+}
+
+#[test]
+fn the_stream_cannot_be_changed_in_the_manifest_alone() {
+    let dir = with("release: 5.0.1\n");
+    dir.ok("create manifests");
+    dir.replace(STREAM, "rhel-10", "rhel-9");
+    dir.refuses(3, "create ignition-configs", &[STREAM, "set osImageStream"]);
+
+    dir.append(CONFIG, "osImageStream: rhel-9\n");
+    dir.ok("create ignition-configs");
+    dir.shell(&format!("rm {STREAM}"));
+    dir.refuses(
+        3,
+        "create ignition-configs",
+        &["no manifest gives the cluster this stream"],
+    );
+}
+
+#[test]
+fn runc_is_refused_where_the_nodes_lack_it() {
+    let dir = with("release: 5.0.1\n");
+    dir.write(
+        "manifests/runc.yaml",
+        "apiVersion: machineconfiguration.openshift.io/v1
+kind: ContainerRuntimeConfig
+metadata: {name: runc}
+spec:
+  machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}
+  containerRuntimeConfig: {defaultRuntime: runc}
+",
+    );
+    dir.refuses(
+        3,
+        "create manifests",
+        &["runc.yaml:6", "rhel-10 does not have"],
+    );
+    dir.append(CONFIG, "osImageStream: rhel-9\n");
+    dir.ok("create manifests");
+}
