@@ -11,6 +11,14 @@ choices! {
         /// Images are pulled from the original registry if all of its mirrors fail.
         AllowContactingSource = "AllowContactingSource",
     }
+
+    /// Whether an OpenShift cluster installs the Network Observability operator.
+    pub enum ObservabilityPolicy {
+        /// The operator is installed, and collects network flows.
+        InstallAndEnable = "InstallAndEnable",
+        /// The operator is not installed.
+        NoAction = "NoAction",
+    }
 }
 
 sections! {
@@ -34,8 +42,17 @@ sections! {
         pub is_machine_network_default: bool,
         /// The networks from which Services get their addresses, one for each IP family.
         pub service_network: Vec<IpNet>,
+        /// The settings of OpenShift's Network Observability.
+        pub network_observability: Observability,
         /// The settings of the OVN-Kubernetes plugin. See [`Networking::join_subnet`].
         ovn_kubernetes_config: Option<OvnConfig>,
+    }
+
+    /// The config's `networking.networkObservability` section.
+    #[derive(Default)]
+    pub struct Observability {
+        /// Whether the operator is installed, or `None` to let the cluster choose.
+        pub installation_policy: Option<ObservabilityPolicy>,
     }
 
     /// The settings of the OVN-Kubernetes network plugin, from `networking.ovnKubernetesConfig`.

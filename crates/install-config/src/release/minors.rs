@@ -260,6 +260,7 @@ const ROWS: [Row; 6] = [
             "CRDCompatibilityRequirementOperator",
             "ClusterAPIMachineManagement",
             "ConfigurablePKI",
+            "NetworkObservabilityInstall",
         ],
         defaults: &[
             "AWSClusterHostedDNSInstall",

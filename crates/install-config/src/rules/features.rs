@@ -54,6 +54,11 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     require_change(draft, "arbiter", Change::TwoNodeTopologies);
     require_gate(draft, "controlPlane.fencing", "DualReplica");
     require_gate(draft, "arbiter", "HighlyAvailableArbiter");
+    require_gate(
+        draft,
+        "networking.networkObservability",
+        "NetworkObservabilityInstall",
+    );
     okd_feature_set(draft);
     arbiter(draft, platform);
     fencing(draft);

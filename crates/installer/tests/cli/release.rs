@@ -347,3 +347,55 @@ fn a_clone_without_the_pull_secret_is_not_told_that_it_lacks_a_login() {
     dir.shell("rm pull-secret.json state/secrets.json");
     assert!(!dir.ok("validate").err.contains("no-release-login"));
 }
+
+#[test]
+fn a_link_that_says_okd_never_gives_openshift_by_default() {
+    let dir = Dir::openshift("openshift");
+    for link in ["openshift-install-okd", "openshift-install-okd-4.20"] {
+        let printed = through_link(&dir, link, "create manifests 2>&1 || true");
+        assert!(
+            printed.contains("says OKD but not which release"),
+            "{printed}"
+        );
+    }
+    dir.append(CONFIG, "release: 4.20.0-okd-scos.17\n");
+    assert!(
+        through_link(&dir, "openshift-install-okd", "create manifests").contains("for OKD 4.20")
+    );
+}
+
+#[test]
+fn the_version_of_a_digest_is_said_to_be_unknown() {
+    let dir = Dir::openshift("openshift");
+    dir.append(
+        CONFIG,
+        &format!(
+            "releaseImage: quay.io/okd/scos-release@sha256:{}\n",
+            "0".repeat(64)
+        ),
+    );
+    let printed = dir.ok("create manifests").err;
+    assert!(
+        printed.contains("shows no version, so the files are for OKD 4.21 on"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn the_network_observability_policy_reaches_the_cluster_behind_its_gate() {
+    let dir = Dir::openshift("openshift");
+    dir.append(CONFIG, "release: 5.0.1\n");
+    dir.replace(
+        CONFIG,
+        "networking:",
+        "networking:\n  networkObservability: {installationPolicy: NoAction}",
+    );
+    dir.refuses(3, "create manifests", &["NetworkObservabilityInstall"]);
+    dir.append(CONFIG, "featureSet: TechPreviewNoUpgrade\n");
+    dir.ok("create manifests");
+    let spec = &dir.json("manifests/cluster-network-02-config.yml")["spec"];
+    assert_eq!(
+        spec["networkObservability"]["installationPolicy"],
+        "NoAction"
+    );
+}

@@ -19,8 +19,10 @@ manifest!(
 );
 
 fn render(config: &Config) -> Result<Vec<ManifestFile>> {
+    let observability = config.networking.network_observability.installation_policy;
     let spec = json!({
         "networkType": config.networking.network_type,
+        "networkObservability": observability.map(|policy| json!({"installationPolicy": policy})),
         // An empty policy blocks every external IP.
         "externalIP": {"policy": {}},
         "networkDiagnostics": {"mode": "", "sourcePlacement": {}, "targetPlacement": {}},
