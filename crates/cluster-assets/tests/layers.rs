@@ -31,7 +31,14 @@ const CLUSTER_ASSETS: Layers = Layers {
 const INSTALL_CONFIG: Layers = Layers {
     folder: "install-config",
     layers: &[
-        &["field_path", "fields", "lint", "syntax", "versions"],
+        &[
+            "field_path",
+            "fields",
+            "image_name",
+            "lint",
+            "syntax",
+            "versions",
+        ],
         &["config", "release"],
         &["context", "loaded", "schema", "source"],
         &["draft"],

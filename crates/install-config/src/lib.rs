@@ -23,6 +23,7 @@ mod draft;
 mod field_path;
 mod fields;
 mod gates;
+pub mod image_name;
 mod lint;
 mod loaded;
 mod platform;
@@ -53,7 +54,7 @@ pub use config::{
         Architecture, DiskPurpose, DiskSetup, DiskTarget, Fencing, FencingCredentials, Host, Pool,
         Switch,
     },
-    pull_secret::{is_below, is_example_pull_secret, login_scope},
+    pull_secret::{is_example_pull_secret, login_scope},
 };
 pub use context::{Context, Defaults, FILE_NAME};
 pub use diagnostic::{Diagnostic, Excerpt};

@@ -16,7 +16,7 @@ pub(crate) use boot_images::BootImages;
 pub use route::Route;
 
 use fetch_error::FetchError;
-use install_config::Pin;
+use install_config::{Pin, image_name};
 use layer::Payload;
 use manifest::{IndexEntry, Manifest};
 use repository::Repository;
@@ -134,7 +134,7 @@ async fn read(location: &str, image: &str, route: &Route) -> Result<Pin, FetchEr
     }
 
     let mut pin = Pin::default();
-    pin.image = format!("{}@{digest}", reference::split(image).0);
+    pin.image = format!("{}@{digest}", image_name::repository(image));
     pin.from = Some(image.into()).filter(|image| *image != pin.image);
     let boot_images = payload.boot_images()?;
     pin.stream = boot_images.stream;

@@ -1,6 +1,7 @@
 //! The made-up pull secrets that this program supplies, and what a pull secret has a login for.
 
 use super::Config;
+use crate::image_name::rest_after;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -41,25 +42,21 @@ fn has_login(pull_secret: &str, repository: &str) -> bool {
     serde_json::from_str(pull_secret).is_ok_and(|secret: PullSecret| {
         secret.auths.iter().any(|(key, entry)| {
             let has_password = entry.auth.as_ref().is_some_and(|auth| !auth.is_empty());
-            has_password && is_below(repository, login_scope(key))
+            has_password
+                && login_scope(key).is_some_and(|scope| rest_after(repository, scope).is_some())
         })
     })
 }
 
 /// Returns the registry or repository that a key of a pull secret applies to. A key that is a URL,
-/// as `docker login` writes it, applies to its whole host.
-pub fn login_scope(key: &str) -> &str {
-    match key.split_once("://") {
+/// as `docker login` writes it, applies to its whole host. A wildcard applies to nothing, as in
+/// podman.
+pub fn login_scope(key: &str) -> Option<&str> {
+    let scope = match key.split_once("://") {
         Some((_, rest)) => rest.split('/').next().unwrap_or(rest),
         None => key,
-    }
-}
-
-/// Returns whether `repository` is `scope` or lies below it, comparing whole path segments.
-pub fn is_below(repository: &str, scope: &str) -> bool {
-    repository
-        .strip_prefix(scope)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    (!scope.starts_with('*')).then_some(scope)
 }
 
 #[cfg(test)]
@@ -75,6 +72,7 @@ mod tests {
             ("quay.io/org", "YTpi", true),
             ("quay.io/org/name", "YTpi", true),
             ("quay.io", "", false),
+            ("*.io", "YTpi", false),
             ("quay.io/or", "YTpi", false),
             ("quay.io/other", "YTpi", false),
             ("quay.io.example.com", "YTpi", false),

@@ -1,6 +1,6 @@
 //! OpenShift's version numbers, and what the tag of a release image says about its version.
 
-use crate::{config::pool::Architecture, syntax::matches_pattern};
+use crate::{config::pool::Architecture, image_name, syntax::matches_pattern};
 use std::fmt;
 
 /// The architecture name of a multi-architecture release image.
@@ -60,12 +60,7 @@ pub(crate) struct Tag<'a> {
 impl<'a> Tag<'a> {
     /// Parses the tag of an image reference, such as `4.21.0-x86_64`.
     pub(crate) fn of(image: &'a str) -> Self {
-        let name = image.split('@').next().unwrap_or(image);
-        let Some((_, tag)) = name
-            .rsplit('/')
-            .next()
-            .and_then(|last| last.split_once(':'))
-        else {
+        let (_, Some(tag), _) = image_name::split(image) else {
             return Self::default();
         };
         let (mut version, mut architecture) = (tag.trim_start_matches('v'), None);

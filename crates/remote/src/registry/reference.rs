@@ -1,6 +1,7 @@
 //! Parses the name of a container image: `[REGISTRY/]REPOSITORY[:TAG][@DIGEST]`.
 
 use super::FetchError;
+use install_config::image_name::split;
 use std::str::FromStr;
 
 /// The registry name that stands for Docker Hub in an image name, as in
@@ -64,20 +65,6 @@ impl FromStr for Reference {
             tag: tag.map(String::from),
             digest: digest.map(String::from),
         })
-    }
-}
-
-/// Splits an image name `NAME[:TAG][@DIGEST]` into its name, tag and digest, without validating
-/// them.
-pub(super) fn split(image: &str) -> (&str, Option<&str>, Option<&str>) {
-    let (rest, digest) = match image.split_once('@') {
-        Some((rest, digest)) => (rest, Some(digest)),
-        None => (image, None),
-    };
-    match rest.rsplit_once(':') {
-        // A colon before a slash starts the registry's port.
-        Some((name, tag)) if !tag.contains('/') => (name, Some(tag), digest),
-        _ => (rest, None, digest),
     }
 }
 

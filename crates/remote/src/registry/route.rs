@@ -8,7 +8,7 @@ use crate::{
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use cluster_assets::{Mirrors, cluster_no_proxy};
-use install_config::{Config, is_below, login_scope};
+use install_config::{Config, image_name::rest_after, login_scope};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -99,8 +99,8 @@ impl Route {
         let entries = self
             .logins
             .iter()
-            .map(|(key, entry)| (scope_of(key), entry));
-        let matching = entries.filter(|(scope, _)| is_below(repository, scope));
+            .filter_map(|(key, entry)| Some((scope_of(key)?, entry)));
+        let matching = entries.filter(|(scope, _)| rest_after(repository, scope).is_some());
         let (_, entry) = matching.max_by_key(|(scope, _)| scope.len())?;
         let login = String::from_utf8(BASE64_STANDARD.decode(entry.auth.as_ref()?).ok()?).ok()?;
         let (user, password) = login.split_once(':')?;
@@ -110,11 +110,9 @@ impl Route {
 
 /// Returns the registry or repository that a key of the pull secret applies to, with Docker Hub
 /// under the name that images use.
-fn scope_of(key: &str) -> &str {
-    let scope = login_scope(key);
-    if scope == DOCKER_HUB_HOST {
-        DOCKER_HUB
-    } else {
-        scope
+fn scope_of(key: &str) -> Option<&str> {
+    match login_scope(key)? {
+        DOCKER_HUB_HOST => Some(DOCKER_HUB),
+        scope => Some(scope),
     }
 }

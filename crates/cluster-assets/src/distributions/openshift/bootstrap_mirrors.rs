@@ -1,7 +1,7 @@
 //! Gives the bootstrap host the mirrors that the cluster's nodes get from the mirror sets.
 
 use super::{
-    mirror_sets::{Mirrors, Source, entries, repository},
+    mirror_sets::{Mirrors, Source, entries},
     mirrors::{POLICY_PATH, SET_PATH},
 };
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     shared::{manifests::split::Manifest, objects::object},
 };
 use asset_graph::{Error, Result};
-use install_config::Config;
+use install_config::{Config, image_name::repository};
 use serde_json::{Value, json};
 use user_data::Node;
 

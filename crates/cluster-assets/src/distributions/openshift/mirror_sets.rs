@@ -4,7 +4,10 @@ use crate::{
     foundation::json::{at, items, text, texts},
     shared::{checks::RunResult, manifests::split::Manifest},
 };
-use install_config::Config;
+use install_config::{
+    Config,
+    image_name::{repository, rest_after},
+};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// A kind of object that lists mirrors.
@@ -139,10 +142,12 @@ impl Mirrors {
     /// Returns the source that applies to an image or a repository, and the part of its name that
     /// follows the source. Of several sources, only the longest applies.
     pub(super) fn source_of<'a>(&self, image: &'a str) -> Option<(&Source, &'a str)> {
+        let name = repository(image);
         let sources = self.sources.iter();
-        sources
-            .filter_map(|source| Some((source, rest_after(image, &source.name)?)))
-            .max_by_key(|(source, _)| source.name.len())
+        let (source, rest) = sources
+            .filter_map(|source| Some((source, rest_after(name, &source.name)?)))
+            .max_by_key(|(source, _)| source.name.len())?;
+        Some((source, &image[name.len() - rest.len()..]))
     }
 
     /// Returns the names of an image or a repository at the mirrors that serve pulls by digest.
@@ -177,28 +182,6 @@ impl Mirrors {
         locations.retain(|name| !(is_blocked && name == image) && seen.insert(name.clone()));
         locations
     }
-}
-
-/// Returns an image's name without its tag and digest.
-pub(super) fn repository(image: &str) -> &str {
-    let name = image.split('@').next().unwrap_or(image);
-    match name.rsplit_once(':') {
-        Some((repository, tag)) if !tag.contains('/') => repository,
-        _ => name,
-    }
-}
-
-/// Returns what follows `source` in the name `image`, or `None` if the image is not from there.
-/// `*.DOMAIN` stands for the image's host name.
-fn rest_after<'a>(image: &'a str, source: &str) -> Option<&'a str> {
-    if let Some(domain) = source.strip_prefix('*') {
-        let (host, rest) = image.split_at(image.find(['/', ':'])?);
-        return host.ends_with(domain).then_some(rest);
-    }
-    let below = repository(image).strip_prefix(source)?;
-    image
-        .strip_prefix(source)
-        .filter(|_| below.is_empty() || below.starts_with('/'))
 }
 
 /// Joins several lists of mirrors of `source` into one that keeps the order of each. The names

@@ -3,11 +3,14 @@
 
 use super::{CONFIG_GROUP, cluster_settings, inspector::Inspector, of_kind, will_bootstrap};
 use crate::{
-    distributions::openshift::mirror_sets::{KINDS, Mirrors, entries, repository},
+    distributions::openshift::mirror_sets::{KINDS, Mirrors, entries},
     shared::checks::{RunResult, check_content},
 };
 use asset_graph::Diagnostic;
-use install_config::{Lint, Release, is_below};
+use install_config::{
+    Lint, Release,
+    image_name::{repository, rest_after},
+};
 use std::collections::BTreeMap;
 
 const ALLOWED: &str = "/spec/registrySources/allowedRegistries";
@@ -114,7 +117,7 @@ fn registry_lists(object: &mut Inspector) {
 fn release_can_be_pulled(object: &mut Inspector, release: &Release, mirrors: &Mirrors) {
     let components = release.published_components();
     for repository in std::iter::once(repository(&release.image)).chain(components.as_deref()) {
-        let covers = |scope: &&str| is_inside(repository, scope);
+        let covers = |scope: &&str| rest_after(repository, scope).is_some();
         if object.has(ALLOWED) && !object.texts(ALLOWED).iter().any(covers) {
             let problem = format!("lacks {repository}, so the nodes could not pull the release");
             return object.refuse(ALLOWED, problem, "add it, or its registry");
@@ -135,7 +138,7 @@ fn signature_policies(result: &RunResult, image: &Inspector) -> Vec<Diagnostic> 
             let mut object = Inspector::of(manifest, Lint::BootstrapWouldFail);
             for item in object.items("/spec/scopes") {
                 let scope = object.text(&item);
-                let covers = |registry: &&str| is_inside(scope, registry);
+                let covers = |registry: &&str| rest_after(scope, registry).is_some();
                 if blocked.iter().any(covers) || !allowed.is_empty() && !allowed.iter().any(covers)
                 {
                     let problem = "the Image settings block this scope, or do not allow it";
@@ -150,16 +153,6 @@ fn signature_policies(result: &RunResult, image: &Inspector) -> Vec<Diagnostic> 
         }
     }
     errors
-}
-
-/// Returns whether `name` is `scope` or lies below it. A scope is a registry, a repository or
-/// `*.DOMAIN`.
-fn is_inside(name: &str, scope: &str) -> bool {
-    let host = name.split(['/', ':']).next().unwrap_or(name);
-    is_below(name, scope)
-        || scope
-            .strip_prefix('*')
-            .is_some_and(|domain| host.ends_with(domain))
 }
 
 fn is_host_name(text: &str) -> bool {
@@ -209,24 +202,5 @@ fn a_repository_has_a_host_and_a_path_in_lower_case() {
         "[fd00::1]/a",
     ] {
         assert!(!is_repository(text), "{text}");
-    }
-}
-
-#[test]
-fn a_scope_covers_what_lies_below_it() {
-    let name = repository("a.example.com:5000/b/c:1@sha256:0");
-    for scope in [
-        "a.example.com:5000",
-        "a.example.com:5000/b/c",
-        "*.example.com",
-    ] {
-        assert!(is_inside(name, scope), "{scope}");
-    }
-    for scope in [
-        "a.example.com",
-        "a.example.com:5000/b/cd",
-        "*.a.example.com",
-    ] {
-        assert!(!is_inside(name, scope), "{scope}");
     }
 }
