@@ -6,7 +6,10 @@ use crate::{
     store::directory::Store,
 };
 use serde_json::Value;
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 impl Store {
     /// Returns the build targets (named groups of assets) of the last run. If a later run leaves
@@ -60,6 +63,12 @@ impl Store {
     /// `state/lock.json` in `dir` cannot be read.
     pub fn remembered_in(dir: &Path) -> Option<BTreeMap<String, String>> {
         lock_in(dir).map(|lock| lock.remembered)
+    }
+
+    /// Returns the generated files whose deletion `state/lock.json` in `dir` records, without
+    /// opening a [`Store`]. The set is empty if that file cannot be read.
+    pub fn deleted_in(dir: &Path) -> BTreeSet<String> {
+        lock_in(dir).map(|lock| lock.deleted).unwrap_or_default()
     }
 
     /// Returns the values that the calling program saved in `state/lock.json` at its last run

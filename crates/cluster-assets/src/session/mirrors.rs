@@ -14,41 +14,46 @@ use crate::{
         split::{file_name, split},
     },
 };
-use asset_graph::Result;
+use asset_graph::{Result, Store};
 use install_config::Config;
 use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
 };
 
 /// The folder that holds each file as it was last generated.
 const BASES: &str = "state/base";
+/// OpenShift's manifest folders.
+const FOLDERS: [&str; 2] = ["manifests", "openshift"];
 
 /// Returns the mirrors in `config`, in its `extraManifests` and in the manifest folders. Patches
-/// apply. A file that the user has added or edited counts as it is on disk, and any other as the
-/// next run would write it.
+/// apply. A file that the user has added, edited or deleted counts as it is on disk, and any other
+/// as the next run would write it.
 pub fn find_mirrors(options: &Options, config: &Config) -> Result<Mirrors> {
     let (dir, programs) = (&options.dir, options.environment.programs());
     let mut sources = BTreeMap::new();
-    for entry in &config.extra_manifests {
-        let paths = extra::list_manifests(&dir.join(entry)).unwrap_or_else(|problem| {
-            tracing::warn!("No mirrors are taken from {entry} of extraManifests: {problem}");
-            Vec::new()
-        });
-        for path in paths.iter().filter(|path| may_have_mirror_set(path)) {
-            sources.insert(extra::copy_of(path), SourceFile::read(path, &programs)?);
+    for (copy, path) in extra::originals(dir, config, &FOLDERS)? {
+        if may_have_mirror_set(&path) {
+            sources.insert(copy, SourceFile::read(&path, &programs)?);
         }
     }
     let copies = extra::render(config, &sources)?;
     let generated = write_all(mirrors::render(config)?, &PatchSet::new(&config.patches))?;
+    let mut files = BTreeMap::from_iter(generated.iter().chain(copies.iter()));
+    let deleted = deleted_manifests(dir);
+    files.retain(|name, _| !deleted.contains(*name));
+
     let mut own = BTreeMap::new();
-    for (name, path) in files_in_manifest_folders(dir) {
-        if may_have_mirror_set(&path) && !has_same_values(&path, &dir.join(BASES).join(&name)) {
+    for name in FOLDERS
+        .iter()
+        .flat_map(|folder| manifest_files(dir, folder))
+    {
+        let path = dir.join(&name);
+        let matters = files.contains_key(name.as_str()) || may_have_mirror_set(&path);
+        if matters && is_users(&path, &dir.join(BASES).join(&name)) {
             own.insert(name, SourceFile::read(&path, &programs)?);
         }
     }
-
-    let mut files = BTreeMap::from_iter(generated.iter().chain(copies.iter()));
     for (name, file) in &own {
         files.insert(name, file.text.as_bytes());
     }
@@ -59,20 +64,29 @@ pub fn find_mirrors(options: &Options, config: &Config) -> Result<Mirrors> {
     Ok(Mirrors::of(config, &manifests))
 }
 
-/// Returns the files that are shipped from OpenShift's manifest folders: each one's path within
-/// `dir`, and its whole path.
-fn files_in_manifest_folders(dir: &Path) -> Vec<(String, PathBuf)> {
+/// Returns the generated files that the user has deleted from `manifests/`, and that the next run
+/// does not write again. It writes all of them again if none is left.
+fn deleted_manifests(dir: &Path) -> BTreeSet<String> {
+    let is_missing = |name: &String| !dir.join(name).exists();
+    let generated = manifest_files(&dir.join(BASES), "manifests");
+    if !generated.is_empty() && generated.iter().all(is_missing) {
+        return BTreeSet::new();
+    }
+    let known = Store::deleted_in(dir).into_iter().chain(generated);
+    known.filter(is_missing).collect()
+}
+
+/// Returns the paths, within `dir`, of the files that are shipped from one of its folders.
+fn manifest_files(dir: &Path, folder: &str) -> Vec<String> {
     let mut files = Vec::new();
-    for folder in ["manifests", "openshift"] {
-        for entry in dir.join(folder).read_dir().into_iter().flatten().flatten() {
-            let name = format!("{folder}/{}", entry.file_name().display());
-            let path = entry.path();
-            if !file_name(&name).starts_with('.')
-                && extra::has_manifest_extension(&path)
-                && path.is_file()
-            {
-                files.push((name, path));
-            }
+    for entry in dir.join(folder).read_dir().into_iter().flatten().flatten() {
+        let name = format!("{folder}/{}", entry.file_name().display());
+        let path = entry.path();
+        if !file_name(&name).starts_with('.')
+            && extra::has_manifest_extension(&path)
+            && path.is_file()
+        {
+            files.push(name);
         }
     }
     files
@@ -88,8 +102,10 @@ fn may_have_mirror_set(path: &Path) -> bool {
     read_text(path).is_none_or(|text| KINDS.iter().any(|kind| text.contains(file_name(kind.list))))
 }
 
-/// Returns whether two files can be parsed, and hold the same documents.
-fn has_same_values(one: &Path, other: &Path) -> bool {
+/// Returns whether the user has added or edited the file at `path`, whose last generated version
+/// is at `base`. A blank file is no edit, since a run writes it again.
+fn is_users(path: &Path, base: &Path) -> bool {
     let documents = |path| yaml::documents(&read_text(path)?).ok();
-    documents(one).is_some_and(|one| Some(one) == documents(other))
+    let is_blank = read_text(path).is_some_and(|text| text.trim().is_empty());
+    !is_blank && documents(path).is_none_or(|own| Some(own) != documents(base))
 }

@@ -259,6 +259,62 @@ fn pin_asks_the_mirrors_that_the_next_run_would_give_the_cluster() {
     dir.replace("manifests/a.yaml", "/listed", "/edited");
     assert_eq!(asked("pin"), "/added/edited");
 
+    // An edit can take the set out of its file. A blank file is written again.
+    dir.write(
+        "manifests/a.yaml",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
+    );
+    assert_eq!(asked("pin"), "/added");
+    dir.write("manifests/a.yaml", "");
+    assert_eq!(asked("pin"), "/added/patched");
+
+    // A deleted copy stays deleted, unless its whole folder is.
+    dir.shell("rm manifests/a.yaml");
+    assert_eq!(asked("pin"), "/added");
+    dir.ok("create manifests");
+    assert_eq!(asked("pin"), "/added");
+    dir.shell("rm -r manifests");
+    assert_eq!(asked("pin"), "/added/patched");
+
+    dir.shell("mkdir sets/old");
+    dir.refuses(3, "pin", &["extraManifests[0]", "holds the folder old"]);
+    dir.shell("rmdir sets/old");
+
     dir.write("openshift/b.yaml", "spec: {imageDigestMirrors: [");
     dir.refuses(3, "pin", &["openshift/b.yaml"]);
+}
+
+#[test]
+fn pin_names_no_proxy_when_a_mirror_fails_through_the_proxy() {
+    let dir = Dir::openshift("openshift");
+    let fields = "mirrors: [mirror.invalid/a], mirrorSourcePolicy: NeverContactSource";
+    dir.write("openshift/a.yaml", mirror_set("a", fields));
+    dir.append(CONFIG, "proxy: {httpsProxy: 'http://127.0.0.1:1'}\n");
+    dir.refuses(1, "pin", &["through the proxy", "proxy.noProxy"]);
+}
+
+#[test]
+fn two_folders_of_oc_mirror_may_have_mirror_sets_in_files_of_one_name() {
+    let dir = with_folder("");
+    dir.replace(
+        CONFIG,
+        "[cluster-resources]",
+        "[cluster-resources, more, ./more]",
+    );
+    dir.write(
+        "more/idms-oc-mirror.yaml",
+        mirror_set("more", "mirrors: [more.test/a]"),
+    );
+    let (_, files) = create(&dir);
+    assert_eq!(count(&files, "kind: ImageDigestMirrorSet"), 3);
+    assert!(files[REGISTRIES].contains("more.test/a"));
+    assert!(
+        dir.read("manifests/idms-oc-mirror-2.yaml")
+            .contains("more.test/a")
+    );
+
+    dir.replace("more/idms-oc-mirror.yaml", "more.test/a", "more.test/A");
+    dir.refuses(3, "validate", &["more/idms-oc-mirror.yaml"]);
+    dir.shell(&format!("cp cluster-resources/{CATALOG} more"));
+    dir.refuses(3, "create manifests", &["would both become"]);
 }

@@ -21,6 +21,8 @@ pub(super) enum FetchError {
     Redirected(&'static str),
     #[error("cannot connect: {0}")]
     Unreachable(String),
+    #[error("cannot connect: {0} (through the proxy {1})")]
+    UnreachableByProxy(String, String),
     #[error("the connection broke: {0}")]
     Broken(String),
     #[error("it did not finish in time")]
@@ -70,6 +72,9 @@ impl FetchError {
             }
             Self::Unreachable(_) => {
                 "check the name, the proxy and HTTPS_PROXY; a CA of your own goes into additionalTrustBundle or SSL_CERT_FILE, and must not have expired"
+            }
+            Self::UnreachableByProxy(..) => {
+                "to reach it without the proxy, add it to proxy.noProxy, or to NO_PROXY if HTTPS_PROXY is set; otherwise check the name and the proxy, and that a CA of your own is in additionalTrustBundle or SSL_CERT_FILE and has not expired"
             }
             Self::Status(_) | Self::Broken(_) | Self::TimedOut => {
                 "try again later, or with a longer --timeout"

@@ -67,7 +67,7 @@ impl Get<'_> {
                 .await
                 .map_err(|error| match (error.into(), proxy) {
                     (FetchError::Unreachable(cause), Some(proxy)) => {
-                        FetchError::Unreachable(format!("{cause} (through the proxy {proxy})"))
+                        FetchError::UnreachableByProxy(cause, proxy.to_string())
                     }
                     (error, _) => error,
                 })?;

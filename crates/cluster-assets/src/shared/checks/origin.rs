@@ -9,7 +9,7 @@ use super::{
     document::{Document, field_path},
     run_result::RunResult,
 };
-use crate::shared::manifests::{extra, patches, split::file_name};
+use crate::shared::manifests::{extra, patches};
 use asset_graph::{Diagnostic, FileReport};
 use install_config::{Patch, PatchAction};
 use serde_json::Value;
@@ -127,8 +127,9 @@ fn origin(result: &RunResult, finding: &Diagnostic, document: &Document) -> Orig
     if let Some((index, patch)) = last_patch(result, file, &document.value, pointer) {
         return Origin::Patch(format!("patches[{index}].{}", patch.action.field()));
     }
-    let mut sources = extra::sources(result.plan).into_iter();
-    if let Some(source) = sources.find(|source| source.ends_with(file_name(&file.path)))
+    let plan = result.plan;
+    if let Ok(mut originals) = extra::originals(&plan.dir, &plan.config, plan.manifest_folders())
+        && let Some(source) = originals.remove(&file.path)
         && file.has_label(patches::CUSTOMIZED)
     {
         let original = yaml::read_file(&source).ok();

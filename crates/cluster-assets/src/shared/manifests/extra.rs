@@ -108,23 +108,34 @@ fn rewrite(
 
 /// Reads every file that `extraManifests` names, and returns them by the path of their copy.
 fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
-    let (mut sources, mut origins) = (BTreeMap::new(), BTreeMap::new());
+    let programs = plan.environment.programs();
+    originals(&plan.dir, &plan.config, plan.manifest_folders())?
+        .into_iter()
+        .map(|(copy, path)| Ok((copy, SourceFile::read(&path, &programs)?)))
+        .collect()
+}
+
+/// Returns the path of every file that `extraManifests` names, by the path of its copy within the
+/// install directory `dir`. Fails if an entry cannot be listed, if it lies in one of the
+/// `manifest_folders`, or if two files would get the same copy.
+pub(crate) fn originals(
+    dir: &Path,
+    config: &Config,
+    manifest_folders: &[&str],
+) -> Result<BTreeMap<String, PathBuf>> {
+    let (mut originals, mut seen) = (BTreeMap::new(), BTreeSet::new());
     let mut shipped_folders = Vec::new();
-    for folder in plan
-        .manifest_folders()
-        .iter()
-        .map(|name| plan.dir.join(name))
-    {
+    for folder in manifest_folders.iter().map(|name| dir.join(name)) {
         shipped_folders
             .push(real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?);
     }
-    for (index, entry) in plan.config.extra_manifests.iter().enumerate() {
+    for (index, entry) in config.extra_manifests.iter().enumerate() {
         let entry_error = |problem: String, fix: &str| {
             Diagnostic::error(problem, fix)
                 .named("invalid-config")
                 .in_field(format!("extraManifests[{index}]"))
         };
-        let entry_path = plan.dir.join(entry);
+        let entry_path = dir.join(entry);
         let paths = list_manifests(&entry_path).map_err(|problem| {
             entry_error(
                 format!("{}: {problem}", entry_path.display()),
@@ -143,33 +154,35 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
                 )
                 .into());
             }
-            let copy = copy_of(&path);
-            if let Some(other) = origins
-                .insert(copy.clone(), real.clone())
-                .filter(|other| *other != real)
-            {
-                return Err(entry_error(
-                    format!(
-                        "{} and {} would both become {copy}",
-                        other.display(),
-                        path.display()
-                    ),
-                    "rename one",
-                )
-                .into());
+            let name = path.file_name().unwrap_or_default().display().to_string();
+            if !seen.insert((name.clone(), real)) {
+                continue;
             }
-            sources.insert(copy, SourceFile::read(&path, &plan.environment.programs())?);
+            let copy = copy_path(&name, &originals);
+            if let Some(other) = originals.insert(copy.clone(), path.clone()) {
+                let (other, path) = (other.display(), path.display());
+                let problem = format!("{other} and {path} would both become {copy}");
+                return Err(entry_error(problem, "rename one").into());
+            }
         }
     }
-    Ok(sources)
+    Ok(originals)
 }
 
-/// Returns the path, within the install directory, of the copy of the file at `source`.
-pub(crate) fn copy_of(source: &Path) -> String {
-    format!(
-        "{FOLDER}/{}",
-        source.file_name().unwrap_or_default().display()
-    )
+/// Returns the path of the copy of a file called `name`. If that path is `taken` and every folder
+/// of oc-mirror has such a file, the copy gets a number, as in `idms-oc-mirror-2.yaml`.
+fn copy_path(name: &str, taken: &BTreeMap<String, PathBuf>) -> String {
+    let mut copy = format!("{FOLDER}/{name}");
+    if let Some((stem, extension)) = name.rsplit_once('.')
+        && ["idms-oc-mirror", "itms-oc-mirror"].contains(&stem)
+    {
+        let mut number = 1;
+        while taken.contains_key(&copy) {
+            number += 1;
+            copy = format!("{FOLDER}/{stem}-{number}.{extension}");
+        }
+    }
+    copy
 }
 
 /// Returns the paths of the files that `extraManifests` names, with folders expanded. An entry that
@@ -252,7 +265,7 @@ pub(crate) fn has_manifest_extension(path: &Path) -> bool {
 /// `extraManifests`. Hidden files and others, such as a README, are skipped. The error describes
 /// the problem: a subfolder is one, since its manifests would be missed silently. Only oc-mirror's
 /// subfolder of signatures is read too.
-pub(crate) fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
+fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
     let mut paths = Vec::new();
     let mut entries = Vec::new();
     if entry_path
