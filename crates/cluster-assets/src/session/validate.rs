@@ -5,7 +5,7 @@ use super::{expiry::Expiry, git::secret_files::Scope, open::Session, options::Ch
 use crate::{
     foundation::pki_folder::is_missing_secret,
     shared::{
-        manifests::{shipped::split_all, split::Manifest},
+        manifests::{oc_mirror::is_in_place, shipped::split_all, split::Manifest},
         platforms::assets::CREDENTIALS,
     },
 };
@@ -75,7 +75,11 @@ impl Session<'_> {
             files.extend(file.result().map(|bytes| (file.path.as_str(), bytes)));
         }
         files.retain(|path, _| self.plan.is_manifest_path(path));
-        split_all(files, &outcome.added_files().paths().collect())
+        split_all(
+            files,
+            &outcome.added_files().paths().collect(),
+            is_in_place(&self.plan.config),
+        )
     }
 }
 

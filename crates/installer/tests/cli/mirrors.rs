@@ -79,19 +79,22 @@ pull-from-mirror = "tag-only"
         ("kind: ImageTagMirrorSet", 1),
         ("kind: CatalogSource", 1),
         ("mirrored-release-signatures", 1),
-        ("kind: ClusterCatalog", 0),
+        ("kind: ClusterCatalog", 1),
+        (
+            "olm.operatorframework.io/metadata.name: cc-redhat-operator-index-v4-21\n",
+            1,
+        ),
         ("kind: UpdateService", 0),
     ] {
         assert_eq!(count(&files, text), times, "{text}");
     }
-    for file in ["updateService.yaml", "cc-redhat-operator-index-v4-21.yaml"] {
-        let path = format!("manifests/{file}");
-        assert!(warnings.contains(&format!(" -f {path}")), "{warnings}");
-        assert_eq!(
-            dir.read(&path),
-            dir.read(&format!("cluster-resources/{file}"))
-        );
-    }
+    let path = "manifests/updateService.yaml";
+    assert!(warnings.contains(&format!(" -f {path}")), "{warnings}");
+    assert_eq!(
+        dir.read(path),
+        dir.read("cluster-resources/updateService.yaml")
+    );
+    assert!(!warnings.contains("ClusterCatalog"), "{warnings}");
     assert!(!warnings.contains("is a tag"), "{warnings}");
 
     dir.shell("rm cluster-resources/itms-oc-mirror.yaml");
@@ -138,6 +141,12 @@ fn a_catalog_is_left_out_unless_the_install_has_its_kind_and_its_namespace() {
     );
     assert_eq!(count(&files, "kind: CatalogSource"), 0);
 
+    assert!(
+        warnings.contains("capability OperatorLifecycleManagerV1,"),
+        "{warnings}"
+    );
+    assert_eq!(count(&files, "kind: ClusterCatalog"), 0);
+
     dir.replace(CONFIG, "[Ingress]", "[Ingress, OperatorLifecycleManager]");
     let (warnings, files) = create(&dir);
     assert!(warnings.contains("capability marketplace,"), "{warnings}");
@@ -159,6 +168,17 @@ fn a_catalog_is_left_out_unless_the_install_has_its_kind_and_its_namespace() {
         "{apiVersion: config.openshift.io/v1, kind: OperatorHub, metadata: {name: cluster}, spec: {}}",
     );
     dir.refuses(3, "validate", &["hub.yaml", "capability marketplace,"]);
+}
+
+#[test]
+fn a_cluster_catalog_is_left_out_of_a_bootstrap_in_place() {
+    let dir = with_folder("bootstrapInPlace: {installationDisk: /dev/sda}");
+    dir.replace(CONFIG, "replicas: 3", "replicas: 1");
+    let warnings = dir.ok("create single-node-ignition-config").err;
+    assert!(warnings.contains("oc apply -f manifests/cc-"), "{warnings}");
+    let files = dir.shipped("bootstrap-in-place-for-live-iso.ign");
+    assert_eq!(count(&files, "kind: ClusterCatalog"), 0);
+    assert_eq!(count(&files, "kind: CatalogSource"), 1);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::{
     foundation::{parallel, plan::Plan},
     shared::manifests::{
-        oc_mirror::{Install, Obstacle},
+        oc_mirror::{Install, Obstacle, is_in_place},
         split::{Manifest, split},
     },
 };
@@ -87,7 +87,9 @@ impl<'a> RunResult<'a> {
         &self,
     ) -> impl Iterator<Item = (&Manifest, Option<Obstacle>)> {
         let objects = self.manifest_files().values().flatten().flatten();
-        let install = self.install.get_or_init(|| Install::of(objects.clone()));
+        let install = self
+            .install
+            .get_or_init(|| Install::of(objects.clone(), is_in_place(&self.plan.config)));
         objects.map(|manifest| (manifest, install.obstacle(manifest)))
     }
 

@@ -1,23 +1,29 @@
-//! Tells which objects of oc-mirror's output cannot be created during an install.
+//! Tells which objects of oc-mirror's output cannot be created during an install, and prepares
+//! its ClusterCatalogs for one.
 //!
 //! cluster-bootstrap retries each object until it is created, so one whose kind or namespace never
 //! appears stops the install. oc-mirror's objects are known by their kind and their file's name.
 
-use super::split::{Manifest, file_name};
-use install_config::{Capabilities, Capability};
+use super::{
+    notation::{Notation, frozen_documents},
+    split::{Manifest, file_name},
+};
+use install_config::{Capabilities, Capability, Config, is_label_value};
 use serde::Deserialize;
 
 /// The namespace of the catalogs, which exists only with the capability `marketplace`.
 pub(crate) const MARKETPLACE: &str = "openshift-marketplace";
+/// The label in which a ClusterCatalog repeats its name.
+const CATALOG_LABEL: &str = "olm.operatorframework.io/metadata.name";
 
 /// Why an object is left out of the install, for the user to apply afterwards.
 #[derive(Clone, Copy)]
 pub(crate) enum Obstacle {
     /// The kind UpdateService comes with an optional operator.
     NoUpdateServiceOperator,
-    /// The kind ClusterCatalog comes only once an operator runs on the nodes. So does a webhook for
-    /// it, which the bootstrap host's API server cannot reach.
-    NoCatalogServer,
+    /// The kind ClusterCatalog comes only once an operator runs on a node, and a bootstrap in place
+    /// must end before there is one.
+    NoNodeYet,
     /// The object's kind or namespace comes with this capability, which is off.
     CapabilityOff(Capability),
 }
@@ -26,6 +32,7 @@ pub(crate) enum Obstacle {
 #[derive(Default)]
 pub(crate) struct Install {
     is_openshift: bool,
+    is_in_place: bool,
     /// The optional components. `None` means all of them.
     capabilities: Option<Capabilities>,
     has_marketplace_namespace: bool,
@@ -33,9 +40,15 @@ pub(crate) struct Install {
 }
 
 impl Install {
-    /// Describes the install that has these objects.
-    pub(crate) fn of<'a>(objects: impl IntoIterator<Item = &'a Manifest>) -> Self {
-        let mut install = Self::default();
+    /// Describes the install that has these objects. `is_in_place` is what [`is_in_place`] returns.
+    pub(crate) fn of<'a>(
+        objects: impl IntoIterator<Item = &'a Manifest>,
+        is_in_place: bool,
+    ) -> Self {
+        let mut install = Self {
+            is_in_place,
+            ..Self::default()
+        };
         for Manifest { id, value, .. } in objects {
             match id.kind.as_str() {
                 "ClusterVersion" if id.group == "config.openshift.io" => {
@@ -67,7 +80,7 @@ impl Install {
             }
             "ClusterCatalog" if file.starts_with("cc-") => self
                 .lacks(Capability::OperatorLifecycleManagerV1)
-                .or(Some(Obstacle::NoCatalogServer)),
+                .or(self.is_in_place.then_some(Obstacle::NoNodeYet)),
             "CatalogSource" if file.starts_with("cs-") || file.starts_with("catalogSource-") => {
                 let needs_marketplace =
                     id.namespace == MARKETPLACE && !self.has_marketplace_namespace;
@@ -79,8 +92,34 @@ impl Install {
         }
     }
 
+    /// Gives a ClusterCatalog the label with its name, and leaves any other object as it is. Without
+    /// the label, the API server calls a webhook to add it, which the bootstrap host cannot reach.
+    pub(super) fn label_catalog(&self, manifest: &mut Manifest) -> Result<(), yaml::Error> {
+        let Manifest {
+            id, text, value, ..
+        } = manifest;
+        let is_catalog = id.kind == "ClusterCatalog" && id.group == "olm.operatorframework.io";
+        if !self.is_openshift || !is_catalog || !is_label_value(&id.name) {
+            return Ok(());
+        }
+        let mut frozen = frozen_documents(text)?.pop().unwrap_or_default();
+        for object in [&mut frozen, value] {
+            let labels = &mut object["metadata"]["labels"];
+            if labels.is_object() || labels.is_null() {
+                labels[CATALOG_LABEL] = id.name.as_str().into();
+            }
+        }
+        *text = Notation::of(text).rewrite(text, &frozen)?;
+        Ok(())
+    }
+
     fn lacks(&self, capability: Capability) -> Option<Obstacle> {
         let is_on = self.capabilities.as_ref()?.contains(capability);
         (!is_on).then_some(Obstacle::CapabilityOff(capability))
     }
+}
+
+/// Returns whether the cluster's only node is its own bootstrap host.
+pub(crate) fn is_in_place(config: &Config) -> bool {
+    config.bootstrap_in_place.installation_disk.is_some()
 }

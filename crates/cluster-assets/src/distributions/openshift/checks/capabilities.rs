@@ -106,8 +106,8 @@ fn left_out_objects(result: &RunResult) -> Vec<Diagnostic> {
                     "after the install, add that operator and run: oc apply -n openshift-update-service -f {file}"
                 ),
             ),
-            Obstacle::NoCatalogServer => (
-                "needs a running cluster".into(),
+            Obstacle::NoNodeYet => (
+                "needs a running node, which a bootstrap in place lacks".into(),
                 format!("after the install, run: oc apply -f {file}"),
             ),
             Obstacle::CapabilityOff(capability) => (
