@@ -135,6 +135,10 @@ lints! {
     /// release has no boot image in the cluster's AWS region, so the Machines name a copy that
     /// openshift-install would have made, and that nothing makes here.
     ImageNotInRegion = "image-not-in-region",
+    /// A release is an image and its components, which are in two repositories. Only one of them
+    /// comes from your own registry, so the machines still need quay.io for the other. Allow this if
+    /// they can reach it, or if you have built a release whose components are elsewhere.
+    IncompleteMirror = "incomplete-mirror",
     /// An output in delivery/ lacks machines, since the config does not list them or their
     /// addresses. Until the cluster is installed, it is an error if `haproxy.cfg` lacks the
     /// bootstrap host or a part of the control plane.
@@ -205,8 +209,8 @@ lints! {
     /// workers. Without them, no worker appears by itself.
     NoMachineSets = "no-machine-sets",
     /// An error. OpenShift's images at quay.io need a login, and the config has neither that nor a
-    /// mirror. OKD's are public, but must be asked for in `release`. It is a warning if only the
-    /// release's components lack a mirror.
+    /// mirror that serves the release's components by digest. OKD's images are public, but must be
+    /// asked for in `release`.
     NoReleaseLogin = "no-release-login",
     /// The control plane calls each node, and itself, by address. Unless `NO_PROXY` covers those,
     /// it asks the proxy. It is an error for the control plane's own addresses, since `kubeadm

@@ -6,10 +6,10 @@ pub(crate) mod pin;
 pub(crate) mod program;
 pub(crate) mod version;
 
-use crate::config::openshift::OsImageStream;
+use crate::{config::openshift::OsImageStream, image_name::repository};
 use cluster_pin::ClusterPin;
 use minors::{Change, Gate};
-use version::{Minor, OPENSHIFT_REPOSITORY, Tag, version_matches};
+use version::{Minor, OKD_REPOSITORY, OPENSHIFT_REPOSITORY, Tag, version_matches};
 
 /// The OpenShift version that is used if nothing names a release.
 pub(crate) const DEFAULT: &str = "4.21.0";
@@ -97,13 +97,26 @@ impl Release {
             .or(self.default_os_stream())
     }
 
-    /// Returns the repository at quay.io that holds the release's components, or `None` if the
-    /// release image is not one that Red Hat publishes there.
-    pub fn published_components(&self) -> Option<String> {
-        let rest = self.image.strip_prefix(OPENSHIFT_REPOSITORY)?;
-        let Minor(major, _) = self.minor;
-        rest.starts_with([':', '@'])
-            .then(|| format!("quay.io/openshift-release-dev/ocp-v{major}.0-art-dev"))
+    /// Returns whether the release image is one that Red Hat or OKD publishes at quay.io.
+    pub fn is_published(&self) -> bool {
+        let published = if self.is_okd {
+            OKD_REPOSITORY
+        } else {
+            OPENSHIFT_REPOSITORY
+        };
+        repository(&self.image) == published
+    }
+
+    /// Returns the repository that holds the components of this version's published release. A copy
+    /// of the release image in another registry still refers to them there.
+    pub fn components(&self) -> String {
+        if self.is_okd {
+            return "quay.io/okd/scos-content".into();
+        }
+        format!(
+            "quay.io/openshift-release-dev/ocp-v{}.0-art-dev",
+            self.major()
+        )
     }
 
     /// Returns whether the release is new enough to have `change`.

@@ -8,6 +8,8 @@ pub(crate) const MULTI: &str = "multi";
 
 /// The repository of OpenShift's published release images.
 pub(crate) const OPENSHIFT_REPOSITORY: &str = "quay.io/openshift-release-dev/ocp-release";
+/// The repository of OKD's published release images.
+pub(crate) const OKD_REPOSITORY: &str = "quay.io/okd/scos-release";
 
 /// The first two numbers of an OpenShift version, such as 4.21.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,7 +83,7 @@ impl<'a> Tag<'a> {
 /// `architecture` is ignored for OKD, whose tags name none.
 pub(crate) fn published_image(version: &str, architecture: &str) -> String {
     if version.contains("okd") {
-        return format!("quay.io/okd/scos-release:{version}");
+        return format!("{OKD_REPOSITORY}:{version}");
     }
     let suffix = match architecture {
         MULTI => MULTI,

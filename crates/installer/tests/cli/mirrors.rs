@@ -338,3 +338,45 @@ fn two_folders_of_oc_mirror_may_have_mirror_sets_in_files_of_one_name() {
     dir.shell(&format!("cp cluster-resources/{CATALOG} more"));
     dir.refuses(3, "create manifests", &["would both become"]);
 }
+
+#[test]
+fn okds_release_gets_the_mirrors_that_oc_mirror_lists_under_its_other_name() {
+    const ALIAS: &str = "/opt/openshift/manifests/installer-okd-release-mirrors.yaml";
+    const PUBLISHED: &str = "quay.io/okd/scos-release";
+    let dir = Dir::openshift("okd");
+    let set = |name, source, mirror| {
+        let fields =
+            format!("mirrors: ['127.0.0.1:1/{mirror}'], mirrorSourcePolicy: NeverContactSource");
+        let text = mirror_set(name, &fields).replace(RELEASE, source);
+        dir.write(&format!("sets/{name}.yaml"), text);
+    };
+    set("a", "quay.io/okd/scos-content", "release");
+    set(
+        "b",
+        "registry.ci.openshift.org/origin/release-scos",
+        "images",
+    );
+    dir.append(CONFIG, "extraManifests: [sets]\n");
+    let (warnings, files) = create(&dir);
+    assert!(!warnings.contains("incomplete-mirror"), "{warnings}");
+    assert!(warnings.contains("mirrored-tag"), "{warnings}");
+    for path in [REGISTRIES, SET_FOR_OC, ALIAS] {
+        let text = &files[path];
+        assert!(
+            text.contains(PUBLISHED) && text.contains(":1/images"),
+            "{text}"
+        );
+    }
+    dir.refuses(1, "pin", &["127.0.0.1:1/images:4.21.0-okd-scos.11"]);
+
+    // A wider source does not hide those mirrors, but an entry for the repository itself does.
+    set("c", "quay.io/okd", "wide");
+    let alias = &create(&dir).1[ALIAS];
+    assert!(
+        alias.contains(":1/images") && alias.contains(":1/wide/scos-release"),
+        "{alias}"
+    );
+    set("c", PUBLISHED, "own");
+    let (_, files) = create(&dir);
+    assert!(!files.contains_key(ALIAS) && !files[SET_FOR_OC].contains(":1/images"));
+}

@@ -307,22 +307,54 @@ fn openshift_at_quay_needs_a_login_or_a_mirror() {
         format!("{{source: quay.io/openshift-release-dev{name}, mirrors: [m.example.com/a]}}")
     };
     let sources = |name| format!("{config}imageDigestSources: [{}]\n", mirror(name));
-    for (config, is_warned) in [
-        (config.replace("fake", "quay.io"), false),
-        (config.replace("# release:", "release:"), false),
+    let custom = "releaseImage: m.example.com/ocp:4.21.0\n";
+    let with_login = |config: String| config.replace("fake", "quay.io");
+    let okd = |name| {
+        let sources = sources(name).replace("openshift-release-dev", "okd");
+        sources.replace("# release:", "release:")
+    };
+    // Each config, with the repository that a warning asks to mirror.
+    for (config, missing) in [
+        (with_login(config.clone()), None),
+        (config.replace("# release:", "release:"), None),
+        (config.clone() + "allow: [no-release-login]\n", None),
+        (sources(""), None),
+        (okd(""), None),
+        (with_login(config.clone()) + custom, None),
+        (sources("/ocp-v4.0-art-dev") + custom, None),
+        (config.clone() + custom, Some("/ocp-v4.0-art-dev")),
+        (sources("/ocp-v4.0-art-dev"), Some("/ocp-release")),
         (
-            config.clone() + "releaseImage: m.example.com/ocp:4.21.0\n",
-            false,
+            sources("/ocp-v5.0-art-dev") + "release: 5.0.1\n",
+            Some("/ocp-release"),
         ),
-        (config.clone() + "allow: [no-release-login]\n", false),
-        (sources(""), false),
-        (sources("/ocp-v4.0-art-dev"), false),
-        (sources("/ocp-v5.0-art-dev") + "release: 5.0.1\n", false),
-        (sources("/ocp-release"), true),
+        (
+            with_login(sources("/ocp-release")),
+            Some("/ocp-v4.0-art-dev"),
+        ),
+        (okd("/scos-content"), Some("/scos-release")),
+        (okd("/scos-release"), Some("/scos-content")),
     ] {
         dir.write(CONFIG, &config);
         let printed = dir.ok("validate").err;
-        assert_eq!(printed.contains("no-release-login"), is_warned, "{config}");
+        assert!(!printed.contains("no-release-login"), "{config}");
+        assert_eq!(
+            printed.contains("incomplete-mirror"),
+            missing.is_some(),
+            "{config}"
+        );
+        let is_named = |name| printed.contains(&format!("{name} in imageDigestSources"));
+        assert!(missing.is_none_or(is_named), "{printed}");
+    }
+    for (config, missing) in [
+        (sources("/ocp-release"), "ocp-v4.0-art-dev"),
+        (
+            sources("/ocp-v4.0-art-dev") + "release: 5.0.1\n",
+            "ocp-v5.0-art-dev",
+        ),
+    ] {
+        dir.write(CONFIG, &config);
+        dir.refuses(3, "validate", &["no-release-login", missing]);
     }
 
     dir.write(CONFIG, &config);
@@ -332,6 +364,9 @@ fn openshift_at_quay_needs_a_login_or_a_mirror() {
         format!("{set}\nspec: {{imageDigestMirrors: [{}]}}\n", mirror("")),
     );
     dir.ok("create ignition-configs");
+    dir.replace("manifests/set.yaml", "ImageDigest", "ImageTag");
+    dir.replace("manifests/set.yaml", "imageDigest", "imageTag");
+    dir.refuses(3, "validate", &["no-release-login", "ocp-v4.0-art-dev"]);
 }
 
 #[test]

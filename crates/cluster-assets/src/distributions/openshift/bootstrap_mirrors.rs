@@ -15,8 +15,11 @@ use user_data::Node;
 
 /// The ImageDigestMirrorSet that `bootkube.sh` gives to `oc`. The cluster does not get it.
 const SET_FOR_OC: &str = "/etc/installer/release-mirrors.yaml";
+/// The manifest that gives the nodes the mirrors of OKD's release under its published name.
+const OKD_ALIAS: &str = "/opt/openshift/manifests/installer-okd-release-mirrors.yaml";
 
-/// Adds the mirrors to `node`, for podman, CRI-O and `oc`. `release` is the release image.
+/// Adds the mirrors to `node`, for podman, CRI-O and `oc`. `release` is the release image. Also adds
+/// a mirror set for the nodes, if the manifests list that image under another name.
 pub(super) fn add(
     node: &mut Node,
     config: &Config,
@@ -29,8 +32,17 @@ pub(super) fn add(
         0o644,
         registries_conf(&mirrors)?,
     );
-    if let Some(set) = set_for_oc(&mirrors, manifests, repository(release)) {
-        node.file(SET_FOR_OC, 0o644, to_yaml(&set)?);
+    let release = repository(release);
+    if oc_needs_own_set(&mirrors, manifests, release) {
+        node.file(
+            SET_FOR_OC,
+            0o644,
+            release_set(&mirrors, "release", release)?,
+        );
+    }
+    if mirrors.has_okd_alias {
+        let set = release_set(&mirrors, "installer-okd-release", release)?;
+        node.file(OKD_ALIAS, 0o644, set);
     }
     Ok(())
 }
@@ -74,27 +86,31 @@ fn registry_table(source: &Source) -> Value {
     })
 }
 
-/// Returns one mirror set with every mirror of the repository `release`, since `oc` reads a single
-/// object and not `registries.conf`. Returns `None` if the generated manifest will do for that.
-fn set_for_oc(mirrors: &Mirrors, manifests: &[Manifest], release: &str) -> Option<Value> {
+/// Returns whether the generated manifest lacks some mirrors of the repository `release`. `oc` reads
+/// a single mirror set, and not `registries.conf`.
+fn oc_needs_own_set(mirrors: &Mirrors, manifests: &[Manifest], release: &str) -> bool {
     let generated = [POLICY_PATH, SET_PATH]
         .into_iter()
         .find_map(|path| manifests.iter().find(|manifest| manifest.path == path));
     let generated = Mirrors::merge(generated.map(entries).unwrap_or_default());
     let all = mirrors.digest_mirrors(release);
-    if all.is_empty() || all == generated.digest_mirrors(release) {
-        return None;
-    }
-    let (source, _) = mirrors.source_of(release)?;
+    !all.is_empty() && all != generated.digest_mirrors(release)
+}
+
+/// Returns the text of an ImageDigestMirrorSet with every mirror of the repository `release`.
+fn release_set(mirrors: &Mirrors, name: &str, release: &str) -> Result<String> {
+    let is_blocked = mirrors
+        .source_of(release)
+        .is_some_and(|(source, _)| source.is_blocked);
     let entry = json!({
         "source": release,
-        "mirrors": all,
-        "mirrorSourcePolicy": source.is_blocked.then_some("NeverContactSource"),
+        "mirrors": mirrors.digest_mirrors(release),
+        "mirrorSourcePolicy": is_blocked.then_some("NeverContactSource"),
     });
-    Some(without_nulls(object(
+    to_yaml(&without_nulls(object(
         "config.openshift.io/v1",
         "ImageDigestMirrorSet",
-        "release",
+        name,
         json!({"spec": {"imageDigestMirrors": [entry]}}),
     )))
 }

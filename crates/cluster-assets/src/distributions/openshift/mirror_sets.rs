@@ -10,6 +10,9 @@ use install_config::{
 };
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+/// The repository in which OKD builds its release images. oc-mirror lists this one as their source.
+const OKD_BUILDS: &str = "registry.ci.openshift.org/origin/release-scos";
+
 /// A kind of object that lists mirrors.
 pub(crate) struct MirrorSetKind {
     pub(super) group: &'static str,
@@ -55,6 +58,8 @@ pub(super) struct Entry<'a> {
 pub struct Mirrors {
     /// The sources, in the order in which they are first listed.
     pub(super) sources: Vec<Source>,
+    /// Whether the release's repository has mirrors that no manifest lists under its name.
+    pub(super) has_okd_alias: bool,
 }
 
 /// A registry, a repository or `*.DOMAIN`, with all of its mirrors in the order of their use.
@@ -109,7 +114,7 @@ impl Mirrors {
                 });
             }
         }
-        Self::merge(all)
+        Self::of_nodes(config, all)
     }
 
     /// Joins the entries of each source. One whose only mirror is its source is ignored, with its
@@ -136,7 +141,51 @@ impl Mirrors {
                 is_blocked: own.iter().any(|entry| entry.is_blocked),
             });
         }
-        Self { sources }
+        Self {
+            sources,
+            has_okd_alias: false,
+        }
+    }
+
+    /// Returns the mirrors that the nodes get from `entries`. OKD's published repository also gets
+    /// the mirrors of [`OKD_BUILDS`], unless it is listed with mirrors of its own.
+    pub(super) fn of_nodes(config: &Config, entries: Vec<Entry>) -> Self {
+        let mut mirrors = Self::merge(entries);
+        let release = config.release.as_ref();
+        if let Some(release) = release.filter(|release| release.is_okd && release.is_published()) {
+            mirrors.add_okd_alias(repository(&release.image));
+        }
+        mirrors
+    }
+
+    /// Gives the repository `published` the digest mirrors of [`OKD_BUILDS`]. Those of a wider
+    /// source follow them, since that source then no longer applies.
+    fn add_okd_alias(&mut self, published: &str) {
+        let mut by_digest = self.digest_mirrors(OKD_BUILDS);
+        let own = self.source_of(published).map(|(source, _)| source);
+        let is_listed = own.is_some_and(|own| own.name == published && !own.by_digest.is_empty());
+        if by_digest.is_empty() || is_listed {
+            return;
+        }
+        let mut wider = self.digest_mirrors(published);
+        wider.retain(|mirror| !by_digest.contains(mirror));
+        by_digest.extend(wider);
+        let builds = self.source_of(OKD_BUILDS).map(|(source, _)| source);
+        let is_blocked = own.or(builds).is_some_and(|source| source.is_blocked);
+        match self
+            .sources
+            .iter_mut()
+            .find(|source| source.name == published)
+        {
+            Some(source) => source.by_digest = by_digest,
+            None => self.sources.push(Source {
+                name: published.into(),
+                by_digest,
+                by_tag: Vec::new(),
+                is_blocked,
+            }),
+        }
+        self.has_okd_alias = true;
     }
 
     /// Returns the source that applies to an image or a repository, and the part of its name that

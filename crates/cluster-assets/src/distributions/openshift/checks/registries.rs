@@ -37,7 +37,10 @@ fn registries(result: &RunResult) -> Vec<Diagnostic> {
         let mut object = Inspector::of(manifest, Lint::BootstrapWouldFail);
         registry_lists(&mut object);
         if let Some(release) = &result.plan.config.release {
-            let mirrors = Mirrors::merge(result.all_objects().flat_map(entries).collect());
+            let mirrors = Mirrors::of_nodes(
+                &result.plan.config,
+                result.all_objects().flat_map(entries).collect(),
+            );
             release_can_be_pulled(&mut object, release, &mirrors);
         }
         errors.extend(signature_policies(result, &object));
@@ -115,7 +118,7 @@ fn registry_lists(object: &mut Inspector) {
 /// Refuses lists of registries that keep the nodes from pulling `release` or its components. The
 /// lists apply to an image's own name, even if a mirror serves it.
 fn release_can_be_pulled(object: &mut Inspector, release: &Release, mirrors: &Mirrors) {
-    let components = release.published_components();
+    let components = release.is_published().then(|| release.components());
     for repository in std::iter::once(repository(&release.image)).chain(components.as_deref()) {
         let covers = |scope: &&str| rest_after(repository, scope).is_some();
         if object.has(ALLOWED) && !object.texts(ALLOWED).iter().any(covers) {

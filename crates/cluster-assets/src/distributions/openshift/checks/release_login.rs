@@ -1,4 +1,4 @@
-//! Checks that the machines can pull OpenShift's published release, which needs a login or a mirror.
+//! Checks that the machines can pull the release image and its components, from quay.io or a mirror.
 
 use super::will_bootstrap;
 use crate::{
@@ -6,36 +6,69 @@ use crate::{
     shared::checks::{RunResult, check_content},
 };
 use asset_graph::Diagnostic;
-use install_config::Lint;
+use install_config::{Lint, Release, image_name::repository};
 
 check_content!(release_login, if will_bootstrap);
 
-/// Refuses OpenShift's release at quay.io if there is neither a login nor a mirror for it. That is
-/// what a config for OKD looks like, if it relied on the binary to choose the release.
-///
-/// A mirror of the release image alone gets a warning, since only the image itself says for certain
-/// where its components are.
+/// Refuses OpenShift's published release if its components have neither a login nor a mirror. Warns
+/// if only a part of a release comes from the user's own registry.
 fn release_login(result: &RunResult) -> Option<Diagnostic> {
     let config = &result.plan.config;
     let release = config.release.as_ref()?;
-    let components = release.published_components()?;
-    if !config.lacks_login_for(&components) {
-        return None;
-    }
+    let (image, components) = (repository(&release.image), release.components());
     let mirrors = Mirrors::of_run(result);
-    let diagnostic = if mirrors.has_digest_mirror(&components) {
-        return None;
-    } else if mirrors.source_of(&release.image).is_some() {
-        Lint::NoReleaseLogin.warning(
-            format!("has no login for {components}, which holds the release's components and has no mirror"),
-            "list a mirror for that repository too",
-        )
-    } else {
-        Lint::NoReleaseLogin.error(
-            format!("has no login for quay.io, so no machine could pull OpenShift {}", release.version),
-            "use your pull secret from console.redhat.com/openshift, or list your mirror in \
-             imageDigestSources; for OKD, which needs no login, set release to one such as 4.21.0-okd-scos.11",
-        )
-    };
-    Some(diagnostic.in_field("pullSecret"))
+    let is_any_listed = [image, &components]
+        .iter()
+        .any(|name| mirrors.source_of(name).is_some());
+    let is_out_of_reach = !release.is_okd
+        && config.lacks_login_for(&components)
+        && !mirrors.has_digest_mirror(&components);
+    if !release.is_published() {
+        // Only the image itself says where the components of a custom release are.
+        return (is_out_of_reach && mirrors.source_of(image).is_none()).then(|| {
+            let problem = format!(
+                "has no login for {components}, which has no mirror either; a copy of a published release, as {image} may be, has its components there"
+            );
+            Lint::IncompleteMirror.warning(problem, add_mirror(&components)).in_field("pullSecret")
+        });
+    }
+    if is_out_of_reach {
+        return Some(no_login(release, is_any_listed).in_field("pullSecret"));
+    }
+    let names = [image, &components];
+    let missing = names
+        .into_iter()
+        .find(|name| !mirrors.has_digest_mirror(name));
+    let missing = missing.filter(|_| is_any_listed)?;
+    let problem = format!(
+        "a part of the release has a mirror, but none serves {missing} by digest, so the machines must reach quay.io"
+    );
+    Some(
+        Lint::IncompleteMirror
+            .warning(problem, add_mirror(missing))
+            .in_field("release"),
+    )
+}
+
+/// Returns the error for components that no machine can pull. With no mirror of any part, the
+/// config may be one for OKD that relied on the binary to choose the release.
+fn no_login(release: &Release, is_partly_mirrored: bool) -> Diagnostic {
+    let (version, components) = (&release.version, release.components());
+    if is_partly_mirrored {
+        return Lint::NoReleaseLogin.error(
+            format!("has no login for quay.io, and no mirror serves the components of OpenShift {version} by digest"),
+            add_mirror(&components),
+        );
+    }
+    Lint::NoReleaseLogin.error(
+        format!("has no login for quay.io, so no machine could pull OpenShift {version}"),
+        format!(
+            "use your pull secret from console.redhat.com/openshift, or list your mirror of {components} in \
+             imageDigestSources; for OKD, which needs no login, set release to one such as 4.21.0-okd-scos.11"
+        ),
+    )
+}
+
+fn add_mirror(repository: &str) -> String {
+    format!("list a mirror of {repository} in imageDigestSources or in an ImageDigestMirrorSet")
 }
