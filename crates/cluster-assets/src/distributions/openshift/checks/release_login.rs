@@ -27,7 +27,7 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
         // Only the image itself says where the components of a custom release are.
         return (is_out_of_reach && mirrors.source_of(image).is_none()).then(|| {
             let problem = format!(
-                "has no login for {components}, which has no mirror either; a copy of a published release, as {image} may be, has its components there"
+                "has no login for {components}, and no mirror serves it; if {image} is a copy of a published release, its components are there"
             );
             Lint::IncompleteMirror.warning(problem, add_mirror(&components)).in_field("pullSecret")
         });
