@@ -1,8 +1,18 @@
 //! [`Loaded`]: the result of loading a config.
 
-use crate::{config::Config, lint::Lint, release::Release, source::Source};
+use crate::{
+    config::{Config, pull_secret},
+    lint::Lint,
+    release::Release,
+    source::Source,
+};
 use diagnostic::Diagnostic;
 use std::path::PathBuf;
+
+/// The dummy values that stand in for secrets that cannot be read.
+pub(crate) const DUMMY_TOKEN: &str = "stand0.in00000000000000";
+pub(crate) const DUMMY_PROXY: &str = "http://stand:in@stand-in.invalid";
+pub(crate) const DUMMY_TEXT: &str = "stand-in";
 
 /// The result of loading a config: the checked config or its errors, with its warnings, its secrets
 /// and the files that it refers to.
@@ -33,6 +43,21 @@ pub struct Loaded {
     /// The config's text and the position of each field, so that diagnostics made after loading can
     /// get a line number too.
     pub source: Source,
+}
+
+impl Loaded {
+    /// Returns [`Self::secrets`] without the dummy values of those that could not be read.
+    pub fn real_secrets(&self) -> impl Iterator<Item = &String> {
+        let dummies = [
+            pull_secret::UNREADABLE,
+            DUMMY_TOKEN,
+            DUMMY_PROXY,
+            DUMMY_TEXT,
+        ];
+        self.secrets
+            .iter()
+            .filter(move |text| !dummies.contains(&text.as_str()))
+    }
 }
 
 /// A file that the config refers to or extends.

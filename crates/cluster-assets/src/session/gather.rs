@@ -80,6 +80,11 @@ impl GatherInputs {
             let error = redactor.redact(&error.sentence());
             tracing::warn!("the config has a fault, so its hosts are not known: {error}");
         }
+        for field in &loaded.placeholders {
+            tracing::warn!(
+                "the secret that {field} refers to cannot be read, so the logs may still hold it. Provide its file or variable and gather again, or read the bundle before you share it"
+            );
+        }
         let identity = identity.unwrap_or_else(|error| {
             let error = redactor.redact(&error.to_string());
             tracing::warn!(

@@ -6,7 +6,8 @@
 //! tests in `cases` list what each rule catches and what it lets through.
 //!
 //! Logs from hosts go through the `redactor`, which cuts out the secrets of the `directory` and all
-//! that has one of the `shapes` of a secret.
+//! that has one of the `shapes` of a secret. `values` picks the secrets out of a Secret's data, and
+//! `escapes` follows them through quoting.
 
 #[cfg(test)]
 mod cases;
@@ -14,6 +15,7 @@ pub(crate) mod censor;
 pub(crate) mod changes;
 pub(super) mod config;
 pub(super) mod directory;
+mod escapes;
 pub(super) mod inputs;
 mod known;
 mod patterns;
@@ -21,3 +23,4 @@ pub(crate) mod redactor;
 pub(super) mod search;
 mod shapes;
 pub(super) mod traces;
+mod values;

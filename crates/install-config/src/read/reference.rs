@@ -2,8 +2,12 @@
 //! and an environment variable.
 
 use crate::{
-    config::pull_secret, context::Context, draft::Draft, fields::Field, lint::Lint,
-    loaded::Referenced,
+    config::pull_secret,
+    context::Context,
+    draft::Draft,
+    fields::Field,
+    lint::Lint,
+    loaded::{DUMMY_PROXY, DUMMY_TEXT, DUMMY_TOKEN, Referenced},
 };
 use programs::sops;
 
@@ -167,10 +171,10 @@ fn placeholder(path: &str) -> Option<&'static str> {
     let field = Field::find(path).ok()?;
     match field.name() {
         "pullSecret" => Some(pull_secret::UNREADABLE),
-        "bootstrapToken" => Some("stand0.in00000000000000"),
-        "content" => Some("stand-in"),
-        "httpProxy" | "httpsProxy" => Some("http://stand:in@stand-in.invalid"),
-        _ => field.is_secret().then_some("stand-in"),
+        "bootstrapToken" => Some(DUMMY_TOKEN),
+        "content" => Some(DUMMY_TEXT),
+        "httpProxy" | "httpsProxy" => Some(DUMMY_PROXY),
+        _ => field.is_secret().then_some(DUMMY_TEXT),
     }
 }
 

@@ -3,8 +3,8 @@
 //! Nothing is generated and no lock is taken, so this works in a directory that is broken or in
 //! use. A file that cannot be read is passed over.
 
-use super::{censor::SHORT_LENGTH, known::SecretTexts, redactor::Redactor, shapes::Shapes};
-use crate::{foundation::identity::public_identity, shared::manifests::split::secret_values};
+use super::{censor::SHORT_LENGTH, known::SecretTexts, redactor::Redactor, shapes::Shapes, values};
+use crate::{foundation::identity::public_identity, shared::manifests::split::secret_entries};
 use asset_graph::{Error, Result};
 use install_config::{FILE_NAME, Loaded};
 use serde_json::Value;
@@ -30,7 +30,7 @@ impl DirectorySecrets {
             shapes: Shapes::new().map_err(Error::failed)?,
             texts: SecretTexts::default(),
         };
-        for secret in &loaded.secrets {
+        for secret in loaded.real_secrets() {
             secrets.texts.add(secret);
         }
         // The loader knows no secret of a config that it cannot parse.
@@ -65,12 +65,18 @@ impl DirectorySecrets {
         }
     }
 
-    /// Adds the values of the Secrets in a manifest. The Ignition config with which machines ask
+    /// Adds the secret values of the Secrets in a manifest. The Ignition config with which machines ask
     /// for their own is left out, since errors must be able to name its URL.
     pub(in crate::session) fn add_manifest(&mut self, bytes: &[u8]) {
-        for value in secret_values(bytes) {
-            if value.len() >= SHORT_LENGTH && !value.contains("\"ignition\"") {
-                self.add_private_file(value.as_bytes());
+        for (name, value) in secret_entries(bytes) {
+            if value.contains("\"auths\"") {
+                self.texts.add(&value);
+            } else if !value.contains("\"ignition\"") {
+                self.add_settings(value.as_bytes());
+                self.add_ends_of_keys(&value);
+                for secret in values::of_secret_entry(&name, &value) {
+                    self.texts.add(&secret);
+                }
             }
         }
     }

@@ -23,14 +23,14 @@ pub(super) struct SecretTexts(pub(super) BTreeSet<String>);
 
 impl SecretTexts {
     /// Adds each string in `value` as a secret, except those under [`PUBLIC_FIELDS`] such as
-    /// `email`.
+    /// `email`, and the made-up logins for registries in the domain `invalid`.
     pub(super) fn add_value(&mut self, value: &Value) {
         match value {
             Value::String(text) => self.add(text),
             Value::Array(items) => items.iter().for_each(|item| self.add_value(item)),
             Value::Object(fields) => {
                 for (key, field) in fields {
-                    if !PUBLIC_FIELDS.contains(&key.as_str()) {
+                    if !PUBLIC_FIELDS.contains(&key.as_str()) && !key.ends_with(".invalid") {
                         self.add_value(field);
                     }
                 }

@@ -1,14 +1,15 @@
 //! Finds the places in a log that have the shape of a secret. This catches the secrets that the
 //! install directory does not know, such as the keys that a host has generated.
 
+use super::{escapes::is_inside_a_name, values::is_ordinary};
 use regex::Regex;
 use std::ops::Range;
 
 /// The endings of a setting's name that mark its value as secret. `NAME` stands for this below.
-const NAME: &str = "(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
+const NAME: &str = "(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|(?:bind|root)_?pw|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
 
 /// The patterns of settings with a secret value. The first group is the value.
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 11] = [
     // The password in a URL.
     r#"://[^/\s:@"]*:([^/\s"]+)@"#,
     // A quoted value: in JSON, in JSON inside a string, and in single quotes.
@@ -21,17 +22,21 @@ const SETTINGS: [&str; 9] = [
     // A line of YAML, which may be in a journal or in a string. The name must start the line, so
     // that an error such as "cannot get a token: connection refused" stays whole.
     r#"(?m)(?:^|\]: |\\n)[ \t-]*[A-Za-z0-9_.-]*NAME: +([^\s"'\\{|>](?:[^\n\\"]|\\[^n\n])*)"#,
+    // YAML in braces.
+    r#"[{,] *[A-Za-z0-9_.-]*NAME: +([^\s"'\\{\[,}]+) *[,}]"#,
     // A container's variable.
-    r#"NAME"?,?\s+"?value"?: *"?((?:[^"\\\n]|\\.)+)"#,
-    // An HTTP header.
+    r#"NAME"?,?\s+(?:"value": *"|value: *"?)((?:[^"\\\s]|\\.)(?:[^"\\\n]|\\.)*)"#,
+    // An HTTP header, or its value alone.
+    r"(?i-u:bearer) +([A-Za-z0-9._~+/=-]{16,})",
     r#"(?i-u:authorization)[":= \[\\]+(?i-u:basic|bearer) +([A-Za-z0-9._~+/=-]+)"#,
 ];
 
 /// The patterns of texts that are secret, or may hold a secret, whatever stands beside them. The
 /// first group is the part to hide.
-const FORMS: [&str; 8] = [
-    // A bootstrap token. Its ID is public.
-    r"(?:(?-u:\b)|\\n)[a-z0-9]{6}\.([a-z0-9]{16})(?-u:\b)",
+const FORMS: [&str; 11] = [
+    // Bytes as Go prints them with %v and with %#v. No text starts with a byte below 10.
+    r"\[([0-9]{2,3}(?: [0-9]{1,3}){3,})(?-u:\b)",
+    r"\{(0x[0-9a-f]{1,2}(?:, 0x[0-9a-f]{1,2}){3,})(?-u:\b)",
     // kubeadm's certificate key, which it prints after these words or on a line of its own.
     r"(?i-u:certificate[- ]?key)[^\n]*?(?-u:\b)([0-9a-f]{64})(?-u:\b)",
     r"(?m)(?:^|\]:)[ \t]*([0-9a-f]{64})\r?$",
@@ -39,13 +44,18 @@ const FORMS: [&str; 8] = [
     r"(eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})",
     r"sha256~([A-Za-z0-9_-]{20,})",
     // A password's hash.
-    r"(\$(?:2[aby]|[156y])\$[./A-Za-z0-9$=]{20,})",
+    r"(\$(?:2[aby]|[156y]|apr1)\$[./A-Za-z0-9$=]{20,})",
+    r"\{S?SHA[0-9]*\}([A-Za-z0-9+/=]{20,})",
     // The content of a data URL. It is a whole file, which may be compressed.
     r#"data:(?:[a-z]+/[a-z0-9.+-]+)?(?:;[A-Za-z0-9=-]+)*,([^\s"\\]*[^\s"\\'])"#,
+    // The body of a private key, wherever its lines are folded.
+    r"BEGIN [A-Z ]*PRIVATE KEY-----([A-Za-z0-9+/=\s\\]+)-",
     // The first and last lines of a private key, at which scanners of uploads raise an alarm.
     r"(-----(?:BEGIN|END) [A-Z ]*PRIVATE KEY-----)",
 ];
 
+/// A bootstrap token, or two labels of a DNS name. The groups are the whole and its secret part.
+const BOOTSTRAP_TOKEN: &str = r"(?:(?-u:\b)|\\[nt])([a-z0-9]{6}\.([a-z0-9]{16}))(?-u:\b)";
 /// A whole certificate or public key. Its base64 is no secret, and helps to find a fault.
 const PUBLIC_PEM: &str = r"-----BEGIN (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)-----(?:[A-Za-z0-9+/=\s]|\\n)+-----END (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)-----";
 /// A run of base64, in either alphabet, that is long enough to be judged by its letters.
@@ -57,6 +67,7 @@ const LINE_WIDTHS: [usize; 3] = [64, 70, 76];
 pub(super) struct Shapes {
     settings: Vec<Regex>,
     forms: Vec<Regex>,
+    bootstrap_token: Regex,
     public_pem: Regex,
     long_run: Regex,
 }
@@ -67,6 +78,7 @@ impl Shapes {
         Ok(Self {
             settings: SETTINGS.iter().map(compile).collect::<Result<_, _>>()?,
             forms: FORMS.iter().map(compile).collect::<Result<_, _>>()?,
+            bootstrap_token: Regex::new(BOOTSTRAP_TOKEN)?,
             public_pem: Regex::new(PUBLIC_PEM)?,
             long_run: Regex::new(LONG_RUN)?,
         })
@@ -76,6 +88,14 @@ impl Shapes {
     pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut places = self.values_of_settings(text);
         places.extend(first_groups(&self.forms, text));
+        for groups in self.bootstrap_token.captures_iter(text) {
+            if groups
+                .get(1)
+                .is_some_and(|whole| is_token(text, whole.range()))
+            {
+                places.extend(groups.get(2).map(|secret| secret.range()));
+            }
+        }
         let mut start = 0;
         for public in self.public_pem.find_iter(text) {
             self.find_random(&text[..public.start()], start, &mut places);
@@ -87,10 +107,9 @@ impl Shapes {
 
     /// Returns the places of the values whose setting has a name such as `password`.
     pub(super) fn values_of_settings(&self, text: &str) -> Vec<Range<usize>> {
-        let is_switch = |value: &str| ["true", "false", "null"].contains(&value.trim_end());
         let values = first_groups(&self.settings, text);
         values
-            .filter(|place| !is_switch(&text[place.clone()]))
+            .filter(|place| !is_public_value(&text[..place.start], &text[place.clone()]))
             .collect()
     }
 
@@ -106,6 +125,30 @@ impl Shapes {
             }
         }
     }
+}
+
+/// Whether `value` is no secret, although the text `before` it ends in a name such as `password`.
+fn is_public_value(before: &str, value: &str) -> bool {
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+    let before = before.trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
+    let name = &before[before.trim_end_matches(is_in_name).len()..];
+    // Kubernetes logs the name of a Secret as secret="NAMESPACE/NAME".
+    let is_object_name = value.contains(['/', '-']) && !value.contains(' ') && is_ordinary(value);
+    // In JSON, this is what follows a string that ends in "password:".
+    let is_punctuation = value.chars().all(|letter| ",:{}[] \r".contains(letter));
+    ["true", "false", "null"].contains(&value.trim_end())
+        || is_punctuation
+        || name == "secret" && is_object_name
+        || name == "oauth" && is_ordinary(value)
+}
+
+/// Whether the `place` that is shaped like a bootstrap token is one, and not a host's name.
+fn is_token(text: &str, place: Range<usize>) -> bool {
+    let before = text[..place.start].trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
+    before.ends_with("token")
+        || before.ends_with("Token")
+        || text[place.clone()].contains(|letter: char| letter.is_ascii_digit())
+            && !is_inside_a_name(text, &place)
 }
 
 fn first_groups<'a>(

@@ -6,7 +6,16 @@ use pki::{Algorithm, Key};
 
 fn redactor() -> Redactor {
     let mut secrets = SecretTexts::default();
-    for secret in ["Tr0ub4dor", "a&b\"c d!", "xyz", "http://me:p@ss@proxy:3128"] {
+    for secret in [
+        "Tr0ub4dor",
+        "a&b\"c d!",
+        "xyz",
+        "http://me:p@ss@proxy:3128",
+        "Vc'Ent3r&<pw> $x",
+        "!größe\\",
+        "openshift",
+        "Tr0ub=in",
+    ] {
         secrets.add(secret);
     }
     Redactor::new(Shapes::new().unwrap(), &secrets).unwrap()
@@ -22,7 +31,29 @@ fn a_secret_goes_and_the_text_around_it_stays() {
         ("é*é, and * again", "Tr0ub4dor"),
         ("log in with * now", "xyz"),
         (r#"{"text":"*"}"#, r#"a\u0026b\"c d!"#),
-        ("GET * failed", "/?q=a%26b%22c%20d!"),
+        ("GET /?q=*&a=b failed", "a%26b%22c%20d!"),
+        ("GET /?q=token%3D*", "a%2Fb"),
+        ("via http://you:*@proxy:3128", "Pr0xy%40Pa55%21"),
+        ("+ login '*'", r"Vc'\''Ent3r&<pw> $x"),
+        (
+            r#"{"log":"+ login '*'"}"#,
+            r"Vc'\\''Ent3r\u0026\u003cpw\u003e $x",
+        ),
+        ("a: '*'", "Vc''Ent3r&<pw> $x"),
+        ("login * now", r"Vc\'Ent3r\&\<pw\>\ \$x"),
+        ("/?a=*&b", "Vc%27Ent3r%26%3Cpw%3E+%24x"),
+        ("<a>*</a>", "Vc&#39;Ent3r&amp;&lt;pw&gt; $x"),
+        ("login $'*'", r"!gr\303\266\303\237e\\"),
+        (r#"["*"]"#, r"!gr\u00f6\u00dfe\\"),
+        ("got [*]", "84 114 48 117 98"),
+        ("got []byte{*}", "0x54, 0x72, 0x30, 0x75, 0xa"),
+        ("log in with *.", "openshift"),
+        (r"one\u003c*\n", "openshift"),
+        ("auth: {username: u, password: *}", "sesame"),
+        ("admin:*", "$apr1$r31.....$abcdefghijklmnopqrstu/"),
+        ("admin:{SHA}*", "abcdefghijklmnopqrstuvwxyz0="),
+        ("bad token abcdef.*", "ghijklmnopqrstuv"),
+        ("secret=\"*\"", "a1b2c3d4/e5f6"),
         ("bytes * end", &hex::encode("Tr0ub4dor")),
         ("via http://me:*@proxy:3128/x", "p@ss"),
         (r#"{"auth": "*", "email": "a@b"}"#, "YTpi"),
@@ -65,6 +96,13 @@ fn errors_and_names_stay_whole() {
         "automountServiceAccountToken: true",
         "ValidatingAdmissionPolicyBindingList KUBERNETES_SERVICE_PORT_443_TCP_ADDRESS",
         "/apis/config.openshift.io/v1/clusteroperators?labelSelector=a%3Db is 100% done",
+        "quay.io/openshift-release-dev/a in openshiftapiserver at config.openshift.io",
+        r#""Failed" secret="kube-system/etcd-signer" {"secret": "serving-cert"}"#,
+        "master.internalclusterx and worker.ocp4clusterlab01.example.com",
+        "bash[7]: oauth: connection refused",
+        "on CPUs [0 1 2 3 4 5]",
+        "cannot read the token: open /etc/kubernetes/pki/webhooks/authentication/first: denied",
+        r#"{"a":"bad token:","b":{"name":"PASSWORD", "value": ""}}"#,
         "wxyz metadata: {name: a}",
         &certificate,
     ] {
@@ -92,6 +130,9 @@ fn no_line_of_an_unknown_key_stays_however_it_is_logged() {
         let pem = key.private_pem();
         let in_journal = pem.replace('\n', "\nJan 02 10:00:00 host bash[7]: ");
         let in_json = Value::from(pem).to_string();
+        let pieces = in_json.as_bytes().chunks(50).map(String::from_utf8_lossy);
+        let folded = redactor.redact(&Vec::from_iter(pieces).join("\\\n  "));
+        assert!(folded.len() < 60, "{folded}");
         for text in [pem, &in_journal, &in_json, &pem[40..]] {
             let redacted = redactor.redact(text);
             for line in pem.lines() {
@@ -100,5 +141,31 @@ fn no_line_of_an_unknown_key_stays_however_it_is_logged() {
         }
         serde_json::from_str::<Value>(&redactor.redact(&in_json)).unwrap();
         assert_eq!(redactor.redact(&BASE64_STANDARD.encode(pem)), HIDDEN);
+    }
+}
+
+#[test]
+fn json_stays_valid_whatever_escape_is_beside_a_secret() {
+    let redactor = redactor();
+    let escapes = [
+        r"\t",
+        r"\n",
+        r"\/",
+        r"\\",
+        r#"\""#,
+        r"\u003c",
+        r"\ud83d\ude00",
+        r"\\t",
+    ];
+    let (random, known) = ("aB3d".repeat(10), BASE64_STANDARD.encode("Tr0ub4dor"));
+    for secret in [&random, &known, "Tr0ub4dor", r"!größe\\"] {
+        for escape in escapes {
+            let redacted = redactor.redact(&format!(r#"["x{escape}{secret}{escape}y"]"#));
+            assert!(!redacted.contains(secret), "{redacted}");
+            assert!(
+                serde_json::from_str::<Value>(&redacted).is_ok(),
+                "{redacted}"
+            );
+        }
     }
 }

@@ -1,0 +1,206 @@
+//! Picks the secrets out of the data of a Kubernetes Secret, or out of a private file.
+//!
+//! A Secret also holds user names, regions and addresses, which a log must be able to name. A value
+//! counts as secret unless its name or its form shows that it is one of those.
+
+use super::{censor::SHORT_LENGTH, patterns::percent_decoded};
+use serde_json::Value;
+use url::{Position, Url};
+
+/// The endings of the names of secret values, in lower case.
+const SECRET_NAMES: [&str; 11] = [
+    "auth",
+    "credential",
+    "credentials",
+    "key",
+    "pass",
+    "passphrase",
+    "passwd",
+    "password",
+    "pw",
+    "secret",
+    "token",
+];
+/// The endings of the names of public values, in lower case.
+const PUBLIC_NAMES: [&str; 19] = [
+    "account",
+    "address",
+    "bucket",
+    "database",
+    "dn",
+    "domain",
+    "email",
+    "group",
+    "host",
+    "interface",
+    "kind",
+    "name",
+    "namespace",
+    "prefix",
+    "project",
+    "region",
+    "server",
+    "type",
+    "user",
+];
+/// The length up to which a mix of lower-case letters and digits is a usual part of a name.
+const MAX_MIXED_LENGTH: usize = 5;
+/// How many documents may be nested in each other's strings and still be parsed.
+const MAX_DEPTH: usize = 4;
+
+/// Returns the secrets in the entry `name` of a Secret. The value may be a document in JSON or
+/// YAML, or have a setting on each line.
+pub(super) fn of_secret_entry(name: &str, value: &str) -> Vec<String> {
+    let mut secrets = Vec::new();
+    add_text(name, value, 0, &mut secrets);
+    secrets.retain(|secret| secret.len() >= SHORT_LENGTH);
+    secrets
+}
+
+/// Adds the secrets in a `text` that is nested in `depth` documents.
+fn add_text(name: &str, text: &str, depth: usize, secrets: &mut Vec<String>) {
+    let text = text.trim();
+    if !text.contains('\n') {
+        secrets.extend(of_setting(name, text, depth));
+        // A password may look like a document by chance, so it is not taken apart.
+        if !text.starts_with(['{', '[']) && ends_with_any(name, &SECRET_NAMES) {
+            return;
+        }
+    }
+    if depth >= MAX_DEPTH {
+        return;
+    }
+    let mut documents = yaml::lenient_documents(text).unwrap_or_default();
+    documents.retain(|document| document.is_object() || document.is_array());
+    for document in &documents {
+        add_document(name, document, depth + 1, secrets);
+    }
+    // The lines of a key are recognised by their shape, and a certificate is public.
+    let is_parsed_or_pem = !documents.is_empty() || text.contains("-----BEGIN");
+    if !is_parsed_or_pem && (depth == 0 || text.contains('\n')) && web_url(text).is_none() {
+        for line in text.lines().map(str::trim) {
+            let setting = line.split_once(['=', ':']);
+            match setting.filter(|(_, value)| value.contains(char::is_alphanumeric)) {
+                _ if line.starts_with(['#', ';', '[', '-']) => {}
+                Some((name, value)) if web_url(line).is_none() => {
+                    let value = value.trim().trim_matches(['"', '\'']);
+                    secrets.extend(of_setting(name.trim(), value, depth + 1));
+                }
+                _ if text.contains('\n') => secrets.extend(of_setting(name, line, depth + 1)),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn add_document(name: &str, value: &Value, depth: usize, secrets: &mut Vec<String>) {
+    match value {
+        Value::String(text) => add_text(name, text, depth, secrets),
+        Value::Number(number) => add_text(name, &number.to_string(), depth, secrets),
+        Value::Array(items) => {
+            for item in items {
+                add_document(name, item, depth, secrets);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                add_document(name, field, depth, secrets);
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+/// Returns the secret parts of a setting's value. An ordinary word is secret only under a name such
+/// as `password`, or as a whole entry of a Secret: a document has too many that are not.
+fn of_setting(name: &str, value: &str, depth: usize) -> Vec<String> {
+    if let Some(url) = web_url(value) {
+        // A webhook has its secret in the path.
+        let path = Some(&url[Position::BeforePath..]).filter(|path| !is_ordinary(path));
+        let password = url.password().map(percent_decoded);
+        return password.into_iter().chain(path.map(String::from)).collect();
+    }
+    let is_json = serde_json::from_str::<Value>(value).is_ok_and(|value| value.is_object());
+    let is_public = !ends_with_any(name, &SECRET_NAMES)
+        && (ends_with_any(name, &PUBLIC_NAMES) || depth > 0 && is_ordinary(value));
+    Vec::from_iter((!is_json && !is_public).then(|| value.into()))
+}
+
+fn web_url(text: &str) -> Option<Url> {
+    let is_one_word = !text.contains(char::is_whitespace);
+    Url::parse(text)
+        .ok()
+        .filter(|url| is_one_word && url.has_host())
+}
+
+fn ends_with_any(name: &str, endings: &[&str]) -> bool {
+    let name = name.to_lowercase();
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether `text` has only words and numbers, as a name, a path or an address does.
+pub(super) fn is_ordinary(text: &str) -> bool {
+    text.split(['-', '_', '.', '/', ':', ' ']).all(|word| {
+        let rest = word.strip_prefix(|first: char| first.is_ascii_uppercase());
+        let is_mixed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+        rest.unwrap_or(word)
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase())
+            || word.len() <= MAX_MIXED_LENGTH && word.bytes().all(is_mixed)
+    })
+}
+
+/// Returns the words of a private file of any format that may be secret: all but keys, paths and
+/// short ones.
+pub(super) fn of_private_file(text: &str) -> impl Iterator<Item = &str> {
+    let is_separator = |letter: char| letter.is_whitespace() || "\"',={}[]".contains(letter);
+    text.split(is_separator).filter(|word| {
+        let is_path = word.starts_with('/') && word.contains('.');
+        word.len() >= SHORT_LENGTH && !word.ends_with(':') && !is_path
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secrets_entry_gives_its_secrets_and_not_its_names() {
+        for (name, value, expected) in [
+            ("password", "openshift", "openshift"),
+            ("password", "a: Tr0ub4dor", "a: Tr0ub4dor"),
+            ("anything", "sesame\n", "sesame"),
+            ("username", "openshift", ""),
+            ("namespace", "openshift-machine-api", ""),
+            ("azure_region", "eastus2", ""),
+            ("proxy", "http://proxy.ocp4lab.example.com:3128", ""),
+            ("proxy", "http://me:p%40ssword@proxy:3128", "p@ssword"),
+            ("url", "https://example.com/T0/xY3zzy", "/T0/xY3zzy"),
+            ("a.json", r#"{"bindPW":"sesame","mode":"strict"}"#, "sesame"),
+            (
+                "a.json",
+                r#"{"a":[{"b":"{\"c\":\"hunter2\"}"}]}"#,
+                "hunter2",
+            ),
+            (
+                "a.yaml",
+                "auth: {user: ocp4lab, password: 12345678}\nip: 198.51.100.1",
+                "12345678",
+            ),
+            (
+                "credentials",
+                "[default]\nregion = eastus2\nx = 'hunter2'",
+                "hunter2",
+            ),
+            (
+                "htpasswd",
+                "a:$apr1$r3$HqJZ\nb:{SHA}W6ph=",
+                "$apr1$r3$HqJZ {SHA}W6ph=",
+            ),
+            ("list", "hunter2\nhunter3", "hunter2 hunter3"),
+            ("tls.crt", "-----BEGIN CERTIFICATE-----\naB3daB3d\n", ""),
+        ] {
+            assert_eq!(of_secret_entry(name, value).join(" "), expected, "{value}");
+        }
+    }
+}
