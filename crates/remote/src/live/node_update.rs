@@ -16,7 +16,6 @@ use crate::{
 use cluster_assets::desired::MachineUpdate;
 use kubeadm_settings::KubeadmSettings;
 use report::{Outcome, Report};
-use secrets::Secrets;
 use serde::{Deserialize, Serialize};
 use std::{io, time::Duration};
 use user_data::quote;
@@ -137,12 +136,11 @@ pub(crate) fn update(
         error,
         is_restored: true,
     })?;
-    let secrets = Secrets::of(&update.files);
     let report = run_job(ssh, script, "update", timeout, show)?;
     match report.outcome {
         Outcome::Updated => Ok(()),
         outcome => Err(UpdateError {
-            error: report.into_error(ssh.name(), &secrets),
+            error: report.into_error(ssh.name(), &update.files),
             is_restored: matches!(outcome, Outcome::Restored | Outcome::Unchanged),
         }),
     }
@@ -155,7 +153,7 @@ pub(crate) fn roll_back(ssh: &Ssh, timeout: Duration, show: &dyn Fn(&str)) -> Re
     let report = run_job(ssh, script, "restore", timeout, show).map_err(|failure| failure.error)?;
     match report.outcome {
         Outcome::Restored | Outcome::PartlyRestored => Ok(()),
-        _ => Err(report.into_error(ssh.name(), &Secrets::default())),
+        _ => Err(report.into_error(ssh.name(), &[])),
     }
 }
 

@@ -1,10 +1,11 @@
 //! Reads the report of an update's job, and turns a failure into an error for the user.
 
-use super::{LOG, secrets::Secrets};
+use super::{LOG, secrets::hide};
 use crate::{
     cluster::{Error, Kind},
     process::printable,
 };
+use cluster_assets::desired::UpdateFile;
 
 /// The state in which a job has left its node.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -51,13 +52,14 @@ impl Report {
         })
     }
 
-    /// Returns the error for a job on the host `name` that has failed.
-    pub(super) fn into_error(self, name: &str, secrets: &Secrets) -> Error {
+    /// Returns the error for a job on the host `name` that has failed. It quotes no secret of
+    /// `files`.
+    pub(super) fn into_error(self, name: &str, files: &[UpdateFile]) -> Error {
         let describe = |lines: &[String]| match lines {
             [] => String::new(),
-            [sentence] => secrets.hide(sentence),
+            [sentence] => hide(sentence, files),
             [sentence, quoted @ ..] => {
-                secrets.hide(&format!("{sentence}:\n  {}", quoted.join("\n  ")))
+                hide(&format!("{sentence}:\n  {}", quoted.join("\n  ")), files)
             }
         };
         let restore_error = describe(&self.restore_error);
@@ -106,10 +108,7 @@ mod tests {
             ),
         ] {
             let report = Report::parse(report.as_bytes()).unwrap();
-            assert_eq!(
-                report.into_error("a", &Secrets::default()).problem,
-                expected
-            );
+            assert_eq!(report.into_error("a", &[]).problem, expected);
         }
     }
 
