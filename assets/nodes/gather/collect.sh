@@ -8,7 +8,7 @@ source ./common.sh
 units=(approve-csr bootkube check-machine crio crio-configure install-to-disk node-image-{pull,overlay} progress release-image
   ironic ironic-{dnsmasq,httpd,ramdisk-logs} machine-config-daemon-{firstboot,pull} metal3-baremetal-operator
   openshift-{azure,gcp}-routes cloud-{config,final,init,init-local,init-main,init-network} containerd installer-node
-  keepalived kubelet)
+  corosync keepalived kubelet pacemaker pcsd sssd)
 
 # Only units that systemd lists are asked for by name. Asking for another would load it, which can change the boot.
 collect_units() {
@@ -52,6 +52,10 @@ collect_system() {
   copy cloud-init/cloud-init-output.log /var/log/cloud-init-output.log
   copy cloud-init/result.json /run/cloud-init/result.json
   save rpm-ostree/status rpm-ostree status
+  save rpm-ostree/history rpm-ostree ex history
+  # pacemaker.log stays on the host, since it may hold the passwords of the fencing devices.
+  copy pacemaker/corosync.log /var/log/cluster/corosync.log
+  copy pacemaker/pcsd.log /var/log/pcsd/pcsd.log
 }
 
 # The logs are read from the kubelet's files, which works without crictl and while the runtime is down.
@@ -121,6 +125,9 @@ collect_resources() {
     save "resources/$kind.json" sh -c '"$@" 2>&3' - "${oc[@]}" "$kind" --all-namespaces --output=json
     send
   done
+  local names=(nodes --no-headers --output=custom-columns=:.metadata.name)
+  save resources/nodes.list "${oc[@]}" "${names[@]}"
+  save resources/masters.list "${oc[@]}" "${names[@]}" --selector=node-role.kubernetes.io/master
   save resources/secrets-names.txt "${oc[@]}" secrets --all-namespaces
   save resources/machineconfigs-names.txt "${oc[@]}" machineconfigs
 }

@@ -10,6 +10,7 @@ mod archive;
 mod bundle;
 mod fetch;
 mod hosts;
+mod keys;
 
 use crate::{
     cluster::{Error, Kind},
@@ -128,7 +129,11 @@ impl Gathering<'_> {
         if host.role == HostRole::Bootstrap {
             self.joined_masters = hosts::joined_masters(files, host);
         }
-        let findings = analysis::findings(files, self.inputs.has_node_steps).into_iter();
+        let unstarted = analysis::unstarted_service(files);
+        let unstarted = unstarted.filter(|_| host.role == HostRole::Bootstrap);
+        let findings = unstarted
+            .into_iter()
+            .chain(analysis::findings(files, self.inputs.has_node_steps));
         let findings =
             findings.map(|finding| finding.describe(&host.name, |text| self.clean(text)));
         // The hosts that start a cluster come first, and their faults explain the others'.

@@ -57,7 +57,7 @@ fn the_bundle_has_each_host_that_answers_and_the_report_ends_with_the_stage() {
     let printed = gather(
         &dir,
         0,
-        "--bootstrap boot --master [2001:db8::1] --master slow --timeout 5s",
+        "--bootstrap boot --master '[2001:db8::1] slow' --timeout 5s",
     );
     let end =
         "On boot, release-image.service has failed at stage pull:\n  [2Jno way for (secret)\n";
@@ -213,4 +213,57 @@ fn on_kubernetes_the_listed_hosts_are_asked_as_their_management_user() {
     );
     let calls = dir.read("remote/calls");
     assert!(calls.contains("User=capk") && calls.contains(&dir.read("auth/capk.key")));
+}
+
+#[test]
+fn a_users_secret_loses_its_passwords_and_keeps_its_names() {
+    let dir = Dir::empty();
+    dir.write(
+        "manifests/mine.yaml",
+        r#"{kind: Secret, stringData: {username: openshift, type: registry,
+            clouds.yaml: "auth: {username: u, password: 0penStack}", a.json: '{"other":"Ldap77"}'}}"#,
+    );
+    dir.write(
+        "remote/a/journals/crio.log",
+        "openshift registry 0penStack Ldap77",
+    );
+    let printed = gather(&dir, 0, "--bootstrap a");
+    assert!(
+        printed.contains("release-image.service has not run"),
+        "{printed}"
+    );
+    assert_eq!(
+        in_bundle(&dir, "bootstrap/journals/crio.log"),
+        "openshift registry (secret) (secret)"
+    );
+}
+
+#[test]
+fn a_secret_that_cannot_be_read_is_reported_and_its_dummy_is_not_hidden() {
+    let dir = Dir::openshift("openshift");
+    dir.append(CONFIG, "proxy: {httpProxy: '{env://UNSET}'}\n");
+    let text = "cannot log in at stand-in.invalid as stand:in";
+    dir.write("remote/a/journals/crio.log", text);
+    let printed = gather(&dir, 0, "--bootstrap a");
+    assert!(
+        printed.contains("proxy.httpProxy refers to cannot be read"),
+        "{printed}"
+    );
+    assert_eq!(in_bundle(&dir, "bootstrap/journals/crio.log"), text);
+}
+
+#[test]
+fn a_refused_login_names_what_is_wrong_with_the_key() {
+    let dir = Dir::empty();
+    dir.write("remote/a.error", "Permission denied (publickey).");
+    dir.shell("ssh-keygen -q -t ed25519 -N '' -f id; install -m 644 id open; echo text >other");
+    for (key, cause) in [
+        ("id.pub", "id.pub is a public key"),
+        ("open", "has mode 0644: run `chmod 600 "),
+        ("other", "other is not a private key"),
+        ("id", "check that --key names"),
+    ] {
+        let printed = gather(&dir, 1, &format!("--bootstrap a --key {key}"));
+        assert!(printed.contains(cause), "{printed}");
+    }
 }

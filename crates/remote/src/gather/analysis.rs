@@ -70,6 +70,26 @@ pub(super) fn findings(files: &Files, has_node_steps: bool) -> Vec<Finding> {
     units.chain(stages).collect()
 }
 
+/// Returns the first of a bootstrap host's main services that has never run, unless a stage that is
+/// open or has failed explains that.
+pub(super) fn unstarted_service(files: &Files) -> Option<Finding> {
+    // A single node keeps no record after its reboot, but has bootkube's journal.
+    let has_run = |service: &str| {
+        let journal = entries(text(files, &format!("journals/{service}.log")));
+        files.contains_key(&format!("services/{service}.json")) || !own_output(&journal).is_empty()
+    };
+    if has_run("bootkube") || !recorded_stages(files).is_empty() {
+        return None;
+    }
+    Some(match has_run("release-image") {
+        true => Finding::new("bootkube.service has not run", ""),
+        false => Finding::new(
+            "release-image.service has not run; check that this host has booted from the bootstrap Ignition config",
+            "",
+        ),
+    })
+}
+
 fn text<'a>(files: &'a Files, path: &str) -> &'a str {
     files.get(path).map_or("", String::as_str)
 }

@@ -10,8 +10,12 @@ use std::{
 };
 use tempfile::NamedTempFile;
 
-/// The file that openshift-install's layout has compressed, with `.gz` after this name.
-const WHOLE_JOURNAL: &str = "/journals/journal.log";
+/// The files that openshift-install's layout has compressed, with `.gz` after these names.
+const COMPRESSED: [&str; 3] = [
+    "/journals/journal.log",
+    "/pacemaker/corosync.log",
+    "/pacemaker/pcsd.log",
+];
 
 /// A bundle that is being written. It gets its name only once it is whole.
 pub(super) struct Bundle<'a> {
@@ -59,7 +63,7 @@ impl<'a> Bundle<'a> {
 
     fn append(&mut self, path: &str, redacted: String) -> io::Result<()> {
         let (mut path, mut bytes) = (format!("{}/{path}", self.name), redacted.into_bytes());
-        if path.ends_with(WHOLE_JOURNAL) {
+        if COMPRESSED.iter().any(|name| path.ends_with(name)) {
             let mut compressed = GzEncoder::new(Vec::new(), Compression::default());
             compressed.write_all(&bytes)?;
             bytes = compressed.finish()?;

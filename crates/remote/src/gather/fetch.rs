@@ -3,7 +3,7 @@
 //! A master that cannot be reached from here is tried through the bootstrap host. That host only
 //! carries the connection: it gets no key and no agent, and the master's host key is still checked.
 
-use super::{Request, hosts::Host};
+use super::{Request, hosts::Host, keys};
 use crate::{
     cluster::{Error, Kind},
     ssh::{LoginFailure, Script, Ssh, SshError, can_prompt},
@@ -52,7 +52,7 @@ impl Attempt {
         matches!(self.result, Err(SshError::Interrupted))
     }
 
-    fn into_answer(self) -> Answer {
+    fn into_answer(self, host: &Host, given_keys: &[PathBuf]) -> Answer {
         let (ssh, is_denied) = (
             &self.ssh,
             self.login_failure() == Some(LoginFailure::Denied),
@@ -61,10 +61,8 @@ impl Attempt {
             let is_late = matches!(error, SshError::TimedOut { .. });
             let mut error = ssh.error(&format!("gather from {}", ssh.name()), error);
             if is_denied {
-                error.fix = format!(
-                    "name the private key of the config's sshKey with --key FILE, and load one that has a passphrase into ssh-agent. `ssh {}` must be able to log in",
-                    ssh.target()
-                );
+                let own_key = host.login.as_ref().map(|login| login.key.as_path());
+                error.fix = keys::advice(given_keys, own_key, &ssh.target());
             } else if is_late {
                 error.fix = "if the host is only slow, give it longer with --timeout".into();
             }
@@ -155,7 +153,10 @@ impl Fetcher {
                 }
             }
         }
-        Ok(attempts.into_iter().map(Attempt::into_answer).collect())
+        let answers = attempts.into_iter().zip(hosts);
+        Ok(answers
+            .map(|(attempt, host)| attempt.into_answer(host, &self.keys))
+            .collect())
     }
 
     /// Asks the hosts at once, with no prompts. On a terminal it then asks again, one at a time,

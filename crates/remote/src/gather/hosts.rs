@@ -50,7 +50,7 @@ impl Host {
         let address = text.trim_matches(['[', ']']).parse::<IpAddr>().ok();
         if address.is_none() && !is_host_name(text) {
             let problem = format!("{text:?} is neither an IP address nor a host name");
-            let fix = "give one address for each flag, and set a user or a port in your SSH config";
+            let fix = "give only the address, and set a user or a port in your SSH config";
             return Err(Error::new(Kind::Usage, problem, fix));
         }
         let is_same =
@@ -91,7 +91,12 @@ pub(super) fn choose(inputs: &GatherInputs, request: &Request) -> Result<Vec<Hos
         };
         hosts.push(Host::given(address, role, inputs)?);
     }
-    for address in &request.masters {
+    // Scripts for openshift-install pass several addresses in one argument.
+    for address in request
+        .masters
+        .iter()
+        .flat_map(|list| list.split_whitespace())
+    {
         hosts.push(Host::given(address, HostRole::ControlPlane, inputs)?);
     }
     let given = BTreeSet::from_iter(hosts.iter().map(|host| host.role));

@@ -138,3 +138,21 @@ fn a_single_node_is_at_the_last_stage_that_it_has_logged() {
         "On h, bootkube.service is at stage node-ready:\n  no nodes"
     );
 }
+
+#[test]
+fn a_bootstrap_service_that_never_ran_is_named() {
+    let (done, open, output) = (record("> +"), record("> >a"), journal(&["Stage api"]));
+    for (path, text, expected) in [
+        ("failed-units.txt", "", Some("release-image")),
+        ("services/release-image.json", &done, Some("bootkube")),
+        ("services/node-image-pull.json", &open, None),
+        ("services/bootkube.json", &done, None),
+        ("journals/bootkube.log", &output, None),
+    ] {
+        let finding = unstarted_service(&[(path.into(), text.into())].into());
+        let service = finding
+            .as_ref()
+            .and_then(|finding| finding.summary.split('.').next());
+        assert_eq!(service, expected, "{path}");
+    }
+}

@@ -1,0 +1,60 @@
+//! Explains a refused login by the key files that were offered.
+//!
+//! The files are not checked beforehand, since ssh can use even a public key's file if the agent
+//! has the private key.
+
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+use user_data::quote::shell;
+
+/// Returns the advice for a host that has refused every login. `given` are the files after `--key`,
+/// and `own` is the directory's key for the host.
+pub(super) fn advice(given: &[PathBuf], own: Option<&Path>, target: &str) -> String {
+    let keys = given.iter().map(PathBuf::as_path).chain(own);
+    let faults = Vec::from_iter(keys.filter_map(fault));
+    if !faults.is_empty() {
+        return faults.join("; ");
+    }
+    let fix = match given {
+        [] => "name the private key of the config's sshKey with --key FILE",
+        _ => "check that --key names the private key of the config's sshKey",
+    };
+    format!(
+        "{fix}, and load one that has a passphrase into ssh-agent. `ssh {target}` must be able to log in"
+    )
+}
+
+/// Returns why ssh cannot use the file `key` and how to mend that, or `None` if nothing shows.
+fn fault(key: &Path) -> Option<String> {
+    let metadata = fs::metadata(key).ok()?;
+    let name = shell(&key.to_string_lossy());
+    if !metadata.is_file() {
+        return Some(format!(
+            "{name} is not a regular file: name the private key's file"
+        ));
+    }
+    let bytes = fs::read(key).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    let mode = metadata.permissions().mode() & 0o777;
+    if ["ssh-", "ecdsa-", "sk-"]
+        .iter()
+        .any(|kind| text.starts_with(kind))
+    {
+        Some(format!(
+            "{name} is a public key: name the private one, which is usually the same file without .pub"
+        ))
+    } else if !text.contains("PRIVATE KEY-----") {
+        Some(format!(
+            "{name} is not a private key in OpenSSH's format or PEM: name one that is"
+        ))
+    } else if mode & 0o077 != 0 {
+        Some(format!(
+            "ssh ignores a key that others can access, and {name} has mode {mode:04o}: run `chmod 600 {name}`"
+        ))
+    } else {
+        None
+    }
+}
