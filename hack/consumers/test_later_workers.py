@@ -1,6 +1,9 @@
 """pin --from-cluster and status --live on OpenShift, against a real kube-apiserver and the real Ignition."""
 
 import base64
+import fcntl
+import gzip
+import hashlib
 import json
 import os
 import re
@@ -8,6 +11,7 @@ import shutil
 import ssl
 import subprocess
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -22,6 +26,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 IGNITION = "/usr/lib/dracut/modules.d/30ignition/ignition"
 SECRET = "openshift-machine-api/worker-user-data-managed"
 BOOT_IMAGES = "openshift-machine-config-operator/coreos-bootimages"
+SERVER_CA = "openshift-machine-config-operator/machine-config-server-ca"
+USER_DATA = "openshift/99_openshift-cluster-api_{}-user-data-secret.yaml"
+NOT_APPLIED = "manifests-not-applied"
 OPERATOR = "machineconfiguration.openshift.io"
 PIN, CREATE = "pin --from-cluster", "create ignition-configs"
 NOW = datetime.now(UTC)
@@ -101,6 +108,24 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def manifests(folder):
+    paths = [*folder.glob("manifests/*"), *folder.glob("openshift/*")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def add_file(folder, path, text):
+    """Edits an Ignition config, so that it writes a file."""
+    config = read(folder, path)
+    config.setdefault("storage", {}).setdefault("files", []).append(
+        {"path": f"/etc/{text}", "contents": {"source": f"data:,{text}"}}
+    )
+    (folder / path).write_text(json.dumps(config))
+
+
+def boot_images(folder):
+    return json.loads(run(INSTALLER, "coreos", "print-stream-json", cwd=folder).stdout)
+
+
 def set_user_data(api, text):
     api.put("v1", "Secret", SECRET, data={"disableTemplating": encoded("true\n"), "userData": encoded(text)})
 
@@ -163,6 +188,7 @@ def folder(made, api, tmp_path):
     yield folder
     for collection in [
         "/api/v1/nodes",
+        f"/api/v1/namespaces/{SERVER_CA.partition('/')[0]}/configmaps",
         f"/apis/{OPERATOR}/v1/machineconfigpools",
         f"/apis/{OPERATOR}/v1/osimagestreams",
     ]:
@@ -233,17 +259,16 @@ def test_the_next_host_fetches_its_config_from_a_server_with_the_new_ca(api, fol
     state = live(folder)["pin"]
     assert (state["state"], state["reasons"]) == ("create-needed", [])
     assert set(state["staleFiles"]) == {"master.ign", "worker.ign", "hosts/m.ign", "hosts/w.ign", "hosts/next.ign"}
-    pointer = (folder / "pointers/w.ign").read_text()
-    assert "manifests-not-applied" not in installer(folder, CREATE)
+    # The cluster's copy of the config has the earlier number of replicas.
+    assert "does not get the changes to the manifests by itself" in installer(folder, CREATE)
     fetched = fetch(folder / "hosts/next.ign", tmp_path)
     assert [user["name"] for user in fetched["passwd"]["users"]] == ["served"]
     assert {"/etc/motd", "/etc/hostname"} <= {file["path"] for file in fetched["storage"]["files"]}
     assert trusted(folder, "worker.ign") == trusted(folder, "hosts/next.ign") == [NEW_CA.pem, OWN_CA.pem]
     assert trusted(folder, "master.ign") == [NEW_CA.pem]
     assert read(folder, "hosts/next.ign")["ignition"]["version"] == "3.3.0"
-    assert (folder / "pointers/w.ign").read_text() != pointer
     assert (folder / "state/secrets.json").read_bytes() == keys
-    assert json.loads(run(INSTALLER, "coreos", "print-stream-json", cwd=folder).stdout) == stream("later")
+    assert boot_images(folder) == stream("later")
     assert (live(folder)["upToDate"], live(folder)["pin"]["state"]) == (True, "current")
 
     before = files(folder)
@@ -268,11 +293,172 @@ def test_the_clusters_release_wins_over_the_configs(api, folder):
     assert "being updated to 4.22.1" in installer(folder, PIN)
     pin = read(folder, "release.json")
     assert (pin["version"], pin["image"], pin["architecture"]) == ("4.21.5", image("4.21.5"), "multi")
-    assert "set it to 4.21.5" in installer(folder, CREATE)
+    said = installer(folder, CREATE)
+    assert "for OpenShift 4.21.5 on amd64. The manifests stay as they were made for 4.20.8." in said
+    assert "release-mismatch" not in said
     assert not (folder / "bootstrap.ign").exists()
     assert live(folder)["release"] == {"version": "4.21.5", "image": image("4.21.5"), "updatingTo": "4.22.1"}
     configure(folder, release="4.21.9")
-    assert PIN in installer(folder, CREATE)
+    assert "is 4.21.9, but the files are for the running cluster" in installer(folder, CREATE)
+    assert "v4.20.8" in (folder / "openshift/openshift-install-manifests.yaml").read_text()
+
+    # Naming the cluster's release asks for its manifests.
+    configure(folder, release="4.21.5")
+    assert NOT_APPLIED in installer(folder, CREATE)
+    assert "v4.21.5" in (folder / "openshift/openshift-install-manifests.yaml").read_text()
+
+
+def test_an_upgrade_changes_no_manifest_but_the_user_data_secrets(api, folder, tmp_path):
+    config = example("vsphere") | {"release": "4.18.20", "machineAPI": True}
+    config["allow"] = ["no-release-login", "placeholder-pull-secret", "placeholder-value"]
+    own = tmp_path / "vsphere"
+    own.mkdir()
+    (own / "install-config.yaml").write_text(yaml.safe_dump(config))
+    installer(own, CREATE)
+    machines = next(own.glob("openshift/*worker-machineset*"))
+    assert "-rhcos-main-main" in machines.read_text()
+    machines.write_text(machines.read_text().replace("-rhcos-main-main", "-mine"))
+    installer(own, CREATE)
+    configure(own, release=None)
+    before = manifests(own)
+    for version, authority in [("4.20.8", NEW_CA), ("5.0.1", OWN_CA)]:
+        set_release(api, own, version, "4.18.20")
+        set_pointer(api, authority.pem)
+        installer(own, f"{PIN} --kubeconfig {folder}/auth/kubeconfig")
+        said = installer(own, CREATE)
+        assert f"for OpenShift {version}" in said
+        assert NOT_APPLIED not in said
+        assert trusted(own, "worker.ign") == [authority.pem]
+        after = manifests(own)
+        changed = {path for path in before | after if before.get(path) != after.get(path)}
+        assert changed == {USER_DATA.format("master"), USER_DATA.format("worker")}
+        user_data = json.loads(base64.b64decode(yaml.safe_load(after[USER_DATA.format("worker")])["data"]["userData"]))
+        assert user_data["ignition"]["security"] == read(own, "worker.ign")["ignition"]["security"]
+        assert user_data["ignition"]["version"] == "3.2.0"
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: late, namespace: default}\n"
+SSH_KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(range(32))).decode()
+IMMUTABLE = "immutable: true\n"
+CHANGES = {
+    "config": (lambda folder: configure(folder, sshKey=SSH_KEY), "changes to the manifests"),
+    "added": (lambda folder: (folder / "manifests/late.yaml").write_text(CONFIG_MAP), "changes to the manifests"),
+    "edited": (lambda folder: append(folder / "manifests/cluster-config.yaml", IMMUTABLE), "changes to the manifests"),
+    "secret": (lambda folder: append(folder / USER_DATA.format("worker"), IMMUTABLE), "changes to the manifests"),
+    "deleted": (lambda folder: (folder / USER_DATA.format("master")).unlink(), "changes to the manifests"),
+    "role": (lambda folder: add_file(folder, "worker.ign", "new"), "worker.ign: is edited"),
+    "host": (lambda folder: add_file(folder, "hosts/w.ign", "new"), "its machines' user-data"),
+}
+
+
+@pytest.mark.parametrize("change", [None, *CHANGES])
+def test_the_run_after_a_pin_warns_of_the_users_new_changes_only(folder, change):
+    configure(folder, installed=True)
+    add_file(folder, "worker.ign", "old")
+    add_file(folder, "hosts/m.ign", "old")
+    append(folder / "openshift/openshift-install-manifests.yaml", IMMUTABLE)
+    installer(folder, CREATE)
+    if change:
+        CHANGES[change][0](folder)
+    installer(folder, PIN)
+    warnings = [line for line in installer(folder, CREATE).splitlines() if NOT_APPLIED in line]
+    assert any(CHANGES[change][1] in line for line in warnings) if change else not warnings, warnings
+    assert NOT_APPLIED not in installer(folder, CREATE)
+
+
+def test_the_pointers_and_the_delivery_files_follow_a_pin(folder):
+    configure(folder, installed=True, outputs=["guestinfo"])
+    installer(folder, CREATE)
+    installer(folder, PIN)
+    assert NOT_APPLIED not in installer(folder, CREATE)
+    assert trusted(folder, "hosts/w.ign") == [NEW_CA.pem]
+    content = (folder / "hosts/w.ign").read_bytes()
+    (target,) = read(folder, "pointers/w.ign")["ignition"]["config"]["merge"]
+    algorithm, digest = target["verification"]["hash"].split("-")
+    assert hashlib.new(algorithm, content).hexdigest() == digest
+    settings = read(folder, "delivery/w.guestinfo.json")
+    delivered = base64.b64decode(settings["guestinfo.ignition.config.data"])
+    if "gzip" in settings["guestinfo.ignition.config.data.encoding"]:
+        delivered = gzip.decompress(delivered)
+    assert delivered == content
+
+
+def test_a_ca_that_oc_has_replaced_on_4_18_is_recorded(api, folder):
+    """That release's operator keeps the installer's CA in its Secret."""
+    set_pointer(api, root_ca(folder), "3.4.0")
+    installer(folder, PIN)
+    installer(folder, CREATE)
+    api.put("v1", "ConfigMap", SERVER_CA, data={"ca-bundle.crt": NEW_CA.pem})
+    state = live(folder)["pin"]
+    assert (state["state"], state["reasons"]) == ("pin-needed", ["the cluster has a new CA, new-signer"])
+    for bundle in [NEW_CA.pem, NEW_CA.pem + root_ca(folder)]:
+        api.put("v1", "ConfigMap", SERVER_CA, data={"ca-bundle.crt": bundle})
+        installer(folder, PIN)
+        installer(folder, CREATE)
+        assert trusted(folder, "hosts/w.ign") == [root_ca(folder) + NEW_CA.pem]
+    api.put("v1", "ConfigMap", SERVER_CA, data={"ca-bundle.crt": "damaged"})
+    assert f"{SERVER_CA} has a CA that is not in PEM" in installer(folder, PIN, status=1)
+
+
+def test_a_new_cluster_needs_no_pin_for_its_later_ignition_version(api, folder):
+    set_release(api, folder, "4.20.8")
+    set_pointer(api, root_ca(folder))
+    state = live(folder)
+    assert (state["upToDate"], state["pin"]["state"]) == (True, "current")
+    assert state["pin"]["reasons"] == ["the cluster's Ignition version is 3.5.0, and the directory's is 3.2.0"]
+    assert "Ignition version is 3.5.0" in installer(folder, "status --live")
+    installer(folder, PIN)
+    assert NOT_APPLIED not in installer(folder, CREATE)
+    set_pointer(api, root_ca(folder), "3.4.0")
+    assert live(folder)["pin"]["state"] == "pin-needed"
+
+
+def test_a_file_that_was_given_the_clusters_ca_by_hand_does_not_lack_it(folder):
+    worker = read(folder, "worker.ign")
+    worker["ignition"]["security"]["tls"]["certificateAuthorities"] = [resource(NEW_CA.pem)]
+    (folder / "worker.ign").write_text(json.dumps(worker))
+    assert live(folder)["pin"]["editedFiles"] == []
+
+
+def test_a_directory_whose_lock_has_no_settings_can_be_pinned(folder):
+    """The first release wrote neither section."""
+    lock = read(folder, "state/lock.json")
+    del lock["remembered"], lock["public"]
+    (folder / "state/lock.json").write_text(json.dumps(lock))
+    assert live(folder)["pin"]["state"] == "pin-needed"
+    installer(folder, PIN)
+    installer(folder, CREATE)
+    assert trusted(folder, "worker.ign") == [NEW_CA.pem]
+
+
+@pytest.mark.parametrize("lock", [fcntl.LOCK_EX, fcntl.LOCK_SH])
+def test_the_timeout_ends_the_wait_for_another_run(folder, lock):
+    before, handle = files(folder), os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, lock)
+        assert "another run still uses it" in installer(folder, f"{PIN} --timeout 3s", status=1)
+    finally:
+        os.close(handle)
+    assert files(folder) == before
+
+
+def test_an_unknown_stream_gets_its_own_boot_images_or_none(api, folder):
+    set_release(api, folder, "5.0.1")
+    streams = {name: stream(name) for name in ["rhel-9", "rhel-10", "rhel-11"]}
+    data = {"stream": json.dumps(streams["rhel-9"]), "streams": json.dumps(streams)}
+    api.put("v1", "ConfigMap", BOOT_IMAGES, data=data)
+    api.put(f"{OPERATOR}/v1", "OSImageStream", "cluster", status={"defaultStream": "rhel-11"})
+    installer(folder, PIN)
+    assert boot_images(folder) == streams["rhel-11"]
+    assert live(folder)["pin"]["reasons"] == []
+    api.put(f"{OPERATOR}/v1", "OSImageStream", "cluster", status={"defaultStream": "rhel-12"})
+    assert live(folder)["pin"]["reasons"] == ["the cluster's workers have the OS image stream rhel-12"]
+    assert "lists no boot images" in installer(folder, PIN)
+    assert read(folder, "release.json")["stream"] is None
 
 
 @pytest.mark.parametrize(("version", "given", "written"), [("4.16.30", "3.4.0", "3.4.0"), ("5.9.1", "3.9.0", "3.6.0")])
@@ -296,7 +482,7 @@ def test_the_boot_images_are_of_the_stream_that_the_workers_run(api, folder):
     api.put(f"{OPERATOR}/v1", "OSImageStream", "cluster", status={"defaultStream": "rhel-9"})
     for name, images in streams.items():
         installer(folder, PIN)
-        assert json.loads(run(INSTALLER, "coreos", "print-stream-json", cwd=folder).stdout) == images
+        assert boot_images(folder) == images
         api.put(f"{OPERATOR}/v1", "MachineConfigPool", "worker", spec={"osImageStream": {"name": "rhel-10"}})
         assert bool(live(folder)["pin"]["reasons"]) == (name == "rhel-9")
 
@@ -392,6 +578,7 @@ def test_a_pin_that_is_damaged_or_has_lost_the_ca_is_refused_until_it_is_read_ag
         good["cluster"] | {"certificateAuthorities": []},
         good["cluster"] | {"certificateAuthorities": [NEW_CA.pem + NEW_CA.key_pem]},
         good["cluster"] | {"ignitionVersion": "2.2.0"},
+        good["cluster"] | {"installed": {"version": "old"}},
     ]
     for text in ["<<<<<<< ours", *(json.dumps(good | {"cluster": cluster}) for cluster in damages)]:
         path.write_text(text)
@@ -438,3 +625,17 @@ def test_what_cannot_be_pinned_changes_nothing(api, folder):
     set_release(api, folder, "4.21.5", cluster_id="another")
     refused(3, "is not this directory's")
     installer(folder, "pin --kubeconfig limited", status=2)
+
+
+def test_a_cluster_that_does_not_know_cluster_versions_is_refused(api, folder):
+    definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    api.call("DELETE", f"{definitions}/clusterversions.config.openshift.io")
+    deadline = time.monotonic() + 60
+    while "ClusterVersion" in json.dumps(api.call("GET", definitions)):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    try:
+        for command in PIN, "status --live":
+            assert "no ClusterVersion, so it is not OpenShift" in installer(folder, command, status=3)
+    finally:
+        api.define("config.openshift.io", "ClusterVersion")

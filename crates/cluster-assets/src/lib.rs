@@ -52,7 +52,7 @@ pub mod desired {
 }
 
 pub use asset_graph::{Access, Diagnostic, Encrypted, Error, Result};
-pub use distributions::openshift::pointer::{cluster_pin, ignition_version};
+pub use distributions::openshift::pointer::{add_authorities, cluster_pin, ignition_version};
 pub use distributions::openshift::{mirror_sets::Mirrors, proxy::cluster_no_proxy};
 pub use foundation::{
     amounts::{quantity, seconds},

@@ -65,7 +65,7 @@ pub use loaded::{Loaded, Referenced};
 pub use regex_lite::Regex;
 pub use release::{
     Release,
-    cluster_pin::{ClusterPin, KnownCluster},
+    cluster_pin::{ClusterPin, InstalledRelease, KnownCluster},
     minors::Change,
     pin::{PIN_FILE, Pin},
     program::ProgramDefaults,

@@ -30,6 +30,8 @@ pub struct Release {
     pub is_pinned: bool,
     /// What `pin --from-cluster` has read from the cluster, if that cluster still runs.
     pub cluster: Option<ClusterPin>,
+    /// The release to which that cluster has been upgraded, if this is the one that was installed.
+    pub(crate) upgraded: Option<Box<Release>>,
     /// Whether `release.json` has a `cluster` section that is of an earlier cluster.
     pub has_unused_cluster: bool,
     /// Whether nothing names a version, so that `version` is this program's default.
@@ -37,14 +39,19 @@ pub struct Release {
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
     pub(crate) asked: Option<String>,
-    /// The OS image stream that the running cluster or else the config names, or else the one that
-    /// the cluster was installed with.
+    /// The OS image stream that the config names, or else the one that the cluster was installed with.
     pub(crate) asked_os_stream: Option<OsImageStream>,
     /// The major and minor numbers of the release's version, such as 4.21.
     pub(crate) minor: Minor,
 }
 
 impl Release {
+    /// Returns the release that a new machine joins. It differs from this one, which the manifests
+    /// are for, if `pin --from-cluster` has recorded an upgrade.
+    pub fn current(&self) -> &Self {
+        self.upgraded.as_deref().unwrap_or(self)
+    }
+
     /// Returns `OKD` or `OpenShift`.
     pub fn product(&self) -> &'static str {
         if self.is_okd { "OKD" } else { "OpenShift" }
@@ -90,8 +97,14 @@ impl Release {
     }
 
     /// Returns the OS image stream that the config names if the release offers it, and otherwise the
-    /// release's default. It is known even if the config has errors.
+    /// release's default. It is known even if the config has errors. The stream that the running
+    /// cluster names wins over both, and is `None` if this program does not know it.
     pub fn wanted_os_stream(&self) -> Option<OsImageStream> {
+        if let (Some(cluster), None) = (&self.cluster, &self.upgraded)
+            && cluster.os_image_stream.is_some()
+        {
+            return cluster.os_stream();
+        }
         self.asked_os_stream
             .filter(|stream| self.os_streams().contains(stream))
             .or(self.default_os_stream())

@@ -62,12 +62,19 @@ impl<Plan, T: 'static> Parents<Plan> for Group<T> {
 /// that a generated file that the user deletes from that folder stays deleted.
 pub struct Added(pub &'static str);
 
+impl Added {
+    /// Returns the name of the folder's node in the graph.
+    pub fn name(&self) -> String {
+        format!("added/{}", self.0)
+    }
+}
+
 impl<Plan> Parents<Plan> for Added {
     type Values<'a> = &'a Listing;
     type Handle = NodeIndex;
 
     fn plan(self, planner: &mut Planner) -> Result<NodeIndex> {
-        planner.add_folder_input(format!("added/{}", self.0), Work::Listing(self.0))
+        planner.add_folder_input(self.name(), Work::Listing(self.0))
     }
 
     fn values<'a>(node: &NodeIndex, outputs: &'a dyn Outputs) -> Result<&'a Listing> {

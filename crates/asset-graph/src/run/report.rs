@@ -71,6 +71,8 @@ pub struct FileReport {
     /// Whether the file is not yet recorded as deleted by the user. It matters only if `edit` is
     /// `Deleted`.
     pub(crate) is_newly_deleted: bool,
+    /// Whether the user's edits differ from those that the last run left in the file.
+    pub(crate) has_other_edits: bool,
     /// The checksum to record for the file's new copy in `state/base/`, or `None` to record none.
     pub(crate) checksum: Option<Fingerprint>,
     /// The file's copy in `state/base/` as it was read. It should be the last generated version,
@@ -113,6 +115,7 @@ impl FileReport {
             was_blank: false,
             was_edited: false,
             is_newly_deleted: false,
+            has_other_edits: false,
             checksum: None,
             stored_base: base.clone(),
             new_base: base.clone(),
@@ -189,6 +192,12 @@ impl FileReport {
     /// Returns whether this is the first run to find the file deleted.
     pub fn is_newly_deleted(&self) -> bool {
         self.is_newly_deleted && self.edit == Edit::Deleted
+    }
+
+    /// Returns whether the user has edited or deleted the file since the last run, or has dropped an
+    /// edit. Without a cache of that run, only a deletion is known.
+    pub fn is_newly_changed_by_user(&self) -> bool {
+        self.has_other_edits || self.is_newly_deleted()
     }
 
     /// Marks the file's new content as unknown, and cancels any change to it. This is for a file

@@ -71,6 +71,7 @@ impl<'a> Run<'a> {
             .files
             .extend(self.unclaimed_files(&claims, is_complete)?);
         outcome.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        self.note_edits(&mut outcome);
         outcome.lock_files();
         outcome.lock_public_identity();
         outcome
@@ -124,6 +125,7 @@ impl<'a> Run<'a> {
                 build: self.request.build.clone(),
                 records: BTreeMap::new(),
                 ignored_manifests: BTreeSet::new(),
+                edited: BTreeMap::new(),
                 checked: None,
             },
             last_checked: self.store.cache().checked.clone(),
@@ -150,6 +152,27 @@ impl<'a> Run<'a> {
             }
         }
         chains
+    }
+
+    /// Compares each file's edits with those that the last run left, and records this run's in the
+    /// new cache.
+    fn note_edits(&self, outcome: &mut Outcome) {
+        let last = self.store.cache();
+        for file in &mut outcome.files {
+            let edited = file.disk.as_ref().filter(|_| file.was_edited);
+            let edited = edited.map(|bytes| bytes.checksum());
+            file.has_other_edits =
+                !last.records.is_empty() && edited.as_ref() != last.edited.get(&file.path);
+            if let Some(result) = &file.result
+                && file.was_edited
+                && !file.edit_has_ended()
+            {
+                outcome
+                    .cache
+                    .edited
+                    .insert(file.path.clone(), result.checksum());
+            }
+        }
     }
 
     /// Records in `claims` that `asset` writes `files`, and moves them to `reports`, each with the

@@ -24,6 +24,9 @@ pub(crate) struct Cache {
     /// The paths of the user's git-ignored manifests that were in this checkout at the last run.
     #[serde(default)]
     pub(crate) ignored_manifests: BTreeSet<String>,
+    /// The checksum of each generated file that has the user's edits, as the last run left it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) edited: BTreeMap<String, Fingerprint>,
     /// What [`Outcome::mark_checked`](crate::Outcome::mark_checked) has recorded, if the last run
     /// called it.
     #[serde(default)]

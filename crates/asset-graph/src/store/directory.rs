@@ -24,6 +24,7 @@ use std::{
     fs::File,
     path::{Path, PathBuf},
     sync::OnceLock,
+    time::Instant,
 };
 
 /// An open output directory, with the state of earlier runs from its `state/` folder. It holds a
@@ -56,21 +57,22 @@ impl Store {
     /// directory or secrets file. `secrets` is the path of the secrets file, or `None` for the
     /// default in `state/`.
     pub fn open(dir: &Path, secrets: Option<&Path>, access: Access) -> Result<Self> {
-        Self::open_with(dir, secrets, access, Programs::default())
+        Self::open_with(dir, secrets, access, Programs::default(), None)
     }
 
     /// Opens a directory as [`Store::open`] does, and runs git and sops in the environment of
-    /// `programs`.
+    /// `programs`. It waits for another run only until `deadline`.
     pub fn open_with(
         dir: &Path,
         secrets: Option<&Path>,
         access: Access,
         programs: Programs,
+        deadline: Option<Instant>,
     ) -> Result<Self> {
         let dir = dir
             .canonicalize()
             .map_err(|error| Error::cannot("open", dir, error))?;
-        let locks = lock_folders(&dir, &locate(&dir, secrets)?, access)?;
+        let locks = lock_folders(&dir, &locate(&dir, secrets)?, access, deadline)?;
         // Locate the secrets again, since a run that this one waited for may have encrypted them.
         let secrets = SecretsFile::read(locate(&dir, secrets)?, &programs)?;
         let interrupted = InterruptedCommit::find(&dir, secrets.bytes.as_deref())?;

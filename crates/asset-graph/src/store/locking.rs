@@ -10,7 +10,12 @@ use std::{
     fs::{File, TryLockError},
     io,
     path::Path,
+    thread,
+    time::{Duration, Instant},
 };
+
+/// How often a run that has a deadline tries to take a lock.
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Whether an output directory is opened read-only or for writing. Several readers can have it open
 /// at once, but a writer has it alone.
@@ -24,8 +29,13 @@ pub enum Access {
 
 /// Takes file locks on `dir` and on the folder of the secrets file, and returns the handles that
 /// hold them. Folders are locked because files get replaced by renaming. They are locked in sorted
-/// order, so that two runs cannot deadlock.
-pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result<Vec<File>> {
+/// order, so that two runs cannot deadlock. Fails if another run still holds a lock at `deadline`.
+pub(super) fn lock_folders(
+    dir: &Path,
+    secrets: &Path,
+    access: Access,
+    deadline: Option<Instant>,
+) -> Result<Vec<File>> {
     let mut folders = BTreeSet::from([dir]);
     if let Some(folder) = secrets.parent()
         && !is_pipe(secrets)?
@@ -40,7 +50,8 @@ pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result
     let mut locks = Vec::new();
     for folder in folders {
         locks.push(
-            lock_folder(folder, access).map_err(|error| Error::cannot("lock", folder, error))?,
+            lock_folder(folder, access, deadline)
+                .map_err(|error| Error::cannot("lock", folder, error))?,
         );
     }
     Ok(locks)
@@ -48,20 +59,37 @@ pub(super) fn lock_folders(dir: &Path, secrets: &Path, access: Access) -> Result
 
 /// Locks one folder, shared for reading and exclusively for writing. It logs a message if it has to
 /// wait.
-fn lock_folder(folder: &Path, access: Access) -> io::Result<File> {
+fn lock_folder(folder: &Path, access: Access, deadline: Option<Instant>) -> io::Result<File> {
     let handle = File::open(folder)?;
-    let attempt = match access {
-        Access::Write => handle.try_lock(),
-        Access::Read => handle.try_lock_shared(),
-    };
-    if let Err(TryLockError::WouldBlock) = attempt {
-        tracing::info!("waiting for another run that uses {}", folder.display());
-        match access {
-            Access::Write => handle.lock()?,
-            Access::Read => handle.lock_shared()?,
+    if try_lock(&handle, access)? {
+        return Ok(handle);
+    }
+    tracing::info!("waiting for another run that uses {}", folder.display());
+    match (deadline, access) {
+        (None, Access::Write) => handle.lock()?,
+        (None, Access::Read) => handle.lock_shared()?,
+        (Some(deadline), _) => {
+            while !try_lock(&handle, access)? {
+                if Instant::now() >= deadline {
+                    let cause = "another run still uses it, and the timeout has passed";
+                    return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
+                }
+                thread::sleep(RETRY_INTERVAL);
+            }
         }
-    } else {
-        attempt?;
     }
     Ok(handle)
+}
+
+/// Takes the lock on `folder`, or returns `false` if another run holds it.
+fn try_lock(folder: &File, access: Access) -> io::Result<bool> {
+    let attempt = match access {
+        Access::Write => folder.try_lock(),
+        Access::Read => folder.try_lock_shared(),
+    };
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
 }

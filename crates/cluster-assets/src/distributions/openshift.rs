@@ -43,7 +43,7 @@ mod fencing;
 mod hosts;
 mod infrastructure;
 mod ingress;
-mod install_record;
+pub(crate) mod install_record;
 mod kube_cloud_config;
 mod kubeadmin;
 pub(crate) mod kubeconfigs;

@@ -144,11 +144,9 @@ pub(crate) enum SeenRunning {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum ClusterPinState {
-    /// No files have been made from it yet.
-    New,
     /// A run has since made the files for a new cluster, so it no longer applies.
     Outdated,
-    /// The last run has made the files from it.
+    /// It is of the running cluster, and the files are made from it.
     #[serde(other)]
     Used,
 }

@@ -156,13 +156,9 @@ impl Cluster {
     }
 
     /// Does what [`Self::note_running`] does, and records that `release.json` was read from this
-    /// cluster. `has_changed` says whether that has changed the file.
-    pub fn note_pinned(&self, has_changed: bool) -> Result<bool> {
-        self.note_running_and(|remembered| {
-            if has_changed || remembered.cluster_pin != Some(ClusterPinState::Used) {
-                remembered.cluster_pin = Some(ClusterPinState::New);
-            }
-        })
+    /// cluster.
+    pub fn note_pinned(&self) -> Result<bool> {
+        self.note_running_and(|remembered| remembered.cluster_pin = Some(ClusterPinState::Used))
     }
 
     fn note_running_and(&self, also: impl FnOnce(&mut Remembered)) -> Result<bool> {

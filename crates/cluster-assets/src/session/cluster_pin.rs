@@ -75,7 +75,7 @@ pub fn openshift_cluster_id(options: &Options) -> Result<String> {
 /// Returns an error if the running cluster was pinned, as `last` tells, but `release.json` no longer
 /// has its section. The files would go back to a CA that the cluster may have replaced.
 pub(super) fn lost_section(config: &Config, last: Option<ClusterPinState>) -> Option<Diagnostic> {
-    let was_pinned = matches!(last, Some(ClusterPinState::New | ClusterPinState::Used));
+    let was_pinned = last == Some(ClusterPinState::Used);
     if !was_pinned || config.denies_being_installed() || config.release.as_ref()?.cluster.is_some()
     {
         return None;

@@ -7,7 +7,7 @@ use crate::{
         openshift::pointer,
     },
     foundation::{
-        history::{ChangedSetting, ClusterPinState, FixedSettings, Remembered},
+        history::{ChangedSetting, FixedSettings, Remembered},
         inputs::InstallConfig,
         plan::Plan,
     },
@@ -17,7 +17,7 @@ use crate::{
         nodes::boot_file::INIT_STEM,
     },
 };
-use asset_graph::{Action, Asset, Diagnostic, Edit, Error, FileReport, Result};
+use asset_graph::{Action, Added, Asset, Diagnostic, Edit, Error, FileReport, Result};
 use install_config::Lint;
 use std::collections::BTreeSet;
 
@@ -155,13 +155,25 @@ fn changed_cluster_settings(RunResult { plan, outcome, .. }: &RunResult) -> Vec<
     };
     let has_run_before = outcome.files.iter().any(|file| file.base().is_some());
     let mut places = Vec::new();
-    // After `pin --from-cluster`, the manifests change to follow the cluster's own upgrade.
-    let follows_cluster = plan.last_cluster_pin == Some(ClusterPinState::New);
-    if plan.config.control_plane.is_none() || follows_cluster {
+    if plan.config.control_plane.is_none() {
         return places;
     }
-    if outcome.changed.contains(&ShippedManifests.name())
-        || changed_files().any(|file| plan.is_manifest_path(&file.path))
+    let manifests = || {
+        outcome
+            .files
+            .iter()
+            .filter(|file| plan.is_manifest_path(&file.path))
+    };
+    // A new CA in the user-data Secrets changes the asset's output whatever the user has done.
+    let has_other_output = if manifests().any(|file| only_follows_cluster(plan, file)) {
+        let mut folders = plan.manifest_folders().iter();
+        manifests().any(FileReport::is_newly_changed_by_user)
+            || folders.any(|folder| outcome.changed.contains(&Added(folder).name()))
+    } else {
+        outcome.changed.contains(&ShippedManifests.name())
+    };
+    if has_other_output
+        || manifests().any(|file| is_regenerated(file) && !only_follows_cluster(plan, file))
         || has_run_before && outcome.files.iter().any(is_new_manifest)
     {
         places.push("the manifests");
@@ -194,10 +206,12 @@ fn changed_boot_files(result: &RunResult) -> Option<&'static str> {
     let has_changed = |file: &FileReport| {
         let is_edited_anew = file.edit == Edit::Edited && outcome.changed.contains(stem(file));
         let is_reset = file.action() == Action::Update && !file.was_blank();
-        (is_regenerated(file) || is_edited_anew || is_reset)
-            && stems.contains(stem(file))
-            && !founders.contains(stem(file))
-            && !only_follows_cluster(result.plan, file)
+        let is_changed = if only_follows_cluster(result.plan, file) {
+            file.is_newly_changed_by_user()
+        } else {
+            is_regenerated(file) || is_edited_anew || is_reset
+        };
+        is_changed && stems.contains(stem(file)) && !founders.contains(stem(file))
     };
     let files = outcome.files.iter();
     files
@@ -206,11 +220,12 @@ fn changed_boot_files(result: &RunResult) -> Option<&'static str> {
         .then_some("its machines' user-data")
 }
 
-/// Whether `file` changes only in the CAs and the Ignition version that `pin --from-cluster` has
-/// just recorded. Only machines that join later need those.
+/// Whether `file` is regenerated, but only with the CAs and the Ignition version that
+/// `pin --from-cluster` has recorded. The cluster has those already.
 fn only_follows_cluster(plan: &Plan, file: &FileReport) -> bool {
     let versions = file.base().zip(file.generated());
-    plan.last_cluster_pin == Some(ClusterPinState::New)
+    plan.cluster_pin().is_some()
+        && is_regenerated(file)
         && versions.is_some_and(|(old, new)| pointer::are_otherwise_equal(old, new))
 }
 

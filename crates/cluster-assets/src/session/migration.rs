@@ -8,6 +8,7 @@ use crate::{
     foundation::history::{FixedSettings, Remembered, comma_separated},
 };
 use asset_graph::Store;
+use install_config::Distribution;
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
 use std::collections::BTreeMap;
 
@@ -128,6 +129,7 @@ fn from_cluster_config(store: &Store) -> Option<Remembered> {
         fixed: FixedSettings {
             name: Some(config.metadata.name),
             base_domain: Some(config.base_domain.trim_end_matches('.').into()),
+            distribution: Some(Distribution::Openshift.name().into()),
             platform: config.platform.into_keys().next(),
             pod_networks: Some(comma_separated(pods.map(|network| &network.cidr))),
             service_networks: Some(comma_separated(&config.networking.service_network)),

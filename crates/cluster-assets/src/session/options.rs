@@ -4,7 +4,10 @@
 use crate::foundation::environment::Environment;
 use asset_graph::{Access, Diagnostic, Prefer, Progress, Result, Rotate, Store};
 use install_config::{Lint, ProgramDefaults};
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 /// The settings of a session: where it works, and how strict it is.
 #[derive(Clone)]
@@ -34,6 +37,9 @@ pub struct Options {
     /// Whether the session will replace all of the cluster's keys and IDs, as `rotate --all` does.
     /// The config then gets the current defaults, and not those kept for the old cluster.
     pub starts_new_cluster: bool,
+    /// When to stop waiting for another run that has locked the directory, or `None` to wait for as
+    /// long as it runs.
+    pub deadline: Option<Instant>,
 }
 
 impl Options {
@@ -50,6 +56,7 @@ impl Options {
             program: ProgramDefaults::default(),
             allow_missing_secrets: false,
             starts_new_cluster: false,
+            deadline: None,
             environment,
         }
     }
@@ -68,7 +75,13 @@ impl Options {
     /// Locks the install directory against conflicting runs, and reads its saved state.
     pub(super) fn open_store(&self, access: Access) -> Result<Store> {
         let programs = self.environment.programs();
-        Store::open_with(&self.dir, self.secrets.as_deref(), access, programs)
+        Store::open_with(
+            &self.dir,
+            self.secrets.as_deref(),
+            access,
+            programs,
+            self.deadline,
+        )
     }
 }
 

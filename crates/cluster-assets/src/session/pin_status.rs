@@ -6,7 +6,7 @@ use crate::{
     foundation::plan::Plan,
 };
 use asset_graph::{Action, FileReport, Outcome};
-use install_config::{ClusterPin, Release};
+use install_config::{ClusterPin, OsImageStream, Release};
 use jiff::Timestamp;
 use pki::Details;
 use std::collections::BTreeSet;
@@ -14,8 +14,11 @@ use user_data::ignition;
 
 /// How the directory differs from its running OpenShift cluster.
 pub struct PinStatus {
-    /// The differences that `pin --from-cluster` would record, each as a phrase.
+    /// The differences for which a new machine would fail, or get an outdated boot image, until
+    /// `pin --from-cluster` has recorded them. Each is a phrase.
     pub reasons: Vec<String>,
+    /// The other differences that a pin would record. A new machine boots in spite of them.
+    pub notes: Vec<String>,
     /// The paths of the boot files that are missing, or that the next `create` gives another CA or
     /// Ignition version.
     pub stale_files: Vec<String>,
@@ -53,35 +56,42 @@ impl PinStatus {
             }
         };
 
-        let mut reasons = Vec::new();
+        let (mut reasons, mut notes) = (Vec::new(), Vec::new());
         if let Some(own) = &own_authorities {
-            reasons.extend(ca_differences(own, &live_authorities));
+            let added = names_of_others(&live_authorities, own);
+            reasons.extend(added.map(|name| format!("the cluster has a new CA, {name}")));
+            let removed = names_of_others(own, &live_authorities);
+            notes.extend(removed.map(|name| format!("the cluster no longer has the CA {name}")));
         }
         if own_version != live.ignition_version {
-            reasons.push(format!(
+            let difference = format!(
                 "the cluster's Ignition version is {}, and the directory's is {own_version}",
                 live.ignition_version
-            ));
+            );
+            // Ignition reads every earlier version of spec 3.
+            let own_minor = plan.cluster_pin().and_then(ClusterPin::ignition_minor);
+            if own_minor > live.ignition_minor() {
+                reasons.push(difference);
+            } else {
+                notes.push(difference);
+            }
         }
-        let release = plan.config.release.as_ref();
-        reasons.extend(release.and_then(|own| release_difference(own, version, image)));
-        if let Some(stream) = live.os_stream()
-            && release.is_some_and(|own| own.wanted_os_stream() != Some(stream))
-        {
-            reasons.push(format!(
-                "the cluster's workers have the OS image stream {stream}"
-            ));
+        if let Some(own) = plan.config.release.as_ref().map(Release::current) {
+            reasons.extend(release_difference(own, version, image));
+            reasons.extend(stream_difference(own, live));
         }
 
         let paths = |is_listed: &dyn Fn(&FileReport) -> bool| {
             let listed = known.iter().filter(|file| is_listed(file));
             listed.map(|file| file.path.clone()).collect()
         };
-        let wanted = own_authorities.unwrap_or_default();
+        // The server's certificate is from the newest CA, which has replaced the others.
+        let newest = live_authorities.iter().max_by_key(|ca| ca.not_after);
         Self {
             reasons,
+            notes,
             stale_files: paths(&is_stale),
-            edited_files: paths(&|file| lacks_a_ca(file, &wanted)),
+            edited_files: paths(&|file| newest.is_some_and(|ca| lacks_ca(file, ca))),
             has_compared_files: !files.is_empty() && known.len() == files.len(),
             authorities: live_authorities
                 .into_iter()
@@ -90,7 +100,7 @@ impl PinStatus {
         }
     }
 
-    /// Returns whether nothing is known to differ.
+    /// Returns whether nothing is known to stand in the way of a new machine.
     pub fn is_up_to_date(&self) -> bool {
         self.reasons.is_empty() && self.stale_files.is_empty() && self.edited_files.is_empty()
     }
@@ -121,19 +131,16 @@ fn is_stale(file: &FileReport) -> bool {
     }
 }
 
-/// Returns whether one of the CAs `wanted` is generated into `file`, and would still be missing
+/// Returns whether the CA `wanted` is generated into `file`, and would still be missing
 /// from it after a rerun. A host's file counts only if it was edited itself.
-fn lacks_a_ca(file: &FileReport, wanted: &[Details]) -> bool {
+fn lacks_ca(file: &FileReport, wanted: &Details) -> bool {
     let (Some(generated), Some(result)) = (file.generated(), file.result()) else {
         return false;
     };
     if generated == result || file.action() == Action::Conflict {
         return false;
     }
-    let (generated, result) = (authorities_in(generated), authorities_in(result));
-    wanted
-        .iter()
-        .any(|ca| has_key(&generated, ca) && !has_key(&result, ca))
+    has_key(&authorities_in(generated), wanted) && !has_key(&authorities_in(result), wanted)
 }
 
 fn authorities_in(file: &[u8]) -> Vec<Details> {
@@ -146,14 +153,24 @@ fn has_key(authorities: &[Details], wanted: &Details) -> bool {
     authorities.iter().any(|ca| ca.key_hash == wanted.key_hash)
 }
 
-/// Returns a phrase for each CA that only the directory (`own`) or only the cluster (`live`) has.
-fn ca_differences(own: &[Details], live: &[Details]) -> Vec<String> {
-    let added = live.iter().filter(|ca| !has_key(own, ca));
-    let removed = own.iter().filter(|ca| !has_key(live, ca));
-    added
-        .map(|ca| format!("the cluster has a new CA, {}", name(ca)))
-        .chain(removed.map(|ca| format!("the cluster no longer has the CA {}", name(ca))))
-        .collect()
+/// Returns the name of each of `authorities` that is not among `known`.
+fn names_of_others(authorities: &[Details], known: &[Details]) -> impl Iterator<Item = String> {
+    authorities
+        .iter()
+        .filter(|ca| !has_key(known, ca))
+        .map(name)
+}
+
+/// Returns a phrase if the directory's boot images are not of the stream that the workers run.
+fn stream_difference(own: &Release, live: &ClusterPin) -> Option<String> {
+    let running = live.os_image_stream.as_deref()?;
+    let recorded = own
+        .cluster
+        .as_ref()
+        .and_then(|pin| pin.os_image_stream.as_deref());
+    let wanted = own.wanted_os_stream().unwrap_or(OsImageStream::Rhel9);
+    (recorded.unwrap_or(wanted.name()) != running)
+        .then(|| format!("the cluster's workers have the OS image stream {running}"))
 }
 
 /// Returns a phrase if the directory's release is not the cluster's. The images are compared only

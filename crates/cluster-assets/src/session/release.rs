@@ -6,16 +6,17 @@ use super::{
     options::{Listener, Options},
     reporter::Reporter,
 };
+use crate::distributions::openshift::install_record;
 use crate::foundation::{
     environment::Environment,
     history::{Remembered, SeenRunning},
     overrides::Overrides,
     stream,
 };
-use asset_graph::{Diagnostic, Error, Result, Store};
+use asset_graph::{Access, Diagnostic, Error, Result, Store};
 use install_config::{
-    Architecture, Config, Context, Defaults, KnownCluster, Lint, Loaded, OsImageStream, Pin,
-    Release,
+    Architecture, Config, Context, Defaults, InstalledRelease, KnownCluster, Lint, Loaded,
+    OsImageStream, Pin, Release,
 };
 use serde_json::Value;
 
@@ -23,6 +24,7 @@ use serde_json::Value;
 /// variables select.
 pub struct WantedRelease {
     /// The selected OpenShift release. It is filled in as far as possible even if `error` is set.
+    /// After `pin --from-cluster`, it is the one that the cluster runs.
     pub release: Release,
     /// The directory's config, if it has a valid one. It says how to reach the registries.
     pub config: Option<Config>,
@@ -89,6 +91,25 @@ impl WantedRelease {
             _ => Diagnostic::error("does not describe an OpenShift cluster", "check --dir"),
         };
         Err(error.in_file(install_config::FILE_NAME).into())
+    }
+
+    /// Returns the release for which the last run made the manifests, or `None` if that cannot be
+    /// told.
+    pub fn of_manifests(options: &Options) -> Result<Option<InstalledRelease>> {
+        let version = install_record::last_version(&options.open_store(Access::Read)?);
+        // The config and release.json may have changed since that run, or be damaged.
+        let wanted = Self::find(options, &()).ok();
+        let pin = wanted.as_ref().and_then(|wanted| wanted.pin.as_ref());
+        let recorded = pin.and_then(|pin| pin.cluster.as_ref()?.installed.clone());
+        let is_recorded = |version: &String| recorded.iter().any(|it| it.version == *version);
+        let Some(version) = version.filter(|version| !is_recorded(version)) else {
+            return Ok(recorded);
+        };
+        let release = wanted.map(|wanted| wanted.release);
+        let image = release
+            .filter(|it| it.version == version)
+            .map(|it| it.image);
+        Ok(Some(InstalledRelease { version, image }).filter(InstalledRelease::is_valid))
     }
 
     /// Fails if `self.error` casts doubt on which release is meant: it is in a `release*` field, or
@@ -179,7 +200,7 @@ impl WantedRelease {
         }
         let error = (!loaded.errors.is_empty()).then_some(Error::Refused(loaded.errors));
         Ok(Self {
-            release,
+            release: release.current().clone(),
             config: loaded.config,
             pin,
             default_architecture: program.architecture,

@@ -1,7 +1,11 @@
 //! The `cluster` section of `release.json`, which `installer pin --from-cluster` writes: what a new
 //! machine needs in order to join the running cluster.
 
-use crate::{config::openshift::OsImageStream, syntax::matches_pattern};
+use super::version::Minor;
+use crate::{
+    config::openshift::OsImageStream,
+    syntax::{is_image, matches_pattern},
+};
 use serde::{Deserialize, Serialize};
 
 /// The CAs and the Ignition version that a running cluster gives its new machines.
@@ -18,6 +22,27 @@ pub struct ClusterPin {
     /// one. An upgrade keeps it, even if the new release has another default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub os_image_stream: Option<String>,
+    /// The release that the manifests are for, if the cluster has moved on to another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub installed: Option<InstalledRelease>,
+}
+
+/// The release for which a directory's manifests were made before its cluster was upgraded. An
+/// upgrade does not apply a later release's manifests, so they stay as they are.
+#[derive(Clone, PartialEq, Hash, Serialize, Deserialize)]
+pub struct InstalledRelease {
+    /// The full version, such as `4.20.8`.
+    pub version: String,
+    /// The release image. If it is not known, the published one is assumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+}
+
+impl InstalledRelease {
+    /// Returns whether the version is one of OpenShift or OKD, and the image is well-formed.
+    pub fn is_valid(&self) -> bool {
+        Minor::of(&self.version).is_some() && self.image.as_deref().is_none_or(is_image)
+    }
 }
 
 /// What an install directory's earlier runs recorded about its cluster. It decides whether the
@@ -51,6 +76,8 @@ impl ClusterPin {
             Some("its cluster.certificateAuthorities is not a list of certificates in PEM")
         } else if self.ignition_minor().is_none() {
             Some("its cluster.ignitionVersion is not a version such as 3.5.0")
+        } else if !self.installed.iter().all(InstalledRelease::is_valid) {
+            Some("its cluster.installed is not a release of OpenShift or OKD")
         } else {
             None
         }

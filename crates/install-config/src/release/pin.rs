@@ -89,7 +89,15 @@ impl Pin {
     }
 
     /// Returns the boot images of the OS image stream `wanted`, or `None` if they are not recorded.
+    /// If no stream is wanted, and the cluster runs one that this program does not know, they are
+    /// that stream's.
     pub fn boot_images(&self, wanted: Option<OsImageStream>) -> Option<&Value> {
+        if wanted.is_none()
+            && let Some(cluster) = &self.cluster
+            && let (Some(name), None) = (&cluster.os_image_stream, cluster.os_stream())
+        {
+            return self.streams.get(name).filter(|stream| stream.is_object());
+        }
         let named = wanted.and_then(|wanted| self.streams.get(wanted.name()));
         // Without `streams`, the images are those of RHEL 9, or of OKD's only stream.
         let unnamed = (wanted != Some(OsImageStream::Rhel10)).then_some(&self.stream);

@@ -1,7 +1,7 @@
 //! Decides whether the release is that of the running cluster, as `pin --from-cluster` recorded it.
 //!
-//! A cluster is upgraded without the directory. So the recorded release wins over the config, which
-//! names the one that was installed.
+//! A cluster is upgraded without the directory. So new machines get the recorded release, while the
+//! manifests stay with the one that was installed.
 
 use crate::{
     config::openshift::OsImageStream,
@@ -9,7 +9,7 @@ use crate::{
     draft::Draft,
     lint::Lint,
     release::{
-        cluster_pin::ClusterPin,
+        cluster_pin::{ClusterPin, InstalledRelease},
         pin::{PIN_FILE, Pin},
         version::{Tag, version_matches},
     },
@@ -33,28 +33,71 @@ pub(super) fn installed_os_stream(draft: &Draft, context: &Context) -> Option<Os
     known.os_stream.filter(|_| known.runs(installed))
 }
 
-/// Warns if the config or a variable of this run names another release than the cluster's, `pin`.
-/// `asked` is the version that they name.
+/// Returns the installed release that `pin` records, unless the user has asked for the manifests of
+/// the cluster's release by naming that. `asked` is the version that the user names.
+pub(super) fn kept<'a>(
+    draft: &Draft,
+    context: &Context,
+    pin: &'a Pin,
+    asked: Option<&str>,
+) -> Option<&'a InstalledRelease> {
+    let installed = installed(pin)?;
+    let names_upgrade = match (asked, named_image(draft, context)) {
+        (Some(asked), _) => {
+            version_matches(asked, &pin.version) && !is_installed_version(pin, asked)
+        }
+        (None, Some(image)) => is_cluster_image(pin, &image) && !is_installed_image(pin, &image),
+        (None, None) => false,
+    };
+    (!names_upgrade).then_some(installed)
+}
+
+fn installed(pin: &Pin) -> Option<&InstalledRelease> {
+    pin.cluster.as_ref()?.installed.as_ref()
+}
+
+/// Returns the release image that a variable of this run names, or else the config.
+fn named_image(draft: &Draft, context: &Context) -> Option<String> {
+    context
+        .release_image
+        .clone()
+        .or(draft.parsed("releaseImage"))
+}
+
+fn is_installed_version(pin: &Pin, version: &str) -> bool {
+    installed(pin).is_some_and(|installed| version_matches(version, &installed.version))
+}
+
+fn is_installed_image(pin: &Pin, image: &str) -> bool {
+    installed(pin).is_some_and(|installed| installed.image.as_deref() == Some(image))
+        || Tag::of(image)
+            .version
+            .is_some_and(|tagged| is_installed_version(pin, tagged))
+}
+
+fn is_cluster_image(pin: &Pin, image: &str) -> bool {
+    pin.is_of(image)
+        || Tag::of(image)
+            .version
+            .is_some_and(|tagged| version_matches(tagged, &pin.version))
+}
+
+/// Warns if the config or a variable of this run names a release that is neither the cluster's,
+/// `pin`, nor the installed one. `asked` is the version that they name.
 pub(super) fn warn_of_others(draft: &mut Draft, context: &Context, pin: &Pin, asked: Option<&str>) {
-    let is_cluster_version = |version: &str| version_matches(version, &pin.version);
-    let image: Option<String> = context.release_image.clone();
-    let image = image.or(draft.parsed("releaseImage"));
-    let other_image = image.as_deref().filter(|image| {
-        !pin.is_of(image) && !Tag::of(image).version.is_some_and(is_cluster_version)
-    });
-    let other_version = asked.filter(|asked| !is_cluster_version(asked));
-    for (field, other, current) in [
-        ("release", other_version, &pin.version),
-        ("releaseImage", other_image, &pin.image),
-    ] {
+    let image = named_image(draft, context);
+    let other_image = image
+        .as_deref()
+        .filter(|image| !is_cluster_image(pin, image) && !is_installed_image(pin, image));
+    let other_version = asked
+        .filter(|asked| !version_matches(asked, &pin.version) && !is_installed_version(pin, asked));
+    for (field, other) in [("release", other_version), ("releaseImage", other_image)] {
         if let Some(other) = other {
             let problem = format!(
                 "is {other}, but the files are for the running cluster, which {PIN_FILE} has at {}",
                 pin.version
             );
-            let fix = format!(
-                "remove it, or set it to {current}; after an upgrade, run: installer pin --from-cluster"
-            );
+            let fix = "remove it; after an upgrade, run: installer pin --from-cluster";
             draft.warn(Lint::ReleaseMismatch, field, problem, fix);
         }
     }

@@ -9,7 +9,7 @@ use crate::{
     lint::Lint,
     release::{
         DEFAULT, Release,
-        cluster_pin::ClusterPin,
+        cluster_pin::InstalledRelease,
         minors::{nearest_supported, supported},
         pin::{PIN_FILE, Pin},
         version::{MULTI, Minor, Tag, full_version, published_image, version_matches},
@@ -39,28 +39,47 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         Some(pin) => pinned(pin),
         None => unpinned(draft, context, asked.as_deref(), image),
     };
+    release.asked_os_stream = draft
+        .parsed("osImageStream")
+        .or(cluster_release::installed_os_stream(draft, context));
+    release = classified(release);
     if let Some(pin) = of_cluster {
-        cluster_release::warn_of_others(draft, context, pin, asked.as_deref());
         release.cluster = pin.cluster.clone();
+        if let Some(installed) = cluster_release::kept(draft, context, pin, asked.as_deref()) {
+            release = before_upgrade(release, installed, &pin.architecture);
+        }
+        cluster_release::warn_of_others(draft, context, pin, asked.as_deref());
     } else {
         release.has_unused_cluster = context.pin.iter().any(|pin| pin.cluster.is_some());
         release.asked = asked;
     }
-    let running_stream = release.cluster.as_ref().and_then(ClusterPin::os_stream);
-    release.asked_os_stream = running_stream
-        .or(draft.parsed("osImageStream"))
-        .or(cluster_release::installed_os_stream(draft, context));
-    release.minor = Minor::of(&release.version).unwrap_or_default();
-    release.is_okd = release.version.contains("okd")
-        || OKD_REPOSITORIES
-            .iter()
-            .any(|name| release.image.starts_with(name));
     draft.release = release;
     // A machine joins a running cluster of any release from the same few settings.
     if of_cluster.is_none() {
         check_supported(draft, context);
     }
     architectures(draft, is_image_from_variable);
+}
+
+/// Returns `release` with the minor version and the product that its version and image show.
+fn classified(release: Release) -> Release {
+    let is_okd_image = |name: &&str| release.image.starts_with(name);
+    Release {
+        minor: Minor::of(&release.version).unwrap_or_default(),
+        is_okd: release.version.contains("okd") || OKD_REPOSITORIES.iter().any(is_okd_image),
+        ..release
+    }
+}
+
+/// Returns the `installed` release of a cluster that now runs `current`, for `architecture`.
+fn before_upgrade(current: Release, installed: &InstalledRelease, architecture: &str) -> Release {
+    let published = || published_image(&installed.version, architecture);
+    classified(Release {
+        version: installed.version.clone(),
+        image: installed.image.clone().unwrap_or_else(published),
+        upgraded: Some(Box::new(current.clone())),
+        ..current
+    })
 }
 
 /// Returns the release image that a variable named in an earlier run, unless its tag disagrees with
@@ -309,7 +328,7 @@ fn architectures(draft: &mut Draft, is_image_from_variable: bool) {
         }
         let problem = format!(
             "is {wanted}, but the release {} is for {offered}",
-            draft.release.image
+            draft.release.current().image
         );
         let fix = if draft.release.is_pinned {
             "if releaseImage is set, name one for this architecture; then run: installer pin"

@@ -108,7 +108,8 @@ pub(super) fn report(created: &Created) {
 /// Returns the sentence that names the OpenShift release and the architectures that the files are
 /// for, or `None` for another distribution.
 pub(super) fn release_line(config: &Config) -> Option<String> {
-    let release = config.release.as_ref()?;
+    let installed = config.release.as_ref()?;
+    let release = installed.current();
     let architectures = BTreeSet::from_iter(config.pools().map(|pool| pool.architecture.name()));
     let architectures = Vec::from_iter(architectures).join(" and ");
     let (product, version) = (release.product(), &release.version);
@@ -119,8 +120,18 @@ pub(super) fn release_line(config: &Config) -> Option<String> {
         ));
     }
     let mut line = format!("The files are for {product} {version} on {architectures}");
-    if let Some(stream) = config.os_stream() {
+    let os_stream = match release.cluster {
+        Some(_) => release.wanted_os_stream(),
+        None => config.os_stream(),
+    };
+    if let Some(stream) = os_stream {
         line += &format!(", with {stream}");
+    }
+    if installed.version != *version {
+        line += &format!(
+            ". The manifests stay as they were made for {}",
+            installed.version
+        );
     }
     if release.is_default {
         line += ". That is the default: set `release` in the config to choose another";

@@ -54,6 +54,9 @@ impl Comparison {
         for reason in &self.pin.reasons {
             text += &row("differs", reason);
         }
+        for note in &self.pin.notes {
+            text += &row("note", note);
+        }
         for (label, paths, why) in [
             (
                 "stale",
@@ -143,7 +146,7 @@ impl Comparison {
             "release": {"version": release.version, "image": release.image, "updatingTo": release.updating_to},
             "pin": {
                 "state": self.conclusion().0,
-                "reasons": pin.reasons,
+                "reasons": Vec::from_iter(pin.reasons.iter().chain(&pin.notes)),
                 "staleFiles": pin.stale_files,
                 "editedFiles": pin.edited_files,
             },

@@ -11,16 +11,25 @@ use crate::{
 use cluster_assets::{Cluster, Options, WantedRelease, ignition_version, openshift_cluster_id};
 use install_config::{PIN_FILE, Pin};
 use remote::cluster::RunningOpenShift;
+use std::time::Instant;
 
 /// Reads the directory's own cluster, writes `release.json`, and records that the cluster exists.
 pub(super) fn run(global: &Global, pinning: &Pinning) -> Result {
-    let options = workspace::options(global);
+    let limit = pinning.timeout.timeout;
+    let options = Options {
+        deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
+        ..workspace::options(global)
+    };
     let id = openshift_cluster_id(&options)?;
     let kubeconfig = pinning
         .access
         .kubeconfig(&Cluster::with_config(&options, None));
-    let cluster = RunningOpenShift::connect(&kubeconfig, &id, pinning.timeout.timeout)?;
+    let cluster = RunningOpenShift::connect(&kubeconfig, &id, options.deadline)?;
     let mut pin = cluster.pin()?;
+    if let Some(section) = &mut pin.cluster {
+        let installed = WantedRelease::of_manifests(&options)?;
+        section.installed = installed.filter(|installed| installed.version != pin.version);
+    }
     // A damaged file is about to be replaced.
     let old = Pin::read(&global.dir).unwrap_or_default();
     complete(&mut pin, old, &options)?;
@@ -33,7 +42,9 @@ pub(super) fn run(global: &Global, pinning: &Pinning) -> Result {
     }
     let config = WantedRelease::config_for_cluster(&options, &Terminal, &pin)?;
     // The files can be made without boot images, so the CA is recorded even if there are none.
-    let images = pin.boot_images(config.os_stream()).cloned();
+    let release = config.release.as_ref();
+    let os_stream = release.and_then(|release| release.current().wanted_os_stream());
+    let images = pin.boot_images(os_stream).cloned();
     pin.stream = images.unwrap_or_default();
 
     if let Some(update) = &cluster.release.updating_to {
@@ -43,12 +54,12 @@ pub(super) fn run(global: &Global, pinning: &Pinning) -> Result {
     }
     if pin.stream.is_null() {
         tracing::warn!(
-            "the cluster's ConfigMap coreos-bootimages lists no boot images for its workers; `installer pin` adds them from the registry"
+            "the cluster's ConfigMap coreos-bootimages lists no boot images for its workers; `installer pin` looks for them in the release image"
         );
     }
+    // This may time out on the directory's lock, so it comes before the file is written.
+    let removes_bootstrap = Cluster::with_config(&options, Some(config)).note_pinned()?;
     let has_changed = release::write(global, &pin)?;
-    let removes_bootstrap =
-        Cluster::with_config(&options, Some(config)).note_pinned(has_changed)?;
     if has_changed {
         report(&pin);
     }

@@ -147,7 +147,8 @@ pub(super) fn print_stream(global: &Global, arguments: &PrintStream) -> Result {
     let stream = match wanted.known_stream(os_stream(&wanted.release, arguments.stream)?)? {
         Some(stream) => stream,
         None => {
-            let pin = fetch(global, &wanted, &arguments.timeout)?;
+            let mut pin = fetch(global, &wanted, &arguments.timeout)?;
+            pin.cluster = wanted.release.cluster.clone();
             // A digest shows no version, so the default stream is known only now.
             let release = WantedRelease::with_pin(&options, &(), &pin)?.release;
             boot_images(&pin, os_stream(&release, arguments.stream)?)?

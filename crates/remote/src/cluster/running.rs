@@ -23,6 +23,12 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// The namespace and the name of the Secret in which the machine config operator keeps the workers'
 /// current pointer config.
 const USER_DATA: (&str, &str) = ("openshift-machine-api", "worker-user-data-managed");
+/// The namespace and the name of the ConfigMap with the CAs of the machine config server. It exists
+/// once the installer's CA has been replaced, or the operator has taken it over.
+const SERVER_CA: (&str, &str) = (
+    "openshift-machine-config-operator",
+    "machine-config-server-ca",
+);
 /// The namespace and the name of the ConfigMap that lists the release's boot images.
 const BOOT_IMAGES: (&str, &str) = ("openshift-machine-config-operator", "coreos-bootimages");
 const OPERATOR_FIX: &str =
@@ -38,18 +44,22 @@ pub struct RunningOpenShift {
 
 impl RunningOpenShift {
     /// Connects to the cluster of `kubeconfig`. Fails unless it has the ID `id`, and has completed
-    /// its installation. `limit` bounds all requests together.
+    /// its installation. No request goes on after `deadline`.
     pub fn connect(
         kubeconfig: &Kubeconfig,
         id: &str,
-        limit: Option<Duration>,
+        deadline: Option<Instant>,
     ) -> Result<Self, Error> {
         let api = Api::new(kubeconfig, REQUEST_TIMEOUT)?;
-        api.set_deadline(limit.map(|limit| Instant::now() + limit));
+        api.set_deadline(deadline);
         let version: ClusterVersion = api
             .find(None, "version")
             .map_err(|error| api.error("read the ClusterVersion", error))?
-            .ok_or_else(|| api.other_cluster("it has no ClusterVersion"))?;
+            .ok_or_else(|| {
+                api.other_cluster(
+                    "it has no ClusterVersion, so it is not OpenShift or is still bootstrapping",
+                )
+            })?;
         if let Some(why) = version.other_id(id) {
             return Err(api.other_cluster(&why));
         }
@@ -81,10 +91,37 @@ impl RunningOpenShift {
         let user_data = user_data.ok_or_else(|| unusable("has no userData"))?;
         let mut pin = cluster_assets::cluster_pin(&self.id, &user_data.0)
             .map_err(|why| unusable(&format!("has a userData that {why}")))?;
+        self.add_server_authorities(&mut pin)?;
         pin.os_image_stream = self
             .os_image_stream()
             .map_err(|error| self.api.error("read the workers' OS image stream", error))?;
         Ok(pin)
+    }
+
+    /// Adds the CAs in the ConfigMap [`SERVER_CA`] to `pin`. Before 4.19, the operator does not copy
+    /// them to its Secret, which keeps the installer's CA even after `oc` has replaced that.
+    fn add_server_authorities(&self, pin: &mut ClusterPin) -> Result<(), Error> {
+        let map = self.config_map(SERVER_CA)?;
+        let Some(bundle) = map.and_then(|map| map.data?.remove("ca-bundle.crt")) else {
+            return Ok(());
+        };
+        cluster_assets::add_authorities(pin, bundle.as_bytes()).map_err(|why| {
+            let (namespace, name) = SERVER_CA;
+            Error::new(
+                Kind::Failed,
+                format!("the ConfigMap {namespace}/{name} {why}"),
+                format!(
+                    "check its ca-bundle.crt with `oc get configmap -n {namespace} {name} -o yaml`"
+                ),
+            )
+        })
+    }
+
+    fn config_map(&self, (namespace, name): (&str, &str)) -> Result<Option<ConfigMap>, Error> {
+        let doing = format!("read the ConfigMap {namespace}/{name}");
+        self.api
+            .find(Some(namespace), name)
+            .map_err(|error| self.api.error(&doing, error))
     }
 
     /// Returns the OS image stream that the workers' pool names, or else the cluster's default.
@@ -109,12 +146,7 @@ impl RunningOpenShift {
             cluster: Some(self.cluster_pin()?),
             ..Pin::default()
         };
-        let (namespace, name) = BOOT_IMAGES;
-        let doing = format!("read the ConfigMap {namespace}/{name}");
-        let list: Option<ConfigMap> = self
-            .api
-            .find(Some(namespace), name)
-            .map_err(|error| self.api.error(&doing, error))?;
+        let list = self.config_map(BOOT_IMAGES)?;
         if let Some(images) = list.and_then(|list| BootImages::from_config_map(&json!(list))) {
             (pin.stream, pin.streams) = (images.stream, images.streams);
         }

@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{
     foundation::{
-        history::ClusterPinState,
         identity::CertificateAsset,
         inputs::InstallConfig,
         json::{remove_fields, to_yaml, without_nulls},
@@ -149,10 +148,6 @@ check!(role_edits_not_applied, if Plan::has_running_cluster);
 /// Warns that a new edit to `master.ign` or `worker.ign` does not reach a running cluster. Only the
 /// bootstrap host turns such an edit into a MachineConfig.
 fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
-    // A new pin changes every role's file, so an old edit would be taken for a new one.
-    if result.plan.last_cluster_pin == Some(ClusterPinState::New) {
-        return Vec::new();
-    }
     let warning = Lint::ManifestsNotApplied.warning(
         "is edited, but the machines that an installed cluster makes do not boot from it",
         "apply a MachineConfig with the same change",
@@ -162,7 +157,7 @@ fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
         .filter(|asset| result.outcome.changed.contains(&asset.name()));
     changed
         .filter_map(|RoleIgnition(role)| result.file(&format!("{}.ign", role.name())))
-        .filter(|file| file.edit == Edit::Edited)
+        .filter(|file| file.edit == Edit::Edited && file.is_newly_changed_by_user())
         .map(|file| warning.clone().in_file(&file.path))
         .collect()
 }

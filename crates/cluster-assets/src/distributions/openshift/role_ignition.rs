@@ -25,7 +25,7 @@ use crate::{
     },
 };
 use asset_graph::{Asset, Error, Files, Result, Values, register};
-use install_config::Config;
+use install_config::{ClusterPin, Config};
 use pki::Certificate;
 use serde_json::{Value, json};
 use std::net::{IpAddr, SocketAddr};
@@ -63,17 +63,16 @@ pub(super) fn pointer(
     Ok(pointer)
 }
 
-/// Returns the content of a role's Ignition file. After `pin --from-cluster`, it has the running
-/// cluster's CAs and Ignition version. Before, it trusts the directory's own CA, `root`.
-fn role_config(
-    config: &Config,
-    addresses: &[IpAddr],
-    role: OpenShiftRole,
-    root: &Certificate,
-) -> Result<Value> {
-    let release = config.release.as_ref();
-    let Some(cluster) = release.and_then(|release| release.cluster.as_ref()) else {
-        return pointer(config, addresses, role, root.pem());
+/// Returns the running cluster's CAs and Ignition version, if `pin --from-cluster` has recorded them.
+fn cluster_pin(config: &Config) -> Option<&ClusterPin> {
+    config.release.as_ref()?.cluster.as_ref()
+}
+
+/// Returns the CAs that a new machine trusts, as PEM. After `pin --from-cluster`, they are the running
+/// cluster's. Before, there is only the directory's own CA, `root`.
+fn authorities(config: &Config, root: &Certificate) -> String {
+    let Some(cluster) = cluster_pin(config) else {
+        return root.pem().into();
     };
     let mut authorities = cluster.bundle();
     // Until the config counts as installed, bootstrap.ign is written too, and its machine config
@@ -81,8 +80,21 @@ fn role_config(
     if !config.is_installed() && !authorities.contains(root.pem()) {
         authorities += root.pem();
     }
-    let mut pointer = pointer(config, addresses, role, &authorities)?;
-    pointer["ignition"]["version"] = ignition_version(cluster).into();
+    authorities
+}
+
+/// Returns the content of a role's Ignition file. After `pin --from-cluster`, it has the running
+/// cluster's Ignition version.
+fn role_config(
+    config: &Config,
+    addresses: &[IpAddr],
+    role: OpenShiftRole,
+    root: &Certificate,
+) -> Result<Value> {
+    let mut pointer = pointer(config, addresses, role, &authorities(config, root))?;
+    if let Some(cluster) = cluster_pin(config) {
+        pointer["ignition"]["version"] = ignition_version(cluster).into();
+    }
     Ok(pointer)
 }
 
@@ -103,7 +115,8 @@ fn render_user_data_secrets(
     let platform = platform(config)?;
     let mut files = Vec::new();
     for (role, _) in roles(config) {
-        let user_data = pointer(config, addresses, role, root.pem())?.to_string();
+        // The Ignition version stays, since a MachineSet may still name the first boot image.
+        let user_data = pointer(config, addresses, role, &authorities(config, root))?.to_string();
         let role = role.name();
         let suffix = platform.openshift().user_data_suffix(config, role);
         let name = format!("openshift-machine-api/{role}-user-data{suffix}");

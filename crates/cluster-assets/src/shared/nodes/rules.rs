@@ -22,7 +22,7 @@ use crate::{
     shared::checks::{RunResult, check_content},
 };
 use asset_graph::{Diagnostic, FileReport};
-use install_config::{Config, Lint, NodeSettings, Os};
+use install_config::{Config, Lint, NodeSettings, Os, Release};
 use machine::Machine;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -77,7 +77,7 @@ fn invalid_user_data(result: &RunResult) -> Vec<Diagnostic> {
     let errors = files.par_iter().flat_map_iter(|(file, source)| {
         let machine = Machine {
             node: source.map_or(&no_settings, |source| source.node),
-            release: config.release.as_ref(),
+            release: config.release.as_ref().map(Release::current),
         };
         errors_in(config, file, machine, *source)
     });

@@ -245,7 +245,10 @@ impl<'a> Operators<'a> {
 
 /// Returns the minor version of the cluster's Kubernetes. OpenShift 4.19 has 1.32, and 5.0 has 1.36.
 fn kubernetes_minor(config: &Config) -> Option<u32> {
-    let release = config.release.as_ref().map(|release| &release.version);
+    let release = config
+        .release
+        .as_ref()
+        .map(|release| &release.current().version);
     let version = config.kubernetes.version.as_ref().or(release)?;
     let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
     match (numbers.next()??, numbers.next()??) {
