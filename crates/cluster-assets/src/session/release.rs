@@ -184,6 +184,7 @@ impl WantedRelease {
         let release = loaded.release.take().unwrap_or_else(|| {
             let (release, mut chosen) = install_config::load_release(&context);
             chosen.errors.append(&mut loaded.errors);
+            chosen.config = loaded.config.take();
             loaded = chosen;
             release
         });

@@ -9,7 +9,7 @@ use crate::{
 };
 use asset_graph::{Diagnostic, Error, create_folders, replace_file};
 use cluster_assets::{Environment, Overrides, WantedRelease, find_mirrors};
-use install_config::{Distribution, OsImageStream, PIN_FILE, Pin, Release};
+use install_config::{OsImageStream, PIN_FILE, Pin, Release};
 use remote::registry::{self, Route};
 use serde_json::Value;
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -21,14 +21,6 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
     let options = workspace::options(global);
     let wanted = WantedRelease::find_for_new_pin(&options, &())?;
-    if wanted
-        .config
-        .as_ref()
-        .is_some_and(|config| config.distribution != Distribution::Openshift)
-    {
-        let fix = "pin Kubernetes with kubernetes.version in the config";
-        return Err(Diagnostic::error("only OpenShift and OKD have a release image", fix).into());
-    }
     let mut pin = fetch(global, &wanted, option)?;
     pin.cluster = wanted.release.cluster.clone();
     if pin.cluster.is_some() {
@@ -86,6 +78,14 @@ pub(super) fn write(global: &Global, pin: &Pin) -> Result<bool> {
 fn fetch(global: &Global, wanted: &WantedRelease, option: &Timeout) -> Result<Pin> {
     if let Some(error) = &wanted.error {
         return Err(error.clone().into());
+    }
+    if wanted
+        .config
+        .as_ref()
+        .is_some_and(|config| !config.is_openshift())
+    {
+        let fix = "pin Kubernetes with kubernetes.version in the config";
+        return Err(Diagnostic::error("only OpenShift and OKD have a release image", fix).into());
     }
     let (release, limit) = (&wanted.release, option.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let pin = registry::read_release(&release.image, &route(global, wanted)?, limit)

@@ -434,3 +434,13 @@ fn the_network_observability_policy_reaches_the_cluster_behind_its_gate() {
         "NoAction"
     );
 }
+
+#[test]
+fn another_distribution_has_no_release_to_look_up() {
+    for name in ["kubernetes", "eks", "aks"] {
+        let dir = Dir::example(name);
+        for command in ["pin", "coreos print-stream-json"] {
+            dir.refuses(3, command, &["only OpenShift and OKD have a release image"]);
+        }
+    }
+}
