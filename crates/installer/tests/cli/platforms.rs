@@ -133,3 +133,16 @@ platform:
     }
     assert!(!config.contains("internalVmNetworkName"), "{config}");
 }
+
+#[test]
+fn a_renamed_provider_config_is_refused_where_it_was_renamed() {
+    const FILE: &str = "manifests/cloud-provider-config.yaml";
+    let dir = Dir::openshift("vsphere");
+    dir.ok("create manifests");
+    dir.replace(FILE, "name: cloud-provider-config", "name: mine");
+    dir.refuses(
+        3,
+        "create manifests",
+        &[FILE, "write cloud-provider-config"],
+    );
+}

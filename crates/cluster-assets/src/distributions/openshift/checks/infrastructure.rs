@@ -57,6 +57,13 @@ fn infrastructure(result: &RunResult) -> Vec<Diagnostic> {
             Some([map]) if map.id.name == object.text(CLOUD_CONFIG) => {
                 provider_config(&mut object, map)
             }
+            Some([map]) if object.text(CLOUD_CONFIG) == cloud_provider_config::NAME => {
+                let mut map = Inspector::of(map, Lint::BootstrapWouldFail);
+                let problem = "is not the name in the Infrastructure's cloudConfig";
+                let fix = format!("write {}", cloud_provider_config::NAME);
+                map.refuse("/metadata/name", problem, fix);
+                object.errors.extend(map.errors);
+            }
             // The check of the required files reports a generated file that is deleted or extended.
             Some([] | [_, _, ..]) if result.file(cloud_provider_config::PATH).is_some() => {}
             Some(_) => object.refuse(
