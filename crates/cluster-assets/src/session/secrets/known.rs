@@ -65,7 +65,8 @@ impl SecretTexts {
             .map(percent_decoded);
         let value = line
             .split_once([':', '='])
-            .map(|(_, value)| value.trim_matches([' ', '"', '\'']));
+            .map(|(_, value)| value.trim_matches([' ', '"', '\'']))
+            .filter(|value| !["true", "false", "null"].contains(value));
         let token_secret = line
             .split_at_checked(TOKEN_LENGTHS[0])
             .and_then(|(_, rest)| rest.strip_prefix('.'));

@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::{Position, Url};
 
 /// The endings of the names of secret values, in lower case.
-const SECRET_NAMES: [&str; 11] = [
+const SECRET_NAMES: [&str; 13] = [
     "auth",
     "credential",
     "credentials",
@@ -18,7 +18,9 @@ const SECRET_NAMES: [&str; 11] = [
     "passwd",
     "password",
     "pw",
+    "pwd",
     "secret",
+    "sig",
     "token",
 ];
 /// The endings of the names of public values, in lower case.
@@ -54,6 +56,7 @@ pub(super) fn of_secret_entry(name: &str, value: &str) -> Vec<String> {
     let mut secrets = Vec::new();
     add_text(name, value, 0, &mut secrets);
     secrets.retain(|secret| secret.len() >= SHORT_LENGTH);
+    secrets.dedup();
     secrets
 }
 
@@ -114,16 +117,37 @@ fn add_document(name: &str, value: &Value, depth: usize, secrets: &mut Vec<Strin
 /// Returns the secret parts of a setting's value. An ordinary word is secret only under a name such
 /// as `password`, or as a whole entry of a Secret: a document has too many that are not.
 fn of_setting(name: &str, value: &str, depth: usize) -> Vec<String> {
+    let mut secrets = of_connection_string(value);
     if let Some(url) = web_url(value) {
         // A webhook has its secret in the path.
         let path = Some(&url[Position::BeforePath..]).filter(|path| !is_ordinary(path));
-        let password = url.password().map(percent_decoded);
-        return password.into_iter().chain(path.map(String::from)).collect();
+        // A token often stands in place of the user, with no password.
+        let token = Some(url.username()).filter(|user| !is_ordinary(user));
+        secrets.extend(url.password().or(token).map(percent_decoded));
+        secrets.extend(path.map(String::from));
+        return secrets;
     }
     let is_json = serde_json::from_str::<Value>(value).is_ok_and(|value| value.is_object());
     let is_public = !ends_with_any(name, &SECRET_NAMES)
         && (ends_with_any(name, &PUBLIC_NAMES) || depth > 0 && is_ordinary(value));
-    Vec::from_iter((!is_json && !is_public).then(|| value.into()))
+    secrets.extend((!is_json && !is_public).then(|| value.into()));
+    secrets
+}
+
+/// Returns the passwords and keys in a connection string or a URL's query, such as
+/// `Server=db;Pwd=sesame` or MySQL's `app:sesame@tcp(db)/app`.
+fn of_connection_string(text: &str) -> Vec<String> {
+    let settings = text
+        .split([';', '&', '?'])
+        .filter_map(|part| part.split_once('='));
+    let values = settings
+        .filter(|(name, _)| ends_with_any(name.trim(), &SECRET_NAMES))
+        .map(|(_, value)| value.trim());
+    let login = text
+        .split_once("@tcp(")
+        .and_then(|(login, _)| login.split_once(':'));
+    let passwords = values.chain(login.map(|(_, password)| password));
+    passwords.map(percent_decoded).collect()
 }
 
 fn web_url(text: &str) -> Option<Url> {
@@ -175,6 +199,15 @@ mod tests {
             ("azure_region", "eastus2", ""),
             ("proxy", "http://proxy.ocp4lab.example.com:3128", ""),
             ("proxy", "http://me:p%40ssword@proxy:3128", "p@ssword"),
+            ("url", "https://ghpAbC123@example.com/a.git", "ghpAbC123"),
+            ("url", "ssh://deployer@example.com/a.git", ""),
+            ("host", "Account=a;AccountKey=hunter2==;B=c", "hunter2=="),
+            (
+                "url",
+                "https://db/?sig=hunter%32&a=b",
+                "hunter2 /?sig=hunter%32&a=b",
+            ),
+            ("host", "a:hunter2@tcp(db)/b", "hunter2 hunter2@tcp(db)/b"),
             ("url", "https://example.com/T0/xY3zzy", "/T0/xY3zzy"),
             ("a.json", r#"{"bindPW":"sesame","mode":"strict"}"#, "sesame"),
             (

@@ -15,6 +15,7 @@ fn redactor() -> Redactor {
         "!größe\\",
         "openshift",
         "Tr0ub=in",
+        "Tr0ub&ssl=true",
     ] {
         secrets.add(secret);
     }
