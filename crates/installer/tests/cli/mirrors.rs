@@ -329,12 +329,22 @@ fn two_folders_of_oc_mirror_may_have_mirror_sets_in_files_of_one_name() {
     assert_eq!(count(&files, "kind: ImageDigestMirrorSet"), 3);
     assert!(files[REGISTRIES].contains("more.test/a"));
     assert!(
-        dir.read("manifests/idms-oc-mirror-2.yaml")
+        dir.read("manifests/idms-oc-mirror-more.yaml")
             .contains("more.test/a")
     );
 
-    dir.replace("more/idms-oc-mirror.yaml", "more.test/a", "more.test/A");
-    dir.refuses(3, "validate", &["more/idms-oc-mirror.yaml"]);
+    // A deletion stays with its folder when another is listed before it.
+    dir.shell("rm manifests/idms-oc-mirror-more.yaml");
+    dir.write(
+        "new/idms-oc-mirror.yaml",
+        mirror_set("new", "mirrors: [new.test/a]"),
+    );
+    dir.replace(CONFIG, "more, ", "new, more, ");
+    let registries = &create(&dir).1[REGISTRIES];
+    assert!(registries.contains("new.test/a") && !registries.contains("more.test/a"));
+
+    dir.replace("new/idms-oc-mirror.yaml", "new.test/a", "new.test/A");
+    dir.refuses(3, "validate", &["new/idms-oc-mirror.yaml"]);
     dir.shell(&format!("cp cluster-resources/{CATALOG} more"));
     dir.refuses(3, "create manifests", &["would both become"]);
 }

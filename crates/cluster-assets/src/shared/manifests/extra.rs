@@ -123,21 +123,18 @@ pub(crate) fn originals(
     config: &Config,
     manifest_folders: &[&str],
 ) -> Result<BTreeMap<String, PathBuf>> {
-    let (mut originals, mut seen) = (BTreeMap::new(), BTreeSet::new());
+    let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut counts = BTreeMap::<String, usize>::new();
     let mut shipped_folders = Vec::new();
     for folder in manifest_folders.iter().map(|name| dir.join(name)) {
         shipped_folders
             .push(real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?);
     }
     for (index, entry) in config.extra_manifests.iter().enumerate() {
-        let entry_error = |problem: String, fix: &str| {
-            Diagnostic::error(problem, fix)
-                .named("invalid-config")
-                .in_field(format!("extraManifests[{index}]"))
-        };
         let entry_path = dir.join(entry);
         let paths = list_manifests(&entry_path).map_err(|problem| {
             entry_error(
+                index,
                 format!("{}: {problem}", entry_path.display()),
                 "name a file, or a folder of .yaml, .yml and .json files",
             )
@@ -149,6 +146,7 @@ pub(crate) fn originals(
                 .any(|folder| real.starts_with(folder))
             {
                 return Err(entry_error(
+                    index,
                     format!("{} is shipped from where it lies", path.display()),
                     "remove this entry",
                 )
@@ -158,31 +156,42 @@ pub(crate) fn originals(
             if !seen.insert((name.clone(), real)) {
                 continue;
             }
-            let copy = copy_path(&name, &originals);
-            if let Some(other) = originals.insert(copy.clone(), path.clone()) {
-                let (other, path) = (other.display(), path.display());
-                let problem = format!("{other} and {path} would both become {copy}");
-                return Err(entry_error(problem, "rename one").into());
-            }
+            *counts.entry(name.clone()).or_default() += 1;
+            files.push((index, name, path));
+        }
+    }
+    let mut originals = BTreeMap::new();
+    for (index, name, path) in files {
+        let copy = copy_path(&name, &config.extra_manifests[index], counts[&name] > 1);
+        if let Some(other) = originals.insert(copy.clone(), path.clone()) {
+            let (other, path) = (other.display(), path.display());
+            let problem = format!("{other} and {path} would both become {copy}");
+            return Err(entry_error(index, problem, "rename one").into());
         }
     }
     Ok(originals)
 }
 
-/// Returns the path of the copy of a file called `name`. If that path is `taken` and every folder
-/// of oc-mirror has such a file, the copy gets a number, as in `idms-oc-mirror-2.yaml`.
-fn copy_path(name: &str, taken: &BTreeMap<String, PathBuf>) -> String {
-    let mut copy = format!("{FOLDER}/{name}");
-    if let Some((stem, extension)) = name.rsplit_once('.')
-        && ["idms-oc-mirror", "itms-oc-mirror"].contains(&stem)
-    {
-        let mut number = 1;
-        while taken.contains_key(&copy) {
-            number += 1;
-            copy = format!("{FOLDER}/{stem}-{number}.{extension}");
+/// Returns an error in the item of `extraManifests` at `index`.
+fn entry_error(index: usize, problem: String, fix: &str) -> Diagnostic {
+    Diagnostic::error(problem, fix)
+        .named("invalid-config")
+        .in_field(format!("extraManifests[{index}]"))
+}
+
+/// Returns the path of the copy of a file called `name`, from the `entry` of `extraManifests`. Every
+/// folder of oc-mirror has mirror sets of the same names. If such a name `is_shared`, the copy is also
+/// named after its entry, so that an edit stays with its folder when the list changes.
+fn copy_path(name: &str, entry: &str, is_shared: bool) -> String {
+    match name.rsplit_once('.') {
+        Some((stem @ ("idms-oc-mirror" | "itms-oc-mirror"), extension)) if is_shared => {
+            let folder = entry.strip_suffix(name).unwrap_or(entry);
+            let words = folder.split(|letter: char| !letter.is_alphanumeric());
+            let words = std::iter::once(stem).chain(words.filter(|word| !word.is_empty()));
+            format!("{FOLDER}/{}.{extension}", Vec::from_iter(words).join("-"))
         }
+        _ => format!("{FOLDER}/{name}"),
     }
-    copy
 }
 
 /// Returns the paths of the files that `extraManifests` names, with folders expanded. An entry that
