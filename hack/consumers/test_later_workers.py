@@ -487,6 +487,30 @@ def test_the_boot_images_are_of_the_stream_that_the_workers_run(api, folder):
         assert bool(live(folder)["pin"]["reasons"]) == (name == "rhel-9")
 
 
+def test_the_workers_stream_does_not_change_the_manifests(api, folder):
+    configure(folder, release="5.0.1", osImageStream="rhel-9")
+    installer(folder, CREATE)
+    set_release(api, folder, "5.0.1")
+    api.put(f"{OPERATOR}/v1", "MachineConfigPool", "worker", spec={"osImageStream": {"name": "rhel-10"}})
+    installer(folder, PIN)
+    assert "with rhel-10" in installer(folder, CREATE)
+    assert "defaultStream: rhel-9" in (folder / "openshift/99_osimagestream.yaml").read_text()
+
+
+def test_the_installed_release_is_not_forgotten_and_no_feature_set_is_advised(api, folder):
+    configure(folder, release="4.22.9")
+    installer(folder, CREATE)
+    set_release(api, folder, "5.0.1", "4.22.9")
+    installer(folder, PIN)
+    configure(folder, osImageStream="rhel-10")
+    refusal = installer(folder, CREATE, status=3)
+    assert "set release to 5.0.1" in refusal and "featureSet" not in refusal
+    configure(folder, release="5.0.1")
+    installer(folder, CREATE)
+    installer(folder, PIN)
+    assert read(folder, "release.json")["cluster"]["installed"]["version"] == "4.22.9"
+
+
 def test_only_the_certificates_of_a_bundle_are_recorded_and_an_old_one_may_expire(api, folder):
     bundle = Issued("expired", days=-1).pem + root_ca(folder) + NEW_CA.pem
     set_pointer(api, NEW_CA.key_pem + bundle)

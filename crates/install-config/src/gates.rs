@@ -37,7 +37,7 @@ pub(crate) fn require_gate(draft: &mut Draft, path: &str, gate: &str) {
     if draft.release.gate(gate) == Gate::Absent {
         not_in_release(draft, path);
     } else if draft.has(path) && !is_on(draft, gate) {
-        draft.error(path, "is a preview feature", how_to_enable(gate));
+        draft.error(path, "is a preview feature", how_to_enable(draft, gate));
     }
 }
 
@@ -51,7 +51,7 @@ pub(crate) fn expect_gate(draft: &mut Draft, path: &str, gate: &str) {
             "is a preview feature in {}, so the cluster would drop it",
             draft.release.minor
         );
-        draft.allowable_error(Lint::GatedField, path, problem, how_to_enable(gate));
+        draft.allowable_error(Lint::GatedField, path, problem, how_to_enable(draft, gate));
     }
 }
 
@@ -87,6 +87,13 @@ fn not_in_release(draft: &mut Draft, path: &str) {
 }
 
 /// Returns the advice for a field whose feature gate is off.
-fn how_to_enable(gate: &str) -> String {
+fn how_to_enable(draft: &Draft, gate: &str) -> String {
+    // A feature set cannot be undone, and the upgraded cluster may have the feature without one.
+    if let Some(upgraded) = &draft.release.upgraded {
+        return format!(
+            "remove it, or set release to {}, which the cluster now runs",
+            upgraded.version
+        );
+    }
     format!("add featureSet: TechPreviewNoUpgrade, or CustomNoUpgrade with the gate {gate}=true")
 }

@@ -96,15 +96,21 @@ impl Release {
         self.os_streams().first().copied()
     }
 
-    /// Returns the OS image stream that the config names if the release offers it, and otherwise the
-    /// release's default. It is known even if the config has errors. The stream that the running
-    /// cluster names wins over both, and is `None` if this program does not know it.
+    /// Returns the OS image stream whose boot images a new machine needs. It is known even if the
+    /// config has errors. The stream that the running cluster names wins over the config's, and is
+    /// `None` if this program does not know it.
     pub fn wanted_os_stream(&self) -> Option<OsImageStream> {
         if let (Some(cluster), None) = (&self.cluster, &self.upgraded)
             && cluster.os_image_stream.is_some()
         {
             return cluster.os_stream();
         }
+        self.configured_os_stream()
+    }
+
+    /// Returns the OS image stream that the config names if the release offers it, and otherwise the
+    /// release's default.
+    pub(crate) fn configured_os_stream(&self) -> Option<OsImageStream> {
         self.asked_os_stream
             .filter(|stream| self.os_streams().contains(stream))
             .or(self.default_os_stream())

@@ -42,12 +42,12 @@ impl Config {
             .is_some_and(|release| release.has(change))
     }
 
-    /// Returns the OS image stream that the cluster uses, or `None` if its release has no streams.
+    /// Returns the OS image stream that the manifests name, or `None` if its release has no streams.
     /// That is the release's default, unless `osImageStream` names another and its feature gate is on.
     pub fn os_stream(&self) -> Option<OsImageStream> {
         let release = self.release.as_ref()?;
         if self.has_gate("OSStreams") {
-            release.wanted_os_stream()
+            release.configured_os_stream()
         } else {
             release.default_os_stream()
         }

@@ -105,7 +105,7 @@ pub(super) fn warn_of_others(draft: &mut Draft, context: &Context, pin: &Pin, as
     let named: Option<OsImageStream> = draft.parsed("osImageStream");
     if let Some((named, running)) = named.zip(running).filter(|(one, other)| one != other) {
         let problem = format!("is {named}, but the running cluster's workers have {running}");
-        let fix = format!("remove it, or set it to {running}");
+        let fix = "remove it, since new machines get the workers' stream in any case";
         draft.warn(Lint::ReleaseMismatch, "osImageStream", problem, fix);
     }
 }

@@ -57,6 +57,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     // A machine joins a running cluster of any release from the same few settings.
     if of_cluster.is_none() {
         check_supported(draft, context);
+        pinned_boot_images(draft, pin);
     }
     architectures(draft, is_image_from_variable);
 }
@@ -296,8 +297,7 @@ fn check_supported(draft: &mut Draft, context: &Context) {
     let problem = format!(
         "the release is {minor}{source}, and this program serves OpenShift and OKD {earlier} and {newest}"
     );
-    let fix =
-        format!("use one of those, such as {DEFAULT}; the bootstrap host of another may not start");
+    let fix = "use one of those; the bootstrap host of another may not start";
     let field = if draft.has(IMAGE) && !draft.has(FIELD) {
         IMAGE
     } else {
@@ -305,6 +305,24 @@ fn check_supported(draft: &mut Draft, context: &Context) {
     };
     let is_error = minor < oldest && !draft.is_installed();
     draft.error_or_warning(is_error, Lint::ReleaseNotServed, field, problem, fix);
+}
+
+/// Warns if `pin` lists boot images, but not those of the cluster's OS image stream. Version 0.1 of
+/// this program recorded only RHEL 9's.
+fn pinned_boot_images(draft: &mut Draft, pin: Option<&Pin>) {
+    if let (Some(pin), Some(stream)) = (pin, draft.release.wanted_os_stream())
+        && pin.stream.is_object()
+        && pin.boot_images(Some(stream)).is_none()
+    {
+        let problem =
+            format!("the nodes run {stream}, but the boot images in {PIN_FILE} are not for that");
+        draft.warn(
+            Lint::ReleaseMismatch,
+            "osImageStream",
+            problem,
+            "pin again: installer pin",
+        );
+    }
 }
 
 /// Reports each pool whose architecture the release has no images for. That is only a warning if

@@ -26,12 +26,17 @@ pub(super) fn run(global: &Global, pinning: &Pinning) -> Result {
         .kubeconfig(&Cluster::with_config(&options, None));
     let cluster = RunningOpenShift::connect(&kubeconfig, &id, options.deadline)?;
     let mut pin = cluster.pin()?;
-    if let Some(section) = &mut pin.cluster {
-        let installed = WantedRelease::of_manifests(&options)?;
-        section.installed = installed.filter(|installed| installed.version != pin.version);
-    }
     // A damaged file is about to be replaced.
     let old = Pin::read(&global.dir).unwrap_or_default();
+    if let Some(section) = &mut pin.cluster {
+        let recorded = old.as_ref().and_then(|old| old.cluster.as_ref());
+        let recorded = recorded
+            .filter(|old| old.id == section.id)
+            .and_then(|old| old.installed.clone());
+        let installed = WantedRelease::of_manifests(&options)?;
+        let mut earlier = installed.into_iter().chain(recorded);
+        section.installed = earlier.find(|installed| installed.version != pin.version);
+    }
     complete(&mut pin, old, &options)?;
     if let Some(flaw) = pin.flaw() {
         return Err(Failure::new(

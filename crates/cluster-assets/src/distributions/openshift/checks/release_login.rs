@@ -54,7 +54,12 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
 /// config may be one for OKD that relied on the binary to choose the release.
 fn no_login(release: &Release, is_partly_mirrored: bool) -> Diagnostic {
     let (version, components) = (&release.version, release.components());
-    if is_partly_mirrored {
+    if is_partly_mirrored && release.is_version_unknown() {
+        return Lint::NoReleaseLogin.error(
+            format!("has no login for quay.io, and no mirror serves {components}, which holds the components of OpenShift {}", release.major()),
+            format!("the release image shows no version, so set release or run `installer pin`; or {}", add_mirror(&components)),
+        );
+    } else if is_partly_mirrored {
         return Lint::NoReleaseLogin.error(
             format!("has no login for quay.io, and no mirror serves the components of OpenShift {version} by digest"),
             add_mirror(&components),
