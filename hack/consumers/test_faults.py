@@ -74,4 +74,4 @@ def test_an_import(tmp_path):
         archive.extractall(tmp_path / "start")
     # These hold the one key that openshift-install's state lacks.
     random = ("bootstrap.ign", "secrets.json", "lock.json")
-    sweep(tmp_path / "start", ["import", "--allow=reserved-network"], every=3, random=random)
+    sweep(tmp_path / "start", ["import", "--allow=reserved-network,no-release-login"], every=3, random=random)
