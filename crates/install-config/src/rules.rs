@@ -25,6 +25,7 @@ mod pools;
 mod protections;
 mod reach;
 pub(crate) mod release;
+mod release_checks;
 mod unused;
 mod version;
 mod vip;

@@ -1,7 +1,6 @@
-//! Chooses the OpenShift release from `release.json`, the config and the environment, and checks
-//! the config against it.
+//! Chooses the OpenShift release from `release.json`, the config and the environment.
 
-use super::cluster_release;
+use super::{cluster_release, release_checks};
 use crate::{
     config::pool::Architecture,
     context::Context,
@@ -10,7 +9,6 @@ use crate::{
     release::{
         DEFAULT, Release,
         cluster_pin::InstalledRelease,
-        minors::{nearest_supported, supported},
         pin::{PIN_FILE, Pin},
         version::{MULTI, Minor, Tag, full_version, published_image, version_matches},
     },
@@ -56,10 +54,10 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     draft.release = release;
     // A machine joins a running cluster of any release from the same few settings.
     if of_cluster.is_none() {
-        check_supported(draft, context);
-        pinned_boot_images(draft, pin);
+        release_checks::supported_version(draft, context);
+        release_checks::pinned_boot_images(draft, pin);
     }
-    architectures(draft, is_image_from_variable);
+    release_checks::architectures(draft, is_image_from_variable);
 }
 
 /// Returns `release` with the minor version and the product that its version and image show.
@@ -275,90 +273,5 @@ fn needed_architecture(draft: &Draft, context: &Context) -> &'static str {
         MULTI
     } else {
         control_plane.name()
-    }
-}
-
-/// Reports a release that this program does not support. An older one is an error unless the cluster
-/// is installed, and a newer one, such as a nightly build, gets a warning.
-fn check_supported(draft: &mut Draft, context: &Context) {
-    let minor = draft.release.minor;
-    if nearest_supported(minor) == minor {
-        return;
-    }
-    let [earlier @ .., newest] = supported();
-    let oldest = earlier[0];
-    let earlier = earlier.map(|minor| minor.to_string()).join(", ");
-    let is_from_name = context.program.release.as_deref().and_then(Minor::of) == Some(minor);
-    let source = if is_from_name {
-        " by this program's file name"
-    } else {
-        ""
-    };
-    let problem = format!(
-        "the release is {minor}{source}, and this program serves OpenShift and OKD {earlier} and {newest}"
-    );
-    let fix = "use one of those; the bootstrap host of another may not start";
-    let field = if draft.has(IMAGE) && !draft.has(FIELD) {
-        IMAGE
-    } else {
-        FIELD
-    };
-    let is_error = minor < oldest && !draft.is_installed();
-    draft.error_or_warning(is_error, Lint::ReleaseNotServed, field, problem, fix);
-}
-
-/// Warns if `pin` lists boot images, but not those of the cluster's OS image stream. Version 0.1 of
-/// this program recorded only RHEL 9's.
-fn pinned_boot_images(draft: &mut Draft, pin: Option<&Pin>) {
-    if let (Some(pin), Some(stream)) = (pin, draft.release.wanted_os_stream())
-        && pin.stream.is_object()
-        && pin.boot_images(Some(stream)).is_none()
-    {
-        let problem =
-            format!("the nodes run {stream}, but the boot images in {PIN_FILE} are not for that");
-        draft.warn(
-            Lint::ReleaseMismatch,
-            "osImageStream",
-            problem,
-            "pin again: installer pin",
-        );
-    }
-}
-
-/// Reports each pool whose architecture the release has no images for. That is only a warning if
-/// the architecture is known from the tag in a variable, which scripts set once for every job.
-fn architectures(draft: &mut Draft, is_image_from_variable: bool) {
-    let Some(offered) = draft
-        .release
-        .architecture
-        .clone()
-        .filter(|name| name != MULTI)
-    else {
-        return;
-    };
-    for pool in draft.pools() {
-        let (path, wanted) = (
-            format!("{pool}.architecture"),
-            draft.architecture(&pool).unwrap_or_default(),
-        );
-        if wanted.name() == offered || draft.has_error(&path) {
-            continue;
-        }
-        let problem = format!(
-            "is {wanted}, but the release {} is for {offered}",
-            draft.release.current().image
-        );
-        let fix = if draft.release.is_pinned {
-            "if releaseImage is set, name one for this architecture; then run: installer pin"
-        } else {
-            "set releaseImage to one for this architecture, or to one whose tag ends in -multi"
-        };
-        // A pin has the image's real architecture, which a tag only suggests.
-        if pool == "controlPlane" && draft.release.is_pinned {
-            draft.error(&path, problem, fix);
-        } else {
-            let is_error = draft.release.is_pinned || !is_image_from_variable;
-            draft.error_or_warning(is_error, Lint::ReleaseMismatch, &path, problem, fix);
-        }
     }
 }
