@@ -60,7 +60,7 @@ impl DirectorySecrets {
         for (name, entry) in identity {
             if !name.ends_with(".crt") && !public.contains(name) {
                 self.texts.add_value(entry);
-                self.add_ends_of_keys(entry["private"].as_str().unwrap_or_default());
+                self.add_lines_of_keys(entry["private"].as_str().unwrap_or_default());
             }
         }
     }
@@ -73,7 +73,7 @@ impl DirectorySecrets {
                 self.texts.add(&value);
             } else if !value.contains("\"ignition\"") {
                 self.add_settings(value.as_bytes());
-                self.add_ends_of_keys(&value);
+                self.add_lines_of_keys(&value);
                 for secret in values::of_secret_entry(&name, &value) {
                     self.texts.add(&secret);
                 }
@@ -110,20 +110,22 @@ impl DirectorySecrets {
         self.add_settings(bytes);
         let text = yaml::decode(bytes).unwrap_or_default();
         let text = text.trim();
-        self.add_ends_of_keys(text);
+        self.add_lines_of_keys(text);
         let is_one_line = !text.contains('\n') && !text.starts_with(['{', '[']);
         if is_one_line && text.len() >= SHORT_LENGTH || text.contains("\"auths\"") {
             self.texts.add(text);
         }
     }
 
-    /// Adds the last line of each private key in `text`. It may be too short to look random, while
-    /// the other lines are recognised by their shape.
-    fn add_ends_of_keys(&mut self, text: &str) {
-        for (line, next) in text.lines().zip(text.lines().skip(1)) {
-            let is_last = next.contains("-----END") && next.contains("PRIVATE KEY");
-            if is_last && line.trim().len() >= SHORT_LENGTH {
-                self.texts.0.insert(line.trim().into());
+    /// Adds each line of each private key in `text`. By chance a line may not look random: the last
+    /// one is short, and any may have too few capitals once it is in base64 again.
+    fn add_lines_of_keys(&mut self, text: &str) {
+        let mut is_in_key = false;
+        for line in text.lines().map(str::trim) {
+            if line.contains("-----") {
+                is_in_key = line.contains("-----BEGIN") && line.ends_with("PRIVATE KEY-----");
+            } else if is_in_key && line.len() >= SHORT_LENGTH {
+                self.texts.0.insert(line.into());
             }
         }
     }

@@ -12,7 +12,7 @@ const MAX_LENGTH: usize = 256;
 
 /// Whether `line` is 64 base64 characters, as in the body of a PEM block. A word such as "pass" in
 /// such a line is there by chance.
-fn is_pem_body(line: &str) -> bool {
+pub(super) fn is_pem_body(line: &str) -> bool {
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
     line.len() == 64 && line.bytes().all(is_base64)
 }

@@ -6,7 +6,7 @@
 use super::{
     censor::{HIDDEN, SHORT_LENGTH},
     escapes::{is_inside_a_name, pattern_for, percent_decoded_with_indices, with_whole_escapes},
-    known::SecretTexts,
+    known::{SecretTexts, is_pem_body},
     patterns::is_url_with_password,
     shapes::{Shapes, is_base64},
     values,
@@ -50,7 +50,9 @@ impl Redactor {
             // The known texts have such a URL both with and without its scheme.
             let is_url = is_url_with_password(secret)
                 || secret.starts_with("//") && is_url_with_password(&format!("http:{secret}"));
-            if !is_url {
+            // A full line of a key is found by its shape, and a pattern for each would be slow.
+            let is_found_by_shape = is_pem_body(secret) && !shapes.find(secret).is_empty();
+            if !is_url && !is_found_by_shape {
                 let is_letters = secret.bytes().all(|byte| byte.is_ascii_lowercase());
                 known.push(Known {
                     pattern: pattern_for(secret).map_err(|_| {

@@ -170,3 +170,14 @@ fn json_stays_valid_whatever_escape_is_beside_a_secret() {
         }
     }
 }
+
+#[test]
+fn a_line_of_a_known_key_goes_even_if_its_base64_does_not_look_random() {
+    let line = "AAAA".repeat(16);
+    let mut secrets = SecretTexts::default();
+    secrets.0.insert(line.clone());
+    let redactor = Redactor::new(Shapes::new().unwrap(), &secrets).unwrap();
+    for text in [BASE64_STANDARD.encode(&line), line] {
+        assert_eq!(redactor.redact(&text), HIDDEN);
+    }
+}
