@@ -63,7 +63,9 @@ class Manifests:
         self.feature_set = next((found.string("spec", "featureSet") for found in self.of_kind("FeatureGate")), "")
         settings = b"".join(part.content for part in parts if part.name.endswith("/bootstrap.env"))
         minor = re.search(rb"RELEASE_MINOR=(\d+\.\d+)", settings)
-        # An installed cluster has no bootstrap host, so its release is unknown, and it gets no CRDs.
+        # An installed cluster has no bootstrap host, but one of its manifests records the release.
+        records = b"".join(part.content for part in parts if part.name.endswith("/openshift-install-manifests.yaml"))
+        minor = minor or re.search(rb"version: v(\d+\.\d+)", records)
         self.minor = minor[1].decode() if minor else "0.0"
 
     def of_kind(self, kind: str) -> list[Object]:
