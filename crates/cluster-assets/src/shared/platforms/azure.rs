@@ -1,23 +1,21 @@
-//! The Azure platform, including Azure Stack Hub: reads `platform.azure` from the config, and
-//! supplies the Azure-specific parts of the generated files.
+//! The Azure platform, including Azure Stack Hub: supplies the Azure-specific parts of the generated
+//! files.
 
 mod machines;
 mod principal;
+mod section;
 mod stack;
 
 use super::{
     cloud::{Cloud, CredentialSources, PlatformData},
-    common::{
-        IpFamily, METADATA_SERVICE, any_compute_pool, csi_driver, key_value_list, pool_settings,
-    },
+    common::{METADATA_SERVICE, any_compute_pool, csi_driver, key_value_list, pool_settings},
     facts::{Fact, Shape},
     interface::{
         AZURE_USER_DATA_LIMIT, ControllerManager, Info, Infrastructure, ManagerFile,
         ManagerObjects, OpenShift, Platform,
     },
-    machines::{api::MachineApi, boot_images::MarketplaceImage},
+    machines::api::MachineApi,
     on_premises,
-    user_dns::UserDns,
 };
 use crate::{
     foundation::{declare::promised, json::without_nulls},
@@ -26,196 +24,14 @@ use crate::{
 use asset_graph::{Diagnostic, Result};
 use install_config::{Change, Config, PlatformName, Pool};
 use principal::{Account, Principal};
+use section::{Azure, CloudName, IdentityType, MachineSettings, SubnetRole};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use std::net::IpAddr;
 use user_data::Node;
 
 /// The fixed address at which a VM reaches the agent on its Azure host.
 const HOST_AGENT: &str = "168.63.129.16";
 
-choices! {
-    /// Which of Azure's clouds the cluster is in.
-    enum CloudName {
-        #[serde(rename = "AzurePublicCloud")]
-        Public,
-        #[serde(rename = "AzureUSGovernmentCloud")]
-        UsGovernment,
-        #[serde(rename = "AzureChinaCloud")]
-        China,
-        #[serde(rename = "AzureGermanCloud")]
-        German,
-        #[serde(rename = "AzureStackCloud")]
-        Stack,
-    }
-
-    /// Which machines an existing subnet is for.
-    #[serde(rename_all = "kebab-case")]
-    enum SubnetRole { Node, ControlPlane }
-
-    /// Whether a pool's VMs have a managed identity.
-    enum IdentityType { None, UserAssigned }
-
-    /// How the machines reach the internet.
-    enum OutboundType {
-        Loadbalancer,
-        #[serde(rename = "NATGatewaySingleZone")]
-        NatGatewaySingleZone,
-        #[serde(rename = "NATGatewayMultiZone")]
-        NatGatewayMultiZone,
-        UserDefinedRouting,
-    }
-
-    /// Whether a VM's network interface is accelerated.
-    enum NetworkingType { Accelerated, Basic }
-
-    /// Whether a Marketplace image has a purchase plan.
-    enum PurchasePlan { WithPurchasePlan, NoPurchasePlan }
-}
-
-sections! {
-    /// The config's `platform.azure`.
-    struct Azure {
-        region: String,
-        /// The cluster's IP families. It is set in every release that has the field.
-        ip_family: Option<IpFamily>,
-        cloud_name: CloudName,
-        /// The URL of a Stack Hub's resource manager.
-        arm_endpoint: Option<String>,
-        base_domain_resource_group_name: Option<String>,
-        resource_group_name: Option<String>,
-        network_resource_group_name: Option<String>,
-        virtual_network: Option<String>,
-        #[serde(default)]
-        subnets: Vec<Subnet>,
-        outbound_type: OutboundType,
-        user_tags: Option<BTreeMap<String, String>>,
-        #[serde(default)]
-        default_machine_platform: MachineSettings,
-        #[serde(flatten)]
-        user_dns: UserDns,
-    }
-
-    /// An existing subnet of the virtual network.
-    struct Subnet {
-        name: String,
-        role: SubnetRole,
-    }
-
-    /// The machine settings of a pool, or the defaults in `defaultMachinePlatform`.
-    #[derive(Default)]
-    #[serde(default)]
-    struct MachineSettings {
-        boot_diagnostics: BootDiagnostics,
-        data_disks: Vec<DataDisk>,
-        encryption_at_host: bool,
-        identity: Identity,
-        os_disk: OsDisk,
-        os_image: Option<OsImage>,
-        #[serde(rename = "settings")]
-        security: SecuritySettings,
-        #[serde(rename = "type")]
-        vm_size: Option<String>,
-        #[serde(rename = "ultraSSDCapability")]
-        ultra_ssd_capability: Option<String>,
-        vm_networking_type: Option<NetworkingType>,
-        zones: Vec<String>,
-    }
-
-    /// Where a VM's boot log is stored.
-    #[derive(Default)]
-    #[serde(default)]
-    struct BootDiagnostics {
-        storage_account_name: Option<String>,
-        /// The boot diagnostics mode: `Disabled`, `Managed` or `UserManaged`. Config validation
-        /// accepts any text, so this is not an enum.
-        r#type: Option<String>,
-    }
-
-    /// An extra disk that is attached to a VM in addition to its OS disk.
-    struct DataDisk {
-        caching_type: Option<String>,
-        #[serde(rename = "diskSizeGB")]
-        size_gb: Option<u32>,
-        /// The logical unit number, which decides the disk's device path.
-        lun: Option<u32>,
-        #[serde(default)]
-        managed_disk: ManagedDisk,
-        name_suffix: Option<String>,
-    }
-
-    /// The storage type and the encryption of a data disk.
-    #[derive(Default)]
-    #[serde(default)]
-    struct ManagedDisk {
-        /// A reference, by ID, to the disk encryption set for this data disk. It is copied
-        /// unchanged to the Machine's provider spec.
-        disk_encryption_set: Option<Value>,
-        /// The data disk's security profile. A Machine has no field for it, so it is read only to
-        /// warn that it has no effect.
-        security_profile: Option<Value>,
-        storage_account_type: Option<String>,
-    }
-
-    /// The managed identity of a pool's VMs.
-    #[derive(Default)]
-    #[serde(default)]
-    struct Identity {
-        r#type: Option<IdentityType>,
-        user_assigned_identities: Vec<UserAssignedIdentity>,
-    }
-
-    /// An existing managed identity.
-    struct UserAssignedIdentity {
-        name: Option<String>,
-        resource_group: Option<String>,
-        subscription: Option<String>,
-    }
-
-    /// The disk that a VM boots from.
-    #[derive(Default)]
-    #[serde(default)]
-    struct OsDisk {
-        disk_encryption_set: Option<EncryptionSet>,
-        #[serde(rename = "diskSizeGB")]
-        size_gb: Option<u32>,
-        disk_type: Option<String>,
-        security_profile: DiskSecurityProfile,
-    }
-
-    /// The encryption of a confidential VM's system disk.
-    #[derive(Default)]
-    #[serde(default)]
-    struct DiskSecurityProfile {
-        disk_encryption_set: Option<EncryptionSet>,
-        security_encryption_type: Option<String>,
-    }
-
-    /// An Azure Marketplace image that a pool boots from, instead of the OpenShift release's image.
-    struct OsImage {
-        #[serde(flatten)]
-        image: MarketplaceImage,
-        plan: Option<PurchasePlan>,
-    }
-
-    /// A pool's settings for Azure confidential VMs or Trusted Launch. They are copied to
-    /// `securityProfile.settings` in the Machine's provider spec.
-    #[derive(Default)]
-    #[serde(default)]
-    struct SecuritySettings {
-        #[serde(rename = "confidentialVM")]
-        confidential_vm: Option<Value>,
-        security_type: Option<String>,
-        trusted_launch: Option<Value>,
-    }
-
-    /// A disk encryption set, which holds the customer's key for disks.
-    struct EncryptionSet {
-        name: Option<String>,
-        resource_group: Option<String>,
-        subscription_id: Option<String>,
-    }
-}
 platform!(Azure = "azure");
 
 impl Platform for Azure {

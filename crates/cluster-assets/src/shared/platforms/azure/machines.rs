@@ -1,6 +1,6 @@
 //! The Machines on Azure: their zones, images, disks and provider spec.
 
-use super::{
+use super::section::{
     Azure, CloudName, EncryptionSet, IdentityType, MachineSettings, NetworkingType, OutboundType,
     PurchasePlan, SubnetRole,
 };
