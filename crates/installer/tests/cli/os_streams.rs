@@ -72,6 +72,37 @@ spec:
 }
 
 #[test]
+fn runc_is_refused_in_the_last_drop_in_that_sets_the_runtime() {
+    let dir = with("release: 5.0.1\n");
+    let add = |name: &str, role: &str, file: &str, runtime: &str| {
+        let source = format!("data:,%5Bcrio.runtime%5D%0Adefault_runtime%3D%22{runtime}%22");
+        let config = format!(
+            "apiVersion: machineconfiguration.openshift.io/v1
+kind: MachineConfig
+metadata: {{name: {name}, labels: {{machineconfiguration.openshift.io/role: {role}}}}}
+spec:
+  config:
+    ignition: {{version: 3.2.0}}
+    storage:
+      files: [{{path: /etc/crio/crio.conf.d/{file}, mode: 420, contents: {{source: '{source}'}}}}]
+"
+        );
+        dir.write(&format!("manifests/{name}.yaml"), config);
+    };
+    let message = ["50-runc.yaml:8", "50-runtime makes runc the runtime"];
+    add("50-runc", "worker", "50-runtime", "runc");
+    dir.refuses(3, "create manifests", &message);
+    add("60-crun", "master", "60-runtime", "crun");
+    dir.refuses(3, "create manifests", &message);
+    add("60-crun", "worker", "40-runtime", "crun");
+    dir.refuses(3, "create manifests", &message);
+    add("60-crun", "worker", "60-runtime", "crun");
+    dir.ok("create manifests");
+    add("60-crun", "worker", "50-runtime", "crun");
+    dir.ok("create manifests");
+}
+
+#[test]
 fn a_pin_without_the_boot_images_of_the_stream_gets_a_warning() {
     let dir = with("");
     let image = format!("r.example.com/ocp@sha256:{}", "1".repeat(64));

@@ -1,10 +1,22 @@
 //! Checks that the manifests agree with the OS image stream that the boot images and the bootstrap
 //! host are chosen for.
 
-use super::{MACHINE_CONFIG_GROUP, inspector::Inspector, of_kind, will_bootstrap};
-use crate::shared::checks::{RunResult, check_content};
+use super::{
+    MACHINE_CONFIG_GROUP, inspector::Inspector, of_kind, pools::machine_configs_by_pool,
+    will_bootstrap,
+};
+use crate::shared::{
+    checks::{RunResult, check_content},
+    manifests::split::Manifest,
+};
 use asset_graph::Diagnostic;
 use install_config::{Lint, OsImageStream};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use user_data::contents::Contents;
+
+/// The folder of CRI-O's drop-in files. CRI-O reads them in the order of their names.
+const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d/";
 
 check_content!(default_stream, if will_bootstrap);
 
@@ -39,6 +51,7 @@ check_content!(runc, if will_bootstrap);
 /// names a stream of its own, the runtime may be meant for that pool.
 fn runc(result: &RunResult) -> Vec<Diagnostic> {
     const AT: &str = "/spec/containerRuntimeConfig/defaultRuntime";
+    const FILES: &str = "/spec/config/storage/files";
     let objects = |kind| {
         of_kind(result, MACHINE_CONFIG_GROUP, kind)
             .map(|manifest| Inspector::of(manifest, Lint::BootstrapWouldFail))
@@ -56,5 +69,45 @@ fn runc(result: &RunResult) -> Vec<Diagnostic> {
         object.refuse(AT, format!("is runc, which {stream} does not have"), fix);
         errors.extend(object.errors);
     }
+    let mut reported = Vec::new();
+    for (_, configs) in machine_configs_by_pool(result) {
+        if let Some((path, manifest)) = runc_drop_in(&configs)
+            && !reported.contains(&&manifest.id)
+        {
+            reported.push(&manifest.id);
+            let problem = format!("{path} makes runc the runtime, which {stream} does not have");
+            errors.push(manifest.error_at(Lint::BootstrapWouldFail, FILES, problem, fix));
+        }
+    }
     errors
+}
+
+/// Returns the path and the MachineConfig of the last CRI-O drop-in that sets the default runtime,
+/// if that runtime is runc. `configs` are one pool's MachineConfigs, in the order of their merge.
+fn runc_drop_in<'a>(configs: &[&'a Manifest]) -> Option<(String, &'a Manifest)> {
+    let mut drop_ins = BTreeMap::new();
+    for manifest in configs {
+        let ignition = manifest.value["spec"]["config"].to_string();
+        if !ignition.contains(CRIO_DROP_INS) {
+            continue;
+        }
+        let files = Contents::of(ignition.as_bytes()).unwrap_or_default().files;
+        for (path, file) in files {
+            if path.starts_with(CRIO_DROP_INS) {
+                drop_ins.insert(path, (file.content, *manifest));
+            }
+        }
+    }
+    let mut last_first = drop_ins.into_iter().rev();
+    let (runtime, path, manifest) = last_first.find_map(|(path, (content, manifest))| {
+        Some((default_runtime(&content?)?, path, manifest))
+    })?;
+    (runtime == "runc").then_some((path, manifest))
+}
+
+/// Returns the default runtime that a config file of CRI-O sets, if it sets one.
+fn default_runtime(content: &[u8]) -> Option<String> {
+    let config: Value = toml::from_str(str::from_utf8(content).ok()?).ok()?;
+    let runtime = config.pointer("/crio/runtime/default_runtime")?;
+    runtime.as_str().map(String::from)
 }
