@@ -32,9 +32,9 @@ const FOLDERS: [&str; 2] = ["manifests", "openshift"];
 pub fn find_mirrors(options: &Options, config: &Config) -> Result<Mirrors> {
     let (dir, programs) = (&options.dir, options.environment.programs());
     let mut sources = BTreeMap::new();
-    for (copy, path) in extra::originals(dir, config, &FOLDERS)? {
-        if may_have_mirror_set(&path) {
-            sources.insert(copy, SourceFile::read(&path, &programs)?);
+    for (copy, paths) in extra::originals(dir, config, &FOLDERS)? {
+        if paths.iter().any(|path| may_have_mirror_set(path)) {
+            sources.insert(copy, SourceFile::join(&paths, &programs)?);
         }
     }
     let copies = extra::render(config, &sources)?;

@@ -314,37 +314,42 @@ fn pin_names_no_proxy_when_a_mirror_fails_through_the_proxy() {
 }
 
 #[test]
-fn two_folders_of_oc_mirror_may_have_mirror_sets_in_files_of_one_name() {
+fn the_mirror_sets_of_several_folders_share_one_copy_which_keeps_its_edits() {
+    const COPY: &str = "manifests/idms-oc-mirror.yaml";
     let dir = with_folder("");
+    create(&dir);
     dir.replace(
-        CONFIG,
-        "[cluster-resources]",
-        "[cluster-resources, more, ./more]",
-    );
-    dir.write(
-        "more/idms-oc-mirror.yaml",
-        mirror_set("more", "mirrors: [more.test/a]"),
-    );
-    let (_, files) = create(&dir);
-    assert_eq!(count(&files, "kind: ImageDigestMirrorSet"), 3);
-    assert!(files[REGISTRIES].contains("more.test/a"));
-    assert!(
-        dir.read("manifests/idms-oc-mirror-more.yaml")
-            .contains("more.test/a")
+        COPY,
+        "mirror.example.com:8443/openshift/release-images",
+        "edited.test/a",
     );
 
-    // A deletion stays with its folder when another is listed before it.
-    dir.shell("rm manifests/idms-oc-mirror-more.yaml");
+    let more = mirror_set("more", "mirrors: [more.test/a]");
+    dir.write("more/idms-oc-mirror.yaml", more.trim_end());
     dir.write(
         "new/idms-oc-mirror.yaml",
-        mirror_set("new", "mirrors: [new.test/a]"),
+        format!(
+            "\u{feff}# new\n---\n{}",
+            mirror_set("new", "mirrors: [new.test/a]")
+        ),
     );
-    dir.replace(CONFIG, "more, ", "new, more, ");
-    let registries = &create(&dir).1[REGISTRIES];
-    assert!(registries.contains("new.test/a") && !registries.contains("more.test/a"));
+    let mut list = "[cluster-resources]";
+    for (next, mirrors) in [
+        ("[cluster-resources, more, ./more]", [true, false]),
+        ("[more, new, cluster-resources]", [true, true]),
+        ("[new, cluster-resources]", [false, true]),
+        ("[cluster-resources, new, more]", [true, true]),
+    ] {
+        dir.replace(CONFIG, list, next);
+        list = next;
+        let registries = &create(&dir).1[REGISTRIES];
+        assert!(registries.contains("edited.test/a"), "{list}");
+        let found = ["more.test/a", "new.test/a"].map(|name| registries.contains(name));
+        assert_eq!(found, mirrors, "{list}");
+    }
 
     dir.replace("new/idms-oc-mirror.yaml", "new.test/a", "new.test/A");
-    dir.refuses(3, "validate", &["new/idms-oc-mirror.yaml"]);
+    dir.refuses(3, "validate", &["new/idms-oc-mirror.yaml:6"]);
     dir.shell(&format!("cp cluster-resources/{CATALOG} more"));
     dir.refuses(3, "create manifests", &["would both become"]);
 }

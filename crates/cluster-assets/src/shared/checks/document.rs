@@ -26,13 +26,15 @@ impl Document {
     pub(super) fn find_in(&self, bytes: &[u8]) -> Option<Self> {
         let text = yaml::decode(bytes).ok()?;
         let documents = yaml::split(&text).into_iter().filter_map(Self::parse);
-        let differs =
-            |other: &Self, pointer| other.value.pointer(pointer) != self.value.pointer(pointer);
         documents
-            .filter(|other| !differs(other, "/kind"))
-            .min_by_key(|other| {
-                ["/metadata/name", "/metadata/namespace"].map(|at| differs(other, at))
-            })
+            .filter(|other| other.value["kind"] == self.value["kind"])
+            .min_by_key(|other| self.differences(other))
+    }
+
+    /// Returns whether `other` has another kind, another name and another namespace, in this order.
+    pub(super) fn differences(&self, other: &Self) -> [bool; 3] {
+        ["/kind", "/metadata/name", "/metadata/namespace"]
+            .map(|pointer| other.value.pointer(pointer) != self.value.pointer(pointer))
     }
 
     /// Returns the line in the file of the value at a JSON pointer. For a missing value, returns

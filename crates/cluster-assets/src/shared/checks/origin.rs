@@ -13,7 +13,7 @@ use crate::shared::manifests::{extra, patches};
 use asset_graph::{Diagnostic, FileReport};
 use install_config::{Patch, PatchAction};
 use serde_json::Value;
-use std::collections::HashSet;
+use std::{collections::HashSet, path::PathBuf};
 
 /// The most findings of one run that are traced to their origin. Tracing one parses its file and
 /// searches the config, so tracing thousands would take long. The others keep their file and line.
@@ -129,11 +129,10 @@ fn origin(result: &RunResult, finding: &Diagnostic, document: &Document) -> Orig
     }
     let plan = result.plan;
     if let Ok(mut originals) = extra::originals(&plan.dir, &plan.config, plan.manifest_folders())
-        && let Some(source) = originals.remove(&file.path)
+        && let Some(sources) = originals.remove(&file.path)
         && file.has_label(patches::CUSTOMIZED)
+        && let Some((source, original)) = original_of(document, sources)
     {
-        let original = yaml::read_file(&source).ok();
-        let original = original.and_then(|bytes| document.find_in(&bytes));
         return Origin::ExtraManifest {
             path: source.display().to_string(),
             line: original.map_or(0, |original| original.line_of(pointer)),
@@ -141,6 +140,20 @@ fn origin(result: &RunResult, finding: &Diagnostic, document: &Document) -> Orig
     }
     let field = field_with(&result.plan.config.values, value, pointer);
     field.map_or(Origin::Generated, Origin::Field)
+}
+
+/// Returns which of the files that were joined into a copy has `document`, with the document as it
+/// is there, if that can be read.
+fn original_of(document: &Document, sources: Vec<PathBuf>) -> Option<(PathBuf, Option<Document>)> {
+    let originals = sources.into_iter().map(|source| {
+        let bytes = yaml::read_file(&source).ok();
+        (source, bytes.and_then(|bytes| document.find_in(&bytes)))
+    });
+    originals.min_by_key(|(_, original)| {
+        original
+            .as_ref()
+            .map_or([true; 3], |it| document.differences(it))
+    })
 }
 
 /// Returns the config's last patch that sets or removes the value at `pointer` of `object`, a

@@ -28,9 +28,12 @@ const FOLDER: &str = "manifests";
 const SIGNATURES: &str = "release-signatures";
 /// What version 1 of oc-mirror writes beside its manifests, and does not mean for the cluster.
 const BESIDE_SIGNATURES: [&str; 2] = ["charts", "mapping.txt"];
+/// The files with the mirror sets, which every folder of oc-mirror has. Those of one name are joined
+/// into one copy, so that its path, and with it an edit or a patch, does not depend on the list.
+const MIRROR_SETS: [&str; 2] = ["idms-oc-mirror.yaml", "itms-oc-mirror.yaml"];
 
 /// One of the user's manifest files, decrypted and decoded.
-#[derive(Clone, Hash)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct SourceFile {
     pub(crate) text: String,
     /// Whether sops decrypted the file, which makes its copy secret.
@@ -111,20 +114,20 @@ fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
     let programs = plan.environment.programs();
     originals(&plan.dir, &plan.config, plan.manifest_folders())?
         .into_iter()
-        .map(|(copy, path)| Ok((copy, SourceFile::read(&path, &programs)?)))
+        .map(|(copy, paths)| Ok((copy, SourceFile::join(&paths, &programs)?)))
         .collect()
 }
 
-/// Returns the path of every file that `extraManifests` names, by the path of its copy within the
-/// install directory `dir`. Fails if an entry cannot be listed, if it lies in one of the
-/// `manifest_folders`, or if two files would get the same copy.
+/// Returns the paths of the files that `extraManifests` names, by the path of their copy within the
+/// install directory `dir`. Only oc-mirror's mirror sets may share a copy. Fails if other files
+/// would, if an entry cannot be listed, or if it lies in one of the `manifest_folders`.
 pub(crate) fn originals(
     dir: &Path,
     config: &Config,
     manifest_folders: &[&str],
-) -> Result<BTreeMap<String, PathBuf>> {
-    let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
-    let mut counts = BTreeMap::<String, usize>::new();
+) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+    let mut originals = BTreeMap::<String, Vec<PathBuf>>::new();
+    let mut seen = BTreeSet::new();
     let mut shipped_folders = Vec::new();
     for folder in manifest_folders.iter().map(|name| dir.join(name)) {
         shipped_folders
@@ -156,17 +159,16 @@ pub(crate) fn originals(
             if !seen.insert((name.clone(), real)) {
                 continue;
             }
-            *counts.entry(name.clone()).or_default() += 1;
-            files.push((index, name, path));
-        }
-    }
-    let mut originals = BTreeMap::new();
-    for (index, name, path) in files {
-        let copy = copy_path(&name, &config.extra_manifests[index], counts[&name] > 1);
-        if let Some(other) = originals.insert(copy.clone(), path.clone()) {
-            let (other, path) = (other.display(), path.display());
-            let problem = format!("{other} and {path} would both become {copy}");
-            return Err(entry_error(index, problem, "rename one").into());
+            let copy = format!("{FOLDER}/{name}");
+            let joined = originals.entry(copy.clone()).or_default();
+            if let Some(other) = joined.first()
+                && !MIRROR_SETS.contains(&name.as_str())
+            {
+                let (other, path) = (other.display(), path.display());
+                let problem = format!("{other} and {path} would both become {copy}");
+                return Err(entry_error(index, problem, "rename one").into());
+            }
+            joined.push(path);
         }
     }
     Ok(originals)
@@ -177,21 +179,6 @@ fn entry_error(index: usize, problem: String, fix: &str) -> Diagnostic {
     Diagnostic::error(problem, fix)
         .named("invalid-config")
         .in_field(format!("extraManifests[{index}]"))
-}
-
-/// Returns the path of the copy of a file called `name`, from the `entry` of `extraManifests`. Every
-/// folder of oc-mirror has mirror sets of the same names. If such a name `is_shared`, the copy is also
-/// named after its entry, so that an edit stays with its folder when the list changes.
-fn copy_path(name: &str, entry: &str, is_shared: bool) -> String {
-    match name.rsplit_once('.') {
-        Some((stem @ ("idms-oc-mirror" | "itms-oc-mirror"), extension)) if is_shared => {
-            let folder = entry.strip_suffix(name).unwrap_or(entry);
-            let words = folder.split(|letter: char| !letter.is_alphanumeric());
-            let words = std::iter::once(stem).chain(words.filter(|word| !word.is_empty()));
-            format!("{FOLDER}/{}.{extension}", Vec::from_iter(words).join("-"))
-        }
-        _ => format!("{FOLDER}/{name}"),
-    }
 }
 
 /// Returns the paths of the files that `extraManifests` names, with folders expanded. An entry that
@@ -318,6 +305,23 @@ fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String
 }
 
 impl SourceFile {
+    /// Reads the files at `paths`, and returns one file with the YAML documents of all of them.
+    pub(crate) fn join(paths: &[PathBuf], programs: &Programs) -> Result<Self> {
+        let mut joined = Self::default();
+        for path in paths {
+            let file = Self::read(path, programs)?;
+            if !joined.text.is_empty() && !joined.text.ends_with('\n') {
+                joined.text += "\n";
+            }
+            if !joined.text.is_empty() && !file.text.starts_with("---") {
+                joined.text += "---\n";
+            }
+            joined.text += &file.text;
+            joined.was_encrypted |= file.was_encrypted;
+        }
+        Ok(joined)
+    }
+
     /// Reads a file, decrypts it if sops encrypted it, and checks that it holds valid Kubernetes
     /// objects. Checking here lets an error name the original and not its copy.
     pub(crate) fn read(path: &Path, programs: &Programs) -> Result<Self> {
