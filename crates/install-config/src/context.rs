@@ -45,6 +45,8 @@ pub struct Context<'a> {
     /// The release image that a variable named in an earlier run. It is used unless the config names
     /// another image or version.
     pub last_release_image: Option<String>,
+    /// The OpenShift version that was named beside [`Self::last_release_image`], if any was.
+    pub last_release_image_version: Option<String>,
     /// The exact OpenShift release recorded in `release.json`, or `None` if the directory has no
     /// such file.
     pub pin: Option<Pin>,
@@ -95,6 +97,7 @@ impl<'a> Context<'a> {
             now: Timestamp::now(),
             release_image: None,
             last_release_image: None,
+            last_release_image_version: None,
             pin: None,
             known_cluster: KnownCluster::default(),
             is_pinning: false,

@@ -28,6 +28,8 @@ pub struct Release {
     pub is_okd: bool,
     /// Whether the release image comes from `release.json`, which `installer pin` writes.
     pub is_pinned: bool,
+    /// Whether a variable of this run or an earlier one names the release image.
+    pub is_image_from_variable: bool,
     /// What `pin --from-cluster` has read from the cluster, if that cluster still runs.
     pub cluster: Option<ClusterPin>,
     /// The release to which that cluster has been upgraded, if this is the one that was installed.
@@ -60,6 +62,13 @@ impl Release {
     /// Returns whether the user has named a release image that shows no version, and no version.
     pub fn is_version_unknown(&self) -> bool {
         self.is_default && Tag::of(&self.image).version.is_none()
+    }
+
+    /// Returns the version that the user or a pin has given to the release image of a variable. It
+    /// may lack its patch number. Returns `None` if there is no such image, or no such version.
+    pub fn version_of_variable_image(&self) -> Option<&str> {
+        let asked = self.asked.as_deref().filter(|_| !self.is_pinned);
+        (self.is_image_from_variable && !self.is_default).then(|| asked.unwrap_or(&self.version))
     }
 
     /// Returns the first number of the version, such as 4.

@@ -55,6 +55,9 @@ pub(crate) struct Remembered {
     /// The OpenShift version in the last file name of this program that had one, such as
     /// `openshift-install-4.20.8`.
     pub(crate) release_in_name: Option<String>,
+    /// The OpenShift version of the release image that a variable has named, if that is known. An
+    /// image that is named by its digest shows none.
+    pub(crate) release_image_version: Option<String>,
     /// The architecture of a pool that names none, if the first run made it another than amd64.
     pub(crate) default_architecture: Option<Architecture>,
     /// The OS image stream of the last run, if its release has streams.
@@ -282,6 +285,7 @@ mod tests {
             ("networking.serviceNetwork", "10.96.0.0/12"),
             ("os-image-stream", "rhel-10"),
             ("platform", "none"),
+            ("release-image-version", "4.20"),
             ("release-in-name", "4.20.8"),
             ("router-ca", "PEM"),
         ];

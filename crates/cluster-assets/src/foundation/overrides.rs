@@ -119,7 +119,7 @@ impl Overrides {
     /// Drops the saved release image if `config` has resolved to another image.
     pub(crate) fn follow(&mut self, config: &Config) {
         if let (Some(saved), Some(release)) = (self.0.get(RELEASE_IMAGE), &config.release)
-            && !release.is_pinned
+            && !release.is_image_from_variable
             && release.image != *saved
         {
             self.0.remove(RELEASE_IMAGE);

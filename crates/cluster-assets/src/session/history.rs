@@ -99,6 +99,11 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
         identity_is_newer_than_cluster: plan.identity_is_newer_than_cluster,
         is_drop_in: plan.is_drop_in,
         release_in_name: plan.program.release.clone(),
+        release_image_version: config
+            .release
+            .as_ref()
+            .and_then(|release| release.version_of_variable_image())
+            .map(String::from),
         default_architecture: Some(plan.program.architecture)
             .filter(|architecture| *architecture != Architecture::default()),
         os_image_stream: config.os_stream(),

@@ -167,6 +167,7 @@ impl WantedRelease {
             program: program.clone(),
             pin: pin.clone(),
             known_cluster,
+            last_release_image_version: remembered.release_image_version.clone(),
             defaults: Defaults {
                 installed: remembered.seen_running == Some(SeenRunning::Installed),
                 ..Defaults::default()

@@ -40,6 +40,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     release.asked_os_stream = draft
         .parsed("osImageStream")
         .or(cluster_release::installed_os_stream(draft, context));
+    release.is_image_from_variable = is_image_from_variable;
     release = classified(release);
     if let Some(pin) = of_cluster {
         release.cluster = pin.cluster.clone();
@@ -57,7 +58,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         release_checks::supported_version(draft, context);
         release_checks::pinned_boot_images(draft, pin);
     }
-    release_checks::architectures(draft, is_image_from_variable);
+    release_checks::architectures(draft);
 }
 
 /// Returns `release` with the minor version and the product that its version and image show.
@@ -81,12 +82,17 @@ fn before_upgrade(current: Release, installed: &InstalledRelease, architecture: 
     })
 }
 
-/// Returns the release image that a variable named in an earlier run, unless its tag disagrees with
-/// `asked`, the version that the user names now.
+/// Returns the release image that a variable named in an earlier run, unless it is of another
+/// version than `asked`, which the user names now. If its tag shows no version, the one that was
+/// named beside it counts.
 fn remembered_image(context: &Context, asked: Option<&str>) -> Option<String> {
     let image = context.last_release_image.as_ref()?;
-    let versions = asked.zip(Tag::of(image).version);
-    let agrees = versions.is_none_or(|(asked, tagged)| version_matches(asked, tagged));
+    let version = Tag::of(image)
+        .version
+        .or(context.last_release_image_version.as_deref());
+    let agrees = asked.zip(version).is_none_or(|(asked, version)| {
+        version_matches(asked, version) || version_matches(version, asked)
+    });
     agrees.then(|| image.clone())
 }
 

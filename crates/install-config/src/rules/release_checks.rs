@@ -60,7 +60,7 @@ pub(super) fn pinned_boot_images(draft: &mut Draft, pin: Option<&Pin>) {
 
 /// Reports each pool whose architecture the release has no images for. That is only a warning if
 /// the architecture is known from the tag in a variable, which scripts set once for every job.
-pub(super) fn architectures(draft: &mut Draft, is_image_from_variable: bool) {
+pub(super) fn architectures(draft: &mut Draft) {
     let Some(offered) = draft
         .release
         .architecture
@@ -90,7 +90,7 @@ pub(super) fn architectures(draft: &mut Draft, is_image_from_variable: bool) {
         if pool == "controlPlane" && draft.release.is_pinned {
             draft.error(&path, problem, fix);
         } else {
-            let is_error = draft.release.is_pinned || !is_image_from_variable;
+            let is_error = draft.release.is_pinned || !draft.release.is_image_from_variable;
             draft.error_or_warning(is_error, Lint::ReleaseMismatch, &path, problem, fix);
         }
     }

@@ -78,6 +78,41 @@ fn the_config_wins_over_a_remembered_image() {
 }
 
 #[test]
+fn a_remembered_digest_stays_until_the_config_names_another_version() {
+    let digest = format!("r.example.com/ocp@sha256:{}", "2".repeat(64));
+    let dir = Dir::openshift("openshift");
+    let config = dir.read(CONFIG);
+    let mut first = dir.command("create manifests");
+    expect(0, first.env(IMAGE_OVERRIDE, &digest));
+    for (release, is_kept) in [
+        ("4.20", true),
+        ("4.20.8", true),
+        ("4.20.8", true),
+        ("4.20.9", false),
+        ("4.20.8", false),
+    ] {
+        dir.write(CONFIG, format!("{config}release: {release}\n"));
+        let version = through_link(&dir, "openshift-install", "version");
+        assert_eq!(version.contains(&digest), is_kept, "{release}");
+        dir.ok("create ignition-configs");
+        let variables = &dir.shipped("bootstrap.ign")["/etc/installer/bootstrap.env"];
+        assert_eq!(variables.contains(&digest), is_kept, "{release}");
+    }
+}
+
+#[test]
+fn a_pin_of_another_release_replaces_a_remembered_image() {
+    let dir = Dir::openshift("openshift");
+    let mut first = dir.command("create manifests");
+    expect(0, first.env(IMAGE_OVERRIDE, "r.example.com/ocp:4.19.1"));
+    pin(&dir);
+    dir.append(CONFIG, "release: 4.20.8\n");
+    dir.ok("create manifests");
+    dir.replace(CONFIG, "release: 4.20.8\n", "");
+    assert!(dir.ok("create manifests").err.contains("OpenShift 4.20.8"));
+}
+
+#[test]
 fn a_pin_gives_the_image_and_the_stream() {
     let dir = Dir::openshift("openshift");
     dir.ok("create ignition-configs");
