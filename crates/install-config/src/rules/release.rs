@@ -227,9 +227,12 @@ fn unpinned(
     let is_version = |text: &&str| Minor::of(text).is_some();
     let remembered = context.last_release.as_deref().filter(is_version);
     let in_name = context.program.release.as_deref().filter(is_version);
-    // If only a minor version is asked for, the tag or the name may supply the patch number.
+    // If only a minor version is asked for, the tag, the old pin or the name supplies the rest.
     let agrees = |version: &&str| asked.is_some_and(|asked| version_matches(asked, version));
-    let refined = tagged.or(in_name).filter(agrees);
+    let refined = match tagged {
+        Some(_) => tagged.filter(agrees),
+        None => [earlier, in_name].into_iter().flatten().find(agrees),
+    };
     let candidates = [
         overriding, refined, asked, tagged, earlier, remembered, in_name,
     ];

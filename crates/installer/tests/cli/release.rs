@@ -132,6 +132,22 @@ fn a_pin_gives_the_image_and_the_stream() {
 }
 
 #[test]
+fn pinning_again_keeps_the_pinned_version_of_a_minor_release() {
+    let dir = Dir::openshift("openshift");
+    pin(&dir);
+    dir.append(
+        CONFIG,
+        "release: 4.20
+imageDigestSources: [{source: quay.io, mirrors: ['127.0.0.1:1'], sourcePolicy: NeverContactSource}]\n",
+    );
+    dir.refuses(1, "pin", &["ocp-release:4.20.8-"]);
+    dir.replace("release.json", "4.20.8", "4.20.0-okd-scos.17");
+    dir.refuses(1, "pin", &["scos-release:4.20.0-okd-scos.17"]);
+    dir.replace(CONFIG, "release: 4.20", "release: 4.21");
+    dir.refuses(1, "pin", &["ocp-release:4.21.0-"]);
+}
+
+#[test]
 fn a_stream_file_is_printed_without_a_config() {
     let dir = Dir::empty();
     let print = |status| {
