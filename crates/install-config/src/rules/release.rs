@@ -63,12 +63,17 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
 
 /// Returns `release` with the minor version and the product that its version and image show.
 fn classified(release: Release) -> Release {
-    let is_okd_image = |name: &&str| release.image.starts_with(name);
     Release {
         minor: Minor::of(&release.version).unwrap_or_default(),
-        is_okd: release.version.contains("okd") || OKD_REPOSITORIES.iter().any(is_okd_image),
+        is_okd: release.version.contains("okd") || is_okd_image(&release.image),
         ..release
     }
+}
+
+fn is_okd_image(image: &str) -> bool {
+    OKD_REPOSITORIES
+        .iter()
+        .any(|start| image.starts_with(start))
 }
 
 /// Returns the `installed` release of a cluster that now runs `current`, for `architecture`.
@@ -238,17 +243,13 @@ fn unpinned(
     ];
     let named = candidates.into_iter().flatten().next();
     let (version, is_default) = (full_version(named.unwrap_or(DEFAULT)), named.is_none());
+    // A pin finds out what an image without a version is.
+    let may_be_okd = |image: &str| is_okd_image(image) || context.is_pinning && tagged.is_none();
     if context.program.names_okd
-        && named.is_none_or(|named| Some(named) == in_name)
         && !version.contains("okd")
-        && image.is_none()
+        && !image.as_deref().is_some_and(may_be_okd)
     {
-        let problem = "is not set, and this program's file name says OKD but not which release";
-        draft.error(
-            FIELD,
-            problem,
-            "write the whole tag here or in that name, such as 4.21.0-okd-scos.11",
-        );
+        not_okd(draft, named.filter(|named| Some(*named) != in_name));
     }
     let (image, architecture) = match image {
         Some(image) => (image, None),
@@ -266,6 +267,24 @@ fn unpinned(
         version,
         image,
         ..Release::default()
+    }
+}
+
+/// Reports that the program's name says OKD while the release is OpenShift's. That is a warning if
+/// something else has `named` that version, and otherwise an error.
+fn not_okd(draft: &mut Draft, named: Option<&str>) {
+    match named {
+        Some(version) => {
+            let problem =
+                format!("{version} means OpenShift, but this program's file name says OKD");
+            let fix = "for OKD, write the whole tag here, such as 4.21.0-okd-scos.11";
+            draft.warn(Lint::ReleaseMismatch, FIELD, problem, fix);
+        }
+        None => {
+            let problem = "is not set, and this program's file name says OKD but not which release";
+            let fix = "write the whole tag here or in that name, such as 4.21.0-okd-scos.11";
+            draft.error(FIELD, problem, fix);
+        }
     }
 }
 

@@ -444,7 +444,24 @@ fn a_link_that_says_okd_never_gives_openshift_by_default() {
             "{printed}"
         );
     }
-    dir.append(CONFIG, "release: 4.20.0-okd-scos.17\n");
+    let create = || {
+        through_link(
+            &dir,
+            "openshift-install-okd",
+            "create manifests 2>&1 || true",
+        )
+    };
+    dir.append(
+        CONFIG,
+        &format!(
+            "releaseImage: r.example.com/okd@sha256:{}\n",
+            "0".repeat(64)
+        ),
+    );
+    assert!(create().contains("says OKD but not which release"));
+    dir.append(CONFIG, "release: 4.20\n");
+    assert!(create().contains("4.20 means OpenShift, but"));
+    dir.replace(CONFIG, "release: 4.20", "release: 4.20.0-okd-scos.17");
     assert!(
         through_link(&dir, "openshift-install-okd", "create manifests").contains("for OKD 4.20")
     );
