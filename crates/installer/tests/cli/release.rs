@@ -385,6 +385,18 @@ fn openshift_at_quay_needs_a_login_or_a_mirror() {
         ),
         (okd("/scos-content"), Some("/scos-release")),
         (okd("/scos-release"), Some("/scos-content")),
+        (
+            okd("").replace("io/okd", "io/openshift/okd"),
+            Some("/scos-release"),
+        ),
+        (
+            sources("").replace("# release:", "release:"),
+            Some("/scos-release"),
+        ),
+        (
+            okd("/build") + "releaseImage: quay.io/okd/build:4.21.0-okd-scos.11\n",
+            Some("/scos-content"),
+        ),
     ] {
         dir.write(CONFIG, &config);
         let printed = dir.ok("validate").err;

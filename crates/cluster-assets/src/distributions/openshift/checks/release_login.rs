@@ -8,10 +8,18 @@ use crate::{
 use asset_graph::Diagnostic;
 use install_config::{Lint, Release, image_name::repository};
 
+/// Repositories of release images. A mirror of one shows that the user means to mirror the release,
+/// even if it is not the release's own. The last is where OKD used to be published.
+const RELEASE_REPOSITORIES: [&str; 3] = [
+    "quay.io/openshift-release-dev/ocp-release",
+    "quay.io/okd/scos-release",
+    "quay.io/openshift/okd",
+];
+
 check_content!(release_login, if will_bootstrap);
 
 /// Refuses OpenShift's published release if its components have neither a login nor a mirror. Warns
-/// if only a part of a release comes from the user's own registry.
+/// if only a part of the release, or only another release, comes from the user's own registry.
 fn release_login(result: &RunResult) -> Option<Diagnostic> {
     let config = &result.plan.config;
     let release = config.release.as_ref()?;
@@ -23,7 +31,11 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
     let is_out_of_reach = !release.is_okd
         && config.lacks_login_for(&components)
         && !mirrors.has_digest_mirror(&components);
-    if !release.is_published() {
+    if !release.is_published() && release.is_okd {
+        let is_partial =
+            mirrors.source_of(image).is_some() && !mirrors.has_digest_mirror(&components);
+        return is_partial.then(|| not_mirrored("the release image", &components));
+    } else if !release.is_published() {
         // Only the image itself says where the components of a custom release are.
         return (is_out_of_reach && mirrors.source_of(image).is_none()).then(|| {
             let problem = format!(
@@ -39,15 +51,21 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
     let missing = names
         .into_iter()
         .find(|name| !mirrors.has_digest_mirror(name));
-    let missing = missing.filter(|_| is_any_listed)?;
+    if is_any_listed {
+        return Some(not_mirrored("a part of the release", missing?));
+    }
+    let mut others = RELEASE_REPOSITORIES.into_iter();
+    let other = others.find(|name| mirrors.source_of(name).is_some())?;
+    Some(not_mirrored(other, missing?))
+}
+
+/// Returns the warning that the repository `missing` has no mirror, although `mirrored` has one.
+fn not_mirrored(mirrored: &str, missing: &str) -> Diagnostic {
     let problem = format!(
-        "a part of the release has a mirror, but none serves {missing} by digest, so the machines must reach quay.io"
+        "{mirrored} has a mirror, but none serves {missing} by digest, so the machines must reach quay.io"
     );
-    Some(
-        Lint::IncompleteMirror
-            .warning(problem, add_mirror(missing))
-            .in_field("release"),
-    )
+    let warning = Lint::IncompleteMirror.warning(problem, add_mirror(missing));
+    warning.in_field("release")
 }
 
 /// Returns the error for components that no machine can pull. With no mirror of any part, the
