@@ -50,6 +50,25 @@ fn the_stream_cannot_be_changed_in_the_manifest_alone() {
 }
 
 #[test]
+fn a_pool_may_name_only_a_stream_of_the_release() {
+    let dir = with("release: 5.0.1\n");
+    dir.write(
+        "manifests/pool.yaml",
+        "apiVersion: machineconfiguration.openshift.io/v1
+kind: MachineConfigPool
+metadata: {name: old}
+spec:
+  machineConfigSelector: {matchLabels: {machineconfiguration.openshift.io/role: worker}}
+  nodeSelector: {matchLabels: {node-role.kubernetes.io/old: ''}}
+  osImageStream: {name: rhel9}
+",
+    );
+    dir.refuses(3, "create manifests", &["pool.yaml:7", "rhel-10, rhel-9"]);
+    dir.replace("manifests/pool.yaml", "rhel9", "rhel-9");
+    dir.ok("create manifests");
+}
+
+#[test]
 fn runc_is_refused_where_the_nodes_lack_it() {
     let dir = with("release: 5.0.1\n");
     dir.write(

@@ -341,6 +341,13 @@ fn the_boot_images_are_those_of_the_os_image_stream() {
     assert_eq!(printed(" --stream rhel-9"), images("nine"));
     dir.append(CONFIG, "osImageStream: rhel-9\n");
     assert_eq!(printed(""), images("nine"));
+
+    // 4.22 drops the field unless its feature gate is on.
+    dir.replace("release.json", "5.0.1", "4.22.9");
+    dir.replace(CONFIG, "rhel-9\n", "rhel-10\nallow: [gated-field]\n");
+    assert_eq!(printed(""), images("nine"));
+    dir.append(CONFIG, "featureSet: TechPreviewNoUpgrade\n");
+    assert_eq!(printed(""), images("ten"));
 }
 
 #[test]

@@ -45,6 +45,26 @@ fn default_stream(result: &RunResult) -> Vec<Diagnostic> {
     object.errors
 }
 
+check_content!(pool_streams, if will_bootstrap);
+
+/// Refuses a MachineConfigPool that names a stream which the release does not offer.
+fn pool_streams(result: &RunResult) -> Vec<Diagnostic> {
+    let releases = result.plan.config.release.iter();
+    let streams = releases.flat_map(|release| release.os_streams());
+    let names = Vec::from_iter(streams.map(|stream| stream.name()));
+    // The check against the CRDs refuses the field in a release without streams.
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let mut errors = Vec::new();
+    for manifest in of_kind(result, MACHINE_CONFIG_GROUP, "MachineConfigPool") {
+        let mut pool = Inspector::of(manifest, Lint::InvalidMachineConfig);
+        pool.one_of("/spec/osImageStream/name", "OS image stream", &names);
+        errors.extend(pool.errors);
+    }
+    errors
+}
+
 check_content!(runc, if will_bootstrap);
 
 /// Refuses runc as the container runtime on RHEL 10 and CentOS Stream 10, which lack it. If a pool
