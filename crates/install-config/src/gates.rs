@@ -89,11 +89,12 @@ fn not_in_release(draft: &mut Draft, path: &str) {
 /// Returns the advice for a field whose feature gate is off.
 fn how_to_enable(draft: &Draft, gate: &str) -> String {
     // A feature set cannot be undone, and the upgraded cluster may have the feature without one.
-    if let Some(upgraded) = &draft.release.upgraded {
-        return format!(
-            "remove it, or set release to {}, which the cluster now runs",
-            upgraded.version
-        );
+    let (release, running) = (&draft.release, draft.release.current());
+    if running.minor != release.minor {
+        let version = &running.version;
+        return format!("remove it, or set release to {version}, which the cluster now runs");
+    } else if release.cluster.is_some() {
+        return "remove it, or write the featureSet that the running cluster already has".into();
     }
     format!("add featureSet: TechPreviewNoUpgrade, or CustomNoUpgrade with the gate {gate}=true")
 }
