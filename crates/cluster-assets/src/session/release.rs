@@ -15,8 +15,8 @@ use crate::foundation::{
 };
 use asset_graph::{Access, Diagnostic, Error, Result, Store};
 use install_config::{
-    Architecture, Config, Context, Defaults, InstalledRelease, KnownCluster, Lint, Loaded,
-    OsImageStream, Pin, Release,
+    Architecture, Config, Context, Defaults, InstalledRelease, Lint, Loaded, OsImageStream, Pin,
+    Release,
 };
 use serde_json::Value;
 
@@ -150,33 +150,20 @@ impl WantedRelease {
         let remembered = Store::remembered_in(&options.dir)
             .map(Remembered::from_map)
             .transpose()?;
-        let program = match &remembered {
-            Some(remembered) => remembered.program_defaults(&options.program),
-            None => options.program.clone(),
-        };
+        let mut context = context_without_lock(options, &overrides, &variable, remembered.as_ref());
         let remembered = remembered.unwrap_or_default();
-        let known_cluster = match pin.as_ref().and_then(|pin| pin.cluster.as_ref()) {
-            Some(cluster) if purpose == Purpose::ClusterPin => KnownCluster {
-                id: Some(cluster.id.clone()),
-                was_seen_running: true,
-                ..cluster_pin::known_cluster(None, &remembered)
-            },
-            _ => cluster_pin::known_cluster(cluster_pin::cluster_id_in(&options.dir), &remembered),
-        };
+        let cluster = pin.as_ref().and_then(|pin| pin.cluster.as_ref());
+        if let Some(cluster) = cluster.filter(|_| purpose == Purpose::ClusterPin) {
+            context.known_cluster.id = Some(cluster.id.clone());
+            context.known_cluster.was_seen_running = true;
+        }
         let context = Context {
-            program: program.clone(),
             pin: pin.clone(),
-            known_cluster,
-            last_release_image_version: remembered.release_image_version.clone(),
-            defaults: Defaults {
-                installed: remembered.seen_running == Some(SeenRunning::Installed),
-                ..Defaults::default()
-            },
             is_pinning,
             // A pin with the boot images makes a registry login unnecessary, and so the secrets too.
             lacks_secrets: purpose == Purpose::ClusterPin
                 || !is_pinning && pin.as_ref().is_some_and(|pin| pin.stream.is_object()),
-            ..config::context(options, &overrides, &variable)
+            ..context
         };
         let mut loaded = Loaded::default();
         if config::has_config(&options.dir)? {
@@ -205,9 +192,35 @@ impl WantedRelease {
             release: release.current().clone(),
             config: loaded.config,
             pin,
-            default_architecture: program.architecture,
+            default_architecture: context.program.architecture,
             environment: options.environment.clone(),
             error: error.or(reporter.refuse_denied_warnings().err()),
         })
+    }
+}
+
+/// Returns the settings for loading the config in a command that takes no lock. `remembered` is what
+/// the last run has saved, if there was one.
+pub(super) fn context_without_lock<'a>(
+    options: &'a Options,
+    overrides: &Overrides,
+    variable: &'a dyn Fn(&str) -> Option<String>,
+    remembered: Option<&Remembered>,
+) -> Context<'a> {
+    let program = match remembered {
+        Some(remembered) => remembered.program_defaults(&options.program),
+        None => options.program.clone(),
+    };
+    let remembered = remembered.cloned().unwrap_or_default();
+    let cluster_id = cluster_pin::cluster_id_in(&options.dir);
+    Context {
+        program,
+        known_cluster: cluster_pin::known_cluster(cluster_id, &remembered),
+        defaults: Defaults {
+            installed: remembered.seen_running == Some(SeenRunning::Installed),
+            ..Defaults::default()
+        },
+        last_release_image_version: remembered.release_image_version,
+        ..config::context(options, overrides, variable)
     }
 }

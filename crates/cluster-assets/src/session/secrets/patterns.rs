@@ -43,6 +43,8 @@ const SECRET_PATCH_WORDS: [&str; 4] = ["secret", "Secret", "cred", "\"/data"];
 const RANDOM_BASE64_LENGTH: usize = 24;
 /// The minimum length at which a run of hexadecimal digits looks like a random secret.
 const RANDOM_HEX_LENGTH: usize = 32;
+/// The length up to which a mix of lower-case letters and digits is a usual part of a name.
+const MAX_MIXED_LENGTH: usize = 5;
 /// The lengths of a bootstrap token's ID and secret, which a dot separates.
 pub(super) const TOKEN_LENGTHS: [usize; 2] = [6, 16];
 /// The example bootstrap token in Kubernetes' documentation. Samples and comments repeat it, so it
@@ -78,6 +80,18 @@ pub(super) fn looks_random(text: &str) -> bool {
         let is_mixed = kinds.iter().all(|is_kind| run.iter().any(is_kind));
         run.len() >= RANDOM_BASE64_LENGTH && is_mixed
             || run.len() >= RANDOM_HEX_LENGTH && run.iter().all(u8::is_ascii_hexdigit)
+    })
+}
+
+/// Whether `text` has only words and numbers, as a name, a path or an address does.
+pub(super) fn is_ordinary(text: &str) -> bool {
+    text.split(['-', '_', '.', '/', ':', ' ']).all(|word| {
+        let rest = word.strip_prefix(|first: char| first.is_ascii_uppercase());
+        let is_mixed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+        rest.unwrap_or(word)
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase())
+            || word.len() <= MAX_MIXED_LENGTH && word.bytes().all(is_mixed)
     })
 }
 

@@ -1,7 +1,7 @@
 //! Finds the places in a log that have the shape of a secret. This catches the secrets that the
 //! install directory does not know, such as the keys that a host has generated.
 
-use super::{escapes::is_inside_a_name, values::is_ordinary};
+use super::{escapes::is_inside_a_name, patterns::is_ordinary};
 use regex::Regex;
 use std::ops::Range;
 

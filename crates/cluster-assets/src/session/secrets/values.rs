@@ -3,7 +3,10 @@
 //! A Secret also holds user names, regions and addresses, which a log must be able to name. A value
 //! counts as secret unless its name or its form shows that it is one of those.
 
-use super::{censor::SHORT_LENGTH, patterns::percent_decoded};
+use super::{
+    censor::SHORT_LENGTH,
+    patterns::{is_ordinary, percent_decoded},
+};
 use serde_json::Value;
 use url::{Position, Url};
 
@@ -45,8 +48,6 @@ const PUBLIC_NAMES: [&str; 19] = [
     "type",
     "user",
 ];
-/// The length up to which a mix of lower-case letters and digits is a usual part of a name.
-const MAX_MIXED_LENGTH: usize = 5;
 /// How many documents may be nested in each other's strings and still be parsed.
 const MAX_DEPTH: usize = 4;
 
@@ -160,18 +161,6 @@ fn web_url(text: &str) -> Option<Url> {
 fn ends_with_any(name: &str, endings: &[&str]) -> bool {
     let name = name.to_lowercase();
     endings.iter().any(|ending| name.ends_with(ending))
-}
-
-/// Whether `text` has only words and numbers, as a name, a path or an address does.
-pub(super) fn is_ordinary(text: &str) -> bool {
-    text.split(['-', '_', '.', '/', ':', ' ']).all(|word| {
-        let rest = word.strip_prefix(|first: char| first.is_ascii_uppercase());
-        let is_mixed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-        rest.unwrap_or(word)
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase())
-            || word.len() <= MAX_MIXED_LENGTH && word.bytes().all(is_mixed)
-    })
 }
 
 /// Returns the words of a private file of any format that may be secret: all but keys, paths and
