@@ -6,15 +6,16 @@
 use super::{
     config,
     options::Options,
+    release::context_without_lock,
     secrets::{directory::DirectorySecrets, redactor::Redactor},
     upstream::{self, state_file},
 };
 use crate::{
     distributions::kubernetes::desired::Login,
-    foundation::{identity::KeyAsset, overrides::Overrides},
+    foundation::{history::Remembered, identity::KeyAsset, overrides::Overrides},
     shared::nodes::accounts::key_path,
 };
-use asset_graph::{Asset, Error, Result, read_identity};
+use asset_graph::{Asset, Error, Result, Store, read_identity};
 use install_config::{
     Config, Context, Distribution, Host, Lint, Loaded, NodeSettings, Os, Pin, Pool,
 };
@@ -120,13 +121,19 @@ fn load_config(options: &Options) -> Loaded {
         return Loaded::default();
     };
     let variable = |name: &str| options.environment.get(name).map(String::from);
+    let overrides = Overrides::read(Store::overrides_in(&options.dir), &options.environment);
+    let (overrides, _) = overrides.unwrap_or_default();
+    let remembered =
+        Store::remembered_in(&options.dir).and_then(|map| Remembered::from_map(map).ok());
     let context = Context {
         strict: false,
         allowed: Lint::ALL.to_vec(),
         allow_fips: true,
         lacks_secrets: true,
         pin: Pin::read(&options.dir).unwrap_or_default(),
-        ..config::context(options, &Overrides::default(), &variable)
+        // The hosts are the same if the config has since named another release than the pin.
+        is_pinning: true,
+        ..context_without_lock(options, &overrides, &variable, remembered.as_ref())
     };
     install_config::load(&text, &context)
 }

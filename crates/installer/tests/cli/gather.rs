@@ -135,6 +135,27 @@ fn a_single_node_is_its_own_bootstrap_host() {
 }
 
 #[test]
+fn the_listed_hosts_are_known_wherever_the_release_comes_from() {
+    let dir = Dir::openshift("openshift");
+    dir.append(
+        CONFIG,
+        "osImageStream: rhel-10
+featureSet: TechPreviewNoUpgrade
+bootstrapHost: {name: boot, addresses: [198.51.100.10/24], gateway: 198.51.100.1, nameservers: [198.51.100.1]}\n",
+    );
+    dir.write("remote/198.51.100.10/services/release-image.json", RECORD);
+    let mut create = dir.command("create manifests");
+    expect(0, create.env("INSTALLER_RELEASE", "5.0.1"));
+    gather(&dir, 0, "");
+
+    let image = format!("r.example.com/ocp@sha256:{}", "1".repeat(64));
+    let pin = json!({"image": image, "version": "5.0.2", "architecture": "amd64"});
+    dir.write("release.json", pin.to_string());
+    dir.append(CONFIG, "release: 5.0.1\n");
+    gather(&dir, 0, "");
+}
+
+#[test]
 fn with_nothing_gathered_each_cause_has_its_fix_and_no_file_is_left() {
     let dir = Dir::empty();
     assert!(gather(&dir, 2, "").contains("--bootstrap ADDRESS"));
