@@ -260,6 +260,57 @@ fn a_users_secret_loses_its_passwords_and_keeps_its_names() {
 }
 
 #[test]
+fn the_passwords_in_manifests_go_and_the_settings_beside_them_stay() {
+    let dir = Dir::empty();
+    let key = "0123456789abcdef".repeat(16);
+    let data = json!({
+        "a": "Server=db;Password=MyPass77;Encrypt=True",
+        "b": "Password=Other88;Port=443",
+        "c": "[db]\npw = \"Toml99\"  # prod\nport = 1",
+        "key": key,
+    });
+    let secret = json!({"kind": "Secret", "stringData": data});
+    dir.write("manifests/secret.json", secret.to_string());
+    dir.write(
+        "openshift/machine.yaml",
+        "kind: MachineConfig
+spec:
+  config:
+    ignition: {version: 3.2.0}
+    systemd: {units: [{name: a.service, contents: 'Environment=DB_PASS=Unit11'}]}
+    storage:
+      files:
+      - {path: /etc/luks.key, mode: 384, contents: {source: 'data:,Luks22'}}
+      - {path: /etc/hostname, mode: 384, contents: {source: 'data:,master-0'}}
+",
+    );
+    let log = format!("MyPass77 Other88 Toml99 {key} Unit11 Luks22 True 443 master-0");
+    dir.write("remote/a/journals/crio.log", log);
+    gather(&dir, 0, "--bootstrap a");
+    assert_eq!(
+        in_bundle(&dir, "bootstrap/journals/crio.log"),
+        "(secret) ".repeat(6) + "True 443 master-0"
+    );
+}
+
+#[test]
+fn no_name_or_address_in_an_examples_inventory_is_hidden() {
+    let mut count = 0;
+    for name in embedded::example_names().filter(|name| name.starts_with("kubernetes")) {
+        let dir = Dir::example(name);
+        dir.ok("create user-data");
+        if dir.path("inventory.json").exists() {
+            let inventory = dir.read("inventory.json");
+            dir.write("remote/a/inventory.txt", &inventory);
+            gather(&dir, 0, "--master a");
+            assert_eq!(in_bundle(&dir, "*/inventory.txt"), inventory, "{name}");
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+}
+
+#[test]
 fn a_secret_that_cannot_be_read_is_reported_and_its_dummy_is_not_hidden() {
     let dir = Dir::openshift("openshift");
     dir.append(CONFIG, "proxy: {httpProxy: '{env://UNSET}'}\n");

@@ -3,7 +3,13 @@
 //! Nothing is generated and no lock is taken, so this works in a directory that is broken or in
 //! use. A file that cannot be read is passed over.
 
-use super::{censor::SHORT_LENGTH, known::SecretTexts, redactor::Redactor, shapes::Shapes, values};
+use super::{
+    censor::SHORT_LENGTH,
+    known::{PEM_LINE_LENGTH, SecretTexts, is_pem_body},
+    redactor::Redactor,
+    shapes::Shapes,
+    values,
+};
 use crate::{foundation::identity::public_identity, shared::manifests::split::secret_entries};
 use asset_graph::{Error, Result};
 use install_config::{FILE_NAME, Loaded};
@@ -36,14 +42,15 @@ impl DirectorySecrets {
         // The loader knows no secret of a config that it cannot parse.
         secrets.add_settings(&yaml::read_file(&dir.join(FILE_NAME)).unwrap_or_default());
         for file in loaded.references.iter().filter(|file| file.is_secret) {
-            secrets.add_private_file(&yaml::read_file(&file.path).unwrap_or_default());
+            secrets.add_private_file("", &yaml::read_file(&file.path).unwrap_or_default());
         }
         for bytes in files_in(&dir.join("auth"), "") {
-            secrets.add_private_file(&bytes);
+            secrets.add_private_file("", &bytes);
         }
         for folder in MANIFEST_FOLDERS {
             for bytes in files_in(&dir.join(folder), "") {
                 secrets.add_manifest(&bytes);
+                secrets.add_machine_configs(&bytes);
             }
         }
         for (folder, ending) in BOOT_FILES {
@@ -76,7 +83,28 @@ impl DirectorySecrets {
                 self.add_lines_of_keys(&value);
                 for secret in values::of_secret_entry(&name, &value) {
                     self.texts.add(&secret);
+                    // A key that is too long to be searched for is found by its start.
+                    let start = secret.get(..PEM_LINE_LENGTH);
+                    self.texts
+                        .0
+                        .extend(start.filter(|start| is_pem_body(start)).map(String::from));
                 }
+            }
+        }
+    }
+
+    /// Adds the secrets in the files and units of the MachineConfigs in a manifest.
+    fn add_machine_configs(&mut self, bytes: &[u8]) {
+        let text = yaml::decode(bytes).unwrap_or_default();
+        if !text.contains("MachineConfig") {
+            return;
+        }
+        for document in yaml::documents(&text).unwrap_or_default() {
+            let config = document["spec"]["config"].to_string();
+            self.add_boot_file(config.as_bytes());
+            let files = Contents::of(config.as_bytes()).unwrap_or_default().files;
+            for file in files.into_values() {
+                self.add_settings(&file.content.unwrap_or_default());
             }
         }
     }
@@ -87,32 +115,43 @@ impl DirectorySecrets {
         for place in self.shapes.values_of_settings(&text) {
             let value = text[place].split(" #").next().unwrap_or_default().trim();
             // A script's variable, a path and `{file://PATH}` only say where a secret is.
-            if value.len() >= SHORT_LENGTH && !value.starts_with(['$', '/', '{']) {
-                self.texts.add(value);
+            if value.len() < SHORT_LENGTH || value.starts_with(['$', '/', '{']) {
+                continue;
+            }
+            // In a connection string, the settings that follow are no secrets by themselves.
+            let first = values::first_value(value);
+            if first != value {
+                self.texts.0.insert(value.into());
+            }
+            if first.len() >= SHORT_LENGTH {
+                self.texts.add(first);
             }
         }
     }
 
     /// Adds the secrets in the files that Ignition or cloud-init would write.
     fn add_boot_file(&mut self, bytes: &[u8]) {
-        for file in Contents::of(bytes).unwrap_or_default().files.into_values() {
+        for (path, file) in Contents::of(bytes).unwrap_or_default().files {
             let content = file.content.unwrap_or_default();
             self.add_manifest(&content);
             let is_private = file.mode & 0o004 == 0;
             if is_private && !content.starts_with(b"#!") {
-                self.add_private_file(&content);
+                self.add_private_file(&path, &content);
             }
         }
     }
 
     /// Adds the secret settings of a file, and all of it if it is a single line or a pull secret.
-    fn add_private_file(&mut self, bytes: &[u8]) {
+    /// `path` is its place on a machine, or empty if it has none.
+    fn add_private_file(&mut self, path: &str, bytes: &[u8]) {
         self.add_settings(bytes);
         let text = yaml::decode(bytes).unwrap_or_default();
         let text = text.trim();
         self.add_lines_of_keys(text);
         let is_one_line = !text.contains('\n') && !text.starts_with(['{', '[']);
-        if is_one_line && text.len() >= SHORT_LENGTH || text.contains("\"auths\"") {
+        let is_password =
+            is_one_line && text.len() >= SHORT_LENGTH && !values::is_public_line(path, text);
+        if is_password || text.contains("\"auths\"") {
             self.texts.add(text);
         }
     }

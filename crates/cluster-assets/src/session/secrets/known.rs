@@ -1,20 +1,34 @@
 //! Breaks secrets into the texts to search for: a pull secret into its passwords, for example.
 
-use super::patterns::{TOKEN_LENGTHS, base64_decoded, has_sensitive_word, percent_decoded};
+use super::patterns::{
+    TOKEN_LENGTHS, base64_decoded, has_sensitive_word, is_ordinary, percent_decoded,
+};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
 /// The fields of a pull secret or a key pair that are not secret, and may well appear elsewhere.
 const PUBLIC_FIELDS: [&str; 4] = ["email", "public", "serveraddress", "username"];
-/// A secret of this many bytes or more is not searched for. Such a text looks random, and is hidden
-/// for that reason anyway.
+/// A secret of this many bytes or more is not searched for as a whole. Such a text looks random, and
+/// is hidden for that reason anyway.
 const MAX_LENGTH: usize = 256;
+/// The length of a full line in the body of a PEM block.
+pub(super) const PEM_LINE_LENGTH: usize = 64;
 
 /// Whether `line` is 64 base64 characters, as in the body of a PEM block. A word such as "pass" in
 /// such a line is there by chance.
 pub(super) fn is_pem_body(line: &str) -> bool {
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
-    line.len() == 64 && line.bytes().all(is_base64)
+    line.len() == PEM_LINE_LENGTH && line.bytes().all(is_base64)
+}
+
+/// Whether the `value` that follows `name` in `line` is no secret by itself. A login such as
+/// `USER:PASSWORD` may have a plain word as its secret, and a setting such as `Port=443` does not.
+fn is_public_setting(line: &str, name: &str, value: &str) -> bool {
+    let is_assignment = line[name.len()..].starts_with('=');
+    ["true", "false", "null"]
+        .iter()
+        .any(|word| value.eq_ignore_ascii_case(word))
+        || is_assignment && is_ordinary(value) && !has_sensitive_word(line)
 }
 
 /// A set of texts that are known to be secret.
@@ -65,8 +79,9 @@ impl SecretTexts {
             .map(percent_decoded);
         let value = line
             .split_once([':', '='])
-            .map(|(_, value)| value.trim_matches([' ', '"', '\'']))
-            .filter(|value| !["true", "false", "null"].contains(value));
+            .map(|(name, value)| (name, value.trim_matches([' ', '"', '\''])))
+            .filter(|(name, value)| !is_public_setting(line, name, value))
+            .map(|(_, value)| value);
         let token_secret = line
             .split_at_checked(TOKEN_LENGTHS[0])
             .and_then(|(_, rest)| rest.strip_prefix('.'));

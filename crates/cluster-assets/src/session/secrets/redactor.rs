@@ -27,7 +27,7 @@ const MAX_WORD_LENGTH: usize = 15;
 pub struct Redactor {
     shapes: Shapes,
     known: Vec<Known>,
-    /// The searcher for the known secrets in base64 and in hexadecimal.
+    /// The searcher for the lines of keys, and for the known secrets in base64 and in hexadecimal.
     encoded: AhoCorasick,
 }
 
@@ -50,9 +50,10 @@ impl Redactor {
             // The known texts have such a URL both with and without its scheme.
             let is_url = is_url_with_password(secret)
                 || secret.starts_with("//") && is_url_with_password(&format!("http:{secret}"));
-            // A full line of a key is found by its shape, and a pattern for each would be slow.
-            let is_found_by_shape = is_pem_body(secret) && !shapes.find(secret).is_empty();
-            if !is_url && !is_found_by_shape {
+            if is_pem_body(secret) {
+                // A pattern for each line of each key would be slow.
+                encoded.extend(escaped_base64(secret));
+            } else if !is_url {
                 let is_letters = secret.bytes().all(|byte| byte.is_ascii_lowercase());
                 known.push(Known {
                     pattern: pattern_for(secret).map_err(|_| {
@@ -150,13 +151,22 @@ fn encodings(secret: &str) -> Vec<String> {
         .replace('>', r"\u003e");
     let mut encodings = Vec::new();
     for text in BTreeSet::from([secret, &json_escaped(&escaped), &escaped, &by_go]) {
-        encodings.push(hex::encode(text));
+        encodings.extend([hex::encode(text), hex::encode_upper(text)]);
         for once in in_base64(text) {
             encodings.extend(in_base64(&once));
             encodings.extend([once.replace('+', "-").replace('/', "_"), once]);
         }
     }
     encodings
+}
+
+/// Returns a line of base64 as it is, and with each way in which JSON and XML escape `+` and `/`.
+fn escaped_base64(line: &str) -> impl Iterator<Item = String> {
+    let pluses = ["+", "&#43;", "&#x2B;", "&#x2b;", r"\u002B", r"\u002b"];
+    pluses.into_iter().flat_map(move |plus| {
+        let line = line.replace('+', plus);
+        ["/", r"\/", "&#47;", "&#x2F;"].map(|slash| line.replace('/', slash))
+    })
 }
 
 /// Returns `text` as it stands between the quotes of a JSON string.

@@ -6,19 +6,28 @@ use regex::Regex;
 use std::ops::Range;
 
 /// The endings of a setting's name that mark its value as secret. `NAME` stands for this below.
-const NAME: &str = "(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|(?:bind|root)_?pw|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
+const NAME: &str = r"(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|(?:\b|_)(?:pass|pwd)|(?:bind|root)_?pw|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
+/// The flags whose argument is secret. `FLAG` stands for this below.
+const FLAG: &str = r"(?:--(?:[a-z]+-)*(?:password|token|certificate-key)|(?:podman|docker|skopeo|oc) login(?: [^\n]*?)? -p)";
 
 /// The patterns of settings with a secret value. The first group is the value.
-const SETTINGS: [&str; 11] = [
-    // The password in a URL.
+const SETTINGS: [&str; 16] = [
+    // The password in a URL, or a token in place of its user.
     r#"://[^/\s:@"]*:([^/\s"]+)@"#,
+    r"https?://([A-Za-z0-9_.~+=%-]{12,})@",
     // A quoted value: in JSON, in JSON inside a string, and in single quotes.
     r#"NAME"? *[:=] *"((?:[^"\\\n]|\\.)+)""#,
     r#"NAME(?:\\+")? *[:=] *\\+"([^"\n]+?)\\+""#,
     r"NAME'? *[:=] *'([^'\n]+)'",
     // A flag, a variable, or a field as Go prints it.
     r#"NAME(?:=|:| = )([^\s"'\\{\[][^\s"\\]*)"#,
-    r#"--(?:[a-z]+-)*(?:password|token|certificate-key) +([^\s"'\\-][^\s"\\]*)"#,
+    // A flag's argument: bare, in double quotes that may be escaped, and in single quotes.
+    r#"FLAG +([^\s"'\\-][^\s"\\]*)"#,
+    r#"FLAG +\\*"([^"\n]+?)\\*""#,
+    r"FLAG +'([^'\n]+)'",
+    // The login that curl is given: bare, and in quotes.
+    r#"curl [^\n]*?(?:-u|--user) +[^\s:"']+:([^\s"\\]+)"#,
+    r#"curl [^\n]*?(?:-u|--user) +\\*["'][^\s:"']+:([^"'\n]+?)\\*["']"#,
     // A line of YAML, which may be in a journal or in a string. The name must start the line, so
     // that an error such as "cannot get a token: connection refused" stays whole.
     r#"(?m)(?:^|\]: |\\n)[ \t-]*[A-Za-z0-9_.-]*NAME: +([^\s"'\\{|>](?:[^\n\\"]|\\[^n\n])*)"#,
@@ -74,7 +83,8 @@ pub(super) struct Shapes {
 
 impl Shapes {
     pub(super) fn new() -> Result<Self, regex::Error> {
-        let compile = |pattern: &&str| Regex::new(&pattern.replace("NAME", NAME));
+        let compile =
+            |pattern: &&str| Regex::new(&pattern.replace("NAME", NAME).replace("FLAG", FLAG));
         Ok(Self {
             settings: SETTINGS.iter().map(compile).collect::<Result<_, _>>()?,
             forms: FORMS.iter().map(compile).collect::<Result<_, _>>()?,
@@ -117,7 +127,10 @@ impl Shapes {
     fn find_random(&self, text: &str, start: usize, places: &mut Vec<Range<usize>>) {
         for found in self.long_run.find_iter(&text[start..]) {
             let (run, end) = (found.as_str(), start + found.end());
-            if is_random(run) || run.split(['-', '_']).any(is_random) {
+            // The `=` of a setting such as `LongNameOfAGate=true` is no padding.
+            let is_name = text[end..].starts_with(|next: char| next.is_ascii_alphanumeric());
+            let letters = run.strip_suffix('=').filter(|_| is_name).unwrap_or(run);
+            if is_random(letters) || letters.split(['-', '_']).any(is_random) {
                 places.push(start + found.start()..end);
                 if is_wrapped_line(run) {
                     places.extend(end_of_next_line(text, end));
@@ -130,6 +143,8 @@ impl Shapes {
 /// Whether `value` is no secret, although the text `before` it ends in a name such as `password`.
 fn is_public_value(before: &str, value: &str) -> bool {
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+    // An operator joins its reasons with two colons.
+    let is_next_reason = before.ends_with(':') && value.starts_with(':');
     let before = before.trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
     let name = &before[before.trim_end_matches(is_in_name).len()..];
     // Kubernetes logs the name of a Secret as secret="NAMESPACE/NAME".
@@ -138,8 +153,10 @@ fn is_public_value(before: &str, value: &str) -> bool {
     let is_punctuation = value.chars().all(|letter| ",:{}[] \r".contains(letter));
     ["true", "false", "null"].contains(&value.trim_end())
         || is_punctuation
+        || is_next_reason
+        || name == "PWD" && value.starts_with('/')
         || name == "secret" && is_object_name
-        || name == "oauth" && is_ordinary(value)
+        || name.ends_with("oauth") && is_ordinary(value)
 }
 
 /// Whether the `place` that is shaped like a bootstrap token is one, and not a host's name.

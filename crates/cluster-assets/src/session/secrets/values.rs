@@ -8,6 +8,7 @@ use super::{
     patterns::{is_ordinary, percent_decoded},
 };
 use serde_json::Value;
+use std::collections::HashSet;
 use url::{Position, Url};
 
 /// The endings of the names of secret values, in lower case.
@@ -48,6 +49,8 @@ const PUBLIC_NAMES: [&str; 19] = [
     "type",
     "user",
 ];
+/// The most letters in the name of a connection string's setting.
+const MAX_NAME_LENGTH: usize = 64;
 /// How many documents may be nested in each other's strings and still be parsed.
 const MAX_DEPTH: usize = 4;
 
@@ -57,7 +60,8 @@ pub(super) fn of_secret_entry(name: &str, value: &str) -> Vec<String> {
     let mut secrets = Vec::new();
     add_text(name, value, 0, &mut secrets);
     secrets.retain(|secret| secret.len() >= SHORT_LENGTH);
-    secrets.dedup();
+    let mut seen = HashSet::new();
+    secrets.retain(|secret| seen.insert(secret.clone()));
     secrets
 }
 
@@ -87,8 +91,11 @@ fn add_text(name: &str, text: &str, depth: usize, secrets: &mut Vec<String>) {
             match setting.filter(|(_, value)| value.contains(char::is_alphanumeric)) {
                 _ if line.starts_with(['#', ';', '[', '-']) => {}
                 Some((name, value)) if web_url(line).is_none() => {
-                    let value = value.trim().trim_matches(['"', '\'']);
-                    secrets.extend(of_setting(name.trim(), value, depth + 1));
+                    // What follows a `#` may be a comment, or a part of the value.
+                    for value in [value, value.split(" #").next().unwrap_or(value)] {
+                        let value = value.trim().trim_matches(['"', '\'']);
+                        secrets.extend(of_setting(name.trim(), value, depth + 1));
+                    }
                 }
                 _ if text.contains('\n') => secrets.extend(of_setting(name, line, depth + 1)),
                 _ => {}
@@ -138,17 +145,45 @@ fn of_setting(name: &str, value: &str, depth: usize) -> Vec<String> {
 /// Returns the passwords and keys in a connection string or a URL's query, such as
 /// `Server=db;Pwd=sesame` or MySQL's `app:sesame@tcp(db)/app`.
 fn of_connection_string(text: &str) -> Vec<String> {
-    let settings = text
-        .split([';', '&', '?'])
-        .filter_map(|part| part.split_once('='));
-    let values = settings
-        .filter(|(name, _)| ends_with_any(name.trim(), &SECRET_NAMES))
-        .map(|(_, value)| value.trim());
-    let login = text
-        .split_once("@tcp(")
-        .and_then(|(login, _)| login.split_once(':'));
-    let passwords = values.chain(login.map(|(_, password)| password));
-    passwords.map(percent_decoded).collect()
+    let mut passwords = Vec::from_iter(password_of_login(text));
+    let mut rest = text;
+    while let Some((name, after)) = rest.split_once('=') {
+        let value = first_value(after);
+        rest = &after[value.len()..];
+        if ends_with_any(name.trim(), &SECRET_NAMES) {
+            passwords.push(value.trim_matches([' ', ';', '"', '\'', '{', '}']));
+        }
+    }
+    passwords.into_iter().map(percent_decoded).collect()
+}
+
+/// Returns `text` up to where a further `NAME=VALUE` starts, as `;Port=443` does.
+pub(super) fn first_value(text: &str) -> &str {
+    let is_in_name = |letter: &char| letter.is_ascii_alphanumeric() || "_.- ".contains(*letter);
+    let starts_setting = |text: &str| {
+        let name = text.chars().take(MAX_NAME_LENGTH).take_while(is_in_name);
+        let length = name.count();
+        length > 0 && text[length..].starts_with('=')
+    };
+    let mut separators = text.match_indices([';', '&', '?', ',', ' ']);
+    let end = separators.find(|(index, _)| starts_setting(&text[index + 1..]));
+    end.map_or(text, |(index, _)| &text[..index])
+}
+
+/// Returns the password before the `@` of a database's address, for the forms that are no valid
+/// URL: MySQL's, Oracle's, and a list of hosts.
+fn password_of_login(text: &str) -> Option<&str> {
+    let (login, address) = text.rsplit_once('@')?;
+    let parts = if let Some((_, login)) = login.split_once("://") {
+        login
+            .split_once(':')
+            .filter(|_| !login.contains('/') && web_url(text).is_none())
+    } else if login.starts_with("jdbc:oracle:") {
+        login.split_once('/')
+    } else {
+        login.split_once(':').filter(|_| address.contains('('))
+    };
+    parts.map(|(_, password)| password)
 }
 
 fn web_url(text: &str) -> Option<Url> {
@@ -161,6 +196,12 @@ fn web_url(text: &str) -> Option<Url> {
 fn ends_with_any(name: &str, endings: &[&str]) -> bool {
     let name = name.to_lowercase();
     endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Returns whether the only `line` of the private file at `path` is a name or a list of flags, and
+/// so is no password.
+pub(super) fn is_public_line(path: &str, line: &str) -> bool {
+    line.starts_with("--") || ends_with_any(path, &PUBLIC_NAMES) && is_ordinary(line)
 }
 
 /// Returns the words of a private file of any format that may be secret: all but keys, paths and
@@ -176,6 +217,28 @@ pub(super) fn of_private_file(text: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_connection_string_gives_its_password_whole() {
+        for (text, password) in [
+            ("Server=db;User Id=app;Password=*;Encrypt=True", "a?b&c d"),
+            ("Driver={ODBC Driver 18};Pwd={*};", "sesame"),
+            ("Pwd=\"*\";User Id=a", "ses;ame"),
+            ("cache:6380,password=*,ssl=false", "sesame"),
+            ("host=db password=* dbname=app", "sesame"),
+            ("postgresql://db/app?password=*&ssl=true", "sesame"),
+            ("app:*@unix(/run/mysql.sock)/app", "ses@me"),
+            ("app:*@(db:3306)/app", "sesame"),
+            ("jdbc:oracle:thin:app/*@db:1521/app", "sesame"),
+            ("mongodb://app:*@a:27017,b:27017/app", "sesame"),
+        ] {
+            assert_eq!(
+                of_connection_string(&text.replace('*', password)),
+                [password]
+            );
+        }
+        assert!(of_connection_string("quay.io/a:4.21.28@sha256:0").is_empty());
+    }
 
     #[test]
     fn a_secrets_entry_gives_its_secrets_and_not_its_names() {

@@ -64,6 +64,16 @@ fn a_secret_goes_and_the_text_around_it_stays() {
         ("password = '*' # mine", "open sesame"),
         ("IRONIC_PASSWORD=* run", "sesame"),
         ("login --password * quay.io", "sesame"),
+        ("register --password \"*\" now", "open sesame"),
+        (r#""register --password \"*\" now""#, "open sesame"),
+        ("register --token '*' now", "open sesame"),
+        ("podman login -u a -p * quay.io", "sesame"),
+        ("curl -s -u admin:* https://a/", "sesame"),
+        ("curl --user 'admin:*' https://a/", "open sesame"),
+        ("Environment=DB_PASS=* run", "sesame"),
+        ("Server=db;Pwd=*", "sesame"),
+        ("via http://*@proxy:3128", "T0kenAsUserQ9x"),
+        ("bytes * end", &hex::encode_upper("Tr0ub4dor")),
         ("{Username:a Password:* Port:1}", "sesame"),
         ("\"name\": \"DB_PASSWORD\",\n \"value\": \"*\"\n", "sesame"),
         ("Authorization: Basic *\n", "YTpi"),
@@ -101,6 +111,10 @@ fn errors_and_names_stay_whole() {
         r#""Failed" secret="kube-system/etcd-signer" {"secret": "serving-cert"}"#,
         "master.internalclusterx and worker.ocp4clusterlab01.example.com",
         "bash[7]: oauth: connection refused",
+        "sudo[9]: core : PWD=/var/home/core ; bypass=always ; mkdir -p /etc/a",
+        "system:serviceaccount:openshift-oauth:default at ssh://administrator@host",
+        "RouterCerts_NoRouterCertSecret::WellKnown_SyncError",
+        "--feature-gates=ExternalOIDCWithUIDAndExtraClaimMappings=true",
         "on CPUs [0 1 2 3 4 5]",
         "cannot read the token: open /etc/kubernetes/pki/webhooks/authentication/first: denied",
         r#"{"a":"bad token:","b":{"name":"PASSWORD", "value": ""}}"#,
@@ -172,12 +186,18 @@ fn json_stays_valid_whatever_escape_is_beside_a_secret() {
 }
 
 #[test]
-fn a_line_of_a_known_key_goes_even_if_its_base64_does_not_look_random() {
-    let line = "AAAA".repeat(16);
+fn a_line_of_a_known_key_goes_even_if_it_is_escaped_or_does_not_look_random() {
+    let line = "AAAAAA+/".repeat(8);
     let mut secrets = SecretTexts::default();
     secrets.0.insert(line.clone());
     let redactor = Redactor::new(Shapes::new().unwrap(), &secrets).unwrap();
-    for text in [BASE64_STANDARD.encode(&line), line] {
+    let in_json = line.replace('+', r"\u002B").replace('/', r"\/");
+    for text in [
+        BASE64_STANDARD.encode(&line),
+        line.replace('+', "&#43;"),
+        in_json,
+        line,
+    ] {
         assert_eq!(redactor.redact(&text), HIDDEN);
     }
 }
