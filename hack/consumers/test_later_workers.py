@@ -511,6 +511,26 @@ def test_the_installed_release_is_not_forgotten_and_no_feature_set_is_advised(ap
     assert read(folder, "release.json")["cluster"]["installed"]["version"] == "4.22.9"
 
 
+def test_no_release_is_advised_that_has_the_same_feature_gates(api, folder):
+    configure(folder, release="4.22.1")
+    installer(folder, CREATE)
+    set_release(api, folder, "4.22.9", "4.22.1")
+    installer(folder, PIN)
+    for release in ["4.22.1", "4.22.9"]:
+        configure(folder, release=release, osImageStream="rhel-10")
+        assert "that the running cluster already has" in installer(folder, CREATE, status=3)
+
+
+def test_a_worker_of_another_architecture_joins_once_the_cluster_is_multi(api, folder):
+    configure(folder, compute=[{"name": "worker", "architecture": "arm64", "replicas": 1, "hosts": [host("w", 20)]}])
+    installer(folder, CREATE, status=3)
+    set_release(api, folder, "4.21.5", "4.20.8", architecture="amd64")
+    assert "move the cluster to the multi-architecture release" in installer(folder, PIN, status=3)
+    set_release(api, folder, "4.21.5", "4.20.8", architecture="Multi")
+    installer(folder, PIN)
+    assert "arm64" in installer(folder, CREATE)
+
+
 def test_only_the_certificates_of_a_bundle_are_recorded_and_an_old_one_may_expire(api, folder):
     bundle = Issued("expired", days=-1).pem + root_ca(folder) + NEW_CA.pem
     set_pointer(api, NEW_CA.key_pem + bundle)

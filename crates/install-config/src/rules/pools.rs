@@ -1,5 +1,6 @@
 //! Checks the pools of machines, and the size and shape of the control plane.
 
+use super::cluster_release;
 use crate::{
     config::{
         Distribution,
@@ -44,7 +45,7 @@ pub(super) fn apply(
     }
     draft.unique(draft.pools().into_iter().map(|pool| pool + ".name"));
     if draft.is_openshift() {
-        compute(draft, platform);
+        compute(draft, platform, context);
         topology(draft, platform);
         fencing(draft);
     } else {
@@ -104,7 +105,9 @@ fn defaults(draft: &mut Draft, distribution: Distribution, context: &Context) {
 }
 
 /// Checks the names and architectures of OpenShift's compute pools, and that none has `fencing`.
-fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
+fn compute(draft: &mut Draft, platform: &dyn PlatformRules, context: &Context) {
+    // Only the install is limited. The check of the release compares the pools with a running cluster.
+    let is_running = cluster_release::pin(draft, context).is_some();
     let control_plane = draft.architecture("controlPlane");
     let support = platform.support();
     for pool in draft.items("compute") {
@@ -123,13 +126,17 @@ fn compute(draft: &mut Draft, platform: &dyn PlatformRules) {
             "applies only to the control plane",
         );
         if !support.mixed_architectures
+            && !is_running
             && let Some(architecture) = control_plane
         {
             let problem = format!(
                 "differs from the control plane's, which platform {} does not allow",
                 platform.name()
             );
-            let fix = format!("write architecture: {architecture}");
+            let mut fix = format!("write architecture: {architecture}");
+            if draft.is_installed() {
+                fix += "; or move the cluster to the multi-architecture release, and run: installer pin --from-cluster";
+            }
             draft.check_choice(
                 &format!("{pool}.architecture"),
                 |workers: Architecture| workers == architecture,

@@ -81,7 +81,9 @@ pub(super) fn architectures(draft: &mut Draft) {
             "is {wanted}, but the release {} is for {offered}",
             draft.release.current().image
         );
-        let fix = if draft.release.is_pinned {
+        let fix = if draft.release.cluster.is_some() {
+            "move the cluster to the multi-architecture release, and run: installer pin --from-cluster"
+        } else if draft.release.is_pinned {
             "if releaseImage is set, name one for this architecture; then run: installer pin"
         } else {
             "set releaseImage to one for this architecture, or to one whose tag ends in -multi"
