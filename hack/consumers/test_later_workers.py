@@ -511,6 +511,15 @@ def test_the_installed_release_is_not_forgotten_and_no_feature_set_is_advised(ap
     assert read(folder, "release.json")["cluster"]["installed"]["version"] == "4.22.9"
 
 
+def test_no_machine_config_is_advised_for_an_older_ignition_version(pinned):
+    config = read(pinned, "worker.ign")
+    config["ignition"]["version"] = "3.2.0"
+    (pinned / "worker.ign").write_text(json.dumps(config))
+    assert "in that set's user-data Secret" in installer(pinned, CREATE)
+    add_file(pinned, "worker.ign", "mine")
+    assert "apply a MachineConfig" in installer(pinned, CREATE)
+
+
 def test_no_release_is_advised_that_has_the_same_feature_gates(api, folder):
     configure(folder, release="4.22.1")
     installer(folder, CREATE)

@@ -78,7 +78,13 @@ pub(super) fn unstarted_service(files: &Files) -> Option<Finding> {
         let journal = entries(text(files, &format!("journals/{service}.log")));
         files.contains_key(&format!("services/{service}.json")) || !own_output(&journal).is_empty()
     };
-    if has_run("bootkube") || !recorded_stages(files).is_empty() {
+    // On a host of openshift-install's, the pull of the node image comes first and keeps no record.
+    let mut units = listed_units(files, "failed-units.txt", "failed");
+    units.extend(listed_units(files, "starting-units.txt", "activating"));
+    let is_pulling = units
+        .iter()
+        .any(|(unit, _)| unit.starts_with("node-image-"));
+    if has_run("bootkube") || is_pulling || !recorded_stages(files).is_empty() {
         return None;
     }
     Some(match has_run("release-image") {

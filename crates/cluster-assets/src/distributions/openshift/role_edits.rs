@@ -148,16 +148,26 @@ check!(role_edits_not_applied, if Plan::has_running_cluster);
 /// Warns that a new edit to `master.ign` or `worker.ign` does not reach a running cluster. Only the
 /// bootstrap host turns such an edit into a MachineConfig.
 fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
-    let warning = Lint::ManifestsNotApplied.warning(
-        "is edited, but the machines that an installed cluster makes do not boot from it",
-        "apply a MachineConfig with the same change",
-    );
+    let warning = |path: &str| {
+        let fix = match edited_config(result, path).map(machine_contents) {
+            // No MachineConfig can change how a machine fetches its config.
+            Some(contents) if contents == json!({}) => {
+                "if a MachineSet needs this change, make it in that set's user-data Secret"
+            }
+            _ => "apply a MachineConfig with the same change",
+        };
+        let problem =
+            "is edited, but the machines that an installed cluster makes do not boot from it";
+        Lint::ManifestsNotApplied
+            .warning(problem, fix)
+            .in_file(path)
+    };
     let changed = role_files(result.plan)
         .into_iter()
         .filter(|asset| result.outcome.changed.contains(&asset.name()));
     changed
         .filter_map(|RoleIgnition(role)| result.file(&format!("{}.ign", role.name())))
         .filter(|file| file.edit == Edit::Edited && file.is_newly_changed_by_user())
-        .map(|file| warning.clone().in_file(&file.path))
+        .map(|file| warning(&file.path))
         .collect()
 }

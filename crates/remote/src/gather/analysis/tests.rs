@@ -144,6 +144,11 @@ fn a_bootstrap_service_that_never_ran_is_named() {
     let (done, open, output) = (record("> +"), record("> >a"), journal(&["Stage api"]));
     for (path, text, expected) in [
         ("failed-units.txt", "", Some("release-image")),
+        (
+            "failed-units.txt",
+            "node-image-pull.service loaded failed",
+            None,
+        ),
         ("services/release-image.json", &done, Some("bootkube")),
         ("services/node-image-pull.json", &open, None),
         ("services/bootkube.json", &done, None),
