@@ -1,6 +1,7 @@
 //! Tests of `gather bootstrap`, with a stand-in for ssh. `hack/e2e` runs it against booted hosts.
 
 use crate::{import::upstream_directory, support::*};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use std::{fs, os::unix::fs::PermissionsExt};
 
@@ -290,6 +291,50 @@ spec:
     assert_eq!(
         in_bundle(&dir, "bootstrap/journals/crio.log"),
         "(secret) ".repeat(6) + "True 443 master-0"
+    );
+}
+
+#[test]
+fn the_only_line_of_a_private_file_is_hidden_unless_it_is_a_name_or_an_address() {
+    let long = format!("token={}", "a=b,".repeat(5000));
+    let cases = [
+        ("/etc/wifi.env", "PSK=horse-battery", "horse-battery", true),
+        ("/etc/db.env", "DB_PW=Opensesame", "Opensesame", true),
+        ("/etc/account", "me:tulip-garden", "tulip-garden", true),
+        (
+            "/etc/hostname",
+            "master0.ocp4.test",
+            "master0.ocp4.test",
+            false,
+        ),
+        ("/etc/node-ip", "198.51.100.5", "198.51.100.5", false),
+        ("/etc/kubelet", "NODE_NAME=worker01", "worker01", false),
+        ("/etc/modules-load.d/a.conf", "vfio-pci", "vfio-pci", false),
+        (
+            "/bin/a.py",
+            "#!/bin/python3\ntoken = response",
+            "response",
+            false,
+        ),
+        ("/etc/long.conf", &long, "ready", false),
+    ];
+    let files = cases.map(|(path, content, ..)| {
+        let source = format!("data:;base64,{}", BASE64_STANDARD.encode(content));
+        json!({"path": path, "mode": 0o600, "contents": {"source": source}})
+    });
+    let config = json!({"ignition": {"version": "3.2.0"}, "storage": {"files": files}});
+    let manifest = json!({"kind": "MachineConfig", "spec": {"config": config}});
+    let dir = Dir::empty();
+    dir.write("openshift/machine.json", manifest.to_string());
+    dir.write(
+        "remote/a/journals/crio.log",
+        cases.map(|case| case.2).join(" "),
+    );
+    gather(&dir, 0, "--bootstrap a");
+    let expected = cases.map(|(.., logged, is_secret)| if is_secret { "(secret)" } else { logged });
+    assert_eq!(
+        in_bundle(&dir, "bootstrap/journals/crio.log"),
+        expected.join(" ")
     );
 }
 

@@ -6,6 +6,7 @@
 use super::{
     censor::SHORT_LENGTH,
     known::{PEM_LINE_LENGTH, SecretTexts, is_pem_body},
+    patterns::first_value,
     redactor::Redactor,
     shapes::Shapes,
     values,
@@ -113,15 +114,17 @@ impl DirectorySecrets {
     pub(in crate::session) fn add_settings(&mut self, bytes: &[u8]) {
         let text = yaml::decode(bytes).unwrap_or_default();
         for place in self.shapes.values_of_settings(&text) {
+            // In a script, a bare word after ` = ` is code, as in Python's `token = response`.
+            let is_code = text.starts_with("#!") && text[..place.start].ends_with(" = ");
             let value = text[place].split(" #").next().unwrap_or_default().trim();
             // A script's variable, a path and `{file://PATH}` only say where a secret is.
-            if value.len() < SHORT_LENGTH || value.starts_with(['$', '/', '{']) {
+            if is_code || value.len() < SHORT_LENGTH || value.starts_with(['$', '/', '{']) {
                 continue;
             }
             // In a connection string, the settings that follow are no secrets by themselves.
-            let first = values::first_value(value);
+            let first = first_value(value);
             if first != value {
-                self.texts.0.insert(value.into());
+                self.texts.add_whole(value);
             }
             if first.len() >= SHORT_LENGTH {
                 self.texts.add(first);
@@ -164,7 +167,7 @@ impl DirectorySecrets {
             if line.contains("-----") {
                 is_in_key = line.contains("-----BEGIN") && line.ends_with("PRIVATE KEY-----");
             } else if is_in_key && line.len() >= SHORT_LENGTH {
-                self.texts.0.insert(line.into());
+                self.texts.add_whole(line);
             }
         }
     }

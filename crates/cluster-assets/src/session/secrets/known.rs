@@ -1,7 +1,7 @@
 //! Breaks secrets into the texts to search for: a pull secret into its passwords, for example.
 
 use super::patterns::{
-    TOKEN_LENGTHS, base64_decoded, has_sensitive_word, is_ordinary, percent_decoded,
+    TOKEN_LENGTHS, base64_decoded, first_value, has_sensitive_word, is_ordinary, percent_decoded,
 };
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -21,14 +21,14 @@ pub(super) fn is_pem_body(line: &str) -> bool {
     line.len() == PEM_LINE_LENGTH && line.bytes().all(is_base64)
 }
 
-/// Whether the `value` that follows `name` in `line` is no secret by itself. A login such as
-/// `USER:PASSWORD` may have a plain word as its secret, and a setting such as `Port=443` does not.
-fn is_public_setting(line: &str, name: &str, value: &str) -> bool {
-    let is_assignment = line[name.len()..].starts_with('=');
+/// Whether the `value` of the first setting in `line` is no secret by itself. That is so for a boolean,
+/// and for a plain setting after a password, as in `sesame;Port=443`.
+fn is_public_setting(line: &str, value: &str) -> bool {
+    let follows_password = !first_value(line).contains([':', '=']);
     ["true", "false", "null"]
         .iter()
         .any(|word| value.eq_ignore_ascii_case(word))
-        || is_assignment && is_ordinary(value) && !has_sensitive_word(line)
+        || follows_password && is_ordinary(value) && !has_sensitive_word(line)
 }
 
 /// A set of texts that are known to be secret.
@@ -79,17 +79,21 @@ impl SecretTexts {
             .map(percent_decoded);
         let value = line
             .split_once([':', '='])
-            .map(|(name, value)| (name, value.trim_matches([' ', '"', '\''])))
-            .filter(|(name, value)| !is_public_setting(line, name, value))
-            .map(|(_, value)| value);
+            .map(|(_, value)| value.trim_matches([' ', '"', '\'']))
+            .filter(|value| !is_public_setting(line, value));
         let token_secret = line
             .split_at_checked(TOKEN_LENGTHS[0])
             .and_then(|(_, rest)| rest.strip_prefix('.'));
         let parts = [Some(line), password.as_deref(), value, token_secret];
         for text in parts.into_iter().flatten() {
-            if text.len() < MAX_LENGTH && text.contains(char::is_alphanumeric) {
-                self.0.insert(text.into());
-            }
+            self.add_whole(text);
+        }
+    }
+
+    /// Adds `text` as a secret without its parts, unless it is too long or only punctuation.
+    pub(super) fn add_whole(&mut self, text: &str) {
+        if text.len() < MAX_LENGTH && text.contains(char::is_alphanumeric) {
+            self.0.insert(text.into());
         }
     }
 }

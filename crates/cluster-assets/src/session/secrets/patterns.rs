@@ -45,6 +45,8 @@ const RANDOM_BASE64_LENGTH: usize = 24;
 const RANDOM_HEX_LENGTH: usize = 32;
 /// The length up to which a mix of lower-case letters and digits is a usual part of a name.
 const MAX_MIXED_LENGTH: usize = 5;
+/// The most letters in the name of a connection string's setting.
+const MAX_NAME_LENGTH: usize = 64;
 /// The lengths of a bootstrap token's ID and secret, which a dot separates.
 pub(super) const TOKEN_LENGTHS: [usize; 2] = [6, 16];
 /// The example bootstrap token in Kubernetes' documentation. Samples and comments repeat it, so it
@@ -93,6 +95,19 @@ pub(super) fn is_ordinary(text: &str) -> bool {
             .all(|byte| byte.is_ascii_lowercase())
             || word.len() <= MAX_MIXED_LENGTH && word.bytes().all(is_mixed)
     })
+}
+
+/// Returns `text` up to where a further `NAME=VALUE` starts, as `;Port=443` does.
+pub(super) fn first_value(text: &str) -> &str {
+    let is_in_name = |letter: &char| letter.is_ascii_alphanumeric() || "_.- ".contains(*letter);
+    let starts_setting = |text: &str| {
+        let name = text.chars().take(MAX_NAME_LENGTH).take_while(is_in_name);
+        let length = name.count();
+        length > 0 && text[length..].starts_with('=')
+    };
+    let mut separators = text.match_indices([';', '&', '?', ',', ' ']);
+    let end = separators.find(|(index, _)| starts_setting(&text[index + 1..]));
+    end.map_or(text, |(index, _)| &text[..index])
 }
 
 /// Whether the value at a path such as `spec.tls[0].key` may be secret, judging by the path. The

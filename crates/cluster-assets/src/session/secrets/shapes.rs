@@ -8,7 +8,9 @@ use std::ops::Range;
 /// The endings of a setting's name that mark its value as secret. `NAME` stands for this below.
 const NAME: &str = r"(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|(?:\b|_)(?:pass|pwd)|(?:bind|root)_?pw|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
 /// The flags whose argument is secret. `FLAG` stands for this below.
-const FLAG: &str = r"(?:--(?:[a-z]+-)*(?:password|token|certificate-key)|(?:podman|docker|skopeo|oc) login(?: [^\n]*?)? -p)";
+const FLAG: &str = r"(?:--(?:[a-z]+-)*(?:pass(?:word|phrase)?|client-secret|token|(?:api|certificate)-key)|(?:podman|docker|skopeo|oc) login(?: [^\n;&|]*?)? -p)(?: +|=)";
+/// The flags by which curl is given a login. `LOGIN` stands for this below.
+const LOGIN: &str = r"curl(?: [^\n]*?)? (?:-[A-Za-z]*[uU] *|--(?:proxy-)?user[ =]+)";
 
 /// The patterns of settings with a secret value. The first group is the value.
 const SETTINGS: [&str; 16] = [
@@ -22,12 +24,12 @@ const SETTINGS: [&str; 16] = [
     // A flag, a variable, or a field as Go prints it.
     r#"NAME(?:=|:| = )([^\s"'\\{\[][^\s"\\]*)"#,
     // A flag's argument: bare, in double quotes that may be escaped, and in single quotes.
-    r#"FLAG +([^\s"'\\-][^\s"\\]*)"#,
-    r#"FLAG +\\*"([^"\n]+?)\\*""#,
-    r"FLAG +'([^'\n]+)'",
-    // The login that curl is given: bare, and in quotes.
-    r#"curl [^\n]*?(?:-u|--user) +[^\s:"']+:([^\s"\\]+)"#,
-    r#"curl [^\n]*?(?:-u|--user) +\\*["'][^\s:"']+:([^"'\n]+?)\\*["']"#,
+    r#"FLAG([^\s"'\\-][^\s"\\]*)"#,
+    r#"FLAG\\*"([^"\n]+?)\\*""#,
+    r"FLAG'([^'\n]+)'",
+    // The password that curl is given: bare, and in quotes.
+    r#"LOGIN[^\s:"']+:([^\s"\\]+)"#,
+    r#"LOGIN\\*["'][^\s:"']+:([^"'\n]+?)\\*["']"#,
     // A line of YAML, which may be in a journal or in a string. The name must start the line, so
     // that an error such as "cannot get a token: connection refused" stays whole.
     r#"(?m)(?:^|\]: |\\n)[ \t-]*[A-Za-z0-9_.-]*NAME: +([^\s"'\\{|>](?:[^\n\\"]|\\[^n\n])*)"#,
@@ -83,8 +85,10 @@ pub(super) struct Shapes {
 
 impl Shapes {
     pub(super) fn new() -> Result<Self, regex::Error> {
-        let compile =
-            |pattern: &&str| Regex::new(&pattern.replace("NAME", NAME).replace("FLAG", FLAG));
+        let compile = |pattern: &&str| {
+            let pattern = pattern.replace("NAME", NAME).replace("FLAG", FLAG);
+            Regex::new(&pattern.replace("LOGIN", LOGIN))
+        };
         Ok(Self {
             settings: SETTINGS.iter().map(compile).collect::<Result<_, _>>()?,
             forms: FORMS.iter().map(compile).collect::<Result<_, _>>()?,

@@ -5,10 +5,10 @@
 
 use super::{
     censor::SHORT_LENGTH,
-    patterns::{is_ordinary, percent_decoded},
+    patterns::{first_value, is_ordinary, percent_decoded},
 };
 use serde_json::Value;
-use std::collections::HashSet;
+use std::{collections::HashSet, net::IpAddr};
 use url::{Position, Url};
 
 /// The endings of the names of secret values, in lower case.
@@ -49,8 +49,8 @@ const PUBLIC_NAMES: [&str; 19] = [
     "type",
     "user",
 ];
-/// The most letters in the name of a connection string's setting.
-const MAX_NAME_LENGTH: usize = 64;
+/// The folders of the kernel's settings, whose files hold no secret whatever their mode.
+const KERNEL_FOLDERS: [&str; 3] = ["/etc/modprobe.d/", "/etc/modules-load.d/", "/etc/sysctl.d/"];
 /// How many documents may be nested in each other's strings and still be parsed.
 const MAX_DEPTH: usize = 4;
 
@@ -146,28 +146,21 @@ fn of_setting(name: &str, value: &str, depth: usize) -> Vec<String> {
 /// `Server=db;Pwd=sesame` or MySQL's `app:sesame@tcp(db)/app`.
 fn of_connection_string(text: &str) -> Vec<String> {
     let mut passwords = Vec::from_iter(password_of_login(text));
+    // Formats differ in what ends a value, so both readings count: a separator, and the next setting.
+    let parts = text.split([';', '&', '?']);
+    let mut settings = Vec::from_iter(parts.filter_map(|part| part.split_once('=')));
     let mut rest = text;
     while let Some((name, after)) = rest.split_once('=') {
         let value = first_value(after);
         rest = &after[value.len()..];
+        settings.push((name, value));
+    }
+    for (name, value) in settings {
         if ends_with_any(name.trim(), &SECRET_NAMES) {
             passwords.push(value.trim_matches([' ', ';', '"', '\'', '{', '}']));
         }
     }
     passwords.into_iter().map(percent_decoded).collect()
-}
-
-/// Returns `text` up to where a further `NAME=VALUE` starts, as `;Port=443` does.
-pub(super) fn first_value(text: &str) -> &str {
-    let is_in_name = |letter: &char| letter.is_ascii_alphanumeric() || "_.- ".contains(*letter);
-    let starts_setting = |text: &str| {
-        let name = text.chars().take(MAX_NAME_LENGTH).take_while(is_in_name);
-        let length = name.count();
-        length > 0 && text[length..].starts_with('=')
-    };
-    let mut separators = text.match_indices([';', '&', '?', ',', ' ']);
-    let end = separators.find(|(index, _)| starts_setting(&text[index + 1..]));
-    end.map_or(text, |(index, _)| &text[..index])
 }
 
 /// Returns the password before the `@` of a database's address, for the forms that are no valid
@@ -198,10 +191,16 @@ fn ends_with_any(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
-/// Returns whether the only `line` of the private file at `path` is a name or a list of flags, and
-/// so is no password.
+/// Returns whether the only `line` of the private file at `path` is no password. It is none if it is
+/// a list of flags, a kernel setting, an IP address, or a name in a file or a variable for names.
 pub(super) fn is_public_line(path: &str, line: &str) -> bool {
-    line.starts_with("--") || ends_with_any(path, &PUBLIC_NAMES) && is_ordinary(line)
+    let (name, value) = line.split_once('=').unwrap_or((path, line));
+    let value = value.trim_matches(['"', '\'']);
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+    line.starts_with("--")
+        || KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || value.parse::<IpAddr>().is_ok()
+        || ends_with_any(name, &PUBLIC_NAMES) && !value.is_empty() && value.chars().all(is_in_name)
 }
 
 /// Returns the words of a private file of any format that may be secret: all but keys, paths and
@@ -222,6 +221,8 @@ mod tests {
     fn a_connection_string_gives_its_password_whole() {
         for (text, password) in [
             ("Server=db;User Id=app;Password=*;Encrypt=True", "a?b&c d"),
+            ("Server=db;Password=*;Encrypt=True", "Xy7,kq=Zp9w"),
+            ("Server=db;Password=*;Pooling", "sesame"),
             ("Driver={ODBC Driver 18};Pwd={*};", "sesame"),
             ("Pwd=\"*\";User Id=a", "ses;ame"),
             ("cache:6380,password=*,ssl=false", "sesame"),
@@ -232,10 +233,8 @@ mod tests {
             ("jdbc:oracle:thin:app/*@db:1521/app", "sesame"),
             ("mongodb://app:*@a:27017,b:27017/app", "sesame"),
         ] {
-            assert_eq!(
-                of_connection_string(&text.replace('*', password)),
-                [password]
-            );
+            let found = of_connection_string(&text.replace('*', password));
+            assert!(found.contains(&password.into()), "{text}: {found:?}");
         }
         assert!(of_connection_string("quay.io/a:4.21.28@sha256:0").is_empty());
     }
