@@ -38,6 +38,8 @@ pub struct Release {
     pub has_unused_cluster: bool,
     /// Whether nothing names a version, so that `version` is this program's default.
     pub is_default: bool,
+    /// Whether only the program's file name gives the version.
+    pub(crate) is_version_from_name: bool,
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
     pub(crate) asked: Option<String>,
@@ -65,10 +67,15 @@ impl Release {
     }
 
     /// Returns the version that the user or a pin has given to the release image of a variable. It
-    /// may lack its patch number. Returns `None` if there is no such image, or no such version.
-    pub fn version_of_variable_image(&self) -> Option<&str> {
-        let asked = self.asked.as_deref().filter(|_| !self.is_pinned);
-        (self.is_image_from_variable && !self.is_default).then(|| asked.unwrap_or(&self.version))
+    /// may lack its patch number, as it does if it comes from the program's name, since one link
+    /// often installs several patches. Returns `None` if there is no such image, or no such version.
+    pub fn version_of_variable_image(&self) -> Option<String> {
+        let version = match self.asked.clone().filter(|_| !self.is_pinned) {
+            Some(asked) => asked,
+            None if self.is_version_from_name => self.minor(),
+            None => self.version.clone(),
+        };
+        (self.is_image_from_variable && !self.is_default).then_some(version)
     }
 
     /// Returns the first number of the version, such as 4.

@@ -102,8 +102,7 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
         release_image_version: config
             .release
             .as_ref()
-            .and_then(|release| release.version_of_variable_image())
-            .map(String::from),
+            .and_then(|release| release.version_of_variable_image()),
         default_architecture: Some(plan.program.architecture)
             .filter(|architecture| *architecture != Architecture::default()),
         os_image_stream: config.os_stream(),

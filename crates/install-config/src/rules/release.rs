@@ -92,11 +92,12 @@ fn before_upgrade(current: Release, installed: &InstalledRelease, architecture: 
 /// named beside it counts.
 fn remembered_image(context: &Context, asked: Option<&str>) -> Option<String> {
     let image = context.last_release_image.as_ref()?;
-    let version = Tag::of(image)
-        .version
-        .or(context.last_release_image_version.as_deref());
+    let tagged = Tag::of(image).version;
+    let version = tagged.or(context.last_release_image_version.as_deref());
     let agrees = asked.zip(version).is_none_or(|(asked, version)| {
-        version_matches(asked, version) || version_matches(version, asked)
+        // The user may complete a digest's version to OKD's whole tag.
+        let is_completed = tagged.is_none() && asked.starts_with(&format!("{version}-okd"));
+        version_matches(asked, version) || version_matches(version, asked) || is_completed
     });
     agrees.then(|| image.clone())
 }
@@ -243,6 +244,7 @@ fn unpinned(
     ];
     let named = candidates.into_iter().flatten().next();
     let (version, is_default) = (full_version(named.unwrap_or(DEFAULT)), named.is_none());
+    let is_version_from_name = named.is_some() && named == in_name;
     // A pin finds out what an image without a version is.
     let may_be_okd = |image: &str| is_okd_image(image) || context.is_pinning && tagged.is_none();
     if context.program.names_okd
@@ -264,6 +266,7 @@ fn unpinned(
             .or(architecture)
             .map(String::from),
         is_default,
+        is_version_from_name,
         version,
         image,
         ..Release::default()

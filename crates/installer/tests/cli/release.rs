@@ -101,6 +101,32 @@ fn a_remembered_digest_stays_until_the_config_names_another_version() {
 }
 
 #[test]
+fn a_remembered_digest_stays_when_its_version_is_named_more_exactly() {
+    let digest = format!("r.example.com/ocp@sha256:{}", "2".repeat(64));
+    for (link, first, then, is_kept) in [
+        ("openshift-install-4.20.8", "", "4.20.10", true),
+        ("openshift-install-4.20.8", "", "4.21.1", false),
+        (
+            "openshift-install-okd",
+            "release: 4.20.0\n",
+            "4.20.0-okd-scos.17",
+            true,
+        ),
+    ] {
+        let dir = Dir::openshift("openshift");
+        let config = dir.read(CONFIG);
+        dir.append(CONFIG, first);
+        through_link(&dir, link, "--version");
+        dir.shell(&format!(
+            "{IMAGE_OVERRIDE}={digest} ./{link} create manifests"
+        ));
+        dir.write(CONFIG, format!("{config}release: {then}\n"));
+        let version = through_link(&dir, link, "version");
+        assert_eq!(version.contains(&digest), is_kept, "{then}");
+    }
+}
+
+#[test]
 fn a_pin_of_another_release_replaces_a_remembered_image() {
     let dir = Dir::openshift("openshift");
     let mut first = dir.command("create manifests");
