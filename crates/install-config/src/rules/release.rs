@@ -42,6 +42,9 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
         .or(cluster_release::installed_os_stream(draft, context));
     release.is_image_from_variable = is_image_from_variable;
     release = classified(release);
+    if release.is_pinned && context.program.names_okd && !release.is_okd {
+        not_okd(draft, Some(&release.version));
+    }
     if let Some(pin) = of_cluster {
         release.cluster = pin.cluster.clone();
         if let Some(installed) = cluster_release::kept(draft, context, pin, asked.as_deref()) {

@@ -510,6 +510,11 @@ fn a_link_that_says_okd_never_gives_openshift_by_default() {
     assert!(
         through_link(&dir, "openshift-install-okd", "create manifests").contains("for OKD 4.20")
     );
+
+    let dir = Dir::openshift("openshift");
+    pin(&dir);
+    let printed = through_link(&dir, "openshift-install-okd", "validate 2>&1");
+    assert!(printed.contains("4.20.8 means OpenShift, but"), "{printed}");
 }
 
 #[test]
