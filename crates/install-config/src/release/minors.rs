@@ -51,6 +51,8 @@ pub enum Change {
     DualStackArgumentEverywhere,
     /// A Machine on AWS has CPU options, and a throughput for its root volume.
     AwsCpuAndThroughputSettings,
+    /// OKD's nodes run CentOS Stream 10.
+    OkdOnCentos10,
     /// A GCP DNS zone is named by its full resource path, and may be in another project.
     GcpZonePaths,
     /// GCP's cloud provider config says whether the cluster or the user manages firewall rules.
@@ -181,6 +183,7 @@ const ROWS: [Row; 6] = [
             Change::AzureMarketplaceImages,
             Change::DualStackArgumentEverywhere,
             Change::GcpZonePaths,
+            Change::OkdOnCentos10,
         ],
         previews: &[
             "AWSClusterHostedDNSInstall",

@@ -119,6 +119,30 @@ spec:
     dir.ok("create manifests");
     add("60-crun", "worker", "50-runtime", "crun");
     dir.ok("create manifests");
+
+    // The operator writes a ContainerRuntimeConfig's runtime into a drop-in that starts with 01.
+    dir.write(
+        "manifests/runtime.yaml",
+        "apiVersion: machineconfiguration.openshift.io/v1
+kind: ContainerRuntimeConfig
+metadata: {name: crun}
+spec:
+  machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}
+  containerRuntimeConfig: {defaultRuntime: crun}
+",
+    );
+    add("50-runc", "master", "00-default", "runc");
+    dir.ok("create manifests");
+    add("50-runc", "master", "50-runtime", "runc");
+    dir.refuses(3, "create manifests", &message);
+    add("50-runc", "worker", "00-default", "runc");
+    add("60-crun", "master", "60-runtime", "crun");
+    dir.refuses(3, "create manifests", &["00-default makes runc"]);
+
+    dir.replace(CONFIG, "5.0.1", "4.20.0-okd-scos.17");
+    dir.refuses(3, "create manifests", &["centos-10 does not have"]);
+    dir.replace(CONFIG, "4.20.0-okd-scos.17", "4.19.0-okd-scos.19");
+    dir.ok("create manifests");
 }
 
 #[test]

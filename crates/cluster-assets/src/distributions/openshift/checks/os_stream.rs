@@ -2,7 +2,10 @@
 //! host are chosen for.
 
 use super::{
-    MACHINE_CONFIG_GROUP, inspector::Inspector, of_kind, pools::machine_configs_by_pool,
+    MACHINE_CONFIG_GROUP,
+    inspector::Inspector,
+    of_kind,
+    pools::{is_for_pool, machine_configs_by_pool},
     will_bootstrap,
 };
 use crate::shared::{
@@ -10,13 +13,15 @@ use crate::shared::{
     manifests::split::Manifest,
 };
 use asset_graph::Diagnostic;
-use install_config::{Lint, OsImageStream};
+use install_config::{Change, Lint, OsImageStream};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use user_data::contents::Contents;
 
 /// The folder of CRI-O's drop-in files. CRI-O reads them in the order of their names.
 const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d/";
+/// The drop-in file that the operator makes of a ContainerRuntimeConfig's `defaultRuntime`.
+const RUNTIME_DROP_IN: &str = "/etc/crio/crio.conf.d/01-ctrcfg-defaultRuntime";
 
 check_content!(default_stream, if will_bootstrap);
 
@@ -76,7 +81,13 @@ fn runc(result: &RunResult) -> Vec<Diagnostic> {
         of_kind(result, MACHINE_CONFIG_GROUP, kind)
             .map(|manifest| Inspector::of(manifest, Lint::BootstrapWouldFail))
     };
-    let (stream, fix) = match result.plan.config.os_stream() {
+    let config = &result.plan.config;
+    // OKD ran CentOS Stream 10 before it had streams.
+    let okd = config
+        .release
+        .as_ref()
+        .filter(|release| release.is_okd && release.has(Change::OkdOnCentos10));
+    let (stream, fix) = match config.os_stream().or(okd.map(|_| OsImageStream::Centos10)) {
         Some(stream @ OsImageStream::Rhel10) => (stream, "use crun, or set osImageStream: rhel-9"),
         Some(stream @ OsImageStream::Centos10) => (stream, "use crun"),
         Some(OsImageStream::Rhel9) | None => return Vec::new(),
@@ -90,8 +101,13 @@ fn runc(result: &RunResult) -> Vec<Diagnostic> {
         errors.extend(object.errors);
     }
     let mut reported = Vec::new();
-    for (_, configs) in machine_configs_by_pool(result) {
+    let sets_runtime = |pool| {
+        of_kind(result, MACHINE_CONFIG_GROUP, "ContainerRuntimeConfig")
+            .any(|config| config.value.pointer(AT).is_some() && is_for_pool(result, config, pool))
+    };
+    for (pool, configs) in machine_configs_by_pool(result) {
         if let Some((path, manifest)) = runc_drop_in(&configs)
+            && (path.as_str() >= RUNTIME_DROP_IN || !sets_runtime(pool))
             && !reported.contains(&&manifest.id)
         {
             reported.push(&manifest.id);

@@ -93,20 +93,32 @@ fn pools_and_their_objects(result: &RunResult) -> Vec<Diagnostic> {
 pub(super) fn machine_configs_by_pool<'a>(
     result: &'a RunResult,
 ) -> Vec<(&'a str, Vec<&'a Manifest>)> {
-    let added = of_kind(result, MACHINE_CONFIG_GROUP, "MachineConfigPool")
-        .map(|manifest| read_pool(&mut Inspector::of(manifest, Lint::InvalidMachineConfig)));
     let mut configs = Vec::from_iter(of_kind(result, MACHINE_CONFIG_GROUP, "MachineConfig"));
     configs.sort_by_key(|config| {
         let role = &config.value["metadata"]["labels"][ROLE_LABEL];
         (role != "worker", &config.id.name)
     });
-    let pools = built_in_pools(result).into_iter().chain(added);
-    pools
+    all_pools(result)
         .map(|pool| {
             let selected = configs.iter().filter(|config| pool.selects(config));
             (pool.name, selected.copied().collect())
         })
         .collect()
+}
+
+/// Returns whether `config`, such as a ContainerRuntimeConfig, selects the pool called `name`.
+pub(super) fn is_for_pool(result: &RunResult, config: &Manifest, name: &str) -> bool {
+    let mut object = Inspector::of(config, Lint::InvalidMachineConfig);
+    Selector::read(&mut object, POOL_SELECTOR).is_some_and(|selector| {
+        all_pools(result).any(|pool| pool.name == name && selector.matches(&pool.labels))
+    })
+}
+
+/// Returns the operator's pools, and then those that the manifests add.
+fn all_pools<'a>(result: &'a RunResult) -> impl Iterator<Item = Pool<'a>> {
+    let added = of_kind(result, MACHINE_CONFIG_GROUP, "MachineConfigPool")
+        .map(|manifest| read_pool(&mut Inspector::of(manifest, Lint::InvalidMachineConfig)));
+    built_in_pools(result).into_iter().chain(added)
 }
 
 /// Returns the pools that the operator brings. An added pool of the same name stands beside the
