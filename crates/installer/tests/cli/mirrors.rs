@@ -350,6 +350,15 @@ fn the_mirror_sets_of_several_folders_share_one_copy_which_keeps_its_edits() {
 
     dir.replace("new/idms-oc-mirror.yaml", "new.test/a", "new.test/A");
     dir.refuses(3, "validate", &["new/idms-oc-mirror.yaml:6"]);
+    dir.write(
+        "new/idms-oc-mirror.yaml",
+        more.replace("more.test", "other.test"),
+    );
+    dir.refuses(
+        3,
+        "validate",
+        &["more/idms-oc-mirror.yaml:1", "new/idms-oc-mirror.yaml:1"],
+    );
     dir.shell(&format!("cp cluster-resources/{CATALOG} more"));
     dir.refuses(3, "create manifests", &["would both become"]);
 }

@@ -4,7 +4,7 @@
 use super::{
     notation::{Notation, frozen_documents},
     patches::{CUSTOMIZED, PatchSet},
-    split::{holds_a_secret, is_without_content, split},
+    split::{Manifest, holds_a_secret, is_without_content, split},
 };
 use crate::foundation::{
     groups::MANIFEST_FILES,
@@ -305,11 +305,25 @@ fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String
 }
 
 impl SourceFile {
-    /// Reads the files at `paths`, and returns one file with the YAML documents of all of them.
+    /// Reads the files at `paths`, and returns one file with the YAML documents of all of them. Fails
+    /// if two of them define an object differently, since only here can the error name the originals.
     pub(crate) fn join(paths: &[PathBuf], programs: &Programs) -> Result<Self> {
-        let mut joined = Self::default();
+        if let [path] = paths {
+            return Self::read(path, programs);
+        }
+        let (mut joined, mut earlier) = (Self::default(), Vec::<Manifest>::new());
         for path in paths {
             let file = Self::read(path, programs)?;
+            let objects = split(&path.display().to_string(), file.text.as_bytes())
+                .map_err(|error| error.in_file(path.display()))?;
+            for object in &objects {
+                let clashes =
+                    |other: &&Manifest| other.id == object.id && other.value != object.value;
+                if let Some(other) = earlier.iter().find(clashes) {
+                    return Err(object.defined_twice(other).into());
+                }
+            }
+            earlier.extend(objects);
             if !joined.text.is_empty() && !joined.text.ends_with('\n') {
                 joined.text += "\n";
             }
