@@ -51,7 +51,8 @@ def test_commands_work(page, tmp_path):
             script.append(re.sub(r"^(cargo|hack/|\.ci/).*\n", "", text, flags=re.MULTILINE))
         elif kind == "bash":
             run("bash", "-n", input=text)
-            script += [f"{line} {UNANSWERED}" for line in text.splitlines() if line.startswith("installer ")]
+            commands = [line.partition(" | ")[0] for line in text.splitlines() if line.startswith("installer ")]
+            script += [f"{command} {UNANSWERED}" for command in commands]
         else:
             for command, sample in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 script.append(
