@@ -235,6 +235,10 @@ mod tests {
         ] {
             let found = of_connection_string(&text.replace('*', password));
             assert!(found.contains(&password.into()), "{text}: {found:?}");
+            // The other reading of where a value ends may give less or more, but no other setting.
+            let is_reading =
+                |value: &String| value.starts_with(password) || password.starts_with(value);
+            assert!(found.iter().all(is_reading), "{text}: {found:?}");
         }
         assert!(of_connection_string("quay.io/a:4.21.28@sha256:0").is_empty());
     }
