@@ -33,6 +33,7 @@ mod pki_folder;
 mod platforms;
 mod record;
 mod release;
+mod release_access;
 mod rules;
 mod secrets_file;
 mod status;

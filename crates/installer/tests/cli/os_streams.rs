@@ -68,19 +68,24 @@ spec:
     dir.ok("create manifests");
 }
 
+/// Adds a ContainerRuntimeConfig that gives the control plane this default `runtime`.
+fn set_runtime(dir: &Dir, runtime: &str) {
+    let config = format!(
+        "apiVersion: machineconfiguration.openshift.io/v1
+kind: ContainerRuntimeConfig
+metadata: {{name: {runtime}}}
+spec:
+  machineConfigPoolSelector: {{matchLabels: {{pools.operator.machineconfiguration.openshift.io/master: ''}}}}
+  containerRuntimeConfig: {{defaultRuntime: {runtime}}}
+"
+    );
+    dir.write(&format!("manifests/{runtime}.yaml"), config);
+}
+
 #[test]
 fn runc_is_refused_where_the_nodes_lack_it() {
     let dir = with("release: 5.0.1\n");
-    dir.write(
-        "manifests/runc.yaml",
-        "apiVersion: machineconfiguration.openshift.io/v1
-kind: ContainerRuntimeConfig
-metadata: {name: runc}
-spec:
-  machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}
-  containerRuntimeConfig: {defaultRuntime: runc}
-",
-    );
+    set_runtime(&dir, "runc");
     dir.refuses(
         3,
         "create manifests",
@@ -121,16 +126,7 @@ spec:
     dir.ok("create manifests");
 
     // The operator writes a ContainerRuntimeConfig's runtime into a drop-in that starts with 01.
-    dir.write(
-        "manifests/runtime.yaml",
-        "apiVersion: machineconfiguration.openshift.io/v1
-kind: ContainerRuntimeConfig
-metadata: {name: crun}
-spec:
-  machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}
-  containerRuntimeConfig: {defaultRuntime: crun}
-",
-    );
+    set_runtime(&dir, "crun");
     add("50-runc", "master", "00-default", "runc");
     dir.ok("create manifests");
     add("50-runc", "master", "50-runtime", "runc");
