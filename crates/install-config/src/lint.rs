@@ -252,7 +252,8 @@ lints! {
     PowervsDisconnected = "powervs-disconnected",
     /// An error. The release image is not of the version or the architecture that the config names,
     /// so some machines may not boot. It is a warning if an environment variable names the image or
-    /// the version. It is also the error for a manifest with another OS image stream than the config's.
+    /// the version, or if the program's file name says OKD and the release is OpenShift's. It is also
+    /// the error for a manifest with another OS image stream than the config's.
     ReleaseMismatch = "release-mismatch",
     /// The bootstrap host runs the release's own programs, whose flags change between releases.
     /// This release's are not known. It is an error for a release that is too old, unless the

@@ -38,7 +38,7 @@ pub struct Release {
     pub has_unused_cluster: bool,
     /// Whether nothing names a version, so that `version` is this program's default.
     pub is_default: bool,
-    /// Whether only the program's file name gives the version.
+    /// Whether the version is the one in the program's file name.
     pub(crate) is_version_from_name: bool,
     /// The version that the config or `INSTALLER_RELEASE` asks for, which may lack its patch
     /// number.
