@@ -307,6 +307,13 @@ fn the_only_line_of_a_private_file_is_hidden_unless_it_is_a_name_or_an_address()
             "master0.ocp4.test",
             false,
         ),
+        ("/etc/secrets/database", "Xy7kqZp9wQ2", "Xy7kqZp9wQ2", true),
+        (
+            "/bin/a.sh",
+            "#!/bin/sh\ncat >a <<END\npassword = Hk3mTz8\nEND",
+            "Hk3mTz8",
+            true,
+        ),
         ("/etc/node-ip", "198.51.100.5", "198.51.100.5", false),
         ("/etc/kubelet", "NODE_NAME=worker01", "worker01", false),
         ("/etc/modules-load.d/a.conf", "vfio-pci", "vfio-pci", false),

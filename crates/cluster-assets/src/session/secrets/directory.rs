@@ -113,9 +113,11 @@ impl DirectorySecrets {
     /// Adds the values of a text's settings that have a name such as `password`.
     pub(in crate::session) fn add_settings(&mut self, bytes: &[u8]) {
         let text = yaml::decode(bytes).unwrap_or_default();
+        let first_line = text.lines().next().unwrap_or_default();
+        let is_python = first_line.starts_with("#!") && first_line.contains("python");
         for place in self.shapes.values_of_settings(&text) {
-            // In a script, a bare word after ` = ` is code, as in Python's `token = response`.
-            let is_code = text.starts_with("#!") && text[..place.start].ends_with(" = ");
+            // In Python, a bare word after ` = ` is code, as in `token = response`.
+            let is_code = is_python && text[..place.start].ends_with(" = ");
             let value = text[place].split(" #").next().unwrap_or_default().trim();
             // A script's variable, a path and `{file://PATH}` only say where a secret is.
             if is_code || value.len() < SHORT_LENGTH || value.starts_with(['$', '/', '{']) {

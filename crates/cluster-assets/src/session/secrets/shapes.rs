@@ -8,12 +8,12 @@ use std::ops::Range;
 /// The endings of a setting's name that mark its value as secret. `NAME` stands for this below.
 const NAME: &str = r"(?i-u:pass(?:word|wd|phrase)(?:_?hash)?|(?:\b|_)(?:pass|pwd)|(?:bind|root)_?pw|secret|token|auth|key-data|(?:api|access|secret|certificate)[-_]?key)";
 /// The flags whose argument is secret. `FLAG` stands for this below.
-const FLAG: &str = r"(?:--(?:[a-z]+-)*(?:pass(?:word|phrase)?|client-secret|token|(?:api|certificate)-key)|(?:podman|docker|skopeo|oc) login(?: [^\n;&|]*?)? -p)(?: +|=)";
+const FLAG: &str = r"(?:--(?:[a-z]+-)*(?:pass(?:word|phrase)?|client-secret|token|(?:api|certificate)-key)|(?:podman|docker|skopeo|oc) login(?: +[^\s;&|]\S*)*? +-p)(?: +|=)";
 /// The flags by which curl is given a login. `LOGIN` stands for this below.
-const LOGIN: &str = r"curl(?: [^\n]*?)? (?:-[A-Za-z]*[uU] *|--(?:proxy-)?user[ =]+)";
+const LOGIN: &str = r"curl(?: [^\n]*?)? (?:-[A-Za-z]*u *|--user[ =]+)";
 
 /// The patterns of settings with a secret value. The first group is the value.
-const SETTINGS: [&str; 16] = [
+const SETTINGS: [&str; 17] = [
     // The password in a URL, or a token in place of its user.
     r#"://[^/\s:@"]*:([^/\s"]+)@"#,
     r"https?://([A-Za-z0-9_.~+=%-]{12,})@",
@@ -30,6 +30,8 @@ const SETTINGS: [&str; 16] = [
     // The password that curl is given: bare, and in quotes.
     r#"LOGIN[^\s:"']+:([^\s"\\]+)"#,
     r#"LOGIN\\*["'][^\s:"']+:([^"'\n]+?)\\*["']"#,
+    // The password for curl's proxy, which may stand beside the other in one command.
+    r#"(?:--proxy-user[ =]+|curl(?: [^\n]*?)? -U *)\\*["']?[^\s:"']+:([^\s"'\\]+)"#,
     // A line of YAML, which may be in a journal or in a string. The name must start the line, so
     // that an error such as "cannot get a token: connection refused" stays whole.
     r#"(?m)(?:^|\]: |\\n)[ \t-]*[A-Za-z0-9_.-]*NAME: +([^\s"'\\{|>](?:[^\n\\"]|\\[^n\n])*)"#,

@@ -192,15 +192,17 @@ fn ends_with_any(name: &str, endings: &[&str]) -> bool {
 }
 
 /// Returns whether the only `line` of the private file at `path` is no password. It is none if it is
-/// a list of flags, a kernel setting, an IP address, or a name in a file or a variable for names.
+/// a list of flags, a kernel setting, an IP address, a host's name, or plain words under a name
+/// such as `user`.
 pub(super) fn is_public_line(path: &str, line: &str) -> bool {
     let (name, value) = line.split_once('=').unwrap_or((path, line));
     let value = value.trim_matches(['"', '\'']);
-    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+    let is_plain_name = !value.is_empty() && !value.contains(':') && is_ordinary(value);
     line.starts_with("--")
         || KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder))
         || value.parse::<IpAddr>().is_ok()
-        || ends_with_any(name, &PUBLIC_NAMES) && !value.is_empty() && value.chars().all(is_in_name)
+        || ends_with_any(name, &["hostname", "node_name"])
+        || ends_with_any(name, &PUBLIC_NAMES) && is_plain_name
 }
 
 /// Returns the words of a private file of any format that may be secret: all but keys, paths and
