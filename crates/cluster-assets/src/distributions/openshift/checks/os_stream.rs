@@ -101,13 +101,15 @@ fn runc(result: &RunResult) -> Vec<Diagnostic> {
         errors.extend(object.errors);
     }
     let mut reported = Vec::new();
-    let sets_runtime = |pool| {
-        of_kind(result, MACHINE_CONFIG_GROUP, "ContainerRuntimeConfig")
-            .any(|config| config.value.pointer(AT).is_some() && is_for_pool(result, config, pool))
+    let sets_crun = |pool| {
+        of_kind(result, MACHINE_CONFIG_GROUP, "ContainerRuntimeConfig").any(|config| {
+            config.value.pointer(AT).is_some_and(|name| name == "crun")
+                && is_for_pool(result, config, pool)
+        })
     };
     for (pool, configs) in machine_configs_by_pool(result) {
         if let Some((path, manifest)) = runc_drop_in(&configs)
-            && (path.as_str() >= RUNTIME_DROP_IN || !sets_runtime(pool))
+            && (path.as_str() >= RUNTIME_DROP_IN || !sets_crun(pool))
             && !reported.contains(&&manifest.id)
         {
             reported.push(&manifest.id);
