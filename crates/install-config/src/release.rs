@@ -67,12 +67,12 @@ impl Release {
     }
 
     /// Returns the version that the user or a pin has given to the release image of a variable. It
-    /// may lack its patch number, as it does if it comes from the program's name, since one link
-    /// often installs several patches. Returns `None` if there is no such image, or no such version.
+    /// may lack its patch number, as OpenShift's does if it comes from the program's name, since one
+    /// link often installs several patches. Returns `None` if there is no such image or version.
     pub fn version_of_variable_image(&self) -> Option<String> {
         let version = match self.asked.clone().filter(|_| !self.is_pinned) {
             Some(asked) => asked,
-            None if self.is_version_from_name => self.minor(),
+            None if self.is_version_from_name && !self.is_okd => self.minor(),
             None => self.version.clone(),
         };
         (self.is_image_from_variable && !self.is_default).then_some(version)

@@ -95,12 +95,13 @@ fn before_upgrade(current: Release, installed: &InstalledRelease, architecture: 
 /// named beside it counts.
 fn remembered_image(context: &Context, asked: Option<&str>) -> Option<String> {
     let image = context.last_release_image.as_ref()?;
-    let tagged = Tag::of(image).version;
-    let version = tagged.or(context.last_release_image_version.as_deref());
+    let version = Tag::of(image)
+        .version
+        .or(context.last_release_image_version.as_deref());
     let agrees = asked.zip(version).is_none_or(|(asked, version)| {
-        // The user may complete a digest's version to OKD's whole tag.
-        let is_completed = tagged.is_none() && asked.starts_with(&format!("{version}-okd"));
-        version_matches(asked, version) || version_matches(version, asked) || is_completed
+        // A minor version may be completed, but not to a release of the other product.
+        let is_same_product = asked.contains("okd") == is_okd_image(image);
+        version_matches(asked, version) || is_same_product && version_matches(version, asked)
     });
     agrees.then(|| image.clone())
 }

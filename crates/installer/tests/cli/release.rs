@@ -83,11 +83,14 @@ fn a_remembered_digest_stays_when_its_version_is_named_more_exactly() {
     for (link, first, then, is_kept) in [
         ("openshift-install-4.20.8", "", "4.20.10", true),
         ("openshift-install-4.20.8", "", "4.21.1", false),
+        ("openshift-install-4.20.8", "", "4.20.0-okd-scos.17", false),
+        ("openshift-install-4.20.0-okd-scos.17", "", "4.20.8", false),
+        ("openshift-install", "release: 4.20\n", "4.20.8", true),
         (
-            "openshift-install-okd",
-            "release: 4.20.0\n",
+            "openshift-install",
+            "release: 4.20\n",
             "4.20.0-okd-scos.17",
-            true,
+            false,
         ),
     ] {
         let dir = Dir::openshift("openshift");
