@@ -2,6 +2,7 @@
 //! Its sections are declared in the submodules, by topic.
 
 mod declare;
+pub(crate) mod disk;
 pub(crate) mod inheritance;
 pub(crate) mod kubernetes;
 pub(crate) mod links;
@@ -109,6 +110,10 @@ sections! {
         /// The URL at which the user serves the Ignition files for machines to fetch.
         #[serde(rename = "pointerURL")]
         pub pointer_url: Option<String>,
+        /// The URL at which the user serves the kernel, initramfs and root file system of CoreOS's
+        /// live system.
+        #[serde(rename = "bootArtifactsBaseURL")]
+        pub boot_artifacts_base_url: Option<String>,
         /// The `kubernetes` section: the version, the API's address and so on. It is empty on
         /// OpenShift and EKS.
         pub kubernetes: Kubernetes,
@@ -169,6 +174,12 @@ choices! {
         Dnsmasq = "dnsmasq",
         /// An HAProxy configuration for the cluster's load balancer.
         Haproxy = "haproxy",
+        /// One Ignition config for CoreOS's live system, which installs whichever host boots it.
+        Live = "live",
+        /// A folder to serve over HTTP, from which iPXE installs each host.
+        Ipxe = "ipxe",
+        /// An inventory for Ansible.
+        Ansible = "ansible",
     }
 }
 

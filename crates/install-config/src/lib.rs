@@ -39,6 +39,7 @@ mod versions;
 
 pub use config::{
     Config, Distribution, Output,
+    disk::RootDeviceHints,
     inheritance::Inheritance,
     kubernetes::{ExistingCluster, KeyAlgorithm, Kubernetes, Pki},
     networking::{Mirror, Network, Networking, Proxy},

@@ -1,6 +1,9 @@
 //! The `node` section of a pool or a host: the operating system and the kubelet.
 
-use super::declare::{choices, from_base64, sections, unless_zero};
+use super::{
+    declare::{choices, from_base64, sections, unless_zero},
+    disk::RootDeviceHints,
+};
 use serde_json::Value;
 use std::{collections::BTreeMap, net::IpAddr, num::ParseIntError};
 
@@ -56,6 +59,10 @@ sections! {
         /// The arguments to add to the kernel's command line. Each is one word that needs no shell
         /// quoting.
         pub kernel_arguments: Vec<String>,
+        /// The path of the disk that the `live` and `ipxe` outputs overwrite with the system.
+        pub install_disk: Option<String>,
+        /// The properties of that disk, if the config gives them in place of its path.
+        pub root_device_hints: Option<RootDeviceHints>,
         /// The machine's network interfaces in netplan's format, or null if the config declares
         /// none.
         pub network: Value,

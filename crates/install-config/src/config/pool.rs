@@ -194,6 +194,12 @@ impl Pool {
 }
 
 impl Host {
+    /// Returns every MAC address by which the machine is recognised when it boots, in lower case
+    /// and with colons.
+    pub fn macs(&self) -> impl Iterator<Item = &str> {
+        self.mac.as_deref().into_iter()
+    }
+
     /// Returns all static addresses of the host: first its `addresses`, and then those of the
     /// interfaces in `node.network`. Among the interfaces, those with a default route come first.
     pub fn all_addresses(&self, node: &NodeSettings) -> Vec<IpNet> {

@@ -40,7 +40,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
                     .filter(|owner| draft.boots_by_ignition(owner));
                 kernel_arguments(draft, owners.map(String::from).collect());
             }
-            Some(Output::NoCloud) | None => {}
+            Some(Output::NoCloud | Output::Live | Output::Ipxe | Output::Ansible) | None => {}
         }
     }
     if draft.has(BALANCER) && (has_vips || !has_dnsmasq) {
