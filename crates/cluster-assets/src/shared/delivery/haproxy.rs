@@ -1,10 +1,7 @@
 //! Writes `delivery/haproxy.cfg`, for a TCP load balancer in front of the hosts in the config.
 
 use super::machines::{Machine, NOTICE, Role, endpoint, machines, wants};
-use crate::{
-    foundation::{groups::USER_DATA, inputs::InstallConfig, plan::Plan},
-    shared::nodes::pools::worker_replicas,
-};
+use crate::foundation::{groups::USER_DATA, inputs::InstallConfig, plan::Plan};
 use asset_graph::{Files, Result, register};
 use install_config::{Config, Distribution, Output};
 use ipnet::IpNet;
@@ -63,14 +60,11 @@ fn render(config: &Config) -> Result<Files> {
         roles: control_plane,
     }];
     if config.distribution == Distribution::Openshift {
-        // If the cluster is installed without workers, the routers run on the control plane.
-        let routers: &[Role] = if worker_replicas(config) > 0 {
-            &[Role::Worker]
-        } else {
-            &[Role::ControlPlane, Role::Worker]
-        };
+        // Routers run on the control plane too if it is schedulable, which the cluster may change
+        // at any time. The health check finds the nodes that have a router.
+        let routers = &[Role::ControlPlane, Role::Worker];
         for (name, port, roles) in [
-            (MACHINE_CONFIG, 22623, &control_plane[..]),
+            (MACHINE_CONFIG, 22623, control_plane),
             ("http", 80, routers),
             ("https", 443, routers),
         ] {
