@@ -41,12 +41,19 @@ fn first_of_each_family(machine: &Machine) -> Vec<IpAddr> {
         .collect()
 }
 
-/// Returns a dnsmasq `host-record` line for `name` and each of `addresses`.
+/// Returns the lines that make dnsmasq answer every query for `name` itself, with `addresses`.
+///
+/// Without `local`, it would forward a query for the other IP family, which times out in a closed
+/// network. `local` also covers the names below `name`, so those are sent upstream again.
 fn records(name: &str, addresses: &[IpAddr]) -> String {
-    addresses
+    if addresses.is_empty() {
+        return String::new();
+    }
+    let records: String = addresses
         .iter()
         .map(|address| format!("host-record={name},{address}\n"))
-        .collect()
+        .collect();
+    format!("{records}local=/{name}/\nserver=/*.{name}/#\n")
 }
 
 /// Returns dnsmasq's DNS records for the Kubernetes API, and on OpenShift for the ingress. They
@@ -77,8 +84,12 @@ fn cluster_records(config: &Config) -> String {
     );
     let mut text =
         records(&format!("api.{domain}"), &api) + &records(&format!("api-int.{domain}"), &api);
-    for address in addresses_for(&config.platform.ingress_vips) {
+    let ingress = addresses_for(&config.platform.ingress_vips);
+    for address in &ingress {
         text += &format!("address=/apps.{domain}/{address}\n");
+    }
+    if !ingress.is_empty() {
+        text += &format!("local=/apps.{domain}/\n");
     }
     text
 }
