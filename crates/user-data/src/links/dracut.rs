@@ -138,10 +138,15 @@ fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
             mtu(link)
         ));
     }
-    for (is_on, method) in [(link.dhcp4, "dhcp"), (link.dhcp6, "dhcp6")] {
-        arguments
-            .extend(is_on.then(|| format!("ip=::::{hostname}:{device}:{method}{}", mtu(link))));
-    }
+    // One argument must ask for both families, since a second one for `dhcp6` turns IPv4 off.
+    let method = match (link.dhcp4, link.dhcp6) {
+        (true, true) => Some("any"),
+        (true, false) => Some("dhcp"),
+        (false, true) => Some("dhcp6"),
+        (false, false) => None,
+    };
+    arguments
+        .extend(method.map(|method| format!("ip=::::{hostname}:{device}:{method}{}", mtu(link))));
     for route in link.routes.iter().filter(|route| !route.is_default()) {
         let to = if route.via.is_ipv4() {
             route.destination()
