@@ -1,9 +1,12 @@
 //! A machine's network links (Ethernet interfaces, bonds and VLANs), described as in netplan. The
 //! submodules write them for dracut, NetworkManager and systemd-networkd.
 
+mod afterburn;
 mod dracut;
 mod keyfiles;
 mod networkd;
+
+pub use dracut::Initramfs;
 
 use crate::{
     Error, failed,

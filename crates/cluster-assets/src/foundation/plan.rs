@@ -194,6 +194,12 @@ impl Plan {
         self.is(Distribution::Kubernetes) && self.config.control_plane.is_some()
     }
 
+    /// Whether this run writes the file with which a single OpenShift node bootstraps itself: the
+    /// `single-node` target is asked for, and the cluster is not yet installed.
+    pub(crate) fn bootstraps_in_place(&self) -> bool {
+        self.targets.contains(Target::SingleNode) && !self.config.is_installed()
+    }
+
     /// Whether the cluster is known to be running: the config has `installed: true`, or `wait-for`
     /// has seen it.
     pub(crate) fn has_running_cluster(&self) -> bool {

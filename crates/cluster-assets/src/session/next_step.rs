@@ -1,12 +1,12 @@
 //! The advice that ends a successful run: what the user does next.
 
-use crate::foundation::{plan::Plan, targets::Target};
+use crate::foundation::plan::Plan;
 use install_config::Distribution;
 
 impl Plan {
     /// Returns the advice to print after a successful run: what the user should do next.
     pub fn next_step(&self) -> &'static str {
-        if self.targets.contains(Target::SingleNode) && !self.config.is_installed() {
+        if self.bootstraps_in_place() {
             return "embed bootstrap-in-place-for-live-iso.ign, or the node's own file in hosts/, with `coreos-installer iso ignition embed`, and boot the ISO once.";
         }
         if self.targets.has_boot_files() {

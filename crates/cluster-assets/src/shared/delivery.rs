@@ -3,6 +3,7 @@
 
 mod dnsmasq;
 mod haproxy;
+mod host_files;
 mod machines;
 mod seeds;
 

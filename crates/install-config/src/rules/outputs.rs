@@ -6,7 +6,7 @@ use super::{
     links::{Links, has_address},
 };
 use crate::{
-    config::{Output, platform::PlatformName},
+    config::{Output, node::Os, platform::PlatformName},
     draft::{Draft, machines::DraftHost},
     lint::Lint,
     platform::common::vips,
@@ -202,6 +202,9 @@ fn machine_networks_are_known(draft: &mut Draft, hosts: &[DraftHost]) {
 /// arguments cannot express one. `owners` are the config paths of the pools and hosts to check.
 fn kernel_arguments(draft: &mut Draft, owners: Vec<String>) {
     for owner in owners {
+        if draft.os(&owner) == Some(Os::Flatcar) {
+            flatcar_initramfs(draft, &owner);
+        }
         for link in Links::read(draft, &owner).iter() {
             let device = &link.settings.device;
             let is_pattern = device
@@ -215,6 +218,22 @@ fn kernel_arguments(draft: &mut Draft, owners: Vec<String>) {
                     "write the whole name, or macaddress",
                 );
             }
+        }
+    }
+}
+
+/// Warns of the bonds and VLANs of the pool or host at `owner`. Only Flatcar's newer releases set
+/// them up from kernel arguments, and the config does not say which release boots.
+fn flatcar_initramfs(draft: &mut Draft, owner: &str) {
+    for kind in ["bonds", "vlans"] {
+        let path = format!("{owner}.node.network.{kind}");
+        if !draft.entries(&path).is_empty() {
+            draft.warn(
+                Lint::IncompleteOutput,
+                &path,
+                "are not set up from kernel arguments by a Flatcar from before September 2026, which then cannot fetch its config over them",
+                "boot a newer Flatcar, or deliver the file with nocloud",
+            );
         }
     }
 }

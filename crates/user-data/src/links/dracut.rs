@@ -4,11 +4,20 @@
 use super::{ANY_ETHERNET, Link, Links};
 use std::net::IpAddr;
 
+/// The initramfs that reads the kernel arguments. Each has a parser of its own for `ip=`.
+#[derive(Clone, Copy)]
+pub enum Initramfs {
+    /// That of Fedora CoreOS and of OpenShift's nodes, in which NetworkManager reads them.
+    CoreOs,
+    /// That of Flatcar. Until late 2026 its parser read only `ip=`, and only one for each link.
+    Flatcar,
+}
+
 impl Links {
     /// Returns the dracut kernel arguments (`ip=`, `bond=`, `vlan=` and so on) that set up these
     /// network interfaces. They last only for the first boot, and cannot express search domains or
     /// route metrics.
-    pub fn as_kernel_arguments(&self, hostname: &str) -> Vec<String> {
+    pub fn as_kernel_arguments(&self, initramfs: Initramfs, hostname: &str) -> Vec<String> {
         let mut arguments = Vec::new();
         for (id, link) in &self.ethernets {
             arguments.extend(
@@ -53,16 +62,11 @@ impl Links {
             );
         }
         for (id, link) in self.all() {
-            // A link that only carries other links must be listed too, or it would wait for DHCP or
-            // lack its MTU.
-            let is_unaddressed = link.addresses.is_empty()
-                && !link.dhcp4
-                && !link.dhcp6
-                && self.bond_of(id).is_none();
-            if is_unaddressed && (self.bonds.contains_key(id) || link.mtu.is_some()) {
-                arguments.push(format!("ip={}:off{}", self.device(id), mtu(link)));
+            match initramfs {
+                Initramfs::CoreOs => arguments.extend(self.ip_for_coreos(id, link, hostname)),
+                Initramfs::Flatcar => arguments.extend(self.ip_for_flatcar(id, link, hostname)),
             }
-            arguments.extend(addressing(link, &self.device(id), hostname));
+            arguments.extend(routes(link, &self.device(id)));
         }
         for (_, link) in self.all() {
             for argument in link
@@ -77,6 +81,41 @@ impl Links {
             }
         }
         arguments
+    }
+
+    /// Returns the `ip=` arguments of the link with the netplan ID `id`, for CoreOS.
+    fn ip_for_coreos(&self, id: &str, link: &Link, hostname: &str) -> Vec<String> {
+        let device = self.device(id);
+        let mut arguments = addressing(link, &device, hostname);
+        // A link that only carries other links must be listed too, or it would wait for DHCP or
+        // lack its MTU.
+        if arguments.is_empty()
+            && self.bond_of(id).is_none()
+            && (self.bonds.contains_key(id) || link.mtu.is_some())
+        {
+            arguments.push(format!("ip={device}:off"));
+        }
+        let with_mtu = |argument: String| argument + mtu(link).as_str();
+        arguments.into_iter().map(with_mtu).collect()
+    }
+
+    /// Returns the one `ip=` argument of the link with the netplan ID `id`, for Flatcar: that of its
+    /// first address, or else that for DHCP. It ends with up to two name servers, which take the
+    /// place of the MTU.
+    fn ip_for_flatcar(&self, id: &str, link: &Link, hostname: &str) -> Option<String> {
+        // Without a name, the argument would apply to the loopback interface too.
+        let device = Some(self.device(id)).filter(|name| !name.is_empty());
+        let arguments = addressing(link, device.as_deref().unwrap_or("e*"), hostname);
+        let servers = link.nameservers.addresses.iter().take(2);
+        let servers: String = servers
+            .map(|server| format!(":{}", bracketed(*server)))
+            .collect();
+        let end = if servers.is_empty() {
+            mtu(link)
+        } else {
+            servers
+        };
+        Some(format!("{}{end}", arguments.first()?))
     }
 
     /// Returns the interface name to use in dracut's arguments for the link with the netplan ID
@@ -114,8 +153,8 @@ impl Links {
 /// The longest interface name that Linux allows, in bytes.
 const MAX_INTERFACE_NAME: usize = 15;
 
-/// Returns dracut's `ip=` and `rd.route=` kernel arguments for the addresses, DHCP and routes of
-/// `link`, whose interface name is `device`.
+/// Returns the `ip=` arguments for the addresses and the DHCP of `link`, whose interface name is
+/// `device`. Each ends before the optional fields for an MTU or for name servers.
 fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
     let mut arguments = Vec::new();
     for address in &link.addresses {
@@ -133,9 +172,8 @@ fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
             address.prefix_len().to_string()
         };
         arguments.push(format!(
-            "ip={}::{gateway}:{mask}:{hostname}:{device}:none{}",
-            bracketed(ip),
-            mtu(link)
+            "ip={}::{gateway}:{mask}:{hostname}:{device}:none",
+            bracketed(ip)
         ));
     }
     // One argument must ask for both families, since a second one for `dhcp6` turns IPv4 off.
@@ -145,17 +183,21 @@ fn addressing(link: &Link, device: &str, hostname: &str) -> Vec<String> {
         (false, true) => Some("dhcp6"),
         (false, false) => None,
     };
+    arguments.extend(method.map(|method| format!("ip=::::{hostname}:{device}:{method}")));
     arguments
-        .extend(method.map(|method| format!("ip=::::{hostname}:{device}:{method}{}", mtu(link))));
-    for route in link.routes.iter().filter(|route| !route.is_default()) {
+}
+
+/// Returns an `rd.route=` argument for each route of `link` but the default ones.
+fn routes(link: &Link, device: &str) -> impl Iterator<Item = String> {
+    let routes = link.routes.iter().filter(|route| !route.is_default());
+    routes.map(move |route| {
         let to = if route.via.is_ipv4() {
             route.destination()
         } else {
             format!("[{}]", route.destination())
         };
-        arguments.push(format!("rd.route={to}:{}:{device}", bracketed(route.via)));
-    }
-    arguments
+        format!("rd.route={to}:{}:{device}", bracketed(route.via))
+    })
 }
 
 /// Returns a suffix such as `:9000` that sets the link's MTU in a dracut argument, or an empty

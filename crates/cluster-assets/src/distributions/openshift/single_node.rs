@@ -7,7 +7,6 @@ use crate::foundation::{
     groups::{BOOT_FILES, SINGLE_NODE, USER_DATA},
     inputs::InstallConfig,
     plan::Plan,
-    targets::Target,
 };
 use crate::shared::checks::check_each_file;
 use asset_graph::{Diagnostic, Error, FileReport, Files, Group, Result, register};
@@ -44,7 +43,7 @@ register!(BOOT_FILES, |plan: Plan| is_wanted(plan).then_some(LiveIso));
 /// Returns whether this run writes `bootstrap-in-place-for-live-iso.ign`: the `single-node` target
 /// is asked for, and the cluster is not yet installed.
 pub(super) fn is_wanted(plan: &Plan) -> bool {
-    plan.targets.contains(Target::SingleNode) && !plan.config.is_installed()
+    plan.bootstraps_in_place()
 }
 
 /// Returns the disk to install a single-node cluster on (`bootstrapInPlace.installationDisk`), if
