@@ -11,6 +11,7 @@ mod endpoint;
 mod existing_cluster;
 mod features;
 mod hosts;
+mod install_disk;
 mod kubelet_auth;
 mod kubernetes;
 mod links;

@@ -201,14 +201,12 @@ pub fn pointer(source: Value, authorities: Option<&str>) -> Value {
     config
 }
 
-/// Returns an Ignition config that embeds `config` as a gzipped data URL, for platforms that limit
-/// the size of user-data.
-pub fn compressed(mut config: Value) -> Result<Value, Error> {
+/// Encodes the text files of an Ignition config with percent signs. The config then compresses
+/// better, since gzip and xz find repeated words in text but hardly in base64.
+pub fn make_compressible(config: &mut Value) {
     let files = config
         .pointer_mut("/storage/files")
         .and_then(Value::as_array_mut);
-    // Text files are re-encoded with percent signs, since gzip finds repeated words in text but
-    // hardly in base64.
     for resource in files
         .into_iter()
         .flatten()
@@ -220,6 +218,12 @@ pub fn compressed(mut config: Value) -> Result<Value, Error> {
             resource["source"] = format!("data:,{}", utf8_percent_encode(&text, ESCAPED)).into();
         }
     }
+}
+
+/// Returns an Ignition config that embeds `config` as a gzipped data URL, for platforms that limit
+/// the size of user-data.
+pub fn compressed(mut config: Value) -> Result<Value, Error> {
+    make_compressible(&mut config);
     let compressed =
         BASE64_STANDARD.encode(gzip::compress_user_data(config.to_string().as_bytes())?);
     Ok(pointer(

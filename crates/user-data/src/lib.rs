@@ -20,6 +20,7 @@ mod gzip;
 pub mod ignition;
 pub mod iso;
 pub mod links;
+pub mod live_iso;
 pub mod mime;
 pub mod network;
 pub mod problem;

@@ -1,11 +1,19 @@
 //! The advice that ends a successful run: what the user does next.
 
 use crate::foundation::plan::Plan;
-use install_config::Distribution;
+use install_config::{Distribution, Output};
 
 impl Plan {
     /// Returns the advice to print after a successful run: what the user should do next.
     pub fn next_step(&self) -> &'static str {
+        let outputs = &self.config.outputs;
+        if self.targets.has_boot_files() && !self.config.is_installed() {
+            if outputs.contains(&Output::Live) {
+                return "embed delivery/live.ign in CoreOS's live ISO with `coreos-installer iso ignition embed`, and boot the hosts from it.";
+            } else if outputs.contains(&Output::Ipxe) {
+                return "serve delivery/ipxe at pointerURL, and boot the hosts from the network.";
+            }
+        }
         if self.bootstraps_in_place() {
             return "embed bootstrap-in-place-for-live-iso.ign, or the node's own file in hosts/, with `coreos-installer iso ignition embed`, and boot the ISO once.";
         }

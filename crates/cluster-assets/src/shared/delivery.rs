@@ -1,10 +1,15 @@
 //! Generates the files that help to provision the hosts in the config: `inventory.json`, and the
 //! files in `delivery/` that the config's `outputs` asks for.
 
+mod ansible;
 mod dnsmasq;
 mod haproxy;
 mod host_files;
+mod ipxe;
+mod live;
+mod live_system;
 mod machines;
+mod pxe_images;
 mod seeds;
 
 use crate::foundation::{

@@ -5,7 +5,7 @@ use super::declare::{sections, unless_zero};
 sections! {
     /// The properties that a machine's install disk must have, as Metal3 names them. A disk must
     /// match every hint that is set.
-    #[derive(Default, PartialEq)]
+    #[derive(Default, PartialEq, serde::Serialize)]
     #[serde(default)]
     pub struct RootDeviceHints {
         /// The disk's path, or that of a link to it.

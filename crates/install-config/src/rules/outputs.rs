@@ -2,27 +2,31 @@
 //! such as a dnsmasq or HAProxy configuration.
 
 use super::{
-    endpoint,
+    endpoint, install_disk,
     links::{Links, has_address},
 };
 use crate::{
-    config::{Output, node::Os, platform::PlatformName},
+    config::{Output, node::Os, platform::PlatformName, pool::Architecture},
     draft::{Draft, machines::DraftHost},
     lint::Lint,
     platform::common::vips,
+    syntax,
 };
 use std::{collections::BTreeSet, net::IpAddr};
 
 const BALANCER: &str = "loadBalancerIP";
+const BOOT_IMAGES: &str = "bootArtifactsBaseURL";
 
 /// Checks that the config has the settings needed to generate each optional file in `outputs`. It
 /// warns if `loadBalancerIP` is set but not used.
 pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformName) {
+    install_disk::apply(draft, hosts);
     let has_vips = has_vips(draft, platform);
-    let mut has_dnsmasq = false;
+    let (mut has_dnsmasq, mut has_ipxe) = (false, false);
     for path in draft.items("outputs") {
         let output = draft.parsed(&path);
         has_dnsmasq |= output == Some(Output::Dnsmasq);
+        has_ipxe |= output == Some(Output::Ipxe);
         match output {
             _ if hosts.is_empty() => draft.error(
                 &path,
@@ -34,14 +38,20 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
             Some(Output::KernelArguments) => kernel_arguments(draft, draft.node_owners()),
             // Only Ignition's guestinfo holds the network as kernel arguments.
             Some(Output::GuestInfo) => {
-                let owners: BTreeSet<&str> = hosts.iter().map(DraftHost::node_owner).collect();
-                let owners = owners
-                    .into_iter()
-                    .filter(|owner| draft.boots_by_ignition(owner));
-                kernel_arguments(draft, owners.map(String::from).collect());
+                let owners = owners_where(hosts, |owner| draft.boots_by_ignition(owner));
+                kernel_arguments(draft, owners);
             }
-            Some(Output::NoCloud | Output::Live | Output::Ipxe | Output::Ansible) | None => {}
+            Some(Output::Ipxe) => ipxe(draft, hosts, &path),
+            Some(Output::NoCloud | Output::Live | Output::Ansible) | None => {}
         }
+    }
+    if draft.has(BOOT_IMAGES) && !has_ipxe {
+        draft.warn(
+            Lint::UnusedSetting,
+            BOOT_IMAGES,
+            "is used only by the ipxe output",
+            "remove it, or add ipxe to outputs",
+        );
     }
     if draft.has(BALANCER) && (has_vips || !has_dnsmasq) {
         let problem = "is used only by the dnsmasq output, and only where there are no VIPs";
@@ -52,6 +62,55 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
             "remove it, or add dnsmasq to outputs",
         );
     }
+}
+
+/// Returns the config path of each pool or host that has the `node` settings of one of `hosts`, and
+/// for which `is_wanted` is true.
+fn owners_where(hosts: &[DraftHost], is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let owners: BTreeSet<&str> = hosts.iter().map(DraftHost::node_owner).collect();
+    let wanted = owners.into_iter().filter(|owner| is_wanted(owner));
+    wanted.map(String::from).collect()
+}
+
+/// Checks that iPXE can fetch the scripts and the boot images, and that kernel arguments can hold
+/// the hosts' networks. `output` is the path of the `ipxe` item in `outputs`.
+fn ipxe(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
+    draft.require(
+        "pointerURL",
+        "add the URL at which you serve delivery/ipxe, for the ipxe output",
+    );
+    if !draft.is_openshift() {
+        draft.require(
+            BOOT_IMAGES,
+            "add the URL at which you serve Fedora CoreOS's live kernel, initramfs and root file system",
+        );
+    }
+    let is_folder_url = |text: &str| {
+        syntax::url(text, &["http", "https", "tftp"])
+            .is_some_and(|url| url.query().is_none() && url.fragment().is_none())
+    };
+    for field in ["pointerURL", BOOT_IMAGES] {
+        if !draft.has_error(field) {
+            draft.check(
+                field,
+                is_folder_url,
+                "is not the URL of a folder that iPXE can fetch from",
+                "write http://HOST/PATH, with no query; https and tftp work too",
+            );
+        }
+    }
+    let has_ipxe = |pool: &String| {
+        !draft.has(&format!("{pool}.hosts"))
+            || !matches!(
+                draft.architecture(pool),
+                Some(Architecture::Ppc64le | Architecture::S390x)
+            )
+    };
+    if !draft.pools().iter().all(has_ipxe) {
+        draft.error(output, "is only for amd64 and arm64", "use live instead");
+    }
+    let owners = owners_where(hosts, |owner| install_disk::runs_coreos(draft, owner));
+    kernel_arguments(draft, owners);
 }
 
 /// Returns whether the API has a virtual IP address, in `kubernetes.vip` or in the platform's section.

@@ -12,15 +12,13 @@ use crate::shared::checks::check_each_file;
 use asset_graph::{Diagnostic, Error, FileReport, Files, Group, Result, register};
 use install_config::{Change, Config, Distribution, Lint, Release};
 use serde_json::Value;
-use user_data::{Node, quote};
+use user_data::{Node, live_iso::CAPACITY, quote};
 
 pub(super) const PATH: &str = "bootstrap-in-place-for-live-iso.ign";
 /// The path, on the system booted from the live ISO, of an Ignition config with the host's name,
 /// network and other settings. They are meant for the system that is installed to disk.
 pub(super) const HOST_PATH: &str = "/opt/openshift/bootstrap-in-place/host.ign";
 const DISK_FIELD: &str = "bootstrapInPlace.installationDisk";
-/// The number of bytes that the live ISO reserves for a compressed Ignition config.
-const ISO_CONFIG_LIMIT: usize = 256 * 1024;
 
 asset!(
     /// Depends on every user-data file, so that asking for the `single-node` target builds those
@@ -159,10 +157,9 @@ fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
         return None;
     }
     let size = user_data::compressed_size(file.result()?);
-    let problem =
-        format!("packs to about {size} bytes, and the live ISO has room for {ISO_CONFIG_LIMIT}");
+    let problem = format!("packs to about {size} bytes, and the live ISO has room for {CAPACITY}");
     let fix = "set pointerURL and embed its file from pointers/, or apply the large manifests after the install";
-    (size > ISO_CONFIG_LIMIT && plan.config.pointer_url.is_none())
+    (size > CAPACITY && plan.config.pointer_url.is_none())
         .then(|| Lint::UserDataTooLarge.warning(problem, fix))
 }
 

@@ -2,7 +2,11 @@
 //!
 //! Host names are fully qualified, so that dnsmasq takes none for a number or a keyword.
 
-use super::machines::{Machine, NOTICE, Role, endpoint, machines, wants};
+use super::{
+    host_files::{has_credentials, url_below},
+    ipxe::FIRST_SCRIPT,
+    machines::{Machine, NOTICE, Role, endpoint, machines, wants},
+};
 use crate::foundation::{groups::USER_DATA, inputs::InstallConfig, plan::Plan};
 use asset_graph::{Files, Result, register};
 use install_config::{Config, Distribution, Output};
@@ -12,6 +16,23 @@ use std::{
     net::IpAddr,
 };
 use user_data::links::Links;
+
+/// The lines that tag iPXE's requests, and give any other PXE firmware iPXE itself by TFTP. The
+/// numbers are the client architectures of RFC 4578. With `tftp-no-fail`, dnsmasq starts without the
+/// folder too, which machines that already have iPXE do not need.
+const FIRMWARE_BOOT: &str = "\
+enable-tftp
+tftp-root=/srv/tftp
+tftp-no-fail
+dhcp-userclass=set:ipxe,iPXE
+dhcp-match=set:pxe-bios,option:client-arch,0
+dhcp-match=set:pxe-amd64,option:client-arch,7
+dhcp-match=set:pxe-amd64,option:client-arch,9
+dhcp-match=set:pxe-arm64,option:client-arch,11
+dhcp-boot=tag:!ipxe,tag:pxe-bios,undionly.kpxe
+dhcp-boot=tag:!ipxe,tag:pxe-amd64,ipxe.efi
+dhcp-boot=tag:!ipxe,tag:pxe-arm64,ipxe-arm64.efi
+";
 
 asset!(Dnsmasq = "dnsmasq", render(config: InstallConfig) -> Files);
 register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Dnsmasq)
@@ -25,7 +46,23 @@ fn render(config: &Config) -> Result<Files> {
     }
     text += &cluster_records(config);
     text += &leases(config)?;
-    Ok(Files::new().with("delivery/dnsmasq.conf", text))
+    let served_at = config
+        .pointer_url
+        .as_ref()
+        .filter(|_| wants(config, Output::Ipxe));
+    if let Some(base) = served_at {
+        text += &network_boot(base)?;
+    }
+    Ok(Files::new().with_secret_if(has_credentials(served_at), "delivery/dnsmasq.conf", text))
+}
+
+/// Returns the lines that send iPXE to its first script, in the folder at the URL `base`.
+fn network_boot(base: &str) -> Result<String> {
+    let url = url_below(base, FIRST_SCRIPT)?;
+    Ok(format!(
+        "{FIRMWARE_BOOT}dhcp-boot=tag:ipxe,\"{url}\"\n\
+         dhcp-option=tag:ipxe,option6:bootfile-url,\"{url}\"\n"
+    ))
 }
 
 /// Returns a machine's first IPv4 address and its first IPv6 address, as far as it has them.
