@@ -11,7 +11,7 @@ from pathlib import Path
 
 import live
 from directory import CREATE, Directory
-from inputs import OUTPUTS, config_map, host, kubernetes
+from inputs import OUTPUTS, config_map, host, kubernetes, openshift_with_every_output
 
 Step = Callable[[Directory], object]
 
@@ -24,7 +24,8 @@ def nothing(_: Directory) -> None:
 class Row:
     """One measurement. `set_up` runs once, and `prepare` before each timed run of `command`.
 
-    `cluster` provides the cluster that the command talks to. Such a row is not compared with another build.
+    `cluster` provides the cluster that the command talks to. Such a row is not compared with another build,
+    and neither is one that `is_new`, since it uses features that the last release lacks.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Row:
     prepare: Step = nothing
     command: str = CREATE
     cluster: Callable[[Directory], AbstractContextManager[None]] | None = None
+    is_new: bool = False
 
 
 def create_openshift(directory: Directory) -> None:
@@ -60,6 +62,11 @@ def start_with_hosts(count: int, directory: Directory, has_outputs: bool = False
     directory.write_config(config | OUTPUTS if has_outputs else config)
 
 
+def start_with_every_output(count: int, directory: Directory) -> None:
+    directory.empty()
+    directory.write_config(openshift_with_every_output(count))
+
+
 def create_with_hosts(count: int, directory: Directory) -> None:
     start_with_hosts(count, directory)
     directory.run(CREATE)
@@ -81,7 +88,8 @@ ROWS = [
     Row("OpenShift, 5,000 added manifests", prepare=partial(add_manifests, 5000)),
     Row("fresh small Kubernetes cluster", prepare=Directory.empty, command=f"{CREATE} --example kubernetes"),
     Row("1,000 hosts, fresh", prepare=partial(start_with_hosts, 1000)),
-    Row("1,000 hosts with all five outputs, fresh", prepare=partial(start_with_hosts, 1000, has_outputs=True)),
+    Row("1,000 Ubuntu hosts with five outputs, fresh", prepare=partial(start_with_hosts, 1000, has_outputs=True)),
+    Row("1,000 OpenShift hosts with every output, fresh", prepare=partial(start_with_every_output, 1000), is_new=True),
     Row("5,000 hosts, fresh", prepare=partial(start_with_hosts, 5000)),
     Row("5,000 hosts, unchanged rerun", set_up=partial(create_with_hosts, 5000)),
     Row(
@@ -109,7 +117,9 @@ def report(installer: Path, other: Path | None, scratch: Path, runs: int, only: 
     for row in ROWS:
         if only not in row.name:
             continue
-        directories = [measured, Directory(other, scratch / "other")] if other and not row.cluster else [measured]
+        directories = [measured]
+        if other and not row.cluster and not row.is_new:
+            directories.append(Directory(other, scratch / "other"))
         for directory in directories:
             directory.empty()
             row.set_up(directory)

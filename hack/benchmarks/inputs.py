@@ -34,6 +34,31 @@ def kubernetes(hosts: list[Mapping]) -> Mapping:
     }
 
 
+def openshift_with_every_output(count: int) -> Mapping:
+    """An OpenShift cluster of `count` hosts, which are the bootstrap host, three masters and workers."""
+    common: Mapping = {"gateway": "10.1.255.1", "nameservers": ["10.1.255.2"]}
+    bootstrap, *hosts = (host(index, has_mac=True) | common for index in range(count))
+    node = {"installDisk": "/dev/sda"}
+    return {
+        "apiVersion": "v1",
+        "baseDomain": "example.com",
+        "metadata": {"name": "demo"},
+        "platform": {"none": {}},
+        "networking": {
+            "machineNetwork": [{"cidr": "10.1.0.0/16"}],
+            "clusterNetwork": [{"cidr": "10.128.0.0/12", "hostPrefix": 23}],
+        },
+        "pullSecret": '{"auths": {"quay.io": {"auth": "YTpi"}}}',
+        "outputs": ["nocloud", "guestinfo", "kernel-arguments", "dnsmasq", "haproxy", "live", "ipxe", "ansible"],
+        "loadBalancerIP": "10.1.255.2",
+        "pointerURL": "http://10.1.255.2:8080",
+        "bootArtifactsBaseURL": "http://10.1.255.2:8080/images",
+        "bootstrapHost": bootstrap | {"node": node},
+        "controlPlane": {"name": "master", "replicas": 3, "node": node, "hosts": hosts[:3]},
+        "compute": [{"name": "worker", "replicas": count - 4, "node": node, "hosts": hosts[3:]}],
+    }
+
+
 def config_map(name: str, data: Iterable[tuple[str, str]]) -> str:
     lines = "".join(f"  {key}: {value}\n" for key, value in data)
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n  namespace: default\ndata:\n{lines}"

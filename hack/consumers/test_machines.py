@@ -235,12 +235,14 @@ def test_haproxy_forwards_to_whatever_is_ready(create, installed, unready, api):
     ip link set eno1 up; echo 'defaults\n mode http' >hosts.cfg
     for last in 10 11 21; do
       ip address add 198.51.100.$last/24 dev eno1
-      printf 'listen h%s\\n bind 198.51.100.%s:80\\n' $last $last
-      for port in 6443 22623 443; do echo " bind 198.51.100.$last:$port ssl crt both.pem"; done
+      echo "listen h$last"
+      for port in 6443 22623; do echo " bind 198.51.100.$last:$port ssl crt both.pem"; done
+      [ $last != 21 ] || printf ' bind 198.51.100.21:%s\\n' 80 '443 ssl crt both.pem'
       echo " http-request return status $([ $last = {unready} ] && echo 500 || echo 200) content-type text/plain string $last"
     done >>hosts.cfg
     haproxy -D -f hosts.cfg 2>/dev/null; ip netns exec lb haproxy -f /delivery/haproxy.cfg >/log 2>&1 &
     soon 'grep "api/master-1 is DOWN" /log && grep "api/master-2 is DOWN" /log && grep "https/worker-1 is DOWN" /log'
+    soon '[ $(grep -oE "Server https?/\\S+ is DOWN" /log | sort -u | wc -l) = 8 ]'
     [ {unready} != 11 ] || soon 'grep "api/master-0 is DOWN" /log'
     for _ in 1 2; do curl -sk https://198.51.100.2:6443 http://198.51.100.2 https://198.51.100.2 -w ' '; done
     """
@@ -254,7 +256,7 @@ def test_haproxy_serves_the_machine_configs_only_to_machines(create):
     ip -n lb route add 203.0.113.9 dev far1
     echo configs >index.html; for port in 22623 80; do busybox httpd -p $port; done; ip address add 198.51.100.21/24 dev eno1
     ip netns exec lb haproxy -f /delivery/haproxy.cfg >/log 2>&1 &
-    soon 'grep "machine-config/master-2 is DOWN" /log && grep "http/worker-1 is DOWN" /log'
+    soon 'grep "machine-config/master-2 is DOWN" /log && [ $(grep -oE "Server http/\\S+ is DOWN" /log | sort -u | wc -l) = 4 ]'
     for client in 198.51.100.10:22623 203.0.113.9:22623 203.0.113.9:80; do
       curl -s --max-time 9 --interface ${client%:*} http://198.51.100.2:${client#*:} || echo refused
     done

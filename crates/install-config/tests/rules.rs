@@ -157,6 +157,11 @@ fn machine_cases_get_their_diagnostics() {
 }
 
 #[test]
+fn self_install_cases_get_their_diagnostics() {
+    check_cases("self-install.yaml");
+}
+
+#[test]
 fn cloud_cases_get_their_diagnostics() {
     check_cases("clouds.yaml");
 }

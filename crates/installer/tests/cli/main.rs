@@ -8,6 +8,7 @@ mod ci;
 mod cloud_init;
 mod commands;
 mod defaults;
+mod delivery;
 mod edits;
 mod etcd;
 mod first_boot;

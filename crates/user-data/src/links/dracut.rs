@@ -69,12 +69,12 @@ impl Links {
             arguments.extend(routes(link, &self.device(id)));
         }
         for (_, link) in self.all() {
-            for argument in link
-                .nameservers
-                .addresses
-                .iter()
-                .map(|server| format!("nameserver={}", bracketed(*server)))
-            {
+            for server in &link.nameservers.addresses {
+                let argument = match initramfs {
+                    Initramfs::CoreOs => format!("nameserver={}", bracketed(*server)),
+                    // systemd's generator fails on an IPv6 address in brackets here.
+                    Initramfs::Flatcar => format!("nameserver={server}"),
+                };
                 if !arguments.contains(&argument) {
                     arguments.push(argument);
                 }
