@@ -17,10 +17,11 @@ use serde_json::json;
 
 /// The top-level config fields that this installer adds to openshift-install's format. They are
 /// left out of the copy of the config that is stored in the cluster.
-const EXTENSION_FIELDS: [&str; 13] = [
+const EXTENSION_FIELDS: [&str; 14] = [
     "extraManifests",
     "patches",
     "machineAPI",
+    "bootArtifactsBaseURL",
     "bootstrapHost",
     "loadBalancerIP",
     "outputs",
