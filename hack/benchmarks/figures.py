@@ -11,7 +11,7 @@ from pathlib import Path
 
 import live
 from directory import CREATE, Directory
-from inputs import OUTPUTS, config_map, host, kubernetes, openshift_with_every_output
+from inputs import OUTPUTS, config_map, host, kubernetes, with_every_output
 
 Step = Callable[[Directory], object]
 
@@ -62,9 +62,9 @@ def start_with_hosts(count: int, directory: Directory, has_outputs: bool = False
     directory.write_config(config | OUTPUTS if has_outputs else config)
 
 
-def start_with_every_output(count: int, directory: Directory) -> None:
+def start_with_every_output(count: int, distribution: str, directory: Directory) -> None:
     directory.empty()
-    directory.write_config(openshift_with_every_output(count))
+    directory.write_config(with_every_output(count, distribution))
 
 
 def create_with_hosts(count: int, directory: Directory) -> None:
@@ -89,7 +89,16 @@ ROWS = [
     Row("fresh small Kubernetes cluster", prepare=Directory.empty, command=f"{CREATE} --example kubernetes"),
     Row("1,000 hosts, fresh", prepare=partial(start_with_hosts, 1000)),
     Row("1,000 Ubuntu hosts with five outputs, fresh", prepare=partial(start_with_hosts, 1000, has_outputs=True)),
-    Row("1,000 OpenShift hosts with every output, fresh", prepare=partial(start_with_every_output, 1000), is_new=True),
+    Row(
+        "1,000 OpenShift hosts with every output, fresh",
+        prepare=partial(start_with_every_output, 1000, "openshift"),
+        is_new=True,
+    ),
+    Row(
+        "1,000 Fedora CoreOS hosts with every output, fresh",
+        prepare=partial(start_with_every_output, 1000, "kubernetes"),
+        is_new=True,
+    ),
     Row("5,000 hosts, fresh", prepare=partial(start_with_hosts, 5000)),
     Row("5,000 hosts, unchanged rerun", set_up=partial(create_with_hosts, 5000)),
     Row(

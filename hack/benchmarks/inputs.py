@@ -34,28 +34,35 @@ def kubernetes(hosts: list[Mapping]) -> Mapping:
     }
 
 
-def openshift_with_every_output(count: int) -> Mapping:
-    """An OpenShift cluster of `count` hosts, which are the bootstrap host, three masters and workers."""
+def with_every_output(count: int, distribution: str) -> Mapping:
+    """A cluster of three control-plane hosts and `count` workers, which run CoreOS."""
     common: Mapping = {"gateway": "10.1.255.1", "nameservers": ["10.1.255.2"]}
-    bootstrap, *hosts = (host(index, has_mac=True) | common for index in range(count))
+    bootstrap, *hosts = (host(index, has_mac=True) | common for index in range(count + 4))
     node = {"installDisk": "/dev/sda"}
-    return {
+    own: Mapping = {}
+    if distribution == "openshift":
+        own = {
+            "platform": {"none": {}},
+            "pullSecret": '{"auths": {"quay.io": {"auth": "YTpi"}}}',
+            "bootstrapHost": bootstrap | {"node": node},
+        }
+    else:
+        node["os"] = "fedora-coreos"
+    return own | {
         "apiVersion": "v1",
+        "distribution": distribution,
         "baseDomain": "example.com",
         "metadata": {"name": "demo"},
-        "platform": {"none": {}},
         "networking": {
             "machineNetwork": [{"cidr": "10.1.0.0/16"}],
             "clusterNetwork": [{"cidr": "10.128.0.0/12", "hostPrefix": 23}],
         },
-        "pullSecret": '{"auths": {"quay.io": {"auth": "YTpi"}}}',
         "outputs": ["nocloud", "guestinfo", "kernel-arguments", "dnsmasq", "haproxy", "live", "ipxe", "ansible"],
         "loadBalancerIP": "10.1.255.2",
         "pointerURL": "http://10.1.255.2:8080",
         "bootArtifactsBaseURL": "http://10.1.255.2:8080/images",
-        "bootstrapHost": bootstrap | {"node": node},
         "controlPlane": {"name": "master", "replicas": 3, "node": node, "hosts": hosts[:3]},
-        "compute": [{"name": "worker", "replicas": count - 4, "node": node, "hosts": hosts[3:]}],
+        "compute": [{"name": "worker", "replicas": count, "node": node, "hosts": hosts[3:]}],
     }
 
 
