@@ -125,9 +125,9 @@ def test_ansible_reads_the_inventory_without_a_warning(create):
     )
 
 
-def disk(name, gibibytes, **fields):
+def disk(name, gigabytes, **fields):
     unset = dict.fromkeys(["fstype", "hctl", "model", "vendor", "serial", "wwn"])
-    return unset | {"name": name, "type": "disk", "size": gibibytes << 30, "ro": False, "rota": False} | fields
+    return unset | {"name": name, "type": "disk", "size": gigabytes * 10**9, "ro": False, "rota": False} | fields
 
 
 DISKS = [

@@ -19,7 +19,7 @@ def unless_unset($hint; condition): $hint == null or condition;
     and unless_unset($hints.model; .model | text | contains($hints.model | text))
     and unless_unset($hints.vendor; .vendor | text | contains($hints.vendor | text))
     and unless_unset($hints.serialNumber; (.serial | text) == ($hints.serialNumber | text))
-    and unless_unset($hints.minSizeGigabytes; .size >= $hints.minSizeGigabytes * 1073741824)
+    and unless_unset($hints.minSizeGigabytes; .size >= $hints.minSizeGigabytes * 1e9)
     and unless_unset($hints.wwn; ($hints.wwn | hex) | . == $wwn or . == $wwn[:16])
     and unless_unset($hints.wwnWithExtension; ($hints.wwnWithExtension | hex) == $wwn)
     and unless_unset($hints.wwnVendorExtension; ($hints.wwnVendorExtension | hex) == $wwn[16:])

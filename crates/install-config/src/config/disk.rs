@@ -18,7 +18,7 @@ sections! {
         pub vendor: Option<String>,
         /// The disk's serial number.
         pub serial_number: Option<String>,
-        /// The disk's least size, in GiB.
+        /// The disk's least size, in GB of 10^9 bytes, as the agent-based installer counts it.
         #[serde(deserialize_with = "unless_zero")]
         pub min_size_gigabytes: Option<u32>,
         /// The disk's World Wide Name.
