@@ -79,44 +79,52 @@ find_disk() {
   fi
 }
 
-# Prints the path of each CoreOS boot partition, and of each half of a mirrored one, on any disk.
+# Prints the path and the file system's type of each boot partition, and of each half of a mirrored one, on any disk.
 boot_partitions() {
-  lsblk --json --list --paths --output NAME,LABEL,PARTLABEL |
-    jq -r '.blockdevices[] | select(.label == "boot" or (.partlabel // "" | test("^boot(-[0-9]+)?$"))) | .name'
+  lsblk --json --list --paths --output NAME,FSTYPE,LABEL,PARTLABEL |
+    jq -r '.blockdevices[] | select(.label == "boot" or (.partlabel // "" | test("^boot-[0-9]+$"))) | "\(.name) \(.fstype)"'
 }
 
-# boot_entries PARTITION: prints the boot loader's entries for CoreOS. `noload` keeps the kernel from writing to the journal.
+# boot_entries PARTITION: prints the boot loader's entries for CoreOS. It fails if the partition cannot be mounted.
+# `noload` keeps the kernel from writing to the journal.
 boot_entries() {
   local folder
   folder=$(mktemp -d)
-  if mount -t ext4 -o ro,noload "$1" "$folder" 2>/dev/null; then
-    cat "$folder"/loader/entries/ostree-*.conf 2>/dev/null || true
-    umount "$folder"
-  fi
-  rmdir "$folder"
+  mount -t ext4 -o ro,noload "$1" "$folder" 2>/dev/null || return
+  cat "$folder"/loader/entries/ostree-*.conf 2>/dev/null || true
+  umount "$folder"
 }
 
-# Refuses a machine that may be a node of the cluster. Every disk counts, since names such as /dev/sda can change at a reboot.
-check_not_installed() {
-  local partitions partition entries
-  local advice="To install it again, boot once with the kernel argument installer.overwrite, or erase that disk with wipefs -a."
-  if grep -qwF installer.overwrite /proc/cmdline; then return; fi
+# check_not_node PARTITION TYPE: refuses a machine whose boot partition may be that of a node of the cluster.
+check_not_node() {
+  local entries advice="To install it again, boot once with the kernel argument installer.overwrite, or erase that disk with wipefs -a."
+  if ! entries=$(boot_entries "$1"); then
+    [[ $2 != ext4 ]] || refuse "$1 cannot be mounted, and may hold this cluster's system." "$advice"
+  elif [[ $entries == *"$cluster_argument"* ]]; then
+    refuse "$1 already holds this cluster's system. Remove the ISO or change the boot order, and reboot." "$advice"
+  elif [[ -n $entries ]] && jq -e .isRunning $HOSTS >/dev/null; then
+    # A node that was installed in another way has no such kernel argument.
+    refuse "$1 holds a CoreOS system, which may be a node of the running cluster." "$advice"
+  fi
+}
+
+# Checks the boot partitions of every disk, since a name such as /dev/sda may mean another disk after a reboot.
+check_boot_partitions() {
+  local partitions partition type own
   partitions=$(boot_partitions)
-  for partition in $partitions; do
-    entries=$(boot_entries "$partition")
-    if [[ $entries == *"$cluster_argument"* ]]; then
-      refuse "$partition already holds this cluster's system. Remove the ISO or change the boot order, and reboot." "$advice"
-    elif [[ -n $entries ]] && jq -e .isRunning $HOSTS >/dev/null; then
-      # A node that was installed in another way has no such kernel argument.
-      refuse "$partition holds a CoreOS system, which may be a node of the running cluster." "$advice"
-    fi
-  done
+  own=$(lsblk --list --noheadings --paths --output NAME "$disk")
+  while read -r partition type && [[ -n $partition ]]; do
+    grep -qwF installer.overwrite /proc/cmdline || check_not_node "$partition" "$type"
+    grep -qxF "$partition" <<<"$own" ||
+      refuse "$partition is a boot partition outside the install disk $disk, and CoreOS does not start with two." \
+        "Erase it with wipefs -a, or install on its disk."
+  done <<<"$partitions"
 }
 
 check() {
   find_host
   find_disk
-  check_not_installed
+  check_boot_partitions
   ln -sfn "$disk" $DISK_LINK
 }
 
