@@ -8,9 +8,10 @@ use crate::{
         mirrors,
     },
     shared::manifests::{
-        extra::{self, SourceFile},
+        extra,
         generated::write_all,
         patches::PatchSet,
+        source_file::{SourceFile, has_manifest_extension},
         split::{file_name, split},
     },
 };
@@ -83,7 +84,7 @@ fn manifest_files(dir: &Path, folder: &str) -> Vec<String> {
         let name = format!("{folder}/{}", entry.file_name().display());
         let path = entry.path();
         if !file_name(&name).starts_with('.')
-            && extra::has_manifest_extension(&path)
+            && has_manifest_extension(&path)
             && path.is_file()
         {
             files.push(name);

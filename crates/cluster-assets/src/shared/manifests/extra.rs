@@ -4,7 +4,8 @@
 use super::{
     notation::{Notation, frozen_documents},
     patches::{CUSTOMIZED, PatchSet},
-    split::{Manifest, holds_a_secret, is_without_content, split},
+    source_file::{SourceFile, has_manifest_extension},
+    split::{holds_a_secret, is_without_content},
 };
 use crate::foundation::{
     groups::MANIFEST_FILES,
@@ -13,7 +14,6 @@ use crate::foundation::{
 };
 use asset_graph::{Diagnostic, Error, Files, Result, real_path, register};
 use install_config::Config;
-use programs::{Programs, sops};
 use serde_json::Value;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -31,14 +31,6 @@ const BESIDE_SIGNATURES: [&str; 2] = ["charts", "mapping.txt"];
 /// The files with the mirror sets, which every folder of oc-mirror has. Those of one name are joined
 /// into one copy, so that its path, and with it an edit or a patch, does not depend on the list.
 const MIRROR_SETS: [&str; 2] = ["idms-oc-mirror.yaml", "itms-oc-mirror.yaml"];
-
-/// One of the user's manifest files, decrypted and decoded.
-#[derive(Clone, Default, Hash)]
-pub(crate) struct SourceFile {
-    pub(crate) text: String,
-    /// Whether sops decrypted the file, which makes its copy secret.
-    was_encrypted: bool,
-}
 
 asset!(ExtraManifests = NAME, render(
     config: InstallConfig,
@@ -251,12 +243,6 @@ pub(crate) fn explain_clash(error: Error) -> Error {
     }
 }
 
-/// Returns whether a path ends in `.yaml`, `.yml` or `.json`.
-pub(crate) fn has_manifest_extension(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
-}
-
 /// Returns the sorted paths of the YAML and JSON files at `entry_path`, a file or a folder named in
 /// `extraManifests`. Hidden files and others, such as a README, are skipped. The error describes
 /// the problem: a subfolder is one, since its manifests would be missed silently. Only oc-mirror's
@@ -301,64 +287,5 @@ fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String
         Err("holds no manifest".into())
     } else {
         Ok(paths)
-    }
-}
-
-impl SourceFile {
-    /// Reads the files at `paths`, and returns one file with the YAML documents of all of them. Fails
-    /// if two of them define an object differently, since only here can the error name the originals.
-    pub(crate) fn join(paths: &[PathBuf], programs: &Programs) -> Result<Self> {
-        if let [path] = paths {
-            return Self::read(path, programs);
-        }
-        let (mut joined, mut earlier) = (Self::default(), Vec::<Manifest>::new());
-        for path in paths {
-            let file = Self::read(path, programs)?;
-            let objects = split(&path.display().to_string(), file.text.as_bytes())
-                .map_err(|error| error.in_file(path.display()))?;
-            for object in &objects {
-                let clashes =
-                    |other: &&Manifest| other.id == object.id && other.value != object.value;
-                if let Some(other) = earlier.iter().find(clashes) {
-                    return Err(object.defined_twice(other).into());
-                }
-            }
-            earlier.extend(objects);
-            if !joined.text.is_empty() && !joined.text.ends_with('\n') {
-                joined.text += "\n";
-            }
-            if !joined.text.is_empty() && !file.text.starts_with("---") {
-                joined.text += "---\n";
-            }
-            joined.text += &file.text;
-            joined.was_encrypted |= file.was_encrypted;
-        }
-        Ok(joined)
-    }
-
-    /// Reads a file, decrypts it if sops encrypted it, and checks that it holds valid Kubernetes
-    /// objects. Checking here lets an error name the original and not its copy.
-    pub(crate) fn read(path: &Path, programs: &Programs) -> Result<Self> {
-        let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
-        let plain = sops::decrypt(&bytes, programs).map_err(|error| {
-            let diagnostic = Diagnostic::error(
-                format!("is encrypted, and cannot be read: {error}"),
-                sops::advice(&error),
-            );
-            let name = if matches!(error, programs::Error::Damaged(_)) {
-                "invalid-manifest"
-            } else {
-                "missing-secret"
-            };
-            diagnostic.named(name).in_file(path.display())
-        })?;
-        let bytes = plain.as_ref().unwrap_or(&bytes);
-        let text = split("", bytes)
-            .and_then(|_| yaml::decode(bytes))
-            .map_err(|error| error.in_file(path.display()))?;
-        Ok(Self {
-            text,
-            was_encrypted: plain.is_some(),
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! Tells whether a file or folder that is not shipped holds manifests.
 
-use super::{extra::has_manifest_extension, split::split};
+use super::{source_file::has_manifest_extension, split::split};
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
