@@ -1,10 +1,12 @@
-//! Runs the `git` and `sops` that the user has installed, so that all of the user's settings and
-//! key services work.
+//! Runs the `git`, `sops`, `butane` and `kubectl` that the user has installed, so that all of the
+//! user's settings and key services work.
 //!
 //! The stable API is limited to the items that appear in the manual or in the two example programs
 //! (`site.rs` in `asset-graph`, and `banner.rs` in `cluster-assets`). Other items may change.
 
+pub mod butane;
 pub mod git;
+pub mod kubectl;
 pub mod sops;
 
 use std::{
@@ -18,15 +20,15 @@ use std::{
 /// The most characters of a failed program's standard error that are included in an [`Error`].
 const MAX_STDERR_CHARS: usize = 600;
 
-/// The environment variables with which git and sops are found and run. By default they are those
+/// The environment variables with which the programs are found and run. By default they are those
 /// of this process.
 #[derive(Clone, Default)]
 pub struct Programs(Option<Arc<BTreeMap<String, String>>>);
 
-/// Why running git or sops failed.
+/// Why running a program failed.
 #[derive(Debug, Clone, Hash, thiserror::Error)]
 pub enum Error {
-    /// The program, `git` or `sops`, was not found on the `PATH`. Holds its name.
+    /// The program was not found on the `PATH`. Holds its name.
     #[error("{0} is not installed")]
     Missing(&'static str),
     /// The program could not start, or exited with an error. Holds its name and the error's text.
@@ -47,7 +49,7 @@ struct Finished {
 }
 
 impl Programs {
-    /// Returns a `Programs` that runs git and sops with only these environment variables, instead
+    /// Returns a `Programs` that runs programs with only these environment variables, instead
     /// of this process's.
     pub fn with_environment(variables: Arc<BTreeMap<String, String>>) -> Self {
         Self(Some(variables))
@@ -94,6 +96,18 @@ fn run(program: &'static str, command: &mut Command, input: &[u8]) -> Result<Fin
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing(program)),
         Err(error) => Err(Error::Failed(program, error.to_string())),
     }
+}
+
+/// Returns a program's message with three dots for all from its first double quote or backtick to
+/// its last, or to its end if there is only one. Programs in Go quote values so, and a value may be
+/// a secret.
+pub fn without_quoted(message: &str) -> String {
+    const QUOTES: [char; 2] = ['"', '`'];
+    let Some((before, rest)) = message.split_once(QUOTES) else {
+        return message.into();
+    };
+    let after = rest.rsplit_once(QUOTES).map_or("", |(_, after)| after);
+    format!("{before}...{after}")
 }
 
 impl Finished {

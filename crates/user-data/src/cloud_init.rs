@@ -214,6 +214,12 @@ pub struct Base {
     may_exit_early: bool,
 }
 
+/// Returns whether `text` is an Ignition config.
+fn is_ignition(text: &str) -> bool {
+    serde_json::from_str::<serde_json::Value>(text)
+        .is_ok_and(|config| config["ignition"].is_object())
+}
+
 impl Base {
     /// Reads and checks the user's user-data. Unless it is a MIME message, it is converted to UTF-8
     /// with Unix line ends and no byte order mark, since cloud-init would otherwise ignore it or
@@ -234,6 +240,10 @@ impl Base {
             return Err(conflict.into());
         }
         let document = match Kind::of(text.as_bytes()) {
+            Kind::Unknown if is_ignition(&text) => {
+                let problem = "is Ignition or Butane, but this node.os reads cloud-init; those are for flatcar and fedora-coreos";
+                return Err(Error::Input(problem.into()));
+            }
             Kind::Unknown => {
                 let problem = "line 1: cloud-init would ignore this; start it with #cloud-config, or #! for a script";
                 return Err(Error::Input(problem.into()));

@@ -279,8 +279,8 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     })?;
     let mut config: Value = serde_json::from_str(&text).map_err(|error| {
         Error::Input(format!(
-            "line {}: not an Ignition config, which is JSON; \
-             translate a Butane file with `butane` first",
+            "line {}: neither an Ignition config, which is JSON, \
+             nor a Butane config, which has a `variant`",
             error.line()
         ))
     })?;

@@ -22,6 +22,7 @@ impl Reconciler<'_> {
                 && self.reconcile(&path, None)?.result.is_some();
             if self.store.bases.contains(&path) && !may_be_kept
                 || self.request.taken_over.contains(&path)
+                || self.request.not_added.contains(&path)
             {
                 continue;
             } else if is_file && is_listed(&path) {

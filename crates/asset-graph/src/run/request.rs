@@ -73,6 +73,9 @@ pub struct Request {
     /// The paths of imported files that another program generated, and that this program generates
     /// from now on. They do not count as added by the user.
     pub taken_over: BTreeSet<String>,
+    /// The paths of files and subfolders that [`Added`](crate::Added) neither lists nor reports as
+    /// skipped, since some asset reads them in a way of its own.
+    pub not_added: BTreeSet<String>,
     /// The names of the settings in `pins` that may change without all keys being rotated.
     pub accepted_pins: Vec<String>,
     /// An optional scanner for generated files that are not marked as secret. A file in which it

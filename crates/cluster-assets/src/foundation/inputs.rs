@@ -7,20 +7,32 @@ use install_config::Config;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::{
+    collections::BTreeSet,
+    fs::Metadata,
     hash::{Hash, Hasher},
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
 /// The asset whose output is the parsed and validated `install-config.yaml`. Another asset lists it
 /// as a parent to read the config.
 #[derive(Hash)]
-pub struct InstallConfig(Untracked<Arc<Config>>);
+pub struct InstallConfig {
+    config: Untracked<Arc<Config>>,
+    dir: Untracked<PathBuf>,
+    referenced_files: Untracked<Arc<BTreeSet<PathBuf>>>,
+}
 
 impl InstallConfig {
     /// Returns the asset that outputs `plan`'s config. Call this in the `parents` method of an
     /// asset that reads the config.
     pub fn of(plan: &Plan) -> Self {
-        Self(Untracked(plan.config.clone()))
+        Self {
+            config: Untracked(plan.config.clone()),
+            dir: Untracked(plan.dir.clone()),
+            referenced_files: Untracked(plan.referenced_files.clone()),
+        }
     }
 }
 
@@ -43,11 +55,14 @@ impl Asset for InstallConfig {
     fn parents(&self, _: &Plan) {}
 
     fn generate(&self, (): ()) -> Result<Arc<Config>> {
-        Ok(self.0.0.clone())
+        Ok(self.config.0.clone())
     }
 
     fn name_parts(&self, config: &Arc<Config>, parts: &mut Parts) {
         name_fields("", &config.values, parts);
+        for path in self.referenced_files.0.iter() {
+            name_file(&self.dir.0, path, parts);
+        }
         if let Some(release) = &config.release {
             parts.add("the release", &json!([release.version, release.image]));
             if let Some(cluster) = &release.cluster {
@@ -75,6 +90,23 @@ fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
         }
         _ => parts.add(path, value),
     }
+}
+
+/// Adds the file at `path` to `parts`, so that `status` can name it when it changes. Its name is its
+/// path from the install directory `dir`, or else its last part, since the state holds no absolute
+/// path. Butane also reads a link's target, and whether a file is executable.
+pub(crate) fn name_file(dir: &Path, path: &Path, parts: &mut Parts) {
+    let name = path
+        .strip_prefix(dir)
+        .ok()
+        .filter(|name| name.is_relative());
+    let name = name.unwrap_or(path.file_name().unwrap_or_default().as_ref());
+    // A pipe has been drained already.
+    let file = path.metadata().ok().filter(Metadata::is_file);
+    let bytes = file.as_ref().and_then(|_| yaml::read_file(path).ok());
+    let is_executable = file.is_some_and(|file| file.mode() & 0o111 != 0);
+    let target = path.read_link().ok().filter(|_| !path.starts_with("/dev"));
+    parts.add(name.display().to_string(), &(bytes, is_executable, target));
 }
 
 /// An asset that outputs a value, or an error, that was read before the graph runs. The graph tells

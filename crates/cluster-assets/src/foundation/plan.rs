@@ -11,6 +11,7 @@ use asset_graph::{Graph, Result};
 use install_config::{Config, Distribution, ProgramDefaults};
 use jiff::Timestamp;
 use std::{
+    collections::BTreeSet,
     path::PathBuf,
     sync::{Arc, OnceLock},
 };
@@ -37,6 +38,11 @@ pub struct Plan {
     /// Whether this is a read-only run that cannot read the secrets file, as in a fresh git clone.
     /// The run then checks what it can without the secrets.
     pub(crate) lacks_secrets: bool,
+    /// The files that the config's `{file://PATH}` values name, and those that they embed.
+    pub(crate) referenced_files: Arc<BTreeSet<PathBuf>>,
+    /// The inputs of manifests that git has not carried, since they hold a secret. It is empty
+    /// unless `lacks_secrets` is set.
+    pub(crate) absent_secret_inputs: Vec<PathBuf>,
     /// The time at which certificates are issued and checked.
     pub now: Timestamp,
     /// The name of the control-plane host that runs `kubeadm init`, or ran it. The config may have
@@ -81,6 +87,8 @@ pub(crate) struct Invocation {
     pub(crate) facts: Option<PathBuf>,
     pub(crate) unwritten_facts: Option<Vec<u8>>,
     pub(crate) lacks_secrets: bool,
+    pub(crate) referenced_files: BTreeSet<PathBuf>,
+    pub(crate) absent_secret_inputs: Vec<PathBuf>,
     pub(crate) now: Timestamp,
     /// Whether the program was invoked under the name `openshift-install`.
     pub(crate) is_drop_in: bool,
@@ -118,6 +126,8 @@ impl Plan {
             facts: invocation.facts,
             unwritten_facts: invocation.unwritten_facts,
             lacks_secrets: invocation.lacks_secrets,
+            referenced_files: Arc::new(invocation.referenced_files),
+            absent_secret_inputs: invocation.absent_secret_inputs,
             now: invocation.now,
             first_node: last.first_node.clone().or_else(|| first_host(&config)),
             identity_is_newer_than_cluster: identity_is_newer_than_cluster(&config, history),

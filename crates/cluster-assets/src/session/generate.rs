@@ -14,7 +14,10 @@ use crate::{
         identity::{IdentityPath, public_identity},
         plan::Plan,
     },
-    shared::{manifests::extra, platforms::machines::touched},
+    shared::{
+        manifests::{added, extra, original::Original},
+        platforms::machines::touched,
+    },
 };
 use asset_graph::{
     AssetOutputs, Diagnostic, Graph, Outcome, Request, Result, Rotate, SecretSearch, inventory,
@@ -118,6 +121,7 @@ impl Session<'_> {
             inherited: imported.identity,
             deleted: imported.deleted,
             taken_over: imported.taken_over,
+            not_added: added::butane_inputs(plan)?,
         })
     }
 
@@ -145,12 +149,19 @@ impl Session<'_> {
     }
 
     /// Returns the resolved paths of the run's input files: the config, the files that it refers
-    /// to, and any `--facts` file. No generated file may overwrite one.
+    /// to, those that manifests are built from, and any `--facts` file. No generated file may overwrite one.
     fn input_paths(&self) -> Result<Vec<PathBuf>> {
         let config = paths::resolve(&self.plan.dir)?.join(FILE_NAME);
         let references = self.references.iter().map(|file| &file.path);
+        let mut originals = added::all_originals(&self.plan);
+        originals.retain(|original| !matches!(original, Original::Plain(_)));
+        let sources = originals.iter().flat_map(Original::input_files);
+        let sources = Vec::from_iter(sources.map(|file| file.path).filter(|path| path.is_file()));
         let inputs = self.plan.facts.iter().chain([&config]).chain(references);
-        inputs.map(|path| paths::resolve(path)).collect()
+        inputs
+            .chain(&sources)
+            .map(|path| paths::resolve(path))
+            .collect()
     }
 
     /// Returns the relative paths of the non-secret or encrypted files in the install directory

@@ -8,8 +8,9 @@ use crate::{
         mirrors,
     },
     shared::manifests::{
-        extra,
+        copies, extra,
         generated::write_all,
+        original::Original,
         patches::PatchSet,
         source_file::{SourceFile, has_manifest_extension},
         split::{file_name, split},
@@ -33,12 +34,14 @@ const FOLDERS: [&str; 2] = ["manifests", "openshift"];
 pub fn find_mirrors(options: &Options, config: &Config) -> Result<Mirrors> {
     let (dir, programs) = (&options.dir, options.environment.programs());
     let mut sources = BTreeMap::new();
-    for (copy, paths) in extra::originals(dir, config, &FOLDERS)? {
-        if paths.iter().any(|path| may_have_mirror_set(path)) {
-            sources.insert(copy, SourceFile::join(&paths, &programs)?);
+    for (copy, mut originals) in extra::originals(dir, config, &FOLDERS, &programs)? {
+        originals.retain(|original| !matches!(original, Original::Butane(_)));
+        let mut inputs = originals.iter().flat_map(Original::input_files);
+        if inputs.any(|input| !input.is_secret && may_have_mirror_set(&input.path)) {
+            sources.extend(Original::read(&originals, config, &programs)?.map(|file| (copy, file)));
         }
     }
-    let copies = extra::render(config, &sources)?;
+    let copies = copies::patched(config, &sources)?;
     let generated = write_all(mirrors::render(config)?, &PatchSet::new(&config.patches))?;
     let mut files = BTreeMap::from_iter(generated.iter().chain(copies.iter()));
     let deleted = deleted_manifests(dir);
@@ -83,10 +86,7 @@ fn manifest_files(dir: &Path, folder: &str) -> Vec<String> {
     for entry in dir.join(folder).read_dir().into_iter().flatten().flatten() {
         let name = format!("{folder}/{}", entry.file_name().display());
         let path = entry.path();
-        if !file_name(&name).starts_with('.')
-            && has_manifest_extension(&path)
-            && path.is_file()
-        {
+        if !file_name(&name).starts_with('.') && has_manifest_extension(&path) && path.is_file() {
             files.push(name);
         }
     }

@@ -134,6 +134,8 @@ impl<'a> Session<'a> {
         overrides.follow(&config);
 
         let targets = all_targets(&config, targets, &history);
+        let referenced = loaded.references.iter().filter(|file| !file.is_base);
+        let absent = store.missing_manifests().filter(|_| lacks_secrets);
         let invocation = Invocation {
             dir: options.dir.clone(),
             targets: targets.map_err(|error| reporter.locate(error))?,
@@ -142,6 +144,8 @@ impl<'a> Session<'a> {
             facts: options.facts.clone(),
             unwritten_facts,
             lacks_secrets,
+            referenced_files: referenced.map(|file| file.path.clone()).collect(),
+            absent_secret_inputs: absent.map(|path| options.dir.join(path)).collect(),
             now,
             is_drop_in: options.is_drop_in,
             program,

@@ -2,7 +2,7 @@
 
 use super::{
     checks::{RunResult, check, check_each_file},
-    manifests::{extra, skipped::holds_manifests},
+    manifests::{extra, kustomize, skipped::holds_manifests},
 };
 use crate::foundation::plan::Plan;
 use asset_graph::{Diagnostic, Edit, FileReport};
@@ -27,6 +27,15 @@ fn skipped_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic>
     const RULE: &str =
         "only .yaml, .yml and .json files that are not hidden are shipped, and no sub-folders";
     let finding = |on_disk: &Path, is_for_manifests: bool| {
+        if is_for_manifests && holds_manifests(on_disk) && kustomize::find_in(on_disk).is_some() {
+            let problem =
+                "is skipped: a kustomization is built only if extraManifests names its folder";
+            let fix = "move it out of this folder, and list it there";
+            if plan.is_openshift() {
+                return Lint::SkippedFile.warning(problem, fix);
+            }
+            return Lint::SkippedFile.error(problem, fix);
+        }
         if plan.is_openshift() || !is_for_manifests || !holds_manifests(on_disk) {
             let problem = format!("is skipped: {RULE}");
             return Lint::SkippedFile.warning(problem, "rename it, or move it away");

@@ -1,6 +1,8 @@
 //! Resolves the config values `{file://PATH}` and `{env://NAME}`, which stand for a file's content
 //! and an environment variable.
 
+mod user_data;
+
 use crate::{
     config::pull_secret,
     context::Context,
@@ -9,10 +11,11 @@ use crate::{
     lint::Lint,
     loaded::{DUMMY_PROXY, DUMMY_TEXT, DUMMY_TOKEN, Referenced},
 };
-use programs::sops;
+use programs::{butane, sops};
 
-/// The suffix of the config path of a `userData` field. Its decrypted text is left out of
-/// [`Referenced::decrypted`], since every file generated from it is treated as secret anyway.
+/// The suffix of the config path of a `userData` field, which may be a Butane config. Its decrypted
+/// text is left out of [`Referenced::decrypted`], since every file generated from it is treated as
+/// secret anyway.
 const USER_DATA: &str = "node.userData";
 
 /// A config value that stands for the content of a file or of an environment variable.
@@ -51,13 +54,18 @@ pub(super) struct Resolver<'a> {
 impl Resolver<'_> {
     /// Returns the content that `typed` names if it is `{file://PATH}` or `{env://NAME}`, and
     /// otherwise `typed` itself. On failure it records a diagnostic for the field at `path`, and
-    /// returns `None` or a dummy secret (see [`Self::unresolved`]).
+    /// returns `None` or a dummy secret (see [`Self::unresolved`]). A Butane config in `userData`
+    /// is returned as Ignition.
     pub(super) fn resolve(&mut self, path: &str, typed: &str) -> Option<Vec<u8>> {
-        match Reference::parse(typed) {
-            Some(Reference::File(name)) => self.read_file(path, name),
-            Some(Reference::Variable(name)) => self.read_variable(path, name),
-            None => Some(typed.into()),
+        let bytes = match Reference::parse(typed) {
+            Some(Reference::File(name)) => return self.read_file(path, name),
+            Some(Reference::Variable(name)) => self.read_variable(path, name)?,
+            None => typed.into(),
+        };
+        if path.ends_with(USER_DATA) && butane::is_config(&bytes) {
+            return self.translate(path, &bytes, None);
         }
+        Some(bytes)
     }
 
     /// Resolves a `{file://PATH}` or `{env://NAME}` value as [`Self::resolve`] does, and decodes
@@ -101,7 +109,7 @@ impl Resolver<'_> {
             is_encrypted: !matches!(decrypted, Ok(None)),
             decrypted: None,
         };
-        let content = match decrypted {
+        let mut content = match decrypted {
             Ok(None) => Some(bytes),
             Ok(Some(plain)) => {
                 let text = String::from_utf8_lossy(&plain).into_owned();
@@ -128,6 +136,12 @@ impl Resolver<'_> {
                 }
             }
         };
+        if let Some(bytes) = &content
+            && path.ends_with(USER_DATA)
+            && (butane::has_extension(&file) || butane::is_config(bytes))
+        {
+            content = self.translate(path, bytes, Some(&mut referenced));
+        }
         self.draft
             .from_secret_store
             .insert(path.into(), referenced.is_encrypted);

@@ -3,6 +3,7 @@
 use crate::{failure::Result, terminal};
 use diagnostic::Diagnostic;
 use install_config::Lint;
+use programs::butane;
 use std::{fmt::Display, io, path::Path};
 use user_data::{Account, accounts, cloud_init};
 
@@ -25,7 +26,12 @@ pub(super) fn run(name: &str, ssh_key: &Path, input: Option<&Path>) -> Result {
     let added =
         cloud_init::add_user(&user_data, &account).map_err(|error| unusable(place, error))?;
     if let Some(notice) = added.notice {
-        let warning = Lint::UserNotAdded.warning(notice, "check `users` in the result");
+        let fix = if butane::is_config(&user_data) {
+            "this is a Butane config: name it in node.userData, and the account in node.managementUser"
+        } else {
+            "check `users` in the result"
+        };
+        let warning = Lint::UserNotAdded.warning(notice, fix);
         terminal::report(&warning.in_file(place.display()));
     }
     terminal::print(added.user_data)

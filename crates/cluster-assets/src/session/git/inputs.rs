@@ -5,7 +5,10 @@ use crate::{
     foundation::{parallel, pki_folder::keys_in},
     session::{open::Session, paths},
     shared::{
-        manifests::{extra, patches::checks::fields_with_secrets},
+        manifests::{
+            added, butane::machine_config_files, original::Original,
+            patches::checks::fields_with_secrets, source_file::InputFile,
+        },
         nodes::machine,
         platforms::credentials,
     },
@@ -14,9 +17,11 @@ use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git, is_file, read_r
 use install_config::{FILE_NAME, Lint, Referenced};
 use programs::sops;
 use std::{
+    cell::LazyCell,
     collections::BTreeSet,
     path::{Path, PathBuf},
 };
+use user_data::contents::{Contents, Entry};
 
 impl Session<'_> {
     /// Marks in `outcome` the input files that hold a secret, so that writing it makes git ignore
@@ -105,8 +110,8 @@ impl Session<'_> {
         !sops::is_encrypted(bytes) && self.known_secrets.finds_any_secret(bytes)
     }
 
-    /// Lists the manifests that the user has added and the files that `extraManifests` names, each
-    /// with whether it holds an unencrypted secret.
+    /// Lists the manifests that the user has added, the files that manifests are made from, and
+    /// those in the trees of a Butane `userData`, each with whether it holds an unencrypted secret.
     fn manifest_inputs(&self, outcome: &Outcome) -> Result<InputFiles> {
         let (added, known) = (outcome.added_files(), &self.known_secrets);
         let (dir, files) = (&self.plan.dir, Vec::from_iter(added.iter()));
@@ -118,10 +123,53 @@ impl Session<'_> {
             )
         });
         let mut inputs = InputFiles::from_iter(searched);
-        for path in extra::sources(&self.plan) {
-            inputs.extend(content_of(&path)?.map(|bytes| (path, self.holds_plain_secret(&bytes))));
+        let private = LazyCell::new(|| self.private_in_machine_configs(outcome));
+        for file in self.source_files() {
+            if let Some(bytes) = content_of(&file.path)? {
+                let is_secret = file.is_secret
+                    || self.holds_plain_secret(&bytes)
+                    || file.is_embedded && private.contains(&bytes);
+                *inputs.entry(file.path).or_default() |= is_secret;
+            }
+        }
+        let trees = self.user_data_trees();
+        if !trees.is_empty() {
+            let others = self.other_inputs()?.into_iter();
+            inputs
+                .extend(others.filter(|(path, _)| trees.iter().any(|tree| path.starts_with(tree))));
         }
         Ok(inputs)
+    }
+
+    /// Returns the files that manifests are made from.
+    fn source_files(&self) -> Vec<InputFile> {
+        let originals = added::all_originals(&self.plan);
+        originals.iter().flat_map(Original::input_files).collect()
+    }
+
+    /// Returns the folders that a Butane `userData` embeds. No other reference is a folder.
+    fn user_data_trees(&self) -> Vec<PathBuf> {
+        let paths = self.plan.referenced_files.iter();
+        paths.filter(|path| path.is_dir()).cloned().collect()
+    }
+
+    /// Returns the contents of the secret files that MachineConfigs write on the nodes.
+    fn private_in_machine_configs(&self, outcome: &Outcome) -> BTreeSet<Vec<u8>> {
+        let files = outcome.files.iter();
+        let generated = files.filter_map(|file| Some((file.path.as_str(), file.result()?)));
+        let manifests = generated
+            .chain(outcome.added_files().iter())
+            .filter(|(path, _)| self.plan.is_manifest_path(path));
+        private_contents(manifests.flat_map(|(_, bytes)| machine_config_files(bytes)))
+    }
+
+    /// Returns the contents of the secret files that the user's own Ignition configs write.
+    fn private_in_user_data(&self) -> BTreeSet<Vec<u8>> {
+        let pools = self.plan.config.pools_and_variants();
+        let configs = BTreeSet::from_iter(pools.filter_map(|pool| pool.node.user_data.clone()));
+        let ignition = configs.iter().filter(|bytes| bytes.starts_with(b"{"));
+        let contents = ignition.flat_map(|bytes| Contents::of(bytes));
+        private_contents(contents.flat_map(|contents| contents.files.into_values()))
     }
 
     /// Lists the input files other than manifests, each with whether it counts as secret: the
@@ -130,8 +178,12 @@ impl Session<'_> {
     fn other_inputs(&self) -> Result<InputFiles> {
         let plan = &self.plan;
         let mut inputs = vec![(plan.dir.join(FILE_NAME), false)];
+        let private = self.private_in_user_data();
         for reference in &self.references {
-            inputs.push((reference.path.clone(), self.is_plain_secret(reference)?));
+            inputs.push((
+                reference.path.clone(),
+                self.is_plain_secret(reference, &private)?,
+            ));
         }
         for folder in plan.pki_folder().into_iter().chain([plan.dir.join("tls")]) {
             inputs.extend(keys_in(&folder).iter().map(|key| (folder.join(key), true)));
@@ -150,8 +202,8 @@ impl Session<'_> {
 
     /// Whether a file that the config refers to holds an unencrypted secret: a secret field names
     /// it, its content has a secret, or it becomes a private file on a node. Always false for a
-    /// config that is named in `extends`.
-    fn is_plain_secret(&self, reference: &Referenced) -> Result<bool> {
+    /// config that is named in `extends`. `private` has the private files of `node.userData`.
+    fn is_plain_secret(&self, reference: &Referenced, private: &BTreeSet<Vec<u8>>) -> Result<bool> {
         if reference.is_encrypted || reference.is_base {
             return Ok(false);
         }
@@ -167,7 +219,9 @@ impl Session<'_> {
         let content = content_of(&reference.path)?;
         Ok(reference.is_secret
             || content.is_some_and(|bytes| {
-                self.known_secrets.finds_any_secret(&bytes) || is_private_on_node(&bytes)
+                self.known_secrets.finds_any_secret(&bytes)
+                    || is_private_on_node(&bytes)
+                    || private.contains(&bytes)
             }))
     }
 
@@ -228,10 +282,14 @@ impl Session<'_> {
             .chain(plan.manifest_folders().iter().copied())
             .chain(["kubeadm"])
             .collect();
+        let places = LazyCell::new(|| {
+            let sources = self.source_files().into_iter().map(|file| file.path);
+            let named = places.iter().map(|place| plan.dir.join(place));
+            Vec::from_iter(named.chain(sources).chain(self.user_data_trees()))
+        });
         let is_wanted = |path: &&str| {
-            places
-                .iter()
-                .any(|place| plan.dir.join(path).starts_with(plan.dir.join(place)))
+            let path = plan.dir.join(path);
+            places.iter().any(|place| path.starts_with(place))
         };
         let missing = self.store.missing_manifests().filter(|_| plan.is_in_git());
         missing.filter(is_wanted).map(String::from).collect()
@@ -254,6 +312,16 @@ impl Session<'_> {
             .filter(|_| !self.plan.config.is_installed());
         paths.map(|path| finding.clone().in_file(path)).collect()
     }
+}
+
+/// Returns the contents of those `files` that are secret on a node. An empty file holds no secret.
+fn private_contents(files: impl Iterator<Item = Entry>) -> BTreeSet<Vec<u8>> {
+    let contents = files.filter_map(|file| {
+        let is_secret =
+            |bytes: &Vec<u8>| !bytes.is_empty() && machine::is_secret_on_node(file.mode, bytes);
+        file.content.filter(is_secret)
+    });
+    contents.collect()
 }
 
 /// Adds `more` to `inputs`. A file that is in both is marked secret if either marks it so.

@@ -5,7 +5,7 @@ use super::{censor::Censor, patterns::has_bootstrap_token};
 use crate::{
     foundation::{identity::public_identity, plan::Plan},
     shared::{
-        manifests::{patches::CUSTOMIZED, split::holds_a_secret},
+        manifests::{butane::machine_config_files, patches::CUSTOMIZED, split::holds_a_secret},
         nodes::machine::is_secret_on_node,
         platforms::assets::secret_credentials,
     },
@@ -62,7 +62,7 @@ impl KnownSecrets {
     }
 
     /// Whether a file holds a known secret, a private key, a Secret or a bootstrap token. If the
-    /// file is user-data, the files that it writes are searched too.
+    /// file is user-data or has a MachineConfig, the files that it writes are searched too.
     pub(in crate::session) fn finds_any_secret(&self, bytes: &[u8]) -> bool {
         let is_in_text = |bytes: &[u8]| {
             let text = String::from_utf8_lossy(bytes);
@@ -70,7 +70,8 @@ impl KnownSecrets {
                 || has_bootstrap_token(&text)
                 || self.censor().certainly_holds_a_secret(&text)
         };
-        let mut written = Contents::of(bytes).unwrap_or_default().files.into_values();
+        let by_user_data = Contents::of(bytes).unwrap_or_default().files.into_values();
+        let mut written = by_user_data.chain(machine_config_files(bytes));
         is_in_text(bytes) || written.any(|file| is_in_text(&file.content.unwrap_or_default()))
     }
 }

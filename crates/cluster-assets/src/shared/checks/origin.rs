@@ -9,11 +9,11 @@ use super::{
     document::{Document, field_path},
     run_result::RunResult,
 };
-use crate::shared::manifests::{extra, patches};
+use crate::shared::manifests::{added, extra, original::Original, patches};
 use asset_graph::{Diagnostic, FileReport};
 use install_config::{Patch, PatchAction};
 use serde_json::Value;
-use std::{collections::HashSet, path::PathBuf};
+use std::{collections::HashSet, path::Path};
 
 /// The most findings of one run that are traced to their origin. Tracing one parses its file and
 /// searches the config, so tracing thousands would take long. The others keep their file and line.
@@ -31,6 +31,8 @@ enum Origin {
     Field(String),
     /// A file that `extraManifests` names, with the value's line in it.
     ExtraManifest { path: String, line: usize },
+    /// A Butane config or a kustomization, in which the value has no known line.
+    Built(String),
     /// A generated file, for a value that no field of the config is found to have.
     Generated,
 }
@@ -61,6 +63,13 @@ pub(super) fn trace_all(result: &RunResult, findings: Vec<Diagnostic>) -> Vec<Di
             Origin::AddedFile | Origin::HandEdit | Origin::Generated => finding.field = path,
             Origin::ExtraManifest { path: file, line } => {
                 finding = finding.at(file, line).in_field(path);
+            }
+            Origin::Built(source) => {
+                let object = &document.value;
+                let [kind, name] = [&object["kind"], &object["metadata"]["name"]]
+                    .map(|text| text.as_str().unwrap_or_default());
+                finding.problem = format!("{path} of its {kind} {name}: {}", finding.problem);
+                finding = finding.at(source, 0).in_field("");
             }
             Origin::Patch(field) | Origin::Field(field) => {
                 if !reported.insert((field.clone(), finding.problem.clone())) {
@@ -128,11 +137,16 @@ fn origin(result: &RunResult, finding: &Diagnostic, document: &Document) -> Orig
         return Origin::Patch(format!("patches[{index}].{}", patch.action.field()));
     }
     let plan = result.plan;
-    if let Ok(mut originals) = extra::originals(&plan.dir, &plan.config, plan.manifest_folders())
-        && let Some(sources) = originals.remove(&file.path)
-        && file.has_label(patches::CUSTOMIZED)
-        && let Some((source, original)) = original_of(document, sources)
-    {
+    let mut sources = Vec::new();
+    if file.has_label(patches::CUSTOMIZED) {
+        let mut originals = extra::originals_of(plan).unwrap_or_default();
+        originals.extend(added::originals(plan));
+        sources = originals.remove(&file.path).unwrap_or_default();
+    }
+    if let [built @ (Original::Butane(_) | Original::Kustomization(_))] = &sources[..] {
+        return Origin::Built(built.path().display().to_string());
+    }
+    if let Some((source, original)) = original_of(document, &sources) {
         return Origin::ExtraManifest {
             path: source.display().to_string(),
             line: original.map_or(0, |original| original.line_of(pointer)),
@@ -144,9 +158,12 @@ fn origin(result: &RunResult, finding: &Diagnostic, document: &Document) -> Orig
 
 /// Returns which of the files that were joined into a copy has `document`, with the document as it
 /// is there, if that can be read.
-fn original_of(document: &Document, sources: Vec<PathBuf>) -> Option<(PathBuf, Option<Document>)> {
-    let originals = sources.into_iter().map(|source| {
-        let bytes = yaml::read_file(&source).ok();
+fn original_of<'a>(
+    document: &Document,
+    sources: &'a [Original],
+) -> Option<(&'a Path, Option<Document>)> {
+    let originals = sources.iter().map(Original::path).map(|source| {
+        let bytes = yaml::read_file(source).ok();
         (source, bytes.and_then(|bytes| document.find_in(&bytes)))
     });
     originals.min_by_key(|(_, original)| {

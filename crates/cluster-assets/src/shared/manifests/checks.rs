@@ -1,6 +1,8 @@
 //! The checks on the manifests that the user has added.
 
-use super::{extra, skipped::holds_manifests, split::is_without_content};
+use super::{
+    added, extra, original::Original, skipped::holds_manifests, split::is_without_content,
+};
 use crate::shared::checks::{RunResult, check, check_content};
 use asset_graph::Diagnostic;
 use install_config::{Distribution, Lint};
@@ -29,6 +31,20 @@ fn empty_manifests(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnosti
         }
     }
     findings
+}
+
+check!(unconfirmed_translations);
+
+/// Warns of each MachineConfig that the user has translated from Butane by hand, and that could not
+/// be compared with its source.
+fn unconfirmed_translations(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for original in added::all_originals(plan) {
+        if let Original::Butane(file) = original {
+            warnings.extend(file.unconfirmed(&plan.config, &plan.environment.programs()));
+        }
+    }
+    warnings
 }
 
 check!(encrypted_manifests, if |plan| plan.is(Distribution::Aks));

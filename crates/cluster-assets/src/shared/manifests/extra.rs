@@ -1,22 +1,22 @@
-//! Copies the files that the config's `extraManifests` lists into `manifests/`. Like generated
-//! files, the copies can be patched and edited, and are applied to the cluster.
+//! Copies what the config's `extraManifests` lists into `manifests/`, with Butane configs translated
+//! and kustomizations built. Like generated files, the copies can be patched and edited, and are
+//! applied to the cluster.
 
 use super::{
-    notation::{Notation, frozen_documents},
-    patches::{CUSTOMIZED, PatchSet},
-    source_file::{SourceFile, has_manifest_extension},
-    split::{holds_a_secret, is_without_content},
+    butane::ButaneFile,
+    copies::render,
+    folder::{ButaneFiles, entries, is_hidden},
+    kustomize::{self, Kustomization},
+    original::{Original, Originals, ReadOriginals},
+    source_file::has_manifest_extension,
+    split::is_without_content,
 };
-use crate::foundation::{
-    groups::MANIFEST_FILES,
-    inputs::{InstallConfig, Preloaded},
-    plan::Plan,
-};
+use crate::foundation::{groups::MANIFEST_FILES, inputs::InstallConfig, plan::Plan};
 use asset_graph::{Diagnostic, Error, Files, Result, real_path, register};
 use install_config::Config;
-use serde_json::Value;
+use programs::{Programs, butane};
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     path::{Path, PathBuf},
 };
 
@@ -34,7 +34,7 @@ const MIRROR_SETS: [&str; 2] = ["idms-oc-mirror.yaml", "itms-oc-mirror.yaml"];
 
 asset!(ExtraManifests = NAME, render(
     config: InstallConfig,
-    sources: Preloaded<BTreeMap<String, SourceFile>> = |plan| Preloaded::new("extraManifests", read_all(plan)),
+    sources: ReadOriginals = |plan| ReadOriginals::new("extraManifests", plan, originals_of),
 ) -> Files);
 register!(MANIFEST_FILES, |plan: Plan| ExtraManifests::if_any(plan));
 
@@ -45,109 +45,48 @@ impl ExtraManifests {
     }
 }
 
-/// Returns the copies of the `extraManifests` files, with the config's patches applied. `sources`
-/// has each original by the path of its copy.
-pub(crate) fn render(config: &Config, sources: &BTreeMap<String, SourceFile>) -> Result<Files> {
-    let patches = PatchSet::new(&config.patches);
-    let mut files = Files::new();
-    for (path, source) in sources {
-        let in_file = |error: yaml::Error| error.in_file(path);
-        let parts = yaml::split(&source.text);
-        let mut documents = Vec::new();
-        for (_, part) in &parts {
-            documents.push(
-                frozen_documents(part)
-                    .map_err(in_file)?
-                    .pop()
-                    .unwrap_or_default(),
-            );
-        }
-        let patched = patches.apply(path, documents, false)?;
-        files = patched.add_labels(files, path);
-        if patched.is_left_out() {
-            continue;
-        }
-        let text = if patched.is_changed() {
-            rewrite(&parts, &patched.documents).map_err(in_file)?
-        } else {
-            source.text.clone()
-        };
-        let is_secret = source.was_encrypted || holds_a_secret(text.as_bytes());
-        files = files
-            .with_label(path, CUSTOMIZED)
-            .with_secret_if(is_secret, path, text);
-    }
-    Ok(files)
-}
-
-/// Returns the text of a YAML or JSON file after patching. `parts` has each document's first line
-/// number and original text, and `documents` has its new value. Null documents are left out.
-fn rewrite(
-    parts: &[(usize, &str)],
-    documents: &[Value],
-) -> std::result::Result<String, yaml::Error> {
-    let mut text = String::new();
-    for ((_, part), document) in parts
-        .iter()
-        .zip(documents)
-        .filter(|(_, document)| !document.is_null())
-    {
-        let new = Notation::of(part).rewrite(part, document)?;
-        if !text.is_empty() && !new.lines().any(|line| line.starts_with("---")) {
-            text += "---\n";
-        }
-        text += &new;
-    }
-    Ok(text)
-}
-
-/// Reads every file that `extraManifests` names, and returns them by the path of their copy.
-fn read_all(plan: &Plan) -> Result<BTreeMap<String, SourceFile>> {
+/// Returns the [`originals`] of a run.
+pub(crate) fn originals_of(plan: &Plan) -> Result<Originals> {
     let programs = plan.environment.programs();
-    originals(&plan.dir, &plan.config, plan.manifest_folders())?
-        .into_iter()
-        .map(|(copy, paths)| Ok((copy, SourceFile::join(&paths, &programs)?)))
-        .collect()
+    originals(&plan.dir, &plan.config, plan.manifest_folders(), &programs)
 }
 
-/// Returns the paths of the files that `extraManifests` names, by the path of their copy within the
-/// install directory `dir`. Only oc-mirror's mirror sets may share a copy. Fails if other files
-/// would, if an entry cannot be listed, or if it lies in one of the `manifest_folders`.
+/// Returns what `extraManifests` names, by the path of its copy within the install directory `dir`.
+/// Only oc-mirror's mirror sets may share a copy. Fails if other files would, if an entry cannot be
+/// listed, or if it lies in one of the `manifest_folders`.
 pub(crate) fn originals(
     dir: &Path,
     config: &Config,
     manifest_folders: &[&str],
-) -> Result<BTreeMap<String, Vec<PathBuf>>> {
-    let mut originals = BTreeMap::<String, Vec<PathBuf>>::new();
+    programs: &Programs,
+) -> Result<Originals> {
+    let mut originals = Originals::new();
     let mut seen = BTreeSet::new();
     let mut shipped_folders = Vec::new();
     for folder in manifest_folders.iter().map(|name| dir.join(name)) {
         shipped_folders
             .push(real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?);
     }
-    for (index, entry) in config.extra_manifests.iter().enumerate() {
-        let entry_path = dir.join(entry);
-        let paths = list_manifests(&entry_path).map_err(|problem| {
-            entry_error(
-                index,
-                format!("{}: {problem}", entry_path.display()),
-                "name a file, or a folder of .yaml, .yml and .json files",
-            )
-        })?;
-        for path in paths {
-            let real = real_path(&path).map_err(|error| Error::unreadable(&path, error))?;
+    for index in 0..config.extra_manifests.len() {
+        for original in list(dir, config, index, programs)?.originals {
+            let path = original.path();
+            let real = real_path(path).map_err(|error| Error::unreadable(path, error))?;
             if shipped_folders
                 .iter()
                 .any(|folder| real.starts_with(folder))
             {
-                return Err(entry_error(
-                    index,
-                    format!("{} is shipped from where it lies", path.display()),
-                    "remove this entry",
-                )
-                .into());
+                let (problem, fix) = match original {
+                    Original::Kustomization(_) => (
+                        "is in a folder whose files are shipped as they are",
+                        "move the kustomization out of it",
+                    ),
+                    _ => ("is shipped from where it lies", "remove this entry"),
+                };
+                return Err(
+                    entry_error(index, format!("{} {problem}", path.display()), fix).into(),
+                );
             }
-            let name = path.file_name().unwrap_or_default().display().to_string();
+            let name = original.copy_name();
             if !seen.insert((name.clone(), real)) {
                 continue;
             }
@@ -156,11 +95,11 @@ pub(crate) fn originals(
             if let Some(other) = joined.first()
                 && !MIRROR_SETS.contains(&name.as_str())
             {
-                let (other, path) = (other.display(), path.display());
+                let (other, path) = (other.path().display(), path.display());
                 let problem = format!("{other} and {path} would both become {copy}");
                 return Err(entry_error(index, problem, "rename one").into());
             }
-            joined.push(path);
+            joined.push(original);
         }
     }
     Ok(originals)
@@ -173,43 +112,38 @@ fn entry_error(index: usize, problem: String, fix: &str) -> Diagnostic {
         .in_field(format!("extraManifests[{index}]"))
 }
 
-/// Returns the paths of the files that `extraManifests` names, with folders expanded. An entry that
-/// cannot be listed is skipped, since [`read_all`] reports it.
-pub(crate) fn sources(plan: &Plan) -> Vec<PathBuf> {
-    let entry_paths = plan
-        .config
-        .extra_manifests
-        .iter()
-        .map(|entry| plan.dir.join(entry));
-    entry_paths
-        .flat_map(|entry_path| list_manifests(&entry_path))
-        .flatten()
-        .collect()
+/// Returns what each entry of `extraManifests` names. An entry that cannot be listed is skipped,
+/// since the asset reports it.
+fn listings(plan: &Plan) -> impl Iterator<Item = Listing> {
+    let programs = plan.environment.programs();
+    (0..plan.config.extra_manifests.len())
+        .flat_map(move |index| list(&plan.dir, &plan.config, index, &programs))
+}
+
+/// Returns the originals in the entries of `extraManifests` that can be listed.
+pub(super) fn listed(plan: &Plan) -> impl Iterator<Item = Original> {
+    listings(plan).flat_map(|listing| listing.originals)
 }
 
 /// Returns the paths of the files in `extraManifests` that hold no object, and so get no copy.
 pub(crate) fn empty_sources(plan: &Plan) -> Vec<PathBuf> {
-    let mut paths = sources(plan);
-    paths.retain(|path| yaml::read_file(path).is_ok_and(|bytes| is_without_content(&bytes)));
+    let mut paths = Vec::new();
+    for original in listed(plan) {
+        if let Original::Plain(path) = original
+            && yaml::read_file(&path).is_ok_and(|bytes| is_without_content(&bytes))
+        {
+            paths.push(path);
+        }
+    }
     paths
 }
 
 /// Returns the sorted paths of what is left out of the folders in `extraManifests`.
 pub(crate) fn skipped_sources(plan: &Plan) -> BTreeSet<PathBuf> {
-    let folders = plan
-        .config
-        .extra_manifests
-        .iter()
-        .map(|entry| plan.dir.join(entry));
-    // `read_all` reports a folder that cannot be listed.
-    let entries = folders
-        .filter(|folder| list_manifests(folder).is_ok())
-        .flat_map(|folder| folder.read_dir());
-    let mut paths = BTreeSet::from_iter(entries.flatten().flatten().map(|entry| entry.path()));
-    for path in sources(plan) {
-        paths.remove(&path);
+    let mut paths = BTreeSet::from_iter(listings(plan).flat_map(|listing| listing.skipped));
+    for original in listed(plan) {
+        paths.remove(original.path());
     }
-    paths.retain(|path| !is_expected_from_oc_mirror(path));
     paths
 }
 
@@ -243,49 +177,102 @@ pub(crate) fn explain_clash(error: Error) -> Error {
     }
 }
 
-/// Returns the sorted paths of the YAML and JSON files at `entry_path`, a file or a folder named in
-/// `extraManifests`. Hidden files and others, such as a README, are skipped. The error describes
-/// the problem: a subfolder is one, since its manifests would be missed silently. Only oc-mirror's
-/// subfolder of signatures is read too.
-fn list_manifests(entry_path: &Path) -> std::result::Result<Vec<PathBuf>, String> {
-    let mut paths = Vec::new();
-    let mut entries = Vec::new();
-    if entry_path
+/// What one entry of `extraManifests` names.
+#[derive(Default)]
+struct Listing {
+    originals: Vec<Original>,
+    /// The hidden files in the entry's folder, and others that are no manifests, such as a README.
+    skipped: Vec<PathBuf>,
+}
+
+/// Lists the entry of `extraManifests` at `index`: a kustomization, a Butane config, a manifest, or
+/// a folder of the last two.
+fn list(dir: &Path, config: &Config, index: usize, programs: &Programs) -> Result<Listing> {
+    let path = dir.join(&config.extra_manifests[index]);
+    let refusal = |problem: String| -> Error {
+        let fix = "name a file, a folder of .yaml, .yml, .json and .bu files, or one with a kustomization.yaml";
+        entry_error(index, format!("{}: {problem}", path.display()), fix).into()
+    };
+    let is_folder = path
         .metadata()
-        .map_err(|error| error.to_string())?
-        .is_dir()
-    {
-        for folder in [entry_path, &entry_path.join(SIGNATURES)] {
-            if folder.is_dir() {
-                entries.push(folder.read_dir().map_err(|error| error.to_string())?);
-            }
-        }
-    } else {
-        paths.push(entry_path.to_owned());
+        .map_err(|error| refusal(error.to_string()))?
+        .is_dir();
+    let kustomization = kustomize::find_in(&path)
+        .or_else(|| kustomize::is_kustomization(&path).then(|| path.clone()));
+    let mut listing = Listing::default();
+    if let Some(file) = kustomization {
+        listing
+            .originals
+            .push(Original::Kustomization(Kustomization::new(dir, file)));
+    } else if is_folder {
+        listing = list_folder(&path, programs, &refusal)?;
+    } else if butane::has_extension(&path) && path.is_file() {
+        let mut file = ButaneFile::open(&path, programs);
+        let is_listed = |other: &Path| {
+            let mut entries = config.extra_manifests.iter().map(|entry| dir.join(entry));
+            entries.any(|entry| entry == other || Some(&*entry) == other.parent())
+        };
+        file.find_hand_translation(is_listed, programs);
+        listing.originals.push(Original::Butane(file.into()));
+    } else if has_manifest_extension(&path) {
+        listing.originals.push(Original::Plain(path.clone()));
     }
-    for entry in entries.into_iter().flatten() {
-        let entry = entry.map_err(|error| error.to_string())?;
-        if entry.file_name().as_encoded_bytes().starts_with(b".")
-            || is_expected_from_oc_mirror(&entry.path())
-        {
-            continue;
-        } else if entry.path().is_dir() {
-            return Err(format!(
-                "holds the folder {}, and only files are read",
-                entry.file_name().display()
-            ));
-        }
-        paths.push(entry.path());
-    }
-    paths.retain(|path| has_manifest_extension(path));
-    paths.sort();
-    if let Some(irregular) = paths.iter().find(|path| !path.is_file()) {
+    let mut paths = listing.originals.iter().map(Original::path);
+    if let Some(irregular) = paths.find(|path| !path.is_file()) {
         let name = irregular.file_name().unwrap_or_default().display();
-        return Err(format!("{name} is a link to nothing, a pipe or a device"));
+        return Err(refusal(format!(
+            "{name} is a link to nothing, a pipe or a device"
+        )));
     }
-    if paths.is_empty() {
-        Err("holds no manifest".into())
-    } else {
-        Ok(paths)
+    if listing.originals.is_empty() {
+        return Err(refusal("holds no manifest".into()));
     }
+    Ok(listing)
+}
+
+/// Lists a folder that has no kustomization. A subfolder is an error, since its manifests would be
+/// missed silently, unless it has the files of a Butane config, or oc-mirror's signatures.
+/// `refusal` makes the error for a problem.
+fn list_folder(
+    folder: &Path,
+    programs: &Programs,
+    refusal: &dyn Fn(String) -> Error,
+) -> Result<Listing> {
+    let mut paths = Vec::new();
+    for folder in [folder, &folder.join(SIGNATURES)] {
+        if folder.is_dir() {
+            folder
+                .read_dir()
+                .map_err(|error| refusal(error.to_string()))?;
+            paths.extend(entries(folder));
+        }
+    }
+    paths.sort();
+    let butane_files = ButaneFiles::among(&paths, programs);
+    let mut listing = Listing::default();
+    for path in paths {
+        if is_expected_from_oc_mirror(&path) || butane_files.uses(&path) {
+            continue;
+        } else if !is_hidden(&path) && path.is_dir() {
+            // The folder may be that of a config which cannot be read.
+            let unread = butane_files.configs.iter().find_map(ButaneFile::error);
+            let name = path.file_name().unwrap_or_default().display();
+            let problem = match kustomize::find_in(&path) {
+                Some(_) => {
+                    format!("holds the kustomization {name}, which needs an entry of its own")
+                }
+                None => format!("holds the folder {name}, and only files are read"),
+            };
+            return Err(unread.cloned().unwrap_or_else(|| refusal(problem)));
+        } else if !is_hidden(&path) && has_manifest_extension(&path) {
+            listing.originals.push(Original::Plain(path));
+        } else if path.parent() == Some(folder) {
+            listing.skipped.push(path);
+        }
+    }
+    let configs = butane_files.configs.into_iter();
+    listing
+        .originals
+        .extend(configs.map(|file| Original::Butane(file.into())));
+    Ok(listing)
 }

@@ -1,18 +1,20 @@
 //! Tells whether a file or folder that is not shipped holds manifests.
 
-use super::{source_file::has_manifest_extension, split::split};
+use super::{kustomize::is_kustomization, source_file::has_manifest_extension, split::split};
+use programs::butane;
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 /// Returns whether the file or folder at `path` holds Kubernetes objects that the user seems to
-/// mean for the cluster. A hidden file does not count, nor does one that is named as a backup or a
-/// template is, such as `a.yaml.orig`.
+/// mean for the cluster, or a Butane config or a kustomization. A hidden file does not count, nor
+/// does one that is named as a backup or a template is, such as `a.yaml.orig`.
 pub(crate) fn holds_manifests(path: &Path) -> bool {
     let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(path).into_iter().filter_entry(is_visible);
     entries.flatten().any(|entry| {
         let path = entry.path();
-        path.is_file() && may_be_meant(path) && has_objects(path)
+        let is_source = butane::has_extension(path) || is_kustomization(path);
+        path.is_file() && (is_source || may_be_meant(path) && has_objects(path))
     })
 }
 

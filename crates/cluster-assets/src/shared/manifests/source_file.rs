@@ -9,8 +9,27 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Default, Hash)]
 pub(crate) struct SourceFile {
     pub(crate) text: String,
-    /// Whether sops decrypted the file, which makes its copy secret.
-    pub(super) was_encrypted: bool,
+    /// Whether the copy is secret even if it shows no secret, as when sops decrypted the file.
+    pub(super) is_secret: bool,
+}
+
+/// A file of the user's from which a manifest is made.
+pub(crate) struct InputFile {
+    pub(crate) path: PathBuf,
+    /// Whether the file's use shows that it holds a secret, as that of a disk's key does.
+    pub(crate) is_secret: bool,
+    /// Whether a Butane config puts the file on the nodes.
+    pub(crate) is_embedded: bool,
+}
+
+impl InputFile {
+    pub(super) fn new(path: &Path, is_secret: bool) -> Self {
+        Self {
+            path: path.into(),
+            is_secret,
+            is_embedded: false,
+        }
+    }
 }
 
 /// Returns whether a path ends in `.yaml`, `.yml` or `.json`.
@@ -22,7 +41,7 @@ pub(crate) fn has_manifest_extension(path: &Path) -> bool {
 impl SourceFile {
     /// Reads the files at `paths`, and returns one file with the YAML documents of all of them. Fails
     /// if two of them define an object differently, since only here can the error name the originals.
-    pub(crate) fn join(paths: &[PathBuf], programs: &Programs) -> Result<Self> {
+    pub(crate) fn join(paths: &[&Path], programs: &Programs) -> Result<Self> {
         if let [path] = paths {
             return Self::read(path, programs);
         }
@@ -46,7 +65,7 @@ impl SourceFile {
                 joined.text += "---\n";
             }
             joined.text += &file.text;
-            joined.was_encrypted |= file.was_encrypted;
+            joined.is_secret |= file.is_secret;
         }
         Ok(joined)
     }
@@ -54,26 +73,28 @@ impl SourceFile {
     /// Reads a file, decrypts it if sops encrypted it, and checks that it holds valid Kubernetes
     /// objects. Checking here lets an error name the original and not its copy.
     pub(crate) fn read(path: &Path, programs: &Programs) -> Result<Self> {
-        let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
-        let plain = sops::decrypt(&bytes, programs).map_err(|error| {
-            let diagnostic = Diagnostic::error(
-                format!("is encrypted, and cannot be read: {error}"),
-                sops::advice(&error),
-            );
-            let name = if matches!(error, programs::Error::Damaged(_)) {
-                "invalid-manifest"
-            } else {
-                "missing-secret"
-            };
-            diagnostic.named(name).in_file(path.display())
-        })?;
-        let bytes = plain.as_ref().unwrap_or(&bytes);
-        let text = split("", bytes)
-            .and_then(|_| yaml::decode(bytes))
+        let (bytes, is_secret) = decrypted(path, programs)?;
+        let text = split("", &bytes)
+            .and_then(|_| yaml::decode(&bytes))
             .map_err(|error| error.in_file(path.display()))?;
-        Ok(Self {
-            text,
-            was_encrypted: plain.is_some(),
-        })
+        Ok(Self { text, is_secret })
     }
+}
+
+/// Returns the content of a file, decrypted if sops encrypted it, and whether it was.
+pub(super) fn decrypted(path: &Path, programs: &Programs) -> Result<(Vec<u8>, bool)> {
+    let bytes = yaml::read_file(path).map_err(|error| Error::unreadable(path, error))?;
+    let plain = sops::decrypt(&bytes, programs).map_err(|error| {
+        let diagnostic = Diagnostic::error(
+            format!("is encrypted, and cannot be read: {error}"),
+            sops::advice(&error),
+        );
+        let name = if matches!(error, programs::Error::Damaged(_)) {
+            "invalid-manifest"
+        } else {
+            "missing-secret"
+        };
+        diagnostic.named(name).in_file(path.display())
+    })?;
+    Ok(plain.map_or((bytes, false), |plain| (plain, true)))
 }

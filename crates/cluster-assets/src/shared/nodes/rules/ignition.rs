@@ -63,6 +63,7 @@ pub(super) fn problems(path: &str, content: &[u8], machine: Machine) -> Vec<Prob
     let is_role_file = !path.contains('/') && !path.starts_with("bootstrap");
     problems.extend(version_problem(&merged, system, machine.release));
     problems.extend(path_problems(&merged, system, is_role_file));
+    problems.extend(coreos_layout_problem(&merged, system));
     problems.extend(mode_problems(&merged));
     problems.extend(account_problems(&merged, system));
     problems.extend(enabling_problems(&merged));
@@ -116,6 +117,26 @@ fn version_problem(config: &Value, system: System, release: Option<&Release>) ->
         let fix = format!("use 3.{newest}.0 or an earlier one");
         Problem::new("/ignition/version", text, fix)
     })
+}
+
+/// Finds on Flatcar what Butane makes of `boot_device` or `grub`, which only the variant `fcos` has.
+/// It is for CoreOS's partitions, and Flatcar's have other names.
+fn coreos_layout_problem(config: &Value, system: System) -> Option<Problem> {
+    if system != System::Flatcar {
+        return None;
+    }
+    let find = |pattern, wanted: &str| {
+        let mut found = select(config, pattern).into_iter();
+        found.find(|(_, value)| *value == wanted)
+    };
+    let makes_root = find("/storage/disks/*/partitions/*/label", "root").is_some();
+    let (pointer, _) = find("/storage/luks/*/device", "/dev/disk/by-partlabel/root")
+        .filter(|_| !makes_root)
+        .or_else(|| find("/storage/raid/*/devices/*", "/dev/disk/by-partlabel/boot-1"))
+        .or_else(|| find("/storage/files/*/path", "/boot/grub2/user.cfg"))?;
+    let text = "is part of Fedora CoreOS's boot disk, which Flatcar does not have";
+    let fix = "in Butane write variant: flatcar, without boot_device and grub; or set node.os to fedora-coreos";
+    Some(Problem::new(pointer, text, fix))
 }
 
 fn has_word(words: &str, wanted: &str) -> bool {
