@@ -33,6 +33,8 @@ pub struct Created {
     /// The paths of the user's own manifests that this run has newly added to git's ignore rules,
     /// since they hold a secret.
     pub ignored_manifests: Vec<String>,
+    /// The same for the files that butane or kubectl reads, and that therefore cannot be encrypted.
+    pub ignored_sources: Vec<String>,
     /// The generated certificate or bootstrap token that expires first, if there is any.
     pub expiry: Option<Expiry>,
     /// Whether the run began by finishing the writes of an interrupted earlier run. Those writes
@@ -48,6 +50,7 @@ impl Session<'_> {
         self.record_ca_expiry(&mut outcome, &choices.rotate);
         self.add_summary(&mut outcome)?;
         let (secret_files, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
+        let (ignored_sources, ignored_manifests) = self.split_by_reader(ignored_manifests);
         let scope = self.git_scope(&outcome, &secret_files)?;
         let is_content_clean = self.check(&outcome, &secret_files, scope)?;
         let circumstances = checks::circumstances(&self.plan);
@@ -76,6 +79,7 @@ impl Session<'_> {
             backups,
             new_identity,
             ignored_manifests,
+            ignored_sources,
             expiry,
             was_interrupted,
         })

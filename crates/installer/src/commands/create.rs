@@ -82,6 +82,11 @@ pub(super) fn report(created: &Created) {
             "{path} holds a secret, so git ignores it. To commit it, encrypt it with sops."
         );
     }
+    for path in &created.ignored_sources {
+        tracing::info!(
+            "{path} holds a secret, so git ignores it. Back it up: a clone needs a copy."
+        );
+    }
     if let Some(secrets) = &created.new_identity {
         let advice = match created.plan.pki_folder() {
             Some(_) => "back it up, with pki.folder",

@@ -2,6 +2,7 @@
 //! would. There is one module for each feature, and `support` has the helpers.
 
 mod bootstrap_host;
+mod butane;
 mod cache;
 mod checks;
 mod ci;
@@ -20,6 +21,7 @@ mod input;
 mod installed;
 mod interruptions;
 mod kubeconfigs;
+mod kustomize;
 mod lints;
 mod lock;
 mod machine_api;

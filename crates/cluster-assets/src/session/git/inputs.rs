@@ -141,6 +141,31 @@ impl Session<'_> {
         Ok(inputs)
     }
 
+    /// Splits `paths`, which are in the install directory, into those that butane or kubectl reads
+    /// from the disk and the rest. Only the rest can be encrypted with sops.
+    pub(in crate::session) fn split_by_reader(
+        &self,
+        paths: Vec<String>,
+    ) -> (Vec<String>, Vec<String>) {
+        let places = LazyCell::new(|| {
+            let mut places = self.user_data_trees();
+            for original in added::all_originals(&self.plan) {
+                let is_built = matches!(original, Original::Kustomization(_));
+                let files = original.input_files().into_iter();
+                places.extend(
+                    files
+                        .filter(|file| is_built || file.is_embedded)
+                        .map(|file| file.path),
+                );
+            }
+            places
+        });
+        paths.into_iter().partition(|path| {
+            let path = self.plan.dir.join(path);
+            places.iter().any(|place| path.starts_with(place))
+        })
+    }
+
     /// Returns the files that manifests are made from.
     fn source_files(&self) -> Vec<InputFile> {
         let originals = added::all_originals(&self.plan);
@@ -300,17 +325,24 @@ impl Session<'_> {
     /// cluster gets neither, since its user-data no longer embeds manifests.
     pub(in crate::session) fn missing_manifests(&self) -> Vec<Diagnostic> {
         let problem = "is missing: it holds a secret, so git has not carried it";
-        let fix = "copy it from the checkout that has it, or encrypt it there with sops and commit it. To drop it, allow secret-deleted for one run";
-        let finding = if self.plan.lacks_secrets {
-            Lint::PartlyChecked.warning(problem, fix)
-        } else {
-            Lint::SecretDeleted.error(problem, fix)
+        let finding = |path: String, other_way: &str| {
+            let fix = format!(
+                "copy it from the checkout that has it{other_way}. To drop it, allow secret-deleted for one run"
+            );
+            if self.plan.lacks_secrets {
+                Lint::PartlyChecked.warning(problem, fix).in_file(path)
+            } else {
+                Lint::SecretDeleted.error(problem, fix).in_file(path)
+            }
         };
-        let paths = self
-            .wanted_but_missing()
-            .into_iter()
-            .filter(|_| !self.plan.config.is_installed());
-        paths.map(|path| finding.clone().in_file(path)).collect()
+        let mut paths = self.wanted_but_missing();
+        paths.retain(|_| !self.plan.config.is_installed());
+        let (sources, manifests) = self.split_by_reader(paths);
+        let by_sops = ", or encrypt it there with sops and commit it";
+        let manifests = manifests.into_iter().map(|path| finding(path, by_sops));
+        manifests
+            .chain(sources.into_iter().map(|path| finding(path, "")))
+            .collect()
     }
 }
 

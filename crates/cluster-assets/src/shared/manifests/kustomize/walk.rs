@@ -339,8 +339,15 @@ impl Walk {
         if path.is_file() {
             return Some(path);
         }
-        // The entry is not quoted, since it may be a Secret's value in the wrong field.
-        let problem = format!("this entry of {} names no file", entry.field);
+        // The entry may be a Secret's value in the wrong field, or a patch with a mistake.
+        let may_be_secret =
+            is_secret && role == Role::Bytes || entry.text.contains([' ', '=', ':', '@']);
+        let name = if may_be_secret {
+            "this entry"
+        } else {
+            entry.text
+        };
+        let problem = format!("{name} in {} names no file", entry.field);
         let fix = format!(
             "correct the path, which starts at {}. A remote one cannot be used",
             place.root.display()
