@@ -177,6 +177,11 @@ impl FileReport {
         self.secret || self.was_secret
     }
 
+    /// Returns whether the file holds a secret after this run.
+    pub fn will_be_secret(&self) -> bool {
+        self.secret
+    }
+
     /// Returns whether the run would write a secret into a file that held none after the last run.
     pub fn gains_a_secret(&self) -> bool {
         let is_written = self.result != self.disk || self.unknown;

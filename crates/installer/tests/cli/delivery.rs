@@ -109,10 +109,11 @@ fn an_edit_of_a_hosts_file_and_of_its_network_is_installed() {
 #[test]
 fn the_bootstrap_host_leaves_both_outputs_once_the_cluster_is_installed() {
     let dir = with_ipxe(&[SERVED, IMAGES].concat());
-    dir.ok("create ignition-configs");
+    dir.shell("git init -q; $installer create ignition-configs");
     assert_eq!(host_list(&dir, LIVE)["isRunning"], false);
     dir.append(CONFIG, "installed: true\n");
-    dir.ok("create ignition-configs");
+    let printed = dir.ok("create ignition-configs").err;
+    assert!(!printed.contains("secret-in-git"), "{printed}");
     assert_eq!(host_list(&dir, LIVE)["isRunning"], true);
     assert!(!dir.read(LIVE).contains("bootstrap.ign"));
     for path in [
@@ -152,7 +153,10 @@ fn ipxe_boots_the_streams_images_or_the_users_own() {
     dir.append(CONFIG, IMAGES);
     dir.ok("create ignition-configs");
     assert!(script().contains("kernel http://198.51.100.2/images/kernel-x86_64 "));
-    assert!(!dir.read("manifests/cluster-config.yaml").contains("/images"));
+    assert!(
+        !dir.read("manifests/cluster-config.yaml")
+            .contains("/images")
+    );
 }
 
 #[test]

@@ -128,7 +128,7 @@ impl SecretFiles {
     /// Adds the secret generated files, and their copies in `state/base/`.
     fn add_generated(&mut self, plan: &Plan, outcome: &Outcome, renews_keys: bool) {
         for file in &outcome.files {
-            if file.is_secret() && file.size().is_some() {
+            if file.will_be_secret() && file.size().is_some() {
                 for path in [file.path.clone(), format!("state/base/{}", file.path)] {
                     self.add(SecretFile {
                         shown: plan.dir.join(path),
