@@ -202,3 +202,12 @@ fn an_object_that_is_only_named_like_a_kustomization_is_copied() {
     run_alone(&dir, 0, CREATE);
     assert_eq!(dir.read("manifests/kustomization.yaml"), config_map("a"));
 }
+
+#[test]
+fn a_namespace_on_a_cluster_wide_object_does_not_hide_that_it_is_defined_twice() {
+    let dir = Dir::openshift("openshift");
+    let scheduler = "apiVersion: config.openshift.io/v1\nkind: Scheduler\n\
+                     metadata: {name: cluster, namespace: apps}\nspec: {mastersSchedulable: true}\n";
+    dir.write("openshift/own.yaml", scheduler);
+    dir.refuses(3, "create manifests", &["openshift/own.yaml", SCHEDULER]);
+}
