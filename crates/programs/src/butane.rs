@@ -86,14 +86,21 @@ impl Config {
         local_files::of(&self.tree, &self.folder)
     }
 
-    /// Returns whether the key of a LUKS volume is written in the config itself.
-    pub fn has_inline_key(&self) -> bool {
+    /// Returns whether a secret is written in the config itself: the key of a LUKS volume, or the
+    /// content of a file that others may not read on the node.
+    pub fn has_inline_secret(&self) -> bool {
         let config = self.tree.value();
-        let mut volumes = config["storage"]["luks"].as_array().into_iter().flatten();
-        volumes.any(|volume| {
-            let key = &volume["key_file"];
-            let source = key["source"].as_str().unwrap_or_default();
-            !key["inline"].is_null() || source.starts_with("data:")
+        let list = |name: &str| config["storage"][name].as_array().into_iter().flatten();
+        let keys = list("luks").map(|volume| &volume["key_file"]);
+        let private = list("files")
+            .filter(|file| file["mode"].as_u64().is_some_and(|mode| mode & 0o004 == 0));
+        let contents = private.flat_map(|file| {
+            let appended = file["append"].as_array().into_iter().flatten();
+            appended.chain([&file["contents"]])
+        });
+        keys.chain(contents).any(|resource| {
+            let source = resource["source"].as_str().unwrap_or_default();
+            !resource["inline"].is_null() || source.starts_with("data:")
         })
     }
 

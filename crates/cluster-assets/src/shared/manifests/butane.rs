@@ -120,7 +120,7 @@ impl ButaneFile {
 
     /// Returns the config's own file, and then its local files.
     pub(super) fn input_files(&self) -> Vec<InputFile> {
-        let own = InputFile::new(&self.path, self.has_inline_key() && !self.was_encrypted);
+        let own = InputFile::new(&self.path, self.has_inline_secret() && !self.was_encrypted);
         Vec::from_iter([own].into_iter().chain(self.local_files()))
     }
 
@@ -205,7 +205,7 @@ impl ButaneFile {
         let is_private =
             |file: Entry| is_secret_on_node(file.mode, &file.content.unwrap_or_default());
         let is_secret = self.was_encrypted
-            || self.has_inline_key()
+            || self.has_inline_secret()
             || self.local_files().iter().any(|file| file.is_secret)
             || machine_config_files(text.as_bytes())
                 .into_iter()
@@ -213,10 +213,10 @@ impl ButaneFile {
         Ok(SourceFile { text, is_secret })
     }
 
-    fn has_inline_key(&self) -> bool {
+    fn has_inline_secret(&self) -> bool {
         self.config
             .as_ref()
-            .is_ok_and(butane::Config::has_inline_key)
+            .is_ok_and(butane::Config::has_inline_secret)
     }
 
     /// Returns whether the config or a local file was changed after the file at `path`.

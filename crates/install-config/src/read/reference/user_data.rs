@@ -22,8 +22,8 @@ impl Resolver<'_> {
         let translated = parsed.and_then(|config| {
             self.note_local_files(&config, folder);
             match file {
-                Some(file) => file.is_secret |= config.has_inline_key(),
-                None if config.has_inline_key() => self.note_inline_key(path),
+                Some(file) => file.is_secret |= config.has_inline_secret(),
+                None if config.has_inline_secret() => self.note_inline_secret(path),
                 None => {}
             }
             config.translate(Output::Ignition, &self.context.programs)
@@ -54,9 +54,9 @@ impl Resolver<'_> {
         }
     }
 
-    /// Records that the field at `path` has a disk's key in the config's own text, unless its value
+    /// Records that the field at `path` has a secret in the config's own text, unless its value
     /// came from a variable.
-    fn note_inline_key(&mut self, path: &str) {
+    fn note_inline_secret(&mut self, path: &str) {
         let is_known = self
             .draft
             .inline_secrets

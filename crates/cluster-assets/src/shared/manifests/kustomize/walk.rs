@@ -348,8 +348,13 @@ impl Walk {
             entry.text
         };
         let problem = format!("{name} in {} names no file", entry.field);
+        let other_cause = if is_secret {
+            "In a clone, copy it from the checkout that has it, since git does not carry a secret"
+        } else {
+            "A remote one cannot be used"
+        };
         let fix = format!(
-            "correct the path, which starts at {}. A remote one cannot be used",
+            "correct the path, which starts at {}. {other_cause}",
             place.root.display()
         );
         self.refuse(place, entry.line, problem, fix);
