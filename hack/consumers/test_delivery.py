@@ -59,12 +59,12 @@ def test_dnsmasq_forwards_only_names_that_are_not_the_clusters(create):
     script = """
     dnsmasq --conf-file=/dev/null --no-resolv --port=5300 --pid-file=/upstream --address=/#/2001:db8::1
     dnsmasq --conf-file=/delivery/dnsmasq.conf --no-resolv --leasefile-ro --server=127.0.0.1#5300
-    for name in api api-int a.apps worker-0 other below.api; do
+    for name in api api-int a.apps worker-0 other below.api _acme-challenge.apps; do
       dig @127.0.0.1 AAAA $name.lab.example.com | grep -oE 'status: \\w+|ANSWER: .' | xargs
     done
     """
     own, forwarded = "status: NOERROR ANSWER: 0", "status: NOERROR ANSWER: 1"
-    assert consume(create(example("openshift-live")), script).splitlines() == [own] * 4 + [forwarded] * 2
+    assert consume(create(example("openshift-live")), script).splitlines() == [own] * 4 + [forwarded] * 3
 
 
 @pytest.mark.parametrize(

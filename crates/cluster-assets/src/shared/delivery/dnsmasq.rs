@@ -126,7 +126,8 @@ fn cluster_records(config: &Config) -> String {
         text += &format!("address=/apps.{domain}/{address}\n");
     }
     if !ingress.is_empty() {
-        text += &format!("local=/apps.{domain}/\n");
+        // An ACME client looks up the challenge for the wildcard certificate in the public zone.
+        text += &format!("local=/apps.{domain}/\nserver=/_acme-challenge.apps.{domain}/#\n");
     }
     text
 }
