@@ -67,8 +67,16 @@ fn disk_fields(draft: &mut Draft, owner: &str, is_used: bool) {
         draft.check(
             path,
             is_whole_disk,
-            "is not the path of a whole disk",
+            "is not the path of a whole physical disk",
             "write one such as /dev/disk/by-path/pci-0000:00:17.0-ata-1",
+        );
+    }
+    for hint in ["model", "vendor", "serialNumber"] {
+        draft.check(
+            &format!("{hints}.{hint}"),
+            |text| !text.trim().is_empty(),
+            "is blank, so it would match any disk",
+            "fill it in or remove it",
         );
     }
     if draft.has(&path) && draft.has(&hints) {
@@ -97,12 +105,17 @@ fn disk_fields(draft: &mut Draft, owner: &str, is_used: bool) {
     }
 }
 
-/// Returns whether `path` is below `/dev`, and does not have the usual name of a partition.
+/// Returns whether `path` is below `/dev`, and does not have the usual name of a partition, of a
+/// software RAID or of a multipath device.
 fn is_whole_disk(path: &str) -> bool {
     matches_pattern!(path, r"/dev/\S*[^\s/]")
         && !matches_pattern!(
             path,
             r"/dev/((s|v|xv)d[a-z]+|nvme\d+n\d+p|mmcblk\d+p|.*-part)\d+"
+        )
+        && !matches_pattern!(
+            path,
+            r"/dev/(mapper/|dm-|md|disk/by-(part)?(label|uuid)/|disk/by-id/(dm|md)-).*"
         )
 }
 

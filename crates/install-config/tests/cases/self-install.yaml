@@ -30,7 +30,7 @@ platform: {none: {}}
 outputs: [live]
 compute:
 - name: worker
-  replicas: 6
+  replicas: 8
   node: {installDisk: /dev/nvme0n1}
   hosts:
   - {name: a, mac: "52:54:00:00:00:01", node: {installDisk: sda}}
@@ -39,10 +39,14 @@ compute:
   - {name: d, mac: "52:54:00:00:00:04", node: {rootDeviceHints: {rotational: false}}}
   - {name: e, mac: "52:54:00:00:00:05", node: {installDisk: null, rootDeviceHints: {minSizeGigabytes: 0}}}
   - {name: f, mac: "52:54:00:00:00:06", node: {installDisk: null, rootDeviceHints: {rotational: false}}}
+  - {name: g, mac: "52:54:00:00:00:07", node: {installDisk: /dev/mapper/mpatha}}
+  - {name: h, mac: "52:54:00:00:00:08", node: {installDisk: null, rootDeviceHints: {model: " "}}}
+# error: compute[0].hosts[6].node.installDisk: is not the path of a whole physical disk
+# error: compute[0].hosts[7].node.rootDeviceHints.model: would match any disk
 # nothing: compute[0].node.installDisk
-# error: compute[0].hosts[0].node.installDisk: is not the path of a whole disk
-# error: compute[0].hosts[1].node.installDisk: is not the path of a whole disk
-# error: compute[0].hosts[2].node.installDisk: is not the path of a whole disk
+# error: compute[0].hosts[0].node.installDisk: is not the path of a whole physical disk
+# error: compute[0].hosts[1].node.installDisk: is not the path of a whole physical disk
+# error: compute[0].hosts[2].node.installDisk: is not the path of a whole physical disk
 # error: compute[0].hosts[3].node.installDisk: cannot be used together with rootDeviceHints
 # error: compute[0].hosts[4].node.rootDeviceHints: would match any disk
 # nothing: compute[0].hosts[5].node.rootDeviceHints
