@@ -15,16 +15,21 @@ DISK_LINK=/dev/installer-disk
 # How long a network card or a disk may take to appear.
 DEVICE_SECONDS=20
 
-# The installed system boots with this kernel argument, by which a later live system recognises it.
-cluster_argument=installer.cluster=$(jq -r .clusterID $HOSTS)
+# The installed system boots with the kernel argument installer.cluster=ID,TIME, by which a later live system recognises it.
+cluster_id=$(jq -r .clusterID $HOSTS)
+cluster_time=$(jq -r .clusterTime $HOSTS)
 
-# refuse TEXT...: says why nothing is written, in the journal and above the console's login prompt.
-refuse() {
+# stop LINE...: ends with a message in the journal and above the console's login prompt.
+stop() {
   mkdir -p /etc/issue.d /run/motd.d
-  printf '%s\n' "This machine is not being installed, and no disk was written to." "$@" '' |
-    tee /etc/issue.d/90-installer.issue /run/motd.d/90-installer >&2
+  printf '%s\n' "$@" '' | tee /etc/issue.d/90-installer.issue /run/motd.d/90-installer >&2
   agetty --reload || true
   exit 1
+}
+
+# refuse LINE...: stops before anything is written.
+refuse() {
+  stop "This machine is not being installed, and no disk was written to." "$@"
 }
 
 # wait_for_output COMMAND...: repeats the command until it prints something, or until the timeout.
@@ -82,7 +87,7 @@ find_disk() {
 # Prints the path and the file system's type of each boot partition, and of each half of a mirrored one, on any disk.
 boot_partitions() {
   lsblk --json --list --paths --output NAME,FSTYPE,LABEL,PARTLABEL |
-    jq -r '.blockdevices[] | select(.label == "boot" or (.partlabel // "" | test("^boot-[0-9]+$"))) | "\(.name) \(.fstype)"'
+    jq -r '.blockdevices[] | select(.label == "boot" or .fstype and (.partlabel // "" | test("^boot-[0-9]+$"))) | "\(.name) \(.fstype)"'
 }
 
 # boot_entries PARTITION: prints the boot loader's entries for CoreOS. It fails if the partition cannot be mounted.
@@ -99,9 +104,11 @@ boot_entries() {
 check_not_node() {
   local entries advice="To install it again, boot once with the kernel argument installer.overwrite, or erase that disk with wipefs -a."
   if ! entries=$(boot_entries "$1"); then
-    [[ $2 != ext4 ]] || refuse "$1 cannot be mounted, and may hold this cluster's system." "$advice"
-  elif [[ $entries == *"$cluster_argument"* ]]; then
+    [[ $2 != ext4 && $2 != linux_raid_member ]] || refuse "$1 cannot be mounted, and may hold this cluster's system." "$advice"
+  elif [[ $entries == *"installer.cluster=$cluster_id"* ]]; then
     refuse "$1 already holds this cluster's system. Remove the ISO or change the boot order, and reboot." "$advice"
+  elif [[ $entries =~ installer\.cluster=[-0-9a-f]+,([0-9]+) ]] && ((BASH_REMATCH[1] > cluster_time)); then
+    refuse "$1 holds the system of a cluster that is newer than this live system's config." "$advice"
   elif [[ -n $entries ]] && jq -e .isRunning $HOSTS >/dev/null; then
     # A node that was installed in another way has no such kernel argument.
     refuse "$1 holds a CoreOS system, which may be a node of the running cluster." "$advice"
@@ -114,7 +121,7 @@ check_boot_partitions() {
   partitions=$(boot_partitions)
   own=$(lsblk --list --noheadings --paths --output NAME "$disk")
   while read -r partition type && [[ -n $partition ]]; do
-    grep -qwF installer.overwrite /proc/cmdline || check_not_node "$partition" "$type"
+    grep -qE '(^| )installer\.overwrite(=1)?( |$)' /proc/cmdline || check_not_node "$partition" "$type"
     grep -qxF "$partition" <<<"$own" ||
       refuse "$partition is a boot partition outside the install disk $disk, and CoreOS does not start with two." \
         "Erase it with wipefs -a, or install on its disk."
@@ -140,7 +147,8 @@ prefer_disk() {
 write() {
   local disk
   disk=$(realpath -e $DISK_LINK)
-  coreos-installer install --offline --append-karg "$cluster_argument" "$@" "$disk"
+  coreos-installer install --offline --append-karg "installer.cluster=$cluster_id,$cluster_time" "$@" "$disk" ||
+    stop "coreos-installer failed to write $disk. The journal says why."
   prefer_disk "$disk"
 }
 

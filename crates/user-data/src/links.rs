@@ -250,6 +250,12 @@ impl Links {
             .flat_map(|(_, link)| link.nameservers.addresses.iter().copied())
     }
 
+    /// Returns whether `address` is one of a VLAN's static addresses.
+    pub fn is_on_vlan(&self, address: IpNet) -> bool {
+        let mut vlans = self.vlans.values();
+        vlans.any(|vlan| vlan.addresses.contains(&address))
+    }
+
     /// Returns the gateways of all default routes.
     pub fn gateways(&self) -> impl Iterator<Item = IpAddr> {
         let routes = self.all().flat_map(|(_, link)| &link.routes);

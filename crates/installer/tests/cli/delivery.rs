@@ -126,6 +126,29 @@ fn the_bootstrap_host_leaves_both_outputs_once_the_cluster_is_installed() {
 }
 
 #[test]
+fn only_a_new_identity_makes_the_cluster_newer() {
+    let dir = Dir::kubernetes(
+        "outputs: [live]
+compute:
+- name: w
+  node: {os: fedora-coreos, installDisk: /dev/sda}
+  hosts: [{name: a, mac: '52:54:00:00:00:01'}]",
+    );
+    let time_after = |command: &str| {
+        dir.shell(command);
+        host_list(&dir, LIVE)["clusterTime"].as_i64().unwrap()
+    };
+    let first = time_after("$installer create user-data");
+    let next_day = "INSTALLER_NOW=2030-01-02T00:00:00Z $installer";
+    let rerun = format!("rm -r delivery state/cache.json; {next_day} create user-data");
+    assert_eq!(time_after(&rerun), first);
+    assert_eq!(
+        time_after(&format!("{next_day} rotate --all")),
+        first + 86400
+    );
+}
+
+#[test]
 fn ipxe_boots_the_streams_images_or_the_users_own() {
     let dir = with_ipxe(SERVED);
     dir.refuses(
@@ -157,6 +180,16 @@ fn ipxe_boots_the_streams_images_or_the_users_own() {
         !dir.read("manifests/cluster-config.yaml")
             .contains("/images")
     );
+}
+
+#[test]
+fn a_lease_that_ipxe_may_not_get_is_warned_of() {
+    let dir = with_ipxe(&[SERVED, IMAGES].concat());
+    assert!(!dir.ok("validate").err.contains("incomplete-output"));
+    let network = "{ethernets: {eno1: {}}, vlans: {v: {id: 40, link: eno1}}}";
+    let host = format!("name: worker-1, interface: v, node: {{network: {network}}},");
+    dir.replace(CONFIG, "name: worker-1,", &host);
+    dir.refuses(0, "validate", &["incomplete-output", "worker-1", "VLAN"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Kustomizations in `extraManifests`, with a script in place of kubectl.
 //! `hack/consumers/test_kustomize.py` has the cases that need the real one.
 
-use crate::{
+use crate::support::*;
     butane::{assert_has, run, run_alone},
     support::{CONFIG, Dir, config_map},
 };

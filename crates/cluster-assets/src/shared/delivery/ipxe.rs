@@ -8,19 +8,19 @@ use super::{
     host_files::{
         InPlace, has_credentials, host_files, in_place, live_system_arguments, url_below,
     },
-    live_system::{self, LiveHost, live_hosts},
-    machines::wants,
+    live_system::{self, Cluster, ClusterMark, LiveHost, live_hosts},
+    machines::{machines, wants},
     pxe_images::{ByArchitecture, PxeImages, StreamImages, stream_images},
 };
 use crate::foundation::{
     declare::{node_file, promised},
     groups::{BOOT_FILES, USER_DATA},
-    identity::ClusterId,
     inputs::InstallConfig,
     plan::Plan,
 };
+use crate::shared::checks::{RunResult, check_content};
 use asset_graph::{Diagnostic, Files, Group, Result, register};
-use install_config::{Config, Output};
+use install_config::{Config, Lint, Output};
 use std::slice;
 
 const FOLDER: &str = "delivery/ipxe";
@@ -31,7 +31,7 @@ const MAX_COMMAND_LINE: usize = 2047;
 
 asset!(Ipxe = "ipxe", render(
     config: InstallConfig,
-    cluster_id: ClusterId,
+    cluster: Cluster,
     boot_files: Group<Files> = |_| Group::named(BOOT_FILES),
     is_in_place: InPlace = in_place,
     stream: StreamImages = stream_images,
@@ -41,7 +41,7 @@ register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Ipxe)
 
 fn render(
     config: &Config,
-    cluster_id: &str,
+    cluster: &ClusterMark,
     boot_files: Vec<&Files>,
     is_in_place: &bool,
     stream: &ByArchitecture,
@@ -63,7 +63,7 @@ fn render(
         outputs = outputs.with_secret_if(
             host.file.is_secret,
             format!("{FOLDER}/{live_path}"),
-            live_system::ignition(config, cluster_id, slice::from_ref(&host))?,
+            live_system::ignition(config, cluster, slice::from_ref(&host))?,
         );
         let pool = host.file.machine.pool.or(config.control_plane.as_ref());
         let architecture = pool.map(|pool| pool.architecture).unwrap_or_default();
@@ -100,4 +100,29 @@ fn script(config: &Config, host: &LiveHost, images: &PxeImages, live_path: &str)
         "#!ipxe\necho Booting the live system for {}\nkernel {} {arguments}\ninitrd --name initramfs {}\nboot\n",
         host.name, images.kernel, images.initramfs
     ))
+}
+
+check_content!(lease_on_vlan, if |plan| wants(&plan.config, Output::Ipxe)
+    && wants(&plan.config, Output::Dnsmasq));
+
+/// Warns of a host whose address is on a VLAN. dnsmasq offers it only that address, and iPXE asks
+/// without a VLAN tag.
+fn lease_on_vlan(result: &RunResult) -> Option<Diagnostic> {
+    let machine = machines(&result.plan.config).find(|machine| {
+        let first = machine.addresses().into_iter().next();
+        let links = machine.links().ok();
+        links
+            .zip(first)
+            .is_some_and(|(links, address)| links.is_on_vlan(address))
+    })?;
+    let problem = format!(
+        "has ipxe, which sends no VLAN tag, and dnsmasq offers hosts such as {} only an address on their VLAN",
+        machine.host.name
+    );
+    let fix = "have the switch carry that VLAN untagged too, or add a DHCP range for the untagged network; then allow incomplete-output";
+    Some(
+        Lint::IncompleteOutput
+            .warning(problem, fix)
+            .in_field("outputs"),
+    )
 }

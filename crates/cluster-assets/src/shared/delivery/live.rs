@@ -3,13 +3,12 @@
 
 use super::{
     host_files::{InPlace, host_files, in_place},
-    live_system::{self, live_hosts},
+    live_system::{self, Cluster, ClusterMark, live_hosts},
     machines::{machines, wants},
 };
 use crate::{
     foundation::{
         groups::{BOOT_FILES, USER_DATA},
-        identity::ClusterId,
         inputs::InstallConfig,
         plan::Plan,
     },
@@ -23,7 +22,7 @@ const PATH: &str = "delivery/live.ign";
 
 asset!(Live = "live", render(
     config: InstallConfig,
-    cluster_id: ClusterId,
+    cluster: Cluster,
     boot_files: Group<Files> = |_| Group::named(BOOT_FILES),
     is_in_place: InPlace = in_place,
 ) -> Files);
@@ -32,7 +31,7 @@ register!(USER_DATA, |plan: Plan| wants(&plan.config, Output::Live)
 
 fn render(
     config: &Config,
-    cluster_id: &str,
+    cluster: &ClusterMark,
     boot_files: Vec<&Files>,
     is_in_place: &bool,
 ) -> Result<Files> {
@@ -42,7 +41,7 @@ fn render(
     }
     let hosts = live_hosts(config, &files)?;
     let is_secret = hosts.iter().any(|host| host.file.is_secret);
-    let text = live_system::ignition(config, cluster_id, &hosts)?;
+    let text = live_system::ignition(config, cluster, &hosts)?;
     Ok(Files::new().with_secret_if(is_secret, PATH, text))
 }
 

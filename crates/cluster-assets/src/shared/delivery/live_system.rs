@@ -4,9 +4,17 @@
 //! `assets/nodes/live/installer-live.sh` reads what is written here.
 
 use super::{host_files::HostFile, machines::Role};
-use crate::{foundation::declare::node_file, shared::manifests::edited::bad_edit};
+use crate::{
+    foundation::{
+        declare::node_file,
+        identity::ClusterId,
+        inputs::{Clock, Untracked},
+    },
+    shared::manifests::edited::bad_edit,
+};
 use asset_graph::{Error, Result};
 use install_config::{Config, Os, RootDeviceHints};
+use jiff::Timestamp;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use user_data::{Node, contents::Contents, ignition};
@@ -21,12 +29,43 @@ const IN_PLACE_UNITS: [&str; 3] = [
     "install-to-disk.service",
 ];
 
+asset!(
+    /// Records when the cluster's first live system was generated, in seconds since 1970. By that
+    /// time, an old ISO knows not to overwrite a node of the cluster that has replaced its own.
+    ClusterTime as IDENTITY = "live-system-time", cluster_time(now: Clock) -> i64
+);
+
+fn cluster_time(now: &Untracked<Timestamp>) -> Result<i64> {
+    Ok(now.0.as_second())
+}
+
+asset!(
+    /// Provides what a live system needs to know of the cluster.
+    Cluster = "live-system-cluster", cluster(id: ClusterId, time: ClusterTime) -> ClusterMark
+);
+
+/// The values that an installed system gets as a kernel argument, to say whose node it is.
+#[derive(Hash, Serialize)]
+pub(crate) struct ClusterMark {
+    #[serde(rename = "clusterID")]
+    id: String,
+    #[serde(rename = "clusterTime")]
+    time: i64,
+}
+
+fn cluster(id: &str, time: &i64) -> Result<ClusterMark> {
+    Ok(ClusterMark {
+        id: id.into(),
+        time: *time,
+    })
+}
+
 /// The content of `hosts.json` in the live system.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct HostList<'a> {
-    #[serde(rename = "clusterID")]
-    cluster_id: &'a str,
+    #[serde(flatten)]
+    cluster: &'a ClusterMark,
     /// Whether the cluster exists, so that any CoreOS on a disk may be one of its nodes.
     is_running: bool,
     hosts: &'a [LiveHost<'a>],
@@ -103,9 +142,13 @@ fn text(file: &HostFile) -> Result<String> {
 ///
 /// A single OpenShift node must be alone in `hosts`. Its own file is the live system's config, and
 /// gets the checks of the machine added.
-pub(super) fn ignition(config: &Config, cluster_id: &str, hosts: &[LiveHost]) -> Result<String> {
+pub(super) fn ignition(
+    config: &Config,
+    cluster: &ClusterMark,
+    hosts: &[LiveHost],
+) -> Result<String> {
     let list = HostList {
-        cluster_id,
+        cluster,
         is_running: config.is_installed() || config.existing_cluster.is_some(),
         hosts,
     };
@@ -122,6 +165,11 @@ pub(super) fn ignition(config: &Config, cluster_id: &str, hosts: &[LiveHost]) ->
         "/usr/local/bin/installer-live.sh",
         0o555,
         node_file("live/installer-live.sh")?,
+    );
+    node.drop_in(
+        "sysinit.target",
+        "installer.conf",
+        node_file("live/free-disks.conf")?,
     );
     let mut live = match hosts {
         [LiveHost { file, .. }] if file.is_for_live_system => {
