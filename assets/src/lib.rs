@@ -13,6 +13,9 @@ use include_dir::{Dir, include_dir};
 /// The table of the config's fields, as tab-separated values: path, type, allowed values,
 /// distributions, flags and help.
 pub const FIELDS: &str = include_str!("../fields.tsv");
+/// The fields of `agent-config.yaml`, and those of NMState that reach a keyfile, in the format of
+/// [`FIELDS`] without the help.
+pub const HOST_FIELDS: &str = include_str!("../host-fields.tsv");
 
 /// The fields of each type in kubeadm's config documents, as YAML.
 pub const KUBEADM_FIELDS: &str = include_str!("../kubeadm-fields.yaml");

@@ -2,6 +2,7 @@
 //! Its sections are declared in the submodules, by topic.
 
 mod declare;
+pub(crate) mod described;
 pub(crate) mod disk;
 pub(crate) mod inheritance;
 pub(crate) mod kubernetes;
@@ -141,8 +142,13 @@ sections! {
         pub load_balancer_ip: Option<IpAddr>,
         /// The whole checked config as JSON, including fields that this struct lacks. Use it to
         /// copy, show or compare the config; to read one field, use the struct's own.
+        /// It lacks what `agent-config.yaml` and `platform.baremetal.hosts` add to the pools.
         #[serde(skip)]
         pub values: Value,
+        /// The content of `agent-config.yaml` as JSON, or null if there is no such file. It may
+        /// hold passwords. Use it only to tell what has changed.
+        #[serde(skip)]
+        pub agent_values: Value,
     }
 }
 

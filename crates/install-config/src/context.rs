@@ -13,12 +13,16 @@ use std::{
 
 /// The name of the config's file in an install directory.
 pub const FILE_NAME: &str = "install-config.yaml";
+/// The name of the agent-based installer's file, which lists hosts.
+pub const AGENT_FILE_NAME: &str = "agent-config.yaml";
 
 /// The inputs to loading a config, other than its text: its folder, the environment, command-line
 /// options, and what earlier runs recorded.
 pub struct Context<'a> {
     /// The config's folder, at which relative paths start.
     pub folder: &'a Path,
+    /// Whether an `agent-config.yaml` in `folder` is read, if the config is for OpenShift.
+    pub reads_agent_config: bool,
     /// The function that returns the value of an environment variable.
     pub environment: &'a dyn Fn(&str) -> Option<String>,
     /// Whether an unknown key is an error instead of a warning.
@@ -87,6 +91,7 @@ impl<'a> Context<'a> {
     pub fn new(folder: &'a Path) -> Self {
         Self {
             folder,
+            reads_agent_config: false,
             environment: &|name| std::env::var(name).ok(),
             strict: false,
             allowed: Vec::new(),

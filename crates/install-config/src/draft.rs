@@ -1,5 +1,6 @@
 //! [`Draft`]: a config while it is being checked, and the methods that read and change its values.
 
+pub(crate) mod described;
 mod finish;
 pub(crate) mod machines;
 mod report;
@@ -12,6 +13,7 @@ use crate::{
     loaded::Referenced,
     release::Release,
 };
+use described::Described;
 use diagnostic::Diagnostic;
 use ipnet::IpNet;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -55,6 +57,10 @@ pub(crate) struct Draft {
     pub(crate) placeholders: Vec<String>,
     /// The kinds of warning that the config's `allow` field silences.
     pub(crate) allowed: BTreeSet<Lint>,
+    /// The checked values of each `networkConfig`, by its path.
+    pub(crate) network_states: BTreeMap<String, Value>,
+    /// What `agent-config.yaml` and `platform.baremetal.hosts` have added to the pools.
+    pub(crate) described: Described,
     /// The errors, by path. Several errors of one field are joined into one.
     errors: BTreeMap<String, Diagnostic>,
     /// The warnings, by path and lint. Several warnings with the same key are joined into one.

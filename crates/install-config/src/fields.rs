@@ -1,8 +1,16 @@
 //! The field table, `assets/fields.tsv`, which lists every field of the config. The config's
 //! parser, `installer explain` and the JSON Schema all work from it.
+//!
+//! `assets/host-fields.tsv` does the same for `agent-config.yaml` and for NMState. Its rows have
+//! roots of their own, so only the parser sees them.
 
 use crate::field_path;
 use std::{collections::HashMap, sync::LazyLock};
+
+/// The path below which the fields of `agent-config.yaml` are, in a draft and in diagnostics.
+pub(crate) const AGENT: &str = "agent-config";
+/// The path below which the field table lists the fields of a `networkConfig`.
+pub(crate) const NMSTATE: &str = "nmstate";
 
 /// The description of one config field: a row of the field table, `assets/fields.tsv`.
 #[derive(Debug)]
@@ -81,7 +89,8 @@ impl ValueType {
 /// Every config field in `assets/fields.tsv`, grouped by the path of its parent field.
 static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
     let mut by_parent: HashMap<&str, Vec<Field>> = HashMap::default();
-    for row in embedded::FIELDS.lines().skip(1) {
+    let tables = [embedded::FIELDS, embedded::HOST_FIELDS];
+    for row in tables.into_iter().flat_map(|table| table.lines().skip(1)) {
         let mut cells = row.split('\t');
         let [path, type_name, allowed, only_on, flags, help] =
             std::array::from_fn(|_| cells.next().unwrap_or_default());
@@ -91,6 +100,8 @@ static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
         );
         let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
         let parent = parent.trim_end_matches("[]");
+        // A row's path cannot hold a key that has a dot.
+        let name = if name == "dot1x" { "802.1x" } else { name };
         by_parent.entry(parent).or_default().push(Field {
             path,
             type_name,
@@ -108,8 +119,26 @@ static BY_PARENT: LazyLock<HashMap<&str, Vec<Field>>> = LazyLock::new(|| {
 impl Field {
     /// Returns the `Field` for the config as a whole, whose children are the top-level fields.
     pub fn root() -> &'static Self {
-        static ROOT: Field = Field {
-            path: "",
+        static ROOT: Field = Field::document("");
+        &ROOT
+    }
+
+    /// Returns the `Field` for `agent-config.yaml` as a whole.
+    pub(crate) fn agent_config() -> &'static Self {
+        static ROOT: Field = Field::document(AGENT);
+        &ROOT
+    }
+
+    /// Returns the `Field` for a host's `networkConfig`.
+    pub(crate) fn network_state() -> &'static Self {
+        static ROOT: Field = Field::document(NMSTATE);
+        &ROOT
+    }
+
+    /// Returns a field that has no row, and whose children are the rows below `path`.
+    const fn document(path: &'static str) -> Self {
+        Self {
+            path,
             type_name: "object",
             allowed: Vec::new(),
             only_on: Vec::new(),
@@ -117,8 +146,7 @@ impl Field {
             flags: "",
             name: "",
             item_type: ValueType::Object,
-        };
-        &ROOT
+        }
     }
 
     /// Returns the field at a path such as `compute[0].node.os`, in which list indexes are
@@ -194,7 +222,10 @@ pub(crate) fn debug_assert_in_table(path: &str) {
 /// keys the user chooses, such as `labels`.
 fn is_in_table(path: &str) -> bool {
     use ValueType::{Any, ObjectMap, StringMap};
-    let mut field = Field::root();
+    let (mut field, path) = match path.strip_prefix(AGENT) {
+        Some(rest) => (Field::agent_config(), rest),
+        None => (Field::root(), path),
+    };
     for key in field_path::segments(path).filter(|segment| field_path::index(segment).is_none()) {
         if matches!(field.item_type, Any | ObjectMap | StringMap) {
             return true;
@@ -244,7 +275,10 @@ mod tests {
                 "{}",
                 field.path
             );
-            assert!(field.help.ends_with('.'), "{}", field.path);
+            let is_in_reference = ![super::AGENT, super::NMSTATE]
+                .iter()
+                .any(|root| field.path.starts_with(root));
+            assert_eq!(field.help.ends_with('.'), is_in_reference, "{}", field.path);
         }
     }
 

@@ -39,6 +39,7 @@ mod versions;
 
 pub use config::{
     Config, Distribution, Output,
+    described::{DescribedNetwork, Keyfile, NetworkState},
     disk::RootDeviceHints,
     inheritance::Inheritance,
     kubernetes::{ExistingCluster, KeyAlgorithm, Kubernetes, Pki},
@@ -57,7 +58,7 @@ pub use config::{
     },
     pull_secret::{is_example_pull_secret, login_scope},
 };
-pub use context::{Context, Defaults, FILE_NAME};
+pub use context::{AGENT_FILE_NAME, Context, Defaults, FILE_NAME};
 pub use diagnostic::{Diagnostic, Excerpt};
 pub use fields::{Field, did_you_mean, nearest};
 pub use lint::Lint;
@@ -79,7 +80,8 @@ pub use syntax::{
 pub use versions::newest_kubernetes_minor;
 
 /// Parses and checks the bytes of an `install-config.yaml`, and returns the config or its errors.
-/// It opens only the files that the config refers to or `extends`.
+/// It opens only the files that the config refers to or `extends`, and `agent-config.yaml` if
+/// `context` asks for that.
 pub fn load(bytes: &[u8], context: &Context) -> Loaded {
     match read::read(bytes, context) {
         Ok((mut draft, source)) => {

@@ -67,8 +67,8 @@ pub struct Referenced {
     /// Whether the file holds a secret, judging by the config field that refers to it and by its
     /// content.
     pub is_secret: bool,
-    /// Whether the file is another config, named in `extends`, as opposed to a `{file://PATH}`
-    /// value.
+    /// Whether the file is another config, named in `extends` or `agent-config.yaml`, as opposed to
+    /// a `{file://PATH}` value.
     pub is_base: bool,
     /// Whether the file is encrypted with sops.
     pub is_encrypted: bool,

@@ -6,6 +6,7 @@ mod addresses;
 mod capacity;
 mod cluster;
 mod cluster_release;
+mod described_hosts;
 mod downloads;
 mod endpoint;
 mod existing_cluster;
@@ -15,6 +16,7 @@ mod kubelet_auth;
 mod kubernetes;
 mod links;
 mod machine;
+mod network_state;
 mod networking;
 mod node;
 mod outbound;
@@ -55,6 +57,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     outbound::apply(draft);
     if draft.is_openshift() {
         features::apply(draft, platform);
+        described_hosts::apply(draft);
     } else {
         kubernetes::apply(draft, distribution);
         node::apply(draft, distribution);

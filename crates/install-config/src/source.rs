@@ -20,6 +20,8 @@ pub struct Source {
     /// The position in `text` of each key and list item, by its config path, such as
     /// `compute[0].name`.
     pub(crate) places: BTreeMap<String, Place>,
+    /// For each config path whose value was copied from another field, the path of that field.
+    pub(crate) origins: BTreeMap<String, String>,
     /// The byte ranges of `text` that may be secret. [`Source::mask`] sorts and joins them.
     pub(crate) masked: Vec<Range<usize>>,
 }
@@ -109,10 +111,35 @@ impl Source {
     /// Adds the file, the line number and the quoted line of its config field to a diagnostic. If
     /// the user did not write that field, the nearest field that contains it is used.
     pub(crate) fn place(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        if !self.origins.is_empty() {
+            diagnostic.field = self.as_written(&diagnostic.field);
+            let words = diagnostic.problem.split_inclusive([' ', ',', ';']);
+            diagnostic.problem = words.map(|word| self.with_written_path(word)).collect();
+        }
         let place = ancestors(&diagnostic.field).find_map(|path| self.places.get(path));
         diagnostic.excerpt = place.and_then(|place| self.excerpt(place));
         let (file, line) = self.file_and_line(place.map_or(1, |place| place.line));
         diagnostic.at(file, line)
+    }
+
+    /// Returns the path at which the user wrote the value that is at `path`.
+    fn as_written(&self, path: &str) -> String {
+        let copied = ancestors(path).find_map(|copy| self.origins.get_key_value(copy));
+        copied.map_or_else(
+            || path.into(),
+            |(copy, origin)| format!("{origin}{}", &path[copy.len()..]),
+        )
+    }
+
+    /// Returns `word`, a word of a message with the sign that follows it. If it is the path of a
+    /// host's field, it becomes the path at which the user wrote that.
+    fn with_written_path(&self, word: &str) -> String {
+        let path = word.trim_end_matches([' ', ',', ';']);
+        if path.contains(".hosts[") {
+            self.as_written(path) + &word[path.len()..]
+        } else {
+            word.into()
+        }
     }
 
     /// Returns the config's line at `place` for a diagnostic to quote, with `place` underlined and

@@ -3,7 +3,7 @@
 
 use super::{declare::FromPlan, overrides::Overrides, plan::Plan};
 use asset_graph::{Asset, Kind, Parts, Result};
-use install_config::Config;
+use install_config::{AGENT_FILE_NAME, Config};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::{
@@ -48,6 +48,9 @@ impl Asset for InstallConfig {
 
     fn name_parts(&self, config: &Arc<Config>, parts: &mut Parts) {
         name_fields("", &config.values, parts);
+        for (key, value) in config.agent_values.as_object().into_iter().flatten() {
+            parts.add(&format!("{key} in {AGENT_FILE_NAME}"), value);
+        }
         if let Some(release) = &config.release {
             parts.add("the release", &json!([release.version, release.image]));
             if let Some(cluster) = &release.cluster {

@@ -66,6 +66,7 @@ pub(super) fn context<'a>(
 ) -> Context<'a> {
     overrides.applied_to(Context {
         environment: variable,
+        reads_agent_config: true,
         programs: options.environment.programs(),
         strict: options.strict,
         allowed: options.allowed(),

@@ -2,6 +2,7 @@
 
 use super::{
     declare::{choices, sections},
+    described::{DescribedNetwork, NetworkState},
     links::LinksByKind,
     node::{ManagedIdentity, NodeSettings},
 };
@@ -58,6 +59,14 @@ sections! {
         pub node: Option<Box<NodeSettings>>,
         /// The Azure managed identity of this one host, as opposed to the one that its pool shares.
         pub managed_identity: ManagedIdentity,
+        /// The machine's MAC addresses other than `mac`, from `agent-config.yaml` or
+        /// `platform.baremetal.hosts`.
+        #[serde(skip)]
+        pub other_macs: Vec<String>,
+        /// The network of a host that comes from one of those two, or `None` for a host that its
+        /// pool lists. If it is set, `mac`, `addresses`, `gateway` and `nameservers` only sum it up.
+        #[serde(skip)]
+        pub described_network: Option<DescribedNetwork>,
     }
 
     /// A data disk to set up, and its purpose: an item of a pool's `diskSetup`. An incomplete item
@@ -197,7 +206,15 @@ impl Host {
     /// Returns every MAC address by which the machine is recognised when it boots, in lower case
     /// and with colons.
     pub fn macs(&self) -> impl Iterator<Item = &str> {
-        self.mac.as_deref().into_iter()
+        self.mac.iter().chain(&self.other_macs).map(String::as_str)
+    }
+
+    /// Returns the network that the host's `networkConfig` describes, if it has one.
+    pub fn network_state(&self) -> Option<&NetworkState> {
+        match self.described_network.as_ref()? {
+            DescribedNetwork::State(state) => Some(state),
+            DescribedNetwork::Unspecified => None,
+        }
     }
 
     /// Returns all static addresses of the host: first its `addresses`, and then those of the

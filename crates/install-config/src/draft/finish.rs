@@ -15,6 +15,7 @@ impl Draft {
         let release = self.chosen_release();
         let errors = std::mem::take(&mut self.errors);
         source.places = self.places;
+        source.origins = self.described.origins;
         source.mask(self.masked);
         let (errors, warnings) = (
             by_line(&source, errors.into_values()),
@@ -59,6 +60,7 @@ impl Draft {
         }
         match Config::from_checked(self.value.take(), self.chosen_release()) {
             Ok(mut config) => {
+                self.described.complete(&mut config);
                 config.networking.is_machine_network_default = !self.names_machine_network();
                 // With `gated-field` allowed, the cluster's stream may not be the one asked for.
                 self.release.asked_os_stream = config.os_stream();
@@ -90,6 +92,9 @@ fn by_line(source: &Source, diagnostics: impl Iterator<Item = Diagnostic>) -> Ve
             is_of_host(diagnostic),
         )
     });
+    // For a host of another file, the diagnostic names the pool's own field.
+    let mut seen = BTreeSet::new();
+    diagnostics.retain(|diagnostic| seen.insert((diagnostic.name, diagnostic.to_string())));
     let mut seen = BTreeSet::new();
     diagnostics.retain(|diagnostic| {
         let below_node = diagnostic.field.rsplit(".node.").next().map(String::from);

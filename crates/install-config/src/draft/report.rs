@@ -18,6 +18,14 @@ impl Draft {
         ancestors(path).any(|ancestor| self.errors.contains_key(ancestor))
     }
 
+    /// Returns whether the field at `path`, or a field inside it, has an error.
+    pub(crate) fn has_error_within(&self, path: &str) -> bool {
+        let later = self.errors.range(path.to_owned()..).map(|(other, _)| other);
+        later
+            .take_while(|other| other.starts_with(path))
+            .any(|other| ancestors(other).any(|ancestor| ancestor == path))
+    }
+
     /// Returns whether the field at `path`, or a field that contains it, has an error that `allow`
     /// cannot let pass.
     pub(crate) fn has_fatal_error(&self, path: &str) -> bool {

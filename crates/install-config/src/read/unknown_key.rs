@@ -2,7 +2,7 @@
 
 use crate::{
     draft::Draft,
-    fields::{Field, did_you_mean},
+    fields::{AGENT, Field, NMSTATE, did_you_mean},
     lint::Lint,
 };
 
@@ -18,13 +18,17 @@ pub(super) struct UnknownKey {
 impl UnknownKey {
     /// Describes `key`, found at `path` below the field `parent`, and finds a similar known key.
     pub(super) fn new(path: String, key: &str, parent: &Field) -> Self {
-        let fix =
-            did_you_mean(key, parent.children().iter().map(Field::name)).unwrap_or_else(|| {
-                format!(
-                    "remove it, or see the known keys: installer explain {}",
-                    parent.path.replace("[]", "")
-                )
-            });
+        let known = || parent.children().iter().map(Field::name);
+        let fix = did_you_mean(key, known()).unwrap_or_else(|| {
+            if parent.path.starts_with(AGENT) || parent.path.starts_with(NMSTATE) {
+                let known = Vec::from_iter(known()).join(", ");
+                return format!("remove it; the keys that are read here are {known}");
+            }
+            format!(
+                "remove it, or see the known keys: installer explain {}",
+                parent.path.replace("[]", "")
+            )
+        });
         Self {
             path,
             parent: parent.path,
@@ -36,6 +40,10 @@ impl UnknownKey {
     /// would go on too, and for a key that is meant to be ignored.
     pub(super) fn report(self, draft: &mut Draft, is_strict: bool) {
         let (path, fix) = (&self.path, &self.fix);
+        if self.parent.starts_with(NMSTATE) {
+            let problem = "is unknown, or a part of NMState that reaches no keyfile here";
+            return draft.error(path, problem, fix);
+        }
         // A patch without one of its selectors would change more than was meant.
         if is_strict || self.parent == "patches" {
             draft.error(path, "is an unknown key", fix);
@@ -57,9 +65,10 @@ impl UnknownKey {
         self.parent.is_empty() && (self.path.starts_with("x-") || self.path.starts_with('.'))
     }
 
-    /// Returns whether the key lies below a field that openshift-install does not have.
+    /// Returns whether the key lies below a field that openshift-install does not have, or in
+    /// `agent-config.yaml`, where it refuses unknown keys too.
     fn is_below_own_field(&self) -> bool {
-        ["bootstrapHost", "compute[].hosts", "compute[].node"]
+        ["bootstrapHost", "compute[].hosts", "compute[].node", AGENT]
             .iter()
             .any(|field| self.parent.starts_with(field))
     }

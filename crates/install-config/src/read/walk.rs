@@ -10,7 +10,7 @@ use crate::{
     config::{Distribution, pool::Architecture},
     context::Context,
     draft::Draft,
-    fields::{Field, ValueType, nearest},
+    fields::{AGENT, Field, NMSTATE, ValueType, nearest},
     lint::Lint,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -30,19 +30,22 @@ pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
         return draft;
     };
     draft.distribution = distribution(entries);
-    let mut walker = Walker {
-        context,
-        draft,
-        unknown_keys: Vec::new(),
-    };
+    let mut walker = Walker::new(draft, context);
     walker.draft.value = walker.object("", Field::root(), entries);
     let allowed = walker.draft.texts("allow");
     walker.draft.allowed = allowed.iter().filter_map(|name| Lint::find(name)).collect();
     walker.draft.allowed.extend(&context.allowed);
-    for key in walker.unknown_keys {
-        key.report(&mut walker.draft, context.strict);
-    }
-    walker.draft
+    walker.finish()
+}
+
+/// Checks the keys and types of a parsed `agent-config.yaml`, and adds its values to `draft` below
+/// the path [`AGENT`].
+pub(crate) fn walk_agent_config(tree: &Tree, draft: Draft, context: &Context) -> Draft {
+    let mut walker = Walker::new(draft, context);
+    walker.note_place(AGENT.into(), &tree.place);
+    let value = walker.item(AGENT, Field::agent_config(), tree);
+    walker.draft.set(AGENT, value);
+    walker.finish()
 }
 
 /// Returns the `distribution` among a config's top-level `entries`: OpenShift if it is unset, and
@@ -66,7 +69,23 @@ struct Walker<'a> {
     unknown_keys: Vec<UnknownKey>,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(draft: Draft, context: &'a Context<'a>) -> Self {
+        Self {
+            context,
+            draft,
+            unknown_keys: Vec::new(),
+        }
+    }
+
+    /// Reports the unknown keys, and returns the draft.
+    fn finish(mut self) -> Draft {
+        for key in self.unknown_keys {
+            key.report(&mut self.draft, self.context.strict);
+        }
+        self.draft
+    }
+
     fn resolver(&mut self) -> Resolver<'_> {
         Resolver {
             context: self.context,
@@ -202,10 +221,20 @@ impl Walker<'_> {
     /// Converts `node`, a field's value or one item of its list, to JSON of the type that `field`
     /// has. If it does not fit that type, this records an error and returns null.
     fn item(&mut self, path: &str, field: &Field, node: &Tree) -> Value {
+        if let Some(value) = quoted_in_nmstate(field, node) {
+            return value;
+        }
         match (field.item_type, &node.content) {
             (_, Content::Null) => self.reject(path, "is an empty item", "fill it in or remove it"),
             // A patch's values must reach the files exactly as they were typed.
             (ValueType::Any, _) if field.path.starts_with("patches") => node.frozen(),
+            // The cluster's copy of the config holds this as it was written, so the checked
+            // values are kept apart.
+            (ValueType::Any, _) if field.name() == "networkConfig" => {
+                let checked = self.item(path, Field::network_state(), node);
+                self.draft.network_states.insert(path.into(), checked);
+                node.value()
+            }
             (ValueType::Any, _) => node.value(),
             (ValueType::Object, Content::Map(entries)) => self.object(path, field, entries),
             (ValueType::StringMap, Content::Map(entries)) => self.map(path, entries),
@@ -372,6 +401,20 @@ impl Walker<'_> {
         self.draft
             .error(path, "is not one of the allowed values", fix);
         false
+    }
+}
+
+/// Returns the number or the boolean that `node` holds in quotes, if `field` is one of NMState's,
+/// which allows that.
+fn quoted_in_nmstate(field: &Field, node: &Tree) -> Option<Value> {
+    let Content::Scalar { text, .. } = &node.content else {
+        return None;
+    };
+    match field.item_type {
+        _ if !field.path.starts_with(NMSTATE) => None,
+        ValueType::Integer => text.parse::<u32>().ok().map(Value::from),
+        ValueType::Boolean => text.to_lowercase().parse::<bool>().ok().map(Value::from),
+        _ => None,
     }
 }
 

@@ -172,7 +172,7 @@ pub(super) fn is_link_local(address: IpAddr) -> bool {
 }
 
 /// Returns whether `mac`, a MAC address written with colons, is all zeros or a multicast address.
-fn is_reserved_mac(mac: &str) -> bool {
+pub(super) fn is_reserved_mac(mac: &str) -> bool {
     let first = mac
         .get(..2)
         .and_then(|byte| u8::from_str_radix(byte, 16).ok());

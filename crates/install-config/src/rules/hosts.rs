@@ -33,7 +33,10 @@ pub(super) fn apply(draft: &mut Draft, hosts: &mut [DraftHost]) {
         name(draft, host, node.os);
         network(draft, host, node.os);
         mac(draft, host);
-        for (path, identifier) in identifiers(host).chain(node.identifiers.iter().cloned()) {
+        let described = draft.described.other_macs(&host.path).into_iter();
+        let described = described.map(|(path, mac)| (path, Identifier::Mac(mac)));
+        let of_node = node.identifiers.iter().cloned();
+        for (path, identifier) in identifiers(host).chain(described).chain(of_node) {
             claims.add(draft, number, path, identifier);
         }
         if is_on_any_link(host, node.os) {

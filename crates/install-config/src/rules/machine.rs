@@ -11,7 +11,7 @@ use serde_json::Value;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The path of the chrony configuration that is generated from `node.ntp` on OpenShift's nodes.
-const CHRONY: &str = "/etc/chrony.conf";
+pub(super) const CHRONY: &str = "/etc/chrony.conf";
 
 /// Checks the files, time servers and kernel arguments of every pool, and of each host that has a
 /// `node` section.

@@ -217,7 +217,9 @@ impl Asset for HostIgnition {
         }
         let settings = ignition::render(&node).map_err(Error::failed)?;
         let merged = ignition::merge(base.ignition.clone(), settings);
-        let is_secret = base.is_secret || additions.files.iter().any(machine::is_secret);
+        let is_secret = base.is_secret
+            || host.network_state().is_some_and(|state| state.is_secret)
+            || additions.files.iter().any(machine::is_secret);
         let path = format!("hosts/{}.ign", host.name);
         Ok(Files::new().with_secret_if(is_secret, path, merged.to_string()))
     }

@@ -87,9 +87,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Returns the host's network interfaces: those in `node.network`, with the host's static
-    /// addresses added to one of them.
+    /// addresses added to one of them, or else those of its `networkConfig`.
     pub(super) fn links(&self) -> Result<Links> {
-        Ok(links_of(&links(&self.node().network)?, self.host))
+        match self.host.network_state() {
+            Some(state) => links(&state.netplan),
+            None => Ok(links_of(&links(&self.node().network)?, self.host)),
+        }
     }
 
     /// Returns the host's fully qualified name. The cluster's domain is appended, unless the name

@@ -4,7 +4,7 @@
 use super::{addresses::host_network, pools::NodeField};
 use crate::shared::manifests::split::holds_a_secret;
 use asset_graph::{Diagnostic, Error, Result};
-use install_config::{Host, NodeFile, Os};
+use install_config::{DescribedNetwork, Host, NodeFile, Os};
 use user_data::{Node, links::Links};
 
 /// The `Os` value to use when configuring OpenShift's nodes. They run RHCOS, which has no `Os`
@@ -12,16 +12,25 @@ use user_data::{Node, links::Links};
 pub(crate) const OPENSHIFT_OS: Os = Os::FedoraCoreos;
 
 /// Returns a host's network interfaces: those of its pool, with the host's static addresses added
-/// to one of them.
+/// to one of them. It is not for a host that has a `networkConfig`.
 pub(crate) fn links_of(pool_links: &Links, host: &Host) -> Links {
-    pool_links
-        .clone()
-        .with_host(&host_network(host), host.mac.as_deref())
+    // The MAC address of such a host only tells which machine it is.
+    let is_unspecified = matches!(host.described_network, Some(DescribedNetwork::Unspecified));
+    let mac = host.mac.as_deref().filter(|_| !is_unspecified);
+    pool_links.clone().with_host(&host_network(host), mac)
 }
 
 /// Adds the network configuration files of `host` to `node`, or with `None` those of the pool. They
 /// are for NetworkManager on Fedora CoreOS, and for systemd-networkd on any other OS.
 pub(crate) fn add_network(node: &mut Node, os: Os, pool_links: &Links, host: Option<&Host>) {
+    if let Some(state) = host.and_then(Host::network_state) {
+        for keyfile in &state.keyfiles {
+            let path = format!("/etc/NetworkManager/system-connections/{}", keyfile.name);
+            // NetworkManager ignores a keyfile that other users can read.
+            node.file(path, 0o600, keyfile.text.as_str());
+        }
+        return;
+    }
     let is_matched_by_mac =
         |host: &Host| host.mac.is_some() && host.interface.is_none() && !host.addresses.is_empty();
     match (host, os) {

@@ -1,0 +1,280 @@
+//! Turns the machines of `agent-config.yaml` and of `platform.baremetal.hosts` into hosts of the
+//! pools, so that every later rule and every output sees them.
+
+mod descriptions;
+mod roles;
+mod time_servers;
+
+use super::network_state::{self, Network};
+use crate::{
+    config::{Output, described::DescribedNetwork},
+    draft::{Draft, described::HostExtras, machines::DraftHost},
+    fields::AGENT,
+    lint::Lint,
+};
+use descriptions::{BAREMETAL_HOSTS, Description};
+use serde_json::json;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+/// The outputs that hold a host's network as kernel arguments or in netplan's format.
+const OUTPUTS_WITHOUT_KEYFILES: [Output; 4] = [
+    Output::KernelArguments,
+    Output::GuestInfo,
+    Output::NoCloud,
+    Output::Ipxe,
+];
+
+/// Adds the described machines to the pools, with their time servers and `bootArtifactsBaseURL`.
+pub(super) fn apply(draft: &mut Draft) {
+    if !draft.has(AGENT) && !draft.has(BAREMETAL_HOSTS) {
+        return;
+    }
+    draft.described.written = Some(draft.value.clone());
+    if draft.has(AGENT) {
+        draft.require(&format!("{AGENT}.apiVersion"), "add apiVersion: v1beta1");
+        boot_artifacts(draft);
+        time_servers::add_to_pools(draft);
+        add_agent_hosts(draft);
+    }
+    add_baremetal_hosts(draft);
+}
+
+/// Copies `bootArtifactsBaseURL` from `agent-config.yaml` to the config.
+fn boot_artifacts(draft: &mut Draft) {
+    const FIELD: &str = "bootArtifactsBaseURL";
+    let origin = format!("{AGENT}.{FIELD}");
+    if !draft.has(&origin) {
+        return;
+    }
+    if !draft.has(FIELD) {
+        draft.set_from(FIELD, draft.text(&origin), &origin);
+    } else if draft.get(FIELD) != draft.get(&origin) {
+        let problem = "differs from the one in install-config.yaml";
+        draft.error(&origin, problem, "keep one of the two");
+    }
+}
+
+/// The hosts that the pools have so far, by what identifies a machine.
+struct Listed {
+    hosts: Vec<DraftHost>,
+    /// The index in `hosts` for each name and each MAC address. No name has a colon.
+    by_identifier: HashMap<String, usize>,
+    /// The cluster's domain with a leading dot, which a host's name may end in.
+    domain: String,
+}
+
+impl Listed {
+    fn read(draft: &Draft) -> Self {
+        let (name, base) = (draft.text("metadata.name"), draft.text("baseDomain"));
+        let mut listed = Self {
+            hosts: draft.hosts(),
+            by_identifier: HashMap::new(),
+            domain: format!(".{name}.{base}"),
+        };
+        for (index, host) in listed.hosts.iter().enumerate() {
+            let name = host.name.iter().map(|name| listed.short(name).to_owned());
+            let mac = host.mac.iter().map(|mac| descriptions::normalized(mac));
+            let others = draft.described.other_macs(&host.path).into_iter();
+            let identifiers = Vec::from_iter(name.chain(mac).chain(others.map(|(_, mac)| mac)));
+            let entries = identifiers.into_iter().map(|text| (text, index));
+            listed.by_identifier.extend(entries);
+        }
+        listed
+    }
+
+    fn short<'a>(&self, name: &'a str) -> &'a str {
+        name.strip_suffix(&self.domain).unwrap_or(name)
+    }
+
+    /// Returns the host that has the name or one of the MAC addresses of `machine`.
+    fn find(&self, machine: &Description) -> Option<&DraftHost> {
+        let macs = machine.cards.iter().map(|card| card.mac.as_str());
+        let mut identifiers = macs.chain([self.short(&machine.name)]);
+        let index = identifiers.find_map(|text| self.by_identifier.get(text))?;
+        self.hosts.get(*index)
+    }
+}
+
+fn report_twice(draft: &mut Draft, path: &str, host: &DraftHost) {
+    let problem = format!("describes the same machine as {}", host.path);
+    draft.error(path, problem, "describe each machine in one place");
+}
+
+/// Adds each host of `agent-config.yaml` to its pool.
+fn add_agent_hosts(draft: &mut Draft) {
+    let listed = Listed::read(draft);
+    let mut machines = Vec::new();
+    for machine in descriptions::of_agent_config(draft) {
+        match listed.find(&machine) {
+            Some(host) => report_twice(draft, &machine.path, host),
+            None => machines.push(machine),
+        }
+    }
+    for (machine, pool) in roles::assign(draft, machines) {
+        add_host(draft, machine, &pool);
+    }
+}
+
+/// Adds each item of `platform.baremetal.hosts` to its pool. An item without a `networkConfig` may
+/// only give the management controller of a machine that is listed elsewhere.
+fn add_baremetal_hosts(draft: &mut Draft) {
+    let listed = Listed::read(draft);
+    let (mut machines, mut matched) = (Vec::new(), HashSet::new());
+    for machine in descriptions::of_baremetal(draft) {
+        match listed.find(&machine) {
+            Some(host) => {
+                matched.insert(&host.path);
+                add_to_listed(draft, &machine, host);
+            }
+            None => machines.push(machine),
+        }
+    }
+    // A host that no item has matched may be one of the items under another name.
+    let unmatched = listed
+        .hosts
+        .iter()
+        .filter(|host| !matched.contains(&host.path));
+    let pools: HashSet<&String> = unmatched.flat_map(|host| &host.pool).collect();
+    machines.retain(|machine| {
+        let may_be_listed = match machine.role {
+            Some(role) => role.pool(draft).is_some_and(|pool| pools.contains(&pool)),
+            None => !pools.is_empty(),
+        };
+        let is_left_out = may_be_listed && machine.network.is_none();
+        if is_left_out && let Some(hints) = &machine.hints {
+            let problem = "has no effect, since no listed host has this name or MAC address";
+            let fix = "use one name for the machine in both places, or add it to the listed hosts";
+            draft.warn(Lint::UnusedSetting, hints, problem, fix);
+        }
+        !is_left_out
+    });
+    for (machine, pool) in roles::assign(draft, machines) {
+        let host = add_host(draft, machine, &pool);
+        time_servers::add_to_baremetal_host(draft, &host, &pool);
+    }
+}
+
+/// Gives `host` the boot MAC address and the root device hints of `machine`, an item of
+/// `platform.baremetal.hosts`. Anything else in the item would describe the host twice.
+fn add_to_listed(draft: &mut Draft, machine: &Description, host: &DraftHost) {
+    let Some(pool) = &host.pool else {
+        // The bootstrap host may be a machine that later joins the cluster.
+        if machine.network.is_some() {
+            report_twice(draft, &machine.field("networkConfig"), host);
+        }
+        return;
+    };
+    if machine.network.is_some() {
+        return report_twice(draft, &machine.field("networkConfig"), host);
+    }
+    if machine
+        .role
+        .is_some_and(|role| role.pool(draft).as_ref() != Some(pool))
+    {
+        let problem = format!("contradicts the pool of {}", host.path);
+        draft.error(&machine.field("role"), problem, "correct one of the two");
+    }
+    if let Some(hints) = &machine.hints {
+        let has_other_disk = ["installDisk", "rootDeviceHints"].iter().any(|field| {
+            let own = draft.get(&host.field(&format!("node.{field}")));
+            let shared = draft.get(&format!("{pool}.node.{field}"));
+            !own.is_null() && own != shared && own != draft.get(hints)
+        });
+        if has_other_disk {
+            report_twice(draft, hints, host);
+        }
+        set_hints(draft, &host.path, pool, hints);
+    }
+    let own = host.mac.as_deref().map(descriptions::normalized);
+    let extras = draft.described.hosts.entry(host.path.clone()).or_default();
+    for card in machine
+        .cards
+        .iter()
+        .filter(|card| Some(&card.mac) != own.as_ref())
+    {
+        if extras.other_macs.iter().all(|(_, mac)| *mac != card.mac) {
+            extras
+                .other_macs
+                .push((card.path.clone(), card.mac.clone()));
+        }
+    }
+}
+
+/// Appends `machine` to the hosts of the pool at the config path `pool`, and returns its path there.
+fn add_host(draft: &mut Draft, machine: Description, pool: &str) -> String {
+    let fields = json!({"name": machine.name});
+    let host = draft.push_from(&format!("{pool}.hosts"), fields, &machine.path);
+    let field = |name: &str| format!("{host}.{name}");
+    draft.note_origin(&field("name"), &machine.name_path);
+    draft.note_origin(&field("addresses"), &machine.field("networkConfig"));
+    for disk in ["node.installDisk", "node.rootDeviceHints"] {
+        if !draft.has(&format!("{pool}.{disk}")) {
+            draft.note_origin(&field(disk), &machine.field("rootDeviceHints"));
+        }
+    }
+    if let Some(hints) = &machine.hints {
+        set_hints(draft, &host, pool, hints);
+    }
+
+    let uplink = machine
+        .network
+        .as_ref()
+        .and_then(|network| network.mac.as_ref());
+    let main = machine.cards.iter().find(|card| Some(&card.mac) == uplink);
+    let main = main.or(machine.cards.first());
+    let mut extras = HostExtras::default();
+    for card in &machine.cards {
+        if main.is_some_and(|main| main.mac == card.mac) {
+            draft.set_from(&field("mac"), card.mac.as_str(), &card.path);
+        } else {
+            extras
+                .other_macs
+                .push((card.path.clone(), card.mac.clone()));
+        }
+    }
+    extras.network = Some(match machine.network {
+        Some(network) => set_network(draft, &host, pool, network),
+        None => DescribedNetwork::Unspecified,
+    });
+    draft.described.hosts.insert(host.clone(), extras);
+    host
+}
+
+/// Gives the host at `host` the root device hints at the path `hints`, in place of its pool's disk.
+fn set_hints(draft: &mut Draft, host: &str, pool: &str, hints: &str) {
+    draft.give_own_node(host, pool);
+    draft.remove(&format!("{host}.node.installDisk"));
+    let value = draft.get(hints).clone();
+    draft.set_from(&format!("{host}.node.rootDeviceHints"), value, hints);
+}
+
+/// Sums `network` up in the fields of the host at `host`, for the rules and the outputs that read
+/// those. It refuses the outputs that cannot hold the network.
+fn set_network(draft: &mut Draft, host: &str, pool: &str, network: Network) -> DescribedNetwork {
+    if draft.has(&format!("{pool}.node.network")) {
+        draft.give_own_node(host, pool);
+        draft.remove(&format!("{host}.node.network"));
+    }
+    for (origin, address) in &network.addresses {
+        draft.push_from(&format!("{host}.addresses"), address.to_string(), origin);
+    }
+    if let Some((origin, gateway)) = &network.gateway {
+        draft.set_from(&format!("{host}.gateway"), gateway.to_string(), origin);
+    }
+    for (origin, server) in &network.nameservers {
+        draft.push_from(&format!("{host}.nameservers"), server.to_string(), origin);
+    }
+    if let Some(network_state::Obstacle { path, what }) = &network.obstacle {
+        let outputs = draft.texts("outputs").into_iter();
+        let mut outputs = outputs.filter_map(|name| name.parse::<Output>().ok());
+        if let Some(output) = outputs.find(|output| OUTPUTS_WITHOUT_KEYFILES.contains(output)) {
+            let problem = format!("the {output} output cannot express {what}");
+            let fix = format!("remove {output} from outputs; live and the host's own file hold it");
+            draft.error(path, problem, fix);
+        }
+    }
+    DescribedNetwork::State(Arc::new(network.state))
+}
