@@ -209,8 +209,10 @@ pub(crate) enum Command {
     /// Write the man pages and the reference
     #[command(hide = true)]
     Manual { folder: PathBuf },
-    #[command(hide = true, disable_help_flag = true, aliases = ["agent", "analyze", "image-based", "migrate"])]
+    #[command(hide = true, disable_help_flag = true, aliases = ["analyze", "image-based", "migrate"])]
     Destroy(Unsupported),
+    #[command(hide = true, disable_help_flag = true)]
+    Agent(Unsupported),
 }
 
 impl Command {

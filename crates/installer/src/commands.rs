@@ -104,6 +104,13 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Import => create::import(global),
         Command::Version => release::version(global),
         Command::Manual { folder } => manual::run(&folder),
+        Command::Agent(_) => Err(Failure::new(
+            Status::Usage,
+            "this tool does not do that: it builds no agent image, but it reads agent-config.yaml",
+            "add `outputs: [live]` to install-config.yaml, and a bootstrapHost unless the cluster is a \
+             single node. Then run `installer create ignition-configs`, and embed delivery/live.ign \
+             in CoreOS's live ISO",
+        )),
         Command::Destroy(_) | Command::Create(Create::Cluster(_)) => Err(Failure::new(
             Status::Usage,
             "this tool does not do that: it writes manifests and user-data",

@@ -17,8 +17,8 @@ pub(crate) struct Described {
     /// For each path whose value was copied from another field, the path of that field.
     /// Diagnostics name the latter.
     pub(crate) origins: BTreeMap<String, String>,
-    /// The config's JSON before anything was added, or `None` if nothing was.
-    pub(crate) written: Option<Value>,
+    /// The path of each field that may get additions, and its value before them.
+    written: Vec<(String, Value)>,
 }
 
 /// The facts about a host for which a pool's `hosts` has no field.
@@ -38,11 +38,18 @@ impl Described {
 
     /// Moves the hosts' extras into `config`, and takes the additions out of its `values`.
     pub(super) fn complete(&mut self, config: &mut Config) {
-        if let Some(mut written) = self.written.take() {
-            let agent = written.as_object_mut().and_then(|top| top.remove(AGENT));
-            config.agent_values = agent.unwrap_or_default();
-            config.values = written;
+        let mut values = Draft {
+            value: config.values.take(),
+            ..Draft::default()
+        };
+        config.agent_values = values.remove(AGENT);
+        for (path, value) in self.written.drain(..) {
+            values.remove(&path);
+            if !value.is_null() {
+                values.set(&path, value);
+            }
         }
+        config.values = values.value;
         let single = [
             ("controlPlane", &mut config.control_plane),
             ("arbiter", &mut config.arbiter),
@@ -64,6 +71,17 @@ impl Described {
 }
 
 impl Draft {
+    /// Records the fields that may get additions, so that [`Config::values`] can show them as the
+    /// config has them.
+    pub(crate) fn remember_written(&mut self) {
+        let pools = self.pools().into_iter();
+        let of_pools = pools.flat_map(|pool| [format!("{pool}.hosts"), format!("{pool}.node")]);
+        for path in of_pools.chain(["bootstrapHost", "bootArtifactsBaseURL"].map(String::from)) {
+            let value = self.get(&path).clone();
+            self.described.written.push((path, value));
+        }
+    }
+
     /// Has diagnostics for the path `copy`, and for the fields inside it, name `origin` instead.
     pub(crate) fn note_origin(&mut self, copy: &str, origin: &str) {
         self.described.origins.insert(copy.into(), origin.into());

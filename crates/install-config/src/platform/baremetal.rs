@@ -45,16 +45,11 @@ impl PlatformRules for Baremetal {
         let list = format!("{at}.hosts");
         let hosts = draft.items(&list);
         for host in &hosts {
-            draft.require_all(
-                host,
-                &[
-                    "name",
-                    "bootMACAddress",
-                    "bmc.address",
-                    "bmc.username",
-                    "bmc.password",
-                ],
-            );
+            draft.require_all(host, &["name", "bootMACAddress"]);
+            // The agent-based installer's users list hosts without a management controller.
+            if draft.has(&format!("{host}.bmc")) {
+                draft.require_all(host, &["bmc.address", "bmc.username", "bmc.password"]);
+            }
             draft.check(
                 &format!("{host}.bootMACAddress"),
                 is_mac_address,

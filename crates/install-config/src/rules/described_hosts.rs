@@ -32,7 +32,7 @@ pub(super) fn apply(draft: &mut Draft) {
     if !draft.has(AGENT) && !draft.has(BAREMETAL_HOSTS) {
         return;
     }
-    draft.described.written = Some(draft.value.clone());
+    draft.remember_written();
     if draft.has(AGENT) {
         draft.require(&format!("{AGENT}.apiVersion"), "add apiVersion: v1beta1");
         boot_artifacts(draft);

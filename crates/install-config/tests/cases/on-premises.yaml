@@ -27,7 +27,7 @@ platform:
     - name: a
       bootMACAddress: "52:54:00:00:00:0a"
       bmc: {address: "ipmi://10.0.0.99", username: u, password: p}
-      networkConfig: {interfaces: [{mtu: "9000"}]}
+      networkConfig: {interfaces: [{name: eno1, mtu: "9000"}]}
 # error: platform.baremetal.hosts[0].bmc.address: needs the provisioning network, which is disabled
 # error: platform.baremetal.hosts[0].networkConfig.interfaces[0].mtu: is not a number
 --- # nutanix with no time to answer

@@ -1,6 +1,7 @@
 //! The command-line tests. Each runs the `installer` binary in a temporary directory, as a user
 //! would. There is one module for each feature, and `support` has the helpers.
 
+mod agent_config;
 mod bootstrap_host;
 mod cache;
 mod checks;

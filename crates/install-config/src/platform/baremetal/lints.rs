@@ -230,18 +230,20 @@ fn host(host: &mut Section, has_provisioning_network: bool) {
         is_device,
         "/dev/NAME or /dev/disk/by-path/NAME",
     );
-    let address = host.text("bmc.address");
+    let (has_bmc, address) = (host.has("bmc"), host.text("bmc.address"));
     let driver = address
         .split_once("://")
         .map_or("ipmi", |(driver, _)| driver);
     host.report_if(
-        host.text("bootMode") == "UEFISecureBoot" && ["ipmi", "libvirt"].contains(&driver),
+        has_bmc
+            && host.text("bootMode") == "UEFISecureBoot"
+            && ["ipmi", "libvirt"].contains(&driver),
         "bootMode",
         "cannot be UEFISecureBoot over IPMI",
         "use UEFI, or a Redfish address",
     );
     host.report_if(
-        !has_provisioning_network && !driver.contains("virtualmedia"),
+        has_bmc && !has_provisioning_network && !driver.contains("virtualmedia"),
         "bmc.address",
         "needs the provisioning network, which is disabled",
         "use virtual media, as in redfish-virtualmedia://",

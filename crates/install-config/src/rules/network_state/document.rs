@@ -61,6 +61,7 @@ pub(super) struct Interface {
     pub(super) mtu: Option<u32>,
     pub(super) ipv4: Ip,
     pub(super) ipv6: Ip,
+    pub(super) lldp: Option<Lldp>,
     pub(super) ethernet: Option<Ethernet>,
     #[serde(rename = "link-aggregation")]
     pub(super) bond: Option<Bond>,
@@ -140,6 +141,12 @@ pub(super) struct Ip {
 pub(super) struct Address {
     pub(super) ip: Option<IpAddr>,
     pub(super) prefix_length: Option<u32>,
+}
+
+/// The `lldp` section of an interface.
+#[derive(Deserialize)]
+pub(super) struct Lldp {
+    pub(super) enabled: Option<bool>,
 }
 
 /// The `ethernet` section of an interface.

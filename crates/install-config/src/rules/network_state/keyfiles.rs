@@ -8,6 +8,7 @@
 //! | routes, rules, addresses beside DHCP | drops them on a link that uses DHCP |
 //! | DNS | picks the link by the order of a hash map, which differs from run to run |
 //! | passwords and other free text | does not escape them |
+//! | LLDP | writes a boolean, where NetworkManager reads a number |
 //! | the rest of [`complete`] | is older than those keys |
 
 use super::{
@@ -21,12 +22,11 @@ use serde_json::{Value, json};
 use std::collections::HashMap;
 
 /// The keys of an interface that the `nmstate` crate gets as they were written.
-const PASSED_ON: [&str; 8] = [
+const PASSED_ON: [&str; 7] = [
     "accept-all-mac-addresses",
     "bridge",
     "ethernet",
     "ethtool",
-    "lldp",
     "mtu",
     "type",
     "wait-ip",
@@ -146,6 +146,8 @@ fn complete(file: &mut Ini, link: &Interface, document: &Document) {
         file.set("ethernet", "mac-address", mac);
     }
     file.set_if("ethernet", "cloned-mac-address", link.mac_address.as_ref());
+    let lldp = link.lldp.as_ref().and_then(|lldp| lldp.enabled);
+    file.set_if("connection", "lldp", lldp.map(u8::from));
     file.set_if("connection", "id", link.profile_name.as_ref());
     file.set_if(
         "user",
