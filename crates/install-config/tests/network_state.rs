@@ -33,10 +33,12 @@ fn load(network: &Value) -> Loaded {
     let config = json!({
         "apiVersion": "v1", "baseDomain": "example.com", "metadata": {"name": "a"},
         "release": "4.21.0-okd-scos.11",
-        "controlPlane": {"replicas": 1}, "compute": [{"name": "worker", "replicas": 0}],
+        "compute": [{"name": "worker", "replicas": 0}],
         "platform": {"baremetal": {
             "apiVIPs": ["10.0.0.5"], "ingressVIPs": ["10.0.0.6"],
-            "hosts": [{"name": "m", "bootMACAddress": "52:54:00:00:00:01", "networkConfig": network}],
+            "hosts": [{"name": "m", "bootMACAddress": "52:54:00:00:00:01", "networkConfig": network},
+                {"name": "n", "bootMACAddress": "52:54:00:00:00:02"},
+                {"name": "o", "bootMACAddress": "52:54:00:00:00:03"}],
         }},
     });
     install_config::load(config.to_string().as_bytes(), &Context::new(".".as_ref()))
@@ -100,7 +102,7 @@ fn any_value_is_taken_or_refused_in_its_place() {
                 .config
                 .into_iter()
                 .flat_map(|config| config.control_plane.unwrap().hosts);
-            for host in hosts {
+            for host in hosts.take(1) {
                 assert!(
                     host.network_state().is_some(),
                     "{pointer} = {value} is dropped"

@@ -107,9 +107,9 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Agent(_) => Err(Failure::new(
             Status::Usage,
             "this tool does not do that: it builds no agent image, but it reads agent-config.yaml",
-            "add `outputs: [live]` to install-config.yaml, and a bootstrapHost unless the cluster is a \
-             single node. Then run `installer create ignition-configs`, and embed delivery/live.ign \
-             in CoreOS's live ISO",
+            "add `outputs: [live]` and a bootstrapHost to install-config.yaml, and run `installer create \
+             ignition-configs`; for a single node, add no bootstrapHost, and create \
+             single-node-ignition-config. Then embed delivery/live.ign in CoreOS's live ISO",
         )),
         Command::Destroy(_) | Command::Create(Create::Cluster(_)) => Err(Failure::new(
             Status::Usage,
