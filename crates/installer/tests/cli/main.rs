@@ -3,12 +3,14 @@
 
 mod agent_config;
 mod bootstrap_host;
+mod butane;
 mod cache;
 mod checks;
 mod ci;
 mod cloud_init;
 mod commands;
 mod defaults;
+mod delivery;
 mod edits;
 mod etcd;
 mod first_boot;
@@ -21,6 +23,7 @@ mod input;
 mod installed;
 mod interruptions;
 mod kubeconfigs;
+mod kustomize;
 mod lints;
 mod lock;
 mod machine_api;
