@@ -1,5 +1,6 @@
 //! [`Draft`]: a config while it is being checked, and the methods that read and change its values.
 
+mod additions;
 pub(crate) mod described;
 mod finish;
 pub(crate) mod machines;

@@ -60,7 +60,7 @@ impl Draft {
         }
         match Config::from_checked(self.value.take(), self.chosen_release()) {
             Ok(mut config) => {
-                self.described.complete(&mut config);
+                self.finish_additions(&mut config);
                 config.networking.is_machine_network_default = !self.names_machine_network();
                 // With `gated-field` allowed, the cluster's stream may not be the one asked for.
                 self.release.asked_os_stream = config.os_stream();

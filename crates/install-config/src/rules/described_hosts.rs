@@ -1,6 +1,7 @@
 //! Turns the machines of `agent-config.yaml` and of `platform.baremetal.hosts` into hosts of the
 //! pools, so that every later rule and every output sees them.
 
+mod assignment;
 mod descriptions;
 mod roles;
 mod time_servers;
@@ -113,7 +114,7 @@ fn add_agent_hosts(draft: &mut Draft) {
             None => machines.push(machine),
         }
     }
-    for (machine, pool) in roles::assign(draft, machines) {
+    for (machine, pool) in assignment::assign(draft, machines) {
         add_host(draft, machine, &pool);
     }
 }
@@ -151,7 +152,7 @@ fn add_baremetal_hosts(draft: &mut Draft) {
         }
         !is_left_out
     });
-    for (machine, pool) in roles::assign(draft, machines) {
+    for (machine, pool) in assignment::assign(draft, machines) {
         let host = add_host(draft, machine, &pool);
         time_servers::add_to_baremetal_host(draft, &host, &pool);
     }

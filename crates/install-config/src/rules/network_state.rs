@@ -6,6 +6,7 @@
 //! `nmstate` crate sees only checked values.
 
 mod bonds;
+mod card;
 mod document;
 mod ini;
 mod interfaces;
@@ -14,20 +15,11 @@ mod netplan;
 mod routing;
 
 use crate::{config::described::NetworkState, draft::Draft, syntax::is_mac_address};
+pub(super) use card::Card;
 use document::{Document, Family, Kind, State};
 use ipnet::IpNet;
 pub(super) use netplan::Obstacle;
 use std::net::IpAddr;
-
-/// A network card whose MAC address is known.
-pub(super) struct Card {
-    /// The name that stands for the card in `networkConfig`. The machine may call it otherwise.
-    pub(super) name: Option<String>,
-    /// The MAC address, in lower case and with colons.
-    pub(super) mac: String,
-    /// The config path of the MAC address.
-    pub(super) path: String,
-}
 
 /// A converted `networkConfig`, with the facts that a pool's host has fields for. Each value comes
 /// with the config path at which it was written.

@@ -152,7 +152,10 @@ fn ipxe_boots_the_streams_images_or_the_users_own() {
     dir.append(CONFIG, IMAGES);
     dir.ok("create ignition-configs");
     assert!(script().contains("kernel http://198.51.100.2/images/kernel-x86_64 "));
-    assert!(!dir.read("manifests/cluster-config.yaml").contains("/images"));
+    assert!(
+        !dir.read("manifests/cluster-config.yaml")
+            .contains("/images")
+    );
 }
 
 #[test]

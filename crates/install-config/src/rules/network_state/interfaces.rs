@@ -1,7 +1,8 @@
 //! Checks the `interfaces` of a `networkConfig`, and finds the card and the controller of each.
 
 use super::{
-    Card, bonds,
+    bonds,
+    card::Card,
     document::{Document, Ethernet, Family, Identifier, Interface, Kind, Login, State},
 };
 use crate::{
