@@ -61,7 +61,7 @@ impl Asset for InstallConfig {
     fn name_parts(&self, config: &Arc<Config>, parts: &mut Parts) {
         name_fields("", &config.values, parts);
         for (key, value) in config.agent_values.as_object().into_iter().flatten() {
-            parts.add(&format!("{key} in {AGENT_FILE_NAME}"), value);
+            parts.add(format!("{key} in {AGENT_FILE_NAME}"), value);
         }
         for path in self.referenced_files.0.iter() {
             name_file(&self.dir.0, path, parts);
@@ -110,6 +110,49 @@ pub(crate) fn name_file(dir: &Path, path: &Path, parts: &mut Parts) {
     let is_executable = file.is_some_and(|file| file.mode() & 0o111 != 0);
     let target = path.read_link().ok().filter(|_| !path.starts_with("/dev"));
     parts.add(name.display().to_string(), &(bytes, is_executable, target));
+}
+
+/// The asset whose output is the content of `agent-config.yaml`. A host's file takes its settings
+/// from the plan, and lists this as a parent so that `status` names the cause of a change.
+#[derive(Hash)]
+pub(crate) struct AgentConfig(Untracked<Arc<Config>>);
+
+impl AgentConfig {
+    /// Returns the asset, or `None` if the directory has no `agent-config.yaml`.
+    pub(crate) fn of(plan: &Plan) -> Option<Self> {
+        let exists = !plan.config.agent_values.is_null();
+        exists.then(|| Self(Untracked(plan.config.clone())))
+    }
+}
+
+impl Asset for AgentConfig {
+    type Plan = Plan;
+    type Output = Value;
+    type Parents = ();
+    const KIND: Kind<Value> = Kind::INPUT;
+
+    fn name(&self) -> String {
+        AGENT_FILE_NAME.into()
+    }
+
+    fn parents(&self, _: &Plan) {}
+
+    fn generate(&self, (): ()) -> Result<Value> {
+        Ok(self.0.0.agent_values.clone())
+    }
+
+    fn name_parts(&self, values: &Value, parts: &mut Parts) {
+        for (key, value) in values.as_object().into_iter().flatten() {
+            match value {
+                Value::Array(hosts) if key == "hosts" => {
+                    for (index, host) in hosts.iter().enumerate() {
+                        parts.add(format!("hosts[{index}]"), host);
+                    }
+                }
+                _ => parts.add(key, value),
+            }
+        }
+    }
 }
 
 /// An asset that outputs a value, or an error, that was read before the graph runs. The graph tells

@@ -198,7 +198,10 @@ fn status_names_the_file_and_a_change_reaches_only_its_host() {
     assert_no_file_changes(&dir);
     dir.replace(AGENT, "198.51.100.53", "198.51.100.54");
     let status = dir.ok("status").out;
-    assert!(status.contains("hosts in agent-config.yaml"), "{status}");
+    assert!(
+        status.contains("agent-config.yaml (hosts[0] changed)"),
+        "{status}"
+    );
     assert!(
         status.contains("hosts/a.ign") && !status.contains("hosts/b.ign"),
         "{status}"

@@ -10,7 +10,12 @@ use super::{
     single_node::{self, LiveIso},
 };
 use crate::{
-    foundation::{declare::promised, groups::BOOT_FILES, inputs::InstallConfig, plan::Plan},
+    foundation::{
+        declare::promised,
+        groups::BOOT_FILES,
+        inputs::{AgentConfig, InstallConfig},
+        plan::Plan,
+    },
     shared::{
         manifests::edited::bad_edit,
         nodes::{
@@ -183,17 +188,17 @@ impl HostAdditions {
 impl Asset for HostIgnition {
     type Plan = Plan;
     type Output = Files;
-    type Parents = HostTemplate;
+    type Parents = (HostTemplate, Option<AgentConfig>);
 
     fn name(&self) -> String {
         format!("hosts/{}", self.host.name)
     }
 
-    fn parents(&self, _: &Plan) -> HostTemplate {
-        self.template.clone()
+    fn parents(&self, plan: &Plan) -> Self::Parents {
+        (self.template.clone(), AgentConfig::of(plan))
     }
 
-    fn generate(&self, base: &HostBase) -> Result<Files> {
+    fn generate(&self, (base, _): Values<'_, Self>) -> Result<Files> {
         let Self {
             host, additions, ..
         } = self;
