@@ -1,9 +1,9 @@
 //! Kustomizations in `extraManifests`, with a script in place of kubectl.
 //! `hack/consumers/test_kustomize.py` has the cases that need the real one.
 
-use crate::support::*;
+use crate::{
     butane::{assert_has, run, run_alone},
-    support::{CONFIG, Dir, config_map},
+    support::{CONFIG, Dir, SCHEDULER, config_map},
 };
 
 /// Stands in for kubectl. It notes that it ran, and prints `base/a.yaml`, or fails with the file
