@@ -141,7 +141,8 @@ lints! {
     IncompleteMirror = "incomplete-mirror",
     /// An output in delivery/ lacks machines, since the config does not list them or their
     /// addresses. Until the cluster is installed, it is an error if `haproxy.cfg` lacks the
-    /// bootstrap host or a part of the control plane.
+    /// bootstrap host or a part of the control plane, or if `live` or `ipxe` cannot install a host.
+    /// It is also the warning for a host that may not get its network in time to fetch its file.
     IncompleteOutput = "incomplete-output",
     /// A secret is written in the config or in a base, so git ignores that file. Allow this to have
     /// it committed.
@@ -340,8 +341,9 @@ lints! {
     /// An error. Without a thumbprint, vSphere's controller manager accepts any certificate from the
     /// vCenter.
     UnverifiedVcenter = "unverified-vcenter",
-    /// An error if the platform would refuse a file of user-data, even compressed. For the live ISO
-    /// the size is an estimate, so it is a warning.
+    /// An error if the platform would refuse a file of user-data, even compressed, or if
+    /// `delivery/live.ign` does not fit in the live ISO. For a single node's own file the size is an
+    /// estimate, so it is a warning.
     UserDataTooLarge = "user-data-too-large",
     /// `cloud-init add-user` found user-data in which cloud-init may not make the account as you
     /// expect.

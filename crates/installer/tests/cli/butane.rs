@@ -242,6 +242,23 @@ fn git_ignores_a_private_local_file_and_what_is_made_of_it() {
     );
 }
 
+#[test]
+fn git_ignores_a_config_with_a_private_inline_file() {
+    let dir = openshift();
+    dir.shell("git init -q");
+    dir.replace(
+        SOURCE,
+        "contents: {local: app.yaml}",
+        "contents: {local: app.yaml}}, {path: /etc/chap, mode: 0600, contents: {inline: secret}",
+    );
+    run(&dir, 0, CREATE);
+    let added = dir.shell("git add -A; git ls-files");
+    assert!(
+        added.contains("/app.yaml") && !added.contains("98-app"),
+        "{added}"
+    );
+}
+
 /// A Butane config with an encrypted RAID, and what butane makes of it.
 const DISKS: &str = r#"variant: flatcar
 version: 1.1.0
