@@ -47,6 +47,7 @@ render() {
 }
 
 # add_disk MACHINE SERIAL SIZE [PROPERTIES]: an empty SCSI disk, with those properties of QEMU's scsi-hd.
+# A disk that exists keeps its content, and gets the new properties.
 add_disk() {
   mkdir -p "$rig/$1"
   truncate --size "$3" "$rig/$1/$2.disk"
@@ -108,24 +109,18 @@ on_boot_partition() {
   in_root debugfs "${@:4}" -R "$3" "$disk?offset=$start" 2>/dev/null
 }
 
-# installed_keyfiles MACHINE SERIAL: prints the network's files that the disk has for its first boot, each below its name.
-installed_keyfiles() {
-  local folder
-  folder=$(mktemp -d -p $rig)
-  on_boot_partition "$1" "$2" "rdump /coreos-firstboot-network $folder"
-  (cd "$folder/coreos-firstboot-network" && tail --verbose -n +1 -- *)
-}
-
 # expect_installed MACHINE SERIAL HOST: checks that the last boot put that host on that disk, and then rebooted.
 expect_installed() {
-  local name keyfiles
-  keyfiles=$(mktemp -d -p $rig)
+  local name folder
+  folder=$(mktemp -d -p $rig)
+  mkdir "$folder/wanted"
   for name in $(jq -r '.storage.files[].path | select(endswith(".nmconnection"))' "hosts/$3.ign"); do
-    "$INSTALLER" show --show-secrets "hosts/$3.ign" "$name" >"$keyfiles/${name##*/}"
+    "$INSTALLER" show --show-secrets "hosts/$3.ign" "$name" >"$folder/wanted/${name##*/}"
   done
   expect_now "$1 writes only to the disk $2" "$2" written_disks "$1"
   expect_now "the disk has $3's file, byte for byte" '' cmp "hosts/$3.ign" <(on_boot_partition "$1" "$2" 'cat /ignition/config.ign')
-  expect_now "the disk has $3's keyfiles" "$(cd "$keyfiles" && tail --verbose -n +1 -- *)" installed_keyfiles "$1" "$2"
+  on_boot_partition "$1" "$2" "rdump /coreos-firstboot-network $folder"
+  expect_now "the disk has $3's keyfiles" '' diff -r "$folder/wanted" "$folder/coreos-firstboot-network"
   expect_now "$1 reboots" reboot.target reported "$1" ending
 }
 
