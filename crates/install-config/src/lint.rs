@@ -283,7 +283,8 @@ lints! {
     SingleStackHost = "single-stack-host",
     /// Only visible `.yaml`, `.yml` and `.json` files directly in a manifest folder are shipped. A
     /// skipped file or folder that holds manifests is an error, except on OpenShift, and so is a
-    /// further config for kubeadm in `kubeadm/`.
+    /// further config for kubeadm in `kubeadm/`. It is also the warning for a `.bu` file that could
+    /// not be compared with the `.yaml` beside it.
     SkippedFile = "skipped-file",
     /// Windows nodes get no SSH server, so the key gives no access to them.
     SshKeyNotOnWindows = "ssh-key-not-on-windows",

@@ -124,7 +124,10 @@ const OTHER_FIELDS: &[&str] = &[
     "extraManifests",
     "patches.*",
     // These say how machines are provided, or are for a directory whose nodes keep no record.
+    "bootArtifactsBaseURL",
     "compute[].node.bootstrapToken",
+    "compute[].node.installDisk",
+    "compute[].node.rootDeviceHints",
     "compute[].platform.*",
     "compute[].replicas",
     "existingCluster.*",
