@@ -42,6 +42,8 @@ pub struct Context<'a> {
     /// The Kubernetes version that the last run in this directory used. It is used again unless the
     /// config names another.
     pub last_version: Option<String>,
+    /// The names of OpenShift's control-plane and arbiter hosts in the last run, if it recorded them.
+    pub last_roles: Option<LastRoles>,
     /// The current time, against which a Kubernetes version's end of life is compared.
     pub now: Timestamp,
     /// A release image that overrides the config's `releaseImage`.
@@ -69,6 +71,15 @@ pub struct Context<'a> {
     /// The content of files that the config refers to but that are not on disk yet, by the PATH in
     /// `{file://PATH}`.
     pub unwritten: BTreeMap<String, Vec<u8>>,
+}
+
+/// The hosts that were not workers in the last run. Once the cluster is installed, a host without a
+/// `role` gets its role from these, and no longer from its place in the list.
+pub struct LastRoles {
+    /// The names of the control plane's hosts.
+    pub control_plane: Vec<String>,
+    /// The names of the arbiter pool's hosts.
+    pub arbiter: Vec<String>,
 }
 
 /// The config's defaults that come from earlier runs in the install directory, because a running
@@ -99,6 +110,7 @@ impl<'a> Context<'a> {
             programs: Programs::default(),
             lacks_secrets: false,
             last_version: None,
+            last_roles: None,
             now: Timestamp::now(),
             release_image: None,
             last_release_image: None,

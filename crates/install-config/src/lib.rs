@@ -58,7 +58,7 @@ pub use config::{
     },
     pull_secret::{is_example_pull_secret, login_scope},
 };
-pub use context::{AGENT_FILE_NAME, Context, Defaults, FILE_NAME};
+pub use context::{AGENT_FILE_NAME, Context, Defaults, FILE_NAME, LastRoles};
 pub use diagnostic::{Diagnostic, Excerpt};
 pub use fields::{Field, did_you_mean, nearest};
 pub use lint::Lint;

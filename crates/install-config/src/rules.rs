@@ -58,7 +58,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     outbound::apply(draft);
     if draft.is_openshift() {
         features::apply(draft, platform);
-        described_hosts::apply(draft);
+        described_hosts::apply(draft, context.last_roles.as_ref());
     } else {
         kubernetes::apply(draft, distribution);
         node::apply(draft, distribution);

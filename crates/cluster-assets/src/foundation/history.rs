@@ -5,7 +5,7 @@
 
 use super::targets::Targets;
 use asset_graph::{Diagnostic, Result};
-use install_config::{Architecture, Config, Defaults, OsImageStream, ProgramDefaults};
+use install_config::{Architecture, Config, Defaults, LastRoles, OsImageStream, ProgramDefaults};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -74,6 +74,11 @@ pub(crate) struct Remembered {
     /// The name of the control-plane host that runs `kubeadm init`.
     #[serde(rename = "founder")]
     pub(crate) first_node: Option<String>,
+    /// The names of the control plane's hosts, joined by commas. They are recorded only if
+    /// `agent-config.yaml` or `platform.baremetal.hosts` describes a host.
+    pub(crate) control_plane_hosts: Option<String>,
+    /// The names of the arbiter pool's hosts, which are recorded in the same way.
+    pub(crate) arbiter_hosts: Option<String>,
     /// The earliest expiry among the CA certificates that the cluster was created with.
     #[serde(rename = "founding-ca-expiry")]
     pub(crate) ca_expiry: Option<Timestamp>,
@@ -178,6 +183,15 @@ impl Remembered {
             architecture: self.default_architecture.unwrap_or_default(),
             names_okd: program.names_okd,
         }
+    }
+
+    /// Returns the hosts that were not workers in the last run, if it recorded them.
+    pub(crate) fn last_roles(&self) -> Option<LastRoles> {
+        let names = |list: &String| list.split_terminator(',').map(String::from).collect();
+        Some(LastRoles {
+            control_plane: names(self.control_plane_hosts.as_ref()?),
+            arbiter: self.arbiter_hosts.as_ref().map(names).unwrap_or_default(),
+        })
     }
 
     /// Records that `wait-for` has seen the cluster running. Its login proves that the stored keys

@@ -6,7 +6,7 @@ use crate::{
     foundation::{
         history::{
             Boolean, ClusterPinState, DefaultsVersion, FixedSettings, History, Remembered,
-            SeenRunning,
+            SeenRunning, comma_separated,
         },
         plan::Plan,
         targets::Targets,
@@ -14,7 +14,7 @@ use crate::{
     shared::platforms::machines,
 };
 use asset_graph::{Asset, Result, Store};
-use install_config::{Architecture, Defaults};
+use install_config::{Architecture, Defaults, Pool};
 
 /// Reads what earlier runs have recorded in the install directory. With `starts_new_cluster`, the
 /// config gets the current defaults, and not those kept for the old cluster.
@@ -83,7 +83,15 @@ fn defaults_of_cluster(store: &Store, last: &Remembered, targets: &Targets) -> D
 /// `None`, and is filled in once the CAs have been generated.
 pub(super) fn to_remember(plan: &Plan) -> Remembered {
     let config = &plan.config;
+    let mut hosts = config.pools().flat_map(|pool| &pool.hosts);
+    let has_described_host = hosts.any(|host| host.described_network.is_some());
+    let host_names = |pool: &Option<Pool>| {
+        let pool = pool.as_ref().filter(|_| has_described_host)?;
+        Some(comma_separated(pool.hosts.iter().map(|host| &host.name)))
+    };
     Remembered {
+        control_plane_hosts: host_names(&config.control_plane),
+        arbiter_hosts: host_names(&config.arbiter),
         // Nodes that join an existing cluster do not decide its settings.
         fixed: match config.control_plane {
             Some(_) => FixedSettings::of(config),

@@ -108,6 +108,7 @@ impl<'a> Session<'a> {
             unwritten,
             lacks_secrets: lacks_secrets || options.allow_missing_secrets && access == Access::Read,
             last_version: history.remembered.kubernetes_version.clone(),
+            last_roles: history.remembered.last_roles(),
             last_release_image_version: history.remembered.release_image_version.clone(),
             now,
             defaults: history.defaults,

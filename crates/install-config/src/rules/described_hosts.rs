@@ -9,6 +9,7 @@ mod time_servers;
 use super::network_state::{self, Network};
 use crate::{
     config::{Output, described::DescribedNetwork},
+    context::LastRoles,
     draft::{Draft, described::HostExtras, machines::DraftHost},
     fields::AGENT,
     lint::Lint,
@@ -29,7 +30,7 @@ const OUTPUTS_WITHOUT_KEYFILES: [Output; 4] = [
 ];
 
 /// Adds the described machines to the pools, with their time servers and `bootArtifactsBaseURL`.
-pub(super) fn apply(draft: &mut Draft) {
+pub(super) fn apply(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     if !draft.has(AGENT) && !draft.has(BAREMETAL_HOSTS) {
         return;
     }
@@ -38,9 +39,9 @@ pub(super) fn apply(draft: &mut Draft) {
         draft.require(&format!("{AGENT}.apiVersion"), "add apiVersion: v1beta1");
         boot_artifacts(draft);
         time_servers::add_to_pools(draft);
-        add_agent_hosts(draft);
+        add_agent_hosts(draft, last_roles);
     }
-    add_baremetal_hosts(draft);
+    add_baremetal_hosts(draft, last_roles);
 }
 
 /// Copies `bootArtifactsBaseURL` from `agent-config.yaml` to the config.
@@ -105,7 +106,7 @@ fn report_twice(draft: &mut Draft, path: &str, host: &DraftHost) {
 }
 
 /// Adds each host of `agent-config.yaml` to its pool.
-fn add_agent_hosts(draft: &mut Draft) {
+fn add_agent_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     let listed = Listed::read(draft);
     let mut machines = Vec::new();
     for machine in descriptions::of_agent_config(draft) {
@@ -114,14 +115,14 @@ fn add_agent_hosts(draft: &mut Draft) {
             None => machines.push(machine),
         }
     }
-    for (machine, pool) in assignment::assign(draft, machines) {
+    for (machine, pool) in assignment::assign(draft, machines, last_roles) {
         add_host(draft, machine, &pool);
     }
 }
 
 /// Adds each item of `platform.baremetal.hosts` to its pool. An item without a `networkConfig` may
 /// only give the management controller of a machine that is listed elsewhere.
-fn add_baremetal_hosts(draft: &mut Draft) {
+fn add_baremetal_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     let listed = Listed::read(draft);
     let (mut machines, mut matched) = (Vec::new(), HashSet::new());
     for machine in descriptions::of_baremetal(draft) {
@@ -152,7 +153,7 @@ fn add_baremetal_hosts(draft: &mut Draft) {
         }
         !is_left_out
     });
-    for (machine, pool) in assignment::assign(draft, machines) {
+    for (machine, pool) in assignment::assign(draft, machines, last_roles) {
         let host = add_host(draft, machine, &pool);
         time_servers::add_to_baremetal_host(draft, &host, &pool);
     }

@@ -532,3 +532,16 @@ fn agent_create_says_what_to_do_instead() {
         &["outputs: [live]", "bootstrapHost"],
     );
 }
+
+#[test]
+fn the_hosts_of_an_installed_cluster_keep_their_roles() {
+    let dir = with_baremetal_hosts("");
+    dir.ok(CREATE);
+    dir.append(CONFIG, "installed: true\n");
+    dir.replace(CONFIG, "name: m2,", "name: new,");
+    dir.ok(CREATE);
+    assert_eq!(
+        roles(&dir),
+        "m1=master m3=master m4=worker m5=worker new=worker"
+    );
+}

@@ -1,18 +1,25 @@
 //! Chooses the pool of each described machine, from its role.
 
 use super::{descriptions::Description, roles::Role};
-use crate::{draft::Draft, fields::AGENT, lint::Lint};
+use crate::{context::LastRoles, draft::Draft, fields::AGENT, lint::Lint};
 use std::net::IpAddr;
 
 /// Returns each of `machines` with the config path of its pool, in the same order.
 ///
 /// The control plane and then the arbiter pool are filled up to their replicas: first with the
 /// machines of that role, and then with those of none, of which the rendezvous host comes first.
-/// The rest are workers.
+/// The rest are workers. In an installed cluster, a machine without a role keeps the one that it has
+/// in `last_roles`, and a new one is a worker.
 pub(super) fn assign(
     draft: &mut Draft,
     mut machines: Vec<Description>,
+    last_roles: Option<&LastRoles>,
 ) -> Vec<(Description, String)> {
+    if let Some(last) = last_roles.filter(|_| draft.is_installed()) {
+        for machine in &mut machines {
+            machine.role.get_or_insert(last_role(last, &machine.name));
+        }
+    }
     let rendezvous: Option<IpAddr> = draft.parsed(&format!("{AGENT}.rendezvousIP"));
     let is_rendezvous = |machine: &Description| {
         let mut addresses = machine
@@ -47,6 +54,17 @@ pub(super) fn assign(
         Some((machine, pool))
     };
     machines.into_iter().filter_map(with_pool).collect()
+}
+
+/// Returns the role that the host `name` had in the last run, or `Worker` if it is new.
+fn last_role(last: &LastRoles, name: &String) -> Role {
+    if last.control_plane.contains(name) {
+        Role::Master
+    } else if last.arbiter.contains(name) {
+        Role::Arbiter
+    } else {
+        Role::Worker
+    }
 }
 
 /// Handles a machine whose role is that of the full pool at the config path `pool`, as
