@@ -15,6 +15,7 @@ use crate::{
     lint::Lint,
 };
 use descriptions::{BAREMETAL_HOSTS, Description};
+use roles::Role;
 use serde_json::json;
 use std::{
     collections::{HashMap, HashSet},
@@ -91,18 +92,36 @@ impl Listed {
         name.strip_suffix(&self.domain).unwrap_or(name)
     }
 
-    /// Returns the host that has the name or one of the MAC addresses of `machine`.
-    fn find(&self, machine: &Description) -> Option<&DraftHost> {
+    /// Returns the host that has the name or one of the MAC addresses of `machine`. It records an
+    /// error if they are those of two hosts.
+    fn find(&self, draft: &mut Draft, machine: &Description) -> Option<&DraftHost> {
         let macs = machine.cards.iter().map(|card| card.mac.as_str());
-        let mut identifiers = macs.chain([self.short(&machine.name)]);
-        let index = identifiers.find_map(|text| self.by_identifier.get(text))?;
-        self.hosts.get(*index)
+        let identifiers = macs.chain([self.short(&machine.name)]);
+        let mut hosts =
+            identifiers.filter_map(|text| self.hosts.get(*self.by_identifier.get(text)?));
+        let host = hosts.next()?;
+        if let Some(other) = hosts.find(|other| other.path != host.path) {
+            let problem = format!(
+                "has the name or a MAC address of both {} and {}",
+                host.path, other.path
+            );
+            draft.error(
+                &machine.path,
+                problem,
+                "correct the name or the MAC address",
+            );
+        }
+        Some(host)
     }
 }
 
 fn report_twice(draft: &mut Draft, path: &str, host: &DraftHost) {
     let problem = format!("describes the same machine as {}", host.path);
-    draft.error(path, problem, "describe each machine in one place");
+    let fix = match host.pool {
+        Some(_) => "describe each machine in one place",
+        None => "use another machine, or remove bootstrapHost once the cluster is installed",
+    };
+    draft.error(path, problem, fix);
 }
 
 /// Adds each host of `agent-config.yaml` to its pool.
@@ -110,7 +129,7 @@ fn add_agent_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     let listed = Listed::read(draft);
     let mut machines = Vec::new();
     for machine in descriptions::of_agent_config(draft) {
-        match listed.find(&machine) {
+        match listed.find(draft, &machine) {
             Some(host) => report_twice(draft, &machine.path, host),
             None => machines.push(machine),
         }
@@ -126,7 +145,7 @@ fn add_baremetal_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     let listed = Listed::read(draft);
     let (mut machines, mut matched) = (Vec::new(), HashSet::new());
     for machine in descriptions::of_baremetal(draft) {
-        match listed.find(&machine) {
+        match listed.find(draft, &machine) {
             Some(host) => {
                 matched.insert(&host.path);
                 add_to_listed(draft, &machine, host);
@@ -134,28 +153,42 @@ fn add_baremetal_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
             None => machines.push(machine),
         }
     }
-    // A host that no item has matched may be one of the items under another name.
     let unmatched = listed
         .hosts
         .iter()
         .filter(|host| !matched.contains(&host.path));
-    let pools: HashSet<&String> = unmatched.flat_map(|host| &host.pool).collect();
+    let unmatched: HashSet<&String> = unmatched.flat_map(|host| &host.pool).collect();
     machines.retain(|machine| {
-        let may_be_listed = match machine.role {
-            Some(role) => role.pool(draft).is_some_and(|pool| pools.contains(&pool)),
-            None => !pools.is_empty(),
-        };
-        let is_left_out = may_be_listed && machine.network.is_none();
-        if is_left_out && let Some(hints) = &machine.hints {
-            let problem = "has no effect, since no listed host has this name or MAC address";
-            let fix = "use one name for the machine in both places, or add it to the listed hosts";
-            draft.warn(Lint::UnusedSetting, hints, problem, fix);
+        let is_left_out = machine.network.is_none() && may_be_listed(draft, machine, &unmatched);
+        if is_left_out {
+            let problem = "adds no host: its pool is full, with a host that may be this machine under another name";
+            let fix = "use one name for the machine in both places, or raise the pool's replicas";
+            draft.warn(Lint::UnusedSetting, &machine.path, problem, fix);
         }
         !is_left_out
     });
     for (machine, pool) in assignment::assign(draft, machines, last_roles) {
         let host = add_host(draft, machine, &pool);
         time_servers::add_to_baremetal_host(draft, &host, &pool);
+    }
+}
+
+/// Returns whether `machine` may be a listed host under another name: its pool already has all its
+/// replicas, and is one of the `unmatched` pools, which have a host that no item has matched.
+fn may_be_listed(draft: &Draft, machine: &Description, unmatched: &HashSet<&String>) -> bool {
+    let full_pool = |role: Role| {
+        role.pool(draft).filter(|pool| {
+            let listed = draft.items(&format!("{pool}.hosts")).len() as u64;
+            listed >= draft.number(&format!("{pool}.replicas"))
+        })
+    };
+    let may_be_in = |role| full_pool(role).is_some_and(|pool| unmatched.contains(&pool));
+    match machine.role {
+        Some(role) => may_be_in(role),
+        None => {
+            full_pool(Role::Master).is_some()
+                && [Role::Master, Role::Worker].into_iter().any(may_be_in)
+        }
     }
 }
 

@@ -484,7 +484,8 @@ fn an_item_with_only_a_controller_may_repeat_a_listed_host() {
             "- name: worker\n",
             &format!("- name: worker\n  hosts: [{{name: {d}}}, {{name: {e}}}]\n"),
         );
-        dir.ok(CREATE);
+        let warns = dir.ok(CREATE).err.contains("adds no host");
+        assert_eq!(warns, a != "m1");
         assert_eq!(
             roles(&dir),
             format!("{a}=master {b}=master {c}=master {d}=worker {e}=worker")
@@ -544,4 +545,31 @@ fn the_hosts_of_an_installed_cluster_keep_their_roles() {
         roles(&dir),
         "m1=master m3=master m4=worker m5=worker new=worker"
     );
+}
+
+#[test]
+fn one_more_listed_host_leaves_the_baremetal_hosts_in_their_pools() {
+    let dir = with_baremetal_hosts("");
+    dir.replace(
+        CONFIG,
+        "- name: worker\n",
+        "- name: worker\n  hosts: [{name: w}]\n",
+    );
+    dir.ok(CREATE);
+    assert_eq!(
+        roles(&dir),
+        "m1=master m2=master m3=master m4=worker m5=worker w=worker"
+    );
+}
+
+#[test]
+fn an_item_with_the_name_of_one_host_and_the_mac_of_another_is_an_error() {
+    let dir = with_baremetal_hosts("");
+    let hosts = "hosts: [{name: m1}, {name: w, mac: '52:54:00:00:01:01'}]";
+    dir.replace(
+        CONFIG,
+        "- name: worker\n",
+        &format!("- name: worker\n  {hosts}\n"),
+    );
+    dir.refuses(3, CREATE, &["platform.baremetal.hosts[0]", "of both"]);
 }
