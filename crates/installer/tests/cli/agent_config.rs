@@ -433,6 +433,10 @@ fn a_password_makes_the_files_that_hold_it_secret() {
             ""
         );
         assert!(!dir.ok("show config").out.contains("hunter2"));
+        assert!(
+            !dir.read("manifests/cluster-config.yaml")
+                .contains("hunter2")
+        );
     }
 }
 

@@ -62,10 +62,7 @@ fn render(config: &Config) -> Result<Vec<ManifestFile>> {
         .openshift()
         .redact(config, &mut copy["platform"][config.platform.name.name()]);
 
-    // The copy holds each `networkConfig` of `platform.baremetal.hosts`.
-    let mut hosts = config.pools().flat_map(|pool| &pool.hosts);
-    let has_password = hosts.any(|host| host.network_state().is_some_and(|state| state.is_secret));
-    let is_secret = has_credentials(config) || config.fencing().is_some() || has_password;
+    let is_secret = has_credentials(config) || config.fencing().is_some();
     let object = config_map(
         "kube-system/cluster-config-v1",
         json!({"install-config": to_yaml(&copy)?}),

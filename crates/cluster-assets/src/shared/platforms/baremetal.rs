@@ -60,6 +60,10 @@ impl OpenShift for Baremetal {
     fn redact(&self, _: &Config, section: &mut Value) {
         for host in items_mut(section, "/hosts") {
             remove_fields(&mut host["bmc"], &["username", "password"]);
+            let links = items_mut(host, "/networkConfig/interfaces");
+            for login in links.iter_mut().filter_map(|link| link.get_mut("802.1x")) {
+                remove_fields(login, &["password", "private-key-password"]);
+            }
         }
     }
 
