@@ -11,12 +11,13 @@ mod document;
 mod ini;
 mod interfaces;
 mod keyfiles;
+mod limits;
 mod netplan;
 mod routing;
 
 use crate::{config::described::NetworkState, draft::Draft, syntax::is_mac_address};
 pub(super) use card::Card;
-use document::{Document, Family, Kind, State};
+use document::{Document, Family, Interface, Kind, State};
 use ipnet::IpNet;
 pub(super) use netplan::Obstacle;
 use std::net::IpAddr;
@@ -31,7 +32,7 @@ pub(super) struct Network {
     pub(super) gateway: Option<(String, IpAddr)>,
     /// The name servers in the IP families of `addresses`.
     pub(super) nameservers: Vec<(String, IpAddr)>,
-    /// The MAC address of the card that carries the first address, if it is known.
+    /// The MAC address of the card that carries the first address or else DHCP, if it is known.
     pub(super) mac: Option<String>,
     /// The first setting that `state.netplan` lacks.
     pub(super) obstacle: Option<Obstacle>,
@@ -91,14 +92,26 @@ fn summary(draft: &Draft, document: &Document, state: NetworkState) -> Network {
     // has the default route.
     let networks = draft.networks("machineNetwork");
     let is_named = draft.names_machine_network();
-    addresses.sort_by_key(|(_, address, link)| {
+    let position = |address: &IpNet| {
         let holds = |(_, network): &(String, IpNet)| is_named && network.contains(&address.addr());
-        let position = networks.iter().position(holds).unwrap_or(usize::MAX);
-        (
-            position,
-            link.default_route(Family::of(address.addr())).is_none(),
-        )
+        networks.iter().position(holds)
+    };
+    addresses.sort_by_key(|(_, address, link)| {
+        let order = link.route_order(Family::of(address.addr()));
+        (position(address).unwrap_or(usize::MAX), order)
     });
+    // With no such address, DHCP gives the node's, and the static ones are of other networks.
+    let is_nodes = |(_, address, link): &(String, IpNet, &Interface)| {
+        position(address).is_some() || link.default_route(Family::of(address.addr())).is_some()
+    };
+    let mut up = document
+        .interfaces
+        .iter()
+        .filter(|link| link.state == State::Up);
+    let dhcp_link = up.find(|link| link.ipv4.dhcp || link.ipv6.dhcp);
+    if dhcp_link.is_some() && !addresses.first().is_some_and(is_nodes) {
+        addresses.clear();
+    }
     let first = addresses.first();
     let route = first.and_then(|(_, address, link)| link.default_route(Family::of(address.addr())));
     let has_family = |server: &IpAddr| {
@@ -112,7 +125,8 @@ fn summary(draft: &Draft, document: &Document, state: NetworkState) -> Network {
             .servers()
             .filter(|(_, server)| has_family(server))
             .collect(),
-        mac: first.and_then(|(.., link)| document.card_below(link)),
+        mac: (first.map(|(.., link)| *link).or(dhcp_link))
+            .and_then(|link| document.card_below(link)),
         obstacle: netplan::obstacle(document),
         addresses: (addresses.into_iter())
             .map(|(path, address, _)| (path, address))

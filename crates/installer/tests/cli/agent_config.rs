@@ -577,3 +577,74 @@ fn an_item_with_the_name_of_one_host_and_the_mac_of_another_is_an_error() {
     );
     dir.refuses(3, CREATE, &["platform.baremetal.hosts[0]", "of both"]);
 }
+
+/// Returns a directory in which the host `a`, with the cards `eno1` and `eno2`, has these interfaces.
+fn with_interfaces(interfaces: &str) -> Dir {
+    let dir = with_agent_config("");
+    let cards = "{name: eno1, macAddress: '52:54:00:00:00:01'}, {name: eno2, macAddress: '52:54:00:00:00:02'}";
+    let host = format!(
+        "{{hostname: a, interfaces: [{cards}], networkConfig: {{interfaces: [{interfaces}]}}}}"
+    );
+    dir.write(AGENT, format!("apiVersion: v1beta1\nhosts: [{host}]\n"));
+    dir
+}
+
+#[test]
+fn a_bridge_passes_tagged_frames() {
+    let dir = with_interfaces(
+        "{name: br0, type: linux-bridge, bridge: {port: [{name: eno1}]}, ipv4: {dhcp: true}}",
+    );
+    dir.ok(CREATE);
+    assert!(keyfile(&dir, "a", "br0").contains("\nvlan-filtering=false\n"));
+}
+
+#[test]
+fn a_static_address_of_another_network_is_not_the_nodes_beside_dhcp() {
+    let storage = "{name: eno1, ipv4: {address: [{ip: 10.9.0.5, prefix-length: 24}]}}";
+    let dir = with_interfaces(&format!("{storage}, {{name: eno2, ipv4: {{dhcp: true}}}}"));
+    dir.ok(CREATE);
+    let host = &dir.json("inventory.json")["hosts"]["a"];
+    assert_eq!(host["addresses"], json!([]));
+    assert_eq!(host["mac"], "52:54:00:00:00:02");
+    assert!(keyfile(&dir, "a", "eno1").contains("=10.9.0.5/24\n"));
+}
+
+#[test]
+fn what_nmstatectl_prints_of_a_card_is_taken_under_any_name() {
+    let dir = with_interfaces(
+        "{name: eth0, mac-address: '52:54:00:00:00:02', ipv4: {dhcp: true}, ipv6: {enabled: false, dhcp: true}, \
+          ethernet: {auto-negotiation: true, speed: 1000, duplex: full}}",
+    );
+    dir.append(CONFIG, "outputs: [kernel-arguments]\n");
+    dir.ok(CREATE);
+    let profile = keyfile(&dir, "a", "eth0");
+    assert!(profile.contains("\nmac-address=52:54:00:00:00:02\n"));
+    for unwanted in ["interface-name", "cloned", "speed=1000"] {
+        assert!(!profile.contains(unwanted), "{profile}");
+    }
+    assert!(dir.read("delivery/a.kargs").ends_with(":dhcp\n"));
+}
+
+#[test]
+fn a_network_that_would_not_come_up_is_refused() {
+    let bridge = |section| {
+        format!("{{name: br0, type: linux-bridge, ipv4: {{dhcp: true}}, bridge: {section}}}")
+    };
+    for (interfaces, problem) in [
+        (
+            "{name: eno1, ipv4: {enabled: true}}, {name: eno2}".into(),
+            "gives no link an address",
+        ),
+        (
+            bridge("{options: {group-forward-mask: 4}}"),
+            "three lowest bits",
+        ),
+        (
+            bridge("{port: [{name: eno1}, {name: eno2, stp-priority: 128}]}"),
+            "port[1].stp-priority: is not from 0 to 63",
+        ),
+        ("{name: 'sriov:eno1:0'}".into(), "virtual function"),
+    ] {
+        with_interfaces(&interfaces).refuses(3, "validate", &[problem]);
+    }
+}

@@ -39,7 +39,10 @@ fn named<'a>(value: &'a str, names: &[&'a str]) -> &'a str {
 
 impl Bond {
     pub(super) fn mode(&self) -> &str {
-        named(&self.mode, &MODES)
+        match self.mode.as_str() {
+            "lacp" => LACP,
+            mode => named(mode, &MODES),
+        }
     }
 
     pub(super) fn lacp_rate(&self) -> Option<&str> {

@@ -290,6 +290,10 @@ impl Document {
             link.written = value["interfaces"][index].as_object()?.clone();
             link.mac_address =
                 (link.mac_address.take()).map(|mac| mac.to_lowercase().replace('-', ":"));
+            // As in NMState, `enabled: false` turns DHCP off too.
+            for ip in [&mut link.ipv4, &mut link.ipv6] {
+                ip.dhcp &= ip.enabled != Some(false);
+            }
         }
         for (index, route) in document.routes.config.iter_mut().enumerate() {
             route.path = format!("{path}.routes.config[{index}]");
@@ -366,6 +370,12 @@ impl Interface {
         })
     }
 
+    /// Returns a key by which the link whose default route of `family` is used sorts first.
+    pub(super) fn route_order(&self, family: Family) -> (bool, Option<u32>) {
+        let route = self.default_route(family);
+        (route.is_none(), route.and_then(|route| route.metric))
+    }
+
     /// Returns the config path and the name of each link that this one is built on: its ports, or a
     /// VLAN's parent.
     pub(super) fn lower_links(&self) -> Vec<(String, String)> {
@@ -431,6 +441,13 @@ impl Ip {
     /// Returns whether the link gets an address, from DHCP or from `address`.
     pub(super) fn has_address(&self) -> bool {
         self.dhcp || !self.address.is_empty()
+    }
+}
+
+impl Ethernet {
+    /// Returns whether the card is set to negotiate its speed and duplex.
+    pub(super) fn negotiates(&self) -> bool {
+        self.auto_negotiation == Some(true)
     }
 }
 

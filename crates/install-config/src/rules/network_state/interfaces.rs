@@ -4,9 +4,11 @@ use super::{
     bonds,
     card::Card,
     document::{Document, Ethernet, Family, Identifier, Interface, Kind, Login, State},
+    limits,
 };
 use crate::{
     draft::Draft,
+    lint::Lint,
     rules::addresses::is_link_local,
     syntax::{self, matches_pattern},
 };
@@ -37,6 +39,7 @@ pub(super) fn apply(draft: &mut Draft, document: &mut Document, cards: &[Card]) 
         }
         check_name(draft, link);
         check_sections(draft, link);
+        limits::check(draft, link);
         for family in Family::BOTH {
             check_ip(draft, link, family);
         }
@@ -47,6 +50,22 @@ pub(super) fn apply(draft: &mut Draft, document: &mut Document, cards: &[Card]) 
     connect(draft, document);
     check_depth(draft, document);
     copy_macs(draft, document);
+    check_online(draft, document, cards);
+}
+
+/// Reports a network that describes all of the host's `cards`, and gives no link an address.
+fn check_online(draft: &mut Draft, document: &Document, cards: &[Card]) {
+    let links = || document.interfaces.iter();
+    let is_described = |card: &Card| links().any(|link| link.card.as_ref() == Some(&card.mac));
+    let is_online = |link: &Interface| Family::BOTH.iter().any(|family| link.is_online(*family));
+    if cards.iter().all(is_described) && !links().any(is_online) {
+        draft.allowable_error(
+            Lint::UnusableAddress,
+            &format!("{}.interfaces", document.path),
+            "gives no link an address, so the machine would stay offline",
+            "add an address or dhcp: true to one",
+        );
+    }
 }
 
 /// Fills in `by_name`, for the interfaces that will exist.
@@ -119,7 +138,9 @@ fn find_card(draft: &mut Draft, link: &mut Interface, macs: &HashMap<&str, &str>
             draft.error(&path, problem, "correct one of the two");
         }
     } else {
-        link.card = listed;
+        // Under a name that the host's interfaces lack, a card's own address still tells which it is.
+        let is_of_a_card = |mac: &String| macs.values().any(|card| card == mac);
+        link.card = listed.or(link.mac_address.clone().filter(is_of_a_card));
     }
     // A card need not be given the address that it has.
     link.mac_address
@@ -137,6 +158,13 @@ fn check_name(draft: &mut Draft, link: &Interface) {
     };
     if link.name.is_empty() {
         draft.error(&link.field("name"), "is required", "name the interface");
+    } else if link.name.starts_with("sriov:") {
+        let fix = "write the virtual function's real name, such as eno1v0";
+        draft.error(
+            &path,
+            "refers to a virtual function by its number, which is not supported",
+            fix,
+        );
     } else if link.name.len() > longest || !matches_pattern!(&link.name, r"\w[-\w.]*") {
         let fix = format!("use at most {longest} letters, digits, dots, hyphens and underscores");
         draft.error(&path, "is not a name that a link can have", fix);
@@ -205,10 +233,10 @@ fn check_ethernet(draft: &mut Draft, link: &Interface, ethernet: &Ethernet) {
     let field = |key: &str| link.field(&format!("ethernet.{key}"));
     let (has_speed, has_duplex) = (ethernet.speed.is_some(), ethernet.duplex.is_some());
     let key = if has_speed { "speed" } else { "duplex" };
-    if (has_speed || has_duplex) && ethernet.auto_negotiation != Some(false) {
+    if (has_speed || has_duplex) && ethernet.auto_negotiation.is_none() {
         let problem = "applies only with auto-negotiation: false";
         draft.error(&field(key), problem, "set that, or remove speed and duplex");
-    } else if has_speed != has_duplex {
+    } else if has_speed != has_duplex && !ethernet.negotiates() {
         draft.error(&field(key), "needs both speed and duplex", "add the other");
     }
     let Some(sr_iov) = &ethernet.sr_iov else {
@@ -277,13 +305,8 @@ fn check_ip(draft: &mut Draft, link: &Interface, family: Family) {
     let ip = link.ip(family);
     let field = |key: &str| link.field(&format!("{}.{key}", family.key()));
     if ip.enabled == Some(false) && ip.has_address() {
-        let key = if ip.address.is_empty() {
-            "dhcp"
-        } else {
-            "address"
-        };
         draft.error(
-            &field(key),
+            &field("address"),
             "has no effect with enabled: false",
             "correct one of the two",
         );

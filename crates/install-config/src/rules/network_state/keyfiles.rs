@@ -9,10 +9,11 @@
 //! | DNS | picks the link by the order of a hash map, which differs from run to run |
 //! | passwords and other free text | does not escape them |
 //! | LLDP | writes a boolean, where NetworkManager reads a number |
+//! | a bridge's `vlan-filtering` | turns it on, so that the bridge drops tagged frames |
 //! | the rest of [`complete`] | is older than those keys |
 
 use super::{
-    document::{Document, Family, Interface, Kind, MAIN_TABLE, State},
+    document::{Document, Ethernet, Family, Interface, Kind, MAIN_TABLE, State},
     ini::Ini,
 };
 use crate::{config::described::Keyfile, draft::Draft};
@@ -101,6 +102,12 @@ fn for_nmstate(link: &Interface) -> Value {
             item[key] = value.clone();
         }
     }
+    // A card that negotiates has no fixed speed, although `nmstatectl show` prints the current one.
+    if link.ethernet.as_ref().is_some_and(Ethernet::negotiates)
+        && let Some(section) = item["ethernet"].as_object_mut()
+    {
+        section.retain(|key, _| key != "speed" && key != "duplex");
+    }
     for family in Family::BOTH
         .into_iter()
         .filter(|_| link.controller.is_none())
@@ -160,6 +167,9 @@ fn complete(file: &mut Ini, link: &Interface, document: &Document) {
         .is_some_and(|vlan| vlan.is_service_vlan())
     {
         file.set("vlan", "protocol", "802.1ad");
+    }
+    if link.kind == Kind::LinuxBridge {
+        file.set("bridge", "vlan-filtering", false);
     }
     // The option `primary` needs the card's real name. A port's priority has the same effect.
     if link.kind == Kind::Bond && primary_card(link, document).is_some() {

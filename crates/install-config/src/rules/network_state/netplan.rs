@@ -160,7 +160,7 @@ fn link_obstacle(link: &Interface, document: &Document) -> Option<Obstacle> {
         );
     }
     if let Some(ethernet) = &link.ethernet {
-        if ethernet.speed.is_some() {
+        if ethernet.speed.is_some() && !ethernet.negotiates() {
             return at("ethernet.speed", "a fixed speed");
         }
         let may_be_function = |other: &Interface| {

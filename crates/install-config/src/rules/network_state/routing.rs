@@ -76,7 +76,7 @@ fn main_link(document: &mut Document, family: Family) -> Option<&mut Interface> 
         .interfaces
         .iter_mut()
         .filter(|link| link.is_online(family));
-    links.min_by_key(|link| link.default_route(family).is_none())
+    links.min_by_key(|link| link.route_order(family))
 }
 
 fn add_rule(draft: &mut Draft, document: &mut Document, path: &str, rule: &Rule) {
