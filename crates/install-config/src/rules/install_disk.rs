@@ -33,6 +33,15 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
             ),
             None => {}
         }
+        let listed = draft.items("controlPlane.hosts").len() as u64;
+        if listed < draft.number("controlPlane.replicas") && !draft.is_installed() {
+            draft.warn(
+                Lint::IncompleteOutput,
+                &output,
+                "does not install the control-plane machines that are not listed",
+                "complete controlPlane.hosts, or boot the others from their pool's file",
+            );
+        }
         installable_hosts(draft, hosts, &output);
     }
 }

@@ -12,7 +12,7 @@ bootstrapHost: {name: b, mac: "52:54:00:00:00:09"}
 compute: [{name: worker, replicas: 2, node: {installDisk: /dev/sda}, hosts: [{name: a, mac: "52:54:00:00:00:01"}, {name: w}]}]
 # error: compute[0].hosts[1].mac: is required for the live output
 # error: bootstrapHost.node.installDisk: is required for the live output
-# nothing: outputs[0]
+# warning: outputs[0]: does not install the control-plane machines that are not listed
 --- # a running cluster's older hosts need no disk
 platform: {none: {}}
 installed: true

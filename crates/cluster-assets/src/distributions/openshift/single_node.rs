@@ -87,7 +87,7 @@ pub(crate) fn check(config: &Config) -> Result<()> {
         refuse(
             DISK_FIELD,
             "must name the disk that the node is installed on",
-            "write one such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4",
+            "write one such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4, or add live to outputs to use the host's own install disk",
         );
     }
     if config.bootstrap_host.is_some() {
