@@ -11,9 +11,9 @@ use std::io::Write;
 pub const CAPACITY: usize = 256 * 1024;
 /// The bytes to allow for the cpio archive in which coreos-installer puts the config.
 const ARCHIVE_BYTES: usize = 512;
-/// The size of xz's dictionary. coreos-installer's is 64 times as large, which would take most of a
+/// The size of xz's dictionary. coreos-installer's is 256 times as large, which would take most of a
 /// run's memory. Similar hosts stand next to each other, so it would gain almost nothing.
-const DICTIONARY_BYTES: u32 = 1024 * 1024;
+const DICTIONARY_BYTES: u32 = 256 * 1024;
 
 /// Returns the number of bytes that `config` takes in the live ISO, where `coreos-installer iso
 /// ignition embed` stores it with `xz -9`.
