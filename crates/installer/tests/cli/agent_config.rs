@@ -648,3 +648,19 @@ fn a_network_that_would_not_come_up_is_refused() {
         with_interfaces(&interfaces).refuses(3, "validate", &[problem]);
     }
 }
+
+#[test]
+fn a_clone_that_lacks_the_ignored_file_keeps_its_hosts() {
+    let dir = with_agent_config("");
+    let login = "802.1x: {identity: a, eap-methods: [md5], password: hunter2hunter2}";
+    dir.replace(AGENT, "state: up", &format!("state: up\n      {login}"));
+    dir.shell(
+        "git init -q; $installer create ignition-configs; git check-ignore agent-config.yaml",
+    );
+    dir.append(CONFIG, "installed: true\n");
+    dir.ok(CREATE);
+    dir.shell("rm agent-config.yaml state/cache.json");
+    dir.refuses(3, CREATE, &["secret-deleted", AGENT]);
+    dir.ok(&format!("{CREATE} --allow secret-deleted"));
+    assert!(!dir.path("hosts/a.ign").exists());
+}

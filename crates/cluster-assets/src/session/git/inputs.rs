@@ -14,7 +14,7 @@ use crate::{
     },
 };
 use asset_graph::{Diagnostic, Outcome, Result, exclude_from_git, is_file, read_regular_file};
-use install_config::{FILE_NAME, Lint, Referenced};
+use install_config::{AGENT_FILE_NAME, FILE_NAME, Lint, Referenced};
 use programs::sops;
 use std::{
     cell::LazyCell,
@@ -40,6 +40,7 @@ impl Session<'_> {
                 .into_iter()
                 .map(|path| (path, true)),
         );
+        let hides_agent_config = inputs.get(&self.plan.dir.join(AGENT_FILE_NAME)) == Some(&true);
         inputs.insert(
             self.store.secrets_path().into(),
             !self.store.encrypts_secrets(),
@@ -62,12 +63,14 @@ impl Session<'_> {
                     .map(|name| name.display().to_string()),
             );
         }
+        // A clone that lacks this file would remove its hosts.
+        ignored.extend((hides_agent_config && !is_allowed).then(|| AGENT_FILE_NAME.into()));
         let mut missing = self.wanted_but_missing();
         missing.retain(|_| !self.reporter.allows(Lint::SecretDeleted));
-        Ok((
-            secret_files,
-            outcome.list_ignored_manifests(ignored, missing),
-        ))
+        let mut newly_ignored = outcome.list_ignored_manifests(ignored, missing);
+        // Its secret has a warning of its own.
+        newly_ignored.retain(|path| path != AGENT_FILE_NAME);
+        Ok((secret_files, newly_ignored))
     }
 
     /// Tells git to ignore the keys in `pki_folder` and the secret files that the config refers to.
@@ -305,7 +308,7 @@ impl Session<'_> {
         let extra = plan.config.extra_manifests.iter().map(String::as_str);
         let places: Vec<&str> = extra
             .chain(plan.manifest_folders().iter().copied())
-            .chain(["kubeadm"])
+            .chain(["kubeadm", AGENT_FILE_NAME])
             .collect();
         let places = LazyCell::new(|| {
             let sources = self.source_files().into_iter().map(|file| file.path);
@@ -322,7 +325,8 @@ impl Session<'_> {
 
     /// Returns an error for each manifest that this git clone lacks because it holds a secret and
     /// was never committed. A read-only run without the secrets gets warnings instead. An installed
-    /// cluster gets neither, since its user-data no longer embeds manifests.
+    /// cluster gets neither, since its user-data no longer embeds manifests. A missing
+    /// `agent-config.yaml` is always reported.
     pub(in crate::session) fn missing_manifests(&self) -> Vec<Diagnostic> {
         let problem = "is missing: it holds a secret, so git has not carried it";
         let finding = |path: String, other_way: &str| {
@@ -336,12 +340,18 @@ impl Session<'_> {
             }
         };
         let mut paths = self.wanted_but_missing();
+        let lacks_hosts = paths.extract_if(.., |path| path == AGENT_FILE_NAME).next();
         paths.retain(|_| !self.plan.config.is_installed());
         let (sources, manifests) = self.split_by_reader(paths);
         let by_sops = ", or encrypt it there with sops and commit it";
         let manifests = manifests.into_iter().map(|path| finding(path, by_sops));
         manifests
-            .chain(sources.into_iter().map(|path| finding(path, "")))
+            .chain(
+                sources
+                    .into_iter()
+                    .chain(lacks_hosts)
+                    .map(|path| finding(path, "")),
+            )
             .collect()
     }
 }
