@@ -17,11 +17,20 @@ pub fn kustomize(folder: &Path, programs: &Programs) -> Result<Vec<u8>, Error> {
         return Ok(finished.stdout);
     }
     let stderr = String::from_utf8_lossy(&finished.stderr);
-    let error = stderr.lines().find_map(|line| line.strip_prefix("error: "));
+    let error = stderr.lines().find_map(cause);
     let other = stderr.lines().find(|line| !line.starts_with("# Warning"));
     let status = finished.status.to_string();
     Err(Error::Failed(
         "kubectl",
-        error.or(other).unwrap_or(&status).into(),
+        error.unwrap_or(other.unwrap_or(&status).into()),
     ))
+}
+
+/// Returns the cause in a line of kubectl's error. Some builds, such as Google Cloud's, print it as
+/// a log entry.
+fn cause(line: &str) -> Option<String> {
+    match line.split_once("\"command failed\" err=") {
+        Some((_, quoted)) => serde_json::from_str(quoted).ok(),
+        None => line.strip_prefix("error: ").map(String::from),
+    }
 }
