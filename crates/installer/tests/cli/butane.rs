@@ -259,6 +259,22 @@ fn git_ignores_a_config_with_a_private_inline_file() {
     );
 }
 
+#[test]
+fn git_ignores_the_users_own_translation_of_a_secret_config() {
+    let dir = openshift();
+    dir.shell("git init -q");
+    let private = "{path: /etc/chap, mode: 0600, contents: {inline: secret}}";
+    dir.replace(SOURCE, "files: [", &format!("files: [{private}, "));
+    dir.write("openshift/98-app.yaml", machine_config("data:,a%3A%20b%0A"));
+    run(&dir, 0, CREATE);
+    assert!(!dir.shell("git add -A; git ls-files").contains("98-app"));
+    run(&dir, 0, "create ignition-configs");
+    assert!(
+        dir.shipped("bootstrap.ign")
+            .contains_key("/opt/openshift/openshift/98-app.yaml")
+    );
+}
+
 /// A Butane config with an encrypted RAID, and what butane makes of it.
 const DISKS: &str = r#"variant: flatcar
 version: 1.1.0

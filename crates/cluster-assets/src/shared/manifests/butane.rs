@@ -43,6 +43,7 @@ pub(crate) struct ButaneFile {
 struct HandTranslation {
     path: PathBuf,
     objects: Vec<Manifest>,
+    was_encrypted: bool,
 }
 
 /// Returns the files that the MachineConfigs in a manifest file write on the nodes.
@@ -90,10 +91,14 @@ impl ButaneFile {
             .into_iter()
             .filter(|path| is_shipped(path))
             .find_map(|path| {
-                let text = SourceFile::read(&path, programs).ok()?.text;
-                let mut objects = split("", text.as_bytes()).ok()?;
+                let (bytes, was_encrypted) = decrypted(&path, programs).ok()?;
+                let mut objects = split("", &bytes).ok()?;
                 objects.retain(|object| object.id.kind == MACHINE_CONFIG);
-                (!objects.is_empty()).then_some(HandTranslation { path, objects })
+                (!objects.is_empty()).then_some(HandTranslation {
+                    path,
+                    objects,
+                    was_encrypted,
+                })
             });
     }
 
@@ -118,10 +123,15 @@ impl ButaneFile {
         }))
     }
 
-    /// Returns the config's own file, and then its local files.
+    /// Returns the config's own file, and then its local files. If the config has a secret, the
+    /// user's own translation follows, since it has that secret too.
     pub(super) fn input_files(&self) -> Vec<InputFile> {
         let own = InputFile::new(&self.path, self.has_inline_secret() && !self.was_encrypted);
-        Vec::from_iter([own].into_iter().chain(self.local_files()))
+        let local_files = self.local_files();
+        let has_secret = self.has_inline_secret() || local_files.iter().any(|file| file.is_secret);
+        let by_hand = self.by_hand.iter().filter(|_| has_secret);
+        let by_hand = by_hand.map(|file| InputFile::new(&file.path, !file.was_encrypted));
+        Vec::from_iter([own].into_iter().chain(local_files).chain(by_hand))
     }
 
     /// Returns the MachineConfig, or `None` if the user's own translation is shipped in its place.
