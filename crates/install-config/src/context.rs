@@ -7,7 +7,7 @@ use crate::{
 use jiff::Timestamp;
 use programs::Programs;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -42,7 +42,7 @@ pub struct Context<'a> {
     /// The Kubernetes version that the last run in this directory used. It is used again unless the
     /// config names another.
     pub last_version: Option<String>,
-    /// The names of OpenShift's control-plane and arbiter hosts in the last run, if it recorded them.
+    /// OpenShift's control-plane and arbiter hosts, if an earlier run recorded them.
     pub last_roles: Option<LastRoles>,
     /// The current time, against which a Kubernetes version's end of life is compared.
     pub now: Timestamp,
@@ -73,13 +73,14 @@ pub struct Context<'a> {
     pub unwritten: BTreeMap<String, Vec<u8>>,
 }
 
-/// The hosts that were not workers in the last run. Once the cluster is installed, a host without a
+/// The hosts that earlier runs did not have as workers. Once the cluster is installed, a host without a
 /// `role` gets its role from these, and no longer from its place in the list.
+#[derive(Clone, Default)]
 pub struct LastRoles {
-    /// The names of the control plane's hosts.
-    pub control_plane: Vec<String>,
-    /// The names of the arbiter pool's hosts.
-    pub arbiter: Vec<String>,
+    /// The names and the MAC addresses of the control plane's hosts.
+    pub control_plane: BTreeSet<String>,
+    /// The names and the MAC addresses of the arbiter pool's hosts.
+    pub arbiter: BTreeSet<String>,
 }
 
 /// The config's defaults that come from earlier runs in the install directory, because a running

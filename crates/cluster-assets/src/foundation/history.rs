@@ -74,10 +74,10 @@ pub(crate) struct Remembered {
     /// The name of the control-plane host that runs `kubeadm init`.
     #[serde(rename = "founder")]
     pub(crate) first_node: Option<String>,
-    /// The names of the control plane's hosts, joined by commas. They are recorded only if
-    /// `agent-config.yaml` or `platform.baremetal.hosts` describes a host.
+    /// The names and MAC addresses of the control plane's hosts, joined by commas. They are recorded
+    /// once `agent-config.yaml` or `platform.baremetal.hosts` describes a host.
     pub(crate) control_plane_hosts: Option<String>,
-    /// The names of the arbiter pool's hosts, which are recorded in the same way.
+    /// The arbiter pool's hosts, which are recorded in the same way.
     pub(crate) arbiter_hosts: Option<String>,
     /// The earliest expiry among the CA certificates that the cluster was created with.
     #[serde(rename = "founding-ca-expiry")]
@@ -185,7 +185,7 @@ impl Remembered {
         }
     }
 
-    /// Returns the hosts that were not workers in the last run, if it recorded them.
+    /// Returns the hosts that are not workers, if a run has recorded them.
     pub(crate) fn last_roles(&self) -> Option<LastRoles> {
         let names = |list: &String| list.split_terminator(',').map(String::from).collect();
         Some(LastRoles {

@@ -8,7 +8,7 @@ use super::{
     targets::{Target, Targets},
 };
 use asset_graph::{Graph, Result};
-use install_config::{Config, Distribution, ProgramDefaults};
+use install_config::{Config, Distribution, LastRoles, ProgramDefaults};
 use jiff::Timestamp;
 use std::{
     collections::BTreeSet,
@@ -48,6 +48,8 @@ pub struct Plan {
     /// The name of the control-plane host that runs `kubeadm init`, or ran it. The config may have
     /// dropped that host since.
     pub(crate) first_node: Option<String>,
+    /// The hosts that earlier runs recorded as not being workers.
+    pub(crate) last_roles: Option<LastRoles>,
     /// Whether the keys in the secrets file are, or would be, generated with `installed: true`
     /// already in the config. Such keys cannot be the running cluster's.
     pub(crate) identity_is_newer_than_cluster: bool,
@@ -130,6 +132,7 @@ impl Plan {
             absent_secret_inputs: invocation.absent_secret_inputs,
             now: invocation.now,
             first_node: last.first_node.clone().or_else(|| first_host(&config)),
+            last_roles: last.last_roles(),
             identity_is_newer_than_cluster: identity_is_newer_than_cluster(&config, history),
             had_identity: history.has_identity,
             seen_running: last.seen_running.filter(|_| !is_new_cluster),

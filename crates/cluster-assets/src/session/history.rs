@@ -14,7 +14,7 @@ use crate::{
     shared::platforms::machines,
 };
 use asset_graph::{Asset, Result, Store};
-use install_config::{Architecture, Defaults, Pool};
+use install_config::{Architecture, Defaults, LastRoles, Pool};
 
 /// Reads what earlier runs have recorded in the install directory. With `starts_new_cluster`, the
 /// config gets the current defaults, and not those kept for the old cluster.
@@ -83,15 +83,13 @@ fn defaults_of_cluster(store: &Store, last: &Remembered, targets: &Targets) -> D
 /// `None`, and is filled in once the CAs have been generated.
 pub(super) fn to_remember(plan: &Plan) -> Remembered {
     let config = &plan.config;
-    let mut hosts = config.pools().flat_map(|pool| &pool.hosts);
-    let has_described_host = hosts.any(|host| host.described_network.is_some());
-    let host_names = |pool: &Option<Pool>| {
-        let pool = pool.as_ref().filter(|_| has_described_host)?;
-        Some(comma_separated(pool.hosts.iter().map(|host| &host.name)))
-    };
+    let roles = roles_to_remember(plan);
+    let roles = roles.as_ref();
     Remembered {
-        control_plane_hosts: host_names(&config.control_plane),
-        arbiter_hosts: host_names(&config.arbiter),
+        control_plane_hosts: roles.map(|roles| comma_separated(&roles.control_plane)),
+        arbiter_hosts: roles
+            .filter(|roles| !roles.arbiter.is_empty())
+            .map(|roles| comma_separated(&roles.arbiter)),
         // Nodes that join an existing cluster do not decide its settings.
         fixed: match config.control_plane {
             Some(_) => FixedSettings::of(config),
@@ -124,6 +122,35 @@ pub(super) fn to_remember(plan: &Plan) -> Remembered {
             .filter(|_| plan.targets.has_boot_files()),
         ca_expiry: None,
     }
+}
+
+/// Returns the hosts that are not workers, or `None` if no host may lack a role. An installed
+/// cluster's earlier ones stay unless they are now workers, so that a master which is left out while
+/// it is replaced comes back as a master.
+fn roles_to_remember(plan: &Plan) -> Option<LastRoles> {
+    let config = &plan.config;
+    let last = plan.last_roles.clone().filter(|_| config.is_installed());
+    let mut hosts = config.pools().flat_map(|pool| &pool.hosts);
+    if last.is_none() && hosts.all(|host| host.described_network.is_none()) {
+        return None;
+    }
+    let mut roles = last.unwrap_or_default();
+    for text in config.pools().flat_map(names_and_macs) {
+        roles.control_plane.remove(&text);
+        roles.arbiter.remove(&text);
+    }
+    roles
+        .control_plane
+        .extend(config.control_plane.iter().flat_map(names_and_macs));
+    roles
+        .arbiter
+        .extend(config.arbiter.iter().flat_map(names_and_macs));
+    Some(roles)
+}
+
+fn names_and_macs(pool: &Pool) -> impl Iterator<Item = String> {
+    let hosts = pool.hosts.iter();
+    hosts.flat_map(|host| host.macs().chain([host.name.as_str()]).map(String::from))
 }
 
 /// Returns what this run makes of the `cluster` section of `release.json`, if there is one.

@@ -543,12 +543,32 @@ fn the_hosts_of_an_installed_cluster_keep_their_roles() {
     let dir = with_baremetal_hosts("");
     dir.ok(CREATE);
     dir.append(CONFIG, "installed: true\n");
-    dir.replace(CONFIG, "name: m2,", "name: new,");
+    // The master m2 gives way to another machine, and then returns under another name.
+    let (old, new) = (
+        "m2, bootMACAddress: '52:54:00:00:01:02'",
+        "new, bootMACAddress: '52:54:00:00:01:09'",
+    );
+    dir.replace(CONFIG, old, new);
     dir.ok(CREATE);
     assert_eq!(
         roles(&dir),
         "m1=master m3=master m4=worker m5=worker new=worker"
     );
+    dir.replace(CONFIG, new, &old.replace("m2", "back"));
+    dir.ok(CREATE);
+    assert_eq!(
+        roles(&dir),
+        "back=master m1=master m3=master m4=worker m5=worker"
+    );
+}
+
+#[test]
+fn a_host_needs_a_role_if_the_cluster_was_installed_without_the_file() {
+    let dir = Dir::openshift("baremetal");
+    dir.ok(CREATE);
+    dir.append(CONFIG, "installed: true\n");
+    dir.write(AGENT, HOSTS);
+    dir.refuses(3, CREATE, &["agent-config.hosts[0].role: is required"]);
 }
 
 #[test]

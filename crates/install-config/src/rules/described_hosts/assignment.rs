@@ -2,7 +2,7 @@
 
 use super::{descriptions::Description, roles::Role};
 use crate::{context::LastRoles, draft::Draft, fields::AGENT, lint::Lint};
-use std::net::IpAddr;
+use std::{collections::BTreeSet, net::IpAddr};
 
 /// Returns each of `machines` with the config path of its pool, in the same order.
 ///
@@ -15,9 +15,17 @@ pub(super) fn assign(
     mut machines: Vec<Description>,
     last_roles: Option<&LastRoles>,
 ) -> Vec<(Description, String)> {
-    if let Some(last) = last_roles.filter(|_| draft.is_installed()) {
-        for machine in &mut machines {
-            machine.role.get_or_insert(last_role(last, &machine.name));
+    if draft.is_installed() {
+        for machine in machines.iter_mut().filter(|machine| machine.role.is_none()) {
+            match last_roles {
+                Some(last) => machine.role = Some(last_role(last, machine)),
+                // The file may list the whole cluster, or only a new worker.
+                None if machine.path.starts_with(AGENT) => draft.require(
+                    &machine.field("role"),
+                    "write master, arbiter or worker, since the cluster was installed without this file",
+                ),
+                None => {}
+            }
         }
     }
     let rendezvous: Option<IpAddr> = draft.parsed(&format!("{AGENT}.rendezvousIP"));
@@ -56,11 +64,17 @@ pub(super) fn assign(
     machines.into_iter().filter_map(with_pool).collect()
 }
 
-/// Returns the role that the host `name` had in the last run, or `Worker` if it is new.
-fn last_role(last: &LastRoles, name: &String) -> Role {
-    if last.control_plane.contains(name) {
+/// Returns the role that was recorded for the name or a MAC address of `machine`, or else `Worker`.
+fn last_role(last: &LastRoles, machine: &Description) -> Role {
+    let macs = || machine.cards.iter().map(|card| &card.mac);
+    let is_in = |known: &BTreeSet<String>| {
+        macs()
+            .chain([&machine.name])
+            .any(|text| known.contains(text))
+    };
+    if is_in(&last.control_plane) {
         Role::Master
-    } else if last.arbiter.contains(name) {
+    } else if is_in(&last.arbiter) {
         Role::Arbiter
     } else {
         Role::Worker
