@@ -93,14 +93,16 @@ impl Listed {
     }
 
     /// Returns the host that has the name or one of the MAC addresses of `machine`. It records an
-    /// error if they are those of two hosts.
+    /// error if they are those of two hosts of the pools. The bootstrap machine may join one later.
     fn find(&self, draft: &mut Draft, machine: &Description) -> Option<&DraftHost> {
         let macs = machine.cards.iter().map(|card| card.mac.as_str());
         let identifiers = macs.chain([self.short(&machine.name)]);
         let mut hosts =
             identifiers.filter_map(|text| self.hosts.get(*self.by_identifier.get(text)?));
         let host = hosts.next()?;
-        if let Some(other) = hosts.find(|other| other.path != host.path) {
+        if let Some(other) = hosts
+            .find(|other| other.path != host.path && other.pool.is_some() && host.pool.is_some())
+        {
             let problem = format!(
                 "has the name or a MAC address of both {} and {}",
                 host.path, other.path
@@ -127,8 +129,15 @@ fn report_twice(draft: &mut Draft, path: &str, host: &DraftHost) {
 /// Adds each host of `agent-config.yaml` to its pool.
 fn add_agent_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     let listed = Listed::read(draft);
-    let mut machines = Vec::new();
+    let (mut machines, mut by_short_name) = (Vec::new(), HashMap::new());
     for machine in descriptions::of_agent_config(draft) {
+        // Two equal names are reported with those of the pools' own hosts.
+        let short = listed.short(&machine.name).to_owned();
+        let earlier = by_short_name.insert(short, machine.name.clone());
+        if let Some(name) = earlier.filter(|name| *name != machine.name) {
+            let problem = format!("is another spelling of the earlier host {name}");
+            draft.error(&machine.name_path, problem, "rename one of the two");
+        }
         match listed.find(draft, &machine) {
             Some(host) => report_twice(draft, &machine.path, host),
             None => machines.push(machine),
@@ -161,12 +170,23 @@ fn add_baremetal_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     machines.retain(|machine| {
         let is_left_out = machine.network.is_none() && may_be_listed(draft, machine, &unmatched);
         if is_left_out {
-            let problem = "adds no host: its pool is full, with a host that may be this machine under another name";
-            let fix = "use one name for the machine in both places, or raise the pool's replicas";
+            let problem = "adds no host, since a pool that lists all its replicas may have this machine under another name";
+            let fix = "use one name for the machine in both places; or give it the role of a pool that has room";
             draft.warn(Lint::UnusedSetting, &machine.path, problem, fix);
         }
         !is_left_out
     });
+    let replicas = |pool: &String| draft.number(&format!("{pool}.replicas"));
+    let in_pools = listed.hosts.iter().filter(|host| host.pool.is_some());
+    let count = (in_pools.count() + machines.len()) as u64;
+    if !unmatched.is_empty()
+        && !machines.is_empty()
+        && count > draft.pools().iter().map(replicas).sum()
+    {
+        let problem = "gives the pools more hosts than replicas, so a machine may be listed twice under different names";
+        let fix = "use one name for each machine in both places, or raise the replicas";
+        draft.warn(Lint::UnusedSetting, BAREMETAL_HOSTS, problem, fix);
+    }
     for (machine, pool) in assignment::assign(draft, machines, last_roles) {
         let host = add_host(draft, machine, &pool);
         time_servers::add_to_baremetal_host(draft, &host, &pool);
@@ -187,7 +207,9 @@ fn may_be_listed(draft: &Draft, machine: &Description, unmatched: &HashSet<&Stri
         Some(role) => may_be_in(role),
         None => {
             full_pool(Role::Master).is_some()
-                && [Role::Master, Role::Worker].into_iter().any(may_be_in)
+                && [Role::Master, Role::Arbiter, Role::Worker]
+                    .into_iter()
+                    .any(may_be_in)
         }
     }
 }

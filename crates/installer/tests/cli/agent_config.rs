@@ -579,7 +579,7 @@ fn one_more_listed_host_leaves_the_baremetal_hosts_in_their_pools() {
         "- name: worker\n",
         "- name: worker\n  hosts: [{name: w}]\n",
     );
-    dir.ok(CREATE);
+    assert!(dir.ok(CREATE).err.contains("more hosts than replicas"));
     assert_eq!(
         roles(&dir),
         "m1=master m2=master m3=master m4=worker m5=worker w=worker"
@@ -683,4 +683,26 @@ fn a_clone_that_lacks_the_ignored_file_keeps_its_hosts() {
     dir.refuses(3, CREATE, &["secret-deleted", AGENT]);
     dir.ok(&format!("{CREATE} --allow secret-deleted"));
     assert!(!dir.path("hosts/a.ign").exists());
+}
+
+#[test]
+fn a_short_and_a_full_name_are_one_host() {
+    let dir = with_agent_config("");
+    dir.replace(AGENT, "hostname: b", "hostname: a.demo.example.com");
+    dir.refuses(3, CREATE, &["agent-config.yaml:28", "another spelling"]);
+}
+
+#[test]
+fn the_bootstrap_machine_may_be_a_later_worker_among_the_baremetal_hosts() {
+    let dir = with_baremetal_hosts("");
+    dir.replace(
+        CONFIG,
+        "- name: worker\n",
+        "- name: worker\n  hosts: [{name: m5}]\n",
+    );
+    dir.append(
+        CONFIG,
+        "bootstrapHost: {name: b, mac: '52:54:00:00:01:05'}\n",
+    );
+    dir.ok("validate");
 }
