@@ -33,13 +33,16 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
             ),
             None => {}
         }
-        let listed = draft.items("controlPlane.hosts").len() as u64;
-        if listed < draft.number("controlPlane.replicas") && !draft.is_installed() {
+        let lacks_hosts = |pool: &&str| {
+            let listed = draft.items(&format!("{pool}.hosts")).len() as u64;
+            listed < draft.number(&format!("{pool}.replicas")) && !draft.is_installed()
+        };
+        if let Some(pool) = ["controlPlane", "arbiter"].into_iter().find(lacks_hosts) {
             draft.warn(
                 Lint::IncompleteOutput,
                 &output,
                 "does not install the control-plane machines that are not listed",
-                "complete controlPlane.hosts, or boot the others from their pool's file",
+                format!("complete {pool}.hosts, or boot the others from their pool's file"),
             );
         }
         installable_hosts(draft, hosts, &output);
@@ -201,7 +204,10 @@ fn installable_hosts(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
         }
     }
     let fix = "set node.os to fedora-coreos, or use the output nocloud or kernel-arguments";
-    if !has_any && missing.is_empty() {
+    if !has_any && missing.is_empty() && other_os.is_none() {
+        let fix = "list hosts in the pools or in agent-config.yaml. In a clone, copy that file in if git ignores it";
+        draft.error(output, "has no host to install", fix);
+    } else if !has_any && missing.is_empty() {
         draft.error(output, "installs only CoreOS, which no host runs", fix);
     } else if let Some(name) = other_os {
         let problem = format!("leaves out the hosts that do not run CoreOS, such as {name}");

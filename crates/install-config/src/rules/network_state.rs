@@ -17,7 +17,7 @@ mod routing;
 
 use crate::{config::described::NetworkState, draft::Draft, syntax::is_mac_address};
 pub(super) use card::Card;
-use document::{Document, Family, Interface, Kind, State};
+use document::{Document, Family, Interface, Ip, Kind, State};
 use ipnet::IpNet;
 pub(super) use netplan::Obstacle;
 use std::net::IpAddr;
@@ -102,13 +102,17 @@ fn summary(draft: &Draft, document: &Document, state: NetworkState) -> Network {
     });
     // With no such address, DHCP gives the node's, and the static ones are of other networks.
     let is_nodes = |(_, address, link): &(String, IpNet, &Interface)| {
-        position(address).is_some() || link.default_route(Family::of(address.addr())).is_some()
+        let has_default_route = link.default_route(Family::of(address.addr())).is_some();
+        position(address).is_some() || !is_named && has_default_route
     };
-    let mut up = document
+    let up = document
         .interfaces
         .iter()
         .filter(|link| link.state == State::Up);
-    let dhcp_link = up.find(|link| link.ipv4.dhcp || link.ipv6.dhcp);
+    let takes_gateway = |ip: &Ip| ip.dhcp && ip.auto_gateway != Some(false);
+    let dhcp_link = up
+        .filter(|link| link.ipv4.dhcp || link.ipv6.dhcp)
+        .min_by_key(|link| !takes_gateway(&link.ipv4) && !takes_gateway(&link.ipv6));
     if dhcp_link.is_some() && !addresses.first().is_some_and(is_nodes) {
         addresses.clear();
     }

@@ -622,6 +622,12 @@ fn a_bridge_passes_tagged_frames() {
 fn a_static_address_of_another_network_is_not_the_nodes_beside_dhcp() {
     let storage = "{name: eno1, ipv4: {address: [{ip: 10.9.0.5, prefix-length: 24}]}}";
     let dir = with_interfaces(&format!("{storage}, {{name: eno2, ipv4: {{dhcp: true}}}}"));
+    let backup = "{destination: 0.0.0.0/0, next-hop-address: 10.9.0.1, next-hop-interface: eno1, metric: 900}";
+    dir.replace(
+        AGENT,
+        "networkConfig: {",
+        &format!("networkConfig: {{routes: {{config: [{backup}]}}, "),
+    );
     dir.ok(CREATE);
     let host = &dir.json("inventory.json")["hosts"]["a"];
     assert_eq!(host["addresses"], json!([]));
