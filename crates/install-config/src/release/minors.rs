@@ -86,6 +86,8 @@ pub enum Change {
     NoWasmExtension,
     /// OpenShift has OS image streams, and the bootstrap host takes the node image of the chosen one.
     OsStreams,
+    /// The Network object has `networkObservability`.
+    NetworkObservability,
     /// OKD has an OS image stream too, `centos-10`.
     OkdOsStream,
     /// The OSImageStream object has the API version `v1`, instead of `v1alpha1`.
@@ -253,6 +255,7 @@ const ROWS: [Row; 6] = [
             Change::ClusterApiCapabilities,
             Change::FencingByMac,
             Change::GcpSovereignCloud,
+            Change::NetworkObservability,
             Change::OkdOsStream,
             Change::OsImageStreamV1,
             Change::OsStreamInCopy,

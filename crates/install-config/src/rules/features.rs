@@ -54,11 +54,10 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     require_change(draft, "arbiter", Change::TwoNodeTopologies);
     require_gate(draft, "controlPlane.fencing", "DualReplica");
     require_gate(draft, "arbiter", "HighlyAvailableArbiter");
-    require_gate(
-        draft,
-        "networking.networkObservability",
-        "NetworkObservabilityInstall",
-    );
+    let observability = "networking.networkObservability";
+    if require_change(draft, observability, Change::NetworkObservability) {
+        require_gate(draft, observability, "NetworkObservabilityInstall");
+    }
     okd_feature_set(draft);
     arbiter(draft, platform);
     fencing(draft);

@@ -269,3 +269,8 @@ release: 4.21.0
 networking: {machineNetwork: [{cidr: 192.0.2.0/24}]}
 platform: {baremetal: {apiVIPs: [192.0.2.5], ingressVIPs: [192.0.2.7], provisioningNetworkGateway: 172.22.0.1}}
 # error: platform.baremetal.provisioningNetworkGateway: is newer than the release
+--- # Network Observability before 5.0, whose Network object lacks the field
+release: 4.18.1
+platform: {none: {}}
+networking: {networkObservability: {installationPolicy: NoAction}}
+# error: networking.networkObservability: is newer than the release
