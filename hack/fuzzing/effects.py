@@ -84,12 +84,15 @@ def is_documented(root: Field, place: Place, config: Any) -> bool:
 
 
 def holds(sentence: str, root: Field, place: Place, config: Any) -> bool:
-    """Tells whether a config meets a sentence's conditions: distributions, "with FIELD," and "without FIELD"."""
+    """Tells whether a config meets a sentence's conditions: distributions, a role, "with FIELD," and "without FIELD"."""
     named = [name for name in root.children["distribution"].allowed if mentions(sentence, [name])]
     if named and distribution_of(config) not in named:
         return False
     if any(name in root.children and not config.get(name) for name in re.findall(r"[Ww]ith (\w+),", sentence)):
         return False
+    if role := re.search(r"with the role (\w+)", sentence):
+        entries = [documents.get(config, place[:end]) for end in range(len(place))]
+        return any(isinstance(entry, dict) and entry.get("role") == role[1] for entry in entries)
     needed = re.search(r"no effect without (?:a )?(\w+\.)?(\w+)", sentence)
     if not needed:
         return True
