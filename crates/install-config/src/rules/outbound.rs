@@ -234,6 +234,17 @@ fn one_policy_each(draft: &mut Draft) {
 /// Checks that each mirror of a repository ends with that repository's name. containerd mirrors
 /// whole registries: it can put a prefix before a name, but cannot change it.
 fn containerd_mirror(draft: &mut Draft, entry: &str) {
+    for mirror in draft.items(&format!("{entry}.mirrors")) {
+        if draft.text(&mirror).starts_with('[') {
+            draft.error_or_warning(
+                !draft.is_installed(),
+                Lint::InvalidUserData,
+                &mirror,
+                "is at an IPv6 address, with which containerd 1 cannot read its list of mirrors",
+                "give the mirror a host name, or allow this if every node has containerd 2",
+            );
+        }
+    }
     let source = draft.text(&format!("{entry}.source"));
     let Some((registry, repository)) = source.split_once('/') else {
         return;

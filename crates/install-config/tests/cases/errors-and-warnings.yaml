@@ -162,6 +162,10 @@ compute: [{name: a, platform: {aws: {type: m5.large}}}]
 distribution: kubernetes
 pullSecret: '{"auths":{"[2001:db8::5]:5000":{"auth":"YTpi"}}}'
 # error: pullSecret: containerd 1 cannot read its config
+--- # a mirror at an IPv6 address
+distribution: kubernetes
+imageDigestSources: [{source: registry.k8s.io, mirrors: ["[2001:db8::5]:5000/a"]}]
+# error: imageDigestSources[0].mirrors[0]: containerd 1 cannot read its list of mirrors
 --- # AWS settings that only OpenShift acts on
 distribution: kubernetes
 platform:
