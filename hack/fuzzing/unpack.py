@@ -170,5 +170,6 @@ def read_guestinfo(name: str, settings: Any) -> Iterator[Part]:
 
 def read_network(name: str, network: Any) -> Iterator[Part]:
     if network:
-        for consumer in "cloud-init (network)", "netplan":
+        # Version 1 is for Afterburn, and is not netplan's format.
+        for consumer in ["cloud-init (network)", *(["netplan"] if network["version"] == 2 else [])]:
             yield Part(f"{name}{INSIDE}network-config", json.dumps(network).encode(), consumer)
