@@ -232,7 +232,8 @@ fn one_policy_each(draft: &mut Draft) {
 }
 
 /// Checks that each mirror of a repository ends with that repository's name. containerd mirrors
-/// whole registries: it can put a prefix before a name, but cannot change it.
+/// whole registries: it can put a prefix before a name, but cannot change it. It also reports
+/// a mirror at an IPv6 address, which containerd 1 cannot parse.
 fn containerd_mirror(draft: &mut Draft, entry: &str) {
     for mirror in draft.items(&format!("{entry}.mirrors")) {
         if draft.text(&mirror).starts_with('[') {
