@@ -20,7 +20,7 @@ pub struct Source {
     /// The position in `text` of each key and list item, by its config path, such as
     /// `compute[0].name`.
     pub(crate) places: BTreeMap<String, Place>,
-    /// For each config path whose value was copied from another field, the path of that field.
+    /// The config path that each copied value came from, by the path of its copy.
     pub(crate) origins: BTreeMap<String, String>,
     /// The byte ranges of `text` that may be secret. [`Source::mask`] sorts and joins them.
     pub(crate) masked: Vec<Range<usize>>,

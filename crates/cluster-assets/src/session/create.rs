@@ -33,7 +33,8 @@ pub struct Created {
     /// The paths of the user's own manifests that this run has newly added to git's ignore rules,
     /// since they hold a secret.
     pub ignored_manifests: Vec<String>,
-    /// The same for the files that butane or kubectl reads, and that therefore cannot be encrypted.
+    /// The paths of the newly ignored files that butane or kubectl reads. They are listed apart,
+    /// since they cannot be encrypted.
     pub ignored_sources: Vec<String>,
     /// The generated certificate or bootstrap token that expires first, if there is any.
     pub expiry: Option<Expiry>,

@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, HashMap};
 pub(crate) struct Described {
     /// What is known of each host beyond its fields, by a path such as `compute[0].hosts[2]`.
     pub(crate) hosts: HashMap<String, HostExtras>,
-    /// For each path whose value was copied from another field, the path of that field.
-    /// Diagnostics name the latter.
+    /// The path that each copied value came from, by the path of its copy. Diagnostics name the
+    /// original, which the user wrote.
     pub(crate) origins: BTreeMap<String, String>,
     /// The path of each field that may get additions, and its value before them.
     pub(super) written: Vec<(String, Value)>,

@@ -7,9 +7,10 @@ use std::net::IpAddr;
 /// The initramfs that reads the kernel arguments. Each has a parser of its own for `ip=`.
 #[derive(Clone, Copy)]
 pub enum Initramfs {
-    /// That of Fedora CoreOS and of OpenShift's nodes, in which NetworkManager reads them.
+    /// The initramfs of Fedora CoreOS and OpenShift, in which NetworkManager reads the arguments.
     CoreOs,
-    /// That of Flatcar. Until late 2026 its parser read only `ip=`, and only one for each link.
+    /// The initramfs of Flatcar. In releases from before September 2026, it reads only `ip=`, and
+    /// only one for each link.
     Flatcar,
 }
 

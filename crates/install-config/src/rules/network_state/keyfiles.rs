@@ -32,7 +32,7 @@ const PASSED_ON: [&str; 7] = [
     "type",
     "wait-ip",
 ];
-/// The same for the keys of `ipv4` and `ipv6`.
+/// The keys of `ipv4` and `ipv6` that the `nmstate` crate gets as they were written.
 const IP_PASSED_ON: [&str; 10] = [
     "addr-gen-mode",
     "address",

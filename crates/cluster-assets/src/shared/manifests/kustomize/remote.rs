@@ -14,7 +14,7 @@ pub(super) fn is_download(name: &str) -> bool {
 }
 
 /// Returns whether `name` is a URL or a git repository. `path` is where it would be on the disk.
-/// For kustomize a file there comes before a repository, but a folder does not.
+/// kustomize prefers a file at `path` to a repository, and a repository to a folder at `path`.
 pub(super) fn is_remote(name: &str, path: &Path) -> bool {
     is_download(name) || !path.is_file() && is_repository(name, path.is_dir())
 }
