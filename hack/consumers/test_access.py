@@ -1,4 +1,4 @@
-"""Follows docs/access.md against a real kube-apiserver with RBAC: kubeconfigs, OIDC and the audit log."""
+"""Follows docs/guides/access.md against a real kube-apiserver with RBAC: kubeconfigs, OIDC and the audit log."""
 
 import base64
 import json
@@ -20,7 +20,7 @@ from api_server import ApiServer
 from conftest import INSTALLER, REPOSITORY, example, run
 from linux import written_files
 
-PAGE = (REPOSITORY / "docs/access.md").read_text()
+PAGE = (REPOSITORY / "docs/guides/access.md").read_text()
 BINDING, OIDC, AUDIT = re.findall(r"^```yaml\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 

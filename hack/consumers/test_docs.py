@@ -17,6 +17,10 @@ PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 UNANSWERED = "--timeout 1s || [[ $? == [156] ]]"
 
 
+def page_name(page):
+    return str(page.relative_to(REPOSITORY))
+
+
 def blocks(page):
     return re.findall(r"^```(sh|console|bash)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
@@ -34,7 +38,7 @@ def test_a_sample_must_match():
     assert not matches("", "a\n")
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=page_name)
 def test_commands_work(page, tmp_path):
     home, folder = tmp_path / "home", tmp_path / "work"
     (home / ".ssh").mkdir(parents=True)
@@ -66,7 +70,7 @@ def test_commands_work(page, tmp_path):
         assert matches(sample, output), output
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

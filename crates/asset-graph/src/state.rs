@@ -1,5 +1,5 @@
 //! The names and formats of the files that the engine keeps for itself in a directory.
-//! docs/state-format.md describes them.
+//! docs/internals/state-format.md describes them.
 
 pub(crate) mod json;
 pub(crate) mod lock;

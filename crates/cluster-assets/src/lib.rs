@@ -19,7 +19,7 @@
 //! ```
 //!
 //! The modules `foundation`, `shared`, `distributions` and `session` are layers, and each uses only
-//! those before it. docs/architecture.md has the picture.
+//! those before it. docs/internals/architecture.md has the picture.
 //!
 //! Only the API items that the manual and `examples/banner.rs` use are stable. The other public
 //! items exist for the `installer` program, and may change in any release.

@@ -41,7 +41,7 @@ const fn minor(
 }
 
 /// The known versions in order, starting with the first whose kubeadm reads v1beta4 configs.
-/// `docs/development.md` gives the source of each number.
+/// `docs/internals/development.md` gives the source of each number.
 const KNOWN: [KubernetesMinor; 7] = [
     minor(31, 14, 6..=13, date(2025, 11, 11)),
     minor(32, 13, 1..=13, date(2026, 2, 28)),

@@ -15,7 +15,7 @@ pub(super) fn run(folder: &Path) -> Result {
     command.build();
     let commands = format!("# Commands\n\n{NOTE}\n{}", commands(&mut command, true));
     let fields = format!(
-        "# Config fields\n\n{NOTE}\n\n[The config](../config.md) says how the file is read. \
+        "# Config fields\n\n{NOTE}\n\n[The config](config-file.md) says how the file is read. \
          `installer explain FIELD` prints the same as this page.\n\n\
          | Field | Type | Meaning |\n|---|---|---|\n{}",
         fields(Field::root())
@@ -40,7 +40,7 @@ fn write(folder: &Path, pages: [(&str, String); 3]) -> std::io::Result<()> {
 /// Returns the Markdown reference page that lists every warning with its explanation.
 fn warnings() -> String {
     let mut page = format!(
-        "# Warnings\n\n{NOTE}\n\n[The config](../config.md#warnings) says how to silence or deny \
+        "# Warnings\n\n{NOTE}\n\n[The config](config-file.md#warnings) says how to silence or deny \
          them. `installer explain NAME` prints the same as this page.\n\n\
          | Name | Why it exists |\n|---|---|\n"
     );

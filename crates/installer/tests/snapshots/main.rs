@@ -1,5 +1,5 @@
 //! The snapshot tests. They run the binary on each config in `testdata/snapshots`, and compare its
-//! files or its messages with the stored ones. docs/development.md says how to review a change.
+//! files or its messages with the stored ones. docs/internals/development.md says how to review a change.
 
 mod case;
 mod view;
