@@ -4,15 +4,19 @@
 //! the shell completions are generated from them.
 
 mod cluster;
+pub(crate) mod create;
 pub(crate) mod gather;
+pub(crate) mod inspect;
 mod release;
 
 pub(crate) use cluster::{
     Access, Apply, Completion, Etcd, EtcdRestore, EtcdSnapshot, WaitFor, Waiting,
 };
+pub(crate) use create::{Create, Example, Generate, NewKubeconfig, Rerun, Side};
+pub(crate) use inspect::{Diff, Output, Show, Status, Validate};
 pub(crate) use release::{Coreos, Pinning, PrintStream};
 
-use clap::{Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use install_config::{Lint, did_you_mean};
 use std::{path::PathBuf, time::Duration};
 
@@ -94,37 +98,14 @@ impl Global {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Generate files, and refresh those that earlier runs generated
-    #[command(subcommand)]
     Create(Create),
     /// Find what create would refuse, even in a clone without the secrets; write nothing
-    Validate {
-        /// With json, every fault is listed on standard output
-        #[arg(long, short, default_value = "text")]
-        output: Output,
-    },
+    Validate(Validate),
     /// Show what is edited, added, deleted, stale or about to expire; write nothing
     #[command(mut_arg("kubeconfig", |argument| argument.requires("live")))]
-    Status {
-        #[arg(long, short, default_value = "text")]
-        output: Output,
-        /// Also compare the running cluster: its hosts, and its objects on Kubernetes or its CA and release on OpenShift
-        #[arg(long)]
-        live: bool,
-        #[command(flatten)]
-        access: Access,
-    },
+    Status(Status),
     /// Show your edits, and the values that a rerun would change and why; write nothing
-    Diff {
-        /// Show the result of settling conflicts for this side
-        #[arg(long, value_name = "SIDE")]
-        prefer: Option<Side>,
-        /// Print your edits as `patches`, for the config of the next cluster
-        #[arg(long)]
-        as_patches: bool,
-        /// Also print the patches that may hold a secret
-        #[arg(long, requires = "as_patches")]
-        show_secrets: bool,
-    },
+    Diff(Diff),
     /// List what a file of user-data puts on a machine, or print one of those files; `show config` prints the config with its bases and defaults
     Show(Show),
     /// Drop the edits to generated files, after backing them up, and refresh the files
@@ -219,13 +200,12 @@ impl Command {
     /// Whether the command appends to `.openshift_install.log` when the program runs under the name
     /// `openshift-install`. A command that only reads writes no log.
     pub(crate) fn keeps_a_log(&self) -> bool {
-        if let Self::Create(Create::Kubeconfig(_)) = self {
-            return false;
+        if let Self::Create(create) = self {
+            return create.writes();
         }
         matches!(
             self,
-            Self::Create(_)
-                | Self::Reset { .. }
+            Self::Reset { .. }
                 | Self::Rotate { .. }
                 | Self::Pin(_)
                 | Self::WaitFor(_)
@@ -233,17 +213,6 @@ impl Command {
                 | Self::Admit { .. }
         )
     }
-}
-
-#[derive(Args)]
-pub(crate) struct Show {
-    /// A file of Ignition or cloud-init, such as hosts/NAME.ign, or `config`
-    pub(crate) file: PathBuf,
-    /// The path on the machine
-    pub(crate) path: Option<String>,
-    /// Print it even if it may hold a secret
-    #[arg(long)]
-    pub(crate) show_secrets: bool,
 }
 
 #[derive(Args)]
@@ -264,42 +233,6 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 #[derive(Subcommand)]
-pub(crate) enum Create {
-    /// Write install-config.yaml, from questions in a terminal or from an example
-    InstallConfig(Example),
-    /// Write manifests/ with openshift/ or kubeadm/, for you to edit
-    Manifests(Generate),
-    /// Write the files that machines boot from, auth/ and metadata.json
-    #[command(visible_alias = "user-data")]
-    IgnitionConfigs(Generate),
-    /// Write the Ignition config to embed in a live ISO that installs single-node OpenShift; also write worker.ign, auth/ and metadata.json
-    SingleNodeIgnitionConfig(Generate),
-    /// Write the CAs and the service-account key to pki.folder; never overwrite a key
-    Pki {
-        /// Write to this folder instead
-        #[arg(long, short, value_name = "DIR")]
-        path: Option<PathBuf>,
-    },
-    /// Print a kubeconfig with a new, short-lived client certificate; store nothing
-    Kubeconfig(NewKubeconfig),
-    #[command(hide = true, disable_help_flag = true)]
-    Cluster(Unsupported),
-}
-
-#[derive(Args)]
-pub(crate) struct NewKubeconfig {
-    /// The user's name, as role bindings and the audit log know it
-    #[arg(long, value_name = "NAME")]
-    pub(crate) user: String,
-    /// A group of the user; repeat it for several
-    #[arg(long = "group", value_name = "GROUP")]
-    pub(crate) groups: Vec<String>,
-    /// How long the certificate is valid, at most 8760h. It cannot be revoked
-    #[arg(long, value_name = "DURATION", default_value = "8h", value_parser = duration)]
-    pub(crate) ttl: Duration,
-}
-
-#[derive(Subcommand)]
 pub(crate) enum CloudInit {
     /// Add an account with sudo to `users`, and keep every other byte
     AddUser {
@@ -314,49 +247,12 @@ pub(crate) enum CloudInit {
     },
 }
 
-#[derive(Args)]
-pub(crate) struct Example {
-    /// First write this example's config, if there is none
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(embedded::example_names()))]
-    pub(crate) example: Option<String>,
-}
-
-#[derive(Args)]
-pub(crate) struct Generate {
-    #[command(flatten)]
-    pub(crate) example: Example,
-    #[command(flatten)]
-    pub(crate) rerun: Rerun,
-}
-
-#[derive(Args, Default)]
-pub(crate) struct Rerun {
-    /// Settle the values that both you and the generator changed
-    #[arg(long, value_name = "SIDE")]
-    pub(crate) prefer: Option<Side>,
-    /// Keep the identity although the cluster's name, base domain or distribution changed
-    #[arg(long)]
-    pub(crate) keep_identity: bool,
-}
-
 /// The arguments of an openshift-install command that this program lacks. They are accepted, so
 /// that the error can name the command and not an argument.
 #[derive(Args)]
 pub(crate) struct Unsupported {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     rest: Vec<std::ffi::OsString>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Side {
-    Mine,
-    Generated,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Output {
-    Text,
-    Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

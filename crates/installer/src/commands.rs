@@ -26,42 +26,20 @@ mod validate;
 mod wait;
 
 use crate::{
-    cli::{Cli, CloudInit, Command, Coreos, Create, Etcd, Global, WaitFor, gather::Gather},
+    cli::{Cli, CloudInit, Command, Coreos, Etcd, Global, WaitFor, gather::Gather},
     failure::{Failure, Result, Status},
     terminal,
 };
 use clap::CommandFactory;
-use cluster_assets::Target;
 
 /// Runs one command.
 pub(crate) fn run(global: &Global, command: Command) -> Result {
     match command {
-        Command::Create(Create::InstallConfig(example)) => install_config::run(global, &example),
-        Command::Create(Create::Manifests(options)) => {
-            create::run(global, Target::Manifests, &options)
-        }
-        Command::Create(Create::IgnitionConfigs(options)) => {
-            create::run(global, Target::UserData, &options)
-        }
-        Command::Create(Create::SingleNodeIgnitionConfig(options)) => {
-            create::run(global, Target::SingleNode, &options)
-        }
-        Command::Create(Create::Pki { path }) => pki::run(global, path.as_deref()),
-        Command::Create(Create::Kubeconfig(options)) => kubeconfig::run(global, &options),
-        Command::Validate { output } => validate::run(global, output),
-        Command::Status {
-            output,
-            live: true,
-            access,
-        } => status::run_live(global, output, &access),
-        Command::Status { output, .. } => status::run(global, output),
+        Command::Create(options) => create::run(global, options),
+        Command::Validate(options) => validate::run(global, &options),
+        Command::Status(options) => status::run(global, &options),
         Command::Apply(options) => apply::run(global, &options),
-        Command::Diff {
-            prefer,
-            as_patches: true,
-            show_secrets,
-        } => diff::as_patches(global, prefer, show_secrets),
-        Command::Diff { prefer, .. } => diff::run(global, prefer),
+        Command::Diff(options) => diff::run(global, &options),
         Command::Reset { paths, rerun } => create::reset(global, &paths, &rerun),
         Command::Rotate {
             names,
@@ -111,10 +89,15 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
              ignition-configs`; for a single node, add no bootstrapHost, and create \
              single-node-ignition-config. Then embed delivery/live.ign in CoreOS's live ISO",
         )),
-        Command::Destroy(_) | Command::Create(Create::Cluster(_)) => Err(Failure::new(
-            Status::Usage,
-            "this tool does not do that: it writes manifests and user-data",
-            "use Red Hat's openshift-install for this command",
-        )),
+        Command::Destroy(_) => Err(unsupported()),
     }
+}
+
+/// Returns the error for a command of openshift-install that provisions or inspects machines.
+fn unsupported() -> Failure {
+    Failure::new(
+        Status::Usage,
+        "this tool does not do that: it writes manifests and user-data",
+        "use Red Hat's openshift-install for this command",
+    )
 }

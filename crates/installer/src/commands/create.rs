@@ -1,9 +1,12 @@
 //! `create`, `reset` and `import`: the commands that write generated files, and their closing
 //! report.
 
-use super::install_config::write_example;
+use super::{
+    install_config::{self as config_file, write_example},
+    kubeconfig, pki, unsupported,
+};
 use crate::{
-    cli::{Generate, Global, Rerun},
+    cli::{Create, Generate, Global, Rerun, create::Creation},
     failure::Result,
     terminal::{Terminal, abridged, count},
     workspace::{self, choices},
@@ -17,9 +20,24 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+/// Runs `create`.
+pub(super) fn run(global: &Global, create: Create) -> Result {
+    match create.what {
+        Creation::InstallConfig(example) => config_file::run(global, &example),
+        Creation::Manifests(options) => generate(global, Target::Manifests, &options),
+        Creation::IgnitionConfigs(options) => generate(global, Target::UserData, &options),
+        Creation::SingleNodeIgnitionConfig(options) => {
+            generate(global, Target::SingleNode, &options)
+        }
+        Creation::Pki { path } => pki::run(global, path.as_deref()),
+        Creation::Kubeconfig(options) => kubeconfig::run(global, &options),
+        Creation::Cluster(_) => Err(unsupported()),
+    }
+}
+
 /// Generates the files of `target`, and reports what was written. If `--example` is given and the
 /// directory has no config, that example's config is written first.
-pub(super) fn run(global: &Global, target: Target, options: &Generate) -> Result {
+fn generate(global: &Global, target: Target, options: &Generate) -> Result {
     write_example(global, &options.example)?;
     let session = workspace::open(global, Access::Write, target.into())?;
     let created = session.create(&choices(&options.rerun))?;

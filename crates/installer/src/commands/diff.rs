@@ -2,7 +2,7 @@
 
 use super::preview::{Preview, action_name};
 use crate::{
-    cli::{Global, Rerun, Side},
+    cli::{Diff, Global, Rerun, Side},
     failure::Result,
     terminal, workspace,
 };
@@ -15,9 +15,12 @@ use serde_json::json;
 const MAX_LINE_CHARS: usize = 200;
 
 /// Runs `diff`: prints the user's edits to the generated files, and then each file that running
-/// `create` again would change, with the cause. `prefer` picks the side that wins a conflict.
-pub(super) fn run(global: &Global, prefer: Option<Side>) -> Result {
-    let preview = Preview::new(global, prefer)?;
+/// `create` again would change, with the cause.
+pub(super) fn run(global: &Global, options: &Diff) -> Result {
+    if options.as_patches {
+        return as_patches(global, options.prefer, options.show_secrets);
+    }
+    let preview = Preview::new(global, options.prefer)?;
     let mut text = String::new();
     for file in preview.with_edit(Edit::Edited) {
         text += &heading(&file.path, "edited by you");
@@ -65,7 +68,7 @@ pub(super) fn run(global: &Global, prefer: Option<Side>) -> Result {
 
 /// Prints the user's edits to the generated manifests as a `patches` section for the config.
 /// Patches that may hold a secret are printed only if `shows_secrets`.
-pub(super) fn as_patches(global: &Global, prefer: Option<Side>, shows_secrets: bool) -> Result {
+fn as_patches(global: &Global, prefer: Option<Side>, shows_secrets: bool) -> Result {
     let session = workspace::open(global, Access::Read, Targets::none())?;
     let preview = session.preview(&workspace::choices(&Rerun {
         prefer,

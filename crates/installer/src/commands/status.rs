@@ -8,7 +8,7 @@ use super::{
     preview::{Preview, action_name},
 };
 use crate::{
-    cli::{Access, Global, Output},
+    cli::{Access, Global, Output, Status},
     failure::Result,
     terminal, workspace,
 };
@@ -19,14 +19,18 @@ use remote::live::LiveCluster;
 use serde_json::{Value, json};
 use std::{fmt, time::Duration};
 
-pub(super) fn run(global: &Global, output: Output) -> Result {
+pub(super) fn run(global: &Global, options: &Status) -> Result {
+    let output = options.output;
+    if options.live {
+        return run_live(global, output, &options.access);
+    }
     let preview = Preview::new(global, None)?;
     let caveat = preview.plan.offline_caveat();
     terminal::print(Report::of_directory(&preview, output, caveat).to_string())
 }
 
 /// Shows the status of the directory, and then how its running cluster differs from it.
-pub(super) fn run_live(global: &Global, output: Output, access: &Access) -> Result {
+fn run_live(global: &Global, output: Output, access: &Access) -> Result {
     let preview = Preview::new(global, None)?;
     let mut report = Report::of_directory(&preview, output, None);
     if preview.plan.config().distribution == Distribution::Openshift {

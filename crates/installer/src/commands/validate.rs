@@ -1,7 +1,7 @@
 //! `validate`: reports what `create` would refuse, as text or as JSON, and writes nothing.
 
 use crate::{
-    cli::{Global, Output},
+    cli::{Global, Output, Validate},
     failure::{Failure, Result},
     terminal::{self, Terminal},
     workspace,
@@ -12,7 +12,8 @@ use install_config::Lint;
 use serde_json::{Value, json};
 use std::sync::{Mutex, PoisonError};
 
-pub(super) fn run(global: &Global, output: Output) -> Result {
+pub(super) fn run(global: &Global, options: &Validate) -> Result {
+    let output = options.output;
     match output {
         Output::Text => {
             let is_whole = validate(global, &Terminal)?;
