@@ -2,11 +2,15 @@
 
 `sh` blocks are run. `console` blocks are run too, and must print what they show, where `...` stands for anything.
 `bash` blocks need real machines: they are parsed, and only their `installer` commands are run, to their timeout.
+Any other block that starts with `# FILE` is written to that file, and one that starts with `# Add to FILE` is merged into it.
 """
 
 import os
 import re
+import shlex
 import shutil
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -22,7 +26,23 @@ def page_name(page):
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|console|bash)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    """Returns the page's code blocks as (language, text), including those that are indented in a list."""
+    found = re.findall(r"^( *)```(\w*)\n(.*?)^\1```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return [(kind, textwrap.dedent(text)) for _, kind, text in found]
+
+
+def has_commands(page):
+    return any(kind in ("sh", "console", "bash") for kind, _ in blocks(page))
+
+
+def file_command(text):
+    """Returns the shell command that writes a block to the file that it names, or an empty string."""
+    header = re.match(r"# (Add to )?([\w./-]*\.\w+)\n", text)
+    if not header:
+        return ""
+    if header[1]:
+        return f"{sys.executable} {Path(__file__).with_name('add_yaml.py')} {header[2]} <<<{shlex.quote(text)}"
+    return f"mkdir -p {Path(header[2]).parent}; printf %s {shlex.quote(text)} >{header[2]}"
 
 
 def matches(sample, output):
@@ -38,7 +58,7 @@ def test_a_sample_must_match():
     assert not matches("", "a\n")
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=page_name)
+@pytest.mark.parametrize("page", filter(has_commands, PAGES), ids=page_name)
 def test_commands_work(page, tmp_path):
     home, folder = tmp_path / "home", tmp_path / "work"
     (home / ".ssh").mkdir(parents=True)
@@ -57,6 +77,8 @@ def test_commands_work(page, tmp_path):
             run("bash", "-n", input=text)
             commands = [line.partition(" | ")[0] for line in text.splitlines() if line.startswith("installer ")]
             script += [f"{command} {UNANSWERED}" for command in commands]
+        elif kind != "console":
+            script.append(file_command(text))
         else:
             for command, sample in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 script.append(
