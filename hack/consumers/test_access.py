@@ -7,6 +7,7 @@ import re
 import shutil
 import ssl
 import subprocess
+import textwrap
 import threading
 import time
 from contextlib import closing
@@ -21,7 +22,7 @@ from conftest import INSTALLER, REPOSITORY, example, run
 from linux import written_files
 
 PAGE = (REPOSITORY / "docs/guides/access.md").read_text()
-BINDING, OIDC, AUDIT = re.findall(r"^```yaml\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+BINDING, OIDC, AUDIT = map(textwrap.dedent, re.findall(r"^ *```yaml\n(.*?)^ *```", PAGE, re.DOTALL | re.MULTILINE))
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
 
