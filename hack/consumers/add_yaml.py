@@ -40,4 +40,7 @@ def merge(old: yaml.Node, new: yaml.Node) -> yaml.Node:
 
 if __name__ == "__main__":
     path = Path(sys.argv[1])
-    path.write_text(yaml.serialize(merge(yaml.compose(path.read_text()), yaml.compose(sys.stdin.read()))))
+    old, new = yaml.compose(path.read_text()), yaml.compose(sys.stdin.read())
+    if not old or not new:
+        sys.exit(f"{path} or the YAML to add is empty")
+    path.write_text(yaml.serialize(merge(old, new)))

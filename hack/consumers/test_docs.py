@@ -45,6 +45,11 @@ def file_command(text):
     return f"mkdir -p {Path(header[2]).parent}; printf %s {shlex.quote(text)} >{header[2]}"
 
 
+def console_commands(text):
+    """Returns the commands of a `console` block, each with the output that the block shows."""
+    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE)
+
+
 def matches(sample, output):
     lines = [
         r"(.*\n)*" if line == "..." else re.escape(line).replace(r"\.\.\.", ".*") + "\n" for line in sample.splitlines()
@@ -68,6 +73,8 @@ def test_commands_work(page, tmp_path):
     shutil.copytree(REPOSITORY / "testdata/oc-mirror", home / "mirror/working-dir")
     authority = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=mirror -keyout /dev/null -out mirror-ca.crt"
     run(*authority.split(), cwd=home)
+    for name in ["issuer-ca.crt", "proxy-ca.crt"]:
+        shutil.copy(home / "mirror-ca.crt", home / name)
     script, samples = [], []
     for kind, text in blocks(page):
         if kind == "sh":
@@ -80,7 +87,7 @@ def test_commands_work(page, tmp_path):
         elif kind != "console":
             script.append(file_command(text))
         else:
-            for command, sample in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+            for command, sample in console_commands(text):
                 script.append(
                     f"{{ {command}\n}} >{home}/{len(samples)}.out 2>&1 || {{ cat {home}/{len(samples)}.out; exit 1; }}"
                 )
