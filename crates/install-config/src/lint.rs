@@ -43,7 +43,7 @@ impl Lint {
 
     /// Returns the error with which a run fails if it has warnings and `--deny-warnings` is set.
     pub fn denied() -> Diagnostic {
-        let fix = "mend each, or add its name to `allow` in the config";
+        let fix = "fix each warning, or add its name to `allow` in the config";
         Diagnostic::error("there are warnings, and --deny-warnings is set", fix)
             .named("warnings-denied")
     }
@@ -61,305 +61,387 @@ impl Lint {
 }
 
 lints! {
-    /// A host has addresses, and neither `interface` nor `mac`. The first Ethernet link that is
-    /// connected then gets them. That is right on a machine with one.
+    /// A host has `addresses` but neither `interface` nor `mac`, so the addresses go to the first
+    /// connected Ethernet interface. On a machine with several interfaces, that may be the wrong
+    /// one. Set `interface` or `mac`.
     AddressOnAnyLink = "address-on-any-link",
-    /// oc-mirror wrote this object, and the cluster cannot take it while it is installed. The
-    /// bootstrap would retry it until it times out, so it is left out, for you to apply afterwards.
+    /// oc-mirror wrote an object that the cluster cannot accept during installation. The bootstrap
+    /// would retry the object until it times out, so the object is left out. Apply it yourself
+    /// after the installation.
     ApplyAfterInstall = "apply-after-install",
-    /// An error. One of OpenShift's bootstrap programs would stop at this setting, so the cluster
-    /// would never come up. It is a warning for a `bootstrap.ign` from a config with
-    /// `bootstrapInPlace`, which openshift-install writes too.
+    /// One of OpenShift's bootstrap programs would fail on this setting, so the cluster would never
+    /// start. Change the setting as the message says. This is an error. It is only a warning for a
+    /// `bootstrap.ign` generated from a config with `bootstrapInPlace`, because openshift-install
+    /// also writes that file.
     BootstrapWouldFail = "bootstrap-would-fail",
-    /// An error when Ignition files are written with `credentialsMode: Manual` on AWS, Azure or
-    /// GCP. The cloud trusts the tokens that the key from `ccoctl` signs. Without it the cluster
-    /// makes a key of its own, and no operator can log in to the cloud.
+    /// The config has `credentialsMode: Manual` on AWS, Azure or GCP, but the signing key from
+    /// `ccoctl` is missing. The cloud trusts only tokens signed with that key. Without it, the
+    /// cluster generates its own key, and no operator can log in to the cloud. Copy the `tls/`
+    /// directory from `ccoctl` into the install directory. This is an error when Ignition files are
+    /// written.
     BoundKeyMissing = "bound-key-missing",
-    /// The CA that the cluster was founded with expires within half a year. A rerun renews it only in
-    /// the files, and the cluster stops when its own copy expires.
+    /// The CA that the cluster was created with expires within six months. The cluster stops
+    /// working when its copy of the CA expires, and `installer create` renews the CA only in the
+    /// generated files. Renew the CA in the cluster, following the distribution's own procedure.
     CaExpiring = "ca-expiring",
-    /// `INSTALLER_NOW` replaces the clock, for tests. Certificates that are made under it may not
-    /// be valid today.
+    /// `INSTALLER_NOW` is set, which overrides the current time for tests. Certificates generated
+    /// with it may not be valid today. Unset the variable for a real cluster.
     ClockOverridden = "clock-overridden",
-    /// An error. A CNI's manifest gives pods addresses outside `networking.clusterNetwork`.
-    /// kube-proxy then takes their traffic for foreign, and some CNIs refuse to start. It is a
-    /// warning once the cluster runs.
+    /// A CNI's manifest gives pods addresses outside `networking.clusterNetwork`. kube-proxy then
+    /// treats pod traffic as external, and some CNIs fail to start. Use the same network in both
+    /// places. This is an error until the cluster is installed, and a warning afterwards.
     CniPoolOutside = "cni-pool-outside",
-    /// `create install-config` never replaces a config, so the example or the questions had no
-    /// effect.
+    /// The install directory already has a config. `installer create install-config` never
+    /// overwrites a config, so the example or the questions had no effect. To start again, use
+    /// another directory or move the config away.
     ConfigExists = "config-exists",
-    /// The field still works, but openshift-install has a newer one for the same purpose.
+    /// The field still works, but openshift-install has replaced it with a newer field. Use the
+    /// field that the message names.
     DeprecatedField = "deprecated-field",
-    /// An error on Azure and vSphere, the platforms on which `diskSetup` works. An entry needs a
-    /// data disk of its pool. Without one, nothing is partitioned or mounted.
+    /// A `diskSetup` entry has no matching data disk in its pool, so nothing would be partitioned
+    /// or mounted. Add the disk to the pool's `dataDisks`. This is an error on Azure and vSphere,
+    /// the platforms that support `diskSetup`.
     DiskSetupIgnored = "disk-setup-ignored",
-    /// An error. A host's file is made from the config, and not from its pool's file. So an edit to
-    /// the latter reaches only machines that boot from it.
+    /// You edited a pool's user-data file, but the pool's hosts each have their own file, which is
+    /// generated from the config. Your edit would reach only machines that boot from the pool's
+    /// file. Make the change in the pool's `node` section instead. This is an error.
     EditMissesHosts = "edit-misses-hosts",
-    /// `diff --as-patches` has left out a change of yours, which the next cluster would then lack.
+    /// `installer diff --as-patches` left one of your edits out of the patches. A cluster created
+    /// from those patches would not have that edit, so carry it over by hand.
     EditNotAPatch = "edit-not-a-patch",
-    /// Git ignores a file that holds a secret, so a colleague's clone lacks your edit to it and
-    /// gives other files.
+    /// You edited a file that git ignores because it contains a secret. Other clones will not have
+    /// your edit, and will generate different files. Make the change in the config, or back up the
+    /// file.
     EditNotInGit = "edit-not-in-git",
-    /// A generated file is empty. That is what a power cut leaves, so it does not count as an edit.
+    /// A generated file is empty. A power failure can cause this, so the file is not treated as an
+    /// edit and is generated again. To leave a manifest out, delete its file.
     EmptyFile = "empty-file",
-    /// The file holds no object, as when a download or a template has failed, so the cluster gets
-    /// nothing from it. A file of zero bytes is an error, except on OpenShift.
+    /// A manifest file contains no objects, so it adds nothing to the cluster. A failed download or
+    /// template often causes this. Restore the file's content, or delete the file. A file of zero
+    /// bytes is an error, except on OpenShift.
     EmptyManifest = "empty-manifest",
-    /// On AKS no machine ships `manifests/`, so nothing decrypts a file there before you apply it.
+    /// A file in `manifests/` is encrypted. On AKS you apply `manifests/` yourself, so nothing
+    /// decrypts the file first. Move the file elsewhere, decrypt it with `sops decrypt FILE`, and
+    /// apply the result with kubectl.
     EncryptedManifest = "encrypted-manifest",
-    /// The host that founded the cluster has left the list. No other takes its part, since that
-    /// could make a second cluster with the same CAs.
+    /// The first control-plane node, which runs `kubeadm init`, is no longer in `hosts`. No other
+    /// host takes over that job, because doing so could create a second cluster with the same CAs.
+    /// If the cluster exists, set `installed: true`. If it was never created, run `installer rotate
+    /// --all`.
     FounderGone = "founder-gone",
-    /// An error. The field needs a feature gate that is off in this release, so the API server
-    /// would drop it.
+    /// The field requires a feature gate that is disabled in this OpenShift release, so the API
+    /// server would drop the field. Enable the gate with `featureSet`, or remove the field. This is
+    /// an error.
     GatedField = "gated-field",
-    /// A gateway outside the host's networks is reached by an on-link route. That is usual beside a /32
-    /// address, and otherwise more often a typo.
+    /// A host's gateway is outside all of the host's networks, so it is configured with an on-link
+    /// route. That is normal with a /32 address, but otherwise it is often a typo. Check the
+    /// gateway and the prefix length of the address.
     GatewayOutsideNetwork = "gateway-outside-network",
-    /// The directory is in a git work tree, but git is missing or failed. So nothing has checked
-    /// that it leaves the secrets out.
+    /// The install directory is in a git work tree, but git is not installed or failed to run. The
+    /// installer therefore could not check that git ignores the secret files. Make sure that `git
+    /// status` works in the directory.
     GitNotAsked = "git-not-asked",
-    /// A rule of your own has git ignore `state/secrets.sops.json`, so no clone has the identity.
+    /// One of your own git rules ignores `state/secrets.sops.json`, so clones will not have the
+    /// cluster secrets. The file is encrypted so that it can be committed. Add it with `git add
+    /// -f`, or back it up elsewhere.
     IdentityNotInGit = "identity-not-in-git",
-    /// AKS's client for secure TLS bootstrapping gets its token as a user-assigned identity, which
-    /// `azure.json` must name.
+    /// AKS's client for secure TLS bootstrapping gets its token through a user-assigned managed
+    /// identity, whose client ID must be in `azure.json`. Set `node.managedIdentity.clientID`, or
+    /// write your own `azure.json` on the node.
     IdentityWithoutClientId = "identity-without-client-id",
-    /// A managed identity can join the cluster only once its object ID is bound to the roles of a
-    /// node.
+    /// The managed identity has no object ID in the config, so `manifests/` grants it no roles. A
+    /// machine cannot join the cluster until its managed identity has the roles of a node. Set
+    /// `managedIdentity.objectID`, or bind the roles yourself.
     IdentityWithoutRole = "identity-without-role",
-    /// openshift-install reads this variable, and this program does not. It is an error if the
-    /// variable would have changed the files.
+    /// An environment variable is set that openshift-install reads but this installer ignores.
+    /// Unset the variable. This is an error if the variable would have changed the generated files.
     IgnoredVariable = "ignored-variable",
-    /// An error when Ignition files are written, except under the name `openshift-install`. The
-    /// release has no boot image in the cluster's AWS region, so the Machines name a copy that
-    /// openshift-install would have made, and that nothing makes here.
+    /// The OpenShift release has no boot image in the cluster's AWS region. The Machines therefore
+    /// refer to a copy of the image, which openshift-install would create but this installer does
+    /// not. Copy the AMI to the region, and set `platform.aws.defaultMachinePlatform.amiID`. This
+    /// is an error when Ignition files are written, unless the installer is run as
+    /// `openshift-install`.
     ImageNotInRegion = "image-not-in-region",
-    /// A release is an image and its components, which are in two repositories. Only one of them
-    /// comes from your own registry, so the machines still need quay.io for the other. Allow this if
-    /// they can reach it, or if you have built a release whose components are elsewhere.
+    /// An OpenShift release is stored in two repositories: one for the release image and one for
+    /// its components. Only one of the two comes from your own registry, so the machines still need
+    /// quay.io. Mirror both repositories. Allow this warning if the machines can reach quay.io, or
+    /// if you built a release whose components are stored elsewhere.
     IncompleteMirror = "incomplete-mirror",
-    /// An output in delivery/ lacks machines, since the config does not list them or their
-    /// addresses. Until the cluster is installed, it is an error if `haproxy.cfg` lacks the
-    /// bootstrap host or a part of the control plane, or if `live` or `ipxe` cannot install a host.
-    /// It is also the warning for a host that may not get its network in time to fetch its file.
+    /// An output in `delivery/` leaves out some machines, because the config does not list them or
+    /// their addresses. Add the missing hosts or addresses. Until the cluster is installed, this is
+    /// an error if `haproxy.cfg` is missing the bootstrap host or a control-plane host, or if the
+    /// `live` or `ipxe` output cannot install a host. This warning also appears when a host's
+    /// network may not be up in time to fetch its user-data.
     IncompleteOutput = "incomplete-output",
-    /// A secret is written in the config or in a base, so git ignores that file. Allow this to have
-    /// it committed.
+    /// A secret is written directly in the config or in a base config, so git is set to ignore that
+    /// file. Replace the secret with a `{file://PATH}` or `{env://NAME}` reference. To commit the
+    /// file with the secret in it, allow this warning.
     InlineSecret = "inline-secret",
-    /// An error. The config says that the cluster exists, but this directory lacks its keys. New keys
-    /// would open nothing.
+    /// The config says that the cluster is installed, but the install directory does not have the
+    /// cluster secrets. Newly generated keys would not work with that cluster. Restore `state/`, or
+    /// pass the secrets file with `--secrets`. This is an error.
     InstalledWithoutIdentity = "installed-without-identity",
-    /// A run was killed while it wrote. The next one completes its work, and keeps any edit made
-    /// since.
+    /// An earlier run was interrupted while it was writing files. The next run finishes that work,
+    /// and keeps any edits that you have made since.
     InterruptedRun = "interrupted-run",
-    /// An error. The kubelet or a control-plane program does not start or work with this flag, in the
-    /// cluster's version of Kubernetes. An unknown name is a warning if that version may have added it.
+    /// The kubelet or a control-plane component would not start or work with this flag in the
+    /// cluster's Kubernetes version. Correct or remove the flag. This is an error. An unknown flag
+    /// is only a warning if that Kubernetes version may have added it.
     InvalidFlag = "invalid-flag",
-    /// An error. kubeadm, the kubelet or kube-proxy refuses this value of its configuration, or the node
-    /// cannot work with it.
+    /// kubeadm, the kubelet or kube-proxy would reject this value in its configuration, or the node
+    /// cannot work with the value. Correct the value. This is an error.
     InvalidKubeadmConfig = "invalid-kubeadm-config",
-    /// An error. OpenShift's machine config operator refuses this object, or does not apply it as
-    /// it is written.
+    /// OpenShift's Machine Config Operator would reject this object, or would not apply it as
+    /// written. Correct the object. This is an error.
     InvalidMachineConfig = "invalid-machine-config",
-    /// An error. The API server refuses this object or drops a part of it. An install retries a
-    /// refused object until it times out. An unknown field is only a warning under the name
-    /// `openshift-install`, and in a version of Kubernetes that is newer than this program's table
-    /// of fields.
+    /// The API server would reject this object or drop part of it. A rejected object is retried
+    /// until the installation times out. Correct the object. This is an error. An unknown field is
+    /// only a warning when the installer is run as `openshift-install`, or when the Kubernetes
+    /// version is newer than the installer knows.
     InvalidObject = "invalid-object",
-    /// An error. The program that reads this user-data on the node refuses it, or drops a part of
-    /// it. The rules know the stock images, so allow this for an image that has further accounts,
-    /// or a newer version of that program.
+    /// The program that reads this user-data on the machine would reject it or drop part of it.
+    /// This is an error. The check assumes a stock OS image, so allow it if your image has
+    /// additional accounts or a newer version of that program.
     InvalidUserData = "invalid-user-data",
-    /// The lists of networks, the virtual addresses and a host's addresses must start with the same
-    /// IP family, or the components disagree on a node's address. It is an error where no cluster
-    /// can come of it, and for OpenShift's virtual addresses.
+    /// The network lists, the virtual IPs (VIPs) and each host's addresses must all start with the
+    /// same IP family. Otherwise the cluster's components disagree about a node's address. List the
+    /// same family first everywhere. This is an error if the cluster could not start, and for
+    /// OpenShift's VIPs.
     IpFamilyOrder = "ip-family-order",
-    /// The key that `ccoctl` made is no longer in `tls/`, as in a clone. The secrets file has kept
-    /// a copy, so the cluster still gets the key that the cloud trusts.
+    /// The signing key from `ccoctl` is missing from `tls/`, for example in a fresh clone. The copy
+    /// in the secrets file is used instead, so the cluster still gets the key that the cloud
+    /// trusts.
     KeyFromSecrets = "key-from-secrets",
-    /// An error. An edit or a patch in `kubeadm/` changes a value that other files take from the config,
-    /// or removes a flag, label, taint or certificate name that the config or the OS needs. Allow it
-    /// for an endpoint that is another name of the same address.
+    /// An edit or a patch in `kubeadm/` disagrees with the config. It either changes a value that
+    /// other files take from the config, or removes a flag, label, taint or certificate name that
+    /// the config or the OS requires. Make the change in the config instead. This is an error.
+    /// Allow it if you changed the endpoint to another name for the same address.
     KubeadmDrift = "kubeadm-drift",
-    /// An error. kubeadm would pass over or replace a field, a document or a patch, and the cluster
-    /// would come up without it. An unknown field is a warning if Kubernetes is newer than this
-    /// release knows.
+    /// kubeadm would ignore or overwrite a field, a document or a patch, so the cluster would start
+    /// without it. Correct or remove it. This is an error. An unknown field is only a warning if
+    /// the Kubernetes version is newer than the installer knows.
     KubeadmIgnores = "kubeadm-ignores",
-    /// The generator has removed a value that had your comment on it, or its change could not be
-    /// made inside your text. Your version goes to `state/backup/`.
+    /// Merging your edits keeps your values, but loses some of your comments or formatting. Either
+    /// a value that you commented on is no longer generated, or the change could not be made within
+    /// your formatting. Your version of the file is saved in `state/backup/`; copy what you need
+    /// from there.
     LayoutLost = "layout-lost",
-    /// openshift-install refuses this setting of a pool's machines, since the platform could not
-    /// make them. It is an error whenever Machines are written.
+    /// The platform could not create machines with this pool setting, and openshift-install rejects
+    /// it. Correct the setting. This is an error whenever Machine objects are generated.
     MachineSetting = "machine-setting",
-    /// The run changes manifests, kubeadm's configs or user-data, and an installed cluster does not
-    /// read those files again. On Kubernetes, `installer apply` makes the change; allow this in a
-    /// pipeline that always runs it. On OpenShift, make the change with `oc`.
+    /// This run changes manifests, kubeadm configs or user-data, but an installed cluster does not
+    /// read those files again. On Kubernetes, run `installer apply` to make the change in the
+    /// cluster; allow this warning in a pipeline that always does so. On OpenShift, make the change
+    /// with `oc`.
     ManifestsNotApplied = "manifests-not-applied",
-    /// The bootstrap host asks each mirror for the release's tag. A mirror that was filled by
-    /// digest lacks it, and the host then waits for ever.
+    /// The release image is named by a tag, so the bootstrap host asks each mirror for that tag. A
+    /// mirror that was filled by digest does not have the tag, and the bootstrap host then waits
+    /// forever. Run `installer pin` to name the image by its digest.
     MirroredTag = "mirrored-tag",
-    /// An error. The network has too few addresses for the cluster's nodes, pods or services. It
-    /// can be allowed for a CNI that divides the pod network in its own way.
+    /// The network has too few addresses for the cluster's nodes, pods or services. Use a larger
+    /// network. This is an error. Allow it if your CNI divides the pod network in its own way.
     NetworkTooSmall = "network-too-small",
-    /// An error. The address of a machine, or of a server that the machines need, is in the network
-    /// of the services or the pods, where it is out of reach. For an installed cluster it is a
-    /// warning, since the network cannot change.
+    /// The address of a machine, or of a server that the machines need, is inside the service
+    /// network or the pod network, where it cannot be reached. Choose networks that do not overlap.
+    /// This is an error. For an installed cluster it is a warning, because the networks can no
+    /// longer be changed.
     NetworksOverlap = "networks-overlap",
-    /// On this platform openshift-install writes MachineSets, from which the cluster makes its
-    /// workers. Without them, no worker appears by itself.
+    /// No MachineSets are generated, so the cluster will not create its own workers.
+    /// openshift-install does generate them on this platform. Provision the workers yourself, or on
+    /// a cloud set `machineAPI: true`.
     NoMachineSets = "no-machine-sets",
-    /// An error. OpenShift's images at quay.io need a login, and the config has neither that nor a
-    /// mirror that serves the release's components by digest. OKD's images are public, but must be
-    /// asked for in `release`.
+    /// OpenShift's images on quay.io require credentials. The config has neither those credentials
+    /// nor a mirror that serves the release's components by digest. Add the credentials to
+    /// `pullSecret`, or add a mirror. To use OKD, whose images are public, set `release` to an OKD
+    /// release. This is an error.
     NoReleaseLogin = "no-release-login",
-    /// The control plane calls each node, and itself, by address. Unless `NO_PROXY` covers those,
-    /// it asks the proxy. It is an error for the control plane's own addresses, since `kubeadm
-    /// init` then never finishes. If the hosts are in too many networks to list, `NO_PROXY` names
-    /// wider ones, and other addresses in those bypass the proxy too.
+    /// The control plane connects to itself and to each node by IP address. If `NO_PROXY` does not
+    /// cover those addresses, the connections go through the proxy. Add the nodes' network to
+    /// `networking.machineNetwork`. This is an error for the control plane's own addresses, because
+    /// `kubeadm init` would never finish. If the hosts are in too many networks to list, `NO_PROXY`
+    /// gets wider networks instead, and other addresses in those networks also bypass the proxy.
     NodesBehindProxy = "nodes-behind-proxy",
-    /// The field is newer than the release that the files are for, so the cluster may pass it over.
+    /// The field is newer than the OpenShift release that you are installing, so the cluster may
+    /// ignore it. Remove the field, or set `release` to a later release.
     NotInRelease = "not-in-release",
-    /// With `userProvisionedDNS`, the cluster answers for its API's names itself. Without the load
-    /// balancers' addresses, the bootstrap host stops at once.
+    /// With `userProvisionedDNS`, the cluster resolves its own API names, and needs the addresses
+    /// of the API load balancers to do so. Without them, the bootstrap fails immediately. Add the
+    /// addresses to `platform-facts.yaml`, and run `installer create` before you boot.
     OwnDnsWithoutAddresses = "own-dns-without-addresses",
-    /// An error. A file of `node.userData` has the path of one that is generated, and the generated
-    /// one would replace it.
+    /// A file in `node.userData` has the same path as a generated file, which would overwrite it.
+    /// Give your file another path, or remove it. This is an error.
     OwnFileReplaced = "own-file-replaced",
-    /// The secrets or the cloud's credentials are absent, as in a fresh clone. What is made from
-    /// them was not checked.
+    /// The cluster secrets or the cloud credentials are not available, for example in a fresh
+    /// clone. The files that depend on them were not checked. For a full check, run the command
+    /// where the secrets are available.
     PartlyChecked = "partly-checked",
-    /// An error. A patch's target, kind and name fit no generated object. Files that you have added
-    /// to the folders yourself are not patched. A patch that need not match has `optional: true`.
+    /// No generated object matches the patch's `target`, `kind` and `name`. Patches do not apply to
+    /// files that you added yourself. Correct the patch, or set `optional: true` if it does not
+    /// have to match. This is an error.
     PatchMatchesNothing = "patch-matches-nothing",
-    /// An error. MachineSets are numbered in the order of their zones, and this run would make a
-    /// patch to one file change another zone. A zone that is added at the end moves no other.
+    /// A patch selects a MachineSet by the number in its file name, and this run would give that
+    /// number to another zone. MachineSets are numbered in the order of their zones. Add new zones
+    /// at the end of the list, or update the number in the patch. This is an error.
     PatchMoved = "patch-moved",
-    /// The example's pull secret lets the files be made, but no registry accepts it.
+    /// The config still has the example's pull secret. The files can be generated, but no registry
+    /// accepts that secret. Replace it with your own.
     PlaceholderPullSecret = "placeholder-pull-secret",
-    /// A made-up value of an example, such as an ID, a password or a CA, is still in the config or
-    /// in `platform-facts.yaml`. The files can be made, but no real cluster works with them.
+    /// The config or `platform-facts.yaml` still has a placeholder from an example, such as an ID,
+    /// a password or a CA. The files can be generated, but will not work for a real cluster.
+    /// Replace the placeholder with your own value.
     PlaceholderValue = "placeholder-value",
-    /// The identity is encrypted now, but an earlier copy in plain text is still on this machine.
+    /// The cluster secrets are encrypted, but an earlier unencrypted copy is still on this
+    /// computer. Remove the copy as the message says.
     PlainSecretsLeft = "plain-secrets-left",
-    /// An error. openshift-install refuses this setting of the platform. The cluster may come up,
-    /// but the setting will not do what it says.
+    /// openshift-install rejects this platform setting. The cluster may start, but the setting will
+    /// not work as intended. Correct the setting. This is an error.
     PlatformSetting = "platform-setting",
-    /// podman's own network on each machine is 10.88.0.0/16. While a container uses it, other
-    /// addresses in that range are out of reach.
+    /// A network overlaps 10.88.0.0/16, which podman uses on every machine. While a container uses
+    /// podman's network, other addresses in that range cannot be reached. Choose another network,
+    /// or change podman's network with a MachineConfig.
     PodmanNetwork = "podman-network",
-    /// A disconnected Power VS cluster needs private endpoints, routes and a time server, which
-    /// openshift-install adds and this program does not.
+    /// A disconnected Power VS cluster needs private endpoints, routes and an NTP server.
+    /// openshift-install adds them, but this installer does not. List the endpoints in
+    /// `serviceEndpoints`, and add MachineConfigs for the routes and the NTP server to
+    /// `openshift/`.
     PowervsDisconnected = "powervs-disconnected",
-    /// An error. The release image is not of the version or the architecture that the config names,
-    /// so some machines may not boot. It is a warning if an environment variable names the image or
-    /// the version, or if the program's file name says OKD and the release is OpenShift's. It is also
-    /// the error for a manifest with another OS image stream than the config's.
+    /// The release image does not have the version or the architecture that the config asks for, so
+    /// some machines may not boot. Make the config and the image agree. This is an error, and so is
+    /// a manifest whose OS image stream differs from the config's. It is only a warning if an
+    /// environment variable sets the image or the version, or if the installer's file name says OKD
+    /// but the release is an OpenShift release.
     ReleaseMismatch = "release-mismatch",
-    /// The bootstrap host runs the release's own programs, whose flags change between releases.
-    /// This release's are not known. It is an error for a release that is too old, unless the
-    /// cluster is installed.
+    /// The installer does not support this OpenShift release. The bootstrap host runs programs from
+    /// the release, and their flags change between releases, so the bootstrap may fail. Use one of
+    /// the releases that the message lists. This is an error if the release is too old, unless the
+    /// cluster is already installed.
     ReleaseNotServed = "release-not-served",
-    /// A variable of an earlier run is remembered in the lock, and still turns a check off.
+    /// An environment variable disabled a check in an earlier run. The lock file records the
+    /// variable, so the check is still disabled. To enable the check, run once with the variable
+    /// set to an empty value.
     RememberedOverride = "remembered-override",
-    /// `status` and `diff` found something at which `create` would stop.
+    /// `installer status` or `installer diff` found a problem that would make `installer create`
+    /// fail. Fix the problem that the message describes.
     RerunWouldFail = "rerun-would-fail",
-    /// An error. OpenShift takes no address in 192.0.2.0/24 or 2001:db8::/32 for etcd, so the
-    /// bootstrap stops.
+    /// OpenShift does not accept addresses in 192.0.2.0/24 or 2001:db8::/32 for etcd, so the
+    /// bootstrap would fail. Use another network. This is an error.
     ReservedNetwork = "reserved-network",
-    /// Current OpenShift releases do not support the platform.
+    /// Current OpenShift releases do not support this platform. Use platform `none` or `baremetal`
+    /// instead.
     RetiredPlatform = "retired-platform",
-    /// The CAs in `pki.folder` work, but one is near its end, or a key is shared or readable by
-    /// others.
+    /// The CAs in `pki.folder` work, but a CA expires soon, or a private key is shared or is
+    /// readable by other users. Renew the CA, replace the key or restrict its permissions.
     RiskyPkiFolder = "risky-pki-folder",
-    /// A manifest that holds a secret is gone, perhaps because git ignores it. It is an error in a
-    /// clone that lacks one of your own, since its files would ship less than your colleague's.
+    /// A manifest that contains a secret is missing, perhaps because git ignores it. Restore a
+    /// generated manifest with `installer reset PATH`, or copy your own manifest from the checkout
+    /// that has it. This is an error in a clone that is missing a manifest that you added, because
+    /// the user-data generated there would be incomplete.
     SecretDeleted = "secret-deleted",
-    /// git tracks a file that holds a secret, or would add it. An error for a new identity. Allow
-    /// this with git-crypt: the files that you write are then left to your own rules.
+    /// git tracks a file that contains a secret, or would add the file. Make git ignore the file.
+    /// This is an error when new cluster secrets are generated. If you use git-crypt, allow this
+    /// warning: your own git rules then decide about the files that you write.
     SecretInGit = "secret-in-git",
-    /// A node gets an address of both families only if its host has both. Without one, it cannot
-    /// route that family for its pods.
+    /// In a dual-stack cluster, a host has addresses of only one IP family. Its node cannot route
+    /// the other family for its pods. Give the host an address of each family.
     SingleStackHost = "single-stack-host",
-    /// Only visible `.yaml`, `.yml` and `.json` files directly in a manifest folder are shipped. A
-    /// skipped file or folder that holds manifests is an error, except on OpenShift, and so is a
-    /// further config for kubeadm in `kubeadm/`. It is also the warning for a `.bu` file that could
-    /// not be compared with the `.yaml` beside it.
+    /// A file or directory was skipped. Only `.yaml`, `.yml` and `.json` files directly in a
+    /// manifest directory are embedded in the user-data, and hidden files are not. Rename or move
+    /// the file. Except on OpenShift, this is an error if the skipped file or directory contains
+    /// manifests. An additional kubeadm config in `kubeadm/` is also an error. This warning also
+    /// appears when a `.bu` file could not be compared with the `.yaml` file next to it.
     SkippedFile = "skipped-file",
-    /// Windows nodes get no SSH server, so the key gives no access to them.
+    /// No SSH server is installed on Windows nodes, so `sshKey` gives no access to them. If you
+    /// need SSH, set up OpenSSH in `preBootstrapCommands`.
     SshKeyNotOnWindows = "ssh-key-not-on-windows",
-    /// The `cluster` section of `release.json`, which `pin --from-cluster` writes, is of an earlier
-    /// cluster. It is an error if the running cluster's section has gone, since the files would go
-    /// back to a CA that the cluster may have replaced.
+    /// The `cluster` section of `release.json` describes an earlier cluster. Run `installer pin
+    /// --from-cluster` to update the section, or `installer pin` to remove it. This is an error if
+    /// the running cluster's section is missing, because the files would go back to a CA that the
+    /// cluster may have replaced.
     StaleClusterPin = "stale-cluster-pin",
-    /// EC2 delivers only to the addresses that it has assigned, and nodeadm sets the links up for the VPC
-    /// CNI. A static address overrides that.
+    /// An EKS host has a static address, which overrides the network settings that nodeadm makes
+    /// for the VPC CNI. EC2 also delivers traffic only to addresses that it has assigned. Set the
+    /// instance's private address in EC2 instead.
     StaticAddressOnEks = "static-address-on-eks",
-    /// `openshift-install destroy` finds IBM Cloud's subnets by the IDs in `metadata.json`, and
-    /// passes over names.
+    /// The IDs of some IBM Cloud subnets are unknown, so `metadata.json` lists the subnets by name.
+    /// `openshift-install destroy` finds subnets only by ID, and ignores names. Add the IDs to
+    /// `platform-facts.yaml`.
     SubnetIdsUnknown = "subnet-ids-unknown",
-    /// An error of `create kubeconfig`. Names that start with `system:` belong to Kubernetes' own
-    /// components. A certificate cannot be revoked, and no role binding limits `system:masters`.
+    /// `installer create kubeconfig` was given a name that starts with `system:`. Such names are
+    /// reserved for Kubernetes components. A certificate cannot be revoked, and no role binding can
+    /// restrict `system:masters`. Choose another name. This is an error.
     SystemIdentity = "system-identity",
-    /// An error. Flatcar and Windows check each download against a checksum from the same site, which
-    /// protects nothing over plain http.
+    /// Flatcar or Windows would download Kubernetes over plain HTTP. They verify each download
+    /// against a checksum from the same site, so an attacker could replace both. Use an https URL.
+    /// This is an error.
     UncheckedDownload = "unchecked-download",
-    /// A kubelet that uses its managed identity directly is not confined to its own node, so one
-    /// taken machine can read every Secret.
+    /// A kubelet that authenticates directly with its managed identity is not restricted to its own
+    /// node, so one compromised machine can read every Secret. Use a `bootstrappingMethod` that
+    /// creates a CSR.
     UnconfinedKubelet = "unconfined-kubelet",
-    /// An error. A host's `interface` is named like a bond or a VLAN that `node.network` does not
-    /// declare, so the host would have no address. It is a warning if the host's image, user-data,
-    /// files or kernel arguments may make that link.
+    /// A host's `interface` looks like the name of a bond or a VLAN, but `node.network` does not
+    /// declare it, so the host would have no address. Declare it under `bonds` or `vlans`. This is
+    /// an error. It is only a warning if the host's image, user-data, files or kernel arguments may
+    /// create the interface.
     UndeclaredLink = "undeclared-link",
-    /// An error. The key is no field of the config, and is often a misspelling. Among
-    /// openshift-install's own fields it is a warning, as in that program, and so is a top-level
-    /// key that starts with `x-` or a dot. `--strict` makes those errors too.
+    /// The key is not a config field, and may be misspelled. Correct or remove the key. This is an
+    /// error. It is only a warning among openshift-install's own fields, as it is in
+    /// openshift-install, and for a top-level key that starts with `x-` or a dot. `--strict` makes
+    /// those errors too.
     UnknownKey = "unknown-key",
-    /// An entry of `allow` names no warning of this release, so it silences nothing.
+    /// An entry of `allow` is not the name of a warning in this installer version, so it silences
+    /// nothing. Correct or remove the entry.
     UnknownLint = "unknown-lint",
-    /// This release has no facts on that version of Kubernetes, which may not exist or may need a
-    /// newer container runtime.
+    /// This installer version does not know that Kubernetes version, which may not exist or may
+    /// need a newer container runtime. Check the version, or upgrade the installer.
     UnknownVersion = "unknown-version",
-    /// An error. The control plane runs in containers, which see only the folders that are mounted. A
-    /// server that cannot open a file of its flags does not start, and an audit log outside a volume
-    /// is lost.
+    /// A flag of a control-plane component names a file that is not mounted into the component's
+    /// container. A component that cannot open the file does not start, and an audit log written
+    /// outside a volume is lost. Mount the file's directory with `extraVolumes`. This is an error.
     UnmountedFile = "unmounted-file",
-    /// openshift-install refuses this shape of cluster on this platform, so Red Hat has not tested
-    /// it. Or a MachineConfigPool does not build on a built-in one.
+    /// openshift-install rejects this cluster topology on this platform, so Red Hat has not tested
+    /// it. This warning also appears when a MachineConfigPool is not based on a built-in pool.
     UnsupportedTopology = "unsupported-topology",
-    /// An error. No machine can use this address: it is a network's first or last, a loopback or
-    /// multicast address, or already taken.
+    /// No machine can use this address. It is the first or last address of a network, a loopback or
+    /// multicast address, or already in use. Choose another address. This is an error.
     UnusableAddress = "unusable-address",
-    /// An error. An `auth` of the pull secret is not USER:PASSWORD in base64. podman and the
-    /// machine config operator then fail to read the secret.
+    /// An `auth` value in the pull secret is not USER:PASSWORD in base64, so podman and the Machine
+    /// Config Operator cannot read the secret. Correct the value. This is an error.
     UnusablePullSecret = "unusable-pull-secret",
-    /// A line of `sshKey` is no public key, so nobody can log in with it.
+    /// A line of `sshKey` is not an SSH public key, so nobody can log in with it. Use the full
+    /// content of a `.pub` file, one key per line.
     UnusableSshKey = "unusable-ssh-key",
-    /// The setting would have no effect. It is an error for a reference in a patch, which would be
-    /// shipped as text, for a `node` setting that OpenShift would drop, for AWS's `serviceEndpoints`
-    /// in a new kubeadm cluster, and for a MachineConfig or the like that reaches no pool.
+    /// The setting would have no effect. Remove it, or add what it depends on. This is an error in
+    /// four cases: a `{file://}` or `{env://}` reference in a patch, which would not be expanded; a
+    /// `node` setting that OpenShift would drop; AWS `serviceEndpoints` in a new kubeadm cluster;
+    /// and a MachineConfig or similar object that applies to no pool.
     UnusedSetting = "unused-setting",
-    /// An error. Without a thumbprint, vSphere's controller manager accepts any certificate from the
-    /// vCenter.
+    /// A vCenter has no `thumbprint`, so the vSphere cloud controller manager would accept any
+    /// certificate from it. Set `thumbprint` to the value that `govc about.cert -thumbprint`
+    /// prints. This is an error.
     UnverifiedVcenter = "unverified-vcenter",
-    /// An error if the platform would refuse a file of user-data, even compressed, or if
-    /// `delivery/live.ign` does not fit in the live ISO. For a single node's own file the size is an
-    /// estimate, so it is a warning.
+    /// A user-data file exceeds the platform's size limit even when compressed, or
+    /// `delivery/live.ign` does not fit in the live ISO. Reduce the embedded manifests or files.
+    /// This is an error. For a single-node cluster's file it is a warning, because the size is an
+    /// estimate.
     UserDataTooLarge = "user-data-too-large",
-    /// `cloud-init add-user` found user-data in which cloud-init may not make the account as you
-    /// expect.
+    /// `installer cloud-init add-user` was given user-data with which cloud-init may not create the
+    /// account as you expect. Check `users` in the result.
     UserNotAdded = "user-not-added",
-    /// The version of Kubernetes gets no more fixes, not even for security, and its packages may no
-    /// longer be signed.
+    /// This Kubernetes version is end of life. It gets no more fixes, including security fixes, and
+    /// its packages may no longer be signed. Use a later version.
     VersionEnded = "version-ended",
-    /// An error. Nodes that join a cluster need its version: a kubelet may not be newer, and
-    /// kubeadm joins only a cluster of its own or the previous minor version. It is a warning if an
-    /// earlier run has chosen a version.
+    /// `kubernetes.version` is not set, but nodes that join an existing cluster must match its
+    /// version. A kubelet must not be newer than the cluster, and kubeadm joins only a cluster of
+    /// its own or the previous minor version. Set the version that `kubectl version` shows. This is
+    /// an error. It is only a warning if an earlier run already chose a version.
     VersionGuessed = "version-guessed",
-    /// The pool's OS lacks a package that this version of Kubernetes needs, so its nodes may never
-    /// join. It is an error on Flatcar, which would wait for ever for the download.
+    /// The pool's OS does not have a package that this Kubernetes version needs, so the pool's
+    /// nodes may never join. Choose another version or OS. This is an error on Flatcar, which would
+    /// wait forever for the download.
     VersionNotOnOs = "version-not-on-os",
-    /// The VIP moves by VRRP and ARP, which work only among machines on one link. It is an error on
-    /// the clouds whose networks have neither.
+    /// The virtual IP (VIP) may be unreachable. It moves between machines by VRRP and ARP, which
+    /// work only within one layer 2 network. Choose an address on the control plane's network, or
+    /// use a load balancer and set `kubernetes.endpoint`. This is an error on clouds whose networks
+    /// support neither protocol.
     VipUnreachable = "vip-unreachable",
 }
