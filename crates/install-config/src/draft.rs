@@ -232,7 +232,7 @@ impl Draft {
     /// Does what [`Draft::convert`] does, and warns if `old` is lost because `new` has another value.
     pub(crate) fn convert_or_warn(&mut self, old: &str, new: &str, reshape: fn(Value) -> Value) {
         if self.has(old) && self.has(new) && reshape(self.get(old).clone()) != *self.get(new) {
-            let problem = format!("has no effect beside {new}");
+            let problem = format!("has no effect when {new} is also set");
             self.warn(Lint::UnusedSetting, old, problem, "remove it");
         }
         self.convert(old, new, reshape);

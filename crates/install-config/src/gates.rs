@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The advice for a field or a value that is newer than the release.
-pub(crate) const NEWER_FIX: &str = "remove it, or set release to a later one";
+pub(crate) const NEWER_FIX: &str = "remove it, or set `release` to a later release";
 
 /// Returns the items of the config's `featureGates`, skipping any that do not parse as
 /// `NAME=BOOLEAN`.
@@ -74,7 +74,7 @@ pub(crate) fn require_change(draft: &mut Draft, path: &str, change: Change) -> b
 
 /// Returns the description of a field or a value that is newer than the release.
 pub(crate) fn newer_than_release(draft: &Draft) -> String {
-    format!("is newer than the release, {}", draft.release.minor)
+    format!("is not available in release {}", draft.release.minor)
 }
 
 /// Warns that the field at `path` is newer than the chosen OpenShift release, if that field is set
@@ -94,7 +94,7 @@ fn how_to_enable(draft: &Draft, gate: &str) -> String {
         let version = &running.version;
         return format!("remove it, or set release to {version}, which the cluster now runs");
     } else if release.cluster.is_some() {
-        return "remove it, or write the featureSet that the running cluster already has".into();
+        return "remove it, or set featureSet to the value that the running cluster has".into();
     }
     format!("add featureSet: TechPreviewNoUpgrade, or CustomNoUpgrade with the gate {gate}=true")
 }

@@ -58,7 +58,7 @@ pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
         [] if draft.has_error("platform") => {}
         [] => draft.error(
             "platform",
-            "names no known platform",
+            "does not name a known platform",
             format!(
                 "write platform: {{none: {{}}}}, or one of: {}",
                 names(PLATFORMS)
@@ -67,7 +67,7 @@ pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
         _ => draft.error(
             "platform",
             format!("names several platforms: {}", names(&named)),
-            "keep one",
+            "keep only one of them",
         ),
     }
     named.first().copied().unwrap_or(&none::NoPlatform)

@@ -78,7 +78,7 @@ impl TryFrom<String> for FeatureGate {
         let (name, is_on) = match text.split_once('=') {
             Some((name, "1" | "t" | "T" | "true" | "True" | "TRUE")) => (name, true),
             Some((name, "0" | "f" | "F" | "false" | "False" | "FALSE")) => (name, false),
-            _ => return Err("a feature gate lacks its state"),
+            _ => return Err("a feature gate is missing =true or =false"),
         };
         Ok(Self {
             name: name.into(),

@@ -67,7 +67,7 @@ impl Draft {
                 Some(config)
             }
             Err(error) => {
-                let fix = "report this as a bug, with the config less its secrets";
+                let fix = "report this as a bug, and include the config without its secrets";
                 self.error("", format!("cannot be used: {error}"), fix);
                 None
             }

@@ -113,7 +113,7 @@ impl Draft {
             return;
         }
         for other in others {
-            let fix = format!("{field} needs it: add {other}, or remove {field}");
+            let fix = format!("{field} requires {other}: add {other}, or remove {field}");
             self.require(&format!("{parent}.{other}"), fix);
         }
     }
@@ -171,7 +171,7 @@ impl Draft {
             self.error(
                 &path,
                 format!("is the same as {first}"),
-                "give each its own",
+                "use a different value for each",
             );
         }
     }

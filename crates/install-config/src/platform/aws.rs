@@ -90,7 +90,7 @@ fn convert(draft: &mut Draft, at: &str) {
     if draft.has(&format!("{at}.vpc.subnets")) {
         draft.forbid(
             &format!("{at}.subnets"),
-            "cannot be set beside vpc.subnets, which replaces it",
+            "cannot be set together with vpc.subnets, which replaces it",
         );
     }
     draft.convert(
@@ -137,7 +137,7 @@ fn user_tags(draft: &mut Draft, at: &str) {
         draft.error(
             &format!("{at}.userTags"),
             "has more than the 25 tags that can be propagated",
-            "remove some",
+            "remove some entries",
         );
     }
 }
@@ -158,7 +158,8 @@ fn dual_stack(draft: &mut Draft, at: &str) {
     draft.check(&balancer, |kind| kind == "NLB", problem, "write NLB");
     let is_edge = |pool: &String| draft.text(&format!("{pool}.name")) == "edge";
     if draft.items("compute").iter().any(is_edge) {
-        let fix = "a dual-stack cluster with an edge pool needs existing subnets: list them";
+        let fix =
+            "a dual-stack cluster with an edge pool requires existing subnets; list them here";
         draft.require(&format!("{at}.vpc.subnets"), fix);
     }
 }
@@ -202,7 +203,7 @@ fn host_placement(draft: &mut Draft, machines: &str, at: &str) {
     let pool = machines.strip_suffix(&format!(".{at}"));
     if pool.is_none_or(|pool| draft.text(&format!("{pool}.name")) != "worker") {
         let fix = "move it to that pool's platform.aws";
-        return draft.error(&path, "applies only to the pool worker", fix);
+        return draft.error(&path, "applies only to the pool named worker", fix);
     }
     require_gate(draft, &path, "AWSDedicatedHosts");
     draft.require_all(&path, &["affinity"]);
@@ -226,8 +227,8 @@ fn mtu(draft: &mut Draft) {
     {
         draft.error(
             MTU,
-            "is out of range, or the network type is not OVNKubernetes",
-            "use 1000 to 8901, with OVNKubernetes",
+            "is out of range, or networkType is not OVNKubernetes",
+            "use a value from 1000 to 8901, with networkType: OVNKubernetes",
         );
     }
 }

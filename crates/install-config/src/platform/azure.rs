@@ -70,7 +70,7 @@ impl PlatformRules for Azure {
         {
             draft.require(
                 &format!("{at}.baseDomainResourceGroupName"),
-                "add the resource group that holds the base domain's DNS zone",
+                "add the resource group that contains the base domain's DNS zone",
             );
         }
         virtual_network(draft, at);
@@ -130,13 +130,13 @@ fn virtual_network(draft: &mut Draft, at: &str) {
     if draft.has(&format!("{at}.controlPlaneSubnet")) || draft.has(&format!("{at}.computeSubnet")) {
         draft.require(
             &format!("{at}.virtualNetwork"),
-            "add the network that holds the subnets",
+            "add the virtual network that contains the subnets",
         );
     }
     if draft.text(&format!("{at}.outboundType")) == "UserDefinedRouting" {
         draft.require(
             &format!("{at}.virtualNetwork"),
-            "UserDefinedRouting needs an existing network: add its name",
+            "add the name of an existing network, which UserDefinedRouting requires",
         );
     }
 }
@@ -152,7 +152,7 @@ fn dual_stack(draft: &mut Draft, at: &str) {
     if draft.text(&format!("{at}.cloudName")) == "AzureStackCloud" {
         draft.error(
             &path,
-            "asks for IPv6, which Azure Stack Hub lacks",
+            "requests IPv6, which Azure Stack Hub does not support",
             "write IPv4",
         );
     }
@@ -161,7 +161,7 @@ fn dual_stack(draft: &mut Draft, at: &str) {
         let length = network.prefix_len();
         if network.addr().is_ipv6() && (length >= 64 || length % 4 != 0) {
             let problem = "must have a prefix length below 64 that is a multiple of 4";
-            draft.error(&path, problem, "use one such as /56");
+            draft.error(&path, problem, "use a prefix length such as /56");
         }
     }
 }
@@ -171,7 +171,7 @@ fn dual_stack(draft: &mut Draft, at: &str) {
 fn stack_hub(draft: &mut Draft, at: &str) {
     draft.require(
         &format!("{at}.armEndpoint"),
-        "add the Stack Hub's resource manager: https://management.REGION.DOMAIN",
+        "add the Stack Hub's Resource Manager endpoint: https://management.REGION.DOMAIN",
     );
     draft.check(
         &format!("{at}.armEndpoint"),

@@ -54,7 +54,7 @@ impl PlatformRules for Baremetal {
                 &format!("{host}.bootMACAddress"),
                 is_mac_address,
                 "is not a MAC address",
-                "write one such as 52:54:00:00:00:0a",
+                "write a MAC address such as 52:54:00:00:00:0a",
             );
         }
         for field in ["name", "bootMACAddress", "bmc.address"] {
@@ -69,7 +69,7 @@ impl PlatformRules for Baremetal {
             draft.error(
                 &list,
                 format!("has fewer hosts than the pools' {machines} replicas"),
-                "list them all, or lower the replicas",
+                "list every host, or lower the replicas",
             );
         }
     }

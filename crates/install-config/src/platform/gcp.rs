@@ -61,7 +61,7 @@ impl PlatformRules for Gcp {
         draft.check(
             "metadata.name",
             |name| !name.starts_with("goog") && !name.contains("google"),
-            "may not start with goog or contain google on platform gcp",
+            "must not start with goog or contain google on platform gcp",
             "choose another name",
         );
     }

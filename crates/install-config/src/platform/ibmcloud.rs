@@ -62,7 +62,7 @@ fn dedicated_hosts(machines: &mut Section) {
     machines.report_if(
         is_uneven,
         HOSTS,
-        "is not as long as zones",
+        "does not have the same number of entries as zones",
         "list one host for each zone",
     );
     let instance_type = machines.text("type");

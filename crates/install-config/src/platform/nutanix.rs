@@ -61,14 +61,14 @@ impl PlatformRules for Nutanix {
         draft.require_all(at, &["prismElements", "subnetUUIDs"]);
         draft.forbid(
             &format!("{at}.prismElements[1]"),
-            "is a second Prism Element; further ones belong in failureDomains",
+            "is a second Prism Element; additional Prism Elements belong in failureDomains",
         );
         for element in draft.items(&format!("{at}.prismElements")) {
             draft.require_all(&element, &["uuid"]);
             draft.require(
                 &format!("{element}.name"),
-                "add the cluster's name, which `ncli cluster info` prints; \
-                 it cannot be looked up offline",
+                "add the Nutanix cluster's name, which `ncli cluster info` prints; the installer \
+                 cannot look it up offline",
             );
         }
 

@@ -45,7 +45,7 @@ impl PlatformRules for OpenStack {
         convert(draft, at);
         draft.require(
             &format!("{at}.cloud"),
-            "add the name of an entry of clouds.yaml",
+            "add the name of a cloud in clouds.yaml",
         );
         for path in draft
             .items(&format!("{at}.externalDNS"))
@@ -59,7 +59,7 @@ impl PlatformRules for OpenStack {
                 &path,
                 |text| text.parse::<IpAddr>().is_ok(),
                 "is not an IP address",
-                "write one such as 192.0.2.5",
+                "write an address such as 192.0.2.5",
             );
         }
         if !draft.is_openshift() {
@@ -89,12 +89,12 @@ pub(super) fn convert_powervc(draft: &mut Draft) {
     }
     draft.forbid(
         "platform.powervc.externalNetwork",
-        "does not exist on PowerVC",
+        "is not supported on PowerVC",
     );
     if draft.has("platform.openstack") {
         draft.forbid(
             "platform.powervc",
-            "cannot be set beside platform.openstack",
+            "cannot be set together with platform.openstack",
         );
     }
     draft.convert("platform.powervc", "platform.openstack", |section| section);

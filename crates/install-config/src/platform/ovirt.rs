@@ -27,7 +27,7 @@ impl PlatformRules for Ovirt {
             Lint::RetiredPlatform,
             at,
             "is retired: OpenShift no longer supports oVirt",
-            "prefer platform none or baremetal",
+            "use platform none or baremetal instead",
         );
         VipRules {
             fields: ["api_vip", "ingress_vip"],

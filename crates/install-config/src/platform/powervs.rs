@@ -43,7 +43,7 @@ impl PlatformRules for PowerVs {
         platform.fatal_if(true).check_form(
             "powervsResourceGroup",
             |name| matches_pattern!(name, r"[-\w ]{1,40}"),
-            "up to 40 letters, digits, spaces, - and _, which is all that the cluster takes",
+            "up to 40 letters, digits, spaces, - and _",
         );
         for (path, network) in platform.draft.networks("machineNetwork") {
             if network.prefix_len() != 24 {
@@ -51,7 +51,7 @@ impl PlatformRules for PowerVs {
                     Lint::PlatformSetting,
                     &path,
                     "must be a /24 network on platform powervs",
-                    "write one such as 192.168.0.0/24",
+                    "write a network such as 192.168.0.0/24",
                 );
             }
         }
@@ -97,14 +97,16 @@ fn region(draft: &mut Draft, at: &str) {
             draft.check(
                 &format!("{at}.region"),
                 |typed| typed == region,
-                format!("does not hold zone {zone}"),
+                format!("does not contain zone {zone}"),
                 format!("write {region}"),
             );
         }
         None if zone.is_empty() => {}
         None => {
             for name in ["region", "vpcRegion"] {
-                let fix = format!("zone {zone} is not known here: correct it, or add {name}");
+                let fix = format!(
+                    "the installer does not know zone {zone}: correct the zone, or add {name}"
+                );
                 draft.require(&format!("{at}.{name}"), fix);
             }
         }
@@ -115,7 +117,10 @@ fn region(draft: &mut Draft, at: &str) {
 /// disconnected cluster.
 fn openshift(draft: &mut Draft) {
     draft.fill("credentialsMode", CredentialsMode::Manual.name());
-    draft.require("sshKey", "add a public key; platform powervs needs one");
+    draft.require(
+        "sshKey",
+        "add an SSH public key, which platform powervs requires",
+    );
     for pool in draft.pools() {
         draft.check_choice(
             &format!("{pool}.architecture"),
@@ -127,13 +132,15 @@ fn openshift(draft: &mut Draft) {
     if draft.parsed("publish") == Some(Publish::Internal)
         && (draft.has("imageDigestSources") || draft.has("imageContentSources"))
     {
-        let problem = "with mirrors means a disconnected cluster, \
-            for which no private endpoints, routes or time server are set";
+        let problem = "has registry mirrors, which implies a disconnected cluster, but the \
+                       installer does not set up the private endpoints, routes or NTP server \
+                       that it needs";
         draft.warn(
             Lint::PowervsDisconnected,
             "publish",
             problem,
-            "list serviceEndpoints, and add MachineConfigs for the rest to openshift/",
+            "list serviceEndpoints, and add MachineConfigs for the routes and the NTP server to \
+             openshift/",
         );
     }
 }
@@ -155,11 +162,11 @@ fn sizes(machines: &mut Section) {
     };
     let fits = |cores: f64| cores == 0.0 || (least..=most).contains(&cores) && cores % 0.25 == 0.0;
     let is_unfit = machines.has("processors") && !cores.is_some_and(fits);
-    let fix = format!("use {least} to {most}, in steps of 0.25");
+    let fix = format!("use a value from {least} to {most}, in steps of 0.25");
     machines.report_if(
         is_unfit,
         "processors",
-        "is not a possible number of cores",
+        "is not a valid number of cores",
         fix,
     );
 }

@@ -80,7 +80,7 @@ fn convert_vcenter(draft: &mut Draft, at: &str) {
         draft.warn(
             Lint::DeprecatedField,
             &format!("{at}.vCenter"),
-            "is the deprecated flat form",
+            "is part of the deprecated flat vSphere format",
             "use vcenters and failureDomains",
         );
     }
@@ -169,7 +169,7 @@ fn warn_without_cluster(draft: &mut Draft, at: &str) {
                 Lint::UnusedSetting,
                 &path,
                 problem,
-                "add that, or remove this",
+                "add that field, or remove this one",
             );
         }
     }
@@ -214,7 +214,7 @@ fn vcenters(draft: &mut Draft, at: &str) {
     draft.unique_in(&list, "server");
     draft.forbid(
         &format!("{list}[3]"),
-        "is one more than the three vCenters that a cluster can use",
+        "exceeds the limit of three vCenters for a cluster",
     );
     let wants_ini = wants_ini(draft);
     if wants_ini && draft.release.has(Change::NoVSphereIni) {
@@ -228,7 +228,7 @@ fn vcenters(draft: &mut Draft, at: &str) {
     } else if wants_ini && draft.has(&format!("{list}[1]")) {
         draft.error(
             &list,
-            "may hold only one vCenter with VSphereMultiVCenters=false",
+            "can have only one vCenter with VSphereMultiVCenters=false",
             "remove that gate, or the other vCenters",
         );
     }
@@ -237,7 +237,7 @@ fn vcenters(draft: &mut Draft, at: &str) {
 /// Checks and normalizes a vCenter's certificate thumbprint, which a new kubeadm cluster needs.
 fn thumbprint(draft: &mut Draft, vcenter: &str) {
     let path = format!("{vcenter}.thumbprint");
-    let fix = "write what `govc about.cert -thumbprint` prints after the name";
+    let fix = "write the fingerprint that `govc about.cert -thumbprint` prints after the host name";
     if draft.has(&path) {
         draft.check(
             &path,
@@ -247,7 +247,8 @@ fn thumbprint(draft: &mut Draft, vcenter: &str) {
         );
         draft.set(&path, draft.text(&path).to_uppercase());
     } else if draft.creates_kubeadm_cluster() {
-        let problem = "is not set, so the password would be sent to whoever answers as the vCenter";
+        let problem = "is not set, so the password would be sent without verifying the vCenter's \
+                       certificate";
         draft.allowable_error(Lint::UnverifiedVcenter, &path, problem, fix);
     }
 }
@@ -279,7 +280,7 @@ fn failure_domain(draft: &mut Draft, at: &str, domain: &str, needs_cluster: bool
     draft.check(
         &format!("{domain}.server"),
         |server| servers.iter().any(|known| known == server),
-        "is not among vcenters",
+        "is not listed in vcenters",
         fix,
     );
 }

@@ -31,9 +31,9 @@ pub(super) fn parse(
     // A link that leads nowhere counts as a file, so that it is reported.
     let exists = |name: &str| context.folder.join(name).symlink_metadata().is_ok();
     if !exists(AGENT_FILE_NAME) {
-        let fix = format!("rename it to {AGENT_FILE_NAME}, or move it away");
+        let fix = format!("rename it to {AGENT_FILE_NAME}, or move it elsewhere");
         return match MISNAMED.into_iter().find(|name| exists(name)) {
-            Some(name) => Err(error(name, "is not read".into(), &fix)),
+            Some(name) => Err(error(name, "is ignored because of its name".into(), &fix)),
             None => Ok(None),
         };
     }
@@ -44,7 +44,7 @@ pub(super) fn parse(
     })?;
     let tree = source.parse(&shown(AGENT_FILE_NAME), &bytes)?;
     if !matches!(tree.content, yaml::Content::Map(_)) {
-        let problem = "is empty, or not a mapping of fields".into();
+        let problem = "is empty, or is not a YAML mapping".into();
         return Err(error(
             AGENT_FILE_NAME,
             problem,

@@ -88,15 +88,15 @@ impl<'a> Reader<'a> {
         if !matches!(tree.content, Content::Map(_)) {
             return Err(self.error(
                 &tree.place,
-                "names a file that is empty, or no mapping of fields",
-                "write {} for a base that sets nothing",
+                "names a file that is empty, or is not a YAML mapping",
+                "write {} in a base config that sets nothing",
             ));
         }
         match member(tree, "sops") {
             Some(sops) => Err(self.error(
                 &sops.place,
                 "names a file that is encrypted",
-                "keep the base plain, and refer to each secret as \"{file://PATH}\"",
+                "keep the base config unencrypted, and refer to each secret as \"{file://PATH}\"",
             )),
             None => Ok(()),
         }
@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
             return Err(self.error(
                 &entry.place,
                 "must be a path, or a list of paths",
-                "write one such as ../base.yaml",
+                "write a path such as ../base.yaml",
             ));
         };
         let name = self
@@ -124,20 +124,20 @@ impl<'a> Reader<'a> {
             self.error(
                 &entry.place,
                 format!("cannot read {}: {error}", path.display()),
-                "correct the path, which starts at the folder of this file",
+                "correct the path, which is relative to this file's directory",
             )
         })?;
         if self.open.contains(&real) {
             return Err(self.error(
                 &entry.place,
-                format!("makes a loop, since {text} leads back to this file"),
-                "remove one of the steps",
+                format!("creates a cycle, because {text} leads back to this file"),
+                "remove one of the `extends` entries in the cycle",
             ));
         } else if self.bases.len() >= MAX_BASES {
             return Err(self.error(
                 &entry.place,
-                format!("names more than {MAX_BASES} files in all"),
-                "join some",
+                format!("leads to more than {MAX_BASES} base configs in total"),
+                "merge some of the base configs",
             ));
         } else if self.done.contains(&real) {
             // A base is merged only once, or its patches would be applied twice.

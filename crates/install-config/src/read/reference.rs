@@ -96,7 +96,7 @@ impl Resolver<'_> {
             Ok(bytes) => bytes,
             Err(error) => {
                 let problem = format!("cannot read {}: {error}", file.display());
-                let fix = "correct the path, which starts at the folder of this file";
+                let fix = "correct the path, which is relative to this file's directory";
                 return self.unresolved(path, &problem, fix);
             }
         };

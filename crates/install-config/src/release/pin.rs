@@ -50,7 +50,8 @@ impl Pin {
     pub fn read(dir: &Path) -> Result<Option<Self>, Diagnostic> {
         let path = dir.join(PIN_FILE);
         let invalid = |problem: String, line| {
-            let fix = "restore it from git, or run `installer pin`, with --from-cluster if the cluster runs";
+            let fix = "restore it from git, or run `installer pin`; for a running cluster, run \
+                       `installer pin --from-cluster`";
             Diagnostic::error(problem, fix)
                 .named("invalid-pin")
                 .at(path.display(), line)
@@ -80,9 +81,9 @@ impl Pin {
         if !(is_digest || self.cluster.is_some()) || !syntax::is_image(&self.image) {
             Some("its image is not named by a SHA-256 digest")
         } else if Minor::of(&self.version).is_none() {
-            Some("its version is none of OpenShift or OKD")
+            Some("its version is not an OpenShift or OKD release")
         } else if self.architecture != MULTI && self.architecture.parse::<Architecture>().is_err() {
-            Some("its architecture is none that OpenShift runs on")
+            Some("its architecture is not supported by OpenShift")
         } else {
             self.cluster.as_ref()?.flaw()
         }

@@ -17,9 +17,9 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
     } else if draft.is_openshift() {
         draft.require(
             "pullSecret",
-            "add pullSecret: \"{file://pull-secret.json}\", \
-             with the file from console.redhat.com/openshift; \
-             or set release to one of OKD, which needs none",
+            "add pullSecret: \"{file://pull-secret.json}\", with the file from \
+             console.redhat.com/openshift; or set `release` to an OKD release, which needs no \
+             pull secret",
         );
     }
     if draft.has("pullSecret") {
@@ -44,11 +44,12 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
         let key = "install.openshift.io/hostcrypt-check-bypassed";
         draft.set_key("metadata.annotations", key, "true");
     } else if is_fips {
-        let fix =
-            "remove it, or accept that by setting OPENSHIFT_INSTALL_SKIP_HOSTCRYPT_VALIDATION=1";
+        let fix = "remove it, or set OPENSHIFT_INSTALL_SKIP_HOSTCRYPT_VALIDATION=1 to use such \
+                   keys anyway";
         draft.error(
             "fips",
-            "is refused, since this program's keys come from no FIPS-validated module",
+            "is rejected, because this installer does not generate keys with a FIPS-validated \
+             module",
             fix,
         );
     }
@@ -60,7 +61,7 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
 fn parse_pull_secret(text: &str) -> Result<Value, String> {
     let unfolded: String = text.lines().map(str::trim).collect();
     let mut secret: Value = serde_json::from_str(&unfolded)
-        .map_err(|error| format!("is not JSON, from character {}", error.column()))?;
+        .map_err(|error| format!("is not valid JSON at character {}", error.column()))?;
     let Some(auths) = secret
         .get_mut("auths")
         .and_then(Value::as_object_mut)
@@ -124,7 +125,7 @@ fn key_algorithm(line: &str) -> Option<ssh_key::Algorithm> {
 
 /// Checks that `sshKey` holds public keys, and in FIPS mode that the first is of an allowed type.
 fn ssh_keys(draft: &mut Draft, is_fips: bool) {
-    const FIX: &str = "give the whole of a .pub file, one key a line";
+    const FIX: &str = "use the full content of a .pub file, one key per line";
     let text = draft.text("sshKey");
     if text.contains("PRIVATE KEY") {
         return draft.error("sshKey", "is a private key", FIX);
@@ -138,7 +139,8 @@ fn ssh_keys(draft: &mut Draft, is_fips: bool) {
         draft.error("sshKey", problem, "use an RSA or ECDSA key");
     } else if let Some(index) = algorithms.iter().position(Option::is_none) {
         let entry = index + 1;
-        let problem = format!("its entry {entry} is not an SSH public key, and will let nobody in");
+        let problem =
+            format!("its entry {entry} is not an SSH public key, so nobody can log in with it");
         draft.warn(Lint::UnusableSshKey, "sshKey", problem, FIX);
     }
 }
@@ -152,7 +154,8 @@ fn ipv6_registries(draft: &mut Draft, secret: &Value) {
             !draft.is_installed(),
             Lint::InvalidUserData,
             "pullSecret",
-            "has a login for an IPv6 address, with which containerd 1 cannot read its config",
+            "has credentials for an IPv6 address, which makes containerd 1 fail to read its \
+             config",
             "give the registry a host name, or allow this if every node has containerd 2",
         );
     }

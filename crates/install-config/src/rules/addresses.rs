@@ -22,7 +22,13 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
             refuse(draft, path, problem, "write the machine's own address");
         } else if address.prefix_len() == 0 {
             let fix = "write the prefix length of the machine's network, such as /24";
-            refuse(draft, path, "would put every address on the link", fix);
+            refuse(
+                draft,
+                path,
+                "has the prefix length 0, which would make every address part of the local \
+                 network",
+                fix,
+            );
         }
     }
     for host in hosts {
@@ -69,7 +75,7 @@ fn host_fields(draft: &mut Draft, host: &DraftHost) {
         .is_some_and(|first| is_link_local(first.addr()))
         && host.pool.is_some()
     {
-        let problem = "is link-local, which a kubelet refuses as its node IP";
+        let problem = "is link-local, which the kubelet rejects as a node IP";
         refuse(
             draft,
             &host.field("addresses[0]"),
@@ -85,7 +91,7 @@ fn host_fields(draft: &mut Draft, host: &DraftHost) {
                 draft,
                 &host.field("gateway"),
                 problem,
-                "write the router's address",
+                "write the gateway's address",
             );
         }
     }
@@ -94,12 +100,14 @@ fn host_fields(draft: &mut Draft, host: &DraftHost) {
         let remote = server.filter(|server| !server.is_loopback());
         if let Some(problem) = remote.and_then(|server| why_unusable(server, own())) {
             let path = host.field(&format!("nameservers[{index}]"));
-            refuse(draft, &path, problem, "write the name server's address");
+            refuse(draft, &path, problem, "write the DNS server's address");
         }
     }
     if host.mac.as_deref().is_some_and(is_reserved_mac) {
-        let problem = "is all zeros or a multicast address, which no network card has";
-        let fix = "write the card's address; its first byte is even, as in 52:54:00:12:34:56";
+        let problem =
+            "is all zeros or a multicast address, so it cannot belong to a network interface";
+        let fix = "write the interface's MAC address; its first byte is even, as in \
+                   52:54:00:12:34:56";
         refuse(draft, &host.field("mac"), problem, fix);
     }
 }
@@ -130,13 +138,13 @@ fn vips(draft: &mut Draft, list: &str, hosts: &[DraftHost], addresses: &[(String
             .find(|(_, network)| network.contains(&vip));
         let problem = why_unusable(vip, addresses.iter().map(|(_, address)| *address))
             .or(same.map(|other| format!("is the same as {other}")))
-            .or(inner.map(|(other, network)| format!("lies in {other}, {network}")));
+            .or(inner.map(|(other, network)| format!("is inside {other}, {network}")));
         if let Some(problem) = problem {
             refuse(
                 draft,
                 &path,
                 problem,
-                "choose an unused address of the machine network",
+                "choose an unused address in the machine network",
             );
         }
     }
@@ -150,7 +158,7 @@ pub(super) fn why_unusable(
 ) -> Option<String> {
     let is_broadcast = matches!(address, IpAddr::V4(address) if address.is_broadcast());
     if address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_broadcast {
-        return Some("is not an address that a machine can hold".into());
+        return Some("is not an address that a machine can use".into());
     }
     // A /31 or a /32 has neither a network address nor a broadcast address.
     let is_edge = |network: &IpNet| {
@@ -160,7 +168,10 @@ pub(super) fn why_unusable(
         .into_iter()
         .find(is_edge)
         .filter(|_| address.is_ipv4())?;
-    Some(format!("is the first or last of {}", network.trunc()))
+    Some(format!(
+        "is the first or last address of {}",
+        network.trunc()
+    ))
 }
 
 /// Returns whether `address` is in 169.254.0.0/16 or fe80::/10.

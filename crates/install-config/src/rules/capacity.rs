@@ -108,7 +108,7 @@ fn pod_networks(draft: &mut Draft, is_ipv4: bool, nodes: u64) {
     if let Some((path, _)) = networks.first()
         && shares < nodes
     {
-        let problem = format!("has a subnet for only {shares} of the {nodes} nodes");
+        let problem = format!("has subnets for only {shares} of the {nodes} nodes");
         report(
             draft,
             path,
@@ -128,12 +128,12 @@ fn machine_networks(draft: &mut Draft, is_ipv4: bool, nodes: u64) {
     if let Some((path, _)) = networks.first()
         && addresses < nodes
     {
-        let problem = format!("has an address for only {addresses} of the {nodes} nodes");
+        let problem = format!("has addresses for only {addresses} of the {nodes} nodes");
         report(
             draft,
             path,
             &problem,
-            "name the whole network that the machines are in",
+            "use the whole network that the machines are in",
         );
     }
 }

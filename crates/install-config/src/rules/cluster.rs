@@ -40,9 +40,16 @@ fn allowed_lints(draft: &mut Draft) {
         if draft.has_error(&entry) || Lint::find(&name).is_some() {
             continue;
         }
-        let fix = did_you_mean(&name, Lint::ALL.iter().map(|lint| lint.name()))
-            .unwrap_or_else(|| "remove it, or copy the name from the warning's brackets".into());
-        draft.warn(Lint::UnknownLint, &entry, "names no warning", fix);
+        let fix =
+            did_you_mean(&name, Lint::ALL.iter().map(|lint| lint.name())).unwrap_or_else(|| {
+                "remove it, or use the name that a warning shows in brackets".into()
+            });
+        draft.warn(
+            Lint::UnknownLint,
+            &entry,
+            "is not the name of a warning",
+            fix,
+        );
     }
 }
 
@@ -66,7 +73,7 @@ fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
         NameRule::NoDot => draft.check(
             NAME,
             |name| !name.contains('.'),
-            format!("may not contain a dot {on_platform}"),
+            format!("must not contain a dot {on_platform}"),
             NAME_FIX,
         ),
         NameRule::LetterFirst => {
@@ -74,7 +81,7 @@ fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
                 NAME,
                 |name| name.starts_with(|c: char| c.is_ascii_alphabetic()),
                 format!("must start with a letter {on_platform}"),
-                "put a letter first",
+                "start the name with a letter",
             );
         }
     }
@@ -87,7 +94,7 @@ fn base_domain(draft: &mut Draft) {
     if draft.is_openshift() {
         draft.require(
             "baseDomain",
-            "add the DNS domain that the cluster lies below: baseDomain: example.com",
+            "add the cluster's parent DNS domain: baseDomain: example.com",
         );
     } else if draft.creates_kubeadm_cluster() && !has_endpoint {
         draft.require(
@@ -106,8 +113,8 @@ fn base_domain(draft: &mut Draft) {
         draft.check(
             "baseDomain",
             |domain| name_length + 1 + domain.trim_end_matches('.').len() <= 253,
-            "with metadata.name before it, is longer than 253 characters",
-            "shorten one of them",
+            "is longer than 253 characters when combined with metadata.name",
+            "shorten baseDomain or metadata.name",
         );
         draft.check(
             "baseDomain",
@@ -120,7 +127,7 @@ fn base_domain(draft: &mut Draft) {
         draft.check(
             "baseDomain",
             |domain| !syntax::matches_pattern!(domain, r"(.*\.)?[0-9]+\.?"),
-            "ends in a number, so the cluster's names would be taken for IP addresses",
+            "ends in a number, so the cluster's names would be mistaken for IP addresses",
             "write a DNS domain, such as example.com",
         );
     }
@@ -129,7 +136,7 @@ fn base_domain(draft: &mut Draft) {
     if is_internal && draft.is_openshift() && !draft.is_installed() {
         draft.error(
             "baseDomain",
-            "puts the cluster's names below cluster.local, where pods find only services",
+            "puts the cluster's names under cluster.local, where pods can resolve only services",
             "choose another domain",
         );
     }
@@ -149,7 +156,7 @@ fn publishing(draft: &mut Draft, platform: &dyn PlatformRules) {
     if draft.parsed("publish") != Some(Publish::Mixed) {
         return draft.forbid(STRATEGY, "applies only with publish: Mixed");
     }
-    draft.require(STRATEGY, "say which of apiserver and ingress is Internal");
+    draft.require(STRATEGY, "set apiserver or ingress to Internal");
     let parts = ["apiserver", "ingress"].map(|part| format!("{STRATEGY}.{part}"));
     for part in &parts {
         draft.fill(part, Scope::External.name());
@@ -160,7 +167,7 @@ fn publishing(draft: &mut Draft, platform: &dyn PlatformRules) {
     {
         draft.error(
             STRATEGY,
-            "makes both parts internal, which is not mixed",
+            "makes both the API and the ingress internal, which contradicts publish: Mixed",
             "use publish: Internal",
         );
     }

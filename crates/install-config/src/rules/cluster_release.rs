@@ -94,10 +94,11 @@ pub(super) fn warn_of_others(draft: &mut Draft, context: &Context, pin: &Pin, as
     for (field, other) in [("release", other_version), ("releaseImage", other_image)] {
         if let Some(other) = other {
             let problem = format!(
-                "is {other}, but the files are for the running cluster, which {PIN_FILE} has at {}",
+                "is {other}, but the files are for the running cluster, whose release in \
+                 {PIN_FILE} is {}",
                 pin.version
             );
-            let fix = "remove it; after an upgrade, run: installer pin --from-cluster";
+            let fix = "remove it; after an upgrade, run `installer pin --from-cluster`";
             draft.warn(Lint::ReleaseMismatch, field, problem, fix);
         }
     }
@@ -105,7 +106,7 @@ pub(super) fn warn_of_others(draft: &mut Draft, context: &Context, pin: &Pin, as
     let named: Option<OsImageStream> = draft.parsed("osImageStream");
     if let Some((named, running)) = named.zip(running).filter(|(one, other)| one != other) {
         let problem = format!("is {named}, but the running cluster's workers have {running}");
-        let fix = "remove it, since new machines get the workers' stream in any case";
+        let fix = "remove it, because new machines always get the workers' OS image stream";
         draft.warn(Lint::ReleaseMismatch, "osImageStream", problem, fix);
     }
 }

@@ -55,8 +55,8 @@ fn boot_artifacts(draft: &mut Draft) {
     if !draft.has(FIELD) {
         draft.set_from(FIELD, draft.text(&origin), &origin);
     } else if draft.get(FIELD) != draft.get(&origin) {
-        let problem = "differs from the one in install-config.yaml";
-        draft.error(&origin, problem, "keep one of the two");
+        let problem = "differs from the value in install-config.yaml";
+        draft.error(&origin, problem, "keep only one of the two");
     }
 }
 
@@ -104,7 +104,7 @@ impl Listed {
             .find(|other| other.path != host.path && other.pool.is_some() && host.pool.is_some())
         {
             let problem = format!(
-                "has the name or a MAC address of both {} and {}",
+                "matches both {} and {} by name or MAC address",
                 host.path, other.path
             );
             draft.error(
@@ -120,7 +120,7 @@ impl Listed {
 fn report_twice(draft: &mut Draft, path: &str, host: &DraftHost) {
     let problem = format!("describes the same machine as {}", host.path);
     let fix = match host.pool {
-        Some(_) => "describe each machine in one place",
+        Some(_) => "describe each machine only once",
         None => "use another machine, or remove bootstrapHost once the cluster is installed",
     };
     draft.error(path, problem, fix);
@@ -136,7 +136,7 @@ fn add_agent_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
         let earlier = by_short_name.insert(short, machine.name.clone());
         if let Some(name) = earlier.filter(|name| *name != machine.name) {
             let problem = format!("is another spelling of the earlier host {name}");
-            draft.error(&machine.name_path, problem, "rename one of the two");
+            draft.error(&machine.name_path, problem, "rename one of the two hosts");
         }
         match listed.find(draft, &machine) {
             Some(host) => report_twice(draft, &machine.path, host),
@@ -170,8 +170,10 @@ fn add_baremetal_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
     machines.retain(|machine| {
         let is_left_out = machine.network.is_none() && may_be_listed(draft, machine, &unmatched);
         if is_left_out {
-            let problem = "adds no host, since a pool that lists all its replicas may have this machine under another name";
-            let fix = "use one name for the machine in both places; or give it the role of a pool that has room";
+            let problem = "is ignored, because it may be another name for a host in a pool that \
+                           already lists all its replicas";
+            let fix = "use the same name for the machine in both lists, or give it the role of a \
+                       pool that has fewer hosts than replicas";
             draft.warn(Lint::UnusedSetting, &machine.path, problem, fix);
         }
         !is_left_out
@@ -184,7 +186,7 @@ fn add_baremetal_hosts(draft: &mut Draft, last_roles: Option<&LastRoles>) {
         && count > draft.pools().iter().map(replicas).sum()
     {
         let problem = "gives the pools more hosts than replicas, so a machine may be listed twice under different names";
-        let fix = "use one name for each machine in both places, or raise the replicas";
+        let fix = "use the same name for each machine in both lists, or raise the replicas";
         draft.warn(Lint::UnusedSetting, BAREMETAL_HOSTS, problem, fix);
     }
     for (machine, pool) in assignment::assign(draft, machines, last_roles) {
@@ -231,8 +233,12 @@ fn add_to_listed(draft: &mut Draft, machine: &Description, host: &DraftHost) {
         .role
         .is_some_and(|role| role.pool(draft).as_ref() != Some(pool))
     {
-        let problem = format!("contradicts the pool of {}", host.path);
-        draft.error(&machine.field("role"), problem, "correct one of the two");
+        let problem = format!("does not match the pool of {}", host.path);
+        draft.error(
+            &machine.field("role"),
+            problem,
+            "change one of the two so that they agree",
+        );
     }
     if let Some(hints) = &machine.hints {
         let has_other_disk = ["installDisk", "rootDeviceHints"].iter().any(|field| {
@@ -328,8 +334,11 @@ fn set_network(draft: &mut Draft, host: &str, pool: &str, network: Network) -> D
         let outputs = draft.texts("outputs").into_iter();
         let mut outputs = outputs.filter_map(|name| name.parse::<Output>().ok());
         if let Some(output) = outputs.find(|output| OUTPUTS_WITHOUT_KEYFILES.contains(output)) {
-            let problem = format!("the {output} output cannot express {what}");
-            let fix = format!("remove {output} from outputs; live and the host's own file hold it");
+            let problem = format!("the {output} output does not support {what}");
+            let fix = format!(
+                "remove {output} from outputs; the live output and the host's own user-data \
+                 support this setting"
+            );
             draft.error(path, problem, fix);
         }
     }

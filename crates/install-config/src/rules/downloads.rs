@@ -34,7 +34,8 @@ pub(super) fn apply(draft: &mut Draft) {
             draft.allowable_error(
                 Lint::UncheckedDownload,
                 URL,
-                format!("is plain http, so anyone on the way could replace both what {owner} ({os}) runs as root and its checksum"),
+                format!("uses plain http, so an attacker on the network could replace both the \
+                         software that {owner} ({os}) runs as root and its checksum"),
                 "use https, with the mirror's CA in additionalTrustBundle; or give that pool an OS whose packages are signed",
             );
         }

@@ -36,7 +36,7 @@ fn workers_only(draft: &mut Draft) {
     ] {
         draft.forbid(
             field,
-            "does not apply with existingCluster, which only workers join",
+            "does not apply with existingCluster, where only workers are added",
         );
     }
     for pool in draft
@@ -47,7 +47,7 @@ fn workers_only(draft: &mut Draft) {
         let token = format!("{pool}.node.bootstrapToken");
         draft.require(
             &token,
-            "add one from `kubeadm token create`, best as \"{env://BOOTSTRAP_TOKEN}\"",
+            "add a token from `kubeadm token create`, preferably as \"{env://BOOTSTRAP_TOKEN}\"",
         );
         kubelet_auth::check_token(draft, &token);
     }
@@ -93,7 +93,7 @@ fn cluster(draft: &mut Draft) {
     draft.check(
         "existingCluster.name",
         |name| matches_pattern!(name, r"[0-9A-Za-z][-\w.]{0,99}"),
-        "is not a cluster's name",
+        "is not a valid cluster name",
         "use letters, digits, hyphens and underscores",
     );
     draft.fill("existingCluster.name", draft.text("metadata.name"));

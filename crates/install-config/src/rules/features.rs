@@ -27,7 +27,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     if draft.has("capabilities") {
         draft.require(
             BASELINE,
-            "add the set to start from, such as vCurrent or None",
+            "add the baseline set of components, such as vCurrent or None",
         );
         if let Some(baseline) = draft.parsed(BASELINE)
             && !draft.has_error(BASELINE)
@@ -38,7 +38,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
     if draft.has("featureGates") && draft.parsed("featureSet") != Some(FeatureSet::Custom) {
         draft.error(
             "featureGates",
-            "needs the custom feature set",
+            "requires the custom feature set",
             "add featureSet: CustomNoUpgrade",
         );
     }
@@ -46,7 +46,7 @@ pub(super) fn apply(draft: &mut Draft, platform: &dyn PlatformRules) {
         draft.check(
             &gate,
             |gate| FeatureGate::try_from(gate.to_owned()).is_ok(),
-            "is not a gate with its state",
+            "is not a valid feature gate setting",
             "write NAME=true or NAME=false",
         );
     }
@@ -92,8 +92,8 @@ fn ipv6_first(draft: &mut Draft, platform: PlatformName) {
         let minor = draft.release.minor;
         draft.error(
             SERVICES,
-            format!("must start with IPv4 on platform {platform} in the release {minor}"),
-            "put IPv4 first in each list of networks, or set release to a later one",
+            format!("must start with IPv4 on platform {platform} in release {minor}"),
+            "put IPv4 first in each list of networks, or set `release` to a later release",
         );
     }
 }
@@ -107,8 +107,12 @@ fn okd_feature_set(draft: &mut Draft) {
     if draft.release.is_okd {
         require_change(draft, FIELD, Change::OkdFeatureSet);
     } else {
-        let problem = "is OKD, but the release is one of OpenShift";
-        draft.error(FIELD, problem, "remove it, or set release to one of OKD");
+        let problem = "is OKD, but the release is an OpenShift release";
+        draft.error(
+            FIELD,
+            problem,
+            "remove it, or set `release` to an OKD release",
+        );
     }
 }
 
@@ -139,8 +143,8 @@ fn fencing(draft: &mut Draft) {
                 !draft.is_installed(),
                 Lint::PlatformSetting,
                 &address,
-                "is not a Redfish address, and fencing supports no other",
-                "write one such as redfish+https://HOST/redfish/v1/Systems/1",
+                "is not a Redfish address, and fencing supports only Redfish",
+                "write an address such as redfish+https://HOST/redfish/v1/Systems/1",
             );
         }
     }
@@ -155,7 +159,7 @@ fn machine_management(draft: &mut Draft) {
             draft.check(
                 &path,
                 |api| api == "MachineAPI",
-                "asks for Cluster API's objects, which this program does not generate",
+                "requires Cluster API objects, which this installer does not generate",
                 "write MachineAPI, or remove it and add your own objects to openshift/",
             );
         }
@@ -176,7 +180,7 @@ fn os_stream(draft: &mut Draft) {
             // The nodes of such an OpenShift release run RHEL 9 anyway.
             let is_lost = release.is_okd || stream != OsImageStream::Rhel9;
             let problem = format!("has no effect, since {name} has no OS image streams");
-            let fix = "remove it, or set release to a later one";
+            let fix = "remove it, or set `release` to a later release";
             let is_error = is_lost && !draft.is_installed();
             draft.error_or_warning(is_error, Lint::NotInRelease, FIELD, problem, fix);
         }
@@ -185,7 +189,7 @@ fn os_stream(draft: &mut Draft) {
         offered => {
             let names: Vec<_> = offered.iter().map(|stream| stream.name()).collect();
             let fix = format!("write {}, or remove it", names.join(" or "));
-            draft.error(FIELD, format!("is not a stream of {name}"), fix);
+            draft.error(FIELD, format!("is not an OS image stream of {name}"), fix);
         }
     }
 }

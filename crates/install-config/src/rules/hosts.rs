@@ -47,16 +47,17 @@ pub(super) fn apply(draft: &mut Draft, hosts: &mut [DraftHost]) {
         let more = if others.is_empty() {
             String::new()
         } else {
-            format!(" (as do those of {} more)", others.len())
+            format!(" (as do the addresses of {} more)", others.len())
         };
         let problem = format!(
-            "go to the first connected Ethernet link{more}, which may be the wrong one on a machine that has several"
+            "are assigned to the first connected Ethernet interface{more}, which may be the \
+             wrong one on a machine that has several"
         );
         draft.warn(
             Lint::AddressOnAnyLink,
             first,
             problem,
-            "add interface or mac",
+            "set `interface` or `mac` on the host",
         );
     }
     if draft.has("pointerURL") {
@@ -102,13 +103,13 @@ impl Claims {
             Some((other, _)) if other == host && is_mac => {}
             Some((_, earlier)) if earlier == path => draft.error(
                 &path,
-                "would be that of several hosts",
-                "move it to a host's own node",
+                "would be shared by several hosts",
+                "move it to the `node` section of a single host",
             ),
             Some((_, earlier)) => draft.error(
                 &path,
                 format!("is the same as {earlier}"),
-                "give each host its own",
+                "use a different value for each host",
             ),
         }
     }
@@ -123,7 +124,7 @@ fn mac(draft: &mut Draft, host: &mut DraftHost) {
         draft.error(
             &host.field("mac"),
             "is not a MAC address",
-            "write one such as 52:54:00:12:34:56",
+            "write a MAC address such as 52:54:00:12:34:56",
         );
     }
     let normalized = typed.to_ascii_lowercase().replace('-', ":");
@@ -151,13 +152,14 @@ fn name(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
     }
     if os.is_none() && matches!(name.as_str(), "localhost" | "localhost.localdomain") {
         report(
-            "counts as no name on OpenShift, whose nodes wait for another",
+            "is treated as unset on OpenShift, so the node would wait for another host name",
             "choose another name",
         );
     }
     if os == Some(Os::Windows) && name.find('.').unwrap_or(name.len()) > 15 {
         report(
-            "starts with more than the 15 characters that a Windows computer name may have",
+            "is longer before the first dot than the 15 characters that a Windows computer name \
+             may have",
             "shorten it",
         );
     }
@@ -185,7 +187,7 @@ fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
         draft.error(
             &host.field("interface"),
             "is not the name of a network interface",
-            "write one such as eth0 or ens192",
+            "write a name such as eth0 or ens192",
         );
     }
     let addresses: Vec<IpNet> = host.addresses.iter().flatten().copied().collect();
@@ -193,7 +195,7 @@ fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
         return;
     }
     if os == Some(Os::Al2023) {
-        let problem = "replace the settings that EC2 and nodeadm give the link, its MTU among them";
+        let problem = "override the interface settings from EC2 and nodeadm, including the MTU";
         draft.warn(
             Lint::StaticAddressOnEks,
             &host.field("addresses"),
@@ -210,19 +212,20 @@ fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
         if !has_family(gateway) {
             draft.error(
                 &path,
-                "is of an IP family in which the host has no address",
+                "is in an IP family in which the host has no address",
                 "correct it, or add an address",
             );
         } else if addresses
             .iter()
             .all(|address| address.prefix_len() < address.max_prefix_len())
         {
-            let problem = "lies in none of the host's networks, and is taken to be on its link";
+            let problem = "is outside all of the host's networks, and is assumed to be directly \
+                           reachable";
             draft.warn(
                 Lint::GatewayOutsideNetwork,
                 &path,
                 problem,
-                "check it, and the prefix length of the address",
+                "check the gateway, and the prefix length of the host's address",
             );
         }
     }
@@ -232,7 +235,7 @@ fn network(draft: &mut Draft, host: &DraftHost, os: Option<Os>) {
                 Lint::UnusedSetting,
                 &host.field(&format!("nameservers[{index}]")),
                 "cannot be reached, since the host has no IPv4 address",
-                "use an IPv6 one",
+                "use an IPv6 address",
             );
         }
     }
@@ -245,7 +248,7 @@ fn pointers(draft: &mut Draft, hosts: &[DraftHost]) {
     draft.check(
         "pointerURL",
         is_folder_url,
-        "is not the URL of a folder that Ignition can fetch from",
+        "is not the URL of a directory that Ignition can fetch from",
         "write https://HOST/PATH, with no query; http, s3, gs and tftp work too",
     );
     if !draft
@@ -253,7 +256,10 @@ fn pointers(draft: &mut Draft, hosts: &[DraftHost]) {
         .iter()
         .any(|owner| draft.boots_by_ignition(owner))
     {
-        draft.forbid("pointerURL", "applies only to nodes that boot by Ignition");
+        draft.forbid(
+            "pointerURL",
+            "applies only to nodes that boot with Ignition",
+        );
     }
     let pools = draft.pools().into_iter();
     let mut taken: HashSet<String> = pools

@@ -28,7 +28,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
             None if is_installing && !draft.has("bootstrapHost") => draft.warn(
                 Lint::IncompleteOutput,
                 &output,
-                "installs no bootstrap host, without which the cluster does not start",
+                "does not install a bootstrap host, which the cluster needs in order to start",
                 "add bootstrapHost, or boot another machine from bootstrap.ign",
             ),
             None => {}
@@ -42,7 +42,10 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
                 Lint::IncompleteOutput,
                 &output,
                 "does not install the control-plane machines that are not listed",
-                format!("complete {pool}.hosts, or boot the others from their pool's file"),
+                format!(
+                    "list every machine in {pool}.hosts, or boot the unlisted machines from \
+                     their pool's user-data"
+                ),
             );
         }
         installable_hosts(draft, hosts, &output);
@@ -70,7 +73,7 @@ fn disk_fields(draft: &mut Draft, owner: &str, is_used: bool) {
                 Lint::UnusedSetting,
                 &path,
                 "is used only by the live and ipxe outputs",
-                "remove it, or add one of them to outputs",
+                "remove it, or add live or ipxe to outputs",
             );
         }
         return;
@@ -80,7 +83,7 @@ fn disk_fields(draft: &mut Draft, owner: &str, is_used: bool) {
             path,
             is_whole_disk,
             "is not the path of a whole physical disk",
-            "write one such as /dev/disk/by-path/pci-0000:00:17.0-ata-1",
+            "write a path such as /dev/disk/by-path/pci-0000:00:17.0-ata-1",
         );
     }
     for hint in ["model", "vendor", "serialNumber"] {
@@ -95,7 +98,8 @@ fn disk_fields(draft: &mut Draft, owner: &str, is_used: bool) {
         draft.error(
             &path,
             "cannot be used together with rootDeviceHints",
-            "keep one of the two; in a host's `node`, null removes the pool's",
+            "keep only one of the two; to remove a pool's value for one host, set it to null in \
+             the host's `node`",
         );
     } else if draft.has(&hints)
         && !draft.has_error(&hints)
@@ -104,14 +108,15 @@ fn disk_fields(draft: &mut Draft, owner: &str, is_used: bool) {
         draft.error(
             &hints,
             "has no hint, so it would match any disk",
-            "add one, such as deviceName or serialNumber",
+            "add a hint, such as deviceName or serialNumber",
         );
     }
     if !runs_coreos(draft, owner) {
         for path in [path, hints] {
             draft.forbid(
                 &path,
-                "applies only to the OS fedora-coreos, since CoreOS's live system does the install",
+                "applies only to the OS fedora-coreos, because the CoreOS live system performs \
+                 the installation",
             );
         }
     }
@@ -159,7 +164,7 @@ fn in_place_disk(draft: &mut Draft, host: &DraftHost) {
         IN_PLACE_DISK,
         |text| text == disk,
         "differs from the host's installDisk or rootDeviceHints",
-        "keep one of the two",
+        "keep only one of the two",
     );
 }
 
@@ -183,12 +188,15 @@ fn installable_hosts(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
             || draft.has(&hints)
             || host.is_in("controlPlane") && draft.has(IN_PLACE_DISK);
         if !has_disk {
-            missing.insert((path, "add the disk to overwrite, which has no default"));
+            missing.insert((
+                path,
+                "add the disk to install on; the disk is overwritten, so there is no default",
+            ));
         }
         if host.mac.is_none() {
             missing.insert((
                 host.field("mac"),
-                "add it, since a machine finds its host by it",
+                "add the MAC address, which a machine uses to find its own host entry",
             ));
         }
         has_any |= has_disk && host.mac.is_some();
@@ -205,10 +213,15 @@ fn installable_hosts(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     }
     let fix = "set node.os to fedora-coreos, or use the output nocloud or kernel-arguments";
     if !has_any && missing.is_empty() && other_os.is_none() {
-        let fix = "list hosts in the pools or in agent-config.yaml. In a clone, copy that file in if git ignores it";
+        let fix = "list hosts in the pools or in agent-config.yaml; if git ignores \
+                   agent-config.yaml, copy it into this clone";
         draft.error(output, "has no host to install", fix);
     } else if !has_any && missing.is_empty() {
-        draft.error(output, "installs only CoreOS, which no host runs", fix);
+        draft.error(
+            output,
+            "can install only CoreOS, but no host runs CoreOS",
+            fix,
+        );
     } else if let Some(name) = other_os {
         let problem = format!("leaves out the hosts that do not run CoreOS, such as {name}");
         draft.warn(Lint::IncompleteOutput, output, problem, fix);

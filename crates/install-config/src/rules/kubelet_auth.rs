@@ -21,8 +21,8 @@ pub(super) fn apply(draft: &mut Draft, owner: &str) {
     }
     draft.require(
         &method_path,
-        "say how the kubelet authenticates, or give a bootstrapToken; \
-         see: installer explain compute.node.bootstrappingMethod",
+        "set how the kubelet authenticates, or add a bootstrapToken; see `installer explain \
+         compute.node.bootstrappingMethod`",
     );
     let Some(method) = draft.parsed::<BootstrappingMethod>(&method_path) else {
         return;
@@ -46,18 +46,19 @@ pub(super) fn apply(draft: &mut Draft, owner: &str) {
         draft.warn(
             Lint::IdentityWithoutClientId,
             &client_id,
-            "is not set, and AKS's client asks for a user-assigned identity by it",
-            "add that of the cluster's kubelet identity, or write your own azure.json on the node",
+            "is not set, but AKS's bootstrap client needs it to select a user-assigned identity",
+            "add the client ID of the cluster's kubelet identity, or write your own azure.json \
+             on the node",
         );
     }
     if let Some(safer) = method.with_csr() {
-        let problem =
-            "gives each kubelet the role system:node unconfined, so it can read every Secret";
+        let problem = "gives each kubelet the role system:node without restricting it to its own \
+                       node, so it can read every Secret";
         draft.warn(
             Lint::UnconfinedKubelet,
             &method_path,
             problem,
-            format!("prefer {safer}"),
+            format!("use {safer} instead"),
         );
     }
 }
@@ -96,8 +97,8 @@ fn check_ids(draft: &mut Draft, owner: &str, object_ids: &[String]) {
     draft.check(
         &format!("{owner}.node.serverAppID"),
         |text| matches_pattern!(text, r"[-\w.:/]+"),
-        "is not an application's ID or URI",
-        "write its GUID, or api://NAME",
+        "is not an application ID or URI",
+        "write the application's GUID, or api://NAME",
     );
 }
 
@@ -115,7 +116,10 @@ pub(super) fn check_token(draft: &mut Draft, token: &str) {
 /// Checks the AKS pool or host at `owner`, whose kubelet uses a bootstrap token. The field at the
 /// path `token` is required, and `managedIdentity.clientID` and `serverAppID` are errors.
 fn by_token(draft: &mut Draft, owner: &str, token: &str) {
-    draft.require(token, "add the token, best as \"{env://BOOTSTRAP_TOKEN}\"");
+    draft.require(
+        token,
+        "add the token, preferably as \"{env://BOOTSTRAP_TOKEN}\"",
+    );
     check_token(draft, token);
     for field in ["managedIdentity.clientID", "serverAppID"] {
         draft.forbid(
@@ -150,12 +154,12 @@ fn identity_roles(draft: &mut Draft, object_ids: &[String], method: Bootstrappin
             }
         }
     } else if !object_ids.iter().any(|path| draft.has(path)) {
-        let problem = "is not set, so manifests/ grants this pool's identity nothing";
+        let problem = "is not set, so manifests/ grants no roles to this pool's managed identity";
         draft.warn(
             Lint::IdentityWithoutRole,
             &object_ids[0],
             problem,
-            "add the identity's principal ID, or bind its roles yourself",
+            "add the managed identity's principal ID, or bind its roles yourself",
         );
     }
 }

@@ -22,7 +22,8 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
         for pool in draft.node_owners() {
             draft.forbid(
                 &format!("{pool}.node.bootstrapToken"),
-                "applies only with existingCluster; a new cluster's token is part of its identity",
+                "applies only with existingCluster; a new cluster's token is generated with the \
+                 cluster secrets",
             );
         }
     } else {
@@ -41,7 +42,7 @@ fn package_url(draft: &mut Draft) {
     draft.check(
         URL,
         is_package_url,
-        "is not the URL of a folder",
+        "is not the URL of a directory",
         "write https://HOST/PATH, with no query and with special characters percent-encoded",
     );
     draft.set(URL, draft.text(URL).trim_end_matches('/'));

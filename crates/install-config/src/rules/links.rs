@@ -198,8 +198,8 @@ fn check_pool_without_hosts(draft: &mut Draft, pool: &str, links: &Links) {
         for (path, _) in links.identifiers() {
             draft.error(
                 &path,
-                "would be that of every machine of the pool",
-                "move it to a host's own node",
+                "would be shared by every machine in the pool",
+                "move it to the `node` section of a single host",
             );
         }
     }
@@ -218,11 +218,11 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &Links) {
     if !is_interface_name(id, None) || id.starts_with('.') {
         draft.error(
             path,
-            "is not a name that a link can have",
+            "is not a valid interface name",
             "use at most 15 letters, digits, dots, hyphens and underscores",
         );
     } else if LinkKind::ALL.into_iter().any(has_same_id) {
-        draft.error(path, "is the ID of two links", "rename one");
+        draft.error(path, "is the ID of two interfaces", "rename one of them");
     }
     if let Some(name) = &settings.device.name
         && !matches_pattern!(name, r"[-\w.*?]{1,15}")
@@ -230,7 +230,7 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &Links) {
         draft.error(
             &format!("{path}.match.name"),
             "is not the name of a network interface",
-            "write one such as eno1 or enp*s0",
+            "write a name such as eno1 or enp*s0",
         );
     }
     if let Some(mac) = &settings.device.macaddress
@@ -239,14 +239,14 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &Links) {
         draft.error(
             &format!("{path}.match.macaddress"),
             "is not a MAC address",
-            "write one such as 52:54:00:12:34:56",
+            "write a MAC address such as 52:54:00:12:34:56",
         );
     }
     if settings.mtu.is_some_and(|mtu| !(68..=65535).contains(&mtu)) {
         draft.error(
             &format!("{path}.mtu"),
-            "is not from 68 to 65535",
-            "write one such as 9000",
+            "must be from 68 to 65535",
+            "write an MTU such as 9000",
         );
     }
     for (index, domain) in valid_items(settings.nameservers.iter().flat_map(|dns| &dns.search)) {
@@ -260,8 +260,13 @@ fn check_fields(draft: &mut Draft, link: &Link, all: &Links) {
     }
     for (index, route) in settings.routes.iter().flatten().enumerate() {
         if !route.as_ref().is_some_and(is_complete) {
-            let fix = "write {to: default, via: 192.0.2.1}, or a network of the gateway's IP family as `to`";
-            draft.error(&format!("{path}.routes[{index}]"), "is not a route", fix);
+            let fix = "write {to: default, via: 192.0.2.1}; `to` can also be a network in the \
+                       gateway's IP family";
+            draft.error(
+                &format!("{path}.routes[{index}]"),
+                "is not a valid route",
+                fix,
+            );
         }
     }
 }
@@ -291,7 +296,7 @@ fn check_bond<'a>(
         draft.error(
             &format!("{}.interfaces", bond.path),
             "is required",
-            "list the IDs of its members",
+            "list the IDs of the bond's members",
         );
     }
     for (index, id) in valid_items(members) {
@@ -300,12 +305,16 @@ fn check_bond<'a>(
             draft.error(
                 &path,
                 "is not declared in ethernets",
-                "declare it there, if only as NAME: {}",
+                "declare it there; NAME: {} is enough",
             );
             continue;
         };
         if let Some(first) = bond_of.insert(member.id, bond.id) {
-            draft.error(&path, format!("is already a member of {first}"), "keep one");
+            draft.error(
+                &path,
+                format!("is already a member of {first}"),
+                "keep only one of them",
+            );
         }
         for (field, is_set) in [
             ("addresses", member.settings.addresses.is_some()),
@@ -328,7 +337,7 @@ fn check_bond<'a>(
         draft.error(
             &format!("{}.parameters.primary", bond.path),
             "is not one of the bond's interfaces",
-            "name one of them",
+            "use one of the bond's interfaces",
         );
     }
 }
@@ -367,7 +376,7 @@ fn bond_parameters(draft: &mut Draft, bond: &Link, owner: &str) {
                 Lint::UnusedSetting,
                 &format!("{}.parameters.{field}", bond.path),
                 format!("applies only with {needed}"),
-                "set that, or remove this",
+                "set that, or remove this field",
             );
         }
     }
@@ -380,7 +389,7 @@ fn check_vlan(draft: &mut Draft, vlan: &Link, all: &Links) {
         draft.error(
             &format!("{}.id", vlan.path),
             "must be from 1 to 4094",
-            "write the VLAN's number",
+            "write the VLAN ID",
         );
     }
     let path = format!("{}.link", vlan.path);
@@ -391,10 +400,10 @@ fn check_vlan(draft: &mut Draft, vlan: &Link, all: &Links) {
         None => draft.error(
             &path,
             "is not declared in ethernets or bonds",
-            "declare it there, if only as NAME: {}",
+            "declare it there; NAME: {} is enough",
         ),
         Some(parent) if all.bond_members.contains(parent) => {
-            draft.error(&path, "is a member of a bond", "name the bond")
+            draft.error(&path, "is a member of a bond", "use the bond instead")
         }
         Some(parent) => vlan_mtu(draft, vlan, all, parent),
     }
@@ -409,8 +418,8 @@ fn vlan_mtu(draft: &mut Draft, vlan: &Link, all: &Links, parent: &str) {
     {
         draft.error(
             &format!("{}.mtu", vlan.path),
-            format!("is above that of {parent}, {limit}"),
-            format!("lower it, or raise that of {parent}"),
+            format!("is larger than the MTU of {parent}, {limit}"),
+            format!("lower it, or raise the MTU of {parent}"),
         );
     }
 }
@@ -435,19 +444,20 @@ fn check_host(draft: &mut Draft, host: &DraftHost, all: &Links) {
             !addresses.is_empty() && !may_make_own_links(draft, host.node_owner()),
             Lint::UndeclaredLink,
             &path,
-            "is named like a bond or a VLAN, and is configured as a plain Ethernet link",
-            "declare it in node.network, below bonds or vlans",
+            "looks like the name of a bond or a VLAN, but is configured as a plain Ethernet \
+             interface",
+            "declare it in node.network, under bonds or vlans",
         ),
         _ if addresses.is_empty() => {}
         (Some(link), _) if all.bond_members.contains(link.id) => draft.error(
             &path,
-            format!("would be {}, a member of a bond", link.id),
-            "name the bond or a VLAN",
+            format!("selects {}, which is a member of a bond", link.id),
+            "use the bond or a VLAN instead",
         ),
         (None, None) if all.iter().any(may_be_target) => draft.error(
             &path,
-            "is required beside node.network",
-            "name the link that gets the addresses",
+            "is required when node.network is set",
+            "name the interface that gets the addresses",
         ),
         _ => {}
     }
@@ -502,7 +512,7 @@ fn check_families(draft: &mut Draft, link: &Link, host_addresses: &[IpNet]) {
     addresses.extend(settings.static_addresses());
     let has_ipv6 = settings.dhcp6 || addresses.iter().any(|address| address.addr().is_ipv6());
     if has_ipv6 && settings.mtu.is_some_and(|mtu| mtu < 1280) {
-        let problem = "is below the 1280 that IPv6 needs";
+        let problem = "is below 1280, the minimum for IPv6";
         draft.error(&format!("{path}.mtu"), problem, "raise it");
     }
     let has_dhcp = |peer: IpAddr| {
@@ -513,18 +523,22 @@ fn check_families(draft: &mut Draft, link: &Link, host_addresses: &[IpNet]) {
         }
     };
     let has_family = |peer: IpAddr| has_dhcp(peer) || has_family_of(peer, &addresses);
-    let lacks_family = "is of an IP family in which the link has no address";
+    let lacks_family = "is in an IP family in which the interface has no address";
     for (index, route) in valid_items(settings.routes.iter().flatten()) {
         let Some(via) = route.via else {
             continue;
         };
         let path = format!("{path}.routes[{index}].via");
         if !has_family(via) {
-            draft.error(&path, lacks_family, "give the link one, or DHCP");
+            draft.error(
+                &path,
+                lacks_family,
+                "give the interface an address in that family, or enable DHCP",
+            );
         } else if !has_dhcp(via) && !route.on_link && !is_reachable(via, &addresses) {
             draft.error(
                 &path,
-                "lies in none of the link's networks",
+                "is outside all of the interface's networks",
                 "correct it, or add on-link: true",
             );
         }
@@ -534,7 +548,7 @@ fn check_families(draft: &mut Draft, link: &Link, host_addresses: &[IpNet]) {
             draft.error(
                 &format!("{path}.nameservers.addresses[{index}]"),
                 lacks_family,
-                "move it to a link that has one",
+                "move it to an interface that has an address in that family",
             );
         }
     }

@@ -23,8 +23,8 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
             draft.check(
                 &path,
                 syntax::is_host,
-                "is not a host's name or address",
-                "write one such as ntp.example.com",
+                "is not a host name or an address",
+                "write a name such as ntp.example.com",
             );
         }
         for path in draft.items(&format!("{node}.kernelArguments")) {
@@ -32,8 +32,9 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost]) {
             draft.check(
                 &path,
                 is_word,
-                "is not one plain word of a kernel's command line",
-                "give each its own item, without quotes or signs of the shell",
+                "is not a single plain kernel argument",
+                "put each argument in its own list item, without quotes or shell special \
+                 characters",
             );
         }
     }
@@ -63,7 +64,7 @@ fn files(draft: &mut Draft, owner: &str) {
         .collect();
     for file in draft.items(&list) {
         let (path, mode) = (format!("{file}.path"), format!("{file}.mode"));
-        draft.require(&path, "add where the file goes");
+        draft.require(&path, "add the file's absolute path");
         note_secrecy(draft, &file);
         if os == Some(Os::Windows) {
             let is_absolute =
@@ -80,14 +81,14 @@ fn files(draft: &mut Draft, owner: &str) {
         draft.check(
             &path,
             is_clean_path,
-            "is not an absolute path in its shortest form",
-            "write one such as /etc/a.conf",
+            "is not a normalized absolute path",
+            "write a path such as /etc/a.conf",
         );
         draft.check(
             &mode,
             |text| matches_pattern!(text, "0?[0-7]{3}"),
-            "is not a file's mode",
-            "write one in octal, such as \"0600\"",
+            "is not a valid file mode",
+            "write the mode in octal, such as \"0600\"",
         );
         let is_below_file = |text: &str| {
             text.match_indices('/')
@@ -96,8 +97,8 @@ fn files(draft: &mut Draft, owner: &str) {
         draft.check(
             &path,
             |text| !is_below_file(text),
-            "lies below another of the files",
-            "correct one",
+            "is inside the path of another listed file",
+            "change one of the two paths",
         );
         if draft.boots_by_ignition(owner) {
             let is_writable = |text: &str| {
@@ -107,7 +108,7 @@ fn files(draft: &mut Draft, owner: &str) {
             draft.check(
                 &path,
                 is_writable,
-                "lies in /usr or a link to it, which is read-only on this OS",
+                "is in /usr or a symbolic link to /usr, which is read-only on this OS",
                 "use /etc, /opt or /var",
             );
         }
@@ -115,8 +116,8 @@ fn files(draft: &mut Draft, owner: &str) {
             draft.check(
                 &path,
                 |text| text != CHRONY,
-                "is written from ntp too",
-                "keep one of the two",
+                "is also generated from `ntp`",
+                "keep only one of the two",
             );
         }
     }
@@ -159,7 +160,7 @@ fn openshift_pool(draft: &mut Draft, pool: &str) {
     }
     let network = format!("{pool}.node.network");
     if draft.has(&network) && !draft.has(&format!("{pool}.hosts")) {
-        let problem = "is not used: on OpenShift, only the files of listed hosts hold a network";
+        let problem = "is not used: on OpenShift, the network is configured only for listed hosts";
         draft.allowable_error(
             Lint::UnusedSetting,
             &network,
@@ -177,7 +178,7 @@ fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
     for path in conflicting_files(draft, host, pool) {
         draft.error(
             &path,
-            "is also a file of the pool, whose MachineConfig would replace it",
+            "is also one of the pool's files, so the pool's MachineConfig would overwrite it",
             fix,
         );
     }
@@ -190,7 +191,7 @@ fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
             draft.allowable_error(
                 Lint::UnusedSetting,
                 &path,
-                "cannot replace the pool's list on OpenShift, so the host would get both",
+                "cannot replace the pool's list on OpenShift, so the host would get both lists",
                 "repeat the pool's items here",
             );
         }
@@ -202,7 +203,7 @@ fn openshift_host(draft: &mut Draft, host: &str, pool: &str) {
     if !pool_servers.is_null() && draft.get(&path) != pool_servers {
         draft.error(
             &path,
-            "differs from the pool's, whose MachineConfig would replace it",
+            "differs from the pool's value, so the pool's MachineConfig would overwrite it",
             fix,
         );
     }

@@ -154,7 +154,7 @@ fn each_network(draft: &mut Draft) {
             draft.error(
                 path,
                 "has no network address",
-                "name the network, such as 198.51.100.0/24",
+                "write a network, such as 198.51.100.0/24",
             );
         } else if network.addr().is_loopback() || network.addr().is_multicast() {
             draft.allowable_error(
@@ -176,7 +176,7 @@ fn each_network(draft: &mut Draft) {
             draft.error(
                 path,
                 format!("{network} overlaps {other_path}, {other}"),
-                "choose networks that are apart",
+                "choose networks that do not overlap",
             );
         }
     }
@@ -189,13 +189,14 @@ fn service_sizes(draft: &mut Draft) {
         if network.prefix_len() < shortest {
             draft.error(
                 &path,
-                "is larger than a service network may be",
+                "is too large for a service network",
                 format!("use a prefix of /{shortest} or longer"),
             );
         } else if network.prefix_len() > network.max_prefix_len() - 4 {
             draft.error(
                 &path,
-                "is too small to hold the cluster's DNS address, its tenth",
+                "is too small to contain the cluster's DNS address, which is the network's tenth \
+                 address",
                 "use a shorter prefix",
             );
         }
@@ -212,7 +213,7 @@ fn host_prefixes(draft: &mut Draft) {
             draft.require(
                 &path,
                 format!(
-                    "add each node's share of the network: hostPrefix: {}",
+                    "add the prefix length of each node's pod subnet: hostPrefix: {}",
                     if is_ipv4 { 23 } else { 64 }
                 ),
             );
@@ -225,13 +226,13 @@ fn host_prefixes(draft: &mut Draft) {
             draft.error(
                 &path,
                 format!("does not fit into {network}"),
-                format!("use {} to {}", range.start(), range.end()),
+                format!("use a value from {} to {}", range.start(), range.end()),
             );
         } else if is_ipv4 && *first_ipv4.get_or_insert(prefix) != prefix {
             draft.error(
                 &path,
-                "differs from that of an earlier IPv4 network",
-                "use one hostPrefix for all of them",
+                "differs from the hostPrefix of an earlier IPv4 network",
+                "use the same hostPrefix for all IPv4 networks",
             );
         } else if !is_ipv4 && prefix != 64 && draft.is_openshift() {
             draft.error(
@@ -262,16 +263,15 @@ fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
     if services.len() > 1 + usize::from(is_mixed(&services)) {
         draft.error(
             "networking.serviceNetwork",
-            "has more than one network of an IP family",
-            "keep one for each family",
+            "has more than one network in the same IP family",
+            "keep only one for each IP family",
         );
     }
     if !draft.is_openshift() {
         let matches =
             pods == services || pods.is_empty() || draft.has_error("networking.serviceNetwork");
         if !matches {
-            let fix =
-                "give it one network for each of serviceNetwork's families, in the same order";
+            let fix = "list one network for each IP family of serviceNetwork, in the same order";
             draft.error(
                 "networking.clusterNetwork",
                 "does not match the IP families of serviceNetwork",
@@ -297,7 +297,7 @@ fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
             draft.error(
                 &path,
                 "needs both IP families in a dual-stack cluster",
-                "add a network of the other family",
+                "add a network in the other IP family",
             );
         } else if list.first() == Some(&true) && ipv6 == Ipv6::Secondary {
             draft.error(
@@ -306,12 +306,12 @@ fn families(draft: &mut Draft, platform: &dyn PlatformRules) {
                 "list the IPv4 network first",
             );
         } else if list.first() != services.first() && !list.is_empty() {
-            let problem = "starts with another IP family than serviceNetwork";
+            let problem = "starts with a different IP family than serviceNetwork";
             draft.warn(
                 Lint::IpFamilyOrder,
                 &path,
                 problem,
-                "list the same family first in both",
+                "list the same IP family first in both",
             );
         }
     }
@@ -328,8 +328,11 @@ fn single_stack(draft: &mut Draft, machines: &[bool], services: &[bool], pods: &
         draft.allowable_error(
             Lint::IpFamilyOrder,
             "networking.clusterNetwork",
-            format!("has another IP family than serviceNetwork, which is only {family}"),
-            "give both lists the same families; the network operator refuses anything else",
+            format!(
+                "has an IP family that serviceNetwork does not have; serviceNetwork is only \
+                 {family}"
+            ),
+            "use the same IP families in both lists; the network operator rejects anything else",
         );
     }
     if !machines.is_empty() && !machines.contains(is_ipv6) {
@@ -376,7 +379,7 @@ fn podman(draft: &mut Draft) {
     for (path, network) in all_networks(draft) {
         if overlap(&network, &PODMAN) {
             let problem = format!("overlaps {PODMAN}, which podman uses on every machine");
-            let fix = "choose another network, or give podman one with a MachineConfig";
+            let fix = "choose another network, or change podman's network with a MachineConfig";
             draft.warn(Lint::PodmanNetwork, &path, problem, fix);
         }
     }
@@ -390,7 +393,7 @@ fn keep_clear_of(draft: &mut Draft, reserved: &str, fix: &str) {
     };
     for (path, network) in all_networks(draft) {
         if path != JOIN_SUBNET && overlap(&network, &reserved) {
-            let problem = format!("overlaps {reserved}, which {OVN} uses itself");
+            let problem = format!("overlaps {reserved}, which {OVN} uses internally");
             draft.error(&path, problem, fix);
         }
     }
@@ -410,7 +413,7 @@ fn join_subnet(draft: &mut Draft, join: IpNet) {
         draft.error(
             JOIN_SUBNET,
             "is not an IPv4 network",
-            "write one such as 100.70.0.0/16",
+            "write a network such as 100.70.0.0/16",
         );
     } else if nodes + 3 >= 1 << (32 - join.prefix_len()) {
         draft.error(

@@ -32,7 +32,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution) {
         draft.check(
             &format!("{node}.managementUser"),
             is_new_account,
-            "is not a name for a new account",
+            "is not a valid name for a new user account",
             "use a lower-case name such as capk",
         );
         if os == Some(Os::Windows) {
@@ -119,7 +119,8 @@ fn labels_and_taints(draft: &mut Draft, node: &str) {
                 or set it with kubectl once the node has joined";
             draft.error(
                 &path,
-                "is a label that a kubelet may not give itself, and would stop it",
+                "is a label that a kubelet may not set on its own node, so the kubelet would \
+                 fail to start",
                 fix,
             );
         }
@@ -129,8 +130,8 @@ fn labels_and_taints(draft: &mut Draft, node: &str) {
         let [key, effect] = ["key", "effect"].map(|field| draft.text(&format!("{taint}.{field}")));
         if !key.is_empty() && !seen.insert((key, effect)) {
             let problem =
-                "has the key and the effect of an earlier taint, so the node cannot register";
-            draft.error(&taint, problem, "keep one of the two");
+                "has the same key and effect as an earlier taint, so the node cannot register";
+            draft.error(&taint, problem, "keep only one of the two");
         }
         draft.require_all(&taint, &["key", "effect"]);
         draft.check(
@@ -165,11 +166,16 @@ fn kubelet_flags(draft: &mut Draft, node: &str) {
                 "write it in lower case, without the leading dashes",
             );
         } else if let Some((_, field)) = dedicated_fields.iter().find(|(flag, _)| *flag == name) {
-            draft.error(&path, "has a field of its own", format!("use {field}"));
+            draft.error(
+                &path,
+                "must be set with its own config field",
+                format!("use {field}"),
+            );
         } else if value.contains(|c: char| c == '"' || c.is_control()) {
             draft.error(
                 &path,
-                "holds a double quote or a control character, which would not reach the kubelet",
+                "contains a double quote or a control character, which cannot be passed to the \
+                 kubelet",
                 "remove it",
             );
         }
@@ -190,7 +196,7 @@ fn flags_in_one_variable(draft: &mut Draft, node: &str) {
         {
             draft.error(
                 &format!("{node}.kubeletExtraArgs.{name}"),
-                "holds a space, at which the kubelet's command line would be split",
+                "contains a space, which would split it into separate kubelet arguments",
                 "remove it",
             );
         }
@@ -216,7 +222,7 @@ fn windows(draft: &mut Draft, node: &str, distribution: Distribution) {
     if !services.is_empty() && services.iter().all(|(_, network)| network.addr().is_ipv6()) {
         draft.error(
             &format!("{node}.os"),
-            "cannot be windows, since EKS runs no Windows nodes in an IPv6 cluster",
+            "cannot be windows, because EKS does not support Windows nodes in an IPv6 cluster",
             "use al2023 or bottlerocket",
         );
     }
@@ -236,7 +242,7 @@ fn windows(draft: &mut Draft, node: &str, distribution: Distribution) {
         ) {
             draft.error(
                 &path,
-                "holds a tag at which EC2Launch would cut the script",
+                "contains a tag that EC2Launch would treat as the end of the script",
                 "build the tag from parts, such as ('<' + '/powershell>')",
             );
         }

@@ -37,7 +37,7 @@ fn proxy(draft: &mut Draft) {
         draft.error(
             "proxy",
             "has neither httpProxy nor httpsProxy",
-            "add one, or remove proxy",
+            "add httpProxy or httpsProxy, or remove proxy",
         );
     }
     for (path, schemes) in urls {
@@ -60,11 +60,7 @@ fn proxy(draft: &mut Draft) {
             continue;
         }
         if url.port() == Some(0) {
-            draft.error(
-                path,
-                "has the port 0",
-                "write the proxy's port, such as 3128",
-            );
+            draft.error(path, "has port 0", "write the proxy's port, such as 3128");
         }
         let address = url
             .host_str()
@@ -83,7 +79,7 @@ fn proxy(draft: &mut Draft) {
             draft.error(
                 path,
                 format!("has an address inside {network}"),
-                "move that network, or use another proxy",
+                "change that network, or use another proxy",
             );
         }
     }
@@ -105,8 +101,8 @@ fn no_proxy(draft: &mut Draft) {
         return;
     }
     if let Some(entry) = list.split(',').find(|entry| !is_no_proxy_entry(entry)) {
-        let fix =
-            "join the entries by commas without spaces, and write .example.com for *.example.com";
+        let fix = "separate the entries with commas and no spaces, and write .example.com \
+                   instead of *.example.com";
         draft.error(
             "proxy.noProxy",
             format!("{entry:?} is not a lower-case domain, an address or a network"),
@@ -138,7 +134,8 @@ pub(super) fn certificates(draft: &mut Draft, path: &str) {
     draft.error(
         path,
         problem,
-        "give whole certificates, from BEGIN to END, indented after | or as \"{file://ca.pem}\"",
+        "use complete certificates, from BEGIN to END, either indented after | or as \
+         \"{file://ca.pem}\"",
     );
 }
 
@@ -152,8 +149,8 @@ fn mirrors(draft: &mut Draft) {
         if draft.has("imageDigestSources") {
             draft.error(
                 "imageContentSources",
-                "cannot be set beside imageDigestSources",
-                "move its entries there",
+                "cannot be set together with imageDigestSources",
+                "move its entries to imageDigestSources",
             );
         } else {
             draft.warn(
@@ -200,7 +197,7 @@ fn mirrors(draft: &mut Draft) {
                 draft.check(
                     &path,
                     names_registry,
-                    "does not start with a registry, whose name has a dot or a port",
+                    "does not start with a registry name, which must contain a dot or a port",
                     "write the registry's full name first, such as quay.io/",
                 );
             }
@@ -225,8 +222,8 @@ fn one_policy_each(draft: &mut Draft) {
         let source = draft.text(&format!("{entry}.source"));
         let (other, was_blocked) = first.entry(source).or_insert((entry, is_blocked));
         if *was_blocked != is_blocked {
-            let problem = format!("differs from that of {other}, which has the same source");
-            draft.error(&path, problem, "join the two entries");
+            let problem = format!("differs from the value in {other}, which has the same source");
+            draft.error(&path, problem, "merge the two entries");
         }
     }
 }
@@ -241,7 +238,7 @@ fn containerd_mirror(draft: &mut Draft, entry: &str) {
                 !draft.is_installed(),
                 Lint::InvalidUserData,
                 &mirror,
-                "is at an IPv6 address, with which containerd 1 cannot read its list of mirrors",
+                "is an IPv6 address, which makes containerd 1 fail to read its list of mirrors",
                 "give the mirror a host name, or allow this if every node has containerd 2",
             );
         }
@@ -255,7 +252,7 @@ fn containerd_mirror(draft: &mut Draft, entry: &str) {
         draft.check(
             &mirror,
             |mirror| mirror.ends_with(&format!("/{repository}")),
-            "renames the repository, which containerd cannot",
+            "renames the repository, which containerd does not support",
             fix,
         );
     }
@@ -274,7 +271,7 @@ fn source_policy(draft: &mut Draft, entry: &str, uses_containerd: bool) {
         &format!("{entry}.sourcePolicy"),
         |policy| policy != SourcePolicy::NeverContactSource.name(),
         problem,
-        format!("make the source {registry}"),
+        format!("set the source to {registry}"),
     );
 }
 

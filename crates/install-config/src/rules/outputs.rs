@@ -30,8 +30,8 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
         match output {
             _ if hosts.is_empty() => draft.error(
                 &path,
-                "is written from the hosts, and there are none",
-                "list them as `hosts` of their pools",
+                "is generated from the hosts, but no hosts are listed",
+                "list the machines under `hosts` in their pools",
             ),
             Some(Output::Dnsmasq) => dnsmasq(draft, hosts, &path, has_vips),
             Some(Output::Haproxy) => haproxy(draft, hosts, &path),
@@ -54,7 +54,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
         );
     }
     if draft.has(BALANCER) && (has_vips || !has_dnsmasq) {
-        let problem = "is used only by the dnsmasq output, and only where there are no VIPs";
+        let problem = "is used only by the dnsmasq output, and only if there are no VIPs";
         draft.warn(
             Lint::UnusedSetting,
             BALANCER,
@@ -94,7 +94,7 @@ fn ipxe(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
             draft.check(
                 field,
                 is_folder_url,
-                "is not the URL of a folder that iPXE can fetch from",
+                "is not the URL of a directory that iPXE can fetch from",
                 "write http://HOST/PATH, with no query; https and tftp work too",
             );
         }
@@ -107,7 +107,11 @@ fn ipxe(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
             )
     };
     if !draft.pools().iter().all(has_ipxe) {
-        draft.error(output, "is only for amd64 and arm64", "use live instead");
+        draft.error(
+            output,
+            "supports only amd64 and arm64",
+            "use the live output instead",
+        );
     }
     let owners = owners_where(hosts, |owner| install_disk::runs_coreos(draft, owner));
     kernel_arguments(draft, owners);
@@ -127,7 +131,7 @@ fn has_vips(draft: &Draft, platform: PlatformName) -> bool {
 fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool) {
     draft.require(
         "baseDomain",
-        "add it, since the dnsmasq output names each host in the cluster's domain",
+        "add it, because the dnsmasq output puts each host's name in the cluster's domain",
     );
     let domain = format!(
         ".{}.{}",
@@ -144,7 +148,7 @@ fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool)
         if is_reserved || name.parse::<IpAddr>().is_ok() || !names.insert(short) {
             draft.error(
                 &path,
-                "would clash with another record in dnsmasq.conf",
+                "would conflict with another record in dnsmasq.conf",
                 "rename the host",
             );
         }
@@ -159,7 +163,7 @@ fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool)
             Lint::IncompleteOutput,
             output,
             problem,
-            "give them addresses",
+            "add `addresses` to those hosts",
         );
     }
     let (endpoint, _) = endpoint::split(&draft.text("kubernetes.endpoint"));
@@ -178,7 +182,11 @@ fn dnsmasq(draft: &mut Draft, hosts: &[DraftHost], output: &str, has_vips: bool)
         )
         && !draft.has("bootstrapHost");
     if has_name && !has_vips && !is_one_machine {
-        draft.require(BALANCER, "with no VIPs, the dnsmasq output points the API's name at it: add your load balancer's address");
+        draft.require(
+            BALANCER,
+            "add your load balancer's address; without VIPs, the dnsmasq output points the API's \
+             DNS name at it",
+        );
     }
 }
 
@@ -202,8 +210,8 @@ fn haproxy(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
     if let Some((path, _)) = clash {
         draft.error(
             BALANCER,
-            format!("is the same as {path}, where haproxy's ports are taken"),
-            "run it on another machine",
+            format!("is the same as {path}, where the ports that haproxy needs are already in use"),
+            "run haproxy on another machine",
         );
     }
     if draft.is_openshift() {
@@ -229,7 +237,7 @@ fn unlisted_machines(draft: &mut Draft, output: &str) {
                 Lint::IncompleteOutput,
                 output,
                 "does not forward to the machines that are not listed",
-                format!("complete {pool}.hosts"),
+                format!("list every machine in {pool}.hosts"),
             );
         }
     }
@@ -238,8 +246,8 @@ fn unlisted_machines(draft: &mut Draft, output: &str) {
         draft.allowable_error(
             Lint::IncompleteOutput,
             output,
-            "does not forward to the bootstrap host, so no cluster can be installed",
-            "add bootstrapHost, or installed: true if the bootstrap is over",
+            "does not forward to the bootstrap host, so the cluster cannot be installed",
+            "add bootstrapHost, or installed: true if the bootstrap is complete",
         );
     }
 }
@@ -251,7 +259,8 @@ fn machine_networks_are_known(draft: &mut Draft, hosts: &[DraftHost]) {
     if !draft.names_machine_network() && hosts.iter().any(|host| !has_address(draft, host)) {
         draft.error(
             "networking.machineNetwork",
-            "is required, since a host has no address, and haproxy admits only the machines' networks to port 22623",
+            "is required, because a host has no address, and haproxy allows only the machine \
+             networks to reach port 22623",
             "add the network from which the machines get their addresses",
         );
     }
@@ -273,8 +282,8 @@ fn kernel_arguments(draft: &mut Draft, owners: Vec<String>) {
             if is_pattern && device.macaddress.is_none() {
                 draft.error(
                     &format!("{}.match.name", link.path),
-                    "is a pattern, which kernel arguments cannot hold",
-                    "write the whole name, or macaddress",
+                    "is a pattern, which kernel arguments do not support",
+                    "write the full name, or match by macaddress",
                 );
             }
         }
@@ -290,7 +299,8 @@ fn flatcar_initramfs(draft: &mut Draft, owner: &str) {
             draft.warn(
                 Lint::IncompleteOutput,
                 &path,
-                "are not set up from kernel arguments by a Flatcar from before September 2026, which then cannot fetch its config over them",
+                "cannot be set up from kernel arguments by Flatcar releases before September \
+                 2026, so those releases cannot fetch their config over these interfaces",
                 "boot a newer Flatcar, or deliver the file with nocloud",
             );
         }

@@ -24,8 +24,8 @@ pub(super) fn apply(draft: &mut Draft) {
         draft.check(
             &target,
             is_glob,
-            "is no path or pattern below manifests/, openshift/ or kubeadm/",
-            "write one such as openshift/99_*.yaml",
+            "is not a path or pattern under manifests/, openshift/ or kubeadm/",
+            "write a path such as openshift/99_*.yaml",
         );
         selectors(draft, &patch);
         references(draft, &merge);
@@ -39,26 +39,26 @@ pub(super) fn apply(draft: &mut Draft) {
             draft.error(
                 &patch,
                 "must have exactly one of merge, jsonPatch and delete: true",
-                "give each change its own item",
+                "put each change in its own patch",
             );
         } else if given[0] && !draft.get(&merge).is_object() {
             draft.error(
                 &merge,
                 "must be a mapping",
-                "write the fields to change, as they stand in the object",
+                "write the fields to change, nested as they are in the object",
             );
         } else if given[1] && json_patch::Patch::deserialize(draft.get(&operations)).is_err() {
             draft.error(
                 &operations,
                 "is not a list of operations",
-                "write each as {op: replace, path: /spec/replicas, value: 2}",
+                "write each operation like {op: replace, path: /spec/replicas, value: 2}",
             );
         }
     }
     if draft.distribution == Some(Distribution::Kubernetes) && !draft.creates_kubeadm_cluster() {
         draft.forbid(
             "extraManifests",
-            "does not apply with existingCluster, since workers apply no manifests",
+            "does not apply with existingCluster, because workers do not apply manifests",
         );
     }
 }
@@ -72,7 +72,7 @@ fn selectors(draft: &mut Draft, patch: &str) {
             draft.error(
                 &path,
                 "is empty",
-                "fill it in, or remove it to pick any object",
+                "fill it in, or remove it to match any object",
             );
         }
     }
@@ -85,8 +85,8 @@ fn references(draft: &mut Draft, change: &str) {
         draft.allowable_error(
             Lint::UnusedSetting,
             change,
-            "has a reference, which a patch would ship as text",
-            "put the object into a file of its own, and list that in extraManifests",
+            "contains a file or variable reference, which is not expanded in a patch",
+            "put the object in its own file, and list that file in extraManifests",
         );
     }
 }

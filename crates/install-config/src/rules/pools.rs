@@ -112,7 +112,7 @@ fn compute(draft: &mut Draft, platform: &dyn PlatformRules, context: &Context) {
     let support = platform.support();
     for pool in draft.items("compute") {
         let fix = format!(
-            "use {}; further pools are made in the running cluster",
+            "use {}; create additional pools in the running cluster",
             support.pools.join(" or ")
         );
         draft.check(
@@ -130,12 +130,13 @@ fn compute(draft: &mut Draft, platform: &dyn PlatformRules, context: &Context) {
             && let Some(architecture) = control_plane
         {
             let problem = format!(
-                "differs from the control plane's, which platform {} does not allow",
+                "differs from the control plane's architecture, which platform {} does not allow",
                 platform.name()
             );
             let mut fix = format!("write architecture: {architecture}");
             if draft.is_installed() {
-                fix += "; or move the cluster to the multi-architecture release, and run: installer pin --from-cluster";
+                fix += "; or move the cluster to the multi-architecture release, and run \
+                        `installer pin --from-cluster`";
             }
             draft.check_choice(
                 &format!("{pool}.architecture"),
@@ -163,7 +164,7 @@ fn topology(draft: &mut Draft, platform: &dyn PlatformRules) {
         draft.error(
             REPLICAS,
             format!("makes a single-node control plane, but controlPlane.hosts lists {listed}"),
-            "correct one of the two",
+            "change one of the two so that they agree",
         );
     }
     if !platform.support().two_nodes {
@@ -194,11 +195,11 @@ fn fencing(draft: &mut Draft) {
     let credentials = draft.items(FENCING);
     if draft.number(REPLICAS) == 2 && !draft.has("arbiter") {
         if credentials.len() != 2 {
-            let fix = "use 1 or 3 replicas, add an arbiter, \
-                or give controlPlane.fencing.credentials for both machines";
+            let fix = "use 1 or 3 replicas, add an arbiter, or set \
+                       controlPlane.fencing.credentials for both machines";
             draft.error(
                 REPLICAS,
-                "two machines lose their quorum when either fails",
+                "a control plane of two machines loses quorum when either machine fails",
                 fix,
             );
         }
@@ -212,7 +213,7 @@ fn fencing(draft: &mut Draft) {
         draft.require_all(entry, &["address", "username", "password"]);
         let mac = format!("{entry}.macAddress");
         if draft.has(&mac) {
-            let fix = "write one such as 52:54:00:00:00:0a";
+            let fix = "write a MAC address such as 52:54:00:00:00:0a";
             draft.check(&mac, syntax::is_mac_address, "is not a MAC address", fix);
             draft.set(&mac, draft.text(&mac).to_lowercase().replace('-', ":"));
         } else {

@@ -39,8 +39,10 @@ fn encryption(draft: &mut Draft, defaults: Defaults) {
         draft.allowable_error(
             Lint::InstalledWithoutIdentity,
             "installed",
-            "is set, but this directory has no record of whether the cluster encrypts its Secrets, and no key to them",
-            "restore state/ or name the identity with --secrets; or, if the cluster was made without our encryption, set kubernetes.encryptSecrets to false",
+            "is set, but the install directory has no record of whether the cluster encrypts its \
+             Secrets, and no encryption key",
+            "restore state/, or pass the secrets file with --secrets; if the cluster was created \
+             without this installer's encryption, set kubernetes.encryptSecrets to false",
         );
     }
     draft.fill(FIELD, defaults.encrypt_secrets.unwrap_or(is_new));
@@ -76,7 +78,7 @@ fn token_ttl(draft: &mut Draft, defaults: Defaults) {
             text.parse()
                 .is_ok_and(|ttl: SignedDuration| ttl.is_zero() || range.contains(&ttl))
         },
-        "is not a duration from a minute to ten years",
-        "write one such as 90m or 720h, or 0 for a token that never expires",
+        "is not a duration between one minute and ten years",
+        "write a duration such as 90m or 720h, or 0 for a token that never expires",
     );
 }

@@ -53,7 +53,7 @@ fn overlaps(draft: &mut Draft, hosts: &[DraftHost]) {
                     Lint::NetworksOverlap,
                     path,
                     format!("overlaps the {purpose} network, {network}"),
-                    format!("set networking.{list} to one that no machine is in"),
+                    format!("set networking.{list} to a network that no machine is in"),
                 );
             }
         }
@@ -108,8 +108,12 @@ fn primary_family(draft: &mut Draft, hosts: &[DraftHost]) {
                 host.is_in("controlPlane") && !draft.is_installed(),
                 Lint::IpFamilyOrder,
                 &host.field("addresses[0]"),
-                format!("becomes the node IP, but is of another IP family than the service network, {primary}"),
-                "list an address of that family first, or change networking.serviceNetwork",
+                format!(
+                    "becomes the node IP, but is in a different IP family than the service \
+                     network, {primary}"
+                ),
+                "list an address in the service network's family first, or change \
+                 networking.serviceNetwork",
             );
         }
     }
@@ -130,8 +134,8 @@ fn both_families(draft: &mut Draft, hosts: &[DraftHost]) {
             draft.warn(
                 Lint::SingleStackHost,
                 &host.field("addresses"),
-                "are of one IP family, in a dual-stack cluster",
-                "add an address of the other",
+                "are all in one IP family, but the cluster is dual-stack",
+                "add an address in the other IP family",
             );
         }
     }
@@ -156,7 +160,10 @@ fn nodes_behind_proxy(draft: &mut Draft, hosts: &[DraftHost]) {
                 pool == "controlPlane" && !draft.is_installed() && !exempts_addresses(draft),
                 Lint::NodesBehindProxy,
                 "proxy",
-                format!("without {MACHINES}, the control plane asks the proxy for the nodes"),
+                format!(
+                    "without {MACHINES}, the control plane connects to the nodes through the \
+                     proxy"
+                ),
                 "add the nodes' network: networking: {machineNetwork: [{cidr: 192.0.2.0/24}]}",
             );
         }
@@ -175,7 +182,8 @@ fn guessed_network_behind_proxy(draft: &mut Draft, platform: PlatformName) {
         draft.warn(
             Lint::NodesBehindProxy,
             "proxy",
-            "without networking.machineNetwork, nodes outside 10.0.0.0/16 are called through the proxy",
+            "without networking.machineNetwork, connections to nodes outside 10.0.0.0/16 go \
+             through the proxy",
             "add the nodes' network: networking: {machineNetwork: [{cidr: 198.51.100.0/24}]}",
         );
     }

@@ -119,7 +119,7 @@ fn version_variable(context: &Context) -> Option<String> {
 /// Returns the OpenShift version in the variable `INSTALLER_RELEASE`, or else in the config's
 /// `release`, without a leading `v`. A malformed value in either is an error.
 fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
-    const FIX: &str = "write one such as 4.20.8 or 4.21.0-okd-scos.11";
+    const FIX: &str = "write a release such as 4.20.8 or 4.21.0-okd-scos.11";
     let normalize = |text: &str| {
         let version = text.trim_start_matches('v');
         // An architecture belongs to the image's tag, and is no part of the version.
@@ -129,7 +129,7 @@ fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
     draft.check(
         FIELD,
         |text| normalize(text).is_some(),
-        "is not a release",
+        "is not an OpenShift or OKD release",
         FIX,
     );
     let Some(text) = version_variable(context) else {
@@ -138,7 +138,7 @@ fn asked_version(draft: &mut Draft, context: &Context) -> Option<String> {
     if normalize(&text).is_none() {
         draft.error(
             FIELD,
-            format!("{VARIABLE} is set, and is not a release"),
+            format!("{VARIABLE} is set, but is not an OpenShift or OKD release"),
             FIX,
         );
     }
@@ -172,9 +172,9 @@ fn is_pin_used(
         if let Some(other) = other {
             let problem = format!("is now {other}, but {PIN_FILE} pins {pinned}");
             let fix = if draft.is_installed() {
-                "pin the running cluster's release: installer pin --from-cluster"
+                "run `installer pin --from-cluster` to pin the running cluster's release"
             } else {
-                "pin again: installer pin"
+                "run `installer pin` again"
             };
             draft.error(field, problem, fix);
         }
@@ -182,7 +182,7 @@ fn is_pin_used(
     if let Some(tagged) = pin.from.as_deref().and_then(|from| Tag::of(from).version)
         && !version_matches(tagged, &pin.version)
     {
-        let problem = format!("has the tag of {tagged}, but holds {}", pin.version);
+        let problem = format!("is tagged as {tagged}, but contains {}", pin.version);
         draft.error_or_warning(
             is_image_from_config(draft, context),
             Lint::ReleaseMismatch,
@@ -228,7 +228,7 @@ fn unpinned(
             Lint::ReleaseMismatch,
             FIELD,
             problem,
-            "correct one, or remove one",
+            "make the two agree, or remove one of them",
         );
     }
     // An image in a variable overrides the config, so its tag overrides the config's version.
@@ -282,14 +282,16 @@ fn unpinned(
 fn not_okd(draft: &mut Draft, named: Option<&str>) {
     match named {
         Some(version) => {
-            let problem =
-                format!("{version} means OpenShift, but this program's file name says OKD");
-            let fix = "for OKD, write the whole tag here, such as 4.21.0-okd-scos.11";
+            let problem = format!(
+                "{version} is an OpenShift release, but the installer's file name says OKD"
+            );
+            let fix = "for OKD, write the full tag here, such as 4.21.0-okd-scos.11";
             draft.warn(Lint::ReleaseMismatch, FIELD, problem, fix);
         }
         None => {
-            let problem = "is not set, and this program's file name says OKD but not which release";
-            let fix = "write the whole tag here or in that name, such as 4.21.0-okd-scos.11";
+            let problem = "is not set, and the installer's file name says OKD but does not name \
+                           a release";
+            let fix = "write the full tag here or in the file name, such as 4.21.0-okd-scos.11";
             draft.error(FIELD, problem, fix);
         }
     }

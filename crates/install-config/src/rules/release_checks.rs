@@ -23,14 +23,15 @@ pub(super) fn supported_version(draft: &mut Draft, context: &Context) {
     let earlier = earlier.map(|minor| minor.to_string()).join(", ");
     let is_from_name = context.program.release.as_deref().and_then(Minor::of) == Some(minor);
     let source = if is_from_name {
-        " by this program's file name"
+        " (from the installer's file name)"
     } else {
         ""
     };
     let problem = format!(
-        "the release is {minor}{source}, and this program serves OpenShift and OKD {earlier} and {newest}"
+        "the release is {minor}{source}, but this installer supports OpenShift and OKD {earlier} \
+         and {newest}"
     );
-    let fix = "use one of those; the bootstrap host of another may not start";
+    let fix = "use a supported release; with any other release, the bootstrap host may not start";
     let field = if draft.has("releaseImage") && !draft.has("release") {
         "releaseImage"
     } else {
@@ -47,13 +48,15 @@ pub(super) fn pinned_boot_images(draft: &mut Draft, pin: Option<&Pin>) {
         && pin.stream.is_object()
         && pin.boot_images(Some(stream)).is_none()
     {
-        let problem =
-            format!("the nodes run {stream}, but the boot images in {PIN_FILE} are not for that");
+        let problem = format!(
+            "the nodes run {stream}, but the boot images in {PIN_FILE} are for a different OS \
+             image stream"
+        );
         draft.warn(
             Lint::ReleaseMismatch,
             "osImageStream",
             problem,
-            "pin again: installer pin",
+            "run `installer pin` again",
         );
     }
 }
@@ -82,11 +85,14 @@ pub(super) fn architectures(draft: &mut Draft) {
             draft.release.current().image
         );
         let fix = if draft.release.cluster.is_some() {
-            "move the cluster to the multi-architecture release, and run: installer pin --from-cluster"
+            "move the cluster to the multi-architecture release, and run `installer pin \
+             --from-cluster`"
         } else if draft.release.is_pinned {
-            "if releaseImage is set, name one for this architecture; then run: installer pin"
+            "if releaseImage is set, change it to an image for this architecture; then run \
+             `installer pin`"
         } else {
-            "set releaseImage to one for this architecture, or to one whose tag ends in -multi"
+            "set releaseImage to an image for this architecture, or to an image whose tag ends \
+             in -multi"
         };
         // A pin has the image's real architecture, which a tag only suggests.
         if pool == "controlPlane" && draft.release.is_pinned {

@@ -68,7 +68,8 @@ pub(super) fn apply(draft: &mut Draft, platform: PlatformName) {
         draft.warn(
             Lint::UnusedSetting,
             "arbiter.fencing",
-            "has no effect, since only a control plane of two without an arbiter is fenced",
+            "has no effect, because fencing applies only to a two-node control plane without an \
+             arbiter",
             "remove it",
         );
     }
@@ -101,7 +102,7 @@ fn without(draft: &mut Draft, path: &str, needed: &str) {
             Lint::UnusedSetting,
             path,
             problem,
-            "add that, or remove this",
+            "add that field, or remove this one",
         );
     }
 }
@@ -124,7 +125,7 @@ fn machine_settings(draft: &mut Draft, platform: PlatformName, at: &str) {
             draft.warn(
                 Lint::UnusedSetting,
                 &path,
-                "has no effect, since only OpenShift makes machines from these settings",
+                "has no effect, because only OpenShift creates machines from these settings",
                 "remove it, and give the machines these settings when you create them",
             );
         }
@@ -139,7 +140,7 @@ fn platform_settings(draft: &mut Draft, platform: PlatformName, at: &str) {
             draft.warn(
                 Lint::UnusedSetting,
                 &path,
-                "has no effect, since only OpenShift acts on it",
+                "has no effect, because only OpenShift uses it",
                 "remove it, and apply the setting where you create the cloud's resources",
             );
         }
@@ -151,7 +152,8 @@ fn platform_settings(draft: &mut Draft, platform: PlatformName, at: &str) {
             draft.creates_kubeadm_cluster() && !draft.is_installed(),
             Lint::UnusedSetting,
             ENDPOINTS,
-            "reaches no file, since only OpenShift gets a config for AWS's controller manager",
+            "has no effect, because a config for the AWS cloud controller manager is generated \
+             only for OpenShift",
             "remove it, and put ServiceOverride sections in your controller manager's --cloud-config",
         );
     }
@@ -160,7 +162,7 @@ fn platform_settings(draft: &mut Draft, platform: PlatformName, at: &str) {
         draft.warn(
             Lint::UnusedSetting,
             NODE_NETWORKING,
-            "has no effect on a cluster that exists already",
+            "has no effect on an existing cluster",
             "remove it, and set `nodes` in that cluster's vsphere.conf",
         );
     }
@@ -176,20 +178,20 @@ fn flat_vsphere(draft: &mut Draft, at: &str) {
         draft.warn(
             Lint::UnusedSetting,
             &datacenter,
-            "has no effect beside vcenters and failureDomains",
-            "move it there, or remove it",
+            "has no effect when vcenters and failureDomains are set",
+            "move the value there, or remove it",
         );
     }
     for (fields, list) in FLAT_VSPHERE {
         for field in fields {
             let path = format!("{at}.{field}");
             if draft.has(&path) && draft.has(&format!("{at}.{list}")) {
-                let problem = format!("has no effect beside {list}");
+                let problem = format!("has no effect when {list} is set");
                 draft.warn(
                     Lint::UnusedSetting,
                     &path,
                     problem,
-                    "move it there, or remove it",
+                    "move the value there, or remove it",
                 );
             }
         }

@@ -46,7 +46,7 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
     }
     let last = context.last_version.as_deref().and_then(Wanted::parse);
     let Some(Wanted { minor, patch }) = wanted(draft, last) else {
-        let fix = format!("write one such as 1.{DEFAULT} or 1.{DEFAULT}.1");
+        let fix = format!("write a version such as 1.{DEFAULT} or 1.{DEFAULT}.1");
         return draft.error(VERSION, "is not a Kubernetes version", fix);
     };
     let known = versions::find(minor);
@@ -66,8 +66,11 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
         draft.warn(
             Lint::UnknownVersion,
             VERSION,
-            format!("1.{minor}.{patch} is newer than 1.{NEWEST}, the last that this release knows"),
-            "check that it exists, or upgrade installer",
+            format!(
+                "1.{minor}.{patch} is newer than 1.{NEWEST}, the latest version that this \
+                 installer knows"
+            ),
+            "check that the version exists, or upgrade the installer",
         );
     }
     // Where nodes only join, the version is the cluster's and not a choice.
@@ -78,8 +81,11 @@ pub(super) fn apply(draft: &mut Draft, distribution: Distribution, context: &Con
         draft.warn(
             Lint::VersionEnded,
             VERSION,
-            format!("1.{minor} has had no fixes since {}", known.end_of_life),
-            "use a later one; a running cluster goes up one minor version at a time",
+            format!(
+                "1.{minor} is end of life, and has had no fixes since {}",
+                known.end_of_life
+            ),
+            "use a later version; upgrade a running cluster one minor version at a time",
         );
     }
     availability(draft, minor, patch);
@@ -98,7 +104,7 @@ fn wanted(draft: &mut Draft, last: Option<Wanted>) -> Option<Wanted> {
             last.is_none(),
             Lint::VersionGuessed,
             VERSION,
-            format!("is not set, so the nodes get 1.{minor}, whatever the cluster runs"),
+            format!("is not set, so the nodes get 1.{minor} regardless of the cluster's version"),
             "add the cluster's version, from `kubectl version`",
         );
     }
@@ -143,7 +149,10 @@ fn availability(draft: &mut Draft, minor: u32, patch: u32) {
             draft.warn(
                 Lint::VersionNotOnOs,
                 &os,
-                format!("Debian 12 and 13 have containerd 1, and Kubernetes 1.{minor} wants 2"),
+                format!(
+                    "Debian 12 and 13 have containerd 1, but Kubernetes 1.{minor} requires \
+                     containerd 2"
+                ),
                 format!(
                     "use 1.{}, or ubuntu, or an image that has containerd 2",
                     FIRST_BEYOND_DEBIAN - 1

@@ -44,7 +44,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &[DraftHost], platform: PlatformNa
             Lint::UnusedSetting,
             VIP,
             format!("is not used by nodes or by auth/kubeconfig, since {ENDPOINT} is {host}"),
-            format!("remove {ENDPOINT}, or make it a name for the VIP"),
+            format!("remove {ENDPOINT}, or set it to a DNS name for the VIP"),
         );
     }
 }
@@ -78,7 +78,7 @@ fn why_taken(draft: &Draft, hosts: &[DraftHost], vip: IpAddr) -> Option<String> 
     for list in ["serviceNetwork", "clusterNetwork"] {
         for (path, network) in draft.networks(list) {
             if network.contains(&vip) {
-                return Some(format!("lies in {path}, {network}"));
+                return Some(format!("is inside {path}, {network}"));
             }
         }
     }
@@ -102,8 +102,8 @@ fn reachability(draft: &mut Draft, hosts: &[DraftHost], vip: IpAddr, platform: P
         draft.warn(
             Lint::VipUnreachable,
             VIP,
-            "lies in none of the control plane's networks",
-            "choose an address on their link, or route it there",
+            "is outside all of the control plane's networks",
+            "choose an address on the control plane's network, or route the VIP to that network",
         );
     }
 }

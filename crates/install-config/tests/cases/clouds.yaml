@@ -2,7 +2,7 @@
 --- # aws without a region, and with subnets in both spellings
 platform: {aws: {subnets: [a], vpc: {subnets: [{id: b}]}}}
 # error: platform.aws.region: add the region, such as us-east-1
-# error: platform.aws.subnets: cannot be set beside vpc.subnets
+# error: platform.aws.subnets: cannot be set together with vpc.subnets
 --- # aws with 26 tags to propagate
 platform:
   aws:
@@ -19,7 +19,7 @@ platform:
 --- # aws with machines that it cannot make
 platform: {aws: {region: us-east-1}}
 compute: [{name: worker, architecture: s390x, platform: {aws: {additionalSecurityGroupIDs: [sg-1]}}}]
-# warning: compute[0].architecture: does not exist on aws
+# warning: compute[0].architecture: is not available on aws
 # warning: compute[0].platform.aws.additionalSecurityGroupIDs: without existing subnets
 --- # aws with a subnet that has no role
 platform:
@@ -30,11 +30,11 @@ platform:
       - {id: a, roles: [{type: ClusterNode}, {type: BootstrapNode}, {type: ControlPlaneInternalLB}]}
       - {id: b, roles: [{type: IngressControllerLB}, {type: ControlPlaneExternalLB}]}
       - {id: c}
-# error: platform.aws.vpc.subnets: has subnets with roles and subnets without
+# error: platform.aws.vpc.subnets: has roles on some subnets but not on others; set roles on every subnet
 --- # aws with a public load balancer in a private cluster
 publish: Internal
 platform: {aws: {region: us-east-1, vpc: {subnets: [{id: a, roles: [{type: ControlPlaneExternalLB}]}]}}}
-# error: platform.aws.vpc.subnets: has the role ControlPlaneExternalLB, in a private cluster
+# error: platform.aws.vpc.subnets: has the role ControlPlaneExternalLB, but the cluster is private
 --- # aws with 11 subnets for the ingress
 platform:
   aws:
@@ -55,11 +55,11 @@ platform:
 # error: platform.aws.vpc.subnets: has more than 10 subnets for IngressControllerLB
 --- # azure with the user's routing and no network
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, outboundType: UserDefinedRouting}}
-# error: platform.azure.virtualNetwork: UserDefinedRouting needs an existing network
+# error: platform.azure.virtualNetwork: add the name of an existing network, which UserDefinedRouting requires
 --- # Azure Stack Hub with what only the public cloud has
 credentialsMode: Passthrough
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, cloudName: AzureStackCloud, userTags: {a: b}}}
-# error: platform.azure.armEndpoint: add the Stack Hub's resource manager
+# error: platform.azure.armEndpoint: add the Stack Hub's Resource Manager endpoint:
 # error: credentialsMode: must be Manual on Azure Stack Hub
 # error: platform.azure.userTags: cannot be set outside AzurePublicCloud
 --- # azure's tags, key and outbound type
@@ -70,9 +70,9 @@ platform:
     userTags: {Team: a, team: b}
     customerManagedKey: {userAssignedIdentityKey: "-"}
     outboundType: NATGatewaySingleZone
-# error: platform.azure.userTags.team: is there twice, in another letter case
+# error: platform.azure.userTags.team: appears twice, in different letter case
 # error: platform.azure.customerManagedKey.userAssignedIdentityKey: write the identity's name
-# error: platform.azure.outboundType: is not possible with an internal ingress
+# error: platform.azure.outboundType: is not supported with an internal ingress
 --- # azure's machine settings that contradict each other
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, defaultMachinePlatform: {dataDisks: [{lun: 0}]}}}
 controlPlane:
@@ -90,7 +90,7 @@ compute:
       osDisk: {securityProfile: {securityEncryptionType: VMGuestStateOnly}}
       settings: {trustedLaunch: {}}
 featureSet: TechPreviewNoUpgrade
-# warning: platform.azure.defaultMachinePlatform.dataDisks: cannot be set for all pools at once
+# warning: platform.azure.defaultMachinePlatform.dataDisks: cannot be set in defaultMachinePlatform
 # warning: controlPlane.platform.azure.encryptionAtHost: cannot be set with DiskWithVMGuestState
 # warning: compute[0].diskSetup[0].userDefined.platformDiskID: write at most 12 characters
 # warning: compute[0].platform.azure.identity.userAssignedIdentities: cannot be set with type None
@@ -121,7 +121,7 @@ platform: {openstack: {cloud: c, externalNetwork: public}}
 publish: Internal
 imageDigestSources: [{source: quay.io, mirrors: [mirror.test]}]
 platform: {powervs: {zone: dal10, powervsResourceGroup: g}}
-# warning: publish: with mirrors means a disconnected cluster
+# warning: publish: has registry mirrors, which implies a disconnected cluster
 --- # powervs with a resource group that the cluster does not take
 platform: {powervs: {zone: dal10, powervsResourceGroup: team.a}}
 # error: platform.powervs.powervsResourceGroup: up to 40 letters
@@ -131,17 +131,17 @@ machineAPI: true
 controlPlane: {platform: {gcp: {confidentialCompute: Enabled, onHostMaintenance: Terminate}}}
 compute: [{name: worker, platform: {gcp: {confidentialCompute: IntelTrustedDomainExtensions, onHostMaintenance: Terminate}}}]
 platform: {gcp: {projectID: p, region: europe-west1}}
-# error: compute[0].platform.gcp.confidentialCompute: is newer than the release, 4.18
+# error: compute[0].platform.gcp.confidentialCompute: is not available in release 4.18
 # nothing: controlPlane.platform.gcp.confidentialCompute
 --- # AWS's CPU options and throughput in 4.20
 release: 4.20.8
 machineAPI: true
 compute: [{name: worker, platform: {aws: {cpuOptions: {confidentialCompute: AMDEncryptedVirtualizationNestedPaging}, rootVolume: {throughput: 200}}}}]
 platform: {aws: {region: us-east-1}}
-# error: compute[0].platform.aws.cpuOptions: is newer than the release, 4.20
-# error: compute[0].platform.aws.rootVolume.throughput: is newer than the release, 4.20
+# error: compute[0].platform.aws.cpuOptions: is not available in release 4.20
+# error: compute[0].platform.aws.rootVolume.throughput: is not available in release 4.20
 --- # the cluster's own DNS on Azure in 4.19
 release: 4.19.30
 featureSet: TechPreviewNoUpgrade
 platform: {azure: {region: eastus, userProvisionedDNS: Enabled}}
-# error: platform.azure.userProvisionedDNS: is newer than the release, 4.19
+# error: platform.azure.userProvisionedDNS: is not available in release 4.19

@@ -33,15 +33,15 @@ platform: {none: {}}
 installed: true
 outputs: [haproxy]
 controlPlane: {replicas: 3, hosts: [{name: a, addresses: [10.0.0.11/24]}]}
-# warning: outputs[0]: complete controlPlane.hosts
-# warning: outputs[0]: complete compute[0].hosts
+# warning: outputs[0]: list every machine in controlPlane.hosts
+# warning: outputs[0]: list every machine in compute[0].hosts
 --- # haproxy without the machines that install the cluster
 platform: {none: {}}
 outputs: [haproxy]
 controlPlane: {replicas: 3, hosts: [{name: a, addresses: [10.0.0.11/24]}]}
-# error: outputs[0]: complete controlPlane.hosts
+# error: outputs[0]: list every machine in controlPlane.hosts
 # error: outputs[0]: add bootstrapHost
-# warning: outputs[0]: complete compute[0].hosts
+# warning: outputs[0]: list every machine in compute[0].hosts
 --- # a field behind a feature gate
 release: 4.22.0
 platform: {none: {}}
@@ -72,8 +72,8 @@ networking:
   serviceNetwork: [172.30.0.0/16, "fd02::/112"]
   clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: "fd01::/48", hostPrefix: 64}]
 platform: {baremetal: {apiVIPs: [10.0.0.5, "fd00::5"], ingressVIPs: [10.0.0.7, "fd00::7"]}}
-# error: platform.baremetal.apiVIPs: another IP family than networking.machineNetwork
-# warning: networking.machineNetwork: another IP family than serviceNetwork
+# error: platform.baremetal.apiVIPs: a different IP family than networking.machineNetwork
+# warning: networking.machineNetwork: a different IP family than serviceNetwork
 --- # node IPs of the wrong family
 distribution: kubernetes
 controlPlane: {hosts: [{name: a, interface: eth0, addresses: ["fd00::1/64", 192.0.2.1/24]}]}
@@ -97,7 +97,7 @@ controlPlane: {hosts: [{name: a, nameservers: [10.96.0.10]}]}
 --- # a proxy whose exceptions hold no node
 distribution: kubernetes
 proxy: {httpsProxy: "http://p.test", noProxy: "127.0.0.0/8,10.96.0.0/12"}
-# error: proxy: asks the proxy for the nodes
+# error: proxy: connects to the nodes through the proxy
 --- # a proxy whose exceptions may hold the nodes
 distribution: kubernetes
 proxy: {httpsProxy: "http://p.test", noProxy: 10.0.0.0/8}
@@ -105,12 +105,12 @@ proxy: {httpsProxy: "http://p.test", noProxy: 10.0.0.0/8}
 --- # a proxy with an exception for each control-plane machine
 distribution: kubernetes
 proxy: {httpsProxy: "http://p.test", noProxy: "192.0.2.1,192.0.2.2,192.0.2.3"}
-# warning: proxy: asks the proxy for the nodes
+# warning: proxy: connects to the nodes through the proxy
 --- # a proxy with only the workers' addresses unknown
 distribution: kubernetes
 proxy: {httpsProxy: "http://p.test"}
 controlPlane: {hosts: [{name: a, interface: eth0, addresses: [192.0.2.1/24]}]}
-# warning: proxy: asks the proxy for the nodes
+# warning: proxy: connects to the nodes through the proxy
 --- # links that nothing or something else makes
 distribution: kubernetes
 compute:
@@ -118,8 +118,8 @@ compute:
 - name: b
   node: {files: [{path: /etc/systemd/network/bond0.netdev, content: a}]}
   hosts: [{name: b, interface: bond0, addresses: [192.0.2.2/24]}]
-# error: compute[0].hosts[0].interface: is named like a bond
-# warning: compute[1].hosts[0].interface: is named like a bond
+# error: compute[0].hosts[0].interface: looks like the name of a bond
+# warning: compute[1].hosts[0].interface: looks like the name of a bond
 --- # node settings that OpenShift would drop
 platform: {none: {}}
 controlPlane: {node: {network: {ethernets: {eno1: {dhcp4: true}}}}}
@@ -151,39 +151,39 @@ kubernetes: {vip: 10.0.0.5}
 distribution: kubernetes
 platform: {aws: {region: us-east-1, defaultMachinePlatform: {type: m5.large}}}
 compute: [{name: a, platform: {aws: {type: m5.large}}}, {name: b, platform: {aws: {}}}]
-# warning: platform.aws.defaultMachinePlatform: only OpenShift makes machines
-# warning: compute[0].platform.aws: only OpenShift makes machines
+# warning: platform.aws.defaultMachinePlatform: only OpenShift creates machines
+# warning: compute[0].platform.aws: only OpenShift creates machines
 # nothing: compute[1].platform.aws
 --- # machine settings in a config without a platform
 distribution: aks
 compute: [{name: a, platform: {aws: {type: m5.large}}}]
-# warning: compute[0].platform.aws: only OpenShift makes machines
+# warning: compute[0].platform.aws: only OpenShift creates machines
 --- # a login for a registry at an IPv6 address
 distribution: kubernetes
 pullSecret: '{"auths":{"[2001:db8::5]:5000":{"auth":"YTpi"}}}'
-# error: pullSecret: containerd 1 cannot read its config
+# error: pullSecret: containerd 1 fail to read its config
 --- # a mirror at an IPv6 address
 distribution: kubernetes
 imageDigestSources: [{source: registry.k8s.io, mirrors: ["[2001:db8::5]:5000/a"]}]
-# error: imageDigestSources[0].mirrors[0]: containerd 1 cannot read its list of mirrors
+# error: imageDigestSources[0].mirrors[0]: containerd 1 fail to read its list of mirrors
 --- # AWS settings that only OpenShift acts on
 distribution: kubernetes
 platform:
   aws: {region: us-east-1, lbType: NLB, userTags: {a: b}, serviceEndpoints: [{name: ec2, url: "https://a.test"}]}
-# warning: platform.aws.lbType: only OpenShift acts on it
-# warning: platform.aws.userTags: only OpenShift acts on it
-# error: platform.aws.serviceEndpoints: reaches no file
+# warning: platform.aws.lbType: only OpenShift uses it
+# warning: platform.aws.userTags: only OpenShift uses it
+# error: platform.aws.serviceEndpoints: has no effect
 # nothing: platform.aws.region
 --- # AWS's endpoints in a cluster that is installed
 distribution: kubernetes
 installed: true
 platform: {aws: {region: us-east-1, userTags: {}, serviceEndpoints: [{name: ec2, url: "https://a.test"}]}}
-# warning: platform.aws.serviceEndpoints: reaches no file
+# warning: platform.aws.serviceEndpoints: has no effect
 # nothing: platform.aws.userTags
 --- # vSphere's settings outside OpenShift
 distribution: kubernetes
 platform: {vsphere: {network: n, nodeNetworking: {internal: {networkSubnetCidr: [10.0.0.0/24, 10.0.0.1]}}}}
-# warning: platform.vsphere.network: only OpenShift acts on it
+# warning: platform.vsphere.network: only OpenShift uses it
 # error: platform.vsphere.nodeNetworking.internal.networkSubnetCidr[1]: is not a network
 # nothing: platform.vsphere.nodeNetworking.internal.networkSubnetCidr[0]
 --- # vSphere's flat form without a compute cluster
@@ -196,7 +196,7 @@ platform: {vsphere: {vCenter: v.test, datacenter: d, defaultDatastore: s, networ
 # nothing: platform.vsphere.datacenter
 --- # vSphere's flat datacenter beside both lists
 platform: {vsphere: {datacenter: d, vcenters: [{server: v.test}], failureDomains: [{name: a}]}}
-# warning: platform.vsphere.datacenter: has no effect beside vcenters and failureDomains
+# warning: platform.vsphere.datacenter: has no effect when vcenters and failureDomains
 --- # fencing for the arbiter
 platform: {none: {}}
 arbiter: {replicas: 1, fencing: {credentials: [{hostName: a}]}}
@@ -209,6 +209,6 @@ additionalTrustBundlePolicy: Always
 --- # vSphere's flat form beside the lists
 additionalTrustBundlePolicy: Proxyonly
 platform: {vsphere: {username: a, folder: /d/vm/f, vcenters: [{server: v.test}], failureDomains: [{name: a}]}}
-# warning: platform.vsphere.username: has no effect beside vcenters
-# warning: platform.vsphere.folder: has no effect beside failureDomains
+# warning: platform.vsphere.username: has no effect when vcenters
+# warning: platform.vsphere.folder: has no effect when failureDomains
 # nothing: additionalTrustBundlePolicy

@@ -8,7 +8,7 @@ kubernetes: {version: latest, packageKeyFingerprint: ABCD}
 distribution: kubernetes
 kubernetes: {packageURL: "http://mirror.test"}
 controlPlane: {node: {os: ubuntu}}
-# error: kubernetes.packageURL: could replace both what compute[0] (flatcar) runs as root
+# error: kubernetes.packageURL: could replace both the software that compute[0] (flatcar) runs as root
 --- # a download site that no pool uses
 distribution: kubernetes
 kubernetes: {packageURL: "https://mirror.test"}
@@ -23,7 +23,7 @@ compute: [{name: w, node: {bootstrapToken: abcdef.0123456789abcdef}}]
 distribution: kubernetes
 existingCluster: {endpoint: "https://a.test", certificateAuthority: "{file://ca.crt}"}
 extraManifests: [a.yaml]
-# error: extraManifests: since workers apply no manifests
+# error: extraManifests: because workers do not apply manifests
 --- # an installed cluster whose encryption is unknown
 distribution: kubernetes
 installed: true
@@ -32,12 +32,12 @@ pki: {folder: pki}
 --- # a loopback address as the VIP
 distribution: kubernetes
 kubernetes: {vip: 127.0.0.1}
-# error: kubernetes.vip: is not an address that a machine can hold
+# error: kubernetes.vip: is not an address that a machine can use
 --- # a broadcast address as the VIP
 distribution: kubernetes
 kubernetes: {vip: 10.0.0.255}
 controlPlane: {hosts: [{name: a, interface: eth0, addresses: [10.0.0.9/24]}]}
-# error: kubernetes.vip: is the first or last of 10.0.0.0/24
+# error: kubernetes.vip: is the first or last address of 10.0.0.0/24
 --- # a VIP on a cloud
 distribution: kubernetes
 kubernetes: {vip: 10.0.0.5}
@@ -51,7 +51,7 @@ existingCluster: {endpoint: "https://a.test", certificateAuthority: "{file://ca.
 compute:
 - {name: a, node: {bootstrappingMethod: UseSecureTLSBootstrapping, serverAppID: "a b"}}
 - {name: b, node: {bootstrappingMethod: UseTLSBootstrapToken}}
-# error: kubernetes.bootstrapTokenTTL: is not a duration from a minute to ten years
-# warning: compute[0].node.managedIdentity.clientID: AKS's client asks for a user-assigned identity
-# error: compute[0].node.serverAppID: is not an application's ID or URI
+# error: kubernetes.bootstrapTokenTTL: is not a duration between one minute and ten years
+# warning: compute[0].node.managedIdentity.clientID: AKS's bootstrap client needs it to select a user-assigned identity
+# error: compute[0].node.serverAppID: is not an application ID or URI
 # error: compute[1].node.bootstrapToken: add the token

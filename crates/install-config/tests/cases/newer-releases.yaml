@@ -6,7 +6,7 @@ platform: {none: {}}
 --- # a release between two that are served
 release: 4.23.0
 platform: {none: {}}
-# warning: release: the release is 4.23, and this program serves OpenShift and OKD 4.18, 4.19, 4.20, 4.21, 4.22 and 5.0
+# warning: release: the release is 4.23, but this installer supports OpenShift and OKD 4.18, 4.19, 4.20, 4.21, 4.22 and 5.0
 --- # a release after the newest
 release: 5.1.0
 platform: {none: {}}
@@ -35,22 +35,22 @@ platform: {none: {}}
 release: 5.0.0-okd-scos.8
 osImageStream: rhel-10
 platform: {none: {}}
-# error: osImageStream: is not a stream of OKD 5.0; write centos-10
+# error: osImageStream: is not an OS image stream of OKD 5.0; write centos-10
 --- # OKD's feature set on OpenShift
 release: 5.0.0
 featureSet: OKD
 platform: {none: {}}
-# error: featureSet: the release is one of OpenShift
+# error: featureSet: the release is an OpenShift
 --- # OKD's feature set before it existed
 release: 4.21.0-okd-scos.11
 featureSet: OKD
 platform: {none: {}}
-# error: featureSet: is newer than the release
+# error: featureSet: is not available in release
 --- # a component of 5.0 in 4.22
 release: 4.22.9
 capabilities: {baselineCapabilitySet: v4.18, additionalEnabledCapabilities: [CompatibilityRequirements]}
 platform: {none: {}}
-# error: capabilities.additionalEnabledCapabilities[0]: is newer than the release
+# error: capabilities.additionalEnabledCapabilities[0]: is not available in release
 --- # Cluster API without what it needs
 release: 5.0.0
 capabilities: {baselineCapabilitySet: v4.18, additionalEnabledCapabilities: [ClusterAPI]}
@@ -70,9 +70,9 @@ release: 4.21.0
 featureSet: TechPreviewNoUpgrade
 compute: [{name: worker, management: MachineAPI, platform: {aws: {hostPlacement: {affinity: AnyAvailable}}}}]
 platform: {aws: {region: us-east-1, ipFamily: IPv4}}
-# error: compute[0].management: is newer than the release
-# error: compute[0].platform.aws.hostPlacement: is newer than the release
-# error: platform.aws.ipFamily: is newer than the release
+# error: compute[0].management: is not available in release
+# error: compute[0].platform.aws.hostPlacement: is not available in release
+# error: platform.aws.ipFamily: is not available in release
 --- # fields of 5.0 in 4.22
 release: 4.22.9
 featureSet: TechPreviewNoUpgrade
@@ -84,8 +84,8 @@ controlPlane:
     - {macAddress: "52:54:00:00:00:0a", address: "redfish://a", username: u, password: p}
     - {hostName: b, address: "redfish://b", username: u, password: p}
 platform: {none: {}}
-# error: pki.signerCertificates: is newer than the release
-# error: controlPlane.fencing.credentials[0].macAddress: is newer than the release
+# error: pki.signerCertificates: is not available in release
+# error: controlPlane.fencing.credentials[0].macAddress: is not available in release
 --- # an arbiter without a platform
 release: 4.22.9
 controlPlane: {replicas: 2}
@@ -138,7 +138,7 @@ featureSet: TechPreviewNoUpgrade
 pki: {signerCertificates: {key: {algorithm: RSA, ecdsa: {curve: P384}}}}
 platform: {none: {}}
 # error: pki.signerCertificates.key.rsa.keySize: is required
-# error: pki.signerCertificates.key.ecdsa: is for the other algorithm
+# error: pki.signerCertificates.key.ecdsa: does not apply to the selected algorithm
 --- # a size of key that cannot be generated
 release: 5.0.0
 featureSet: TechPreviewNoUpgrade
@@ -177,7 +177,7 @@ platform: {aws: {region: us-east-1}}
 --- # a dual-stack ipFamily with IPv4 networks
 release: 5.0.0
 platform: {aws: {region: us-east-1, ipFamily: DualStackIPv4Primary}}
-# error: networking.serviceNetwork: needs both IP families
+# error: networking.serviceNetwork: must have both IP families
 --- # what dual-stack on AWS does not work with
 release: 5.0.0
 networking:
@@ -188,7 +188,7 @@ platform: {aws: {region: us-east-1, ipFamily: DualStackIPv6Primary, lbType: Clas
 # error: networking.serviceNetwork: must start with IPv6
 # error: networking.clusterNetwork: must start with IPv6
 # error: platform.aws.lbType: write NLB
-# error: platform.aws.vpc.subnets: edge pool needs existing subnets
+# error: platform.aws.vpc.subnets: edge pool requires existing subnets
 --- # the European Sovereign Cloud as a preview
 release: 5.0.0
 platform: {aws: {region: eusc-de-east-1}}
@@ -204,8 +204,8 @@ featureSet: TechPreviewNoUpgrade
 controlPlane: {platform: {aws: {hostPlacement: {affinity: AnyAvailable}}}}
 compute: [{name: worker, platform: {aws: {hostPlacement: {affinity: DedicatedHost}}}}]
 platform: {aws: {region: us-east-1, defaultMachinePlatform: {hostPlacement: {affinity: AnyAvailable}}}}
-# error: controlPlane.platform.aws.hostPlacement: only to the pool worker
-# error: platform.aws.defaultMachinePlatform.hostPlacement: only to the pool worker
+# error: controlPlane.platform.aws.hostPlacement: only to the pool named worker
+# error: platform.aws.defaultMachinePlatform.hostPlacement: only to the pool named worker
 # error: compute[0].platform.aws.hostPlacement.dedicatedHost: is required
 --- # dedicated hosts that would not be used
 release: 5.0.0
@@ -220,7 +220,7 @@ networking:
   serviceNetwork: [172.30.0.0/16, "fd02::/112"]
   clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: "fd01::/48", hostPrefix: 64}]
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, ipFamily: DualStackIPv4Primary}}
-# error: platform.azure.ipFamily: is newer than the release
+# error: platform.azure.ipFamily: is not available in release
 --- # dual-stack on Azure without an IPv6 machine network
 release: 5.0.0
 networking:
@@ -237,7 +237,7 @@ networking:
   serviceNetwork: ["fd02::/112", 172.30.0.0/16]
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, ipFamily: DualStackIPv6Primary}}
 # error: networking.serviceNetwork: must start with IPv4 on platform azure
-# error: networking.machineNetwork[1].cidr: use one such as /56
+# error: networking.machineNetwork[1].cidr: use a prefix length such as /56
 --- # tags in Azure's US Government cloud
 release: 4.22.9
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, cloudName: AzureUSGovernmentCloud, userTags: {team: a}}}
@@ -245,11 +245,11 @@ platform: {azure: {region: eastus, baseDomainResourceGroupName: g, cloudName: Az
 --- # the user's DNS on Azure Stack Hub
 release: 4.22.9
 platform: {azure: {region: eastus, baseDomainResourceGroupName: g, cloudName: AzureStackCloud, armEndpoint: "https://a.test", userProvisionedDNS: Enabled}}
-# error: platform.azure.userProvisionedDNS: is not possible here
+# error: platform.azure.userProvisionedDNS: is not a supported value here
 --- # a project in Google Cloud Dedicated
 release: 5.0.0
 platform: {gcp: {projectID: "eu0:project", region: u-germany-northeast1}}
-# error: platform.gcp.projectID: does not generate
+# error: platform.gcp.projectID: does not support
 --- # the cluster's load balancer on PowerVC
 release: 4.22.9
 platform: {powervc: {cloud: own, loadBalancer: {type: OpenShiftManagedDefault}}}
@@ -263,14 +263,14 @@ platform: {baremetal: {apiVIPs: [192.0.2.5], ingressVIPs: [192.0.2.7], provision
 release: 4.22.9
 networking: {machineNetwork: [{cidr: 192.0.2.0/24}]}
 platform: {baremetal: {apiVIPs: [192.0.2.5], ingressVIPs: [192.0.2.7], provisioningNetworkGateway: 192.0.2.1}}
-# error: platform.baremetal.provisioningNetworkGateway: an address of 172.22.0.0/24
+# error: platform.baremetal.provisioningNetworkGateway: an address in 172.22.0.0/24
 --- # a gateway of the provisioning network in 4.21
 release: 4.21.0
 networking: {machineNetwork: [{cidr: 192.0.2.0/24}]}
 platform: {baremetal: {apiVIPs: [192.0.2.5], ingressVIPs: [192.0.2.7], provisioningNetworkGateway: 172.22.0.1}}
-# error: platform.baremetal.provisioningNetworkGateway: is newer than the release
+# error: platform.baremetal.provisioningNetworkGateway: is not available in release
 --- # Network Observability before 5.0, whose Network object lacks the field
 release: 4.18.1
 platform: {none: {}}
 networking: {networkObservability: {installationPolicy: NoAction}}
-# error: networking.networkObservability: is newer than the release
+# error: networking.networkObservability: is not available in release

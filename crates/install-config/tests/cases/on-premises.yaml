@@ -11,7 +11,7 @@ platform:
     provisioningNetworkCIDR: "fd00::/48"
     provisioningDHCPRange: "fd00::10"
 # error: platform.baremetal.clusterOSImage: write https://HOST/PATH?sha256=DIGEST
-# error: platform.baremetal.bootstrapExternalStaticDNS: write IP addresses, joined by commas
+# error: platform.baremetal.bootstrapExternalStaticDNS: write IP addresses, separated by commas
 # error: platform.baremetal.externalMACAddress: write a MAC address, such as 52:54:00:00:00:0a
 # error: platform.baremetal.provisioningNetworkCIDR: is too large for DHCPv6
 # error: platform.baremetal.provisioningDHCPRange: write FIRST,LAST, both in fd00::/48
@@ -28,28 +28,28 @@ platform:
       bootMACAddress: "52:54:00:00:00:0a"
       bmc: {address: "ipmi://10.0.0.99", username: u, password: p}
       networkConfig: {interfaces: [{name: eno1, mtu: "9000"}]}
-# error: platform.baremetal.hosts[0].bmc.address: needs the provisioning network, which is disabled
+# error: platform.baremetal.hosts[0].bmc.address: requires the provisioning network, which is disabled
 # error: platform.baremetal.hosts[0].networkConfig.interfaces[0].mtu: is not a number
 --- # nutanix with no time to answer
 platform: {nutanix: {prismAPICallTimeout: 0}}
 # error: platform.nutanix.prismAPICallTimeout: is 0
 --- # powervc with an external network
 platform: {powervc: {cloud: c, externalNetwork: n}}
-# error: platform.powervc.externalNetwork: does not exist on PowerVC
+# error: platform.powervc.externalNetwork: is not supported on PowerVC
 --- # four vCenters, and a short thumbprint
 distribution: kubernetes
 platform:
   vsphere:
     vcenters: [{server: a, thumbprint: "AB:CD"}, {server: b}, {server: c}, {server: d}]
 # error: platform.vsphere.vcenters[0].thumbprint: is not a SHA-1 fingerprint
-# error: platform.vsphere.vcenters[1].thumbprint: the password would be sent to whoever answers
-# error: platform.vsphere.vcenters[3]: is one more than the three vCenters
+# error: platform.vsphere.vcenters[1].thumbprint: the password would be sent without verifying
+# error: platform.vsphere.vcenters[3]: exceeds the limit of three vCenters
 --- # two vCenters in a release that can have one
 release: 4.18.0
 featureSet: CustomNoUpgrade
 featureGates: [VSphereMultiVCenters=false]
 platform: {vsphere: {vcenters: [{server: a}, {server: b}]}}
-# error: platform.vsphere.vcenters: may hold only one vCenter with VSphereMultiVCenters=false
+# error: platform.vsphere.vcenters: can have only one vCenter with VSphereMultiVCenters=false
 --- # vsphere's failure domains that contradict the rest
 platform:
   vsphere:
@@ -58,9 +58,9 @@ platform:
     failureDomains:
     - {name: a, region: r, zone: z, server: v.test, topology: {datacenter: d, computeCluster: c, datastore: s, networks: [n], template: t}}
     - {name: b, region: r, zone: z, server: v.test, topology: {datacenter: d, computeCluster: c, datastore: s, networks: [n], resourcePool: /d/host/other/Resources}}
-# error: platform.vsphere.failureDomains[0].topology.template: cannot be set beside clusterOSImage
-# error: platform.vsphere.failureDomains[1].zone: is there twice in its region
-# error: platform.vsphere.failureDomains[1].topology.resourcePool: write a path below /d/host/c
+# error: platform.vsphere.failureDomains[0].topology.template: cannot be set together with clusterOSImage
+# error: platform.vsphere.failureDomains[1].zone: appears twice in the same region
+# error: platform.vsphere.failureDomains[1].topology.resourcePool: write a path under /d/host/c
 --- # vSphere's host groups and data disks in 4.18, whose preview has several networks
 release: 4.18.30
 featureSet: TechPreviewNoUpgrade
@@ -77,6 +77,6 @@ platform:
       zoneType: HostGroup
       server: v.test
       topology: {datacenter: d, computeCluster: c, datastore: s, networks: [lan, wan], hostGroup: g}
-# error: platform.vsphere.failureDomains[0].topology.hostGroup: is newer than the release, 4.18
-# error: compute[0].platform.vsphere.dataDisks: is newer than the release, 4.18
+# error: platform.vsphere.failureDomains[0].topology.hostGroup: is not available in release 4.18
+# error: compute[0].platform.vsphere.dataDisks: is not available in release 4.18
 # nothing: platform.vsphere.failureDomains[0].topology.networks[1]

@@ -10,7 +10,7 @@ extends: [{a: b}]
 # error: extends: must be a path, or a list of paths
 --- # a base that extends itself
 extends: loop.yaml
-# error: extends: makes a loop, since loop.yaml leads back
+# error: extends: creates a cycle, because loop.yaml leads back
 --- # null removes a base's key, and a label's letter case matters
 extends: base.yaml
 pullSecret:

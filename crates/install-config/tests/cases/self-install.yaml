@@ -4,7 +4,7 @@ platform: {none: {}}
 outputs: [live]
 compute: [{name: worker, replicas: 1, hosts: [{name: w, mac: "52:54:00:00:00:01"}]}]
 # error: compute[0].node.installDisk: is required for the live output
-# warning: outputs[0]: installs no bootstrap host
+# warning: outputs[0]: does not install a bootstrap host
 --- # a host without a MAC, and a bootstrap host without a disk
 platform: {none: {}}
 outputs: [live]
@@ -68,7 +68,7 @@ compute: [{name: worker, replicas: 0}]
 distribution: kubernetes
 outputs: [live]
 compute: [{name: w, node: {installDisk: /dev/sda}, hosts: [{name: a, mac: "52:54:00:00:00:01"}]}]
-# error: outputs[0]: installs only CoreOS
+# error: outputs[0]: can install only CoreOS
 # error: compute[0].node.installDisk: applies only to the OS fedora-coreos
 --- # some hosts run CoreOS, and ipxe lacks its URLs
 distribution: kubernetes
@@ -99,4 +99,4 @@ compute:
 - name: w
   node: {network: {ethernets: {a: {}, b: {}}, bonds: {bond0: {interfaces: [a, b], dhcp4: true}}}}
   hosts: [{name: a}]
-# warning: compute[0].node.network.bonds: are not set up from kernel arguments by a Flatcar
+# warning: compute[0].node.network.bonds: cannot be set up from kernel arguments by Flatcar

@@ -8,13 +8,13 @@ compute:
   - {name: c, addresses: [192.0.2.3/24], gateway: 192.0.2.3}
   - {name: d, addresses: [192.0.2.4/24], gateway: 192.0.2.255}
   - {name: e, addresses: [203.0.113.8/31, 10.1.1.0/16, "fd00::/64"], gateway: 203.0.113.9}
-# error: compute[0].hosts[0].addresses[0]: is the first or last of 192.0.2.0/24
-# error: compute[0].hosts[0].addresses[1]: is the first or last of 198.51.100.0/24
-# error: compute[0].hosts[0].addresses[2]: is not an address that a machine can hold
-# error: compute[0].hosts[0].addresses[3]: would put every address on the link
+# error: compute[0].hosts[0].addresses[0]: is the first or last address of 192.0.2.0/24
+# error: compute[0].hosts[0].addresses[1]: is the first or last address of 198.51.100.0/24
+# error: compute[0].hosts[0].addresses[2]: is not an address that a machine can use
+# error: compute[0].hosts[0].addresses[3]: would make every address part of the local network
 # error: compute[0].hosts[1].addresses[0]: is link-local
 # error: compute[0].hosts[1].mac: multicast
-# error: compute[0].hosts[1].nameservers[0]: is not an address that a machine can hold
+# error: compute[0].hosts[1].nameservers[0]: is not an address that a machine can use
 # nothing: compute[0].hosts[1].nameservers[1]
 # error: compute[0].hosts[2].gateway: is the host's own address
 # error: compute[0].hosts[3].gateway: is the first or last
@@ -29,7 +29,7 @@ platform: {baremetal: {apiVIPs: [10.0.0.5], ingressVIPs: [10.0.0.1]}}
 # error: platform.baremetal.ingressVIPs[0]: is the same as controlPlane.hosts[0].gateway
 --- # a VIP in the pod network
 platform: {vsphere: {apiVIPs: [10.128.0.5], ingressVIPs: [10.0.0.7]}}
-# error: platform.vsphere.apiVIPs[0]: lies in networking.clusterNetwork[0].cidr
+# error: platform.vsphere.apiVIPs[0]: is inside networking.clusterNetwork[0].cidr
 --- # the user's own load balancer on the router
 controlPlane: {hosts: [{name: a, addresses: [10.0.0.5/24], gateway: 10.0.0.1}]}
 platform: {baremetal: {apiVIPs: [10.0.0.1], ingressVIPs: [10.0.0.1], loadBalancer: {type: UserManaged}}}
@@ -59,7 +59,7 @@ networking: {clusterNetwork: [{cidr: 10.244.0.0/24}]}
 --- # IPv6 services beside the default networks
 platform: {none: {}}
 networking: {serviceNetwork: ["fd02::/112"]}
-# error: networking.clusterNetwork: has another IP family than serviceNetwork
+# error: networking.clusterNetwork: has an IP family that serviceNetwork
 # error: networking.machineNetwork: has no IPv6 network
 --- # a multicast pod network
 distribution: kubernetes
@@ -72,9 +72,9 @@ controlPlane:
   replicas: 1
   hosts: [{name: localhost}, {name: a123456789.123456789.123456789.123456789.123456789.123456789.123}]
 imageDigestSources: [{source: quay.io/a, mirrors: [mirror/a, "mirror:5000/a", localhost/a]}]
-# error: baseDomain: below cluster.local
+# error: baseDomain: under cluster.local
 # error: controlPlane.replicas: controlPlane.hosts lists 2
-# error: controlPlane.hosts[0].name: counts as no name
+# error: controlPlane.hosts[0].name: is treated as unset
 # error: controlPlane.hosts[1].name: longer than the 63 characters
 # error: imageDigestSources[0].mirrors[0]: does not start with a registry
 # nothing: imageDigestSources[0].mirrors[1]
@@ -91,13 +91,13 @@ compute:
     network:
       ethernets: {eno1: {mtu: 1500}, eno2: {mtu: 1200, dhcp6: true}}
       vlans: {storage: {id: 4, link: eno1, mtu: 9000}}
-# error: compute[0].node.network.vlans.storage.mtu: is above that of eno1, 1500
+# error: compute[0].node.network.vlans.storage.mtu: is larger than the MTU of eno1, 1500
 # error: compute[0].node.network.ethernets.eno2.mtu: 1280
 --- # a taint twice
 distribution: kubernetes
 compute: [{name: w, node: {taints: [{key: a, effect: NoSchedule}, {key: a, effect: NoExecute}, {key: a, value: b, effect: NoSchedule}]}}]
 # nothing: compute[0].node.taints[1]
-# error: compute[0].node.taints[2]: of an earlier taint
+# error: compute[0].node.taints[2]: as an earlier taint
 --- # logins that Go's parser does not take
 platform: {none: {}}
 proxy: {httpProxy: 'http://corp\me:a@p.test:3128', httpsProxy: "http://me:100%@p.test:3128"}
@@ -107,7 +107,7 @@ proxy: {httpProxy: 'http://corp\me:a@p.test:3128', httpsProxy: "http://me:100%@p
 platform: {none: {}}
 proxy: {httpProxy: "http://corp%5Cme:p@ss!$@p.test:3128/", httpsProxy: "http://p.test:0"}
 # nothing: proxy.httpProxy
-# error: proxy.httpsProxy: has the port 0
+# error: proxy.httpsProxy: has port 0
 --- # bond parameters that do not fit the mode
 distribution: kubernetes
 compute:
@@ -140,8 +140,8 @@ distribution: kubernetes
 kubernetes: {endpoint: "0.0.0.0:6443"}
 loadBalancerIP: 192.0.2.255
 controlPlane: {hosts: [{name: a, addresses: [192.0.2.1/24]}]}
-# error: kubernetes.endpoint: is not an address that a machine can hold
-# error: loadBalancerIP: is the first or last of 192.0.2.0/24
+# error: kubernetes.endpoint: is not an address that a machine can use
+# error: loadBalancerIP: is the first or last address of 192.0.2.0/24
 --- # an address as the domain
 platform: {none: {}}
 baseDomain: 198.51.100.1

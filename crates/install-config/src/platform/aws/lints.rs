@@ -39,7 +39,7 @@ pub(super) fn platform(aws: &mut Section) {
             aws.draft.warn(
                 Lint::MachineSetting,
                 &path,
-                "does not exist on aws",
+                "is not available on aws",
                 "use amd64 or arm64",
             );
         }
@@ -57,7 +57,7 @@ fn boot_image(aws: &mut Section, pool: &str) {
             Lint::MachineSetting,
             &path,
             problem,
-            "upload one, and name it here",
+            "upload a boot image, and set its AMI ID here",
         );
     }
 }
@@ -73,8 +73,9 @@ fn tags(aws: &mut Section) {
         aws.fatal_if(are_propagated).report_if(
             !is_text(&key, 128) || !is_text(&value, 256),
             &field,
-            "is not a tag that the cluster takes",
-            "use letters, digits, spaces and _.:/=+-@, with 1 to 128 in a key and 1 to 256 in a value",
+            "is not a valid tag",
+            "use only letters, digits, spaces and _.:/=+-@, with 1 to 128 characters in a key \
+             and 1 to 256 in a value",
         );
         let is_reserved =
             matches_pattern!(&key, r"(?i:name)|([^/]*\.)?(kubernetes|openshift)\.io/.*");
@@ -97,7 +98,7 @@ fn subnet_roles(aws: &mut Section) {
         let roles = subnet.texts("roles", "type");
         let has = |role: &str| roles.iter().any(|listed| listed == role);
         let clashes = has(EXTERNAL) && has(INTERNAL) || has("EdgeNode") && roles.len() > 1;
-        let fix = "give EdgeNode, and each load balancer of the control plane, a subnet of its own";
+        let fix = "use a separate subnet for EdgeNode, and for each control-plane load balancer";
         subnet.report_if(clashes, "roles", "cannot be combined", fix);
         all.push(roles);
     }
@@ -117,26 +118,26 @@ fn subnet_roles(aws: &mut Section) {
     aws.report_if(
         all.iter().any(Vec::is_empty),
         SUBNETS,
-        "has subnets with roles and subnets without",
-        "give roles to all, or to none",
+        "has roles on some subnets but not on others",
+        "set roles on every subnet or on none",
     );
     aws.report_if(
         !missing.is_empty(),
         SUBNETS,
         format!("has no subnet for {}", missing.join(", ")),
-        "give each role to at least one",
+        "assign each role to at least one subnet",
     );
     aws.report_if(
         is_private && with(EXTERNAL) > 0,
         SUBNETS,
-        format!("has the role {EXTERNAL}, in a private cluster"),
+        format!("has the role {EXTERNAL}, but the cluster is private"),
         "remove that role",
     );
     aws.report_if(
         with(INGRESS) > 10,
         SUBNETS,
         format!("has more than 10 subnets for {INGRESS}"),
-        "take the role from some",
+        "remove the role from some subnets",
     );
 }
 

@@ -51,7 +51,7 @@ pub(super) fn platform(azure: &mut Section) {
     key.check_form(
         "keyVault.name",
         |name| (3..=24).contains(&name.len()) && matches_pattern!(name, "[A-Za-z](-?[0-9A-Za-z])*"),
-        "3 to 24 letters, digits and single hyphens, with a letter first",
+        "3 to 24 letters, digits and single hyphens, starting with a letter",
     );
     key.check_form("keyVault.resourceGroup", is_resource_group, GROUP);
     key.check_form(
@@ -79,8 +79,9 @@ fn tags(azure: &mut Section) {
         azure.fatal_if(true).report_if(
             !is_key || !matches_pattern!(&value, "[+-@A-Za-z_]{1,256}"),
             &field,
-            "is not a tag that the cluster takes",
-            "start the key with a letter and use letters, digits and _.-; a value may also hold +,/:;<=>?@",
+            "is not a valid tag",
+            "start the key with a letter and use letters, digits and _.-; a value may also \
+             contain +,/:;<=>?@",
         );
         let lower = key.to_lowercase();
         let is_reserved = matches_pattern!(
@@ -91,8 +92,8 @@ fn tags(azure: &mut Section) {
         azure.report_if(
             !seen.insert(lower),
             &field,
-            "is there twice, in another letter case",
-            "keep one",
+            "appears twice, in different letter case",
+            "keep only one of them",
         );
     }
 }
@@ -105,11 +106,11 @@ fn subnets(azure: &mut Section) {
     if azure.has("subnets") {
         azure.needs(&["virtualNetwork"]);
         let is_whole = for_nodes > 0 && roles.len() == for_nodes + 1;
-        let fix = "list one of role control-plane, and one or more of role node";
+        let fix = "list one subnet with the role control-plane, and one or more with the role node";
         azure.report_if(
             !is_whole,
             "subnets",
-            "lacks a role, or has two for the control plane",
+            "is missing a role, or has two control-plane subnets",
             fix,
         );
         // The deprecated fields may name the same subnet for both roles.
@@ -123,15 +124,15 @@ fn subnets(azure: &mut Section) {
     azure.report_if(
         is_private && outbound.starts_with("NAT"),
         "outboundType",
-        "is not possible with an internal ingress",
+        "is not supported with an internal ingress",
         "use Loadbalancer or UserDefinedRouting",
     );
     azure.report_if(
         outbound == "NATGatewaySingleZone" && for_nodes > 1
             || outbound == "NATGatewayMultiZone" && for_nodes == 1,
         "outboundType",
-        "does not fit the number of subnets for nodes",
-        "use NATGatewaySingleZone with one, and NATGatewayMultiZone with several",
+        "does not match the number of node subnets",
+        "use NATGatewaySingleZone with one node subnet, and NATGatewayMultiZone with several",
     );
 }
 
@@ -220,7 +221,7 @@ fn security(machines: &mut Section) {
 /// `defaultMachinePlatform`.
 fn data_disks(machines: &mut Section, role: Role) {
     if role == Role::Default {
-        return machines.forbids("dataDisks", "for all pools at once");
+        return machines.forbids("dataDisks", "in defaultMachinePlatform");
     }
     // Machines have data disks in every release, so one that lacks the gate gets only a warning.
     let path = machines.path("dataDisks");

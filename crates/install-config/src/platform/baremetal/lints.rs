@@ -53,11 +53,12 @@ fn architectures(metal: &mut Section) {
         let is_supported_mix =
             (control_plane, workers) == (Some(Architecture::Amd64), Some(Architecture::Arm64));
         if workers != control_plane && !is_supported_mix {
-            let fix = "on baremetal, only an amd64 control plane may have other workers, of arm64";
+            let fix = "use the same architecture; the only mix that baremetal supports is an \
+                       amd64 control plane with arm64 workers";
             metal.draft.warn(
                 Lint::UnsupportedTopology,
                 &path,
-                "differs from the control plane's",
+                "differs from the control plane's architecture",
                 fix,
             );
         }
@@ -81,7 +82,7 @@ fn bootstrap_host(metal: &mut Section) {
     metal.check_form(
         STATIC_IP,
         |text| is_inside(text, &networks),
-        "an address of networking.machineNetwork, with no prefix length",
+        "an address in networking.machineNetwork, with no prefix length",
     );
     metal.check_form("bootstrapExternalStaticGateway", is_address, ADDRESS);
     let are_addresses = |text: &str| {
@@ -92,7 +93,7 @@ fn bootstrap_host(metal: &mut Section) {
     metal.check_form(
         "bootstrapExternalStaticDNS",
         are_addresses,
-        "IP addresses, joined by commas",
+        "IP addresses, separated by commas",
     );
     for field in [
         "bootstrapExternalStaticGateway",
@@ -118,7 +119,7 @@ fn bootstrap_host(metal: &mut Section) {
         is_same,
         provisioning,
         format!("is the same as {external}"),
-        "give each its own",
+        "use a different value for each",
     );
 }
 
@@ -133,7 +134,7 @@ fn provisioning(metal: &mut Section) {
             metal.check_form(
                 field,
                 |text| is_inside(text, &machines),
-                "an address of networking.machineNetwork",
+                "an address in networking.machineNetwork",
             );
         }
         metal.check_form(GATEWAY, is_address, ADDRESS);
@@ -193,7 +194,7 @@ fn provisioning(metal: &mut Section) {
         metal.check_form(
             field,
             is_free,
-            &format!("an address of {network}, outside {RANGE}"),
+            &format!("an address in {network}, outside {RANGE}"),
         );
     }
 }
@@ -214,8 +215,8 @@ fn roles(metal: &mut Section) {
         metal.report_if(
             is_short,
             "hosts",
-            format!("has fewer hosts of role {name} than that pool has replicas"),
-            "list more, or lower the replicas",
+            format!("has fewer hosts with the role {name} than that pool has replicas"),
+            "list more hosts, or lower the replicas",
         );
     }
 }
@@ -245,7 +246,7 @@ fn host(host: &mut Section, has_provisioning_network: bool) {
     host.report_if(
         has_bmc && !has_provisioning_network && !driver.contains("virtualmedia"),
         "bmc.address",
-        "needs the provisioning network, which is disabled",
+        "requires the provisioning network, which is disabled",
         "use virtual media, as in redfish-virtualmedia://",
     );
     for link in host.items("networkConfig.interfaces") {

@@ -58,8 +58,8 @@ pub(crate) fn zones_in_region(draft: &mut Draft, at: &str) {
         draft.check(
             &zone,
             |zone| zone.starts_with(&region),
-            format!("is not a zone of region {region}"),
-            "use a zone whose name starts with the region's",
+            format!("is not a zone in region {region}"),
+            "use a zone whose name starts with the region's name",
         );
     }
 }
@@ -77,7 +77,7 @@ pub(crate) fn needs_fixed_credentials(draft: &mut Draft, path: &str) {
         draft.error(
             "credentialsMode",
             format!("must be Manual or Passthrough when {path} is set"),
-            "set one of the two",
+            "set it to Manual or Passthrough",
         );
     }
 }
@@ -112,7 +112,7 @@ pub(crate) fn failure_domains_exist(draft: &mut Draft, at: &str, field: &str) {
         draft.check(
             &path,
             |name| known.contains(name),
-            "names no failure domain",
+            "is not the name of a failure domain",
             format!("define it in {at}.failureDomains"),
         );
     }

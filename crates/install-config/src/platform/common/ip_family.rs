@@ -36,8 +36,8 @@ pub(crate) fn apply(draft: &mut Draft, at: &str, gate: &str) {
         if !(has_ipv4 && has_ipv6) {
             draft.error(
                 "networking.serviceNetwork",
-                format!("needs both IP families, since {path} asks for both"),
-                "list one network of each, here and in clusterNetwork",
+                format!("must have both IP families, because {path} is dual-stack"),
+                "list one IPv4 and one IPv6 network, here and in clusterNetwork",
             );
         }
     } else if has_ipv4 && has_ipv6 && !draft.has_error(&path) {

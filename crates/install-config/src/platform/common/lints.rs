@@ -45,8 +45,8 @@ fn disk_setup(pool: &mut Section, role: Role) {
         disk.report_if(
             is_misplaced,
             "type",
-            "is for the control plane alone",
-            "move the entry there",
+            "is allowed only on the control plane",
+            "move the entry to controlPlane.diskSetup",
         );
         disk.check_form(
             "userDefined.platformDiskID",
@@ -88,7 +88,7 @@ pub(crate) fn endpoints(
         endpoint.fatal_if(are_checked_by_api).report_if(
             is_plain && (are_checked_by_api || text.contains("://")),
             "url",
-            "does not start with https://, which the cluster demands",
+            "must start with https://",
             "write https://HOST",
         );
         let has_more = syntax::url(&text, &["https"]).is_some_and(|url| {

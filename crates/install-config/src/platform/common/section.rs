@@ -194,12 +194,7 @@ impl<'a> Section<'a> {
     /// value, such as "an IP address", for the advice "write FORM".
     pub(crate) fn check_form(&mut self, field: &str, is_valid: impl Fn(&str) -> bool, form: &str) {
         let is_broken = self.has(field) && !is_valid(&self.text(field));
-        self.report_if(
-            is_broken,
-            field,
-            "is not usable as it is",
-            format!("write {form}"),
-        );
+        self.report_if(is_broken, field, "is not valid", format!("write {form}"));
     }
 
     /// Applies [`Self::check_form`] to each item of `list`.
@@ -218,13 +213,13 @@ impl<'a> Section<'a> {
     pub(crate) fn one_of(&mut self, field: &str, allowed: &[&str]) {
         let is_broken = self.has(field) && !allowed.contains(&self.text(field).as_str());
         let fix = format!("use one of: {}", allowed.join(", "));
-        self.report_if(is_broken, field, "is not possible here", fix);
+        self.report_if(is_broken, field, "is not a supported value here", fix);
     }
 
     /// Reports `field` if its number is outside `range`. 0 stands for the default, and is accepted.
     pub(crate) fn within(&mut self, field: &str, range: RangeInclusive<u64>) {
         let number = self.number(field);
-        let fix = format!("use {} to {}", range.start(), range.end());
+        let fix = format!("use a value from {} to {}", range.start(), range.end());
         self.report_if(
             number != 0 && !range.contains(&number),
             field,
@@ -236,7 +231,12 @@ impl<'a> Section<'a> {
     /// Reports `field` if it has more than `most` items or keys.
     pub(crate) fn at_most(&mut self, field: &str, most: usize) {
         let problem = format!("has more than {most} entries");
-        self.report_if(self.count(field) > most, field, problem, "remove some");
+        self.report_if(
+            self.count(field) > most,
+            field,
+            problem,
+            "remove some entries",
+        );
     }
 
     /// Reports each item of `list` whose `field` repeats that of an earlier item. An empty `field`
@@ -251,7 +251,12 @@ impl<'a> Section<'a> {
             };
             let value = self.draft.get(&self.path(&path)).to_string();
             let is_repeated = self.has(&path) && !seen.insert(value);
-            self.report_if(is_repeated, &path, "is there twice", "give each its own");
+            self.report_if(
+                is_repeated,
+                &path,
+                "appears twice",
+                "use a different value for each",
+            );
         }
     }
 

@@ -47,8 +47,8 @@ impl VipRules {
             draft.check(
                 &old,
                 |vip| listed.iter().any(|listed| listed == vip),
-                format!("is not among {new}"),
-                "remove it, and keep the list",
+                format!("is not listed in {new}"),
+                "remove this field, and keep the list",
             );
             draft.remove(&old);
         }
@@ -79,8 +79,8 @@ impl VipRules {
             if is_wanted {
                 draft.require(
                     list,
-                    "add a free address of the machine network; \
-                     the API and the ingress need one each",
+                    "add an unused address in the machine network; the API and the ingress each \
+                     need their own",
                 );
             }
             self.check_list(draft, list, is_balanced_by_user)
@@ -89,7 +89,7 @@ impl VipRules {
             draft.error(
                 &lists[0],
                 format!("shares an address with {}", lists[1]),
-                "give each its own",
+                "use a different value for each",
             );
         }
     }
@@ -118,8 +118,8 @@ impl VipRules {
             {
                 draft.error(
                     list,
-                    "is not of the first machine network's IP family",
-                    "give an address of that family, or one of each",
+                    "is not in the IP family of the first machine network",
+                    "use an address in that family, or one address in each family",
                 );
             }
             [] | [_] => {}
@@ -131,8 +131,8 @@ impl VipRules {
             }
             _ => draft.error(
                 list,
-                "has more than one address of an IP family",
-                "keep one for each family",
+                "has more than one address in the same IP family",
+                "keep only one for each IP family",
             ),
         }
         if is_dual_stack && !draft.has_error(list) {
@@ -148,8 +148,8 @@ impl VipRules {
         {
             draft.error(
                 list,
-                format!("{vip} lies in no machine network"),
-                "correct it, or networking.machineNetwork",
+                format!("{vip} is not in any machine network"),
+                "correct the address or networking.machineNetwork",
             );
         }
         vips
@@ -169,8 +169,8 @@ fn family_order(draft: &mut Draft, list: &str, vips: &[IpAddr]) {
         draft.allowable_error(
             Lint::IpFamilyOrder,
             list,
-            format!("starts with another IP family than networking.{networks}"),
-            "list the same family first in both",
+            format!("starts with a different IP family than networking.{networks}"),
+            "list the same IP family first in both",
         );
     }
 }

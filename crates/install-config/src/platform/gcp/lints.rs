@@ -14,7 +14,7 @@ pub(super) fn platform(gcp: &mut Section) {
         gcp.draft.release.has(Change::GcpSovereignCloud)
             && gcp.text("projectID").starts_with("eu0:"),
         "projectID",
-        "is in Google Cloud Dedicated, whose settings this program does not generate",
+        "is in Google Cloud Dedicated, which this installer does not support",
         "use a project in Google's public cloud, or install with openshift-install",
     );
     for tag in gcp.items("userTags") {
@@ -43,7 +43,7 @@ fn labels(gcp: &mut Section) {
     for item in gcp.items("userLabels") {
         let mut label = gcp.below(&item);
         label.needs(&["key", "value"]);
-        label.check_form("key", is_key, &format!("{SHAPE}, with a letter first"));
+        label.check_form("key", is_key, &format!("{SHAPE}, starting with a letter"));
         label.check_form("value", is_value, SHAPE);
         let is_reserved = matches_pattern!(&label.text("key"), "(kubernetes|openshift)-io.*");
         label.report_if(is_reserved, "key", "is a reserved key", "rename it");
@@ -58,7 +58,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
         is_unfit,
         "osDisk.DiskSizeGB",
         "is out of range",
-        "set diskSizeGB to 16 to 65536",
+        "set diskSizeGB to a value from 16 to 65536",
     );
     if role != Role::Compute {
         machines.one_of(
@@ -69,7 +69,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
     machines.check_form_of_each(
         "tags",
         |tag| matches_pattern!(tag, "[a-z]([-0-9a-z]{0,61}[0-9a-z])?"),
-        "up to 63 lower-case letters, digits and hyphens, with a letter first",
+        "up to 63 lower-case letters, digits and hyphens, starting with a letter",
     );
     if !["Enabled", "Disabled"].contains(&machines.text("confidentialCompute").as_str()) {
         machines.needs_change("confidentialCompute", Change::GcpConfidentialKinds);
@@ -81,7 +81,7 @@ pub(super) fn machines(machines: &mut Section, role: Role) {
         is_confidential && can_migrate && role != Role::Default,
         "onHostMaintenance",
         "must be Terminate with confidentialCompute",
-        "set it so",
+        "set it to Terminate",
     );
     machines.below("osImage").needs(&["name", "project"]);
     machines

@@ -15,7 +15,7 @@ pub(super) fn platform(nutanix: &mut Section) {
         is_zero,
         "prismAPICallTimeout",
         "is 0",
-        "give the minutes to wait, or remove it",
+        "set the number of minutes to wait, or remove it",
     );
     subnets(nutanix);
     for item in nutanix.items("prismElements") {

@@ -53,8 +53,8 @@ pub(super) fn machines(machines: &mut Section) {
         volume.report_if(
             is_uneven,
             list,
-            "is not as long as the machines' zones",
-            "list one for all, or one for each zone",
+            "does not have the same number of entries as the machines' zones",
+            "list one entry for all zones, or one for each zone",
         );
     }
 }

@@ -22,13 +22,13 @@ pub(super) fn platform(vsphere: &mut Section) {
         domain.report_if(
             is_repeated,
             "zone",
-            "is there twice in its region",
-            "give each failure domain its own",
+            "appears twice in the same region",
+            "use a different value for each failure domain",
         );
         kinds(&mut domain);
         topology(&mut domain.below("topology"));
         if has_custom_image {
-            domain.forbids("topology.template", "beside clusterOSImage");
+            domain.forbids("topology.template", "together with clusterOSImage");
         }
         networks.extend(domain.texts("topology.networks", ""));
     }
@@ -82,7 +82,7 @@ fn topology(topology: &mut Section) {
         topology.check_form(
             "resourcePool",
             is_inside,
-            &format!("a path below {cluster}"),
+            &format!("a path under {cluster}"),
         );
     }
     topology.fatal_if(true).at_most("networks", 10);
@@ -110,7 +110,7 @@ fn host_counts(vsphere: &mut Section) {
     ] {
         let listed = roles.iter().filter(|listed| *listed == role).count() as u64;
         if listed != wanted {
-            uneven.push(format!("{listed} of role {role} for {wanted}"));
+            uneven.push(format!("{listed} with the role {role} instead of {wanted}"));
         }
     }
     vsphere.report_if(
@@ -154,7 +154,7 @@ pub(super) fn machines(machines: &mut Section) {
     } else {
         "coresPerSocket"
     };
-    let problem = format!("{cpus} cpus do not fill sockets of {cores} cores");
+    let problem = format!("{cpus} cpus cannot be divided into sockets of {cores} cores");
     machines.report_if(
         machines.has(field) && cpus % cores != 0,
         field,

@@ -22,7 +22,8 @@ pub(super) fn assign(
                 // The file may list the whole cluster, or only a new worker.
                 None if machine.path.starts_with(AGENT) => draft.require(
                     &machine.field("role"),
-                    "write master, arbiter or worker, since the cluster was installed without this file",
+                    "write master, arbiter or worker; the role is required because the cluster \
+                     was installed without this file",
                 ),
                 None => {}
             }
@@ -88,12 +89,15 @@ fn one_too_many(draft: &mut Draft, machine: &mut Description, pool: &str) {
     if draft.is_installed() {
         return;
     }
-    let (path, fix) = (machine.field("role"), "correct one of the two");
+    let (path, fix) = (
+        machine.field("role"),
+        "change the role, or raise the replicas",
+    );
     let problem = format!("is given to more hosts than {pool}.replicas allows");
     if machine.path.starts_with(AGENT) {
         draft.error(&path, problem, fix);
     } else {
-        let problem = format!("{problem}, so this one is a worker");
+        let problem = format!("{problem}, so this host becomes a worker");
         draft.warn(Lint::UnusedSetting, &path, problem, fix);
     }
     machine.role = Some(Role::Worker);

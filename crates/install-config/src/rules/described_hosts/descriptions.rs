@@ -65,7 +65,7 @@ pub(super) fn of_agent_config(draft: &mut Draft) -> Vec<Description> {
     let mut machines = Vec::new();
     for path in draft.items(&format!("{AGENT}.hosts")) {
         if draft.has(&format!("{path}.bmc")) {
-            let problem = "reaches no file, since no BareMetalHost is written";
+            let problem = "has no effect, because no BareMetalHost objects are generated";
             draft.error(&format!("{path}.bmc"), problem, "remove it");
         }
         let cards = agent_cards(draft, &format!("{path}.interfaces"));
@@ -87,14 +87,14 @@ pub(super) fn of_agent_config(draft: &mut Draft) -> Vec<Description> {
 fn agent_cards(draft: &mut Draft, list: &str) -> Vec<Card> {
     draft.require(
         list,
-        "list the machine's network cards, each with name and macAddress",
+        "list the machine's network interfaces, each with name and macAddress",
     );
     draft.unique_in(list, "name");
     let (mut cards, mut seen) = (Vec::new(), HashSet::new());
     for item in draft.items(list) {
         let path = format!("{item}.macAddress");
-        draft.require(&path, "add the card's MAC address");
-        let fix = "write one such as 52:54:00:12:34:56";
+        draft.require(&path, "add the interface's MAC address");
+        let fix = "write a MAC address such as 52:54:00:12:34:56";
         draft.check(&path, is_mac_address, "is not a MAC address", fix);
         let mac = normalized(&draft.text(&path));
         if draft.has_error(&path) {
@@ -103,12 +103,14 @@ fn agent_cards(draft: &mut Draft, list: &str) -> Vec<Card> {
         if !seen.insert(mac.clone()) {
             draft.error(
                 &path,
-                "is also that of an earlier card",
-                "give each its own",
+                "is also the MAC address of an earlier interface",
+                "use a different value for each",
             );
         } else if is_reserved_mac(&mac) {
-            let problem = "is all zeros or a multicast address, which no network card has";
-            let fix = "write the card's address; its first byte is even, as in 52:54:00:12:34:56";
+            let problem = "is all zeros or a multicast address, so it cannot belong to a network \
+                           interface";
+            let fix = "write the interface's MAC address; its first byte is even, as in \
+                       52:54:00:12:34:56";
             draft.allowable_error(Lint::UnusableAddress, &path, problem, fix);
         }
         let name = Some(draft.text(&format!("{item}.name"))).filter(|name| !name.is_empty());

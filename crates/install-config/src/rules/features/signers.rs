@@ -24,10 +24,13 @@ pub(super) fn apply(draft: &mut Draft) {
         _ => return,
     };
     draft.require(&format!("{KEY}.{parameter}"), format!("add {example}"));
-    draft.forbid(&format!("{KEY}.{other}"), "is for the other algorithm");
+    draft.forbid(
+        &format!("{KEY}.{other}"),
+        "does not apply to the selected algorithm",
+    );
     let size = format!("{KEY}.rsa.keySize");
     if draft.has(&size) && ![2048, 3072, 4096].contains(&draft.number(&size)) {
-        let problem = "is not a size of key that this program can generate";
+        let problem = "is not a supported key size";
         draft.error(&size, problem, "use 2048, 3072 or 4096, or ECDSA");
     }
 }

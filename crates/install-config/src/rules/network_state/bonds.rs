@@ -72,7 +72,7 @@ pub(super) fn check(draft: &mut Draft, link: &Interface, bond: &Bond) {
         return draft.error(
             &field("mode"),
             "is required",
-            "write one such as active-backup",
+            "write a mode such as active-backup",
         );
     }
     let (mode, options) = (bond.mode(), &bond.options);
@@ -146,7 +146,7 @@ pub(super) fn check(draft: &mut Draft, link: &Interface, bond: &Bond) {
             draft.error(
                 &field(&format!("options.{key}")),
                 problem,
-                "set that, or remove this",
+                "set that, or remove this field",
             );
         }
     }
@@ -158,7 +158,7 @@ pub(super) fn check(draft: &mut Draft, link: &Interface, bond: &Bond) {
         draft.error(
             &field("options.primary"),
             "is not one of the bond's ports",
-            "name one of them",
+            "use one of the bond's ports",
         );
     }
     let targets = options.others.get("arp_ip_target").and_then(Value::as_str);
@@ -166,7 +166,7 @@ pub(super) fn check(draft: &mut Draft, link: &Interface, bond: &Bond) {
         list.split(',')
             .any(|target| target.parse::<Ipv4Addr>().is_err())
     }) {
-        let fix = "join IPv4 addresses with commas, and no spaces";
+        let fix = "separate IPv4 addresses with commas, and no spaces";
         draft.error(
             &field("options.arp_ip_target"),
             "is not a list of addresses",

@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 
 /// The most links that may lie on top of each other, as a bridge on a VLAN on a bond on a card.
 const MAX_DEPTH: usize = 8;
-const MAC_FIX: &str = "write one such as 52:54:00:12:34:56";
+const MAC_FIX: &str = "write a MAC address such as 52:54:00:12:34:56";
 
 /// Checks each interface and the references between them. It drops the absent interfaces, and adds
 /// an Ethernet one for each port or parent that is only referred to.
@@ -35,7 +35,7 @@ pub(super) fn apply(draft: &mut Draft, document: &mut Document, cards: &[Card]) 
             .is_some_and(|mac| !seen.insert(mac.clone()))
         {
             let problem = "has the MAC address of an earlier interface";
-            draft.error(&link.path, problem, "describe each card once");
+            draft.error(&link.path, problem, "describe each interface once");
         }
         check_name(draft, link);
         check_sections(draft, link);
@@ -62,8 +62,8 @@ fn check_online(draft: &mut Draft, document: &Document, cards: &[Card]) {
         draft.allowable_error(
             Lint::UnusableAddress,
             &format!("{}.interfaces", document.path),
-            "gives no link an address, so the machine would stay offline",
-            "add an address or dhcp: true to one",
+            "gives no interface an address, so the machine would stay offline",
+            "add an address or dhcp: true to an interface",
         );
     }
 }
@@ -77,7 +77,7 @@ fn index(draft: &mut Draft, document: &mut Document) {
     {
         let is_setting = |key: &&String| !["name", "type", "state"].contains(&key.as_str());
         if let Some(key) = link.written.keys().find(is_setting) {
-            let problem = "has no effect on an interface that is absent";
+            let problem = "has no effect on an interface with state: absent";
             draft.error(&link.field(key), problem, "remove it, or change the state");
         }
         absent.insert(link.name);
@@ -97,8 +97,8 @@ fn index(draft: &mut Draft, document: &mut Document) {
         } else if absent.contains(&name) {
             draft.error(
                 &path,
-                "names an interface that is absent",
-                "correct one of the two",
+                "names an interface with state: absent",
+                "change one of the two so that they agree",
             );
         } else if !document.by_name.contains_key(&name) {
             document
@@ -134,8 +134,8 @@ fn find_card(draft: &mut Draft, link: &mut Interface, macs: &HashMap<&str, &str>
         if link.card.is_none() {
             draft.error(&path, "is required", "add it, or remove identifier");
         } else if listed.is_some() && listed != link.card {
-            let problem = "differs from the macAddress that the host's interfaces give this name";
-            draft.error(&path, problem, "correct one of the two");
+            let problem = "differs from the macAddress for this name in the host's `interfaces`";
+            draft.error(&path, problem, "change one of the two so that they agree");
         }
     } else {
         // Under a name that the host's interfaces lack, a card's own address still tells which it is.
@@ -159,7 +159,7 @@ fn check_name(draft: &mut Draft, link: &Interface) {
     if link.name.is_empty() {
         draft.error(&link.field("name"), "is required", "name the interface");
     } else if link.name.starts_with("sriov:") {
-        let fix = "write the virtual function's real name, such as eno1v0";
+        let fix = "write the virtual function's interface name, such as eno1v0";
         draft.error(
             &path,
             "refers to a virtual function by its number, which is not supported",
@@ -167,7 +167,7 @@ fn check_name(draft: &mut Draft, link: &Interface) {
         );
     } else if link.name.len() > longest || !matches_pattern!(&link.name, r"\w[-\w.]*") {
         let fix = format!("use at most {longest} letters, digits, dots, hyphens and underscores");
-        draft.error(&path, "is not a name that a link can have", fix);
+        draft.error(&path, "is not a valid interface name", fix);
     }
 }
 
@@ -191,20 +191,20 @@ fn check_sections(draft: &mut Draft, link: &Interface) {
     ] {
         if is_set && link.kind != kind {
             let problem = format!("applies only with type: {name}");
-            draft.error(&link.field(key), problem, "set that, or remove this");
+            draft.error(&link.field(key), problem, "set that, or remove this field");
         } else if !is_set && link.kind == kind && matches!(kind, Kind::Bond | Kind::Vlan) {
             draft.error(
                 &link.field(key),
                 "is required",
-                format!("a {name} needs it"),
+                format!("add it, because a {name} interface requires it"),
             );
         }
     }
     let has_ipv6 = link.ipv6.has_address() || link.ipv6.enabled == Some(true);
     let least = if has_ipv6 { 1280 } else { 68 };
     if link.mtu.is_some_and(|mtu| !(least..=65535).contains(&mtu)) {
-        let problem = format!("is not from {least} to 65535");
-        draft.error(&link.field("mtu"), problem, "write one such as 9000");
+        let problem = format!("must be from {least} to 65535");
+        draft.error(&link.field("mtu"), problem, "write an MTU such as 9000");
     }
     if link
         .vlan
@@ -214,7 +214,7 @@ fn check_sections(draft: &mut Draft, link: &Interface) {
         draft.error(
             &link.field("vlan.id"),
             "must be from 1 to 4094",
-            "write the VLAN's number",
+            "write the VLAN ID",
         );
     }
     if let Some(bond) = &link.bond {
@@ -237,7 +237,11 @@ fn check_ethernet(draft: &mut Draft, link: &Interface, ethernet: &Ethernet) {
         let problem = "applies only with auto-negotiation: false";
         draft.error(&field(key), problem, "set that, or remove speed and duplex");
     } else if has_speed != has_duplex && !ethernet.negotiates() {
-        draft.error(&field(key), "needs both speed and duplex", "add the other");
+        draft.error(
+            &field(key),
+            "requires both speed and duplex",
+            "set both fields",
+        );
     }
     let Some(sr_iov) = &ethernet.sr_iov else {
         return;
@@ -249,7 +253,7 @@ fn check_ethernet(draft: &mut Draft, link: &Interface, ethernet: &Ethernet) {
             .id
             .is_some_and(|id| id < sr_iov.total_vfs && seen.insert(id))
         {
-            let problem = "must be below total-vfs, and that of no other function";
+            let problem = "must be unique, and less than total-vfs";
             draft.error(&field("id"), problem, "number the functions from 0");
         }
         if function
@@ -267,7 +271,11 @@ fn check_login(draft: &mut Draft, link: &Interface, login: &Login) {
     let field = |key: &str| link.field(&format!("802.1x.{key}"));
     if link.kind != Kind::Ethernet {
         let problem = "applies only to an Ethernet interface";
-        return draft.error(&link.field("802.1x"), problem, "move it to the card");
+        return draft.error(
+            &link.field("802.1x"),
+            problem,
+            "move it to the Ethernet interface",
+        );
     }
     let uses = |method: &str| login.eap_methods.iter().any(|used| used == method);
     let is_tunnelled = uses("peap") || uses("ttls");
@@ -294,7 +302,7 @@ fn check_login(draft: &mut Draft, link: &Interface, login: &Login) {
             .is_some_and(|path| !matches_pattern!(path, r"/[-\w./@+]+"))
         {
             let fix =
-                "write one such as /etc/pki/802.1x/client.pem, and add the file to node.files";
+                "write a path such as /etc/pki/802.1x/client.pem, and add the file to node.files";
             draft.error(&field(key), "is not a plain absolute path", fix);
         }
     }
@@ -308,28 +316,32 @@ fn check_ip(draft: &mut Draft, link: &Interface, family: Family) {
         draft.error(
             &field("address"),
             "has no effect with enabled: false",
-            "correct one of the two",
+            "change one of the two so that they agree",
         );
     }
     if ip.autoconf && !ip.dhcp && ip.enabled != Some(false) {
-        let problem = "needs dhcp: true, since NetworkManager cannot turn off DHCPv6 alone";
+        let problem = "requires dhcp: true, because NetworkManager cannot disable only DHCPv6";
         draft.error(&field("autoconf"), problem, "set both, or neither");
     }
     for (index, address) in ip.address.iter().enumerate() {
         let path = field(&format!("address[{index}]"));
         match address.network() {
             None => {
-                let fix = "write one such as {ip: 198.51.100.21, prefix-length: 24}";
-                draft.error(&path, "needs an ip, and a prefix-length that fits it", fix);
+                let fix = "write an entry such as {ip: 198.51.100.21, prefix-length: 24}";
+                draft.error(
+                    &path,
+                    "requires an ip, and a prefix-length that is valid for that IP family",
+                    fix,
+                );
             }
             Some(network) if Family::of(network.addr()) != family => {
                 let fix = format!("move it to {}", Family::of(network.addr()).key());
-                draft.error(&path, "is of the other IP family", fix);
+                draft.error(&path, "is in the other IP family", fix);
             }
             Some(network) if family == Family::V6 && is_link_local(network.addr()) => {
                 draft.error(
                     &path,
-                    "is link-local, which the machine chooses itself",
+                    "is link-local, and the machine assigns its link-local address itself",
                     "remove it",
                 );
             }
@@ -350,7 +362,7 @@ fn check_ip(draft: &mut Draft, link: &Interface, family: Family) {
             "dhcp-duid",
             &ip.dhcp_duid,
             is_duid,
-            "ll, llt, uuid, or bytes joined by colons",
+            "ll, llt, uuid, or bytes separated by colons",
         ),
         (
             "dhcp-custom-hostname",
@@ -363,7 +375,7 @@ fn check_ip(draft: &mut Draft, link: &Interface, family: Family) {
             Some(_) if !ip.dhcp => draft.error(
                 &field(key),
                 "applies only with dhcp: true",
-                "set that, or remove this",
+                "set that, or remove this field",
             ),
             Some(text) if !is_valid(text) => {
                 draft.error(&field(key), "is not valid", format!("write {form}"))
@@ -383,7 +395,11 @@ fn connect(draft: &mut Draft, document: &mut Document) {
     {
         for (path, name) in link.lower_links() {
             if let Some(first) = controllers.insert(name, link.name.clone()) {
-                draft.error(&path, format!("is already a port of {first}"), "keep one");
+                draft.error(
+                    &path,
+                    format!("is already a port of {first}"),
+                    "keep only one of them",
+                );
             }
         }
     }
@@ -421,18 +437,26 @@ fn check_lower(draft: &mut Draft, path: &str, link: &Interface, lower: &Interfac
         );
     }
     match link.kind {
-        Kind::Bond if lower.kind != Kind::Ethernet => {
-            draft.error(path, "is not an Ethernet interface", "name a card")
-        }
-        Kind::LinuxBridge if lower.kind == Kind::LinuxBridge => {
-            draft.error(path, "is a bridge itself", "name a card, a bond or a VLAN")
-        }
+        Kind::Bond if lower.kind != Kind::Ethernet => draft.error(
+            path,
+            "is not an Ethernet interface",
+            "name an Ethernet interface",
+        ),
+        Kind::LinuxBridge if lower.kind == Kind::LinuxBridge => draft.error(
+            path,
+            "is a bridge itself",
+            "name an Ethernet interface, a bond or a VLAN",
+        ),
         Kind::Vlan => {
             if let Some((own, limit)) = link.mtu.zip(lower.mtu)
                 && own > limit
             {
-                let problem = format!("is above that of {}, {limit}", lower.name);
-                draft.error(&link.field("mtu"), problem, "lower it, or raise that one");
+                let problem = format!("is larger than the MTU of {}, {limit}", lower.name);
+                draft.error(
+                    &link.field("mtu"),
+                    problem,
+                    "lower it, or raise the other interface's MTU",
+                );
             }
         }
         _ => {}
@@ -450,7 +474,7 @@ fn check_depth(draft: &mut Draft, document: &Document) {
     }
     let mut links = document.interfaces.iter();
     if let Some(link) = links.find(|link| open.contains_key(link.name.as_str())) {
-        let problem = "is built on itself, or on too many other links";
+        let problem = "depends on itself, or is stacked on too many other interfaces";
         draft.error(&link.path, problem, "correct its ports or its base-iface");
     }
 }
@@ -467,11 +491,11 @@ fn copy_macs(draft: &mut Draft, document: &mut Document) {
         if link.mac_address.is_some() {
             draft.error(
                 &link.field("copy-mac-from"),
-                "stands beside mac-address",
-                "keep one",
+                "cannot be set together with mac-address",
+                "keep only one of them",
             );
         } else if mac.is_none() {
-            let problem = "names no interface whose MAC address is known";
+            let problem = "does not name an interface whose MAC address is known";
             draft.error(
                 &link.field("copy-mac-from"),
                 problem,

@@ -65,7 +65,11 @@ pub(super) fn generate(draft: &mut Draft, document: &Document) -> Option<Vec<Key
     for link in &document.interfaces {
         let name = format!("{}.nmconnection", link.name);
         let Some(text) = texts.remove(&name) else {
-            return refuse(draft, &link.path, "it gets no profile");
+            return refuse(
+                draft,
+                &link.path,
+                "no connection profile is generated for it",
+            );
         };
         let mut file = Ini::parse(&text);
         complete(&mut file, link, document);
@@ -77,7 +81,7 @@ pub(super) fn generate(draft: &mut Draft, document: &Document) -> Option<Vec<Key
 
 fn refuse<T>(draft: &mut Draft, path: &str, cause: &str) -> Option<T> {
     let fix = "correct it; nmstate.io describes the format";
-    draft.error(path, format!("is refused by NMState: {cause}"), fix);
+    draft.error(path, format!("is rejected by NMState: {cause}"), fix);
     None
 }
 

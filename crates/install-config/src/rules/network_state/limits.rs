@@ -30,7 +30,7 @@ pub(super) fn check(draft: &mut Draft, link: &Interface) {
         for path in sections.iter().map(|section| format!("{section}.{key}")) {
             let number = descend(&written, &path).as_u64();
             if number.is_some_and(|number| !range.contains(&number)) {
-                let problem = format!("is not from {} to {}", range.start(), range.end());
+                let problem = format!("must be from {} to {}", range.start(), range.end());
                 draft.error(&link.field(&path), problem, "correct it");
             }
         }

@@ -104,7 +104,10 @@ pub(super) fn obstacle(document: &Document) -> Option<Obstacle> {
         Some(Obstacle { path, what })
     };
     if !document.interfaces.iter().any(is_online) {
-        return at("interfaces", "a network in which no link gets an address");
+        return at(
+            "interfaces",
+            "a network in which no interface gets an address",
+        );
     }
     if !document.route_rules.config.is_empty() {
         return at("route-rules", "routing rules");
@@ -156,7 +159,7 @@ fn link_obstacle(link: &Interface, document: &Document) -> Option<Obstacle> {
     {
         return at(
             "mac-address",
-            "a MAC address that is not one in the host's interfaces",
+            "a MAC address that is not listed in the host's `interfaces`",
         );
     }
     if let Some(ethernet) = &link.ethernet {
@@ -181,7 +184,7 @@ fn link_obstacle(link: &Interface, document: &Document) -> Option<Obstacle> {
     {
         return at(
             &format!("link-aggregation.options.{key}"),
-            "this option of a bond",
+            "this bond option",
         );
     }
     let vlan = link.vlan.as_ref()?;
@@ -216,7 +219,7 @@ fn ip_obstacle(link: &Interface, family: Family) -> Option<Obstacle> {
         .find(|(_, is_set)| ip.dhcp && *is_set)
     {
         let path = link.field(&format!("{}.{key}", family.key()));
-        let what = "this option of DHCP";
+        let what = "this DHCP option";
         return Some(Obstacle { path, what });
     }
     ip.routes.iter().find_map(|route| {
@@ -226,7 +229,7 @@ fn ip_obstacle(link: &Interface, family: Family) -> Option<Obstacle> {
         } else if route.gateway().is_none() {
             "a route without a next-hop-address"
         } else if is_default && ip.address.is_empty() {
-            "a static default route on a link that has only DHCP"
+            "a static default route on an interface that has only DHCP"
         } else {
             return None;
         };

@@ -11,8 +11,9 @@ use std::net::IpAddr;
 
 /// The priority that NMState gives a routing rule which has none.
 const RULE_PRIORITY: u32 = 30000;
-const LACKS_FAMILY: &str = "is of an IP family in which no interface that is up has an address";
-const FAMILY_FIX: &str = "give one an address or DHCP, or remove this";
+const LACKS_FAMILY: &str = "is in an IP family in which no enabled interface has an address";
+const FAMILY_FIX: &str =
+    "give an interface an address or DHCP in that family, or remove this entry";
 
 /// Distributes the top-level sections of `document` over its interfaces, which must be valid.
 pub(super) fn apply(draft: &mut Draft, document: &mut Document) {
@@ -38,11 +39,11 @@ fn add_route(draft: &mut Draft, document: &mut Document, route: Route) {
         .next_hop_address
         .is_some_and(|address| Family::of(address) != family)
     {
-        let problem = "is of another IP family than the destination";
+        let problem = "is in a different IP family than the destination";
         draft.error(
             &route.field("next-hop-address"),
             problem,
-            "correct one of the two",
+            "change one of the two so that they agree",
         );
     }
     let path = route.field("next-hop-interface");
@@ -88,7 +89,7 @@ fn add_rule(draft: &mut Draft, document: &mut Document, path: &str, rule: &Rule)
         };
         let single = written.parse::<IpAddr>().map(IpNet::from);
         let Ok(network) = single.or_else(|_| written.parse::<IpNet>()) else {
-            let fix = "write one such as 198.51.100.0/24";
+            let fix = "write a network such as 198.51.100.0/24";
             return draft.error(&format!("{path}.ip-{word}"), "is not a network", fix);
         };
         text += &format!(" {word} {}", network.trunc());
@@ -96,8 +97,12 @@ fn add_rule(draft: &mut Draft, document: &mut Document, path: &str, rule: &Rule)
     }
     families.dedup();
     let [family] = families[..] else {
-        let problem = "needs ip-from, ip-to, or both in one IP family";
-        return draft.error(path, problem, "say which packets the rule is for");
+        let problem = "requires ip-from, ip-to, or both in the same IP family";
+        return draft.error(
+            path,
+            problem,
+            "set ip-from or ip-to to select the packets that the rule applies to",
+        );
     };
     let text = format!("{text} table {}", rule.table());
     // A rule lasts as long as its link is up, so it goes with the routes of its table.
@@ -131,11 +136,11 @@ fn add_dns(draft: &mut Draft, document: &mut Document) {
             option,
             r"(attempts|ndots|timeout):\d{1,2}|debug|edns0|inet6|no-aaaa|no-check-names|no-reload|no-tld-query|rotate|single-request(-reopen)?|trust-ad|use-vc"
         ) {
-            let problem = "is not an option of resolv.conf";
+            let problem = "is not a resolv.conf option";
             draft.error(
                 &format!("{path}.options[{index}]"),
                 problem,
-                "write one such as ndots:2",
+                "write an option such as ndots:2",
             );
         }
     }
@@ -165,7 +170,7 @@ fn add_dns(draft: &mut Draft, document: &mut Document) {
     if !is_placed && servers.is_empty() && !(dns.search.is_empty() && dns.options.is_empty()) {
         draft.error(
             &path,
-            "needs an interface that is up and has an address",
+            "requires an interface that is up and has an address",
             FAMILY_FIX,
         );
     }
