@@ -258,7 +258,7 @@ fn a_config_may_extend_64_files_and_no_more() {
     };
     let is_refused = |names: &[String]| {
         let errors = load_with_defaults(&format!("extends: {names:?}"), &context).errors;
-        has(&errors, "extends: names more than 64 files in all")
+        has(&errors, "extends: leads to more than 64 base configs")
     };
     assert!(!is_refused(&names[..64]));
     assert!(is_refused(&names));
@@ -295,7 +295,7 @@ fn a_release_variable_that_is_not_a_version_is_refused() {
     .errors;
     assert!(has(
         &errors,
-        "release: INSTALLER_RELEASE is set, and is not a release"
+        "release: INSTALLER_RELEASE is set, but is not an OpenShift or OKD release"
     ));
 }
 
@@ -319,7 +319,7 @@ fn a_pin_that_was_found_under_another_versions_tag_gets_a_warning() {
     let warnings = load_with_defaults("platform: {none: {}}", &context).warnings;
     assert!(has(
         &warnings,
-        "releaseImage: has the tag of 4.20.1, but holds 4.21.3"
+        "releaseImage: is tagged as 4.20.1, but contains 4.21.3"
     ));
 }
 
@@ -330,12 +330,12 @@ fn a_pin_needs_a_known_version_and_architecture() {
         (
             "1.35.0",
             "amd64",
-            Some("its version is none of OpenShift or OKD"),
+            Some("its version is not an OpenShift or OKD release"),
         ),
         (
             "4.21.3",
             "x86_64",
-            Some("its architecture is none that OpenShift runs on"),
+            Some("its architecture is not supported by OpenShift"),
         ),
     ] {
         let pin = Pin {
