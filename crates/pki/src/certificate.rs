@@ -53,7 +53,7 @@ impl Certificate {
             .map(|block| Self::from_der(block.contents()))
             .collect();
         if found.is_empty() {
-            Err(Error::Unusable("holds no certificate"))
+            Err(Error::Unusable("contains no certificate"))
         } else {
             Ok(found)
         }
@@ -73,7 +73,7 @@ impl Certificate {
         let parsed = block.as_ref().and_then(|block| block.parse_x509().ok());
         parsed
             .map(|certificate| inspect(&certificate))
-            .ok_or(Error::Unusable("holds a damaged certificate"))
+            .ok_or(Error::Unusable("contains a damaged certificate"))
     }
 
     /// Parses the certificate and returns its main fields.
@@ -138,7 +138,7 @@ fn renewal(
     } else if now < not_before {
         Some("it is not yet valid")
     } else if now.as_second() - not_before.as_second() >= half_life {
-        Some("half of its life has passed")
+        Some("half of its lifetime has passed")
     } else {
         None
     }

@@ -72,10 +72,10 @@ impl Key {
         let block = blocks
             .iter()
             .find(|block| block.tag().ends_with("PRIVATE KEY"));
-        let block = block.ok_or(Error::Unusable("holds no private key"))?;
+        let block = block.ok_or(Error::Unusable("contains no private key"))?;
         if block.tag().starts_with("ENCRYPTED") || block.headers().get("Proc-Type").is_some() {
             return Err(Error::Unusable(
-                "is encrypted; supply it decrypted, as `openssl pkey` writes it",
+                "is encrypted; decrypt it first, for example with `openssl pkey`",
             ));
         }
         let private = to_pem(block.tag(), block.contents());

@@ -74,5 +74,5 @@ fn pem_blocks(text: &[u8]) -> Result<Vec<pem::Pem>, Error> {
     pem::parse_many(text)
         .ok()
         .filter(|blocks| !blocks.is_empty())
-        .ok_or(Error::Unusable("is not PEM"))
+        .ok_or(Error::Unusable("is not in PEM format"))
 }

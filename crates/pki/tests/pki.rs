@@ -72,7 +72,7 @@ fn a_certificate_is_renewed_for_each_reason_and_no_other() {
     );
     assert_eq!(
         leaf.renewal(&profile, &key, Some(&ca), hours_from_now(12)),
-        Some("half of its life has passed")
+        Some("half of its lifetime has passed")
     );
     assert_eq!(
         leaf.renewal(&profile, &key, Some(&ca), hours_from_now(-1)),
@@ -171,7 +171,7 @@ fn each_problem_of_a_folder_is_reported() {
     );
     assert!(
         problem("mv etcd/ca.key k; mv master/ca.key etcd; mv k master/ca.key")
-            .contains("does not match master/ca.crt: it is not its key; that is etcd/ca.key")
+            .contains("does not match master/ca.crt; the matching key is etcd/ca.key")
     );
     assert!(
         problem("cp master/ca.* etcd").contains("etcd/ca.key and master/ca.key are the same key")
@@ -189,11 +189,11 @@ fn each_problem_of_a_folder_is_reported() {
          openssl genrsa -traditional -aes128 -passout pass:abcd -out master/sa.key 2048; cp master/ca.crt master/front-proxy-ca.key",
     );
     for finding in [
-        "etcd/ca.crt is not PEM",
+        "etcd/ca.crt is not in PEM format",
         "etcd/ca.key is neither",
         "master/ca.key is neither",
         "sa.key is encrypted",
-        "holds no private key",
+        "contains no private key",
     ] {
         assert!(keys.contains(finding), "{finding} is not in {keys}");
     }

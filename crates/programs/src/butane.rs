@@ -132,7 +132,7 @@ impl Config {
                 }
                 _ => "check that `butane --version` works",
             };
-            let problem = format!("needs butane to translate it, and {error}");
+            let problem = format!("must be translated by butane, but {error}");
             vec![yaml::Error::with_fix(0, problem, fix)]
         })?;
         if !finished.status.success() {
@@ -157,12 +157,13 @@ impl Config {
                 return None;
             }
             (Output::Ignition, _) => (
-                "this variant gives no Ignition config for Flatcar or Fedora CoreOS",
-                "write variant: flatcar or variant: fcos, with a version of that variant",
+                "this variant does not produce an Ignition config for Flatcar or Fedora CoreOS",
+                "use `variant: flatcar` or `variant: fcos`, with a version of that variant",
             ),
             (Output::MachineConfig, _) => (
-                "this variant gives no MachineConfig, and so no manifest",
-                "write variant: openshift, with a version such as 4.18.0, and metadata with a name \
+                "this variant does not produce a MachineConfig, so it cannot be used as a \
+                 manifest",
+                "use `variant: openshift` with a version such as 4.18.0, and set metadata.name \
                  and the label machineconfiguration.openshift.io/role",
             ),
         };
@@ -174,15 +175,17 @@ impl Config {
         let path = self.folder.join(&file.name);
         let (problem, fix) = if file.name.as_os_str().is_empty() {
             (
-                "names the config's own folder, so all that lies beside it would go to the machines".into(),
-                "move the files into a subfolder, and name that",
+                "refers to the config's own directory, so every file in that directory would be \
+                 copied to the machines"
+                    .into(),
+                "move the files into a subdirectory, and refer to the subdirectory",
             )
         } else if path.is_file()
             && yaml::read_file(&path).is_ok_and(|bytes| sops::is_encrypted(&bytes))
         {
             (
                 format!(
-                    "{} is encrypted, and butane would embed it that way",
+                    "{} is encrypted, and butane would embed it without decrypting it",
                     file.name.display()
                 ),
                 "write its content inline, and encrypt the Butane config as a whole",

@@ -36,7 +36,7 @@ pub enum Error {
     Failed(&'static str, String),
     /// sops has the key for a file, but the file's content or checksum is corrupt. Holds sops's
     /// message.
-    #[error("sops found it damaged: {0}")]
+    #[error("sops reports that the file is damaged: {0}")]
     Damaged(String),
 }
 

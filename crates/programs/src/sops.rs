@@ -102,10 +102,10 @@ pub fn encrypt(json: &[u8], path: &Path, programs: &Programs) -> Result<Vec<u8>,
 pub fn advice(error: &Error) -> &'static str {
     match error {
         Error::Missing(_) => "install sops 3.9 or later, and put it on the PATH",
-        Error::Damaged(_) => "restore it from git, and change it only through sops",
+        Error::Damaged(_) => "restore the file from git, and edit it only with sops",
         Error::Failed(..) => {
-            "give sops a key that opens the file, such as with SOPS_AGE_KEY_FILE; `sops decrypt \
-             FILE` must work"
+            "give sops a key that decrypts the file, for example with SOPS_AGE_KEY_FILE; `sops \
+             decrypt FILE` must work"
         }
     }
 }

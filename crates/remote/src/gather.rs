@@ -105,8 +105,12 @@ impl Gathering<'_> {
             self.log += &format!("{}: {line}\n", host.name);
         }
         let damage = damage.map(|cause| {
-            let problem = format!("cannot read all that {} has sent: {cause}", host.name);
-            Error::new(Kind::Failed, problem, "read the other logs on the host")
+            let problem = format!("cannot read all the logs from {}: {cause}", host.name);
+            Error::new(
+                Kind::Failed,
+                problem,
+                "read the remaining logs directly on the host",
+            )
         });
         if let Some(mut error) = answer.error.or(damage) {
             (error.problem, error.fix) = (self.clean(&error.problem), self.clean(&error.fix));

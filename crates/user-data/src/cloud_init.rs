@@ -241,7 +241,8 @@ impl Base {
         }
         let document = match Kind::of(text.as_bytes()) {
             Kind::Unknown if is_ignition(&text) => {
-                let problem = "is Ignition or Butane, but this node.os reads cloud-init; those are for flatcar and fedora-coreos";
+                let problem = "is an Ignition or Butane config, but this node.os uses \
+                     cloud-init; only flatcar and fedora-coreos support Ignition and Butane";
                 return Err(Error::Input(problem.into()));
             }
             Kind::Unknown => {

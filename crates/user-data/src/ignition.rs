@@ -283,8 +283,8 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     })?;
     let mut config: Value = serde_json::from_str(&text).map_err(|error| {
         Error::Input(format!(
-            "line {}: neither an Ignition config, which is JSON, \
-             nor a Butane config, which has a `variant`",
+            "line {}: this is neither an Ignition config (JSON) nor a Butane config (YAML with a \
+             `variant`)",
             error.line()
         ))
     })?;
@@ -294,17 +294,19 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
         .is_some_and(|version| version.starts_with("3."))
     {
         return Err(Error::Input(
-            "ignition.version is not 3.x; use a config of spec 3".into(),
+            "ignition.version is not 3.x; use an Ignition spec 3 config".into(),
         ));
     } else if config["ignition"]["config"]["replace"]["source"].is_string() {
         return Err(Error::Input(
-            "ignition.config.replace would discard what is added to it; use merge".into(),
+            "ignition.config.replace would discard the settings added to this config; use \
+             ignition.config.merge"
+                .into(),
         ));
     }
     let version = config["ignition"]["version"].as_str();
     if !version.is_some_and(|version| RELEASED_VERSIONS.contains(&version)) {
         return Err(Error::Input(
-            "ignition.version is not a released one; use one from 3.0.0 to 3.6.0".into(),
+            "ignition.version is not a released version; use a version from 3.0.0 to 3.6.0".into(),
         ));
     }
     // The newest spec has every field of the older ones. The parser's message is dropped, since it

@@ -148,7 +148,9 @@ impl Node {
     /// Fails if two different files were added at one path.
     pub fn check(&self) -> Result<(), Error> {
         match &self.clashing_path {
-            Some(path) => Err(failed(format!("two different files are meant for {path}"))),
+            Some(path) => Err(failed(format!(
+                "two different files would be written to {path}"
+            ))),
             None => Ok(()),
         }
     }
@@ -376,11 +378,12 @@ impl Account {
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let problem = if !is_name {
-            "the account's name may hold only letters, digits, dots, hyphens and underscores, and may not be `default`"
+            "the account name may contain only letters, digits, dots, hyphens and underscores, \
+             and must not be `default`"
         } else if ssh_key.contains("PRIVATE KEY") {
-            "the SSH key is a private key; give the .pub file"
+            "the SSH key is a private key; use the .pub file"
         } else if ssh_key.contains(['\n', '\r']) || !ssh_key.contains(" AAAA") {
-            "the SSH key is not one public key on one line; give a .pub file"
+            "the SSH key must be a single public key on one line; use a .pub file"
         } else {
             return Ok(Self {
                 name: name.into(),

@@ -122,7 +122,7 @@ pub(crate) fn append(message: &[u8], parts: Vec<Part>) -> Result<Vec<u8>, Error>
         .any(|part| find(&part.0, &format!("\n--{boundary}")).is_some())
     {
         return Err(refuse(
-            "has a boundary that occurs in what is added; choose a longer one",
+            "has a boundary that also occurs in the added content; choose a longer boundary",
         ));
     }
     Ok([
@@ -180,7 +180,7 @@ pub fn leaves(message: &[u8]) -> Result<Vec<Leaf>, Error> {
             .filter(|start| start + raw.len() <= message.len());
         let (Some(start), Ok(body)) = (start, part.get_body_raw()) else {
             return Err(Error::Input(
-                "a MIME part is not in the encoding that its header names".into(),
+                "a MIME part does not match the encoding in its header".into(),
             ));
         };
         Ok(Leaf {

@@ -128,7 +128,7 @@ impl Reader {
                     if keys.accepts_text(key) {
                         self.check_value(values, value, &pointer, found);
                     } else {
-                        let text = format!("has a name that {} refuses", self.name);
+                        let text = format!("has a name that {} rejects", self.name);
                         let fix = format!("use {}", keys.description());
                         found.push(Problem::new(pointer, text, fix));
                     }
@@ -176,7 +176,7 @@ impl Reader {
                 let text = format!("is unknown to {}, which {effect} it", self.name);
                 let fix = match meant {
                     Some(name) => format!("write {name}"),
-                    None => "correct its name or its place, or remove it".into(),
+                    None => "check its spelling and indentation, or remove it".into(),
                 };
                 found.push(Problem::new(pointer, text, fix));
             }

@@ -54,7 +54,7 @@ impl Error {
 
     /// Returns the error for a value in typographic quotes.
     pub(crate) fn curly_quotes(line: usize) -> Self {
-        let fix = "replace them with straight ones (' or \")";
+        let fix = "replace them with straight quotes (' or \")";
         Self::with_fix(line, "curly quotes are not quotes in YAML", fix)
     }
 
@@ -73,13 +73,14 @@ impl Error {
                 Self::with_fix(line, problem, "use fewer nested aliases")
             }
             UnknownAnchor { .. } => {
-                let problem = "a value that starts with * is an alias, and has no anchor";
+                let problem =
+                    "a value that starts with * is an alias, but no matching anchor is defined";
                 Self::with_fix(line, problem, "quote it")
             }
             _ if error.budget_breach().is_some() => {
                 let problem = format!(
-                    "past the limits of {MAX_DEPTH} levels of nesting, {MAX_NODES} values or \
-                     their alias expansion"
+                    "the file exceeds the limits of {MAX_DEPTH} levels of nesting or {MAX_NODES} \
+                     values, or its aliases expand too far"
                 );
                 Self::with_fix(line, problem, "flatten or split the file")
             }
@@ -103,14 +104,18 @@ impl Error {
         if source.starts_with("```") {
             return Some(Self::with_fix(
                 line,
-                "this is a Markdown fence",
+                "this is a Markdown code fence",
                 "remove it",
             ));
         }
         let mut up_to_here = text.lines().skip(line.saturating_sub(2)).take(2);
         if up_to_here.any(|near| near.contains('\u{a0}')) {
             let problem = "this line or the one before it has a non-breaking space";
-            return Some(Self::with_fix(line, problem, "replace it with a plain one"));
+            return Some(Self::with_fix(
+                line,
+                problem,
+                "replace it with a regular space",
+            ));
         }
         for (index, near) in text.lines().enumerate().skip(line - 1).take(2) {
             if near.trim_start_matches([' ', '-']).starts_with('\t') {
@@ -135,10 +140,10 @@ pub fn conflict_marker(bytes: &[u8]) -> Option<Error> {
     let mut lines = bytes.split(|byte| *byte == b'\n');
     let index = lines.position(|line| line.starts_with(b"<<<<<<< "))?;
     lines.find(|line| line.starts_with(b">>>>>>> "))?;
-    let fix = "settle it, and remove the lines with <<<<<<<, ======= and >>>>>>>";
+    let fix = "resolve the conflict, and remove the lines with <<<<<<<, ======= and >>>>>>>";
     Some(Error::with_fix(
         index + 1,
-        "git has left a conflict here",
+        "there is an unresolved git merge conflict here",
         fix,
     ))
 }

@@ -121,7 +121,7 @@ pub fn tree(text: &str) -> Result<Tree, Error> {
         Some(second) => Err(Error::with_fix(
             second.place.line,
             "a second document starts here",
-            "the file may hold only one",
+            "the file may contain only one YAML document",
         )),
         None => Ok(first),
     }

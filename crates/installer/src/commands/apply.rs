@@ -24,8 +24,9 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         let files = terminal::abridged(&desired.stale_files, MAX_NAMES);
         return Err(Failure::new(
             Status::Invalid,
-            format!("the directory is stale: a rerun would change {files}"),
-            "run `installer create user-data` first, so that machines which boot later get the same",
+            format!("the install directory is stale: `installer create` would change {files}"),
+            "run `installer create user-data` first, so that machines that boot later get the \
+             same files",
         ));
     }
     let kubeconfig = options.access.kubeconfig(&directory);
@@ -43,7 +44,7 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         return Err(Failure::new(
             Status::Failed,
             "nothing was applied",
-            "answer y to go ahead",
+            "answer y to continue",
         ));
     }
     cluster.apply(&plan, &lock, options.timeout)?;
@@ -52,7 +53,7 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         return Err(Failure::new(
             Status::Failed,
             format!("not updated: {}", terminal::abridged(&left, MAX_NAMES)),
-            "the plan above says why; everything else in it was applied",
+            "the plan above gives the reason; the rest of the plan was applied",
         ));
     }
     if plan.has_work() {

@@ -23,11 +23,13 @@ pub(super) fn snapshot(global: &Global, options: &EtcdSnapshot) -> Result {
     require_ignored_by_git(&options.file)?;
     let host = control_plane.save_snapshot(&options.file)?;
     tracing::info!(
-        "Wrote {}, from {host}. It holds every object of the cluster, so keep it private.",
+        "Wrote {}, from {host}. The snapshot contains every object in the cluster, so keep it \
+         private.",
         options.file.display()
     );
     tracing::info!(
-        "A restore also needs this directory with its identity, which has the CAs and the key that decrypts the Secrets. Back that up too, in another place."
+        "A restore also needs this install directory and its cluster secrets, which include the \
+         CAs and the key that decrypts Secrets. Back them up too, separately from the snapshot."
     );
     Ok(())
 }
@@ -54,13 +56,15 @@ fn require_ignored_by_git(file: &Path) -> Result {
     let problem = match is_safe() {
         Ok(true) => return Ok(()),
         Ok(false) => {
-            format!("git would commit {file}, and a snapshot holds every object of the cluster")
+            format!(
+                "git does not ignore {file}, and a snapshot contains every object in the cluster"
+            )
         }
         Err::<_, programs::Error>(error) => {
-            format!("cannot tell whether git would commit {file}: {error}")
+            format!("cannot check whether git ignores {file}: {error}")
         }
     };
-    let fix = format!("name a file outside {top}, or one that .gitignore covers");
+    let fix = format!("choose a path outside {top}, or add the file to .gitignore");
     Err(Failure::new(Status::Invalid, problem, fix))
 }
 
@@ -78,12 +82,13 @@ pub(super) fn restore(global: &Global, options: &EtcdRestore) -> Result {
         return Err(Failure::new(
             Status::Failed,
             "nothing was restored",
-            "answer y to go ahead",
+            "answer y to continue",
         ));
     }
     control_plane.restore(&plan)?;
     tracing::info!(
-        "Restored. Next: `installer status --live` shows what the cluster lacks of this directory."
+        "Restored. Next: run `installer status --live` to compare the cluster with the install \
+         directory."
     );
     Ok(())
 }
@@ -95,38 +100,43 @@ fn plan_as_text(plan: &RestorePlan, file: &Path) -> String {
             format!("{file} is a snapshot of this cluster, with Kubernetes {version} and {nodes}.")
         }
         None => format!(
-            "{file} is a snapshot with {nodes}. Its ConfigMaps are encrypted, so neither its cluster nor its version can be checked."
+            "{file} is a snapshot with {nodes}. Its ConfigMaps are encrypted, so its cluster and \
+             Kubernetes version cannot be checked."
         ),
     }];
     lines.push(
-        "A restore undoes every change to the cluster's objects since it was taken. It will:"
+        "A restore undoes every change made to the cluster's objects since the snapshot was \
+         taken. It will:"
             .into(),
     );
     for host in plan.hosts() {
         let name = &host.name;
         lines.push(match host.has_data {
             true => format!("  stop the control plane on {name}, and keep its data in /var/lib/installer/etcd/replaced/"),
-            false => format!("  take over {name}, which has no data of etcd"),
+            false => format!("  also restore onto {name}, which has no etcd data"),
         });
     }
     lines.push(format!(
-        "  start {} on the snapshot's data",
+        "  start {} from the snapshot's data",
         plan.first.name
     ));
     lines.extend(
         plan.others
             .iter()
-            .map(|host| format!("  have {} join it", host.name)),
+            .map(|host| format!("  join {} to the restored cluster", host.name)),
     );
     if !plan.left_out.is_empty() {
         lines.push(format!(
-            "Left out: {}. Such a machine must never start again with its old disk, since it would serve the old data. Boot it anew from its file, or delete its Node.",
+            "Left out: {}. Never start these machines again with their old disks, because they \
+             would serve the old data. Reinstall each machine from its user-data, or delete its \
+             Node.",
             plan.left_out.join(", ")
         ));
     }
     if !plan.newer_nodes.is_empty() {
         lines.push(format!(
-            "Not in the snapshot: {}. Afterwards, restart the kubelet on each, so that it registers again.",
+            "Not in the snapshot: {}. After the restore, restart the kubelet on each of these \
+             nodes, so that it registers again.",
             terminal::abridged(&plan.newer_nodes, MAX_NAMES)
         ));
     }

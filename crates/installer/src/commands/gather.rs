@@ -53,10 +53,12 @@ pub(super) fn run(global: &Global, options: GatherBootstrap) -> Result {
 fn tell_findings(findings: &[String]) {
     let (others, shown) = findings.split_at(findings.len().saturating_sub(MAX_FINDINGS));
     if findings.is_empty() {
-        tracing::info!("No stage, step or unit has failed or is open on the hosts that answered.");
+        tracing::info!(
+            "No stage, step or unit has failed or is still running on the hosts that answered."
+        );
     } else if !others.is_empty() {
         tracing::info!(
-            "analysis.txt in the bundle has {} more than these.",
+            "analysis.txt in the bundle has {} more, which are not shown here.",
             others.len()
         );
     }

@@ -31,19 +31,24 @@ pub(super) fn plan_as_text(plan: &Plan) -> String {
         );
         text += &detail(match (timing, change.component) {
             (Timing::First, Component::Proxy) => {
-                "apply: write it, and restart kube-proxy on one node at a time"
+                "apply: update the ConfigMap, and restart kube-proxy on one node at a time"
             }
             (Timing::Later, Component::Proxy) => {
-                "left out: every Node must be Ready; delete the Node of a machine that is gone"
+                "skipped: every Node must be Ready; if a machine no longer exists, delete its \
+                 Node"
             }
-            (Timing::First, _) => "apply: write it, although no running host can try it first",
-            (Timing::AfterHost, _) => "apply: write it once a host has come back with it",
-            (Timing::Later, _) => "left out: no host that could try it is updated",
+            (Timing::First, _) => {
+                "apply: update the ConfigMap, although no running host can test the change first"
+            }
+            (Timing::AfterHost, _) => {
+                "apply: update the ConfigMap after one host is healthy with the change"
+            }
+            (Timing::Later, _) => "skipped: no host that could test the change is being updated",
         });
     }
     if let Some(image) = &plan.proxy_image {
         text += &row("differs", "DaemonSet kube-system/kube-proxy: image");
-        text += &detail(&format!("apply: set it to {image}"));
+        text += &detail(&format!("apply: set the image to {image}"));
     }
     let mut current = Vec::new();
     for host in &plan.hosts {
@@ -72,8 +77,10 @@ fn object_rows(ObjectChange { id, file, state }: &ObjectChange) -> String {
             row(label, &format!("{id} ({file}): {fields}"))
         }
         ObjectState::Removed => {
-            row(label, &format!("{id} has left the directory"))
-                + &detail(&format!("to delete it: {}", id.delete_command()))
+            row(
+                label,
+                &format!("{id} was removed from the install directory"),
+            ) + &detail(&format!("to delete it: {}", id.delete_command()))
         }
     }
 }
@@ -90,11 +97,13 @@ fn object_state(state: &ObjectState) -> &'static str {
 fn host_rows(host: &HostPlan) -> String {
     let name = &host.name;
     let reasons = match host.state {
-        HostState::Absent => "the cluster has no Node of this name".into(),
+        HostState::Absent => "the cluster has no Node with this name".into(),
         HostState::Unlisted if host.reasons.is_empty() => {
-            "no host of the directory has this name".into()
+            "the config has no host with this name".into()
         }
-        HostState::Unknown => "its Node does not record what it was made from".into(),
+        HostState::Unknown => {
+            "its Node has no record of the config that it was created from".into()
+        }
         HostState::Current | HostState::Stale | HostState::Unlisted => host.reasons.join("; "),
     };
     let rows = row(host.state.name(), &format!("{name}: {reasons}"));
@@ -107,29 +116,33 @@ fn next_step(host: &HostPlan) -> Option<String> {
     Some(match &host.step {
         HostStep::Remove => {
             format!(
-                "to remove it: kubectl drain {name} --ignore-daemonsets && kubectl delete node {name}"
+                "to remove it: `kubectl drain {name} --ignore-daemonsets && kubectl delete node \
+                 {name}`"
             )
         }
         HostStep::Nothing => return None,
         HostStep::Update(update) if host.state == HostState::Unlisted => {
             format!(
-                "apply, as a machine of the pool {pool}: {}",
+                "apply, as a member of the pool {pool}: {}",
                 update_steps(update).join(", ")
             )
         }
         HostStep::Update(update) => format!("apply: {}", update_steps(update).join(", ")),
         HostStep::Replace if host.reasons.is_empty() => return None,
         HostStep::Replace => "replace this host".into(),
-        HostStep::Skip(Skip::NotNamed) => "left out: --host does not name it".into(),
+        HostStep::Skip(Skip::NotNamed) => "skipped: not selected by --host".into(),
         HostStep::Skip(Skip::NoRecord) => format!(
-            "left out: if it has booted from this directory, in the pool {pool}, update it once with `installer apply --host {name}`"
+            "skipped: if this node booted from this install directory's user-data for the pool \
+             {pool}, update it once with `installer apply --host {name}`"
         ),
         HostStep::Skip(Skip::NotReady) => format!(
-            "left out: it is not Ready; to try all the same, run `installer apply --host {name}`"
+            "skipped: the node is not Ready; to try anyway, run `installer apply --host {name}`"
         ),
-        HostStep::Skip(Skip::Quorum) => "left out: etcd would lose its quorum without it".into(),
+        HostStep::Skip(Skip::Quorum) => {
+            "skipped: etcd would lose its quorum without this node".into()
+        }
         HostStep::Skip(Skip::ControlPlaneIsOlder) => {
-            "left out: the control plane must be upgraded first".into()
+            "skipped: the control plane must be upgraded first".into()
         }
     })
 }
@@ -138,7 +151,7 @@ fn update_steps(update: &HostUpdate) -> Vec<&'static str> {
     let actions = update.actions;
     let steps = [
         (update.drains, "drain"),
-        (true, "deliver the files"),
+        (true, "copy the files"),
         (actions.upgrade.is_some(), "upgrade"),
         (actions.runtime, "restart the container runtime"),
         (actions.kubelet, "restart the kubelet"),
@@ -171,13 +184,14 @@ pub(super) fn expiry_rows(certificates: &[(String, Timestamp)]) -> String {
 pub(super) fn verdict(plan: &Plan) -> &'static str {
     let is_unsure = |host: &HostPlan| host.state != HostState::Current;
     if !plan.refusals.is_empty() {
-        "The cluster cannot take this directory's changes."
+        "The install directory has changes that cannot be applied to the running cluster."
     } else if plan.has_work() {
-        "The cluster is behind the directory. `installer apply` updates it as shown."
+        "The cluster is behind the install directory. Run `installer apply` to make the changes \
+         shown."
     } else if !plan.is_up_to_date() {
-        "The cluster is behind the directory. The lines above say what each host needs."
+        "The cluster is behind the install directory. The lines above say what each host needs."
     } else if plan.hosts.iter().any(is_unsure) {
-        "Nothing is known to differ, but some hosts could not be compared."
+        "No differences were found, but some hosts could not be compared."
     } else {
         "The cluster is up to date."
     }

@@ -61,7 +61,7 @@ impl Comparison {
             (
                 "stale",
                 &self.pin.stale_files,
-                "not yet written with the directory's CA and Ignition version",
+                "not yet regenerated with the pinned CA and Ignition version",
             ),
             (
                 "edited",
@@ -87,11 +87,17 @@ impl Comparison {
             }
         }
         for (state, why) in [
-            (HostState::Absent, ": the cluster has no Node of this name"),
-            (HostState::Unknown, ": the Node names no machine config"),
+            (
+                HostState::Absent,
+                ": the cluster has no Node with this name",
+            ),
+            (
+                HostState::Unknown,
+                ": the Node does not report a MachineConfig",
+            ),
             (
                 HostState::Unlisted,
-                ": no host of the directory has this name",
+                ": the config has no host with this name",
             ),
             (HostState::Current, ""),
         ] {
@@ -110,22 +116,27 @@ impl Comparison {
         if !pin.reasons.is_empty() {
             (
                 "pin-needed",
-                "The directory is behind the cluster. Before you boot a new machine, run `installer pin --from-cluster`, and then `installer create ignition-configs`.",
+                "The install directory is behind the cluster. Before you boot a new machine, run \
+                 `installer pin --from-cluster`, and then `installer create ignition-configs`.",
             )
         } else if !pin.stale_files.is_empty() {
             (
                 "create-needed",
-                "The directory has the cluster's CA and release, but not all files do. Run `installer create ignition-configs`.",
+                "The cluster's CA and release are pinned, but some files do not use them yet. \
+                 Run `installer create ignition-configs`.",
             )
         } else if !pin.edited_files.is_empty() {
             (
                 "edited",
-                "A machine cannot join from a file that lacks the cluster's CA. `installer diff` shows the edit, and `installer reset FILE` drops all edits to a file.",
+                "A machine cannot join if its Ignition config is missing the cluster's CA. Run \
+                 `installer diff` to see the edit, or `installer reset FILE` to discard all \
+                 edits to a file.",
             )
         } else if !pin.has_compared_files {
             (
                 "unknown",
-                "Nothing is known to differ, but the files that machines boot from could not be compared.",
+                "No differences were found, but the files that machines boot from could not be \
+                 compared.",
             )
         } else {
             ("current", "The files have the cluster's CA and release.")

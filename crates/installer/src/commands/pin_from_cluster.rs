@@ -54,7 +54,8 @@ pub(super) fn run(global: &Global, pinning: &Pinning) -> Result {
 
     if let Some(update) = &cluster.release.updating_to {
         tracing::info!(
-            "The cluster is being updated to {update}. Pin again when that has completed."
+            "The cluster is being updated to {update}. Run `installer pin --from-cluster` again \
+             when the update has completed."
         );
     }
     if pin.stream.is_null() {
@@ -117,13 +118,14 @@ fn report(pin: &Pin) {
         ignition_version(cluster),
     );
     tracing::info!(
-        "The files will trust the cluster's {}, and have Ignition version {version}.",
+        "The generated files will trust the cluster's {}, and use Ignition version {version}.",
         match count {
             1 => "CA".into(),
             _ => format!("{count} CAs"),
         }
     );
     tracing::info!(
-        "An older boot image may refuse that version. Boot from one that `installer coreos print-stream-json` lists."
+        "An older boot image may not support that Ignition version. Use a boot image listed by \
+         `installer coreos print-stream-json`."
     );
 }

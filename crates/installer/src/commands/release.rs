@@ -25,10 +25,11 @@ pub(super) fn pin(global: &Global, option: &Timeout) -> Result {
     pin.cluster = wanted.release.cluster.clone();
     if pin.cluster.is_some() {
         tracing::info!(
-            "{PIN_FILE} keeps the running cluster's release and CA. To read those again, add --from-cluster."
+            "{PIN_FILE} keeps the running cluster's release and CA. To refresh them, run \
+             `installer pin --from-cluster`."
         );
     } else if wanted.release.has_unused_cluster {
-        tracing::info!("The new {PIN_FILE} leaves out the CA of the earlier cluster.");
+        tracing::info!("The new {PIN_FILE} does not include the previous cluster's CA.");
     }
     if let Some(old) = wanted.pin.filter(|old| old.image == pin.image) {
         pin.from = pin.from.or(old.from);
@@ -47,7 +48,8 @@ fn save(global: &Global, mut pin: Pin) -> Result {
     }
     if write(global, &pin)? {
         tracing::info!(
-            "Next: commit it, and run `installer create manifests` or `installer create ignition-configs`."
+            "Next: commit the file to git, and run `installer create manifests` or `installer \
+             create ignition-configs`."
         );
     }
     Ok(())
@@ -92,12 +94,14 @@ fn fetch(global: &Global, wanted: &WantedRelease, option: &Timeout) -> Result<Pi
         .map_err(|error| Failure::new(Status::Failed, &error, error.fix()))?;
     if let Some(asked) = release.contradicts(&pin.version) {
         let problem = format!(
-            "the release is to be {asked}, but {} is {}",
+            "the requested release is {asked}, but {} is {}",
             release.image, pin.version
         );
-        return Err(
-            Diagnostic::error(problem, "correct the release or its image, or remove one").into(),
-        );
+        return Err(Diagnostic::error(
+            problem,
+            "make the release version and the release image match, or remove one of them",
+        )
+        .into());
     }
     Ok(pin)
 }
@@ -114,8 +118,8 @@ fn route(global: &Global, wanted: &WantedRelease) -> Result<Route> {
         return Ok(Route::default());
     };
     let fault = Diagnostic::error(
-        "is not JSON with \"auths\"",
-        "name a pull secret in REGISTRY_AUTH_FILE",
+        "is not a JSON object with an \"auths\" key",
+        "set REGISTRY_AUTH_FILE to the path of a pull secret",
     );
     Ok(Route::from_pull_secret(&text).ok_or(fault.in_file(path.display()))?)
 }
@@ -167,7 +171,7 @@ fn os_stream(release: &Release, named: Option<OsImageStream>) -> Result<Option<O
             Err(Failure::new(
                 Status::Usage,
                 problem,
-                "leave out --stream, or name another release",
+                "omit --stream, or choose another release",
             ))
         }
         _ => Ok(named.or(release.wanted_os_stream())),

@@ -85,8 +85,9 @@ fn for_added_hosts(cluster: &Cluster, watch: &Watch) -> Result {
     if !lists_hosts(cluster) {
         return Err(Failure::new(
             Status::Failed,
-            "the config lists no hosts, so its nodes cannot be told from the cluster's others",
-            "list them as `hosts` of their pools, or use `kubectl get nodes --watch`",
+            "the config lists no hosts, so there is no way to tell which of the cluster's nodes \
+             to wait for",
+            "list the machines under `hosts` in their pools, or use `kubectl get nodes --watch`",
         ));
     }
     watch.wait_for_listed_hosts()?;
@@ -101,12 +102,14 @@ fn for_added_hosts(cluster: &Cluster, watch: &Watch) -> Result {
 fn note_running(cluster: &Cluster) {
     if cluster.config().is_some_and(Config::denies_being_installed) {
         return tracing::info!(
-            "Next: change `installed` to true in install-config.yaml and run `installer create ignition-configs`, so that no file can found a second cluster."
+            "Next: change `installed` to true in install-config.yaml and run `installer create \
+             ignition-configs`, so that no user-data can create a second cluster."
         );
     }
     match cluster.note_running() {
         Ok(true) => tracing::info!(
-            "state/lock.json now records the cluster as installed. Next: run `installer create ignition-configs`, so that no file can found a second cluster."
+            "state/lock.json now records the cluster as installed. Next: run `installer create \
+             ignition-configs`, so that no user-data can create a second cluster."
         ),
         Ok(false) => {}
         Err(error) => tracing::warn!(
@@ -131,9 +134,12 @@ pub(super) fn admit(global: &Global, any_host: bool, waiting: &Waiting) -> Resul
     };
     let conclusion = match admit {
         Admit::Nobody => return Ok(()),
-        Admit::ListedHosts => "Every listed host has joined. Other machines need --any-host.",
+        Admit::ListedHosts => {
+            "Every listed host has joined. To admit other machines, add --any-host."
+        }
         Admit::AnyHost => {
-            "Every machine that has asked so far has joined. For later ones, run this again."
+            "Every machine that has sent a CSR so far has joined. Run this command again for \
+             machines that boot later."
         }
     };
     watch.admit_nodes(admit)?;
@@ -151,8 +157,9 @@ fn find(global: &Global, waiting: &Waiting) -> Result<Cluster> {
     } else if joins_existing_cluster(&cluster) && waiting.access.kubeconfig.is_none() {
         return Err(Failure::new(
             Status::Failed,
-            "these nodes join a cluster that was made elsewhere, so this directory has no login to it",
-            "name the cluster's own kubeconfig with --kubeconfig",
+            "these nodes join a cluster that was created elsewhere, so the install directory has \
+             no credentials for it",
+            "pass the cluster's kubeconfig with --kubeconfig",
         ));
     }
     Ok(cluster)
@@ -163,8 +170,9 @@ fn require_own_cluster(cluster: &Cluster) -> Result {
     if joins_existing_cluster(cluster) {
         return Err(Failure::new(
             Status::Failed,
-            "these nodes join a cluster that was made elsewhere, and only its owner lets nodes in",
-            "use the cluster's own kubeconfig, with `kubectl get nodes --watch`",
+            "these nodes join a cluster that was created elsewhere, and only that cluster's \
+             owner can admit nodes",
+            "run `kubectl get nodes --watch` with that cluster's kubeconfig",
         ));
     }
     Ok(())
@@ -204,7 +212,7 @@ fn identity(global: &Global, cluster: &Cluster, watch: &Watch) -> Result<Identit
     let bytes = yaml::read_file(&path).map_err(|error| unknown(&error))?;
     let metadata: Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let id = metadata["clusterID"].as_str().filter(|id| !id.is_empty());
-    let id = id.ok_or_else(|| unknown(&"it has no clusterID"))?;
+    let id = id.ok_or_else(|| unknown(&"clusterID is missing"))?;
     Ok(Identity::ClusterId(id.into()))
 }
 
@@ -240,7 +248,8 @@ fn admitted_to_serve(cluster: &Cluster, any_host: bool) -> Admit {
         Ok(is_needed) => is_needed,
         Err(error) => {
             tracing::warn!(
-                "no serving certificate is approved, since the KubeletConfiguration cannot be generated: {error}"
+                "serving certificates will not be approved, because the KubeletConfiguration \
+                 cannot be generated: {error}"
             );
             return Admit::Nobody;
         }
@@ -248,14 +257,16 @@ fn admitted_to_serve(cluster: &Cluster, any_host: bool) -> Admit {
     if !is_needed {
         if any_host {
             tracing::info!(
-                "--any-host changes nothing here: the token admits any machine that has it."
+                "--any-host has no effect here: any machine that has the bootstrap token can \
+                 join."
             );
         }
         return Admit::Nobody;
     }
     if !any_host && !lists_hosts(cluster) {
         tracing::warn!(
-            "the config lists no hosts, so no kubelet's serving certificate is approved; use --any-host"
+            "the config lists no hosts, so kubelet serving certificates will not be approved; to \
+             approve them, add --any-host"
         );
         return Admit::Nobody;
     }

@@ -24,7 +24,7 @@ pub enum Problem {
     #[error("does not exist")]
     Absent,
     /// Something other than a folder, such as a file, is at the PKI folder's path.
-    #[error("is not a folder")]
+    #[error("is not a directory")]
     NotAFolder,
     /// Files in the PKI folder cannot be read or written. Holds a message for each. This is
     /// separate from `Incomplete`, since following the advice for missing files would destroy a
@@ -32,7 +32,7 @@ pub enum Problem {
     #[error("could not be accessed:\n  {}", .0.join("\n  "))]
     Io(Vec<String>),
     /// Required files of the PKI folder are absent or empty. Holds their relative paths.
-    #[error("is incomplete. These files are absent or empty:\n  {}", .0.join("\n  "))]
+    #[error("is incomplete. These files are missing or empty:\n  {}", .0.join("\n  "))]
     Incomplete(Vec<String>),
     /// Keys or certificates in the PKI folder are unusable, for example expired or mismatched.
     /// Holds a message for each error.
@@ -153,7 +153,7 @@ impl Findings {
                 let same = format!("{first}.key and {second}.key are the same key");
                 if *second == self.layout.file_name(SERVICE_ACCOUNT) {
                     self.warnings
-                        .push(format!("{same}; give the service accounts their own"));
+                        .push(format!("{same}; use a separate key for service accounts"));
                 } else {
                     self.errors.push(format!(
                         "{same}, so a client of one CA could pose as a client of the other; \
@@ -175,11 +175,10 @@ impl Findings {
                 .iter()
                 .find(|(_, key)| public_keys.contains(&key.public_der()));
             let hint = other.map_or("restore the pair from a backup".into(), |(other, _)| {
-                format!("that is {other}.key, so the files may be swapped")
+                format!("the matching key is {other}.key, so the files may be swapped")
             });
-            self.errors.push(format!(
-                "{stem}.key does not match {name}: it is not its key; {hint}"
-            ));
+            self.errors
+                .push(format!("{stem}.key does not match {name}; {hint}"));
         }
     }
 
@@ -223,7 +222,7 @@ impl Findings {
     fn check_validity(&mut self, name: &str, details: &Details) {
         if details.not_after < self.now {
             self.errors.push(format!(
-                "{name} expired on {}; renew it on the same key",
+                "{name} expired on {}; renew it with the same key",
                 details.not_after
             ));
         } else if details.not_before > self.now {
@@ -273,7 +272,7 @@ fn as_public_key(block: &pem::Pem) -> Result<Vec<u8>, Error> {
         "CERTIFICATE" => public_key(&Certificate::from_der(block.contents())),
         "PUBLIC KEY" | "RSA PUBLIC KEY" => Ok(block.contents().to_vec()),
         _ => Err(Error::Unusable(
-            "holds something other than public keys and certificates",
+            "contains something other than public keys and certificates",
         )),
     }
 }

@@ -79,18 +79,19 @@ fn error(line: usize, path: &str, message: &str) -> yaml::Error {
         .filter(|(start, _)| start.eq_ignore_ascii_case(UNUSED_KEY));
     let message = match unused_key {
         Some((_, key)) => {
-            fix = "correct its name or its indentation, or use a version that has it";
+            fix = "check its spelling and indentation, or use a Butane version that supports it";
             format!("{UNUSED_KEY}{}", yaml::shown_key(key))
         }
         None => without_quoted(message),
     };
     if message.starts_with("No translator exists") {
-        fix = "write a version that this butane knows, or install a newer butane";
+        fix = "use a version that the installed butane supports, or install a newer butane";
     } else if message.contains("outside the files directory") {
-        fix = "move the file into the config's folder, at which `local` paths start";
+        fix = "move the file into the config's directory; `local` paths are relative to that \
+             directory";
     }
     let problem = match path.strip_prefix("$.") {
-        Some(path) => format!("butane refuses {}: {message}", yaml::shown_key(path)),
+        Some(path) => format!("butane rejects {}: {message}", yaml::shown_key(path)),
         None => format!("butane failed: {message}"),
     };
     yaml::Error::with_fix(line, problem, fix)
@@ -107,14 +108,14 @@ mod tests {
                 "warning at $.passwd.users.0.password_hash:hunter2, line 3 col 28: Unused key password_hash:hunter2\n\
                  Config produced warnings and --strict was specified\n",
                 3,
-                "butane refuses passwd.users.0.password_hash...: unused key password_hash...",
+                "butane rejects passwd.users.0.password_hash...: unused key password_hash...",
             ),
             (
                 "error[$.systemd.units.0.contents]:\n  --> <stdin>:4:47\n   |\n 3 | a: hunter2\n 4 | b: |\n   \
                  |    ^^^ invalid unit content: garbage : \"hun\\\"ter2\"\n   |\n\
                  Error translating config: config generated was invalid\n",
                 4,
-                "butane refuses systemd.units.0.contents: invalid unit content: garbage : ...",
+                "butane rejects systemd.units.0.contents: invalid unit content: garbage : ...",
             ),
             (
                 "Error translating config: yaml: unmarshal errors:\n  line 5: cannot unmarshal !!str `hunter2` into bool\n",
@@ -124,7 +125,7 @@ mod tests {
             (
                 "error at $.metadata.name: metadata.name is required\nError translating config: source config is invalid\n",
                 0,
-                "butane refuses metadata.name: metadata.name is required",
+                "butane rejects metadata.name: metadata.name is required",
             ),
             (
                 "Error translating config: No translator exists for variant fcos with version 9.0.0\n",

@@ -90,9 +90,11 @@ impl Watch<'_> {
             kind: Kind::Install,
             failure: "not every node was admitted",
             fix: if self.is_openshift() {
-                "check that each machine has booted from its file, and reaches api-int on the ports 22623 and 6443"
+                "check that each machine has booted from its Ignition config, and can reach \
+                 api-int on ports 22623 and 6443"
             } else {
-                "check that each machine has booted from its file, and that its kubelet runs with serverTLSBootstrap"
+                "check that each machine has booted from its user-data, and that its kubelet \
+                 runs with serverTLSBootstrap"
             },
         };
         let mut admission = Admission::new(self, admit)?;
@@ -112,10 +114,11 @@ impl<'a> Admission<'a> {
     /// hosts.
     pub(super) fn new(watch: &'a Watch<'a>, admit: Admit) -> Result<Self, Error> {
         if admit == Admit::ListedHosts && listed_hosts(watch.config).next().is_none() {
-            let fix = "list them as `hosts` of their pools, or let machines of any name in with --any-host";
+            let fix = "list the machines under `hosts` in their pools, or add --any-host to \
+                 admit machines with any name";
             return Err(Error::new(
                 Kind::Setup,
-                "the config lists no hosts, so nobody would be admitted",
+                "the config lists no hosts, so no machine would be admitted",
                 fix,
             ));
         }
@@ -150,7 +153,7 @@ impl<'a> Admission<'a> {
                 } else {
                     &mut outstanding.others
                 };
-                list.push(format!("request {} is pending", shown(&csr.metadata.name)));
+                list.push(format!("CSR {} is pending", shown(&csr.metadata.name)));
             }
         }
         outstanding.others.extend(not_ready(&nodes));
@@ -176,7 +179,7 @@ impl<'a> Admission<'a> {
             Decision::Approve(request) => match self.approve(csr, request) {
                 Ok(()) => return Ok(true),
                 Err(ApiError::Interrupted) => return Err(ApiError::Interrupted),
-                Err(error) => format!("its approval failed, and is tried again: {error}"),
+                Err(error) => format!("the approval failed and will be retried: {error}"),
             },
             Decision::Refuse(reason) => reason,
         };
@@ -197,7 +200,10 @@ impl<'a> Admission<'a> {
             .entry(csr.metadata.name.clone())
             .or_insert_with(Instant::now);
         if since.elapsed() >= WARN_AFTER {
-            self.warn_once(format!("A certificate request of {node} is pending; `installer admit` or --admit approves it"));
+            self.warn_once(format!(
+                "A CSR from {node} is pending; to approve it, run `installer admit` or add \
+                 --admit"
+            ));
         }
     }
 

@@ -273,7 +273,7 @@ impl Api {
         use ApiError::{BadCertificate, Broken, Proxy, TimedOut, UnknownCa};
         match (&self.context.proxy, error) {
             (Some(proxy), Proxy(cause)) => {
-                format!("the proxy {proxy} gives no connection: {cause}")
+                format!("cannot connect through the proxy {proxy}: {cause}")
             }
             (Some(proxy), TimedOut | Broken(_) | UnknownCa | BadCertificate(_)) => {
                 format!("{error} (through the proxy {proxy})")

@@ -6,7 +6,7 @@ use std::error::Error;
 /// Why one request to the Kubernetes API failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum ApiError {
-    #[error("the API's name does not resolve")]
+    #[error("the API server's DNS name does not resolve")]
     Dns,
     #[error("the connection is refused")]
     Refused,
@@ -16,9 +16,9 @@ pub(crate) enum ApiError {
     UnknownCa,
     #[error("the server's certificate is not valid: {0}")]
     BadCertificate(String),
-    #[error("the connection fails: {0}")]
+    #[error("the connection failed: {0}")]
     Broken(String),
-    #[error("the proxy gives no connection: {0}")]
+    #[error("cannot connect through the proxy: {0}")]
     Proxy(String),
     /// The kubeconfig gives no credentials. Holds its path and the reason.
     #[error("{0}")]
@@ -26,7 +26,7 @@ pub(crate) enum ApiError {
     #[error("the kubeconfig's exec plugin has not finished")]
     LoginTimedOut,
     /// The status 401: the server does not know the user.
-    #[error("the server does not accept the kubeconfig's user")]
+    #[error("the server rejected the kubeconfig's credentials")]
     Denied,
     /// The status 404. Holds what is missing, such as `configmaps "bootstrap"`.
     #[error("{0} does not exist yet")]
@@ -36,9 +36,9 @@ pub(crate) enum ApiError {
     Conflict,
     /// Any other status, such as 403 or 422. The message is the server's. It may be empty, and it
     /// may quote a value of the object that was sent.
-    #[error("the server answers with the status {code}{}{message}", if message.is_empty() { "" } else { ": " })]
+    #[error("the server returned status {code}{}{message}", if message.is_empty() { "" } else { ": " })]
     Rejected { code: u16, message: String },
-    #[error("the answer is not that of a Kubernetes API")]
+    #[error("the response is not from a Kubernetes API server")]
     Malformed,
     /// The request was not sent, for example because an object's name is empty.
     #[error("the request is not valid: {0}")]
@@ -68,34 +68,45 @@ impl ApiError {
     /// `is_given` says whether the kubeconfig comes from `--kubeconfig`.
     pub(super) fn fix(&self, is_given: bool) -> Option<&'static str> {
         Some(match self {
-            Self::Dns => "add its DNS record, or check this machine's resolver",
+            Self::Dns => {
+                "add a DNS record for the API server, or check this machine's DNS settings"
+            }
             Self::Refused => "check the host and the load balancer",
             Self::TimedOut | Self::Broken(_) => {
                 "check the load balancer, the firewall and HTTPS_PROXY"
             }
             Self::Proxy(_) => {
-                "check the proxy and its login, and that it reaches the API; it comes from the kubeconfig's proxy-url, or else from HTTPS_PROXY and NO_PROXY"
+                "check the proxy's address and credentials, and that the proxy can reach the API \
+                 server; the proxy is set by proxy-url in the kubeconfig, or else by HTTPS_PROXY \
+                 and NO_PROXY"
             }
             Self::UnknownCa if is_given => {
-                "check the server and the certificate authority in the file that --kubeconfig names"
+                "check the server and the certificate authority in the --kubeconfig file"
             }
             Self::UnknownCa => {
-                "if the API has a certificate of your own, name a kubeconfig that trusts it with --kubeconfig; otherwise another cluster answers there, or the machines booted from older files: check DNS, the load balancer and --dir"
+                "if the API server uses a custom certificate, pass a kubeconfig that trusts it \
+                 with --kubeconfig; otherwise another cluster is at this address, or the \
+                 machines booted from older user-data: check DNS, the load balancer and --dir"
             }
             Self::BadCertificate(_) if is_given => {
-                "check the clocks, and the server and tls-server-name in the file that --kubeconfig names"
+                "check the system clocks, and `server` and `tls-server-name` in the --kubeconfig \
+                 file"
             }
             Self::BadCertificate(_) => {
-                "check the clocks and the API's name, or name another kubeconfig with --kubeconfig; machines must boot before their certificates expire"
+                "check the system clocks and the API server's DNS name, or pass another \
+                 kubeconfig with --kubeconfig; machines must boot before their certificates \
+                 expire"
             }
             Self::Login(_) | Self::LoginTimedOut => {
                 "check that kubectl can log in with this kubeconfig"
             }
             Self::Denied if is_given => {
-                "check the clocks, and that the login in the file that --kubeconfig names has not expired"
+                "check the system clocks, and that the credentials in the --kubeconfig file have \
+                 not expired"
             }
             Self::Denied => {
-                "check the clocks, and that auth/kubeconfig is this cluster's, or name another with --kubeconfig"
+                "check the system clocks, and that auth/kubeconfig belongs to this cluster, or \
+                 pass another kubeconfig with --kubeconfig"
             }
             Self::Rejected { code: 403, .. } => {
                 "check that the kubeconfig's user is allowed to do this"

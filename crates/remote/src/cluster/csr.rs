@@ -60,7 +60,7 @@ impl KubeletRequest {
             SERVING_SIGNER => (Purpose::Serving, "server auth"),
             _ => {
                 return Err(format!(
-                    "its signer {} is not a kubelet's",
+                    "its signer {} is not a kubelet signer",
                     spec.signer_name
                 ));
             }
@@ -70,7 +70,7 @@ impl KubeletRequest {
         usages.remove("key encipherment");
         if usages != BTreeSet::from(["digital signature", usage]) {
             return Err(format!(
-                "its usages are {}, and not a kubelet's",
+                "its usages are {}, which do not match a kubelet certificate",
                 json!(spec.usages)
             ));
         }
@@ -79,7 +79,7 @@ impl KubeletRequest {
         let (_, signed) = X509CertificationRequest::from_der(pem.contents()).or(Err(UNREADABLE))?;
         signed
             .verify_signature()
-            .or(Err("its signature is wrong"))?;
+            .or(Err("its signature is invalid"))?;
         let mut request = Self {
             purpose,
             node: node_name(&signed)?,
@@ -96,7 +96,7 @@ impl KubeletRequest {
     fn read_names(&mut self, signed: &X509CertificationRequest) -> Result<(), Reason> {
         for extension in signed.requested_extensions().into_iter().flatten() {
             let ParsedExtension::SubjectAlternativeName(names) = extension else {
-                return Err("it asks for an extension that no kubelet does".into());
+                return Err("it requests an extension that kubelets do not use".into());
             };
             for name in &names.general_names {
                 match *name {
@@ -104,7 +104,9 @@ impl KubeletRequest {
                     GeneralName::IPAddress(bytes) => self.addresses.push(parse_address(bytes)?),
                     _ => {
                         return Err(
-                            "it has a name that is neither a DNS name nor an address".into()
+                            "it has a subject alternative name that is neither a DNS name nor an \
+                             IP address"
+                                .into(),
                         );
                     }
                 }
@@ -112,10 +114,10 @@ impl KubeletRequest {
         }
         let has_names = !self.dns_names.is_empty() || !self.addresses.is_empty();
         match (self.purpose, has_names) {
-            (Purpose::Client, true) => {
-                Err("it has DNS names or addresses, which a client needs not".into())
-            }
-            (Purpose::Serving, false) => Err("it has no DNS name and no address".into()),
+            (Purpose::Client, true) => Err(
+                "it has DNS names or IP addresses, which a client certificate does not need".into(),
+            ),
+            (Purpose::Serving, false) => Err("it has no DNS name and no IP address".into()),
             (Purpose::Client, false) | (Purpose::Serving, true) => Ok(()),
         }
     }
@@ -173,12 +175,12 @@ impl KubeletRequest {
         let node = &self.node;
         for name in &self.dns_names {
             if !may_use_name(node, name, inventory) {
-                return Err(format!("the DNS name {name} is not one of {node}"));
+                return Err(format!("the DNS name {name} does not belong to {node}"));
             }
         }
         for address in &self.addresses {
             if !may_use_address(node, *address, inventory) {
-                return Err(format!("the address {address} is not one of {node}"));
+                return Err(format!("the address {address} does not belong to {node}"));
             }
         }
         // In a kubeadm cluster one CA signs for the kubelets and for the API server, so a worker
@@ -187,7 +189,7 @@ impl KubeletRequest {
         let mut names = self.dns_names.iter().cloned().chain(addresses);
         match names.find(|name| inventory.is_api_name(name)) {
             Some(name) if !inventory.is_control_plane(node) => Err(format!(
-                "{name} is a name of the API, and {node} is not a control-plane node"
+                "{name} is a name of the API server, and {node} is not a control-plane node"
             )),
             _ => Ok(()),
         }
@@ -210,7 +212,7 @@ fn node_name(signed: &X509CertificationRequest) -> Result<String, Reason> {
         organizations == [Some(NODES_GROUP)] && subject.iter_attributes().count() == 2;
     let node = node.filter(|node| has_only_expected_parts && is_host_name(node));
     node.map(String::from).ok_or(format!(
-        "its subject is {subject}, and not O={NODES_GROUP}, CN={NODE_PREFIX}NAME"
+        "its subject is {subject}, but must be O={NODES_GROUP}, CN={NODE_PREFIX}NAME"
     ))
 }
 
@@ -227,7 +229,7 @@ fn parse_address(bytes: &[u8]) -> Result<IpAddr, Reason> {
     let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
     let any = v4.or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
     any.map(|address| address.to_canonical())
-        .or(Err("it has a damaged address".into()))
+        .or(Err("it has a malformed IP address".into()))
 }
 
 /// Returns whether the serving certificate of `node` may include `dns_name`.

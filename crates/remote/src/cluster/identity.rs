@@ -12,7 +12,7 @@ use x509_parser::parse_x509_certificate;
 
 /// The ConfigMap in which the controller manager publishes the cluster's CA, in every namespace.
 const ROOT_CA: &str = "kube-root-ca.crt";
-const OTHER_CA: &str = "it does not have this directory's CA";
+const OTHER_CA: &str = "it does not use the install directory's CA";
 
 /// What tells an install directory's cluster from any other.
 pub enum Identity {
@@ -30,8 +30,8 @@ impl Watch<'_> {
             step: Step::Api,
             what: &format!("the cluster at {} to identify itself", self.api.server()),
             kind: Kind::Install,
-            failure: "cannot tell whether this is the directory's cluster",
-            fix: "check the current context of the file that --kubeconfig names",
+            failure: "cannot tell whether this cluster belongs to the install directory",
+            fix: "check the current context in the --kubeconfig file",
         };
         let difference = self.until(&goal, || self.difference(identity).map(Progress::Done))?;
         difference.map_or(Ok(()), |why| Err(self.api.other_cluster(&why)))
@@ -53,7 +53,7 @@ impl ClusterVersion {
     /// Returns a phrase that gives both IDs, or `None` if the cluster's ID is `own`.
     pub(super) fn other_id(&self, own: &str) -> Option<String> {
         let id = printable(shown(&self.spec.cluster_id));
-        (id != own).then(|| format!("its ID is \"{id}\", and metadata.json has \"{own}\""))
+        (id != own).then(|| format!("its ID is \"{id}\", but metadata.json has \"{own}\""))
     }
 }
 
@@ -94,7 +94,7 @@ impl Api {
     /// Returns the error for a cluster that is not this directory's. `why` says how that shows.
     pub(super) fn other_cluster(&self, why: &str) -> Error {
         let problem = format!(
-            "the cluster at {} is not this directory's: {why}",
+            "the cluster at {} does not belong to this install directory: {why}",
             self.server()
         );
         let fix = format!(

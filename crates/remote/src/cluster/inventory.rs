@@ -173,7 +173,7 @@ pub(super) fn not_ready<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> Vec<St
         }
         let why = ready
             .and_then(|ready| ready.message.as_deref())
-            .unwrap_or("no report yet");
+            .unwrap_or("no status reported yet");
         messages.push(format!(
             "{} is not Ready ({why})",
             shown(&node.metadata.name)

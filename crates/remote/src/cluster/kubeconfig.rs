@@ -56,7 +56,8 @@ impl Kubeconfig {
         if self.is_given {
             "check that `kubectl --kubeconfig FILE version` works with this file"
         } else {
-            "check --dir; `installer create ignition-configs` writes it, and `installer reset auth/kubeconfig` drops its edits"
+            "check --dir; `installer create ignition-configs` writes the kubeconfig, and \
+             `installer reset auth/kubeconfig` discards edits to it"
         }
     }
 }
@@ -64,7 +65,7 @@ impl Kubeconfig {
 fn proxy_from_environment(server: &Url) -> Result<Option<Proxy>, Error> {
     let proxy = ProxySettings::from_environment().proxy_for(server);
     proxy.map_err(|why| {
-        let fix = "correct it, or add the API server to NO_PROXY";
+        let fix = "correct the URL, or add the API server to NO_PROXY";
         Error::new(Kind::Setup, format!("the URL in HTTPS_PROXY {why}"), fix)
     })
 }
@@ -84,12 +85,12 @@ fn read_entries(path: &Path) -> Result<(config::Cluster, AuthInfo), String> {
     let context = contexts
         .find(|entry| Some(&entry.name) == file.current_context.as_ref())
         .and_then(|entry| entry.context)
-        .ok_or("lacks its current context")?;
+        .ok_or("is missing its current context")?;
     let mut clusters = file.clusters.into_iter();
     let mut cluster = clusters
         .find(|entry| entry.name == context.cluster)
         .and_then(|entry| entry.cluster)
-        .ok_or("lacks its current cluster")?;
+        .ok_or("is missing the cluster of its current context")?;
     let mut users = file.auth_infos.into_iter();
     let mut user = users
         .find(|entry| Some(&entry.name) == context.user.as_ref())
@@ -121,9 +122,13 @@ fn resolve_paths(cluster: &mut config::Cluster, user: &mut AuthInfo, folder: &Pa
 /// Returns the server's URL and the client's configuration. kube's own conversion is not used,
 /// since it applies `NO_PROXY` by other rules than kubectl's, and fails on values that kubectl takes.
 fn configure(cluster: &config::Cluster, mut user: AuthInfo) -> Result<(Url, kube::Config), String> {
-    const NO_SERVER: &str = "has no https URL as its server";
+    const NO_SERVER: &str = "does not have an https URL as its server";
     if cluster.insecure_skip_tls_verify == Some(true) {
-        return Err("has insecure-skip-tls-verify, but this command talks only to a server that it can verify".into());
+        return Err(
+            "sets insecure-skip-tls-verify, which is not supported: this command always verifies \
+             the server"
+                .into(),
+        );
     }
     if user.auth_provider.is_some() {
         return Err("has an auth-provider, which is not supported; use an exec plugin".into());
@@ -139,7 +144,7 @@ fn configure(cluster: &config::Cluster, mut user: AuthInfo) -> Result<(Url, kube
     if let Some(bundle) = &loaded.certificate_authority_data {
         let certificates = super::identity::certificates_in(bundle);
         if certificates.is_empty() {
-            return Err("has no certificate authority in PEM".into());
+            return Err("has no certificate authority in PEM format".into());
         }
         config.root_cert = Some(certificates);
     }

@@ -37,7 +37,9 @@ impl Watch<'_> {
             ),
             kind: Kind::Install,
             failure: "failed to initialize the cluster",
-            fix: "no node is Ready without a CNI in manifests/, and after 24 hours none joins without `installer admit`; otherwise read the machine's journal",
+            fix: "nodes become Ready only with a CNI in manifests/, and after 24 hours they can \
+                 join only if you run `installer admit`; if neither is the cause, read the \
+                 journal on the machine",
         };
         self.until(&goal, || {
             let joining = match admit {
@@ -66,7 +68,8 @@ impl Watch<'_> {
             what: &format!("the hosts to join the cluster at {}", self.api.server()),
             kind: Kind::Install,
             failure: "not every host is Ready",
-            fix: "check that the token has not expired, and read the machine's journal",
+            fix: "check that the bootstrap token has not expired, and read the journal on the \
+                 machine",
         };
         self.until(&goal, || {
             let nodes = self.api.list(None, "")?;
@@ -84,11 +87,11 @@ impl Watch<'_> {
         let goal = Goal {
             step: Step::Api,
             what: &format!(
-                "the cluster at {} to take the bootstrap token",
+                "the cluster at {} to accept the bootstrap token",
                 self.api.server()
             ),
             kind: Kind::Install,
-            failure: "the token was not made",
+            failure: "the bootstrap token was not created",
             fix: "check the cluster with kubectl",
         };
         let (id, secret) = token.split_once('.').unwrap_or_default();
@@ -96,9 +99,11 @@ impl Watch<'_> {
             TokenExpiry::At(expiry) => {
                 tracing::info!("Machines can join with their user-data until {expiry}.")
             }
-            TokenExpiry::Never => tracing::info!("The bootstrap token has no end, and is left so."),
+            TokenExpiry::Never => {
+                tracing::info!("The bootstrap token never expires, and was not changed.")
+            }
             TokenExpiry::OtherToken => {
-                let fix = format!("if nothing uses it, run: kubeadm token delete {id}");
+                let fix = format!("if nothing uses that token, run `kubeadm token delete {id}`");
                 return Err(Error::new(
                     Kind::Install,
                     format!("the cluster has another token with the ID {id}"),

@@ -74,7 +74,7 @@ pub(super) async fn credentials(user: &AuthInfo, timeout: Duration) -> Result<Cr
         user.client_certificate_data = encode(status.client_certificate_data);
         user.client_key_data = encode(status.client_key_data).map(Into::into);
         if token.is_none() && user.client_certificate_data.is_none() {
-            return Err("its exec plugin gives neither a token nor a certificate".into());
+            return Err("its exec plugin returned neither a token nor a certificate".into());
         }
         let expiry = status.expiration_timestamp;
         renew_at = expiry.and_then(|expiry| expiry.checked_sub(EXPIRY_MARGIN).ok());
@@ -128,7 +128,7 @@ async fn run_plugin(exec: &ExecConfig, timeout: Duration) -> Result<ExecStatus, 
     let text = String::from_utf8_lossy(&output.stdout);
     let document = yaml::documents(&text).unwrap_or_default().pop();
     let credential = document.and_then(|value| ExecCredential::deserialize(value).ok());
-    let credential = credential.ok_or_else(|| failed("prints no ExecCredential"))?;
+    let credential = credential.ok_or_else(|| failed("did not print an ExecCredential"))?;
     Ok(credential.status)
 }
 

@@ -51,7 +51,7 @@ impl Watch<'_> {
                 if etcd.status.conditions.is_true("EtcdBootstrapMemberRemoved") {
                     Progress::Done(())
                 } else {
-                    Progress::Waiting(vec!["it is still a member".into()])
+                    Progress::Waiting(vec!["the bootstrap host is still an etcd member".into()])
                 },
             )
         })
@@ -103,7 +103,7 @@ impl Watch<'_> {
                 .get(Some("openshift-config-managed"), "default-ingress-cert")?;
             Ok(match entry(map, "ca-bundle.crt") {
                 Some(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => Progress::Done(pem),
-                _ => Progress::Waiting(vec!["default-ingress-cert holds no certificate".into()]),
+                _ => Progress::Waiting(vec!["default-ingress-cert contains no certificate".into()]),
             })
         })
     }
@@ -127,7 +127,9 @@ impl Watch<'_> {
             .find(|kind| conditions.is_true(kind));
         let message = cause.and_then(|kind| conditions.get(kind)?.message.as_deref());
         Ok(Some(
-            message.unwrap_or("its version is not available yet").into(),
+            message
+                .unwrap_or("the ClusterVersion is not available yet")
+                .into(),
         ))
     }
 
@@ -139,7 +141,7 @@ impl Watch<'_> {
             step: Step::Operators,
             what: "the cluster operators to be stable",
             kind: Kind::OperatorsUnstable,
-            failure: "the operators did not settle",
+            failure: "the cluster operators did not become stable",
             fix: SEE_OPERATORS,
         };
         let mut unstable = Vec::new();
@@ -152,7 +154,9 @@ impl Watch<'_> {
                 .map(|operator| shown(&operator.metadata.name).to_owned())
                 .collect();
             if operators.is_empty() {
-                return Ok(Progress::Waiting(vec!["there are none yet".into()]));
+                return Ok(Progress::Waiting(vec![
+                    "there are no cluster operators yet".into(),
+                ]));
             } else if unstable.is_empty() {
                 return Ok(Progress::Done(()));
             }

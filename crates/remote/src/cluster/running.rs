@@ -31,8 +31,8 @@ const SERVER_CA: (&str, &str) = (
 );
 /// The namespace and the name of the ConfigMap that lists the release's boot images.
 const BOOT_IMAGES: (&str, &str) = ("openshift-machine-config-operator", "coreos-bootimages");
-const OPERATOR_FIX: &str =
-    "the machine config operator writes it; check `oc get clusteroperator machine-config`";
+const OPERATOR_FIX: &str = "the Machine Config Operator writes this Secret; \
+     check `oc get clusteroperator machine-config`";
 
 /// A connection to the OpenShift cluster that an install directory has made. It only reads.
 pub struct RunningOpenShift {
@@ -67,7 +67,8 @@ impl RunningOpenShift {
             Error::new(
                 Kind::Failed,
                 "the cluster has not completed its installation",
-                "until then, the files need no change; run: installer wait-for install-complete",
+                "the files need no change until the installation completes; run `installer \
+                 wait-for install-complete`",
             )
         })?;
         Ok(Self {

@@ -145,7 +145,7 @@ fn describe(error: kube::Error) -> String {
         kube::Error::RustlsTls(InvalidServerName(_)) => "its tls-server-name is not a host name",
         kube::Error::RustlsTls(AddRootCertificate(_)) => "has no usable certificate authority",
         kube::Error::RustlsTls(_) => "has a client certificate or a key that cannot be used",
-        _ => "has a user whose settings cannot be sent to a server",
+        _ => "has user settings that cannot be sent to a server",
     }
     .into()
 }

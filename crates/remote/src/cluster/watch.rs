@@ -120,7 +120,7 @@ impl<'a> Watch<'a> {
             what: &format!("the Kubernetes API at {}", self.api.server()),
             kind: Kind::Bootstrap,
             failure: "Bootstrap failed to complete",
-            fix: "check that the machine that starts the cluster has booted",
+            fix: "check that the bootstrap host or the first control-plane node has booted",
         };
         let version = self.until(&goal, || {
             let info = self
@@ -208,12 +208,16 @@ impl<'a> Watch<'a> {
                 let mut fix = fix.unwrap_or(goal.fix).to_owned();
                 let awaits_kubeadm = goal.step == Step::Nodes && !self.is_openshift();
                 if goal.kind == Kind::Bootstrap || awaits_kubeadm {
-                    fix += ". `installer gather bootstrap` collects the hosts' logs, and says where they have stopped";
+                    fix += ". Run `installer gather bootstrap` to collect the hosts' logs and \
+                         see where they stopped";
                 }
                 return Err(Error::new(
                     goal.kind,
                     problem,
-                    format!("{fix}. The cluster goes on by itself: to wait longer, run this again"),
+                    format!(
+                        "{fix}. The installation continues in the background: to keep waiting, \
+                         run this command again"
+                    ),
                 ));
             }
         }
@@ -223,9 +227,10 @@ impl<'a> Watch<'a> {
 /// Returns the advice for an error that occurs while waiting for a cluster, if there is any.
 fn advice(error: &ApiError, api: &Api) -> Option<&'static str> {
     match error {
-        ApiError::Refused => {
-            Some("that is usual in the first minutes; later, check the host and the load balancer")
-        }
+        ApiError::Refused => Some(
+            "this is normal in the first few minutes; if it continues, check the host and \
+                 the load balancer",
+        ),
         other => other.fix(api.kubeconfig().is_given),
     }
 }
@@ -234,7 +239,7 @@ fn interrupted() -> Error {
     Error::new(
         Kind::Interrupted,
         "interrupted",
-        "the cluster goes on by itself; run this again to wait for it",
+        "the installation continues in the background; to keep waiting, run this command again",
     )
 }
 

@@ -23,7 +23,7 @@ pub(super) fn unpack(archives: &[u8]) -> (Files, Option<io::Error>) {
     let mut unpacked = MultiGzDecoder::new(archives).take(MAX_BYTES);
     let mut error = read_files(&mut unpacked, &mut files).err();
     if unpacked.limit() == 0 {
-        let problem = format!("it is more than {} MiB", MAX_BYTES >> 20);
+        let problem = format!("it is larger than {} MiB", MAX_BYTES >> 20);
         error = Some(io::Error::other(problem));
     }
     (files, error)

@@ -96,6 +96,6 @@ fn name_at(second: i64) -> String {
 
 fn unwritable(dir: &Path, error: io::Error) -> Error {
     let problem = format!("cannot write the bundle in {}: {error}", dir.display());
-    let fix = "check --dir, and that you can write there and the disk has room";
+    let fix = "check --dir, that the directory is writable, and that the disk has free space";
     Error::new(Kind::Failed, problem, fix)
 }

@@ -64,7 +64,7 @@ impl Attempt {
                 let own_key = host.login.as_ref().map(|login| login.key.as_path());
                 error.fix = keys::advice(given_keys, own_key, &ssh.target());
             } else if is_late {
-                error.fix = "if the host is only slow, give it longer with --timeout".into();
+                error.fix = "if the host is just slow, increase --timeout".into();
             }
             error
         });
@@ -104,11 +104,7 @@ impl Fetcher {
             keys,
             bootstrap_key: bootstrap_key.map_err(|error| {
                 let problem = format!("cannot write a temporary file for ssh: {error}");
-                Error::new(
-                    Kind::Failed,
-                    problem,
-                    "set TMPDIR to a folder that you can write to",
-                )
+                Error::new(Kind::Failed, problem, "set TMPDIR to a writable directory")
             })?,
             timeout: request.timeout,
             bootstrap: None,
@@ -253,7 +249,7 @@ impl Write for Limited {
         if self.0.len() + bytes.len() > MAX_ARCHIVE_BYTES {
             let limit = MAX_ARCHIVE_BYTES >> 20;
             return Err(io::Error::other(format!(
-                "the host sends more than {limit} MiB"
+                "the host sent more than {limit} MiB"
             )));
         }
         self.0.write(bytes)

@@ -50,7 +50,7 @@ impl Host {
         let address = text.trim_matches(['[', ']']).parse::<IpAddr>().ok();
         if address.is_none() && !is_host_name(text) {
             let problem = format!("{text:?} is neither an IP address nor a host name");
-            let fix = "give only the address, and set a user or a port in your SSH config";
+            let fix = "pass only the address; set the user or port in your SSH config";
             return Err(Error::new(Kind::Usage, problem, fix));
         }
         let is_same =
@@ -118,16 +118,17 @@ pub(super) fn choose(inputs: &GatherInputs, request: &Request) -> Result<Vec<Hos
 
     let fix = match inputs.is_openshift {
         true => {
-            "name the bootstrap host with --bootstrap ADDRESS, and each master with --master ADDRESS"
+            "pass the bootstrap host with --bootstrap ADDRESS, and each control-plane machine \
+             with --master ADDRESS"
         }
-        false => "name each machine with --master ADDRESS",
+        false => "pass each machine with --master ADDRESS",
     };
     match hosts.first() {
-        None => Err(Error::new(Kind::Usage, "no host's address is known", fix)),
+        None => Err(Error::new(Kind::Usage, "no host addresses are known", fix)),
         Some(first) => {
             if inputs.is_openshift && first.role != HostRole::Bootstrap {
                 tracing::warn!(
-                    "the bootstrap host's address is not known; name it with --bootstrap ADDRESS"
+                    "the bootstrap host's address is not known; pass it with --bootstrap ADDRESS"
                 );
             }
             Ok(hosts)

@@ -19,11 +19,12 @@ pub(super) fn advice(given: &[PathBuf], own: Option<&Path>, target: &str) -> Str
         return faults.join("; ");
     }
     let fix = match given {
-        [] => "name the private key of the config's sshKey with --key FILE",
-        _ => "check that --key names the private key of the config's sshKey",
+        [] => "pass the private key for the config's sshKey with --key FILE",
+        _ => "check that --key is the private key for the config's sshKey",
     };
     format!(
-        "{fix}, and load one that has a passphrase into ssh-agent. `ssh {target}` must be able to log in"
+        "{fix}; if the key has a passphrase, load it into ssh-agent. `ssh {target}` must be able \
+         to log in"
     )
 }
 
@@ -33,7 +34,7 @@ fn fault(key: &Path) -> Option<String> {
     let name = shell(&key.to_string_lossy());
     if !metadata.is_file() {
         return Some(format!(
-            "{name} is not a regular file: name the private key's file"
+            "{name} is not a regular file: pass the path of a private key"
         ));
     }
     let bytes = fs::read(key).ok()?;
@@ -44,11 +45,13 @@ fn fault(key: &Path) -> Option<String> {
         .any(|kind| text.starts_with(kind))
     {
         Some(format!(
-            "{name} is a public key: name the private one, which is usually the same file without .pub"
+            "{name} is a public key: pass the private key, which is usually the same path \
+             without .pub"
         ))
     } else if !text.contains("PRIVATE KEY-----") {
         Some(format!(
-            "{name} is not a private key in OpenSSH's format or PEM: name one that is"
+            "{name} is not a private key in OpenSSH or PEM format: pass a key in one of these \
+             formats"
         ))
     } else if mode & 0o077 != 0 {
         Some(format!(

@@ -86,7 +86,8 @@ impl<'a> LiveCluster<'a> {
         // A signal from the terminal also ends ssh and kubectl, whose errors would then mislead.
         match result {
             Err(error) if error.kind == Kind::Interrupted || self.api.is_interrupted() => {
-                let fix = "a host that has begun its update finishes it by itself; run `installer apply` again to go on";
+                let fix = "a host that has started its update finishes it on its own; run \
+                     `installer apply` again to continue";
                 Err(Error::new(Kind::Interrupted, "interrupted", fix))
             }
             // A refusal promises that nothing has changed, which no longer holds.

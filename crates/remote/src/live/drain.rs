@@ -39,7 +39,8 @@ pub(crate) fn drain(
             let mut seen = HashSet::new();
             lines.retain(|line| seen.insert(line.clone()));
         }
-        let fix = "give a PodDisruptionBudget room to evict, move a pod that has no controller, or allow more time with --timeout";
+        let fix = "relax the PodDisruptionBudget that blocks the eviction, move any pod that has \
+             no controller, or increase --timeout";
         error.into_error(&format!("drain {name}"), fix)
     })
 }

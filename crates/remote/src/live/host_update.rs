@@ -54,7 +54,7 @@ impl<'a> HostUpdater<'a> {
         // The plan may be an hour old by now, and the user may have cordoned the Node since.
         let node = LiveNode::from(waiter.retry("the API", || get_node(waiter, name))?);
         let address = machine.address.or(node.address).ok_or_else(|| {
-            let fix = "give the host `addresses`, or look at its kubelet's log";
+            let fix = "set `addresses` for the host, or check its kubelet log";
             Error::new(Kind::Failed, format!("{name} reports no address"), fix)
         })?;
         let advertised = match machine.address {
@@ -125,7 +125,8 @@ impl<'a> HostUpdater<'a> {
             .retry("the API", || get_node(self.waiter, name))?;
         for key in nodes::missing_taints(&node, &self.host.machine.record) {
             tracing::warn!(
-                "{name} lacks the config's taint {key}; if it should have it, add it with `kubectl taint`"
+                "{name} is missing the taint {key} from the config; if the node should have it, \
+                 add it with `kubectl taint`"
             );
         }
         Ok(())
@@ -143,7 +144,7 @@ impl<'a> HostUpdater<'a> {
         }
         let needs_snapshot = match etcd::can_spare(&members, self.name) {
             Spare::No(why) => {
-                let problem = format!("etcd cannot spare {}: {why}", self.name);
+                let problem = format!("etcd would lose its quorum without {}: {why}", self.name);
                 let fix = "bring the other control-plane nodes back, or replace them";
                 return Err(Error::new(Kind::Failed, problem, fix));
             }
@@ -190,8 +191,12 @@ impl<'a> HostUpdater<'a> {
         self.waiter.retry(&format!("etcd on {name}"), || {
             let unhealthy = etcd::unhealthy(&etcd::members(&self.ssh)?);
             if unhealthy.iter().any(|member| member == name) {
-                let fix = "see the log of its pod, in /var/log/pods on the node";
-                return Err(Error::new(Kind::Failed, "its member is not healthy", fix));
+                let fix = "see the etcd pod's log, in /var/log/pods on the node";
+                return Err(Error::new(
+                    Kind::Failed,
+                    "the etcd member is not healthy",
+                    fix,
+                ));
             }
             Ok(())
         })
@@ -263,18 +268,18 @@ impl<'a> HostUpdater<'a> {
     /// Gives the machine its earlier files again, and returns `cause` with the result added.
     fn roll_back(&self, cause: Error) -> Error {
         let name = self.name;
-        tracing::info!("{name}: restoring its earlier files");
+        tracing::info!("{name}: rolling back to its previous files");
         match node_update::roll_back(&self.ssh, self.waiter.timeout, self.waiter.show) {
             Ok(()) if self.mark.actions.upgrade.is_some() => Error {
-                problem: format!("{cause}. {name} has its earlier kubelet again"),
+                problem: format!("{cause}. {name} was rolled back to its previous kubelet"),
                 ..cause
             },
             Ok(()) => self.give_up(Error {
-                problem: format!("{cause}. {name} has its earlier files again"),
+                problem: format!("{cause}. {name} was rolled back to its previous files"),
                 ..cause
             }),
             Err(error) => Error {
-                problem: format!("{cause}. Restoring its earlier files failed too: {error}"),
+                problem: format!("{cause}. The rollback also failed: {error}"),
                 ..cause
             },
         }
@@ -328,7 +333,8 @@ fn advertised_address(Waiter { api, .. }: &Waiter, name: &str) -> Result<IpAddr,
     let endpoint = annotations.get(ENDPOINT_ANNOTATION);
     let endpoint = endpoint.and_then(|text| text.parse::<SocketAddr>().ok());
     endpoint.map(|endpoint| endpoint.ip()).ok_or_else(|| {
-        let problem = format!("the pod {pod} lacks kubeadm's annotation {ENDPOINT_ANNOTATION}");
+        let problem =
+            format!("the pod {pod} is missing kubeadm's annotation {ENDPOINT_ANNOTATION}");
         Error::new(Kind::Failed, problem, "replace this host")
     })
 }

@@ -43,7 +43,7 @@ pub(crate) fn change_config(waiter: &Waiter, text: &str) -> Result<(), Error> {
         // With its earlier template, the DaemonSet leaves alone the pods that it has not replaced.
         let template = annotated(CONFIG_VERSION, earlier_version.into());
         wait_for(waiter, &start(api, template)?)?;
-        error.problem += "\nkube-proxy has its earlier config again";
+        error.problem += "\nkube-proxy was rolled back to its previous config";
     }
     patch_config(api, annotated(RESTART_PENDING, Value::Null))?;
     result
@@ -67,7 +67,7 @@ pub(crate) fn change_image(waiter: &Waiter, image: &str) -> Result<(), Error> {
     ) = &mut result
     {
         wait_for(waiter, &start(&earlier)?)?;
-        error.problem += "\nkube-proxy has its earlier image again";
+        error.problem += "\nkube-proxy was rolled back to its previous image";
     }
     result
 }
@@ -78,7 +78,7 @@ fn annotated(key: &str, value: Value) -> Value {
 
 fn patch_config(api: &Api, changes: Value) -> Result<ConfigMap, Error> {
     patch(api, Component::Proxy.config_map(), changes)
-        .map_err(|error| api.error("update the ConfigMap of kube-proxy", error))
+        .map_err(|error| api.error("update the kube-proxy ConfigMap", error))
 }
 
 /// Stores `text` as kube-proxy's config, and marks the ConfigMap as not yet read by every pod.
@@ -92,7 +92,7 @@ fn store_config(api: &Api, text: &str) -> Result<ConfigMap, Error> {
 fn config_version(api: &Api) -> Result<Option<String>, Error> {
     let daemon_set: DaemonSet = api
         .get(Some(NAMESPACE), PROXY)
-        .map_err(|error| api.error("read the DaemonSet of kube-proxy", error))?;
+        .map_err(|error| api.error("read the kube-proxy DaemonSet", error))?;
     let metadata = daemon_set.spec.and_then(|spec| spec.template.metadata);
     Ok(metadata.and_then(|meta| meta.annotations?.remove(CONFIG_VERSION)))
 }
@@ -101,7 +101,7 @@ fn config_version(api: &Api) -> Result<Option<String>, Error> {
 fn start(api: &Api, template: Value) -> Result<Rollout, Error> {
     let changes = json!({"spec": {"minReadySeconds": MIN_READY_SECONDS, "template": template}});
     let changed: DaemonSet = patch(api, PROXY, changes)
-        .map_err(|error| api.error("update the DaemonSet of kube-proxy", error))?;
+        .map_err(|error| api.error("update the kube-proxy DaemonSet", error))?;
     let template = changed.spec.unwrap_or_default().template;
     let mut annotations = template
         .metadata
@@ -175,7 +175,7 @@ fn wait_for(waiter: &Waiter, rollout: &Rollout) -> Result<(), Error> {
                 PodState::Waiting => {}
             };
             api.for_each(Some(NAMESPACE), "k8s-app=kube-proxy", visit)
-                .map_err(|error| api.error("list the pods of kube-proxy", error))
+                .map_err(|error| api.error("list the kube-proxy pods", error))
         })?;
         if let Some(pod) = crashing {
             return Err(crash(api, &pod));
@@ -189,11 +189,11 @@ fn wait_for(waiter: &Waiter, rollout: &Rollout) -> Result<(), Error> {
             (most_running, since) = (running, Instant::now());
         } else if since.elapsed() > waiter.timeout {
             let timeout = format_duration(waiter.timeout);
-            let problem = format!("no new pod of kube-proxy has come up for {timeout}");
+            let problem = format!("no new kube-proxy pod has started within {timeout}");
             let fix = "see `kubectl get events --namespace kube-system`";
             return Err(Error::new(Kind::Failed, problem, fix));
         }
-        (waiter.show)("Waiting for the pods of kube-proxy");
+        (waiter.show)("Waiting for the kube-proxy pods");
         api.pause(POLL_INTERVAL)
             .map_err(|error| api.error("wait for kube-proxy", error))?;
     }

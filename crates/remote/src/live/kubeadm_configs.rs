@@ -145,7 +145,7 @@ impl ConfigComparison {
             .extend(refusals::of(component, &before, &after));
         let mut fields = before.differences(&after);
         if fields.is_empty() && is_unfinished {
-            fields.push("the restart of its pods".into());
+            fields.push("pod restart not finished".into());
         }
         if !fields.is_empty() {
             let text = yaml::to_string(&new).map_err(|_| {

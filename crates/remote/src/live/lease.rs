@@ -77,7 +77,7 @@ impl Lease {
         let doing = format!("take the Lease {NAMESPACE}/{NAME}");
         if let Some(other) = refusing.map_err(|error| lease.api.error(&doing, error))? {
             let problem = format!("{} is changing this cluster", other.name);
-            let fix = "wait until that command has ended, and run this one again";
+            let fix = "wait for that command to finish, then run this command again";
             return Err(Error::new(Kind::Refused, problem, fix));
         }
         let (stop, stopped) = mpsc::channel();
@@ -269,9 +269,11 @@ fn renew(api: &Api, holder: &Holder) -> Result<Renewal, ApiError> {
 fn lost(other: Option<Holder>) -> Error {
     let problem = match other {
         Some(Holder { name, .. }) => format!("{name} has taken over the cluster's Lease"),
-        None => "the cluster's Lease was deleted, or taken over by a run that has ended".into(),
+        None => "the cluster's Lease was deleted, or taken over by another command that has since \
+             finished"
+            .into(),
     };
-    let fix = "run the command again once no other is changing the cluster";
+    let fix = "run this command again when no other command is changing the cluster";
     Error::new(Kind::Failed, problem, fix)
 }
 

@@ -111,10 +111,10 @@ fn obstacle(name: &str, printed: &str) -> Option<Error> {
             let fix = "wait, or see `journalctl -u installer-node` on the node";
             return Some(Error::new(Kind::Refused, problem, fix));
         }
-        "not-installed" => "was not made from this program's files",
+        "not-installed" => "was not installed from this program's user-data",
         "not-joined" => "has not joined a cluster",
         "other-cluster" => "belongs to another cluster",
-        _ => "is not the machine of that Node",
+        _ => "is a different machine from that Node",
     };
     let problem = format!("the machine that ssh reaches as {name} {found}");
     let fix = format!(
@@ -209,7 +209,8 @@ fn run_job(
         let mut error = ssh.error(&format!("{verb} {name}"), error);
         if goes_on {
             error.fix = format!(
-                "if {name} is running, it finishes or restores itself; run `installer apply` again to go on"
+                "if {name} is running, it finishes the update or rolls back on its own; run \
+                 `installer apply` again to continue"
             );
         }
         UpdateError {
@@ -220,7 +221,9 @@ fn run_job(
     Report::parse(&output).ok_or_else(|| UpdateError {
         error: Error::new(
             Kind::Failed,
-            format!("cannot {verb} {name}: installer-update.service was stopped before its end"),
+            format!(
+                "cannot {verb} {name}: installer-update.service was stopped before it finished"
+            ),
             format!("see {LOG} on the node, and run `installer apply` again"),
         ),
         is_restored: false,

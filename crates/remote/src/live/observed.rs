@@ -67,7 +67,8 @@ impl Observed {
 /// Parses the `kubernetesVersion` that `place` holds.
 fn version(text: &str, place: &str) -> Result<Version, Error> {
     Version::parse(text).ok_or_else(|| {
-        let problem = format!("kubernetesVersion in {place} is {text:?}, which is no version");
-        Error::new(Kind::Refused, problem, "write one such as v1.34.3")
+        let problem =
+            format!("kubernetesVersion in {place} is {text:?}, which is not a valid version");
+        Error::new(Kind::Refused, problem, "use a version such as v1.34.3")
     })
 }

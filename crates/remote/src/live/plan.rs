@@ -228,15 +228,17 @@ impl<'a> Plan<'a> {
 /// Returns a sentence if `--host NAME` names nothing that `apply` could ever update.
 fn unusable_name(name: &str, hosts: &[HostPlan]) -> Option<String> {
     let Some(host) = hosts.iter().find(|host| host.name == name) else {
-        return Some(format!("--host {name} is no listed host and no Node"));
+        return Some(format!(
+            "--host {name} matches no host in the config and no Node"
+        ));
     };
     let why = match (host.state, &host.step) {
         (HostState::Absent, _) => "the cluster has no such Node",
         (HostState::Unlisted, HostStep::Nothing | HostStep::Remove) => {
-            "the directory has no host or pool for that Node; add it to a pool's `hosts`"
+            "the config has no host or pool for that Node; add the Node to a pool's `hosts`"
         }
         (_, HostStep::Replace) if host.reasons.is_empty() => {
-            "a Windows host, or one whose boot file has edits, cannot be updated in place"
+            "Windows hosts and hosts with edited user-data cannot be updated in place"
         }
         _ => return None,
     };

@@ -7,35 +7,41 @@ use crate::proxy::InvalidProxy;
 /// the image's name. None includes a response's body, which might echo a password.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum FetchError {
-    #[error("it does not have this image")]
+    #[error("the registry does not have this image")]
     NotFound,
-    #[error("its source must never be contacted, and no mirror is listed for digests")]
+    #[error(
+        "the source registry must never be contacted, and no mirror is configured for pulls by \
+         digest"
+    )]
     Blocked,
-    #[error("it refuses the login, or wants one")]
+    #[error("the registry requires credentials, or rejected the credentials that were sent")]
     Denied,
-    #[error("it wants the password at {0}, which is not in its own domain or not https")]
+    #[error(
+        "the registry asks for the password to be sent to {0}, which is outside the registry's \
+         domain or does not use https"
+    )]
     ForeignLogin(String),
-    #[error("it answers with the status {0}")]
+    #[error("the registry returned status {0}")]
     Status(u16),
-    #[error("it redirects {0}")]
+    #[error("the registry redirects {0}")]
     Redirected(&'static str),
     #[error("cannot connect: {0}")]
     Unreachable(String),
     #[error("cannot connect: {0} (through the proxy {1})")]
     UnreachableByProxy(String, String),
-    #[error("the connection broke: {0}")]
+    #[error("the connection was lost: {0}")]
     Broken(String),
-    #[error("it did not finish in time")]
+    #[error("the request timed out")]
     TimedOut,
-    #[error("what it sends does not match the digest")]
+    #[error("the downloaded content does not match its digest")]
     WrongDigest,
-    #[error("{0} is larger than {1} MiB, which none of a release is")]
+    #[error("{0} is larger than {1} MiB, which is too large for a release image")]
     TooLarge(&'static str, u64),
     #[error("its {0} cannot be read")]
     Malformed(&'static str),
-    #[error("this is no release image: it lacks {0}")]
+    #[error("this is not a release image: it is missing {0}")]
     NotARelease(&'static str),
-    #[error("it cannot be pinned: {0}")]
+    #[error("the release cannot be pinned: {0}")]
     Unusable(&'static str),
     #[error("{0} is not valid")]
     InvalidSetting(&'static str),
@@ -63,18 +69,23 @@ impl FetchError {
     /// Returns what the user can do about the error.
     pub(super) fn fix(&self) -> &'static str {
         match self {
-            Self::Blocked => "list its mirror in an ImageDigestMirrorSet too",
+            Self::Blocked => "also list the mirror in an ImageDigestMirrorSet",
             Self::Denied => {
-                "check this registry's entry in pullSecret, or with no config in the file that REGISTRY_AUTH_FILE names"
+                "check this registry's entry in pullSecret or, if there is no config, in the \
+                 REGISTRY_AUTH_FILE file"
             }
             Self::ForeignLogin(_) => {
-                "if that host is to have the password, give it an entry of its own in pullSecret"
+                "if you trust that host with the password, add an entry for it to pullSecret"
             }
             Self::Unreachable(_) => {
-                "check the name, the proxy and HTTPS_PROXY; a CA of your own goes into additionalTrustBundle or SSL_CERT_FILE, and must not have expired"
+                "check the registry's name, the proxy and HTTPS_PROXY; a custom CA must be in \
+                 additionalTrustBundle or SSL_CERT_FILE, and must not have expired"
             }
             Self::UnreachableByProxy(..) => {
-                "to reach it without the proxy, add it to proxy.noProxy, or to NO_PROXY if HTTPS_PROXY is set; otherwise check the name and the proxy, and that a CA of your own is in additionalTrustBundle or SSL_CERT_FILE and has not expired"
+                "to reach the registry without the proxy, add it to proxy.noProxy, or to \
+                 NO_PROXY if HTTPS_PROXY is set; otherwise check the registry's name and the \
+                 proxy, and that any custom CA is in additionalTrustBundle or SSL_CERT_FILE and \
+                 has not expired"
             }
             Self::Status(_) | Self::Broken(_) | Self::TimedOut => {
                 "try again later, or with a longer --timeout"
@@ -82,7 +93,7 @@ impl FetchError {
             Self::InvalidProxy(_) => "check HTTPS_PROXY, HTTP_PROXY and the config's proxy",
             Self::Redirected(_) => "ask the registry's owner, or use a mirror",
             Self::WrongDigest => "mirror the release again, or ask the registry's owner",
-            Self::Local(_) => "check the room in TMPDIR",
+            Self::Local(_) => "check the free space in TMPDIR",
             Self::NotFound
             | Self::TooLarge(..)
             | Self::Malformed(_)

@@ -79,7 +79,7 @@ impl Get<'_> {
                 .join(&String::from_utf8_lossy(location.as_bytes()))
                 .map_err(|_| FetchError::Malformed("redirect"))?;
         }
-        Err(FetchError::Redirected("without end"))
+        Err(FetchError::Redirected("too many times"))
     }
 }
 

@@ -53,7 +53,7 @@ impl Payload {
         let mut bytes = bytes.take(MAX_UNPACKED_MIB << 20);
         let result = self.search_archive(&mut bytes);
         if bytes.limit() == 0 {
-            return Err(FetchError::TooLarge("a layer, unpacked,", MAX_UNPACKED_MIB));
+            return Err(FetchError::TooLarge("an unpacked layer", MAX_UNPACKED_MIB));
         }
         result
     }

@@ -15,7 +15,7 @@ pub(crate) enum SshError {
     #[error("ssh cannot log in{}", quote(without_warning_box(.0)))]
     Unreachable(Vec<String>),
     /// The login worked, but sudo or the shell did not start the script.
-    #[error("ssh logs in, but cannot run a command as root{}", quote(.0))]
+    #[error("ssh logged in, but cannot run a command as root{}", quote(.0))]
     NotStarted(Vec<String>),
     /// The connection ended while the script ran.
     #[error("the SSH connection was lost{}", quote(.0))]
@@ -87,7 +87,7 @@ impl Ssh {
         let problem = format!("cannot {doing}: {error}");
         let fix = match error {
             SshError::Local(error) => {
-                return error.into_error(doing, "correct that, and try again");
+                return error.into_error(doing, "correct the error, and try again");
             }
             SshError::Interrupted => return ProcessError::Interrupted.into_error(doing, ""),
             SshError::Unreachable(lines) => self.login_advice(&lines.join("\n")),
@@ -102,7 +102,7 @@ impl Ssh {
             SshError::Disconnected(_) | SshError::TimedOut { .. } => {
                 format!("make sure that {name} is running and can be reached, and try again")
             }
-            SshError::Failed { .. } => format!("correct that on {name}, and try again"),
+            SshError::Failed { .. } => format!("correct the error on {name}, and try again"),
         };
         Error::new(Kind::Failed, problem, fix)
     }
@@ -114,7 +114,8 @@ impl Ssh {
         } = self;
         match (LoginFailure::of(printed), self.keys.first()) {
             (LoginFailure::ChangedHostKey, _) => format!(
-                "if {name} was reinstalled, remove its old host key with `{}`, and {}; otherwise another machine answers in its place",
+                "if {name} was reinstalled, remove its old host key with `{}`, and {}; otherwise \
+                 a different machine is answering at this address",
                 self.forget_host_key(printed),
                 self.accept_host_key()
             ),
@@ -130,7 +131,8 @@ impl Ssh {
                 key.display()
             ),
             (LoginFailure::Denied, None) => format!(
-                "give `Host {destination}` a User and an IdentityFile in your SSH config, and load a key that has a passphrase into ssh-agent"
+                "set User and IdentityFile for `Host {destination}` in your SSH config; if the \
+                 key has a passphrase, load it into ssh-agent"
             ),
         }
     }
@@ -143,7 +145,8 @@ impl Ssh {
                 self.target()
             ),
             Some(_) => format!(
-                "accept the host key: run this on a terminal, where ssh asks, or set `StrictHostKeyChecking accept-new` for `Host {}` in your SSH config",
+                "accept the host key: run this command in a terminal so that ssh can prompt you, \
+                 or set `StrictHostKeyChecking accept-new` for `Host {}` in your SSH config",
                 self.destination
             ),
         }

@@ -148,7 +148,11 @@ fn each_failure_of_the_login_has_its_advice() {
     for (printed, status, advice) in [
         ("Host key verification failed.", 255, "accept the host key"),
         ("HOST IDENTIFICATION HAS CHANGED!", 255, "was reinstalled"),
-        ("Permission denied (publickey).", 255, "an IdentityFile"),
+        (
+            "Permission denied (publickey).",
+            255,
+            "User and IdentityFile",
+        ),
         ("port 22: No route to host", 255, "is running"),
         ("sudo: a password is required", 1, "use sudo"),
         ("This account is not available.", 0, "has a shell"),

@@ -94,7 +94,11 @@ impl Validation {
                 _ if body.trim_ascii().is_empty() => continue,
                 ("text/cloud-config", Kind::JinjaConfig) => {
                     let text = "is a Jinja template, which cloud-init does not render in a text/cloud-config part";
-                    self.add(Problem::new("", text, "give it the type text/jinja2"));
+                    self.add(Problem::new(
+                        "",
+                        text,
+                        "set its Content-Type to text/jinja2",
+                    ));
                     continue;
                 }
                 ("text/cloud-config", _) => Kind::Config,
@@ -107,7 +111,7 @@ impl Validation {
                 }
                 _ if has_handler || OTHER_TYPES.contains(&content_type) => continue,
                 _ => {
-                    let fix = "use one such as text/cloud-config or text/x-shellscript";
+                    let fix = "use a type such as text/cloud-config or text/x-shellscript";
                     let text = "has a Content-Type that cloud-init ignores";
                     self.add(Problem::new("", text, fix));
                     continue;
@@ -127,7 +131,7 @@ impl Validation {
         }
         match kind {
             Kind::Unknown => {
-                let text = "has a first line for which cloud-init would ignore it";
+                let text = "has an unrecognized first line, so cloud-init would ignore it";
                 self.add(Problem::new("", text, HEADER_FIX));
             }
             Kind::Other("text/x-shellscript", _) => self.check_script(body),
@@ -181,8 +185,8 @@ impl Validation {
         for list in ["/packages/*", "/packages/*/apt/*", "/packages/*/snap/*"] {
             for (pointer, package) in select(&config, list) {
                 if package.as_array().is_some_and(|words| words.len() != 2) {
-                    let text =
-                        "is not a name and a version, so cloud-init would install no package";
+                    let text = "is not a [name, version] pair, so cloud-init would not install any \
+                         packages";
                     problems.push(Problem::new(
                         pointer,
                         text,
@@ -194,7 +198,7 @@ impl Validation {
         for (pointer, mount) in select(&config, "/mounts/*") {
             if mount.is_array() && !mount[0].is_string() {
                 let fix = "start it with a device, a label or a UUID";
-                problems.push(Problem::new(pointer, "names nothing to mount", fix));
+                problems.push(Problem::new(pointer, "does not specify what to mount", fix));
             }
         }
         for key in ["hostname", "fqdn"] {
@@ -209,7 +213,7 @@ impl Validation {
         for key in LISTS.into_iter().filter(|key| config[key].is_array()) {
             if !self.lists.insert(key) && !says_how_to_merge {
                 let fix = format!("add `merge_how: {}`", super::MERGE_BY_APPENDING);
-                let text = "replaces the list of an earlier part";
+                let text = "replaces the same list from an earlier MIME part";
                 problems.push(Problem::new(child("", key), text, fix));
             }
         }
@@ -247,7 +251,8 @@ impl Validation {
                     late_accounts.contains(name.trim()) && !early_commands.contains(name)
                 };
                 if file["defer"] != true && file["defer"] != "true" && owners.any(is_late) {
-                    let text = "names an account that cloud-init creates only later, so it would stop writing files here";
+                    let text = "refers to an account that cloud-init has not created yet, so \
+                         cloud-init would skip this file and the ones after it";
                     let problem =
                         Problem::new(format!("{pointer}/owner"), text, "add `defer: true`");
                     problems.push(problem.within(part));
@@ -257,7 +262,8 @@ impl Validation {
             let mut keys = keys.iter().filter_map(|(_, key)| key.as_str());
             let is_lost = |key: &str| !user_keys.contains(key.split(' ').nth(1).unwrap_or(key));
             if !has_default_user && !allows_root && keys.any(is_lost) {
-                let text = "leaves out the default user, so no account would get sshKey or ssh_authorized_keys";
+                let text = "omits the default user, so no account would get sshKey or \
+                     ssh_authorized_keys";
                 let fix = "add `default` to the list, or give the keys to one of your users";
                 problems.push(Problem::new("/users", text, fix));
             }
@@ -331,8 +337,9 @@ fn file_problem(pointer: &str, file: &Value) -> Option<Problem> {
     let encoding = file["encoding"].as_str()?.to_lowercase();
     let is_readable = content.starts_with("!!binary ") || can_decode(content, &encoding);
     (!is_readable).then(|| {
-        let text = "is not in the file's encoding, so cloud-init would stop writing files here";
-        let fix = "encode it, or remove `encoding`";
+        let text = "does not match the file's `encoding`, so cloud-init would skip this file and \
+             the ones after it";
+        let fix = "encode the content, or remove `encoding`";
         Problem::new(format!("{pointer}/content"), text, fix)
     })
 }

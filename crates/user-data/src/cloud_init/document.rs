@@ -179,7 +179,7 @@ impl Document {
             return Err(self.edit_error(
                 start,
                 key,
-                "a Jinja block decides it; move it out of the block",
+                "the key is inside a Jinja block; move it out of the block",
             ));
         }
         Ok(Some(entry))
@@ -277,7 +277,7 @@ impl Document {
             return Err(self.edit_error(
                 range.start,
                 key,
-                "a Jinja expression decides it; write it as a plain list",
+                "its value is a Jinja expression; write it as a plain list",
             ));
         }
         // A document in flow style, such as JSON, cannot be edited by lines, so all of it is
@@ -314,7 +314,7 @@ impl Document {
             self.edit_error(
                 range.start,
                 key,
-                "other keys share its value through an anchor; give it a list of its own",
+                "other keys share its value through a YAML anchor; give this key its own list",
             )
         })?;
         match changed.entry(key) {
@@ -322,7 +322,7 @@ impl Document {
             Err(_) => Err(self.edit_error(
                 end.saturating_sub(1),
                 key,
-                "a Jinja block is still open here; end it",
+                "a Jinja block is still open here; close the block",
             )),
         }
     }
@@ -346,7 +346,8 @@ impl Document {
                     return Err(self.edit_error(
                         0,
                         key,
-                        "what is added holds {{, {% or {#, which the template would run; remove that",
+                        "the text to add contains {{, {% or {#, which Jinja would evaluate; \
+                         remove those characters",
                     ));
                 }
                 Item::New(text) => (

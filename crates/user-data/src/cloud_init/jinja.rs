@@ -22,7 +22,7 @@ pub(super) fn syntax_error(template: &str) -> Option<Problem> {
         let line = template[..offset].matches('\n').count() + 1;
         Some(Problem::new(
             "",
-            format!("line {line} {text}, so cloud-init would drop the template"),
+            format!("line {line} {text}, so cloud-init would ignore the template"),
             "correct it; put text that is not meant for Jinja between {% raw %} and {% endraw %}",
         ))
     };
@@ -48,7 +48,7 @@ pub(super) fn syntax_error(template: &str) -> Option<Problem> {
         };
         position = start + opener.len() + length + closer.len();
         if opener == "{{" && content.starts_with(['.', '$', '}']) {
-            return error(start, "has an expression that is not Jinja's");
+            return error(start, "has an expression that is not valid Jinja");
         } else if opener != "{%" {
             continue;
         }
@@ -58,9 +58,9 @@ pub(super) fn syntax_error(template: &str) -> Option<Problem> {
         } else if let Some(closed) = keyword.strip_prefix("end")
             && open_blocks.pop().is_none_or(|(open, _)| open != closed)
         {
-            return error(start, "ends a block that is not open");
+            return error(start, "closes a block that is not open");
         }
     }
     let (_, start) = open_blocks.pop()?;
-    error(start, "opens a block that never ends")
+    error(start, "opens a block that is never closed")
 }

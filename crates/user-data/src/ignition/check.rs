@@ -98,7 +98,7 @@ pub fn validate(config: &Value) -> Vec<Problem> {
         return vec![Problem::new(
             "/ignition/version",
             text,
-            "use one such as 3.2.0",
+            "use a version such as 3.2.0",
         )];
     }
     let mut validation = Validation {
@@ -182,7 +182,11 @@ impl Validation<'_> {
                 let mut seen = HashSet::new();
                 for (rest, value) in patterns.iter().flat_map(|pattern| select(object, pattern)) {
                     if !seen.insert(value) {
-                        self.add(format!("{start}{rest}"), "is there twice", "keep one");
+                        self.add(
+                            format!("{start}{rest}"),
+                            "is a duplicate",
+                            "remove the duplicate",
+                        );
                     }
                 }
             }
@@ -199,10 +203,10 @@ impl Validation<'_> {
                 let path = node["path"].as_str().unwrap_or("");
                 let mut folders = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
                 if folders.any(|folder| links.contains(folder)) {
-                    let fix = "write the path that the link points to";
+                    let fix = "use the path that the link points to";
                     self.add(
                         format!("{pointer}/path"),
-                        "lies below a link of this config",
+                        "is under a link that this config creates",
                         fix,
                     );
                 }
@@ -215,12 +219,16 @@ impl Validation<'_> {
                     .is_some_and(|mode| !(0.0..=f64::from(0o7777)).contains(&mode))
                 {
                     let fix = "write it in decimal, such as 420 for 0644";
-                    self.add(format!("{pointer}/mode"), "is no file mode", fix);
+                    self.add(format!("{pointer}/mode"), "is not a valid file mode", fix);
                 }
                 for owner in ["user", "group"] {
                     if is_set(&node[owner]["id"]) && is_set(&node[owner]["name"]) {
                         let text = "has both an id and a name";
-                        self.add(format!("{pointer}/{owner}"), text, "keep one");
+                        self.add(
+                            format!("{pointer}/{owner}"),
+                            text,
+                            "keep either the id or the name",
+                        );
                     }
                 }
                 let has_source = node["contents"]["source"].is_string();
@@ -240,7 +248,7 @@ impl Validation<'_> {
                 self.add(
                     format!("{pointer}/verification"),
                     "needs a source",
-                    "add one",
+                    "add a source",
                 );
             }
             if is_set(&resource["httpHeaders"]) && !fields::is_http_url(source) {
@@ -251,7 +259,7 @@ impl Validation<'_> {
             let pointer = format!("{pointer}/source");
             if !source.is_empty() && !SCHEMES.contains(&scheme.as_str()) {
                 let fix = "use an http or https URL, or a data URL for the content itself";
-                self.add(pointer, "is no URL that Ignition fetches", fix);
+                self.add(pointer, "is not a URL that Ignition can fetch", fix);
             } else if scheme == "data"
                 && (!is_strict_data_url(source) || content(resource).is_none())
             {
@@ -269,10 +277,18 @@ impl Validation<'_> {
                 let number = partition["number"].as_u64().filter(|number| *number > 0);
                 match number {
                     None if partition["label"].is_null() => {
-                        self.add(&pointer, "has neither a label nor a number", "add one");
+                        self.add(
+                            &pointer,
+                            "has neither a label nor a number",
+                            "add a label or a number",
+                        );
                     }
                     Some(number) if !numbers.insert(number) => {
-                        self.add(format!("{pointer}/number"), "is there twice", "change one");
+                        self.add(
+                            format!("{pointer}/number"),
+                            "is a duplicate",
+                            "change one of the duplicates",
+                        );
                     }
                     _ => {}
                 }
@@ -282,8 +298,8 @@ impl Validation<'_> {
                 {
                     self.add(
                         &pointer,
-                        "is to be deleted, and has settings",
-                        "give only its number",
+                        "is marked for deletion, but also has settings",
+                        "set only its number",
                     );
                 }
                 if let Some(first) = partition["startMiB"].as_u64().filter(|first| *first > 0)
@@ -348,7 +364,7 @@ impl Validation<'_> {
             (
                 "/systemd/units/*",
                 &UNIT_TYPES[..],
-                "does not end in a type of unit, such as .service",
+                "does not end in a unit type, such as .service",
             ),
             (
                 "/systemd/units/*/dropins/*",

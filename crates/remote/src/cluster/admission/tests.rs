@@ -182,7 +182,7 @@ fn only_a_csr_with_a_kubelets_form_and_requester_is_approved() {
         ),
         (
             with_spec(client("new"), "request", encode(tampered)),
-            "its signature is wrong",
+            "its signature is invalid",
         ),
         (
             subject(DnType::OrganizationName, "system:masters"),
@@ -197,17 +197,20 @@ fn only_a_csr_with_a_kubelets_form_and_requester_is_approved() {
         (client("New"), "its subject"),
         (
             altered_client(|request| request.key_usages.push(KeyUsagePurpose::KeyCertSign)),
-            "it asks for an extension",
+            "it requests an extension",
         ),
         (
             altered_client(|request| request.subject_alt_names.push(email)),
-            "it has a name that is neither",
+            "it has a subject alternative name that is neither",
         ),
         (
             altered_client(|changed| *changed = request("new", &["new"])),
-            "it has DNS names or addresses",
+            "it has DNS names or IP addresses",
         ),
-        (serving("static", &[]), "it has no DNS name and no address"),
+        (
+            serving("static", &[]),
+            "it has no DNS name and no IP address",
+        ),
         (
             with_spec(client("new"), "username", "alice"),
             "its requester alice is not the node bootstrapper",
@@ -352,7 +355,7 @@ fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
         let expected = if is_allowed {
             APPROVED.into()
         } else {
-            format!("{wanted} is not one of {name}")
+            format!("{wanted} does not belong to {name}")
         };
         assert!(outcome.ends_with(&expected), "{case:?}: {outcome}");
     }
@@ -372,7 +375,7 @@ fn a_serving_certificate_holds_only_the_nodes_names_and_addresses() {
     let mixed = serving("static", &["static", "192.0.2.21", "192.0.2.23"]);
     assert_eq!(
         outcome(&mixed, AnyHost, Some(&config), &[node("static", 1, &[])]),
-        "the address 192.0.2.23 is not one of static"
+        "the address 192.0.2.23 does not belong to static"
     );
 }
 

@@ -139,5 +139,8 @@ fn number(bytes: &[u8], start: usize, length: usize) -> io::Result<u64> {
 }
 
 fn malformed() -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, "it holds no database of etcd")
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        "it does not contain an etcd database",
+    )
 }

@@ -40,8 +40,9 @@ impl<'a> ControlPlane<'a> {
         if desired.cluster_config["etcd"]["external"]["endpoints"][0].is_string() {
             return Err(Error::new(
                 Kind::Refused,
-                "kubeadm/init.yaml names an external etcd, which this program does not manage",
-                "use etcdctl and etcdutl on the machines that run it",
+                "kubeadm/init.yaml configures an external etcd, which this program does not \
+                 manage",
+                "use etcdctl and etcdutl on the etcd machines",
             ));
         }
         Ok(Self {

@@ -65,7 +65,8 @@ impl ControlPlane<'_> {
                         }
                         if !needs_leader {
                             tracing::warn!(
-                                "etcd has no quorum, so the snapshot from {} may lack the latest writes",
+                                "etcd has no quorum, so the snapshot from {} may be missing the \
+                                 latest writes",
                                 host.name
                             );
                         }
@@ -79,7 +80,7 @@ impl ControlPlane<'_> {
         }
         Err(combined(
             Kind::Failed,
-            "no control-plane host gave a snapshot",
+            "cannot get a snapshot from any control-plane host",
             &errors,
         ))
     }
@@ -114,9 +115,9 @@ impl ControlPlane<'_> {
 fn unwritable(path: &Path, error: io::Error) -> Error {
     let path = path.display();
     if error.kind() == io::ErrorKind::AlreadyExists {
-        let fix = "name a new file: a snapshot never replaces one";
+        let fix = "choose another file name: an existing file is never overwritten";
         return Error::new(Kind::Refused, format!("{path} exists"), fix);
     }
-    let fix = "name a file in a folder that exists, and that you can write to";
+    let fix = "choose a path in an existing, writable directory";
     Error::new(Kind::Failed, format!("cannot write {path}: {error}"), fix)
 }

@@ -84,8 +84,9 @@ pub(crate) fn members(ssh: &Ssh) -> Result<Vec<Member>, Error> {
     let doing = format!("list the members of etcd from {}", ssh.name());
     let output = output_of(ssh, &Script::new("etcd/members.sh"), TIMEOUT, &doing)?;
     parse(&output).map_err(|error| {
-        let problem = format!("cannot {doing}: its answer cannot be read: {error}");
-        let fix = "make sure that etcd is version 3.5 or later, and is what listens on port 2379";
+        let problem = format!("cannot {doing}: the response cannot be parsed: {error}");
+        let fix =
+            "make sure that etcd is version 3.5 or later, and that port 2379 is served by etcd";
         Error::new(Kind::Failed, problem, fix)
     })
 }

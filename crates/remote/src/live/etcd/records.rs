@@ -53,7 +53,12 @@ pub(super) fn correct(api: &Api, plan: &RestorePlan) -> Result<(), Error> {
                 .patch(name, &parameters, &patch)
                 .await
         })
-        .map_err(|error| api.error(&format!("correct the record of {name}"), error))?;
+        .map_err(|error| {
+            api.error(
+                &format!("correct the config record on the Node {name}"),
+                error,
+            )
+        })?;
     }
     Ok(())
 }

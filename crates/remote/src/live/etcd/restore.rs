@@ -66,7 +66,8 @@ impl Restore<'_> {
                 _ => Kind::Failed,
             },
             problem: format!(
-                "{error}\nThe restore is not complete. It can be run again, and no data that it has replaced is lost."
+                "{error}\nThe restore is incomplete. You can run it again; the data that it \
+                 replaced has been kept."
             ),
             ..error
         })
@@ -78,7 +79,8 @@ impl Restore<'_> {
         match Lease::acquire(self.control_plane.kubeconfig, self.control_plane.show) {
             Err(error) if matches!(error.kind, Kind::Failed | Kind::Setup) => {
                 tracing::warn!(
-                    "going on without the Lease that keeps `installer apply` out: {error}"
+                    "continuing without the Lease that prevents a concurrent `installer apply`: \
+                     {error}"
                 );
                 Ok(None)
             }
@@ -133,7 +135,7 @@ impl Restore<'_> {
             self.join(host)?;
         }
         self.require_healthy_etcd()?;
-        (self.control_plane.show)("Checking the Nodes' records");
+        (self.control_plane.show)("Checking the config records on the Nodes");
         let api = self.control_plane.connect();
         match api.and_then(|api| records::correct(&api, self.plan)) {
             Err(error) if error.kind != Kind::Interrupted => {
@@ -153,7 +155,7 @@ impl Restore<'_> {
             Error::new(
                 Kind::Failed,
                 problem,
-                "boot the machine anew from its current file",
+                "reinstall the machine from its current user-data",
             )
         })?;
         let script = self.script("etcd/join.sh").file("kubeadm.yaml", config);

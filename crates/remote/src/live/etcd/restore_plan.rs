@@ -113,7 +113,7 @@ impl ControlPlane<'_> {
             .as_str()
             .and_then(Version::parse);
         let version =
-            version.ok_or_else(|| unusable("it names no version of Kubernetes".into()))?;
+            version.ok_or_else(|| unusable("it does not record a Kubernetes version".into()))?;
 
         let nodes_before = self.running_nodes()?;
         let known = self.hosts(nodes_before.as_deref().unwrap_or_default());
@@ -153,7 +153,7 @@ impl ControlPlane<'_> {
         match self.connect().and_then(|api| list_nodes(&api)) {
             Ok(nodes) => Ok(Some(nodes)),
             Err(error) if is_outage(&error, self.kubeconfig.is_given) => {
-                tracing::info!("Going on without the API: {error}");
+                tracing::info!("Continuing without the API: {error}");
                 Ok(None)
             }
             Err(error) => Err(error),
@@ -209,7 +209,7 @@ impl ControlPlane<'_> {
                 );
                 return Err(refused(
                     problem,
-                    "name each machine once, and check your SSH config",
+                    "list each machine only once, and check your SSH config",
                 ));
             }
             inspected.push(host);
@@ -218,7 +218,7 @@ impl ControlPlane<'_> {
             let summary =
                 "every control-plane host must answer before a restore; nothing was changed";
             let mut error = combined(Kind::Refused, summary, &silent);
-            error.fix += ". If a host is gone for good, name each of the others with --host";
+            error.fix += ". If a host is permanently gone, select each remaining host with --host";
             return Err(error);
         }
         Ok(inspected)
@@ -232,7 +232,10 @@ impl ControlPlane<'_> {
         // The parser's message could quote the token.
         let inspection: Inspection = serde_json::from_slice(&output).map_err(|_| {
             let fix = "check its host name, and that `kubeadm version` works there";
-            refused(format!("cannot {doing}: its answer cannot be read"), fix)
+            refused(
+                format!("cannot {doing}: the host's response cannot be parsed"),
+                fix,
+            )
         })?;
         let node_name = printable(&inspection.node_name);
         let machine = self.machine(&host.name).ok_or_else(no_hosts)?;
@@ -241,7 +244,7 @@ impl ControlPlane<'_> {
         let update = update.map_err(|error| {
             refused(
                 format!("cannot {doing}: {error}"),
-                "run: installer validate",
+                "run `installer validate`",
             )
         })?;
         let booted = BASE64_STANDARD
@@ -249,9 +252,10 @@ impl ControlPlane<'_> {
             .unwrap_or_default();
         let config = NodeConfig::new(&String::from_utf8_lossy(&booted), &update.kubeadm_config);
         let config = config.ok_or_else(|| {
-            let problem =
-                format!("cannot {doing}: it has no config with which to join a control plane");
-            refused(problem, "boot the machine anew from its current file")
+            let problem = format!(
+                "cannot {doing}: the host has no kubeadm config for joining a control plane"
+            );
+            refused(problem, "reinstall the machine from its current user-data")
         })?;
         Ok(RestoreHost {
             name: host.name.clone(),
@@ -277,8 +281,12 @@ impl ControlPlane<'_> {
             };
             for member in members {
                 if member.health != Health::Silent && !takes_part(&member.name) {
-                    let problem = format!("etcd is running on {}, which is left out", member.name);
-                    let fix = "name that host with --host too, or shut it down: it would go on with the old data";
+                    let problem = format!(
+                        "etcd is running on {}, which is left out of the restore",
+                        member.name
+                    );
+                    let fix = "add that host with --host, or shut it down: otherwise it would \
+                         keep serving the old data";
                     return Err(refused(problem, fix));
                 }
             }
@@ -293,8 +301,8 @@ fn refused(problem: impl ToString, fix: impl ToString) -> Error {
 
 fn no_hosts() -> Error {
     refused(
-        "the config lists no control-plane host, and the API names none",
-        "name each machine with --host, as you would to ssh",
+        "the config lists no control-plane hosts, and none were found through the API",
+        "pass each machine's SSH destination with --host",
     )
 }
 
@@ -320,13 +328,14 @@ fn configs(contents: &Contents, desired: &DesiredCluster) -> Result<(Value, Valu
         parse(&contents.kubelet_config),
     ) else {
         return Err(
-            "it lacks the ConfigMap kubeadm-config, kubelet-config or kube-root-ca.crt, so it is of no whole kubeadm cluster",
+            "it is missing the ConfigMap kubeadm-config, kubelet-config or kube-root-ca.crt, so \
+             it is not from a complete kubeadm cluster",
         );
     };
     // Any further certificates of the directory are its CA's issuers, which other clusters may share.
     let own = public_keys(&desired.ca);
     if !own.first().is_some_and(|key| public_keys(ca).contains(key)) {
-        return Err("it is of another cluster: the CA in it is not this directory's");
+        return Err("it is from another cluster: its CA does not match the install directory's CA");
     }
     Ok((cluster, kubelet))
 }
@@ -354,8 +363,8 @@ fn choose(
         }
         if is_listed {
             let names = Vec::from_iter(known.iter().map(|host| host.name.as_str())).join(", ");
-            let problem = format!("--host {name}: the control plane has no host of this name");
-            return Err(refused(problem, format!("name some of: {names}")));
+            let problem = format!("--host {name}: the control plane has no host with this name");
+            return Err(refused(problem, format!("choose from: {names}")));
         }
         known.push(Host {
             name: name.clone(),
@@ -374,9 +383,11 @@ fn require_minor(host: &str, kubeadm: &str, snapshot: Version) -> Result<(), Err
     }
     let kubeadm = printable(kubeadm);
     Err(refused(
-        format!("the snapshot is of Kubernetes {snapshot}, and {host} has kubeadm {kubeadm}"),
+        format!("the snapshot is from Kubernetes {snapshot}, but {host} has kubeadm {kubeadm}"),
         format!(
-            "use a snapshot of that minor version; or boot the control plane anew from the directory as it was with {snapshot}, and restore from there"
+            "use a snapshot from the same minor version as kubeadm; or reinstall the control \
+             plane from the install directory as it was at {snapshot}, and restore with that \
+             directory"
         ),
     ))
 }
@@ -436,8 +447,8 @@ mod tests {
         for (ca, is_opaque, refusal) in [
             (Some(own.clone()), false, None),
             (Some(format!("{issuer}{own}")), false, None),
-            (Some(issuer.clone()), false, Some("it is of another")),
-            (None, false, Some("it lacks the Con")),
+            (Some(issuer.clone()), false, Some("it is from another")),
+            (None, false, Some("it is missing the ")),
             (None, true, None),
         ] {
             let contents = Contents {
@@ -448,7 +459,7 @@ mod tests {
                 ..Contents::default()
             };
             assert_eq!(
-                configs(&contents, &desired).err().map(|why| &why[..16]),
+                configs(&contents, &desired).err().map(|why| &why[..18]),
                 refusal
             );
         }

@@ -50,7 +50,7 @@ impl Snapshot {
         let invalid = |problem| io::Error::new(io::ErrorKind::InvalidData, problem);
         // The database before the hash consists of whole pages.
         if size % 512 != HASH_LENGTH {
-            return Err(invalid("it is cut short, or is no snapshot of etcd"));
+            return Err(invalid("it is truncated, or is not an etcd snapshot"));
         }
         let (mut hash, mut buffer) = (Sha256::new(), vec![0; 1 << 20]);
         let (mut position, end) = (0, size - HASH_LENGTH);

@@ -3,10 +3,10 @@
 
 use super::{Component, settings::Settings};
 
-const ADDRESSES: &str = "Services, Nodes and pods keep the addresses that they have";
+const ADDRESSES: &str = "existing Services, Nodes and pods keep their addresses";
 const CERTIFICATES: &str = "the nodes' certificates and keys would not be found or not be trusted";
 const MEMBERSHIP: &str = "etcd would lose its data or its members";
-const TOKENS: &str = "the tokens of running pods would be refused";
+const TOKENS: &str = "the tokens of running pods would be rejected";
 
 /// The settings of a ClusterConfiguration that cannot change, each with the reason.
 const FIXED_IN_CLUSTER: &[(&str, &str)] = &[
@@ -17,11 +17,11 @@ const FIXED_IN_CLUSTER: &[(&str, &str)] = &[
     ),
     (
         "controlPlaneEndpoint",
-        "every node's kubeconfig names the old one",
+        "every node's kubeconfig uses the current endpoint",
     ),
     (
         "networking.dnsDomain",
-        "running pods, certificates and tokens name the old one",
+        "running pods, certificates and tokens use the current domain",
     ),
     ("networking.podSubnet", ADDRESSES),
     ("networking.serviceSubnet", ADDRESSES),
@@ -56,7 +56,7 @@ const FIXED_IN_CLUSTER: &[(&str, &str)] = &[
 const FIXED_IN_KUBELET: &[(&str, &str)] = &[
     (
         "cgroupDriver",
-        "the runtime and the running containers use the old one",
+        "the container runtime and the running containers use the current value",
     ),
     (
         "staticPodPath",
@@ -121,7 +121,7 @@ fn key_algorithm(old: &Settings, new: &Settings) -> Option<String> {
             Some(true) => "ECDSA-P256".to_owned(),
             _ => settings.text("encryptionAlgorithm").to_owned(),
         };
-    let why = "the cluster keeps the keys that it has";
+    let why = "the cluster keeps its existing keys";
     (algorithm(old) != algorithm(new)).then(|| cannot_change("encryptionAlgorithm", why))
 }
 
@@ -136,10 +136,13 @@ fn etcd(old: &Settings, new: &Settings) -> Option<String> {
         }
         (Some(before), Some(after)) if before.iter().any(|url| after.contains(url)) => None,
         (Some(_), Some(_)) => Some(
-            "etcd.external.endpoints must keep one of its endpoints, since the API servers could otherwise use two different etcd clusters".into(),
+            "etcd.external.endpoints must keep at least one current endpoint, since the API \
+             servers could otherwise use two different etcd clusters"
+                .into(),
         ),
         _ => Some(
-            "etcd cannot change between local and external, since its data would stay behind".into(),
+            "etcd cannot change between local and external, since its data would not be migrated"
+                .into(),
         ),
     }
 }
@@ -159,7 +162,7 @@ fn node_networks(old: &Settings, new: &Settings) -> Option<String> {
     let subject = "controllerManager.extraArgs[node-cidr-mask-size] (hostPrefix)";
     networks
         .any(|network| size(old, network) != size(new, network))
-        .then(|| cannot_change(subject, "each Node keeps the pod network that it has"))
+        .then(|| cannot_change(subject, "each Node keeps its existing pod network"))
 }
 
 fn encryption(old: &Settings, new: &Settings) -> Option<String> {
@@ -171,7 +174,7 @@ fn encryption(old: &Settings, new: &Settings) -> Option<String> {
         (Some(&""), _) => {
             "be added, since one API server would write Secrets that the others cannot read"
         }
-        _ => "name another file, since the encrypted Secrets could become unreadable",
+        _ => "point to another file, since the encrypted Secrets could become unreadable",
     };
     Some(format!(
         "apiServer.extraArgs[encryption-provider-config] cannot {problem}"
@@ -214,7 +217,9 @@ fn token_issuer(old: &Settings, new: &Settings) -> Option<String> {
     };
     (!accepts(&before, &after) || !accepts(&after, &before)).then(|| {
         format!(
-            "apiServer.extraArgs[service-account-issuer] cannot be replaced in one step, since {TOKENS}: first apply the new issuer as a second flag, after the present one, and then swap the two"
+            "apiServer.extraArgs[service-account-issuer] cannot be replaced in one step, since \
+             {TOKENS}: first apply the new issuer as a second flag, after the current one, and \
+             then swap the two"
         )
     })
 }
@@ -229,7 +234,10 @@ fn token_audiences(old: &Settings, new: &Settings) -> Option<String> {
     let is_flag_changed =
         old.flag("apiServer", "api-audiences") != new.flag("apiServer", "api-audiences");
     (is_flag_changed && !before.iter().any(|audience| after.contains(audience))).then(|| {
-        format!("apiServer.extraArgs[api-audiences] must keep one of the present audiences, which default to the service account issuers, since {TOKENS} otherwise")
+        format!(
+            "apiServer.extraArgs[api-audiences] must keep one of the current audiences, which \
+             default to the service account issuers, since {TOKENS} otherwise"
+        )
     })
 }
 
@@ -240,6 +248,7 @@ fn authorization(old: &Settings, new: &Settings) -> Option<String> {
     let is_dropped = |mode: &&str| before.contains(mode) && !after.contains(mode);
     let mode = ["Node", "RBAC"].into_iter().find(is_dropped)?;
     Some(format!(
-        "apiServer.extraArgs[authorization-mode] must keep {mode}, since the cluster's own components get their rights from it"
+        "apiServer.extraArgs[authorization-mode] must keep {mode}, since the cluster's own \
+         components get their permissions from that mode"
     ))
 }

@@ -141,7 +141,7 @@ fn these_changes_are_refused() {
         (none(), external("a"), "local and external"),
         (external("a"), none(), "local and external"),
         (external("a, b"), external("b, c"), ""),
-        (external("a, b"), external("c"), "must keep one of its endpoints"),
+        (external("a, b"), external("c"), "one current endpoint"),
         (none(), manager("node-cidr-mask-size=25"), "hostPrefix"),
         (none(), manager("node-cidr-mask-size=24"), ""),
         (manager("node-cidr-mask-size=25"), manager("node-cidr-mask-size-ipv4=25"), ""),
@@ -153,7 +153,7 @@ fn these_changes_are_refused() {
         (api("service-account-issuer=a"), api("service-account-issuer=b service-account-issuer=a"), "in one step"),
         (api("service-account-issuer=a service-account-issuer=b"), api("service-account-issuer=b service-account-issuer=a"), ""),
         (api("service-account-issuer=b service-account-issuer=a"), api("service-account-issuer=b"), ""),
-        (none(), api("api-audiences=a"), "present audiences"),
+        (none(), api("api-audiences=a"), "current audiences"),
         (none(), api("api-audiences=a,https://kubernetes.default.svc.cluster.local"), ""),
         (none(), api("service-account-key-file=/a"), "the cluster's key"),
         (none(), api("service-account-key-file=/a service-account-key-file=/etc/kubernetes/pki/sa.pub"), ""),
@@ -190,7 +190,7 @@ fn kube_proxy_is_compared_only_if_it_is_kubeadms() {
         ),
         (
             &|desired, stored| (desired.proxy_config, stored.proxy_needs_restart) = (None, true),
-            "the restart of its pods",
+            "pod restart not finished",
         ),
     ];
     for (edit, expected) in cases {

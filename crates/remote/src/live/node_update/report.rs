@@ -65,19 +65,25 @@ impl Report {
         let restore_error = describe(&self.restore_error);
         let state = match self.outcome {
             Outcome::Updated | Outcome::Unchanged => format!("{name} was not changed"),
-            Outcome::Restored => format!("{name} has its earlier files again, and is healthy"),
+            Outcome::Restored => {
+                format!("{name} was rolled back to its previous files, and is healthy")
+            }
             Outcome::PartlyRestored => format!(
-                "{name} has its earlier kubelet, and is healthy. The static pods that kubeadm has upgraded stay so, since a downgrade is not safe"
+                "{name} was rolled back to its previous kubelet, and is healthy. Static pods \
+                 that kubeadm already upgraded keep the new version, because a downgrade is not \
+                 safe"
             ),
-            Outcome::NotRestored => format!("Restoring {name} has failed too: {restore_error}"),
+            Outcome::NotRestored => format!("Rolling back {name} also failed: {restore_error}"),
         };
         let problem = match describe(&self.update_error).as_str() {
-            "" => format!("cannot restore {name}: {restore_error}"),
+            "" => format!("cannot roll back {name}: {restore_error}"),
             update_error => format!("cannot update {name}: {update_error}\n{state}"),
         };
         let fix = match self.outcome {
             Outcome::NotRestored => format!(
-                "see {LOG} on the node; the earlier files are in /var/lib/installer/update/pending/files, and `bash /var/lib/installer/update/scripts/roll-back.sh` there tries again"
+                "see {LOG} on the node; the previous files are in \
+                 /var/lib/installer/update/pending/files. To retry the rollback, run `bash \
+                 /var/lib/installer/update/scripts/roll-back.sh` on the node"
             ),
             _ => format!(
                 "correct the cause, and run `installer apply` again; the node's log is {LOG}"
@@ -96,15 +102,15 @@ mod tests {
         for (report, expected) in [
             (
                 "restored\nupdate: etcd does not start\nupdate: bad \x1b[1mflag\n",
-                "cannot update a: etcd does not start:\n  bad [1mflag\na has its earlier files again, and is healthy",
+                "cannot update a: etcd does not start:\n  bad [1mflag\na was rolled back to its previous files, and is healthy",
             ),
             (
                 "not-restored\nupdate: apt failed\nrestore: kubelet does not start\n",
-                "cannot update a: apt failed\nRestoring a has failed too: kubelet does not start",
+                "cannot update a: apt failed\nRolling back a also failed: kubelet does not start",
             ),
             (
                 "unchanged\nrestore: no update is pending\n",
-                "cannot restore a: no update is pending",
+                "cannot roll back a: no update is pending",
             ),
         ] {
             let report = Report::parse(report.as_bytes()).unwrap();

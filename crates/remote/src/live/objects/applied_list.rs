@@ -77,7 +77,7 @@ impl AppliedList {
                     try_join_all(batch.iter().map(|id| exists(client.clone(), catalog, id)))
                 })
                 .map_err(|error| {
-                    api.error("look for the objects that have left manifests/", error)
+                    api.error("look for objects that were removed from manifests/", error)
                 })?;
             let existing = batch.iter().zip(verdicts).filter(|(_, exists)| *exists);
             removed.extend(existing.map(|(id, _)| ObjectId::clone(id)));

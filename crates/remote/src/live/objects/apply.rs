@@ -72,7 +72,7 @@ pub(crate) fn apply(
 fn refuse_rejected(changes: &[ObjectChange]) -> Result<(), Error> {
     for ObjectChange { id, file, state } in changes {
         if let ObjectState::Rejected(reason) = state {
-            let problem = format!("the cluster would refuse {id} of {file}: {reason}");
+            let problem = format!("the cluster would reject {id} in {file}: {reason}");
             return Err(Error::new(Kind::Refused, problem, "correct the file"));
         }
     }

@@ -234,7 +234,7 @@ mod tests {
                 None,
                 Failure::Denied,
                 true,
-                "cannot compare Pod web/a with a.yaml: the kubeconfig's user lacks the rights",
+                "cannot compare Pod web/a with a.yaml: the kubeconfig's user does not have permission",
             ),
         ];
         for (state, failure, is_namespace_new, expected) in cases {

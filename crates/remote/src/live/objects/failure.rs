@@ -38,7 +38,7 @@ const ADMISSION: [(&str, &str); 8] = [
     ("quota", "a ResourceQuota forbids it"),
     (" usage per ", "a LimitRange forbids it"),
     ("being terminated", "its namespace is being deleted"),
-    ("not found", "it names an object that does not exist"),
+    ("not found", "it refers to an object that does not exist"),
 ];
 /// The kinds of objects that can start an operator or a server, which may then add kinds and
 /// namespaces of its own.
@@ -54,7 +54,7 @@ const PROGRAMS: [(&str, &str); 6] = [
 /// Why the server did not accept a request about one object.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
-    #[error("the kubeconfig's user lacks the rights")]
+    #[error("the kubeconfig's user does not have permission")]
     Denied,
     #[error("the cluster does not serve this kind in this version")]
     UnknownKind,
@@ -67,7 +67,7 @@ pub(super) enum Failure {
     NotAdmitted { summary: String, message: String },
     #[error("{0}")]
     Invalid(String),
-    #[error("the server answers with the status {0}")]
+    #[error("the server returned status {0}")]
     Unavailable(u16),
 }
 
@@ -144,10 +144,13 @@ impl Failure {
     pub(super) fn into_error(self, doing: &str) -> Error {
         let fix = match self {
             Self::Denied => {
-                "use a kubeconfig whose user may get, create and patch every object of manifests/, such as auth/kubeconfig; a comparison needs these rights too, for its dry runs"
+                "use a kubeconfig whose user can get, create and patch every object in \
+                 manifests/, such as auth/kubeconfig; comparing also requires these permissions, \
+                 because it uses server-side dry runs"
             }
             Self::NotAdmitted { .. } | Self::Invalid(_) => {
-                "correct the file; `kubectl apply --server-side --dry-run=server --filename FILE` shows the server's whole message, which may quote secrets"
+                "correct the file; `kubectl apply --server-side --dry-run=server --filename \
+                 FILE` shows the server's full message, which may contain secrets"
             }
             _ => "check the operator, webhook or API server that the object needs, and try again",
         };
@@ -195,9 +198,9 @@ fn describe(cause: &StatusCause) -> String {
     let is_immutable = IMMUTABLE.iter().any(|words| cause.message.contains(words));
     let problem = match cause.reason.as_str() {
         _ if is_immutable => "cannot be changed, unless you delete the object first",
-        "FieldValueDuplicate" => "is repeated",
+        "FieldValueDuplicate" => "is a duplicate",
         "FieldValueForbidden" => "is not allowed",
-        "FieldValueNotFound" => "names something that does not exist",
+        "FieldValueNotFound" => "refers to something that does not exist",
         "FieldValueNotSupported" => "has an unsupported value",
         "FieldValueRequired" => "is required",
         "FieldValueTooLong" | "FieldValueTooMany" => "is too long",
@@ -214,7 +217,7 @@ fn describe(cause: &StatusCause) -> String {
 /// Describes an object that does not fit the schema of its kind.
 fn describe_mismatch(message: &str) -> String {
     let Some((before, _)) = message.split_once(": field not declared in schema") else {
-        return "a field has the wrong type, or a list repeats an item".into();
+        return "a field has the wrong type, or a list has a duplicate item".into();
     };
     // The path before the last field may hold the values of a list's keys.
     let field = before.rsplit('.').next().unwrap_or_default();

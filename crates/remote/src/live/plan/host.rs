@@ -47,7 +47,7 @@ impl Differences {
             && !differences.reasons.is_empty()
         {
             differences.replace(format!(
-                "{file} has edits that only a boot delivers; move them into the config"
+                "{file} has edits that take effect only at first boot; move them into the config"
             ));
         }
         differences
@@ -60,10 +60,11 @@ impl Differences {
 
     fn compare_role(&mut self, machine: &Machine, node: &LiveNode) {
         match (node.is_control_plane, machine.is_control_plane) {
-            (true, false) => self.replace("it is a control-plane node, listed as a worker".into()),
+            (true, false) => self
+                .replace("it is a control-plane node, but the config lists it as a worker".into()),
             // kubeadm sets the label last, so a Node without a record may still be joining.
             (false, true) if node.record.is_some() => {
-                self.replace("it is a worker, listed in the control plane".into());
+                self.replace("it is a worker, but the config lists it in the control plane".into());
             }
             _ => {}
         }
@@ -84,7 +85,8 @@ impl Differences {
         };
         if runs_version && (!node.is_control_plane || cluster.version == wanted) {
             if !has_record_of_version {
-                self.reasons.push("its files name another version".into());
+                self.reasons
+                    .push("its files were generated for another Kubernetes version".into());
             }
             return;
         }
@@ -94,7 +96,8 @@ impl Differences {
             self.add_upgrade(node.is_control_plane);
         } else {
             self.replace(format!(
-                "Kubernetes {from} to {wanted}, and only Debian without `preinstalled` is upgraded in place"
+                "Kubernetes {from} to {wanted}, but in-place upgrades are supported only on \
+                 Debian without `preinstalled`"
             ));
         }
     }
@@ -120,7 +123,8 @@ impl Differences {
             self.actions.control_plane |= *part == Part::ControlPlane;
         }
         if (&before.pool, before.is_host) != (&after.pool, after.is_host) {
-            self.reasons.push("its place in the config changed".into());
+            self.reasons
+                .push("it moved to another pool, or into or out of `hosts`".into());
         }
     }
 

@@ -13,18 +13,20 @@ pub(super) fn of_cluster(cluster: &Observed) -> Vec<String> {
     let (from, to) = (cluster.version, cluster.desired_version);
     if to < from {
         refusals.push(format!(
-            "the cluster has Kubernetes {from} and the directory the older {to}; set kubernetes.version to {from}, or use a newer checkout"
+            "the cluster runs Kubernetes {from}, but the install directory has the older {to}; \
+             set kubernetes.version to {from}, or use a newer git checkout"
         ));
     } else if to.minor - from.minor > 1 {
         refusals.push(format!(
-            "the cluster has Kubernetes {from} and the directory {to}; upgrade to 1.{} first",
+            "the cluster runs Kubernetes {from}, and cannot skip a minor version to reach {to}; \
+             upgrade to 1.{} first",
             from.minor + 1
         ));
     }
     for change in &cluster.objects {
         if let ObjectState::Rejected(why) = &change.state {
             refusals.push(format!(
-                "the cluster refuses {} of {}: {why}",
+                "the cluster rejects {} in {}: {why}",
                 change.id, change.file
             ));
         }
@@ -49,7 +51,8 @@ pub(super) fn of_node(
     };
     if machine.is_some_and(would_go_back) {
         return Some(format!(
-            "{name} has Kubernetes {running} and the directory the older {wanted}; raise kubernetes.version, or replace that host"
+            "{name} runs Kubernetes {running}, but the install directory has the older {wanted}; \
+             raise kubernetes.version, or replace that host"
         ));
     }
     let skew = if node.is_control_plane {
@@ -60,7 +63,8 @@ pub(super) fn of_node(
     let is_too_old = wanted.minor.saturating_sub(running.minor) > skew;
     (is_too_old && wanted.minor > cluster.version.minor).then(|| {
         format!(
-            "{name} still has Kubernetes {running}, which is too old for {wanted}; first bring it to {}",
+            "{name} still runs Kubernetes {running}, which is too old for {wanted}; first \
+             upgrade it to {}",
             cluster.version
         )
     })

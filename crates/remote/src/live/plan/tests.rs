@@ -284,7 +284,7 @@ cases! {
         => "a=Stale/NotNamed b=Stale/NotNamed c=Stale/NotNamed Cluster@Later";
     one_host_can_try_a_flag: |w| w.add_flag().naming("b")
         => "a=Stale/NotNamed b=files+pods c=Stale/NotNamed Cluster@AfterHost";
-    a_wrong_name_is_refused: |w| w.naming("x") => "refused: --host x is no listed host and no Node";
+    a_wrong_name_is_refused: |w| w.naming("x") => "refused: --host x matches no host in the config and no Node";
 
     a_host_without_a_node_is_absent: |w| w.cluster.nodes.pop() => "w=Absent";
     a_removed_host_is_unlisted: |w| w.desired.hosts.pop() => "w=Unlisted/Remove";
@@ -306,7 +306,7 @@ cases! {
     an_edited_boot_file_is_not_overwritten_without_a_record: |w| {
         w.naming("w").node("w").record = None;
         w.host("w").edited_file = Some("hosts/w.yaml".into());
-    } => "refused: --host w: a Windows host, or one whose boot file has edits, cannot be updated in place";
+    } => "refused: --host w: Windows hosts and hosts with edited user-data cannot be updated in place";
     a_pools_machine_without_a_record_is_left: |w| w.unlist("w") => "w=Unlisted/NoRecord";
     naming_it_gives_it_the_only_pool: |w| w.unlist("w").naming("w") => "w=files+drain+runtime+kubelet";
     of_two_pools_the_labels_decide: |w| {
@@ -318,13 +318,13 @@ cases! {
         w.unlist("w").desired.pools.push(other);
     } => "w=Unlisted/Replace left:w";
     no_pool_is_guessed_among_equals: |w| w.unlist("w").naming("w").desired.pools.push(machine(None, false))
-        => "refused: --host w: the directory has no host or pool for that Node; add it to a pool's `hosts`";
+        => "refused: --host w: the config has no host or pool for that Node; add the Node to a pool's `hosts`";
     an_unlisted_control_plane_holds_back_a_flag: |w| w.without(&["b", "c"]).unlist("a").add_flag()
         => "a=Unlisted/NoRecord Cluster@Later left:a,kubeadm-config";
     windows_is_never_updated: |w| {
         w.naming("w").node("w").record = None;
         w.host("w").os = Os::Windows;
-    } => "refused: --host w: a Windows host, or one whose boot file has edits, cannot be updated in place";
+    } => "refused: --host w: Windows hosts and hosts with edited user-data cannot be updated in place";
 
     a_worker_that_is_off_is_left: |w| w.change_part("w", Part::Files).node("w").is_ready = false
         => "w=Stale/NotReady left:w";
@@ -371,16 +371,16 @@ cases! {
         w.with_os(Os::FedoraCoreos).node("a").kubelet_version = Some(version("1.33.9"));
     } => "";
     an_older_checkout_is_refused: |w| w.want_version("1.33.1")
-        => "refused: the cluster has Kubernetes 1.33.4 and the directory the older 1.33.1; set kubernetes.version to 1.33.4, or use a newer checkout";
+        => "refused: the cluster runs Kubernetes 1.33.4, but the install directory has the older 1.33.1; set kubernetes.version to 1.33.4, or use a newer checkout";
     a_skipped_minor_is_refused: |w| w.want_version("1.35.0")
-        => "refused: the cluster has Kubernetes 1.33.4 and the directory 1.35.0; upgrade to 1.34 first";
+        => "refused: the cluster runs Kubernetes 1.33.4, and cannot skip a minor version to reach 1.35.0; upgrade to 1.34 first";
     an_unfinished_upgrade_blocks_the_next: |w| w.want_version("1.34.3").upgraded(&["a", "b"]).want_version("1.35.0")
-        => "refused: c still has Kubernetes 1.33.4, which is too old for 1.35.0; first bring it to 1.34.3";
+        => "refused: c still runs Kubernetes 1.33.4, which is too old for 1.35.0; first upgrade it to 1.34.3";
     a_newer_node_is_not_downgraded: |w| w.node("w").kubelet_version = Some(version("1.33.9"))
-        => "refused: w has Kubernetes 1.33.9 and the directory the older 1.33.4; raise kubernetes.version, or replace that host";
+        => "refused: w runs Kubernetes 1.33.9, but the install directory has the older 1.33.4; raise kubernetes.version, or replace that host";
     a_rejected_object_is_refused: |w| w.cluster.objects.push(ObjectChange {
         id: ObjectId { api_version: "v1".into(), kind: "Namespace".into(), namespace: None, name: "n".into() },
         file: "manifests/n.yaml".into(),
         state: ObjectState::Rejected("why".into()),
-    }) => "refused: the cluster refuses Namespace n of manifests/n.yaml: why";
+    }) => "refused: the cluster rejects Namespace n in manifests/n.yaml: why";
 }

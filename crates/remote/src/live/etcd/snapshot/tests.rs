@@ -134,13 +134,13 @@ fn a_file_that_is_no_whole_snapshot_is_refused() {
     let mut cycle = sample();
     cycle[3 * PAGE + 24] = 3;
     for (bytes, problem) in [
-        (&[][..], "cut short"),
-        (&whole[..whole.len() - 1], "cut short"),
-        (&sample(), "cut short"),
+        (&[][..], "truncated"),
+        (&whole[..whole.len() - 1], "truncated"),
+        (&sample(), "truncated"),
         (&whole[..PAGE + 32], "does not match"),
         (&changed, "does not match"),
-        (&with_hash(&[0; 4 * PAGE]), "no database"),
-        (&with_hash(&cycle), "no database"),
+        (&with_hash(&[0; 4 * PAGE]), "an etcd database"),
+        (&with_hash(&cycle), "an etcd database"),
     ] {
         let error = read(bytes).unwrap_err().to_string();
         assert!(error.contains(problem), "{error}");

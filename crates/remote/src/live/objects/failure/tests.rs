@@ -14,7 +14,7 @@ fn a_refusal_is_described_without_its_values() {
         (
             403,
             r#"secrets "a" is forbidden: User "b" cannot patch resource "secrets""#,
-            "the kubeconfig's user lacks the rights",
+            "the kubeconfig's user does not have permission",
         ),
         (
             400,
@@ -45,9 +45,9 @@ fn a_refusal_is_described_without_its_values() {
         (
             500,
             "failed to create typed patch object: .stringData.a: expected string, got hunter2",
-            "a field has the wrong type, or a list repeats an item",
+            "a field has the wrong type, or a list has a duplicate item",
         ),
-        (503, "hunter2", "the server answers with the status 503"),
+        (503, "hunter2", "the server returned status 503"),
     ];
     for (code, message, expected) in cases {
         assert_eq!(failure(code, message, Value::Null).to_string(), expected);
