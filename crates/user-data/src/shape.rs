@@ -170,7 +170,7 @@ impl Reader {
             let does_harm = self.refuses_unknown_keys || !is_empty(value);
             if does_harm && (is_complete || meant.is_some()) {
                 let effect = match self.refuses_unknown_keys {
-                    true => "refuses",
+                    true => "rejects",
                     false => "ignores",
                 };
                 let text = format!("is unknown to {}, which {effect} it", self.name);

@@ -150,7 +150,8 @@ pub(crate) fn update(
 /// upgraded stays so: only its kubelet goes back.
 pub(crate) fn roll_back(ssh: &Ssh, timeout: Duration, show: &dyn Fn(&str)) -> Result<(), Error> {
     let script = with_boot_steps(Script::new("update/roll-back.sh"))?;
-    let report = run_job(ssh, script, "restore", timeout, show).map_err(|failure| failure.error)?;
+    let report =
+        run_job(ssh, script, "roll back", timeout, show).map_err(|failure| failure.error)?;
     match report.outcome {
         Outcome::Restored | Outcome::PartlyRestored => Ok(()),
         _ => Err(report.into_error(ssh.name(), &[])),
