@@ -101,8 +101,10 @@ pub fn read_regular_file(path: &Path) -> Result<Option<Vec<u8>>> {
     match metadata(path)? {
         None => Ok(None),
         Some(found) if !found.is_file() && !found.is_dir() => {
-            let diagnostic =
-                Diagnostic::error("is a pipe or a device, and no file", "move it away");
+            let diagnostic = Diagnostic::error(
+                "is a pipe or a device, not a regular file",
+                "move or remove it",
+            );
             Err(diagnostic.in_file(path.display()).into())
         }
         Some(_) => read_call(path, yaml::read_file).map_err(|error| Error::unreadable(path, error)),

@@ -2,7 +2,7 @@
 
 pub(crate) mod guard;
 
-use crate::error::guard::Guard;
+use crate::{error::guard::Guard, merge::sides::ConflictingValue};
 use diagnostic::Diagnostic;
 use std::{
     io,
@@ -48,7 +48,7 @@ pub enum Error {
     #[error(transparent)]
     Guard(#[from] Guard),
     /// The user's edits conflict with what is now generated.
-    #[error("edits conflict with what is now generated, so nothing was written:{}", list(.0))]
+    #[error("your edits conflict with the newly generated files, so nothing was written:{}", list(.0))]
     Conflicts(Vec<Conflict>),
     /// The operating system could not read, write or lock a file.
     #[error("cannot {verb} {}: {source}{}", path.display(), advice(source))]
@@ -70,9 +70,8 @@ pub enum Error {
 pub struct Conflict {
     /// The file's path, relative to the directory.
     pub path: String,
-    /// A description of each conflict in the file: a location such as `spec.replicas` or `line 3`,
-    /// or a sentence if the whole file conflicts.
-    pub values: Vec<String>,
+    /// The conflicts in the file, as they may be printed.
+    pub values: Vec<ConflictingValue<String>>,
 }
 
 /// Formats each diagnostic on a line of its own.
@@ -85,7 +84,7 @@ fn sentences(diagnostics: &[Diagnostic]) -> String {
 /// I/O error.
 fn advice(error: &io::Error) -> &'static str {
     if error.kind() == io::ErrorKind::PermissionDenied {
-        "; if a run under sudo has left it to root, take it back with chown"
+        "; if an earlier run with sudo made root the owner, change the owner with chown"
     } else {
         ""
     }
@@ -96,7 +95,7 @@ fn list(conflicts: &[Conflict]) -> String {
     let mut text = String::new();
     for conflict in conflicts {
         for value in &conflict.values {
-            text += &format!("\n  {}: {value}", conflict.path);
+            text += &format!("\n  {}: {}", conflict.path, value.place);
         }
     }
     text
@@ -122,7 +121,7 @@ impl Error {
         }
         let diagnostic = Diagnostic::error(
             format!("is {error}"),
-            "restore it if it is damaged, and otherwise split it",
+            "restore the file if it is damaged; otherwise split it into smaller files",
         );
         diagnostic.in_file(path.display()).caused_by(error).into()
     }

@@ -93,7 +93,7 @@ pub use graph::{
 };
 pub use merge::{
     differences::{Difference, differences},
-    sides::Prefer,
+    sides::{ConflictingValue, Prefer, Sides},
 };
 pub use run::{
     outcome::Outcome,

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub enum Guard {
     /// `state/lock.json` records that keys were generated, but the secrets file does not exist.
     #[error(
-        "this directory has an identity, but its secrets file {} is missing{}",
+        "the secrets file {} is missing, but this directory already has cluster secrets{}",
         path.display(),
         copy.as_ref().map(|copy| format!("; this clone has a copy in {}", copy.display())).unwrap_or_default()
     )]
@@ -43,7 +43,7 @@ pub enum Guard {
     },
     /// The run would add or replace stored keys, but the secrets were read from a pipe or a device
     /// and cannot be written back.
-    #[error("the secrets come from {}, which is no file, so these would be lost: {}", path.display(), names.join(", "))]
+    #[error("the cluster secrets are read from {}, which is not a regular file, so these new entries would be lost: {}", path.display(), names.join(", "))]
     UnwritableSecrets {
         /// The path of the pipe or device from which the secrets were read.
         path: PathBuf,
@@ -53,7 +53,7 @@ pub enum Guard {
     /// The secrets file does not match the hashes in `state/lock.json`. It may belong to another
     /// directory, or be an older copy.
     #[error(
-        "the secrets file {} lacks or contradicts these entries of the lock: {}",
+        "the secrets file {} does not match state/lock.json; these entries are missing or different: {}",
         path.display(),
         names.join(", ")
     )]
@@ -67,7 +67,7 @@ pub enum Guard {
     /// The directory has no `state/lock.json`, but holds another program's keys or certificates,
     /// which newly generated ones would replace.
     #[error(
-        "this directory has no state, but holds {}, which a new identity would replace",
+        "this directory has no state/lock.json, but contains {}, which new cluster secrets would overwrite",
         paths.join(", ")
     )]
     ForeignFiles {
@@ -76,14 +76,14 @@ pub enum Guard {
     },
     /// The stored keys were made for another cluster: a setting in
     /// [`Request::owner`](crate::Request::owner), such as the cluster's name, has changed.
-    #[error("the identity here was made for another cluster: {}", changes.join("; "))]
+    #[error("the cluster secrets in this directory were generated for another cluster: {}", changes.join("; "))]
     OtherOwner {
         /// A sentence for each setting that has changed, with its old and its new value.
         changes: Vec<String>,
     },
     /// Rotating all keys would overwrite a secrets file that may belong to another cluster.
     #[error(
-        "{} may hold the identity of another cluster ({}), and is not overwritten",
+        "{} may hold the secrets of another cluster ({}), so it was not overwritten",
         path.display(),
         changes.join("; ")
     )]
@@ -95,14 +95,14 @@ pub enum Guard {
     },
     /// A setting that the stored keys depend on, such as the key algorithm, has changed since they
     /// were made. These settings are in [`Request::pins`](crate::Request::pins).
-    #[error("what the identity rests on has changed: {}", changes.join("; "))]
+    #[error("a setting that the cluster secrets depend on has changed: {}", changes.join("; "))]
     ChangedPin {
         /// A sentence for each setting that has changed, with its old and its new value.
         changes: Vec<String>,
     },
     /// A later release wrote a file in `state/`, in a format that this release cannot read.
     #[error(
-        "{} has state format {format}, and this program reads up to {}",
+        "{} has state format {format}, but this installer version supports only formats up to {}",
         path.display(),
         migrations::FORMAT
     )]

@@ -10,27 +10,30 @@ use diagnostic::Diagnostic;
 /// encrypted with sops, has lost a header that cloud-init needs, does not parse, or is a
 /// cloud-config with several documents.
 pub(crate) fn check_edit(path: &str, generated: &[u8], mine: &[u8]) -> Result<()> {
-    let reset = format!("or drop your edits with: installer reset {path}");
+    let reset = format!("or discard your edits with `installer reset {path}`");
     if let Some(conflict) = yaml::conflict_marker(mine)
         && yaml::conflict_marker(generated).is_none()
     {
         return Err(conflict.in_file(path).into());
     }
     if programs::sops::is_encrypted(mine) {
-        let problem = "is generated, and sops has encrypted it, so nothing could read it";
-        let fix = format!("decrypt it, {reset}. To keep its secret in git, add a file of your own");
+        let problem =
+            "is a generated file that sops has encrypted, so the cluster could not read it";
+        let fix = format!(
+            "decrypt the file, {reset}. To keep a secret in git, put it in an encrypted manifest of your own"
+        );
         return Err(Diagnostic::error(problem, fix).in_file(path).into());
     }
     if text::has_lost_its_header(generated, mine) {
         let problem = "no longer starts with #cloud-config, so cloud-init would ignore it";
-        let fix = format!("make that the first line, with no byte order mark, {reset}");
+        let fix = format!("make #cloud-config the first line, with no byte order mark, {reset}");
         return Err(Diagnostic::error(problem, fix).at(path, 1).into());
     }
     if text::has_lost_its_jinja(generated, mine) {
         let problem =
             "no longer starts with `## template: jinja`, so its expressions would not run";
         return Err(
-            Diagnostic::error(problem, format!("put that line back, {reset}"))
+            Diagnostic::error(problem, format!("restore that first line, {reset}"))
                 .at(path, 1)
                 .into(),
         );
@@ -43,7 +46,8 @@ pub(crate) fn check_edit(path: &str, generated: &[u8], mine: &[u8]) -> Result<()
         .parse(&mine)
         .map_err(|error| error.in_file(path))?;
     if documents.len() > 1 && text::is_cloud_config(&mine) {
-        let problem = "has a second document, and cloud-init reads a file of only one";
+        let problem =
+            "has a second document, but cloud-init supports only one YAML document per file";
         return Err(
             Diagnostic::error(problem, format!("remove the `---` line, {reset}"))
                 .in_file(path)

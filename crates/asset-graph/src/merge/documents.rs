@@ -1,7 +1,7 @@
 //! Pairs up the YAML documents in different versions of a file by `kind` and name, not by position.
 
 use crate::merge::{
-    sides::{Prefer, Sides},
+    sides::{ConflictingValue, Prefer, Sides},
     values,
 };
 use serde_json::{Map, Value};
@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 pub(super) fn merge(
     sides: Sides<&[Value]>,
     prefer: Option<Prefer>,
-    conflicts: &mut Vec<String>,
+    conflicts: &mut Vec<ConflictingValue>,
 ) -> Vec<Value> {
     let all = [sides.base, sides.mine, sides.new];
     let [base, mine, new] = as_single_values(all);

@@ -9,7 +9,7 @@ use crate::{
         format::Format,
         line_ends::restore,
         lines, patch,
-        sides::{Prefer, Sides},
+        sides::{ConflictingValue, Prefer, Sides},
         text,
     },
 };
@@ -21,7 +21,7 @@ pub(crate) struct Merged {
     pub(crate) bytes: Vec<u8>,
     /// The locations at which the user and the generator have made different changes. Empty if the
     /// caller has chosen which side wins.
-    pub(crate) conflicts: Vec<String>,
+    pub(crate) conflicts: Vec<ConflictingValue>,
     /// Whether the result lacks something that the user wrote, even just a comment. The file is
     /// then backed up.
     pub(crate) drops_something: bool,
@@ -72,7 +72,7 @@ pub(crate) fn merge_file(
         };
         merged.bytes = side.into();
         merged.loses_layout = false;
-        merged.conflicts.push(reason.into());
+        merged.conflicts.push(ConflictingValue::described(reason));
     }
     merged.drops_something =
         merged.loses_layout || prefer == Some(Prefer::Generated) && !merged.conflicts.is_empty();
@@ -128,9 +128,9 @@ fn by_value(
             sides.mine
         };
         merged.bytes = side.into();
-        merged
-            .conflicts
-            .push("the whole file, whose values could not be written as they are".into());
+        merged.conflicts.push(ConflictingValue::described(
+            "the whole file, because writing the merged values would change some of them",
+        ));
     }
     Ok(merged)
 }
@@ -169,7 +169,9 @@ fn edit_users_text(
 /// header alters its meaning. Returns `None` if neither applies.
 fn whole_file_conflict(path: &str, sides: Sides<&[u8]>, merged: &Merged) -> Option<&'static str> {
     if text::changes_what_jinja_means(sides, &merged.bytes) {
-        Some("the Jinja header changes what {{, {% or {# means in the other side's text")
+        Some(
+            "adding or removing the Jinja header changes the meaning of {{, {% or {# in the other version",
+        )
     } else if parses(path, &merged.bytes) == Some(false)
         && [sides.mine, sides.new]
             .iter()

@@ -1,6 +1,9 @@
 //! The three-way merge of text, line by line.
 
-use crate::{bytes::line_ends::split, merge::sides::Prefer};
+use crate::{
+    bytes::line_ends::split,
+    merge::sides::{ConflictingValue, Prefer},
+};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use std::{collections::VecDeque, ops::Range};
 
@@ -36,14 +39,16 @@ pub(super) fn merge(
     mine: &[u8],
     new: &[u8],
     prefer: Option<Prefer>,
-    conflicts: &mut Vec<String>,
+    conflicts: &mut Vec<ConflictingValue>,
 ) -> Vec<u8> {
     let is_generated_preferred = prefer == Some(Prefer::Generated);
     if [base, mine, new]
         .iter()
         .any(|side| str::from_utf8(side).is_err())
     {
-        conflicts.push("the whole file, which is not text".into());
+        conflicts.push(ConflictingValue::described(
+            "the whole file, which is not text",
+        ));
         return if is_generated_preferred { new } else { mine }.to_vec();
     }
     // Add a line end, so that the last line needs no special case.
@@ -64,7 +69,13 @@ pub(super) fn merge(
         } else if new_lines == &base[start..end] || new_lines == my_lines {
             merged.extend(my_lines);
         } else {
-            conflicts.push(format!("line {}", merged.len() + 1));
+            let text = |lines: &[&[u8]]| {
+                (!lines.is_empty()).then(|| String::from_utf8_lossy(&lines.concat()).into())
+            };
+            conflicts.push(ConflictingValue {
+                place: format!("line {}", merged.len() + 1),
+                sides: Some([&base[start..end], my_lines, new_lines].map(text).into()),
+            });
             merged.extend(if is_generated_preferred {
                 new_lines
             } else {

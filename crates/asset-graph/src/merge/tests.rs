@@ -24,7 +24,8 @@ fn merged(
         prefer,
     )
     .unwrap();
-    (String::from_utf8(result.bytes).unwrap(), result.conflicts)
+    let places = result.conflicts.into_iter().map(|conflict| conflict.place);
+    (String::from_utf8(result.bytes).unwrap(), places.collect())
 }
 
 #[test]
@@ -348,7 +349,7 @@ proptest! {
         let result = merge_file("f.yaml", base.as_bytes(), mine.as_bytes(), new.as_bytes(), Some(Prefer::Generated));
         prop_assert_eq!(result.is_ok(), Format::Yaml.parse(mine.as_bytes()).is_ok());
         if let Ok(result) = result {
-            prop_assert_eq!(result.conflicts, Vec::<String>::new());
+            prop_assert!(result.conflicts.is_empty());
             // No value of `c` is in the base, so the generator's is new, and wins.
             let (merged, wanted) = (Format::Yaml.parse(&result.bytes).unwrap(), yaml::documents(&new).unwrap());
             if merged.len() == 1 && yaml::documents(&mine).unwrap().len() == 1 && wanted[0]["c"].is_string() {

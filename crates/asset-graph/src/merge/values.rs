@@ -1,6 +1,11 @@
 //! The three-way merge of parsed values.
 
-use crate::merge::{collection::Collection, lines, sides::Prefer};
+use crate::merge::{
+    collection::Collection,
+    format::thawed,
+    lines,
+    sides::{ConflictingValue, Prefer, Sides},
+};
 use serde_json::{Map, Value};
 
 /// The map key whose value is merged as a whole, never field by field. Ignition's `contents` is a
@@ -27,7 +32,7 @@ pub(super) fn merge(
     mine: &Value,
     new: &Value,
     prefer: Option<Prefer>,
-    conflicts: &mut Vec<String>,
+    conflicts: &mut Vec<ConflictingValue>,
 ) -> Value {
     Merger { prefer, conflicts }
         .merge("", true, [Some(base), Some(mine), Some(new)])
@@ -47,7 +52,7 @@ fn merge_authorities(base: &[Value], mine: &[Value], new: &[Value]) -> Value {
 /// The state of one three-way merge: which side wins a conflict, and the conflicts found so far.
 struct Merger<'a> {
     prefer: Option<Prefer>,
-    conflicts: &'a mut Vec<String>,
+    conflicts: &'a mut Vec<ConflictingValue>,
 }
 
 impl Merger<'_> {
@@ -80,11 +85,12 @@ impl Merger<'_> {
                 return Some(self.merge_lines(place, [base, mine, new]));
             }
         }
-        self.conflict(if place.is_empty() {
+        let place = if place.is_empty() {
             "the whole file"
         } else {
             place
-        });
+        };
+        self.conflict(place, Some(sides.map(|side| side.cloned()).into()));
         sides[self.preferred()].cloned()
     }
 
@@ -99,8 +105,14 @@ impl Merger<'_> {
     }
 
     /// Records a merge conflict. `place` is the path to the value, such as `spec.replicas`.
-    fn conflict(&mut self, place: &str) {
-        self.conflicts.push(yaml::thaw(place).into());
+    fn conflict(&mut self, place: &str, sides: Option<Sides<Option<Value>>>) {
+        let readable = |Sides { base, mine, new }: Sides<Option<Value>>| {
+            [base, mine, new].map(|side| side.map(thawed)).into()
+        };
+        self.conflicts.push(ConflictingValue {
+            place: yaml::thaw(place).into(),
+            sides: sides.map(readable),
+        });
     }
 
     /// Merges a map or a list of named items, one member at a time.
@@ -135,7 +147,7 @@ impl Merger<'_> {
             (true, false) => MINE,
             (false, true) => NEW,
             _ => {
-                self.conflict(&format!("the order of {place}"));
+                self.conflict(&format!("the order of {place}"), None);
                 self.preferred()
             }
         }
@@ -148,7 +160,7 @@ impl Merger<'_> {
         let mut hunks = Vec::new();
         let merged = lines::merge(base, mine, new, self.prefer, &mut hunks);
         for hunk in hunks {
-            self.conflict(&format!("{place}, {hunk}"));
+            self.conflict(&format!("{place}, {}", hunk.place), hunk.sides);
         }
         String::from_utf8_lossy(&merged).into()
     }

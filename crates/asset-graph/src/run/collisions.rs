@@ -24,7 +24,10 @@ impl Run<'_> {
             let folder =
                 disk::real_path(&folder).map_err(|error| Error::unreadable(&folder, error))?;
             if path.parent() == Some(&folder) && is_listed(&path.to_string_lossy()) {
-                return Err(misplaced(path, "lies among the files that are shipped"));
+                return Err(misplaced(
+                    path,
+                    "is in a directory whose files are embedded in the user-data",
+                ));
             }
         }
         Ok(())
@@ -46,8 +49,8 @@ impl Run<'_> {
                     return Err(misplaced(&path, "is a generated file"));
                 }
                 Ok(path) if inputs.contains(&path) => {
-                    let problem = "is generated, and is also an input, which the run would replace";
-                    let fix = "move your file elsewhere, and correct the path that names it";
+                    let problem = "is an input file, but a generated file with the same path would overwrite it";
+                    let fix = "move your file elsewhere, and update the path that refers to it";
                     return Err(Diagnostic::error(problem, fix).in_file(&file.path).into());
                 }
                 Ok(_) => {}

@@ -56,7 +56,7 @@ impl Store {
             .and(self.save_cache(outcome))
             .and(self.copy_identity(&outcome.lock, &outcome.secrets))
         {
-            tracing::info!("{error}; the next run tries that again");
+            tracing::info!("{error}; the next `installer create` will try again");
         }
         Ok(backups)
     }

@@ -98,7 +98,7 @@ impl<'a> Run<'a> {
             return Err(Error::failed("a run with placeholder keys cannot write"));
         }
         let (secrets, guards) = guards::check(store, request)?;
-        if let (Access::Write, Some(guard)) = (store.access, guards.first()) {
+        if let (Access::Write | Access::DryRun, Some(guard)) = (store.access, guards.first()) {
             return Err(guard.clone().into());
         }
         Ok(Self {

@@ -327,9 +327,11 @@ fn check_output(path: &str, file: &FileEntry) -> Result<()> {
             "would be larger than the limit of {} MiB",
             yaml::MAX_FILE_BYTES >> 20
         );
-        return Err(Diagnostic::error(problem, "put less into it")
-            .in_file(path)
-            .into());
+        return Err(
+            Diagnostic::error(problem, "reduce the content that is embedded in this file")
+                .in_file(path)
+                .into(),
+        );
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::{
     },
 };
 use petgraph::graph::NodeIndex;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 /// The most changed parts of one output, such as config fields, that are named to the user. The
 /// rest are summed up as "and N more".
@@ -35,7 +35,7 @@ impl Run<'_> {
         } else if self.reconciler.is_reset(&file.path) {
             vec!["reset".into()]
         } else if file.edit == Edit::Deleted {
-            vec!["deleted, according to the lock".into()]
+            vec!["state/lock.json records the file as deleted".into()]
         } else if action == Action::Create && is_as_before {
             vec!["not on disk".into()]
         } else {
@@ -131,6 +131,12 @@ impl Run<'_> {
             Some(parent) if !is_unchanged => self.chain(parent).to_vec(),
             _ => Vec::new(),
         };
+        if cause.is_none()
+            && !is_unchanged
+            && let Some(input) = self.input_behind_fields(node)
+        {
+            return [self.chain(input), std::slice::from_ref(&asset.name)].concat();
+        }
         let note = if let Some(reason) = &result.reason {
             Some(reason.clone())
         } else if result.entry.is_some() {
@@ -151,6 +157,33 @@ impl Run<'_> {
         chain
     }
 
+    /// Returns the input that explains a change to the fields of the asset at `node`, such as a
+    /// host's address. Fields are copied from the plan, so no changed parent leads to their source.
+    /// The result is the nearest changed input among the asset's ancestors that has named parts.
+    fn input_behind_fields(&self, node: NodeIndex) -> Option<NodeIndex> {
+        let is_derived = self.graph.dag[node].lifecycle == Lifecycle::Derived;
+        if !is_derived || self.store.cache().build != self.request.build {
+            return None;
+        }
+        self.last_record(node)?;
+        let mut waiting = VecDeque::from(self.graph.parents(node));
+        let mut seen = BTreeSet::new();
+        while let Some(ancestor) = waiting.pop_front() {
+            if !seen.insert(ancestor) {
+                continue;
+            }
+            let has_parts = |result: &AssetResult| !result.record.parts.is_empty();
+            if self.graph.dag[ancestor].lifecycle == Lifecycle::Input
+                && self.has_changed(ancestor)
+                && self.result(ancestor).is_some_and(has_parts)
+            {
+                return Some(ancestor);
+            }
+            waiting.extend(self.graph.parents(ancestor));
+        }
+        None
+    }
+
     /// Returns the changed parent that best explains the change of the asset at `node`, if any
     /// parent has changed. An input asset, such as the config, is preferred to assets derived from
     /// it.
@@ -163,7 +196,7 @@ impl Run<'_> {
     }
 
     /// Returns a short note on why an asset has changed although none of its parents has, such as
-    /// "new build of the program" or the names of the changed config fields.
+    /// "different installer build" or the names of the changed config fields.
     fn first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
         let known = &self.explanation(node).first_cause;
         known
@@ -180,7 +213,7 @@ impl Run<'_> {
         }
         if self.graph.dag[node].lifecycle == Lifecycle::Derived && cache.build != self.request.build
         {
-            return "new build of the program".into();
+            return "different installer build".into();
         }
         let Some(record) = self.last_record(node) else {
             return "new".into();

@@ -85,7 +85,7 @@ fn irreplaceable_secrets(
         changes.clear();
     }
     if unusable.is_some() || store.lock.is_none() {
-        changes.push("it is not the one that this directory records".into());
+        changes.push("it does not match state/lock.json".into());
     }
     (!changes.is_empty()).then_some(Guard::SharedSecrets { path, changes })
 }

@@ -69,7 +69,7 @@ impl Reconciler<'_> {
     fn read_added(&self, path: String, listing: &mut Listing) -> Result<()> {
         let Some(bytes) = self.store.read(&path)? else {
             return Err(Error::failed(format!(
-                "{path} was removed during the run; run again"
+                "{path} was removed during the run; run the command again"
             )));
         };
         let file = match sops::decrypt(&bytes, &self.store.programs) {

@@ -4,6 +4,7 @@ use crate::{
     error::{Conflict, Error, Result, guard::Guard},
     fingerprint::Fingerprint,
     graph::files::Files,
+    merge::sides::ConflictingValue,
     run::{report::FileReport, request::Request},
     secrets::identity::Secrets,
     state::lock::Lock,
@@ -145,13 +146,15 @@ impl Outcome {
             .map(|(name, error)| (name.as_str(), error))
     }
 
-    /// Returns the files in which the user's edits conflict with what is generated.
+    /// Returns the files in which the user's edits conflict with what is generated. The values are
+    /// left out, since only the caller knows which are secret.
     pub fn conflicts(&self) -> Vec<Conflict> {
         let mut conflicts = Vec::new();
         for file in self.files.iter().filter(|file| !file.conflicts.is_empty()) {
+            let places = file.conflicts.iter().map(|conflict| &*conflict.place);
             conflicts.push(Conflict {
                 path: file.path.clone(),
-                values: file.conflicts.clone(),
+                values: places.map(ConflictingValue::described).collect(),
             });
         }
         conflicts

@@ -8,7 +8,7 @@ use crate::{
     merge::{
         check::check_edit,
         file::{is_only_reformatted, merge_file},
-        sides::Prefer,
+        sides::{ConflictingValue, Prefer},
     },
     paths::{enclosing, is_within},
     run::{
@@ -222,17 +222,19 @@ impl<'a> Reconciler<'a> {
                 return Ok(());
             }
             (None, _) if file.stored_base.is_some() => {
-                "its copy in state/base was changed too, so your edits cannot be told from the generator's"
+                "its copy in state/base was changed too, so your edits cannot be separated from the generated content"
             }
-            (None, _) => "the file is yours, and one of this name is now generated",
-            (_, None) => "the file is edited, and is no longer generated",
+            (None, _) => {
+                "you created this file, and the installer now generates a file with the same name"
+            }
+            (_, None) => "you edited this file, and it is no longer generated",
         };
         match self.request.prefer {
             Some(Prefer::Mine) => new.map_or(Ok(()), |new| check_edit(&file.path, &new, mine))?,
             Some(Prefer::Generated) => {
                 (file.edit, file.result, file.backup) = (Edit::None, new, true)
             }
-            None => file.conflicts.push(conflict.into()),
+            None => file.conflicts.push(ConflictingValue::described(conflict)),
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The report on one generated file: what a run has found on disk, and what it will write.
 
-use crate::{bytes::Bytes, fingerprint::Fingerprint};
+use crate::{bytes::Bytes, fingerprint::Fingerprint, merge::sides::ConflictingValue};
 use std::collections::BTreeSet;
 
 /// What the user has done to a generated file.
@@ -45,9 +45,8 @@ pub struct FileReport {
     pub path: String,
     /// What the user has done to the file.
     pub edit: Edit,
-    /// A description of each conflict between the user's edits and the generated content: a
-    /// location such as `spec.replicas` or `line 3`, or a sentence if the whole file conflicts.
-    pub conflicts: Vec<String>,
+    /// The conflicts between the user's edits and the generated content. Their values may be secret.
+    pub conflicts: Vec<ConflictingValue>,
     /// The reasons why the file changes: a chain of changed assets, root cause first, or a single
     /// note such as "reset".
     pub why: Vec<String>,

@@ -44,7 +44,9 @@ impl Store {
             if is_aborted.load(Ordering::Relaxed) {
                 return;
             }
-            if let (Status::Failed(_), Access::Write) = (run.visit(node), self.access) {
+            if let (Status::Failed(_), Access::Write | Access::DryRun) =
+                (run.visit(node), self.access)
+            {
                 is_aborted.store(true, Ordering::Relaxed);
             }
             progress(Progress {

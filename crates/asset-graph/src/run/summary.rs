@@ -267,7 +267,11 @@ impl<'a> Run<'a> {
         for path in &self.request.reset {
             if unmatched.contains(path.as_str()) {
                 let problem = format!("cannot reset {path}: no generated file has this path");
-                return Err(Diagnostic::error(problem, "name it from the directory down").into());
+                return Err(Diagnostic::error(
+                    problem,
+                    "use a path relative to the install directory",
+                )
+                .into());
             }
         }
         Ok(())

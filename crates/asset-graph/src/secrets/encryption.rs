@@ -22,12 +22,13 @@ pub(crate) fn encrypt_verified(
     })?;
     let visible: Value = serde_json::from_slice(&encrypted).map_err(Error::failed)?;
     if has_plain_text(&visible["identity"]) || has_plain_text(&visible["data"]) {
-        let fix = "give it a rule in .sops.yaml that has no encrypted_regex or other filter";
+        let fix =
+            "use a rule in .sops.yaml without encrypted_regex or any other filter for this file";
         return Err(refusal(path, "would hold keys in plain text".into(), fix));
     }
     let opened = sops::decrypt(&encrypted, programs).map_err(|error| {
-        let fix = "add your own key to its rule in .sops.yaml, and give that key to sops, such as with SOPS_AGE_KEY_FILE";
-        refusal(path, format!("could not be decrypted again, so it is not written: {error}"), fix)
+        let fix = "add your own key to the rule for this file in .sops.yaml, and pass that key to sops, for example with SOPS_AGE_KEY_FILE";
+        refusal(path, format!("could not be decrypted again after encryption, so it was not written: {error}"), fix)
     })?;
     if opened
         .and_then(|plain| serde_json::from_slice(&plain).ok())
@@ -35,7 +36,7 @@ pub(crate) fn encrypt_verified(
         != Some(secrets)
     {
         return Err(Error::failed(
-            "sops did not give back the secrets that it had encrypted",
+            "the secrets that sops decrypted differ from those that it encrypted",
         ));
     }
     Ok(encrypted)

@@ -46,7 +46,10 @@ pub(crate) fn locate(dir: &Path, named: Option<&Path>) -> Result<PathBuf> {
         let reserved =
             disk::real_path(&reserved).map_err(|error| Error::unreadable(&reserved, error))?;
         if path.starts_with(reserved) {
-            return Err(misplaced(&path, "is part of the directory's own state"));
+            return Err(misplaced(
+                &path,
+                "is one of the installer's own state files",
+            ));
         }
     }
     Ok(path)
@@ -67,7 +70,7 @@ pub fn read_identity(
 /// Returns the error saying that `path` cannot hold the secrets. `problem` says why, such as "is a
 /// generated file".
 pub(crate) fn misplaced(path: &Path, problem: &str) -> Error {
-    let fix = "name another path with --secrets; if an identity is here already, move it there";
+    let fix = "choose another path with --secrets; if this file already holds cluster secrets, move it to the new path";
     let diagnostic = Diagnostic::error(format!("{problem}, so it cannot hold the secrets"), fix);
     diagnostic.named("identity").in_file(path.display()).into()
 }
@@ -177,7 +180,7 @@ impl SecretsFile {
         if disk::read(&self.path)? != self.bytes {
             let path = self.path.display();
             return Err(Error::failed(format!(
-                "{path} changed during the run, so nothing was written; run again"
+                "{path} changed during the run, so nothing was written; run the command again"
             )));
         }
         Ok(())

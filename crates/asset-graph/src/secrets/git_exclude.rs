@@ -26,7 +26,7 @@ impl IgnoreRules {
         if let Some(tree) = WorkTree::around(dir, programs)
             && let Err(error) = self.write_exclude_file(dir, &tree)
         {
-            tracing::debug!("git's own list of what to ignore is left as it is: {error}");
+            tracing::debug!(".git/info/exclude was not updated: {error}");
         }
     }
 
@@ -37,7 +37,11 @@ impl IgnoreRules {
         let prefix = match below.to_str() {
             Some("") => "/".into(),
             Some(below) if !below.contains('\n') => format!("/{below}/"),
-            _ => return Err(Error::failed("git cannot name this directory")),
+            _ => {
+                return Err(Error::failed(
+                    "this directory's path cannot be written as a git ignore pattern",
+                ));
+            }
         };
         let begin = format!("# BEGIN installer: secrets in {prefix}, whatever is checked out.");
         change_exclude_file(tree, |old| {
@@ -83,7 +87,7 @@ pub fn exclude_from_git(reader: &Path, files: &BTreeMap<PathBuf, bool>, programs
         if let Some(tree) = WorkTree::around(top, programs)
             && let Err(error) = change_exclude_file(&tree, with_files)
         {
-            tracing::debug!("git's own list of what to ignore is left as it is: {error}");
+            tracing::debug!(".git/info/exclude was not updated: {error}");
         }
     }
 }

@@ -25,7 +25,7 @@ impl Store {
             )?;
         }
         tracing::info!(
-            "What the interrupted run was replacing is backed up in {}.",
+            "The files that the interrupted run was replacing are backed up in {}.",
             folder.display()
         );
         Ok(())

@@ -49,7 +49,7 @@ impl Store {
         if !edited_meanwhile.is_empty() {
             let paths = edited_meanwhile.join(", ");
             return Err(Error::failed(format!(
-                "{paths} changed during the run and was left alone; run again"
+                "{paths} changed during the run and was not overwritten; run the command again"
             )));
         }
         Ok(())
@@ -63,11 +63,11 @@ impl Store {
     /// Completes or discards the file changes of an interrupted run, if there was one. Every write
     /// starts with this call, so it also fails if the store was opened read-only.
     pub(crate) fn finish_interrupted(&self) -> Result<()> {
-        if self.access == Access::Read {
+        if self.access != Access::Write {
             return Err(Error::failed("the store was opened for reading"));
         }
         if let Some(interrupted) = &self.interrupted {
-            tracing::info!("picking up after an interrupted run");
+            tracing::info!("Completing the writes of an interrupted run.");
             self.back_up_restored(interrupted)?;
             interrupted.finish(&self.dir)?;
             self.secrets.discard_staged()?;

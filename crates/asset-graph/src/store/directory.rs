@@ -69,9 +69,11 @@ impl Store {
         programs: Programs,
         deadline: Option<Instant>,
     ) -> Result<Self> {
-        let dir = dir
-            .canonicalize()
-            .map_err(|error| Error::cannot("open", dir, error))?;
+        let resolved = match access {
+            Access::DryRun => disk::real_path(dir),
+            Access::Read | Access::Write => dir.canonicalize(),
+        };
+        let dir = resolved.map_err(|error| Error::cannot("open", dir, error))?;
         let locks = lock_folders(&dir, &locate(&dir, secrets)?, access, deadline)?;
         // Locate the secrets again, since a run that this one waited for may have encrypted them.
         let secrets = SecretsFile::read(locate(&dir, secrets)?, &programs)?;
@@ -109,6 +111,11 @@ impl Store {
         let paths = bases.map(|(base, _)| base[state::BASES.len() + 1..].into());
         store.bases = Bases::new(paths);
         Ok(store)
+    }
+
+    /// Returns whether the directory was opened with [`Access::DryRun`].
+    pub fn is_dry_run(&self) -> bool {
+        self.access == Access::DryRun
     }
 
     /// Adds in-memory files, as paths and contents, that runs treat as if the user had written

@@ -36,8 +36,8 @@ impl Store {
         let real = disk::real_path(&path).map_err(|error| Error::unreadable(&path, error))?;
         let is_there = real == self.secrets.path;
         if !is_there && disk::exists(&path)? {
-            let fix = "leave out --secrets and INSTALLER_SECRETS to use it, or move it away";
-            let diagnostic = Diagnostic::error("already holds an identity", fix);
+            let fix = "to use this file, omit --secrets and unset INSTALLER_SECRETS; otherwise move the file elsewhere";
+            let diagnostic = Diagnostic::error("already holds cluster secrets", fix);
             return Err(diagnostic.in_file(path.display()).into());
         }
         let empty = Secrets {

@@ -25,6 +25,9 @@ pub enum Access {
     Read,
     /// A run's results may be written to the directory. The run stops at its first failure.
     Write,
+    /// Nothing may be written, but a run fails exactly where it would with `Write`. The directory
+    /// need not exist.
+    DryRun,
 }
 
 /// Takes file locks on `dir` and on the folder of the secrets file, and returns the handles that
@@ -36,7 +39,7 @@ pub(super) fn lock_folders(
     access: Access,
     deadline: Option<Instant>,
 ) -> Result<Vec<File>> {
-    let mut folders = BTreeSet::from([dir]);
+    let mut folders = BTreeSet::from_iter(disk::exists(dir)?.then_some(dir));
     if let Some(folder) = secrets.parent()
         && !is_pipe(secrets)?
     {
@@ -67,11 +70,11 @@ fn lock_folder(folder: &Path, access: Access, deadline: Option<Instant>) -> io::
     tracing::info!("waiting for another run that uses {}", folder.display());
     match (deadline, access) {
         (None, Access::Write) => handle.lock()?,
-        (None, Access::Read) => handle.lock_shared()?,
+        (None, Access::Read | Access::DryRun) => handle.lock_shared()?,
         (Some(deadline), _) => {
             while !try_lock(&handle, access)? {
                 if Instant::now() >= deadline {
-                    let cause = "another run still uses it, and the timeout has passed";
+                    let cause = "another run was still using it when the timeout expired";
                     return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
                 }
                 thread::sleep(RETRY_INTERVAL);
@@ -85,7 +88,7 @@ fn lock_folder(folder: &Path, access: Access, deadline: Option<Instant>) -> io::
 fn try_lock(folder: &File, access: Access) -> io::Result<bool> {
     let attempt = match access {
         Access::Write => folder.try_lock(),
-        Access::Read => folder.try_lock_shared(),
+        Access::Read | Access::DryRun => folder.try_lock_shared(),
     };
     match attempt {
         Ok(()) => Ok(true),
