@@ -56,7 +56,7 @@ impl Preview {
     /// with a warning for each file whose edits are left out. Patches that may hold a secret are
     /// left out unless `shows_secrets` is set.
     ///
-    /// [`yaml::freeze`] has replaced ambiguous YAML scalars with stand-in strings, so the caller
+    /// [`yaml::freeze`] has replaced ambiguous YAML scalars with placeholder strings, so the caller
     /// must pass the serialized items through [`yaml::thaw`] to restore them.
     pub fn as_patches(&self, shows_secrets: bool) -> (Vec<Value>, Vec<Diagnostic>) {
         let (mut shown, mut warnings) = (Vec::new(), Vec::new());
@@ -88,8 +88,12 @@ impl Preview {
             }
         }
         for path in &self.outcome.added {
-            let fix = "move it to a folder that extraManifests names";
-            leave_out(path, "it is a file of your own", fix);
+            let fix = "move the file to a directory that is listed in extraManifests";
+            leave_out(
+                path,
+                "you added this file, and patches only change generated files",
+                fix,
+            );
         }
         (shown, warnings)
     }
@@ -99,8 +103,8 @@ impl Preview {
 fn patches_for(file: &FileReport) -> Result<Vec<Patch>, Obstacle> {
     if !FOLDERS.iter().any(|folder| file.path.starts_with(folder)) {
         return Err(Obstacle {
-            problem: "only manifests and kubeadm's configs take patches",
-            fix: "make the change in the config, as with node.files or node.userData",
+            problem: "patches apply only to manifests and kubeadm configs",
+            fix: "make the change in the config, for example with node.files or node.userData",
         });
     }
     let patch = |(selector, action)| Patch {
@@ -116,7 +120,7 @@ fn patches_for(file: &FileReport) -> Result<Vec<Patch>, Obstacle> {
         .zip(objects(file.result()))
         .filter(|_| file.conflicts.is_empty())
         .ok_or(Obstacle {
-            problem: "it is not YAML, or is in conflict",
+            problem: "the file is not valid YAML, or has a conflict",
             fix: "run `installer create manifests` first",
         })?;
     Ok(changes(&generated, &edited)?
@@ -138,8 +142,8 @@ fn changes(generated: &[Value], edited: &[Value]) -> Result<Vec<(Selector, Actio
             .find(|index| edited[*index] == *object);
         if unchanged.is_none() && all_generated.picks_several(&selector) {
             return Err(Obstacle {
-                problem: "no patch can tell two of its objects apart",
-                fix: "give each a namespace",
+                problem: "two of its objects have the same kind and name, so a patch cannot select just one",
+                fix: "give each object a namespace",
             });
         }
         let Some(index) = unchanged.or_else(|| unpaired.picked_by(&selector).next()) else {
@@ -158,8 +162,8 @@ fn changes(generated: &[Value], edited: &[Value]) -> Result<Vec<(Selector, Actio
     }
     if unpaired.picked_by(&Selector::default()).next().is_some() {
         return Err(Obstacle {
-            problem: "you have added an object to it, which no patch can",
-            fix: "give that a file of its own, and run this again",
+            problem: "you added an object to this file, and a patch cannot add objects",
+            fix: "move the object to a new file, and run `installer diff --as-patches` again",
         });
     }
     Ok(changes)

@@ -6,14 +6,14 @@ use super::{
     generate::secret_places,
     git::secret_files::{Scope, SecretFiles, ignore_new_identity},
     open::Session,
-    options::Choices,
+    options::{Choices, Listener, Options},
     paths,
 };
 use crate::{
-    foundation::{history::Remembered, plan::Plan},
+    foundation::{history::Remembered, plan::Plan, targets::Targets},
     shared::checks,
 };
-use asset_graph::{Encrypted, FileReport, Outcome, Result, Rotate, create_folders};
+use asset_graph::{Access, Encrypted, FileReport, Outcome, Result, Rotate, create_folders};
 use install_config::Lint;
 use serde::Deserialize;
 use serde_json::json;
@@ -43,9 +43,24 @@ pub struct Created {
     pub was_interrupted: bool,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    /// Opens a session for a dry run in a directory that has no config yet, and need not exist.
+    /// `files`, pairs of a path and its content, are read as if they were in the directory.
+    pub fn for_dry_run_with(
+        options: &Options,
+        files: Vec<(String, Vec<u8>)>,
+        targets: Targets,
+        listener: &'a dyn Listener,
+    ) -> Result<Self> {
+        let mut store = options.open_store(Access::DryRun)?;
+        store.supply(files)?;
+        Self::with_store(store, options, Access::DryRun, targets, None, listener)
+    }
+
     /// Brings the install directory up to date: generates the files, checks them, and writes them.
     /// If generating or checking fails, nothing is written.
+    ///
+    /// In a session opened with [`Access::DryRun`], it stops after the checks and writes nothing.
     pub fn create(mut self, choices: &Choices) -> Result<Created> {
         let mut outcome = self.dry_run(choices)?;
         self.record_ca_expiry(&mut outcome, &choices.rotate);
@@ -53,6 +68,7 @@ impl Session<'_> {
         let (secret_files, ignored_manifests) = self.keep_secrets_from_git(&mut outcome)?;
         let (ignored_sources, ignored_manifests) = self.split_by_reader(ignored_manifests);
         let scope = self.git_scope(&outcome, &secret_files)?;
+        let is_dry_run = self.store.is_dry_run();
         let is_content_clean = self.check(&outcome, &secret_files, scope)?;
         let circumstances = checks::circumstances(&self.plan);
         let expiry = match outcome.last_check(&circumstances).map(Option::deserialize) {
@@ -65,15 +81,18 @@ impl Session<'_> {
         Expiry::refuse_if_past(expiry.as_ref(), self.plan.now)?;
         self.reporter.refuse_denied_warnings()?;
 
-        let new_identity = self.prepare_secrets_file(&outcome)?;
         let was_interrupted = self.store.was_interrupted();
-        let backups = self.store.commit(&outcome)?;
-        if scope == Scope::BeforeIgnoring {
-            let programs = self.plan.environment.programs();
-            let exposure = secret_files.exposure(&programs, Scope::AfterIgnoring);
-            self.reporter.warn(exposure.warnings);
+        let (mut new_identity, mut backups) = (None, None);
+        if !is_dry_run {
+            new_identity = self.prepare_secrets_file(&outcome)?;
+            backups = self.store.commit(&outcome)?;
+            if scope == Scope::BeforeIgnoring {
+                let programs = self.plan.environment.programs();
+                let exposure = secret_files.exposure(&programs, Scope::AfterIgnoring);
+                self.reporter.warn(exposure.warnings);
+            }
+            create_manifest_folders(&self.plan);
         }
-        create_manifest_folders(&self.plan);
         Ok(Created {
             plan: self.plan,
             outcome,

@@ -5,14 +5,14 @@ use super::{
     git::secret_files::Scope,
     open::Session,
     options::Choices,
-    secrets::{self, censor::Censor},
+    secrets::{self, censor::Censor, traces},
 };
 use crate::foundation::{
     history::History,
     plan::{Invocation, Plan},
     targets::Target,
 };
-use asset_graph::{Action, Error, FileReport, Graph, Outcome, Result};
+use asset_graph::{Action, Conflict, Error, FileReport, Graph, Outcome, Result};
 use install_config::Config;
 use serde_json::Value;
 use std::{collections::BTreeSet, path::Path};
@@ -56,12 +56,44 @@ impl Session<'_> {
         }
         errors.extend(refusal.err());
         Ok(Preview {
-            censor: Censor::of_run(&self.config_secrets, &outcome),
+            censor: self.censor(&outcome),
             outcome,
             errors,
             expiry,
             was_interrupted: self.store.was_interrupted(),
         })
+    }
+
+    /// Makes the session generate `target` in a directory where nothing has been generated, so that
+    /// a preview lists the files of a first run.
+    pub fn assume_target(&mut self, target: Target) {
+        self.plan = self.plan.for_targets(target.into());
+    }
+
+    /// Returns a censor that knows the secrets from both before and after the run of `outcome`.
+    fn censor(&self, outcome: &Outcome) -> Censor {
+        let decrypted = self.references.iter().flat_map(|file| &file.decrypted);
+        let mut values = self.known_secrets.values();
+        values.push(self.config_secrets.as_slice().into());
+        values.push(decrypted.flat_map(|text| traces::of(text)).collect());
+        Censor::of_run(values, outcome)
+    }
+
+    /// Returns the error for the conflicts in `outcome`, with their values and without secrets.
+    pub(super) fn conflict_error(&self, outcome: &Outcome) -> Error {
+        let censor = self.censor(outcome);
+        let mut conflicts = Vec::new();
+        for file in outcome
+            .files
+            .iter()
+            .filter(|file| !file.conflicts.is_empty())
+        {
+            conflicts.push(Conflict {
+                path: file.path.clone(),
+                values: censor.conflicts(file),
+            });
+        }
+        Error::Conflicts(conflicts)
     }
 
     /// Returns the dependency graph of the assets that would build `target` in this directory.

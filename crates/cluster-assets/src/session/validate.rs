@@ -56,11 +56,8 @@ impl Session<'_> {
         found
             .errors
             .extend(Expiry::refuse_after_run(&outcome, self.plan.now).err());
-        let conflicts = outcome.conflicts();
-        if !conflicts.is_empty() {
-            found
-                .errors
-                .push(self.without_secrets(Error::Conflicts(conflicts)));
+        if !outcome.conflicts().is_empty() {
+            found.errors.push(self.conflict_error(&outcome));
         }
         let checked = self.check(&outcome, &self.secret_files(&outcome)?, Scope::All);
         found.errors.extend(checked.err());

@@ -1,7 +1,7 @@
 //! Table-driven tests of which texts count as secret: in diffs, in messages, and for git's ignore
 //! rules.
 
-use super::{censor::Censor, patterns::has_bootstrap_token, traces};
+use super::{censor::Censor, changes::Secrecy, patterns::has_bootstrap_token, traces};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
@@ -109,7 +109,7 @@ fn a_changed_value_is_shown_unless_it_may_be_secret() {
     ];
     for (text, expected) in cases {
         let new = format!("kind: A\n{text}\n");
-        let changes = censor().changes_in("a.yaml", false, b"kind: A\n", new.as_bytes());
+        let changes = censor().changes_in("a.yaml", Secrecy::Public, b"kind: A\n", new.as_bytes());
         let change = changes.last().unwrap();
         let lines = change.lines.as_ref();
         let shown = lines.map(|lines| Vec::from_iter(lines.iter().map(|line| line.text.as_str())));
@@ -119,19 +119,19 @@ fn a_changed_value_is_shown_unless_it_may_be_secret() {
 
 #[test]
 fn an_alias_or_a_secret_file_hides_a_harmless_value() {
-    let hidden = |is_secret, new: &str| -> Vec<bool> {
-        let changes = censor().changes_in("a.yaml", is_secret, b"kind: A\n", new.as_bytes());
+    let hidden = |secrecy, new: &str| -> Vec<bool> {
+        let changes = censor().changes_in("a.yaml", secrecy, b"kind: A\n", new.as_bytes());
         changes
             .iter()
             .map(|change| change.lines.is_none())
             .collect()
     };
     assert_eq!(
-        hidden(false, "kind: A\npassword: &p b\nz: *p\n"),
+        hidden(Secrecy::Public, "kind: A\npassword: &p b\nz: *p\n"),
         [true, true]
     );
-    assert_eq!(hidden(false, "kind: A\nz: b\n"), [false]);
-    assert_eq!(hidden(true, "kind: A\nz: b\n"), [true]);
+    assert_eq!(hidden(Secrecy::Public, "kind: A\nz: b\n"), [false]);
+    assert_eq!(hidden(Secrecy::Secret, "kind: A\nz: b\n"), [true]);
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct Censor {
     /// The automaton that searches for all known secrets at once. It is built at the first search,
     /// which most runs never make.
     matcher: OnceLock<Option<AhoCorasick>>,
+    /// Whether the user has asked to see secrets in diffs and conflicts.
+    pub(super) shows_secrets: bool,
 }
 
 /// How much evidence a search needs to call a text secret.
@@ -48,11 +50,10 @@ enum Evidence {
 }
 
 impl Censor {
-    /// Returns a censor that knows `config_secrets`, the secret entries of the secrets file, and
+    /// Returns a censor that knows the strings in `values`, the secret entries of the secrets file, and
     /// the values of the Kubernetes Secrets in `outcome`.
-    pub(in crate::session) fn of_run(config_secrets: &[String], outcome: &Outcome) -> Self {
+    pub(in crate::session) fn of_run(mut values: Vec<Value>, outcome: &Outcome) -> Self {
         let public = public_identity();
-        let mut values = vec![Value::from(config_secrets)];
         for (name, entry) in outcome.identity() {
             if !public.iter().any(|public| public == name) {
                 values.push(entry.clone());
@@ -68,7 +69,15 @@ impl Censor {
         Self {
             values,
             manifests: generated.chain(added).map(Vec::from).collect(),
-            matcher: OnceLock::new(),
+            ..Self::default()
+        }
+    }
+
+    /// Returns a censor whose diffs and conflicts hide nothing, for `--show-secrets`.
+    pub fn showing_secrets() -> Self {
+        Self {
+            shows_secrets: true,
+            ..Self::default()
         }
     }
 

@@ -1,24 +1,31 @@
 //! Shows the differences between two versions of a file without showing a secret.
 //!
 //! Only changed values are shown, with no lines around them. So a reformatted file shows no
-//! change, and an unchanged secret never appears as context.
+//! change, and an unchanged secret never appears as context. User-data is unpacked first, and each
+//! file that it embeds is judged and compared separately.
 
 use super::{
     censor::Censor,
-    patterns::{embeds_a_secret, is_secret_path},
+    lines::{LineTest, NOT_SHOWN},
+    patterns::{base64_decoded, embeds_a_secret, is_secret_path},
+    public_fields::{is_public_field, lists_ssh_keys},
 };
+use crate::shared::nodes::machine::is_secret_on_node;
 use asset_graph::{Difference, FileReport, differences};
-use imara_diff::{Algorithm, Diff, InternedInput};
 use serde_json::Value;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use user_data::{contents::Entry, unpack::Unpacked};
 
-/// The text that is shown in place of a line or a name that may be secret.
-const NOT_SHOWN: &str = "(not shown: it may be secret)";
+/// How many levels of user-data inside user-data are unpacked.
+const MAX_NESTING: usize = 4;
 
-/// One value that differs between two versions of a file.
+/// One value or embedded file that differs between two versions of a file.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ValueChange {
-    /// The changed value's path in its file, such as `spec.domain`. Empty if the file is compared
-    /// as plain text.
+    /// The embedded files that hold the change, outermost first, such as `user-data` in an ISO image
+    /// and then `/etc/hostname`. Empty for a change to the file's own fields.
+    pub embedded: Vec<String>,
+    /// The changed value's path, such as `spec.domain`. Empty if the file is compared as plain text.
     pub place: String,
     /// The removed and added lines of the changed value, or `None` if the whole value is hidden
     /// because it may be secret.
@@ -26,6 +33,7 @@ pub struct ValueChange {
 }
 
 /// One removed or added line of a changed value.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Line {
     /// Whether the line was added (`true`) or removed (`false`).
     pub is_added: bool,
@@ -33,20 +41,136 @@ pub struct Line {
     pub text: String,
 }
 
+/// Which values of a file may be shown, provided that they do not look like secrets.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Secrecy {
+    /// All values.
+    Public,
+    /// Only those in the fields of Ignition and cloud-init that have no secret by design.
+    UserData,
+    /// No value.
+    Secret,
+}
+
+impl Secrecy {
+    fn hides(self, place: &str) -> bool {
+        self == Self::Secret || self == Self::UserData && !is_public_field(place)
+    }
+}
+
 impl Censor {
-    /// Returns the values that differ between the `old` and `new` content of `file`, with possible
-    /// secrets hidden. If `file` is marked secret, only the values' paths are shown.
+    /// Returns what differs between the `old` and `new` content of `file`, with possible secrets
+    /// hidden. Of a secret file that is not user-data, only the values' paths are shown.
     pub fn changes(&self, file: &FileReport, old: &[u8], new: &[u8]) -> Vec<ValueChange> {
-        self.changes_in(&file.path, file.is_secret(), old, new)
+        if let Some(sides) = Unpacked::of(old).zip(Unpacked::of(new)) {
+            return self.unpacked_changes(sides.into(), file.is_secret(), MAX_NESTING);
+        }
+        let secrecy = if file.is_secret() {
+            Secrecy::Secret
+        } else {
+            Secrecy::Public
+        };
+        let decoded = |bytes: &[u8]| base64_decoded(bytes.trim_ascii());
+        if let Some(path) = file.path.strip_suffix(".b64")
+            && let Some((old, new)) = decoded(old).zip(decoded(new))
+        {
+            return self.changes_in(path, secrecy, old.as_bytes(), new.as_bytes());
+        }
+        self.changes_in(&file.path, secrecy, old, new)
     }
 
+    /// Returns the changes to the embedded files and the fields of `[old, new]` user-data.
+    fn unpacked_changes(
+        &self,
+        sides: [Unpacked; 2],
+        is_secret: bool,
+        nesting: usize,
+    ) -> Vec<ValueChange> {
+        let [old, new] = &sides;
+        let mut changes = Vec::new();
+        for path in BTreeSet::from_iter(old.files.keys().chain(new.files.keys())) {
+            let entries = [old.files.get(path), new.files.get(path)];
+            let contents = entries.map(|entry| entry?.content.as_deref());
+            if contents[0] == contents[1] {
+                continue;
+            }
+            let is_user_data = new.is_medium || path.ends_with(".ign");
+            let unpack =
+                |content: Option<&[u8]>| content.map_or(Some(Unpacked::default()), Unpacked::of);
+            let inner =
+                (is_user_data && nesting > 0).then(|| unpack(contents[0]).zip(unpack(contents[1])));
+            let found = match inner.flatten() {
+                Some(inner) => self.unpacked_changes(inner.into(), is_secret, nesting - 1),
+                None => self.embedded_changes(path, entries),
+            };
+            for mut change in found {
+                change.embedded.insert(0, self.shown_name(path).into());
+                changes.push(change);
+            }
+        }
+        let [old, new] = sides.map(|side| Value::from(side.fields).to_string());
+        let secrecy = if is_secret {
+            Secrecy::UserData
+        } else {
+            Secrecy::Public
+        };
+        let mut fields = self.changes_in("fields.json", secrecy, old.as_bytes(), new.as_bytes());
+        // The path of a new or removed file is in the place already.
+        fields.retain(|change| !change.place.ends_with("].path"));
+        changes.extend(fields);
+        changes
+    }
+
+    /// Returns the changes between the `[old, new]` versions of a file that user-data embeds. Both
+    /// are hidden if either is secret, since an old secret is no longer among the known ones.
+    fn embedded_changes(&self, path: &str, entries: [Option<&Entry>; 2]) -> Vec<ValueChange> {
+        let content = |entry: Option<&'_ Entry>| entry.and_then(|entry| entry.content.clone());
+        let [old, new] = entries.map(|entry| content(entry).unwrap_or_default());
+        let is_secret = |entry: &Entry| {
+            let content = entry.content.as_deref().unwrap_or_default();
+            is_secret_on_node(entry.mode, content)
+                || self.holds_a_known_secret(&String::from_utf8_lossy(content))
+        };
+        let lines = if !self.shows_secrets && entries.into_iter().flatten().any(is_secret) {
+            None
+        } else if let (Ok(old), Ok(new)) = (str::from_utf8(&old), str::from_utf8(&new)) {
+            // JSON is often one long line, and a copy of a manifest must not show more than the diff
+            // of the manifest itself does.
+            if path.ends_with(".json") || is_manifest(old) || is_manifest(new) {
+                return self.changes_by_value(path, old, new);
+            }
+            Some(self.line_diff(old, new, LineTest::Words))
+        } else {
+            Some(binary_diff(&old, &new))
+        };
+        vec![ValueChange::of_whole_file(lines)]
+    }
+
+    /// Returns the changed values of an embedded YAML or JSON file. A new or removed file, for which
+    /// one text is empty, is shown as lines unless one of its values is hidden.
+    fn changes_by_value(&self, path: &str, old: &str, new: &str) -> Vec<ValueChange> {
+        let [before, after] = [old, new].map(|text| if text.is_empty() { "{}" } else { text });
+        let changes = self.changes_in(path, Secrecy::Public, before.as_bytes(), after.as_bytes());
+        let is_whole = old.is_empty() || new.is_empty();
+        if is_whole && changes.iter().all(ValueChange::is_fully_shown) {
+            let lines = self.line_diff(old, new, LineTest::Strict);
+            return vec![ValueChange::of_whole_file(Some(lines))];
+        }
+        changes
+    }
+
+    /// Returns the values that differ between two versions of a file that is not unpacked. `path`
+    /// selects the format.
     pub(super) fn changes_in(
         &self,
         path: &str,
-        is_secret: bool,
+        secrecy: Secrecy,
         old: &[u8],
         new: &[u8],
     ) -> Vec<ValueChange> {
+        if yaml::decode(old).is_err() || yaml::decode(new).is_err() {
+            return vec![ValueChange::of_whole_file(Some(binary_diff(old, new)))];
+        }
         let may_be_secret_object = [old, new]
             .iter()
             .any(|text| String::from_utf8_lossy(text).contains("Secret"));
@@ -54,21 +178,26 @@ impl Censor {
         // A YAML alias can repeat a secret under a harmless name, so equal values are hidden too.
         let mut secret_values = HashSet::new();
         for difference in &differences {
-            if is_secret_path(&difference.place, may_be_secret_object) {
+            // Ignition calls its section of users `passwd`.
+            let place = difference.place.replace("passwd.users", "users");
+            if is_secret_path(&place, may_be_secret_object) && !lists_ssh_keys(&place) {
                 secret_values.extend(difference.old.iter().chain(&difference.new));
             }
         }
         let mut changes = Vec::new();
         for difference in &differences {
             let mut values = difference.old.iter().chain(&difference.new);
-            let is_hidden = is_secret || values.any(|value| secret_values.contains(value));
+            let is_hidden = !self.shows_secrets
+                && (secrecy.hides(&difference.place)
+                    || values.any(|value| secret_values.contains(value)));
             changes.push(ValueChange {
+                embedded: Vec::new(),
+                place: self.shown_name(&difference.place).into(),
                 lines: if is_hidden {
                     None
                 } else {
                     self.lines(difference)
                 },
-                place: self.shown_name(&difference.place).into(),
             });
         }
         changes
@@ -89,23 +218,7 @@ impl Censor {
     fn lines(&self, difference: &Difference) -> Option<Vec<Line>> {
         let old = self.as_text(difference.old.as_ref())?;
         let new = self.as_text(difference.new.as_ref())?;
-        let diff = Diff::compute(
-            Algorithm::Myers,
-            &InternedInput::new(old.as_str(), new.as_str()),
-        );
-        let (old, new) = (self.shown_lines(&old), self.shown_lines(&new));
-        let mut lines = Vec::new();
-        for hunk in diff.hunks() {
-            for (is_added, side, range) in [(false, &old, hunk.before), (true, &new, hunk.after)] {
-                for index in range {
-                    lines.push(Line {
-                        is_added,
-                        text: side[index as usize].into(),
-                    });
-                }
-            }
-        }
-        Some(lines)
+        Some(self.line_diff(&old, &new, LineTest::Strict))
     }
 
     /// Formats a value for a line diff, or returns `None` if it must be hidden as a possible
@@ -115,36 +228,43 @@ impl Censor {
         match value {
             None => Some(String::new()),
             Some(Value::String(text)) if !text.is_empty() => {
-                (!embeds_a_secret(text)).then(|| format!("{}\n", text.trim_end_matches('\n')))
+                let is_shown = self.shows_secrets || !embeds_a_secret(text);
+                is_shown.then(|| format!("{}\n", text.trim_end_matches('\n')))
             }
-            Some(other) => yaml::to_string(other)
-                .ok()
-                .filter(|text| !self.may_be_secret(text)),
+            Some(other) => yaml::to_string(other).ok().filter(|text| !self.hides(text)),
         }
+    }
+}
+
+impl ValueChange {
+    /// Whether no part of the change is hidden.
+    pub fn is_fully_shown(&self) -> bool {
+        let lines = self.lines.as_ref();
+        lines.is_some_and(|lines| lines.iter().all(|line| line.text != NOT_SHOWN))
     }
 
-    /// Returns the lines of `text`, with a "not shown" note in place of each that may be secret. A
-    /// secret may continue on the next line and on the lines indented below it, so those are hidden
-    /// too.
-    fn shown_lines<'a>(&self, text: &'a str) -> Vec<&'a str> {
-        let mut shown = Vec::new();
-        let mut follows_secret = false;
-        let mut hidden_below = None;
-        for line in text.lines() {
-            let depth = line.len() - line.trim_start().len();
-            hidden_below = hidden_below.filter(|outer| depth > *outer || line.trim().is_empty());
-            let is_secret = self.may_be_secret(line);
-            let is_hidden = is_secret || follows_secret || hidden_below.is_some();
-            shown.push(if is_hidden {
-                NOT_SHOWN
-            } else {
-                line.trim_end()
-            });
-            follows_secret = is_secret || is_hidden && line.ends_with('\\');
-            if is_secret {
-                hidden_below.get_or_insert(depth);
-            }
+    fn of_whole_file(lines: Option<Vec<Line>>) -> Self {
+        Self {
+            embedded: Vec::new(),
+            place: String::new(),
+            lines,
         }
-        shown
     }
+}
+
+/// Whether `text` looks like a Kubernetes object in YAML or JSON.
+fn is_manifest(text: &str) -> bool {
+    text.contains("apiVersion") && text.contains("metadata")
+}
+
+/// Describes a change to content that is not text, by the sizes of the two versions.
+fn binary_diff(old: &[u8], new: &[u8]) -> Vec<Line> {
+    let line = |(is_added, bytes): (bool, &[u8])| {
+        let text = format!("(binary content, {} bytes)", bytes.len());
+        (!bytes.is_empty()).then_some(Line { is_added, text })
+    };
+    [(false, old), (true, new)]
+        .into_iter()
+        .filter_map(line)
+        .collect()
 }

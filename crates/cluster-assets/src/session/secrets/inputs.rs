@@ -33,9 +33,9 @@ pub(in crate::session) fn warnings(
     let mut warnings = Vec::from_iter(plain_secrets_left(plan, store));
     if has_placeholder(plan) {
         let fix = if plan.config.is_okd() {
-            "remove it, since OKD needs none"
+            "remove pullSecret, because OKD does not require one"
         } else {
-            "a real cluster needs yours, from console.redhat.com/openshift"
+            "to install a real cluster, get your pull secret from console.redhat.com/openshift"
         };
         let warning = Lint::PlaceholderPullSecret.warning("is the example's placeholder", fix);
         warnings.push(warning.in_field("pullSecret"));
@@ -43,7 +43,7 @@ pub(in crate::session) fn warnings(
     if !inline_fields.is_empty() && plan.is_in_git() {
         for field in inline_fields.iter().take(MAX_FIELDS_NAMED) {
             let warning = Lint::InlineSecret.warning(
-                "is a secret written inline, so git ignores this file, unless it tracks it already",
+                "is a secret written inline, so git ignores this file unless the file is already tracked",
                 "to commit the file, write \"{file://PATH}\" or \"{env://NAME}\" instead",
             );
             warnings.push(warning.in_field(field));
@@ -58,15 +58,15 @@ fn plain_secrets_left(plan: &Plan, store: &Store) -> Option<Diagnostic> {
     if store.encrypts_secrets() && store.has_plain_secrets() {
         let warning = Lint::PlainSecretsLeft.warning(
             "is not encrypted",
-            "commit it only after `installer create` has encrypted it",
+            "run `installer create` to encrypt the file before you commit it",
         );
         return Some(warning.in_file(store.secrets_path().display()));
     }
     let is_left = store.secrets_path().ends_with("state/secrets.sops.json")
         && plan.dir.join(PLAIN_SECRETS_FILE).is_file();
     let warning = Lint::PlainSecretsLeft.warning(
-        "holds keys in plain text, and is not used beside state/secrets.sops.json",
-        "run `installer encrypt`, which removes it, after an encrypted backup if it differs",
+        "holds keys in plain text, and is not used because state/secrets.sops.json exists",
+        "run `installer encrypt` to remove the file. If its content differs, an encrypted backup is kept",
     );
     is_left.then(|| warning.in_file(PLAIN_SECRETS_FILE))
 }

@@ -47,11 +47,14 @@ impl KnownSecrets {
     /// Returns a [`Censor`] that finds and hides these secrets. The first call reads the cloud's
     /// credentials.
     pub(in crate::session) fn censor(&self) -> &Censor {
-        self.censor.get_or_init(|| {
-            let mut values = self.values.clone();
-            values.push(secret_credentials(&self.plan).into());
-            Censor::of_values(values)
-        })
+        self.censor.get_or_init(|| Censor::of_values(self.values()))
+    }
+
+    /// Returns the secret values, including the cloud's credentials.
+    pub(in crate::session) fn values(&self) -> Vec<Value> {
+        let mut values = self.values.clone();
+        values.push(secret_credentials(&self.plan).into());
+        values
     }
 
     /// Whether a file's content, `bytes`, holds one of these secrets that is too distinctive to be
