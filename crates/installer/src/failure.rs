@@ -1,6 +1,7 @@
 //! Turns the libraries' errors into an exit status and messages that say what to do.
 
-use asset_graph::{Conflict, Diagnostic, Error, Guard};
+use crate::text;
+use asset_graph::{Conflict, ConflictingValue, Diagnostic, Error, Guard};
 use remote::cluster::{self, Kind};
 use std::collections::BTreeSet;
 
@@ -26,6 +27,8 @@ pub(crate) enum Status {
     OperatorsUnstable = 7,
     /// A signal, such as Ctrl-C, ended the wait for the cluster.
     Interrupted = 8,
+    /// `status --exit-code` or `diff --exit-code` found something out of date.
+    Stale = 9,
 }
 
 /// The error of a failed command: its exit status, and the messages to print.
@@ -40,6 +43,14 @@ impl Failure {
         Self {
             status,
             faults: vec![Diagnostic::error(problem, fix)],
+        }
+    }
+
+    /// Returns a failure with no message, for a command whose output explains the exit status.
+    pub(crate) fn silent(status: Status) -> Self {
+        Self {
+            status,
+            faults: Vec::new(),
         }
     }
 
@@ -104,15 +115,44 @@ impl From<Error> for Failure {
 
 /// Returns the error for a file in which the user's edits conflict with newly generated changes.
 fn conflict(conflict: &Conflict) -> Diagnostic {
-    let values = conflict.values.join("; ");
-    let problem =
-        format!("edits conflict with what is now generated, so nothing was written: {values}");
-    let fix = "`installer diff` shows both sides. Rerun with `--prefer mine` or `--prefer \
-               generated` to settle these values, or drop the file's edits with `installer reset \
-               PATH`. Whatever is dropped is backed up.";
+    let mut problem =
+        "your edits conflict with the newly generated file, so nothing was written".to_owned();
+    for value in &conflict.values {
+        problem += &format!("\n  {}", value.place);
+        problem.extend(
+            labelled_sides(value)
+                .iter()
+                .map(|line| format!("\n    {line}")),
+        );
+    }
+    let path = text::shell_word(&conflict.path);
+    let fix = format!(
+        "to keep your values, repeat the command with `--prefer mine`. To take the generated values, \
+         use `--prefer generated`. For any other value, edit the file and then use `--prefer mine`. \
+         To discard all your edits to this file, run `installer reset {path}`. Discarded edits are backed up."
+    );
     Diagnostic::error(problem, fix)
         .named("conflict")
         .in_file(&conflict.path)
+}
+
+/// Returns the lines that show the `base`, `yours` and `generated` versions of a conflicting value.
+pub(crate) fn labelled_sides(value: &ConflictingValue<String>) -> Vec<String> {
+    let Some(sides) = &value.sides else {
+        return Vec::new();
+    };
+    let mut lines = Vec::new();
+    for (mut label, side) in [
+        ("base:", &sides.base),
+        ("yours:", &sides.mine),
+        ("generated:", &sides.new),
+    ] {
+        for line in side.as_deref().unwrap_or("(absent)").split('\n') {
+            lines.push(format!("{label:<10} {}", text::printable(line)));
+            label = "";
+        }
+    }
+    lines
 }
 
 /// Returns the advice for a [`Guard`], an error that stops a run from using or changing the
@@ -120,46 +160,46 @@ fn conflict(conflict: &Conflict) -> Diagnostic {
 fn fix_for(guard: &Guard) -> &'static str {
     match guard {
         Guard::ConflictedSecrets { .. } => {
-            "Take either side, with `git checkout BRANCH -- FILE`, and run again: the other \
-             side's keys are then read from git's history."
+            "Take the file from either branch with `git checkout BRANCH -- FILE`, and run the command \
+             again. The other branch's keys are then read from the git history."
         }
         Guard::WrongSecrets { .. } => {
-            "Supply the right file with --secrets FILE or INSTALLER_SECRETS, or restore it: an \
-             encrypted one from a later commit or from state/backup/sops/. After a merge, take it \
-             from the branch whose key the lock names. Only for a new cluster with a new identity, \
-             run `installer rotate --all`, with `installed: false`."
+            "Pass the correct secrets file with --secrets FILE or INSTALLER_SECRETS, or restore the file. \
+             An encrypted file can be restored from a later git commit or from state/backup/sops/. After a \
+             git merge, take the file from the branch that state/lock.json came from. To start a new \
+             cluster with new secrets instead, set `installed: false` and run `installer rotate --all`."
         }
         Guard::MissingSecrets { .. } | Guard::DamagedSecrets { .. } => {
-            "Supply the right file with --secrets FILE or INSTALLER_SECRETS, or restore it: an \
-             encrypted one from a later commit or from state/backup/sops/. Only for a new cluster \
-             with a new identity, run `installer rotate --all`, with `installed: false`."
+            "Pass the correct secrets file with --secrets FILE or INSTALLER_SECRETS, or restore the file. \
+             An encrypted file can be restored from a later git commit or from state/backup/sops/. To start \
+             a new cluster with new secrets instead, set `installed: false` and run `installer rotate --all`."
         }
         Guard::Undecryptable { cause, .. } => programs::sops::advice(cause),
         Guard::UnwritableSecrets { .. } => {
-            "Name a file with --secrets. An encrypted one, named *.sops.json, needs no pipe."
+            "Pass a regular file with --secrets. To keep the secrets encrypted on disk, name the file *.sops.json."
         }
         Guard::ForeignFiles { .. } => {
-            "If openshift-install made them, take them over with `installer import`. Otherwise move them away, or use an empty directory."
+            "If openshift-install created these files, run `installer import`. Otherwise move them elsewhere, or use an empty directory."
         }
         Guard::OtherOwner { .. } => {
-            "If this is the same cluster, rerun with --keep-identity. If it is a second one, give \
-             it its own identity with `installer rotate --all`."
+            "If this is the same cluster, repeat the command with --keep-identity. If it is a different \
+             cluster, generate new secrets for it with `installer rotate --all`."
         }
         Guard::SharedSecrets { .. } => {
-            "Give the new identity a new path: `installer rotate --all --secrets NEW_FILE`."
+            "Write the new cluster secrets to another file: `installer rotate --all --secrets NEW_FILE`."
         }
         Guard::ChangedPin { .. } => {
-            "Change it back. If the cluster has been given the CAs in pki.folder, name each that \
-             has changed to `installer rotate ca etcd-ca front-proxy-ca`; the service-account key \
-             must be the same. For a new cluster, run `installer rotate --all`."
+            "Change the setting back. If the running cluster already uses the CAs in pki.folder, run \
+             `installer rotate ca etcd-ca front-proxy-ca` with only the CAs that changed; the service-account \
+             key must stay the same. To start a new cluster instead, run `installer rotate --all`."
         }
         Guard::ConflictedLock { .. } => {
-            "Keep the lines of both sides, with commas between them, and run again. Where both \
-             sides have one name, keep the line of the branch from which machines have booted."
+            "Keep the lines of both branches, with commas between them, and run the command again. If both \
+             branches have the same key, keep the line from the branch that the machines were booted from."
         }
         Guard::NewerFormat { .. } => "Upgrade installer.",
         Guard::DamagedState { .. } => {
-            "Settle any conflict that git has left in it, or restore it from git or from a backup."
+            "Resolve any git conflict in the file, or restore the file from git or from a backup."
         }
     }
 }

@@ -6,16 +6,26 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub(crate) struct Validate {
-    /// With json, every fault is listed on standard output
-    #[arg(long, short, default_value = "text")]
+    /// Output format
+    ///
+    /// With json, all errors and warnings are listed on standard output.
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
     pub(crate) output: Output,
 }
 
 #[derive(Args)]
 pub(crate) struct Status {
-    #[arg(long, short, default_value = "text")]
+    /// Output format
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
     pub(crate) output: Output,
-    /// Also compare the running cluster: its hosts, and its objects on Kubernetes or its CA and release on OpenShift
+    /// Exit with 9 if anything is stale, or 4 on a conflict
+    ///
+    /// The exit code is 0 if everything is up to date, and 3 if `installer create` would reject the input. A directory in which nothing has been generated is stale. With --live, an outdated host or object also gives 9.
+    #[arg(long)]
+    pub(crate) exit_code: bool,
+    /// Also compare the directory with the running cluster
+    ///
+    /// On Kubernetes, this compares the hosts and objects. On OpenShift, it compares the hosts, the CA and the release.
     #[arg(long)]
     pub(crate) live: bool,
     #[command(flatten)]
@@ -24,24 +34,39 @@ pub(crate) struct Status {
 
 #[derive(Args)]
 pub(crate) struct Diff {
-    /// Show the result of settling conflicts for this side
+    /// Show only these files or directories
+    ///
+    /// Each path is relative to the install directory or to the current directory.
+    #[arg(value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Output format
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
+    pub(crate) output: Output,
+    /// Exit with 9 if anything is stale, or 4 on a conflict
+    ///
+    /// The exit code is 0 if everything is up to date, and 3 if `installer create` would reject the input. With PATH, only those files count as stale or conflicting. Your own edits do not make a file stale.
+    #[arg(long)]
+    pub(crate) exit_code: bool,
+    /// Show the result of resolving conflicts with this side
     #[arg(long, value_name = "SIDE")]
     pub(crate) prefer: Option<Side>,
-    /// Print your edits as `patches`, for the config of the next cluster
-    #[arg(long)]
+    /// Print your edits as `patches` for install-config.yaml
+    #[arg(long, conflicts_with_all = ["paths", "output", "exit_code"])]
     pub(crate) as_patches: bool,
-    /// Also print the patches that may hold a secret
-    #[arg(long, requires = "as_patches")]
+    /// Also print values that may be secret
+    #[arg(long)]
     pub(crate) show_secrets: bool,
 }
 
 #[derive(Args)]
 pub(crate) struct Show {
-    /// A file of Ignition or cloud-init, such as hosts/NAME.ign, or `config`
+    /// An Ignition or cloud-init file, or the word `config`
+    ///
+    /// An example is hosts/NAME.ign. `config` prints the config, merged with its base configs and with defaults filled in.
     pub(crate) file: PathBuf,
-    /// The path on the machine
+    /// Print the embedded file with this path on the machine
     pub(crate) path: Option<String>,
-    /// Print it even if it may hold a secret
+    /// Also print content that may be secret
     #[arg(long)]
     pub(crate) show_secrets: bool,
 }

@@ -2,13 +2,13 @@
 //! `diff` report this.
 
 use crate::{
-    cli::{Global, Rerun, Side},
-    failure::{Failure, Result},
+    cli::{Rerun, Side},
+    failure::{Failure, Result, Status},
     workspace,
 };
-use asset_graph::{Access, Action, Edit, FileReport, Outcome};
-use cluster_assets::{Censor, Expiry, Plan, Targets};
-use install_config::Lint;
+use asset_graph::{Action, Diagnostic, Edit, Error, FileReport, Outcome};
+use cluster_assets::{Censor, Expiry, Plan, Session};
+use install_config::{Distribution, Lint};
 
 /// The changes that running `create` again would make, and the errors that would stop it.
 pub(super) struct Preview {
@@ -20,32 +20,50 @@ pub(super) struct Preview {
     pub(super) censor: Censor,
     pub(super) expiry: Option<Expiry>,
     /// Whether nothing has been generated in the directory yet.
-    is_new: bool,
-    would_fail: bool,
+    pub(super) is_new: bool,
+    /// The exit status with which `create` would fail for a reason other than a conflict.
+    failure: Option<Status>,
     was_interrupted: bool,
+    /// The side that conflicts are resolved with in this preview.
+    prefer: Option<Side>,
+    /// Whether the user has limited the preview to some of the files.
+    is_partial: bool,
+}
+
+/// The overall result of a preview, from the most to the least serious.
+#[derive(Clone, Copy)]
+enum State {
+    Failing(Status),
+    New,
+    Conflicting,
+    Interrupted,
+    Stale,
+    UpToDate,
 }
 
 impl Preview {
     /// Works out what running `create` again would do, and writes nothing. Errors that would stop
     /// it are shown as warnings, since `status` and `diff` still succeed.
-    pub(super) fn new(global: &Global, prefer: Option<Side>) -> Result<Self> {
-        let session = workspace::open(global, Access::Read, Targets::none())?;
+    pub(super) fn new(session: &Session, prefer: Option<Side>) -> Result<Self> {
         let preview = session.preview(&workspace::choices(&Rerun {
             prefer,
             keep_identity: false,
         }))?;
-        let would_fail = !preview.errors.is_empty();
-        let mut warnings = Vec::new();
-        for fault in Failure::of_all(preview.errors)
-            .into_iter()
-            .flat_map(|failure| failure.faults)
-        {
-            warnings.push(fault.into_warning(Lint::RerunWouldFail.name()));
-        }
+        let failure = Failure::of_all(preview.errors);
+        // `create` stops at a conflict before it checks the files' content.
+        let stops_at_conflict = matches!(preview.outcome.check(), Err(Error::Conflicts(_)));
+        let status = failure
+            .as_ref()
+            .filter(|_| !stops_at_conflict)
+            .map(|failure| failure.status);
+        let errors = failure.into_iter().flat_map(|failure| failure.faults);
+        let mut warnings: Vec<Diagnostic> = errors
+            .map(|error| error.into_warning(Lint::RerunWouldFail.name()))
+            .collect();
         if preview.was_interrupted {
             warnings.push(Lint::InterruptedRun.warning(
                 "a run was interrupted",
-                "the next `installer create` completes it",
+                "run `installer create` to complete it",
             ));
         }
         let mut problems = Vec::new();
@@ -60,9 +78,18 @@ impl Preview {
             expiry: preview.expiry,
             plan: session.plan().clone(),
             is_new: session.plan().targets().is_empty(),
-            would_fail,
+            failure: status,
             was_interrupted: preview.was_interrupted,
+            prefer,
+            is_partial: false,
         })
+    }
+
+    /// Limits the preview to the files whose path `is_wanted`.
+    pub(super) fn keep_only(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.outcome.files.retain(|file| is_wanted(&file.path));
+        self.outcome.added.retain(|path| is_wanted(path));
+        self.is_partial = true;
     }
 
     /// Returns the generated files whose state on disk is `edit`, such as edited or deleted by the
@@ -77,42 +104,84 @@ impl Preview {
     /// Returns the files that the next `create` would write or remove, or that have a merge
     /// conflict.
     pub(super) fn stale(&self) -> impl Iterator<Item = &FileReport> {
-        self.outcome
-            .files
-            .iter()
-            .filter(|file| !matches!(file.action(), Action::None | Action::Unknown))
+        self.outcome.files.iter().filter(|file| is_stale(file))
     }
 
-    /// Describes each place in `file` where the user's edit conflicts with a newly generated
-    /// change. Secrets are hidden.
-    pub(super) fn conflicts<'a>(&self, file: &'a FileReport) -> Vec<&'a str> {
-        file.conflicts
-            .iter()
-            .map(|conflict| self.censor.shown_name(conflict))
-            .collect()
+    fn state(&self) -> State {
+        if let Some(status) = self.failure {
+            State::Failing(status)
+        } else if self.stale().any(|file| file.action() == Action::Conflict) {
+            State::Conflicting
+        } else if self.is_new {
+            State::New
+        } else if self.was_interrupted {
+            State::Interrupted
+        } else if self.stale().next().is_some() {
+            State::Stale
+        } else {
+            State::UpToDate
+        }
     }
 
     pub(super) fn is_up_to_date(&self) -> bool {
-        !self.is_new && self.problems.is_empty() && self.stale().next().is_none()
+        matches!(self.state(), State::UpToDate)
+    }
+
+    /// Returns the result of `--exit-code`, which fails unless the directory is up to date.
+    pub(super) fn exit_code(&self) -> Result {
+        Err(Failure::silent(match self.state() {
+            State::UpToDate => return Ok(()),
+            State::Failing(status) => status,
+            State::Conflicting => Status::Conflict,
+            State::New | State::Interrupted | State::Stale => Status::Stale,
+        }))
     }
 
     /// Returns the closing line of `status` and `diff`, which says whether the directory is up to
-    /// date, and otherwise what the next `create` would do.
-    pub(super) fn verdict(&self) -> &'static str {
-        if self.is_up_to_date() {
-            "Up to date: a rerun would change nothing."
-        } else if self.is_new {
-            "Nothing has been generated here yet."
-        } else if self.would_fail {
-            "Not all of a rerun can be foreseen: something would stop it."
-        } else if self.stale().any(|file| file.action() == Action::Conflict) {
-            "A rerun would stop at the conflicts."
-        } else if self.was_interrupted {
-            "A rerun picks up after the interrupted run, and may change files that are not listed here."
-        } else {
-            "A rerun brings the stale files up to date."
+    /// date, and otherwise which command to run.
+    pub(super) fn verdict(&self) -> String {
+        let target = match self.plan.config().distribution {
+            _ if !self.is_new => "",
+            Distribution::Openshift => " ignition-configs",
+            _ => " user-data",
+        };
+        let prefer = match self.prefer {
+            None => "",
+            Some(Side::Mine) => " --prefer mine",
+            Some(Side::Generated) => " --prefer generated",
+        };
+        let create = format!("installer create{target}{prefer}");
+        match self.state() {
+            State::UpToDate if self.is_partial => {
+                "Up to date: `installer create` would not change these files.".into()
+            }
+            State::UpToDate => "Up to date: `installer create` would change nothing.".into(),
+            State::New => format!("Nothing has been generated here yet. Run `{create}`."),
+            State::Failing(_) => format!(
+                "`{create}` would fail, so this report may be incomplete. Run `installer validate` to see the errors."
+            ),
+            State::Conflicting => format!(
+                "Your edits conflict with the newly generated files. Run `{create} --prefer mine` to keep your values, or `{create} --prefer generated` to replace them."
+            ),
+            State::Interrupted => format!(
+                "Run `{create}` to complete the interrupted run. Files that are not listed here may change too."
+            ),
+            State::Stale => format!("Run `{create}` to update the stale files."),
         }
     }
+}
+
+/// Whether the next `create` would write or remove `file`, or stop at a conflict in it.
+pub(super) fn is_stale(file: &FileReport) -> bool {
+    !matches!(file.action(), Action::None | Action::Unknown)
+}
+
+/// Returns the reason why `file` changes. Of the chain of assets that lead to the file, it keeps the
+/// first and those with a note, such as `(edited)`. The others only pass the change on.
+pub(super) fn why(file: &FileReport) -> String {
+    let links = file.why.iter().enumerate();
+    let causes = links.filter(|(index, link)| *index == 0 || link.ends_with(')'));
+    Vec::from_iter(causes.map(|(_, link)| link.as_str())).join("; ")
 }
 
 /// Returns the word for what the next `create` would do to a file, such as `update` or `merge`.

@@ -1,11 +1,11 @@
-//! `show`: lists what a file of user-data puts on a machine, prints one of those files, or prints
+//! `show`: lists what a user-data file puts on a machine, prints one of those files, or prints
 //! the whole config.
 
 use crate::{
     cli::{Global, Show},
     failure::Result,
     terminal::{self, Terminal},
-    workspace,
+    text, workspace,
 };
 use cluster_assets::{Access, Error, Options, Session, Targets};
 use diagnostic::Diagnostic;
@@ -27,13 +27,13 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
     let bytes = yaml::read_file(file).map_err(|error| {
         fault(
             format!("cannot be read: {error}"),
-            "name a file such as hosts/NAME.ign",
+            "pass a generated user-data file, such as one in hosts/ or user-data/",
         )
     })?;
     let contents = Contents::of(&bytes).map_err(|error| {
         fault(
             error.to_string(),
-            "name a file of Ignition or cloud-init; a script or TOML is read as it is",
+            "pass an Ignition or cloud-init file; open a script or a TOML file directly",
         )
     })?;
     let Some(path) = &options.path else {
@@ -43,18 +43,19 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
         let guess = nearest(path, contents.files.keys().map(String::as_str))
             .map(|guess| format!("did you mean {guess}? "));
         return Err(fault(
-            format!("writes no {path}"),
+            format!("does not contain {path}"),
             &format!(
-                "{}Without a path, all are listed",
-                guess.unwrap_or_default()
+                "{}To list all embedded files, run `installer show {}`",
+                guess.unwrap_or_default(),
+                text::shell_word(&options.file.to_string_lossy())
             ),
         )
         .into());
     };
     match &entry.content {
         None => Err(fault(
-            format!("does not hold {path}"),
-            "the machine fetches it; see the file for from where",
+            format!("does not embed the content of {path}"),
+            "the machine downloads this file; its URL is in the user-data",
         )
         .into()),
         Some(_) if is_secret(entry) && !options.show_secrets => {

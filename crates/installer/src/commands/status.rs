@@ -3,45 +3,75 @@
 
 use super::{
     create::{running_certificates, valid_until},
+    json::{self, Collector},
     live::{self, row},
     live_openshift::Comparison,
-    preview::{Preview, action_name},
+    preview::{Preview, action_name, why},
 };
 use crate::{
     cli::{Access, Global, Output, Status},
-    failure::Result,
+    failure::{self, Failure, Result},
     terminal, workspace,
 };
-use asset_graph::{Action, Edit};
-use cluster_assets::{Cluster, Expiry};
+use asset_graph::{Action, Edit, FileReport};
+use cluster_assets::{Cluster, Expiry, Targets};
 use install_config::Distribution;
 use remote::live::LiveCluster;
 use serde_json::{Value, json};
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 pub(super) fn run(global: &Global, options: &Status) -> Result {
-    let output = options.output;
-    if options.live {
-        return run_live(global, output, &options.access);
+    let collector = Collector::printing();
+    match (inspect(global, options, &collector), options.output) {
+        (Ok((Report::Text(text), result)), _) => terminal::print(text).and(result),
+        (Ok((Report::Json(json), result)), _) => json::print(json, &collector, result),
+        (Err(failure), Output::Text) => Err(failure),
+        (Err(failure), Output::Json) => {
+            json::print(json!({"upToDate": false}), &collector, Err(failure))
+        }
     }
-    let preview = Preview::new(global, None)?;
-    let caveat = preview.plan.offline_caveat();
-    terminal::print(Report::of_directory(&preview, output, caveat).to_string())
 }
 
-/// Shows the status of the directory, and then how its running cluster differs from it.
-fn run_live(global: &Global, output: Output, access: &Access) -> Result {
-    let preview = Preview::new(global, None)?;
-    let mut report = Report::of_directory(&preview, output, None);
-    if preview.plan.config().distribution == Distribution::Openshift {
-        let comparison = Comparison::read(global, access, &preview)?;
-        match &mut report {
-            Report::Text(text) => *text += &format!("\n{}", comparison.as_text()),
-            Report::Json(json) => json["live"] = comparison.as_json(),
-        }
-        return terminal::print(report.to_string());
+/// Returns the report to print, and the result that the command ends with afterwards.
+fn inspect(global: &Global, options: &Status, collector: &Collector) -> Result<(Report, Result)> {
+    let session = workspace::open_with(
+        global,
+        asset_graph::Access::Read,
+        Targets::none(),
+        collector,
+    )?;
+    let preview = Preview::new(&session, None)?;
+    drop(session);
+    let caveat = preview.plan.offline_caveat().filter(|_| !options.live);
+    let mut report = Report::of_directory(&preview, options.output, caveat);
+    let mut exit_code = preview.exit_code();
+    if options.live && !add_live(&mut report, global, &options.access, &preview)? {
+        exit_code = exit_code.and(Err(Failure::silent(failure::Status::Stale)));
     }
-    drop(preview);
+    let result = terminal::check_warnings(global.deny_warnings);
+    Ok((
+        report,
+        if options.exit_code {
+            result.and(exit_code)
+        } else {
+            result
+        },
+    ))
+}
+
+/// Adds to `report` how the running cluster differs from the directory. Returns whether the cluster
+/// is up to date.
+fn add_live(
+    report: &mut Report,
+    global: &Global,
+    access: &Access,
+    preview: &Preview,
+) -> Result<bool> {
+    if preview.plan.config().distribution == Distribution::Openshift {
+        let comparison = Comparison::read(global, access, preview)?;
+        report.add_live(&comparison.as_text(), comparison.as_json());
+        return Ok(comparison.is_up_to_date());
+    }
     let directory = Cluster::find(&workspace::options(global))?;
     let desired = directory.desired()?;
     let kubeconfig = access.kubeconfig(&directory);
@@ -52,11 +82,11 @@ fn run_live(global: &Global, output: Output, access: &Access) -> Result {
         &terminal::show_awaited,
     )?;
     let (plan, certificates) = (cluster.plan(&[])?, cluster.certificates());
-    match &mut report {
-        Report::Text(text) => *text += &format!("\n{}", live::status_as_text(&plan, &certificates)),
-        Report::Json(json) => json["live"] = live::status_as_json(&plan, &certificates),
-    }
-    terminal::print(report.to_string())
+    report.add_live(
+        &live::status_as_text(&plan, &certificates),
+        live::status_as_json(&plan, &certificates),
+    );
+    Ok(plan.is_up_to_date())
 }
 
 /// The output of `status`, in the format that the user has asked for.
@@ -74,15 +104,20 @@ impl Report {
             Output::Json => Self::Json(as_json(preview, expiry)),
         }
     }
-}
 
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+    /// Adds the description of the running cluster, in the report's format.
+    fn add_live(&mut self, live_text: &str, live_json: Value) {
         match self {
-            Self::Text(text) => formatter.write_str(text),
-            Self::Json(json) => writeln!(formatter, "{json:#}"),
+            Self::Text(text) => *text += &format!("\n{live_text}"),
+            Self::Json(json) => json["live"] = live_json,
         }
     }
+}
+
+/// Returns the location of each conflict in `file`, with secrets hidden.
+fn conflict_places(preview: &Preview, file: &FileReport) -> Vec<String> {
+    let conflicts = preview.censor.conflicts(file).into_iter();
+    conflicts.map(|conflict| conflict.place).collect()
 }
 
 fn as_text(preview: &Preview, expiry: Option<&Expiry>, caveat: Option<&str>) -> String {
@@ -103,7 +138,11 @@ fn as_text(preview: &Preview, expiry: Option<&Expiry>, caveat: Option<&str>) -> 
         if file.action() == Action::Conflict {
             text += &row(
                 "conflict",
-                &format!("{}: {}", file.path, preview.conflicts(file).join("; ")),
+                &format!(
+                    "{}: {}",
+                    file.path,
+                    conflict_places(preview, file).join("; ")
+                ),
             );
         } else {
             text += &row(
@@ -111,7 +150,7 @@ fn as_text(preview: &Preview, expiry: Option<&Expiry>, caveat: Option<&str>) -> 
                 &format!("{} (to {})", file.path, action_name(file)),
             );
         }
-        text += &row("", &format!("  why: {}", file.why.join(" -> ")));
+        text += &row("", &format!("  why: {}", why(file)));
     }
     if let Some(expiry) = expiry {
         text += &format!("{}.\n", valid_until(expiry, preview.plan.now));
@@ -133,7 +172,8 @@ fn as_json(preview: &Preview, expiry: Option<&Expiry>) -> Value {
             "path": file.path,
             "action": action_name(file),
             "why": file.why,
-            "conflicts": preview.conflicts(file),
+            "conflicts": conflict_places(preview, file),
+            "conflictingValues": json::conflicting_values(&preview.censor.conflicts(file)),
         }));
     }
     let renew: Value = outcome

@@ -1,16 +1,15 @@
-//! `validate`: reports what `create` would refuse, as text or as JSON, and writes nothing.
+//! `validate`: reports what `create` would reject, as text or as JSON, and writes nothing.
 
+use super::json::{Collector, diagnostic};
 use crate::{
     cli::{Global, Output, Validate},
     failure::{Failure, Result},
     terminal::{self, Terminal},
     workspace,
 };
-use cluster_assets::{Access, Diagnostic, Listener, Target};
-use diagnostic::Severity;
+use cluster_assets::{Access, Listener, Target};
 use install_config::Lint;
 use serde_json::{Value, json};
-use std::sync::{Mutex, PoisonError};
 
 pub(super) fn run(global: &Global, options: &Validate) -> Result {
     let output = options.output;
@@ -21,7 +20,7 @@ pub(super) fn run(global: &Global, options: &Validate) -> Result {
             if is_whole {
                 tracing::info!("Valid.");
             } else {
-                tracing::info!("Valid, as far as it can be checked without the missing secrets.");
+                tracing::info!("Valid, but the checks that need the missing secrets were skipped.");
             }
             Ok(())
         }
@@ -40,7 +39,8 @@ fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
         .flat_map(|failure| failure.faults)
     {
         if fault.name == "identity" {
-            fault.fix = "in CI that is as it should be; elsewhere, supply the secrets".into();
+            fault.fix =
+                "this is expected in CI; elsewhere, pass the secrets file with --secrets".into();
         }
         session.warn(fault.into_warning(Lint::PartlyChecked.name()));
     }
@@ -50,50 +50,22 @@ fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
     }
 }
 
-/// A [`Listener`] that collects warnings instead of printing them, for the JSON output.
-#[derive(Default)]
-struct Collector(Mutex<Vec<Diagnostic>>);
-
-impl Listener for Collector {
-    fn warning(&self, warning: &Diagnostic) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(warning.clone());
-    }
-}
-
 /// Runs `validate`, and prints its warnings and errors as JSON on standard output, with nothing on
 /// standard error. The exit status is the same as with text output.
 fn as_json(global: &Global) -> Result {
-    let collector = Collector::default();
+    let collector = Collector::silent();
     let mut failure = validate(global, &collector).err();
-    let mut faults = collector
-        .0
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
+    let mut faults = collector.warnings();
     if failure.is_none() && global.deny_warnings && !faults.is_empty() {
         failure = Some(Lint::denied().into());
     }
     if let Some(failure) = &mut failure {
         faults.append(&mut failure.faults);
     }
-    let faults: Value = faults.iter().map(fault_as_json).collect();
+    let faults: Value = faults.iter().map(diagnostic).collect();
     terminal::print(format!(
         "{:#}\n",
         json!({"valid": failure.is_none(), "faults": faults})
     ))?;
     failure.map_or(Ok(()), Err)
-}
-
-fn fault_as_json(fault: &Diagnostic) -> Value {
-    json!({
-        "severity": if fault.severity == Severity::Warning { "warning" } else { "error" },
-        "name": fault.name,
-        "file": Some(&fault.file).filter(|file| !file.is_empty()),
-        "line": Some(fault.line).filter(|line| *line > 0),
-        "field": Some(&fault.field).filter(|field| !field.is_empty()),
-        "problem": fault.problem,
-        "fix": fault.fix,
-    })
 }

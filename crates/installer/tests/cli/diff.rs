@@ -1,0 +1,248 @@
+//! Tests of `diff`: what it shows inside user-data, what it hides, and how it shows conflicts.
+
+use crate::support::*;
+use base64::prelude::*;
+use serde_json::Value;
+
+const HOSTS: &str =
+    "hosts: [{name: w-0, interface: eth0, addresses: [192.0.2.21/24]}, {name: w-1}]";
+const OTHER_SSH_KEY: &str =
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIEJCQkJCQkJCQkJCQkJCQkJCQkJCQkJCQkJCQkJCQkJC";
+
+/// Returns a Kubernetes directory with two workers of `os`, after `create user-data`.
+fn workers(os: &str, more: &str) -> Dir {
+    let pool = format!("compute: [{{name: worker, node: {{os: {os}}}, {HOSTS}}}]");
+    let dir = Dir::kubernetes(&format!("{pool}\n{more}"));
+    dir.ok("create user-data");
+    dir
+}
+
+/// Returns all that the reading commands print, as text and as JSON.
+fn all_reports(dir: &Dir) -> String {
+    let mut text = String::new();
+    for command in ["diff", "status", "validate", "create --dry-run"] {
+        for format in ["text", "json"] {
+            let output = dir
+                .command(&format!("{command} -o {format}"))
+                .output()
+                .unwrap();
+            text += &String::from_utf8_lossy(&[output.stdout, output.stderr].concat());
+        }
+    }
+    text
+}
+
+#[track_caller]
+fn assert_shows(report: &str, texts: &[&str]) {
+    for text in texts {
+        assert!(report.contains(text), "{text} is not in:\n{report}");
+    }
+}
+
+#[track_caller]
+fn assert_hides(report: &str, secrets: &[impl AsRef<str>]) {
+    for secret in secrets.iter().map(AsRef::as_ref) {
+        assert!(!report.contains(secret), "{secret} is in:\n{report}");
+    }
+}
+
+/// Returns the directory's tokens and passwords, and the last full line of each private key.
+fn stored_secrets(dir: &Dir) -> Vec<String> {
+    let mut secrets = Vec::new();
+    for (name, entry) in dir.json(SECRETS)["identity"].as_object().unwrap() {
+        let values = entry
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
+        for text in values.chain([entry]).filter_map(Value::as_str) {
+            if text.contains("PRIVATE KEY") {
+                secrets.extend(
+                    text.lines()
+                        .rfind(|line| line.len() == 64)
+                        .map(String::from),
+                );
+            } else if ["token", "password", "encryption"]
+                .iter()
+                .any(|word| name.contains(word))
+            {
+                secrets.push(text.into());
+            }
+        }
+    }
+    assert!(secrets.len() > 4);
+    secrets
+}
+
+#[test]
+fn a_new_address_is_shown_inside_user_data_and_images() {
+    for (os, file) in [("flatcar", "hosts/w-0.ign"), ("ubuntu", "hosts/w-0.yaml")] {
+        let dir = workers(os, "outputs: [nocloud, guestinfo]");
+        dir.replace(CONFIG, "192.0.2.21", "192.0.2.29");
+        let lines = ["- Address=192.0.2.21/24", "+ Address=192.0.2.29/24"];
+        for path in [file, "delivery/w-0.iso", "delivery/w-0.guestinfo.json"] {
+            assert_shows(&dir.ok(&format!("diff {path}")).out, &lines);
+        }
+        let report = dir.ok("diff").out;
+        assert_shows(
+            &report,
+            &["@@ network-config", "compute[0].hosts[0].addresses changed"],
+        );
+        assert_eq!(report.matches(lines[1]).count(), 1, "{report}");
+    }
+}
+
+#[test]
+fn a_new_ssh_key_is_shown_once_for_all_files() {
+    for os in ["flatcar", "ubuntu"] {
+        let dir = workers(os, &format!("sshKey: {SSH_KEY}"));
+        dir.replace(CONFIG, SSH_KEY, OTHER_SSH_KEY);
+        let report = dir.ok("diff hosts").out;
+        assert_shows(&report, &["hosts/w-0", "hosts/w-1", SSH_KEY]);
+        assert_eq!(report.matches(OTHER_SSH_KEY).count(), 1, "{report}");
+    }
+}
+
+#[test]
+fn paths_select_files_and_must_match() {
+    let dir = Dir::empty();
+    dir.ok("create user-data --example kubernetes-proxmox --dir a");
+    dir.replace("a/install-config.yaml", "192.0.2.21", "192.0.2.29");
+    for path in [
+        "hosts",
+        "./hosts/",
+        "a/hosts/worker-0.yaml",
+        "a/delivery/../hosts",
+    ] {
+        let report = dir.ok(&format!("diff --dir a {path}")).out;
+        assert_eq!(report.matches("=== ").count(), 1, "{report}");
+    }
+    dir.refuses(9, "diff --dir a --exit-code hosts", &[]);
+    dir.refuses(
+        0,
+        "diff --dir a --exit-code hosts/worker-1.yaml",
+        &["Up to date"],
+    );
+    dir.refuses(3, "diff --dir a host", &["host matches no"]);
+}
+
+#[test]
+fn before_the_first_run_the_new_files_are_listed() {
+    let dir = Dir::kubernetes("");
+    dir.refuses(9, "diff --exit-code", &["`installer create user-data`"]);
+    assert_shows(&dir.ok("diff").out, &["auth/kubeconfig: stale (to create)"]);
+}
+
+#[test]
+fn neither_old_nor_new_keys_are_shown_after_a_rotation() {
+    for os in ["flatcar", "ubuntu"] {
+        let dir = workers(os, "outputs: [nocloud, guestinfo]");
+        let mut secrets = stored_secrets(&dir);
+        // With the old files restored, the diff has the old secrets on one side.
+        dir.shell("mkdir .old && cp -r auth delivery hosts kubeadm user-data .old");
+        dir.ok("rotate ca etcd-ca bootstrap-token");
+        dir.shell("cp -r .old/* .");
+        secrets.extend(stored_secrets(&dir));
+        assert_hides(&all_reports(&dir), &secrets);
+        let shown = dir.ok("diff --show-secrets").out;
+        assert!(
+            secrets
+                .iter()
+                .filter(|secret| shown.contains(*secret))
+                .count()
+                > 4
+        );
+    }
+}
+
+#[test]
+fn neither_old_nor_new_passwords_of_the_config_are_shown() {
+    let dir = Dir::example("openshift-live");
+    let logins = ["a:oldCanary1", "a:newCanary2"].map(|login| BASE64_STANDARD.encode(login));
+    dir.replace(CONFIG, "ZXhhbXBsZTpyZXBsYWNlLW1l", &logins[0]);
+    dir.append(
+        CONFIG,
+        "proxy: {httpProxy: 'http://u:oldCanary3@proxy.example.com'}\n",
+    );
+    dir.ok("create ignition-configs");
+    dir.replace(CONFIG, &logins[0], &logins[1]);
+    dir.replace(CONFIG, "oldCanary3", "newCanary4");
+    let reports = all_reports(&dir);
+    assert_hides(&reports, &["Canary", &logins[0], &logins[1]]);
+    assert_hides(&reports, &stored_secrets(&dir));
+    assert_shows(
+        &dir.ok("diff --show-secrets").out,
+        &["oldCanary3", &logins[1]],
+    );
+}
+
+#[test]
+fn secrets_in_a_users_own_user_data_are_hidden() {
+    let dir = Dir::kubernetes(
+        "compute: [{name: worker, node: {os: ubuntu, userData: '{file://own.yaml}'}}]",
+    );
+    let own = "#cloud-config\ntimezone: zone1\nrh_subscription: {org: canary1}\nruncmd: [echo canary1]\n\
+               users: [{name: a, plain_text_passwd: canary1}]\nwrite_files:\n\
+               - {path: /a, permissions: '0600', content: canary1}\n\
+               - {path: /b, content: 'token = canary1'}\n\
+               - {path: /c, content: \"visible1\\nlogin --password canary1\"}\n";
+    dir.write("own.yaml", own);
+    dir.ok("create user-data");
+    dir.write("own.yaml", own.replace('1', "2"));
+    let reports = all_reports(&dir);
+    assert_shows(&reports, &["+ visible2", "+ zone2"]);
+    assert_hides(&reports, &["canary"]);
+}
+
+#[test]
+fn a_conflict_shows_three_versions() {
+    let dir = workers("flatcar", "kubernetes: {version: 1.34.1}");
+    dir.replace("kubeadm/init.yaml", "v1.34.1", "v1.34.2");
+    dir.replace(CONFIG, "1.34.1", "1.34.3");
+    let sides = [
+        "base:      v1.34.1",
+        "yours:     v1.34.2",
+        "generated: v1.34.3",
+    ];
+    let error = dir.refuses(4, "create", &sides);
+    assert_shows(
+        &error,
+        &["`installer reset kubeadm/init.yaml`", "--prefer mine"],
+    );
+    assert_shows(&dir.ok("diff").out, &sides);
+    let report: Value = dir
+        .ok("diff -o json kubeadm/init.yaml")
+        .out
+        .parse()
+        .unwrap();
+    assert_eq!(
+        report["files"][1]["conflictingValues"][0]["generated"],
+        "v1.34.3"
+    );
+}
+
+#[test]
+fn a_conflict_hides_secret_values_and_truncates_long_ones() {
+    let dir = Dir::kubernetes("");
+    let configure = |value: &str| {
+        let merge = format!("{{password: canary{value}, note: {}}}", value.repeat(500));
+        dir.configure(&format!(
+            "extraManifests: [a.yaml]\npatches: [{{target: manifests/*, merge: {{data: {merge}}}}}]"
+        ));
+    };
+    dir.write("a.yaml", config_map("a"));
+    configure("x");
+    dir.ok("create manifests");
+    dir.shell("sed -i 's/canaryx/canaryy/; s/xx/yy/g' manifests/*");
+    configure("z");
+    let reports = all_reports(&dir);
+    assert_shows(
+        &reports,
+        &[
+            "data.password",
+            "yours:     (not shown",
+            "yyy... (truncated)",
+        ],
+    );
+    assert_hides(&reports, &["canary"]);
+    assert_shows(&dir.ok("diff --show-secrets").out, &["yours:     canaryy"]);
+}
