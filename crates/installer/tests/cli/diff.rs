@@ -158,6 +158,7 @@ fn neither_old_nor_new_keys_are_shown_after_a_rotation() {
 fn neither_old_nor_new_passwords_of_the_config_are_shown() {
     let dir = Dir::example("openshift-live");
     let logins = ["a:oldCanary1", "a:newCanary2"].map(|login| BASE64_STANDARD.encode(login));
+    dir.replace(CONFIG, "registry.example.com", "quay.io");
     dir.replace(CONFIG, "ZXhhbXBsZTpyZXBsYWNlLW1l", &logins[0]);
     dir.append(
         CONFIG,
@@ -245,4 +246,50 @@ fn a_conflict_hides_secret_values_and_truncates_long_ones() {
     );
     assert_hides(&reports, &["canary"]);
     assert_shows(&dir.ok("diff --show-secrets").out, &["yours:     canaryy"]);
+}
+
+#[test]
+fn a_conflict_in_an_ignition_file_shows_the_lines_that_differ() {
+    let dir = workers("flatcar", "");
+    let file = "hosts/w-0.ign";
+    let mut embedded = dir.shipped(file).into_iter();
+    let (path, text) = embedded
+        .find(|(_, text)| text.contains("Address=192.0.2.21"))
+        .unwrap();
+    let edited = text.replace("192.0.2.21", "192.0.2.22");
+    let mut config = dir.json(file);
+    let mut files = config["storage"]["files"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut();
+    let source = format!("data:;base64,{}", BASE64_STANDARD.encode(edited));
+    files.find(|file| file["path"] == path).unwrap()["contents"] =
+        serde_json::json!({"source": source});
+    dir.write(file, config.to_string());
+    dir.replace(CONFIG, "192.0.2.21", "192.0.2.23");
+    dir.refuses(
+        4,
+        "create",
+        &["yours:     Address=192.0.2.22/24\n    generated: Address=192.0.2.23/24"],
+    );
+}
+
+#[test]
+fn a_new_label_is_shown_in_each_format_of_eks() {
+    let dir = Dir::example("eks");
+    dir.ok("create user-data");
+    for os in ["bottlerocket", "windows"] {
+        dir.replace(
+            CONFIG,
+            &format!("os: {os}"),
+            &format!("os: {os}\n    labels: {{a.io/b: blue}}"),
+        );
+    }
+    dir.replace(CONFIG, "team: web", "team: blue");
+    for file in ["linux.mime", "rocket.toml", "win.ps1"] {
+        assert_shows(
+            &dir.ok(&format!("diff user-data/{file}.b64")).out,
+            &["blue"],
+        );
+    }
 }

@@ -46,12 +46,16 @@ impl Censor {
         };
         let mut conflicts = Vec::new();
         for ConflictingValue { place, sides } in &file.conflicts {
-            let text = |side: &Option<Value>| Some(truncated(shown.text(place, side.as_ref()?)));
+            let texts = |Sides { base, mine, new }: &Sides<Option<Value>>| {
+                let values =
+                    without_common_lines([base, mine, new].map(|side| side.as_ref().map(decoded)));
+                values
+                    .map(|value| Some(truncated(shown.text(place, &value?))))
+                    .into()
+            };
             conflicts.push(ConflictingValue {
                 place: self.shown_name(&self.hide_in(place)).into(),
-                sides: sides
-                    .as_ref()
-                    .map(|Sides { base, mine, new }| [base, mine, new].map(text).into()),
+                sides: sides.as_ref().map(texts),
             });
         }
         conflicts
@@ -59,16 +63,15 @@ impl Censor {
 }
 
 impl Shown<'_> {
-    /// Formats one version of the value at `place`. The content of an Ignition file is decoded.
+    /// Formats one version of the value at `place`.
     fn text(&self, place: &str, value: &Value) -> String {
-        let embedded = ignition::content(value).and_then(|bytes| String::from_utf8(bytes).ok());
-        match (embedded.as_deref().or(value.as_str()), value) {
-            (Some(text), _) => self.shown_lines(text),
-            (None, Value::Array(_) | Value::Object(_)) if !self.shows_whole(place, value) => {
+        match value {
+            Value::String(text) => self.shown_lines(text),
+            Value::Array(_) | Value::Object(_) if !self.shows_whole(place, value) => {
                 NOT_SHOWN.into()
             }
-            (None, Value::Array(_) | Value::Object(_)) => value.to_string(),
-            (None, scalar) => self.shown_lines(&scalar.to_string()),
+            Value::Array(_) | Value::Object(_) => value.to_string(),
+            scalar => self.shown_lines(&scalar.to_string()),
         }
     }
 
@@ -103,6 +106,40 @@ impl Shown<'_> {
                 && parts.all(ValueChange::is_fully_shown)
                 && yaml::to_string(value).is_ok_and(|text| !self.censor.hides(&text))
     }
+}
+
+/// Returns the text of an Ignition file's `contents`, or else `value` itself.
+fn decoded(value: &Value) -> Value {
+    let text = ignition::content(value).and_then(|bytes| String::from_utf8(bytes).ok());
+    text.map_or_else(|| value.clone(), Value::from)
+}
+
+/// If all three versions are texts, removes the lines that all of them start with or end with.
+fn without_common_lines(values: [Option<Value>; 3]) -> [Option<Value>; 3] {
+    let [
+        Some(Value::String(base)),
+        Some(Value::String(mine)),
+        Some(Value::String(new)),
+    ] = &values
+    else {
+        return values;
+    };
+    let all = [base, mine, new].map(|text| Vec::from_iter(text.lines()));
+    let mut rest = all.each_ref().map(Vec::as_slice);
+    // Each version keeps at least one line, so that none appears to be empty.
+    while rest
+        .iter()
+        .all(|lines| lines.len() > 1 && lines[0] == rest[0][0])
+    {
+        rest = rest.map(|lines| &lines[1..]);
+    }
+    while rest
+        .iter()
+        .all(|lines| lines.len() > 1 && lines.last() == rest[0].last())
+    {
+        rest = rest.map(|lines| &lines[..lines.len() - 1]);
+    }
+    rest.map(|lines| Some(lines.join("\n").into()))
 }
 
 fn truncated(mut text: String) -> String {

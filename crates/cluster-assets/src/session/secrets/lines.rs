@@ -2,7 +2,7 @@
 
 use super::{
     censor::Censor, changes::Line, known::is_pem_body, patterns::has_sensitive_word,
-    public_fields::without_ssh_keys,
+    public_fields::without_public_keys,
 };
 use imara_diff::{Algorithm, Diff, InternedInput};
 
@@ -38,10 +38,10 @@ impl Censor {
         lines
     }
 
-    /// Whether `text` may be secret, and the user has not asked to see secrets. Public SSH keys do
-    /// not count.
+    /// Whether `text` may be secret, and the user has not asked to see secrets. Public SSH keys and
+    /// certificates do not count.
     pub(super) fn hides(&self, text: &str) -> bool {
-        let without_keys = || Vec::from_iter(text.lines().map(without_ssh_keys)).join("\n");
+        let without_keys = || Vec::from_iter(text.lines().map(without_public_keys)).join("\n");
         !self.shows_secrets && self.may_be_secret(&without_keys())
     }
 
@@ -58,7 +58,7 @@ impl Censor {
             let is_secret = match test {
                 LineTest::Strict => self.hides(line),
                 LineTest::Words if self.shows_secrets || is_pem_body(line) => false,
-                LineTest::Words => has_sensitive_word(&without_ssh_keys(line)),
+                LineTest::Words => has_sensitive_word(&without_public_keys(line)),
             };
             let is_hidden = is_secret || follows_secret || hidden_below.is_some();
             shown.push(if is_hidden {

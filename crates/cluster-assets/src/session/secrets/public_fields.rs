@@ -1,5 +1,7 @@
 //! The fields of Ignition and cloud-init that a diff may show, even if the user-data holds secrets.
 
+use super::patterns::base64_decoded;
+
 /// The fields, with all below them, that have no secret by design. A value must still pass the
 /// general tests for secrets, which hide `users[a].passwd`, for example.
 const PUBLIC_FIELDS: [&str; 27] = [
@@ -50,12 +52,24 @@ pub(super) fn lists_ssh_keys(place: &str) -> bool {
     names.any(|name| SSH_KEY_FIELDS.contains(&name))
 }
 
-/// Returns `line` without the base64 text of each public SSH key, which would look like a secret.
-pub(super) fn without_ssh_keys(line: &str) -> String {
+/// Whether `word` is a PEM certificate in base64, with or without quotes.
+fn is_encoded_certificate(word: &str) -> bool {
+    base64_decoded(word.trim_matches(['"', '\''])).is_some_and(|pem| {
+        let mut headers = pem.lines().filter(|line| line.contains("-----"));
+        pem.starts_with("-----BEGIN")
+            && pem.trim_end().ends_with("-----")
+            && headers.all(|line| line.trim_end().ends_with(" CERTIFICATE-----"))
+    })
+}
+
+/// Returns `line` without the base64 text of each public SSH key and certificate, which would look
+/// like a secret.
+pub(super) fn without_public_keys(line: &str) -> String {
     let (mut kept, mut previous) = (Vec::new(), "");
     for word in line.split(' ') {
         let follows_type = previous.contains("ssh-") || previous.contains("ecdsa-sha2-");
-        if !(follows_type && word.starts_with("AAAA")) {
+        let is_public = follows_type && word.starts_with("AAAA") || is_encoded_certificate(word);
+        if !is_public {
             kept.push(word);
         }
         previous = word;

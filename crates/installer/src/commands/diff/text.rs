@@ -11,7 +11,7 @@ use console::style;
 use std::collections::HashMap;
 
 /// The number of characters after which a line of a changed value is truncated.
-const MAX_LINE_CHARS: usize = 1000;
+const MAX_LINE_CHARS: usize = 4000;
 
 /// Remembers the changes that have been printed, each with the first file that had it. A change is
 /// identified by its innermost embedded file, its place and its lines.
