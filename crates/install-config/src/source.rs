@@ -1,13 +1,11 @@
 //! Finds a field's line in the config's text, and quotes that line with its secrets masked.
 
+mod excerpt;
+
 use crate::{field_path::ancestors, fields::Field};
-use diagnostic::{Diagnostic, Excerpt};
+use diagnostic::Diagnostic;
 use std::{collections::BTreeMap, ops::Range, path::Path};
 use yaml::{Content, Place, Tree};
-
-/// The most bytes of a value that a diagnostic quotes from the config. The same limit applies to
-/// the text before the value on its line.
-const MAX_EXCERPT_BYTES: usize = 120;
 
 /// The concatenated text of a config and of those that it `extends`, with each field's position. It
 /// gives diagnostics their file, line number and quoted line.
@@ -101,13 +99,6 @@ impl Source {
         }
     }
 
-    fn is_masked(&self, byte: usize) -> bool {
-        let index = self.masked.partition_point(|range| range.end <= byte);
-        self.masked
-            .get(index)
-            .is_some_and(|range| range.contains(&byte))
-    }
-
     /// Adds the file, the line number and the quoted line of its config field to a diagnostic. If
     /// the user did not write that field, the nearest field that contains it is used.
     pub(crate) fn place(&self, mut diagnostic: Diagnostic) -> Diagnostic {
@@ -117,7 +108,8 @@ impl Source {
             diagnostic.problem = words.map(|word| self.with_written_path(word)).collect();
         }
         let place = ancestors(&diagnostic.field).find_map(|path| self.places.get(path));
-        diagnostic.excerpt = place.and_then(|place| self.excerpt(place));
+        diagnostic.excerpt =
+            place.and_then(|place| excerpt::of_value(&self.text, &self.masked, &place.bytes));
         let (file, line) = self.file_and_line(place.map_or(1, |place| place.line));
         diagnostic.at(file, line)
     }
@@ -141,53 +133,13 @@ impl Source {
             word.into()
         }
     }
-
-    /// Returns the config's line at `place` for a diagnostic to quote, with `place` underlined and
-    /// secrets masked. The rest of the line is cut off, since a comment there might hold a secret.
-    fn excerpt(&self, place: &Place) -> Option<Excerpt> {
-        let text = &self.text;
-        let start = place.bytes.start;
-        let first_line = text.get(place.bytes.clone())?.lines().next().unwrap_or("");
-        let end = start + first_line.floor_char_boundary(MAX_EXCERPT_BYTES);
-        let from = text.ceil_char_boundary(start.saturating_sub(MAX_EXCERPT_BYTES));
-        let from = text[from..start]
-            .rfind('\n')
-            .map_or(from, |index| from + index + 1);
-        let (before, underlined) = (self.shown(from..start), self.shown(start..end));
-        let span = before.len()..before.len() + underlined.len();
-        Some(Excerpt::new(before + &underlined, span))
-    }
-
-    /// Returns a byte range of the config's text, with `*` for each character that may be secret.
-    fn shown(&self, range: Range<usize>) -> String {
-        let mut shown = String::new();
-        for (index, character) in self.text[range.clone()].char_indices() {
-            let is_secret = self.is_masked(range.start + index);
-            shown.push(if is_secret { '*' } else { character });
-        }
-        shown
-    }
 }
 
-/// Converts a YAML syntax error in `file`, whose content is `text`, to a diagnostic. It is not
-/// known which values are secret, so the quoted line shows `*` for all letters and digits except
-/// those of a leading key.
+/// Converts a YAML syntax error in `file`, whose content is `text`, to a diagnostic.
 fn syntax_error(file: &str, text: &str, error: yaml::Error) -> Diagnostic {
-    let line = text.lines().nth(error.line - 1).unwrap_or("");
-    let key = line
-        .split_once(':')
-        .map(|(key, _)| key)
-        .filter(|key| is_plain_key(key))
-        .unwrap_or("");
-    let rest = line[key.len()..]
-        .chars()
-        .map(|c| if c.is_alphanumeric() { '*' } else { c });
-    let masked: String = key.chars().chain(rest).take(MAX_EXCERPT_BYTES).collect();
+    let excerpt = excerpt::of_unparsed_line(text, error.line);
     let mut diagnostic = error.in_file(file);
-    if !masked.is_empty() {
-        let span = masked.len() - masked.trim_start_matches(' ').len()..masked.len();
-        diagnostic.excerpt = Some(Excerpt::new(masked, span));
-    }
+    diagnostic.excerpt = excerpt;
     diagnostic
 }
 
@@ -209,11 +161,4 @@ fn shift(tree: &mut Tree, lines: usize, bytes: usize) {
         }
         Content::Null | Content::Scalar { .. } => {}
     }
-}
-
-/// Returns whether `text` has only letters, after any indentation and list dashes.
-fn is_plain_key(text: &str) -> bool {
-    text.trim_start_matches([' ', '\t', '-'])
-        .chars()
-        .all(|c| c.is_ascii_alphabetic())
 }
