@@ -87,6 +87,15 @@ impl Graph {
             .map(|vertex| vertex.name.as_str())
     }
 
+    /// Returns the sorted names of the assets that read something from outside the graph, such as
+    /// the config or the files that the user has added.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        let vertices = self.by_name.values().map(|node| &self.dag[*node]);
+        vertices
+            .filter(|vertex| vertex.lifecycle == Lifecycle::Input)
+            .map(|vertex| vertex.name.as_str())
+    }
+
     /// Returns the parents of `node`, each once, sorted by name.
     pub(crate) fn parents(&self, node: NodeIndex) -> Vec<NodeIndex> {
         let mut parents: Vec<_> = self

@@ -1,45 +1,42 @@
-//! `graph`: prints the graph of assets for Graphviz or Mermaid.
+//! `graph`: prints what each generated file is built from, for Graphviz or Mermaid.
+
+mod dot;
+mod mermaid;
+mod picture;
+mod style;
 
 use super::install_config::example_config;
 use crate::{
-    cli::{Global, GraphFormat, GraphTarget},
+    cli::{
+        Global,
+        graph::{Graph, GraphFormat, GraphTarget},
+    },
     failure::Result,
-    terminal, workspace,
+    parent_config,
+    terminal::{self, abridged},
+    workspace,
 };
-use asset_graph::{Access, Error, Graph};
-use cluster_assets::{Target, Targets, graph_of_new_directory, has_config};
-use install_config::{Config, FILE_NAME};
+use asset_graph::{Access, Diagnostic, Error};
+use cluster_assets::{AssetOverview, Target, Targets, graph_of_new_directory, has_config};
+use install_config::{FILE_NAME, nearest};
+use picture::{Assets, Picture, ancestors};
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
+    collections::BTreeSet,
+    path::{Path, absolute},
 };
 
-/// Prints the dependency graph of the assets that `target` needs (by default, the user-data), or
-/// writes it to `file`. Assets that are out of date are marked.
-pub(super) fn run(
-    global: &Global,
-    target: Option<GraphTarget>,
-    format: GraphFormat,
-    file: Option<&Path>,
-) -> Result {
-    let target = match target {
-        Some(GraphTarget::Manifests) => Target::Manifests,
-        Some(GraphTarget::SingleNodeIgnitionConfig) => Target::SingleNode,
-        Some(GraphTarget::IgnitionConfigs) | None => Target::UserData,
-    };
-    let (stale, graph) = if has_config(&global.dir)? {
-        let session = workspace::open(global, Access::Read, Targets::none())?;
-        (session.stale_assets()?, session.graph(target)?)
-    } else {
-        let graph = graph_of_new_directory(example(&global.dir)?, &global.dir, target)?;
-        (BTreeSet::new(), graph)
-    };
-    let text = match format {
-        GraphFormat::Dot => dot(&graph, &stale),
-        GraphFormat::Mermaid => mermaid(&graph, &stale),
+pub(super) fn run(global: &Global, options: &Graph) -> Result {
+    let mut assets = assets(global, options)?;
+    if let Some(file) = &options.file {
+        keep_sources_of(&mut assets, &global.dir, file)?;
+    }
+    let picture = Picture::of(assets);
+    let text = match options.format {
+        GraphFormat::Dot => dot::render(&picture),
+        GraphFormat::Mermaid => mermaid::render(&picture),
     };
     terminal::check_warnings(global.deny_warnings)?;
-    match file {
+    match &options.output_file {
         Some(path) => {
             Ok(std::fs::write(path, text).map_err(|error| Error::cannot("write", path, error))?)
         }
@@ -47,51 +44,80 @@ pub(super) fn run(
     }
 }
 
-/// Loads the `openshift` example's config, for a directory that has none.
-fn example(dir: &Path) -> Result<Config> {
-    tracing::info!("There is no {FILE_NAME} here, so this is the graph of the example openshift.");
-    example_config("openshift", dir)
-}
-
-/// Formats the asset graph for Graphviz, and highlights the assets named in `stale`. Names need no
-/// escaping, since they are made of DNS names and fixed words.
-fn dot(graph: &Graph, stale: &BTreeSet<String>) -> String {
-    let mut text = String::from("digraph assets {\n  rankdir=LR;\n  node [shape=box];\n");
-    for (name, parents) in graph.assets() {
-        let mark = if stale.contains(name) {
-            " [class=stale, xlabel=stale, style=filled, fillcolor=orange]"
-        } else {
-            ""
+/// Returns the assets that the target needs. The default target is the files that machines boot
+/// from. A directory without a config gets the assets of the `openshift` example.
+fn assets(global: &Global, options: &Graph) -> Result<Assets> {
+    let target = options.target.map(|target| match target {
+        GraphTarget::Manifests => Target::Manifests,
+        GraphTarget::IgnitionConfigs => Target::UserData,
+        GraphTarget::SingleNodeIgnitionConfig => Target::SingleNode,
+    });
+    let dir = &global.dir;
+    if has_config(dir)? || options.file.is_some() {
+        let session = workspace::open(global, Access::Read, Targets::none())?;
+        let default = match session.plan().targets().contains(Target::SingleNode) {
+            true => Target::SingleNode,
+            false => Target::UserData,
         };
-        text += &format!("  \"{name}\"{mark};\n");
-        text.extend(
-            parents
-                .iter()
-                .map(|parent| format!("  \"{parent}\" -> \"{name}\";\n")),
-        );
+        return Ok(session.asset_overview(target.unwrap_or(default))?);
     }
-    text + "}\n"
+    let advice = parent_config::advice(global).map(|advice| format!("; {advice}"));
+    tracing::info!(
+        "There is no {FILE_NAME} here, so this is the graph of the openshift example{}.",
+        advice.unwrap_or_default()
+    );
+    let config = example_config("openshift", dir)?;
+    let graph = graph_of_new_directory(config, dir, target.unwrap_or(Target::UserData))?;
+    Ok(AssetOverview::all_in(&graph))
 }
 
-/// Formats the asset graph as a Mermaid flowchart, and highlights the assets named in `stale`.
-fn mermaid(graph: &Graph, stale: &BTreeSet<String>) -> String {
-    let ids: BTreeMap<&str, usize> = graph.assets().map(|(name, _)| name).zip(0..).collect();
-    let mut text = String::from("flowchart LR\n");
-    for (name, parents) in graph.assets() {
-        text += &format!(
-            "  n{}[\"{name}\"]{}\n",
-            ids[name],
-            if stale.contains(name) { ":::stale" } else { "" }
-        );
-        text.extend(
-            parents
-                .iter()
-                .map(|parent| format!("  n{} --> n{}\n", ids[parent], ids[name])),
-        );
+/// Keeps only the assets that generate `wanted`, a file or a directory, and those that they are
+/// built from. `wanted` may be relative to the install directory `dir`, or to the current one.
+fn keep_sources_of(assets: &mut Assets, dir: &Path, wanted: &Path) -> Result {
+    let in_dir = |path: &Path| absolute(dir.join(path)).unwrap_or_default();
+    let spellings = [in_dir(wanted), absolute(wanted).unwrap_or_default()];
+    let is_wanted = |file: &String| {
+        let file = in_dir(file.as_ref());
+        spellings.iter().any(|wanted| file.starts_with(wanted))
+    };
+    let generators = assets
+        .iter()
+        .filter(|(_, asset)| asset.files.iter().any(is_wanted));
+    let generators = BTreeSet::from_iter(generators.map(|(name, _)| name.clone()));
+    if generators.is_empty() {
+        return Err(unknown_file(assets, wanted).into());
     }
-    text + if stale.is_empty() {
-        ""
-    } else {
-        "  classDef stale fill:orange\n"
+    let sources = BTreeSet::from_iter(ancestors(assets, &generators).into_iter().cloned());
+    assets.retain(|name, asset| {
+        if generators.contains(name) {
+            asset.files.retain(is_wanted);
+        }
+        generators.contains(name) || sources.contains(name)
+    });
+    Ok(())
+}
+
+/// Returns the error for a `--file` that no asset generates, with the nearest file as a suggestion.
+fn unknown_file(assets: &Assets, wanted: &Path) -> Diagnostic {
+    let files = assets.values().flat_map(|asset| &asset.files);
+    let files = BTreeSet::from_iter(files.map(String::as_str));
+    let same_name = files
+        .iter()
+        .find(|file| Path::new(file).file_name() == wanted.file_name());
+    let wanted = wanted.display().to_string();
+    let top_level = files
+        .iter()
+        .filter_map(|file| file.split_inclusive('/').next());
+    let top_level = Vec::from_iter(BTreeSet::from_iter(top_level));
+    let mut fix = match top_level.as_slice() {
+        [] => "run `installer validate` to see why no files are generated".into(),
+        paths => format!("use a path in: {}", abridged(paths, 12)),
+    };
+    if let Some(guess) = same_name
+        .copied()
+        .or(nearest(&wanted, files.iter().copied()))
+    {
+        fix = format!("did you mean {guess}? If not, {fix}");
     }
+    Diagnostic::error(format!("{wanted} is not a generated file"), fix)
 }
