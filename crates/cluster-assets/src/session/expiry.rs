@@ -93,15 +93,10 @@ impl Expiry {
         else {
             return Ok(());
         };
-        let problem = format!(
-            "would ship {common_name}, which expired on {time}; an edit keeps it \
-             there"
-        );
-        Err(
-            Diagnostic::error(problem, format!("run: installer reset {path}"))
-                .in_file(path)
-                .into(),
-        )
+        let problem =
+            format!("your edit keeps {common_name} in this file, and it expired on {time}");
+        let fix = format!("to discard your edits, run `installer reset {path}`");
+        Err(Diagnostic::error(problem, fix).in_file(path).into())
     }
 }
 

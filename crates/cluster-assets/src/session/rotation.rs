@@ -1,7 +1,9 @@
-//! Works out which stored keys and IDs the arguments of `rotate` name, and refuses to replace those
-//! that a running cluster depends on.
+//! Works out which stored keys and IDs the arguments of `rotate` name, and rejects those that a
+//! running cluster depends on.
 
-use super::{installed::FIX_FOR_NEW_CLUSTER, pins};
+pub(crate) mod list;
+
+use super::{installed::FIX_FOR_NEW_CLUSTER, open::Session, pins};
 use crate::{distributions::kubernetes::authorities, foundation::plan::Plan};
 use asset_graph::{Diagnostic, Graph, Result, Rotate, Store};
 use pki::Key;
@@ -19,10 +21,18 @@ const FIXED_PARTS: [&str; 7] = [
     "service-account",
 ];
 
+impl Session<'_> {
+    /// Fails if the cluster is running and depends on something that `rotate` would replace.
+    /// [`Session::create`] makes the same check. This is for a caller that asks the user first.
+    pub fn check_rotation(&self, rotate: &Rotate) -> Result<()> {
+        refuse_for_running_cluster(&self.plan, rotate).map_err(|error| self.reporter.locate(error))
+    }
+}
+
 /// Fails if the cluster is running and `rotate` would replace a CA, key or ID that it depends on.
 pub(super) fn refuse_for_running_cluster(plan: &Plan, rotate: &Rotate) -> Result<()> {
     let fixed = match rotate {
-        Rotate::All => Some("its whole identity"),
+        Rotate::All => Some("all cluster secrets"),
         Rotate::Named(names) => names
             .iter()
             .map(String::as_str)
@@ -32,12 +42,13 @@ pub(super) fn refuse_for_running_cluster(plan: &Plan, rotate: &Rotate) -> Result
     let Some(fixed) = fixed.filter(|_| plan.has_running_cluster()) else {
         return Ok(());
     };
-    let problem = format!("the cluster exists, and would not follow a change of {fixed}");
+    let problem =
+        format!("cannot rotate {fixed}: the cluster exists, and would keep using the old values");
     let is_kubeadm_ca =
         plan.creates_kubeadm_cluster() && authorities::stem_in_folder(stem(fixed)).is_some();
     let fix = if is_kubeadm_ca {
         format!(
-            "replace the CA in the cluster first, copy a node's /etc/kubernetes/pki to pki.folder, and run this again; or, {FIX_FOR_NEW_CLUSTER}"
+            "replace the CA in the cluster first, copy a node's /etc/kubernetes/pki to pki.folder, and run this command again; or, {FIX_FOR_NEW_CLUSTER}"
         )
     } else {
         FIX_FOR_NEW_CLUSTER.into()
@@ -120,19 +131,18 @@ fn asset_name(plan: &Plan, graph: &Graph, name: &str) -> Result<String> {
     if let Some(asset) = found {
         return Ok(asset.into());
     }
-    let keys = graph.identity().filter(|asset| !asset.ends_with(".crt"));
-    let parts: Vec<&str> = keys.map(|asset| asset.trim_end_matches(".key")).collect();
-    let mut problem = format!("{name} is not part of this identity");
+    let parts = Vec::from_iter(list::rotatable_names(graph));
+    let mut problem = format!("the cluster has no secret named {name}");
     if plan.pki_folder().is_some() {
-        problem += ", and neither is what pki.folder holds";
+        problem += " in its secrets file. The keys in pki.folder are never replaced";
     }
     let mut fix = if parts.is_empty() {
-        "it has no parts yet".into()
+        "this cluster has no secrets that can be rotated".into()
     } else {
-        format!("name one of: {}", parts.join(", "))
+        format!("use one of: {}", parts.join(", "))
     };
     if let Some(guess) = install_config::nearest(name, parts) {
-        fix = format!("did you mean {guess}? Otherwise {fix}");
+        fix = format!("did you mean {guess}? If not, {fix}");
     }
     Err(Diagnostic::error(problem, fix).into())
 }
