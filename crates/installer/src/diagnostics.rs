@@ -1,5 +1,6 @@
 //! Formats an error or a warning for the terminal, with the faulty part of its line underlined.
 
+use crate::suggested_commands::complete;
 use console::style;
 use diagnostic::{Diagnostic, Severity};
 use install_config::Lint;
@@ -41,15 +42,23 @@ pub(crate) fn render(fault: &Diagnostic) -> String {
         Severity::Warning => style(format!("warning[{}]:", fault.name)).yellow(),
         Severity::Error => style("error:".into()).red(),
     };
-    let mut text = format!("{} {}\n", label.bold().for_stderr(), fault.headline());
+    let mut text = format!(
+        "{} {}\n",
+        label.bold().for_stderr(),
+        complete(&fault.headline())
+    );
     text.extend(excerpt(fault));
     if !fault.fix.is_empty() {
-        text += &format!("  {} {}\n", style("help:").cyan().for_stderr(), fault.fix);
+        text += &format!(
+            "  {} {}\n",
+            style("help:").cyan().for_stderr(),
+            complete(&fault.fix)
+        );
     }
     if fault.severity == Severity::Error && Lint::find(fault.name).is_some() {
         let label = style("help:").cyan().for_stderr();
         let name = fault.name;
-        text += &format!("  {label} if you know that this works, add {name} to `allow`\n");
+        text += &format!("  {label} to ignore this error, add {name} to `allow` in the config\n");
     }
     text
 }

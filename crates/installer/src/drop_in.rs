@@ -32,6 +32,14 @@ pub(crate) fn is_active() -> bool {
     *IS_ACTIVE
 }
 
+/// Returns the name to use for the program in a suggested command.
+pub(crate) fn program_name() -> String {
+    match invoked_as().file_name().filter(|_| is_active()) {
+        Some(name) => name.to_string_lossy().into(),
+        None => "installer".into(),
+    }
+}
+
 /// Returns the release and the architecture that the program's name and build stand for. Under the
 /// name `installer` they stand for neither.
 pub(crate) fn program_defaults() -> ProgramDefaults {

@@ -4,6 +4,7 @@
 use crate::{
     diagnostics, drop_in,
     failure::{Failure, Result, Status},
+    suggested_commands,
 };
 use asset_graph::{Error, Progress};
 use cluster_assets::Listener;
@@ -159,8 +160,8 @@ pub(crate) fn report_all(faults: &[Diagnostic]) {
         && first.file.ends_with(FILE_NAME)
         && faults.iter().all(|fault| fault.file == first.file)
     {
-        let faults = count(faults.len(), "fault");
-        tracing::error!("{} has {faults}; nothing was written", first.file);
+        let errors = count(faults.len(), "error");
+        tracing::error!("{} has {errors}; nothing was written", first.file);
     }
 }
 
@@ -172,16 +173,21 @@ pub(crate) fn say(text: &str) {
 /// The warnings that `--allow` or `INSTALLER_ALLOW` names.
 static SILENCED: std::sync::OnceLock<Vec<Lint>> = std::sync::OnceLock::new();
 
+/// Returns whether there is a terminal on which to ask the user a question.
+pub(crate) fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
 /// Fails with status 2 if a command that asks before it acts has neither `--yes` (`is_confirmed`)
 /// nor a terminal to ask on.
 pub(crate) fn require_terminal(is_confirmed: bool) -> Result {
-    if is_confirmed || io::stdin().is_terminal() && io::stderr().is_terminal() {
+    if is_confirmed || is_interactive() {
         return Ok(());
     }
     Err(Failure::new(
         Status::Usage,
-        "this command asks before it changes the cluster, and there is no terminal",
-        "add --yes to go ahead without the question",
+        "this command needs confirmation to change the cluster, but there is no terminal",
+        "add --yes to continue without confirmation",
     ))
 }
 
@@ -282,7 +288,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
             text = format!("{} {fields}: ", span.name());
         }
         context.format_fields(Writer::new(&mut text), event)?;
-        emit(level, &label, &(text + "\n"));
+        emit(level, &label, &(suggested_commands::complete(&text) + "\n"));
         Ok(())
     }
 }
