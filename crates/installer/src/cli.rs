@@ -5,9 +5,14 @@
 
 mod cluster;
 pub(crate) mod create;
+pub(crate) mod examples;
 pub(crate) mod gather;
+pub(crate) mod graph;
+pub(crate) mod help;
 pub(crate) mod inspect;
 mod release;
+pub(crate) mod rotate;
+mod unknown_command;
 
 pub(crate) use cluster::{
     Access, Apply, Completion, Etcd, EtcdRestore, EtcdSnapshot, WaitFor, Waiting,
@@ -16,16 +21,15 @@ pub(crate) use create::{Create, Example, Generate, NewKubeconfig, Rerun, Side};
 pub(crate) use inspect::{Diff, Output, Show, Status, Validate};
 pub(crate) use release::{Coreos, Pinning, PrintStream};
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{
+    Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, parser::ValueSource,
+};
 use install_config::{Lint, did_you_mean};
 use std::{path::PathBuf, time::Duration};
 
-const EXIT_STATUSES: &str = "Exit status: 0 success, 1 failure, 2 usage, 3 invalid input, 4 conflict, \
-    5 bootstrap not complete, 6 install not complete, 7 operators not settled, 8 wait interrupted.";
-
-/// Turns one install-config.yaml into a cluster's PKI, manifests and node user-data
+/// Generate a cluster's PKI, manifests and node user-data from install-config.yaml
 #[derive(Parser)]
-#[command(name = "installer", version, after_help = EXIT_STATUSES)]
+#[command(name = "installer", version)]
 pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) global: Global,
@@ -33,28 +37,52 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
 }
 
+impl Cli {
+    /// Parses the program's arguments. For `--help` or a usage error, it prints the text and exits.
+    pub(crate) fn from_arguments() -> Self {
+        // The help's headings and examples are added only if they may be printed.
+        let matches = Self::command().try_get_matches().unwrap_or_else(|_| {
+            let parsed = help::command().try_get_matches();
+            parsed.unwrap_or_else(|error| unknown_command::with_advice(error).exit())
+        });
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let global = &cli.global;
+        let paths = [
+            ("dir", global.other_dir()),
+            ("secrets", global.secrets()),
+            ("facts", global.facts()),
+        ];
+        cli.global.path_flags = paths
+            .into_iter()
+            .filter(|(name, _)| matches.value_source(name) == Some(ValueSource::CommandLine))
+            .filter_map(|(name, path)| Some((name, path?.clone())))
+            .collect();
+        cli
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// The install directory, which holds install-config.yaml
-    #[arg(long, global = true, default_value = ".")]
+    #[arg(long, short = 'C', global = true, default_value = ".")]
     pub(crate) dir: PathBuf,
-    /// The file that holds the identity, instead of that in state/. One named *.sops.json is written through sops
+    /// Use this secrets file instead of state/secrets.json. A file named *.sops.json is encrypted with sops
     #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_SECRETS", hide_env_values = true, value_parser = any_path)]
     secrets: Option<PathBuf>,
-    /// Read values that only the cloud knows, such as a DNS zone's ID, from this file instead of platform-facts.yaml
+    /// Read the platform facts, such as a DNS zone's ID, from this file instead of platform-facts.yaml
     #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_FACTS", hide_env_values = true, value_parser = any_path)]
     facts: Option<PathBuf>,
-    /// Make an unknown key in the config an error
+    /// Treat every unknown key in the config as an error
     #[arg(long, global = true)]
     pub(crate) strict: bool,
-    /// Exit 3 if there is a warning that the config does not allow; no manifest or user-data is then written
+    /// Treat warnings as errors: exit with status 3, and write no manifests or user-data
     #[arg(long, global = true)]
     pub(crate) deny_warnings: bool,
-    /// Silence this warning, or let this error pass, as `allow` in the config does. INSTALLER_ALLOW=NAME,NAME does the same
+    /// Ignore the warning or error with this name. Same as `allow` in the config, or INSTALLER_ALLOW=NAME,NAME
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', value_parser = lint)]
     pub(crate) allow: Vec<Lint>,
-    /// How much to say on standard error
+    /// Which messages to print on standard error
     #[arg(
         long,
         global = true,
@@ -62,10 +90,19 @@ pub(crate) struct Global {
         default_value = "info",
         ignore_case = true
     )]
-    pub(crate) log_level: LogLevel,
+    log_level: LogLevel,
+    /// Print only warnings and errors on standard error (--log-level warn)
+    #[arg(long, short, global = true, conflicts_with_all = ["log_level", "verbose"])]
+    quiet: bool,
+    /// Also print debug messages (--log-level debug)
+    #[arg(long, short, global = true, conflicts_with = "log_level")]
+    verbose: bool,
+    /// The name and value of each of `--dir`, `--secrets` and `--facts` that the user typed.
+    #[arg(skip)]
+    pub(crate) path_flags: Vec<(&'static str, PathBuf)>,
 }
 
-/// Parses a path that may be empty, which clap's own parser refuses. Users set a variable to the
+/// Parses a path that may be empty, which clap's own parser rejects. Users set a variable to the
 /// empty string to unset it.
 fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
     Ok(text.into())
@@ -80,6 +117,22 @@ fn lint(name: &str) -> Result<Lint, String> {
 }
 
 impl Global {
+    /// Returns the most detailed level of messages to print.
+    pub(crate) fn log_level(&self) -> LogLevel {
+        if self.verbose {
+            LogLevel::Debug
+        } else if self.quiet {
+            LogLevel::Warn
+        } else {
+            self.log_level
+        }
+    }
+
+    /// Returns the path of `--dir`, unless it is the default, the current directory.
+    pub(crate) fn other_dir(&self) -> Option<&PathBuf> {
+        Some(&self.dir).filter(|dir| dir.as_os_str() != ".")
+    }
+
     /// Returns the path of `--secrets` or `INSTALLER_SECRETS`, unless it is empty.
     pub(crate) fn secrets(&self) -> Option<&PathBuf> {
         self.secrets
@@ -97,95 +150,78 @@ impl Global {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Generate files, and refresh those that earlier runs generated
+    /// Generate files, or update the files generated before
     Create(Create),
-    /// Find what create would refuse, even in a clone without the secrets; write nothing
+    /// Check the config and your edits for errors
     Validate(Validate),
-    /// Show what is edited, added, deleted, stale or about to expire; write nothing
+    /// List edited and stale files, and the next certificate expiry
     #[command(mut_arg("kubeconfig", |argument| argument.requires("live")))]
     Status(Status),
-    /// Show your edits, and the values that a rerun would change and why; write nothing
+    /// Show your edits, and what `installer create` would change
     Diff(Diff),
-    /// List what a file of user-data puts on a machine, or print one of those files; `show config` prints the config with its bases and defaults
+    /// Show the files inside user-data, or the effective config
     Show(Show),
-    /// Drop the edits to generated files, after backing them up, and refresh the files
+    /// Back up and discard your edits to generated files
     Reset {
-        /// Files or folders, relative to --dir
+        /// The files or directories to reset, relative to the install directory
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
         rerun: Rerun,
     },
-    /// Replace parts of the identity, after backing them up, and refresh the files
-    Rotate {
-        /// Such as kubeadmin-password or root-ca; a wrong name gets the list
-        #[arg(
-            value_name = "NAME",
-            required_unless_present = "all",
-            conflicts_with = "all"
-        )]
-        names: Vec<String>,
-        /// Replace the whole identity: the result is a new cluster
-        #[arg(long)]
-        all: bool,
-        /// Only say what it would change
-        #[arg(long)]
-        dry_run: bool,
-        #[command(flatten)]
-        rerun: Rerun,
-    },
-    /// Move the identity to state/secrets.sops.json, encrypted by your .sops.yaml, so that it can be committed
+    /// Replace keys, certificates, tokens or passwords
+    Rotate(rotate::Rotate),
+    /// Encrypt the secrets file with sops, so that you can commit it
     Encrypt,
-    /// Ask the registry for the release's digest and boot images, and write them to release.json
+    /// Save the OpenShift release's digest and boot images
     #[command(mut_arg("kubeconfig", |argument| argument.requires("from_cluster")))]
     Pin(Pinning),
-    /// Tell of the release's boot images
+    /// Show the CoreOS boot images of the OpenShift release
     #[command(subcommand)]
     Coreos(Coreos),
-    /// Watch the cluster come up
+    /// Wait for the bootstrap or the installation to complete
     #[command(subcommand)]
     WaitFor(WaitFor),
-    /// Collect logs from the hosts of an install that has failed, over ssh
+    /// Collect logs from the hosts of a failed installation
     #[command(subcommand)]
     Gather(gather::Gather),
-    /// Let the listed hosts join: approve their certificate requests, and on Kubernetes renew the token
+    /// Let hosts join: approve their CSRs, or renew the join token
     Admit {
-        /// Also admit machines that the config does not list
+        /// Also admit machines that are not listed in the config
         #[arg(long)]
         any_host: bool,
         #[command(flatten)]
         waiting: Waiting,
     },
-    /// Bring a running kubeadm cluster up to date with the directory, one host at a time
+    /// Update a running kubeadm cluster, one host at a time
     Apply(Apply),
-    /// Back up a kubeadm cluster's etcd, or restore it
+    /// Back up or restore the etcd of a kubeadm cluster
     #[command(subcommand)]
     Etcd(Etcd),
-    /// Take over a directory in which openshift-install has run, with its identity and your edits
+    /// Convert a directory that openshift-install created
     Import,
-    /// Change cloud-init user-data
+    /// Edit an existing cloud-init user-data file
     #[command(subcommand)]
     CloudInit(CloudInit),
-    /// Print the graph of assets, with the stale ones marked
-    Graph {
-        /// Only what this target needs
-        target: Option<GraphTarget>,
-        #[arg(long, default_value = "dot")]
-        format: GraphFormat,
-        /// Write to this file instead of standard output
-        #[arg(long, value_name = "FILE")]
-        output_file: Option<PathBuf>,
-    },
-    /// Describe a field of the config, or a warning
+    /// Draw what each generated file is built from
+    Graph(graph::Graph),
+    /// Describe a config field, a warning or an error
     Explain {
-        /// Such as networking.clusterNetwork or unknown-key
+        /// A field such as networking.clusterNetwork or vip, or the name of a warning or an error such as unknown-key
+        #[arg(value_name = "NAME")]
         field: Option<String>,
+        /// List the names and types of all nested fields
+        #[arg(long, short)]
+        recursive: bool,
     },
     /// Print the config's JSON Schema, for editors
     Schema,
-    /// Print the script that completes commands in a shell
-    Completion { shell: clap_complete::Shell },
-    /// Print the version, and the OpenShift release that is installed by default
+    /// Print a shell completion script
+    Completion {
+        /// The shell to print the script for
+        shell: clap_complete::Shell,
+    },
+    /// Print the installer version and the OpenShift release
     Version,
     /// Write the man pages and the reference
     #[command(hide = true)]
@@ -206,7 +242,7 @@ impl Command {
         matches!(
             self,
             Self::Reset { .. }
-                | Self::Rotate { .. }
+                | Self::Rotate(rotate::Rotate { list: false, .. })
                 | Self::Pin(_)
                 | Self::WaitFor(_)
                 | Self::Gather(_)
@@ -217,7 +253,7 @@ impl Command {
 
 #[derive(Args)]
 pub(crate) struct Timeout {
-    /// Give up after this long, such as 90s or 45m
+    /// The timeout, such as 90s or 45m
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub(crate) timeout: Option<Duration>,
 }
@@ -229,44 +265,33 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
     let duration = signed.and_then(|signed| Duration::try_from(signed).ok());
     duration
         .filter(|duration| !duration.is_zero() && *duration <= YEAR)
-        .ok_or("write one such as 90s, 45m or 1h30m")
+        .ok_or("use a duration such as 90s, 45m or 1h30m")
 }
 
 #[derive(Subcommand)]
 pub(crate) enum CloudInit {
-    /// Add an account with sudo to `users`, and keep every other byte
+    /// Add a user with sudo rights, and print the result
+    #[command(
+        override_usage = "installer cloud-init add-user --name <NAME> --ssh-key <FILE> [INPUT]"
+    )]
     AddUser {
-        /// The account's name
+        /// The name of the user to add
         #[arg(long)]
         name: String,
-        /// The file that holds its public key
+        /// The file with the user's SSH public key
         #[arg(long, value_name = "FILE")]
         ssh_key: PathBuf,
-        /// The user-data; standard input if absent or -
+        /// The user-data file to read. If omitted or -, standard input is read
         input: Option<PathBuf>,
     },
 }
 
-/// The arguments of an openshift-install command that this program lacks. They are accepted, so
+/// The arguments of an unsupported openshift-install command. They are accepted, so
 /// that the error can name the command and not an argument.
 #[derive(Args)]
 pub(crate) struct Unsupported {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     rest: Vec<std::ffi::OsString>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum GraphTarget {
-    Manifests,
-    #[value(alias = "user-data")]
-    IgnitionConfigs,
-    SingleNodeIgnitionConfig,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum GraphFormat {
-    Dot,
-    Mermaid,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -2,6 +2,7 @@
 
 mod add_user;
 mod apply;
+mod completion;
 mod create;
 mod diff;
 mod encrypt;
@@ -22,15 +23,16 @@ mod release;
 mod rotate;
 mod show;
 mod status;
+mod unsupported;
 mod validate;
 mod wait;
 
 use crate::{
-    cli::{Cli, CloudInit, Command, Coreos, Etcd, Global, WaitFor, gather::Gather},
-    failure::{Failure, Result, Status},
+    cli::{CloudInit, Command, Coreos, Etcd, Global, WaitFor, gather::Gather},
+    failure::Result,
     terminal,
 };
-use clap::CommandFactory;
+use unsupported::unsupported;
 
 /// Runs one command.
 pub(crate) fn run(global: &Global, command: Command) -> Result {
@@ -41,30 +43,19 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Apply(options) => apply::run(global, &options),
         Command::Diff(options) => diff::run(global, &options),
         Command::Reset { paths, rerun } => create::reset(global, &paths, &rerun),
-        Command::Rotate {
-            names,
-            dry_run,
-            rerun,
-            ..
-        } => rotate::run(global, &names, dry_run, &rerun),
+        Command::Rotate(options) => rotate::run(global, &options),
         Command::Encrypt => encrypt::run(global),
         Command::CloudInit(CloudInit::AddUser {
             name,
             ssh_key,
             input,
         }) => add_user::run(&name, &ssh_key, input.as_deref()),
-        Command::Graph {
-            target,
-            format,
-            output_file,
-        } => graph::run(global, target, format, output_file.as_deref()),
-        Command::Explain { field } => explain::run(field.as_deref().unwrap_or_default()),
-        Command::Schema => terminal::print(format!("{:#}\n", ::install_config::json_schema())),
-        Command::Completion { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "installer", &mut script);
-            terminal::print(script)
+        Command::Graph(options) => graph::run(global, &options),
+        Command::Explain { field, recursive } => {
+            explain::run(field.as_deref().unwrap_or_default(), recursive)
         }
+        Command::Schema => terminal::print(format!("{:#}\n", ::install_config::json_schema())),
+        Command::Completion { shell } => completion::run(shell),
         Command::Pin(pinning) if pinning.from_cluster => pin_from_cluster::run(global, &pinning),
         Command::Pin(pinning) => release::pin(global, &pinning.timeout),
         Command::Coreos(Coreos::PrintStreamJson(arguments)) => {
@@ -82,22 +73,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Result {
         Command::Import => create::import(global),
         Command::Version => release::version(global),
         Command::Manual { folder } => manual::run(&folder),
-        Command::Agent(_) => Err(Failure::new(
-            Status::Usage,
-            "this tool does not do that: it builds no agent image, but it reads agent-config.yaml",
-            "add `outputs: [live]` and a bootstrapHost to install-config.yaml, and run `installer create \
-             ignition-configs`; for a single node, add no bootstrapHost, and create \
-             single-node-ignition-config. Then embed delivery/live.ign in CoreOS's live ISO",
-        )),
-        Command::Destroy(_) => Err(unsupported()),
+        Command::Agent(_) => Err(unsupported::agent()),
+        Command::Destroy(_) => Err(unsupported(global)),
     }
-}
-
-/// Returns the error for a command of openshift-install that provisions or inspects machines.
-fn unsupported() -> Failure {
-    Failure::new(
-        Status::Usage,
-        "this tool does not do that: it writes manifests and user-data",
-        "use Red Hat's openshift-install for this command",
-    )
 }

@@ -6,10 +6,11 @@ mod commands;
 mod diagnostics;
 mod drop_in;
 mod failure;
+mod parent_config;
+mod suggested_commands;
 mod terminal;
 mod workspace;
 
-use clap::Parser;
 use std::process::ExitCode;
 
 /// The global allocator, mimalloc. Reading a large config makes many small allocations, and glibc's
@@ -18,16 +19,18 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
+    let cli = cli::Cli::from_arguments();
+    suggested_commands::repeat_flags(&cli.global.path_flags);
     if drop_in::is_active() && cli.command.keeps_a_log() {
         drop_in::keep_log_in(&cli.global.dir);
     }
-    terminal::start_logging(cli.global.log_level.into());
+    terminal::start_logging(cli.global.log_level().into());
     terminal::silence(workspace::options(&cli.global).allowed());
     let result = commands::run(&cli.global, cli.command);
     match result.and_then(|()| terminal::check_warnings(cli.global.deny_warnings)) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
+        Err(mut failure) => {
+            parent_config::advise(&cli.global, &mut failure.faults);
             terminal::report_all(&failure.faults);
             ExitCode::from(failure.status as u8)
         }

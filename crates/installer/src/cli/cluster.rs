@@ -8,17 +8,17 @@ use std::{path::PathBuf, time::Duration};
 
 #[derive(Subcommand)]
 pub(crate) enum Etcd {
-    /// Fetch a fresh snapshot from a control-plane host, over ssh
+    /// Download a new etcd snapshot from a control-plane host over SSH
     Snapshot(EtcdSnapshot),
-    /// Bring the control plane back from a snapshot, on its running machines or on empty ones
+    /// Restore the control plane from a snapshot, on the same or on new machines
     Restore(EtcdRestore),
 }
 
 #[derive(Args)]
 pub(crate) struct EtcdSnapshot {
-    /// The file to write, which must not exist
+    /// The snapshot file to write. It must not exist yet
     pub(crate) file: PathBuf,
-    /// Give up on a host after this long
+    /// The timeout for each host
     #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = duration)]
     pub(crate) timeout: Duration,
     #[command(flatten)]
@@ -27,15 +27,15 @@ pub(crate) struct EtcdSnapshot {
 
 #[derive(Args)]
 pub(crate) struct EtcdRestore {
-    /// The snapshot
+    /// The snapshot file to restore
     pub(crate) file: PathBuf,
-    /// Restore onto this control-plane host, and leave out those that are not named
+    /// Restore only on this control-plane host. Can be repeated
     #[arg(long = "host", value_name = "NAME")]
     pub(crate) hosts: Vec<String>,
-    /// Do not ask first
+    /// Do not ask for confirmation
     #[arg(long, short)]
     pub(crate) yes: bool,
-    /// Give up on each wait after this long
+    /// The timeout for each step
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     pub(crate) timeout: Duration,
     #[command(flatten)]
@@ -44,21 +44,21 @@ pub(crate) struct EtcdRestore {
 
 #[derive(Subcommand)]
 pub(crate) enum WaitFor {
-    /// Until the bootstrap host can be removed; on Kubernetes, until the API answers
+    /// Wait until the bootstrap host can be removed (OpenShift), or the API server responds (Kubernetes)
     BootstrapComplete(Waiting),
-    /// Until every operator is ready; on Kubernetes, until every node is Ready and every manifest applied
+    /// Wait until all operators are ready (OpenShift), or all nodes are Ready and all manifests are applied (Kubernetes)
     InstallComplete(Completion),
 }
 
 #[derive(Args)]
 pub(crate) struct Completion {
-    /// Meanwhile, do as `admit` does
+    /// While waiting, let hosts join as `installer admit` does
     #[arg(long)]
     pub(crate) admit: bool,
-    /// Also admit machines that the config does not list
+    /// Also admit machines that are not listed in the config
     #[arg(long, requires = "admit")]
     pub(crate) any_host: bool,
-    /// Print kubeadmin's password even where there is no terminal
+    /// Print the kubeadmin password even if the output is not a terminal
     #[arg(long)]
     pub(crate) show_password: bool,
     #[command(flatten)]
@@ -67,16 +67,16 @@ pub(crate) struct Completion {
 
 #[derive(Args)]
 pub(crate) struct Apply {
-    /// Only print the plan
+    /// Print the plan, and change nothing
     #[arg(long)]
     pub(crate) dry_run: bool,
-    /// Update only this host; may be repeated. The manifests are applied all the same
+    /// Update only this host. Can be repeated. The manifests are still applied
     #[arg(long = "host", value_name = "NAME")]
     pub(crate) hosts: Vec<String>,
-    /// Do not ask before changing the cluster
+    /// Do not ask for confirmation
     #[arg(long, short)]
     pub(crate) yes: bool,
-    /// How long each wait may take, such as a drain or a node's return
+    /// The timeout for each step, such as draining a node
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     pub(crate) timeout: Duration,
     #[command(flatten)]
@@ -85,7 +85,7 @@ pub(crate) struct Apply {
 
 #[derive(Args)]
 pub(crate) struct Access {
-    /// Log in with this kubeconfig instead of auth/kubeconfig. $KUBECONFIG is not read
+    /// Use this kubeconfig instead of auth/kubeconfig. $KUBECONFIG is ignored
     #[arg(long, value_name = "FILE")]
     pub(crate) kubeconfig: Option<PathBuf>,
 }
@@ -110,14 +110,16 @@ pub(crate) struct Waiting {
     pub(crate) access: Access,
     #[command(flatten)]
     pub(crate) overall: Timeout,
-    /// The timeout of one step: api, bootstrap, etcd, version, router, operators, console, nodes or request. settle sets how long operators must stay stable
+    /// The timeout for one step: api, bootstrap, etcd, version, router, operators, console, nodes or request. settle=DURATION sets how long the operators must stay stable
     #[arg(long = "limit", value_name = "STEP=DURATION", value_parser = limit)]
     pub(crate) steps: Vec<(Step, Duration)>,
 }
 
 /// Parses the value of `--limit`, such as `api=30m`.
 fn limit(text: &str) -> Result<(Step, Duration), String> {
-    let (name, time) = text.split_once('=').ok_or("write one such as api=30m")?;
+    let (name, time) = text
+        .split_once('=')
+        .ok_or("use STEP=DURATION, such as api=30m")?;
     let Some((_, step)) = Step::NAMED.into_iter().find(|(known, _)| *known == name) else {
         return Err(format!(
             "the steps are: {}",

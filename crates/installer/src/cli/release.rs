@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 
 #[derive(Args)]
 pub(crate) struct Pinning {
-    /// Ask the running cluster instead, and record the CA and the Ignition version that a new machine needs too
+    /// Read the release from the running cluster instead of the registry. Also save the CA and the Ignition version that new machines need
     #[arg(long)]
     pub(crate) from_cluster: bool,
     #[command(flatten)]
@@ -16,13 +16,13 @@ pub(crate) struct Pinning {
 
 #[derive(Subcommand)]
 pub(crate) enum Coreos {
-    /// Print where they are: from release.json, or the file in INSTALLER_STREAM, or else the registry
+    /// Print the locations of the boot images as JSON. They are read from release.json, the file in INSTALLER_STREAM, or the registry
     PrintStreamJson(PrintStream),
 }
 
 #[derive(Args)]
 pub(crate) struct PrintStream {
-    /// The OS image stream, such as rhel-10, in place of the config's
+    /// Use this OS image stream, such as rhel-10, instead of the config's
     #[arg(long, value_name = "NAME")]
     pub(crate) stream: Option<install_config::OsImageStream>,
     #[command(flatten)]

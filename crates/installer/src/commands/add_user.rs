@@ -27,9 +27,9 @@ pub(super) fn run(name: &str, ssh_key: &Path, input: Option<&Path>) -> Result {
         cloud_init::add_user(&user_data, &account).map_err(|error| unusable(place, error))?;
     if let Some(notice) = added.notice {
         let fix = if butane::is_config(&user_data) {
-            "this is a Butane config: name it in node.userData, and the account in node.managementUser"
+            "this file is a Butane config. In install-config.yaml, set node.userData to the file, and node.managementUser to the user"
         } else {
-            "check `users` in the result"
+            "check the `users` list in the output"
         };
         let warning = Lint::UserNotAdded.warning(notice, fix);
         terminal::report(&warning.in_file(place.display()));

@@ -7,13 +7,13 @@ use cluster_assets::{Access, Targets};
 pub(super) fn run(global: &Global) -> Result {
     let encrypted = workspace::open(global, Access::Write, Targets::none())?.encrypt()?;
     tracing::info!(
-        "The identity is in {}, encrypted. Commit it, and back up the key that opens it.",
+        "The cluster secrets are encrypted in {}. Commit this file, and back up your sops key.",
         encrypted.path.display()
     );
     if let Some(left) = encrypted.left {
         tracing::info!(
-            "Leave out --secrets and INSTALLER_SECRETS from now on. {} is left as it is: remove it \
-             once no other directory uses it.",
+            "Stop using --secrets and INSTALLER_SECRETS for this directory. The old secrets file, {}, \
+             was not changed. Delete it when no other directory uses it.",
             left.display()
         );
     }

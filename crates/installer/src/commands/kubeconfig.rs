@@ -29,7 +29,7 @@ pub(super) fn run(global: &Global, options: &NewKubeconfig) -> Result {
         kubeconfig.valid_until
     );
     tracing::info!(
-        "A certificate cannot be revoked. To end its access earlier, remove the role bindings of its user and groups."
+        "A certificate cannot be revoked. To remove access before it expires, delete the role bindings of the user and the groups."
     );
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `create pki`: writes the CAs and the service-account key to a folder.
+//! `create pki`: writes the CAs and the service-account key to a directory.
 
 use crate::{
     cli::Global,
@@ -9,7 +9,7 @@ use crate::{
 use cluster_assets::{Access, Targets, create_pki, has_config};
 use std::path::Path;
 
-/// Writes any missing CAs and the service-account key to the folder at `path`, or else to the
+/// Writes any missing CAs and the service-account key to the directory at `path`, or else to the
 /// config's `pki.folder`. If `path` is given, no config is needed.
 pub(super) fn run(global: &Global, path: Option<&Path>) -> Result {
     let folder = match path {
@@ -24,7 +24,9 @@ pub(super) fn run(global: &Global, path: Option<&Path>) -> Result {
         tracing::info!("{path} is already complete; nothing was overwritten.");
     } else {
         let files = count(folder.written.len(), "file");
-        tracing::info!("Wrote {files} in {path}. Back it up: it cannot be made again.");
+        tracing::info!(
+            "Wrote {files} in {path}. Back up this directory: the keys cannot be recreated."
+        );
     }
     Ok(())
 }
