@@ -114,7 +114,7 @@ def test_a_token_file_may_end_in_a_line_break(login):
     (login.folder / "token").write_text(f"{TOKEN}\n")
     login.save().works()
     (login.folder / "token").write_text(f"wrong0.{SECRET}\n")
-    assert "does not accept the kubeconfig's user" in login.ours(status=5, timeout="2s")
+    assert "rejected the kubeconfig's credentials" in login.ours(status=5, timeout="2s")
 
 
 def test_a_damaged_kubeconfig_is_refused_at_once_and_not_quoted(login):
@@ -128,8 +128,8 @@ def test_a_damaged_kubeconfig_is_refused_at_once_and_not_quoted(login):
         (text.replace("    client-key", f'    token: "a\\n{SECRET}"\n    client-key'), "its token has a line break"),
         (text.replace("    server", "    insecure-skip-tls-verify: true\n    server"), "insecure-skip-tls-verify"),
         (text.replace("    server", f"    proxy-url: ftp://u:{SECRET}@localhost\n    server"), "its proxy-url has a"),
-        (text.replace("https://", "http://"), "has no https URL"),
-        (text.replace("current-context", "context"), "lacks its current context"),
+        (text.replace("https://", "http://"), "does not have an https URL"),
+        (text.replace("current-context", "context"), "is missing its current context"),
     ]
     for damaged, message in damages:
         login.path.write_text(damaged)
@@ -181,7 +181,7 @@ def test_a_plugin_runs_again_after_its_token_is_refused_or_has_expired(login, ma
 def test_a_plugin_that_fails_ends_the_wait_without_its_output(login):
     failures = [
         (f"echo {SECRET}; exit 3", {"args": [SECRET]}, "failed with exit status: 3"),
-        (f'echo \'{{"status": "{SECRET}"}}\'', {}, "prints no ExecCredential"),
+        (f'echo \'{{"status": "{SECRET}"}}\'', {}, "did not print an ExecCredential"),
         ("echo '{\"status\": {}}'", {}, "neither a token nor a certificate"),
         ("", {"command": "./missing", "installHint": "ask Alice"}, "is not installed: ask Alice"),
         ("", {"interactiveMode": "Always"}, "needs a terminal"),
@@ -235,7 +235,7 @@ def test_a_proxy_url_is_followed_whatever_no_proxy_says(login, api, scheme):
         run(*login.kubectl(), env=ENVIRONMENT | {"NO_PROXY": "*"})
         assert len(proxy.asked) > 1
         login.cluster["proxy-url"] = f"{scheme}://other:{SECRET}@{proxy.host}"
-        assert f"the proxy {scheme}://{proxy.host} gives no" in login.save().ours(status=5, timeout="2s")
+        assert f"connect through the proxy {scheme}://{proxy.host}:" in login.save().ours(status=5, timeout="2s")
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])

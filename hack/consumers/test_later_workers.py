@@ -294,7 +294,7 @@ def test_the_clusters_release_wins_over_the_configs(api, folder):
     pin = read(folder, "release.json")
     assert (pin["version"], pin["image"], pin["architecture"]) == ("4.21.5", image("4.21.5"), "multi")
     said = installer(folder, CREATE)
-    assert "for OpenShift 4.21.5 on amd64. The manifests stay as they were made for 4.20.8." in said
+    assert "for OpenShift 4.21.5 on amd64. The manifests are still those generated for 4.20.8." in said
     assert "release-mismatch" not in said
     assert not (folder / "bootstrap.ign").exists()
     assert live(folder)["release"] == {"version": "4.21.5", "image": image("4.21.5"), "updatingTo": "4.22.1"}
@@ -440,7 +440,7 @@ def test_the_timeout_ends_the_wait_for_another_run(folder, lock):
     before, handle = files(folder), os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(handle, lock)
-        assert "another run still uses it" in installer(folder, f"{PIN} --timeout 3s", status=1)
+        assert "another run was still using it" in installer(folder, f"{PIN} --timeout 3s", status=1)
     finally:
         os.close(handle)
     assert files(folder) == before
@@ -527,7 +527,7 @@ def test_no_release_is_advised_that_has_the_same_feature_gates(api, folder):
     installer(folder, PIN)
     for release in ["4.22.1", "4.22.9"]:
         configure(folder, release=release, osImageStream="rhel-10")
-        assert "that the running cluster already has" in installer(folder, CREATE, status=3)
+        assert "that the running cluster has" in installer(folder, CREATE, status=3)
 
 
 def test_a_worker_of_another_architecture_joins_once_the_cluster_is_multi(api, folder):
@@ -610,7 +610,7 @@ def test_a_copy_with_a_new_identity_does_not_use_the_ca(pinned, tmp_path):
         shutil.copy(pinned / name, tmp_path)
     assert "the CA of an earlier cluster" in installer(tmp_path, CREATE)
     assert trusted(tmp_path, "worker.ign") == [root_ca(tmp_path)]
-    assert "is not this directory's" in installer(tmp_path, f"{PIN} --kubeconfig {pinned}/auth/kubeconfig", status=3)
+    assert "does not belong to" in installer(tmp_path, f"{PIN} --kubeconfig {pinned}/auth/kubeconfig", status=3)
 
 
 def test_the_directorys_ca_stays_while_the_bootstrap_file_does(folder):
@@ -676,7 +676,7 @@ def test_what_cannot_be_pinned_changes_nothing(api, folder):
     set_release(api, folder, begun="4.20.8")
     refused(1, "has not completed its installation")
     set_release(api, folder, "4.21.5", cluster_id="another")
-    refused(3, "is not this directory's")
+    refused(3, "does not belong to this install directory")
     installer(folder, "pin --kubeconfig limited", status=2)
 
 

@@ -402,7 +402,7 @@ def test_commands_that_must_not_start(directory, tmp_path):
     directory.api.bind("readers", "reader")
     login = run(INSTALLER, "create", "kubeconfig", "--user=ann", "--group=readers", cwd=directory.path).stdout
     refusal = directory.refusal("status --live", 1, directory.aim(login, "reader"))
-    assert "ConfigMap default/never" in refusal and "lacks the rights" in refusal
+    assert "ConfigMap default/never" in refusal and "does not have permission" in refusal
 
     (directory.path / "manifests/later.yaml").write_text(yaml.safe_dump(manifest("v1", "ConfigMap", "later")))
     assert "stale" in directory.refusal()

@@ -208,7 +208,7 @@ def test_a_pin_holds_until_the_config_names_another_release(lab):
     lab.run("create", "manifests")
     assert "stable-4.20" in (lab.dir / "manifests/cvo-overrides.yaml").read_text()
     lab.configure(host, release="4.20.9")
-    assert "pin again" in lab.run("create", "manifests", status=3).stderr
+    assert "pin` again" in lab.run("create", "manifests", status=3).stderr
 
 
 def test_a_release_with_several_os_image_streams_gives_its_default(lab):
@@ -244,7 +244,7 @@ def test_a_pin_keeps_the_running_clusters_ca_and_drops_an_earlier_clusters(lab):
     assert "keeps the running cluster's release and CA" in lab.run("pin").stderr
     assert json.loads(path.read_text()) == pin
     lab.configure(host, installed=False)
-    assert "leaves out the CA of the earlier cluster" in lab.run("pin").stderr
+    assert "does not include the previous cluster's CA" in lab.run("pin").stderr
     assert "cluster" not in json.loads(path.read_text())
 
 
@@ -264,7 +264,7 @@ def test_the_stream_is_fetched_with_no_config(lab):
 def test_what_the_registry_refuses_is_named(lab):
     lab.image()
     host = lab.registry()
-    assert "refuses the login" in lab.refusal(host, login=base64.b64encode(b"puller:wrong").decode())
+    assert "rejected the credentials" in lab.refusal(host, login=base64.b64encode(b"puller:wrong").decode())
     assert "additionalTrustBundle" in lab.refusal(host, additionalTrustBundle="")
     assert "does not have" in lab.refusal(host, releaseImage=f"{host}/ocp/release:absent")
     assert "is 4.20.8" in lab.refusal(host, status=3, release="4.21.0")
@@ -359,7 +359,7 @@ def test_the_password_is_asked_for_in_a_second_header(lab):
 
 def test_a_token_that_opens_nothing_is_blamed_on_the_withheld_password(lab):
     tokens = lab.serve(lambda _: (200, {}, b'{"token": "anonymous"}'), host="127.0.0.1")
-    assert "wants the password at" in lab.refusal(lab.token_registry(tokens))
+    assert "password to be sent to" in lab.refusal(lab.token_registry(tokens))
 
 
 def test_a_bearer_token(lab):
@@ -371,7 +371,7 @@ def test_a_challenge_gets_no_password_to_another_host(lab):
     lab.image()
     tokens = lab.serve(lab.token, host="127.0.0.1")
     host = lab.token_registry(tokens)
-    assert "wants the password at" in lab.refusal(host)
+    assert "password to be sent to" in lab.refusal(host)
     assert [request.headers["Authorization"] for request in tokens.seen] == [None]
     logins = {name: {"auth": LOGIN} for name in [host, tokens.host]}
     assert lab.pin(host, pullSecret=json.dumps({"auths": logins}))["version"] == "4.20.8"
@@ -490,7 +490,7 @@ def test_a_manifest_is_not_taken_over_plain_http_nor_chased_for_ever(lab):
     plain = lab.serve(lambda _: (200, {}, lab.blob_path(image).read_bytes()), scheme="http")
     assert "not https" in lab.refusal(redirecting(lab, "/manifests/", f"http://{plain.host}"))
     assert not plain.seen
-    assert "without end" in lab.refusal(redirecting(lab, "/manifests/", ""))
+    assert "too many times" in lab.refusal(redirecting(lab, "/manifests/", ""))
 
 
 def test_a_busy_registry_is_asked_again(lab):
@@ -508,7 +508,7 @@ def test_a_busy_registry_is_asked_again(lab):
 def test_a_silent_registry_ends_at_the_timeout(lab):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         lab.configure(f"localhost:{silent.getsockname()[1]}")
-        assert "in time" in lab.run("pin", "--timeout=1s", status=1).stderr
+        assert "timed out" in lab.run("pin", "--timeout=1s", status=1).stderr
 
 
 @pytest.mark.parametrize("part", ["layer", "manifest"])
@@ -521,7 +521,7 @@ def test_a_wrong_digest(lab, part):
     changed = content[:4] + b"1" + content[5:] if part == "layer" else content + b" "
     front = lab.front(lambda request: path.parent.name in request.path and (200, {}, changed))
     by_digest = f"{front.host}/ocp/release@{image['digest']}"
-    assert "does not match the digest" in lab.refusal(front.host, releaseImage=by_digest)
+    assert "does not match its digest" in lab.refusal(front.host, releaseImage=by_digest)
 
 
 def test_layers_are_read_from_the_top_and_no_further_than_needed(lab):
@@ -542,9 +542,9 @@ def test_what_is_far_too_big_or_no_release(lab):
     entry = tarfile.TarInfo("zeros")
     entry.size = 2 << 30
     lab.image(lab.store("layer.v1.tar+gzip", gzip.compress(entry.tobuf()) + gzip.compress(bytes(1 << 24)) * 128))
-    assert "unpacked, is larger" in lab.refusal(host)
+    assert "unpacked layer is larger" in lab.refusal(host)
     lab.image(lab.layer(FILES), lab.layer({BOOT_IMAGES.replace("/", "/.wh."): ""}))
-    assert "no release image" in lab.refusal(host)
+    assert "not a release image" in lab.refusal(host)
 
 
 @pytest.mark.parametrize("name", ["openshift", "aws", "kubernetes"])

@@ -166,7 +166,7 @@ def test_an_identity_that_was_never_committed_outlives_git_clean(team):
 
 def test_a_damaged_file_is_not_taken_for_a_missing_key(sealed):
     sealed.sh(f"sed -i '/bootstrap-token/s/data:..../data:AAAA/' {SEALED}")
-    sealed.refuses("installer validate", "restore it from git")
+    sealed.refuses("installer validate", "restore the file from git")
 
 
 @pytest.mark.parametrize("settle", ["", f"git checkout --ours {SEALED}; git add {SEALED}", "abandon"])

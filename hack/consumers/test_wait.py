@@ -135,7 +135,7 @@ def test_the_bootstrap_is_seen_to_end_while_the_server_was_away(api, folder):
     api.put("v1", "ConfigMap", "kube-system/bootstrap", data={"status": "complete"})
     api.until_there("/apis/operator.openshift.io/v1/etcds")
     api.report("Etcd", "cluster", EtcdBootstrapMemberRemoved="False")
-    child.expect("it is still a member")
+    child.expect("is still an etcd member")
     printed = installer(folder, "wait-for bootstrap-complete --limit etcd=1s", status=5)
     assert "leave etcd" in printed and "`installer gather bootstrap`" in printed
     api.report("Etcd", "cluster", EtcdBootstrapMemberRemoved="True")
@@ -190,7 +190,7 @@ def test_the_routers_ca_is_added_once_and_survives_reruns(api, made, folder):
         installer(folder, "wait-for install-complete")
         assert authorities() == router + own
     aim(folder, yaml.safe_load((made / "auth/kubeconfig").read_text())["clusters"][0]["cluster"]["server"])
-    assert " auth/kubeconfig" not in run(INSTALLER, "status", cwd=folder).stdout.partition("Valid until")[0]
+    assert " auth/kubeconfig" not in run(INSTALLER, "status", cwd=folder).stdout.partition("The first certificate")[0]
     (folder / "auth/kubeconfig").unlink()
     # By then the router's certificate has expired.
     later = run(
@@ -302,7 +302,7 @@ def test_pending_requests_are_named_and_not_approved_unasked(api, folder):
     api.report("ClusterVersion", "version", Available="False")
     ask(api, "client")
     child = begin(folder, "wait-for install-complete")
-    child.expect("request of w is pending")
+    child.expect("CSR from w is pending")
     child.close()
     assert not approved(api)
 
@@ -323,7 +323,7 @@ def test_another_openshift_cluster_is_not_changed(api, folder, tmp_path_factory)
     report_id("another")
     before = {name: (folder / name).read_text() for name in ["auth/kubeconfig", "state/lock.json"]}
     for command in ["admit", "wait-for install-complete", "wait-for install-complete --admit"]:
-        assert 'is not this directory\'s: its ID is "another"' in installer(folder, f"{command} {given}", status=3)
+        assert 'this install directory: its ID is "another"' in installer(folder, f"{command} {given}", status=3)
     assert not approved(api)
     assert before == {name: (folder / name).read_text() for name in before}
 
@@ -409,7 +409,7 @@ def test_another_kubeadm_cluster_is_not_changed(kubeadm_api, kubeadm_folder, tmp
     publish((kubeadm_api.folder / "ca.crt").read_text())
     lock = (stranger / "state/lock.json").read_text()
     for command in ["admit", "wait-for install-complete", "wait-for install-complete --admit"]:
-        assert "does not have this directory's CA" in installer(stranger, f"{command} {given}", status=3)
+        assert "does not use the install directory's CA" in installer(stranger, f"{command} {given}", status=3)
     assert not kubeadm_api.call("GET", SECRETS)["items"]
     assert (stranger / "state/lock.json").read_text() == lock
 
@@ -428,7 +428,7 @@ def test_hosts_that_join_an_existing_cluster_are_waited_for(kubeadm_api, kubeadm
         tmp_path, KUBERNETES | {"existingCluster": existing, "compute": pools, "kubernetes": {"version": "1.34.3"}}
     )
     assert "--kubeconfig" in installer(folder, "wait-for install-complete", status=1)
-    assert "only its owner" in installer(folder, f"admit {given}", status=1)
+    assert "owner can admit" in installer(folder, f"admit {given}", status=1)
     kubeadm_api.node("x", ready="False")
     kubeadm_api.node("w", ready="False")
     assert "w is not Ready" in installer(folder, f"wait-for install-complete --timeout 3s {given}", status=6)

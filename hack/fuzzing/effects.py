@@ -17,7 +17,7 @@ from .values import TABLE
 
 # How a sentence of the field table says that a field may change no output.
 DOCUMENTED = re.compile(
-    r"[Oo]nly recorded|no effect|used only|shapes no Machine|for information|does not get them|No node gets them|"
+    r"[Oo]nly recorded|no effect|used only|for information|does not get them|No node gets them|"
     r"names of warnings"
 )
 

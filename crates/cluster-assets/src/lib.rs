@@ -64,6 +64,7 @@ pub use foundation::{
     targets::{Target, Targets},
 };
 pub use session::{
+    asset_overview::{AssetKind, AssetOverview},
     cluster::Cluster,
     cluster_pin::openshift_cluster_id,
     config::has_config,
@@ -77,6 +78,7 @@ pub use session::{
     pki::{PkiFolder, create_pki},
     preview::{Preview, graph_of_new_directory},
     release::WantedRelease,
+    rotation::list::{Rotatable, SecretKind, rotatable_names},
     secrets::{
         censor::Censor,
         changes::{Line, ValueChange},

@@ -5,6 +5,7 @@
 //! the result. Then `create` writes the files, or `preview` reports what would change.
 
 mod as_patches;
+pub(crate) mod asset_overview;
 mod build_id;
 mod ca_expiry;
 mod check;
@@ -32,7 +33,7 @@ pub(crate) mod pki;
 pub(crate) mod preview;
 pub(crate) mod release;
 mod reporter;
-mod rotation;
+pub(crate) mod rotation;
 pub(crate) mod secrets;
 mod unsupported;
 pub(crate) mod upstream;

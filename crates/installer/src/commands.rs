@@ -11,6 +11,7 @@ mod explain;
 mod gather;
 mod graph;
 mod install_config;
+mod json;
 mod kubeconfig;
 mod live;
 mod live_openshift;

@@ -9,6 +9,7 @@ mod failure;
 mod parent_config;
 mod suggested_commands;
 mod terminal;
+mod text;
 mod workspace;
 
 use std::process::ExitCode;

@@ -112,6 +112,33 @@ pub fn image(label: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Error> {
     Ok(image)
 }
 
+/// Returns the name and content of each file in an image that [`image`] has written, or `None` if
+/// `bytes` are not such an image.
+pub(crate) fn files(bytes: &[u8]) -> Option<Vec<(String, &[u8])>> {
+    // The byte offsets of the fields in a directory record.
+    const SECTOR: usize = 2;
+    const LENGTH: usize = 10;
+    const NAME_LENGTH: usize = 32;
+    let from_sector = |sector: u32| bytes.get((sector as usize).checked_mul(SECTOR_BYTES)?..);
+    let magic = from_sector(DESCRIPTORS)?.get(offset::MAGIC..)?;
+    magic.strip_prefix(DESCRIPTOR_MAGIC)?;
+    let mut records = from_sector(ROOTS + Tree::Joliet as u32)?.get(..SECTOR_BYTES)?;
+    let mut files = Vec::new();
+    while let Some(&length) = records.first().filter(|length| **length > 0) {
+        let (record, rest) = records.split_at_checked(length.into())?;
+        records = rest;
+        let number = |at: usize| Some(u32::from_le_bytes(*record.get(at..)?.first_chunk()?));
+        let (&name_length, name) = record.get(NAME_LENGTH..)?.split_first()?;
+        let name = name.get(..name_length.into())?;
+        if ![CURRENT_DIRECTORY, PARENT_DIRECTORY].contains(&name) {
+            let units = name.as_chunks().0.iter().copied().map(u16::from_be_bytes);
+            let content = from_sector(number(SECTOR)?)?.get(..number(LENGTH)? as usize)?;
+            files.push((String::from_utf16(&Vec::from_iter(units)).ok()?, content));
+        }
+    }
+    (!files.is_empty()).then_some(files)
+}
+
 /// Encodes a number twice, little-endian and then big-endian, as ISO 9660 stores most numbers.
 fn both_endian_u32(number: u32) -> Vec<u8> {
     [number.to_le_bytes(), number.to_be_bytes()].concat()

@@ -27,6 +27,7 @@ pub mod problem;
 pub mod quote;
 pub mod script;
 pub mod shape;
+pub mod unpack;
 
 use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 

@@ -139,6 +139,13 @@ impl Outcome {
         labels.flatten().map(String::as_str).collect()
     }
 
+    /// Returns the paths of the files that the asset `name` generates.
+    pub fn files_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        let record = self.cache.records.get(name);
+        let files = record.and_then(|record| record.files.as_ref());
+        files.into_iter().flatten().map(|(path, _)| path.as_str())
+    }
+
     /// Returns the name and the error of each asset that failed.
     pub fn errors(&self) -> impl Iterator<Item = (&str, &Error)> {
         self.errors

@@ -77,8 +77,12 @@ impl Asset for InstallConfig {
 
 /// Adds each leaf field of `value` to `parts` under its config path, so that `status` can name the
 /// fields that changed. `path` is the path of `value`. A list counts as one field, except
-/// `compute`.
+/// `compute` and a pool's `hosts`.
 fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
+    /// A longer list of hosts counts as one field, since each part is stored in the cache.
+    const MAX_HOSTS: usize = 100;
+    let is_split =
+        |items: &[Value]| path == "compute" || path.ends_with(".hosts") && items.len() <= MAX_HOSTS;
     match value {
         Value::Object(fields) if !fields.is_empty() => {
             let dot = if path.is_empty() { "" } else { "." };
@@ -86,9 +90,9 @@ fn name_fields(path: &str, value: &Value, parts: &mut Parts) {
                 name_fields(&format!("{path}{dot}{key}"), value, parts);
             }
         }
-        Value::Array(pools) if path == "compute" => {
-            for (index, pool) in pools.iter().enumerate() {
-                name_fields(&format!("{path}[{index}]"), pool, parts);
+        Value::Array(items) if is_split(items) => {
+            for (index, item) in items.iter().enumerate() {
+                name_fields(&format!("{path}[{index}]"), item, parts);
             }
         }
         _ => parts.add(path, value),
@@ -211,8 +215,11 @@ impl<T> Hash for Untracked<T> {
 /// The asset whose output is the time of the run.
 pub(crate) type Clock = Preloaded<Untracked<Timestamp>>;
 
+/// The name of the [`Clock`] asset.
+pub(crate) const CLOCK: &str = "clock";
+
 impl FromPlan for Clock {
     fn from_plan(plan: &Plan) -> Self {
-        Self::new("clock", Ok(Untracked(plan.now)))
+        Self::new(CLOCK, Ok(Untracked(plan.now)))
     }
 }

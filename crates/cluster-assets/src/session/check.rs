@@ -52,21 +52,9 @@ impl Session<'_> {
     /// cluster's stored keys and IDs, a failed asset, and conflicts between the user's edits and
     /// newly generated values.
     pub(super) fn require_success(&self, outcome: &Outcome) -> Result<()> {
-        let result = outcome.check();
-        result.map_err(|error| self.without_secrets(self.reporter.locate(error)))
-    }
-
-    /// If `error` lists merge conflicts, hides known secrets in the paths of the conflicting
-    /// values. A path is made of map keys, and a key may be a secret.
-    pub(super) fn without_secrets(&self, mut error: Error) -> Error {
-        if let Error::Conflicts(conflicts) = &mut error {
-            for place in conflicts
-                .iter_mut()
-                .flat_map(|conflict| &mut conflict.values)
-            {
-                *place = self.known_secrets.censor().hide_in(place);
-            }
-        }
-        error
+        outcome.check().map_err(|error| match error {
+            Error::Conflicts(_) => self.conflict_error(outcome),
+            other => self.reporter.locate(other),
+        })
     }
 }

@@ -15,7 +15,7 @@ use crate::foundation::{
 use asset_graph::{Action, Conflict, Error, FileReport, Graph, Outcome, Result};
 use install_config::Config;
 use serde_json::Value;
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 /// What a rerun would do to the directory.
 pub struct Preview {
@@ -94,16 +94,6 @@ impl Session<'_> {
             });
         }
         Error::Conflicts(conflicts)
-    }
-
-    /// Returns the dependency graph of the assets that would build `target` in this directory.
-    pub fn graph(&self, target: Target) -> Result<Graph> {
-        self.plan.for_targets(target.into()).graph()
-    }
-
-    /// Returns the names of the assets whose output differs from what the last run recorded.
-    pub fn stale_assets(&self) -> Result<BTreeSet<String>> {
-        Ok(self.generate(&Choices::default())?.changed)
     }
 
     /// Returns the config as `show config` prints it: merged with the configs that it `extends`,

@@ -4,6 +4,7 @@ use super::live;
 use crate::{
     cli::{Apply, Global},
     failure::{Failure, Result, Status},
+    suggested_commands::complete,
     terminal, workspace,
 };
 use cluster_assets::Cluster;
@@ -35,10 +36,10 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         LiveCluster::connect(&desired, &kubeconfig, restart_time, &terminal::show_awaited)?;
     let lock = (!options.dry_run).then(|| cluster.lock()).transpose()?;
     let plan = cluster.plan(&options.hosts)?;
-    terminal::print(live::plan_as_text(&plan))?;
+    terminal::print(complete(&live::plan_as_text(&plan)))?;
     check_refusals(&plan)?;
     let Some(lock) = lock else {
-        return terminal::print(format!("{}\n", live::verdict(&plan)));
+        return terminal::print(complete(live::verdict(&plan)) + "\n");
     };
     if plan.has_work() && !options.yes && !terminal::confirm("Apply these changes?")? {
         return Err(Failure::new(
@@ -60,7 +61,7 @@ pub(super) fn run(global: &Global, options: &Apply) -> Result {
         tracing::info!("Applied.");
         return Ok(());
     }
-    terminal::print(format!("{}\n", live::verdict(&plan)))
+    terminal::print(complete(live::verdict(&plan)) + "\n")
 }
 
 /// Fails with an error for each change that the cluster cannot take.

@@ -53,7 +53,7 @@ pub(super) fn run(global: &Global, create: Create) -> Result {
         Some(Creation::InstallConfig(example)) => config_file::run(global, &example),
         Some(Creation::Pki { path }) => pki::run(global, path.as_deref()),
         Some(Creation::Kubeconfig(options)) => kubeconfig::run(global, &options),
-        Some(Creation::Cluster(_)) => Err(unsupported()),
+        Some(Creation::Cluster(_)) => Err(unsupported(global)),
     }
 }
 

@@ -143,6 +143,11 @@ impl Comparison {
         }
     }
 
+    /// Whether the directory matches the cluster, and no host is stale.
+    pub(super) fn is_up_to_date(&self) -> bool {
+        self.pin.is_up_to_date() && self.hosts.iter().all(|host| host.state != HostState::Stale)
+    }
+
     pub(super) fn as_json(&self) -> Value {
         let mut hosts = Map::new();
         for host in &self.hosts {
@@ -151,9 +156,8 @@ impl Comparison {
             hosts.insert(host.name.clone(), entry);
         }
         let (release, pin) = (&self.release, &self.pin);
-        let has_stale_host = self.hosts.iter().any(|host| host.state == HostState::Stale);
         json!({
-            "upToDate": pin.is_up_to_date() && !has_stale_host,
+            "upToDate": self.is_up_to_date(),
             "release": {"version": release.version, "image": release.image, "updatingTo": release.updating_to},
             "pin": {
                 "state": self.conclusion().0,

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     cli::{Access, Global, Output, Status},
     failure::{self, Failure, Result},
-    terminal, workspace,
+    suggested_commands, terminal, workspace,
 };
 use asset_graph::{Action, Edit, FileReport};
 use cluster_assets::{Cluster, Expiry, Targets};
@@ -23,7 +23,9 @@ use std::time::Duration;
 pub(super) fn run(global: &Global, options: &Status) -> Result {
     let collector = Collector::printing();
     match (inspect(global, options, &collector), options.output) {
-        (Ok((Report::Text(text), result)), _) => terminal::print(text).and(result),
+        (Ok((Report::Text(text), result)), _) => {
+            terminal::print(suggested_commands::complete(&text)).and(result)
+        }
         (Ok((Report::Json(json), result)), _) => json::print(json, &collector, result),
         (Err(failure), Output::Text) => Err(failure),
         (Err(failure), Output::Json) => {

@@ -222,7 +222,7 @@ fn the_file_may_be_saved_in_any_usual_way() {
         assert_no_file_changes(&dir);
     }
     dir.shell("mv agent-config.yaml agent-config.yml");
-    dir.refuses(3, CREATE, &["agent-config.yml: is not read"]);
+    dir.refuses(3, CREATE, &["agent-config.yml: is ignored"]);
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn each_fault_is_reported_at_its_line() {
             "role: worker",
             "bmc: {password: hunter2}",
             29,
-            "reaches no file",
+            "no BareMetalHost objects",
         ),
         (
             "00:0B",
@@ -281,7 +281,7 @@ fn each_fault_is_reported_at_its_line() {
             "ip: 198.51.100.22",
             "ip: 198.51.100.255",
             43,
-            "is the first or last of",
+            "is the first or last address of",
         ),
         (
             "[198.51.100.53]",
@@ -293,13 +293,13 @@ fn each_fault_is_reported_at_its_line() {
             "[198.51.100.53]",
             "['2001:db8::53']",
             21,
-            "no interface that is up has an address",
+            "no enabled interface has an address",
         ),
         (
             "prefix-length: 24\n",
             "prefix-length: 300\n",
             19,
-            "a prefix-length that fits",
+            "a prefix-length that is valid",
         ),
         (
             "enabled: true\n",
@@ -329,13 +329,13 @@ fn each_fault_is_reported_at_its_line() {
             "state: up",
             &in_card("ethtool: {feature: {tso2: true}}"),
             12,
-            "is refused by NMState",
+            "is rejected by NMState",
         ),
         (
             "state: up",
             &in_card("ethtool: {feature: [1]}"),
             12,
-            "is refused by NMState",
+            "is rejected by NMState",
         ),
         (
             "state: up",
@@ -371,13 +371,13 @@ fn each_fault_is_reported_at_its_line() {
             "base-iface: bond0,",
             "base-iface: bond0.40,",
             40,
-            "is built on itself",
+            "depends on itself",
         ),
         (
             "name: bond0.40",
             "name: ../../bond0.40",
             40,
-            "is not a name that a link can have",
+            "is not a valid interface name",
         ),
     ] {
         assert!(HOSTS.contains(old), "{old}");

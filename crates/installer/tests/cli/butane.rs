@@ -168,7 +168,7 @@ fn a_bad_config_is_refused_at_its_source() {
     let dir = openshift();
     assert_has(
         &run_alone(&dir, 3, CREATE),
-        &["98-app.bu: needs butane", "not installed"],
+        &["98-app.bu: must be translated by butane", "not installed"],
     );
     let good = dir.read(SOURCE);
     let failure = "#err error at $.storage.files.0, line 4 col 3: bad \"hunter2\"\n#out";
@@ -176,12 +176,12 @@ fn a_bad_config_is_refused_at_its_source() {
         (
             "#out",
             failure,
-            "98-app.bu:4: butane refuses storage.files.0: bad ...",
+            "98-app.bu:4: butane rejects storage.files.0: bad ...",
         ),
         (
             "variant: openshift",
             "variant: fcos",
-            "98-app.bu:1: this variant gives no MachineConfig",
+            "98-app.bu:1: this variant does not produce a MachineConfig",
         ),
         (
             "#out",
@@ -191,7 +191,7 @@ fn a_bad_config_is_refused_at_its_source() {
         (
             "local: tree",
             "local: .",
-            "98-app.bu:5: names the config's own folder",
+            "98-app.bu:5: refers to the config's own directory",
         ),
         (
             "/etc/app.yaml, mode",
@@ -300,7 +300,7 @@ fn disks_in_user_data_survive_the_merge() {
         kubernetes("node: {os: flatcar, managementUser: capk, userData: '{file://node/disks.bu}'}");
     assert_has(
         &run_alone(&dir, 3, "create user-data"),
-        &["node/disks.bu: needs butane"],
+        &["node/disks.bu: must be translated by butane"],
     );
     dir.shell("git init -q");
     run(&dir, 0, "create user-data");
@@ -337,12 +337,12 @@ fn a_host_may_have_inline_butane() {
 #[test]
 fn user_data_for_another_system_is_refused() {
     let cases = [
-        ("ubuntu", "", "", "this node.os reads cloud-init"),
+        ("ubuntu", "", "", "this node.os uses cloud-init"),
         (
             "flatcar",
             "variant: flatcar",
             "variant: openshift",
-            "disks.bu:1: this variant gives no Ignition config",
+            "disks.bu:1: this variant does not produce an Ignition config",
         ),
         (
             "flatcar",

@@ -60,7 +60,7 @@ fn a_clone_without_the_pki_folders_keys_checks_the_user_data() {
     clone.replace(CONFIG, "os: ubuntu", "os: ubuntu\n    userData: 'a: b'");
     clone.refuses(3, "validate", &["compute[0].node.userData"]);
     clone.shell("git checkout -q .; echo junk >pki/etcd/ca.crt");
-    clone.refuses(3, "validate", &["etcd/ca.crt holds no certificate"]);
+    clone.refuses(3, "validate", &["etcd/ca.crt contains no certificate"]);
     dir.shell("rm pki/master/ca.key");
     dir.refuses(3, "validate", &["master/ca.key"]);
 }

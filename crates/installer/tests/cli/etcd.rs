@@ -31,7 +31,7 @@ fn a_snapshot_is_not_left_where_git_would_commit_it() {
         dir.refuses(
             3,
             &format!("etcd snapshot backups/{name}"),
-            &["git would commit"],
+            &["git does not ignore"],
         );
     }
     // An ignored file gets as far as the next check.

@@ -89,7 +89,7 @@ fn an_error_in_a_base_names_that_file_and_line() {
         (
             "apiVersion: v1",
             "extends: [../install-config.yaml]",
-            ["shared/base.yaml:1:", "a loop"],
+            ["shared/base.yaml:1:", "a cycle"],
         ),
         (
             "baseDomain: example.com",

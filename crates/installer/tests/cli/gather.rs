@@ -385,7 +385,7 @@ fn a_refused_login_names_what_is_wrong_with_the_key() {
         ("id.pub", "id.pub is a public key"),
         ("open", "has mode 0644: run `chmod 600 "),
         ("other", "other is not a private key"),
-        ("id", "check that --key names"),
+        ("id", "check that --key is"),
     ] {
         let printed = gather(&dir, 1, &format!("--bootstrap a --key {key}"));
         assert!(printed.contains(cause), "{printed}");

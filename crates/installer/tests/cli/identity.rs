@@ -76,7 +76,7 @@ fn a_clone_with_the_secrets_is_the_same_cluster() {
     clone.refuses(
         3,
         &create.replace("create ignition-configs", "rotate --all"),
-        &["new path"],
+        &["to another file"],
     );
 }
 

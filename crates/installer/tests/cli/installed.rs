@@ -241,11 +241,11 @@ fn the_expiry_of_the_original_ca_is_still_reported_after_a_renewal() {
     };
     let renewed = at("2036-01-01T00:00:00Z", "create user-data");
     assert!(
-        renewed.contains("(kubernetes-admin in auth/kubeconfig)"),
+        renewed.contains("is kubernetes-admin in auth/kubeconfig"),
         "{renewed}"
     );
     assert!(
-        renewed.contains("founded with is valid until 2039-12-30")
+        renewed.contains("created with is valid until 2039-12-30")
             && !renewed.contains("ca-expiring")
     );
     let late = at("2039-10-01T00:00:00Z", "status --output json");
@@ -258,7 +258,7 @@ fn the_expiry_of_the_original_ca_is_still_reported_after_a_renewal() {
     dir.replace(CONFIG, "installed: true", "installed: false");
     at("2039-10-01T00:00:00Z", "create user-data");
     dir.replace(CONFIG, "installed: false", "installed: true");
-    assert!(at("2039-10-01T00:00:00Z", "status").contains("founded with is valid until 2045-"));
+    assert!(at("2039-10-01T00:00:00Z", "status").contains("created with is valid until 2045-"));
 }
 
 #[test]

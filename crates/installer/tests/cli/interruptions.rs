@@ -72,7 +72,7 @@ fn an_interrupted_run_is_reported_and_then_completed() {
     dir.write("state/journal.json", r#"{"format": 1, "steps": []}"#);
     let status = dir.ok("status").out;
     assert!(
-        status.contains("picks up after the interrupted run"),
+        status.contains("to complete the interrupted run"),
         "{status}"
     );
     let messages = dir.ok("create manifests").err;

@@ -156,7 +156,7 @@ fn a_generators_secrets_reach_neither_git_nor_a_message() {
     let message = run(&dir, 0, CREATE).err;
     assert_has(
         &message,
-        &["base/s.env holds a secret, so git ignores it. Back it up"],
+        &["base/s.env holds a secret, so git ignores it. Back the file up"],
     );
     let added = dir.shell("git add -A; git ls-files apps base");
     assert!(

@@ -208,7 +208,7 @@ fn an_input_at_a_generated_path_has_its_file_and_fix_in_json() {
     };
     let [file, problem, fix] = ["file", "problem", "fix"].map(|key| error[key].as_str().unwrap());
     assert_eq!(file, path);
-    assert!(problem.contains("is also an input"), "{problem}");
+    assert!(problem.contains("is an input file"), "{problem}");
     assert!(
         !fix.is_empty() && !problem.contains(fix) && !problem.contains(path),
         "{error:#}"

@@ -147,7 +147,7 @@ fn a_pin_without_the_boot_images_of_the_stream_gets_a_warning() {
     let image = format!("r.example.com/ocp@sha256:{}", "1".repeat(64));
     let pin = serde_json::json!({"image": image, "version": "5.0.0", "architecture": "amd64", "stream": {"architectures": {}}});
     dir.write("release.json", pin.to_string());
-    assert!(dir.ok("create manifests").err.contains("pin again"));
+    assert!(dir.ok("create manifests").err.contains("pin` again"));
     dir.append(CONFIG, "osImageStream: rhel-9\n");
-    assert!(!dir.ok("create manifests").err.contains("pin again"));
+    assert!(!dir.ok("create manifests").err.contains("pin` again"));
 }

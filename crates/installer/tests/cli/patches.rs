@@ -260,7 +260,7 @@ fn a_reference_is_read_or_refused_and_never_shipped_as_text() {
     with_addon("a.yaml", SETTINGS, "merge: {data: {a: '{env://A}'}}").refuses(
         3,
         "create manifests",
-        &["patches[0].merge", "would ship as text"],
+        &["patches[0].merge", "is not expanded in a patch"],
     );
 }
 

@@ -12,7 +12,11 @@ fn with_folder() -> Dir {
 #[test]
 fn only_commands_that_need_the_keys_require_the_folder() {
     let dir = with_folder();
-    assert!(dir.ok("create manifests").err.contains("with pki.folder"));
+    assert!(
+        dir.ok("create manifests")
+            .err
+            .contains("this file and pki.folder")
+    );
     dir.ok("status");
     dir.refuses(3, "create user-data", &["installer create pki"]);
     dir.refuses(3, "validate", &["installer create pki"]);
@@ -23,7 +27,7 @@ fn only_commands_that_need_the_keys_require_the_folder() {
     dir.ok("create user-data");
     assert!(dir.read(".gitignore").contains("pki"));
 
-    assert!(dir.ok("rotate --all").out.contains("still open a cluster"));
+    assert!(dir.ok("rotate --all").out.contains("still give access"));
 
     dir.shell("mv pki old && $installer create pki");
     dir.refuses(3, "create manifests", &["rotate --all"]);
@@ -103,7 +107,7 @@ fn switching_to_the_folder_requires_naming_each_changed_key() {
     dir.shell(
         "$installer create pki --path new && cp new/master/ca.* pki/ && cp new/etcd/* pki/etcd/",
     );
-    dir.refuses(3, "rotate ca", &["name each that has changed"]);
+    dir.refuses(3, "rotate ca", &["only the CAs that changed"]);
     assert!(
         dir.ok("rotate ca etcd-ca")
             .err

@@ -133,8 +133,8 @@ fn a_pin_gives_the_image_and_the_stream() {
             .contains("\n    \"x86_64\"")
     );
     dir.replace(CONFIG, "4.20.8", "4.20.9");
-    dir.refuses(3, "create manifests", &["pin again"]);
-    dir.refuses(3, "coreos print-stream-json", &["pin again"]);
+    dir.refuses(3, "create manifests", &["pin` again"]);
+    dir.refuses(3, "coreos print-stream-json", &["pin` again"]);
 }
 
 #[test]
@@ -231,7 +231,10 @@ fn a_link_may_name_okd_but_no_release_that_is_too_old() {
         "openshift-install-4.16.2",
         "create manifests 2>&1 || true",
     );
-    assert!(old.contains("4.16 by this program's file name"), "{old}");
+    assert!(
+        old.contains("4.16 (from the installer's file name)"),
+        "{old}"
+    );
     assert!(!dir.path("manifests").exists());
 
     through_link(
@@ -268,7 +271,7 @@ fn every_create_names_the_release_and_the_architecture() {
         "create manifests",
         "create ignition-configs",
     ] {
-        let line = "The files are for OpenShift 4.21.0 on amd64. That is the default";
+        let line = "The files are for OpenShift 4.21.0 on amd64. This is the default";
         assert!(dir.ok(command).err.contains(line));
     }
     dir.append(CONFIG, "release: 4.18\n");
@@ -347,7 +350,7 @@ fn a_link_that_says_okd_never_gives_openshift_by_default() {
     for link in ["openshift-install-okd", "openshift-install-okd-4.20"] {
         let printed = through_link(&dir, link, "create manifests 2>&1 || true");
         assert!(
-            printed.contains("says OKD but not which release"),
+            printed.contains("says OKD but does not name a release"),
             "{printed}"
         );
     }
@@ -365,9 +368,9 @@ fn a_link_that_says_okd_never_gives_openshift_by_default() {
             "0".repeat(64)
         ),
     );
-    assert!(create().contains("says OKD but not which release"));
+    assert!(create().contains("says OKD but does not name a release"));
     dir.append(CONFIG, "release: 4.20\n");
-    assert!(create().contains("4.20 means OpenShift, but"));
+    assert!(create().contains("4.20 is an OpenShift release, but"));
     dir.replace(CONFIG, "release: 4.20", "release: 4.20.0-okd-scos.17");
     assert!(
         through_link(&dir, "openshift-install-okd", "create manifests").contains("for OKD 4.20")
@@ -376,7 +379,10 @@ fn a_link_that_says_okd_never_gives_openshift_by_default() {
     let dir = Dir::openshift("openshift");
     pin(&dir);
     let printed = through_link(&dir, "openshift-install-okd", "validate 2>&1");
-    assert!(printed.contains("4.20.8 means OpenShift, but"), "{printed}");
+    assert!(
+        printed.contains("4.20.8 is an OpenShift release, but"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -391,7 +397,7 @@ fn the_version_of_a_digest_is_said_to_be_unknown() {
     );
     let printed = dir.ok("create manifests").err;
     assert!(
-        printed.contains("shows no version, so the files are for OKD 4.21 on"),
+        printed.contains("has no version, so the files are for OKD 4.21 on"),
         "{printed}"
     );
 }

@@ -70,7 +70,7 @@ fn the_secrets_file_and_inputs_cannot_be_at_a_generated_path() {
     dir.refuses(
         3,
         "create user-data --prefer generated",
-        &["is also an input"],
+        &["is an input file"],
     );
 }
 

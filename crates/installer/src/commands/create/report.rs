@@ -133,7 +133,7 @@ fn summarize(created: &Created) {
             ));
         }
     }
-    if lines.is_empty() && created.was_interrupted {
+    if lines.is_empty() && (created.was_interrupted || !outcome.replaced.is_empty()) {
         lines.push("Nothing else changed.".into());
     } else if lines.is_empty() {
         lines.push("Nothing changed.".into());

@@ -50,7 +50,7 @@ fn an_item_with_only_a_controller_may_repeat_a_listed_host() {
             "- name: worker\n",
             &format!("- name: worker\n  hosts: [{{name: {d}}}, {{name: {e}}}]\n"),
         );
-        let warns = dir.ok(CREATE).err.contains("adds no host");
+        let warns = dir.ok(CREATE).err.contains("may be another name");
         assert_eq!(warns, a != "m1");
         assert_eq!(
             roles(&dir),
@@ -107,7 +107,7 @@ fn an_item_with_the_name_of_one_host_and_the_mac_of_another_is_an_error() {
         "- name: worker\n",
         &format!("- name: worker\n  {hosts}\n"),
     );
-    dir.refuses(3, CREATE, &["platform.baremetal.hosts[0]", "of both"]);
+    dir.refuses(3, CREATE, &["platform.baremetal.hosts[0]", "matches both"]);
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn a_network_that_would_not_come_up_is_refused() {
     for (interfaces, problem) in [
         (
             "{name: eno1, ipv4: {enabled: true}}, {name: eno2}".into(),
-            "gives no link an address",
+            "gives no interface an address",
         ),
         (
             bridge("{options: {group-forward-mask: 4}}"),
@@ -72,7 +72,7 @@ fn a_network_that_would_not_come_up_is_refused() {
         ),
         (
             bridge("{port: [{name: eno1}, {name: eno2, stp-priority: 128}]}"),
-            "port[1].stp-priority: is not from 0 to 63",
+            "port[1].stp-priority: must be from 0 to 63",
         ),
         ("{name: 'sriov:eno1:0'}".into(), "virtual function"),
     ] {
@@ -104,7 +104,7 @@ fn only_the_outputs_without_keyfiles_refuse_a_bridge() {
                     .contains("dhcp-host=52:54:00:00:00:0a,")
             );
         } else {
-            let problem = format!("the {output} output cannot express a bridge");
+            let problem = format!("the {output} output does not support a bridge");
             dir.refuses(3, CREATE, &["agent-config.yaml:41: ", &problem]);
         }
     }

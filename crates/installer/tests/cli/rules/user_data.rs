@@ -102,7 +102,7 @@ fn what_the_nodes_of_eks_refuse() {
             "compute[0].node.userData",
         )
         .by_edit("user-data/rocket.toml", |text| format!("{text}{own}"));
-    fault(eks, "has a name that Bottlerocket refuses").by_config(
+    fault(eks, "has a name that Bottlerocket rejects").by_config(
         &pool(json!({"os": "bottlerocket", "kernelArguments": ["a:b"]})),
         "compute[0].node.kernelArguments",
     );

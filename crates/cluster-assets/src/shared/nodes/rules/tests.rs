@@ -66,8 +66,8 @@ fn ignition_on_flatcar() {
         storage: {files: [{path: /etc/a, contents: {source: 'data:,[a]'}}]} => cannot be decoded
         storage: {files: [{path: /usr/local/bin/a}]} => is read-only
         storage: {files: [{path: /usr/share/oem/a}, {path: /data/a}]} =>
-        storage: {files: [{path: /etc/a}], links: [{path: /etc/a, target: b}]} => is there twice
-        storage: {files: [{path: /etc/a/b}], links: [{path: /etc/a, target: b}]} => below a link
+        storage: {files: [{path: /etc/a}], links: [{path: /etc/a, target: b}]} => is a duplicate
+        storage: {files: [{path: /etc/a/b}], links: [{path: /etc/a, target: b}]} => under a link
         storage: {files: [{path: /etc/a/b}, {path: /etc/a}]} => below another file
         storage: {files: [{path: /etc/motd, contents: {source: 'data:,a'}}]} => exists on this OS
         storage: {files: [{path: /etc/hosts, append: [{source: 'data:,a'}]}]} =>
@@ -118,16 +118,16 @@ fn cloud_configs() {
         write_files: [{path: /a, permissions: 644}] => means the mode 01204
         write_files: [{content: a}] => path is missing
         package_update: 'yes' => true or false
-        mounts: [[null, /a]] => names nothing to mount
+        mounts: [[null, /a]] => does not specify what to mount
         mounts: [[swap, null]] =>
         packages: jq => a list
-        packages: [[jq]] => is not a name and a version
+        packages: [[jq]] => is not a [name, version] pair
         packages: [git, [jq, '1.7']] =>
-        write_files: [{path: /a, content: a b, encoding: b64}] => is not in the file's encoding
-        write_files: [{path: /a, owner: 'ubuntu:ubuntu'}] => creates only later
+        write_files: [{path: /a, content: a b, encoding: b64}] => does not match the file's `encoding`
+        write_files: [{path: /a, owner: 'ubuntu:ubuntu'}] => has not created yet
         write_files: [{path: /a, owner: alice, defer: true}]⏎users: [alice] =>
         users: [{name: a, password: b}] => users[0].password is unknown
-        users: [alice]⏎ssh_authorized_keys: [a b] => leaves out the default user
+        users: [alice]⏎ssh_authorized_keys: [a b] => omits the default user
         users: [default, alice]⏎ssh_authorized_keys: [a b] =>
     ";
     for (input, expected) in rows(table) {
@@ -153,7 +153,7 @@ fn jinja_templates() {
         {% if v1.distro %}⏎runcmd: [a]⏎{% endif %} =>
         {% if v1.distro %}⏎runcmd: [a] => line 3 opens a block
         runcmd: ['echo ${#a}'] => has {# without #}
-        runcmd: ["ctr -f '{{.Name}}'"] => is not Jinja's
+        runcmd: ["ctr -f '{{.Name}}'"] => is not valid Jinja
         {% raw %}⏎runcmd: ['echo ${#a} {{.Name}}']⏎{% endraw %} =>
     "#;
     for (input, expected) in rows(table) {
