@@ -6,6 +6,7 @@ use super::{
     open::Session,
     options::Choices,
     secrets::{self, censor::Censor, traces},
+    validate::Validation,
 };
 use crate::foundation::{
     history::History,
@@ -24,6 +25,9 @@ pub struct Preview {
     pub outcome: Outcome,
     /// The errors that would stop a rerun, apart from merge conflicts, which `outcome` lists.
     pub errors: Vec<Error>,
+    /// Further errors that would stop a rerun, but only because secrets or cloud credentials are
+    /// unavailable, as in a git clone. The files that need those were not compared.
+    pub unchecked: Vec<Error>,
     /// Whether an earlier run was interrupted while writing, so that a rerun would finish its
     /// writes first.
     pub was_interrupted: bool,
@@ -40,10 +44,10 @@ impl Session<'_> {
     pub fn preview(&self, choices: &Choices) -> Result<Preview> {
         let outcome = self.generate(choices)?;
         let refusal = self.check(&outcome, &self.secret_files(&outcome)?, Scope::All);
-        let mut errors: Vec<Error> = outcome.guards.iter().cloned().map(Error::Guard).collect();
-        for (_, error) in outcome.errors() {
-            errors.push(self.reporter.locate(error.clone()));
-        }
+        let Validation {
+            mut errors,
+            unchecked,
+        } = self.generation_errors(&outcome);
         let expiry = Expiry::first(files_with_certificates(&outcome), FileReport::on_disk);
         let is_up_to_date = outcome
             .files
@@ -59,6 +63,7 @@ impl Session<'_> {
             censor: self.censor(&outcome),
             outcome,
             errors,
+            unchecked,
             expiry,
             was_interrupted: self.store.was_interrupted(),
         })

@@ -37,17 +37,12 @@ impl Session<'_> {
     /// [`Session::create`].
     pub fn validate(&self) -> Result<Validation> {
         let outcome = self.generate(&Choices::default())?;
-        let mut found = Validation::default();
-        for guard in &outcome.guards {
-            found.add(guard.clone().into(), is_only_unavailable(guard));
-        }
-        let is_missing = |error| self.plan.lacks_secrets && is_missing_secret(error);
-        for (asset, error) in outcome.errors() {
-            let is_missing = asset == CREDENTIALS || is_missing(error);
-            found.add(self.reporter.locate(error.clone()), is_missing);
-        }
+        let mut found = self.generation_errors(&outcome);
         if let Some(Err(error)) = self.plan.checked_pki() {
-            found.add(self.reporter.locate(error.clone()), is_missing(error));
+            found.add(
+                self.reporter.locate(error.clone()),
+                self.is_missing_secret(error),
+            );
         }
         // The asset that parses the manifests does not run after one of its parents has failed.
         if outcome.errors().next().is_some() {
@@ -62,6 +57,24 @@ impl Session<'_> {
         let checked = self.check(&outcome, &self.secret_files(&outcome)?, Scope::All);
         found.errors.extend(checked.err());
         Ok(found)
+    }
+
+    /// Returns the errors of the assets in `outcome`, and the reasons why the cluster secrets could
+    /// not be used.
+    pub(super) fn generation_errors(&self, outcome: &Outcome) -> Validation {
+        let mut found = Validation::default();
+        for guard in &outcome.guards {
+            found.add(guard.clone().into(), is_only_unavailable(guard));
+        }
+        for (asset, error) in outcome.errors() {
+            let is_missing = asset == CREDENTIALS || self.is_missing_secret(error);
+            found.add(self.reporter.locate(error.clone()), is_missing);
+        }
+        found
+    }
+
+    fn is_missing_secret(&self, error: &Error) -> bool {
+        self.plan.lacks_secrets && is_missing_secret(error)
     }
 
     /// Parses the generated and user-added manifests in `outcome`. Those that could not be

@@ -23,6 +23,8 @@ pub(super) struct Preview {
     pub(super) is_new: bool,
     /// The exit status with which `create` would fail for a reason other than a conflict.
     failure: Option<Status>,
+    /// Whether some files were not compared, because secrets or cloud credentials are unavailable.
+    lacks_secrets: bool,
     was_interrupted: bool,
     /// The side that conflicts are resolved with in this preview.
     prefer: Option<Side>,
@@ -38,6 +40,8 @@ enum State {
     Conflicting,
     Interrupted,
     Stale,
+    /// No file is known to be stale, but those that need the missing secrets were not compared.
+    PartlyCompared,
     UpToDate,
 }
 
@@ -56,7 +60,12 @@ impl Preview {
             .as_ref()
             .filter(|_| !stops_at_conflict)
             .map(|failure| failure.status);
-        let errors = failure.into_iter().flat_map(|failure| failure.faults);
+        let unchecked = Failure::of_all(preview.unchecked);
+        let lacks_secrets = unchecked.is_some();
+        let errors = unchecked
+            .into_iter()
+            .chain(failure)
+            .flat_map(|failure| failure.faults);
         let mut warnings: Vec<Diagnostic> = errors
             .map(|error| error.into_warning(Lint::RerunWouldFail.name()))
             .collect();
@@ -79,6 +88,7 @@ impl Preview {
             plan: session.plan().clone(),
             is_new: session.plan().targets().is_empty(),
             failure: status,
+            lacks_secrets,
             was_interrupted: preview.was_interrupted,
             prefer,
             is_partial: false,
@@ -118,6 +128,8 @@ impl Preview {
             State::Interrupted
         } else if self.stale().next().is_some() {
             State::Stale
+        } else if self.lacks_secrets {
+            State::PartlyCompared
         } else {
             State::UpToDate
         }
@@ -128,9 +140,10 @@ impl Preview {
     }
 
     /// Returns the result of `--exit-code`, which fails unless the directory is up to date.
+    /// Missing secrets are no failure, so that CI can use the flag without the cluster's keys.
     pub(super) fn exit_code(&self) -> Result {
         Err(Failure::silent(match self.state() {
-            State::UpToDate => return Ok(()),
+            State::UpToDate | State::PartlyCompared => return Ok(()),
             State::Failing(status) => status,
             State::Conflicting => Status::Conflict,
             State::New | State::Interrupted | State::Stale => Status::Stale,
@@ -165,6 +178,10 @@ impl Preview {
             ),
             State::Interrupted => format!(
                 "Run `{create}` to complete the interrupted run. Files that are not listed here may change too."
+            ),
+            State::PartlyCompared => "No stale files were found, but the files that need the missing secrets were not compared.".into(),
+            State::Stale if self.lacks_secrets => format!(
+                "Run `{create}` where the secrets are available, to update the stale files."
             ),
             State::Stale => format!("Run `{create}` to update the stale files."),
         }

@@ -99,3 +99,16 @@ fn json_has_the_warnings_and_the_errors_of_an_invalid_config() {
         assert_eq!(report["errors"][0]["field"], "kubernetes");
     }
 }
+
+#[test]
+fn the_exit_code_works_in_a_clone_without_the_secrets() {
+    let dir = Dir::kubernetes("");
+    dir.ok("create user-data");
+    dir.shell("rm -r state/secrets.json state/cache.json user-data auth");
+    let printed = dir.ok("status --exit-code");
+    assert!(printed.out.contains("were not compared"), "{}", printed.out);
+    dir.configure("kubernetes: {extraSANs: [a.example.com]}");
+    dir.refuses(9, "diff --exit-code", &["where the secrets are available"]);
+    dir.write("manifests/a.yaml", "a: [");
+    expect(3, &mut dir.command("status --exit-code"));
+}
