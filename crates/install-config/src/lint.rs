@@ -141,6 +141,10 @@ lints! {
     /// installer therefore could not check that git ignores the secret files. Make sure that `git
     /// status` works in the directory.
     GitNotAsked = "git-not-asked",
+    /// A Job or Pod in the manifests is a Helm hook that runs only on an upgrade, a rollback, a
+    /// test or an uninstall. This is an error, because without Helm the cluster runs it
+    /// immediately. Remove the object, or run `helm template` with `--no-hooks`.
+    HelmHook = "helm-hook",
     /// One of your own git rules ignores `state/secrets.sops.json`, so clones will not have the
     /// cluster secrets. The file is encrypted so that it can be committed. Add it with `git add
     /// -f`, or back it up elsewhere.

@@ -22,6 +22,7 @@ mod fleet;
 mod gather;
 mod git;
 mod graph;
+mod helm_hooks;
 mod help;
 mod identity;
 mod import;
