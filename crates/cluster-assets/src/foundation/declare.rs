@@ -87,11 +87,11 @@ pub(crate) fn node_files(folder: &str) -> Result<Vec<(&'static str, &'static str
 }
 
 fn not_built_in(path: &str) -> Error {
-    Error::failed(format!("{path} is not built in"))
+    Error::failed(format!("{path} is not a built-in file"))
 }
 
 /// Unwraps a value that config validation guarantees. `None` is a bug in that validation, and
 /// becomes an error that quotes `rule`, a phrase that states the guarantee.
 pub(crate) fn promised<T>(value: Option<T>, rule: &str) -> Result<T> {
-    value.ok_or_else(|| Error::failed(format!("the config breaks the rule that {rule}")))
+    value.ok_or_else(|| Error::failed(format!("the config does not meet this requirement: {rule}")))
 }

@@ -163,7 +163,7 @@ impl Remembered {
     /// Parses the `remembered` map of `state/lock.json`. Fails if a value is invalid.
     pub(crate) fn from_map(map: BTreeMap<String, String>) -> Result<Self> {
         serde_json::from_value(json!(map)).map_err(|error| {
-            let problem = format!("has a damaged value in `remembered`: {error}");
+            let problem = format!("has an invalid value in `remembered`: {error}");
             let fault = Diagnostic::error(problem, "restore it from git or from a backup");
             fault.in_file("state/lock.json").caused_by(error).into()
         })

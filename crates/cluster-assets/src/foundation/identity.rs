@@ -56,7 +56,7 @@ asset!(InfraId = "infra-name", infra_id(
 /// else the generated `random` one.
 fn infra_id(config: &Config, random: Option<&String>) -> Result<String> {
     let id = config.infra_id.as_ref().or(random);
-    promised(id.cloned(), "an infra ID is given or drawn")
+    promised(id.cloned(), "an infra ID is set or generated")
 }
 
 /// Returns the algorithm for a kubeadm cluster's keys, which `pki.keyAlgorithm` sets.

@@ -45,7 +45,7 @@ pub struct Overrides(BTreeMap<String, String>);
 
 /// Returns the warning that the variable `name` is set and has no effect.
 pub(crate) fn ignored_variable(name: &str) -> Diagnostic {
-    let problem = format!("{name} is set, but this program does not honour it");
+    let problem = format!("{name} is set, but installer ignores it");
     Lint::IgnoredVariable.warning(problem, "unset it")
 }
 
@@ -66,7 +66,11 @@ impl Overrides {
                 remembered.remove(name);
             } else if name == NODE_IP && value.parse::<IpAddr>().is_err() {
                 let problem = format!("{NODE_IP} is not an IP address");
-                return Err(Diagnostic::error(problem, "correct it, or set it empty").into());
+                return Err(Diagnostic::error(
+                    problem,
+                    "correct the value, or set the variable to an empty string",
+                )
+                .into());
             } else if HONOURED.contains(&name) {
                 remembered.insert(name.into(), value.into());
             } else if !SHAPE_OUTPUT.contains(&name) {
@@ -150,8 +154,13 @@ impl Overrides {
             |name: &&str| self.0.contains_key(*name) && environment.get(name).is_none();
         let warning = |name| {
             Lint::RememberedOverride.warning(
-                format!("{name} was set in an earlier run, and still turns its check off"),
-                format!("to forget that, run once with {name}="),
+                format!(
+                    "{name} was set in an earlier run, and the check that it disables is still off"
+                ),
+                format!(
+                    "to turn the check back on, run once with the variable set to an empty \
+                     string: `{name}=`"
+                ),
             )
         };
         WAIVERS

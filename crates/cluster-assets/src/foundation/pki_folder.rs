@@ -28,7 +28,7 @@ pub(crate) fn check(path: &Path, dir: &Path, now: Timestamp) -> Result<CheckedFo
         folder::check(path, now).map_err(|problem| explain(problem, path, dir))?;
     let mut warnings = Vec::new();
     for finding in findings {
-        let fix = "mend it before a cluster is made from the folder";
+        let fix = "fix this before you create a cluster from the PKI directory";
         warnings.push(
             Lint::RiskyPkiFolder
                 .warning(finding, fix)
@@ -47,12 +47,12 @@ pub(crate) fn explain(problem: Problem, path: &Path, dir: &Path) -> Error {
         quote::shell(&path.display().to_string())
     );
     let fix = match problem {
-        Problem::Absent => format!("to make it, run: {create}"),
+        Problem::Absent => format!("to create it, run `{create}`"),
         Problem::Incomplete(_) => format!(
-            "restore them from a backup. Only if no cluster exists yet, you may move the folder away \
-             and run: {create}"
+            "restore the missing files from a backup. Only if no cluster exists yet, you can \
+             instead move the directory elsewhere and run `{create}`"
         ),
-        Problem::NotAFolder => "name the folder that holds master/ and etcd/".into(),
+        Problem::NotAFolder => "use the directory that contains master/ and etcd/".into(),
         Problem::Io(_) => "check the owner and the permissions".into(),
         _ => "correct these files, or restore them from a backup".into(),
     };
@@ -65,7 +65,7 @@ pub(crate) fn explain(problem: Problem, path: &Path, dir: &Path) -> Error {
             .map(|key| key.replace(".key", ".crt"))
             .find(|name| is_damaged(&path.join(name)))
         {
-            Some(name) => fault.problem += &format!("\nAnd {name} holds no certificate"),
+            Some(name) => fault.problem += &format!("\nAlso, {name} contains no certificate"),
             None => fault = fault.named(MISSING_SECRET),
         }
     } else if let Problem::Absent = problem {

@@ -33,7 +33,9 @@ pub(crate) fn read_section<T: DeserializeOwned>(section: &Value) -> Result<T> {
     // The parser's message is dropped, since it may quote a secret.
     T::deserialize(section).map_err(|_| {
         let name = std::any::type_name::<T>();
-        Error::failed(format!("the config's rules let through what is no {name}"))
+        Error::failed(format!(
+            "the config passed validation, but is not a valid {name}"
+        ))
     })
 }
 

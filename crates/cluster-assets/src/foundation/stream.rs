@@ -33,14 +33,16 @@ pub(crate) fn find(
     let Some(path) = environment.get(VARIABLE) else {
         return Ok(None);
     };
-    let fix = format!("name in {VARIABLE} a file with the output of `coreos print-stream-json`");
+    let fix = format!(
+        "set {VARIABLE} to a file that contains the output of `installer coreos print-stream-json`"
+    );
     let invalid = |problem: String| Diagnostic::error(problem, &fix).in_file(path);
     let bytes = yaml::read_file(path.as_ref())
         .map_err(|error| invalid(format!("cannot be read: {error}")))?;
     let text = yaml::decode(&bytes).map_err(|error| error.in_file(path))?;
     let stream: Value = serde_json::from_str(&text).unwrap_or_default();
     if !stream.is_object() || Outline::deserialize(&stream).is_err() {
-        return Err(invalid("is not JSON with \"architectures\"".into()).into());
+        return Err(invalid("is not a JSON object with an \"architectures\" key".into()).into());
     }
     Ok(Some(stream))
 }

@@ -60,7 +60,9 @@ impl Targets {
                 .into_iter()
                 .find(|target| target.group() == name)
             else {
-                let problem = format!("records the target {name}, which this release cannot build");
+                let problem = format!(
+                    "records the target {name}, which this version of installer does not support"
+                );
                 let fault = Diagnostic::error(problem, "upgrade installer");
                 return Err(fault.in_file("state/lock.json").into());
             };

@@ -72,7 +72,8 @@ fn ca_expires_soon(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
         .filter(|_| plan.cluster_pin().is_none())
         .filter(|expiry| expiry.duration_since(plan.now) < WARNING_PERIOD)?;
     Some(Lint::CaExpiring.warning(
-        format!("the CA that the cluster was founded with is valid only until {expiry}"),
-        "renew it in the cluster, by the distribution's own procedure; then see \"Replacing a CA\" in the manual's page on security",
+        format!("the cluster's original CA is valid only until {expiry}"),
+        "renew the CA in the cluster with your distribution's procedure, then see \"Replacing a \
+         CA\" in the manual's page on security",
     ))
 }

@@ -11,10 +11,10 @@ pub(super) fn overridden(environment: &Environment) -> Result<Option<(Timestamp,
         return Ok(None);
     };
     let now: Timestamp = text.parse().map_err(|cause| {
-        let fix = "write one such as 2030-01-31T12:00:00Z";
-        Diagnostic::error("INSTALLER_NOW is not a time", fix).caused_by(cause)
+        let fix = "use a timestamp such as 2030-01-31T12:00:00Z";
+        Diagnostic::error("INSTALLER_NOW is not a valid timestamp", fix).caused_by(cause)
     })?;
-    let problem = format!("INSTALLER_NOW is set: taking the time to be {now}");
+    let problem = format!("INSTALLER_NOW is set, so {now} is used as the current time");
     let warning = Lint::ClockOverridden.warning(problem, "unset INSTALLER_NOW outside tests");
     Ok(Some((now, warning)))
 }

@@ -139,8 +139,9 @@ impl Cluster {
         match entry.and_then(|(_, token)| token.as_str()) {
             Some(token) if !outcome.generated.contains(&wanted) => Ok(token.into()),
             _ => {
-                let problem = "no machine can have booted from this directory";
-                Err(Diagnostic::error(problem, "run: installer create user-data").into())
+                let problem =
+                    "this directory has no user-data yet, so no machine has booted from it";
+                Err(Diagnostic::error(problem, "run `installer create user-data`").into())
             }
         }
     }
@@ -204,7 +205,7 @@ impl Cluster {
         let old = old.filter(Value::is_object).ok_or(bad_edit(
             kubeconfig::PATH,
             1,
-            "is no kubeconfig",
+            "is not a valid kubeconfig",
         ))?;
         // A CA that the file trusted already is not recorded as the router's, or a later call
         // would remove it.
@@ -227,12 +228,12 @@ fn require_own_cluster(plan: &Plan) -> Result<()> {
         let problem = format!("is {name}, but this command works only on a kubeadm cluster");
         Diagnostic::error(problem, "use that distribution's own tools").in_field("distribution")
     } else if !plan.creates_kubeadm_cluster() {
-        let problem = "is set, so this directory has neither the cluster's keys nor its settings";
-        let fix = "run this in the directory that the cluster was created from";
+        let problem = "is set, so this directory does not have the cluster's keys or settings";
+        let fix = "run this command in the install directory that created the cluster";
         Diagnostic::error(problem, fix).in_field("existingCluster")
     } else if !plan.targets.has_boot_files() {
-        let problem = "no machine can have booted from this directory";
-        Diagnostic::error(problem, "run: installer create user-data")
+        let problem = "this directory has no user-data yet, so no machine has booted from it";
+        Diagnostic::error(problem, "run `installer create user-data`")
     } else {
         return Ok(());
     };

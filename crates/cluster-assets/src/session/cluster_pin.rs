@@ -61,12 +61,12 @@ pub fn openshift_cluster_id(options: &Options) -> Result<String> {
             return Ok(id);
         }
         _ if has_boot_files => Diagnostic::error(
-            "only OpenShift and OKD have a release to read from the cluster",
+            "reading the release from the cluster is supported only for OpenShift and OKD",
             "check --dir",
         ),
         _ => Diagnostic::error(
-            "no machine can have booted from this directory",
-            "check --dir; in a directory that has lost its state/, restore that first",
+            "this directory has no user-data yet, so no machine has booted from it",
+            "check --dir. If the directory's state/ was lost, restore it first",
         ),
     };
     Err(error.into())
@@ -81,8 +81,9 @@ pub(super) fn lost_section(config: &Config, last: Option<ClusterPinState>) -> Op
         return None;
     }
     let error = Lint::StaleClusterPin.error(
-        "no longer has the running cluster's CA, without which a new machine may not boot",
-        "restore it from git, or run `installer pin --from-cluster`; for a new cluster, set `installed: false` in the config",
+        "no longer contains the running cluster's CA, so new machines may fail to boot",
+        "restore the file from git, or run `installer pin --from-cluster`. For a new cluster, set \
+         `installed: false` in the config",
     );
     Some(error.in_file(PIN_FILE))
 }
@@ -94,8 +95,9 @@ fn section_is_not_used(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic>
     let unused = |release: &Release| {
         release.has_unused_cluster.then(|| {
             let warning = Lint::StaleClusterPin.warning(
-                "has the CA of an earlier cluster, which the files do not use",
-                "remove its `cluster` section, as `installer pin` does; or, if the cluster runs, run: installer pin --from-cluster",
+                "contains the CA of an earlier cluster, which the generated files do not use",
+                "remove the file's `cluster` section, which `installer pin` also does. If that \
+                 cluster is still running, run `installer pin --from-cluster` instead",
             );
             warning.in_file(PIN_FILE)
         })
@@ -108,9 +110,9 @@ check!(recorded_ca_expires, if Plan::is_openshift);
 
 /// Reports that the newest recorded CA has expired, or will soon.
 fn recorded_ca_expires(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
-    const FIX: &str = "once the cluster has a new CA, run: installer pin --from-cluster";
+    const FIX: &str = "after the cluster's CA has been renewed, run `installer pin --from-cluster`";
     let expiry = last_expiry(plan.cluster_pin()?)?;
-    let problem = format!("has no CA of the cluster that is valid after {expiry}");
+    let problem = format!("contains no cluster CA that is valid after {expiry}");
     let fault = if expiry < plan.now {
         Diagnostic::error(problem, FIX).named("invalid-pin")
     } else if expiry.duration_since(plan.now) < WARNING_PERIOD {
@@ -142,9 +144,11 @@ impl Plan {
         let expiry = self.cluster_pin().map_or(self.ca_expiry, last_expiry);
         let is_due = expiry.is_some_and(|end| end.duration_since(self.now) < ROTATION_PERIOD);
         Some(if is_due {
-            "The cluster's CA is old enough to have been replaced. Before you boot a new machine, run `installer pin --from-cluster`."
+            "The cluster may have rotated its CA by now. Before you boot a new machine, run \
+             `installer pin --from-cluster`."
         } else {
-            "The cluster was not asked. Before you boot a new machine, check its CA and its release with `installer status --live`."
+            "The running cluster was not contacted. Before you boot a new machine, check the \
+             cluster's CA and release with `installer status --live`."
         })
     }
 }

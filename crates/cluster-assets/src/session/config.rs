@@ -22,7 +22,10 @@ pub fn has_config(dir: &Path) -> Result<bool> {
     }
     for path in MISNAMED.map(|name| dir.join(name)) {
         if exists(&path)? {
-            let error = Diagnostic::error("is not read", format!("rename it to {FILE_NAME}"));
+            let error = Diagnostic::error(
+                "is ignored because of its file name",
+                format!("rename it to {FILE_NAME}"),
+            );
             return Err(error.in_file(path.display()).into());
         }
     }
@@ -36,15 +39,15 @@ pub(super) fn require(dir: &Path) -> Result<()> {
     }
     if state_file::awaits_import(dir) {
         let problem = format!(
-            "there is no {FILE_NAME}, but openshift-install has run in {}",
+            "{FILE_NAME} is missing, but openshift-install has run in {}",
             dir.display()
         );
-        let fix = "take the directory over with `installer import`";
+        let fix = "run `installer import` to take over the directory";
         return Err(Diagnostic::error(problem, fix).into());
     }
-    let problem = format!("there is no {}", dir.join(FILE_NAME).display());
-    let fix = "name its folder with --dir, or write one with `installer create install-config` or \
-               `--example openshift`";
+    let problem = format!("{} does not exist", dir.join(FILE_NAME).display());
+    let fix = "pass the install directory with --dir, or create a config with `installer create \
+        install-config` or `installer create install-config --example openshift`";
     Err(Diagnostic::error(problem, fix).into())
 }
 
@@ -52,7 +55,10 @@ pub(super) fn require(dir: &Path) -> Result<()> {
 pub(super) fn read(dir: &Path) -> Result<Vec<u8>> {
     let path = dir.join(FILE_NAME);
     yaml::read_file(&path).map_err(|cause| {
-        let error = Diagnostic::error(format!("cannot be read: {cause}"), "correct the file");
+        let error = Diagnostic::error(
+            format!("cannot be read: {cause}"),
+            "check that the file exists and is readable",
+        );
         error.in_file(path.display()).caused_by(cause).into()
     })
 }

@@ -79,17 +79,20 @@ impl GatherInputs {
         let redactor = secrets.into_redactor()?;
         if let Some(error) = loaded.errors.first() {
             let error = redactor.redact(&error.sentence());
-            tracing::warn!("the config has a fault, so its hosts are not known: {error}");
+            tracing::warn!("the config has an error, so its hosts are unknown: {error}");
         }
         for field in &loaded.placeholders {
             tracing::warn!(
-                "the secret that {field} refers to cannot be read, so the logs may still hold it. Provide its file or variable and gather again, or read the bundle before you share it"
+                "the secret that {field} refers to cannot be read, so the logs may still contain \
+                 it. Provide its file or environment variable and gather the logs again, or \
+                 review the bundle before you share it"
             );
         }
         let identity = identity.unwrap_or_else(|error| {
             let error = redactor.redact(&error.to_string());
             tracing::warn!(
-                "not all of the cluster's secrets are known: {error}. What looks like a secret is removed all the same; read the bundle before you share it"
+                "some of the cluster's secrets could not be loaded: {error}. Text that looks like \
+                 a secret is still removed, but review the bundle before you share it"
             );
             BTreeMap::new()
         });
@@ -145,7 +148,7 @@ fn identity(options: &Options, secrets: &mut DirectorySecrets) -> Result<BTreeMa
     }
     let programs = options.environment.programs();
     read_identity(&options.dir, options.secrets.as_deref(), &programs)?
-        .ok_or_else(|| Error::failed("the secrets file is missing, or cannot be read"))
+        .ok_or_else(|| Error::failed("the secrets file is missing or cannot be read"))
 }
 
 fn listed_hosts(config: &Config, dir: &Path) -> Vec<ListedHost> {

@@ -34,8 +34,10 @@ pub(super) fn refuse_changes(plan: &Plan, last: &Remembered) -> Result<()> {
     let mut errors = Vec::new();
     let changes = last.fixed.changes_to(&FixedSettings::of(&plan.config));
     for ChangedSetting { field, before, now } in changes {
-        let problem = format!("was {before:?} and is now {now:?}, but the cluster is installed");
-        let fix = format!("change it back; or, {FIX_FOR_NEW_CLUSTER}");
+        let problem = format!(
+            "cannot change from {before:?} to {now:?}, because the cluster is already installed"
+        );
+        let fix = format!("restore the previous value; or, {FIX_FOR_NEW_CLUSTER}");
         errors.push(Diagnostic::error(problem, fix).in_field(field));
     }
     errors.extend(unsupported_upgrade(plan, last));
@@ -59,11 +61,13 @@ fn unsupported_upgrade(plan: &Plan, last: &Remembered) -> Option<Diagnostic> {
         return None;
     }
     let problem = format!(
-        "was {before} and is now {now}, but an installed cluster goes up one minor version at a time"
+        "cannot change from {before} to {now}: an installed cluster can only be upgraded, one \
+         minor version at a time"
     );
     let fix = format!(
-        "use 1.{from} or 1.{next}. If the cluster does run {now}, as after an upgrade that failed on the first node, \
-         run `installer create user-data` with `installed: false`, and then again with `installed: true`"
+        "use 1.{from} or 1.{next}. If the cluster really runs {now}, for example after an upgrade \
+         that failed on the first node, run `installer create user-data` with `installed: false`, \
+         and then again with `installed: true`"
     );
     Some(Diagnostic::error(problem, fix).in_field("kubernetes.version"))
 }
@@ -79,8 +83,12 @@ pub(super) fn first_node_gone(plan: &Plan) -> Option<Diagnostic> {
         return None;
     }
     let warning = Lint::FounderGone.warning(
-        format!("no longer has the founder, {name}, so only user-data/init.* founds a cluster"),
-        "if the cluster exists, add installed: true; if it never did, run: installer rotate --all",
+        format!(
+            "no longer lists {name}, the first control-plane node, so only user-data/init.* runs \
+             `kubeadm init`"
+        ),
+        "if the cluster exists, add `installed: true` to the config. If it was never created, run \
+         `installer rotate --all`",
     );
     Some(warning.in_field("controlPlane.hosts"))
 }
@@ -99,8 +107,10 @@ pub(super) fn missing_identity(plan: &Plan) -> Option<Diagnostic> {
         return None;
     }
     let error = Lint::InstalledWithoutIdentity.error(
-        "is set, but this directory lacks the cluster's keys, and new ones would open nothing",
-        "restore state/ or name the identity with --secrets; or remove the line until the cluster is up",
+        "is set, but the cluster's keys are missing from this directory, and the running cluster \
+         would not accept new keys",
+        "restore state/, or pass the secrets file with --secrets. If the cluster is not running \
+         yet, remove this line",
     );
     let error = error.in_field("installed");
     Some(if plan.had_identity {
@@ -121,14 +131,15 @@ fn changes_not_applied(result: &RunResult) -> Option<Diagnostic> {
     let mut advice = Vec::new();
     if plan.creates_kubeadm_cluster() {
         advice.push(
-            "see what differs with `installer status --live`, and change it with `installer apply`",
+            "run `installer status --live` to see the differences, and `installer apply` to \
+             update the cluster",
         );
     } else {
         if !places.is_empty() {
             advice.push("make the same change in the cluster, with oc or kubectl");
         }
         if machines.is_some() {
-            advice.push("a machine gets its new file only if you install it again");
+            advice.push("reinstall a machine to give it the new user-data");
         }
     }
     places.extend(machines);
@@ -136,7 +147,7 @@ fn changes_not_applied(result: &RunResult) -> Option<Diagnostic> {
         return None;
     }
     let problem = format!(
-        "the installed cluster does not get the changes to {} by itself",
+        "changes to {} are not applied automatically to the installed cluster",
         places.join(" and ")
     );
     Some(Lint::ManifestsNotApplied.warning(problem, advice.join("; ")))
@@ -217,7 +228,7 @@ fn changed_boot_files(result: &RunResult) -> Option<&'static str> {
     files
         .filter(|file| file.path.starts_with("user-data/") || file.path.starts_with("hosts/"))
         .any(has_changed)
-        .then_some("its machines' user-data")
+        .then_some("the machines' user-data")
 }
 
 /// Whether `file` is regenerated, but only with the CAs and the Ignition version that

@@ -65,7 +65,7 @@ impl PinStatus {
         }
         if own_version != live.ignition_version {
             let difference = format!(
-                "the cluster's Ignition version is {}, and the directory's is {own_version}",
+                "the cluster uses Ignition version {}, but this directory uses {own_version}",
                 live.ignition_version
             );
             // Ignition reads every earlier version of spec 3.
@@ -178,12 +178,13 @@ fn stream_difference(own: &Release, live: &ClusterPin) -> Option<String> {
 fn release_difference(own: &Release, version: &str, image: &str) -> Option<String> {
     if own.version != version {
         return Some(format!(
-            "the cluster runs {version}, and the directory is for {}",
+            "the cluster runs {version}, but this directory is for {}",
             own.version
         ));
     }
     let ((_, own_digest), (_, digest)) = own.image.split_once('@').zip(image.split_once('@'))?;
-    (own_digest != digest).then(|| format!("the cluster runs another image of {version}, {image}"))
+    (own_digest != digest)
+        .then(|| format!("the cluster runs a different release image of {version}: {image}"))
 }
 
 /// Returns a CA's name, without any character that could control a terminal.

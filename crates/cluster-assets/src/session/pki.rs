@@ -24,8 +24,8 @@ impl Session<'_> {
     /// config's `pki.folder`. Git is told to ignore the keys before they are written.
     pub fn create_pki(self, path: Option<&Path>) -> Result<PkiFolder> {
         let Some(path) = path.map(Path::to_owned).or(self.plan.pki_folder()) else {
-            let fix = "add pki: {folder: ./pki}, or name a folder with --path";
-            return Err(Diagnostic::error("the config has no pki.folder", fix).into());
+            let fix = "add `pki: {folder: ./pki}` to the config, or pass a directory with --path";
+            return Err(Diagnostic::error("pki.folder is not set in the config", fix).into());
         };
         self.reporter.refuse_denied_warnings()?;
         self.ignore_before_any_run(&path)?;

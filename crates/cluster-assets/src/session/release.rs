@@ -82,8 +82,9 @@ impl WantedRelease {
         let wanted = Self::read(options, listener, Some(pin.clone()), Purpose::ClusterPin)?;
         let error = match (wanted.config, wanted.error) {
             (Some(config), _) if config.denies_being_installed() => Diagnostic::error(
-                "is false, so the files are for a new cluster, and would not use the running one's CA",
-                "set it to true, and run this again",
+                "is false, so the files are generated for a new cluster and would not use the \
+                 running cluster's CA",
+                "set it to true, then run this command again",
             )
             .in_field("installed"),
             (_, Some(error)) => return Err(error),

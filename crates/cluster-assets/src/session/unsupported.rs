@@ -37,7 +37,7 @@ check!(variables);
 fn variables(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
     let report = |name| match lost_effect(plan, name) {
         Some((effect, fix)) => Lint::IgnoredVariable.error(
-            format!("{name} is set, but this program does not honour it, so {effect}"),
+            format!("{name} is set, but installer does not support it, so {effect}"),
             fix,
         ),
         None => overrides::ignored_variable(name),
@@ -60,19 +60,20 @@ fn lost_effect(plan: &Plan, name: &str) -> Option<(&'static str, &'static str)> 
     match name {
         _ if !plan.is_openshift() => None,
         OS_IMAGE if has_machines_on(&[Aws, Azure, Gcp, OpenStack]) => Some((
-            "the Machines would name another image",
-            "unset it, and name the image in the config, as amiID, osImage or clusterOSImage",
+            "the Machines would use a different image",
+            "unset the variable, and set the image in the config with amiID, osImage or \
+             clusterOSImage",
         )),
         PUBLIC_SUBNETS if has_machines_on(&[Aws]) => Some((
             "the Machines would be in private subnets",
-            "unset it, and set the Machines' subnet and publicIp with a patch",
+            "unset the variable, and set the Machines' subnet and publicIp with a patch",
         )),
         OWN_CERTIFICATES
             if plan.environment.get(name) == Some("true") && has_certificates(plan) =>
         {
             Some((
                 "the cluster would not get the certificates in tls/",
-                "unset it, and use the CAs that this program makes",
+                "unset the variable, and use the CAs that installer generates",
             ))
         }
         _ => None,

@@ -74,13 +74,15 @@ impl Session<'_> {
         let plan = &self.plan;
         if !plan.is_openshift() && !plan.creates_kubeadm_cluster() {
             let fix = match plan.config.distribution {
-                Distribution::Eks => "give access with IAM, and use `aws eks update-kubeconfig`",
+                Distribution::Eks => "grant access with IAM, and use `aws eks update-kubeconfig`",
                 Distribution::Aks => "use `az aks get-credentials`",
                 Distribution::Kubernetes | Distribution::Openshift => {
-                    "run this in the cluster's own directory, or use `kubeadm kubeconfig user` on a control-plane node"
+                    "run this command in the install directory that created the cluster, or use \
+                     `kubeadm kubeconfig user` on a control-plane node"
                 }
             };
-            let problem = "these nodes join a cluster that was made elsewhere, so this directory has no CA to sign with";
+            let problem = "these nodes join a cluster that was created elsewhere, so this \
+                directory has no CA to sign the certificate with";
             return Err(Diagnostic::error(problem, fix).into());
         }
         // The guards say whether the stored keys are this cluster's. An asset that fails does not
@@ -104,9 +106,10 @@ impl Session<'_> {
         };
         issuer.ok_or_else(|| {
             let problem =
-                "no cluster can have been made from this directory, so there is no CA to sign with";
+                "no cluster has been created from this directory, so there is no CA to sign the \
+                 certificate with";
             let fix =
-                "check --dir and --secrets; for a new cluster, run: installer create user-data";
+                "check --dir and --secrets. For a new cluster, run `installer create user-data`";
             Diagnostic::error(problem, fix).into()
         })
     }
@@ -139,14 +142,20 @@ fn name_error(flag: &str, name: &str) -> Option<Diagnostic> {
         )
     } else if name.chars().count() > MAX_NAME_LENGTH {
         let problem = format!("a name in {flag} is longer than {MAX_NAME_LENGTH} characters");
-        return Some(Diagnostic::error(problem, "use a shorter one"));
+        return Some(Diagnostic::error(problem, "use a shorter name"));
     } else if flag == "--group" && name.contains(',') && !name.contains('=') {
         // A name from LDAP, such as `cn=dev,ou=groups`, does have commas.
-        ("would be one group", "repeat --group for each group")
+        (
+            "contains a comma, but would be treated as a single group",
+            "repeat --group for each group",
+        )
     } else if name.starts_with("system:") {
         return Some(Lint::SystemIdentity.error(
-            format!("{flag} {name:?} is reserved for Kubernetes itself, and a certificate for it cannot be revoked"),
-            "use a name of your own, and bind a role to it; or add --allow system-identity",
+            format!(
+                "{flag} {name:?} is reserved for Kubernetes components, and a certificate for it \
+                 cannot be revoked"
+            ),
+            "choose a different name and bind a role to it, or add `--allow system-identity`",
         ));
     } else {
         return None;

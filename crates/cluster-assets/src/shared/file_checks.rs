@@ -25,12 +25,12 @@ check!(skipped_files);
 /// manifests is an error, except on OpenShift, where openshift-install passes over it too.
 fn skipped_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     const RULE: &str =
-        "only .yaml, .yml and .json files that are not hidden are shipped, and no sub-folders";
+        "only .yaml, .yml and .json files are used, not hidden files or subdirectories";
     let finding = |on_disk: &Path, is_for_manifests: bool| {
         if is_for_manifests && holds_manifests(on_disk) && kustomize::find_in(on_disk).is_some() {
-            let problem =
-                "is skipped: a kustomization is built only if extraManifests names its folder";
-            let fix = "move it out of this folder, and list it there";
+            let problem = "is skipped: a kustomization is built only if its directory is listed \
+                in extraManifests";
+            let fix = "move the kustomization out of this directory, and list it in extraManifests";
             if plan.is_openshift() {
                 return Lint::SkippedFile.warning(problem, fix);
             }
@@ -38,14 +38,15 @@ fn skipped_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic>
         }
         if plan.is_openshift() || !is_for_manifests || !holds_manifests(on_disk) {
             let problem = format!("is skipped: {RULE}");
-            return Lint::SkippedFile.warning(problem, "rename it, or move it away");
+            return Lint::SkippedFile.warning(problem, "rename it, or move it elsewhere");
         }
         let fix = if on_disk.is_dir() {
-            "move its files up, or move it out of manifests/ and list it in extraManifests"
+            "move its files to the parent directory, or move it out of manifests/ and list it in \
+             extraManifests"
         } else {
-            "rename it, or move it away"
+            "rename it, or move it elsewhere"
         };
-        Lint::SkippedFile.error(format!("holds manifests, but is skipped: {RULE}"), fix)
+        Lint::SkippedFile.error(format!("contains manifests, but is skipped: {RULE}"), fix)
     };
     let mut findings = Vec::new();
     for path in &outcome.skipped {
@@ -65,8 +66,8 @@ fn layout_lost(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
         return None;
     }
     Some(Lint::LayoutLost.warning(
-        "the merge keeps your values but not all of your layout and comments",
-        "copy them from state/backup/ after the run",
+        "the merge keeps your values, but loses some of your formatting and comments",
+        "after the run, copy your formatting and comments from state/backup/",
     ))
 }
 
@@ -76,7 +77,7 @@ check_each_file!(empty_file);
 fn empty_file(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
     file.was_blank().then(|| {
         Lint::EmptyFile.warning(
-            "is empty, as a power cut can leave it, so it is generated again",
+            "is empty, which can happen after a power failure, so it is generated again",
             "to leave a manifest out, delete its file",
         )
     })
@@ -90,8 +91,11 @@ fn secret_deleted(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if !file.is_newly_deleted() || !file.is_secret() || !plan.is_in_git() {
         return None;
     }
-    let fix = format!("if `git clean` took it, run: installer reset {}", file.path);
-    Some(Lint::SecretDeleted.warning("is gone, so the cluster will not get it", fix))
+    let fix = format!(
+        "if `git clean` deleted the file, run `installer reset {}`",
+        file.path
+    );
+    Some(Lint::SecretDeleted.warning("was deleted, so the cluster will not get it", fix))
 }
 
 check_each_file!(edit_not_in_git);
@@ -102,9 +106,9 @@ fn edit_not_in_git(_: &Plan, file: &FileReport) -> Option<Diagnostic> {
     if file.edit != Edit::Edited || !file.is_secret() || file.result().is_none() {
         return None;
     }
-    let problem = "is edited, but it holds a secret, so git must not carry the edit";
+    let problem = "is edited, but it contains a secret, so the edit must not be committed to git";
     Some(Lint::EditNotInGit.warning(
         problem,
-        "make the change in the config, or back the file up",
+        "make the change in the config, or back up the file",
     ))
 }

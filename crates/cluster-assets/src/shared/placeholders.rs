@@ -61,7 +61,10 @@ fn placeholders_in_config(result: &RunResult) -> Vec<Diagnostic> {
     let mut fields = Vec::new();
     let values = &result.plan.config.values;
     collect_fields(values, &mut String::new(), "", false, &mut fields);
-    let warning = Lint::PlaceholderValue.warning(PROBLEM, "a real cluster needs your own value");
+    let warning = Lint::PlaceholderValue.warning(
+        PROBLEM,
+        "replace it with your own value before you create a real cluster",
+    );
     let mut seen = HashSet::new();
     fields.retain(|(_, text)| seen.insert(*text));
     Vec::from_iter(
@@ -116,7 +119,7 @@ fn placeholders_in_facts(result: &RunResult) -> Vec<Diagnostic> {
         let mut texts = contents.filter_map(|bytes| str::from_utf8(bytes).ok());
         texts.any(|content| content.contains(text))
     };
-    let fix = "delete it, and the next run prints the command that gives the real value";
+    let fix = "delete the value. The next run then prints the command that looks up the real value";
     let mut warnings = Vec::new();
     let mut pending: Vec<(&str, &Tree)> = vec![("", &section)];
     while let Some((key, tree)) = pending.pop() {

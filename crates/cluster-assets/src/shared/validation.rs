@@ -109,7 +109,7 @@ fn check_built_in(report: &mut Report, kind: &Kind, schemas: &mut Schemas) {
 
 fn check_local_volume(report: &mut Report) {
     if report.at("/spec/local").is_object() && report.at("/spec/nodeAffinity").is_null() {
-        let problem = "is missing, and a local volume needs it";
+        let problem = "is required for a local volume";
         report.refuse(
             "/spec/nodeAffinity",
             problem,
@@ -182,10 +182,14 @@ fn check_custom<'a>(report: &mut Report<'a>, definition: &Definition, schemas: &
 fn check_size(report: &mut Report, limit: usize) {
     let size = report.object().to_string().len();
     if size > limit {
-        let problem = format!("belongs to an object of {size} bytes, and the limit is {limit}");
+        let problem = format!("this object is {size} bytes, over the limit of {limit}");
         report.refuse("/kind", problem, "split the object");
     } else if size > metadata::MAX_ANNOTATIONS && report.cluster.client == Client::User {
-        let problem = "belongs to an object that is too large for a plain `kubectl apply`";
-        report.warn("/kind", problem, "apply it with --server-side");
+        let problem = "this object is too large for a client-side `kubectl apply`";
+        report.warn(
+            "/kind",
+            problem,
+            "apply it with `kubectl apply --server-side`",
+        );
     }
 }

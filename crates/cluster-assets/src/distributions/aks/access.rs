@@ -89,8 +89,11 @@ fn token_secrets(config: &Config, validity: Option<&ValidityPeriod>) -> Result<V
                 .insert(id.to_owned(), token_secret.to_owned())
                 .is_some_and(|other| other != token_secret)
         {
-            let problem = "another pool's token has the same ID but another secret";
-            let error = Diagnostic::error(problem, "change the part before the dot");
+            let problem = "another pool's token has the same ID but a different secret";
+            let error = Diagnostic::error(
+                problem,
+                "change the token ID, which is the part before the dot",
+            );
             return Err(error
                 .in_field(pool.field(config)?.below("bootstrapToken"))
                 .into());

@@ -54,9 +54,9 @@ impl Asset for TokenValidity {
         let reason = if stored.end.duration_since(stored.start) != self.0 {
             "bootstrapTokenTTL has changed"
         } else if now.0.duration_since(stored.start) > self.0 / 2 {
-            "half of its life is over"
+            "half of its lifetime has passed"
         } else if now.0 < stored.start {
-            "it was made by a clock that was ahead"
+            "its start time is in the future, so the clock was wrong when it was created"
         } else {
             return None;
         };

@@ -83,7 +83,7 @@ fn merge(
             }
             (Some(existing), value) if *existing != value => {
                 return Err(format!(
-                    "{path}{key} is set from the config too, to another value"
+                    "{path}{key} conflicts with the value that the config sets"
                 ));
             }
             (_, value) => drop(target.insert(key, value)),

@@ -113,7 +113,7 @@ impl BottlerocketSettings {
                 .get(..error.span().map_or(0, |span| span.start))
                 .unwrap_or("");
             format!(
-                "line {}: Bottlerocket takes TOML, and this is none",
+                "line {}: Bottlerocket user-data must be valid TOML",
                 before.matches('\n').count() + 1
             )
         })?;
@@ -144,7 +144,8 @@ fn parse_base(user_data: &[u8]) -> std::result::Result<Base, user_data::Error> {
             _ if is_for_nodeadm && Base::parse(user_data).is_err() => {
                 yaml::documents(&text)?;
                 let problem = format!(
-                    "line {line}: this document is no NodeConfig; to combine the two, use a MIME message"
+                    "line {line}: this document is not a NodeConfig. To combine a NodeConfig with \
+                     other user-data, use a MIME multi-part message"
                 );
                 return Err(user_data::Error::Input(problem));
             }

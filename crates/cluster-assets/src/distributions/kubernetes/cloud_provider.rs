@@ -104,14 +104,14 @@ pub(super) fn host_file(
     let edited: ConfigObject = read_fields(
         CONFIG_PATH,
         &text,
-        "one ConfigMap or Secret whose data are strings",
+        "one ConfigMap or Secret whose data values are strings",
     )?;
     let content = edited.take(file.key).ok_or_else(|| {
         let (key, path) = (file.key, file.path);
         bad_edit(
             CONFIG_PATH,
             0,
-            format!("data.{key} is missing or not base64, and {path} is made from it"),
+            format!("data.{key} is missing or is not base64, but it is needed to generate {path}"),
         )
     })?;
     Ok(Some((file.path, content)))

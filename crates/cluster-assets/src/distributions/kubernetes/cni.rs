@@ -55,13 +55,13 @@ fn pools_outside_pod_network(result: &RunResult) -> Vec<Diagnostic> {
             }
             let cidr = pool.cidr;
             let problem = if networks.iter().any(|network| network.cidr.contains(&cidr)) {
-                format!("the pool {cidr} covers only a part of networking.clusterNetwork")
+                format!("the pool {cidr} covers only part of networking.clusterNetwork")
             } else {
-                format!("the pool {cidr} lies outside networking.clusterNetwork")
+                format!("the pool {cidr} is outside networking.clusterNetwork")
             };
             let own = Vec::from_iter(networks.iter().map(|network| network.cidr.to_string()));
             let fix = format!(
-                "give both the same network; the config has {}",
+                "use the same network in both places; the config has {}",
                 own.join(" and ")
             );
             let mut finding = manifest.error_at(lint, pool.pointer, problem, fix);

@@ -25,12 +25,12 @@ pub(super) enum PatchType {
 pub(super) fn classify(path: &str, bytes: &[u8]) -> Result<(&'static str, PatchType), String> {
     let name = file_name(path);
     if !name.ends_with(".yaml") && !name.ends_with(".json") {
-        return Err("its name ends in neither .yaml nor .json".into());
+        return Err("its name does not end in .yaml or .json".into());
     }
     let targets = Vec::from_iter(names::all("patch-target", Version::UNKNOWN));
     let Some(target) = targets.iter().find(|target| name.starts_with(*target)) else {
         return Err(format!(
-            "its name starts with none of: {}",
+            "its name does not start with one of: {}",
             targets.join(", ")
         ));
     };
@@ -41,16 +41,18 @@ pub(super) fn classify(path: &str, bytes: &[u8]) -> Result<(&'static str, PatchT
         None | Some("strategic") => PatchType::Strategic,
         Some("merge") => PatchType::Merge,
         Some("json") => PatchType::Json,
-        Some(_) => return Err("its name has none of strategic, merge and json after the +".into()),
+        Some(_) => {
+            return Err("its name does not have strategic, merge or json after the +".into());
+        }
     };
     let documents = yaml::decode(bytes).and_then(|text| yaml::documents(&text));
-    let documents = documents.map_err(|error| format!("it does not parse: {error}"))?;
+    let documents = documents.map_err(|error| format!("it cannot be parsed: {error}"))?;
     match patch_type {
         PatchType::Json if !documents.iter().all(Value::is_array) => {
-            Err("a json patch is a list of operations".into())
+            Err("a JSON patch must be a list of operations".into())
         }
         PatchType::Merge | PatchType::Strategic if !documents.iter().all(Value::is_object) => {
-            Err("a patch is a mapping, unless its name has +json".into())
+            Err("a patch must be a mapping, unless its name contains +json".into())
         }
         _ => Ok((target, patch_type)),
     }

@@ -131,7 +131,7 @@ impl Machine {
     pub fn update(&self, node_name: &str, address: IpAddr) -> Result<MachineUpdate> {
         let Some(source) = &self.files.0 else {
             let problem = format!(
-                "{node_name} runs {}, which is not updated in place",
+                "{node_name} runs {}, which does not support in-place updates",
                 self.os
             );
             return Err(Diagnostic::error(problem, "replace this host").into());

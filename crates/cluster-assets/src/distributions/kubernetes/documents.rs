@@ -114,7 +114,7 @@ pub(super) fn position(path: &str, documents: &[Document], kind: KubeadmKind) ->
     let found = documents.iter().position(|document| document.is(kind));
     found.ok_or_else(|| {
         let problem = format!(
-            "there is no {}, and the node cannot start without it",
+            "the {} document is missing, and the node cannot start without it",
             kind.name()
         );
         bad_edit(path, 1, problem).into()

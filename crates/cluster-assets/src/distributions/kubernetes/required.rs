@@ -141,9 +141,10 @@ impl Setting<'_> {
                 ..
             } => {
                 let problem = format!(
-                    "the flag {ENCRYPTION_FLAG} is gone or names no file that the nodes get, so Secrets would not be encrypted"
+                    "the flag {ENCRYPTION_FLAG} is missing or refers to a file that is not on the \
+                     nodes, so Secrets would not be encrypted"
                 );
-                let fix = "put it back, or set kubernetes.encryptSecrets to false";
+                let fix = "restore the flag, or set kubernetes.encryptSecrets to false";
                 return Diagnostic::error(problem, fix).named("invalid-manifest");
             }
             Self::Flag { list, name } => {
@@ -155,8 +156,8 @@ impl Setting<'_> {
             Self::VolumePluginDir => "volumePluginDir".into(),
         };
         Lint::KubeadmDrift.error(
-            format!("has lost {lost}, which the config or the nodes' OS needs"),
-            "put it back",
+            format!("is missing {lost}, which the config or the nodes' OS requires"),
+            "restore it",
         )
     }
 }

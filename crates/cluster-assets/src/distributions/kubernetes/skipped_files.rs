@@ -25,12 +25,14 @@ fn files_not_shipped(result: &RunResult) -> Vec<Diagnostic> {
             && !path.starts_with("kubeadm/.")
     });
     let finding = |path: &String| {
-        let problem = "is skipped: kubeadm/ ships only its generated files and patches/";
+        let problem = "is skipped: in kubeadm/, only the generated files and patches/ are used";
         if is_kubeadm_config(&result.plan.dir.join(path)) {
-            let fix = "put its settings into the generated files or into patches, and move it away";
+            let fix = "move its settings into the generated files or into patches, then move the \
+                file elsewhere";
             return Lint::SkippedFile.error(problem, fix);
         }
-        let fix = "put a file on the nodes with node.userData, or move it away";
+        let fix =
+            "to put a file on the nodes, use node.userData. Otherwise move this file elsewhere";
         Lint::SkippedFile.warning(problem, fix)
     };
     let paths = paths.iter();

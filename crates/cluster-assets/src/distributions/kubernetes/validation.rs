@@ -85,14 +85,14 @@ fn check_documents(file: &File, version: Version) -> Vec<Diagnostic> {
         };
         let (kind, api_version) = (located.get("kind"), located.get("apiVersion"));
         let (Some(name), Some(_)) = (kind.text(), api_version.text()) else {
-            let problem = "kubeadm refuses a document without apiVersion and kind";
+            let problem = "kubeadm rejects a document without apiVersion and kind";
             findings.push(located.error(problem, "add them, or remove the document"));
             continue;
         };
         match KubeadmKind::of(&document.value) {
             _ if !seen.insert(name) => findings.push(kind.error(
-                format!("kubeadm refuses a second {name}"),
-                "move its fields into the first one",
+                format!("kubeadm rejects a second {name}"),
+                "move this document's fields into the first one",
             )),
             Some(known) if known.is_for_init() == file.is_init() => {
                 findings.extend(check_fields(&located, known, version));
@@ -109,7 +109,7 @@ fn check_fields(document: &Located, kind: KubeadmKind, version: Version) -> Vec<
     if api_version.value != kind.api_version() {
         return vec![api_version.error(
             format!("must be {}", kind.api_version()),
-            "write the document in that version; `kubeadm config migrate` converts an older one",
+            "use that API version; `kubeadm config migrate` converts older documents",
         )];
     }
     let fields = Located {
@@ -124,12 +124,13 @@ fn check_fields(document: &Located, kind: KubeadmKind, version: Version) -> Vec<
 fn ignored_document(kind: &Located, name: &str, known: Option<KubeadmKind>) -> Diagnostic {
     let fix = match known {
         Some(KubeadmKind::Kubelet) => format!(
-            "move it to {INIT_PATH}, which holds for all nodes, or to kubeadm/patches/kubeletconfiguration.yaml"
+            "move it to {INIT_PATH}, which applies to all nodes, or to \
+             kubeadm/patches/kubeletconfiguration.yaml"
         ),
         Some(KubeadmKind::Join) => "move it to its pool's join file".into(),
-        Some(_) => format!("move it to {INIT_PATH}, which holds for all nodes"),
+        Some(_) => format!("move it to {INIT_PATH}, which applies to all nodes"),
         None => did_you_mean(name, KubeadmKind::ALL.map(KubeadmKind::name))
-            .unwrap_or_else(|| "objects for the cluster go into manifests/".into()),
+            .unwrap_or_else(|| "put Kubernetes objects in manifests/".into()),
     };
     let problem = format!("kubeadm ignores a {name} in this file");
     kind.error_as(Lint::KubeadmIgnores, problem, fix)

@@ -47,7 +47,7 @@ impl Asset for BoundKey {
     fn renewal(&self, stored: &Option<Key>, on_disk: &Option<Key>) -> Option<String> {
         let is_different =
             stored.as_ref().map(Key::public_pem) != Some(on_disk.as_ref()?.public_pem());
-        is_different.then(|| format!("{PATH} holds another key"))
+        is_different.then(|| format!("{PATH} contains a different key"))
     }
 }
 
@@ -63,7 +63,7 @@ fn read(plan: &Plan) -> Result<Option<Key>> {
         Err(error) => return Err(Error::unreadable(&path, error)),
     };
     Key::from_pem(&bytes).map(Some).map_err(|error| {
-        let diagnostic = Diagnostic::error(&error, "copy the private key that ccoctl made");
+        let diagnostic = Diagnostic::error(&error, "copy the private key that ccoctl created");
         diagnostic.in_file(path.display()).caused_by(error).into()
     })
 }
@@ -77,9 +77,11 @@ fn key_from_secrets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagn
     if plan.dir.join(PATH).exists() {
         return None;
     }
-    let fix = format!("to ship none, run: installer rotate {NAME}");
-    let warning =
-        Lint::KeyFromSecrets.warning("is absent, so its copy in the secrets is shipped", fix);
+    let fix = format!("to stop using this key, run `installer rotate {NAME}`");
+    let warning = Lint::KeyFromSecrets.warning(
+        "is missing, so the copy in the cluster secrets is used",
+        fix,
+    );
     Some(warning.in_file(PATH))
 }
 
@@ -112,8 +114,8 @@ fn issuer_without_key(result: &RunResult) -> Option<Diagnostic> {
     let error = manifest.error_at(
         Lint::BoundKeyMissing,
         "/spec/serviceAccountIssuer",
-        format!("names a serviceAccountIssuer, but there is no {PATH}"),
-        "copy the tls/ folder that ccoctl made into this directory",
+        format!("sets a serviceAccountIssuer, but {PATH} is missing"),
+        "copy the tls/ directory that ccoctl created into the install directory",
     );
     let clouds = [PlatformName::Aws, PlatformName::Azure, PlatformName::Gcp];
     let needs_key = plan.config.credentials_mode == Some(CredentialsMode::Manual)

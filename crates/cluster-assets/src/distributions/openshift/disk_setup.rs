@@ -63,7 +63,7 @@ fn ignored_entries(result: &RunResult) -> Vec<Diagnostic> {
     for (path, pool) in pools_with_paths(config) {
         for (index, disk) in entries(config, pool).into_iter().flatten().enumerate() {
             if let Err(problem) = disk {
-                let fix = "correct it, or add a MachineConfig of your own to openshift/";
+                let fix = "correct the entry, or add your own MachineConfig to openshift/";
                 let field = format!("{path}.diskSetup[{index}]");
                 found.push(report(Lint::DiskSetupIgnored, problem, fix).in_field(field));
             }
@@ -81,7 +81,9 @@ fn entries(config: &Config, pool: &Pool) -> Result<Vec<DiskEntry>> {
     for (index, entry) in pool.disk_setup.iter().enumerate() {
         let find_device = |name: &str| platform.openshift().data_disk(pool, index, name);
         entries.push(match disk(entry, find_device) {
-            _ if !config.has_gate("MultiDiskSetup") => Err("is not known to this release"),
+            _ if !config.has_gate("MultiDiskSetup") => {
+                Err("is not supported by this OpenShift release")
+            }
             Ok(disk)
                 if labels.contains(&disk.label.to_ascii_lowercase())
                     || devices.contains(&disk.device)
@@ -107,7 +109,8 @@ fn disk(
     entry: &install_config::DiskSetup,
     find_device: impl Fn(&str) -> Option<String>,
 ) -> DiskEntry {
-    const INCOMPLETE: &str = "needs a type, and the section of that type with a platformDiskID";
+    const INCOMPLETE: &str =
+        "requires `type`, and a section named after that type with a platformDiskID";
     let purpose = entry.purpose.ok_or(INCOMPLETE)?;
     let target = match purpose {
         DiskPurpose::Etcd => &entry.etcd,
@@ -116,15 +119,17 @@ fn disk(
     };
     let target = target.as_ref().ok_or(INCOMPLETE)?;
     let name = target.platform_disk_id.as_ref().ok_or(INCOMPLETE)?;
-    let device =
-        find_device(name).ok_or("names none of the pool's dataDisks, so nothing is mounted")?;
+    let device = find_device(name)
+        .ok_or("does not match any of the pool's dataDisks, so nothing is mounted")?;
     let (label, path) = match purpose {
         DiskPurpose::Etcd => (purpose.to_string(), Some("/var/lib/etcd".into())),
         DiskPurpose::Swap => (purpose.to_string(), None),
         DiskPurpose::UserDefined => {
             let path = target.mount_path.clone().filter(|path| is_plain_path(path));
-            let path =
-                path.ok_or("needs a mountPath that is absolute, of letters, digits and -_.")?;
+            let path = path.ok_or(
+                "requires an absolute mountPath that uses only letters, digits, hyphens, \
+                 underscores and dots",
+            )?;
             (
                 name.replace(|c: char| !c.is_ascii_alphanumeric(), ""),
                 Some(path),

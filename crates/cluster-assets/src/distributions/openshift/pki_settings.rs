@@ -41,8 +41,8 @@ fn render(config: &Config, keys: Vec<&Key>) -> Result<Vec<ManifestFile>> {
     // Only `rotate` replaces a key, so the keys of an earlier run may be of another type.
     if keys.iter().any(|key| key.algorithm() != configured) {
         let error = Diagnostic::error(
-            "does not describe the keys that this directory's CAs already have",
-            "undo the change, or if no machine has booted yet, run: installer rotate --all",
+            "does not match the keys of this directory's existing CAs",
+            "undo the change, or if no machine has booted yet, run `installer rotate --all`",
         );
         return Err(error
             .named("invalid-config")

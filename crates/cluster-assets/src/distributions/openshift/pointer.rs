@@ -13,21 +13,21 @@ const AUTHORITIES: &str = "/ignition/security/tls/certificateAuthorities";
 /// is `user_data`. Only the certificates and the version are taken from it, so no secret can be.
 /// The error says what is wrong with the config, and quotes nothing of it.
 pub fn cluster_pin(id: &str, user_data: &[u8]) -> Result<ClusterPin, &'static str> {
-    let config = parse(user_data).ok_or("is not JSON")?;
+    let config = parse(user_data).ok_or("is not valid JSON")?;
     let mut pin = ClusterPin {
         id: id.into(),
         ignition_version: version(&config).into(),
         ..ClusterPin::default()
     };
     if pin.ignition_minor().is_none() {
-        return Err("is not an Ignition config of spec 3");
+        return Err("is not an Ignition spec 3 config");
     }
     for resource in resources(&config) {
         let bundle = ignition::content(resource).ok_or("has a CA that is not in a data URL")?;
         add_authorities(&mut pin, &bundle)?;
     }
     if pin.certificate_authorities.is_empty() {
-        return Err("names no CA");
+        return Err("contains no CA");
     }
     Ok(pin)
 }
@@ -35,8 +35,10 @@ pub fn cluster_pin(id: &str, user_data: &[u8]) -> Result<ClusterPin, &'static st
 /// Adds to `pin` each certificate in the PEM file `bundle` that it lacks. The error says what is
 /// wrong with the file, and quotes nothing of it.
 pub fn add_authorities(pin: &mut ClusterPin, bundle: &[u8]) -> Result<(), &'static str> {
-    for certificate in Certificate::all_in(bundle).or(Err("has a CA that is not in PEM"))? {
-        certificate.details().or(Err("has a damaged certificate"))?;
+    for certificate in Certificate::all_in(bundle).or(Err("has a CA that is not in PEM format"))? {
+        certificate
+            .details()
+            .or(Err("has an invalid certificate"))?;
         let pem = certificate.pem().to_owned();
         if !pin.certificate_authorities.contains(&pem) {
             pin.certificate_authorities.push(pem);

@@ -66,7 +66,7 @@ fn render(
         }
         let text = yaml::decode(bytes).map_err(|error| error.in_file(path))?;
         let edited: Value = serde_json::from_str(&text)
-            .map_err(|error| bad_edit(path, error.line(), "is not JSON"))?;
+            .map_err(|error| bad_edit(path, error.line(), "is not valid JSON"))?;
         let version = edited["ignition"]["version"].clone();
         let generated = pointer(config, addresses, role, root.pem())?;
         let contents = machine_contents(edited);
@@ -157,7 +157,7 @@ fn role_edits_not_applied(result: &RunResult) -> Vec<Diagnostic> {
             _ => "apply a MachineConfig with the same change",
         };
         let problem =
-            "is edited, but the machines that an installed cluster makes do not boot from it";
+            "is edited, but machines that the installed cluster creates do not boot from this file";
         Lint::ManifestsNotApplied
             .warning(problem, fix)
             .in_file(path)

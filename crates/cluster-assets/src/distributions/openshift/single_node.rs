@@ -65,8 +65,8 @@ pub(crate) fn check(config: &Config) -> Result<()> {
     if config.distribution != Distribution::Openshift {
         refuse(
             "distribution",
-            "has no live ISO",
-            "run `installer create user-data`, with controlPlane.replicas: 1",
+            "does not support a single-node live ISO",
+            "set `controlPlane.replicas: 1`, and run `installer create user-data`",
         );
         return Err(Error::Refused(errors));
     }
@@ -78,7 +78,7 @@ pub(crate) fn check(config: &Config) -> Result<()> {
         refuse(
             "controlPlane.replicas",
             "must be 1 for a single node, with at most one host",
-            "write replicas: 1",
+            "set `replicas: 1`",
         );
     }
     if !disk(config)
@@ -87,13 +87,14 @@ pub(crate) fn check(config: &Config) -> Result<()> {
         refuse(
             DISK_FIELD,
             "must name the disk that the node is installed on",
-            "write one such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4, or add live to outputs to use the host's own install disk",
+            "use a path such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4, or add `live` to \
+             `outputs` to use the host's install disk",
         );
     }
     if config.bootstrap_host.is_some() {
         refuse(
             "bootstrapHost",
-            "does not apply to a node that bootstraps itself",
+            "does not apply to a single node that bootstraps in place",
             "remove it",
         );
     }
@@ -101,7 +102,8 @@ pub(crate) fn check(config: &Config) -> Result<()> {
     if config.release.as_ref().is_some_and(boots_fedora) {
         refuse(
             "release",
-            "cannot bootstrap in place: OKD 4.18 must replace its boot image, Fedora CoreOS, and a live ISO cannot",
+            "cannot bootstrap in place: OKD 4.18 must replace its Fedora CoreOS boot image, which \
+             is not possible on a live ISO",
             "use OKD 4.19 or later, or run `installer create ignition-configs` and boot a separate bootstrap host",
         );
     }
@@ -157,8 +159,11 @@ fn too_large(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
         return None;
     }
     let size = user_data::compressed_size(file.result()?);
-    let problem = format!("packs to about {size} bytes, and the live ISO has room for {CAPACITY}");
-    let fix = "set pointerURL and embed its file from pointers/, or apply the large manifests after the install";
+    let problem = format!(
+        "is about {size} bytes when compressed, but the live ISO has room for only {CAPACITY}"
+    );
+    let fix = "set pointerURL and embed the node's file from pointers/, or apply the large \
+        manifests after the install";
     (size > CAPACITY && plan.config.pointer_url.is_none())
         .then(|| Lint::UserDataTooLarge.warning(problem, fix))
 }

@@ -290,8 +290,10 @@ impl Session<'_> {
             return Vec::new();
         }
         let warning = Lint::InlineSecret.warning(
-            "repeats a password or a token of this cluster, so git ignores this file, unless it tracks it already",
-            "to commit the file, move that whole value into \"{file://PATH}\"",
+            "contains one of this cluster's passwords or tokens, so git ignores this file (unless \
+             it is already tracked)",
+            "to commit the file, move the whole value that contains the secret to a separate \
+             file, and refer to it as \"{file://PATH}\"",
         );
         // A run that writes has read these files before, and has reported any error then.
         let paths = self.configs_that_repeat_a_secret().unwrap_or_default();
@@ -328,10 +330,11 @@ impl Session<'_> {
     /// cluster gets neither, since its user-data no longer embeds manifests. A missing
     /// `agent-config.yaml` is always reported.
     pub(in crate::session) fn missing_manifests(&self) -> Vec<Diagnostic> {
-        let problem = "is missing: it holds a secret, so git has not carried it";
+        let problem = "is missing: it contains a secret, so it was not committed to git";
         let finding = |path: String, other_way: &str| {
             let fix = format!(
-                "copy it from the checkout that has it{other_way}. To drop it, allow secret-deleted for one run"
+                "copy the file from the checkout that has it{other_way}. To drop the file \
+                 instead, run once with `--allow secret-deleted`"
             );
             if self.plan.lacks_secrets {
                 Lint::PartlyChecked.warning(problem, fix).in_file(path)

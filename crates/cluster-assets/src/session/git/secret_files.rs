@@ -253,21 +253,24 @@ impl SecretFile {
 
     fn tracked_warning(&self) -> Diagnostic {
         let fix = format!(
-            "if it was ever pushed, replace the secret. To stop tracking it, run: git rm --cached {}",
+            "if the file was ever pushed, replace the secret. To stop tracking the file, run `git \
+             rm --cached {}`",
             quote::shell(&self.name())
         );
         let problem = if self.name().contains("state/base/") {
-            "is the generated version of a file that holds a secret, and git tracks it"
+            "is the generated version of a file that contains a secret, and git tracks it"
         } else {
-            "holds a secret, and git tracks it"
+            "contains a secret, and git tracks it"
         };
         Lint::SecretInGit.warning(problem, fix).in_file(self.name())
     }
 
     fn not_ignored_warning(&self) -> Diagnostic {
-        let fix = "run `installer create manifests`, which has git ignore it. If this stays, a later rule or a link leads around that: add its real path to the end of .gitignore";
+        let fix = "run `installer create manifests`, which makes git ignore the file. If this \
+            warning remains, a later ignore rule or a symlink bypasses that rule: add the file's \
+            real path to the end of .gitignore";
         Lint::SecretInGit
-            .warning("holds a secret, and `git add` would take it", fix)
+            .warning("contains a secret, and `git add` would stage it", fix)
             .in_file(self.name())
     }
 }
@@ -293,8 +296,9 @@ pub(in crate::session) fn ignore_new_identity(
         return Ok(());
     }
     let error = Lint::SecretInGit.error(
-        "is about to hold the cluster's keys, and `git add` would take it, so nothing was written",
-        "add it to the end of .gitignore, name it *.sops.json to have it encrypted, or choose a place outside the repository",
+        "would contain the cluster's keys, and `git add` would stage it, so nothing was written",
+        "add the file to the end of .gitignore, name it *.sops.json so that it is encrypted, or \
+         choose a path outside the repository",
     );
     Err(error.in_file(path.display()).into())
 }
@@ -304,17 +308,20 @@ fn abridged(mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let more = warnings.len().saturating_sub(MAX_FILES_NAMED);
     warnings.truncate(MAX_FILES_NAMED);
     if more > 0 {
-        let problem = format!("git would take {more} more files that hold a secret");
-        warnings.push(Lint::SecretInGit.warning(problem, "mend those above, and run again"));
+        let problem = format!("`git add` would stage {more} more files that contain a secret");
+        warnings.push(Lint::SecretInGit.warning(
+            problem,
+            "fix the files listed above, then run the command again",
+        ));
     }
     warnings
 }
 
 /// Returns the warning that git could not be queried in the work tree whose root is `top`.
 fn git_failed(top: &Path, error: &programs::Error) -> Diagnostic {
-    let problem = format!("git cannot say whether it would take a secret: {error}");
+    let problem = format!("cannot check whether git ignores the secret files: {error}");
     Lint::GitNotAsked
-        .warning(problem, "see that `git status` works there")
+        .warning(problem, "check that `git status` works in that directory")
         .in_file(top.display())
 }
 
@@ -326,9 +333,9 @@ fn refusal(secret_files: &[&SecretFile]) -> Option<Diagnostic> {
         .iter()
         .map(|file| quote::shell(&file.name()))
         .collect();
-    let problem = "is about to hold a secret, and git tracks it, so nothing was written";
+    let problem = "would contain a secret, and git tracks it, so nothing was written";
     let fix = format!(
-        "run this, and commit the removal before you run again: git rm --cached {}",
+        "run `git rm --cached {}`, commit the removal, then try again",
         names.join(" ")
     );
     Some(

@@ -101,7 +101,7 @@ pub(super) fn of(state: &UpstreamState) -> Result<Identity> {
         .find(|name| !identity.contains_key(name))
         .or((!state.has(PASSWORD)).then(|| PASSWORD.into()));
     match missing.filter(|_| state.has_ignition()) {
-        Some(name) => Err(state.damaged(&format!("the entry of {name}, which is missing"))),
+        Some(name) => Err(state.damaged(&format!("the missing entry for {name}"))),
         None => Ok(identity),
     }
 }

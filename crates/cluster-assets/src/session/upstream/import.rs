@@ -95,8 +95,9 @@ fn require_no_identity(store: &Store) -> Result<()> {
         return Ok(());
     }
     let problem =
-        "this directory already has an identity of this program's, which is never overwritten";
-    let fix = "there is nothing to import here; to import anew, copy openshift-install's files to an empty directory";
+        "this directory already has cluster secrets from installer, and they are never overwritten";
+    let fix = "there is nothing to import here. To import again, copy openshift-install's files \
+        to an empty directory";
     Err(Diagnostic::error(problem, fix).named("identity").into())
 }
 
@@ -148,8 +149,8 @@ fn require_same_cluster(state: &UpstreamState, session: &Session) -> Result<()> 
         |problem: &str, fix: &str| Err(Diagnostic::error(problem, fix).in_file(FILE_NAME).into());
     if config.is_installed() {
         return refuse(
-            "has installed: true, which would leave bootstrap.ign unmanaged",
-            "add that line after the import",
+            "has `installed: true`, so installer would not manage the imported bootstrap.ign",
+            "remove that line, and add it back after the import",
         );
     }
     let context = Context {
@@ -186,10 +187,11 @@ fn require_same_cluster(state: &UpstreamState, session: &Session) -> Result<()> 
     }
     refuse(
         &format!(
-            "is not what openshift-install ran with, in {}",
+            "differs from the config that openshift-install used, in these fields: {}",
             fields.join(", ")
         ),
-        "make it so, or move it away to have the state's own written; change it after the import",
+        "restore those values, or move the file elsewhere so that the import restores it from \
+         openshift-install's state. Make your changes after the import",
     )
 }
 

@@ -122,13 +122,13 @@ impl UpstreamState {
         let bytes = yaml::read_file(&dir.join(STATE)).map_err(|error| {
             state.error(
                 format!("cannot be read: {error}"),
-                "name with --dir a directory in which openshift-install has run",
+                "use --dir to pass a directory in which openshift-install has run",
             )
         })?;
         if is_summary(&bytes) {
             return Err(state.error(
-                "is this program's own summary, and holds no identity",
-                "there is nothing to import; restore state/ if it is lost",
+                "is a summary written by installer, and contains no cluster secrets",
+                "there is nothing to import. If state/ was lost, restore it",
             ));
         }
         // The parser's message may quote a secret.
@@ -141,8 +141,8 @@ impl UpstreamState {
         }
         if state.has("*gencrypto.AuthConfig") {
             return Err(state.error(
-                "is that of an agent-based install, which this program does not do",
-                "go on with openshift-install",
+                "is from an agent-based install, which cannot be imported",
+                "continue with openshift-install",
             ));
         }
         if let Ok(Some(ConfigEntry { config })) = state.entry(CONFIG) {
@@ -150,14 +150,14 @@ impl UpstreamState {
         }
         if !state.config.is_object() {
             return Err(state.error(
-                "is of no known kind: it holds no install config",
+                "is not a recognized state file: it contains no install config",
                 "check --dir, or restore the file from a backup",
             ));
         }
         if !state.has(IDS) {
             return Err(state.error(
-                "holds no identity yet, so there is nothing to import",
-                "keep install-config.yaml, and run: installer create manifests",
+                "contains no cluster secrets yet, so there is nothing to import",
+                "keep install-config.yaml, and run `installer create manifests`",
             ));
         }
         let mut manifests = FilesByPath::new();
@@ -283,7 +283,8 @@ impl UpstreamState {
     pub(super) fn consumed_manifests(&self) -> Result<FilesByPath> {
         let path = self.dir.join(BOOTSTRAP);
         let damaged = || {
-            Diagnostic::error("is damaged", "restore it, or move it away").in_file(path.display())
+            Diagnostic::error("is damaged", "restore the file, or move it elsewhere")
+                .in_file(path.display())
         };
         let bytes = match yaml::read_file(&path) {
             Ok(bytes) => bytes,
@@ -316,7 +317,8 @@ impl UpstreamState {
         }
         if !files.contains_key(VERSION_FILE) {
             tracing::warn!(
-                "{BOOTSTRAP} is gone or holds no manifests, so they are taken from the state, which may lack your edits"
+                "{BOOTSTRAP} is missing or contains no manifests, so the manifests are imported \
+                 from openshift-install's state, which may not include your edits"
             );
             return Ok(self.manifests.clone());
         }

@@ -95,7 +95,7 @@ fn other_changes(result: &RunResult, file: &FileReport, origin: &Origin) -> Stri
         advice += &format!("; or check patches[{index}], which changes {}", file.path);
     }
     if file.generated() != file.result() {
-        advice += &format!("; or undo your edits: installer reset {}", file.path);
+        advice += &format!("; or undo your edits with `installer reset {}`", file.path);
     }
     advice
 }

@@ -76,7 +76,7 @@ impl Program {
             if let Some(separator) = separator(type_name)
                 && items(&flag.value).any(|item| !item.contains(separator))
             {
-                let problem = format!("must be pairs of KEY{separator}VALUE, joined by commas");
+                let problem = format!("must be comma-separated KEY{separator}VALUE pairs");
                 findings.push(flag.place.error(problem, "correct it"));
                 continue;
             }
@@ -115,8 +115,8 @@ impl Program {
     fn look_up(self, flag: &GivenFlag) -> Result<(String, &'static str), Box<Diagnostic>> {
         if flag.name.starts_with('-') || flag.name.contains(['=', ' ']) {
             return Err(Box::new(Lint::InvalidFlag.error(
-                "has dashes in front of its name, or a value in it",
-                "write the name alone, without the leading dashes",
+                "has a name that starts with dashes or includes a value",
+                "write only the name, without the leading dashes",
             )));
         }
         // Kubernetes' programs read an underscore in a flag's name as a dash.

@@ -59,7 +59,7 @@ const FORMATS: &[Format] = &[
     format(
         "duration",
         |text| seconds(text).is_some(),
-        "a duration such as 90s or 8760h, whose largest unit is h",
+        "a duration such as 90s or 8760h, with no unit larger than h",
     ),
     format(
         "endpoint",
@@ -87,7 +87,7 @@ const FORMATS: &[Format] = &[
         is_image_repository,
         "a registry with an optional path in lower case, without a scheme, a tag or a final slash",
     ),
-    format("image tag", is_image_tag, "an image's tag, such as v1.2.3"),
+    format("image tag", is_image_tag, "an image tag, such as v1.2.3"),
     format("ip", is_ip, "one IP address, without a prefix length"),
     format(
         "key hash",
@@ -117,12 +117,12 @@ const FORMATS: &[Format] = &[
     format(
         "namespaced sysctl",
         is_namespaced_sysctl,
-        "a sysctl that each pod has for itself: net.*, kernel.shm*, kernel.msg*, kernel.sem or fs.mqueue.*",
+        "a namespaced sysctl: net.*, kernel.shm*, kernel.msg*, kernel.sem or fs.mqueue.*",
     ),
     format(
         "node addresses",
         |text| is_one_or_dual_stack(text, |part| part.trim().parse().ok()),
-        "one IP address, or one of each family joined by a comma",
+        "one IP address, or an IPv4 and an IPv6 address separated by a comma",
     ),
     format("node name", is_name, "a DNS name"),
     format(
@@ -144,7 +144,7 @@ const FORMATS: &[Format] = &[
     format(
         "subnets",
         |text| is_one_or_dual_stack(text, |part| Some(part.parse::<IpNet>().ok()?.addr())),
-        "one network, or one of each IP family joined by a comma and no space",
+        "one network, or an IPv4 and an IPv6 network separated by a comma with no space",
     ),
     format(
         "threshold",

@@ -67,7 +67,7 @@ impl Rules<'_> {
         let is_known =
             |field: &&str| !self.settings.get(field).is_null() || !(self.is_set_elsewhere)(field);
         if fields.iter().all(is_known) {
-            let problem = format!("would stop the kubelet, since {rule}");
+            let problem = format!("would prevent the kubelet from starting: {rule}");
             let fix = format!("change {}", fields.join(" or "));
             let error = self.settings.error(fields, &problem, &fix);
             self.errors.extend(error);
@@ -88,13 +88,13 @@ impl Rules<'_> {
         if oldest <= settings.seconds("imageMinimumGCAge", 120.0) {
             self.refuse(
                 &["imageMaximumGCAge", "imageMinimumGCAge"],
-                "an image's maximum age must be above its minimum age, 2m by default",
+                "the maximum image age must be greater than the minimum image age (2m by default)",
             );
         }
         if settings.get("serializeImagePulls") == true && number("maxParallelImagePulls", 1) > 1 {
             self.refuse(
                 &["maxParallelImagePulls", "serializeImagePulls"],
-                "pulls cannot be both serialized and parallel",
+                "image pulls cannot be both serialized and parallel",
             );
         }
     }
@@ -102,10 +102,13 @@ impl Rules<'_> {
     fn durations(&mut self) {
         let settings = self.settings;
         if !(0.001..=1.0).contains(&settings.seconds("cpuCFSQuotaPeriod", 0.1)) {
-            self.refuse(&["cpuCFSQuotaPeriod"], "it must be from 1ms to 1s");
+            self.refuse(&["cpuCFSQuotaPeriod"], "the value must be from 1ms to 1s");
         }
         if settings.seconds("containerLogMonitorInterval", 10.0) < 3.0 {
-            self.refuse(&["containerLogMonitorInterval"], "it must be at least 3s");
+            self.refuse(
+                &["containerLogMonitorInterval"],
+                "the value must be at least 3s",
+            );
         }
         let period = settings.get("crashLoopBackOff")["maxContainerRestartPeriod"].as_str();
         if let Some(seconds) = period.and_then(amounts::seconds)
@@ -123,16 +126,17 @@ impl Rules<'_> {
         let settings = self.settings;
         for field in [ALL, CRITICAL] {
             if settings.seconds(field, 1.0) < 1.0 {
-                self.refuse(&[field], "it must be 0s, or at least 1s");
+                self.refuse(&[field], "the value must be 0s, or at least 1s");
             }
         }
         if settings.seconds(CRITICAL, 0.0) > settings.seconds(ALL, 0.0) {
-            let rule =
-                "the time for critical pods is a part of shutdownGracePeriod, and cannot be longer";
+            let rule = "the grace period for critical pods is part of shutdownGracePeriod, so it \
+                cannot be longer";
             self.refuse(&[ALL, CRITICAL], rule);
         }
         if settings.has(BY_PRIORITY) && settings.seconds(ALL, 0.0) > 0.0 {
-            let rule = "the time for a shutdown is given both as a whole and by priority";
+            let rule =
+                "the shutdown grace period cannot be set both as a total and by pod priority";
             self.refuse(&[ALL, BY_PRIORITY], rule);
         }
     }
@@ -148,7 +152,8 @@ impl Rules<'_> {
         if parts.len() < levels.len() || (parts.contains("none") && parts.len() > 1) {
             self.refuse(
                 &[ENFORCE],
-                "it may name each part once, and none only alone",
+                "each value may be listed only once, and `none` cannot be combined with other \
+                 values",
             );
         }
         for (part, cgroup) in [
@@ -156,11 +161,11 @@ impl Rules<'_> {
             ("kube-reserved", "kubeReservedCgroup"),
         ] {
             if parts.contains(part) && !settings.has(cgroup) {
-                let rule = format!("enforcing {part} needs {cgroup}");
+                let rule = format!("enforcing {part} requires {cgroup}");
                 self.refuse(&[ENFORCE, cgroup], &rule);
             }
             if settings.has(cgroup) && settings.has("reservedSystemCPUs") {
-                let rule = format!("reservedSystemCPUs and {cgroup} exclude each other");
+                let rule = format!("reservedSystemCPUs and {cgroup} cannot both be set");
                 self.refuse(&["reservedSystemCPUs", cgroup], &rule);
             }
         }
@@ -170,7 +175,7 @@ impl Rules<'_> {
             self.refuse(&["cgroupsPerQOS", ENFORCE], rule);
         }
         if settings.has("systemCgroups") && !settings.has("cgroupRoot") {
-            let rule = "systemCgroups needs cgroupRoot";
+            let rule = "systemCgroups requires cgroupRoot";
             self.refuse(&["systemCgroups", "cgroupRoot"], rule);
         }
     }
@@ -187,7 +192,7 @@ impl Rules<'_> {
         let settings = self.settings;
         if settings.get(POLICY) != "static" {
             if settings.has("cpuManagerPolicyOptions") {
-                let rule = "cpuManagerPolicyOptions needs the policy static";
+                let rule = "cpuManagerPolicyOptions requires the `static` policy";
                 self.refuse(&["cpuManagerPolicyOptions", POLICY], rule);
             }
         } else if self.reserved("cpu") == 0.0 && !settings.has("reservedSystemCPUs") {
@@ -198,7 +203,7 @@ impl Rules<'_> {
                     "systemReserved",
                     "reservedSystemCPUs",
                 ],
-                "the CPU manager's policy static needs some CPU to be reserved",
+                "the `static` CPU manager policy requires reserved CPU",
             );
         }
     }
@@ -207,14 +212,14 @@ impl Rules<'_> {
         let settings = self.settings;
         let factor = settings.get("memoryThrottlingFactor").as_f64();
         if factor.is_some_and(|factor| factor <= 0.0 || factor > 1.0) {
-            let rule = "it must be above 0 and at most 1";
+            let rule = "the value must be above 0 and at most 1";
             self.refuse(&["memoryThrottlingFactor"], rule);
         }
         if settings.get("memoryManagerPolicy") != "Static" {
             return;
         }
         let Some(nodes) = settings.get("reservedMemory").as_array() else {
-            let rule = "the memory manager's policy Static needs reservedMemory";
+            let rule = "the `Static` memory manager policy requires reservedMemory";
             return self.refuse(&["memoryManagerPolicy", "reservedMemory"], rule);
         };
         let threshold = match &settings.get("evictionHard")["memory.available"] {
@@ -225,8 +230,14 @@ impl Rules<'_> {
         let total: f64 = limits.filter_map(amount).sum();
         if threshold.is_some_and(|bytes| (total - bytes - self.reserved("memory")).abs() > 1.0) {
             self.refuse(
-                &["reservedMemory", "kubeReserved", "systemReserved", "evictionHard"],
-                "reservedMemory must equal the memory of kubeReserved, systemReserved and evictionHard (100Mi by default) together",
+                &[
+                    "reservedMemory",
+                    "kubeReserved",
+                    "systemReserved",
+                    "evictionHard",
+                ],
+                "reservedMemory must equal the total memory of kubeReserved, systemReserved and \
+                 evictionHard (100Mi by default)",
             );
         }
     }
@@ -248,7 +259,7 @@ impl Rules<'_> {
     fn others(&mut self) {
         let settings = self.settings;
         if settings.has("tlsCertFile") != settings.has("tlsPrivateKeyFile") {
-            let rule = "a certificate and its key must both be given";
+            let rule = "a certificate and its key must be set together";
             self.refuse(&["tlsCertFile", "tlsPrivateKeyFile"], rule);
         }
         let [config, folder] = [
@@ -256,16 +267,16 @@ impl Rules<'_> {
             "image-credential-provider-bin-dir",
         ];
         if settings.has(config) && !settings.has(folder) {
-            let rule = format!("credential providers need --{folder}");
+            let rule = format!("credential providers require --{folder}");
             self.refuse(&[config, folder], &rule);
         }
         if settings.get("exit-on-lock-contention") == true && !settings.has("lock-file") {
-            let rule = "there is no --lock-file";
+            let rule = "--lock-file is not set";
             self.refuse(&["exit-on-lock-contention", "lock-file"], rule);
         }
         let [query, handler] = ["enableSystemLogQuery", "enableSystemLogHandler"];
         if settings.get(query) == true && settings.get(handler) == false {
-            self.refuse(&[query, handler], &format!("{query} needs {handler}"));
+            self.refuse(&[query, handler], &format!("{query} requires {handler}"));
         }
         let ids = settings.get("userNamespaces")["idsPerPod"].as_i64();
         if ids.is_some_and(|ids| ids <= 0 || ids % 65536 != 0) {
@@ -290,8 +301,8 @@ impl Rules<'_> {
             };
 
             if is_used && is_known && is_off(gates, gate, version) {
-                let problem = format!("needs the feature gate {gate}, which is off");
-                let fix = "turn the gate on in featureGates, or remove the setting";
+                let problem = format!("requires the feature gate {gate}, which is disabled");
+                let fix = "enable the gate in featureGates, or remove the setting";
                 self.errors.extend(settings.error(&[field], &problem, fix));
             }
         }

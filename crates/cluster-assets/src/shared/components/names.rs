@@ -102,10 +102,10 @@ fn describe(list: &str) -> String {
     match list {
         "admission-plugin" => "an admission plugin".into(),
         "controller" => "a controller".into(),
-        "feature-gate" => "a feature gate of Kubernetes' components".into(),
+        "feature-gate" => "a feature gate of a Kubernetes component".into(),
         "init-phase" => "a phase of kubeadm init".into(),
         "join-phase" => "a phase of kubeadm join".into(),
-        "kubeadm-gate" => "one of kubeadm's own feature gates".into(),
+        "kubeadm-gate" => "a kubeadm feature gate".into(),
         "tls-cipher" => "a cipher suite".into(),
         program => format!("a flag of {program}"),
     }
@@ -126,12 +126,15 @@ pub(crate) fn check(list: &str, name: &str, version: Version, lint: Lint) -> Opt
         return Some(if is_complete(list, version) {
             lint.error(problem, fix)
         } else {
-            lint.warning(problem, format!("{fix}, unless your version has added it"))
+            lint.warning(
+                problem,
+                format!("{fix}, unless your Kubernetes version added it"),
+            )
         });
     };
     match (entry.added, entry.removed) {
         (Some(minor), _) if version.is_before(minor) => Some(lint.error(
-            format!("exists only from Kubernetes 1.{minor} on"),
+            format!("requires Kubernetes 1.{minor} or later"),
             "remove it, or use a newer version",
         )),
         (_, Some(minor)) if version.is_at_least(minor) => {

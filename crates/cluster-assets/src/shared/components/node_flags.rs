@@ -144,7 +144,8 @@ fn split_as_systemd_does(flags: Vec<GivenFlag>, errors: &mut Vec<Diagnostic>) ->
         let mut words = words.filter(|word| !word.is_empty()).peekable();
         while let Some(mut word) = words.next() {
             if !word.starts_with('-') {
-                let problem = "holds a space, at which the kubelet's command line would be split";
+                let problem =
+                    "contains a space, which would split it into separate kubelet arguments";
                 errors.push(flag.place.error(problem, "remove it"));
                 break;
             }
@@ -176,7 +177,8 @@ fn against_node_setup(node: &NodeSettings, settings: &Settings) -> Vec<Diagnosti
     {
         errors.extend(settings.error(
             &["cgroupDriver"],
-            "differs from the container runtime's cgroup driver, systemd, so pods would keep restarting",
+            "differs from the container runtime's cgroup driver (systemd), so pods would keep \
+             restarting",
             "use systemd, or configure the runtime in node.files",
         ));
     }
@@ -186,8 +188,10 @@ fn against_node_setup(node: &NodeSettings, settings: &Settings) -> Vec<Diagnosti
     {
         errors.extend(settings.error(
             &["protectKernelDefaults"],
-            "would stop the kubelet, since nothing gives the kernel the settings that it expects",
-            "run `sysctl -w vm.overcommit_memory=1 kernel.panic=10 kernel.panic_on_oops=1` at each boot, as by a file in /etc/sysctl.d in node.files",
+            "would prevent the kubelet from starting, because the kernel parameters that it \
+             requires are not set",
+            "run `sysctl -w vm.overcommit_memory=1 kernel.panic=10 kernel.panic_on_oops=1` at \
+             each boot, or set those parameters with a file under /etc/sysctl.d in node.files",
         ));
     }
     errors

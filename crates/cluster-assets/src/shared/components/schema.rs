@@ -273,8 +273,10 @@ impl Checker {
             self.entry((key, "label key"), (value, "label value"), place);
             if !is_settable_by_kubelet(key) {
                 self.findings.push(place.key(key).error(
-                    "is a label that a kubelet may not give itself, and would stop it",
-                    "use a prefix of your own, or set it with kubectl once the node has joined",
+                    "is a label that a kubelet may not set on its own node, so the node would \
+                     fail to start",
+                    "use your own label prefix, or set the label with kubectl after the node has \
+                     joined",
                 ));
             }
         }
@@ -305,12 +307,15 @@ impl Checker {
         let name = yaml::without_value(key);
         let problem = format!("the unknown field {name} would be ignored");
         let fix = did_you_mean(name, fields.keys().copied()).unwrap_or_else(|| {
-            "remove it, or move it to the document and the section that have it".into()
+            "remove the field, or move it to the document and section where it belongs".into()
         });
         let finding = if self.version.is_before(FIRST_UNKNOWN) {
             Lint::KubeadmIgnores.error(problem, fix)
         } else {
-            Lint::KubeadmIgnores.warning(format!("{problem}, unless your version has it"), fix)
+            Lint::KubeadmIgnores.warning(
+                format!("{problem}, unless your Kubernetes version added it"),
+                fix,
+            )
         };
         self.findings.push(parent.key(key).locate(finding));
     }

@@ -89,7 +89,8 @@ fn script(config: &Config, host: &LiveHost, images: &PxeImages, live_path: &str)
     );
     if arguments.len() > MAX_COMMAND_LINE {
         let problem = format!(
-            "the ipxe output needs {} bytes of kernel arguments for {}, and Linux reads {MAX_COMMAND_LINE}",
+            "the ipxe output needs {} bytes of kernel arguments for {}, but the Linux limit is \
+             {MAX_COMMAND_LINE}",
             arguments.len(),
             host.name
         );
@@ -116,10 +117,12 @@ fn lease_on_vlan(result: &RunResult) -> Option<Diagnostic> {
             .is_some_and(|(links, address)| links.is_on_vlan(address))
     })?;
     let problem = format!(
-        "has ipxe, which sends no VLAN tag, and dnsmasq offers hosts such as {} only an address on their VLAN",
+        "includes ipxe, but iPXE sends no VLAN tag, and dnsmasq offers hosts such as {} an \
+         address only on their VLAN",
         machine.host.name
     );
-    let fix = "have the switch carry that VLAN untagged too, or add a DHCP range for the untagged network; then allow incomplete-output";
+    let fix = "configure the switch to also carry that VLAN untagged, or add a DHCP range for the \
+        untagged network. Then add incomplete-output to `allow`";
     Some(
         Lint::IncompleteOutput
             .warning(problem, fix)

@@ -50,8 +50,10 @@ check_content!(too_large, if |plan| wants(&plan.config, Output::Live));
 /// Returns an error if `live.ign` does not fit in the live ISO.
 fn too_large(result: &RunResult) -> Option<Diagnostic> {
     let size = embedded_size(result.file(PATH)?.result()?).ok()?;
-    let problem = format!("compresses to {size} bytes, and the live ISO has room for {CAPACITY}");
-    let fix = "use the ipxe output, which has no limit; or list fewer hosts, or apply large manifests after the install";
+    let problem =
+        format!("is {size} bytes when compressed, but the live ISO has room for only {CAPACITY}");
+    let fix = "use the ipxe output, which has no size limit. Otherwise list fewer hosts, or apply \
+        large manifests after the install";
     (size > CAPACITY).then(|| Lint::UserDataTooLarge.error(problem, fix).in_file(PATH))
 }
 
@@ -62,10 +64,10 @@ check!(workers_of_single_node, if |plan| plan.bootstraps_in_place()
 fn workers_of_single_node(result: &RunResult) -> Option<Diagnostic> {
     let worker = machines(&result.plan.config).nth(1)?;
     let problem = format!(
-        "installs only the node that bootstraps itself, and not {}",
+        "installs only the single node that bootstraps in place, not {}",
         worker.host.name
     );
-    let fix = "once the cluster is installed, run `create` again and make a second ISO";
+    let fix = "after the cluster is installed, run `installer create` again and build a second ISO";
     Some(Lint::IncompleteOutput.warning(problem, fix).in_file(PATH))
 }
 
@@ -81,7 +83,8 @@ check!(single_node_without_bootstrap, if |plan| {
 /// host, although the config has none.
 fn single_node_without_bootstrap(result: &RunResult) -> Option<Diagnostic> {
     let error = Lint::IncompleteOutput.error(
-        "would install a node that waits for a bootstrap host, and the config has none",
+        "would install a node that waits for a bootstrap host, but the config has no bootstrap \
+         host",
         "run `installer create single-node-ignition-config`, or add bootstrapHost",
     );
     (!result.plan.bootstraps_in_place()).then(|| error.in_field("outputs"))

@@ -73,9 +73,7 @@ impl PxeImages {
         }
         stream.get(architecture).cloned().ok_or_else(|| {
             let error = Diagnostic::error(
-                format!(
-                    "has ipxe, and the URLs of the boot images for {architecture} are not known"
-                ),
+                format!("includes ipxe, but the boot image URLs for {architecture} are unknown"),
                 "run `installer pin`, or serve the images yourself and set bootArtifactsBaseURL",
             );
             error.in_field("outputs").into()

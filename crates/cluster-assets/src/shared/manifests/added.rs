@@ -63,9 +63,11 @@ pub(crate) fn butane_inputs(plan: &Plan) -> Result<BTreeSet<String>> {
                 inputs.insert(name);
             } else if kustomize::is_kustomization(&path) {
                 let problem = format!(
-                    "is a kustomization, but the files in {folder}/ are shipped as they are"
+                    "is a kustomization, but the files in {folder}/ are used as they are, without \
+                     running kustomize"
                 );
-                let fix = "move it and its files to a folder of their own, and list that in extraManifests";
+                let fix = "move the kustomization and its files to a separate directory, and list \
+                    that directory in extraManifests";
                 return Err(Diagnostic::error(problem, fix)
                     .named("invalid-manifest")
                     .in_file(name)

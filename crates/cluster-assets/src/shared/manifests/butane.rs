@@ -144,7 +144,8 @@ impl ButaneFile {
         let (source, output) = (self.path.display(), by_hand.path.display());
         let stale = |problem: String| {
             let fix = format!(
-                "run butane again, or delete {output} to have {source} translated on every run. If {output} is the right one, move {source} away"
+                "run butane again, or delete {output} so that {source} is translated on every \
+                 run. To keep {output} as it is, move {source} elsewhere"
             );
             Diagnostic::error(problem, fix)
                 .named("invalid-manifest")
@@ -152,7 +153,7 @@ impl ButaneFile {
         };
         match translated {
             Ok(file) if by_hand.equals(&file) => Ok(None),
-            Ok(_) => Err(stale(format!("is not what butane makes of {source}")).into()),
+            Ok(_) => Err(stale(format!("differs from butane's output for {source}")).into()),
             Err(error) if self.has_changed_since(&by_hand.path) => {
                 let mut errors = vec![stale(format!(
                     "is older than {source} or a file that it embeds"
@@ -174,7 +175,7 @@ impl ButaneFile {
             other => Diagnostic::error(other, "correct it"),
         };
         let problem = format!(
-            "{}; so {output} is shipped, and was not compared with it",
+            "{}; {output} is used without being compared with this Butane config",
             cause.problem
         );
         Some(
@@ -196,8 +197,9 @@ impl ButaneFile {
             )
         };
         if config.distribution != Distribution::Openshift {
-            let problem = "is a Butane config, which gives a manifest only on OpenShift";
-            let fix = "move it away. For Flatcar or Fedora CoreOS, name it in node.userData";
+            let problem = "is a Butane config, which can be used as a manifest only on OpenShift";
+            let fix = "move the file elsewhere. For Flatcar or Fedora CoreOS, refer to it in \
+                node.userData";
             return Err(refusal(vec![yaml::Error::with_fix(0, problem, fix)]));
         }
         let parsed = self.config.as_ref().map_err(Error::clone)?;
@@ -205,10 +207,10 @@ impl ButaneFile {
             .translate(Output::MachineConfig, programs)
             .map_err(refusal)?;
         if !split("", text.as_bytes()).is_ok_and(|objects| objects.len() == 1) {
-            let fix = "check that the butane on the PATH is not given --raw";
+            let fix = "check that the butane on the PATH does not run with --raw";
             return Err(refusal(vec![yaml::Error::with_fix(
                 0,
-                "butane made no MachineConfig of it",
+                "butane did not produce a MachineConfig from this file",
                 fix,
             )]));
         }

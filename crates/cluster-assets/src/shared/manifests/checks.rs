@@ -13,11 +13,14 @@ check!(empty_manifests);
 /// as a failed download leaves it, is an error, except on OpenShift, where openshift-install goes on.
 fn empty_manifests(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let finding = |has_no_bytes: bool| {
-        let fix = "fetch or write it again, or delete it";
+        let fix = "download or write the file again, or delete it";
         if has_no_bytes && !plan.is_openshift() {
-            Lint::EmptyManifest.error("has zero bytes, as after a failed download", fix)
+            Lint::EmptyManifest.error(
+                "is empty (zero bytes), possibly because a download failed",
+                fix,
+            )
         } else {
-            Lint::EmptyManifest.warning("holds no object", fix)
+            Lint::EmptyManifest.warning("contains no Kubernetes object", fix)
         }
     };
     let mut findings = Vec::new();
@@ -55,8 +58,10 @@ fn encrypted_manifests(RunResult { outcome, .. }: &RunResult) -> Vec<Diagnostic>
     let mut warnings = Vec::new();
     for path in &outcome.added {
         if outcome.added_files().is_secret(path) {
-            let problem = "is encrypted, and on AKS it is you who applies manifests/";
-            let fix = "move it away, and apply it with: sops decrypt FILE | kubectl apply -f -";
+            let problem =
+                "is encrypted, but on AKS you apply manifests/ yourself, so nothing decrypts it";
+            let fix = "move the file elsewhere, and apply it with `sops decrypt FILE | kubectl \
+                apply -f -`";
             warnings.push(Lint::EncryptedManifest.warning(problem, fix).in_file(path));
         }
     }
@@ -88,8 +93,8 @@ fn unused_manifests(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic> {
     }
     let folder = plan.dir.join("manifests");
     folder.read_dir().ok()?.next()?.ok()?;
-    let problem = "is skipped: workers that join an existing cluster apply no manifests";
-    let fix = "apply them with kubectl, and move them away";
+    let problem = "is skipped: workers that join an existing cluster do not apply manifests";
+    let fix = "apply the manifests with kubectl, and move them elsewhere";
     let finding = if holds_manifests(&folder) {
         Lint::SkippedFile.error(problem, fix)
     } else {

@@ -77,10 +77,14 @@ pub(crate) fn originals(
             {
                 let (problem, fix) = match original {
                     Original::Kustomization(_) => (
-                        "is in a folder whose files are shipped as they are",
-                        "move the kustomization out of it",
+                        "is in a directory whose files are used as they are, without running \
+                         kustomize",
+                        "move the kustomization out of that directory",
                     ),
-                    _ => ("is shipped from where it lies", "remove this entry"),
+                    _ => (
+                        "is already included, because it is in a manifest directory",
+                        "remove this entry",
+                    ),
                 };
                 return Err(
                     entry_error(index, format!("{} {problem}", path.display()), fix).into(),
@@ -96,8 +100,8 @@ pub(crate) fn originals(
                 && !MIRROR_SETS.contains(&name.as_str())
             {
                 let (other, path) = (other.path().display(), path.display());
-                let problem = format!("{other} and {path} would both become {copy}");
-                return Err(entry_error(index, problem, "rename one").into());
+                let problem = format!("{other} and {path} would both be copied to {copy}");
+                return Err(entry_error(index, problem, "rename one of the files").into());
             }
             joined.push(original);
         }
@@ -164,10 +168,10 @@ pub(crate) fn explain_clash(error: Error) -> Error {
             first,
             second,
         } if first == NAME || second == NAME => {
-            let problem = format!("has a file that would replace the generated {path}");
+            let problem = format!("includes a file that would replace the generated {path}");
             Diagnostic::error(
                 problem,
-                "rename it, or change the generated one with patches",
+                "rename your file, or change the generated file with `patches`",
             )
             .named("invalid-config")
             .in_field("extraManifests")
@@ -190,7 +194,8 @@ struct Listing {
 fn list(dir: &Path, config: &Config, index: usize, programs: &Programs) -> Result<Listing> {
     let path = dir.join(&config.extra_manifests[index]);
     let refusal = |problem: String| -> Error {
-        let fix = "name a file, a folder of .yaml, .yml, .json and .bu files, or one with a kustomization.yaml";
+        let fix = "list a manifest file, a directory of .yaml, .yml, .json and .bu files, or a \
+            directory with a kustomization.yaml";
         entry_error(index, format!("{}: {problem}", path.display()), fix).into()
     };
     let is_folder = path
@@ -221,11 +226,11 @@ fn list(dir: &Path, config: &Config, index: usize, programs: &Programs) -> Resul
     if let Some(irregular) = paths.find(|path| !path.is_file()) {
         let name = irregular.file_name().unwrap_or_default().display();
         return Err(refusal(format!(
-            "{name} is a link to nothing, a pipe or a device"
+            "{name} is a broken symlink, a pipe or a device"
         )));
     }
     if listing.originals.is_empty() {
-        return Err(refusal("holds no manifest".into()));
+        return Err(refusal("contains no manifest".into()));
     }
     Ok(listing)
 }
@@ -259,9 +264,14 @@ fn list_folder(
             let name = path.file_name().unwrap_or_default().display();
             let problem = match kustomize::find_in(&path) {
                 Some(_) => {
-                    format!("holds the kustomization {name}, which needs an entry of its own")
+                    format!(
+                        "contains the kustomization {name}, which needs its own entry in \
+                         extraManifests"
+                    )
                 }
-                None => format!("holds the folder {name}, and only files are read"),
+                None => {
+                    format!("contains the subdirectory {name}, but subdirectories are not read")
+                }
             };
             return Err(unread.cloned().unwrap_or_else(|| refusal(problem)));
         } else if !is_hidden(&path) && has_manifest_extension(&path) {

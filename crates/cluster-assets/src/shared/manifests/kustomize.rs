@@ -82,14 +82,15 @@ impl Kustomization {
         let objects = split("", &built).map_err(|error| {
             let error = error.in_file("");
             let problem = format!(
-                "line {} of what kubectl builds from it: {}",
+                "line {} of the `kubectl kustomize` output: {}",
                 error.line, error.problem
             );
             self.error(problem, error.fix)
         })?;
         if objects.is_empty() {
-            let fix = "list the files in its resources, or remove the folder from extraManifests";
-            return Err(self.error("builds no object", fix).into());
+            let fix = "list the files in the kustomization's `resources`, or remove the directory \
+                from extraManifests";
+            return Err(self.error("produces no objects", fix).into());
         }
         Ok(SourceFile {
             text: yaml::decode(&built).map_err(Error::failed)?,
@@ -101,7 +102,7 @@ impl Kustomization {
     /// preferred, since it has a file and a line.
     fn failure(&self, error: programs::Error, sources: &[Source]) -> Diagnostic {
         let programs::Error::Failed(_, text) = &error else {
-            let problem = format!("needs `kubectl kustomize` to build it, and {error}");
+            let problem = format!("must be built with `kubectl kustomize`, but {error}");
             return self.error(problem, "install kubectl, and put it on the PATH");
         };
         let mut documents = sources.iter().filter(|source| source.role == Role::Yaml);
@@ -116,7 +117,7 @@ impl Kustomization {
                 message::without_secrets(text, sources)
             );
             let fix = format!(
-                "correct it; for the whole message, run: kubectl kustomize {}",
+                "correct the kustomization. To see the full message, run `kubectl kustomize {}`",
                 self.folder().display()
             );
             self.error(problem, fix)
@@ -137,11 +138,12 @@ fn misread(source: &Source) -> Option<Diagnostic> {
     let has_documents = || yaml::decode(&bytes).is_ok_and(|text| yaml::split(&text).len() > 1);
     let (problem, fix) = match source.role {
         _ if sops::is_encrypted(&bytes) => (
-            "is encrypted, and kustomize would use it that way",
-            "take it out of the kustomization, and list an encrypted manifest in extraManifests itself",
+            "is encrypted, and kustomize would not decrypt it",
+            "remove the file from the kustomization. List an encrypted manifest directly in \
+             extraManifests",
         ),
         Role::Yaml if is_utf16 && has_documents() => (
-            "is UTF-16, of which kustomize reads only the first document",
+            "is UTF-16, so kustomize would read only its first document",
             "save it as UTF-8",
         ),
         Role::Variables if is_utf16 => {

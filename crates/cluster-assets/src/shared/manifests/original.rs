@@ -121,8 +121,8 @@ impl ReadOriginals {
         let Some(path) = absent.iter().find(is_needed) else {
             return Ok(());
         };
-        let problem = "is missing: it holds a secret, so git has not carried it";
-        let error = Diagnostic::error(problem, "copy it from the checkout that has it");
+        let problem = "is missing: it contains a secret, so it was not committed to git";
+        let error = Diagnostic::error(problem, "copy the file from the checkout that has it");
         Err(error.named("missing-secret").in_file(path.display()).into())
     }
 }

@@ -37,11 +37,12 @@ fn edit_misses_hosts(result: &RunResult) -> Vec<Diagnostic> {
         let mut of_hosts = hosts.filter_map(|host| by_stem.get(host_stem(host).as_str()).copied());
         if let Some(missed) = of_hosts.find(|file| !is_edited(file)) {
             let problem = format!(
-                "the edit does not reach its pool's files in hosts/, such as {}",
+                "this edit does not apply to the pool's per-host files in hosts/, such as {}",
                 missed.path
             );
             let fix = format!(
-                "make the change in the pool's `node`, which reaches them all, and run: installer reset {}",
+                "make the change in the pool's `node` section, which applies to all of its hosts, \
+                 then run `installer reset {}`",
                 file.path
             );
             errors.push(
@@ -83,9 +84,10 @@ fn too_large(
     }
     let can_have_pointer = file.path.ends_with(".ign") && folder != "pointers";
     let fix = if plan.is(Distribution::Eks) {
-        "shorten its commands or user-data, or have it download them"
+        "shorten the pool's commands or user-data, or have the machine download them at boot"
     } else if !can_have_pointer {
-        "add large manifests once the cluster is installed, with `installer apply`; or serve the file, boot from an #include of its URL, and add user-data-too-large to `allow`"
+        "add large manifests with `installer apply` after the cluster is installed. Or serve the \
+         file, boot from an #include of its URL, and add user-data-too-large to `allow`"
     } else if plan.config.pointer_url.is_none() {
         "set pointerURL, and boot from pointers/"
     } else {
@@ -114,8 +116,8 @@ fn replaced_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic
         let boot_files = stems.filter_map(|stem| generated_by_stem.get(stem.as_str()).copied());
         for path in replaced_paths(usage.user_data, boot_files) {
             let error = Lint::OwnFileReplaced.error(
-                format!("writes {path}, which a generated file replaces"),
-                "choose another path, or remove the setting from which that file is made",
+                format!("writes {path}, which would be overwritten by a generated file"),
+                "choose another path, or remove the setting that generates that file",
             );
             errors.push(error.in_field(usage.field.below("userData")));
         }

@@ -125,9 +125,11 @@ pub(crate) fn add_files<'a>(
 ) -> Result<()> {
     for file in files {
         if node.has_path(&file.path) {
-            let problem = format!("has {}, which clashes with a generated file", file.path);
-            let error =
-                Diagnostic::error(problem, "choose another path, such as a drop-in beside it");
+            let problem = format!(
+                "includes {}, which conflicts with a generated file",
+                file.path
+            );
+            let error = Diagnostic::error(problem, "choose another path, such as a drop-in file");
             return Err(error.in_field(field.below("files")).into());
         }
         node.file(&file.path, file.mode, file.content.as_slice());

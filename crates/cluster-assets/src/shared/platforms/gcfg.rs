@@ -55,8 +55,13 @@ impl Ini {
     /// Returns the INI file's text, or an error if any value held a carriage return or a NUL.
     pub(super) fn finish(self) -> Result<String> {
         if let Some(key) = self.unwritable {
-            let problem = format!("the cloud provider's {key} holds a carriage return or a NUL");
-            return Err(Diagnostic::error(problem, "remove it; the format cannot hold it").into());
+            let problem =
+                format!("the cloud provider's {key} contains a carriage return or a NUL character");
+            return Err(Diagnostic::error(
+                problem,
+                "remove the character, which the cloud provider's config format does not support",
+            )
+            .into());
         }
         Ok(self.text)
     }

@@ -73,9 +73,9 @@ pub(super) fn credentials(sources: &CredentialSources) -> Result<PlatformData> {
         });
     }
     let mut fix = String::from("set IC_API_KEY or IBMCLOUD_API_KEY; ");
-    fix += "`ibmcloud iam api-key-create` makes one.";
+    fix += "`ibmcloud iam api-key-create` creates a key.";
     if config.is_openshift() {
-        fix += " Or set credentialsMode: Manual, as OpenShift expects here.";
+        fix += " Or set `credentialsMode: Manual`, which OpenShift expects on this platform.";
     }
     Err(missing("IBM Cloud API key", fix))
 }

@@ -168,8 +168,10 @@ impl OpenShift for IbmCloud {
             return None;
         }
         let warning = Lint::SubnetIdsUnknown.warning(
-            "its subnets' IDs are not all known, so metadata.json lists their names",
-            "add what `ibmcloud is subnets` shows to platform-facts.yaml: ibmcloud: {subnets: {NAME: {id: ..., zone: ...}}}",
+            "the IDs of some of this VPC's subnets are unknown, so metadata.json lists the \
+             subnets by name",
+            "add the values from `ibmcloud is subnets` to platform-facts.yaml, as `ibmcloud: \
+             {subnets: {NAME: {id: ..., zone: ...}}}`",
         );
         Some(warning.in_field("platform.ibmcloud.vpcName"))
     }

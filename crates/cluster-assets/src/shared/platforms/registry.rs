@@ -46,7 +46,11 @@ pub(crate) fn platform(config: &Config) -> Result<Box<dyn Platform>> {
 
 fn find(name: &str) -> Result<&'static Registration> {
     let found = inventory::iter::<Registration>().find(|platform| platform.name == name);
-    found.ok_or_else(|| Error::failed(format!("the platform {name} has rules, but no output")))
+    found.ok_or_else(|| {
+        Error::failed(format!(
+            "the platform {name} can be validated, but generating files for it is not supported"
+        ))
+    })
 }
 
 #[test]

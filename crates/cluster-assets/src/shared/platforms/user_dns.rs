@@ -99,10 +99,12 @@ impl UserDns {
             return None;
         }
         let warning = Lint::OwnDnsWithoutAddresses.warning(
-            "needs the addresses of the API's load balancers, or the bootstrap stops at once",
+            "requires the addresses of the API load balancers; without them the bootstrap fails \
+             immediately",
             format!(
-                "before you boot, add what `{command}` shows to platform-facts.yaml, and rerun: \
-                 {platform}: {{{PUBLIC}: [...], {INTERNAL}: [...]}}"
+                "before you boot, add the addresses from `{command}` to platform-facts.yaml, as \
+                 `{platform}: {{{PUBLIC}: [...], {INTERNAL}: [...]}}`, then run `installer \
+                 create`"
             ),
         );
         Some(warning.in_field(format!("platform.{platform}.userProvisionedDNS")))

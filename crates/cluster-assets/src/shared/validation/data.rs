@@ -37,17 +37,18 @@ pub(super) fn check_secret(report: &mut Report) {
     for key in required {
         match content.get(key) {
             None => {
-                let problem = format!("needs the key {key}, which this Secret lacks");
+                let problem = format!("requires the key {key}, which is missing from this Secret");
                 report.refuse("/type", problem, "add it to data or stringData");
             }
             Some((pointer, Some(bytes)))
                 if key.starts_with(".docker") && !is_json_object(bytes) =>
             {
-                let fix = "put the JSON in stringData as it is, or in data as base64, encoded once";
-                report.refuse(pointer, "does not hold a JSON object", fix);
+                let fix =
+                    "put the plain JSON in stringData, or base64-encode it once and put it in data";
+                report.refuse(pointer, "does not contain a JSON object", fix);
             }
             Some((pointer, Some(bytes))) if *key == "ssh-privatekey" && bytes.is_empty() => {
-                report.refuse(pointer, "is empty", "put the private key there");
+                report.refuse(pointer, "is empty", "set it to the private key");
             }
             Some(_) => {}
         }
@@ -65,7 +66,11 @@ fn check_token_annotation(report: &mut Report) {
     );
     if text(report.at(&pointer)).is_empty() {
         let fix = "set it to the name of the service account";
-        report.refuse(&pointer, "is missing, and a token's Secret needs it", fix);
+        report.refuse(
+            &pointer,
+            "is required in a service account token Secret",
+            fix,
+        );
     }
 }
 
@@ -82,14 +87,19 @@ fn check_content<'a>(report: &mut Report<'a>, encoded: &str, plain: &str) -> Con
     for (key, (pointer, _)) in &content {
         if !is_file_name(key) {
             let fix = "use up to 253 letters, digits, - _ and ., and do not start with two dots";
-            report.refuse(pointer, "is not a valid file name, as a key must be", fix);
+            report.refuse(
+                pointer,
+                "is not a valid key: keys must be valid file names",
+                fix,
+            );
         }
     }
     let sizes = content.values();
     let sizes = sizes.map(|(pointer, bytes)| (bytes.as_ref().map_or(0, Vec::len), pointer));
     let size: usize = sizes.clone().map(|(size, _)| size).sum();
     if let Some((_, largest)) = sizes.max().filter(|_| size > MAX_DATA) {
-        let problem = format!("brings the data to {size} bytes, and the limit is {MAX_DATA}");
+        let problem =
+            format!("brings the total data to {size} bytes, over the limit of {MAX_DATA}");
         report.refuse(largest, problem, "split the object, or compress the value");
     }
     content

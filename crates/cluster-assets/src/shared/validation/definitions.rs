@@ -33,8 +33,9 @@ impl<'a> Definition<'a> {
         let served = versions.filter(|version| version["served"] == true);
         let Some(version) = served.clone().find(|version| version["name"] == wanted) else {
             let names: Vec<&str> = served.map(|version| text(&version["name"])).collect();
-            let problem = "the shipped CustomResourceDefinition does not serve this version";
-            let fix = format!("use one that it serves: {}", names.join(", "));
+            let problem =
+                "the CustomResourceDefinition in your manifests does not serve this version";
+            let fix = format!("use a served version: {}", names.join(", "));
             report.refuse("/apiVersion", problem, fix);
             return None;
         };
@@ -57,7 +58,11 @@ pub(super) fn check(report: &mut Report) {
     let stored = versions.iter().filter(|(_, one)| one["storage"] == true);
     if report.at("/spec/versions").is_array() && stored.count() != 1 {
         let problem = "must have exactly one version with storage: true";
-        report.refuse("/spec/versions", problem, "mark the newest one");
+        report.refuse(
+            "/spec/versions",
+            problem,
+            "set `storage: true` on the newest version only",
+        );
     }
     let mut names = HashSet::new();
     for (pointer, version) in versions {
@@ -81,13 +86,21 @@ fn check_names(report: &mut Report) {
         report.refuse("/metadata/name", problem, fix);
     }
     if !group.contains('.') {
-        report.refuse("/spec/group", "needs a dot", "use a domain that you own");
+        report.refuse(
+            "/spec/group",
+            "must contain a dot",
+            "use a domain that you own",
+        );
     }
     let dotted = format!(".{group}");
     let approval = &report.at("/metadata/annotations")["api-approved.kubernetes.io"];
     if (dotted.ends_with(".k8s.io") || dotted.ends_with(".kubernetes.io")) && approval.is_null() {
         let problem = "is reserved for definitions with the annotation api-approved.kubernetes.io";
-        report.refuse("/spec/group", problem, "add it, or use another group");
+        report.refuse(
+            "/spec/group",
+            problem,
+            "add the annotation, or use another group",
+        );
     }
 }
 
@@ -100,15 +113,19 @@ fn check_schema(report: &mut Report, pointer: &str, schema: &Value) {
     let type_name = &schema["type"];
     if type_name.is_null() || type_name == "" {
         if schema[INT_OR_STRING] != true && schema[PRESERVE_UNKNOWN] != true {
-            let fix = format!("add one, or set {PRESERVE_UNKNOWN}: true");
+            let fix = format!("add a type, or set `{PRESERVE_UNKNOWN}: true`");
             report.refuse(pointer, "has no type", fix);
         }
     } else if !TYPES.contains(&text(type_name)) {
         let problem = format!("must be one of: {}", TYPES.join(", "));
         report.refuse(&child(pointer, "type"), problem, "correct it");
     } else if type_name == "array" && !schema["items"].is_object() {
-        let problem = "needs `items`, since it is an array";
-        report.refuse(pointer, problem, "add one schema for all its items");
+        let problem = "is an array, so it requires `items`";
+        report.refuse(
+            pointer,
+            problem,
+            "add `items`, with one schema for all elements",
+        );
     }
     for keyword in ["items", "additionalProperties"] {
         check_schema(report, &child(pointer, keyword), &schema[keyword]);
@@ -132,7 +149,10 @@ fn check_keywords(report: &mut Report, pointer: &str, schema: &Value) {
             "additionalProperties"
                 if *value != true && entries(&schema["properties"]).count() > 0 =>
             {
-                (ViolationKind::Invalid, "may not stand beside properties")
+                (
+                    ViolationKind::Invalid,
+                    "cannot be used together with `properties`",
+                )
             }
             "required" | "enum" | "allOf" | "anyOf" | "oneOf" if !value.is_array() => {
                 (ViolationKind::WrongType, "must be a list")
@@ -161,7 +181,7 @@ fn check_keywords(report: &mut Report, pointer: &str, schema: &Value) {
             _ => (ViolationKind::UnknownField, "is an unknown field"),
         };
         if !value.is_null() {
-            let fix = "write the schema without it";
+            let fix = "remove it from the schema";
             report.violation(Violation::new(&child(pointer, keyword), kind, problem, fix));
         }
     }

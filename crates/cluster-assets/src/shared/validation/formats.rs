@@ -19,8 +19,8 @@ pub(super) struct Format {
 
 pub(super) const DNS_LABEL_FIX: &str =
     "use up to 63 lower-case letters, digits and hyphens, with a letter or digit at each end";
-pub(super) const KEY_FIX: &str = "use up to 63 letters, digits, - _ and ., with a letter or digit at each end; \
-    a DNS name and one slash may come first";
+pub(super) const KEY_FIX: &str = "use up to 63 letters, digits, - _ and ., with a letter or digit \
+    at each end, and an optional DOMAIN/ prefix";
 pub(super) const SUBDOMAIN_FIX: &str = "use up to 253 lower-case letters, digits, hyphens and dots, with a letter or digit at each end";
 
 /// The formats that are checked. Those that start with `x-` are ours, for the built-in kinds,
@@ -35,20 +35,20 @@ pub(super) const FORMATS: &[Format] = &[
     Format {
         name: "cidr",
         is_valid: |text| text.parse::<IpNet>().is_ok(),
-        problem: "is not a network",
-        fix: "write one such as 10.0.0.0/24",
+        problem: "is not a network in CIDR notation",
+        fix: "use a network such as 10.0.0.0/24",
     },
     Format {
         name: "ipv4",
         is_valid: |text| text.parse::<Ipv4Addr>().is_ok(),
         problem: "is not an IPv4 address",
-        fix: "write one such as 10.0.0.1",
+        fix: "use an address such as 10.0.0.1",
     },
     Format {
         name: "ipv6",
         is_valid: |text| text.parse::<Ipv6Addr>().is_ok(),
         problem: "is not an IPv6 address",
-        fix: "write one such as fd00::1",
+        fix: "use an address such as fd00::1",
     },
     Format {
         name: "x-dns-label",
@@ -69,13 +69,14 @@ pub(super) const FORMATS: &[Format] = &[
             text.is_empty() || is_subdomain(name) && text.parse::<Ipv4Addr>().is_err()
         },
         problem: "is not a DNS name",
-        fix: "write a lower-case name without a port, which may start with *.",
+        fix: "use a lower-case DNS name without a port. A leading `*.` is allowed",
     },
     Format {
         name: "x-port-name",
         is_valid: |text| text.is_empty() || is_port_name(text),
         problem: "is not a valid port name",
-        fix: "use up to 15 lower-case letters, digits and hyphens; a port's number takes no quotes",
+        fix: "use up to 15 lower-case letters, digits and hyphens. Write a port number without \
+            quotes",
     },
     Format {
         name: "x-qualified-name",
@@ -86,14 +87,14 @@ pub(super) const FORMATS: &[Format] = &[
     Format {
         name: "x-time",
         is_valid: |text| text.parse::<jiff::Timestamp>().is_ok(),
-        problem: "is not a time",
-        fix: "write one such as 2030-01-01T00:00:00Z, or remove it",
+        problem: "is not a valid timestamp",
+        fix: "use a timestamp such as 2030-01-01T00:00:00Z, or remove the field",
     },
     Format {
         name: "x-quantity",
         is_valid: |text| quantity(text.trim()).is_some(),
         problem: "is not a quantity",
-        fix: "write one such as 500m, 2, 128Mi or 1G",
+        fix: "use a quantity such as 500m, 2, 128Mi or 1G",
     },
 ];
 

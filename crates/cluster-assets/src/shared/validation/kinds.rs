@@ -43,7 +43,7 @@ pub(super) fn resolve<'a>(report: &mut Report<'a>) -> Option<Resolved<'a>> {
         return Definition::for_object(spec, report).map(Resolved::Custom);
     }
     if FILE_GROUPS.contains(&group) {
-        let problem = "is that of a program's config file, which the API server does not take";
+        let problem = "belongs to a program's config file, which the API server does not accept";
         report.refuse("/kind", problem, "move the file out of the manifests");
         return None;
     }
@@ -58,18 +58,24 @@ pub(super) fn resolve<'a>(report: &mut Report<'a>) -> Option<Resolved<'a>> {
     }
     let siblings = cluster.definitions.range((group, "")..);
     let siblings = siblings.take_while(|((other, _), _)| *other == group);
-    let problem = format!("no CustomResourceDefinition for {kind} of {group} is shipped");
+    let problem = format!(
+        "the manifests contain no CustomResourceDefinition for {kind} in the group {group}"
+    );
     if let Some(known) = namesake {
-        let fix = format!("ship it, or write apiVersion: {}", known.api_version);
+        let fix = format!(
+            "add the CustomResourceDefinition, or set `apiVersion: {}`",
+            known.api_version
+        );
         report.refuse("/apiVersion", problem, fix);
     } else if let Some(name) = nearest(kind, siblings.map(|((_, name), _)| *name)) {
         report.refuse(
             "/kind",
             problem,
-            format!("ship it, or did you mean {name}?"),
+            format!("did you mean {name}? Otherwise add the CustomResourceDefinition"),
         );
     } else {
-        let fix = "add the manifests that define it, or apply this object after the install";
+        let fix = "add the CustomResourceDefinition to the manifests, or apply this object after \
+            the install";
         report.refuse("/kind", problem, fix);
     }
     None
@@ -108,15 +114,15 @@ fn resolve_built_in<'a>(report: &mut Report<'a>) -> Option<Resolved<'a>> {
     let cluster_version = format!("Kubernetes 1.{}", cluster.minor);
     let mut all = BUILT_IN.kinds.iter();
     if let Some(kind) = namesake.filter(|kind| kind.name == name) {
-        let problem = format!("{cluster_version} does not serve {name} in this version");
+        let problem = format!("{cluster_version} does not serve {name} in this API version");
         let fix = format!(
-            "write apiVersion: {}, and check that the fields fit it",
+            "set `apiVersion: {}`, and check that the fields are valid in that version",
             kind.api_version
         );
         report.refuse("/apiVersion", problem, fix);
     } else if all.any(|kind| is_it(&kind) && kind.minors.contains(&cluster.known_minor())) {
-        let problem = format!("is turned off in {cluster_version}");
-        let fix = "turn it on with the API server's flags runtime-config and feature-gates";
+        let problem = format!("is disabled in {cluster_version}");
+        let fix = "enable it with the API server flags --runtime-config and --feature-gates";
         report.refuse("/apiVersion", problem, fix);
     } else {
         let similar = nearest(name, served_kinds(cluster).map(|kind| kind.name));
@@ -125,7 +131,9 @@ fn resolve_built_in<'a>(report: &mut Report<'a>) -> Option<Resolved<'a>> {
                 "remove the object; Pod Security Admission has replaced it".into()
             }
             Some(similar) => format!("did you mean {similar}? Otherwise check its apiVersion"),
-            None => "check its apiVersion, which needs a group for any other project's kind".into(),
+            None => "check the apiVersion. A kind that is not built into Kubernetes needs its API \
+                group there"
+                .into(),
         };
         let problem = format!("{cluster_version} has no {name} in this apiVersion");
         report.refuse("/kind", problem, fix);

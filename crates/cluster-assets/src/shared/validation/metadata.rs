@@ -69,7 +69,7 @@ fn name_fix(report: &Report, resolved: &Resolved) -> Option<&'static str> {
     let (is_valid, fix) = match built_in {
         _ if is_free => (
             !name.contains(['/', '%']) && name != "." && name != "..",
-            "leave out / and %",
+            "remove any / and % from the name",
         ),
         Some("Service") if cluster.minor < 36 && name.starts_with(|c: char| c.is_ascii_digit()) => {
             (false, "start it with a letter")
@@ -102,7 +102,7 @@ fn check_namespace(report: &mut Report) {
     if namespace.is_empty() {
         if report.cluster.client == Client::Bootstrap {
             let problem = format!(
-                "is missing, and OpenShift's bootstrap cannot create a {} that has no namespace",
+                "is missing, and the OpenShift bootstrap cannot create a {} without a namespace",
                 report.kind()
             );
             report.refuse(POINTER, problem, "add it");
@@ -110,7 +110,7 @@ fn check_namespace(report: &mut Report) {
     } else if !is_label(namespace) {
         report.refuse(POINTER, "is not a valid namespace", DNS_LABEL_FIX);
     } else if !report.cluster.may_have_namespace(namespace) {
-        let problem = format!("nothing creates the namespace {namespace}");
+        let problem = format!("no manifest creates the namespace {namespace}");
         report.refuse(POINTER, problem, "add a manifest for that Namespace");
     }
 }
@@ -127,7 +127,7 @@ pub(super) fn check_labels_and_annotations(report: &mut Report, pointer: &str) {
         }
     }
     if size > MAX_ANNOTATIONS {
-        let problem = format!("has {size} bytes, and the limit is {MAX_ANNOTATIONS}");
+        let problem = format!("is {size} bytes, over the limit of {MAX_ANNOTATIONS}");
         report.refuse(&pointer, problem, "move the long values into a ConfigMap");
     }
 }
@@ -154,8 +154,8 @@ fn check_finalizers(report: &mut Report) {
         } else if needs_domain && !name.contains('/') && !is_standard {
             report.refuse(
                 &pointer,
-                "needs a domain",
-                "write one such as example.com/name",
+                "must have a domain prefix",
+                "use a name such as example.com/name",
             );
         }
     }
@@ -173,7 +173,7 @@ fn check_exported_fields(report: &mut Report) {
         let pointer = child("/metadata", field);
         let value = report.at(&pointer);
         if !text(value).is_empty() || !items(value).is_empty() {
-            let problem = "comes from another cluster, and a new object may not have it";
+            let problem = "was copied from another cluster, and is not allowed on a new object";
             report.refuse(&pointer, problem, "remove it");
         }
     }

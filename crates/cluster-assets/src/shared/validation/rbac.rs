@@ -16,7 +16,7 @@ pub(super) fn check_role(report: &mut Report) {
                 report.refuse(&child(&pointer, field), "is missing or empty", fix);
             }
         } else if report.kind() == "Role" || has("apiGroups") || has("resources") {
-            let problem = "needs a rule of its own, in a ClusterRole";
+            let problem = "must be in a separate rule, and only in a ClusterRole";
             report.refuse(&child(&pointer, "nonResourceURLs"), problem, "move it");
         }
     }
@@ -27,13 +27,17 @@ pub(super) fn check_binding(report: &mut Report) {
     let is_cluster_wide = report.kind() == "ClusterRoleBinding";
     if is_cluster_wide && report.at("/roleRef/kind") == "Role" {
         let problem = "a ClusterRoleBinding can refer only to a ClusterRole";
-        report.refuse("/roleRef/kind", problem, "write that, or use a RoleBinding");
+        report.refuse(
+            "/roleRef/kind",
+            problem,
+            "set the kind to ClusterRole, or use a RoleBinding",
+        );
     }
     for (pointer, subject) in report.items_at("/subjects") {
         let is_account = subject["kind"] == "ServiceAccount";
         let group = text(&subject["apiGroup"]);
         if !group.is_empty() && (is_account || group != GROUP) {
-            let problem = "is not the group of this kind of subject";
+            let problem = "is not the API group for this kind of subject";
             report.refuse(&child(&pointer, "apiGroup"), problem, "remove it");
         }
         let name = text(&subject["name"]);
@@ -42,7 +46,7 @@ pub(super) fn check_binding(report: &mut Report) {
             report.refuse(&child(&pointer, "name"), problem, SUBDOMAIN_FIX);
         }
         if is_account && is_cluster_wide && text(&subject["namespace"]).is_empty() {
-            let problem = "needs a namespace, since it is a service account";
+            let problem = "is a service account, so it requires a namespace";
             report.refuse(&pointer, problem, "add it");
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn check(report: &mut Report) {
     let is_internal = ["", "ClusterIP"].contains(&text(report.at("/spec/type")))
         && items(report.at("/spec/externalIPs")).is_empty();
     if is_internal && !text(report.at("/spec/externalTrafficPolicy")).is_empty() {
-        let problem = "is only for a Service that is reached from outside";
+        let problem = "applies only to a Service that is reachable from outside the cluster";
         let fix = "remove it, or set type: NodePort or LoadBalancer";
         report.refuse("/spec/externalTrafficPolicy", problem, fix);
     }
@@ -57,7 +57,7 @@ fn check_families(report: &mut Report) {
     ));
     for (pointer, value) in asked {
         if value == other || value == "RequireDualStack" {
-            let problem = format!("needs {other}, which networking.serviceNetwork does not have");
+            let problem = format!("requires an {other} network in networking.serviceNetwork");
             report.refuse(
                 &pointer,
                 problem,
@@ -71,21 +71,21 @@ fn check_address(report: &mut Report, pointer: &str, address: &str) {
     const FIX: &str = "choose a free address in networking.serviceNetwork, or remove it";
     let cluster = report.cluster;
     let Ok(address) = address.parse::<IpAddr>() else {
-        return report.refuse(pointer, "is not an address, nor None", FIX);
+        return report.refuse(pointer, "must be an IP address or None", FIX);
     };
     if cluster.may_have_other_service_networks {
         return;
     }
     let networks = &cluster.config.networking.service_network;
     if !networks.iter().any(|network| network.contains(&address)) {
-        report.refuse(pointer, "lies outside the service network", FIX);
+        report.refuse(pointer, "is outside the service network", FIX);
     } else if offset_in(networks.first(), address) == Some(1) {
-        report.refuse(pointer, "is taken by the API server's own Service", FIX);
+        report.refuse(pointer, "is already used by the API server's Service", FIX);
     } else if offset_in(networks.first(), address) == Some(10)
         && cluster.client == Client::Bootstrap
         && report.manifest.id.name != "dns-default"
     {
-        report.refuse(pointer, "is taken by the cluster's DNS", FIX);
+        report.refuse(pointer, "is already used by the cluster's DNS Service", FIX);
     }
 }
 
@@ -102,12 +102,16 @@ fn check_ports(report: &mut Report, is_headless: bool) {
     let service_type = text(report.at("/spec/type"));
     let ports = report.items_at("/spec/ports");
     if ports.is_empty() && !is_headless && service_type != "ExternalName" {
-        let problem = "has no ports, which only a headless Service may lack";
-        report.refuse("/spec/ports", problem, "add one, or set clusterIP: None");
+        let problem = "has no ports, which is allowed only for a headless Service";
+        report.refuse(
+            "/spec/ports",
+            problem,
+            "add a port, or set `clusterIP: None`",
+        );
     }
     for (pointer, port) in &ports {
         if ports.len() > 1 && text(&port["name"]).is_empty() {
-            let problem = "needs a name, since the Service has several ports";
+            let problem = "requires a name, because the Service has several ports";
             report.refuse(pointer, problem, "add one");
         }
         let Some(number) = port["nodePort"].as_i64().filter(|number| *number != 0) else {
@@ -119,8 +123,12 @@ fn check_ports(report: &mut Report, is_headless: bool) {
             report.refuse(&pointer, problem, "remove it, or set type: NodePort");
         } else if !NODE_PORTS.contains(&number) && !report.cluster.may_have_other_node_ports {
             let (first, last) = NODE_PORTS.into_inner();
-            let problem = format!("lies outside the node ports, {first} to {last}");
-            report.refuse(&pointer, problem, "choose one of those, or remove it");
+            let problem = format!("is outside the node port range, {first} to {last}");
+            report.refuse(
+                &pointer,
+                problem,
+                "choose a port in that range, or remove the field",
+            );
         }
     }
 }

@@ -105,11 +105,13 @@ pub(super) fn explain(error: &ValidationError) -> Option<Violation> {
         Kind::OneOfMultipleValid { .. } | Kind::Not { .. } if error.instance().is_string() => {
             return None;
         }
-        Kind::OneOfMultipleValid { .. } => "fits several alternatives, and may fit only one".into(),
-        Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } => {
-            "fits none of the alternatives in its schema".into()
+        Kind::OneOfMultipleValid { .. } => {
+            "matches several alternatives in its schema, but must match exactly one".into()
         }
-        _ => "has a value that its schema rules out".into(),
+        Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } => {
+            "matches none of the alternatives in its schema".into()
+        }
+        _ => "has a value that its schema does not allow".into(),
     };
     let kind = ViolationKind::Invalid;
     Some(Violation::new(pointer, kind, problem, "correct it"))
@@ -133,7 +135,7 @@ fn wrong_type(pointer: &str, wanted: &jsonschema::error::TypeKind, value: &Value
         (Value::Bool(_), ["a string"]) => ("a boolean", "put it in quotes"),
         (Value::Number(_), ["a string"]) => ("a number", "put it in quotes"),
         (Value::String(_), ["an integer" | "a number" | "a boolean"]) => {
-            ("a string", "write it as one, without quotes")
+            ("a string", "write the value without quotes")
         }
         (Value::Object(_), ["a string"]) => (
             "a mapping",

@@ -38,7 +38,7 @@ pub(super) fn check(report: &mut Report) {
         let named = restart_policies.iter().filter(|name| !name.is_empty());
         let named = Vec::from_iter(named.copied()).join(" or ");
         let problem = format!("must be {named} in a {}", report.kind());
-        report.refuse(&pointer, problem, "set it so");
+        report.refuse(&pointer, problem, "change the restart policy");
     }
 }
 
@@ -51,7 +51,7 @@ fn check_selector(report: &mut Report) {
     );
     let (wanted, expressions) = (&selector["matchLabels"], &selector["matchExpressions"]);
     if selector.is_object() && entries(wanted).count() + items(expressions).len() == 0 {
-        let fix = "put the labels of spec.template.metadata below matchLabels";
+        let fix = "copy the labels of spec.template.metadata to matchLabels";
         return report.refuse(POINTER, "is empty", fix);
     }
     let has_label = |(key, value)| labels.get(key).is_some_and(|own| text(own) == text(value));
@@ -68,7 +68,11 @@ fn check_selector(report: &mut Report) {
     };
     if !entries(wanted).all(has_label) || !items(expressions).iter().all(is_met) {
         let problem = "does not match the labels in spec.template.metadata";
-        report.refuse(POINTER, problem, "give both the same labels");
+        report.refuse(
+            POINTER,
+            problem,
+            "use the same labels in the selector and the template",
+        );
     }
 }
 
@@ -89,7 +93,7 @@ fn check_schedule(report: &mut Report) {
         && !schedule.starts_with('@')
         && schedule.split_whitespace().count() != 5
     {
-        let fix = "write the minute, hour, day, month and weekday; a zone goes in spec.timeZone";
+        let fix = "list the minute, hour, day, month and weekday. Set a time zone in spec.timeZone";
         report.refuse(POINTER, "must have five fields", fix);
     }
 }
@@ -105,7 +109,11 @@ fn check_pod(report: &mut Report, pointer: &str) {
             .count()
             > 1
         {
-            report.refuse(&pointer, "has several sources", "give each its own volume");
+            report.refuse(
+                &pointer,
+                "has several volume sources",
+                "use a separate volume for each source",
+            );
         }
     }
     let claims = items(report.at("/spec/volumeClaimTemplates")).iter();
@@ -128,7 +136,11 @@ fn check_pod(report: &mut Report, pointer: &str) {
                 && !volumes.contains(name)
             {
                 let fix = "add it to the pod's volumes, or correct the name";
-                report.refuse(&child(&pointer, "name"), "names no volume of the pod", fix);
+                report.refuse(
+                    &child(&pointer, "name"),
+                    "does not match any volume of the pod",
+                    fix,
+                );
             }
         }
         check_requests(report, &format!("{pointer}/resources"));
@@ -141,7 +153,11 @@ fn check_tolerations(report: &mut Report, pointer: &str) {
     for (pointer, toleration) in report.items_at(&format!("{pointer}/tolerations")) {
         let (key, exists) = (text(&toleration["key"]), toleration["operator"] == "Exists");
         if key.is_empty() && !exists {
-            report.refuse(&pointer, "has no key", "add one, or set operator: Exists");
+            report.refuse(
+                &pointer,
+                "has no key",
+                "add a key, or set `operator: Exists`",
+            );
         } else if !key.is_empty() && !is_label_key(key) {
             report.refuse(&child(&pointer, "key"), "is not a valid key", KEY_FIX);
         } else if exists && !text(&toleration["value"]).is_empty() {

@@ -74,14 +74,17 @@ fn node_masks(cluster: &Located) -> Vec<Diagnostic> {
             .find(|one| one.addr().is_ipv4() == (family == "ipv4"));
         let Some(network) = network else {
             if let Some(flag) = specific.filter(|_| !pods.is_empty()) {
-                let problem = format!("sets {name}, but the pods have no such network");
+                let problem = format!("sets {name}, but there is no pod network of that IP family");
                 errors.push(flag.error(problem, "remove it"));
             }
             continue;
         };
         if let Some(flag) = general.filter(|_| pods.len() > 1 || specific.is_some()) {
             errors.push(specific.unwrap_or(flag).error(
-                format!("{EITHER_FAMILY} cannot be used with two IP families, or beside {name}"),
+                format!(
+                    "{EITHER_FAMILY} cannot be used in a dual-stack cluster, or together with \
+                     {name}"
+                ),
                 "set hostPrefix in networking.clusterNetwork instead",
             ));
             break;
@@ -96,10 +99,11 @@ fn node_masks(cluster: &Located) -> Vec<Diagnostic> {
             let is_unlimited = family == "ipv4" && specific.is_none() && flag.is_some();
             if size < least || size > if is_unlimited { 32 } else { most } {
                 errors.push(flag.unwrap_or(&subnets).error(
+                    format!("the /{least} pod network cannot be divided into /{size} node subnets"),
                     format!(
-                        "the pod network /{least} cannot be cut into nodes' networks of /{size}"
+                        "set hostPrefix in networking.clusterNetwork to a value from {least} to \
+                         {most}"
                     ),
-                    format!("give networking.clusterNetwork a hostPrefix from {least} to {most}"),
                 ));
                 break;
             }
@@ -115,7 +119,10 @@ fn etcd(config: &Config, etcd: &Located) -> Vec<Diagnostic> {
         return errors;
     }
     if etcd.get("local").is_set() {
-        errors.push(external.error("cannot be set beside etcd.local", "remove one of the two"));
+        errors.push(external.error(
+            "cannot be set together with etcd.local",
+            "remove one of the two",
+        ));
     }
     let files = ["caFile", "certFile", "keyFile"].map(|name| external.get(name));
     let [has_ca, has_certificate, has_key] = files.each_ref().map(Located::is_set);
@@ -129,7 +136,7 @@ fn etcd(config: &Config, etcd: &Located) -> Vec<Diagnostic> {
                 .text()
                 .is_some_and(|url| url.starts_with("https://"))
         {
-            let problem = "must start with https://, since certificates are given";
+            let problem = "must start with https://, because certificates are set";
             errors.push(endpoint.error(problem, "correct it"));
         }
     }
@@ -139,8 +146,8 @@ fn etcd(config: &Config, etcd: &Located) -> Vec<Diagnostic> {
             && !(path.starts_with(PKI_FOLDER) && path.ends_with("/ca.crt"))
             && is_not_provided(config, path)
         {
-            let problem = "names a file that the control plane's machines do not get";
-            errors.push(file.error(problem, "ship it in controlPlane.node.files"));
+            let problem = "refers to a file that is not on the control-plane machines";
+            errors.push(file.error(problem, "add the file to controlPlane.node.files"));
         }
     }
     errors
@@ -177,7 +184,7 @@ fn volumes(cluster: &Located) -> Vec<Diagnostic> {
                     .push(path.error("is the path of an earlier volume", "remove one of the two"));
             } else if let Some((other, _)) = at_same_path.find(|(name, _)| *name != own_name) {
                 let fix = format!("remove the volume, or name it {other} to replace kubeadm's");
-                errors.push(path.error("is a path that kubeadm mounts already", fix));
+                errors.push(path.error("is a path that kubeadm already mounts", fix));
             }
         }
     }

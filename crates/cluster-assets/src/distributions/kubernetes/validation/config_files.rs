@@ -81,7 +81,7 @@ pub(super) fn check(config: &Config, pool: &Pool, cluster: &Located) -> Vec<Diag
             && let Some((problem, fix)) =
                 known.fault(&file.content, Version::of(config), may_be_changed)
         {
-            let problem = format!("is named by --{}, but {problem}", known.flag);
+            let problem = format!("is used by --{}, but {problem}", known.flag);
             errors.push(place.locate(Lint::InvalidFlag.error(problem, fix)));
         }
     }
@@ -116,12 +116,12 @@ impl ConfigFile {
                 .any(|key| document.get(key).is_some());
         if !is_served && !has_older_form {
             let fix = format!(
-                "write kind: {} and apiVersion: {}",
+                "set `kind: {}` and `apiVersion: {}`",
                 self.kind,
                 served.first()?
             );
             return Some((
-                "has a kind or an apiVersion that this version does not read".into(),
+                "has a kind or an apiVersion that this Kubernetes version does not support".into(),
                 fix,
             ));
         }
@@ -132,7 +132,8 @@ impl ConfigFile {
                 if document["clientConnection"]["kubeconfig"].is_null() =>
             {
                 (
-                    "names no kubeconfig, and the scheduler then ignores kubeadm's",
+                    "sets no kubeconfig, and with this file the scheduler ignores the kubeconfig \
+                     from kubeadm",
                     "set clientConnection.kubeconfig to /etc/kubernetes/scheduler.conf",
                 )
             }
@@ -147,7 +148,7 @@ fn audit_fault(policy: &Value) -> Option<(&'static str, &'static str)> {
     let rules = items(&policy["rules"]);
     let has_level = |rule: &Value| LEVELS.iter().any(|level| rule["level"] == *level);
     (rules.is_empty() || !rules.iter().all(has_level)).then_some((
-        "has no rules, or one without a valid level",
+        "has no rules, or has a rule without a valid level",
         "give each rule the level None, Metadata, Request or RequestResponse",
     ))
 }
@@ -170,8 +171,8 @@ fn encryption_fault(
             });
             if keys.any(|key| key.map_or(!may_be_changed, |key| !sizes.contains(&key.len()))) {
                 return Some((
-                    "has a key that is not base64, or of the wrong length",
-                    "use 32 random bytes in base64: head -c 32 /dev/urandom | base64",
+                    "has a key that is not base64 or has the wrong length",
+                    "use 32 random bytes in base64, from `head -c 32 /dev/urandom | base64`",
                 ));
             }
         }

@@ -65,7 +65,7 @@ impl Rules<'_> {
     /// Refuses the flag `name` if `other` is missing.
     fn needs(&mut self, name: &str, other: &str) {
         if self.flags.has(name) && !self.flags.has(other) {
-            self.refuse(&[name], &format!("needs --{other}"), "add that flag");
+            self.refuse(&[name], &format!("requires --{other}"), "add that flag");
         }
     }
 
@@ -75,8 +75,12 @@ impl Rules<'_> {
         if let Some(other) = flags.names().find(|other| other.starts_with(prefix))
             && flags.has(name)
         {
-            let problem = format!("cannot be used beside --{other}");
-            self.refuse(&[name], &problem, "move that setting into the file");
+            let problem = format!("cannot be used together with --{other}");
+            self.refuse(
+                &[name],
+                &problem,
+                "move that flag's setting into the configuration file",
+            );
         }
     }
 
@@ -94,8 +98,10 @@ impl Rules<'_> {
         if self.flags.get("anonymous-auth") == false && !is_patched {
             self.refuse(
                 &["anonymous-auth"],
-                "is false, so the pod's probes and the discovery of kubeadm join would be refused",
-                "remove it; an authentication-config can limit anonymous requests to some paths",
+                "is false, so the API server would reject its pod's health probes and the \
+                 discovery requests of `kubeadm join`",
+                "remove it. To limit anonymous requests to certain paths, use \
+                 --authentication-config",
             );
         }
         if self.flags.get("enable-bootstrap-token-auth") == false {
@@ -120,14 +126,19 @@ impl Rules<'_> {
                 self.needs(MODE, file);
             } else if flags.has(file) {
                 let fix = format!("add {mode} to --{MODE}, after Node,RBAC");
-                self.refuse(&[file], &format!("needs the mode {mode}"), &fix);
+                self.refuse(
+                    &[file],
+                    &format!("requires the authorization mode {mode}"),
+                    &fix,
+                );
             }
         }
         let may_allow_all = |mode: &&str| ["AlwaysAllow", "Webhook", "ABAC"].contains(mode);
         let has_usual = modes.contains(&"Node") && modes.contains(&"RBAC");
         if !modes.is_empty() && !has_usual && !modes.iter().any(may_allow_all) {
-            let problem = "replaces kubeadm's Node,RBAC, both of which the cluster needs";
-            self.refuse(&[MODE], problem, "list both");
+            let problem =
+                "replaces kubeadm's default of Node,RBAC, but the cluster needs both modes";
+            self.refuse(&[MODE], problem, "list both Node and RBAC");
         }
     }
 
@@ -141,14 +152,15 @@ impl Rules<'_> {
         }
         if let Some(plugin) = flags.list(DISABLE).iter().find(|one| enabled.contains(one)) {
             let problem = format!("conflicts: {plugin} is both enabled and disabled");
-            let fix = format!("set --{ENABLE} without it; kubeadm's default is NodeRestriction");
+            let fix =
+                format!("set --{ENABLE} without that plugin; kubeadm's default is NodeRestriction");
             self.refuse(&[ENABLE, DISABLE], &problem, &fix);
         }
         if enabled.contains(&"EventRateLimit") || enabled.contains(&"ImagePolicyWebhook") {
             self.needs(ENABLE, "admission-control-config-file");
         }
         if flags.has("admission-control") {
-            let problem = format!("cannot be used beside --{ENABLE}, which kubeadm sets");
+            let problem = format!("cannot be used together with --{ENABLE}, which kubeadm sets");
             self.refuse(&["admission-control"], &problem, &format!("use --{ENABLE}"));
         }
     }
@@ -186,8 +198,9 @@ impl Rules<'_> {
         {
             self.refuse(
                 &[LEASE, RENEW, RETRY],
-                "does not fit the other times of the leader election",
-                "keep the lease (15s) above the renew deadline (10s), and that above 1.2 retry periods (2s)",
+                "is inconsistent with the other leader election durations",
+                "keep the lease duration (default 15s) above the renew deadline (10s), and the \
+                 renew deadline above 1.2 times the retry period (2s)",
             );
         }
         let controllers = flags.list("controllers");
@@ -196,7 +209,7 @@ impl Rules<'_> {
         if !controllers.is_empty() && !controllers.iter().any(is_signer) {
             self.refuse(
                 &["controllers"],
-                "replaces kubeadm's list and lacks bootstrapsigner, so no machine could join",
+                "replaces kubeadm's list but omits bootstrapsigner, so no machine could join",
                 "start the list with *,bootstrapsigner,tokencleaner",
             );
         }
@@ -209,8 +222,9 @@ impl Rules<'_> {
         if heartbeat == 0 || election / 5 < heartbeat || election > 50_000 {
             self.refuse(
                 &TIMES,
-                "does not fit etcd's other times",
-                "keep election-timeout (1000) at five times heartbeat-interval (100) or more, and at most 50000",
+                "is inconsistent with etcd's other timing settings",
+                "set election-timeout (default 1000) to at least five times heartbeat-interval \
+                 (default 100), and at most 50000",
             );
         }
     }
@@ -222,7 +236,8 @@ impl Rules<'_> {
                 && networks(own) != networks(cluster.get(path).text().unwrap_or_default())
             {
                 let problem = format!("differs from {path}, which the rest of the cluster uses");
-                let fix = "remove it, and set the network in the config's networking";
+                let fix =
+                    "remove the flag, and set the network in the config's `networking` section";
                 let error = self.flags.error(&[name], &problem, fix);
                 self.errors
                     .extend(error.map(|error| error.named(Lint::KubeadmDrift.name())));

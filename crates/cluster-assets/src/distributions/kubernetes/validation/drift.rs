@@ -15,22 +15,22 @@ use serde_json::Value;
 const SHARED_VALUES: [(&str, &str, &str); 4] = [
     (
         "controlPlaneEndpoint",
-        "the joins and auth/kubeconfig",
+        "the join configurations and auth/kubeconfig",
         "kubernetes.endpoint",
     ),
     (
         "kubernetesVersion",
-        "the nodes' packages",
+        "the nodes' package versions",
         "kubernetes.version",
     ),
     (
         "networking.podSubnet",
-        "NO_PROXY and the checks",
+        "NO_PROXY and installer's network checks",
         "networking.clusterNetwork",
     ),
     (
         "networking.serviceSubnet",
-        "NO_PROXY and the checks",
+        "NO_PROXY and installer's network checks",
         "networking.serviceNetwork",
     ),
 ];
@@ -55,11 +55,12 @@ pub(super) fn in_cluster(config: &Config, cluster: &Located) -> Vec<Diagnostic> 
             }
         });
         if found != wanted {
-            let problem = format!("differs from the config's value, which {users} use");
+            let problem =
+                format!("differs from the value in install-config.yaml, which {users} still use");
             errors.push(drift(
                 &cluster.get(path),
                 problem,
-                format!("set {field} instead"),
+                format!("undo this change, and set {field} in install-config.yaml instead"),
             ));
         }
     }
@@ -68,7 +69,8 @@ pub(super) fn in_cluster(config: &Config, cluster: &Located) -> Vec<Diagnostic> 
         .text()
         .is_some_and(|path| path.trim_end_matches('/') != PKI_FOLDER)
     {
-        let problem = "is not where the nodes get the CAs, so kubeadm would make other ones";
+        let problem = "is not the directory that the CAs are written to on the nodes, so kubeadm \
+            would generate different CAs";
         errors.push(drift(&folder, problem, "remove it"));
     }
     errors
@@ -85,11 +87,15 @@ pub(super) fn in_node(config: &Config, file: &File) -> Vec<Diagnostic> {
     let is_control_plane = file.is_for_control_plane(config);
     if !file.is_init() && role.is_set() != is_control_plane {
         errors.push(if is_control_plane {
-            let problem = "is missing, so the control plane's machines would join as workers";
-            drift(&role, problem, "put it back")
+            let problem = "is missing, so the control-plane machines would join as workers";
+            drift(&role, problem, "restore it")
         } else {
-            let problem = "is set for workers, which lack the control plane's keys";
-            drift(&role, problem, "remove it, and raise controlPlane.replicas")
+            let problem = "is set for workers, which do not have the control plane's keys";
+            drift(
+                &role,
+                problem,
+                "remove it. To add control-plane nodes, increase controlPlane.replicas",
+            )
         });
     }
     let port = file.api_endpoint().get("bindPort");
@@ -102,7 +108,8 @@ pub(super) fn in_node(config: &Config, file: &File) -> Vec<Diagnostic> {
         && config.kubernetes.vip.is_some()
         && number != u64::from(kubeadm_files::bind_port(config))
     {
-        let problem = "is not the endpoint's port, and the VIP forwards nothing";
+        let problem =
+            "differs from the endpoint's port, and the virtual IP (VIP) does not forward ports";
         errors.push(drift(
             &port,
             problem,
@@ -113,7 +120,8 @@ pub(super) fn in_node(config: &Config, file: &File) -> Vec<Diagnostic> {
     if server.is_set() && *server.value != Value::from(config.kubernetes.endpoint.clone()) {
         errors.push(drift(
             &server,
-            "differs from the config's endpoint, so the machines may join no cluster or another one",
+            "differs from the endpoint in the config, so the machines may fail to join, or join a \
+             different cluster",
             "change the endpoint in the config instead",
         ));
     }

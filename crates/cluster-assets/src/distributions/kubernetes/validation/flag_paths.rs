@@ -58,7 +58,8 @@ pub(super) fn check(
                     _ => None,
                 };
                 errors.extend(problem.map(|(problem, fix)| {
-                    let error = Lint::UnmountedFile.error(format!("names {path}, {problem}"), fix);
+                    let error =
+                        Lint::UnmountedFile.error(format!("refers to {path}, {problem}"), fix);
                     flag.place.locate(error)
                 }));
             }
@@ -95,11 +96,15 @@ fn implied_folders(cluster: &Located, component: &Component) -> Vec<String> {
 /// Returns the problem and the fix if the audit log cannot be kept in `volume`.
 fn unwritable(volume: Option<&Value>, is_shipped: bool) -> Option<(String, String)> {
     let problem = match volume {
-        None if !is_shipped => "which is in no volume, so the log would be lost with the container",
+        None if !is_shipped => {
+            "which is not in a mounted volume, so the log would be lost when the container is \
+             replaced"
+        }
         Some(volume) if volume["readOnly"] == true => "which is in a read-only volume",
         _ => return None,
     };
-    let fix = "add its folder to apiServer.extraVolumes, with pathType DirectoryOrCreate and without readOnly";
+    let fix = "add its directory to apiServer.extraVolumes, with `pathType: DirectoryOrCreate` \
+        and without readOnly";
     Some((problem.into(), fix.into()))
 }
 
@@ -111,19 +116,19 @@ fn unreadable(
     path: &str,
     is_shipped: bool,
 ) -> Option<(String, String)> {
-    const SHIP: &str = "ship it in node.files, to all of the control plane's replicas";
+    const SHIP: &str = "add the file to node.files for all control-plane nodes";
     let section = component.section;
     if component.always_sees(path) {
         let is_missing =
             is_within(path, PKI_FOLDER) && !is_shipped && is_surely_missing(config, path);
-        return is_missing.then(|| ("which the machines do not get".into(), SHIP.into()));
+        return is_missing.then(|| ("which is not on the machines".into(), SHIP.into()));
     }
     let fix = match component.takes_volumes() {
         true if is_shipped => return None,
         true => format!("{SHIP}, or add it to {section}.extraVolumes"),
-        false => format!("ship it below {PKI_FOLDER}/etcd"),
+        false => format!("put the file under {PKI_FOLDER}/etcd with node.files"),
     };
-    Some((format!("which {section} cannot see"), fix))
+    Some((format!("which is not mounted in the {section} pod"), fix))
 }
 
 /// Returns whether some control-plane node cannot have the file at `path`, given that it is not

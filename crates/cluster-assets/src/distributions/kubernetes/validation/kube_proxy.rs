@@ -15,7 +15,8 @@ pub(super) fn check(proxy: &Located) -> Vec<Diagnostic> {
         } else {
             period
         };
-        let problem = "would stop kube-proxy, since minSyncPeriod is above syncPeriod";
+        let problem = "would prevent kube-proxy from starting, because minSyncPeriod is greater \
+            than syncPeriod";
         errors.push(value.error(problem, "change one of them; syncPeriod is 30s by default"));
     }
     let mode = proxy.get("detectLocalMode");
@@ -24,7 +25,7 @@ pub(super) fn check(proxy: &Located) -> Vec<Diagnostic> {
         ("InterfaceNamePrefix", "detectLocal.interfaceNamePrefix"),
     ] {
         if mode.value == name && !proxy.get(field).is_set() {
-            errors.push(mode.error(format!("needs {field}"), "add it"));
+            errors.push(mode.error(format!("requires {field}"), "add it"));
         }
     }
     errors

@@ -115,14 +115,15 @@ fn against_cluster(config: &Config, kubelet: &Located, init: &File) -> Vec<Diagn
         && let Some(own) = domain.text()
         && own.trim_end_matches('.') != served.unwrap_or("cluster.local")
     {
-        let problem = "is not the domain that CoreDNS serves, so pods would find no Service";
+        let problem =
+            "is not the domain that CoreDNS serves, so pods could not resolve any Service";
         errors.push(domain.error(problem, "remove it, and set networking.dnsDomain"));
     }
     let swap = kubelet.get("memorySwap.swapBehavior");
     if swap.value == "LimitedSwap" && !config.pools().any(has_swap) {
         errors.push(swap.error(
-            "has no effect, since the nodes' set-up turns swap off",
-            "turn it on again in node.preBootstrapCommands, and set failSwapOn to false",
+            "has no effect, because node setup turns swap off",
+            "turn swap back on in node.preBootstrapCommands, and set failSwapOn to false",
         ));
     }
     errors
@@ -161,7 +162,7 @@ fn swap_not_tolerated(kubelet: &Kubelet, settings: &Settings) -> Option<Diagnost
         .section
         .below(&format!("preBootstrapCommands[{index}]"));
     Some(Place::field(field).error(
-        "turns swap on, with which the kubelet does not start",
+        "turns swap on, which prevents the kubelet from starting",
         "set failSwapOn to false in the KubeletConfiguration",
     ))
 }
@@ -170,7 +171,7 @@ fn swap_not_tolerated(kubelet: &Kubelet, settings: &Settings) -> Option<Diagnost
 fn against_kubeadm(settings: &Settings, is_control_plane: bool) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     if settings.get("registerNode") == false {
-        let problem = "is false, so kubeadm would wait for the node in vain";
+        let problem = "is false, so kubeadm would wait for a node that never registers";
         errors.extend(settings.error(&["registerNode"], problem, "remove it"));
     }
     let folder = settings.get("staticPodPath").as_str().unwrap_or_default();
@@ -213,13 +214,13 @@ fn of_one_machine(config: &Config, file: &File, settings: &Settings) -> Vec<Diag
         let problem = if !is_set {
             continue;
         } else if file.is_shared() {
-            "would be the same on every machine of the pool"
+            "would have the same value on every machine in the pool"
         } else if differs {
-            "differs from what the pool's hosts say"
+            "differs from the value in the pool's `hosts`"
         } else {
             continue;
         };
-        let fix = "remove it, and give each machine's name and addresses in the pool's hosts";
+        let fix = "remove it, and set each machine's name and addresses in the pool's `hosts`";
         errors.extend(settings.error(&[flag], problem, fix));
     }
     errors

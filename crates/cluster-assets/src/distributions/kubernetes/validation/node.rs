@@ -36,7 +36,7 @@ pub(super) fn check(config: &Config, file: &File, has_patches: bool) -> Vec<Diag
     rules.preflight();
     let folder = rules.document.get("patches.directory");
     if !has_patches && rules.is_missing(&folder) {
-        let problem = "names a folder that the machines do not get, so kubeadm would fail";
+        let problem = "refers to a directory that is not on the machines, so kubeadm would fail";
         rules.refuse(
             &folder,
             problem,
@@ -47,7 +47,7 @@ pub(super) fn check(config: &Config, file: &File, has_patches: bool) -> Vec<Diag
     if dry_run.value == true {
         rules.refuse(
             &dry_run,
-            "is true, so kubeadm would set nothing up",
+            "is true, so kubeadm would not set up the node",
             "remove it",
         );
     }
@@ -85,7 +85,7 @@ impl Rules<'_> {
     /// Refuses a value that only one machine can have, in a file that several get.
     fn refuse_if_shared(&mut self, value: &Located) {
         if self.file.is_shared() {
-            let problem = "would be the same on every machine of the pool";
+            let problem = "would have the same value on every machine in the pool";
             self.refuse(
                 value,
                 problem,
@@ -102,7 +102,11 @@ impl Rules<'_> {
             self.refuse_if_shared(&name);
         } else {
             let fix = "remove it, and rename the host in the config";
-            let error = name.error_as(Lint::KubeadmIgnores, "is replaced by the host's name", fix);
+            let error = name.error_as(
+                Lint::KubeadmIgnores,
+                "is overridden by the host's name",
+                fix,
+            );
             self.errors.push(error);
         }
     }
@@ -111,8 +115,8 @@ impl Rules<'_> {
         let mut seen = BTreeSet::new();
         for taint in self.document.get("nodeRegistration.taints").items() {
             if !seen.insert((taint.get("key").text(), taint.get("effect").text())) {
-                let problem =
-                    "has the key and the effect of an earlier taint, so the node would be refused";
+                let problem = "has the same key and effect as an earlier taint, so the node would \
+                    be rejected";
                 self.refuse(&taint, problem, "remove one of the two");
             }
         }
@@ -143,8 +147,9 @@ impl Rules<'_> {
         } else if !path.ends_with(installed) && !has_own_setup(node) && node.files.is_empty() {
             self.refuse(
                 &socket,
-                "is not the socket of the container runtime that the machines get",
-                "put it back, or install that runtime by node.preBootstrapCommands",
+                "is not the socket of the container runtime that is installed on the machines",
+                "restore the generated value, or install that runtime with \
+                 node.preBootstrapCommands",
             );
         }
     }
@@ -159,8 +164,8 @@ impl Rules<'_> {
         {
             self.refuse(
                 &port,
-                "is the port of another component",
-                "use another, such as 6443",
+                "is a port that another component uses",
+                "use another port, such as 6443",
             );
         }
         let value = endpoint.get("advertiseAddress");
@@ -174,10 +179,16 @@ impl Rules<'_> {
         if address.is_unspecified() {
             // kubeadm then takes the address of the interface with the default route.
         } else if address.is_ipv6() != is_ipv6_first(self.config) {
-            let problem = "is not of the first service network's IP family, so the API server would not start";
-            self.refuse(&value, problem, "use the machine's address of that family");
+            let problem = "is not in the same IP family as the first service network, so the API \
+                server would not start";
+            self.refuse(
+                &value,
+                problem,
+                "use the machine's address in that IP family",
+            );
         } else if address.is_loopback() || Some(address) == self.config.kubernetes.vip {
-            let problem = "is not an address at which other machines reach this one alone";
+            let problem = "is a loopback address or the virtual IP (VIP), so other machines \
+                cannot use it to reach this specific machine";
             self.refuse(
                 &value,
                 problem,
@@ -186,8 +197,8 @@ impl Rules<'_> {
         } else if own.is_empty() || own.contains(&address) {
             self.refuse_if_shared(&value);
         } else {
-            let fix = "remove it, and put the address first in the host's addresses";
-            let problem = "is replaced by the host's first address";
+            let fix = "remove it, and list the address first in the host's `addresses`";
+            let problem = "is overridden by the host's first address";
             self.errors
                 .push(value.error_as(Lint::KubeadmIgnores, problem, fix));
         }
@@ -203,18 +214,22 @@ impl Rules<'_> {
             let [expires, usages, groups] =
                 ["expires", "usages", "groups"].map(|key| entry.get(key));
             if expires.is_set() {
-                let problem = "cannot be used, since kubeadm always sets ttl, which excludes it";
+                let problem = "cannot be used together with ttl, which kubeadm always sets";
                 self.refuse(&expires, problem, "use ttl");
             }
             let lacks = |list: &Located, item| !list.items().is_empty() && !list.contains(item);
             if lacks(&usages, "authentication") {
-                let problem = "lacks authentication, which a token with groups needs";
+                let problem = "must include `authentication`, because the token has groups";
                 self.refuse(&usages, problem, "add it");
             } else if for_joins == Some(index) && lacks(&usages, "signing") {
-                self.refuse(&usages, "lacks signing, so no machine could join", "add it");
+                self.refuse(
+                    &usages,
+                    "does not include `signing`, so no machine could join",
+                    "add it",
+                );
             }
             if for_joins == Some(index) && lacks(&groups, JOIN_GROUP) {
-                let problem = format!("lacks {JOIN_GROUP}, so no machine could join");
+                let problem = format!("does not include {JOIN_GROUP}, so no machine could join");
                 self.refuse(&groups, problem, "add it");
             }
         }
@@ -224,7 +239,7 @@ impl Rules<'_> {
         let discovery = self.document.get("discovery");
         let (file, token) = (discovery.get("file"), discovery.get("bootstrapToken"));
         if file.is_set() && token.is_set() {
-            let problem = "cannot be set beside bootstrapToken";
+            let problem = "cannot be set together with bootstrapToken";
             self.refuse(&file, problem, "remove one of the two");
         } else if self.document.is_set()
             && !self.file.is_init()
@@ -234,13 +249,13 @@ impl Rules<'_> {
             self.refuse(
                 &token,
                 "is missing, so kubeadm cannot find the cluster",
-                "put it back",
+                "restore it",
             );
         }
         let path = file.get("kubeConfigPath");
         if !path.text().is_some_and(|url| url.starts_with("https://")) && self.is_missing(&path) {
-            let problem = "is neither an https URL nor a file that the machines get";
-            self.refuse(&path, problem, "ship the file in node.files");
+            let problem = "is neither an https URL nor a file on the machines";
+            self.refuse(&path, problem, "add the file to node.files");
         }
         let authority = self.document.get("caCertPath");
         if authority.text().is_some_and(|path| !path.ends_with(".crt")) {
@@ -253,7 +268,7 @@ impl Rules<'_> {
                 .get("skipPhases")
                 .contains("control-plane-prepare/download-certs")
         {
-            let problem = "makes kubeadm download certificates that nothing has uploaded";
+            let problem = "makes kubeadm download certificates that were never uploaded";
             self.refuse(
                 &key,
                 problem,
@@ -275,8 +290,8 @@ impl Rules<'_> {
             if ignored.len() > 1 {
                 self.refuse(
                     &list,
-                    "names single checks beside all",
-                    "keep only one or the other",
+                    "lists individual checks together with `all`",
+                    "keep either `all` or the individual checks",
                 );
             }
             return;
@@ -303,8 +318,8 @@ impl Rules<'_> {
                 .flat_map(|node| &node.files)
                 .any(|file| is_inside(&file.path));
         if is_used && !cluster.get("etcd.external").is_set() && !ignored.contains(&check) {
-            let problem = "holds other files, and kubeadm wants etcd's folder empty";
-            self.refuse(&folder, problem, "give etcd a folder of its own");
+            let problem = "contains other files, but kubeadm requires an empty directory for etcd";
+            self.refuse(&folder, problem, "use a separate directory for etcd");
         }
         let flags = GivenFlag::from_list(&cluster.get("apiServer.extraArgs"));
         let port = self.file.api_endpoint().get("bindPort").value.as_u64();
@@ -312,7 +327,7 @@ impl Rules<'_> {
             && flag.value.parse() != Ok(port.filter(|port| *port != 0).unwrap_or(6443))
         {
             self.errors.push(flag.place.error(
-                "differs from localAPIEndpoint.bindPort, at which kubeadm looks for the API server",
+                "differs from localAPIEndpoint.bindPort, where kubeadm expects the API server",
                 "remove it, and set bindPort",
             ));
         }

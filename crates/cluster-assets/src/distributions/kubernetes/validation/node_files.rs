@@ -50,11 +50,11 @@ pub(super) fn in_the_way(config: &Config, kubeadm: &File) -> Vec<Diagnostic> {
         };
         if OVERWRITTEN.contains(&path) {
             errors.push(place.locate(Lint::KubeadmIgnores.error(
-                format!("is {path}, which kubeadm replaces"),
+                format!("is {path}, which kubeadm overwrites"),
                 "use node.kubeletExtraArgs, or the KubeletConfiguration in kubeadm/",
             )));
         } else if is_made_by_kubeadm || RESERVED.contains(&path) {
-            let problem = format!("is {path}, which kubeadm must not find on the machine");
+            let problem = format!("is {path}, which must not exist before kubeadm runs");
             errors.push(place.error(problem, "remove it; kubeadm writes that file"));
         }
     }

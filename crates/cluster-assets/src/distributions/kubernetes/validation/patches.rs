@@ -114,8 +114,9 @@ pub(super) fn read(result: &RunResult, findings: &mut Vec<Diagnostic>) -> Vec<Pa
 /// Returns the finding for a file that no node gets. It is a warning if the file is plainly not
 /// meant as a patch, such as a README.
 fn not_shipped(path: &str, reason: &str) -> Diagnostic {
-    let problem = format!("is not shipped as a patch, since {reason}");
-    let fix = "correct it; the name is TARGET[SUFFIX][+strategic|merge|json].yaml";
+    let problem = format!("is not used as a patch, because {reason}");
+    let fix =
+        "correct the file. Its name must have the form TARGET[SUFFIX][+strategic|merge|json].yaml";
     let name = file_name(path).to_lowercase();
     let is_note = name.starts_with("readme") || name.ends_with(".md") || name.ends_with(".txt");
     let finding = if is_note {
@@ -128,7 +129,7 @@ fn not_shipped(path: &str, reason: &str) -> Diagnostic {
 
 fn why_not_applied(config: &Config, target: &str) -> Option<&'static str> {
     if target != KUBELET && config.control_plane.is_none() {
-        Some("is not applied, since the config has no control plane")
+        Some("is not applied, because the config has no control plane")
     } else if target == "kubeproxydaemonset" && Version::of(config).is_before(37) {
         Some("is not applied by kubeadm before 1.37")
     } else {
@@ -151,7 +152,8 @@ fn check_fields(patch: &Patch, version: Version) -> Vec<Diagnostic> {
         let has_image = container.get("image").is_set() || container.get("$patch").is_set();
         if patch.patch_type == PatchType::Merge && !has_image {
             findings.push(container.error(
-                "replaces kubeadm's container with one that has no image, since a merge patch replaces lists",
+                "replaces kubeadm's container with a container that has no image, because a merge \
+                 patch replaces whole lists",
                 "use +strategic in the file's name",
             ));
         } else if name.text().is_some_and(|name| name != own) && !has_image {
@@ -199,7 +201,7 @@ fn check_operations(patch: &Patch, version: Version) -> Vec<Diagnostic> {
     for operation in patch.located().items() {
         if json_patch::PatchOperation::deserialize(operation.value).is_err() {
             findings.push(operation.error(
-                "is not an operation of a JSON patch",
+                "is not a valid JSON patch operation",
                 "give it an op such as add, a path that starts with /, and a value",
             ));
             continue;
@@ -214,8 +216,9 @@ fn check_operations(patch: &Patch, version: Version) -> Vec<Diagnostic> {
             }
             None if ["/apiVersion", "/kind"].contains(&text) => {}
             None => findings.push(path.error(
-                format!("names no field of a {}", patch.type_name()),
-                "correct it; an item of a list is named by its index, or by - for the end",
+                format!("does not refer to a field of a {}", patch.type_name()),
+                "correct the path. Refer to a list item by its index, or use - for the end of the \
+                 list",
             )),
         }
     }

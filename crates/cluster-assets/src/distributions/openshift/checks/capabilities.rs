@@ -65,15 +65,22 @@ fn disabled_apis(result: &RunResult) -> Vec<Diagnostic> {
             errors.push(manifest.error_at(
                 Lint::BootstrapWouldFail,
                 "/kind",
-                format!("a {} needs the capability {capability}, which is off, so the bootstrap would never end", manifest.id.kind),
-                "add it to capabilities.additionalEnabledCapabilities, or remove the object",
+                format!(
+                    "a {} requires the capability {capability}, which is disabled, so the \
+                     bootstrap would never finish",
+                    manifest.id.kind
+                ),
+                "add the capability to capabilities.additionalEnabledCapabilities, or remove the \
+                 object",
             ));
         } else if manifest.id.namespace == MARKETPLACE && !has_marketplace {
             errors.push(manifest.error_at(
                 Lint::BootstrapWouldFail,
                 "/metadata/namespace",
-                "comes with the capability marketplace, which is off, so the bootstrap would never end",
-                "add it to capabilities.additionalEnabledCapabilities, or add the Namespace to the manifests",
+                "is a namespace that the marketplace capability creates, but that capability is \
+                 disabled, so the bootstrap would never finish",
+                "add marketplace to capabilities.additionalEnabledCapabilities, or add the \
+                 Namespace to the manifests",
             ));
         }
     }
@@ -101,19 +108,21 @@ fn left_out_objects(result: &RunResult) -> Vec<Diagnostic> {
         let (kind, file) = (&manifest.id.kind, &manifest.file);
         let (reason, fix) = match obstacle {
             Obstacle::NoUpdateServiceOperator => (
-                "needs the OpenShift Update Service operator".into(),
+                "requires the OpenShift Update Service operator".into(),
                 format!(
-                    "after the install, add that operator and run: oc apply -n openshift-update-service -f {file}"
+                    "after the install, add that operator and run `oc apply -n \
+                     openshift-update-service -f {file}`"
                 ),
             ),
             Obstacle::NoNodeYet => (
-                "needs a running node, which a bootstrap in place lacks".into(),
-                format!("after the install, run: oc apply -f {file}"),
+                "requires a running node, which does not exist during bootstrap in place".into(),
+                format!("after the install, run `oc apply -f {file}`"),
             ),
             Obstacle::CapabilityOff(capability) => (
-                format!("needs the capability {capability}, which is off"),
+                format!("requires the capability {capability}, which is disabled"),
                 format!(
-                    "add it to capabilities.additionalEnabledCapabilities, or turn it on later and run: oc apply -f {file}"
+                    "add the capability to capabilities.additionalEnabledCapabilities, or enable \
+                     it later and run `oc apply -f {file}`"
                 ),
             ),
         };

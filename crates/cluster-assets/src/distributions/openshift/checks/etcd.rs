@@ -16,7 +16,8 @@ use serde_json::Value;
 use std::net::IpAddr;
 
 const POINTER: &str = "/data/install-config";
-const RESERVED_FIX: &str = "use the machines' real network; 198.51.100.0/24 serves for a trial";
+const RESERVED_FIX: &str =
+    "use the machines' real network. For a trial, 198.51.100.0/24 is accepted";
 
 check_content!(install_config_copy, if will_bootstrap);
 
@@ -27,7 +28,8 @@ fn install_config_copy(result: &RunResult) -> Option<Diagnostic> {
     let documents = yaml::documents(text.unwrap_or("")).unwrap_or_default();
     let copy = documents.first().unwrap_or(&Value::Null);
     if let Some(needed) = missing_field(copy) {
-        let problem = format!("etcd's renderer needs this install config to have {needed}");
+        let problem =
+            format!("the etcd operator requires this copy of the install config to have {needed}");
         return Some(manifest.error_at(Lint::BootstrapWouldFail, POINTER, problem, "restore it"));
     }
     let services = &cluster_settings(result, "Network")?.value["spec"]["serviceNetwork"];
@@ -92,14 +94,15 @@ fn machine_network(
         Some((_, network)) if !is_reserved(network.addr()) => return None,
         Some((index, network)) => {
             let problem =
-                format!("{network} is reserved for documentation, and OpenShift's etcd refuses it");
+                format!("{network} is reserved for documentation, and OpenShift's etcd rejects it");
             let error = Lint::ReservedNetwork.error(problem, RESERVED_FIX);
             (error, format!("networking.machineNetwork[{index}].cidr"))
         }
         None => {
             let family = if is_ipv6 { "IPv6" } else { "IPv4" };
             let problem = format!(
-                "etcd needs an {family} machine network, since the first service network is {family}"
+                "etcd requires an {family} machine network, because the first service network is \
+                 {family}"
             );
             let error = Lint::BootstrapWouldFail.error(problem, "add the machines' network");
             (error, "networking.machineNetwork".into())
@@ -137,7 +140,7 @@ fn reserved_host(config: &Config, is_ipv6: bool) -> Option<Diagnostic> {
             .peekable();
         usable.peek().is_some() && usable.all(is_reserved)
     })?;
-    let problem = "are reserved for documentation, and OpenShift refuses them for etcd";
+    let problem = "are reserved for documentation, and OpenShift rejects them for etcd";
     let error = Lint::ReservedNetwork.error(problem, RESERVED_FIX);
     Some(error.in_field(format!("{field}.addresses")))
 }
@@ -155,7 +158,7 @@ fn in_place_on_another_host(result: &RunResult) -> Option<Diagnostic> {
         .filter(|pool| pool.replicas == 1)?;
     let warning = Lint::BootstrapWouldFail.warning(
         "makes etcd stay on the bootstrap host, so bootstrap.ign cannot install this cluster",
-        "remove it, or run: installer create single-node-ignition-config",
+        "remove it, or run `installer create single-node-ignition-config`",
     );
     Some(warning.in_field("bootstrapInPlace"))
 }

@@ -18,17 +18,18 @@ fn custom_gates(result: &RunResult) -> Vec<Diagnostic> {
     let mut object = Inspector::of(manifest, Lint::BootstrapWouldFail);
     if object.text("/spec/featureSet") != "CustomNoUpgrade" {
         if object.has(&format!("{CUSTOM}/enabled")) || object.has(&format!("{CUSTOM}/disabled")) {
-            let problem = "the gates in customNoUpgrade count only in the custom feature set";
+            let problem =
+                "the gates in customNoUpgrade apply only with the CustomNoUpgrade feature set";
             object.refuse(CUSTOM, problem, "set featureSet: CustomNoUpgrade");
         }
         return object.errors;
     }
     if object.get(CUSTOM).is_null() {
-        let problem = "the feature set CustomNoUpgrade needs customNoUpgrade";
+        let problem = "the feature set CustomNoUpgrade requires the customNoUpgrade field";
         object.refuse(
             "/spec/featureSet",
             problem,
-            "add it, with the gates to turn on or off",
+            "add customNoUpgrade, with the gates to enable or disable",
         );
     }
     let enabled = BTreeSet::from_iter(object.texts(&format!("{CUSTOM}/enabled")));
@@ -37,7 +38,7 @@ fn custom_gates(result: &RunResult) -> Vec<Diagnostic> {
         if enabled.contains(gate) {
             object.refuse(
                 &item,
-                format!("the gate {gate} is turned both on and off"),
+                format!("the gate {gate} is both enabled and disabled"),
                 "keep one",
             );
         }

@@ -25,8 +25,8 @@ pub(crate) fn check(object: &mut Inspector, at: &str, with_content: &BTreeSet<&s
     } else if !VERSIONS.contains(&version) {
         return object.refuse(
             &version_at,
-            "is missing, or is one that the machine config operator cannot read",
-            "write one that every release reads, such as 3.2.0",
+            "is missing, or is a version that the machine config operator does not support",
+            "use a version that every OpenShift release supports, such as 3.2.0",
         );
     } else {
         let problems = user_data::ignition::validate(object.get(at));
@@ -71,13 +71,17 @@ pub(super) fn paths_with_content(config: &Value) -> impl Iterator<Item = &str> {
 fn old_spec(object: &mut Inspector, at: &str) {
     let networkd = format!("{at}/networkd/units");
     if object.has(&networkd) {
-        let fix = "write NetworkManager's keyfiles in storage.files";
-        object.refuse(&networkd, "OpenShift's nodes have no networkd", fix);
+        let fix = "add NetworkManager keyfiles to storage.files";
+        object.refuse(
+            &networkd,
+            "OpenShift nodes do not run systemd-networkd",
+            fix,
+        );
     }
     for user in object.items(&format!("{at}/passwd/users")) {
         let name = format!("{user}/name");
         if object.text(&name) != "core" {
-            let problem = "a config of spec 2 may have only the user core";
+            let problem = "an Ignition spec 2 config may have only the user `core`";
             object.refuse(&name, problem, "remove this user");
         }
     }
@@ -85,8 +89,9 @@ fn old_spec(object: &mut Inspector, at: &str) {
         for node in object.items(&format!("{at}/storage/{list}")) {
             let file_system = format!("{node}/filesystem");
             if object.text(&file_system) != "root" {
-                let problem = "a config of spec 2 can write only to the file system named root";
-                object.refuse(&file_system, problem, "write filesystem: root");
+                let problem =
+                    "an Ignition spec 2 config can write only to the file system named `root`";
+                object.refuse(&file_system, problem, "set `filesystem: root`");
             }
         }
     }
@@ -100,13 +105,13 @@ fn content(object: &mut Inspector, file: &str, has_content_elsewhere: bool) {
         object.refuse(
             &append,
             "the machine config daemon cannot append to a file",
-            "give the whole file in contents, or use a drop-in folder",
+            "put the whole file in `contents`, or use a drop-in directory",
         );
     } else if object.has(&source) && !object.text(&source).starts_with("data:") {
         object.refuse(
             &source,
             "the machine config daemon does not download a file's content",
-            "embed it, as data:;base64,...",
+            "embed the content as a data URL: data:;base64,...",
         );
     } else if object.get(&source).is_null()
         && object.get(&format!("{file}/overwrite")).is_null()
@@ -116,7 +121,8 @@ fn content(object: &mut Inspector, file: &str, has_content_elsewhere: bool) {
         object.refuse(
             file,
             "has no contents.source, so the machine config server could not serve it",
-            "add one, which for an empty file is \"data:,\"; translate Butane's inline with butane",
+            "add contents.source; use \"data:,\" for an empty file. If the file uses Butane's \
+             `inline`, translate it with butane first",
         );
     }
 }
@@ -130,13 +136,17 @@ fn mode(object: &mut Inspector, pointer: &str, is_file: bool) {
     if is_decimal_mode(mode)
         && let Ok(meant) = i64::from_str_radix(&mode.to_string(), 8)
     {
-        let problem = format!("{mode} is a decimal number, and means 0{mode:o}");
-        object.refuse(pointer, problem, format!("for 0{mode}, write {meant}"));
+        let problem = format!("{mode} is read as a decimal number, which is mode 0{mode:o}");
+        object.refuse(
+            pointer,
+            problem,
+            format!("to get mode 0{mode}, write {meant}"),
+        );
     } else if is_file && mode > 0o777 {
         object.refuse(
             pointer,
-            "the machine config operator sets no setuid, setgid or sticky bit on a file",
-            "use a mode up to 0777, which is 511",
+            "the machine config operator does not support setuid, setgid or sticky bits on a file",
+            "use a mode up to 0777 (511 in decimal)",
         );
     }
 }
@@ -148,7 +158,7 @@ fn writable(object: &mut Inspector, pointer: &str) {
         object.refuse(
             pointer,
             format!("{path} is in a read-only part of CoreOS, so the node would not boot"),
-            "use a path below /etc, /var, /opt or /usr/local",
+            "use a path under /etc, /var, /opt or /usr/local",
         );
     }
 }

@@ -39,13 +39,13 @@ fn infrastructure(result: &RunResult) -> Vec<Diagnostic> {
     // The `url` crate is stricter than Go: it refuses a host whose last label is a number.
     let address = object.text(url_at).strip_prefix("https://").unwrap_or("");
     if address.is_empty() || address.contains(char::is_whitespace) {
-        let fix = "write one such as https://api-int.demo.example.com:6443";
+        let fix = "use a URL such as https://api-int.demo.example.com:6443";
         object.refuse(url_at, "is not an https URL", fix);
     }
     let platform = object.text(TYPE);
     if !object.has(CLOUD_CONFIG) && WITH_CLOUD_CONFIG.contains(&platform) {
         let problem =
-            format!("on {platform}, the machine config operator needs a cloud provider's config");
+            format!("on {platform}, the machine config operator requires a cloud provider config");
         object.refuse(
             CLOUD_CONFIG,
             problem,
@@ -59,7 +59,7 @@ fn infrastructure(result: &RunResult) -> Vec<Diagnostic> {
             }
             Some([map]) if object.text(CLOUD_CONFIG) == cloud_provider_config::NAME => {
                 let mut map = Inspector::of(map, Lint::BootstrapWouldFail);
-                let problem = "is not the name in the Infrastructure's cloudConfig";
+                let problem = "does not match the name in the Infrastructure object's cloudConfig";
                 let fix = format!("write {}", cloud_provider_config::NAME);
                 map.refuse("/metadata/name", problem, fix);
                 object.errors.extend(map.errors);
@@ -69,10 +69,11 @@ fn infrastructure(result: &RunResult) -> Vec<Diagnostic> {
             Some(_) => object.refuse(
                 CLOUD_CONFIG,
                 format!(
-                    "the bootstrap reads the ConfigMap that cloudConfig names only from {}",
+                    "the ConfigMap that cloudConfig refers to must be in {}, the only file that \
+                     the bootstrap reads it from",
                     cloud_provider_config::PATH
                 ),
-                "put it into that file, alone",
+                "make the ConfigMap the only object in that file",
             ),
             None => {}
         }
@@ -86,7 +87,7 @@ fn platform_status(object: &mut Inspector) {
     if platform.is_empty() {
         return object.refuse(
             TYPE,
-            "the bootstrap needs platformStatus.type",
+            "the bootstrap requires platformStatus.type",
             "restore it",
         );
     }
@@ -96,7 +97,7 @@ fn platform_status(object: &mut Inspector) {
         if platform == name && name != "VSphere" && object.get(&section).is_null() {
             object.refuse(
                 TYPE,
-                format!("on {name}, the bootstrap needs platformStatus.{key}"),
+                format!("on {name}, the bootstrap requires platformStatus.{key}"),
                 "restore it",
             );
         }
@@ -107,9 +108,10 @@ fn platform_status(object: &mut Inspector) {
             object.refuse(
                 TYPE,
                 format!(
-                    "platformStatus.{key} has virtual IPs, which the type {platform} cannot serve"
+                    "platformStatus.{key} has virtual IPs, which the platform type {platform} \
+                     does not support"
                 ),
-                "choose the platform in the config",
+                "set the platform in install-config.yaml instead",
             );
         }
     }
@@ -130,11 +132,12 @@ fn provider_config(object: &mut Inspector, map: &Manifest) {
             lines
                 .any(|line| line.starts_with("[ServiceOverride"))
                 .then_some(
-                    "has a ServiceOverride, although the config's serviceEndpoints add theirs",
+                    "has a ServiceOverride section, but those sections are already added from \
+                     serviceEndpoints in the config",
                 )
         }
         _ if !is_present && WITH_CLOUD_CONFIG.contains(&platform) => {
-            Some("is not under the key that the Infrastructure object names")
+            Some("is not under the key that the Infrastructure object refers to")
         }
         _ => None,
     };
@@ -160,5 +163,5 @@ fn azure_problem(text: &str, cloud: &str) -> Option<&'static str> {
     };
     let named = config["cloud"].as_str().unwrap_or("");
     let differs = !named.is_empty() && !cloud.is_empty() && !named.eq_ignore_ascii_case(cloud);
-    differs.then_some("names another cloud than the Infrastructure object")
+    differs.then_some("names a different cloud than the Infrastructure object does")
 }

@@ -104,7 +104,7 @@ impl<'a> Inspector<'a> {
     pub(super) fn one_of(&mut self, pointer: &str, subject: &str, choices: &[&str]) {
         let text = self.text(pointer);
         if !text.is_empty() && !choices.contains(&text) {
-            let problem = format!("is no {subject} that this release of OpenShift has");
+            let problem = format!("is not a valid {subject} in this OpenShift release");
             self.refuse(pointer, problem, format!("use {}", choices.join(", ")));
         }
     }

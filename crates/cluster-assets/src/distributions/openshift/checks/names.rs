@@ -83,8 +83,9 @@ fn misnamed(manifest: &Manifest) -> Option<Diagnostic> {
             "rename it".into(),
         )
     } else if RENDERED.contains(&(kind, &id.namespace, name)) {
-        let problem =
-            format!("the bootstrap writes the {kind} {name} itself, and stops at a second one");
+        let problem = format!(
+            "the bootstrap creates the {kind} {name} itself, and fails if there is a second one"
+        );
         (
             "/metadata/name",
             problem,

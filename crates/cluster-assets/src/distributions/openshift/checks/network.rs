@@ -73,8 +73,8 @@ fn read_list(object: &mut Inspector, list: &str, field: &str) -> Vec<(String, Ip
         match object.text(&pointer).parse() {
             Ok(network) => networks.push((pointer, network)),
             Err(_) => {
-                let problem = "is not a network";
-                object.refuse(&pointer, problem, "write one such as 10.128.0.0/14");
+                let problem = "is not a network in CIDR notation";
+                object.refuse(&pointer, problem, "use a network such as 10.128.0.0/14");
             }
         }
     }
@@ -86,10 +86,10 @@ fn families(object: &mut Inspector, services: &[(String, IpNet)], pods: &[(Strin
     let [of_services, of_pods] = [services, pods]
         .map(|list| BTreeSet::from_iter(list.iter().map(|(_, network)| network.addr().is_ipv6())));
     if of_services.len() < services.len() {
-        let problem = "has more than one network of an IP family";
+        let problem = "has more than one network of the same IP family";
         object.refuse(SERVICES, problem, "keep one for each family");
     } else if of_services != of_pods {
-        let problem = "has other IP families than serviceNetwork";
+        let problem = "does not have the same IP families as serviceNetwork";
         object.refuse(
             PODS,
             problem,
@@ -104,7 +104,8 @@ fn sizes(object: &mut Inspector, services: &[(String, IpNet)], pods: &[(String, 
     if let Some((pointer, network)) = services.first()
         && network.prefix_len() > network.max_prefix_len() - 4
     {
-        let problem = "is too small to hold the cluster's DNS address, its tenth";
+        let problem = "is too small to contain the cluster's DNS address, which is the network's \
+            tenth address";
         object.refuse(pointer, problem, "use a shorter prefix");
     }
     for (pointer, network) in pods {
@@ -113,7 +114,7 @@ fn sizes(object: &mut Inspector, services: &[(String, IpNet)], pods: &[(String, 
         let is_used = prefix != 0 || object.text("/spec/networkType") == "OVNKubernetes";
         let (shortest, longest) = (network.prefix_len(), network.max_prefix_len() - 2);
         if is_used && !(shortest.into()..=longest.into()).contains(&prefix) {
-            let problem = format!("gives a node no usable share of {network}");
+            let problem = format!("does not give each node a usable subnet of {network}");
             object.refuse(&pointer, problem, format!("use {shortest} to {longest}"));
         }
     }
@@ -134,7 +135,7 @@ fn overlaps(object: &mut Inspector, mut networks: Vec<(String, IpNet)>) {
             object.refuse(
                 pointer,
                 format!("overlaps {other}"),
-                "choose networks that are apart",
+                "choose networks that do not overlap",
             );
         }
     }
@@ -165,11 +166,11 @@ fn internal_networks(result: &RunResult, object: &mut Inspector, networks: &[(St
             (None, _) => {}
             (Some((_, network)), Some((mut operator, pointer))) => {
                 let problem = format!("overlaps {network}, which the pods or the services use");
-                operator.refuse(&pointer, problem, "choose networks that are apart");
+                operator.refuse(&pointer, problem, "choose networks that do not overlap");
                 object.errors.extend(operator.errors);
             }
             (Some((pointer, _)), None) => {
-                let problem = format!("overlaps {internal}, which OVNKubernetes uses itself");
+                let problem = format!("overlaps {internal}, which OVNKubernetes uses internally");
                 object.refuse(pointer, problem, "choose another network");
             }
         }

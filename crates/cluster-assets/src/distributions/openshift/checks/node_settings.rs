@@ -109,7 +109,7 @@ fn kubelet(object: &mut Inspector, config: &Config) {
     for field in reserved {
         let pointer = format!("/spec/kubeletConfig/{field}");
         if object.has(&pointer) {
-            let problem = "is refused, since OpenShift sets it itself";
+            let problem = "is not allowed, because OpenShift manages this setting";
             object.refuse(&pointer, problem, "remove it");
         }
     }
@@ -190,7 +190,7 @@ fn container_runtime(object: &mut Inspector, _: &Config) {
             ("overlaySize", Some(bytes)) if bytes < 0.0 => "use a positive size",
             _ => continue,
         };
-        object.refuse(&pointer, "is not a size that OpenShift takes", fix);
+        object.refuse(&pointer, "is not a size that OpenShift accepts", fix);
     }
 }
 
@@ -206,8 +206,9 @@ fn os_image(object: &mut Inspector, config: &Config) {
     {
         object.refuse(
             IMAGE,
-            "the bootstrap needs a MachineOSConfig to name a finished image, by its digest",
-            "add the annotation machineconfiguration.openshift.io/pre-built-image, or apply it after the install",
+            "during bootstrap, a MachineOSConfig must refer to a pre-built image by digest",
+            "add the annotation machineconfiguration.openshift.io/pre-built-image, or apply this \
+             object after the install",
         );
     }
 }

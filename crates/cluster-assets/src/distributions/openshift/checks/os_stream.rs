@@ -33,11 +33,11 @@ fn default_stream(result: &RunResult) -> Vec<Diagnostic> {
     let (Some(release), Some(stream)) = (&config.release, config.os_stream()) else {
         return Vec::new();
     };
-    let problem = format!("the boot images and the bootstrap host are chosen for {stream}");
+    let problem = format!("the boot images and the bootstrap host use {stream}");
     let Some(manifest) = of_kind(result, MACHINE_CONFIG_GROUP, "OSImageStream").next() else {
         let error = Lint::ReleaseMismatch.error(
-            format!("no manifest gives the cluster this stream, but {problem}"),
-            "remove the field, or run: installer reset openshift/99_osimagestream.yaml",
+            format!("no manifest sets this OS image stream for the cluster, but {problem}"),
+            "remove the field, or run `installer reset openshift/99_osimagestream.yaml`",
         );
         let is_lost = release.default_os_stream() != Some(stream);
         return Vec::from_iter(is_lost.then(|| error.in_field("osImageStream")));
@@ -45,7 +45,7 @@ fn default_stream(result: &RunResult) -> Vec<Diagnostic> {
     let mut object = Inspector::of(manifest, Lint::ReleaseMismatch);
     if object.has(AT) && object.text(AT) != stream.name() {
         let fix = "undo this change, and set osImageStream in the config instead";
-        object.refuse(AT, format!("is another stream, but {problem}"), fix);
+        object.refuse(AT, format!("is a different stream, but {problem}"), fix);
     }
     object.errors
 }
@@ -97,7 +97,7 @@ fn runc(result: &RunResult) -> Vec<Diagnostic> {
     }
     let mut errors = Vec::new();
     for mut object in objects("ContainerRuntimeConfig").filter(|object| object.text(AT) == "runc") {
-        object.refuse(AT, format!("is runc, which {stream} does not have"), fix);
+        object.refuse(AT, format!("is runc, which {stream} does not include"), fix);
         errors.extend(object.errors);
     }
     let mut reported = Vec::new();
@@ -113,7 +113,8 @@ fn runc(result: &RunResult) -> Vec<Diagnostic> {
             && !reported.contains(&&manifest.id)
         {
             reported.push(&manifest.id);
-            let problem = format!("{path} makes runc the runtime, which {stream} does not have");
+            let problem =
+                format!("{path} sets the runtime to runc, which {stream} does not include");
             errors.push(manifest.error_at(Lint::BootstrapWouldFail, FILES, problem, fix));
         }
     }

@@ -44,8 +44,8 @@ fn pasted_values(result: &RunResult) -> Vec<Diagnostic> {
                     || letter.is_control()
                     || letter == ' ' && special != ENVIRONMENT_FILE
             };
-            let problem = "has a space or a special character, and the machine config operator \
-            pastes it unquoted into the nodes' scripts and units";
+            let problem = "contains a space or a special character, and the machine config \
+                operator inserts this value unquoted into the nodes' scripts and units";
             text(at(&manifest.value, pointer))
                 .contains(breaks)
                 .then(|| manifest.error_at(Lint::BootstrapWouldFail, pointer, problem, fix))

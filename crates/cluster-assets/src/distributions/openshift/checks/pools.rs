@@ -162,9 +162,10 @@ fn read_pool<'a>(object: &mut Inspector<'a>) -> Pool<'a> {
     let configs = Selector::read(object, CONFIGS);
     if let Some(selector) = &configs {
         let selects = |role: &str| selector.matches(&json!({ROLE_LABEL: role}));
-        let fix = format!("select those whose label {ROLE_LABEL} is In [worker, {name}]");
-        let problem =
-            "selects no built-in role's MachineConfigs, so the pool's nodes would get no kubelet";
+        let fix =
+            format!("select the MachineConfigs whose label {ROLE_LABEL} is In [worker, {name}]");
+        let problem = "does not select the MachineConfigs of any built-in role, so the pool's \
+            nodes would have no kubelet";
         let has_base = OpenShiftRole::ALL.iter().any(|role| selects(role.name()));
         // The controller makes a few MachineConfigs with the pool's name as their role, so the
         // bootstrap gets through a pool that selects only those.
@@ -256,7 +257,7 @@ fn kernel<'a>(
     } else if kernel == "64k-pages" && is_not_arm {
         (
             format!(
-                "the 64k-pages kernel is only for arm64, and the pool {} is not",
+                "the 64k-pages kernel is only for arm64, but the pool {} is not arm64",
                 pool.name
             ),
             "remove kernelType",
@@ -287,12 +288,14 @@ fn performance_profiles<'a>(
         });
         let problem = match Vec::from_iter(matching)[..] {
             [pool] if by_pool.insert(pool.name, manifest).is_none() => continue,
-            [_] => "another PerformanceProfile is for the same pool",
-            [] => "no MachineConfigPool has the nodes that this PerformanceProfile selects",
-            _ => "several MachineConfigPools have the nodes that this PerformanceProfile selects",
+            [_] => "another PerformanceProfile selects the same pool",
+            [] => "no MachineConfigPool contains the nodes that this PerformanceProfile selects",
+            _ => {
+                "several MachineConfigPools contain the nodes that this PerformanceProfile selects"
+            }
         };
-        let fix =
-            "give each profile the nodeSelector of one pool, and add that pool if it is your own";
+        let fix = "give each profile the nodeSelector of exactly one pool. For a custom pool, \
+            also add its MachineConfigPool manifest";
         errors.push(manifest.error_at(Lint::BootstrapWouldFail, POINTER, problem, fix));
     }
     by_pool
@@ -327,16 +330,20 @@ fn one_for_each_pool<'a>(
                 None => {}
                 Some(other) if other.id == manifest.id => object.refuse(
                     POOL_SELECTOR,
-                    format!("it selects both the built-in pool {name} and the added one, which stops the bootstrap"),
+                    format!(
+                        "the selector matches both the built-in pool {name} and the pool of that \
+                         name that you added, so the bootstrap would fail"
+                    ),
                     format!("rename the added pool's file to {name}.machineconfigpool.yaml"),
                 ),
                 Some(other) => object.refuse(
                     POOL_SELECTOR,
                     format!(
-                        "the bootstrap takes one {kind} for the pool {name}, and the {} in {} gives it one too",
+                        "the bootstrap allows only one {kind} for the pool {name}, but the {} in \
+                         {} already provides one",
                         other.id.kind, other.file
                     ),
-                    "merge the two, or apply this one after the install",
+                    "merge the two objects, or apply this object after the install",
                 ),
             }
         }

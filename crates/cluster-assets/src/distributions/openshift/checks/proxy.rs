@@ -24,8 +24,10 @@ fn proxy(result: &RunResult) -> Vec<Diagnostic> {
     if !name.is_empty() && !has_certificates {
         object.refuse(
             TRUSTED,
-            format!("needs a ConfigMap openshift-config/{name} with certificates in ca-bundle.crt"),
-            "add it, or put your CA into the config's additionalTrustBundle",
+            format!(
+                "requires a ConfigMap openshift-config/{name} with certificates in ca-bundle.crt"
+            ),
+            "add the ConfigMap, or put your CA in additionalTrustBundle in the config",
         );
     }
     object.errors
@@ -49,8 +51,12 @@ fn status_follows_spec(object: &mut Inspector) {
         if !is_in_status {
             object.refuse(
                 &pointer,
-                format!("the bootstrap reads {field} from status, which lacks this value"),
-                format!("set proxy.{field} in the config instead, which fills in both"),
+                format!(
+                    "the bootstrap reads {field} from `status`, which does not have this value"
+                ),
+                format!(
+                    "set proxy.{field} in the config instead, which sets both `spec` and `status`"
+                ),
             );
         }
     }

@@ -81,13 +81,15 @@ fn source_policy<'a>(
     if *policies.entry(source).or_insert(is_blocked) != is_blocked {
         object.refuse(
             &policy_at,
-            format!("{source} is listed again, with another mirrorSourcePolicy"),
+            format!("{source} is listed again with a different mirrorSourcePolicy"),
             "give it the same policy in every mirror set, and in the config's imageDigestSources",
         );
     }
     for mirror_at in object.items(&format!("{entry}/mirrors")) {
         if is_blocked && object.text(&mirror_at) == source {
-            let problem = format!("{source} is its own mirror, but must never be contacted");
+            let problem = format!(
+                "{source} is listed as its own mirror, but its policy says never to contact it"
+            );
             object.refuse(&mirror_at, problem, "remove it from the mirrors");
         }
     }
@@ -122,11 +124,12 @@ fn release_can_be_pulled(object: &mut Inspector, release: &Release, mirrors: &Mi
     for repository in std::iter::once(repository(&release.image)).chain(components.as_deref()) {
         let covers = |scope: &&str| rest_after(repository, scope).is_some();
         if object.has(ALLOWED) && !object.texts(ALLOWED).iter().any(covers) {
-            let problem = format!("lacks {repository}, so the nodes could not pull the release");
-            return object.refuse(ALLOWED, problem, "add it, or its registry");
+            let problem =
+                format!("does not include {repository}, so the nodes could not pull the release");
+            return object.refuse(ALLOWED, problem, "add that repository or its registry");
         }
         if object.texts(BLOCKED).iter().any(covers) && !mirrors.has_digest_mirror(repository) {
-            let problem = format!("covers {repository}, so the nodes could not pull the release");
+            let problem = format!("blocks {repository}, so the nodes could not pull the release");
             return object.refuse(BLOCKED, problem, "remove that entry, or add a mirror");
         }
     }
@@ -144,7 +147,8 @@ fn signature_policies(result: &RunResult, image: &Inspector) -> Vec<Diagnostic> 
                 let covers = |registry: &&str| rest_after(scope, registry).is_some();
                 if blocked.iter().any(covers) || !allowed.is_empty() && !allowed.iter().any(covers)
                 {
-                    let problem = "the Image settings block this scope, or do not allow it";
+                    let problem = "registrySources in the Image config blocks this scope, or does \
+                        not allow it";
                     object.refuse(
                         &item,
                         problem,

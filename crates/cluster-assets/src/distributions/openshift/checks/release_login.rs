@@ -39,9 +39,13 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
         // Only the image itself says where the components of a custom release are.
         return (is_out_of_reach && mirrors.source_of(image).is_none()).then(|| {
             let problem = format!(
-                "has no login for {components}, and no mirror serves it; if {image} is a copy of a published release, its components are there"
+                "has no credentials for {components}, and no mirror is configured for it. If \
+                 {image} is a copy of a published release, its component images are in that \
+                 repository"
             );
-            Lint::IncompleteMirror.warning(problem, add_mirror(&components)).in_field("pullSecret")
+            Lint::IncompleteMirror
+                .warning(problem, add_mirror(&components))
+                .in_field("pullSecret")
         });
     }
     if is_out_of_reach {
@@ -52,7 +56,7 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
         .into_iter()
         .find(|name| !mirrors.has_digest_mirror(name));
     if is_any_listed {
-        return Some(not_mirrored("a part of the release", missing?));
+        return Some(not_mirrored("part of the release", missing?));
     }
     let mut others = RELEASE_REPOSITORIES.into_iter();
     let other = others.find(|name| mirrors.source_of(name).is_some())?;
@@ -62,7 +66,8 @@ fn release_login(result: &RunResult) -> Option<Diagnostic> {
 /// Returns the warning that the repository `missing` has no mirror, although `mirrored` has one.
 fn not_mirrored(mirrored: &str, missing: &str) -> Diagnostic {
     let problem = format!(
-        "{mirrored} has a mirror, but none serves {missing} by digest, so the machines must reach quay.io"
+        "{mirrored} has a mirror, but no mirror serves {missing} by digest, so the machines need \
+         access to quay.io"
     );
     let warning = Lint::IncompleteMirror.warning(problem, add_mirror(missing));
     warning.in_field("release")
@@ -74,20 +79,32 @@ fn no_login(release: &Release, is_partly_mirrored: bool) -> Diagnostic {
     let (version, components) = (&release.version, release.components());
     if is_partly_mirrored && release.is_version_unknown() {
         return Lint::NoReleaseLogin.error(
-            format!("has no login for quay.io, and no mirror serves {components}, which holds the components of OpenShift {}", release.major()),
-            format!("the release image shows no version, so set release or run `installer pin`; or {}", add_mirror(&components)),
+            format!(
+                "has no credentials for quay.io, and no mirror serves {components}, which \
+                 contains the component images of OpenShift {}",
+                release.major()
+            ),
+            format!(
+                "the version cannot be determined from the release image's name, so set `release` \
+                 or run `installer pin`; or {}",
+                add_mirror(&components)
+            ),
         );
     } else if is_partly_mirrored {
         return Lint::NoReleaseLogin.error(
-            format!("has no login for quay.io, and no mirror serves the components of OpenShift {version} by digest"),
+            format!(
+                "has no credentials for quay.io, and no mirror serves the component images of \
+                 OpenShift {version} by digest"
+            ),
             add_mirror(&components),
         );
     }
     Lint::NoReleaseLogin.error(
-        format!("has no login for quay.io, so no machine could pull OpenShift {version}"),
+        format!("has no credentials for quay.io, so no machine could pull OpenShift {version}"),
         format!(
-            "use your pull secret from console.redhat.com/openshift, or list your mirror of {components} in \
-             imageDigestSources; for OKD, which needs no login, set release to one such as 4.21.0-okd-scos.11"
+            "use your pull secret from console.redhat.com/openshift, or list your mirror of \
+             {components} in imageDigestSources. For OKD, which needs no credentials, set \
+             `release` to a version such as 4.21.0-okd-scos.11"
         ),
     )
 }

@@ -65,13 +65,13 @@ fn wrong_count(path: &str, manifests: &[Manifest]) -> Option<Diagnostic> {
     match manifests {
         [] => {
             let problem = "is deleted or empty, and the cluster cannot start without it";
-            let error = Diagnostic::error(problem, format!("run: installer reset {path}"));
+            let error = Diagnostic::error(problem, format!("run `installer reset {path}`"));
             Some(error.named("invalid-manifest").in_file(path))
         }
         [_] => None,
         [.., last] => Some(last.error(
-            "the bootstrap reads one object from this file",
-            "move the others to a file of their own",
+            "the bootstrap reads only one object from this file",
+            "move the other objects to a separate file",
         )),
     }
 }
@@ -94,8 +94,8 @@ fn expected_objects(result: &RunResult) -> Vec<Diagnostic> {
             errors.push(manifest.error_at(
                 Lint::BootstrapWouldFail,
                 format!("/{field}"),
-                format!("the bootstrap needs this file's {field} to be {value}"),
-                "restore it, and put any other object into a file of its own",
+                format!("the bootstrap requires this file's {field} to be {value}"),
+                "restore the value, and put any other object in a separate file",
             ));
         }
     }

@@ -83,7 +83,8 @@ impl<'a> Requirement<'a> {
             object.refuse(
                 at,
                 "is not a valid expression",
-                "give a key, and the operator In or NotIn with values, or Exists or DoesNotExist without",
+                "set a key, and either the operator In or NotIn with values, or Exists or \
+                 DoesNotExist without values",
             );
         }
         Self {

@@ -295,7 +295,7 @@ impl<'a> Served<'a> {
             );
             return Some((
                 problem,
-                "change the unit by a drop-in with a name of your own",
+                "change the unit with a drop-in that has a unique name",
             ));
         }
         // Ignition writes a unit through a link, but refuses any other entry below one.
@@ -311,8 +311,10 @@ impl<'a> Served<'a> {
             let after = entries.range::<&str, _>(folder.as_str()..).next();
             let below = after.filter(|(path, _)| path.starts_with(&folder));
             let (relation, other) = match (above.find(|above| blocks(above, entry)), below) {
-                (Some(above), _) => ("lies below", above),
-                (_, Some((_, below))) if blocks(entry, below) => ("must be the folder of", below),
+                (Some(above), _) => ("is under", above),
+                (_, Some((_, below))) if blocks(entry, below) => {
+                    ("would have to be a directory to contain", below)
+                }
                 _ => continue,
             };
             let problem = format!(
@@ -341,11 +343,12 @@ impl<'a> Served<'a> {
                 }
             };
         let problem = format!(
-            "{} is also {}, so the host cannot keep its own",
+            "{} is also {}, so the host cannot have its own version of the file",
             entry.path,
             other.description()
         );
-        let fix = "give the host another path, such as a drop-in, or set this for the whole pool";
+        let fix =
+            "use another path for the host, such as a drop-in, or set this for the whole pool";
         (!agrees).then_some((problem, fix))
     }
 }

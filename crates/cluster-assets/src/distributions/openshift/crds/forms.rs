@@ -42,7 +42,7 @@ const NETWORK: &[Form] = forms! {
         |text| matches!(network(text), Some(IpNet::V6(found)) if found.prefix_len() <= 125);
     "collector", "an IPv4 address and a port, such as 10.0.0.9:2055",
         |text| text.parse::<SocketAddrV4>().is_ok_and(|found| found.port() > 0);
-    "port-range", "two ports, such as 30000-32767",
+    "port-range", "a port range, such as 30000-32767",
         |text| text.split_once('-').is_some_and(|(low, high)| is_port(low) && is_port(high));
     "host", "an IP address, or a full host name whose last label has only letters",
         |text| address(text).is_some() || is_host_name(text);

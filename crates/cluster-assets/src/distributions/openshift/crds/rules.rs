@@ -70,13 +70,13 @@ fn capabilities(capabilities: &Value) -> Option<Broken> {
     let marketplace = broken_if(
         is_bare && contains(added, "marketplace") && !contains(added, "OperatorLifecycleManager"),
         "/additionalEnabledCapabilities",
-        "has marketplace, which needs OperatorLifecycleManager",
+        "includes marketplace, which requires OperatorLifecycleManager",
         "add that capability",
     );
     marketplace.or(broken_if(
         contains(added, "ClusterAPI") && !contains(added, "CompatibilityRequirements"),
         "/additionalEnabledCapabilities",
-        "has ClusterAPI, which needs CompatibilityRequirements",
+        "includes ClusterAPI, which requires CompatibilityRequirements",
         "add that capability",
     ))
 }
@@ -86,8 +86,8 @@ fn update_architecture(update: &Value) -> Option<Broken> {
     broken_if(
         has("architecture") && (has("image") || !has("version")),
         "/architecture",
-        "needs a version, and excludes an image",
-        "name the release by its version alone",
+        "requires `version`, and cannot be combined with `image`",
+        "specify the release by version only",
     )
 }
 
@@ -118,7 +118,7 @@ fn known_vcenters(vsphere: &Value) -> Option<Broken> {
         !items(&vsphere["failureDomains"]).iter().all(is_listed),
         "/failureDomains",
         "has a failure domain whose server is not in vcenters",
-        "spell the server as it is there, or add that vCenter",
+        "use the server name exactly as it appears in vcenters, or add that vCenter",
     ))
 }
 
@@ -126,7 +126,7 @@ fn external_records(status: &Value) -> Option<Broken> {
     broken_if(
         status["dnsRecordsType"] == "External" && status["loadBalancer"]["type"] != "UserManaged",
         "/dnsRecordsType",
-        "is External, which needs a load balancer of your own",
+        "is External, which requires a user-managed load balancer",
         "set loadBalancer.type to UserManaged",
     )
 }
@@ -139,7 +139,7 @@ fn affinities(domain: &Value) -> Option<Broken> {
     broken_if(
         domain["regionAffinity"]["type"] != region,
         "/zoneAffinity/type",
-        "does not fit the type of the failure domain's region",
+        "is not compatible with the type of the failure domain's region",
         "put a HostGroup in a ComputeCluster, or a ComputeCluster in a Datacenter",
     )
 }
@@ -154,13 +154,13 @@ fn route_labels(route: &Value) -> Option<Broken> {
     let count = broken_if(
         !(1..=8).contains(&labels.len()),
         "/labels",
-        "has no label, or too many",
-        "give 1 to 8, or remove the field",
+        "has no labels, or too many",
+        "list 1 to 8 labels, or remove the field",
     );
     count.or(broken_if(
         !labels.keys().all(is_allowed),
         "/labels",
-        "has a key that OpenShift refuses",
+        "has a key that OpenShift rejects",
         "write label keys of at most 63 characters, without the prefixes k8s.io/, kubernetes.io/ \
          and openshift.io/",
     ))
@@ -171,7 +171,7 @@ fn disabled_diagnostics(diagnostics: &Value) -> Option<Broken> {
     broken_if(
         diagnostics["mode"] == "Disabled" && (has("sourcePlacement") || has("targetPlacement")),
         "/mode",
-        "is Disabled, which the API server refuses beside a placement",
+        "is Disabled, which the API server rejects when a placement is set",
         "remove sourcePlacement and targetPlacement, even if they are empty",
     )
 }
@@ -184,8 +184,8 @@ fn selects_template(spec: &Value) -> Option<Broken> {
     broken_if(
         selected.any(|(key, value)| labels[key] != *value),
         "/selector/matchLabels",
-        "does not match the labels of the template, so no Machine is made",
-        "give template.metadata.labels each label of matchLabels",
+        "does not match the template's labels, so no Machine would be created",
+        "add every label in matchLabels to template.metadata.labels",
     )
 }
 
@@ -196,7 +196,7 @@ fn control_plane_labels(metadata: &Value) -> Option<Broken> {
             || label("machine-type") != "master"
             || label("cluster").is_null(),
         "/labels",
-        "lacks a label of the control plane",
+        "is missing a required control-plane label",
         "keep the labels cluster-api-cluster, cluster-api-machine-role: master and \
          cluster-api-machine-type: master, each with the prefix machine.openshift.io/",
     )
@@ -219,7 +219,7 @@ fn secrets_store(driver: &Value) -> Option<Broken> {
         (driver_type == "SecretsStore")
             != (driver["metadata"]["name"] == "secrets-store.csi.k8s.io"),
         "/spec/driverConfig/driverType",
-        "does not fit the driver's name",
+        "does not match the driver's name",
         "use SecretsStore for secrets-store.csi.k8s.io, and for no other driver",
     )
 }
@@ -233,8 +233,8 @@ fn subnet_count(subnets: &Value) -> Option<Broken> {
     broken_if(
         !(1..=10).contains(&count_subnets(subnets)),
         "",
-        "has no subnet, or too many",
-        "list 1 to 10 in ids and names together",
+        "has no subnets, or too many",
+        "list 1 to 10 subnets in total in `ids` and `names`",
     )
 }
 
@@ -244,7 +244,7 @@ fn address_per_subnet(balancer: &Value) -> Option<Broken> {
     broken_if(
         !subnets.is_null() && count_subnets(subnets) != addresses.len(),
         "/eipAllocations",
-        "is not as long as the list of subnets",
+        "does not have the same length as the list of subnets",
         "list one allocation for each subnet",
     )
 }
@@ -293,7 +293,7 @@ fn route_advertisements(spec: &Value) -> Option<Broken> {
         spec["defaultNetwork"]["ovnKubernetesConfig"]["routeAdvertisements"] == "Enabled"
             && !contains(&spec["additionalRoutingCapabilities"]["providers"], "FRR"),
         "/defaultNetwork/ovnKubernetesConfig/routeAdvertisements",
-        "is Enabled, which needs the routing provider FRR",
+        "is Enabled, which requires the routing provider FRR",
         "add additionalRoutingCapabilities: {providers: [FRR]} to spec",
     )
 }
@@ -302,13 +302,13 @@ fn no_overlay(ovn: &Value) -> Option<Broken> {
     let unadvertised = broken_if(
         ovn["transport"] == "NoOverlay" && ovn["routeAdvertisements"] != "Enabled",
         "/transport",
-        "is NoOverlay, which needs advertised routes",
+        "is NoOverlay, which requires route advertisements",
         "set routeAdvertisements to Enabled",
     );
     unadvertised.or(broken_if(
         ovn["noOverlayConfig"]["routing"] == "Managed" && ovn["bgpManagedConfig"].is_null(),
         "/noOverlayConfig/routing",
-        "is Managed, which needs bgpManagedConfig",
+        "is Managed, which requires bgpManagedConfig",
         "add that field",
     ))
 }
@@ -319,7 +319,7 @@ fn one_migration(migration: &Value) -> Option<Broken> {
             && !text(&migration["networkType"]).is_empty()
             && migration["mode"] != "Live",
         "/mtu",
-        "can change together with networkType only in the mode Live",
+        "can be migrated together with networkType only in Live mode",
         "migrate one of them at a time",
     )
 }
@@ -340,7 +340,7 @@ fn lone_action(policy: &Value) -> Option<Broken> {
     broken_if(
         actions.len() > 1 && actions.iter().any(must_be_alone),
         "/actions",
-        "has Reboot or None beside other actions",
-        "keep either that action or the others",
+        "combines Reboot or None with other actions",
+        "use Reboot or None alone, or remove it",
     )
 }

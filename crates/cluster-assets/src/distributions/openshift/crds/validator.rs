@@ -24,7 +24,7 @@ pub(super) fn validate(
     let mut validator = Validator::new(variant, lost_field);
     let api_version = format!("{group}/{}", kind.version);
     if !variant.has(kind) {
-        let problem = format!("is not in {variant}");
+        let problem = format!("is not available in {variant}");
         let fix = format!("remove it, or {}", variant.how_to_get(kind));
         validator.refuse("/kind", problem, fix);
     } else if object["apiVersion"] == api_version {
@@ -123,7 +123,7 @@ impl<'a> Validator<'a> {
     /// Checks the number of a list's items, and that none is repeated.
     fn list(&mut self, field: &Field, items: &[Value]) {
         if !field.items.contains(items.len()) {
-            let problem = format!("has {} items, which the API server refuses", items.len());
+            let problem = format!("has {} items, which the API server rejects", items.len());
             self.refuse("", problem, format!("list {}", field.items));
         }
         if !field.is_unique && field.key.is_empty() {
@@ -146,10 +146,10 @@ impl<'a> Validator<'a> {
         self.choice(field, text);
         let length = text.chars().count();
         if let Some(form) = field.form.filter(|form| !(form.accepts)(text)) {
-            let problem = "has a form that OpenShift refuses";
+            let problem = "has a format that OpenShift rejects";
             self.refuse("", problem, format!("write {}", form.description));
         } else if !field.length.contains(length) {
-            let problem = format!("has {length} characters, which the API server refuses");
+            let problem = format!("has {length} characters, which the API server rejects");
             self.refuse("", problem, format!("use {}", field.length));
         }
     }
@@ -267,7 +267,8 @@ impl<'a> Validator<'a> {
         let (variant, is_error) = (self.variant, self.lost_field == Severity::Error);
         if let Some(row) = parent.fields.iter().find(|row| row.name == key) {
             if !holds_only(value, row.default) {
-                let problem = format!("is not in {variant}, so the setting would be lost");
+                let problem =
+                    format!("is not available in {variant}, so the setting would be lost");
                 let fix = format!("remove it, or {}", self.variant.how_to_get(row));
                 self.within(key, |it| it.report(is_error, "", problem, fix));
             }

@@ -96,7 +96,7 @@ impl Variant {
         if row.is_preview_in(self.minor) {
             "set featureSet: TechPreviewNoUpgrade"
         } else {
-            "set release to one that has it"
+            "set `release` to a version that supports it"
         }
     }
 }

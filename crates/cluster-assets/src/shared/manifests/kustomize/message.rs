@@ -31,7 +31,7 @@ pub(super) fn without_secrets(message: &str, sources: &[Source]) -> String {
         shown += &piece[word.len()..];
     }
     if message.contains("invalid literal source") {
-        shown += "each of a generator's literals must be KEY=VALUE";
+        shown += "each entry in a generator's `literals` must be KEY=VALUE";
     } else if end.is_some() {
         shown += "...";
     }

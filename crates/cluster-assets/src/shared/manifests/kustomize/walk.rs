@@ -260,7 +260,7 @@ impl Walk {
                 place,
                 entry.line,
                 problem,
-                "add one, or name the folder's files",
+                "add that file, or list the directory's files individually",
             );
         }
     }
@@ -347,14 +347,18 @@ impl Walk {
         } else {
             entry.text
         };
-        let problem = format!("{name} in {} names no file", entry.field);
+        let problem = format!(
+            "{name} in {} does not refer to an existing file",
+            entry.field
+        );
         let other_cause = if is_secret {
-            "In a clone, copy it from the checkout that has it, since git does not carry a secret"
+            "Secret files are not committed to git, so in a clone, copy the file from the \
+             checkout that has it"
         } else {
-            "A remote one cannot be used"
+            "Remote files are not supported"
         };
         let fix = format!(
-            "correct the path, which starts at {}. {other_cause}",
+            "correct the path, which is relative to {}. {other_cause}",
             place.root.display()
         );
         self.refuse(place, entry.line, problem, fix);
@@ -405,7 +409,7 @@ impl Walk {
                 place,
                 1,
                 format!("cannot be read: {error}"),
-                "correct the file",
+                "check that the file exists and is readable",
             ),
         }
         Vec::new()
@@ -432,19 +436,20 @@ impl Walk {
     /// Refuses a URL or a repository, without quoting it, since it may hold a token.
     fn refuse_remote(&mut self, place: Place, entry: &Entry) {
         let problem = format!(
-            "this entry of {} is remote, and rendering is offline",
+            "this entry of {} is remote, but rendering is offline",
             entry.field
         );
-        let fix = "download it, as with `kustomize localize`, and name the copy";
+        let fix =
+            "download it first, for example with `kustomize localize`, and list the local copy";
         self.refuse(place, entry.line, problem, fix);
     }
 
     fn refuse_chart(&mut self, place: Place, line: usize) {
-        let fix = "save the output of `helm template` in a file, and list that in resources";
+        let fix = "save the output of `helm template` to a file, and list that file in `resources`";
         self.refuse(
             place,
             line,
-            "names a Helm chart, and rendering is offline",
+            "refers to a Helm chart, but rendering is offline",
             fix,
         );
     }

@@ -214,8 +214,8 @@ impl Patcher<'_> {
         {
             return Err(PatchError {
                 field: "target",
-                problem: "it holds objects of several kinds".into(),
-                fix: "say which with kind",
+                problem: "the file contains objects of several kinds".into(),
+                fix: "set `kind` in the patch to select the object",
             });
         }
         self.has_one_kind = !prepared.refers_to_items;
@@ -250,11 +250,11 @@ impl Patcher<'_> {
         }
         Err(PatchError {
             field: prepared.patch.action.field(),
-            problem: "the cluster cannot start without it".into(),
+            problem: "the patch removes an object that the cluster needs in order to start".into(),
             fix: if prepared.patch.deletes() {
-                "narrow the target"
+                "use a more specific target"
             } else {
-                "leave its kind as it is"
+                "do not change the object's kind"
             },
         })
     }
@@ -334,10 +334,11 @@ fn change_object(
             let (reason, fix) = match error {
                 OperationError::Mismatch(kind) => (
                     kind.to_string(),
-                    "compare its path with the generated file; `add` needs the parent to be there",
+                    "compare the operation's path with the generated file. For `add`, the parent \
+                     must already exist",
                 ),
                 OperationError::Limit(limit) => (
-                    format!("it would pass the limit of {limit}"),
+                    format!("the result would exceed the limit of {limit}"),
                     "make the object smaller",
                 ),
             };
@@ -355,8 +356,8 @@ fn change_object(
     {
         return Err(PatchError {
             field,
-            problem: "it would leave no apiVersion, kind or name".into(),
-            fix: "to leave the object out, use delete: true",
+            problem: "the patched object would be missing its apiVersion, kind or name".into(),
+            fix: "to remove the object, use `delete: true`",
         });
     }
     Ok(())

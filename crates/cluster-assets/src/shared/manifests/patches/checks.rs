@@ -39,15 +39,17 @@ fn unused_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic
 fn advice_for_unused(patch: &Patch, outcome: &Outcome) -> String {
     let paths = outcome.files.iter().map(|file| file.path.as_str());
     let advice = if outcome.added_files().get(&patch.target).is_some() {
-        "a file of your own is not patched: edit it, or move it to extraManifests".into()
+        "patches do not apply to files that you added: edit the file directly, or move it to \
+         extraManifests"
+            .into()
     } else if let Some(path) = nearest(&patch.target, paths)
         .filter(|path| *path != patch.target && !patch.target.contains(['*', '?', '[']))
     {
-        format!("compare it with the files, such as {path}")
+        format!("compare the target with the generated files, such as {path}")
     } else {
-        "compare it, and its kind and name, with the files".into()
+        "compare the patch's target, kind and name with the generated files".into()
     };
-    advice + "; if it need not match, add optional: true"
+    advice + ". If the patch does not have to match, add `optional: true`"
 }
 
 check!(secrets_in_patches, if |plan| !plan.config.patches.is_empty() && plan.is_in_git());
@@ -55,8 +57,8 @@ check!(secrets_in_patches, if |plan| !plan.config.patches.is_empty() && plan.is_
 /// Warns of each patch that writes a secret, since git must then ignore the config.
 fn secrets_in_patches(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
     let warning = Lint::InlineSecret.warning(
-        "writes a secret, so git ignores this file, unless it tracks it already",
-        "put the object into a file that sops encrypts, and list that in extraManifests",
+        "contains a secret, so git ignores this file (unless it is already tracked)",
+        "move the object to a file encrypted with sops, and list that file in extraManifests",
     );
     let fields = fields_with_secrets(plan, outcome).into_iter();
     fields

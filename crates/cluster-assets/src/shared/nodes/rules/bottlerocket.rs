@@ -306,7 +306,7 @@ pub(super) fn problems(user_data: &[u8]) -> Vec<Problem> {
         Err(line) => {
             return vec![Problem::new(
                 "",
-                format!("line {line} is not TOML"),
+                format!("line {line} is not valid TOML"),
                 "correct it",
             )];
         }
@@ -330,8 +330,9 @@ pub(super) fn problems(user_data: &[u8]) -> Vec<Problem> {
     for (key, _) in labels.filter(|(key, _)| !is_settable_by_kubelet(key)) {
         problems.push(Problem::new(
             child("/settings/kubernetes/node-labels", key),
-            "is a label that a kubelet may not give itself, and would stop it",
-            "use a prefix of your own, or set it with kubectl once the node has joined",
+            "is a label that a kubelet may not set on its own node, so the node would fail to \
+             start",
+            "use your own label prefix, or set the label with kubectl after the node has joined",
         ));
     }
     problems

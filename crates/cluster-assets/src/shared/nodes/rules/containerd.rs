@@ -26,8 +26,8 @@ pub(super) fn file_problems(path: &str, config: &Value, machine: Machine) -> Vec
     }
     if is_hosts_file(path) && config["host"].is_null() && has_debians_containerd(machine) {
         faults.push((
-            "has no host table, so Debian's containerd would ignore it",
-            "end it with the line [host]",
+            "has no [host] table, so Debian's containerd would ignore it",
+            "add the line `[host]` at the end of the file",
         ));
     }
     let problems = faults.into_iter();
@@ -48,8 +48,8 @@ pub(super) fn config_faults(config: &Value) -> Vec<Fault> {
     let rules = [
         (
             version > NEWEST_VERSION || !config["version"].is_null() && !config["version"].is_u64(),
-            "has a version that containerd does not know",
-            "write version = 2",
+            "has a config version that containerd does not support",
+            "set `version = 2`",
         ),
         (
             disabled.any(|name| {
@@ -57,32 +57,35 @@ pub(super) fn config_faults(config: &Value) -> Vec<Fault> {
                     .iter()
                     .any(|cri| name == cri)
             }),
-            "disables the CRI plugin, which the kubelet needs",
+            "disables the CRI plugin, which the kubelet requires",
             "remove it from disabled_plugins",
         ),
         (
             version >= 2 && names.any(|name| !name.starts_with("io.containerd.")),
-            "names a plugin as only version 1 does",
-            "write its full name in quotes, such as [plugins.\"io.containerd.grpc.v1.cri\"]",
+            "uses a short plugin name, which only config version 1 supports",
+            "use the plugin's full name in quotes, such as [plugins.\"io.containerd.grpc.v1.cri\"]",
         ),
         (
             version >= 3
                 && moved_in_version_3
                     .iter()
                     .any(|key| !plugins[CRI][key].is_null()),
-            "has settings below io.containerd.grpc.v1.cri that containerd ignores from version 3 on",
-            "move them to io.containerd.cri.v1.runtime or .images, or write version = 2",
+            "has settings under io.containerd.grpc.v1.cri that containerd ignores in config \
+             version 3 and later",
+            "move the settings to io.containerd.cri.v1.runtime or io.containerd.cri.v1.images, or \
+             set `version = 2`",
         ),
         (
             tables
                 .iter()
                 .any(|table| mixes_registry_settings(&table["registry"])),
-            "has registry.mirrors or tls beside config_path, so the CRI plugin would not start",
-            "use imageDigestSources, or hosts.toml files below config_path",
+            "sets registry.mirrors or tls together with config_path, so the CRI plugin would not \
+             start",
+            "use imageDigestSources, or hosts.toml files under config_path",
         ),
         (
             tables.iter().any(|table| table["systemd_cgroup"] == true),
-            "has systemd_cgroup, which the runc runtime does not take",
+            "sets systemd_cgroup, which the runc runtime does not support",
             "set SystemdCgroup in the options of runtimes.runc instead",
         ),
         (
@@ -90,8 +93,9 @@ pub(super) fn config_faults(config: &Value) -> Vec<Fault> {
                 && tables
                     .iter()
                     .any(|table| lacks_default_runtime(&table["containerd"])),
-            "has a default_runtime_name that is not among its runtimes, so the CRI plugin would not start",
-            "add that runtime, or remove the name",
+            "sets default_runtime_name to a runtime that is not defined, so the CRI plugin would \
+             not start",
+            "define that runtime, or remove default_runtime_name",
         ),
     ];
     let broken = rules.into_iter().filter(|(is_broken, ..)| *is_broken);
@@ -136,21 +140,23 @@ fn debian_fault(config: &Value) -> Option<Fault> {
     let is_runc = runtime.is_null() || runtime_type.starts_with("io.containerd.runc.");
     match config["version"].as_u64().unwrap_or(1) {
         3.. => Some((
-            "has a version that Debian's containerd 1 refuses",
-            "write it as version 2",
+            "has a config version that Debian's containerd 1.x rejects",
+            "rewrite the file for config version 2",
         )),
         1 if cri.is_object() => Some((
-            "is of version 1, in which Debian's containerd ignores the plugins' full names",
-            "start it with version = 2",
+            "uses config version 1, in which Debian's containerd ignores full plugin names",
+            "start the file with `version = 2`",
         )),
         2 if !config["imports"].is_null() => None,
         // In containerd 1, a runtime's table replaces the built-in one as a whole.
         2 if runtime.is_object() && runtime_type.is_empty() => Some((
-            "gives its default runtime no runtime_type, so Debian's containerd could start no pod",
+            "sets no runtime_type for the default runtime, so Debian's containerd could not start \
+             any pod",
             "add runtime_type = \"io.containerd.runc.v2\" to that runtime's table",
         )),
         2 if is_runc && runtime["options"]["SystemdCgroup"] != true => Some((
-            "does not set SystemdCgroup, so pods would restart without end under a kubelet that uses systemd's cgroups",
+            "does not set SystemdCgroup, so pods would keep restarting, because the kubelet uses \
+             the systemd cgroup driver",
             "set SystemdCgroup = true in the options of the default runtime, such as runtimes.runc",
         )),
         _ => None,

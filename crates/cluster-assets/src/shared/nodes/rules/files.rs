@@ -36,8 +36,8 @@ pub(super) fn problems(contents: &Contents, machine: Machine) -> Vec<Problem> {
             texts.insert(path, text);
         }
         if path.starts_with("/etc/NetworkManager/system-connections/") && file.mode & 0o077 != 0 {
-            let text = "may be read by others, so NetworkManager would ignore it";
-            problems.push(Problem::in_file(path, text, "give it the mode 0600"));
+            let text = "is readable by other users, so NetworkManager would ignore it";
+            problems.push(Problem::in_file(path, text, "set its mode to 0600"));
         }
         if file.mode & 0o111 != 0 && path.starts_with('/') {
             problems.extend(line_end_problem(
@@ -51,7 +51,7 @@ pub(super) fn problems(contents: &Contents, machine: Machine) -> Vec<Problem> {
             match parse_toml(text) {
                 Ok(config) => problems.extend(containerd::file_problems(path, &config, machine)),
                 Err(line) => {
-                    let text = format!("is not TOML at line {line}");
+                    let text = format!("is not valid TOML at line {line}");
                     problems.push(Problem::in_file(path, text, "correct it"));
                 }
             }
@@ -59,7 +59,7 @@ pub(super) fn problems(contents: &Contents, machine: Machine) -> Vec<Problem> {
             && !text.is_empty()
             && let Err(error) = serde_json::from_str::<Value>(text)
         {
-            let text = format!("is not JSON at line {}", error.line());
+            let text = format!("is not valid JSON at line {}", error.line());
             problems.push(Problem::in_file(path, text, "correct it"));
         }
     }
@@ -89,8 +89,8 @@ pub(super) fn part_that_is_checked<'a>(path: &str, content: &'a [u8]) -> &'a [u8
 pub(super) fn line_end_problem(path: &str, content: &[u8]) -> Option<Problem> {
     let first_line = content.split(|byte| *byte == b'\n').next()?;
     (first_line.starts_with(b"#!") && first_line.ends_with(b"\r")).then(|| {
-        let text = "has Windows line ends, so it cannot be run";
-        Problem::in_file(path, text, "save it with Unix line ends")
+        let text = "has Windows line endings (CRLF), so it cannot be run";
+        Problem::in_file(path, text, "save it with Unix line endings (LF)")
     })
 }
 

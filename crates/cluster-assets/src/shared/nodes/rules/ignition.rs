@@ -44,7 +44,10 @@ pub(super) fn problems(path: &str, content: &[u8], machine: Machine) -> Vec<Prob
     let config: Value = match serde_json::from_slice(content) {
         Ok(config) => config,
         Err(error) => {
-            let text = format!("line {} is not JSON, so Ignition refuses it", error.line());
+            let text = format!(
+                "line {} is not valid JSON, so Ignition would reject the file",
+                error.line()
+            );
             let fix = "correct it, and save it as UTF-8 without a byte order mark";
             return vec![Problem::new("", text, fix)];
         }
@@ -90,8 +93,8 @@ fn validate_with_children(config: &Value, depth: usize) -> Vec<Problem> {
         };
         if is_wrong {
             let pointer = format!("{pointer}/verification/hash");
-            let fix = "give the hash of the uncompressed content, or remove it";
-            problems.push(Problem::new(pointer, "is not that of the content", fix));
+            let fix = "use the hash of the uncompressed content, or remove the hash";
+            problems.push(Problem::new(pointer, "does not match the content", fix));
         }
         if is_config {
             let child = serde_json::from_slice(&content).unwrap_or_default();
@@ -113,8 +116,8 @@ fn version_problem(config: &Value, system: System, release: Option<&Release>) ->
         (System::OpenShift, _) => ("OpenShift", 5),
     };
     (ignition::minor_version(config)? > newest).then(|| {
-        let text = format!("is newer than the Ignition of {name} takes");
-        let fix = format!("use 3.{newest}.0 or an earlier one");
+        let text = format!("is newer than Ignition on {name} supports");
+        let fix = format!("use 3.{newest}.0 or earlier");
         Problem::new("/ignition/version", text, fix)
     })
 }
@@ -135,7 +138,8 @@ fn coreos_layout_problem(config: &Value, system: System) -> Option<Problem> {
         .or_else(|| find("/storage/raid/*/devices/*", "/dev/disk/by-partlabel/boot-1"))
         .or_else(|| find("/storage/files/*/path", "/boot/grub2/user.cfg"))?;
     let text = "is part of Fedora CoreOS's boot disk, which Flatcar does not have";
-    let fix = "in Butane write variant: flatcar, without boot_device and grub; or set node.os to fedora-coreos";
+    let fix = "in the Butane config, set `variant: flatcar` and remove boot_device and grub; or \
+        set node.os to fedora-coreos";
     Some(Problem::new(pointer, text, fix))
 }
 
@@ -180,12 +184,15 @@ fn path_problems(config: &Value, system: System, always_overwrites: bool) -> Vec
             let (text, fix) = if !is_writable(path, system) {
                 (
                     "is read-only on this OS",
-                    "use a path below /etc, /opt or /var",
+                    "use a path under /etc, /opt or /var",
                 )
             } else if folders.any(|folder| files.contains(folder)) {
-                ("lies below another file", "correct one of the two")
+                (
+                    "has a file as its parent directory",
+                    "change one of the two paths",
+                )
             } else if replaces && !may_replace && exists_in_image(path, system) {
-                ("exists on this OS", "add \"overwrite\": true")
+                ("already exists on this OS", "add \"overwrite\": true")
             } else {
                 continue;
             };
@@ -204,8 +211,8 @@ fn mode_problems(config: &Value) -> Vec<Problem> {
             let mode = item["mode"].as_i64().unwrap_or(0);
             let (text, fix) = if is_decimal_mode(mode) {
                 let meant = i64::from_str_radix(&mode.to_string(), 8).unwrap_or(mode);
-                let text = format!("is a decimal number, and means the mode 0{mode:o}");
-                (text, format!("write {meant} for 0{mode}"))
+                let text = format!("is read as a decimal number, which is mode 0{mode:o}");
+                (text, format!("write {meant} to get mode 0{mode}"))
             } else if mode > 0o777 && !takes_special_bits {
                 let text =
                     "has a setuid, setgid or sticky bit, which Ignition drops before spec 3.6.0";
@@ -254,7 +261,7 @@ fn account_problems(config: &Value, system: System) -> Vec<Problem> {
                 && (name, system) != ("docker", System::OpenShift);
             let is_id = pointer.starts_with("/passwd") && name.parse::<u32>().is_ok();
             if !name.is_empty() && !is_in_image && !is_id && !declared.contains(name) {
-                let text = format!("is not among the {list} of this OS, so Ignition would fail");
+                let text = format!("is not one of the {list} on this OS, so Ignition would fail");
                 problems.push(Problem::new(
                     pointer,
                     text,

@@ -88,11 +88,11 @@ pub(super) fn problems(user_data: &[u8], node: &NodeSettings) -> Vec<Problem> {
     let unpacked = cloud_init::decompressed(user_data);
     let message = unpacked.as_deref().unwrap_or(user_data);
     if mime::is_unclosed(message) {
-        let text = "has no closing boundary, so nodeadm would refuse it";
+        let text = "has no closing MIME boundary, so nodeadm would reject it";
         return vec![Problem::new(
             "",
             text,
-            "end it with the boundary between -- and --",
+            "end the message with the line --BOUNDARY--, using its own boundary string",
         )];
     }
     let (mut problems, mut configs) = (Vec::new(), Vec::new());
@@ -133,11 +133,11 @@ fn old_bootstrap_problem(script: &[u8]) -> Option<Problem> {
     commands
         .any(|command| command.starts_with("/etc/eks/bootstrap.sh"))
         .then(|| {
-            let text = "runs /etc/eks/bootstrap.sh, which only fails on Amazon Linux 2023";
+            let text = "runs /etc/eks/bootstrap.sh, which always fails on Amazon Linux 2023";
             Problem::new(
                 "",
                 text,
-                "remove it, and give its arguments as fields of `node`",
+                "remove the command, and set its arguments as fields of `node`",
             )
         })
 }
@@ -156,8 +156,12 @@ fn parse(body: &[u8]) -> Result<Value, Problem> {
     let documents = yaml::documents(&String::from_utf8_lossy(&unpacked));
     let mut documents = documents.map_err(|error| Problem::new("", error, ""))?;
     if documents.len() > 1 {
-        let text = "has several documents, of which nodeadm reads only the first";
-        return Err(Problem::new("", text, "give each a part of its own"));
+        let text = "has several documents, but nodeadm reads only the first";
+        return Err(Problem::new(
+            "",
+            text,
+            "put each document in its own MIME part",
+        ));
     }
     Ok(documents.pop().unwrap_or_default())
 }
@@ -176,7 +180,7 @@ fn config_problems(config: &Value) -> Vec<Problem> {
     if first_flag
         .is_some_and(|flag| !flag.trim_start().is_empty() && !flag.trim_start().starts_with('-'))
     {
-        let text = "is no flag, so the kubelet would not start";
+        let text = "is not a flag, so the kubelet would not start";
         problems.push(Problem::new(
             "/spec/kubelet/flags/0",
             text,
@@ -190,7 +194,7 @@ fn config_problems(config: &Value) -> Vec<Problem> {
             problems.extend(faults.map(|(text, fix)| Problem::new(pointer, text, fix)));
         }
         Some(Err(line)) => {
-            let text = format!("is not TOML at its line {line}");
+            let text = format!("is not valid TOML at its line {line}");
             problems.push(Problem::new(pointer, text, "correct it"));
         }
         None => {}
@@ -221,8 +225,8 @@ fn merge_problems(configs: &[(String, Value)]) -> Vec<Problem> {
         configs.find_map(|(_, config)| config.pointer(pointer).filter(is_set))
     };
     if configs.is_empty() {
-        let text = format!("has no part of the type {CONTENT_TYPE}, so the node would not join");
-        return vec![Problem::new("", text, "put the NodeConfig back")];
+        let text = format!("has no MIME part of type {CONTENT_TYPE}, so the node would not join");
+        return vec![Problem::new("", text, "restore the NodeConfig part")];
     }
     let is_outpost = last("/spec/cluster/enableOutpost") == Some(&Value::Bool(true));
     let required = REQUIRED
@@ -240,7 +244,7 @@ fn merge_problems(configs: &[(String, Value)]) -> Vec<Problem> {
         for (pointer, field) in of_cluster.into_iter().chain(GENERATED) {
             let value = config.pointer(pointer).filter(is_set);
             if value.is_some() && value != last(pointer) {
-                let text = "is replaced by the generated NodeConfig";
+                let text = "is overridden by the generated NodeConfig";
                 let fix = format!("remove it, and use {field} in the config");
                 problems.push(Problem::new(pointer, text, fix).within(part));
             }

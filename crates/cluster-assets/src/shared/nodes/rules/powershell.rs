@@ -64,8 +64,8 @@ pub(super) fn script_problem(script: &[u8], generated: &[u8]) -> Option<Problem>
         }
         _ => Some(Problem::new(
             "",
-            "has text that is not between <powershell> and </powershell>, which EC2Launch does not run",
-            "move it between those tags",
+            "has text outside <powershell> and </powershell>, which EC2Launch does not run",
+            "move the text between those tags",
         )),
     }
 }
@@ -79,9 +79,11 @@ fn encoding_problem(script: &str) -> Option<Problem> {
     };
     let line = script.lines().position(|line| !is_safe(line))? + 1;
     let text = format!(
-        "line {line} is not ASCII, and Windows PowerShell would read it in the machine's code page"
+        "line {line} has non-ASCII characters, which Windows PowerShell would decode with the \
+         machine's code page"
     );
-    let fix = "write a character as $([char]0xD3), or move the command into preBootstrapCommands";
+    let fix = "escape each such character, as in $([char]0xD3), or move the command into \
+        preBootstrapCommands";
     Some(Problem::new("", text, fix))
 }
 
@@ -131,8 +133,12 @@ pub(super) fn syntax_problem(script: &str) -> Option<Problem> {
                 "correct the brackets",
             );
         } else if rest.starts_with("&&") || rest.starts_with("||") {
-            let text = "has && or ||, which Windows PowerShell 5 lacks";
-            return error(rest, text, "use ; and test $? with `if`");
+            let text = "uses && or ||, which Windows PowerShell 5 does not support";
+            return error(
+                rest,
+                text,
+                "separate the commands with `;`, and test `$?` with `if`",
+            );
         }
         (rest, previous) = (after, c);
     }

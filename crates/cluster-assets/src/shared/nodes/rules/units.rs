@@ -166,7 +166,7 @@ fn parse<'a>(
                 problems.push(setting.problem(text, "correct its name"));
             }
         } else if key.is_empty() {
-            let fix = "correct it, or end the line before it with a backslash";
+            let fix = "correct the line, or end the previous line with a backslash to continue it";
             problems.push(setting.problem("is neither [Section] nor Key=value", fix));
         } else if let Some(section) = section {
             if known.contains(&section) {
@@ -200,7 +200,7 @@ fn setting_problem(setting: &Setting, section: &str) -> Option<Problem> {
     let is_known = value.is_empty() || words.split(' ').any(|word| word == value);
     (section == "Service" && !is_known).then(|| {
         let fix = format!(
-            "use one of: {}; a comment needs its own line",
+            "use one of: {}. A comment must be on its own line",
             words.replace(' ', ", ")
         );
         setting.problem(&format!("systemd ignores this value of {key}"), fix)
@@ -223,8 +223,8 @@ fn program_problem(setting: &Setting, contents: &Contents, texts: &Texts) -> Opt
     let program = setting.value.split_whitespace().next()?;
     let program = program.trim_start_matches(['@', '+', '!', ':', '"', '\'']);
     if program.contains('/') && !program.starts_with(['/', '%', '-', '|']) {
-        let text = "systemd refuses a program that is not named by its absolute path";
-        return Some(setting.problem(text, "write the whole path, without variables"));
+        let text = "systemd requires an absolute path for the program";
+        return Some(setting.problem(text, "use the full path, without variables"));
     }
     let file = contents
         .files
@@ -236,8 +236,8 @@ fn program_problem(setting: &Setting, contents: &Contents, texts: &Texts) -> Opt
             .any(|text| text.contains("chmod") && text.contains(program))
     };
     (file.mode & 0o111 == 0 && !may_get_mode()).then(|| {
-        let text = format!("is not executable, but {} starts it", setting.path);
-        Problem::in_file(program, text, "give it the mode 0755")
+        let text = format!("is not executable, but {} runs it", setting.path);
+        Problem::in_file(program, text, "set its mode to 0755")
     })
 }
 
@@ -270,21 +270,23 @@ impl Unit<'_> {
             "service" if !has("ExecStop") && !has("SuccessAction") => {
                 ("has no ExecStart", "add one".into())
             }
-            "timer" if !has_trigger => ("has no time", "add one such as OnCalendar".into()),
-            "mount" if !has("What") => ("has no What", "add one".into()),
+            "timer" if !has_trigger => {
+                ("has no trigger", "add a trigger such as OnCalendar=".into())
+            }
+            "mount" if !has("What") => ("has no What= setting", "add one".into()),
             "mount" | "automount" => {
                 let wanted = escape_path(self.value("Where").filter(|path| !path.contains('%'))?);
                 if wanted == stem {
                     return None;
                 }
                 (
-                    "is not named after its Where",
+                    "is not named after the path in its Where= setting",
                     format!("name it {wanted}.{extension}"),
                 )
             }
             _ => return None,
         };
-        let text = format!("{text}, so systemd would refuse it");
+        let text = format!("{text}, so systemd would reject it");
         Some(Problem::in_file(self.path?, text, fix))
     }
 
@@ -293,7 +295,7 @@ impl Unit<'_> {
         if self.value("Type") == Some("oneshot") {
             let restart = self.all("Restart").pop()?;
             return ["always", "on-success"].contains(&restart.value).then(|| {
-                let text = "systemd refuses this Restart with Type=oneshot";
+                let text = "systemd rejects this Restart value with Type=oneshot";
                 restart.problem(text, "use on-failure")
             });
         }
@@ -306,8 +308,9 @@ impl Unit<'_> {
         let commands = self.all("ExecStart");
         let second = commands.get(usize::from(!inherits_exec_start))?;
         Some(second.problem(
-            "systemd refuses a second ExecStart",
-            "put an empty ExecStart= before it to replace the first, or use Type=oneshot",
+            "systemd rejects a second ExecStart",
+            "to replace the first command, add an empty ExecStart= before this line. To run both, \
+             use Type=oneshot",
         ))
     }
 }

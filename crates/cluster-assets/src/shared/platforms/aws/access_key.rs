@@ -9,7 +9,7 @@ use serde::Serialize;
 use std::path::Path;
 
 /// The sentence that ends the advice in errors about a missing or temporary AWS access key.
-const OR_MANUAL: &str = "Or set credentialsMode: Manual, which needs none.";
+const OR_MANUAL: &str = "Or set `credentialsMode: Manual`, which needs no credentials.";
 /// The files that may hold an AWS access key, in search order. Each pair is the environment
 /// variable that overrides the path, and the default path in the home directory.
 const FILES: [(&str, &str); 2] = [
@@ -65,8 +65,8 @@ pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
         return Err(missing("AWS credentials", fix));
     };
     if found.has_session_token {
-        let problem = "the AWS credentials come with a session token, so they would expire inside \
-                       the cluster";
+        let problem = "the AWS credentials are temporary (they have a session token), so they \
+            would expire inside the cluster";
         return Err(unusable(
             problem,
             format!("use an IAM user's access key. {OR_MANUAL}"),
@@ -83,7 +83,11 @@ pub(super) fn find(environment: &Environment) -> Result<AccessKey> {
 /// `[profile NAME]`.
 fn read_profile(path: &Path, profile: &str) -> Result<Found> {
     let ini = ini::Ini::load_from_str_noescape(&read_text(path)?).map_err(|error| {
-        unusable("not valid INI", "`aws configure` writes it anew").at(path.display(), error.line)
+        unusable(
+            "not valid INI",
+            "run `aws configure` to write the file again",
+        )
+        .at(path.display(), error.line)
     })?;
     let section = ini
         .section(Some(profile))

@@ -138,9 +138,14 @@ impl Machines for Aws {
         names.retain(|zone| !uses_whole_region || facts.offers(&common_type, zone));
         if names.is_empty() {
             let problem = format!(
-                "is not set, and no zone is known that has both a subnet and {common_type}"
+                "is not set, and no known zone has both a subnet and the instance type \
+                 {common_type}"
             );
-            return Err(pool.error("zones", problem, "name the zones, or correct the facts"));
+            return Err(pool.error(
+                "zones",
+                problem,
+                "list the zones, or correct the platform facts",
+            ));
         }
         let hosts = dedicated_hosts(facts, pool, &names)?;
         let mut zones = Vec::new();
@@ -154,8 +159,8 @@ impl Machines for Aws {
                 None => {
                     return Err(pool.error(
                         "zones",
-                        format!("has {name}, in which there is no subnet for its nodes"),
-                        "add one to platform.aws.vpc.subnets",
+                        format!("includes {name}, which has no subnet for the pool's nodes"),
+                        "add a subnet in that zone to platform.aws.vpc.subnets",
                     ));
                 }
             };
@@ -214,7 +219,7 @@ impl Machines for Aws {
         settings.iam_role.is_some().then_some(UnusedSetting {
             field: "iamRole",
             part: None,
-            manual_step: "put it into the instance profile",
+            manual_step: "add the role to the instance profile",
         })
     }
 }
@@ -238,8 +243,11 @@ impl Aws {
             let Some(Lenient(Some(SubnetFacts { zone, public }))) = facts.subnets.get(id) else {
                 return Err(pool.error(
                     "zones",
-                    format!("cannot be told: aws.subnets in the facts has no zone for {id}"),
-                    format!("add {id}: {{zone: ZONE, public: false}}"),
+                    format!(
+                        "cannot be determined: aws.subnets in the platform facts has no zone for \
+                         {id}"
+                    ),
+                    format!("add `{id}: {{zone: ZONE, public: false}}` to aws.subnets"),
                 ));
             };
             let is_in_edge_zone = facts.edge_zones.get(zone).is_some_and(Option::is_some);
@@ -371,16 +379,24 @@ fn dedicated_hosts<'a>(
     let mut by_zone = BTreeMap::new();
     for DedicatedHost { id } in &pool.settings.host_placement.dedicated_host {
         let Some(Lenient(Some(zone))) = facts.dedicated_hosts.get(id) else {
-            let problem = format!("has {id}, whose zone aws.dedicatedHosts in the facts lacks");
-            return error(problem, "add it, from `aws ec2 describe-hosts`");
+            let problem = format!(
+                "includes {id}, but its zone is missing from aws.dedicatedHosts in the platform \
+                 facts"
+            );
+            return error(problem, "add the zone that `aws ec2 describe-hosts` shows");
         };
         if !zones.contains(zone) {
-            let problem = format!("has {id}, which is in {zone}, where the pool has no machines");
+            let problem = format!(
+                "includes {id}, which is in {zone}, but the pool has no machines in that zone"
+            );
             return error(problem, "add that zone to the pool, or remove the host");
         }
         if let Some(other) = by_zone.insert(zone, id) {
-            let problem = format!("has {other} and {id}, which are both in {zone}");
-            return error(problem, "keep one, since a MachineSet uses one host");
+            let problem = format!("includes {other} and {id}, which are both in {zone}");
+            return error(
+                problem,
+                "keep one of them, because a MachineSet can use only one dedicated host",
+            );
         }
     }
     Ok(by_zone)
@@ -398,8 +414,12 @@ fn edge_labels_and_taints(facts: &MachineFacts, pool: &Pool, zone: &str) -> Resu
     let missing = |key: &str| {
         pool.error(
             "zones",
-            format!("has {zone}, whose {key} aws.edgeZones in the facts lacks"),
-            "add it, from `aws ec2 describe-availability-zones --all-availability-zones`",
+            format!(
+                "includes {zone}, but its {key} is missing from aws.edgeZones in the platform \
+                 facts"
+            ),
+            "add the value that `aws ec2 describe-availability-zones --all-availability-zones` \
+             shows",
         )
     };
     let Some(Some(Lenient(Some(edge)))) = facts.edge_zones.get(zone) else {
@@ -434,7 +454,8 @@ fn image_not_in_region(result: &RunResult) -> Option<Diagnostic> {
         Some(manifest.error_at(
             Lint::ImageNotInRegion,
             pointer,
-            "boots from an image named INFRA_ID-ami-REGION, since the release has none in this region",
+            "boots from an image named INFRA_ID-ami-REGION, because the OpenShift release has no \
+             AMI in this region",
             "copy the release's AMI to the region, and set platform.aws.defaultMachinePlatform.amiID",
         ))
     })?;

@@ -87,7 +87,7 @@ impl Machines for Azure {
         if self.outbound_type == OutboundType::NatGatewayMultiZone && !pool.is_control_plane() {
             return Err(pool.error(
                 "zones",
-                "cannot be paired with subnets for outboundType NATGatewayMultiZone",
+                "cannot be matched to subnets when outboundType is NATGatewayMultiZone",
                 "set machineAPI: false, and write the MachineSets yourself",
             ));
         }
@@ -127,7 +127,7 @@ impl Machines for Azure {
         is_set.then_some(UnusedSetting {
             field: "dataDisks",
             part: Some("managedDisk.securityProfile"),
-            manual_step: "set it on the disks",
+            manual_step: "set the security profile on the disks",
         })
     }
 }
@@ -183,8 +183,9 @@ impl Azure {
         let Some(generations) = context.facts.vm_capabilities.hyper_v_generations.as_ref() else {
             return Err(pool.error(
                 "type",
-                "has no HyperVGenerations in azure.vmCapabilities of the facts",
-                "add it, such as V1,V2",
+                "needs HyperVGenerations, which is missing from azure.vmCapabilities in the \
+                 platform facts",
+                "add HyperVGenerations, with a value such as V1,V2",
             ));
         };
         let is_gen2 = generations.contains("V2");

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 /// The text that tells the user where to put Azure credentials, in errors when no credentials file
 /// was found.
 const DEFAULT_LOCATION: &str =
-    "~/.azure/osServicePrincipal.json or the file that AZURE_AUTH_LOCATION names";
+    "~/.azure/osServicePrincipal.json or the file at AZURE_AUTH_LOCATION";
 
 /// The non-secret part of the Azure credentials: the subscription and tenant IDs.
 #[derive(Serialize, Deserialize)]
@@ -102,7 +102,8 @@ pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
         client_secret: None,
     };
     if needs_client {
-        let advice = "`az ad sp create-for-rbac` makes one; credentialsMode: Manual needs none.";
+        let advice = "`az ad sp create-for-rbac` creates a service principal. With \
+            `credentialsMode: Manual`, none is needed.";
         principal.client_id =
             Some(finder.require(file.client_id, "clientId", "AZURE_CLIENT_ID", advice)?);
         principal.client_secret = Some(finder.require(
@@ -117,7 +118,9 @@ pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
 
 /// Returns the advice, for an error message, to add the key `fact` to `platform-facts.yaml`.
 fn fact_advice(fact: &str) -> String {
-    format!("Or add it to platform-facts.yaml, from `az account show`:\n\nazure:\n  {fact}: ...")
+    format!(
+        "Or add the value from `az account show` to platform-facts.yaml:\n\nazure:\n  {fact}: ..."
+    )
 }
 
 /// Looks up Azure credentials in the credentials file if there is one, and otherwise in environment
@@ -164,8 +167,9 @@ impl Finder<'_> {
             ),
         };
         value.filter(|value| !value.is_empty()).ok_or_else(|| {
-            let fix =
-                format!("put it into {location}, or with no such file set {variable}. {advice}");
+            let fix = format!(
+                "add the value to {location}. If you have no such file, set {variable}. {advice}"
+            );
             missing(&format!("Azure credentials with {key}"), fix)
         })
     }

@@ -50,8 +50,12 @@ struct Authentication {
 /// error names `field`.
 fn required(value: Lenient<String>, field: &str) -> Result<String> {
     value.0.filter(|value| !value.is_empty()).ok_or_else(|| {
-        let problem = format!("the fact azure.stackMetadata lacks {field}");
-        Diagnostic::error(problem, "give the Stack Hub's whole answer").into()
+        let problem = format!("{field} is missing from azure.stackMetadata in the platform facts");
+        Diagnostic::error(
+            problem,
+            "use the complete response of the Azure Stack Hub's metadata endpoint",
+        )
+        .into()
     })
 }
 

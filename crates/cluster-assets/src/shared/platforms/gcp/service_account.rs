@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 /// The advice in errors about missing or unusable GCP credentials.
-const FIX: &str = "set GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_CREDENTIALS to a service \
-    account's key file, or save it as ~/.gcp/osServiceAccount.json; `gcloud iam service-accounts \
-    keys create` makes one. Or set credentialsMode: Manual, which needs none.";
+const FIX: &str = "set GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_CREDENTIALS to a service account \
+    key file, or save the key as ~/.gcp/osServiceAccount.json; `gcloud iam service-accounts keys \
+    create` creates a key. Or set `credentialsMode: Manual`, which needs no credentials.";
 /// The environment variables that may hold a GCP service account key, either as JSON or as the path
 /// of a file.
 const VARIABLES: [&str; 3] = [
@@ -45,7 +45,7 @@ struct KeyFile {
 pub(super) fn find(environment: &Environment) -> Result<ServiceAccount> {
     let key = read_key(environment)?;
     if !serde_json::from_str::<KeyFile>(&key).is_ok_and(|file| file.r#type == "service_account") {
-        let problem = "the GCP credentials are not a service account's key in JSON";
+        let problem = "the GCP credentials are not a service account key in JSON format";
         return Err(unusable(problem, FIX).into());
     }
     Ok(ServiceAccount { key })

@@ -76,9 +76,10 @@ impl Machines for IbmCloud {
                 return Err(pool.error(
                     "zones",
                     format!(
-                        "cannot be told: ibmcloud.subnets in the facts has no zone for {subnet}"
+                        "cannot be determined: ibmcloud.subnets in the platform facts has no zone \
+                         for {subnet}"
                     ),
-                    "add it, from `ibmcloud is subnets --output json`",
+                    "add the zone that `ibmcloud is subnets --output json` shows",
                 ));
             };
             subnet_by_zone.entry(zone).or_insert(subnet);
@@ -93,8 +94,8 @@ impl Machines for IbmCloud {
             if existing.is_none() && !subnets.is_empty() {
                 return Err(pool.error(
                     "zones",
-                    format!("has {name}, in which there is no subnet"),
-                    format!("add one to {field}"),
+                    format!("includes {name}, which has no subnet"),
+                    format!("add a subnet in that zone to {field}"),
                 ));
             }
             let subnet = context.name_or(existing, &format!("-subnet-{role}-{name}"));
@@ -129,7 +130,7 @@ impl Machines for IbmCloud {
         is_set.then_some(UnusedSetting {
             field: "dedicatedHosts",
             part: Some("profile"),
-            manual_step: "make the hosts that the Machines name",
+            manual_step: "create the dedicated hosts that the Machines refer to",
         })
     }
 }

@@ -180,7 +180,7 @@ impl<P: Machines> MachineApi for P {
         let mut machines = ClusterMachines::default();
         for pool in MachinePool::all(config)? {
             if pool.is_control_plane() && pool.replicas > MAX_CONTROL_PLANE_REPLICAS {
-                let error = Diagnostic::error("is more than a control plane can have", "use 3");
+                let error = Diagnostic::error("is too many replicas for a control plane", "use 3");
                 return Err(error.in_field("controlPlane.replicas").into());
             }
             let zones = self.zones(&context, &pool)?;
@@ -202,7 +202,7 @@ impl<P: Machines> MachineApi for P {
                 }
                 machines.control_plane_files.extend(files);
             } else if let Some(zone) = repeated_zone(&zones) {
-                return Err(pool.error("zones", format!("has {zone} twice"), "remove one"));
+                return Err(pool.error("zones", format!("lists {zone} twice"), "remove one"));
             } else {
                 machines.compute_files.extend(files);
             }
@@ -218,11 +218,11 @@ impl<P: Machines> MachineApi for P {
                 continue;
             };
             let problem = match unused.part {
-                Some(part) => format!("has {part}, which shapes no Machine"),
-                None => "shapes no Machine".into(),
+                Some(part) => format!("sets {part}, which has no effect on any Machine"),
+                None => "has no effect on any Machine".into(),
             };
             let fix = format!(
-                "{} yourself, since nothing is provisioned",
+                "{} yourself, because installer does not provision infrastructure",
                 unused.manual_step
             );
             let warning = Lint::UnusedSetting.warning(problem, fix);

@@ -62,20 +62,26 @@ fn no_machine_sets(RunResult { plan, outcome, .. }: &RunResult) -> Option<Diagno
         };
         let pool = plan.config.pools().find(has_settings)?;
         let problem = format!(
-            "is not set, so no Machines are written, and the platform settings of the pool {} shape nothing",
+            "is not set, so no Machines are generated, and the platform settings of the pool {} \
+             have no effect",
             pool.name
         );
-        let fix = "give the machines these settings yourself, or on a cloud set machineAPI: true";
+        let fix = "apply these settings to the machines yourself, or on a cloud platform set \
+            `machineAPI: true`";
         return Some(
             Lint::NoMachineSets
                 .warning(problem, fix)
                 .in_field("machineAPI"),
         );
     }
-    let problem = "no Machines or MachineSets are written, unlike with openshift-install";
+    let problem =
+        "no Machines or MachineSets are generated, although openshift-install would generate them";
     let warning = Lint::NoMachineSets.warning(
         problem,
-        format!("provision the {workers} workers yourself, or on a cloud set machineAPI: true"),
+        format!(
+            "provision the {workers} workers yourself, or on a cloud platform set `machineAPI: \
+             true`"
+        ),
     );
     Some(warning.in_field("compute"))
 }
@@ -132,9 +138,10 @@ fn patches_that_moved(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagno
         };
         if has_moved {
             let error = Lint::PatchMoved.error(
-                "picks MachineSets by their number, and this run gives the numbers to other zones",
-                "add new zones at the end, or give the patch its zone's new number; \
-                 if it is right as it stands, run once with --allow patch-moved",
+                "selects MachineSets by number, but this run assigns those numbers to different \
+                 zones",
+                "add new zones at the end of the list, or change the patch to use its zone's new \
+                 number. If the patch is already correct, run once with `--allow patch-moved`",
             );
             errors.push(error.in_field(format!("patches[{index}].target")));
         }

@@ -67,8 +67,9 @@ impl<'a, F: DeserializeOwned> MachineContext<'a, F> {
         let Some(images) = self.boot_images else {
             return Err(pool.error(
                 field,
-                "is not set, and the release's boot images are not known",
-                "run `installer pin`, or name a stream's file in INSTALLER_STREAM, or set this field",
+                "is not set, and the OpenShift release's boot images are unknown",
+                "run `installer pin`, set INSTALLER_STREAM to a CoreOS stream file, or set this \
+                 field",
             ));
         };
         let image = images.of(pool.architecture).and_then(select);
@@ -158,10 +159,11 @@ impl<S> MachinePool<S> {
     /// the release has no default for the pool's architecture.
     pub(crate) fn no_image_error(&self, field: &str) -> Error {
         let problem = format!(
-            "is not set, and the release has no image for {} here",
+            "is not set, and the OpenShift release has no {} boot image for this platform or \
+             region",
             self.architecture
         );
-        self.error(field, problem, "name an image of your own")
+        self.error(field, problem, "set it to your own image")
     }
 
     /// Returns the full config path of the pool's setting `field`, such as

@@ -47,8 +47,13 @@ impl Machines for Nutanix {
         let mut zones = Vec::new();
         for (index, name) in pool.settings.failure_domains.iter().enumerate() {
             let Some(domain) = domains.get(name) else {
-                let problem = format!("has {name}, which the platform does not");
-                return Err(pool.error("failureDomains", problem, "add it there"));
+                let problem =
+                    format!("includes {name}, which is not one of the platform's failure domains");
+                return Err(pool.error(
+                    "failureDomains",
+                    problem,
+                    "add it to platform.nutanix.failureDomains",
+                ));
             };
             zones.push(Zone {
                 name_suffix: Some(index.to_string()),
@@ -166,7 +171,7 @@ fn storage_reference(
         .ok_or_else(|| {
             pool.error(
                 "dataDisks",
-                "names an image or a storage container without its uuid",
+                "refers to an image or a storage container without a uuid",
                 "add the uuid, from Prism Central",
             )
         })

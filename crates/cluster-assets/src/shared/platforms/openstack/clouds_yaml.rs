@@ -111,8 +111,9 @@ pub(super) struct Auth {
 /// Reads the credentials of the cloud called `name` from the user's `clouds.yaml`. They must have
 /// an `auth_url`, and one of a password, an application credential secret or a token.
 pub(super) fn find(environment: &Environment, name: &str) -> Result<Credentials> {
-    let fix = "put it in the current folder, ~/.config/openstack or /etc/openstack, or name it in \
-               OS_CLIENT_CONFIG_FILE. The dashboard offers it under API Access.";
+    let fix = "put the file in the current directory, ~/.config/openstack or /etc/openstack, or \
+        set OS_CLIENT_CONFIG_FILE to its path. You can download it from the OpenStack dashboard, \
+        under API Access.";
     let path = locate(
         environment,
         "OS_CLIENT_CONFIG_FILE",
@@ -214,7 +215,7 @@ fn is_given(value: &Lenient<String>) -> bool {
 /// Returns the error for something that is missing from `clouds.yaml`.
 fn lacks(path: &Path, what: &str) -> Error {
     let error = unusable(
-        format!("lacks {what}"),
+        format!("is missing {what}"),
         "add it, or correct platform.openstack.cloud",
     );
     error.in_file(path.display()).into()

@@ -36,8 +36,8 @@ impl Machines for OpenStack {
         if settings.flavor.is_none() {
             return Err(pool.error(
                 "type",
-                "is required for its Machines",
-                "name a flavor, from `openstack flavor list`",
+                "is required to generate the pool's Machines",
+                "set it to a flavor from `openstack flavor list`",
             ));
         }
         let lists: [&[String]; 3] = match &settings.root_volume {
@@ -51,8 +51,8 @@ impl Machines for OpenStack {
         {
             return Err(pool.error(
                 "rootVolume",
-                "has zones or types that do not pair up with the pool's zones",
-                "give one, or one for each zone",
+                "has a number of zones or types that does not match the pool's zones",
+                "list either one value, or one value for each zone",
             ));
         }
         let mut zones = Vec::new();
@@ -95,7 +95,7 @@ impl Machines for OpenStack {
             .then_some(UnusedSetting {
                 field: "serverGroupPolicy",
                 part: None,
-                manual_step: "give it to the server group",
+                manual_step: "set the policy on the server group",
             })
     }
 }

@@ -50,8 +50,8 @@ impl Machines for VSphere {
         if domains.is_empty() || domains.iter().any(|domain| domain.networks().is_empty()) {
             return Err(pool.error(
                 "zones",
-                "has no failure domain with a network for its Machines",
-                "add one to failureDomains",
+                "needs a failure domain with a network for the pool's Machines",
+                "add a failure domain with a network to failureDomains",
             ));
         }
         // With static addresses, machines that the sets make later need as many as the first host.
@@ -83,8 +83,8 @@ impl Machines for VSphere {
                 "compute"
             };
             let error = Diagnostic::error(
-                format!("has too few of the role {role}"),
-                "add one for each replica",
+                format!("has too few hosts with the role {role}"),
+                "add a host for each replica",
             );
             return Err(error.in_field("platform.vsphere.hosts").into());
         }
@@ -142,7 +142,7 @@ impl VSphere {
         let by_name = self.domains_by_name();
         let find = |name: &String| {
             by_name.get(name).copied().ok_or_else(|| {
-                let problem = format!("has {name}, which is no failure domain");
+                let problem = format!("includes {name}, which is not a defined failure domain");
                 pool.error("zones", problem, "add it to failureDomains")
             })
         };
@@ -224,8 +224,9 @@ fn address_claims(machine: &str, device: &NetworkDevice) -> Result<Vec<ManifestF
     let mut files = Vec::new();
     for (index, address) in device.ip_addrs.iter().enumerate() {
         let address: IpNet = address.parse().map_err(|_| {
-            let problem = format!("has {address}, which is no address with a prefix length");
-            Diagnostic::error(problem, "write one such as 192.0.2.21/24")
+            let problem =
+                format!("includes {address}, which is not an IP address with a prefix length");
+            Diagnostic::error(problem, "use an address such as 192.0.2.21/24")
                 .in_field("platform.vsphere.hosts")
         })?;
         let name = format!("{machine}-claim-0-{index}");
