@@ -19,6 +19,7 @@ use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
 };
+use url::Url;
 
 /// The name of the `ExtraManifests` asset in the asset graph.
 const NAME: &str = "extra-manifests";
@@ -116,6 +117,23 @@ fn entry_error(index: usize, problem: String, fix: &str) -> Diagnostic {
         .in_field(format!("extraManifests[{index}]"))
 }
 
+/// Returns an error if `entry`, at `index` in `extraManifests`, is a URL. The message does not
+/// repeat the URL, which may contain a token.
+fn url_error(index: usize, entry: &str) -> Option<Diagnostic> {
+    let url = Url::parse(entry).ok().filter(|_| entry.contains("://"))?;
+    let (problem, fix) = match url.scheme() {
+        "file" => (
+            "is a URL, but a path is required",
+            "remove the file:// prefix",
+        ),
+        _ => (
+            "is a URL, but rendering is offline, so installer does not download manifests",
+            "download the file first, and list its path, relative to the install directory",
+        ),
+    };
+    Some(entry_error(index, problem.into(), fix))
+}
+
 /// Returns what each entry of `extraManifests` names. An entry that cannot be listed is skipped,
 /// since the asset reports it.
 fn listings(plan: &Plan) -> impl Iterator<Item = Listing> {
@@ -192,7 +210,13 @@ struct Listing {
 /// Lists the entry of `extraManifests` at `index`: a kustomization, a Butane config, a manifest, or
 /// a folder of the last two.
 fn list(dir: &Path, config: &Config, index: usize, programs: &Programs) -> Result<Listing> {
-    let path = dir.join(&config.extra_manifests[index]);
+    let entry = &config.extra_manifests[index];
+    let path = dir.join(entry);
+    if !path.exists()
+        && let Some(error) = url_error(index, entry)
+    {
+        return Err(error.into());
+    }
     let refusal = |problem: String| -> Error {
         let fix = "list a manifest file, a directory of .yaml, .yml, .json and .bu files, or a \
             directory with a kustomization.yaml";
