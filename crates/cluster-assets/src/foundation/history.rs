@@ -320,7 +320,7 @@ mod tests {
         map.insert("kubernetes.encryptSecrets".into(), "ture".into());
         let error = Remembered::from_map(map).err().unwrap().to_string();
         assert!(
-            error.starts_with("state/lock.json: has a damaged value"),
+            error.starts_with("state/lock.json: has an invalid value"),
             "{error}"
         );
     }

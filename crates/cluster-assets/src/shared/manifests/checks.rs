@@ -60,8 +60,8 @@ fn encrypted_manifests(RunResult { outcome, .. }: &RunResult) -> Vec<Diagnostic>
         if outcome.added_files().is_secret(path) {
             let problem =
                 "is encrypted, but on AKS you apply manifests/ yourself, so nothing decrypts it";
-            let fix = "move the file elsewhere, and apply it with `sops decrypt FILE | kubectl \
-                apply -f -`";
+            let fix = "move the file elsewhere, and apply it from its new path with \
+                `sops decrypt FILE | kubectl apply -f -`";
             warnings.push(Lint::EncryptedManifest.warning(problem, fix).in_file(path));
         }
     }

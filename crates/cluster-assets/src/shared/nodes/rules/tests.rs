@@ -56,7 +56,7 @@ fn check_file(path: &str, table: &str) {
 fn ignition_on_flatcar() {
     let table = r#"
         ignition: {version: 3.5.0} =>
-        ignition: {version: 3.6.0} => is newer than the Ignition of Flatcar
+        ignition: {version: 3.6.0} => is newer than Ignition on Flatcar
         ignition: {version: 2.2.0} => is not a released version
         ignition: {config: {append: [{source: 'https://a'}]}} => config.append is unknown
         ignition: {config: {merge: [{source: 'data:,%7B%7D'}]}} => the embedded config: ignition.version
@@ -68,15 +68,15 @@ fn ignition_on_flatcar() {
         storage: {files: [{path: /usr/share/oem/a}, {path: /data/a}]} =>
         storage: {files: [{path: /etc/a}], links: [{path: /etc/a, target: b}]} => is there twice
         storage: {files: [{path: /etc/a/b}], links: [{path: /etc/a, target: b}]} => below a link
-        storage: {files: [{path: /etc/a/b}, {path: /etc/a}]} => below another file
+        storage: {files: [{path: /etc/a/b}, {path: /etc/a}]} => has a file as its parent directory
         storage: {files: [{path: /etc/motd, contents: {source: 'data:,a'}}]} => exists on this OS
         storage: {files: [{path: /etc/hosts, append: [{source: 'data:,a'}]}]} =>
-        storage: {files: [{path: /etc/a, mode: 644}]} => means the mode 01204
+        storage: {files: [{path: /etc/a, mode: 644}]} => which is mode 01204
         storage: {files: [{path: /etc/a, mode: '0644'}]} => must be a whole number
         storage: {files: [{path: /etc/a, mode: 420, user: {name: core}}]} =>
-        storage: {files: [{path: /etc/a, user: {name: alice}}]} => is not among the users
+        storage: {files: [{path: /etc/a, user: {name: alice}}]} => is not one of the users
         {storage: {files: [{path: /a, group: {name: alice}}]}, passwd: {users: [{name: alice}]}} =>
-        passwd: {users: [{name: alice, groups: [admins]}]} => is not among the groups
+        passwd: {users: [{name: alice, groups: [admins]}]} => is not one of the groups
         storage: {filesystems: [{device: /dev/sdb, format: xfs, label: thirteen-char}]} => too long
         systemd: {units: [{name: a.service, enabled: true, contents: "[Service]\nExecStart=a"}]} => never start
     "#;
@@ -95,8 +95,8 @@ fn ignition_on_openshift() {
     let table = format!(
         "storage: {{files: [{{path: /usr/local/bin/a}}]}} =>
          storage: {{directories: [{{path: /data}}]}} => is read-only
-         passwd: {{users: [{{name: a, groups: [docker]}}]}} => is not among the groups
-         storage: {{files: [{{path: /etc/a, contents: {{source: 'data:,a', verification: {{hash: sha256-{}}}}}}}]}} => is not that of the content",
+         passwd: {{users: [{{name: a, groups: [docker]}}]}} => is not one of the groups
+         storage: {{files: [{{path: /etc/a, contents: {{source: 'data:,a', verification: {{hash: sha256-{}}}}}}}]}} => does not match the content",
         "0".repeat(64)
     );
     check_ignition(None, "hosts/a.ign", &table);
@@ -169,7 +169,7 @@ fn mime_parts_and_node_configs() {
     let table = r#"
         text/x-shellscript⏎⏎#!/bin/sh =>
         text/x-shellscript⏎⏎echo a => does not start with #!
-        text/x-shellscript⏎⏎#!/bin/sh⏎/etc/eks/bootstrap.sh a => only fails on Amazon Linux 2023
+        text/x-shellscript⏎⏎#!/bin/sh⏎/etc/eks/bootstrap.sh a => always fails on Amazon Linux 2023
         text/yaml⏎⏎runcmd: [a] => has a Content-Type that cloud-init ignores
         text/cloud-config⏎⏎runcmd: [a]⏎--b⏎Content-Type: text/cloud-config⏎⏎runcmd: [b] => MIME part 2: runcmd replaces
         SPEC {instance: {localStorage: {strategy: RAID0}}} =>
@@ -177,15 +177,15 @@ fn mime_parts_and_node_configs() {
         SPEC {kubelet: {maxPods: 9}} => spec.kubelet.maxPods is unknown
         SPEC {kubelet: {config: {maxPods: '9'}}} => spec.kubelet.config.maxPods must be an integer
         SPEC {kubelet: {config: {cpuManagerPolicy: Static}}} => must be one of
-        SPEC {kubelet: {config: {imageGCHighThresholdPercent: 70}}} => would stop the kubelet
+        SPEC {kubelet: {config: {imageGCHighThresholdPercent: 70}}} => would prevent the kubelet from starting
         SPEC {kubelet: {config: {imageGCHighThresholdPercent: 70}, flags: [--image-gc-low-threshold 60]}} =>
         SPEC {kubelet: {config: {cpuManagerPolicy: static, shutdownGracePeriodCriticalPods: 9s, ofTheFuture: 1}}} =>
         SPEC {kubelet: {flags: [--v, '2', '--node-labels="a=b" --register-node']}} =>
         SPEC {kubelet: {flags: [--v=2, --network-plugin=cni]}} => MIME part 1: spec.kubelet.flags[1] --network-plugin
-        SPEC {kubelet: {flags: [--node-labels=kubernetes.io/role=a]}} => may not give itself
-        SPEC {cluster: {name: other}} => is replaced by the generated
+        SPEC {kubelet: {flags: [--node-labels=kubernetes.io/role=a]}} => may not set on its own node
+        SPEC {cluster: {name: other}} => is overridden by the generated
         SPEC {cluster: {enableOutpost: true}} => spec.cluster.id is missing
-        SPEC {containerd: {config: '[plugins."io.containerd.grpc.v1.cri".registry.mirrors.a]'}} => beside config_path
+        SPEC {containerd: {config: '[plugins."io.containerd.grpc.v1.cri".registry.mirrors.a]'}} => together with config_path
     "#;
     let cluster = "{cluster: {name: a, apiServerEndpoint: 'https://a', cidr: 10.0.0.0/16, \
         certificateAuthority: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t}}";
@@ -210,14 +210,14 @@ fn bottlerocket_settings() {
         max_pods = 9 => max_pods is unknown
         max-pods = "9" => must be a whole number
         node-labels.a = true => must be a label's value
-        node-labels."node-role.kubernetes.io/a" = "" => may not give itself
+        node-labels."node-role.kubernetes.io/a" = "" => may not set on its own node
         node-taints.a = "NoSchedule" => must be a value and an effect
         kube-reserved.memory = "1GB" => must be a quantity
         shutdown-grace-period = "30" => must be a duration
-        shutdown-grace-period-for-critical-pods = "30s" => would stop the kubelet
-        image-gc-high-threshold-percent = "70" => image-gc-high-threshold-percent would stop the kubelet
+        shutdown-grace-period-for-critical-pods = "30s" => would prevent the kubelet from starting
+        image-gc-high-threshold-percent = "70" => image-gc-high-threshold-percent would prevent the kubelet from starting
         image-gc-high-threshold-percent = "70"⏎image-gc-low-threshold-percent = 60 =>
-        eviction-soft."memory.available" = "5%" => would stop the kubelet
+        eviction-soft."memory.available" = "5%" => would prevent the kubelet from starting
         [settings.kernel.sysctl]⏎vm.max_map_count = "1" => must be a string
         [settings.host-containers.admin]⏎user-data = "{}" => must be base64
         [kubernetes] => kubernetes is unknown
@@ -238,9 +238,9 @@ fn systemd_units() {
     let table = r"
         [Service]⏎ExecStart=/bin/a \⏎# b⏎  c⏎StartLimitIntervalSec=0⏎OfTheFuture=1⏎[X-Own]⏎a=b =>
         [Unit]⏎Description=a => has no ExecStart
-        [Service]⏎ExecStart=a⏎ExecStart=b => line 3: systemd refuses a second ExecStart
+        [Service]⏎ExecStart=a⏎ExecStart=b => line 3: systemd rejects a second ExecStart
         [Service]⏎Type=oneshot⏎ExecStart=a⏎ExecStart=b =>
-        [Service]⏎Type=oneshot⏎ExecStart=a⏎Restart=always => refuses this Restart
+        [Service]⏎Type=oneshot⏎ExecStart=a⏎Restart=always => rejects this Restart
         [Service]⏎ExecStart=a⏎After=b.service => ignores After in [Service]
         [Service]⏎ExecStart=a⏎Tpye=oneshot => unknown setting
         [Service]⏎ExecStart=a⏎Restart=always # b => this value of Restart
@@ -256,7 +256,7 @@ fn systemd_units() {
     check_file("/etc/systemd/system/kubelet.service.d/a.conf", table);
     let table = "
         [Mount]⏎What=a⏎Where=/var/a-b/ =>
-        [Mount]⏎What=a⏎Where=/var/a/b => is not named after its Where
+        [Mount]⏎What=a⏎Where=/var/a/b => is not named after the path in its Where
     ";
     check_file(r"/etc/systemd/system/var-a\x2db.mount", table);
 }
@@ -270,16 +270,16 @@ fn containerd_configs() {
         version = 2⏎[plugins."io.containerd.grpc.v1.cri".containerd]⏎default_runtime_name = "a"⏎runtimes.a.runtime_type = "io.containerd.runc.v2" => does not set SystemdCgroup
         version = 2⏎[plugins."io.containerd.grpc.v1.cri".containerd]⏎default_runtime_name = "a"⏎runtimes.a.runtime_type = "io.containerd.kata.v2" =>
         version = 2 => does not set SystemdCgroup
-        version = 3 => Debian's containerd 1 refuses
-        version = 2⏎version = 2 => is not TOML at line 2
+        version = 3 => Debian's containerd 1.x rejects
+        version = 2⏎version = 2 => is not valid TOML at line 2
         disabled_plugins = ["cri"] => disables the CRI plugin
-        version = 2⏎[plugins.cri] => as only version 1 does
-        [plugins."io.containerd.grpc.v1.cri"] => ignores the plugins' full names
-        [plugins.cri.registry]⏎config_path = "/a"⏎mirrors.a = {} => beside config_path
+        version = 2⏎[plugins.cri] => only config version 1 supports
+        [plugins."io.containerd.grpc.v1.cri"] => ignores full plugin names
+        [plugins.cri.registry]⏎config_path = "/a"⏎mirrors.a = {} => together with config_path
     "#;
     check_file("/etc/containerd/config.toml", table);
     let table = "
-        skip_verify = true => has no host table
+        skip_verify = true => has no [host] table
         skip_verify = true⏎[host] =>
     ";
     check_file("/etc/containerd/certs.d/a.example.com/hosts.toml", table);
@@ -291,11 +291,11 @@ fn powershell_scripts() {
         if ($a) { "b $(c "e") `" 'd" } # e's =>
         a 'b''c' @'⏎d' }⏎'@ <# ( #> ${e(} =>
         cmd /c 'a && b' =>
-        a && b => line 2 has && or ||
+        a && b => line 2 uses && or ||
         Write-Host it's => never closed
         if ($a) { b => never closed
         a) => closes a bracket
-        a</powershell>⏎b => is not between
+        a</powershell>⏎b => has text outside
     "#;
     for (input, expected) in rows(table) {
         let script = format!("<powershell>\n{input}\n</powershell>\n<persist>true</persist>");
