@@ -116,7 +116,7 @@ SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
         ({BASE: "patches: [{patch: '{kind: Secret, stringData: {a: canary}}'}]"}, "kubectl kustomize failed"),
         ({BASE: "resources: [../apps/prod]"}, "cycle detected"),
         ({BASE: "resources: [../install-config.yaml]"}, "is not in or below"),
-        ({OVERLAY: "resources: []\nnamespace: a"}, "builds no object"),
+        ({OVERLAY: "resources: []\nnamespace: a"}, "produces no objects"),
     ],
 )
 def test_an_error_has_its_cause_and_no_secret(built, files, cause):

@@ -250,7 +250,7 @@ def test_the_next_host_fetches_its_config_from_a_server_with_the_new_ca(api, fol
     assert "unknown authority" in fetch(folder / "hosts/w.ign", tmp_path)
     assert "installer status --live" in installer(folder, "status")
     said = installer(folder, "status --live")
-    for part in ["a new CA, new-signer", "no longer has the CA root-ca", "is 3.3.0", "runs 4.21.5", PIN]:
+    for part in ["a new CA, new-signer", "no longer has the CA root-ca", "version 3.3.0", "runs 4.21.5", PIN]:
         assert part in said
     assert (live(folder)["upToDate"], live(folder)["pin"]["state"]) == (False, "pin-needed")
 
@@ -260,7 +260,7 @@ def test_the_next_host_fetches_its_config_from_a_server_with_the_new_ca(api, fol
     assert (state["state"], state["reasons"]) == ("create-needed", [])
     assert set(state["staleFiles"]) == {"master.ign", "worker.ign", "hosts/m.ign", "hosts/w.ign", "hosts/next.ign"}
     # The cluster's copy of the config has the earlier number of replicas.
-    assert "does not get the changes to the manifests by itself" in installer(folder, CREATE)
+    assert "changes to the manifests are not applied automatically" in installer(folder, CREATE)
     fetched = fetch(folder / "hosts/next.ign", tmp_path)
     assert [user["name"] for user in fetched["passwd"]["users"]] == ["served"]
     assert {"/etc/motd", "/etc/hostname"} <= {file["path"] for file in fetched["storage"]["files"]}
@@ -351,7 +351,7 @@ CHANGES = {
     "secret": (lambda folder: append(folder / USER_DATA.format("worker"), IMMUTABLE), "changes to the manifests"),
     "deleted": (lambda folder: (folder / USER_DATA.format("master")).unlink(), "changes to the manifests"),
     "role": (lambda folder: add_file(folder, "worker.ign", "new"), "worker.ign: is edited"),
-    "host": (lambda folder: add_file(folder, "hosts/w.ign", "new"), "its machines' user-data"),
+    "host": (lambda folder: add_file(folder, "hosts/w.ign", "new"), "the machines' user-data"),
 }
 
 
@@ -409,8 +409,8 @@ def test_a_new_cluster_needs_no_pin_for_its_later_ignition_version(api, folder):
     set_pointer(api, root_ca(folder))
     state = live(folder)
     assert (state["upToDate"], state["pin"]["state"]) == (True, "current")
-    assert state["pin"]["reasons"] == ["the cluster's Ignition version is 3.5.0, and the directory's is 3.2.0"]
-    assert "Ignition version is 3.5.0" in installer(folder, "status --live")
+    assert state["pin"]["reasons"] == ["the cluster uses Ignition version 3.5.0, but this directory uses 3.2.0"]
+    assert "Ignition version 3.5.0" in installer(folder, "status --live")
     installer(folder, PIN)
     assert NOT_APPLIED not in installer(folder, CREATE)
     set_pointer(api, root_ca(folder), "3.4.0")
@@ -663,9 +663,9 @@ def test_what_cannot_be_pinned_changes_nothing(api, folder):
     refused(1, f"cannot read the Secret {SECRET}", "--kubeconfig limited")
 
     for text, cause in [
-        ("hunter2", "is not JSON"),
-        ('{"ignition": {"version": "hunter2"}}', "is not an Ignition config of spec 3"),
-        ('{"ignition": {"version": "3.5.0"}}', "names no CA"),
+        ("hunter2", "is not valid JSON"),
+        ('{"ignition": {"version": "hunter2"}}', "is not an Ignition spec 3 config"),
+        ('{"ignition": {"version": "3.5.0"}}', "contains no CA"),
     ]:
         set_user_data(api, text)
         refused(1, cause)

@@ -210,7 +210,7 @@ def test_a_cluster_that_was_seen_running_is_remembered_until_the_config_denies_i
     config = folder / "install-config.yaml"
     clean = config.read_text()
     config.write_text(clean.replace("networking:", "networking:\n  serviceNetwork: [172.31.0.0/16]"))
-    assert "the cluster is installed" in installer(folder, "create ignition-configs", status=3)
+    assert "the cluster is already installed" in installer(folder, "create ignition-configs", status=3)
     for text in clean + "installed: false\n", clean:
         config.write_text(text)
         installer(folder, "create ignition-configs")

@@ -148,13 +148,13 @@ fn a_translation_by_hand_is_shipped_until_it_is_stale() {
     assert!(!dir.path(COPY).exists());
     assert_has(
         &run_alone(&dir, 0, CREATE),
-        &["butane is not installed", "98-app.yaml is shipped"],
+        &["butane is not installed", "98-app.yaml is used"],
     );
 
     dir.write("openshift/app.yaml", "a: c\n");
     assert_has(
         &run(&dir, 3, CREATE).err,
-        &["98-app.yaml: is not what butane makes of"],
+        &["98-app.yaml: differs from butane's output for"],
     );
     dir.shell("touch -d '1 hour ago' openshift/98-app.yaml");
     assert_has(

@@ -74,7 +74,7 @@ impl Subject {
     fn problem(self) -> &'static str {
         match self {
             Self::MachineConfig => "must be an absolute path",
-            Self::CniPool => "lies outside networking.clusterNetwork",
+            Self::CniPool => "is outside networking.clusterNetwork",
         }
     }
 }

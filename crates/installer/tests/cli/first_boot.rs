@@ -142,6 +142,6 @@ fn each_bare_node_config_becomes_a_part_in_plain_text() {
     dir.refuses(
         3,
         "create user-data",
-        &["line 6: this document is no NodeConfig"],
+        &["line 6: this document is not a NodeConfig"],
     );
 }

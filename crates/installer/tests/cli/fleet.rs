@@ -115,7 +115,7 @@ fn an_error_in_a_base_names_that_file_and_line() {
         (
             "kind: ClusterConfiguration, merge: {imageRepository: base.test}",
             "delete: true",
-            ["shared/base.yaml:10:", "cannot start"],
+            ["shared/base.yaml:10:", "needs in order to start"],
         ),
     ] {
         let dir = cluster_with_base();
@@ -298,10 +298,13 @@ fn diff_as_patches_tells_objects_of_one_name_apart_by_namespace() {
 #[test]
 fn an_invalid_or_breaking_patch_is_refused_at_its_line() {
     for (patch, word) in [
-        ("kind: ClusterConfiguration, delete: true", "cannot start"),
+        (
+            "kind: ClusterConfiguration, delete: true",
+            "needs in order to start",
+        ),
         (
             "kind: ClusterConfiguration, merge: {kind: Other}",
-            "cannot start",
+            "needs in order to start",
         ),
         (
             "kind: KubeletConfiguration, name: '', delete: true",
@@ -373,7 +376,7 @@ fn an_empty_extra_manifest_gets_a_warning() {
     dir.write("shared/addons/none.yaml", "# The download failed.\n");
     let stderr = dir.ok("create manifests").err;
     assert!(
-        stderr.contains("addons/none.yaml: holds no object"),
+        stderr.contains("addons/none.yaml: contains no Kubernetes object"),
         "{stderr}"
     );
 }
@@ -400,5 +403,5 @@ fn a_path_may_start_with_a_tilde() {
 fn a_dangling_symlink_in_extra_manifests_is_refused() {
     let dir = cluster_with_base();
     dir.shell("ln -s gone shared/addons/two.yaml");
-    dir.refuses(3, "create manifests", &["two.yaml is a link to nothing"]);
+    dir.refuses(3, "create manifests", &["two.yaml is a broken symlink"]);
 }

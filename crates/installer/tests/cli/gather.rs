@@ -192,7 +192,7 @@ fn a_directory_that_is_broken_and_locked_still_gives_its_secrets() {
 
     let printed = gather(&dir, 0, "--bootstrap a --skipAnalysis");
     assert!(
-        printed.contains("not all of the cluster's secrets are known"),
+        printed.contains("some of the cluster's secrets could not be loaded"),
         "{printed}"
     );
     assert!(printed.ends_with(".tar.gz\"\n"), "{printed}");

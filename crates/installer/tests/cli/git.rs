@@ -62,7 +62,12 @@ fn a_secret_is_not_written_to_a_tracked_file() {
     );
     dir.refuses(3, "validate", &["git rm --cached"]);
     let message = dir.refuses(3, "create user-data", &["user-data/linux.mime"]);
-    dir.shell(&message[message.find("git rm").unwrap()..]);
+    dir.shell(
+        message
+            .split('`')
+            .find(|part| part.starts_with("git rm"))
+            .unwrap(),
+    );
     dir.shell("git commit -qm untrack");
     assert!(!dir.ok("create user-data").err.contains("secret-in-git"));
     dir.shell("git stash -q");
@@ -180,7 +185,7 @@ fn a_new_identity_is_not_written_to_a_path_that_git_does_not_ignore() {
     )
     .err;
     assert!(
-        messages.contains("keys.json: is about to hold the cluster's keys"),
+        messages.contains("keys.json: would contain the cluster's keys"),
         "{messages}"
     );
     assert!(!dir.path("keys.json").exists() && !dir.path("a/auth").exists());
@@ -219,7 +224,7 @@ fn each_secret_is_ignored_wherever_it_lies() {
     assert!(
         dir.ok("validate --dir a")
             .err
-            .contains("mine.yaml: holds a secret")
+            .contains("mine.yaml: contains a secret")
     );
     let create = "create user-data --dir a --secrets vault/a.json";
     assert!(!dir.ok(create).err.contains("secret-in-git"));
@@ -230,7 +235,7 @@ fn each_secret_is_ignored_wherever_it_lies() {
     assert!(
         dir.ok(create)
             .err
-            .contains("auth/kubeconfig: holds a secret, and `git add`")
+            .contains("auth/kubeconfig: contains a secret, and `git add`")
     );
     commit(&dir);
     assert!(
@@ -242,7 +247,7 @@ fn each_secret_is_ignored_wherever_it_lies() {
     dir.refuses(
         3,
         "rotate bootstrap-token --dir a --secrets vault/a.json",
-        &["about to hold", "a.json"],
+        &["would contain a secret", "a.json"],
     );
 }
 
@@ -379,7 +384,7 @@ fn a_private_node_file_and_a_repeated_password_are_ignored() {
     assert!(
         dir.ok("create manifests")
             .err
-            .contains("repeats a password")
+            .contains("contains one of this cluster's passwords")
     );
     assert!(!addable_files(&dir).contains(CONFIG));
 }

@@ -122,10 +122,10 @@ fn a_state_that_cannot_be_used_changes_nothing() {
     let other_key = whole.parse::<Value>().unwrap()["*tls.kubelet-signer"]["KeyRaw"].take();
     for (text, cause) in [
         (whole[..whole.len() / 2].into(), "is damaged"),
-        ("[]".into(), "no known kind"),
+        ("[]".into(), "not a recognized state file"),
         (
             with("/*installconfig.ClusterID", Value::Null),
-            "no identity yet",
+            "no cluster secrets yet",
         ),
         (
             with("/*tls.root-ca/KeyRaw", other_key),
@@ -173,5 +173,5 @@ fn scripts_find_the_ids_and_no_secret_in_the_summary() {
     for secret in ["hunter2", "auths", vcenter["password"].as_str().unwrap()] {
         assert!(!dir.read(STATE).contains(secret), "{secret}");
     }
-    dir.refuses(3, "import", &["own summary"]);
+    dir.refuses(3, "import", &["summary written by installer"]);
 }

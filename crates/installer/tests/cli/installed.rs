@@ -158,16 +158,16 @@ fn each_change_to_what_an_installed_cluster_should_have_is_announced() {
     assert_silent(&dir, "create user-data");
 
     dir.write("manifests/late.yaml", config_map("late"));
-    let messages = assert_announced(&dir, "manifests by");
+    let messages = assert_announced(&dir, "manifests are not");
     assert!(messages.contains("`installer apply`"), "{messages}");
     dir.write("extra.yaml", config_map("extra"));
     dir.append(CONFIG, "extraManifests: [extra.yaml]\n");
     dir.shell("rm state/cache.json");
-    assert_announced(&dir, "manifests by");
+    assert_announced(&dir, "manifests are not");
     dir.replace("manifests/extra.yaml", "default", "kube-system");
-    assert_announced(&dir, "manifests by");
+    assert_announced(&dir, "manifests are not");
     dir.shell("rm manifests/late.yaml");
-    assert_announced(&dir, "manifests by");
+    assert_announced(&dir, "manifests are not");
 
     dir.replace(
         "kubeadm/init.yaml",
@@ -219,11 +219,11 @@ fn a_change_to_an_installed_openshifts_manifests_is_announced() {
 fn an_installed_cluster_gets_no_new_identity() {
     let (first, second) = (with_hosts(), Dir::empty());
     second.write(CONFIG, first.read(CONFIG) + "installed: true\n");
-    second.refuses(3, "create manifests", &["lacks the cluster's keys"]);
+    second.refuses(3, "create manifests", &["the cluster's keys are missing"]);
     // The CAs alone are not enough, since a new encryption key would read no Secret.
     second.ok("create pki --path pki");
     second.append(CONFIG, "pki: {folder: pki}\n");
-    second.refuses(3, "create user-data", &["lacks the cluster's keys"]);
+    second.refuses(3, "create user-data", &["the cluster's keys are missing"]);
     second.replace(CONFIG, ", encryptSecrets: true", "");
     second.refuses(3, "create user-data", &["whether the cluster encrypts"]);
     second.replace(CONFIG, "pki: {folder: pki}\n", "");

@@ -120,18 +120,18 @@ fn unusable_and_reserved_names_are_refused() {
 #[test]
 fn only_the_clusters_stored_ca_signs() {
     let dir = Dir::kubernetes("");
-    dir.refuses(3, FOR_ANN, &["no CA to sign with"]);
+    dir.refuses(3, FOR_ANN, &["no CA to sign the certificate"]);
     dir.ok("create manifests");
-    dir.refuses(3, FOR_ANN, &["no CA to sign with"]);
+    dir.refuses(3, FOR_ANN, &["no CA to sign the certificate"]);
     dir.ok("create user-data");
     dir.write(SECRETS, cluster("").read(SECRETS));
     dir.refuses(3, FOR_ANN, &["contradicts"]);
     fs::remove_file(dir.path(SECRETS)).unwrap();
     dir.refuses(3, FOR_ANN, &["is missing"]);
 
-    Dir::kubernetes("installed: true").refuses(3, FOR_ANN, &["lacks the cluster's keys"]);
+    Dir::kubernetes("installed: true").refuses(3, FOR_ANN, &["the cluster's keys are missing"]);
     for example in ["eks", "aks"] {
-        Dir::example(example).refuses(3, FOR_ANN, &["made elsewhere"]);
+        Dir::example(example).refuses(3, FOR_ANN, &["created elsewhere"]);
     }
     let ca = &cluster("").json(SECRETS)["identity"]["ca.crt"];
     let workers = Dir::kubernetes(&format!(
@@ -139,7 +139,7 @@ fn only_the_clusters_stored_ca_signs() {
          kubernetes: {{version: 1.34.3}}\n\
          compute: [{{name: worker, node: {{bootstrapToken: abcdef.0123456789abcdef}}}}]"
     ));
-    workers.refuses(3, FOR_ANN, &["the cluster's own directory"]);
+    workers.refuses(3, FOR_ANN, &["directory that created the cluster"]);
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_certificate_does_not_outlive_its_ca() {
 fn the_ca_in_the_pki_folder_signs_unless_it_was_replaced() {
     let dir = Dir::kubernetes("pki: {folder: pki}");
     dir.ok("create pki");
-    dir.refuses(3, FOR_ANN, &["no CA to sign with"]);
+    dir.refuses(3, FOR_ANN, &["no CA to sign the certificate"]);
     dir.ok("create user-data");
     assert_signed_by(&dir.ok(FOR_ANN).out, &dir.read("pki/master/ca.crt"));
     fs::remove_file(dir.path("pki/master/ca.key")).unwrap();

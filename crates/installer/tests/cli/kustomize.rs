@@ -138,7 +138,10 @@ fn a_file_that_kustomize_would_misread_is_refused() {
     dir.shell("rm base/a.yaml");
     assert_has(
         &run(&dir, 3, CREATE).err,
-        &["base/Kustomization:1: ", "names no file"],
+        &[
+            "base/Kustomization:1: ",
+            "does not refer to an existing file",
+        ],
     );
     assert!(!dir.path("ran").exists());
 }
@@ -186,11 +189,11 @@ fn a_kustomization_elsewhere_is_never_shipped() {
         dir.refuses(
             3,
             CREATE,
-            &["manifests/sub", "built only if extraManifests names"],
+            &["manifests/sub", "built only if its directory is listed"],
         );
         dir.shell("mkdir own; mv manifests/sub own");
         dir.append(CONFIG, "extraManifests: [own]\n");
-        dir.refuses(3, CREATE, &["holds the kustomization sub"]);
+        dir.refuses(3, CREATE, &["contains the kustomization sub"]);
     }
 }
 

@@ -24,7 +24,7 @@ fn the_flag_and_the_variable_allow_what_the_config_can() {
     dir.refuses(
         3,
         &format!("create manifests --allow {name}"),
-        &["lacks the cluster's keys"],
+        &["the cluster's keys are missing"],
     );
     dir.configure("colour: red");
     let name = "unknown-key";

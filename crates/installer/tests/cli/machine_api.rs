@@ -149,7 +149,7 @@ fn an_edited_set_that_is_kept_after_its_zone_is_removed_keeps_its_name() {
 }
 
 /// Words from the error `patch-moved`.
-const PATCH_MOVED: &str = "picks MachineSets by their number";
+const PATCH_MOVED: &str = "selects MachineSets by number";
 
 #[test]
 fn a_patched_set_can_be_edited_and_a_new_zone_in_its_file_is_refused() {
@@ -445,8 +445,8 @@ fn a_dedicated_host_that_no_machine_set_would_use_is_refused() {
         "release: 4.22.9\nfeatureSet: TechPreviewNoUpgrade\nmachineAPI: true\n",
     );
     for (second, problem) in [
-        ("h-3: us-east-1b", "has h-2, whose zone"),
-        ("h-2: us-east-1c", "where the pool has no machines"),
+        ("h-3: us-east-1b", "includes h-2, but its zone"),
+        ("h-2: us-east-1c", "but the pool has no machines"),
         ("h-2: us-east-1a", "both in us-east-1a"),
     ] {
         let facts =

@@ -35,6 +35,7 @@ mod lints;
 mod lock;
 mod machine_api;
 mod machines;
+mod manifest_urls;
 mod mirrors;
 mod nodes;
 mod older_releases;

@@ -95,7 +95,7 @@ pull-from-mirror = "tag-only"
         dir.read("cluster-resources/updateService.yaml")
     );
     assert!(!warnings.contains("ClusterCatalog"), "{warnings}");
-    assert!(!warnings.contains("is a tag"), "{warnings}");
+    assert!(!warnings.contains("is referenced by tag"), "{warnings}");
 
     dir.shell("rm cluster-resources/itms-oc-mirror.yaml");
     let (warnings, _) = create(&dir);
@@ -297,7 +297,11 @@ fn pin_asks_the_mirrors_that_the_next_run_would_give_the_cluster() {
     assert_eq!(asked("pin"), "/added/patched");
 
     dir.shell("mkdir sets/old");
-    dir.refuses(3, "pin", &["extraManifests[0]", "holds the folder old"]);
+    dir.refuses(
+        3,
+        "pin",
+        &["extraManifests[0]", "contains the subdirectory old"],
+    );
     dir.shell("rmdir sets/old");
 
     dir.write("openshift/b.yaml", "spec: {imageDigestMirrors: [");
@@ -360,7 +364,7 @@ fn the_mirror_sets_of_several_folders_share_one_copy_which_keeps_its_edits() {
         &["more/idms-oc-mirror.yaml:1", "new/idms-oc-mirror.yaml:1"],
     );
     dir.shell(&format!("cp cluster-resources/{CATALOG} more"));
-    dir.refuses(3, "create manifests", &["would both become"]);
+    dir.refuses(3, "create manifests", &["would both be copied to"]);
 }
 
 #[test]

@@ -166,9 +166,9 @@ fn an_added_object_must_suit_the_releases_operator() {
         "spec": {"cgroupMode": "v1"},
     });
     for (object, accepting, refusing, problem) in [
-        (extension, "4.19.30", "4.18.30", "no extension"),
+        (extension, "4.19.30", "4.18.30", "not a valid extension"),
         (ignition, "4.19.30", "4.18.30", "use 3.4.0"),
-        (cgroups, "4.18.30", "4.19.30", "no cgroup mode"),
+        (cgroups, "4.18.30", "4.19.30", "not a valid cgroup mode"),
     ] {
         let dir = configured("openshift", accepting, json!({}));
         dir.write("openshift/added.yaml", object.to_string());

@@ -45,7 +45,7 @@ fn the_stream_cannot_be_changed_in_the_manifest_alone() {
     dir.refuses(
         3,
         "create ignition-configs",
-        &["no manifest gives the cluster this stream"],
+        &["no manifest sets this OS image stream"],
     );
 }
 
@@ -89,7 +89,7 @@ fn runc_is_refused_where_the_nodes_lack_it() {
     dir.refuses(
         3,
         "create manifests",
-        &["runc.yaml:6", "rhel-10 does not have"],
+        &["runc.yaml:6", "rhel-10 does not include"],
     );
     dir.append(CONFIG, "osImageStream: rhel-9\n");
     dir.ok("create manifests");
@@ -113,7 +113,7 @@ spec:
         );
         dir.write(&format!("manifests/{name}.yaml"), config);
     };
-    let message = ["50-runc.yaml:8", "50-runtime makes runc the runtime"];
+    let message = ["50-runc.yaml:8", "50-runtime sets the runtime to runc"];
     add("50-runc", "worker", "50-runtime", "runc");
     dir.refuses(3, "create manifests", &message);
     add("60-crun", "master", "60-runtime", "crun");
@@ -133,10 +133,14 @@ spec:
     dir.refuses(3, "create manifests", &message);
     add("50-runc", "worker", "00-default", "runc");
     add("60-crun", "master", "60-runtime", "crun");
-    dir.refuses(3, "create manifests", &["00-default makes runc"]);
+    dir.refuses(
+        3,
+        "create manifests",
+        &["00-default sets the runtime to runc"],
+    );
 
     dir.replace(CONFIG, "5.0.1", "4.20.0-okd-scos.17");
-    dir.refuses(3, "create manifests", &["centos-10 does not have"]);
+    dir.refuses(3, "create manifests", &["centos-10 does not include"]);
     dir.replace(CONFIG, "4.20.0-okd-scos.17", "4.19.0-okd-scos.19");
     dir.ok("create manifests");
 }

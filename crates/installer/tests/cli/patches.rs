@@ -270,7 +270,7 @@ fn the_encryption_flag_must_name_a_file_that_the_nodes_get() {
     let dir = Dir::kubernetes(&format!(
         "patches: [{{target: kubeadm/init.yaml, kind: ClusterConfiguration, merge: {{apiServer: {{extraArgs: [{flag}]}}}}}}]"
     ));
-    dir.refuses(3, "create user-data", &["names no file that the nodes get"]);
+    dir.refuses(3, "create user-data", &["a file that is not on the nodes"]);
     dir.append(
         CONFIG,
         "controlPlane: {node: {files: [{path: /etc/other.yaml, content: mine}]}}\n",

@@ -6,7 +6,7 @@ use crate::support::*;
 fn a_tag_behind_a_mirror_gets_a_warning_and_a_digest_none() {
     let dir = Dir::openshift("openshift");
     let source = "quay.io/openshift-release-dev/ocp-release";
-    assert!(!dir.ok("validate").err.contains("is a tag"));
+    assert!(!dir.ok("validate").err.contains("is referenced by tag"));
 
     dir.append(
         CONFIG,
@@ -14,7 +14,7 @@ fn a_tag_behind_a_mirror_gets_a_warning_and_a_digest_none() {
     );
     let warning = dir.ok("validate").err;
     assert!(
-        warning.contains(&format!("{source}:4.21.0-x86_64 is a tag")),
+        warning.contains(&format!("{source}:4.21.0-x86_64 is referenced by tag")),
         "{warning}"
     );
 
@@ -22,7 +22,7 @@ fn a_tag_behind_a_mirror_gets_a_warning_and_a_digest_none() {
         CONFIG,
         &format!("releaseImage: {source}@sha256:{}\n", "0".repeat(64)),
     );
-    assert!(!dir.ok("validate").err.contains("is a tag"));
+    assert!(!dir.ok("validate").err.contains("is referenced by tag"));
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn another_boot_image_is_refused_only_if_machines_would_name_it() {
     };
     assert!(create(0).contains("warning[ignored-variable]"));
     dir.append(CONFIG, "machineAPI: true\n");
-    assert!(create(3).contains("the Machines would name another image"));
+    assert!(create(3).contains("the Machines would use a different image"));
 }
 
 #[test]

@@ -46,12 +46,12 @@ fn a_string_must_have_its_fields_form() {
     let file = "manifests/cluster-infrastructure-02-config.yml";
     let vcenter = "{server: vc.lab01, datacenters: [main]}";
     let spec = format!("spec: {{platformSpec: {{vsphere: {{vcenters: [{vcenter}]}}}}}}");
-    fault(|| Dir::openshift("vsphere"), "has a form").by_patch_and_edit(
+    fault(|| Dir::openshift("vsphere"), "has a format").by_patch_and_edit(
         file,
         "Infrastructure",
         &spec,
     );
-    fault(|| Dir::openshift("aws"), "has a form").by_config(
+    fault(|| Dir::openshift("aws"), "has a format").by_config(
         "platform: {aws: {defaultMachinePlatform: {rootVolume: {kmsKeyARN: alias/disks}}}}",
         "platform.aws.defaultMachinePlatform.rootVolume.kmsKeyARN",
     );
@@ -61,7 +61,7 @@ fn a_string_must_have_its_fields_form() {
 fn a_rule_relates_fields_that_the_user_did_not_write() {
     let file = "manifests/cluster-network-02-config.yml";
     let spec = "spec: {networkDiagnostics: {mode: Disabled}}";
-    fault(plain, "beside a placement").by_patch_and_edit(file, "Network", spec);
+    fault(plain, "when a placement is set").by_patch_and_edit(file, "Network", spec);
 }
 
 #[test]

@@ -184,13 +184,13 @@ fn a_patch_file_must_be_one_that_kubeadm_can_apply() {
             "apiserver.yaml",
             "{}",
             "kubeadm-ignores",
-            "starts with none of",
+            "does not start with one of",
         ),
         (
             "etcd.yml",
             "{}",
             "kubeadm-ignores",
-            "neither .yaml nor .json",
+            "does not end in .yaml or .json",
         ),
         (
             "kubeproxydaemonset.yaml",
@@ -220,7 +220,7 @@ fn a_patch_file_must_be_one_that_kubeadm_can_apply() {
             "etcd+merge.yaml",
             "spec: {containers: [{name: etcd}]}",
             invalid,
-            "replaces lists",
+            "replaces whole lists",
         ),
         (
             "etcd.yaml",
@@ -232,13 +232,13 @@ fn a_patch_file_must_be_one_that_kubeadm_can_apply() {
             "etcd+json.yaml",
             "[{op: append, path: /spec}]",
             invalid,
-            "not an operation",
+            "not a valid JSON patch operation",
         ),
         (
             "etcd+json.yaml",
             "[{op: remove, path: /spec/containers/etcd}]",
             invalid,
-            "names no field",
+            "does not refer to a field",
         ),
     ] {
         fault(name, problem).by_added_file(&format!("kubeadm/patches/{file}"), text);
@@ -258,8 +258,11 @@ fn a_patch_file_must_be_one_that_kubeadm_can_apply() {
 #[test]
 fn a_change_that_other_files_do_not_follow_is_refused_unless_it_is_allowed() {
     let change = "controlPlaneEndpoint: 'alias.test:6443'";
-    fault("kubeadm-drift", "differs from the config's value")
-        .by_patch_and_edit(INIT, CLUSTER, change);
+    fault(
+        "kubeadm-drift",
+        "differs from the value in install-config.yaml",
+    )
+    .by_patch_and_edit(INIT, CLUSTER, change);
     let dir = cluster();
     dir.append(
         CONFIG,
@@ -284,7 +287,7 @@ fn a_file_is_mounted_only_if_every_machine_of_the_control_plane_has_it() {
     with_hosts(3, format!("{{name: a, {node}}}, {{name: b}}, {{name: c}}")).refuses(
         3,
         "validate",
-        &["scheduler cannot see"],
+        &["not mounted in the scheduler pod"],
     );
 }
 
@@ -302,7 +305,7 @@ fn a_shipped_file_must_be_what_its_flag_expects() {
             "kube-apiserver",
             "audit-policy-file",
             "{apiVersion: audit.k8s.io/v1beta1, kind: Policy}",
-            "does not read",
+            "does not support",
         ),
         (
             "kube-apiserver",
@@ -328,7 +331,7 @@ fn a_shipped_file_must_be_what_its_flag_expects() {
             "kube-apiserver",
             "admission-control-config-file",
             "{apiVersion: pod-security.admission.config.k8s.io/v1, kind: PodSecurityConfiguration}",
-            "write kind: AdmissionConfiguration",
+            "set `kind: AdmissionConfiguration`",
         ),
         (
             "kube-apiserver",
@@ -340,7 +343,7 @@ fn a_shipped_file_must_be_what_its_flag_expects() {
             "kube-scheduler",
             "config",
             "{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration}",
-            "names no kubeconfig",
+            "sets no kubeconfig",
         ),
     ] {
         let patch = patch_for(program, &format!("--{flag}=/etc/a.yaml"));
@@ -355,11 +358,11 @@ fn a_shipped_file_must_be_what_its_flag_expects() {
 #[test]
 fn a_file_or_a_command_that_is_in_kubeadms_way_is_refused() {
     let worker = |node: &str| format!("compute: [{{name: worker, node: {{{node}}}}}]");
-    fault("invalid-kubeadm-config", "must not find").by_config(
+    fault("invalid-kubeadm-config", "must not exist").by_config(
         &worker("files: [{path: /etc/kubernetes/pki/ca.crt}]"),
         "compute[0].node.files[0]",
     );
-    fault("kubeadm-ignores", "kubeadm replaces").by_config(
+    fault("kubeadm-ignores", "kubeadm overwrites").by_config(
         &worker("files: [{path: /var/lib/kubelet/config.yaml}]"),
         "compute[0].node.files[0]",
     );

@@ -126,7 +126,7 @@ fn the_items_of_lists_are_shipped_and_checked() {
         "manifests/added.yaml",
         "{apiVersion: v1, kind: List, item: []}",
     );
-    dir.refuses(3, "validate", &["no list of items"]);
+    dir.refuses(3, "validate", &["no `items` list"]);
 }
 
 #[test]
@@ -145,18 +145,18 @@ fn sizes_are_limited() {
     assert_verdict(
         &dir,
         &with("data", (1 << 20) + 1),
-        "error data.a: brings the data",
+        "error data.a: brings the total data",
     );
     assert_verdict(&dir, &with("  annotations", (256 << 10) - 1), "");
     assert_verdict(
         &dir,
         &with("  annotations", 256 << 10),
-        "error metadata.annotations: has",
+        "error metadata.annotations: is 262145 bytes",
     );
     assert_verdict(
         &Dir::example("aks"),
         &with("data", 256 << 10),
-        "warning kind: belongs",
+        "warning kind: this object is too large",
     );
 }
 
@@ -169,7 +169,11 @@ fn what_an_operator_or_the_release_may_create_is_not_missing() {
         )
     };
     let dir = kubernetes();
-    assert_verdict(&dir, &role(""), "error kind: no CustomResourceDefinition");
+    assert_verdict(
+        &dir,
+        &role(""),
+        "error kind: the manifests contain no CustomResourceDefinition",
+    );
     assert_verdict(
         &dir,
         &role("{apiGroups: [cert-manager.io], resources: ['*'], verbs: [get]}"),
@@ -185,7 +189,7 @@ fn what_an_operator_or_the_release_may_create_is_not_missing() {
     assert_verdict(
         &dir,
         &administrator,
-        "error kind: no CustomResourceDefinition",
+        "error kind: the manifests contain no CustomResourceDefinition",
     );
     assert_verdict(&dir, &format!("{administrator}\n---\n{pod}"), "");
 
@@ -200,7 +204,7 @@ fn what_an_operator_or_the_release_may_create_is_not_missing() {
     assert_verdict(
         &dir,
         &subscription("openshift-nmstate"),
-        "error metadata.namespace: nothing",
+        "error metadata.namespace: no manifest creates",
     );
 }
 
@@ -214,7 +218,7 @@ fn the_version_and_the_flags_of_the_cluster_decide() {
     assert_verdict(&kubernetes(), &class("v1"), "");
     let dir = Dir::kubernetes("kubernetes: {version: 1.33.4}");
     assert_verdict(&dir, &class("v1"), "error kind: Kubernetes 1.33 has no");
-    assert_verdict(&dir, &class("v1beta1"), "error apiVersion: is turned off");
+    assert_verdict(&dir, &class("v1beta1"), "error apiVersion: is disabled");
     let flag = "{apiServer: {extraArgs: [{name: runtime-config, value: api/beta=true}]}}";
     let patch = format!("{{target: kubeadm/init.yaml, kind: ClusterConfiguration, merge: {flag}}}");
     dir.append(CONFIG, &format!("patches: [{patch}]\n"));

@@ -93,9 +93,9 @@ fn a_machine_config_is_checked_wherever_it_comes_from() {
         (with_file("path: etc/a"), "absolute path"),
         (
             with_file("path: /etc/a, mode: 644, contents: {source: 'data:,'}"),
-            "means 01204",
+            "which is mode 01204",
         ),
-        ("extensions: [usb-guard]".into(), "no extension"),
+        ("extensions: [usb-guard]".into(), "not a valid extension"),
     ] {
         fault(INVALID, problem)
             .by_patch_and_edit(
@@ -116,7 +116,10 @@ fn a_machine_config_keeps_to_the_operators_limits() {
     let old = |more: &str| format!("config: {{ignition: {{version: 2.2.0}}, {more}}}");
     for (spec, problem) in [
         ("config: {}".into(), "is missing"),
-        ("config: {ignition: {version: 3.6.0}}".into(), "cannot read"),
+        (
+            "config: {ignition: {version: 3.6.0}}".into(),
+            "does not support",
+        ),
         (with_file("path: /etc/a"), "no contents.source"),
         (
             with_file("path: /etc/a, append: [{source: 'data:,a'}]"),
@@ -134,10 +137,13 @@ fn a_machine_config_keeps_to_the_operators_limits() {
             with_file("path: /lib/a, contents: {source: 'data:,'}"),
             "read-only",
         ),
-        (old("networkd: {units: [{name: a.network}]}"), "no networkd"),
-        (old("passwd: {users: [{name: me}]}"), "only the user core"),
-        (old("storage: {files: [{path: /etc/a}]}"), "named root"),
-        ("kernelType: rt".into(), "no kernel type"),
+        (
+            old("networkd: {units: [{name: a.network}]}"),
+            "do not run systemd-networkd",
+        ),
+        (old("passwd: {users: [{name: me}]}"), "only the user `core`"),
+        (old("storage: {files: [{path: /etc/a}]}"), "named `root`"),
+        ("kernelType: rt".into(), "not a valid kernel type"),
         ("kernelType: 64k-pages".into(), "only for arm64"),
         (
             "kernelType: realtime, extensions: [kernel-devel]".into(),
@@ -148,7 +154,7 @@ fn a_machine_config_keeps_to_the_operators_limits() {
     ] {
         fault(INVALID, problem).by_added_file(ADDED, &machine_config("a", "master", &spec));
     }
-    fault(INVALID, "would replace")
+    fault(INVALID, "would overwrite")
         .by_added_file(ADDED, &machine_config("00-worker", "worker", ""));
     fault(INVALID, "cannot append").by_edit("worker.ign", |text| {
         let storage =
@@ -209,11 +215,11 @@ fn the_kubelet_and_the_runtime_take_only_some_settings() {
         (kubelet("a", "maxPods: 500"), "unknown field"),
         (
             kubelet("a", "kubeletConfig: {clusterDomain: a}"),
-            "sets it itself",
+            "manages this setting",
         ),
         (
             kubelet("a", "kubeletConfig: {failSwapOn: false}"),
-            "sets it itself",
+            "manages this setting",
         ),
         (kubelet("a", sized), "systemReserved"),
         (
@@ -229,22 +235,25 @@ fn the_kubelet_and_the_runtime_take_only_some_settings() {
                 "a",
                 "kubeletConfig: {evictionSoft: {memory.available: 1Gi}}",
             ),
-            "would stop the kubelet",
+            "would prevent the kubelet from starting",
         ),
         (
             kubelet("a", "") + &kubelet("b", ""),
-            "takes one KubeletConfig",
+            "allows only one KubeletConfig",
         ),
         (kubelet("a", "") + &profile("worker"), "PerformanceProfile"),
         (runtime("null"), "is missing"),
         (runtime("{pidsLimit: -1}"), "too low"),
         (runtime("{overlaySize: 10GB}"), "not a size"),
         (runtime("{logSizeMax: 8k}"), "not a size"),
-        (runtime("{logLevel: warning}"), "no log level"),
-        (runtime("{defaultRuntime: kata}"), "no container runtime"),
+        (runtime("{logLevel: warning}"), "not a valid log level"),
+        (
+            runtime("{defaultRuntime: kata}"),
+            "not a valid container runtime",
+        ),
         (
             of_operator("MachineOSConfig", "name: worker", ""),
-            "finished image",
+            "pre-built image",
         ),
     ] {
         fault(INVALID, problem).by_added_file(ADDED, &text);
@@ -266,7 +275,7 @@ fn added_settings_must_suit_the_bootstrap() {
     for (text, problem) in [
         (
             setting("Node", "cluster", "cgroupMode: v1"),
-            "no cgroup mode",
+            "not a valid cgroup mode",
         ),
         (setting("APIServer", "main", ""), "named cluster"),
         (object("v1", "MachineConfig", "name: a", ""), "apiVersion"),
@@ -283,7 +292,7 @@ fn added_settings_must_suit_the_bootstrap() {
         (image("insecureRegistries: ['*']"), "not a registry"),
         (
             image("allowedRegistries: [quay.io]") + &policy,
-            "do not allow it",
+            "does not allow it",
         ),
         (
             object(
@@ -304,7 +313,7 @@ fn added_settings_must_suit_the_bootstrap() {
         ),
         (
             mirrors(&format!("{{{never}, mirrors: [b.io]}}, {{source: a.io}}")),
-            "another mirrorSourcePolicy",
+            "a different mirrorSourcePolicy",
         ),
     ] {
         fault(WOULD_FAIL, problem).by_added_file(ADDED, &text);
@@ -328,26 +337,26 @@ fn generated_settings_must_still_suit_the_bootstrap() {
             NETWORK,
             "Network",
             &pods("fd01::/48", 64),
-            "other IP families",
+            "the same IP families",
         ),
         (NETWORK, "Network", &pods("172.16.0.0/12", 23), "overlaps"),
         (
             NETWORK,
             "Network",
             &pods("100.64.0.0/14", 23),
-            "uses itself",
+            "uses internally",
         ),
         (
             NETWORK,
             "Network",
             &pods("10.128.0.0/14", 31),
-            "no usable share",
+            "a usable subnet",
         ),
         (
             PROXY,
             "Proxy",
             "spec: {httpProxy: 'http://a.example.com'}",
-            "from status",
+            "from `status`",
         ),
         (
             PROXY,
@@ -367,7 +376,12 @@ fn generated_settings_must_still_suit_the_bootstrap() {
             "status: {apiServerInternalURI: 'a:6443'}",
             "https URL",
         ),
-        (FEATURE_GATE, "FeatureGate", custom, "needs customNoUpgrade"),
+        (
+            FEATURE_GATE,
+            "FeatureGate",
+            custom,
+            "requires the customNoUpgrade",
+        ),
         (
             INFRASTRUCTURE,
             "Infrastructure",
@@ -378,13 +392,13 @@ fn generated_settings_must_still_suit_the_bootstrap() {
             INFRASTRUCTURE,
             "Infrastructure",
             "spec: {cloudConfig: {name: mine}}",
-            "only from",
+            "the only file that",
         ),
         (
             "manifests/cluster-config.yaml",
             "ConfigMap",
             "data: {install-config: 'a: b'}",
-            "etcd's renderer",
+            "the etcd operator requires",
         ),
     ] {
         fault(WOULD_FAIL, problem).by_patch_and_edit(file, kind, merge);
@@ -625,7 +639,7 @@ fn manifests_do_not_stop_a_run_once_the_cluster_is_installed() {
 fn the_files_and_units_of_a_machine_config_are_checked() {
     for (problem, config) in [
         (
-            "is not TOML",
+            "is not valid TOML",
             "storage: {files: [{path: /etc/crio/crio.conf.d/a.conf, contents: {source: 'data:,a'}}]}",
         ),
         (

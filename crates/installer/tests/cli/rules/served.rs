@@ -55,11 +55,11 @@ fn a_machine_config_may_not_clash_with_the_operators_paths() {
         ),
         (
             link("/var/lib/kubelet"),
-            "must be the folder of /var/lib/kubelet/config.json",
+            "a directory to contain /var/lib/kubelet/config.json",
         ),
         (
             file("/etc/mco/proxy.env/own"),
-            "lies below /etc/mco/proxy.env",
+            "is under /etc/mco/proxy.env",
         ),
     ] {
         fault(INVALID, problem).by_added_file(ADDED, &machine_config("99-a", "worker", config));
@@ -81,7 +81,7 @@ fn machine_configs_of_one_pool_may_not_clash() {
     let own = "/etc/systemd/system/own.service";
     for (first, second, problem) in [
         (file(own), unit("own.service"), "of the MachineConfig 99-b"),
-        (link("/etc/own"), file("/etc/own/a"), "lies below /etc/own"),
+        (link("/etc/own"), file("/etc/own/a"), "is under /etc/own"),
     ] {
         let text =
             machine_config("99-a", "master", first) + &machine_config("99-b", "master", second);
@@ -135,7 +135,7 @@ fn a_host_may_not_have_a_path_of_the_served_config() {
     for (path, problem) in [
         (
             "/etc/containers/registries.conf",
-            "the host cannot keep its own",
+            "the host cannot have its own",
         ),
         ("/etc/own", "a file of the MachineConfig 99-a"),
         (KUBELET, "merged config would be invalid"),
@@ -166,7 +166,7 @@ fn a_value_that_would_break_a_script_is_refused() {
     let fault = Fault {
         dir: || Dir::openshift("baremetal"),
         name: "bootstrap-would-fail",
-        problem: "pastes it unquoted",
+        problem: "inserts this value unquoted",
     };
     fault
         .by_patch_and_edit(

@@ -42,7 +42,7 @@ fn what_stops_ignition() {
     for (problem, file) in [
         ("is read-only", json!({"path": "/usr/bin/a"})),
         (
-            "is a decimal number",
+            "as a decimal number",
             json!({"path": "/etc/a", "mode": 644}),
         ),
     ] {
@@ -89,7 +89,7 @@ fn a_fault_of_one_host_among_similar_ones() {
     };
     let hosts = [host("a", "{}"), host("b", "{}"), host("c", "{")];
     let config = json!({"compute": [{"name": "worker", "hosts": hosts}]});
-    fault(flatcar, "is not JSON")
+    fault(flatcar, "is not valid JSON")
         .by_config(&config.to_string(), "compute[0].hosts[2].node.files[0]");
 }
 
@@ -110,7 +110,7 @@ fn what_the_nodes_of_eks_refuse() {
         text.replace("flags:", "flag:")
     });
     let node = json!({"os": "windows", "preBootstrapCommands": ["a", "b && c"]});
-    fault(eks, "Windows PowerShell 5 lacks")
+    fault(eks, "Windows PowerShell 5 does not support")
         .by_config(&pool(node), "compute[0].node.preBootstrapCommands[1]")
         .by_edit("user-data/win.ps1", |text| text.replace("</", "a && b\n</"));
 }
