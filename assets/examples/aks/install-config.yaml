@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=install-config.schema.json
-# Machines of your own for an existing AKS cluster. `az aks show` gives its version and service network.
+# Your own machines as nodes of an existing AKS cluster.
+# `az aks show` prints the cluster's Kubernetes version and service network.
 apiVersion: v1
 distribution: aks
 metadata:
@@ -8,7 +9,7 @@ kubernetes:
   version: 1.34.3
 existingCluster:
   endpoint: https://api.demo.example.com
-  # A placeholder. Write "{file://ca.crt}", or the base64 text from your kubeconfig.
+  # This certificate is a placeholder. Replace it with "{file://ca.crt}", or with the base64 text from your kubeconfig.
   certificateAuthority: |
     -----BEGIN CERTIFICATE-----
     MIIBhDCCASmgAwIBAgIUKp7PL91y9TDaBUsTOdcu9UUvDiowCgYIKoZIzj0EAwIw
@@ -28,7 +29,7 @@ compute:
   node:
     os: ubuntu
     bootstrappingMethod: UseAzureMsiToMakeCSR
-    managedIdentity: # `az identity show`: clientId and principalId
+    managedIdentity: # `az identity show` prints these values as clientId and principalId
       clientID: 00000000-0000-0000-0000-000000000001
       objectID: 00000000-0000-0000-0000-000000000002
 - name: win
@@ -37,5 +38,5 @@ compute:
     bootstrappingMethod: UseArcMsiToMakeCSR
   hosts:
   - name: win-0
-    managedIdentity: # each Arc machine has its own
+    managedIdentity: # each Azure Arc machine has its own managed identity
       objectID: 00000000-0000-0000-0000-000000000003

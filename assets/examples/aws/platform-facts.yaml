@@ -1,3 +1,4 @@
-# Placeholders. Delete a line, and the next run prints the command that gives its value.
+# These values are placeholders. To see the command that prints a real value, delete the value's line and run
+# `installer validate`.
 aws:
   publicZoneID: Z0000000EXAMPLE

@@ -18,8 +18,10 @@ platform:
   azure:
     region: eastus
     baseDomainResourceGroupName: dns
-# With no mode, the cluster gets the credentials that the cloud's own tools use here.
+# Manual keeps your cloud credentials out of the generated files. Remove this field to copy them into the cluster.
 credentialsMode: Manual
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

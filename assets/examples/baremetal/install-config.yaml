@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=install-config.schema.json
-# OpenShift on physical machines, with virtual addresses instead of a load balancer.
+# OpenShift on bare metal, with virtual IPs.
+# The two virtual IPs (VIPs) replace a load balancer.
 apiVersion: v1
 release: 4.21.28
 baseDomain: example.com
@@ -18,6 +19,8 @@ platform:
   baremetal:
     apiVIPs: [198.51.100.5]
     ingressVIPs: [198.51.100.7]
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

@@ -1,12 +1,13 @@
 # yaml-language-server: $schema=install-config.schema.json
-# Nodes for an existing EKS cluster. `aws eks describe-cluster` gives its endpoint, CA and service network.
+# Self-managed nodes for an existing EKS cluster.
+# `aws eks describe-cluster` prints the cluster's endpoint, CA certificate and service network.
 apiVersion: v1
 distribution: eks
 metadata:
   name: demo
 existingCluster:
   endpoint: https://api.demo.example.com
-  # A placeholder. Write "{file://ca.crt}", or the base64 text from your kubeconfig.
+  # This certificate is a placeholder. Replace it with "{file://ca.crt}", or with the base64 text from your kubeconfig.
   certificateAuthority: |
     -----BEGIN CERTIFICATE-----
     MIIBhDCCASmgAwIBAgIUKp7PL91y9TDaBUsTOdcu9UUvDiowCgYIKoZIzj0EAwIw

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=install-config.schema.json
-# OpenShift on a platform whose cloud controller manager you add to manifests/.
+# OpenShift with your own cloud controller manager.
+# Add the manifests of the cloud controller manager to manifests/.
 apiVersion: v1
 release: 4.21.28
 baseDomain: example.com
@@ -18,6 +19,8 @@ platform:
   external:
     platformName: oci
     cloudControllerManager: External
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

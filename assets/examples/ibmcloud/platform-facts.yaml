@@ -1,4 +1,5 @@
-# Placeholders. Delete a line, and the next run prints the command that gives its value.
+# These values are placeholders. To see the command that prints a real value, delete the value's line and run
+# `installer validate`.
 ibmcloud:
   accountID: "00000000000000000000000000000000"
   cisInstanceCRN: "crn:v1:bluemix:public:internet-svcs:global:a/ACCOUNT:INSTANCE::"

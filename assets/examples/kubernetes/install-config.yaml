@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=install-config.schema.json
-# A kubeadm cluster. api.demo.example.com must resolve to its control plane.
+# A minimal kubeadm cluster.
+# The DNS name api.demo.example.com must resolve to the control-plane nodes or their load balancer.
 apiVersion: v1
 distribution: kubernetes
 baseDomain: example.com
@@ -17,4 +18,5 @@ compute:
     os: ubuntu
     labels:
       example.com/team: web
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=install-config.schema.json
-# OpenShift with no platform integration: you supply DNS and the load balancers.
+# OpenShift with no platform integration.
+# You provide the DNS records and the load balancers.
 apiVersion: v1
 release: 4.21.28
 baseDomain: example.com
@@ -16,6 +17,8 @@ networking:
   - cidr: 198.51.100.0/24
 platform:
   none: {}
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

@@ -21,12 +21,14 @@ platform:
     prismCentral:
       endpoint: {address: prism.example.com, port: 9440}
       username: installer
-      password: replace-me # better: "{env://PRISM_PASSWORD}"
+      password: replace-me # to keep the password out of this file, use "{env://PRISM_PASSWORD}"
     prismElements:
     - name: main
       uuid: 00000000-0000-0000-0000-000000000001
       endpoint: {address: element.example.com, port: 9440}
     subnetUUIDs: [00000000-0000-0000-0000-000000000002]
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

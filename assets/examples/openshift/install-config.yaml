@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=install-config.schema.json
-# OpenShift on machines that you provision. `installer explain FIELD` describes any field.
+# OpenShift on machines that you provision.
+# Run `installer explain FIELD` for a description of any field.
 apiVersion: v1
 release: 4.21.28
 baseDomain: example.com
@@ -22,6 +23,8 @@ networking:
   - cidr: 198.51.100.0/24
 platform:
   none: {}
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

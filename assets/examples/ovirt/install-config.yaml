@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=install-config.schema.json
-# OpenShift on oVirt, which OpenShift has retired.
+# OpenShift on oVirt (retired by OpenShift).
 apiVersion: v1
 release: 4.21.28
 baseDomain: example.com
@@ -20,6 +20,8 @@ platform:
     ovirt_storage_domain_id: 00000000-0000-0000-0000-000000000002
     api_vips: [198.51.100.5]
     ingress_vips: [198.51.100.7]
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"

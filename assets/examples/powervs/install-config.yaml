@@ -20,7 +20,8 @@ platform:
   powervs:
     zone: dal10
     powervsResourceGroup: default
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
-# Required here. Nobody holds this placeholder's private key; write "{file://~/.ssh/id_ed25519.pub}".
+# Power VS requires an SSH key. This key is a placeholder: replace it with "{file://~/.ssh/id_ed25519.pub}".
 sshKey: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILjEk2qTHpUyTIY58VadwgeRGC7qRz26avt8GS0HWx0+ placeholder

@@ -21,7 +21,7 @@ platform:
     vcenters:
     - server: vcenter.example.com
       user: installer@vsphere.local
-      password: replace-me # better: "{env://VCENTER_PASSWORD}"
+      password: replace-me # to keep the password out of this file, use "{env://VCENTER_PASSWORD}"
       datacenters: [main]
     failureDomains:
     - name: main
@@ -33,6 +33,8 @@ platform:
         computeCluster: /main/host/compute
         datastore: /main/datastore/storage
         networks: [VM Network]
-# A placeholder. Put yours, from console.redhat.com/openshift, beside this file and write "{file://pull-secret.json}".
+# This value is a placeholder. Download your pull secret from console.redhat.com/openshift, save it in this
+# directory, and replace the value with "{file://pull-secret.json}".
 pullSecret: '{"auths":{"registry.example.com":{"auth":"ZXhhbXBsZTpyZXBsYWNlLW1l"}}}'
+# To log in to the nodes with SSH, uncomment the next line.
 # sshKey: "{file://~/.ssh/id_ed25519.pub}"
