@@ -2,9 +2,12 @@
 
 use crate::{
     draft::Draft,
-    fields::{AGENT, Field, NMSTATE, did_you_mean},
+    fields::{AGENT, Field, NMSTATE, ValueType, did_you_mean},
     lint::Lint,
 };
+
+/// The most fields that are suggested for one misplaced key.
+const MAX_SUGGESTIONS: usize = 3;
 
 /// A key in the config that `assets/fields.tsv` does not list.
 pub(super) struct UnknownKey {
@@ -16,16 +19,18 @@ pub(super) struct UnknownKey {
 }
 
 impl UnknownKey {
-    /// Describes `key`, found at `path` below the field `parent`, and finds a similar known key.
-    pub(super) fn new(path: String, key: &str, parent: &Field) -> Self {
+    /// Describes `key`, found at `path` below the field `parent`. `moved` is the advice of
+    /// [`other_levels`]. Without that advice, a similar key of `parent` is suggested.
+    pub(super) fn new(path: String, key: &str, parent: &Field, moved: Option<String>) -> Self {
         let known = || parent.children().iter().map(Field::name);
-        let fix = did_you_mean(key, known()).unwrap_or_else(|| {
+        let advice = moved.or_else(|| did_you_mean(key, known()));
+        let fix = advice.unwrap_or_else(|| {
             if parent.path.starts_with(AGENT) || parent.path.starts_with(NMSTATE) {
                 let known = Vec::from_iter(known()).join(", ");
-                return format!("remove it; the keys that are read here are {known}");
+                return format!("remove the key; the supported keys are {known}");
             }
             format!(
-                "remove it, or see the known keys: installer explain {}",
+                "remove the key, or list the supported keys with: installer explain {}",
                 parent.path.replace("[]", "")
             )
         });
@@ -37,11 +42,12 @@ impl UnknownKey {
     }
 
     /// Records the error or the warning for this key. It is a warning only where openshift-install
-    /// would go on too, and for a key that is meant to be ignored.
+    /// would continue too, and for a key that is meant to be ignored.
     pub(super) fn report(self, draft: &mut Draft, is_strict: bool) {
         let (path, fix) = (&self.path, &self.fix);
         if self.parent.starts_with(NMSTATE) {
-            let problem = "is unknown, or a part of NMState that reaches no keyfile here";
+            let problem =
+                "is an unknown key, or an NMState setting that the installer does not support";
             return draft.error(path, problem, fix);
         }
         // A patch without one of its selectors would change more than was meant.
@@ -66,10 +72,46 @@ impl UnknownKey {
     }
 
     /// Returns whether the key lies below a field that openshift-install does not have, or in
-    /// `agent-config.yaml`, where it refuses unknown keys too.
+    /// `agent-config.yaml`, where it rejects unknown keys too.
     fn is_below_own_field(&self) -> bool {
         ["bootstrapHost", "compute[].hosts", "compute[].node", AGENT]
             .iter()
             .any(|field| self.parent.starts_with(field))
     }
+}
+
+/// Returns the advice to move `key`, if a field of that name exists one level further down or up.
+/// The key is in the mapping at the config path `container`, whose field is `parent`. Only fields
+/// for which `applies` is true are suggested.
+pub(super) fn other_levels(
+    container: &str,
+    key: &str,
+    parent: &Field,
+    applies: impl Fn(&Field) -> bool,
+) -> Option<String> {
+    let is_usable = |field: &&Field| applies(field) && !field.is_deprecated();
+    let mut below = Vec::new();
+    for section in parent.children().iter().filter(is_usable) {
+        if let Some(field) = section.child(key).filter(is_usable) {
+            let step = match section.item_type {
+                ValueType::ObjectMap => ".NAME",
+                _ if section.is_list() => "[]",
+                _ => "",
+            };
+            below.push(format!("{}{step}.{}", section.name(), field.name()));
+        }
+    }
+    if !below.is_empty() {
+        below.truncate(MAX_SUGGESTIONS);
+        return Some(format!("did you mean {}?", below.join(" or ")));
+    }
+    if container.is_empty() {
+        return None;
+    }
+    let (outer, own) = container.rsplit_once('.').unwrap_or(("", container));
+    let field = Field::find(outer).ok()?.child(key).filter(is_usable)?;
+    let path = [outer, field.name()].join(".");
+    let path = path.trim_start_matches('.');
+    // A section that is repeated inside itself cannot be moved up beside itself.
+    (path != container).then(|| format!("did you mean {path}? Move the key out of {own}"))
 }

@@ -2,9 +2,11 @@
 //! `assets/fields.tsv`. It also resolves `{file://PATH}` and `{env://NAME}`, and records each
 //! field's position in the text.
 
+mod distribution;
+
 use super::{
     reference::{Reference, Resolver, is_secret},
-    unknown_key::UnknownKey,
+    unknown_key::{UnknownKey, other_levels},
 };
 use crate::{
     config::{Distribution, pool::Architecture},
@@ -12,10 +14,11 @@ use crate::{
     draft::Draft,
     fields::{AGENT, Field, NMSTATE, ValueType, nearest},
     lint::Lint,
+    syntax::join,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
+use distribution::Found;
 use ipnet::IpNet;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::{fmt::Display, net::IpAddr};
 use yaml::{Content, Place, Tree};
@@ -29,9 +32,24 @@ pub(crate) fn walk(tree: &Tree, context: &Context) -> Draft {
         draft.error("", "the file is empty, or not a mapping of fields", fix);
         return draft;
     };
-    draft.distribution = distribution(entries);
+    let found = distribution::find(tree);
+    if let Found::Known(distribution) = found {
+        draft.distribution = Some(distribution);
+    }
     let mut walker = Walker::new(draft, context);
     walker.draft.value = walker.object("", Field::root(), entries);
+    // No other rule runs without a distribution, so OpenShift's errors do not bury this one.
+    if let Found::Forgotten { path, candidates } = found {
+        let problem = "is not supported by the default distribution, openshift";
+        let lines = candidates
+            .iter()
+            .map(|name| format!("`distribution: {name}`"));
+        let fix = format!(
+            "add {}; for OpenShift, remove this field",
+            join(lines, " or ")
+        );
+        walker.draft.error(&path, problem, fix);
+    }
     let allowed = walker.draft.texts("allow");
     walker.draft.allowed = allowed.iter().filter_map(|name| Lint::find(name)).collect();
     walker.draft.allowed.extend(&context.allowed);
@@ -46,18 +64,6 @@ pub(crate) fn walk_agent_config(tree: &Tree, draft: Draft, context: &Context) ->
     let value = walker.item(AGENT, Field::agent_config(), tree);
     walker.draft.set(AGENT, value);
     walker.finish()
-}
-
-/// Returns the `distribution` among a config's top-level `entries`: OpenShift if it is unset, and
-/// `None` if it is unknown. It is read first, since it decides which other fields are allowed.
-fn distribution(entries: &[(String, Place, Tree)]) -> Option<Distribution> {
-    let name = entries
-        .iter()
-        .find(|(key, ..)| key.eq_ignore_ascii_case("distribution"))
-        .map(|(.., node)| node.as_typed())
-        .filter(|name| !name.is_null() && name != "")
-        .unwrap_or("openshift".into());
-    Distribution::deserialize(&name).ok()
 }
 
 /// Converts a parsed config to JSON, and checks each value against its [`Field`]. Its methods take
@@ -145,7 +151,8 @@ impl<'a> Walker<'a> {
             };
             if seen.contains(&name) {
                 let problem = "is a duplicate key, in another letter case";
-                self.draft.error(&path, problem, "keep one of the two");
+                self.draft
+                    .error(&path, problem, "remove one of the two keys");
             } else if let Some(value) = self.entry(&path, field, node) {
                 object.insert(name.into(), value);
             }
@@ -164,7 +171,10 @@ impl<'a> Walker<'a> {
         if !self.applies(field) {
             let name = self.draft.distribution.map_or("", Distribution::name);
             let problem = format!("does not apply to distribution {name}");
-            let fix = format!("remove it; it is only for {}", field.only_on.join(", "));
+            let fix = format!(
+                "remove this field, or set `distribution` to {}",
+                field.only_on.join(" or ")
+            );
             self.draft.error(path, problem, fix);
             return None;
         }
@@ -184,6 +194,11 @@ impl<'a> Walker<'a> {
 
     /// Notes `key`, which is not a subfield of `parent`, for reporting.
     fn unknown_key(&mut self, mut path: String, key: &str, place: &Place, parent: &Field) {
+        let container = path
+            .strip_suffix(key)
+            .unwrap_or_default()
+            .trim_end_matches('.');
+        let moved = other_levels(container, key, parent, |field| self.applies(field));
         // `password:hunter2` without its space is parsed as a key. Only its start may be shown.
         let shown = yaml::without_value(key);
         if shown != key {
@@ -194,7 +209,8 @@ impl<'a> Walker<'a> {
             path += "...";
         }
         self.draft.places.insert(path.clone(), place.clone());
-        self.unknown_keys.push(UnknownKey::new(path, shown, parent));
+        self.unknown_keys
+            .push(UnknownKey::new(path, shown, parent, moved));
     }
 
     /// Converts `node`, the YAML value of a list field, to a JSON array. If it is not a list, this
@@ -225,7 +241,11 @@ impl<'a> Walker<'a> {
             return value;
         }
         match (field.item_type, &node.content) {
-            (_, Content::Null) => self.reject(path, "is an empty item", "fill it in or remove it"),
+            (_, Content::Null) => self.reject(
+                path,
+                "is an empty item",
+                "give the item a value, or remove the item",
+            ),
             // A patch's values must reach the files exactly as they were typed.
             (ValueType::Any, _) if field.path.starts_with("patches") => node.frozen(),
             // The cluster's copy of the config holds this as it was written, so the checked
@@ -241,8 +261,8 @@ impl<'a> Walker<'a> {
             (ValueType::ObjectMap, Content::Map(entries)) => self.objects(path, field, entries),
             (_, Content::Map(entries)) if is_unquoted_reference(entries) => self.reject(
                 path,
-                "is a reference without quotes, which YAML reads as a mapping",
-                "write \"{file://PATH}\" or \"{env://NAME}\"",
+                "is a reference without quotes, so YAML reads it as a mapping",
+                "add quotes: \"{file://PATH}\" or \"{env://NAME}\"",
             ),
             (ValueType::Json, Content::Map(_)) => {
                 self.draft.inline_secrets.push(path.into());
@@ -255,7 +275,7 @@ impl<'a> Walker<'a> {
                 self.reject(
                     path,
                     "must be a mapping",
-                    "write its fields as `key: value`, or {} for none",
+                    "write each field as `key: value`, or write {} for an empty mapping",
                 )
             }
             (ValueType::Boolean, Content::Scalar { value, .. }) if value.is_boolean() => {
@@ -264,7 +284,7 @@ impl<'a> Walker<'a> {
             (ValueType::Boolean, _) => self.reject(
                 path,
                 "must be true or false",
-                "write one of the two, without quotes",
+                "write true or false, without quotes",
             ),
             (ValueType::Integer, Content::Scalar { value, text }) if is_whole_number(value) => {
                 if self.is_allowed(path, field, text) {
@@ -276,12 +296,12 @@ impl<'a> Walker<'a> {
             (ValueType::Integer, Content::Scalar { value, .. }) if value.is_i64() => self.reject(
                 path,
                 "must be a whole number, 0 or more",
-                "write one that is not negative",
+                "use a number that is not negative",
             ),
             (ValueType::Integer, _) => self.reject(
                 path,
                 "must be a whole number, 0 or more",
-                "write it without quotes or a unit",
+                "write the number without quotes or a unit",
             ),
             (_, Content::Scalar { text, .. }) => self.scalar(path, field, text).unwrap_or_default(),
             _ => {
@@ -289,7 +309,7 @@ impl<'a> Walker<'a> {
                 self.reject(
                     path,
                     "must be a single value, not a list or mapping",
-                    "put it in quotes, or after | if it has several lines",
+                    "put the value in quotes, or use a | block for a value of several lines",
                 )
             }
         }
@@ -308,7 +328,7 @@ impl<'a> Walker<'a> {
                 _ => self.reject(
                     &path,
                     "must be a mapping",
-                    "write its fields as `key: value`, or {} for none",
+                    "write each field as `key: value`, or write {} for an empty mapping",
                 ),
             };
             map.insert(key.clone(), value);
@@ -329,7 +349,7 @@ impl<'a> Walker<'a> {
                 _ => self.reject(
                     &path,
                     "must be a single value, not a list or mapping",
-                    "put it in quotes",
+                    "put the value in quotes",
                 ),
             };
             map.insert(key.clone(), value);
