@@ -1,8 +1,10 @@
 //! Reads `platform-facts.yaml`. This program does not query the cloud, so the user writes in that
 //! file the values ("facts") that only the cloud's API could tell, such as a DNS zone's ID.
 
+use super::registry::platform;
 use crate::foundation::{inputs::Untracked, plan::Plan};
 use asset_graph::{Diagnostic, Result};
+use install_config::{Config, Distribution};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::{io::ErrorKind, net::IpAddr, path::PathBuf};
@@ -10,15 +12,15 @@ use yaml::{Content, Tree};
 
 /// The name of the file, in the install directory, in which the user writes values that only the
 /// cloud's API could tell.
-pub(crate) const FILE_NAME: &str = "platform-facts.yaml";
+pub const FILE_NAME: &str = "platform-facts.yaml";
 
 /// Describes one value that a platform needs from `platform-facts.yaml`: its key, its expected
 /// type, and whether it is required.
 pub(crate) struct Fact {
     key: &'static str,
-    /// The cloud CLI command that the user is told to run if `platform-facts.yaml` lacks this
-    /// value. It is `None` if the value is optional.
+    /// The cloud CLI command that prints the value. Every required value has one.
     command: Option<String>,
+    is_required: bool,
     shape: Shape,
 }
 
@@ -29,6 +31,7 @@ impl Fact {
         Self {
             key,
             command: Some(command.into()),
+            is_required: true,
             shape,
         }
     }
@@ -37,9 +40,50 @@ impl Fact {
         Self {
             key,
             command: None,
+            is_required: false,
             shape,
         }
     }
+
+    /// Names the command that prints an optional value. `create install-config` then asks for the
+    /// value.
+    pub(super) fn printed_by(mut self, command: &str) -> Self {
+        self.command = Some(command.into());
+        self
+    }
+}
+
+/// A platform fact that the user can look up and type on one line.
+pub struct FactToAsk {
+    /// The fact's key in the platform's section of `platform-facts.yaml`.
+    pub key: &'static str,
+    /// The cloud CLI command that prints the value.
+    pub command: String,
+    /// Whether the value is a list of names, and not one name.
+    pub is_list: bool,
+    /// Whether no file can be generated without the value.
+    pub is_required: bool,
+}
+
+/// Lists the platform facts that `config` uses, except for those that are mappings or addresses.
+pub fn facts_to_ask(config: &Config) -> Result<Vec<FactToAsk>> {
+    if matches!(config.distribution, Distribution::Eks | Distribution::Aks) {
+        return Ok(Vec::new());
+    }
+    let facts = platform(config)?.facts(config)?.into_iter();
+    let to_ask = facts.filter_map(|fact| {
+        Some(FactToAsk {
+            key: fact.key,
+            command: fact.command?,
+            is_list: match fact.shape {
+                Shape::Text => false,
+                Shape::List | Shape::PossiblyEmptyList => true,
+                Shape::Addresses | Shape::Map => return None,
+            },
+            is_required: fact.is_required,
+        })
+    });
+    Ok(to_ask.collect())
 }
 
 /// The type that a value in `platform-facts.yaml` must have. Null and `""` count as missing, and so
@@ -123,10 +167,19 @@ impl FactsFile {
         }
         let tree = self.read()?;
         let section = tree.as_ref().and_then(|tree| member(tree, platform));
+        if let Some(section) = section
+            && !matches!(section.content, Content::Map(_) | Content::Null)
+        {
+            let problem = format!("{platform} must be a mapping");
+            let fix = "write each fact as `key: value`, with a space after the colon";
+            let error = Diagnostic::error(problem, fix);
+            return Err(error.at(self.path.display(), section.place.line).into());
+        }
         let mut missing = String::new();
         for Fact {
             key,
             command,
+            is_required,
             shape,
         } in wanted
         {
@@ -144,17 +197,18 @@ impl FactsFile {
                 facts.insert((*key).into(), found.as_typed());
             } else if let Some(command) = command
                 .as_ref()
-                .filter(|_| !missing.contains(&format!(" {key}: ")))
+                .filter(|_| *is_required && !missing.contains(&format!(" {key}: ")))
             {
                 let hint = typo_hint(section, key);
                 missing += &format!("\n  # {command}\n  {key}: {}{hint}", shape.sample());
             }
         }
         if !missing.is_empty() {
-            let fix =
-                format!("add these lines; the commands give the values:\n\n{platform}:{missing}");
+            let fix = format!(
+                "add these lines to the file; each command prints the value below it:\n\n{platform}:{missing}"
+            );
             return Err(self
-                .error("lacks facts that only the cloud knows", fix)
+                .error("is missing required values from your cloud account", fix)
                 .into());
         }
         Ok(facts)
@@ -167,17 +221,23 @@ impl FactsFile {
         let read_error = match unwritten.map_or_else(|| yaml::read_file(&self.path), Ok) {
             Ok(bytes) => {
                 let tree = yaml::decode(&bytes).and_then(|text| yaml::tree(&text));
-                return Ok(Some(
-                    tree.map_err(|error| error.in_file(self.path.display()))?,
-                ));
+                let tree = tree.map_err(|error| error.in_file(self.path.display()))?;
+                if let Some(line) = line_with_no_break_space(&tree) {
+                    let error = Diagnostic::error(
+                        "this line has a non-breaking space, which YAML does not treat as a space",
+                        "replace the character with a normal space",
+                    );
+                    return Err(error.at(self.path.display(), line).into());
+                }
+                return Ok(Some(tree));
             }
             Err(error) => error,
         };
         let misnamed = self.path.with_extension("yml");
         if !self.is_named_by_user && misnamed.exists() {
             let error = Diagnostic::error(
-                "is not read",
-                format!("rename it to {}", self.path.display()),
+                "is ignored because of its name",
+                format!("rename the file to {}", self.path.display()),
             );
             Err(error.in_file(misnamed.display()).into())
         } else if !self.is_named_by_user && read_error.kind() == ErrorKind::NotFound {
@@ -185,7 +245,7 @@ impl FactsFile {
         } else {
             let problem = format!("cannot read the facts file: {read_error}");
             Err(self
-                .error(problem, "correct the path or the file")
+                .error(problem, "check that the file exists and is readable")
                 .caused_by(read_error)
                 .into())
         }
@@ -203,6 +263,20 @@ pub(crate) fn section(plan: &Plan) -> Option<(PathBuf, Tree)> {
     let tree = file.read().ok()??;
     let section = member(&tree, plan.config.platform.name.name())?.clone();
     Some((file.path, section))
+}
+
+/// Returns the line of the first key or value that has a non-breaking space. Text that is pasted
+/// from a web page often has one, and YAML then reads `key: value` as a single word.
+fn line_with_no_break_space(tree: &Tree) -> Option<usize> {
+    let line = |text: &str, place: &yaml::Place| text.contains('\u{a0}').then_some(place.line);
+    match &tree.content {
+        Content::Scalar { text, .. } => line(text, &tree.place),
+        Content::List(items) => items.iter().find_map(line_with_no_break_space),
+        Content::Map(entries) => entries.iter().find_map(|(key, place, value)| {
+            line(key, place).or_else(|| line_with_no_break_space(value))
+        }),
+        Content::Null => None,
+    }
 }
 
 fn is_blank(value: &Value) -> bool {
