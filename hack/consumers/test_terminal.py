@@ -1,40 +1,223 @@
+"""Tests of what the installer does only in a terminal: the questions of `create install-config`, and colour."""
+
 import os
+import re
+import shutil
+import termios
 
 import pexpect
 import pytest
-from conftest import INSTALLER, run
+import yaml
+from conftest import INSTALLER, REPOSITORY, run
+
+HOME = REPOSITORY / "testdata/snapshots/home"
+PASSWORD = "made-up: #pass word "
+PULL_SECRET = '{"auths":{"quay.io":{"auth":"bWU6aHVudGVyMg=="}}}'
+GUID = "3f2504e0-4f89-41d3-9a0c-0305e82c3301"
+# The answers to the questions that have no default, by the start of the prompt.
+ANSWERS = {
+    "API VIP (": "10.0.0.5",
+    "Bootstrap token": "abcdef.0123456789abcdef",
+    "CA certificate": "ca.crt",
+    "Cloud name": next(iter(yaml.safe_load((HOME / "clouds.yaml").read_text())["clouds"])),
+    "Cluster path": "/dc1/host/c1",
+    "Datacenter": "dc1",
+    "Datastore": "/dc1/datastore/d1",
+    "External network": "public",
+    "Ingress VIP": "10.0.0.6",
+    "Kubernetes version:": "1.35",
+    "Name of the EKS cluster": "My_Cluster",
+    "Object ID": GUID,
+    "Prism Central address": "prism.test",
+    "Prism Central password": PASSWORD,
+    "Prism Central user": "admin",
+    "Prism Element UUID": GUID,
+    "Prism Element name": "main",
+    "Project ID": "project-1",
+    "Pull secret": PULL_SECRET,
+    "Resource group of": "dns",
+    "Service network": "10.100.0.0/16",
+    "Storage domain UUID": GUID,
+    "Subnet UUIDs": GUID,
+    "URL of the API server": "https://api.test",
+    "accountID": "0123456789abcdef0123456789abcdef",
+    "cisInstanceCRN": "crn:v1:bluemix:public:internet-svcs:global:a/1:2::",
+    "dnsZoneID": "12345",
+    "externalNetworkID": GUID,
+    "oVirt cluster UUID": GUID,
+    "publicZone:": "zone-1",
+    "publicZoneID": "Z123",
+    "subscriptionID": GUID,
+    "tenantID": GUID,
+    "vCenter password": PASSWORD,
+    "vCenter server": "vcenter.test",
+    "vCenter user": "admin@vsphere.local",
+    "zones": "us-south-1, us-south-2, us-south-3",
+}
+EVERYWHERE = ["none", "aws", "azure", "external", "gcp", "ibmcloud", "nutanix", "openstack", "powervs", "vsphere"]
+PLATFORMS = {
+    "openshift": [*EVERYWHERE, "baremetal", "ovirt", "powervc"],
+    "okd": [*EVERYWHERE, "baremetal", "ovirt", "powervc"],
+    "kubernetes": EVERYWHERE,
+}
 
 
-def test_the_questions_give_a_valid_config(tmp_path):
-    terminal = pexpect.spawn(INSTALLER, ["create", "install-config"], cwd=tmp_path, encoding="utf-8", timeout=20)
-    answers = [
-        ("Distribution", ""),
-        ("Cluster name", "Not A Name"),
-        ("Base domain", "example.org"),
-        ("Platform", "nothing"),
-        ("not one of the choices", "none"),
-        ("SSH public key", ""),
-    ]
-    for question, answer in answers:
-        terminal.expect(question)
-        terminal.sendline(answer)
-    transcript = ""
-    while (asked := terminal.expect(["\nmetadata.name: $", "not shown.: $", pexpect.EOF])) != 2:
-        transcript += terminal.before
-        terminal.sendline(["mended", '{"auths":{"quay.io":{"auth":"bWU6aHVudGVyMg=="}}}'][asked])
-    assert "aHVudGVyMg" not in transcript + terminal.before
-    assert terminal.wait() == 0
-    assert "name: mended" in (tmp_path / "install-config.yaml").read_text()
-    run(INSTALLER, "validate", "--strict", cwd=tmp_path)
+class User:
+    """A user with a home directory, an SSH key and an install directory."""
+
+    def __init__(self, home):
+        self.dir = home / "cluster"
+        self.dir.mkdir()
+        (home / ".ssh").mkdir()
+        shutil.copy(HOME / "id.pub", home / ".ssh/id_ed25519.pub")
+        for name in ["ca.crt", "clouds.yaml", "secure.yaml"]:
+            shutil.copy(HOME / name, self.dir)
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home), "NO_COLOR": "1"}
+        self.transcript = ""
+
+    def start(self, *arguments, cwd=None):
+        command = ["create", "install-config", *arguments]
+        terminal = pexpect.spawn(
+            INSTALLER, command, cwd=cwd or self.dir, env=self.environment, encoding="utf-8", timeout=20
+        )
+        terminal.delaybeforesend = None
+        return terminal
+
+    def answer(self, answers, *arguments, cwd=None, status=0):
+        """Answers every question. A list gives one answer each time, and other questions get their default."""
+        terminal = self.start(*arguments, cwd=cwd)
+        while terminal.expect([r"\n(?!error|Run| help)([^\n]*): $", pexpect.EOF]) == 0:
+            prompt = terminal.after[1:]
+            self.transcript += terminal.before + terminal.after
+            known = [*answers.items(), *ANSWERS.items()]
+            answer = next((answer for start, answer in known if prompt.startswith(start)), "")
+            terminal.sendline(answer.pop(0) if isinstance(answer, list) else answer)
+        self.transcript += terminal.before
+        assert terminal.wait() == status, self.transcript
+        terminal.ptyproc.delayafterclose = 0
+        terminal.close()
+        return yaml.safe_load((self.dir / "install-config.yaml").read_text())
+
+    def run(self, *arguments):
+        return run(INSTALLER, *arguments, "--strict", cwd=self.dir, env=self.environment)
 
 
-def test_okd_is_not_asked_for_a_pull_secret(tmp_path):
-    terminal = pexpect.spawn(INSTALLER, ["create", "install-config"], cwd=tmp_path, encoding="utf-8", timeout=20)
-    terminal.expect("Distribution")
-    terminal.send("okd\n\n\n\n\n")
-    terminal.expect(pexpect.EOF)
-    assert terminal.wait() == 0
-    assert "The files are for OKD" in run(INSTALLER, "create", "manifests", cwd=tmp_path).stderr
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def openshift_secrets(tmp_path_factory):
+    """Returns the secrets file of a cluster with the default name, which saves generating RSA keys for each platform."""
+    directory = tmp_path_factory.mktemp("secrets")
+    run(INSTALLER, "create", "ignition-configs", "--example", "openshift", cwd=directory)
+    return directory / "state/secrets.json"
+
+
+@pytest.mark.parametrize(("product", "platform"), [(name, each) for name in PLATFORMS for each in PLATFORMS[name]])
+def test_the_answers_generate_every_file_on_every_platform(user, openshift_secrets, tmp_path, product, platform):
+    config = user.answer({"Distribution": product, "Platform": platform})
+    assert list(config["platform"]) == [platform]
+    offered = re.search(r"Platform \((.*?)\)", user.transcript)[1].split(", ")
+    assert sorted(offered) == sorted(PLATFORMS[product])
+    assert "error:" not in user.transcript
+    assert ("Pull secret" in user.transcript) == (product == "openshift")
+    for text in [user.transcript, (user.dir / "install-config.yaml").read_text()]:
+        assert "made-up" not in text and "aHVudGVyMg" not in text
+    if "IC_API_KEY" in user.transcript:
+        user.environment["IC_API_KEY"] = "made-up"
+    if product != "kubernetes":
+        user.environment["INSTALLER_SECRETS"] = str(shutil.copy(openshift_secrets, tmp_path))
+    assert ("OKD" in user.run("create", "manifests").stderr) == (product == "okd")
+    user.run("create", "ignition-configs")
+    assert (user.dir / "auth/kubeconfig").exists()
+
+
+@pytest.mark.parametrize(
+    ("product", "system", "method"),
+    [
+        *[("kubernetes", system, "") for system in ["fedora-coreos", "ubuntu", "debian"]],
+        *[("eks", system, "") for system in ["al2023", "bottlerocket", "windows"]],
+        ("aks", "ubuntu", "UseAzureMsiToMakeCSR"),
+        ("aks", "ubuntu", "UseTLSBootstrapToken"),
+        ("aks", "windows", "UseArcMsiToMakeCSR"),
+    ],
+)
+def test_the_answers_generate_every_file_for_every_operating_system(user, product, system, method):
+    config = user.answer({"Distribution": product, "Operating system": system, "Bootstrapping": method})
+    assert config["compute"][0]["node"]["os"] == system
+    assert "error:" not in user.transcript
+    user.run("create", "manifests")
+    user.run("create", "ignition-configs")
+
+
+@pytest.mark.parametrize(("prompt", "key"), [("API VIP", "vip"), ("API endpoint", "endpoint")])
+def test_a_vip_or_an_endpoint_replaces_the_base_domain(user, prompt, key):
+    config = user.answer({"Distribution": "kubernetes", prompt: "10.0.0.5"})
+    assert config["kubernetes"][key] == "10.0.0.5" and "Base domain" not in user.transcript
+    user.run("create", "ignition-configs")
+
+
+def test_a_wrong_answer_is_asked_again_at_once(user):
+    answers = {
+        "Platform": ["nothing", "vsphere"],
+        "Cluster name": ["Not A Name", "a.b", "mended"],
+        "Number of workers": ["two", "4"],
+        "Machine network": ["172.30.0.0/16", "10.0.0.0/16"],
+        "API VIP": ["10.0.0", "10.0.0.5"],
+        "Pull secret": ["missing.json", "{broken", PULL_SECRET],
+    }
+    config = user.answer(answers)
+    assert not any(answers.values())
+    assert config["metadata"]["name"] == "mended" and config["compute"][0]["replicas"] == 4
+    assert user.transcript.rindex("Cluster name") < user.transcript.index("Base domain")
+
+
+def test_a_repeated_error_stops_the_questions_and_keeps_the_answers(user):
+    config = user.answer({"Cluster name": "kept", "Pull secret": ""}, status=3)
+    assert user.transcript.count("Pull secret (") == 3 and "saved in" in user.transcript
+    assert config["metadata"]["name"] == "kept"
+
+
+def test_typed_secrets_get_private_files_and_replace_no_file(user):
+    (user.dir / "pull-secret.json").write_text("mine")
+    config = user.answer({"Platform": "vsphere"})
+    assert config["pullSecret"] == "{file://2-pull-secret.json}"
+    assert (user.dir / "pull-secret.json").read_text() == "mine"
+    assert (user.dir / "vcenter-password").read_text() == PASSWORD + "\n"
+    names = ["2-pull-secret.json", "vcenter-password", "install-config.yaml", "install-config.schema.json"]
+    usual = (user.dir / "pull-secret.json").stat().st_mode & 0o777
+    assert [(user.dir / name).stat().st_mode & 0o777 for name in names] == [0o600, 0o600, usual, usual]
+
+
+def test_files_are_referred_to_by_portable_paths(user, tmp_path):
+    (user.dir / "pull.json").write_text(PULL_SECRET)
+    shutil.copy(HOME / "id.pub", tmp_path / ".ssh/a.pub")
+    config = user.answer({"Pull secret": "cluster/pull.json", "SSH": "2"}, "--dir", "cluster", cwd=tmp_path)
+    assert (config["pullSecret"], config["sshKey"]) == ("{file://pull.json}", "{file://~/.ssh/a.pub}")
+
+
+def test_an_existing_facts_file_is_kept(user):
+    facts = user.dir / "platform-facts.yaml"
+    facts.write_text("aws: {publicZoneID: Z9}\n")
+    user.answer({"Platform": "aws"})
+    assert "publicZoneID" not in user.transcript and "Z9" in facts.read_text()
+
+
+def test_arrow_keys_print_nothing_and_backspace_deletes(user):
+    config = user.answer({"Distribution": "okd", "Cluster name": "wrong\x15la\x1b[B\x1b[Ax\x7fb"})
+    assert config["metadata"]["name"] == "lab" and "[B" not in user.transcript
+
+
+@pytest.mark.parametrize("key", ["\x03", "\x04"])
+def test_cancelling_writes_nothing_and_restores_the_echo(user, key):
+    terminal = user.start()
+    terminal.expect("Distribution.*: ")
+    terminal.send(key)
+    terminal.expect("cancelled")
+    assert termios.tcgetattr(terminal.child_fd)[3] & termios.ECHO
+    assert terminal.wait() != 0 and not (user.dir / "install-config.yaml").exists()
 
 
 @pytest.mark.parametrize("no_color", [False, True])

@@ -6,9 +6,10 @@ use crate::{
     failure::{Failure, Result, Status},
     terminal, workspace,
 };
-use asset_graph::{Access, Error, create_folders, inherit_owner};
+use asset_graph::{Access, Diagnostic, Error, create_folders, inherit_owner};
 use cluster_assets::{Targets, has_config};
 use install_config::{Config, Context, FILE_NAME, Lint};
+use serde_json::Value;
 use std::{
     fs::{self, File},
     io::{self, ErrorKind, IsTerminal, Write},
@@ -17,15 +18,39 @@ use std::{
 };
 
 /// The name of the JSON Schema that is written beside a new config, for editors.
-const SCHEMA: &str = "install-config.schema.json";
+pub(super) const SCHEMA: &str = "install-config.schema.json";
+
+/// A file to create in the install directory.
+pub(super) struct NewFile {
+    pub(super) name: String,
+    pub(super) content: Vec<u8>,
+    /// Whether only the owner may read the file.
+    pub(super) is_secret: bool,
+}
+
+impl NewFile {
+    /// Returns a file that holds no secret.
+    pub(super) fn public(name: &str, text: impl Into<Vec<u8>>) -> Self {
+        Self {
+            name: name.into(),
+            content: text.into(),
+            is_secret: false,
+        }
+    }
+
+    /// Returns the config's JSON Schema as a file called `name`.
+    fn schema(name: &str) -> Self {
+        Self::public(name, install_config::json_schema().to_string())
+    }
+}
 
 /// Writes `install-config.yaml` from `--example`, or from questions asked in the terminal. An
-/// existing config is only checked, and is left as it is with a warning.
+/// existing config is only checked, and a warning says that it was not changed.
 pub(super) fn run(global: &Global, example: &Example) -> Result {
     if has_config(&global.dir)? {
         let warning = Lint::ConfigExists.warning(
-            "exists, and is left as it is",
-            "edit it, or use another --dir",
+            "already exists, and was not changed",
+            "edit the file, or choose another directory with --dir",
         );
         let warning = warning.in_file(global.dir.join(FILE_NAME).display());
         match workspace::open(global, Access::Read, Targets::none()) {
@@ -39,83 +64,144 @@ pub(super) fn run(global: &Global, example: &Example) -> Result {
     } else if example.example.is_some() {
         write_example(global, example)?;
     } else if io::stdin().is_terminal() && io::stderr().is_terminal() {
-        let config = questions::ask(&global.dir)?;
-        write(
-            &global.dir,
-            &[(
-                FILE_NAME,
-                &format!("# yaml-language-server: $schema={SCHEMA}\n{config}"),
-            )],
-            0o600,
-        )?;
+        write_answers(global)?;
     } else {
         let names = embedded::example_names().collect::<Vec<_>>().join(", ");
         return Err(Failure::new(
             Status::Usage,
-            "there is no terminal to ask questions in",
-            format!("use --example NAME, with one of: {names}"),
+            "cannot ask questions without a terminal",
+            format!("use --example NAME, where NAME is one of: {names}"),
         ));
     }
     tracing::info!(
-        "Next: edit it, then run `installer create manifests` or `installer create ignition-configs`."
+        "Next: review the config, then run `installer create manifests` or `installer create ignition-configs`."
     );
     Ok(())
 }
 
-/// Writes the files of the example that `--example` names, unless the directory has a config.
-pub(super) fn write_example(global: &Global, example: &Example) -> Result {
-    match example.example.as_deref().and_then(embedded::example) {
-        Some(files) if !has_config(&global.dir)? => write(&global.dir, &files, 0o666),
-        _ => Ok(()),
+/// Asks the questions, and writes the answers. If the questions stop at an error, the answers so far
+/// are written too.
+fn write_answers(global: &Global) -> Result {
+    let interview = questions::ask(global)?;
+    terminal::say("\n");
+    write(&global.dir, interview.files)?;
+    if let Some(credentials) = interview.credentials {
+        tracing::info!("{credentials}");
     }
+    let Some(error) = interview.error else {
+        return Ok(());
+    };
+    let problem = format!("the questions stopped at an error: {}", error.headline());
+    let fix = format!(
+        "{}\nYour answers so far are saved in {}. Edit the file, and run `installer validate` to \
+         see what is missing. To start again, delete the file.",
+        error.fix,
+        global.dir.join(FILE_NAME).display()
+    );
+    Err(Failure::new(Status::Invalid, problem, fix))
+}
+
+/// Writes the files of the example that `--example` names, unless the directory has a config.
+/// Returns a warning if that config differs from the example.
+pub(super) fn write_example(global: &Global, example: &Example) -> Result<Option<Diagnostic>> {
+    let Some(name) = &example.example else {
+        return Ok(None);
+    };
+    if !has_config(&global.dir)? {
+        let files = embedded::example(name).into_iter().flatten();
+        let files = files.map(|(name, text)| NewFile::public(name, text));
+        write(&global.dir, files.collect())?;
+        return Ok(None);
+    }
+    let path = global.dir.join(FILE_NAME);
+    if yaml::read_file(&path).is_ok_and(|bytes| bytes == example_text(name).as_bytes()) {
+        return Ok(None);
+    }
+    let warning = Lint::ConfigExists.warning(
+        format!("already exists and differs from the example, so --example {name} is ignored"),
+        "remove --example to use this config, or choose another directory with --dir",
+    );
+    Ok(Some(warning.in_file(path.display())))
+}
+
+/// Returns the text of the config of the example `name`.
+fn example_text(name: &str) -> &'static str {
+    embedded::example(name)
+        .into_iter()
+        .flatten()
+        .find(|(name, _)| *name == FILE_NAME)
+        .map_or("", |(_, text)| text)
 }
 
 /// Loads the config of the example `name`, as if it were in `dir`.
 pub(super) fn example_config(name: &str, dir: &Path) -> Result<Config> {
-    let text = embedded::example(name)
-        .into_iter()
-        .flatten()
-        .find(|(name, _)| *name == FILE_NAME)
-        .map_or("", |(_, text)| text);
-    install_config::load(text.as_bytes(), &Context::new(dir))
+    install_config::load(example_text(name).as_bytes(), &Context::new(dir))
         .config
         .ok_or_else(|| Failure::from(Error::failed("the example is invalid")))
 }
 
-/// Writes the config's JSON Schema and `files` (pairs of name and text) into `dir`, with the
-/// permissions `mode` less the umask. Existing files are left alone. `install-config.yaml`, one of
-/// `files`, is written last, so that it never exists without the others.
-fn write(dir: &Path, files: &[(&str, &str)], mode: u32) -> Result {
-    create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
-    write_new(
-        &dir.join(SCHEMA),
-        mode,
-        &install_config::json_schema().to_string(),
-    )?;
-    let mut files = files.to_vec();
-    files.sort_by_key(|(name, _)| *name == FILE_NAME);
-    for (name, text) in files {
-        write_new(&dir.join(name), mode, text)?;
+/// Replaces the JSON Schema in `dir` if another version of this program wrote it. A missing file, a
+/// symbolic link and a schema of the user's own are left alone. Only editors read the schema, so a
+/// failure is logged and does not fail the command.
+pub(super) fn refresh_schema(dir: &Path) {
+    let path = dir.join(SCHEMA);
+    if !fs::symlink_metadata(&path).is_ok_and(|metadata| metadata.is_file()) {
+        return;
     }
-    tracing::info!("Wrote {}.", dir.join(FILE_NAME).display());
+    let Ok(found) = yaml::read_file(&path) else {
+        return;
+    };
+    let new = NewFile::schema(&format!(".{SCHEMA}.{}", std::process::id()));
+    let is_outdated = |found: Value| {
+        install_config::is_generated_schema(&found) && found != install_config::json_schema()
+    };
+    if found == new.content || !serde_json::from_slice(&found).is_ok_and(is_outdated) {
+        return;
+    }
+    let temporary = dir.join(&new.name);
+    match write_new(&temporary, &new).and_then(|_| fs::rename(&temporary, &path)) {
+        Ok(()) => tracing::info!("Updated {}.", path.display()),
+        Err(error) => {
+            drop(fs::remove_file(&temporary));
+            tracing::info!("Could not update {}: {error}.", path.display());
+        }
+    }
+}
+
+/// Writes the config's JSON Schema and `files` into `dir`. Existing files are left alone.
+/// `install-config.yaml`, one of `files`, is written last, so that it never exists without the
+/// others.
+fn write(dir: &Path, mut files: Vec<NewFile>) -> Result {
+    create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
+    files.insert(0, NewFile::schema(SCHEMA));
+    files.sort_by_key(|file| file.name == FILE_NAME);
+    for file in files {
+        let path = dir.join(&file.name);
+        let is_new =
+            write_new(&path, &file).map_err(|error| Error::cannot("write", &path, error))?;
+        let path = path.display();
+        if is_new && file.is_secret {
+            tracing::info!("Wrote {path}. It holds a secret, so do not commit it.");
+        } else if is_new && file.name != SCHEMA {
+            tracing::info!("Wrote {path}.");
+        } else if !is_new && file.name != SCHEMA {
+            tracing::info!("{path} already exists, and was not changed.");
+        }
+    }
     Ok(())
 }
 
-/// Creates a file unless it exists. A file that cannot be written completely is removed.
-fn write_new(path: &Path, mode: u32, text: &str) -> Result {
-    match File::options()
-        .write(true)
-        .create_new(true)
-        .mode(mode)
-        .open(path)
-    {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        created => created.and_then(|mut file| {
-            file.write_all(text.as_bytes())
-                .inspect_err(|_| drop(fs::remove_file(path)))
-        }),
+/// Creates `file` at `path` unless something exists there, and returns whether it did. A file that
+/// cannot be written completely is removed.
+fn write_new(path: &Path, file: &NewFile) -> io::Result<bool> {
+    let mode = if file.is_secret { 0o600 } else { 0o666 };
+    let mut options = File::options();
+    match options.write(true).create_new(true).mode(mode).open(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+        created => created?
+            .write_all(&file.content)
+            .inspect_err(|_| drop(fs::remove_file(path)))?,
     }
-    .map_err(|error| Error::cannot("write", path, error))?;
     inherit_owner(path);
-    Ok(())
+    Ok(true)
 }

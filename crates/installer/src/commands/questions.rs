@@ -1,208 +1,181 @@
-//! Builds a config from the user's answers in a terminal.
+//! Asks the questions of `create install-config`, and checks each answer at once.
 //!
-//! Only the first few questions are fixed. After them the config is loaded, and each error in it
-//! leads to a question about that field.
+//! The distribution and the platform select a fixed list of questions from `table`. After each
+//! answer the config is loaded. Errors in fields that a later question sets are ignored until then.
 
-use super::install_config::example_config;
+mod answers;
+mod document;
+mod facts;
+mod paths;
+mod platforms;
+mod prompt;
+mod question;
+mod table;
+
+use super::install_config::NewFile;
 use crate::{
+    cli::Global,
     failure::{Failure, Result, Status},
     terminal::say,
 };
-use asset_graph::Error;
-use install_config::{Context, Field};
-use serde_json::{Value, json};
-use std::{io, path::Path};
+use answers::Answers;
+use asset_graph::Diagnostic;
+use prompt::Terminal;
+use question::{Question, choice};
+use table::Product;
 
-/// The limit on the questions asked while building a config. It prevents an endless loop if the
-/// config has an error that no answer can correct.
-const MAX_QUESTIONS: usize = 200;
+/// How many times in a row a question may get the same error before the questions stop.
+const MAX_REPEATS: usize = 3;
 
-/// Asks the user questions until the answers make a valid config for `dir`, and returns that config
-/// as YAML.
-pub(super) fn ask(dir: &Path) -> Result<String> {
-    let mut config = first_questions()?;
-
-    for _ in 0..MAX_QUESTIONS {
-        if let Some(fields) = config.as_object_mut() {
-            fields.retain(|_, value| value != "");
-        }
-        let text = yaml::to_string(&config).map_err(Error::failed)?;
-        let loaded = install_config::load(text.as_bytes(), &Context::new(dir));
-        let Some(fault) = loaded.errors.first() else {
-            return Ok(text);
-        };
-        let field = Field::find(&fault.field).map_err(|_| Failure::from(fault.clone()))?;
-        let answer = if field.children().is_empty() {
-            say(&format!("{fault}: {}\n", fault.fix));
-            answer(&fault.field, field)?
-        } else if field.is_list() {
-            json!([{}])
-        } else {
-            json!({})
-        };
-        set(&mut config, &fault.field, answer);
-    }
-    Err(Failure::new(
-        Status::Invalid,
-        "the answers do not add up to a valid config",
-        "Start from --example instead.",
-    ))
+/// The result of the questions.
+pub(super) struct Interview {
+    /// The config, and the other files that the answers make.
+    pub(super) files: Vec<NewFile>,
+    /// The cloud credentials that the platform requires, as a sentence for the user.
+    pub(super) credentials: Option<&'static str>,
+    /// The error that stopped the questions early. `files` then has the answers up to that point.
+    pub(super) error: Option<Diagnostic>,
 }
 
-/// Asks for the distribution, the cluster's name, an SSH key and, where they apply, the base domain
-/// and the platform. Returns the partial config that the answers make.
-fn first_questions() -> Result<Value> {
-    let mut config = json!({"apiVersion": "v1"});
-    let chosen = choose(
-        "Distribution",
-        &["openshift", "okd", "kubernetes", "eks", "aks"],
-    )?;
-    // OKD is OpenShift with another release.
-    let distribution = if chosen == "okd" { "openshift" } else { chosen };
-    if distribution == "openshift" {
-        let example = example_config(chosen, Path::new("."))?;
-        config["release"] = example.release.map(|release| release.version).into();
-    } else {
-        config["distribution"] = distribution.into();
-    }
-    config["metadata"] = json!({"name": line("Cluster name", "demo")?});
-    if matches!(distribution, "openshift" | "kubernetes") {
-        config["baseDomain"] = line("Base domain", "example.com")?.into();
-        let platform = choose("Platform", &platforms(distribution))?;
-        config["platform"] = json!({platform: {}});
-    } else {
-        config["compute"] = json!([{"name": "worker"}]);
-    }
-    config["sshKey"] = content_of(line("SSH public key, or its file; empty for none", "")?);
-    Ok(config)
+/// Why the questions ended early.
+enum Stop {
+    /// The user pressed Ctrl-C or Ctrl-D, or the terminal failed.
+    Failed(Failure),
+    /// A question got the same error [`MAX_REPEATS`] times.
+    Repeated(Box<Diagnostic>),
 }
 
-/// Lists the platforms that a distribution supports. The platform `none` comes first, so that the
-/// prompt offers it as the default.
-fn platforms(distribution: &str) -> Vec<&'static str> {
-    let mut names = vec!["none"];
-    for field in Field::find("platform").map_or(&[][..], Field::children) {
-        let applies = field.only_on.is_empty() || field.only_on.contains(&distribution);
-        if applies && field.name() != "none" {
-            names.push(field.name());
-        }
-    }
-    names
-}
+/// The result of asking one or more questions.
+type Asked = std::result::Result<(), Stop>;
 
-/// Asks for the value of one field, in the way that fits its type.
-fn answer(path: &str, field: &Field) -> Result<Value> {
-    Ok(if field.is_secret() {
-        secret(path)?
-    } else if field.is_list() && !path.ends_with(']') {
-        let typed = line(&format!("{path}, joined by commas"), "")?;
-        typed.split(',').map(str::trim).collect()
-    } else if !field.allowed.is_empty() {
-        choose(path, &field.allowed)?.into()
-    } else if field.type_name == "integer" {
-        line(path, "")?.parse::<u32>().ok().into()
-    } else if path == "sshKey" || path.ends_with("certificateAuthority") {
-        content_of(line(&format!("{path}, or its file"), "")?)
-    } else {
-        line(path, "")?.into()
-    })
-}
-
-/// Asks for the secret config field at `path`, without echoing the answer. An answer that names a
-/// file is returned as `{file://PATH}`.
-fn secret(path: &str) -> Result<Value> {
-    say(&format!(
-        "{path} (a file's name, {{env://NAME}} or the secret itself; not shown): "
-    ));
-    let typed = console::Term::stderr()
-        .read_secure_line()
-        .map_err(unanswered)?;
-    let is_file = Path::new(typed.trim()).is_file() || typed.starts_with("~/");
-    Ok(if is_file {
-        reference(typed.trim())
-    } else {
-        typed.into()
-    })
-}
-
-/// Returns `{file://PATH}` if the user's answer `typed` names a file, and otherwise the answer
-/// itself.
-fn content_of(typed: String) -> Value {
-    if Path::new(&typed).is_file() || typed.starts_with("~/") {
-        reference(&typed)
-    } else {
-        typed.into()
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
     }
 }
 
-/// Returns `{file://PATH}` for a path that the user has typed. The path is made absolute, since the
-/// config resolves a relative one from its own folder.
-fn reference(path: &str) -> Value {
-    let path = if path.starts_with("~/") {
-        path.into()
+/// Asks the questions in the terminal, and returns the files to write.
+pub(super) fn ask(global: &Global) -> Result<Interview> {
+    let terminal = Terminal::open()?;
+    say("Press Enter to accept the default in [brackets]. Press Ctrl-C to cancel.\n");
+    let mut answers = Answers::new(global);
+
+    let products = Product::ALL.map(|product| (product.name(), product));
+    let product = select(&terminal, "Distribution", &products, &mut answers)?;
+    let platforms = product.platforms();
+    let platform = if platforms.is_empty() {
+        None
     } else {
-        std::path::absolute(path).unwrap_or(path.into())
+        Some(select(&terminal, "Platform", &platforms, &mut answers)?)
     };
-    format!("{{file://{}}}", path.display()).into()
-}
 
-/// Sets the value at a path such as `compute[0].name`, and creates the maps and lists on the way.
-fn set(config: &mut Value, path: &str, answer: Value) {
-    let mut slot = config;
-    for segment in path.split(['.', '[']) {
-        slot = match segment
-            .strip_suffix(']')
-            .and_then(|index| index.parse::<usize>().ok())
-        {
-            Some(index) => {
-                let mut items = slot.as_array().cloned().unwrap_or_default();
-                items.resize(items.len().max(index + 1), json!({}));
-                *slot = items.into();
-                &mut slot[index]
-            }
-            None => {
-                *slot = slot.as_object().cloned().unwrap_or_default().into();
-                &mut slot[segment]
-            }
-        };
+    let form = table::form(product, platform, &global.dir)?;
+    for (path, value) in form.fixed {
+        answers.set(&path, value);
     }
-    *slot = answer;
+    let asked = ask_all(&terminal, &form.questions, &mut answers)
+        .and_then(|()| facts::ask(&terminal, global, &mut answers));
+    let error = match asked {
+        Ok(()) => None,
+        Err(Stop::Repeated(error)) => Some(*error),
+        Err(Stop::Failed(failure)) => return Err(failure),
+    };
+    Ok(Interview {
+        files: answers.into_files(form.credentials)?,
+        credentials: form.credentials,
+        error,
+    })
 }
 
-/// Asks until the answer is one of the choices. The first choice is the default.
-fn choose<'a>(question: &str, choices: &[&'a str]) -> Result<&'a str> {
+/// Asks for one of `choices`, which are pairs of name and value. The first is the default.
+fn select<T: Copy>(
+    terminal: &Terminal,
+    prompt: &str,
+    choices: &[(&'static str, T)],
+    answers: &mut Answers,
+) -> Result<T> {
+    let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+    let question = choice(prompt, "", &names);
+    let mut errors = Errors::default();
+    question.introduce();
     loop {
-        let typed = line(&format!("{question} ({})", choices.join(", ")), choices[0])?;
-        match choices
+        let typed = question.read(terminal, answers)?;
+        let chosen = choices
             .iter()
-            .find(|choice| choice.eq_ignore_ascii_case(&typed))
-        {
-            Some(choice) => return Ok(choice),
-            None => say("That is not one of the choices.\n"),
+            .find(|(name, _)| name.eq_ignore_ascii_case(&typed));
+        match chosen {
+            Some((_, value)) => return Ok(*value),
+            None if errors.show(question::not_a_choice(&names)).is_ok() => {}
+            None => {
+                let problem = format!("no valid {} was chosen", prompt.to_lowercase());
+                let fix = "run `installer create install-config` again, or add --example NAME";
+                return Err(Failure::new(Status::Invalid, problem, fix));
+            }
         }
     }
 }
 
-/// Asks for one line of text. An empty answer gives the default.
-fn line(question: &str, default: &str) -> Result<String> {
-    say(&if default.is_empty() {
-        format!("{question}: ")
-    } else {
-        format!("{question} [{default}]: ")
-    });
-    let typed = io::stdin()
-        .lines()
-        .next()
-        .unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))
-        .map_err(unanswered)?;
-    let typed = typed.trim();
-    Ok(if typed.is_empty() { default } else { typed }.into())
+/// Asks each of `questions` that applies. If an answer reveals an error in an earlier answer, the
+/// earlier question is asked again.
+fn ask_all(terminal: &Terminal, questions: &[Question], answers: &mut Answers) -> Asked {
+    for (index, current) in questions.iter().enumerate() {
+        if !current.applies(answers) {
+            continue;
+        }
+        let (earlier, later) = (&questions[..index], &questions[index + 1..]);
+        let mut errors = Errors::default();
+        let mut question = current;
+        question.introduce();
+        loop {
+            let typed = question.read(terminal, answers)?;
+            match question.parse(&typed, answers) {
+                Ok(value) => question.store(value, answers),
+                Err(error) => {
+                    errors.show(*error)?;
+                    continue;
+                }
+            }
+            let mut found = answers.load()?.errors.into_iter();
+            let is_for_later = |error: &Diagnostic| {
+                later
+                    .iter()
+                    .any(|later| later.applies(answers) && later.affects(&error.field))
+            };
+            let Some(error) = found.find(|error| !is_for_later(error)) else {
+                break;
+            };
+            let mut asked = [current].into_iter().chain(earlier);
+            question = asked
+                .find(|asked| asked.applies(answers) && asked.affects(&error.field))
+                .unwrap_or(current);
+            errors.show(error)?;
+        }
+    }
+    Ok(())
 }
 
-fn unanswered(error: io::Error) -> Failure {
-    Failure::new(
-        Status::Failed,
-        format!("no answer came ({error}); nothing was written"),
-        "Run it again, or start from --example.",
-    )
+/// The errors that one question has got so far.
+#[derive(Default)]
+struct Errors {
+    last: String,
+    repeats: usize,
+}
+
+impl Errors {
+    /// Prints `error`, or fails if the same error has now come [`MAX_REPEATS`] times in a row.
+    fn show(&mut self, error: Diagnostic) -> Asked {
+        let error = Diagnostic::error(error.problem, error.fix).in_field(error.field);
+        let text = format!("error: {}\n help: {}\n", error.headline(), error.fix);
+        self.repeats = if text == self.last {
+            self.repeats + 1
+        } else {
+            1
+        };
+        if self.repeats == MAX_REPEATS {
+            return Err(Stop::Repeated(Box::new(error)));
+        }
+        say(&text);
+        self.last = text;
+        Ok(())
+    }
 }

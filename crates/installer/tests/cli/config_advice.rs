@@ -1,0 +1,115 @@
+//! Tests of the help that a new config gets: advice on misplaced keys, `--example`, and the schema
+//! file.
+
+use crate::support::*;
+use serde_json::{Value, json};
+
+const SCHEMA: &str = "install-config.schema.json";
+
+#[test]
+fn a_key_on_the_wrong_level_is_found_one_level_up_or_down() {
+    for (lines, advice) in [
+        ("compute: [{name: w, os: ubuntu}]", "did you mean node.os?"),
+        ("vip: 192.0.2.5", "did you mean kubernetes.vip?"),
+        ("compute: [{name: w, mac: x}]", "did you mean hosts[].mac?"),
+        (
+            "compute: [{name: w, node: {replicas: 1}}]",
+            "did you mean compute[0].replicas?",
+        ),
+        ("kubernetes: {sshKey: x}", "did you mean sshKey?"),
+        // `fips` is one level up, but only on OpenShift.
+        ("networking: {fips: true}", "remove the key"),
+    ] {
+        Dir::kubernetes(&format!("{lines}\n")).refuses(3, "validate", &[advice]);
+    }
+}
+
+#[test]
+fn a_forgotten_distribution_is_the_only_error() {
+    for (example, advice) in [
+        ("kubernetes-proxmox", "add `distribution: kubernetes`;"),
+        ("eks", "`distribution: eks`"),
+        ("aks", "add `distribution: aks`;"),
+    ] {
+        let dir = Dir::example(example);
+        dir.replace(CONFIG, "\ndistribution:", "\n# distribution:");
+        let printed = dir.refuses(3, "validate", &[advice]);
+        assert_eq!(printed.matches("help:").count(), 1, "{printed}");
+    }
+}
+
+#[test]
+fn one_stray_field_does_not_hide_the_other_errors_of_an_openshift_config() {
+    let dir = Dir::example("openshift");
+    dir.append(CONFIG, "kubernetes: {vip: 192.0.2.5}\ninfraID: A_B\n");
+    dir.refuses(
+        3,
+        "validate",
+        &["set `distribution` to kubernetes", "infraID"],
+    );
+}
+
+#[test]
+fn a_character_that_hides_a_fact_is_named_with_its_line() {
+    let dir = Dir::openshift("aws");
+    for (facts, cause) in [
+        ("aws:\n  publicZoneID:\u{a0} Z1\n", "non-breaking space"),
+        ("aws:\n\u{a0}\u{a0}publicZoneID: Z1\n", "non-breaking space"),
+        ("aws:\n  publicZoneID: Z1\u{a0}\n", "non-breaking space"),
+        ("aws:\n  publicZoneID:Z1\n", "a space after the colon"),
+    ] {
+        dir.write("platform-facts.yaml", facts);
+        dir.refuses(3, "validate", &["platform-facts.yaml:2", cause]);
+    }
+}
+
+#[test]
+fn an_ignored_example_gets_a_warning_unless_the_config_is_that_example() {
+    let dir = Dir::empty();
+    for _ in 0..2 {
+        let printed = dir.ok("create user-data --example eks").err;
+        assert!(!printed.contains("config-exists"), "{printed}");
+    }
+    let config = dir.read(CONFIG);
+    dir.refuses(
+        0,
+        "create user-data --example aks",
+        &["config-exists", "--example aks"],
+    );
+    assert_eq!(dir.read(CONFIG), config);
+}
+
+#[test]
+fn help_describes_every_example() {
+    let help = Dir::empty().ok("create install-config --help").out;
+    let help = Vec::from_iter(help.split_whitespace()).join(" ");
+    for name in embedded::example_names() {
+        let description = embedded::example_description(name).unwrap();
+        assert!(help.contains(&format!("{name}: {description}")), "{help}");
+    }
+}
+
+#[test]
+fn create_refreshes_only_a_schema_that_the_program_wrote() {
+    let dir = Dir::empty();
+    dir.ok("create install-config --example eks");
+    let current = dir.read(SCHEMA);
+    let mut outdated: Value = current.parse().unwrap();
+    outdated["properties"]["sshKey"] = json!({});
+    dir.write(SCHEMA, outdated.to_string());
+    dir.ok("create user-data");
+    assert_eq!(dir.read(SCHEMA), current);
+
+    for kept in [
+        dir.ok("schema").out,
+        r#"{"title": "mine"}"#.into(),
+        "{".into(),
+    ] {
+        dir.write(SCHEMA, &kept);
+        dir.ok("create user-data");
+        assert_eq!(dir.read(SCHEMA), kept);
+    }
+    std::fs::remove_file(dir.path(SCHEMA)).unwrap();
+    dir.ok("create user-data");
+    assert!(!dir.path(SCHEMA).exists());
+}
