@@ -19,7 +19,8 @@ ANSWERS = {
     "API VIP (": "10.0.0.5",
     "Bootstrap token": "abcdef.0123456789abcdef",
     "CA certificate": "ca.crt",
-    "Cloud name": next(iter(yaml.safe_load((HOME / "clouds.yaml").read_text())["clouds"])),
+    "Certificate thumbprint": ":".join(["AB"] * 20),
+    "Cloud name": "plain",
     "Cluster path": "/dc1/host/c1",
     "Datacenter": "dc1",
     "Datastore": "/dc1/datastore/d1",
@@ -32,6 +33,7 @@ ANSWERS = {
     "Prism Central password": PASSWORD,
     "Prism Central user": "admin",
     "Prism Element UUID": GUID,
+    "Prism Element address": "element.test",
     "Prism Element name": "main",
     "Project ID": "project-1",
     "Pull secret": PULL_SECRET,
@@ -54,11 +56,11 @@ ANSWERS = {
     "vCenter user": "admin@vsphere.local",
     "zones": "us-south-1, us-south-2, us-south-3",
 }
-EVERYWHERE = ["none", "aws", "azure", "external", "gcp", "ibmcloud", "nutanix", "openstack", "powervs", "vsphere"]
+EVERYWHERE = ["none", "aws", "azure", "external", "gcp", "ibmcloud", "nutanix", "openstack", "vsphere"]
 PLATFORMS = {
-    "openshift": [*EVERYWHERE, "baremetal", "ovirt", "powervc"],
-    "okd": [*EVERYWHERE, "baremetal", "ovirt", "powervc"],
-    "kubernetes": EVERYWHERE,
+    "openshift": [*EVERYWHERE, "baremetal", "ovirt", "powervc", "powervs"],
+    "okd": [*EVERYWHERE, "baremetal", "ovirt"],
+    "kubernetes": [*EVERYWHERE, "powervs"],
 }
 
 

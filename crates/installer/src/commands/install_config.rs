@@ -93,9 +93,9 @@ fn write_answers(global: &Global) -> Result {
     };
     let problem = format!("the questions stopped at an error: {}", error.headline());
     let fix = format!(
-        "{}\nYour answers so far are saved in {}. Edit the file, and run `installer validate` to \
+        "{}. Your answers so far are saved in {}. Edit the file, and run `installer validate` to \
          see what is missing. To start again, delete the file.",
-        error.fix,
+        error.fix.trim_end_matches('.'),
         global.dir.join(FILE_NAME).display()
     );
     Err(Failure::new(Status::Invalid, problem, fix))

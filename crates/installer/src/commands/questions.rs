@@ -41,8 +41,8 @@ pub(super) struct Interview {
 enum Stop {
     /// The user pressed Ctrl-C or Ctrl-D, or the terminal failed.
     Failed(Failure),
-    /// A question got the same error [`MAX_REPEATS`] times.
-    Repeated(Box<Diagnostic>),
+    /// The config has an error that the answers did not correct.
+    Unresolved(Box<Diagnostic>),
 }
 
 /// The result of asking one or more questions.
@@ -77,7 +77,7 @@ pub(super) fn ask(global: &Global) -> Result<Interview> {
         .and_then(|()| facts::ask(&terminal, global, &mut answers));
     let error = match asked {
         Ok(()) => None,
-        Err(Stop::Repeated(error)) => Some(*error),
+        Err(Stop::Unresolved(error)) => Some(*error),
         Err(Stop::Failed(failure)) => return Err(failure),
     };
     Ok(Interview {
@@ -172,7 +172,7 @@ impl Errors {
             1
         };
         if self.repeats == MAX_REPEATS {
-            return Err(Stop::Repeated(Box::new(error)));
+            return Err(Stop::Unresolved(Box::new(error)));
         }
         say(&text);
         self.last = text;

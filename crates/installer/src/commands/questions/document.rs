@@ -24,12 +24,12 @@ const SECTIONS: [(&str, &str); 14] = [
     ("existingCluster", "The cluster that the nodes join."),
     (
         "controlPlane",
-        "To give each machine its own name and static address, add `hosts` to a pool. \
+        "To give each machine its own name and static address, add `hosts` to a pool.\n\
          See `installer explain compute.hosts`.",
     ),
     (
         "compute",
-        "The pools of workers. For files, NTP servers and other node settings, \
+        "The pools of workers. For files, NTP servers and other node settings,\n\
          see `installer explain compute.node`.",
     ),
     (
@@ -78,8 +78,13 @@ pub(super) fn facts(facts: &Value) -> Result<String, yaml::Error> {
     Ok(comment(help) + &yaml::to_string(facts)?)
 }
 
-/// Wraps `text` into YAML comment lines.
+/// Converts `text` to YAML comment lines.
 fn comment(text: &str) -> String {
+    text.lines().map(wrapped).collect()
+}
+
+/// Wraps one line of text into YAML comment lines.
+fn wrapped(text: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace() {
         match lines.last_mut() {

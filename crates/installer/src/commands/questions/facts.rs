@@ -14,7 +14,7 @@ pub(super) fn ask(terminal: &Terminal, global: &Global, answers: &mut Answers) -
     let loaded = answers.load()?;
     let Some(config) = loaded.config else {
         let error = loaded.errors.into_iter().next();
-        return error.map_or(Ok(()), |error| Err(Stop::Repeated(Box::new(error))));
+        return error.map_or(Ok(()), |error| Err(Stop::Unresolved(Box::new(error))));
     };
     let facts = facts_to_ask(&config).map_err(Failure::from)?;
     if facts.is_empty() {

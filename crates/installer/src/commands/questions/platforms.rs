@@ -13,6 +13,8 @@ pub(super) struct Platform {
     pub(super) machine_network: &'static str,
     /// Whether a virtual IP can move between the machines. Most clouds do not allow that.
     pub(super) supports_vip: bool,
+    /// Whether the machines are IBM Power, for which OKD has no release.
+    pub(super) is_power: bool,
     /// Adds the platform's questions for OpenShift and OKD.
     pub(super) on_openshift: fn(&mut Form),
     /// Adds the platform's questions for Kubernetes.
@@ -22,7 +24,7 @@ pub(super) struct Platform {
 /// Every platform. The first is the default.
 pub(super) static ALL: [Platform; 13] = [
     on_premises("none", nothing, nothing),
-    cloud("aws", aws, nothing),
+    cloud("aws", aws_openshift, aws),
     cloud("azure", azure_openshift, azure),
     on_premises("baremetal", baremetal, nothing),
     on_premises("external", external, external),
@@ -31,9 +33,13 @@ pub(super) static ALL: [Platform; 13] = [
     on_premises("nutanix", nutanix_openshift, nutanix),
     on_premises("openstack", openstack_openshift, openstack),
     on_premises("ovirt", ovirt, nothing),
-    on_premises("powervc", powervc, nothing),
+    Platform {
+        is_power: true,
+        ..on_premises("powervc", powervc, nothing)
+    },
     Platform {
         machine_network: "192.168.0.0/24",
+        is_power: true,
         ..on_premises("powervs", powervs_openshift, powervs)
     },
     on_premises("vsphere", vsphere_openshift, vsphere),
@@ -54,6 +60,7 @@ const fn on_premises(
         name,
         machine_network: "10.0.0.0/16",
         supports_vip: true,
+        is_power: false,
         on_openshift,
         on_kubernetes,
     }
@@ -102,14 +109,12 @@ fn optional_vips(form: &mut Form, api: &str, ingress: &str) {
     form.ask(list("Ingress VIP", ingress).optional());
 }
 
-/// Sets the architecture of both pools to IBM Power.
-fn on_power(form: &mut Form) {
-    form.set("controlPlane.architecture", "ppc64le");
-    form.set("compute[0].architecture", "ppc64le");
-}
-
 fn aws(form: &mut Form) {
     form.ask(text("Region", "platform.aws.region").default("us-east-1"));
+}
+
+fn aws_openshift(form: &mut Form) {
+    aws(form);
     credentials_mode(
         form,
         &["Manual", "Mint", "Passthrough"],
@@ -215,6 +220,11 @@ fn nutanix_openshift(form: &mut Form) {
     form.ask(
         text("Prism Element UUID", &at("prismElements[0].uuid")).help("Run: ncli cluster info"),
     );
+    form.ask(text(
+        "Prism Element address",
+        &at("prismElements[0].endpoint.address"),
+    ));
+    form.ask(number("Prism Element port", &at("prismElements[0].endpoint.port")).default("9440"));
     form.ask(list("Subnet UUIDs", &at("subnetUUIDs")).help("Run: acli net.list"));
     optional_vips(form, &at("apiVIPs"), &at("ingressVIPs"));
     form.credentials = Some(MANUAL);
@@ -225,6 +235,8 @@ fn clouds_entry(form: &mut Form, path: &str) {
     form.ask(
         text("Cloud name", path)
             .help("The name of an entry in your clouds.yaml.")
+            // PowerVC's settings are checked as OpenStack's.
+            .reported_as("platform.openstack.cloud")
             .default_from(|_| std::env::var("OS_CLOUD").ok().or(Some("openstack".into()))),
     );
     form.credentials = Some(CLOUDS_YAML);
@@ -260,12 +272,10 @@ fn ovirt(form: &mut Form) {
 }
 
 fn powervc(form: &mut Form) {
-    on_power(form);
     clouds_entry(form, "platform.powervc.cloud");
 }
 
 fn powervs(form: &mut Form) {
-    on_power(form);
     form.ask(text("Zone", "platform.powervs.zone").default("dal10"));
     form.ask(
         text("Resource group", "platform.powervs.powervsResourceGroup")
@@ -312,9 +322,8 @@ fn vsphere(form: &mut Form) {
             "Certificate thumbprint",
             "platform.vsphere.vcenters[0].thumbprint",
         )
-        .help("Without a thumbprint, the vCenter's certificate is not verified.")
-        .help("Run: govc about.cert -thumbprint")
-        .optional(),
+        .help("The cloud controller manager uses the thumbprint to verify the vCenter.")
+        .help("Run: govc about.cert -thumbprint"),
     );
 }
 

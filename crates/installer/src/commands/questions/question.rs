@@ -15,6 +15,8 @@ pub(super) struct Question {
     help: String,
     /// The config fields that get the answer.
     paths: Vec<String>,
+    /// Another path under which errors in the answer are reported.
+    reported_as: Option<&'static str>,
     kind: Kind,
     /// Returns the default answer, if there is one.
     default: Box<dyn Fn(&Answers) -> Option<String>>,
@@ -95,6 +97,7 @@ impl Question {
             prompt: prompt.into(),
             help: String::new(),
             paths: vec![path.into()],
+            reported_as: None,
             kind,
             default: Box::new(|_| None),
             is_optional: false,
@@ -135,6 +138,12 @@ impl Question {
         self
     }
 
+    /// Names the field that the answer's field is converted to before it is checked.
+    pub(super) fn reported_as(mut self, path: &'static str) -> Self {
+        self.reported_as = Some(path);
+        self
+    }
+
     /// Asks the question only if the earlier answers meet `condition`.
     pub(super) fn when(mut self, condition: fn(&Answers) -> bool) -> Self {
         self.condition = condition;
@@ -152,7 +161,11 @@ impl Question {
             let rest = inner.strip_prefix(outer);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        let mut own = self.paths.iter();
+        let mut own = self
+            .paths
+            .iter()
+            .map(String::as_str)
+            .chain(self.reported_as);
         own.any(|own| contains(own, path) || contains(path, own))
     }
 

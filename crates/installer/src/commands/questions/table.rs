@@ -48,7 +48,8 @@ impl Product {
     /// Lists the platforms to choose from, each with its name. EKS and AKS have none.
     pub(super) fn platforms(self) -> Vec<(&'static str, &'static Platform)> {
         let is_supported = |platform: &&Platform| match self {
-            Self::Openshift | Self::Okd => true,
+            Self::Openshift => true,
+            Self::Okd => !platform.is_power,
             Self::Kubernetes => {
                 Field::find(&format!("platform.{}", platform.name)).is_ok_and(|field| {
                     field.only_on.is_empty() || field.only_on.contains(&self.name())
@@ -95,6 +96,10 @@ pub(super) fn form(product: Product, platform: Option<&Platform>, dir: &Path) ->
     if let Some(platform) = platform {
         form.set("controlPlane.name", "master");
         form.set(&format!("platform.{}", platform.name), json!({}));
+        if platform.is_power {
+            form.set("controlPlane.architecture", "ppc64le");
+            form.set("compute[0].architecture", "ppc64le");
+        }
     }
     match (product, platform) {
         (Product::Kubernetes, Some(platform)) => kubernetes(&mut form, platform),
