@@ -67,7 +67,7 @@ pub fn is_generated_schema(schema: &Value) -> bool {
 /// Builds the schemas of fields, and collects the parts that they share.
 #[derive(Default)]
 struct Builder {
-    /// The schema of each mapping, by the path of the field that lists its keys.
+    /// The schema of each shared mapping, by the path of the field that lists its keys.
     definitions: Map<String, Value>,
 }
 
@@ -95,12 +95,11 @@ impl Builder {
     /// value, so every type admits it.
     fn item(&mut self, field: &Field) -> Value {
         match field.item_type {
-            ValueType::Object if field.path.is_empty() => self.object(field),
-            ValueType::Object => self.shared_object(field),
+            ValueType::Object => self.mapping(field),
             ValueType::ObjectMap => json!({
                 "type": ["object", "null"],
                 "properties": {MERGE_KEY: true},
-                "additionalProperties": self.shared_object(field),
+                "additionalProperties": self.mapping(field),
             }),
             ValueType::Any => free_form_schema(field),
             ValueType::StringMap => json!({"type": ["object", "null"]}),
@@ -118,10 +117,12 @@ impl Builder {
         }
     }
 
-    /// Returns a reference to the schema of a mapping, which is defined once for all fields that
-    /// have the same keys.
-    fn shared_object(&mut self, field: &Field) -> Value {
-        let name = field.same_as().unwrap_or(field.path).replace("[]", "");
+    /// Returns the schema of a mapping. Fields that borrow their keys from another field refer to one
+    /// shared definition, which keeps the schema small.
+    fn mapping(&mut self, field: &Field) -> Value {
+        let Some(name) = field.same_as().map(|path| path.replace("[]", "")) else {
+            return self.object(field);
+        };
         if !self.definitions.contains_key(&name) {
             let schema = self.object(field);
             self.definitions.insert(name.clone(), schema);
