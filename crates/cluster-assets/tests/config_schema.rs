@@ -40,6 +40,31 @@ fn no_example_or_test_config_is_flagged() {
 }
 
 #[test]
+fn no_case_that_the_program_accepts_is_flagged() {
+    let flagged = checker();
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../install-config/tests/cases");
+    let (mut checked, mut errors) = (0, Vec::new());
+    let paths = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|name| name == "yaml")) {
+        let text = fs::read_to_string(path).unwrap();
+        for (_, case) in yaml::split(&text) {
+            if !case.contains("# error:") && !case.contains("unknown key") {
+                let title = case.lines().next().unwrap();
+                errors.extend(
+                    flagged(case)
+                        .iter()
+                        .map(|error| format!("{title}: {error}")),
+                );
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 0 && errors.is_empty(), "{errors:#?}");
+}
+
+#[test]
 fn partial_configs_references_and_anchors_are_not_flagged() {
     let flagged = checker();
     for text in [

@@ -11,6 +11,7 @@ use crate::{
 };
 use forms::{Form, REFERENCE};
 use serde_json::{Map, Value, json};
+use std::collections::BTreeSet;
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 /// YAML's key for merging another mapping into this one.
@@ -20,12 +21,8 @@ const MERGE_KEY: &str = "<<";
 ///
 /// `extends` merges mappings, so no key of a mapping is required in any one file. It replaces a list
 /// as a whole, unless the items have a `name`. Such items are merged, and need only the name.
-const REQUIRED: [(&str, &[&str]); 12] = [
+const REQUIRED: [(&str, &[&str]); 11] = [
     ("compute[].diskSetup", &["type"]),
-    (
-        "compute[].fencing.credentials",
-        &["address", "username", "password"],
-    ),
     ("compute[].hosts", &["name"]),
     ("compute[].node.files", &["path"]),
     ("compute[].node.network.ethernets.routes", &["to", "via"]),
@@ -35,10 +32,7 @@ const REQUIRED: [(&str, &[&str]); 12] = [
     ("patches", &["target"]),
     ("platform.nutanix.failureDomains", &["name"]),
     ("platform.vsphere.failureDomains", &["name"]),
-    (
-        "platform.vsphere.vcenters",
-        &["server", "user", "password", "datacenters"],
-    ),
+    ("platform.vsphere.vcenters", &["server"]),
 ];
 
 /// Returns the JSON Schema of `install-config.yaml`, for editors. The schema covers keys, types,
@@ -46,6 +40,7 @@ const REQUIRED: [(&str, &[&str]); 12] = [
 /// [`load`](crate::load) checks the rest.
 pub fn json_schema() -> Value {
     let mut builder = Builder::default();
+    builder.note_shared(Field::root());
     let mut schema = builder.field(Field::root());
     schema["$schema"] = DRAFT.into();
     schema["title"] = FILE_NAME.into();
@@ -69,9 +64,21 @@ pub fn is_generated_schema(schema: &Value) -> bool {
 struct Builder {
     /// The schema of each shared mapping, by the path of the field that lists its keys.
     definitions: Map<String, Value>,
+    /// The paths, without `[]`, of the fields whose keys other fields have too.
+    shared: BTreeSet<String>,
 }
 
 impl Builder {
+    /// Adds to [`Self::shared`] each path that a `like PATH` field below `parent` names.
+    fn note_shared(&mut self, parent: &Field) {
+        for field in parent.children() {
+            match field.same_as() {
+                Some(path) => self.shared.extend([path.replace("[]", "")]),
+                None => self.note_shared(field),
+            }
+        }
+    }
+
     /// Returns the schema of a field, with its description.
     fn field(&mut self, field: &Field) -> Value {
         let mut schema = self.item(field);
@@ -117,12 +124,13 @@ impl Builder {
         }
     }
 
-    /// Returns the schema of a mapping. Fields that borrow their keys from another field refer to one
-    /// shared definition, which keeps the schema small.
+    /// Returns the schema of a mapping. Fields that have the same keys refer to one shared
+    /// definition, which keeps the schema small.
     fn mapping(&mut self, field: &Field) -> Value {
-        let Some(name) = field.same_as().map(|path| path.replace("[]", "")) else {
+        let name = field.same_as().unwrap_or(field.path).replace("[]", "");
+        if !self.shared.contains(&name) {
             return self.object(field);
-        };
+        }
         if !self.definitions.contains_key(&name) {
             let schema = self.object(field);
             self.definitions.insert(name.clone(), schema);
