@@ -102,26 +102,31 @@ fn write_answers(global: &Global) -> Result {
 }
 
 /// Writes the files of the example that `--example` names, unless the directory has a config.
-/// Returns a warning if that config differs from the example.
-pub(super) fn write_example(global: &Global, example: &Example) -> Result<Option<Diagnostic>> {
-    let Some(name) = &example.example else {
-        return Ok(None);
-    };
-    if !has_config(&global.dir)? {
-        let files = embedded::example(name).into_iter().flatten();
-        let files = files.map(|(name, text)| NewFile::public(name, text));
-        write(&global.dir, files.collect())?;
-        return Ok(None);
+pub(super) fn write_example(global: &Global, example: &Example) -> Result {
+    match example.example.as_deref().and_then(embedded::example) {
+        Some(files) if !has_config(&global.dir)? => {
+            let files = files
+                .into_iter()
+                .map(|(name, text)| NewFile::public(name, text));
+            write(&global.dir, files.collect())
+        }
+        _ => Ok(()),
     }
+}
+
+/// Returns a warning if `--example` is given, and the directory has a config that differs from that
+/// example.
+pub(super) fn ignored_example(global: &Global, example: &Example) -> Option<Diagnostic> {
+    let name = example.example.as_deref()?;
     let path = global.dir.join(FILE_NAME);
-    if yaml::read_file(&path).is_ok_and(|bytes| bytes == example_text(name).as_bytes()) {
-        return Ok(None);
+    if yaml::read_file(&path).ok()? == example_text(name).as_bytes() {
+        return None;
     }
     let warning = Lint::ConfigExists.warning(
         format!("already exists and differs from the example, so --example {name} is ignored"),
         "remove --example to use this config, or choose another directory with --dir",
     );
-    Ok(Some(warning.in_file(path.display())))
+    Some(warning.in_file(path.display()))
 }
 
 /// Returns the text of the config of the example `name`.
