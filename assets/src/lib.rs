@@ -52,6 +52,14 @@ pub fn example(name: &str) -> Option<Vec<(&'static str, &'static str)>> {
     EXAMPLES.get_dir(name).map(texts)
 }
 
+/// Returns the one-line description of an example, without its final period. The description is the
+/// first comment of the example's config, after the line that names the schema.
+pub fn example_description(name: &str) -> Option<&'static str> {
+    let config = EXAMPLES.get_file(format!("{name}/install-config.yaml"))?;
+    let line = config.contents_utf8()?.lines().nth(1)?;
+    line.strip_prefix("# ")?.strip_suffix('.')
+}
+
 /// Returns the name and text of each file directly in a folder of `nodes/`, or `None` if there is
 /// no such folder.
 pub fn node_files(folder: &str) -> Option<Vec<(&'static str, &'static str)>> {

@@ -91,4 +91,5 @@ pub use session::{
 pub use shared::{
     manifests::generated::{ManifestFile, Written},
     nodes::machine::is_secret_on_node,
+    platforms::facts::{FILE_NAME as FACTS_FILE_NAME, FactToAsk, facts_to_ask},
 };

@@ -78,10 +78,18 @@ pub(crate) struct NewKubeconfig {
     pub(crate) ttl: Duration,
 }
 
+/// Returns the parser of `--example`, with a description of each example for `--help`.
+fn example_parser() -> PossibleValuesParser {
+    PossibleValuesParser::new(embedded::example_names().map(|name| {
+        let description = embedded::example_description(name).unwrap_or_default();
+        clap::builder::PossibleValue::new(name).help(description)
+    }))
+}
+
 #[derive(Args)]
 pub(crate) struct Example {
     /// Start from this example if there is no config yet
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(embedded::example_names()))]
+    #[arg(long, value_name = "NAME", value_parser = example_parser())]
     pub(crate) example: Option<String>,
 }
 

@@ -117,7 +117,15 @@ fn open<'a>(
         write_example(global, example)?;
         Access::Write
     };
-    let session = workspace::open_with(global, access, targets, listener)?;
+    let ignored = config_file::ignored_example(global, example);
+    let session = workspace::open_with(global, access, targets, listener)
+        .inspect_err(|_| ignored.iter().for_each(crate::terminal::report))?;
+    if let Some(warning) = ignored {
+        session.warn(warning);
+    }
+    if !options.dry_run {
+        config_file::refresh_schema(&global.dir);
+    }
     if session.plan().targets().is_empty() {
         return Err(no_target());
     }

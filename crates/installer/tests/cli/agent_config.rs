@@ -317,7 +317,7 @@ fn each_fault_is_reported_at_its_line() {
             "state: up",
             &in_card("dispatch: {post-activation: reboot}"),
             15,
-            "reaches no keyfile",
+            "an NMState setting that the installer does not support",
         ),
         (
             "state: up",
@@ -341,7 +341,7 @@ fn each_fault_is_reported_at_its_line() {
             "state: up",
             &in_card("802.1x: {password: hunter2, typo: 1}"),
             15,
-            "reaches no keyfile",
+            "an NMState setting that the installer does not support",
         ),
         (
             "destination: 0.0.0.0/0\n",

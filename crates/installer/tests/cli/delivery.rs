@@ -187,8 +187,8 @@ fn a_lease_that_ipxe_may_not_get_is_warned_of() {
     let dir = with_ipxe(&[SERVED, IMAGES].concat());
     assert!(!dir.ok("validate").err.contains("incomplete-output"));
     let network = "{ethernets: {eno1: {}}, vlans: {v: {id: 40, link: eno1}}}";
-    let host = format!("name: worker-1, interface: v, node: {{network: {network}}},");
-    dir.replace(CONFIG, "name: worker-1,", &host);
+    let host = format!("name: worker-1\n    interface: v\n    node: {{network: {network}}}");
+    dir.replace(CONFIG, "name: worker-1", &host);
     dir.refuses(0, "validate", &["incomplete-output", "worker-1", "VLAN"]);
 }
 
@@ -209,8 +209,8 @@ fn a_live_config_that_does_not_fit_the_iso_is_refused() {
     let file = "files: [{path: /etc/noise, content: '{file://noise}'}]";
     dir.replace(
         CONFIG,
-        "name: worker-0,",
-        &format!("name: worker-0, node: {{{file}}},"),
+        "name: worker-0",
+        &format!("name: worker-0\n    node: {{{file}}}"),
     );
     let causes = ["user-data-too-large", LIVE, "262144"];
     dir.refuses(3, "create ignition-configs", &causes);

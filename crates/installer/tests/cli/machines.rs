@@ -34,8 +34,8 @@ fn an_edit_in_kubeadm_reaches_a_host_with_a_node_section() {
     let dir = Dir::example("kubernetes-proxmox");
     dir.replace(
         CONFIG,
-        "name: worker-0,",
-        "name: worker-0, node: {labels: {rack: r1}},",
+        "name: worker-0",
+        "name: worker-0\n    node: {labels: {rack: r1}}",
     );
     dir.ok("create manifests");
     let flags = "nodeRegistration:\n  kubeletExtraArgs: [{name: node-labels, value: by=hand}, {name: v, value: '3'}]";

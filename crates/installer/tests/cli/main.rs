@@ -9,6 +9,7 @@ mod checks;
 mod ci;
 mod cloud_init;
 mod commands;
+mod config_advice;
 mod defaults;
 mod delivery;
 mod diff;

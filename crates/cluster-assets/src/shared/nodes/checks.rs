@@ -86,8 +86,9 @@ fn too_large(
     let fix = if plan.is(Distribution::Eks) {
         "shorten the pool's commands or user-data, or have the machine download them at boot"
     } else if !can_have_pointer {
-        "add large manifests with `installer apply` after the cluster is installed. Or serve the \
-         file, boot from an #include of its URL, and add user-data-too-large to `allow`"
+        "boot without the large manifests, set `installed: true` once the API is up, and then add \
+         them and run `installer apply`. Or serve the file, boot from an #include of its URL, and \
+         add user-data-too-large to `allow`"
     } else if plan.config.pointer_url.is_none() {
         "set pointerURL, and boot from pointers/"
     } else {

@@ -47,7 +47,10 @@ impl Platform for Azure {
 
     fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
         let mut facts = self.user_dns.facts();
-        facts.extend(["subscriptionID", "tenantID"].map(|key| Fact::optional(key, Shape::Text)));
+        for (key, query) in [("subscriptionID", "id"), ("tenantID", "tenantId")] {
+            let command = format!("az account show -o tsv --query {query}");
+            facts.push(Fact::optional(key, Shape::Text).printed_by(&command));
+        }
         if self.is_stack() && config.is_openshift() {
             let command = format!(
                 "az rest --skip-authorization-header --url '{}/metadata/endpoints?api-version=1.0'",
