@@ -74,11 +74,11 @@ lints! {
     /// `bootstrap.ign` generated from a config with `bootstrapInPlace`, because openshift-install
     /// also writes that file.
     BootstrapWouldFail = "bootstrap-would-fail",
-    /// The config has `credentialsMode: Manual` on AWS, Azure or GCP, but the signing key from
-    /// `ccoctl` is missing. The cloud trusts only tokens signed with that key. Without it, the
-    /// cluster generates its own key, and no operator can log in to the cloud. Copy the `tls/`
-    /// directory from `ccoctl` into the install directory. This is an error when Ignition files are
-    /// written.
+    /// A manifest sets a `serviceAccountIssuer`, but the signing key from `ccoctl` is missing. The
+    /// cloud trusts only tokens signed with that key. Without it, the cluster generates its own
+    /// key, and no operator can log in to the cloud. Copy the `tls/` directory from `ccoctl` into
+    /// the install directory. This is an error when Ignition files are written with
+    /// `credentialsMode: Manual` on AWS, Azure or GCP.
     BoundKeyMissing = "bound-key-missing",
     /// The CA that the cluster was created with expires within six months. The cluster stops
     /// working when its copy of the CA expires, and `installer create` renews the CA only in the
@@ -178,8 +178,9 @@ lints! {
     /// network may not be up in time to fetch its user-data.
     IncompleteOutput = "incomplete-output",
     /// A secret is written directly in the config or in a base config, so git is set to ignore that
-    /// file. Replace the secret with a `{file://PATH}` or `{env://NAME}` reference. To commit the
-    /// file with the secret in it, allow this warning.
+    /// file. Replace the secret with a `{file://PATH}` or `{env://NAME}` reference. References do
+    /// not work in a patch, so move that object to a sops-encrypted file in `extraManifests`. To
+    /// commit the file with the secret in it, allow this warning.
     InlineSecret = "inline-secret",
     /// The config says that the cluster is installed, but the install directory does not have the
     /// cluster secrets. Newly generated keys would not work with that cluster. Restore `state/`, or
@@ -334,7 +335,9 @@ lints! {
     /// instead.
     RetiredPlatform = "retired-platform",
     /// The CAs in `pki.folder` work, but a CA expires soon, or a private key is shared or is
-    /// readable by other users. Renew the CA, replace the key or restrict its permissions.
+    /// readable by other users. Restrict the key's permissions. Renew the CA or replace the key
+    /// before you create a cluster. If a cluster already uses them, change them in the cluster
+    /// first.
     RiskyPkiFolder = "risky-pki-folder",
     /// A manifest that contains a secret is missing, perhaps because git ignores it. Restore a
     /// generated manifest with `installer reset PATH`, or copy your own manifest from the checkout
@@ -342,8 +345,9 @@ lints! {
     /// the user-data generated there would be incomplete.
     SecretDeleted = "secret-deleted",
     /// git tracks a file that contains a secret, or would add the file. Make git ignore the file.
-    /// This is an error when new cluster secrets are generated. If you use git-crypt, allow this
-    /// warning: your own git rules then decide about the files that you write.
+    /// If the file is tracked, also run `git rm --cached FILE`, and replace the secret if it was
+    /// ever pushed. This is an error when new cluster secrets are generated. If you use git-crypt,
+    /// allow this warning: your own git rules then decide about the files that you write.
     SecretInGit = "secret-in-git",
     /// In a dual-stack cluster, a host has addresses of only one IP family. Its node cannot route
     /// the other family for its pods. Give the host an address of each family.
@@ -400,7 +404,8 @@ lints! {
     UnknownVersion = "unknown-version",
     /// A flag of a control-plane component names a file that is not mounted into the component's
     /// container. A component that cannot open the file does not start, and an audit log written
-    /// outside a volume is lost. Mount the file's directory with `extraVolumes`. This is an error.
+    /// outside a volume is lost. Add the file to `node.files`, or mount its directory with
+    /// `extraVolumes`. For etcd, put the file under `/etc/kubernetes/pki/etcd`. This is an error.
     UnmountedFile = "unmounted-file",
     /// openshift-install rejects this cluster topology on this platform, so Red Hat has not tested
     /// it. This warning also appears when a MachineConfigPool is not based on a built-in pool.

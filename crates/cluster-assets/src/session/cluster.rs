@@ -140,7 +140,7 @@ impl Cluster {
             Some(token) if !outcome.generated.contains(&wanted) => Ok(token.into()),
             _ => {
                 let problem =
-                    "this directory has no user-data yet, so no machine has booted from it";
+                    "there is no record that user-data has been generated in this directory";
                 Err(Diagnostic::error(problem, "run `installer create user-data`").into())
             }
         }
@@ -232,7 +232,7 @@ fn require_own_cluster(plan: &Plan) -> Result<()> {
         let fix = "run this command in the install directory that created the cluster";
         Diagnostic::error(problem, fix).in_field("existingCluster")
     } else if !plan.targets.has_boot_files() {
-        let problem = "this directory has no user-data yet, so no machine has booted from it";
+        let problem = "there is no record that user-data has been generated in this directory";
         Diagnostic::error(problem, "run `installer create user-data`")
     } else {
         return Ok(());

@@ -65,7 +65,7 @@ pub fn openshift_cluster_id(options: &Options) -> Result<String> {
             "check --dir",
         ),
         _ => Diagnostic::error(
-            "this directory has no user-data yet, so no machine has booted from it",
+            "there is no record that user-data has been generated in this directory",
             "check --dir. If the directory's state/ was lost, restore it first",
         ),
     };
@@ -96,8 +96,8 @@ fn section_is_not_used(RunResult { plan, .. }: &RunResult) -> Option<Diagnostic>
         release.has_unused_cluster.then(|| {
             let warning = Lint::StaleClusterPin.warning(
                 "contains the CA of an earlier cluster, which the generated files do not use",
-                "remove the file's `cluster` section, which `installer pin` also does. If that \
-                 cluster is still running, run `installer pin --from-cluster` instead",
+                "remove the file's `cluster` section, which `installer pin` also does. If this \
+                 directory's cluster is running, run `installer pin --from-cluster` instead",
             );
             warning.in_file(PIN_FILE)
         })

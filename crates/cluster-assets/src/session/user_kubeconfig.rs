@@ -106,7 +106,7 @@ impl Session<'_> {
         };
         issuer.ok_or_else(|| {
             let problem =
-                "no cluster has been created from this directory, so there is no CA to sign the \
+                "this directory has no record of a cluster, so there is no CA to sign the \
                  certificate with";
             let fix =
                 "check --dir and --secrets. For a new cluster, run `installer create user-data`";

@@ -132,9 +132,9 @@ fn openshift(draft: &mut Draft) {
     if draft.parsed("publish") == Some(Publish::Internal)
         && (draft.has("imageDigestSources") || draft.has("imageContentSources"))
     {
-        let problem = "has registry mirrors, which implies a disconnected cluster, but the \
-                       installer does not set up the private endpoints, routes or NTP server \
-                       that it needs";
+        let problem = "is Internal and registry mirrors are set, which implies a disconnected \
+                       cluster, but the installer does not set up the private endpoints, routes \
+                       or NTP server that such a cluster needs";
         draft.warn(
             Lint::PowervsDisconnected,
             "publish",

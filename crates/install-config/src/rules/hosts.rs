@@ -47,7 +47,7 @@ pub(super) fn apply(draft: &mut Draft, hosts: &mut [DraftHost]) {
         let more = if others.is_empty() {
             String::new()
         } else {
-            format!(" (as do the addresses of {} more)", others.len())
+            format!(" (as are the addresses of {} more)", others.len())
         };
         let problem = format!(
             "are assigned to the first connected Ethernet interface{more}, which may be the \

@@ -108,7 +108,7 @@ fn files(draft: &mut Draft, owner: &str) {
             draft.check(
                 &path,
                 is_writable,
-                "is in /usr or a symbolic link to /usr, which is read-only on this OS",
+                "is in /usr (directly or through a symlink), which is read-only on this OS",
                 "use /etc, /opt or /var",
             );
         }

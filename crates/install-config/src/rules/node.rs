@@ -242,7 +242,7 @@ fn windows(draft: &mut Draft, node: &str, distribution: Distribution) {
         ) {
             draft.error(
                 &path,
-                "contains a tag that EC2Launch would treat as the end of the script",
+                "contains an EC2Launch tag, at which EC2Launch would split the script",
                 "build the tag from parts, such as ('<' + '/powershell>')",
             );
         }

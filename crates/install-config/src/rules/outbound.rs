@@ -238,7 +238,7 @@ fn containerd_mirror(draft: &mut Draft, entry: &str) {
                 !draft.is_installed(),
                 Lint::InvalidUserData,
                 &mirror,
-                "is an IPv6 address, which makes containerd 1 fail to read its list of mirrors",
+                "uses an IPv6 address, which makes containerd 1 fail to read its list of mirrors",
                 "give the mirror a host name, or allow this if every node has containerd 2",
             );
         }

@@ -121,7 +121,7 @@ platform: {openstack: {cloud: c, externalNetwork: public}}
 publish: Internal
 imageDigestSources: [{source: quay.io, mirrors: [mirror.test]}]
 platform: {powervs: {zone: dal10, powervsResourceGroup: g}}
-# warning: publish: has registry mirrors, which implies a disconnected cluster
+# warning: publish: is Internal and registry mirrors are set, which implies a disconnected cluster
 --- # powervs with a resource group that the cluster does not take
 platform: {powervs: {zone: dal10, powervsResourceGroup: team.a}}
 # error: platform.powervs.powervsResourceGroup: up to 40 letters

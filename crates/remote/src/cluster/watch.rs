@@ -215,7 +215,7 @@ impl<'a> Watch<'a> {
                     goal.kind,
                     problem,
                     format!(
-                        "{fix}. The installation continues in the background: to keep waiting, \
+                        "{fix}. Any installation in progress continues: to keep waiting, \
                          run this command again"
                     ),
                 ));
@@ -239,7 +239,7 @@ fn interrupted() -> Error {
     Error::new(
         Kind::Interrupted,
         "interrupted",
-        "the installation continues in the background; to keep waiting, run this command again",
+        "any installation in progress continues; to keep waiting, run this command again",
     )
 }
 

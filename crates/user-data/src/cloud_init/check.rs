@@ -252,7 +252,7 @@ impl Validation {
                 };
                 if file["defer"] != true && file["defer"] != "true" && owners.any(is_late) {
                     let text = "refers to an account that cloud-init has not created yet, so \
-                         cloud-init would skip this file and the ones after it";
+                         cloud-init would fail on this file and skip the files after it";
                     let problem =
                         Problem::new(format!("{pointer}/owner"), text, "add `defer: true`");
                     problems.push(problem.within(part));

@@ -179,7 +179,7 @@ impl Document {
             return Err(self.edit_error(
                 start,
                 key,
-                "the key is inside a Jinja block; move it out of the block",
+                "the key or part of its value is inside a Jinja block; move it out of the block",
             ));
         }
         Ok(Some(entry))
@@ -277,7 +277,7 @@ impl Document {
             return Err(self.edit_error(
                 range.start,
                 key,
-                "its value is a Jinja expression; write it as a plain list",
+                "its value contains a Jinja expression; write it as a plain list",
             ));
         }
         // A document in flow style, such as JSON, cannot be edited by lines, so all of it is

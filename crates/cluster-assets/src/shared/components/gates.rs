@@ -32,7 +32,7 @@ pub(crate) fn unmet_needs(settings: &Settings, name: &str, version: Version) -> 
         }
         let needed = names::find("gate-needs", gate).map_or("", |entry| entry.type_name);
         for needed in needed.split('|').filter(|one| is_off(gates, one, version)) {
-            let problem = format!("enables {gate} but not {needed}, which {gate} requires");
+            let problem = format!("leaves {gate} enabled without {needed}, which {gate} requires");
             let fix = format!("enable {needed}, or disable {gate}");
             errors.extend(settings.error(&[name], &problem, &fix));
         }

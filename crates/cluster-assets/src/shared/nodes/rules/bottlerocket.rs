@@ -330,7 +330,7 @@ pub(super) fn problems(user_data: &[u8]) -> Vec<Problem> {
     for (key, _) in labels.filter(|(key, _)| !is_settable_by_kubelet(key)) {
         problems.push(Problem::new(
             child("/settings/kubernetes/node-labels", key),
-            "is a label that a kubelet may not set on its own node, so the node would fail to \
+            "is a label that a kubelet may not set on its own node, so the kubelet would fail to \
              start",
             "use your own label prefix, or set the label with kubectl after the node has joined",
         ));
