@@ -276,7 +276,9 @@ mod tests {
             let list = Field::find(path).unwrap();
             assert!(list.path == path && list.is_list(), "{path}");
             assert!(keys.iter().all(|key| list.child(key).is_some()), "{path}");
-            assert!(list.child("name").is_none() || keys == ["name"], "{path}");
+            // Patches are appended, and not merged by name.
+            let is_merged = list.child("name").is_some() && path != "patches";
+            assert!(!is_merged || keys == ["name"], "{path}");
         }
     }
 }

@@ -268,7 +268,7 @@ fn headers_are_kept_or_in_conflict() {
         check_edit("f.sh", b"a\n", marked)
             .unwrap_err()
             .to_string()
-            .starts_with("f.sh:2: git")
+            .starts_with("f.sh:2: there is an unresolved git")
     );
 }
 

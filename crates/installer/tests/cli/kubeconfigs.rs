@@ -125,7 +125,7 @@ fn only_the_clusters_stored_ca_signs() {
     dir.refuses(3, FOR_ANN, &["no CA to sign the certificate"]);
     dir.ok("create user-data");
     dir.write(SECRETS, cluster("").read(SECRETS));
-    dir.refuses(3, FOR_ANN, &["contradicts"]);
+    dir.refuses(3, FOR_ANN, &["does not match"]);
     fs::remove_file(dir.path(SECRETS)).unwrap();
     dir.refuses(3, FOR_ANN, &["is missing"]);
 

@@ -185,7 +185,7 @@ fn the_bootstrap_hosts_file_is_checked() {
         dir.ok("create ignition-configs");
         dir
     }
-    fault(with_boot_files, "twice").by_config(
+    fault(with_boot_files, "is a duplicate").by_config(
         "bootstrapHost: {name: b, node: {kernelArguments: [a, a]}}",
         "bootstrapHost.node.kernelArguments",
     );

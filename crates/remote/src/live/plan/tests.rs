@@ -371,7 +371,7 @@ cases! {
         w.with_os(Os::FedoraCoreos).node("a").kubelet_version = Some(version("1.33.9"));
     } => "";
     an_older_checkout_is_refused: |w| w.want_version("1.33.1")
-        => "refused: the cluster runs Kubernetes 1.33.4, but the install directory has the older 1.33.1; set kubernetes.version to 1.33.4, or use a newer checkout";
+        => "refused: the cluster runs Kubernetes 1.33.4, but the install directory has the older 1.33.1; set kubernetes.version to 1.33.4, or use a newer git checkout";
     a_skipped_minor_is_refused: |w| w.want_version("1.35.0")
         => "refused: the cluster runs Kubernetes 1.33.4, and cannot skip a minor version to reach 1.35.0; upgrade to 1.34 first";
     an_unfinished_upgrade_blocks_the_next: |w| w.want_version("1.34.3").upgraded(&["a", "b"]).want_version("1.35.0")
