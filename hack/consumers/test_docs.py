@@ -82,7 +82,7 @@ def test_commands_work(page, tmp_path):
             script.append(re.sub(r"^(cargo|hack/|\.ci/).*\n", "", text, flags=re.MULTILINE))
         elif kind == "bash":
             run("bash", "-n", input=text)
-            commands = [line.partition(" | ")[0] for line in text.splitlines() if line.startswith("installer ")]
+            commands = [re.split(r" \| | #", line)[0] for line in text.splitlines() if line.startswith("installer ")]
             script += [f"{command} {UNANSWERED}" for command in commands]
         elif kind != "console":
             script.append(file_command(text))

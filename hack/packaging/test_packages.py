@@ -67,3 +67,18 @@ def test_bash_completes_a_command(root):
 
 def test_zsh_finds_its_completion(root):
     assert shell(root, "zsh -c 'autoload compinit; compinit -D; echo $_comps[installer]'") == "_installer\n"
+
+
+def test_the_libraries_licences_are_included(root):
+    [licences] = root.glob("usr/**/doc/installer/THIRD-PARTY-LICENSES")
+    for words in ("GNU LESSER GENERAL PUBLIC LICENSE", "petgraph v", "Permission is hereby granted"):
+        assert words in licences.read_text()
+
+
+def test_the_tarball_keeps_a_home_directory_as_it_is(tmp_path):
+    (tmp_path / "share").mkdir(mode=0o700)
+    (tmp_path / "dotfiles").mkdir()
+    (tmp_path / "bin").symlink_to("dotfiles")
+    run("tar", "--extract", "--file", *PACKAGES.glob("*.tar.gz"), "--directory", tmp_path, "--strip-components", "1")
+    assert (tmp_path / "dotfiles/installer").is_file()
+    assert (tmp_path / "share").stat().st_mode & 0o777 == 0o700
