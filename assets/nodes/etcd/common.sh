@@ -17,7 +17,7 @@ require_own_cluster() {
   local ca=etc/kubernetes/pki/ca.crt key
   key=$({ tar -xOf /var/lib/installer/given.tar $ca || cat /$ca; } 2>/dev/null | openssl x509 -noout -pubkey 2>/dev/null) || true
   [[ $key == "$(openssl x509 -noout -pubkey -in ca.crt)" ]] ||
-    refuse "it does not have this directory's CA in /$ca" 'check --dir, and that SSH reaches the right machine'
+    refuse "/$ca is not this install directory's CA" 'check --dir, and that SSH reaches the right machine'
 }
 
 require_own_cluster

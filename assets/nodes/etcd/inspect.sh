@@ -12,7 +12,7 @@ if [[ ! -e $state/done/50-kubeadm.sh && ! -e /etc/kubernetes/kubelet.conf ]] && 
   done
 fi
 for key in ca etcd/ca front-proxy-ca sa; do
-  [[ -s $pki/$key.key || -e $state/given.tar ]] || refuse "it lacks $pki/$key.key" 'put the key back, or boot the machine anew from its file'
+  [[ -s $pki/$key.key || -e $state/given.tar ]] || refuse "$pki/$key.key is missing" 'restore the key, or reinstall the machine from its user-data'
 done
 
 mapfile -t paths <needed-paths
@@ -22,7 +22,7 @@ for path in "${paths[@]}"; do
 done
 ((${#missing[@]} == 0)) ||
   refuse "it lacks ${missing[*]}, without which the snapshot's control plane cannot start" \
-    'put that back on each control-plane host, as it was when the snapshot was taken; or use a later snapshot'
+    'restore the missing files on each control-plane host, as they were when the snapshot was taken; or use a later snapshot'
 
 # The old data is hard-linked if it is on the same file system, and copied otherwise.
 if [[ -d $ETCD_DATA/member && $(stat -c %m "$ETCD_DATA") != "$(stat -c %m $state)" ]]; then
@@ -35,7 +35,7 @@ for address in ${LEFT_OUT?}; do
   wait
   if [[ -e $own/found ]]; then
     refuse "it reaches etcd or an API server at $address, which is left out" \
-      'name that host with --host too, or shut it down: it would go on with the old data'
+      'add that host with --host, or shut it down; otherwise it keeps running with the old data'
   fi
 done
 

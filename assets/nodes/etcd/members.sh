@@ -36,7 +36,7 @@ list_members() {
   for url in $own "${others[@]}"; do
     if ask "$url" cluster/member/list '{}'; then return 0; fi
   done
-  echo 'no member of etcd answers' >&2
+  echo 'no etcd member responds' >&2
   return 1
 }
 

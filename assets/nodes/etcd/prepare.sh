@@ -16,7 +16,7 @@ install -d -m 700 "$ETCD_DATA" "$work"
 require_space "$work" $((2 * ${SIZE:?} + 200 * 1048576))
 say 'receiving the snapshot'
 cat >"$work/snapshot.db"
-[[ $(sha256sum <"$work/snapshot.db") == "${SHA256:?}  -" ]] || { say 'the snapshot did not arrive whole' && exit 1; }
+[[ $(sha256sum <"$work/snapshot.db") == "${SHA256:?}  -" ]] || { say 'the snapshot was damaged in the transfer' && exit 1; }
 if [[ -s /etc/kubernetes/kubelet.conf ]] && curl -fs --noproxy '*' --max-time 5 -o /dev/null http://localhost:10248/healthz; then
   unpack
 fi

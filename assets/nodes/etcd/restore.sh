@@ -8,7 +8,7 @@ manifests=/etc/kubernetes/manifests
 # shellcheck source=/dev/null
 source /etc/installer/node.env
 [[ -n ${API_PORT:-} && -n ${ETCD_DATA:-} ]] ||
-  refuse 'its files are not those of a control-plane node that can rejoin, with a local etcd' 'boot the machine anew from its current file'
+  refuse 'it is not set up as a control-plane node that has a local etcd and can rejoin' 'reinstall the machine from its current user-data'
 # shellcheck source=assets/nodes/linux/control-plane.sh
 source ./control-plane.sh
 # installer-node.service may be using the usual folder.
@@ -39,7 +39,7 @@ require_own_run() {
 
 # require_space FOLDER BYTES
 require_space() {
-  (($(stat -fc '%a*%S' "$1") > $2)) || refuse "$1 has less than $(($2 / 1048576 + 1)) MiB free" 'make room there'
+  (($(stat -fc '%a*%S' "$1") > $2)) || refuse "$1 has less than $(($2 / 1048576 + 1)) MiB free" 'free some disk space'
 }
 
 # wait_for WHAT COMMAND...: on a timeout, it shows the command's last output and fails.

@@ -12,7 +12,7 @@ render_etcd_manifest() {
   KUBEADM_INIT_DRYRUN_DIR=$PWD/rendered kubeadm init phase etcd local --config kubeadm.yaml --dry-run >/dev/null
   [[ $(etcd_setting --data-dir=) == "${ETCD_DATA:?}" ]] ||
     refuse "its etcd is in $ETCD_DATA, and the snapshot's is in $(etcd_setting --data-dir=)" \
-      'set etcd.local.dataDir in kubeadm/init.yaml to the latter, and boot the machine anew'
+      'set etcd.local.dataDir in kubeadm/init.yaml to the directory that the snapshot uses, and reinstall the machine'
 }
 
 # The second container starts only if the first has succeeded.

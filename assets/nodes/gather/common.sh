@@ -14,11 +14,11 @@ has() {
 limited() {
   local status=0
   if ((SECONDS >= TIME_LIMIT)); then
-    echo "No time was left for: $*" >&3
+    echo "Skipped because of the timeout: $*" >&3
     return 1
   fi
   timeout --kill-after=2 30 "$@" </dev/null || status=$?
-  if ((status == 124 || status == 137)); then echo "This did not finish: $*" >&3; fi
+  if ((status == 124 || status == 137)); then echo "Timed out: $*" >&3; fi
   return $status
 }
 

@@ -24,7 +24,7 @@ wait_for_earlier_job() {
   local waited=0
   while is_job_running; do
     ((waited < 1800)) || { echo "an earlier update is still running; see $state/log" >&2 && exit 1; }
-    ((waited++ % 30)) || echo 'waiting for an earlier update to end' >&2
+    ((waited++ % 30)) || echo 'waiting for an earlier update to finish' >&2
     sleep 1
   done
 }

@@ -105,9 +105,9 @@ deliver_user_file() {
   hash=$(hash_of "$earlier")
   if [[ -n $hash && $hash != "$(hash_of "${wanted[$path]}")" ]]; then
     if [[ -n ${listed_before[$path]:-} && ${listed_before[$path]} != "${hash:0:16} "* ]]; then
-      warn_of_loss "$path was changed on the machine, and now gets the directory's new content"
+      warn_of_loss "$path was changed on the machine, and is replaced with the new content from the install directory"
     elif ! had_record; then
-      warn_of_loss "$path differs from the directory's, which replaces it"
+      warn_of_loss "$path differs from the file in the install directory, and is replaced"
     fi
   fi
   put "$path" "${wanted[$path]}"
@@ -138,7 +138,7 @@ remove_unwanted_files() {
     if [[ ${delivered[$path]} == created ]] || { [[ ${delivered[$path]} == booted ]] && ! belongs_to_os "$path"; }; then
       remove "$path"
     elif exists "$path"; then
-      say "warning: $path stays, although the config no longer has it, since it may belong to the OS"
+      say "warning: $path was removed from the config, but is kept because it may belong to the OS"
     fi
     unset 'delivered[$path]'
   done

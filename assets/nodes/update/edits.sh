@@ -15,7 +15,7 @@ had_record() {
 warn_of_loss() {
   local backup=backup
   if [[ -n $UPGRADE ]] && is_control_plane; then backup=before-upgrade; fi
-  say "warning: $1; the earlier file is kept in $state/$backup"
+  say "warning: $1; the previous file is saved in $state/$backup"
 }
 
 kubelet_flag_names() {
@@ -29,10 +29,10 @@ keep_own_flags() {
   kept=$(comm -23 <(kubelet_flag_names merged) <(kubelet_flag_names "$1") | paste -sd' ')
   # Without a record, they may as well be flags that the directory once had.
   if [[ -n $kept ]] && ! had_record; then
-    say "warning: the kubelet keeps flags that the directory lacks: $kept; to drop them, edit ${kubelet_files[1]}"
+    say "warning: the kubelet keeps flags that are not in the install directory: $kept; to drop them, edit ${kubelet_files[1]}"
   fi
   cat merged >"$1"
-  if [[ -s lost ]]; then warn_of_loss "the directory replaces the machine's own value of the kubelet's $(paste -sd' ' lost)"; fi
+  if [[ -s lost ]]; then warn_of_loss "the install directory overrides these kubelet settings, which were changed on the machine: $(paste -sd' ' lost)"; fi
 }
 
 # Without a copy, only its time tells whether a manifest is as kubeadm wrote it.
@@ -66,9 +66,9 @@ check_edited_pods() {
     [[ -n $own ]] || continue
     gone=$(comm -23 <(echo "$own") <(flags_in "$staged/manifests/$name.yaml" | cut -d= -f1 | sort -u) | paste -sd' ')
     if [[ -n $gone ]] && ! had_record; then
-      fail "$manifests/$name.yaml has flags that the directory lacks, and an update would drop them" "$gone" \
+      fail "$manifests/$name.yaml has flags that are not in the install directory, and an update would drop them" "$gone" \
         'add them to kubeadm/init.yaml, or remove them from that file on the node'
     fi
-    warn_of_loss "$manifests/$name.yaml was edited on the machine, and the directory drops or changes its ${own//$'\n'/ }"
+    warn_of_loss "$manifests/$name.yaml was edited on the machine, and this update removes or changes its ${own//$'\n'/ }"
   done
 }

@@ -81,7 +81,7 @@ move_into_place() {
 save() {
   local path=$1 copy
   if is_saved "$path"; then return 0; fi
-  [[ ! -d $path ]] || fail "$path is a folder, so it cannot be replaced by a file"
+  [[ ! -d $path ]] || fail "$path is a directory, so it cannot be replaced by a file"
   rm -f "$pending/part"
   if exists "$path"; then
     copy=$pending/files$path

@@ -127,7 +127,7 @@ is_healthy() {
   [[ -n $2 ]] || { echo 'it is not running' && return 1; }
   if [[ $2 == "${replaced[$1]:-}" ]] ||
     { [[ -n ${replaced_pod[$1]:-} && $(pod_of "$2") == "${replaced_pod[$1]}" ]] && ((SECONDS < stop_at[$1])); }; then
-    echo 'its earlier process has not stopped'
+    echo 'its previous process has not stopped'
     return 1
   fi
   answers "$1" "$2"

@@ -59,12 +59,12 @@ exec &>>$state/log
 
 if [[ $TASK == update ]]; then
   step=$(unfinished_step)
-  [[ -z $step ]] || refuse update "installer-node.service has not finished: $step has yet to succeed"
+  [[ -z $step ]] || refuse update "installer-node.service has not finished: $step has not succeeded yet"
   attempt update
   [[ -e $job/update.error ]] || report updated
   [[ -d $pending ]] || report unchanged
 fi
-[[ -d $pending ]] || refuse restore 'no update is pending, so there is nothing to go back to'
+[[ -d $pending ]] || refuse restore 'no update is pending, so there is nothing to roll back'
 attempt restore
 [[ ! -e $job/restore.error ]] || report not-restored
 [[ ! -e $job/keeps-upgrade ]] || report partly-restored

@@ -95,7 +95,7 @@ write_static_pods() {
   for file in "$staged"/manifests/*.yaml; do
     now=$(advertised_address "$manifests/${file##*/}") || continue
     next=$(advertised_address "$file")
-    [[ -z $now || $now == "$next" ]] || fail "${file##*/} would move from $now to $next, which needs a new machine"
+    [[ -z $now || $now == "$next" ]] || fail "${file##*/} would move from $now to $next, which requires a new machine"
   done
   # With an external CA, its owner issues the certificates.
   if [[ -s $pki/ca.key ]]; then write_certificate apiserver; fi
@@ -124,7 +124,7 @@ admin() {
 wait_for_endpoint() {
   local deadline=$((SECONDS + TIMEOUT))
   until admin get --raw /readyz &>"$job/output"; do
-    ((SECONDS < deadline)) || fail "the cluster's endpoint does not answer" "$(error_lines <"$job/output")"
+    ((SECONDS < deadline)) || fail "the cluster's endpoint does not respond" "$(error_lines <"$job/output")"
     sleep 1
   done
 }

@@ -6,7 +6,7 @@
 # An update that was never committed stays the pending one, so that a restore goes back to the last accepted state.
 begin_update() {
   local name
-  say 'saving the present state'
+  say 'saving the current state'
   # After an upgrade by hand, the saved static pods would be a downgrade.
   if [[ -d $pending && ! -e $pending/packages && $(<"$pending/kubeadm-version") != "$(kubeadm_version)" ]]; then keep_as backup; fi
   if [[ ! -d $pending ]]; then
@@ -75,7 +75,7 @@ go_on_after() {
 
 restore() {
   local name identity
-  say 'restoring the earlier state'
+  say 'restoring the previous state'
   load_changes
   while read -r name identity; do spared[$name]=$identity; done <"$pending/processes"
   keep_what_is_upgraded

@@ -51,7 +51,7 @@ upgrade() {
   version=$(node_setting KUBERNETES_VERSION)
   command -v apt-get >/dev/null || fail 'the node has no apt, so it cannot be upgraded in place'
   running=$(image_of "$manifests/kube-apiserver.yaml" | sed -nE '1s/.*:v([0-9]+\.[0-9]+)\..*/\1/p')
-  printf '%s\n' "$running" "${version%.*}" | sort -CV || fail "the node runs Kubernetes $running, and cannot go back to $version"
+  printf '%s\n' "$running" "${version%.*}" | sort -CV || fail "the node runs Kubernetes $running, and cannot be downgraded to $version"
   save_packages
   install_packages "$version" kubeadm
   run_kubeadm_upgrade "$version"
