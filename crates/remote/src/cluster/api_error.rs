@@ -71,9 +71,12 @@ impl ApiError {
             Self::Dns => {
                 "add a DNS record for the API server, or check this machine's DNS settings"
             }
-            Self::Refused => "check the host and the load balancer",
+            Self::Refused => {
+                "check that the control plane is running, and that the API server's address points to it"
+            }
             Self::TimedOut | Self::Broken(_) => {
-                "check the load balancer, the firewall and HTTPS_PROXY"
+                "check that the control plane is running, and that the API server's address points \
+                 to it; also check the firewall and HTTPS_PROXY"
             }
             Self::Proxy(_) => {
                 "check the proxy's address and credentials, and that the proxy can reach the API \
@@ -86,7 +89,8 @@ impl ApiError {
             Self::UnknownCa => {
                 "if the API server uses a custom certificate, pass a kubeconfig that trusts it \
                  with --kubeconfig; otherwise another cluster is at this address, or the \
-                 machines booted from older user-data: check DNS, the load balancer and --dir"
+                 machines booted from older user-data: check DNS, the API server's address and \
+                 --dir"
             }
             Self::BadCertificate(_) if is_given => {
                 "check the system clocks, and `server` and `tls-server-name` in the --kubeconfig \

@@ -228,8 +228,8 @@ impl<'a> Watch<'a> {
 fn advice(error: &ApiError, api: &Api) -> Option<&'static str> {
     match error {
         ApiError::Refused => Some(
-            "this is normal in the first few minutes; if it continues, check the host and \
-                 the load balancer",
+            "this is normal in the first few minutes; if it continues, check that the control \
+             plane is running, and that the API server's address points to it",
         ),
         other => other.fix(api.kubeconfig().is_given),
     }
