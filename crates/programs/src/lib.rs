@@ -34,6 +34,9 @@ pub enum Error {
     /// The program could not start, or exited with an error. Holds its name and the error's text.
     #[error("{0} failed: {1}")]
     Failed(&'static str, String),
+    /// sops has no key for a file, or may not use the key service that holds the key.
+    #[error("none of your keys can decrypt the file")]
+    NoKey,
     /// sops has the key for a file, but the file's content or checksum is corrupt. Holds sops's
     /// message.
     #[error("sops reports that the file is damaged: {0}")]
@@ -121,7 +124,11 @@ impl Finished {
         let mut words: Vec<&str> = stderr.split_whitespace().collect();
         // sops decorates its list of reasons with these characters.
         words.retain(|word| !matches!(*word, "|" | "-"));
-        let mut line: String = words.join(" ").chars().take(MAX_STDERR_CHARS).collect();
+        let mut line = words.join(" ");
+        if let Some((limit, _)) = line.char_indices().nth(MAX_STDERR_CHARS) {
+            line.truncate(line[..limit].rfind(' ').unwrap_or(limit));
+            line += " ...";
+        }
         if line.is_empty() {
             line = self.status.to_string();
         }

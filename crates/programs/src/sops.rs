@@ -12,6 +12,9 @@ pub const ENCRYPTED_PREFIX: &str = "ENC[AES256_GCM,";
 /// checksum (MAC) is missing or wrong.
 const DAMAGED_EXIT_CODES: [i32; 4] = [24, 25, 51, 52];
 
+/// The exit code with which sops reports that it could not get the file's data key with any key.
+const NO_KEY_EXIT_CODE: i32 = 128;
+
 /// The top level of a YAML or JSON file that sops has encrypted.
 #[derive(Deserialize)]
 struct EncryptedFile {
@@ -72,6 +75,12 @@ pub fn decrypt(bytes: &[u8], programs: &Programs) -> Result<Option<Vec<u8>>, Err
     command.args(["--decrypt", "--input-type", input, "--output-type", output]);
     let finished = run("sops", command.arg("/dev/stdin"), bytes)?;
     let status = finished.status.code();
+    if status == Some(NO_KEY_EXIT_CODE) {
+        for line in String::from_utf8_lossy(&finished.stderr).lines() {
+            tracing::debug!("sops: {line}");
+        }
+        return Err(Error::NoKey);
+    }
     match finished.into_output() {
         Err(Error::Failed(_, stderr))
             if status.is_some_and(|status| DAMAGED_EXIT_CODES.contains(&status)) =>
@@ -103,6 +112,10 @@ pub fn advice(error: &Error) -> &'static str {
     match error {
         Error::Missing(_) => "install sops 3.9 or later, and put it on the PATH",
         Error::Damaged(_) => "restore the file from git, and edit it only with sops",
+        Error::NoKey => {
+            "give sops a key that decrypts the file, for example with SOPS_AGE_KEY_FILE; to see \
+             which keys were tried, run `sops decrypt FILE`"
+        }
         Error::Failed(..) => {
             "give sops a key that decrypts the file, for example with SOPS_AGE_KEY_FILE; `sops \
              decrypt FILE` must work"
