@@ -285,7 +285,7 @@ fn problems(path: &str, content: &[u8], generated: &[u8], machine: Machine) -> V
         // The user's commands are checked one by one, which tells where the fault is.
         Some("ps1") if content == generated => return Vec::new(),
         Some("ps1") => return Vec::from_iter(powershell::script_problem(content, generated)),
-        _ => return Vec::from_iter(files::line_end_problem("the script", content)),
+        _ => return Vec::from_iter(files::script_problem("the script", content)),
     };
     if machine.node.os == Some(Os::Al2023) {
         problems.extend(nodeadm::problems(content, machine.node));
