@@ -22,6 +22,7 @@ use serde_json::{Value, json};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
+    path::PathBuf,
     str::FromStr,
 };
 use yaml::Place;
@@ -50,6 +51,8 @@ pub(crate) struct Draft {
     /// The path of each field whose value is `{file://PATH}` or `{env://NAME}`. It maps to `true`
     /// for a variable or an encrypted file, and to `false` for a plain file.
     pub(crate) from_secret_store: BTreeMap<String, bool>,
+    /// The file of each field whose value is `{file://PATH}`, by the field's path.
+    pub(crate) source_files: BTreeMap<String, PathBuf>,
     /// The files that the config refers to or extends.
     pub(crate) references: Vec<Referenced>,
     /// The config's secret values, and the text of each encrypted file that it refers to.

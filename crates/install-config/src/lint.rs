@@ -206,7 +206,8 @@ lints! {
     InvalidObject = "invalid-object",
     /// The program that reads this user-data on the machine would reject it or drop part of it.
     /// This is an error. The check assumes a stock OS image, so allow it if your image has
-    /// additional accounts or a newer version of that program.
+    /// additional accounts or a newer version of that program. A non-breaking space or a curly
+    /// quote in a shell command is only a warning.
     InvalidUserData = "invalid-user-data",
     /// The network lists, the virtual IPs (VIPs) and each host's addresses must all start with the
     /// same IP family. Otherwise the cluster's components disagree about a node's address. List the
@@ -299,7 +300,8 @@ lints! {
     /// computer. Remove the copy as the message says.
     PlainSecretsLeft = "plain-secrets-left",
     /// openshift-install rejects this platform setting. The cluster may start, but the setting will
-    /// not work as intended. Correct the setting. This is an error.
+    /// not work as intended. Correct the setting. This is an error. A password from a file or a
+    /// variable that starts or ends with a space or a tab is only a warning.
     PlatformSetting = "platform-setting",
     /// A network overlaps 10.88.0.0/16, which podman uses on every machine. While a container uses
     /// podman's network, other addresses in that range cannot be reached. Choose another network,
@@ -417,7 +419,8 @@ lints! {
     /// Config Operator cannot read the secret. Correct the value. This is an error.
     UnusablePullSecret = "unusable-pull-secret",
     /// A line of `sshKey` is not an SSH public key, so nobody can log in with it. Use the full
-    /// content of a `.pub` file, one key per line.
+    /// content of a `.pub` file, one key per line. Several keys on one line are an error until the
+    /// cluster is installed.
     UnusableSshKey = "unusable-ssh-key",
     /// The setting would have no effect. Remove it, or add what it depends on. This is an error in
     /// four cases: a `{file://}` or `{env://}` reference in a patch, which would not be expanded; a

@@ -6,6 +6,7 @@ mod addresses;
 mod capacity;
 mod cluster;
 mod cluster_release;
+mod commands;
 mod described_hosts;
 mod downloads;
 mod endpoint;
@@ -62,6 +63,7 @@ pub(crate) fn apply(draft: &mut Draft, context: &Context) {
     } else {
         kubernetes::apply(draft, distribution);
         node::apply(draft, distribution);
+        commands::apply(draft);
         version::apply(draft, distribution, context);
         protections::apply(draft, distribution, context.defaults);
         downloads::apply(draft);

@@ -17,6 +17,12 @@ macro_rules! matches_pattern {
 }
 pub(crate) use matches_pattern;
 
+/// A character that looks like a space, but does not separate words in a shell, a key or JSON.
+pub(crate) const NON_BREAKING_SPACE: char = '\u{a0}';
+/// The quotes that word processors substitute. The right single quote is left out, since it is also
+/// an apostrophe.
+pub(crate) const CURLY_QUOTES: [char; 3] = ['\u{201c}', '\u{201d}', '\u{2018}'];
+
 /// The advice in the error for a name that is not a valid DNS label.
 pub(crate) const NAME_FIX: &str =
     "use lower-case letters, digits and hyphens, with a letter or digit at each end";
@@ -103,6 +109,13 @@ pub(crate) fn url(text: &str, schemes: &[&str]) -> Option<Url> {
     Url::parse(text)
         .ok()
         .filter(|url| is_strict && schemes.contains(&url.scheme()) && url.has_host())
+}
+
+/// Returns `text` with a plain space for each non-breaking space, and without byte order marks.
+/// Copying from a web page adds the first kind of character, and joining files leaves the second.
+pub(crate) fn with_plain_spaces(text: &str) -> String {
+    text.replace(NON_BREAKING_SPACE, " ")
+        .replace('\u{feff}', "")
 }
 
 /// Returns the trimmed lines of `sshKey` that are neither blank nor comments.

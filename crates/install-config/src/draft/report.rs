@@ -91,6 +91,24 @@ impl Draft {
         }
     }
 
+    /// Returns `problem` with the name of the file before it, if the value at `path` comes from a
+    /// `{file://PATH}`. A diagnostic's excerpt hides the reference in a field that may be secret.
+    pub(crate) fn with_source_file(&self, path: &str, problem: impl Display) -> String {
+        match self.source_files.get(path) {
+            Some(file) => format!("{} {problem}", file.display()),
+            None => problem.to_string(),
+        }
+    }
+
+    /// Records an error if the field at `path` is not set, as [`Self::require`] does, but shows the
+    /// line of the field at `cause`, which makes it required.
+    pub(crate) fn require_for(&mut self, cause: &str, path: &str, fix: impl Display) {
+        if let Some(place) = self.places.get(cause).cloned() {
+            self.places.entry(path.into()).or_insert(place);
+        }
+        self.require(path, fix);
+    }
+
     /// Records an "is required" error if the field at `path` is not set, unless it or a field that
     /// contains it has an error already.
     pub(crate) fn require(&mut self, path: &str, fix: impl Display) {

@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
             self.error(
                 &entry.place,
                 format!("cannot read {}: {error}", path.display()),
-                "correct the path, which is relative to this file's directory",
+                super::unreadable_file_fix(text),
             )
         })?;
         if self.open.contains(&real) {

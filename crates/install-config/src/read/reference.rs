@@ -1,7 +1,10 @@
 //! Resolves the config values `{file://PATH}` and `{env://NAME}`, which stand for a file's content
 //! and an environment variable.
 
+mod text;
 mod user_data;
+
+pub(super) use text::Expected;
 
 use crate::{
     config::pull_secret,
@@ -27,12 +30,10 @@ pub(crate) enum Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// Parses `{file://PATH}` or `{env://NAME}`. Returns `None` for any other text.
+    /// Parses `{file://PATH}` or `{env://NAME}`, ignoring white space around it. Returns `None` for
+    /// any other text.
     pub(crate) fn parse(typed: &'a str) -> Option<Self> {
-        let inside = typed
-            .trim_end_matches('\n')
-            .strip_prefix('{')?
-            .strip_suffix('}')?;
+        let inside = typed.trim().strip_prefix('{')?.strip_suffix('}')?;
         if inside.contains('\n') {
             return None;
         }
@@ -56,10 +57,15 @@ impl Resolver<'_> {
     /// otherwise `typed` itself. On failure it records a diagnostic for the field at `path`, and
     /// returns `None` or a dummy secret (see [`Self::unresolved`]). A Butane config in `userData`
     /// is returned as Ignition.
-    pub(super) fn resolve(&mut self, path: &str, typed: &str) -> Option<Vec<u8>> {
+    pub(super) fn resolve(
+        &mut self,
+        path: &str,
+        typed: &str,
+        expected: Expected,
+    ) -> Option<Vec<u8>> {
         let bytes = match Reference::parse(typed) {
-            Some(Reference::File(name)) => return self.read_file(path, name),
-            Some(Reference::Variable(name)) => self.read_variable(path, name)?,
+            Some(Reference::File(name)) => return self.read_file(path, name, expected),
+            Some(Reference::Variable(name)) => self.read_variable(path, name, expected)?,
             None => typed.into(),
         };
         if path.ends_with(USER_DATA) && butane::is_config(&bytes) {
@@ -68,25 +74,8 @@ impl Resolver<'_> {
         Some(bytes)
     }
 
-    /// Resolves a `{file://PATH}` or `{env://NAME}` value as [`Self::resolve`] does, and decodes
-    /// the content as text. Content of a single line loses its final newline.
-    pub(super) fn resolve_text(&mut self, path: &str, typed: &str) -> Option<String> {
-        if Reference::parse(typed).is_none() {
-            return Some(typed.into());
-        }
-        let Ok(text) = yaml::decode(&self.resolve(path, typed)?) else {
-            let problem = format!("{typed} is not UTF-8 text");
-            self.draft.error(path, problem, "save it as UTF-8");
-            return None;
-        };
-        match text.strip_suffix('\n') {
-            Some(line) if !line.contains('\n') => Some(line.into()),
-            _ => Some(text),
-        }
-    }
-
     /// Reads the file `name` for the field at `path`, and decrypts it if sops encrypted it.
-    fn read_file(&mut self, path: &str, name: &str) -> Option<Vec<u8>> {
+    fn read_file(&mut self, path: &str, name: &str, expected: Expected) -> Option<Vec<u8>> {
         let file = self
             .context
             .in_home(name)
@@ -96,8 +85,7 @@ impl Resolver<'_> {
             Ok(bytes) => bytes,
             Err(error) => {
                 let problem = format!("cannot read {}: {error}", file.display());
-                let fix = "correct the path, which is relative to this file's directory";
-                return self.unresolved(path, &problem, fix);
+                return self.unresolved(path, &problem, super::unreadable_file_fix(name));
             }
         };
         let decrypted = sops::decrypt(&bytes, &self.context.programs);
@@ -136,6 +124,14 @@ impl Resolver<'_> {
                 }
             }
         };
+        if content
+            .as_ref()
+            .is_some_and(|bytes| expected.is_missing_from(bytes))
+        {
+            let problem = format!("{} is empty", file.display());
+            let fix = "restore the file's content, or remove this field";
+            content = self.unresolved(path, &problem, fix);
+        }
         if let Some(bytes) = &content
             && path.ends_with(USER_DATA)
             && (butane::has_extension(&file) || butane::is_config(bytes))
@@ -145,15 +141,20 @@ impl Resolver<'_> {
         self.draft
             .from_secret_store
             .insert(path.into(), referenced.is_encrypted);
+        self.draft.source_files.insert(path.into(), file);
         self.draft.references.push(referenced);
         content
     }
 
     /// Returns the environment variable `name`, which the config field at `path` refers to. An
     /// unset or empty variable is reported by [`Self::unresolved`].
-    fn read_variable(&mut self, path: &str, name: &str) -> Option<Vec<u8>> {
+    fn read_variable(&mut self, path: &str, name: &str, expected: Expected) -> Option<Vec<u8>> {
         self.draft.from_secret_store.insert(path.into(), true);
         match (self.context.environment)(name).filter(|value| !value.is_empty()) {
+            Some(value) if expected.is_missing_from(value.as_bytes()) => {
+                let problem = format!("the environment variable {name} has only white space");
+                self.unresolved(path, &problem, &format!("export {name} with a value"))
+            }
             Some(value) => Some(value.into()),
             None => {
                 let problem = format!("the environment variable {name} is not set");

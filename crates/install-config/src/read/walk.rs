@@ -5,7 +5,7 @@
 mod distribution;
 
 use super::{
-    reference::{Reference, Resolver, is_secret},
+    reference::{Expected, Reference, Resolver, is_secret},
     unknown_key::{UnknownKey, other_levels},
 };
 use crate::{
@@ -345,7 +345,10 @@ impl<'a> Walker<'a> {
             self.note_place(path.clone(), place);
             let value = match &node.content {
                 Content::Null => "".into(),
-                Content::Scalar { text, .. } => self.resolver().resolve_text(&path, text).into(),
+                Content::Scalar { text, .. } => self
+                    .resolver()
+                    .resolve_text(&path, text, Expected::PossiblyEmpty)
+                    .into(),
                 _ => self.reject(
                     &path,
                     "must be a single value, not a list or mapping",
@@ -364,14 +367,15 @@ impl<'a> Walker<'a> {
         if is_inline_secret(field, typed) {
             self.draft.inline_secrets.push(path.into());
         }
+        let expected = Expected::of(field);
         if field.item_type == ValueType::Bytes {
             return Some(
                 BASE64_STANDARD
-                    .encode(self.resolver().resolve(path, typed)?)
+                    .encode(self.resolver().resolve(path, typed, expected)?)
                     .into(),
             );
         }
-        let text = self.resolver().resolve_text(path, typed)?;
+        let text = self.resolver().resolve_text(path, typed, expected)?;
         if is_secret(field, &text) {
             self.draft.secrets.push(text.clone());
         }
@@ -394,7 +398,11 @@ impl<'a> Walker<'a> {
             _ => return self.is_allowed(path, field, &text).then(|| text.into()),
         };
         let Some(parsed) = parsed else {
-            let problem = "is not a valid address or network";
+            let problem = match field.item_type {
+                ValueType::Ip if text.parse::<IpNet>().is_ok() => "must not have a prefix length",
+                _ if text.parse::<IpAddr>().is_ok() => "has no prefix length",
+                _ => "is not a valid address or network",
+            };
             self.draft.error(path, problem, format!("write {example}"));
             return None;
         };

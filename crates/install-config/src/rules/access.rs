@@ -1,10 +1,11 @@
 //! Checks the pull secret, the SSH keys, and FIPS mode, which restricts the keys.
 
+mod ssh_keys;
+
 use crate::{config::pull_secret, context::Context, draft::Draft, lint::Lint, syntax};
 use base64::{
     Engine, alphabet,
     engine::{GeneralPurpose, general_purpose::PAD},
-    prelude::BASE64_STANDARD,
 };
 use serde_json::{Map, Value};
 
@@ -31,14 +32,14 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
             }
             Err(problem) => draft.error(
                 "pullSecret",
-                problem,
-                r#"give it whole: '{"auths":{"REGISTRY":{"auth":"..."}}}'"#,
+                draft.with_source_file("pullSecret", problem),
+                r#"use the complete JSON, with straight double quotes: {"auths":{"REGISTRY":{"auth":"..."}}}"#,
             ),
         }
     }
     let is_fips = draft.is_true("fips");
     if draft.has("sshKey") {
-        ssh_keys(draft, is_fips);
+        ssh_keys::apply(draft, is_fips);
     }
     if is_fips && context.allow_fips {
         let key = "install.openshift.io/hostcrypt-check-bypassed";
@@ -59,9 +60,18 @@ pub(super) fn apply(draft: &mut Draft, context: &Context) {
 /// and spaces in registry names and `auth` values, are removed, since wrapping a long line can
 /// insert them.
 fn parse_pull_secret(text: &str) -> Result<Value, String> {
+    let text = syntax::with_plain_spaces(text);
     let unfolded: String = text.lines().map(str::trim).collect();
-    let mut secret: Value = serde_json::from_str(&unfolded)
-        .map_err(|error| format!("is not valid JSON at character {}", error.column()))?;
+    let mut secret: Value = serde_json::from_str(&unfolded).map_err(|error| {
+        let cause = if unfolded.starts_with('\'') {
+            ", because it is enclosed in single quotes"
+        } else if unfolded.contains(syntax::CURLY_QUOTES) {
+            ", because it has curly quotes"
+        } else {
+            ""
+        };
+        format!("is not valid JSON at character {}{cause}", error.column())
+    })?;
     let Some(auths) = secret
         .get_mut("auths")
         .and_then(Value::as_object_mut)
@@ -104,44 +114,6 @@ fn logins(draft: &mut Draft, secret: &Value) {
                 "write what `printf %s USER:PASSWORD | base64` prints; OKD needs no pullSecret";
             draft.allowable_error(Lint::UnusablePullSecret, "pullSecret", problem, fix);
         }
-    }
-}
-
-/// Returns the algorithm of the SSH key or certificate in a line of `authorized_keys`, or `None` if
-/// the line has neither. Options may come before the key and a comment after it, so each word but
-/// the first is tried.
-fn key_algorithm(line: &str) -> Option<ssh_key::Algorithm> {
-    line.split_whitespace()
-        .skip(1)
-        .filter_map(|word| BASE64_STANDARD.decode(word).ok())
-        .find_map(|blob| {
-            let key = ssh_key::PublicKey::from_bytes(&blob).map(|key| key.algorithm());
-            key.or_else(|_| {
-                ssh_key::Certificate::from_bytes(&blob).map(|certificate| certificate.algorithm())
-            })
-            .ok()
-        })
-}
-
-/// Checks that `sshKey` holds public keys, and in FIPS mode that the first is of an allowed type.
-fn ssh_keys(draft: &mut Draft, is_fips: bool) {
-    const FIX: &str = "use the full content of a .pub file, one key per line";
-    let text = draft.text("sshKey");
-    if text.contains("PRIVATE KEY") {
-        return draft.error("sshKey", "is a private key", FIX);
-    }
-    let algorithms: Vec<_> = syntax::ssh_key_lines(&text).map(key_algorithm).collect();
-    let Some(first) = algorithms.iter().flatten().next() else {
-        return draft.error("sshKey", "is not an SSH public key", FIX);
-    };
-    if is_fips && !first.clone().is_rsa() && !matches!(first, ssh_key::Algorithm::Ecdsa { .. }) {
-        let problem = format!("is of type {first}, which FIPS mode does not allow");
-        draft.error("sshKey", problem, "use an RSA or ECDSA key");
-    } else if let Some(index) = algorithms.iter().position(Option::is_none) {
-        let entry = index + 1;
-        let problem =
-            format!("its entry {entry} is not an SSH public key, so nobody can log in with it");
-        draft.warn(Lint::UnusableSshKey, "sshKey", problem, FIX);
     }
 }
 

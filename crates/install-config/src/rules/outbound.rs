@@ -118,16 +118,21 @@ fn is_no_proxy_entry(entry: &str) -> bool {
 }
 
 /// Checks that the field at `path`, if it is set, holds PEM certificates and no other PEM block.
+/// Non-breaking spaces are replaced with plain ones.
 pub(super) fn certificates(draft: &mut Draft, path: &str) {
     if !draft.has(path) {
         return;
     }
-    let text = draft.text(path);
+    let mut text = draft.text(path);
+    if text.contains(syntax::NON_BREAKING_SPACE) {
+        text = syntax::with_plain_spaces(&text);
+        draft.set(path, text.clone());
+    }
     let blocks = pem::parse_many(&text).unwrap_or_default();
     let problem = match blocks.iter().position(|block| !is_certificate(block)) {
         Some(index) => format!("its PEM block {} is not a certificate", index + 1),
         None if blocks.is_empty() || blocks.len() != text.matches("-----BEGIN").count() => {
-            "is not a series of PEM certificates".into()
+            draft.with_source_file(path, "is not a series of PEM certificates")
         }
         None => return,
     };

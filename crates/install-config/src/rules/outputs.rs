@@ -75,12 +75,14 @@ fn owners_where(hosts: &[DraftHost], is_wanted: impl Fn(&str) -> bool) -> Vec<St
 /// Checks that iPXE can fetch the scripts and the boot images, and that kernel arguments can hold
 /// the hosts' networks. `output` is the path of the `ipxe` item in `outputs`.
 fn ipxe(draft: &mut Draft, hosts: &[DraftHost], output: &str) {
-    draft.require(
+    draft.require_for(
+        output,
         "pointerURL",
-        "add the URL at which you serve delivery/ipxe, for the ipxe output",
+        "the ipxe output requires pointerURL: add the URL at which you serve delivery/ipxe",
     );
     if !draft.is_openshift() {
-        draft.require(
+        draft.require_for(
+            output,
             BOOT_IMAGES,
             "add the URL at which you serve Fedora CoreOS's live kernel, initramfs and root file system",
         );

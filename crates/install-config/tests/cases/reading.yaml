@@ -40,3 +40,10 @@ FIPS: false
 platform: {none: {}}
 sshKey: "{file://latin-1.txt}"
 # error: sshKey: is not UTF-8 text
+--- # an address without its prefix length, and an IP address with one
+platform: {none: {}}
+loadBalancerIP: 192.0.2.5/24
+compute:
+- {name: worker, hosts: [{name: a, addresses: [192.0.2.12]}]}
+# error: loadBalancerIP: must not have a prefix length
+# error: compute[0].hosts[0].addresses[0]: has no prefix length
