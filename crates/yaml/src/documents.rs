@@ -3,15 +3,16 @@
 use crate::{
     error::{CURLY_QUOTES, Error},
     loose::Loose,
-    parser::parse,
+    parser::{check_indentation, parse},
     tree::trees,
 };
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-/// Parses the documents of `text`, and leaves out the empty ones. A duplicate key is an error, and
-/// so is a value in curly quotes.
+/// Parses the documents of `text`, and leaves out the empty ones. Fails on a duplicate key, a
+/// value in curly quotes, and indentation with non-breaking spaces.
 pub fn documents(text: &str) -> Result<Vec<Value>, Error> {
+    check_indentation(text)?;
     if text.contains(CURLY_QUOTES) {
         trees(text)?;
     }

@@ -2,7 +2,10 @@
 
 use crate::limits::{MAX_ALIAS_EVENTS, MAX_DEPTH, MAX_NODES};
 use diagnostic::Diagnostic;
-use serde_saphyr::Error::{AliasReplayLimitExceeded, DuplicateMappingKey, UnknownAnchor};
+use serde_saphyr::{
+    Error::{AliasReplayLimitExceeded, DuplicateMappingKey, UnknownAnchor},
+    granit_parser::{Event, Parser},
+};
 
 /// The typographic quotes that word processors put in place of straight ones.
 pub(crate) const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
@@ -65,8 +68,13 @@ impl Error {
             .map_or(1, |location| location.line().max(1) as usize);
         match error.original_error() {
             DuplicateMappingKey { key, .. } => {
-                let problem = format!("duplicate key `{}`", key.as_deref().unwrap_or("?"));
-                Self::with_fix(line, problem, "keep one of the two")
+                let key = key.as_deref().unwrap_or("?");
+                let fix = if holds_collection(text, line, key) {
+                    "merge the two sections into one"
+                } else {
+                    "keep one of the two"
+                };
+                Self::with_fix(line, format!("duplicate key `{key}`"), fix)
             }
             AliasReplayLimitExceeded { .. } => {
                 let problem = format!("aliases expand past the limit of {MAX_ALIAS_EVENTS} values");
@@ -92,7 +100,8 @@ impl Error {
     }
 
     /// Returns a specific error if a common mistake explains why the parser stopped at `line`:
-    /// conflict markers, curly quotes, a Markdown fence, a non-breaking space or a tab.
+    /// conflict markers, curly quotes, a Markdown fence, an indented `---`, a non-breaking space
+    /// or a tab.
     fn common_mistake(text: &str, line: usize) -> Option<Self> {
         if let Some(conflict) = conflict_marker(text.as_bytes()) {
             return Some(conflict);
@@ -107,6 +116,18 @@ impl Error {
                 "this is a Markdown code fence",
                 "remove it",
             ));
+        }
+        let earlier = Vec::from_iter((1..=line).zip(text.lines().map(str::trim_end)));
+        let content = earlier
+            .iter()
+            .rev()
+            .filter(|(_, near)| !near.is_empty() && !near.trim_start().starts_with('#'));
+        for (line, near) in content.take(2) {
+            if near.starts_with(' ') && near.trim_start() == "---" {
+                let problem = "`---` separates documents only at the start of a line";
+                let fix = "remove the spaces before `---`";
+                return Some(Self::with_fix(*line, problem, fix));
+            }
         }
         let mut up_to_here = text.lines().skip(line.saturating_sub(2)).take(2);
         if up_to_here.any(|near| near.contains('\u{a0}')) {
@@ -125,6 +146,20 @@ impl Error {
         }
         None
     }
+}
+
+/// Returns whether the value of `key`, which is on `line` of `text`, is a mapping or a list.
+fn holds_collection(text: &str, line: usize, key: &str) -> bool {
+    let mut events = Parser::new_from_str(text).map_while(Result::ok);
+    events.find(|(event, span)| {
+        span.start.line() == line && matches!(event, Event::Scalar { value, .. } if value == key)
+    });
+    let is_collection = events.find_map(|(event, _)| match event {
+        Event::MappingStart { .. } | Event::SequenceStart { .. } => Some(true),
+        Event::Scalar { .. } | Event::Alias { .. } => Some(false),
+        _ => None,
+    });
+    is_collection == Some(true)
 }
 
 /// Returns a parser's message without its position, and without anything that it quotes, which may

@@ -4,8 +4,15 @@ use crate::error::Error;
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, to text with Unix line ends. Fails on any other
 /// encoding, and on a NUL character.
+///
+/// A carriage return without a line feed is a line end only if the first line ends that way.
+/// Otherwise it is kept, since a script may use the character as data.
 pub fn decode(bytes: &[u8]) -> Result<String, Error> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let mut text = text.replace("\r\n", "\n");
+    if text.lines().next().is_some_and(|line| line.contains('\r')) {
+        text = text.replace('\r', "\n");
+    }
     let replaced = text.find('\u{fffd}').filter(|_| malformed);
     match text.find('\0').into_iter().chain(replaced).min() {
         Some(offset) => Err(Error::with_fix(
@@ -13,7 +20,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
             "the text is not UTF-8",
             "save the file as UTF-8",
         )),
-        None => Ok(text.replace("\r\n", "\n")),
+        None => Ok(text),
     }
 }
 

@@ -3,7 +3,7 @@
 
 use crate::{
     error::{CURLY_QUOTES, Error},
-    parser::parse,
+    parser::{check_indentation, parse},
     spelling::{needs_freezing, placeholder_for},
 };
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -129,6 +129,7 @@ pub fn tree(text: &str) -> Result<Tree, Error> {
 
 /// Parses every document of `text`, including the empty ones.
 pub(crate) fn trees(text: &str) -> Result<Vec<Tree>, Error> {
+    check_indentation(text)?;
     parse::<Spanned<Raw>>(text, serde_saphyr::DuplicateKeyPolicy::Error)?
         .into_iter()
         .map(|raw| {
