@@ -5,11 +5,13 @@ mod check;
 mod document;
 mod fields;
 mod jinja;
+mod scripts;
 mod users;
 
 pub use check::validate;
 pub use document::EXPRESSION_PLACEHOLDER;
-pub use users::{Added, add_user};
+pub use scripts::line_with_typography;
+pub use users::{Added, Notice, add_user};
 
 use crate::{
     Error, File, Node, gzip,
@@ -235,8 +237,8 @@ impl Base {
             users::configs(&mime::leaves(&decompressed)?)?;
             return Ok(Self::new(decompressed, is_compressed, None));
         }
-        let text = yaml::decode(&decompressed)?;
-        if let Some(conflict) = yaml::conflict_marker(&decompressed) {
+        let mut text = yaml::decode(&decompressed)?;
+        if let Some(conflict) = yaml::conflict_marker(text.as_bytes()) {
             return Err(conflict.into());
         }
         let document = match Kind::of(text.as_bytes()) {
@@ -249,12 +251,13 @@ impl Base {
                 let problem = "line 1: cloud-init would ignore this; start it with #cloud-config, or #! for a script";
                 return Err(Error::Input(problem.into()));
             }
-            Kind::Config => {
-                yaml::documents(&yaml::freeze(&text))?;
-                Some(Document::parse(&text, false)?)
-            }
+            Kind::Config => Some(Document::parse_strictly(&text)?),
             // A template need not be valid YAML until cloud-init has rendered it.
             Kind::JinjaConfig => Document::parse(&text, true).ok(),
+            Kind::Other("text/x-shellscript", _) => {
+                text = scripts::from_shebang(&text)?.into();
+                None
+            }
             Kind::Other(..) => None,
         };
         Ok(Self::new(text.into(), is_compressed, document))

@@ -282,6 +282,9 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
         bytes.into()
     })?;
     let mut config: Value = serde_json::from_str(&text).map_err(|error| {
+        if text.trim_start().starts_with('{') {
+            return yaml::json_error(&text, &error).into();
+        }
         Error::Input(format!(
             "line {}: this is neither an Ignition config (JSON) nor a Butane config (YAML with a \
              `variant`)",

@@ -5,7 +5,10 @@ use diagnostic::Diagnostic;
 use install_config::Lint;
 use programs::butane;
 use std::{fmt::Display, io, path::Path};
-use user_data::{Account, accounts, cloud_init};
+use user_data::{
+    Account, accounts,
+    cloud_init::{self, Notice},
+};
 
 /// Prints cloud-init user-data with the account `name` added, whose public key is in the file
 /// `ssh_key`. The user-data is read from `input`, or from standard input if that is `None` or `-`.
@@ -26,12 +29,16 @@ pub(super) fn run(name: &str, ssh_key: &Path, input: Option<&Path>) -> Result {
     let added =
         cloud_init::add_user(&user_data, &account).map_err(|error| unusable(place, error))?;
     if let Some(notice) = added.notice {
-        let fix = if butane::is_config(&user_data) {
-            "this file is a Butane config. In install-config.yaml, set node.userData to the file, and node.managementUser to the user"
-        } else {
-            "check the `users` list in the output"
+        let warning = match notice {
+            Notice::NotAdded(reason) if butane::is_config(&user_data) => {
+                let fix = "this file is a Butane config. In install-config.yaml, set node.userData to the file, and node.managementUser to the user";
+                Lint::UserNotAdded.warning(reason, fix)
+            }
+            Notice::NotAdded(reason) => {
+                Lint::UserNotAdded.warning(reason, "check the `users` list in the output")
+            }
+            Notice::Mistake(error) => Lint::InvalidUserData.warning(error, ""),
         };
-        let warning = Lint::UserNotAdded.warning(notice, fix);
         terminal::report(&warning.in_file(place.display()));
     }
     terminal::print(added.user_data)

@@ -4,7 +4,7 @@
 use super::{
     Kind, decompressed,
     document::{Document, EXPRESSION_PLACEHOLDER},
-    fields, jinja,
+    fields, jinja, scripts,
 };
 use crate::{
     gzip, mime,
@@ -139,10 +139,13 @@ impl Validation {
             // A template need not be valid YAML until cloud-init has rendered it.
             Kind::JinjaConfig => {
                 if let Ok(document) = Document::parse(&text, true) {
+                    if let Err(error) = document.check_tabs() {
+                        self.add(Problem::new("", error, ""));
+                    }
                     self.check_config(&document, &text, has_merge_type);
                 }
             }
-            Kind::Config => match parse_strictly(&text) {
+            Kind::Config => match Document::parse_strictly(&text) {
                 Ok(document) => self.check_config(&document, &text, has_merge_type),
                 Err(error) => self.add(Problem::new("", error, "")),
             },
@@ -157,6 +160,8 @@ impl Validation {
                 text,
                 "make #!/bin/bash its very first line",
             ));
+        } else if let Err(error) = scripts::from_shebang(&String::from_utf8_lossy(script)) {
+            self.add(Problem::new("", error, ""));
         }
     }
 
@@ -270,13 +275,6 @@ impl Validation {
         }
         self.problems.extend(problems);
     }
-}
-
-/// Parses a cloud-config, and fails for a key that is there twice, since cloud-init would drop the
-/// first.
-fn parse_strictly(text: &str) -> Result<Document, crate::Error> {
-    yaml::documents(&yaml::freeze(text))?;
-    Document::parse(text, false)
 }
 
 /// Returns the top-level lines of `text` whose value has a YAML anchor on it or inside it.

@@ -85,7 +85,7 @@ impl Document {
     pub(super) fn parse(text: &str, is_template: bool) -> Result<Self, Error> {
         let lines = lines(text, is_template);
         let plain: String = lines.iter().map(|line| line.yaml.as_str()).collect();
-        let plain = yaml::freeze(&plain.replace("\r\n", "\n"));
+        let plain = yaml::freeze(&yaml::end_last_line(&plain.replace("\r\n", "\n")));
         if let Some((line, _)) = yaml::split(&plain)
             .get(1)
             .filter(|(_, rest)| yaml::lenient_documents(rest) != Ok(Vec::new()))
@@ -113,6 +113,29 @@ impl Document {
             values,
             is_template,
         })
+    }
+
+    /// Parses a cloud-config that is not a template. Also fails on a duplicate key, since cloud-init
+    /// would drop the first value, and on a tab that cloud-init cannot parse.
+    pub(super) fn parse_strictly(text: &str) -> Result<Self, Error> {
+        yaml::documents(&yaml::freeze(text))?;
+        let document = Self::parse(text, false)?;
+        document.check_tabs()?;
+        Ok(document)
+    }
+
+    /// Fails on a tab that cloud-init cannot parse. Lines with Jinja are not checked, since
+    /// rendering may remove their tabs.
+    pub(super) fn check_tabs(&self) -> Result<(), yaml::Error> {
+        let mut text = String::new();
+        for line in &self.lines {
+            if line.is_conditional || self.is_template && line.yaml != line.text {
+                text += &line.yaml.replace('\t', " ");
+            } else {
+                text += &line.yaml;
+            }
+        }
+        yaml::check_tabs_for_cloud_init(&text)
     }
 
     /// Returns the value of a top-level key.

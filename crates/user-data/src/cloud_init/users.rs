@@ -18,48 +18,59 @@ pub struct Added {
     /// The user-data, with the account added if that was possible. It has the same form as the
     /// input: plain, gzipped or MIME.
     pub user_data: Vec<u8>,
-    /// A message for the user, such as why the account could not be added.
-    pub notice: Option<String>,
+    /// Why the account was not added, or what is wrong with the user-data that it was added to.
+    pub notice: Option<Notice>,
+}
+
+/// A message for the user about the result of [`add_user`].
+pub enum Notice {
+    /// The user-data is unchanged. Holds the reason.
+    NotAdded(String),
+    /// The account was added, but the cloud-config has a mistake, such as a duplicate key.
+    Mistake(yaml::Error),
 }
 
 /// Adds an account to the `users` of some user-data, in place of any account of the same name, and
 /// keeps the rest of the text. User-data that cannot have `users`, such as a script, is returned
-/// unchanged with a notice.
+/// unchanged with a notice. A cloud-config with a byte order mark, in UTF-16 or with CR line ends is
+/// converted to plain UTF-8 with Unix line ends.
 pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
     let mut notice = None;
     let user_data = gzip::edit_content(user_data, |content| {
-        let reason = match Kind::of(content) {
+        let decoded = yaml::decode(content);
+        let reason = match Kind::of(decoded.as_ref().map_or(content, String::as_bytes)) {
             _ if mime::is_message(content) => return add_to_message(content, account),
             kind @ (Kind::Config | Kind::JinjaConfig) => {
                 let document = parse(content, kind)?;
-                let yaml_error = str::from_utf8(content)
-                    .ok()
-                    .filter(|_| kind == Kind::Config)
-                    .and_then(|text| yaml::documents(&yaml::freeze(text)).err());
-                notice = yaml_error.map(|yaml_error| yaml_error.to_string());
+                if kind == Kind::Config {
+                    let mistake = yaml::documents(&yaml::freeze(&decoded?)).err();
+                    notice = mistake.map(Notice::Mistake);
+                }
                 let is_group = is_group(&account.name, [&document]);
                 return Ok(add(&document, account, is_group)?.into());
             }
             Kind::Other(_, name) => format!("{name} has no `users` section"),
-            Kind::Unknown
-                if yaml::decode(content)
-                    .is_ok_and(|text| Kind::of(text.as_bytes()) != Kind::Unknown) =>
-            {
-                "cloud-init ignores a file with a byte order mark (save it as plain UTF-8)".into()
-            }
             Kind::Unknown => "the input does not start with #cloud-config".into(),
         };
-        notice = Some(format!("{reason}, so {} was not added", account.name));
+        notice = Some(Notice::NotAdded(format!(
+            "{reason}, so {} was not added",
+            account.name
+        )));
         Ok(content.into())
     })?;
     Ok(Added { user_data, notice })
 }
 
 /// Parses a cloud-config or, if `kind` says so, a Jinja template of one. Fails if `content` is not
-/// text.
+/// text, or has a tab that cloud-init cannot parse.
 fn parse(content: &[u8], kind: Kind) -> Result<Document, Error> {
-    yaml::decode(content)?;
-    Document::parse(&String::from_utf8_lossy(content), kind == Kind::JinjaConfig)
+    let decoded = yaml::decode(content)?;
+    // CRLF line ends are kept, since cloud-init reads them.
+    let original = str::from_utf8(content).ok();
+    let original = original.filter(|text| text.replace("\r\n", "\n") == decoded);
+    let document = Document::parse(original.unwrap_or(&decoded), kind == Kind::JinjaConfig)?;
+    document.check_tabs()?;
+    Ok(document)
 }
 
 /// Returns the parts of a MIME message that are cloud-configs, each with its parsed document.

@@ -11,7 +11,11 @@ use crate::{
 use asset_graph::{Diagnostic, FileReport};
 use install_config::{Config, Distribution, Lint};
 use std::collections::{BTreeSet, HashMap};
-use user_data::contents::{Contents, Entry};
+use user_data::{
+    cloud_init,
+    contents::{Contents, Entry},
+    mime,
+};
 
 check!(edit_misses_hosts);
 
@@ -128,6 +132,29 @@ fn replaced_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic
     errors
 }
 
+check!(typography_in_scripts);
+
+/// Warns of each script in `userData` that has a non-breaking space or curly quotes in a command.
+fn typography_in_scripts(RunResult { plan, .. }: &RunResult) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for usage in user_data_usages(&plan.config) {
+        let text = yaml::decode(usage.user_data).unwrap_or_default();
+        if let Some(line) = cloud_init::line_with_typography(&text) {
+            let warning = Lint::InvalidUserData.warning(
+                format!(
+                    "line {line} of the script has a non-breaking space or curly quotes, which a \
+                     shell reads as part of a word"
+                ),
+                "use regular spaces and straight quotes",
+            );
+            warnings.push(warning.in_field(usage.field.below("userData")));
+        }
+    }
+    // A host's `node` section inherits its pool's `userData`, and would repeat the warning.
+    warnings.dedup_by(|a, b| a.problem == b.problem);
+    warnings
+}
+
 /// The user's `userData` from one `node` section of the config, and the generated user-data files
 /// that include it.
 struct UserDataUsage<'a> {
@@ -176,6 +203,10 @@ fn replaced_paths<'a>(
     user_data: &[u8],
     boot_files: impl Iterator<Item = &'a [u8]>,
 ) -> BTreeSet<String> {
+    // A boot file has the user's text as it is after decoding, unless that is a MIME message.
+    let decoded = yaml::decode(user_data).ok();
+    let decoded = decoded.filter(|_| !mime::is_message(user_data));
+    let user_data = decoded.as_ref().map_or(user_data, String::as_bytes);
     let Contents {
         files: mut user_files,
         others,
