@@ -222,10 +222,15 @@ fn list(dir: &Path, config: &Config, index: usize, programs: &Programs) -> Resul
             directory with a kustomization.yaml";
         entry_error(index, format!("{}: {problem}", path.display()), fix).into()
     };
-    let is_folder = path
-        .metadata()
-        .map_err(|error| refusal(error.to_string()))?
-        .is_dir();
+    let is_folder = match path.metadata() {
+        Ok(metadata) => metadata.is_dir(),
+        Err(error) if yaml::is_absence(&error) => {
+            let problem = format!("{}: {error}", path.display());
+            let fix = "create the file, or correct the path";
+            return Err(entry_error(index, problem, fix).into());
+        }
+        Err(error) => return Err(refusal(error.to_string())),
+    };
     let kustomization = kustomize::find_in(&path)
         .or_else(|| kustomize::is_kustomization(&path).then(|| path.clone()));
     let mut listing = Listing::default();

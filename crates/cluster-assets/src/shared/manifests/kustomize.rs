@@ -85,7 +85,7 @@ impl Kustomization {
                 "line {} of the `kubectl kustomize` output: {}",
                 error.line, error.problem
             );
-            self.error(problem, error.fix)
+            syntax_error(&sources).unwrap_or_else(|| self.error(problem, error.fix))
         })?;
         if objects.is_empty() {
             let fix = "list the files in the kustomization's `resources`, or remove the directory \
@@ -105,13 +105,7 @@ impl Kustomization {
             let problem = format!("must be built with `kubectl kustomize`, but {error}");
             return self.error(problem, "install kubectl, and put it on the PATH");
         };
-        let mut documents = sources.iter().filter(|source| source.role == Role::Yaml);
-        let syntax_error = documents.find_map(|source| {
-            let text = yaml::decode(&yaml::read_file(&source.path).ok()?);
-            let error = text.and_then(|text| yaml::documents(&text)).err()?;
-            Some(error.in_file(source.path.display()))
-        });
-        syntax_error.unwrap_or_else(|| {
+        syntax_error(sources).unwrap_or_else(|| {
             let problem = format!(
                 "kubectl kustomize failed: {}",
                 message::without_secrets(text, sources)
@@ -129,6 +123,16 @@ impl Kustomization {
             .named("invalid-manifest")
             .in_file(self.path.display())
     }
+}
+
+/// Returns the first syntax error in the YAML files among `sources`, with its file and line.
+fn syntax_error(sources: &[Source]) -> Option<Diagnostic> {
+    let mut documents = sources.iter().filter(|source| source.role == Role::Yaml);
+    documents.find_map(|source| {
+        let text = yaml::decode(&yaml::read_file(&source.path).ok()?);
+        let error = text.and_then(|text| yaml::documents(&text)).err()?;
+        Some(error.in_file(source.path.display()))
+    })
 }
 
 /// Returns an error for a file that kustomize would take for something else than it means.

@@ -64,6 +64,16 @@ impl Notation {
     }
 }
 
+/// Returns the JSON syntax error in `text` if it starts with `{`. kubectl parses such a text as
+/// JSON, whatever the file's extension is.
+pub(super) fn json_error(text: &str) -> Option<yaml::Error> {
+    if !text.trim_start().starts_with('{') {
+        return None;
+    }
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    Some(yaml::json_error(text, &error))
+}
+
 fn is_json(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }

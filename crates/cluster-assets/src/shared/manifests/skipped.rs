@@ -1,9 +1,29 @@
-//! Tells whether a file or folder that is not shipped holds manifests.
+//! Tells whether a file or folder that the cluster does not get holds manifests, and why it is
+//! ignored.
 
-use super::{kustomize::is_kustomization, source_file::has_manifest_extension, split::split};
+use super::{
+    folder::is_hidden, kustomize::is_kustomization, source_file::has_manifest_extension,
+    split::split,
+};
 use programs::butane;
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
+
+/// Returns why the file or directory at `path` is ignored. `is_for_manifests` says whether its
+/// parent is a directory of manifests, where Butane configs are accepted too.
+pub(crate) fn reason(path: &Path, is_for_manifests: bool) -> &'static str {
+    if is_hidden(path) {
+        "its name starts with a dot"
+    } else if path.is_dir() {
+        "subdirectories are not read"
+    } else if !path.is_file() {
+        "it is a broken symlink, a pipe or a device"
+    } else if is_for_manifests {
+        "its name does not end in .yaml, .yml, .json or .bu"
+    } else {
+        "its name does not end in .yaml, .yml or .json"
+    }
+}
 
 /// Returns whether the file or folder at `path` holds Kubernetes objects that the user seems to
 /// mean for the cluster, or a Butane config or a kustomization. A hidden file does not count, nor

@@ -74,7 +74,7 @@ impl SourceFile {
     /// objects. Checking here lets an error name the original and not its copy.
     pub(crate) fn read(path: &Path, programs: &Programs) -> Result<Self> {
         let (bytes, is_secret) = decrypted(path, programs)?;
-        let text = split("", &bytes)
+        let text = split(&path.display().to_string(), &bytes)
             .and_then(|_| yaml::decode(&bytes))
             .map_err(|error| error.in_file(path.display()))?;
         Ok(Self { text, is_secret })
