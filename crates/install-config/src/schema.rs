@@ -3,7 +3,10 @@
 //! An editor applies the schema to one file, which may be a base config or may extend one. So the
 //! schema only has the rules that hold for a part of a config too.
 
+mod checksum;
 mod forms;
+
+pub use checksum::is_unedited_schema;
 
 use crate::{
     context::FILE_NAME,
@@ -49,14 +52,8 @@ pub fn json_schema() -> Value {
     schema["patternProperties"][r"^(x-|\.)"] = true.into();
     schema["allOf"] = distribution_rules().collect();
     schema["definitions"] = builder.definitions.into();
+    checksum::add_to(&mut schema);
     schema
-}
-
-/// Returns whether `schema` came from [`json_schema`], in this or another version of the program.
-pub fn is_generated_schema(schema: &Value) -> bool {
-    schema["$schema"] == DRAFT
-        && schema["title"] == FILE_NAME
-        && schema["properties"]["apiVersion"].is_object()
 }
 
 /// Builds the schemas of fields, and collects the parts that they share.
@@ -83,9 +80,9 @@ impl Builder {
     fn field(&mut self, field: &Field) -> Value {
         let mut schema = self.item(field);
         if let Some((_, keys)) = REQUIRED.iter().find(|(path, _)| *path == field.path) {
-            // A merged mapping may have the keys.
-            schema["if"] = json!({"required": [MERGE_KEY]});
-            schema["else"] = json!({"required": keys});
+            let mut rules = schema["allOf"].as_array().cloned().unwrap_or_default();
+            rules.extend(keys.iter().map(|key| required_rule(key)));
+            schema["allOf"] = rules.into();
         }
         if field.is_list() {
             let items = std::mem::replace(&mut schema, json!({"type": ["array", "null"]}));
@@ -114,7 +111,7 @@ impl Builder {
             ValueType::Integer if field.allowed.is_empty() => {
                 json!({"type": ["integer", "null"], "minimum": 0})
             }
-            ValueType::Boolean => json!({"type": ["boolean", "null"]}),
+            ValueType::Boolean => boolean_schema(),
             ValueType::Integer
             | ValueType::Text
             | ValueType::Ip
@@ -152,6 +149,23 @@ impl Builder {
             .collect();
         schema
     }
+}
+
+/// Returns the rule that a mapping must have `key`, in any letter case. A mapping with a merge key
+/// passes, since the merged mapping may have `key`.
+fn required_rule(key: &str) -> Value {
+    let pattern = format!("^({}|{MERGE_KEY})$", in_any_case(key));
+    json!({"if": {"propertyNames": {"not": {"pattern": pattern}}}, "then": {"required": [key]}})
+}
+
+/// Returns the schema of a boolean. An editor reads YAML 1.1's booleans, such as `yes`, as strings.
+fn boolean_schema() -> Value {
+    let words = ["y", "n", "yes", "no", "on", "off"].map(in_any_case);
+    json!({
+        "type": ["boolean", "string", "null"],
+        "pattern": format!("^({})$", words.join("|")),
+        "patternErrorMessage": "Expected true or false.",
+    })
 }
 
 /// Returns a regular expression that matches `key` in any letter case.

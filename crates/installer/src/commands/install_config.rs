@@ -6,7 +6,7 @@ use crate::{
     failure::{Failure, Result, Status},
     terminal, workspace,
 };
-use asset_graph::{Access, Diagnostic, Error, create_folders, inherit_owner};
+use asset_graph::{Access, Diagnostic, Error, Store, create_folders, inherit_owner};
 use cluster_assets::{Targets, has_config};
 use install_config::{Config, Context, FILE_NAME, Lint};
 use serde_json::Value;
@@ -74,7 +74,7 @@ pub(super) fn run(global: &Global, example: &Example) -> Result {
         ));
     }
     tracing::info!(
-        "Next: review the config, then run `installer create manifests` or `installer create ignition-configs`."
+        "Next: review the config, then run `installer create manifests` or `installer create user-data`."
     );
     Ok(())
 }
@@ -84,6 +84,7 @@ pub(super) fn run(global: &Global, example: &Example) -> Result {
 fn write_answers(global: &Global) -> Result {
     let interview = questions::ask(global)?;
     terminal::say("\n");
+    ignore_secrets(global, &interview.files)?;
     write(&global.dir, interview.files)?;
     if let Some(credentials) = interview.credentials {
         tracing::info!("{credentials}");
@@ -99,6 +100,18 @@ fn write_answers(global: &Global) -> Result {
         global.dir.join(FILE_NAME).display()
     );
     Err(Failure::new(Status::Invalid, problem, fix))
+}
+
+/// Makes git ignore those of `files` that hold a secret, before the files are written.
+fn ignore_secrets(global: &Global, files: &[NewFile]) -> Result {
+    let secrets = files.iter().filter(|file| file.is_secret);
+    let names = Vec::from_iter(secrets.map(|file| file.name.clone()));
+    if names.is_empty() {
+        return Ok(());
+    }
+    let dir = &global.dir;
+    create_folders(dir).map_err(|error| Error::cannot("create", dir, error))?;
+    Ok(Store::open(dir, None, Access::Write)?.ignore(&names)?)
 }
 
 /// Writes the files of the example that `--example` names, unless the directory has a config.
@@ -146,8 +159,8 @@ pub(super) fn example_config(name: &str, dir: &Path) -> Result<Config> {
 }
 
 /// Replaces the JSON Schema in `dir` if another version of this program wrote it. A missing file, a
-/// symbolic link and a schema of the user's own are left alone. Only editors read the schema, so a
-/// failure is logged and does not fail the command.
+/// symbolic link and a schema that the user has written or edited are left alone. Only editors read
+/// the schema, so a failure is logged and does not fail the command.
 pub(super) fn refresh_schema(dir: &Path) {
     let path = dir.join(SCHEMA);
     if !fs::symlink_metadata(&path).is_ok_and(|metadata| metadata.is_file()) {
@@ -158,7 +171,7 @@ pub(super) fn refresh_schema(dir: &Path) {
     };
     let new = NewFile::schema(&format!(".{SCHEMA}.{}", std::process::id()));
     let is_outdated = |found: Value| {
-        install_config::is_generated_schema(&found) && found != install_config::json_schema()
+        install_config::is_unedited_schema(&found) && found != install_config::json_schema()
     };
     if found == new.content || !serde_json::from_slice(&found).is_ok_and(is_outdated) {
         return;
@@ -186,7 +199,7 @@ fn write(dir: &Path, mut files: Vec<NewFile>) -> Result {
             write_new(&path, &file).map_err(|error| Error::cannot("write", &path, error))?;
         let path = path.display();
         if is_new && file.is_secret {
-            tracing::info!("Wrote {path}. It holds a secret, so do not commit it.");
+            tracing::info!("Wrote {path}. It holds a secret, so .gitignore lists it.");
         } else if is_new && file.name != SCHEMA {
             tracing::info!("Wrote {path}.");
         } else if !is_new && file.name != SCHEMA {
