@@ -61,7 +61,7 @@ pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
             "does not name a known platform",
             format!(
                 "write platform: {{none: {{}}}}, or one of: {}",
-                names(PLATFORMS)
+                known_names()
             ),
         ),
         _ => draft.error(
@@ -71,6 +71,14 @@ pub(crate) fn select(draft: &mut Draft) -> &'static dyn PlatformRules {
         ),
     }
     named.first().copied().unwrap_or(&none::NoPlatform)
+}
+
+/// Returns every key that `platform` can have, joined by commas. `powervc` has no rules of its own.
+fn known_names() -> String {
+    let mut names = Vec::from_iter(PLATFORMS.iter().map(|platform| platform.name().name()));
+    names.push("powervc");
+    names.sort_unstable();
+    names.join(", ")
 }
 
 /// Returns the platforms' names, joined by commas.

@@ -1,13 +1,13 @@
 //! Reports a key that is not a field of the config, as an error or as a warning.
 
+mod misplaced;
+
 use crate::{
     draft::Draft,
-    fields::{AGENT, Field, NMSTATE, ValueType, did_you_mean},
+    fields::{AGENT, Field, NMSTATE, did_you_mean},
     lint::Lint,
 };
-
-/// The most fields that are suggested for one misplaced key.
-const MAX_SUGGESTIONS: usize = 3;
+pub(super) use misplaced::other_levels;
 
 /// A key in the config that `assets/fields.tsv` does not list.
 pub(super) struct UnknownKey {
@@ -78,40 +78,4 @@ impl UnknownKey {
             .iter()
             .any(|field| self.parent.starts_with(field))
     }
-}
-
-/// Returns the advice to move `key`, if a field of that name exists one level further down or up.
-/// The key is in the mapping at the config path `container`, whose field is `parent`. Only fields
-/// for which `applies` is true are suggested.
-pub(super) fn other_levels(
-    container: &str,
-    key: &str,
-    parent: &Field,
-    applies: impl Fn(&Field) -> bool,
-) -> Option<String> {
-    let is_usable = |field: &&Field| applies(field) && !field.is_deprecated();
-    let mut below = Vec::new();
-    for section in parent.children().iter().filter(is_usable) {
-        if let Some(field) = section.child(key).filter(is_usable) {
-            let step = match section.item_type {
-                ValueType::ObjectMap => ".NAME",
-                _ if section.is_list() => "[]",
-                _ => "",
-            };
-            below.push(format!("{}{step}.{}", section.name(), field.name()));
-        }
-    }
-    if !below.is_empty() {
-        below.truncate(MAX_SUGGESTIONS);
-        return Some(format!("did you mean {}?", below.join(" or ")));
-    }
-    if container.is_empty() {
-        return None;
-    }
-    let (outer, own) = container.rsplit_once('.').unwrap_or(("", container));
-    let field = Field::find(outer).ok()?.child(key).filter(is_usable)?;
-    let path = [outer, field.name()].join(".");
-    let path = path.trim_start_matches('.');
-    // A section that is repeated inside itself cannot be moved up beside itself.
-    (path != container).then(|| format!("did you mean {path}? Move the key out of {own}"))
 }

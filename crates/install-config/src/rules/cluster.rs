@@ -90,7 +90,10 @@ fn name(draft: &mut Draft, platform: &dyn PlatformRules) {
 /// Checks that `baseDomain` is a DNS domain and not too long. It is required on OpenShift, and for
 /// a new kubeadm cluster with neither `kubernetes.endpoint` nor `kubernetes.vip`.
 fn base_domain(draft: &mut Draft) {
-    let has_endpoint = draft.has("kubernetes.endpoint") || draft.has("kubernetes.vip");
+    // A value that could not be read has an error of its own.
+    let has_endpoint = ["kubernetes.endpoint", "kubernetes.vip"]
+        .iter()
+        .any(|path| draft.has(path) || draft.has_error(path));
     if draft.is_openshift() {
         draft.require(
             "baseDomain",
