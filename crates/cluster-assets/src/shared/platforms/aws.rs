@@ -182,12 +182,18 @@ impl Platform for Aws {
         if !self.user_dns.needs_public_zone(config) {
             return Ok(self.user_dns.facts());
         }
+        let domain = promised(config.base_domain.as_ref(), "OpenShift has a base domain")?;
+        let domain = domain.trim_end_matches('.');
+        // The command also lists the zones whose names sort after `--dns-name`.
         let command = format!(
-            "aws route53 list-hosted-zones-by-name --dns-name {} \
-             --query 'HostedZones[?!Config.PrivateZone].Id'",
-            promised(config.base_domain.as_ref(), "OpenShift has a base domain")?
+            "aws route53 list-hosted-zones-by-name --dns-name {domain} --output text \
+             --query 'HostedZones[?Name==`\"{domain}.\"` && Config.PrivateZone==`false`].Id'"
         );
-        Ok(vec![Fact::required("publicZoneID", Shape::Text, command)])
+        Ok(vec![Fact::required(
+            "publicZoneID",
+            Shape::HostedZoneId,
+            command,
+        )])
     }
 
     fn credentials(&self, sources: &CredentialSources) -> Result<PlatformData> {

@@ -47,10 +47,12 @@ impl Platform for Azure {
 
     fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
         let mut facts = self.user_dns.facts();
-        for (key, query) in [("subscriptionID", "id"), ("tenantID", "tenantId")] {
+        let id = |key, query| {
             let command = format!("az account show -o tsv --query {query}");
-            facts.push(Fact::optional(key, Shape::Text).printed_by(&command));
-        }
+            Fact::optional(key, Shape::Guid).printed_by(&command)
+        };
+        facts.push(id("subscriptionID", "id").required_unless(principal::has_subscription));
+        facts.push(id("tenantID", "tenantId").required_unless(principal::has_tenant));
         if self.is_stack() && config.is_openshift() {
             let command = format!(
                 "az rest --skip-authorization-header --url '{}/metadata/endpoints?api-version=1.0'",

@@ -2,7 +2,7 @@
 //! file the values ("facts") that only the cloud's API could tell, such as a DNS zone's ID.
 
 use super::registry::platform;
-use crate::foundation::{inputs::Untracked, plan::Plan};
+use crate::foundation::{environment::Environment, inputs::Untracked, plan::Plan};
 use asset_graph::{Diagnostic, Result};
 use install_config::{Config, Distribution};
 use serde::Deserialize;
@@ -22,6 +22,8 @@ pub(crate) struct Fact {
     command: Option<String>,
     is_required: bool,
     shape: Shape,
+    /// Returns whether the environment has another source for an optional value that is needed.
+    has_fallback: fn(&Environment) -> bool,
 }
 
 impl Fact {
@@ -33,6 +35,7 @@ impl Fact {
             command: Some(command.into()),
             is_required: true,
             shape,
+            has_fallback: |_| false,
         }
     }
 
@@ -42,6 +45,7 @@ impl Fact {
             command: None,
             is_required: false,
             shape,
+            has_fallback: |_| true,
         }
     }
 
@@ -49,6 +53,13 @@ impl Fact {
     /// value.
     pub(super) fn printed_by(mut self, command: &str) -> Self {
         self.command = Some(command.into());
+        self
+    }
+
+    /// Makes `create install-config` require an optional value, unless `has_fallback` finds another
+    /// source for the value.
+    pub(super) fn required_unless(mut self, has_fallback: fn(&Environment) -> bool) -> Self {
+        self.has_fallback = has_fallback;
         self
     }
 }
@@ -63,10 +74,21 @@ pub struct FactToAsk {
     pub is_list: bool,
     /// Whether no file can be generated without the value.
     pub is_required: bool,
+    shape: Shape,
+}
+
+impl FactToAsk {
+    /// Returns an error if `value` has the wrong form for this fact. Null is no value, and passes.
+    pub fn check(&self, value: &Value) -> Option<Diagnostic> {
+        (!value.is_null() && !self.shape.fits(value)).then(|| {
+            let fix = format!("enter the value that this command prints: {}", self.command);
+            Diagnostic::error(format!("must be {}", self.shape.noun()), fix)
+        })
+    }
 }
 
 /// Lists the platform facts that `config` uses, except for those that are mappings or addresses.
-pub fn facts_to_ask(config: &Config) -> Result<Vec<FactToAsk>> {
+pub fn facts_to_ask(config: &Config, environment: &Environment) -> Result<Vec<FactToAsk>> {
     if matches!(config.distribution, Distribution::Eks | Distribution::Aks) {
         return Ok(Vec::new());
     }
@@ -76,11 +98,12 @@ pub fn facts_to_ask(config: &Config) -> Result<Vec<FactToAsk>> {
             key: fact.key,
             command: fact.command?,
             is_list: match fact.shape {
-                Shape::Text => false,
+                Shape::Text | Shape::Guid | Shape::HostedZoneId => false,
                 Shape::List | Shape::PossiblyEmptyList => true,
                 Shape::Addresses | Shape::Map => return None,
             },
-            is_required: fact.is_required,
+            is_required: !(fact.has_fallback)(environment),
+            shape: fact.shape,
         })
     });
     Ok(to_ask.collect())
@@ -92,6 +115,10 @@ pub fn facts_to_ask(config: &Config) -> Result<Vec<FactToAsk>> {
 pub(super) enum Shape {
     /// One scalar, such as an ID, which is read as a string.
     Text,
+    /// A GUID, such as an Azure subscription's ID.
+    Guid,
+    /// The ID of a Route 53 hosted zone, with or without `/hostedzone/` in front.
+    HostedZoneId,
     /// A list of at least one name.
     List,
     /// A list of names that may be empty: `[]` is a valid value, and is not reported as missing.
@@ -104,11 +131,23 @@ pub(super) enum Shape {
 
 impl Shape {
     fn fits(self, value: &Value) -> bool {
+        // A name with brackets or quotes is a piece of the JSON that a cloud's CLI printed.
+        let is_name = |value: &Value| {
+            value
+                .as_str()
+                .is_some_and(|text| !text.starts_with(['[', '{', '"']))
+        };
+        let text = value.as_str().unwrap_or_default();
         match self {
-            Self::Text => value.is_string(),
+            Self::Text => is_name(value),
+            Self::Guid => text.parse::<uuid::fmt::Hyphenated>().is_ok(),
+            Self::HostedZoneId => {
+                let id = text.trim_start_matches("/hostedzone/");
+                !id.is_empty() && id.chars().all(|letter| letter.is_ascii_alphanumeric())
+            }
             Self::List | Self::PossiblyEmptyList => value
                 .as_array()
-                .is_some_and(|list| list.iter().all(Value::is_string)),
+                .is_some_and(|list| list.iter().all(is_name)),
             Self::Addresses => Vec::<IpAddr>::deserialize(value).is_ok(),
             Self::Map => value.is_object(),
         }
@@ -118,6 +157,8 @@ impl Shape {
     fn noun(self) -> &'static str {
         match self {
             Self::Text => "a single value",
+            Self::Guid => "a GUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
+            Self::HostedZoneId => "the ID of one hosted zone, such as Z0123456789ABCDEFGHIJ",
             Self::List | Self::PossiblyEmptyList => "a list of names",
             Self::Addresses => "a list of IP addresses",
             Self::Map => "a mapping",
@@ -128,7 +169,7 @@ impl Shape {
     /// `[...]` for a list.
     fn sample(self) -> &'static str {
         match self {
-            Self::Text => "...",
+            Self::Text | Self::Guid | Self::HostedZoneId => "...",
             Self::List | Self::PossiblyEmptyList | Self::Addresses => "[...]",
             Self::Map => "{...}",
         }
@@ -181,6 +222,7 @@ impl FactsFile {
             command,
             is_required,
             shape,
+            ..
         } in wanted
         {
             let found = section.and_then(|section| member(section, key));

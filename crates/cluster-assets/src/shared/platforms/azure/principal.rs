@@ -21,6 +21,8 @@ use std::path::PathBuf;
 /// was found.
 const DEFAULT_LOCATION: &str =
     "~/.azure/osServicePrincipal.json or the file at AZURE_AUTH_LOCATION";
+const SUBSCRIPTION_VARIABLE: &str = "AZURE_SUBSCRIPTION_ID";
+const TENANT_VARIABLE: &str = "AZURE_TENANT_ID";
 
 /// The non-secret part of the Azure credentials: the subscription and tenant IDs.
 #[derive(Serialize, Deserialize)]
@@ -80,7 +82,7 @@ pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
         None => finder.require(
             file.subscription_id,
             "subscriptionId",
-            "AZURE_SUBSCRIPTION_ID",
+            SUBSCRIPTION_VARIABLE,
             &fact_advice("subscriptionID"),
         )?,
     };
@@ -89,7 +91,7 @@ pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
         None => finder.require(
             file.tenant_id,
             "tenantId",
-            "AZURE_TENANT_ID",
+            TENANT_VARIABLE,
             &fact_advice("tenantID"),
         )?,
     };
@@ -116,6 +118,22 @@ pub(super) fn find(sources: &CredentialSources) -> Result<Principal> {
     Ok(principal)
 }
 
+/// Returns whether there is a credentials file or a variable to read the subscription's ID from.
+pub(super) fn has_subscription(environment: &Environment) -> bool {
+    credentials_file(environment).is_some() || environment.get(SUBSCRIPTION_VARIABLE).is_some()
+}
+
+/// Returns whether there is a credentials file or a variable to read the tenant's ID from.
+pub(super) fn has_tenant(environment: &Environment) -> bool {
+    credentials_file(environment).is_some() || environment.get(TENANT_VARIABLE).is_some()
+}
+
+/// Returns the path of the Azure credentials file, if there is one.
+fn credentials_file(environment: &Environment) -> Option<PathBuf> {
+    let default = environment.in_home(".azure/osServicePrincipal.json");
+    locate(environment, "AZURE_AUTH_LOCATION", default)
+}
+
 /// Returns the advice, for an error message, to add the key `fact` to `platform-facts.yaml`.
 fn fact_advice(fact: &str) -> String {
     format!(
@@ -135,8 +153,7 @@ impl Finder<'_> {
     /// Finds and reads the Azure credentials file, and records its path. If no file is found, every
     /// field of the result is empty.
     fn read_file(&mut self) -> Result<PrincipalFile> {
-        let default = self.environment.in_home(".azure/osServicePrincipal.json");
-        self.path = locate(self.environment, "AZURE_AUTH_LOCATION", default);
+        self.path = credentials_file(self.environment);
         let Some(path) = &self.path else {
             return Ok(PrincipalFile::default());
         };
