@@ -1,8 +1,10 @@
 """Tests of what the installer does only in a terminal: the questions of `create install-config`, and colour."""
 
+import json
 import os
 import re
 import shutil
+import signal
 import termios
 
 import pexpect
@@ -207,19 +209,125 @@ def test_an_existing_facts_file_is_kept(user):
     assert "publicZoneID" not in user.transcript and "Z9" in facts.read_text()
 
 
-def test_arrow_keys_print_nothing_and_backspace_deletes(user):
-    config = user.answer({"Distribution": "okd", "Cluster name": "wrong\x15la\x1b[B\x1b[Ax\x7fb"})
-    assert config["metadata"]["name"] == "lab" and "[B" not in user.transcript
+def test_editing_keys_edit_the_answer_and_other_keys_reject_it(user):
+    answers = {
+        "Distribution": "kubernetes",
+        "Platform": "vsphere",
+        "Cluster name": ["prd\x1b[D\x1b[Do", "1\x1b[1;5D", "\x1bOA", "\x1bprod", "wrong\x15lax\x7fb"],
+        "Base domain": ["a" * 5000, "wrong\x17example.org"],
+        "vCenter password": ["pa\x1b[Dss", "no\x15wrong\x17p\u00e4\u00e4\x7f\tss"],
+    }
+    config = user.answer(answers)
+    assert (config["metadata"]["name"], config["baseDomain"]) == ("lab", "example.org")
+    assert (user.dir / "vcenter-password").read_text() == "p\u00e4\tss\n"
+    assert user.transcript.count("an arrow key") == 5 and "longer than one line" in user.transcript
 
 
-@pytest.mark.parametrize("key", ["\x03", "\x04"])
+@pytest.mark.parametrize("is_valid", [True, False])
+def test_no_line_of_a_pasted_secret_is_shown_or_reaches_the_shell(user, is_valid):
+    secret = {"auths": {f"registry-{number}.test": {"auth": "bWU6aHVudGVyMg=="} for number in range(150)}}
+    script = f"{INSTALLER} create install-config; echo ended; read -r line; echo shell got $line."
+    shell = pexpect.spawn("sh", ["-c", script], cwd=user.dir, env=user.environment, encoding="utf-8", timeout=20)
+    shell.delaybeforesend = None
+    while shell.expect([r"Pull secret \(.*: $", r"\]: $"]):
+        shell.sendline()
+    shell.sendline(json.dumps(secret, indent=2)[0 if is_valid else 1 :].strip())
+    if not is_valid:
+        shell.expect(r"Pull secret \(.*: $")
+        assert shell.before.count("error:") == 1 and "aHVudGVyMg" not in shell.before
+        shell.send("\x03rest\n")
+    shell.expect("ended")
+    assert "aHVudGVyMg" not in shell.before
+    shell.sendline("nothing")
+    shell.expect_exact("shell got nothing.")
+    if is_valid:
+        assert json.loads((user.dir / "pull-secret.json").read_text()) == secret
+
+
+def test_a_certificate_can_be_pasted_as_pem(user):
+    pem = (HOME / "ca.crt").read_text()
+    config = user.answer({"Distribution": "eks", "CA certificate": pem.strip()})
+    assert config["existingCluster"]["certificateAuthority"] == pem and "error:" not in user.transcript
+
+
+def test_a_wrong_vip_is_reported_as_such_however_often(user):
+    vips = ["10.0.0.5/24", "10.0.0.500", "api.example.com", "10.96.0.5", "10.0.0.5"]
+    user.answer({"Distribution": "kubernetes", "API VIP": vips})
+    assert re.findall(r"error: (\S+):", user.transcript) == ["kubernetes.vip"] * 4
+
+
+def test_a_vip_outside_the_machine_network_asks_for_the_network_again(user):
+    answers = {
+        "Platform": "baremetal",
+        "Machine network": ["10.1.0.0/16", "", "192.168.1.0/24"],
+        "API VIP": "192.168.1.5",
+        "Ingress VIP": "192.168.1.6",
+    }
+    assert user.answer(answers)["networking"]["machineNetwork"] == [{"cidr": "192.168.1.0/24"}]
+    assert user.transcript.count("Machine network [10.1.0.0/16]") == 2
+
+
+def test_without_an_api_vip_no_ingress_vip_is_asked(user):
+    user.answer({"Platform": "vsphere", "API VIP": ""})
+    assert "Ingress VIP" not in user.transcript
+
+
+@pytest.mark.parametrize("password", ["ca.crt", "./x9!", "/no/such/file"])
+def test_a_password_is_never_read_as_a_path(user, password):
+    user.answer({"Distribution": "kubernetes", "Platform": "vsphere", "vCenter password": password})
+    assert (user.dir / "vcenter-password").read_text() == password + "\n"
+    assert "will be saved in vcenter-password" in user.transcript
+
+
+def test_git_ignores_a_saved_secret_at_once(user):
+    run("git", "init", "-q", cwd=user.dir)
+    user.answer({"Pull secret": f"'{PULL_SECRET}'"})
+    assert (user.dir / "pull-secret.json").read_text() == PULL_SECRET + "\n"
+    added = run("git", "add", "-A", "-n", cwd=user.dir).stdout
+    assert "install-config.yaml" in added and "pull-secret.json" not in added
+
+
+@pytest.mark.parametrize("path", ["'my pull.json'", "my\\ pull.json", "$HOME/cluster/my pull.json"])
+def test_a_path_may_be_written_as_in_a_shell(user, path):
+    (user.dir / "my pull.json").write_text(PULL_SECRET)
+    config = user.answer({"Pull secret": ["a.json", "b.json", "c.json", path], "SSH": ["my key.pub", "none"]})
+    assert config["pullSecret"].endswith("my pull.json}") and "there is no such file" in user.transcript
+
+
+def test_okd_rejects_an_openshift_release(user):
+    user.answer({"Distribution": "okd", "Release": ["4.21.0", ""]})
+    assert "not an OKD release" in user.transcript and "pullSecret" not in user.transcript
+
+
+def test_azure_ids_are_checked_and_required_unless_they_have_another_source(user):
+    user.environment["AZURE_TENANT_ID"] = GUID
+    user.answer({"Distribution": "kubernetes", "Platform": "azure", "subs": ["", "my sub", GUID], "tenantID": ""})
+    assert "an answer is required" in user.transcript and "must be a GUID" in user.transcript
+    user.run("create", "user-data")
+
+
+def test_a_signal_restores_the_terminal(user):
+    shell = pexpect.spawn(
+        "sh",
+        ["-c", f"stty -g; sh -c 'echo pid $$; exec {INSTALLER} create install-config'; stty -g"],
+        cwd=user.dir,
+        env=user.environment,
+        encoding="utf-8",
+    )
+    shell.expect(r"(\S+)\s+pid (\d+).*Distribution.*: ")
+    settings, pid = shell.match.groups()
+    os.kill(int(pid), signal.SIGTERM)
+    assert settings in shell.read()
+
+
+@pytest.mark.parametrize("key", ["\x03", "half\x03", "\x04"])
 def test_cancelling_writes_nothing_and_restores_the_echo(user, key):
     terminal = user.start()
     terminal.expect("Distribution.*: ")
     terminal.send(key)
     terminal.expect("cancelled")
     assert termios.tcgetattr(terminal.child_fd)[3] & termios.ECHO
-    assert terminal.wait() != 0 and not (user.dir / "install-config.yaml").exists()
+    assert terminal.wait() == 8 and not (user.dir / "install-config.yaml").exists()
 
 
 @pytest.mark.parametrize("no_color", [False, True])

@@ -6,6 +6,7 @@
 mod answers;
 mod document;
 mod facts;
+mod kind;
 mod paths;
 mod platforms;
 mod prompt;
@@ -20,11 +21,13 @@ use crate::{
 };
 use answers::Answers;
 use asset_graph::Diagnostic;
+use kind::{Kind, not_a_choice};
 use prompt::Terminal;
-use question::{Question, choice};
+use question::Question;
+use serde_json::Value;
 use table::Product;
 
-/// How many times in a row a question may get the same error before the questions stop.
+/// How many times in a row a question may get the same wrong answer before the questions stop.
 const MAX_REPEATS: usize = 3;
 
 /// The result of the questions.
@@ -95,7 +98,7 @@ fn select<T: Copy>(
     answers: &mut Answers,
 ) -> Result<T> {
     let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-    let question = choice(prompt, "", &names);
+    let question = Question::without_field(prompt, Kind::Choice(names.clone())).default(names[0]);
     let mut errors = Errors::default();
     question.introduce();
     loop {
@@ -105,7 +108,7 @@ fn select<T: Copy>(
             .find(|(name, _)| name.eq_ignore_ascii_case(&typed));
         match chosen {
             Some((_, value)) => return Ok(*value),
-            None if errors.show(question::not_a_choice(&names)).is_ok() => {}
+            None if errors.show(terminal, &typed, not_a_choice(&names)).is_ok() => {}
             None => {
                 let problem = format!("no valid {} was chosen", prompt.to_lowercase());
                 let fix = "run `installer create install-config` again, or add --example NAME";
@@ -115,58 +118,98 @@ fn select<T: Copy>(
     }
 }
 
-/// Asks each of `questions` that applies. If an answer reveals an error in an earlier answer, the
-/// earlier question is asked again.
+/// Asks each of `questions` that applies.
 fn ask_all(terminal: &Terminal, questions: &[Question], answers: &mut Answers) -> Asked {
-    for (index, current) in questions.iter().enumerate() {
-        if !current.applies(answers) {
-            continue;
-        }
-        let (earlier, later) = (&questions[..index], &questions[index + 1..]);
-        let mut errors = Errors::default();
-        let mut question = current;
-        question.introduce();
-        loop {
-            let typed = question.read(terminal, answers)?;
-            match question.parse(&typed, answers) {
-                Ok(value) => question.store(value, answers),
-                Err(error) => {
-                    errors.show(*error)?;
-                    continue;
-                }
-            }
-            let mut found = answers.load()?.errors.into_iter();
-            let is_for_later = |error: &Diagnostic| {
-                later
-                    .iter()
-                    .any(|later| later.applies(answers) && later.affects(&error.field))
-            };
-            let Some(error) = found.find(|error| !is_for_later(error)) else {
-                break;
-            };
-            let mut asked = [current].into_iter().chain(earlier);
-            question = asked
-                .find(|asked| asked.applies(answers) && asked.affects(&error.field))
-                .unwrap_or(current);
-            errors.show(error)?;
+    for index in 0..questions.len() {
+        if questions[index].applies(answers) {
+            ask_until_valid(terminal, questions, index, answers)?;
         }
     }
     Ok(())
 }
 
+/// Asks the question at `index` until the config has no error that the answers so far cause. If the
+/// answer reveals an error in an earlier answer, the earlier question is asked again.
+fn ask_until_valid(
+    terminal: &Terminal,
+    questions: &[Question],
+    index: usize,
+    answers: &mut Answers,
+) -> Asked {
+    let (earlier, newest) = (&questions[..index], &questions[index]);
+    let remaining = &questions[index + 1..];
+    let mut errors = Errors::default();
+    let mut question = newest;
+    question.introduce();
+    loop {
+        let typed = question.read(terminal, answers)?;
+        match question.parse(&typed, answers) {
+            Ok(value) => question.store(value, answers),
+            Err(error) => {
+                errors.show(terminal, &typed, *error)?;
+                continue;
+            }
+        }
+        if !newest.applies(answers) {
+            newest.store(Value::Null, answers);
+        }
+        let Some(error) = error_to_correct(question, remaining, answers)? else {
+            return Ok(());
+        };
+        if !question.affects(&error.field) {
+            let cause = position_of(&error.field, earlier, answers);
+            question = match cause {
+                Some(cause) if !newest.affects(&error.field) => &earlier[cause],
+                _ => newest,
+            };
+        }
+        let related = question.to_revisit(&error);
+        errors.show(terminal, &typed, error)?;
+        if let Some(related) = related.and_then(|path| position_of(path, earlier, answers)) {
+            ask_until_valid(terminal, questions, related, answers)?;
+            question.introduce();
+        }
+    }
+}
+
+/// Returns an error in the config that none of the `remaining` questions can correct. An error in
+/// the answer to `answered` comes first, since it may cause the others.
+fn error_to_correct(
+    answered: &Question,
+    remaining: &[Question],
+    answers: &Answers,
+) -> Result<Option<Diagnostic>> {
+    let errors = answers.load()?.errors.into_iter();
+    Ok(errors
+        .filter(|error| position_of(&error.field, remaining, answers).is_none())
+        .min_by_key(|error| !answered.affects(&error.field)))
+}
+
+/// Returns the index of the first of `questions` that applies and sets the config field at `path`.
+fn position_of(path: &str, questions: &[Question], answers: &Answers) -> Option<usize> {
+    questions
+        .iter()
+        .position(|question| question.applies(answers) && question.affects(path))
+}
+
 /// The errors that one question has got so far.
 #[derive(Default)]
 struct Errors {
-    last: String,
+    /// The last wrong answer, and the text of its error.
+    last: (String, String),
     repeats: usize,
 }
 
 impl Errors {
-    /// Prints `error`, or fails if the same error has now come [`MAX_REPEATS`] times in a row.
-    fn show(&mut self, error: Diagnostic) -> Asked {
+    /// Prints the `error` that the answer `typed` got. Fails if the same answer has got the same
+    /// error [`MAX_REPEATS`] times in a row.
+    fn show(&mut self, terminal: &Terminal, typed: &str, error: Diagnostic) -> Asked {
+        // The rest of a paste must not answer the next prompt.
+        terminal.discard_input();
         let error = Diagnostic::error(error.problem, error.fix).in_field(error.field);
         let text = format!("error: {}\n help: {}\n", error.headline(), error.fix);
-        self.repeats = if text == self.last {
+        let attempt = (typed.to_owned(), text.clone());
+        self.repeats = if attempt == self.last {
             self.repeats + 1
         } else {
             1
@@ -175,7 +218,7 @@ impl Errors {
             return Err(Stop::Unresolved(Box::new(error)));
         }
         say(&text);
-        self.last = text;
+        self.last = attempt;
         Ok(())
     }
 }

@@ -64,8 +64,8 @@ impl Answers {
         *slot = value;
     }
 
-    /// Keeps `secret` for a file of its own, and returns a reference to that file. The file is
-    /// called `name`, with a number in front if a file of that name exists.
+    /// Keeps `secret` for a file of its own, and returns the file's name. That is `name`, with a
+    /// number in front if a file of that name exists.
     pub(super) fn keep_secret(&mut self, name: &str, secret: &str) -> String {
         let mut free = name.to_owned();
         let mut number = 1;
@@ -73,9 +73,9 @@ impl Answers {
             number += 1;
             free = format!("{number}-{name}");
         }
-        let reference = format!("{{file://{free}}}");
-        self.secrets.insert(free, format!("{secret}\n").into());
-        reference
+        self.secrets
+            .insert(free.clone(), format!("{secret}\n").into());
+        free
     }
 
     /// Drops the secrets that the config does not refer to, because a later answer replaced them.

@@ -1,13 +1,10 @@
 //! Asks for the platform facts: the values from the user's cloud account that the config requires.
 
 use super::{
-    Asked, Errors, Stop,
-    answers::Answers,
-    prompt::Terminal,
-    question::{list, text},
+    Asked, Errors, Stop, answers::Answers, kind::Kind, prompt::Terminal, question::Question,
 };
 use crate::{cli::Global, failure::Failure, terminal::say};
-use cluster_assets::{FACTS_FILE_NAME, facts_to_ask};
+use cluster_assets::{Environment, FACTS_FILE_NAME, facts_to_ask};
 
 /// Asks for each fact that the finished config uses, unless the user has a facts file already.
 pub(super) fn ask(terminal: &Terminal, global: &Global, answers: &mut Answers) -> Asked {
@@ -16,7 +13,7 @@ pub(super) fn ask(terminal: &Terminal, global: &Global, answers: &mut Answers) -
         let error = loaded.errors.into_iter().next();
         return error.map_or(Ok(()), |error| Err(Stop::Unresolved(Box::new(error))));
     };
-    let facts = facts_to_ask(&config).map_err(Failure::from)?;
+    let facts = facts_to_ask(&config, &Environment::of_process()).map_err(Failure::from)?;
     if facts.is_empty() {
         return Ok(());
     }
@@ -32,18 +29,24 @@ pub(super) fn ask(terminal: &Terminal, global: &Global, answers: &mut Answers) -
         "\nThe installer does not contact the cloud. Look up the next values for {FACTS_FILE_NAME}.\n"
     ));
     for fact in facts {
-        let question = if fact.is_list { list } else { text }(fact.key, "");
-        let mut question = question.help(format!("Run: {}", fact.command));
+        let kind = if fact.is_list { Kind::List } else { Kind::Text };
+        let mut question =
+            Question::without_field(fact.key, kind).help(format!("Run: {}", fact.command));
         if !fact.is_required {
             question = question.optional();
         }
         question.introduce();
         let mut errors = Errors::default();
         let value = loop {
-            match question.parse(&question.read(terminal, answers)?, answers) {
-                Ok(value) => break value,
-                Err(error) => errors.show(error.in_field(fact.key))?,
-            }
+            let typed = question.read(terminal, answers)?;
+            let error = match question.parse(&typed, answers) {
+                Ok(value) => match fact.check(&value) {
+                    Some(error) => error,
+                    None => break value,
+                },
+                Err(error) => *error,
+            };
+            errors.show(terminal, &typed, error.in_field(fact.key))?;
         };
         if !value.is_null() {
             answers.facts[config.platform.name.name()][fact.key] = value;

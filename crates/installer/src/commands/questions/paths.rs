@@ -15,19 +15,25 @@ fn home() -> Option<PathBuf> {
 }
 
 /// Returns a reference to the file that `typed` names, or `None` if there is no such file. A
-/// relative path starts at the working directory, or else at the install directory `dir`.
+/// relative path starts at the working directory, or else at the install directory `dir`. The path
+/// may have a shell's quotes or backslashes, which a terminal adds when a file is dropped on it.
 pub(super) fn reference(typed: &str, dir: &Path) -> Option<String> {
-    let path = match typed.strip_prefix("~/") {
-        Some(_) => {
-            let exists = home()?.join(typed.strip_prefix("~/")?).is_file();
-            exists.then(|| typed.into())?
-        }
-        None => {
-            let candidates = [typed.into(), dir.join(typed)];
-            portable(&candidates.into_iter().find(|path| path.is_file())?, dir)?
-        }
-    };
+    let path = find(typed, dir).or_else(|| match shlex::split(typed)?.as_slice() {
+        [word] => find(word, dir),
+        _ => None,
+    })?;
     Some(format!("{{file://{}}}", path.display()))
+}
+
+/// Returns the path that the config should have for the file at `path`, if that file exists.
+fn find(path: &str, dir: &Path) -> Option<PathBuf> {
+    let mut home_prefixes = ["~/", "$HOME/", "${HOME}/"].into_iter();
+    if let Some(rest) = home_prefixes.find_map(|prefix| path.strip_prefix(prefix)) {
+        let exists = home()?.join(rest).is_file();
+        return exists.then(|| Path::new("~").join(rest));
+    }
+    let candidates = [path.into(), dir.join(path)];
+    portable(&candidates.into_iter().find(|path| path.is_file())?, dir)
 }
 
 /// Returns the path of `file` in the form that is most likely to work after the install directory

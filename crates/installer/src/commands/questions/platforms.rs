@@ -1,7 +1,7 @@
 //! The list of questions for each platform.
 
 use super::{
-    question::{choice, list, number, secret, text},
+    question::{Question, choice, list, number, password, text},
     table::Form,
 };
 
@@ -89,24 +89,31 @@ fn credentials_mode(form: &mut Form, modes: &[&'static str], credentials: &'stat
     form.credentials = Some(credentials);
 }
 
+/// Returns the question for a virtual IP. If the address is outside the machine network, the network
+/// is asked again too.
+fn vip(prompt: &str, path: &str) -> Question {
+    list(prompt, path).or_revisit("networking.machineNetwork")
+}
+
+fn api_vip(path: &str) -> Question {
+    vip("API VIP", path).help("A virtual IP (VIP) is an unused address in the machine network.")
+}
+
 /// Asks for OpenShift's two virtual IPs, which are stored at the paths `api` and `ingress`.
 fn vips(form: &mut Form, api: &str, ingress: &str) {
-    form.ask(
-        list("API VIP", api)
-            .help("A virtual IP (VIP) is an unused address in the machine network."),
-    );
-    form.ask(list("Ingress VIP", ingress));
+    form.ask(api_vip(api));
+    form.ask(vip("Ingress VIP", ingress));
 }
 
 /// Asks for the two virtual IPs on a platform where the user's own load balancer can replace them.
 fn optional_vips(form: &mut Form, api: &str, ingress: &str) {
     form.ask(
-        list("API VIP", api)
-            .help("A virtual IP (VIP) is an unused address in the machine network.")
-            .help("Leave both VIPs empty if you have a load balancer.")
+        api_vip(api)
+            .help("Leave it empty if you have a load balancer.")
             .optional(),
     );
-    form.ask(list("Ingress VIP", ingress).optional());
+    let api = api.to_owned();
+    form.ask(vip("Ingress VIP", ingress).when(move |answers| answers.get(&api).is_some()));
 }
 
 fn aws(form: &mut Form) {
@@ -206,7 +213,7 @@ fn nutanix(form: &mut Form) {
     form.ask(text("Prism Central address", &at("endpoint.address")));
     form.ask(number("Prism Central port", &at("endpoint.port")).default("9440"));
     form.ask(text("Prism Central user", &at("username")));
-    form.ask(secret(
+    form.ask(password(
         "Prism Central password",
         &at("password"),
         "prism-password",
@@ -302,7 +309,7 @@ fn vcenter(form: &mut Form, has_failure_domain: bool) {
     }
     form.ask(server);
     form.ask(text("vCenter user", &at("user")));
-    form.ask(secret(
+    form.ask(password(
         "vCenter password",
         &at("password"),
         "vcenter-password",

@@ -1,12 +1,17 @@
-//! [`Question`]: one prompt, and how its answer becomes a value in the config.
+//! [`Question`]: one prompt, its default, and the config fields that get the answer.
 
-use super::{answers::Answers, paths, prompt::Terminal};
+use super::{
+    answers::Answers,
+    kind::{Kind, NO_KEY, Parsed},
+    paths,
+    prompt::Terminal,
+};
 use crate::{failure::Result, terminal::say};
 use asset_graph::Diagnostic;
 use serde_json::Value;
 
-/// The answer that leaves out the SSH key.
-const NO_KEY: &str = "none";
+/// A function of the earlier answers.
+type FromAnswers<T> = Box<dyn Fn(&Answers) -> T>;
 
 /// One question of `create install-config`.
 pub(super) struct Question {
@@ -19,27 +24,14 @@ pub(super) struct Question {
     reported_as: Option<&'static str>,
     kind: Kind,
     /// Returns the default answer, if there is one.
-    default: Box<dyn Fn(&Answers) -> Option<String>>,
+    default: FromAnswers<Option<String>>,
     is_optional: bool,
     /// Returns whether the question is asked, given the earlier answers.
-    condition: fn(&Answers) -> bool,
-}
-
-/// The type of an answer.
-enum Kind {
-    Text,
-    Number,
-    /// Values that are separated by commas.
-    List,
-    Choice(Vec<&'static str>),
-    /// The path of a file, or the content itself.
-    FileOrText,
-    /// The number of one of these public key files, a path, or the key itself.
-    SshKey(Vec<String>),
-    /// The path of a file, a reference, or the secret itself, which is then saved in `file`.
-    Secret {
-        file: &'static str,
-    },
+    condition: FromAnswers<bool>,
+    /// Returns an error for an answer that the config allows, but that does not fit this question.
+    check: fn(&str) -> Option<Diagnostic>,
+    /// The field of an earlier question that may be the real cause of an error in this answer.
+    related: Option<&'static str>,
 }
 
 /// Returns a question for one line of text, which is stored in the config field at `path`.
@@ -62,17 +54,24 @@ pub(super) fn choice(prompt: &str, path: &str, choices: &[&'static str]) -> Ques
     Question::new(prompt, path, Kind::Choice(choices.into())).default(choices[0])
 }
 
-/// Returns a question for a file's path or its content.
-pub(super) fn file_or_text(prompt: &str, path: &str) -> Question {
-    Question::new(prompt, path, Kind::FileOrText)
+/// Returns a question for a certificate or the path of its file.
+pub(super) fn certificate(prompt: &str, path: &str) -> Question {
+    Question::new(prompt, path, Kind::Certificate)
 }
 
-/// Returns a question whose answer is not shown. A secret that the user types is saved in `file`,
+/// Returns a question for a password or a token. The answer is not shown, and is saved in `file`
 /// and never in the config.
-pub(super) fn secret(prompt: &str, path: &str, file: &'static str) -> Question {
-    Question::new(prompt, path, Kind::Secret { file }).help(format!(
-        "Enter a file's path, {{env://NAME}}, or the secret itself, which is then saved in {file}."
-    ))
+pub(super) fn password(prompt: &str, path: &str, file: &'static str) -> Question {
+    Question::new(prompt, path, Kind::Password { file }).help(
+        "Enter the secret itself. To read it from a file or a variable, enter {file://PATH} or {env://NAME}.",
+    )
+}
+
+/// Returns a question for a secret that is a JSON object. The answer is not shown, and pasted JSON
+/// is saved in `file` and never in the config.
+pub(super) fn json_secret(prompt: &str, path: &str, file: &'static str) -> Question {
+    Question::new(prompt, path, Kind::JsonSecret { file })
+        .help("Enter a file's path or {env://NAME}, or paste the JSON.")
 }
 
 /// Returns the question for `sshKey`, which offers the public keys in `~/.ssh`.
@@ -92,16 +91,24 @@ pub(super) fn ssh_key() -> Question {
 }
 
 impl Question {
+    /// Returns a question whose answer is stored in the config field at `path`.
     fn new(prompt: &str, path: &str, kind: Kind) -> Self {
+        Self::without_field(prompt, kind).also(path)
+    }
+
+    /// Returns a question whose answer is not stored in the config.
+    pub(super) fn without_field(prompt: &str, kind: Kind) -> Self {
         Self {
             prompt: prompt.into(),
             help: String::new(),
-            paths: vec![path.into()],
+            paths: Vec::new(),
             reported_as: None,
             kind,
             default: Box::new(|_| None),
             is_optional: false,
-            condition: |_| true,
+            condition: Box::new(|_| true),
+            check: |_| None,
+            related: None,
         }
     }
 
@@ -132,7 +139,7 @@ impl Question {
         self
     }
 
-    /// Stores the answer in a second field too.
+    /// Stores the answer in this field too.
     pub(super) fn also(mut self, path: &str) -> Self {
         self.paths.push(path.into());
         self
@@ -145,9 +152,27 @@ impl Question {
     }
 
     /// Asks the question only if the earlier answers meet `condition`.
-    pub(super) fn when(mut self, condition: fn(&Answers) -> bool) -> Self {
-        self.condition = condition;
+    pub(super) fn when(mut self, condition: impl Fn(&Answers) -> bool + 'static) -> Self {
+        self.condition = Box::new(condition);
         self
+    }
+
+    /// Rejects an answer for which `check` returns an error.
+    pub(super) fn checked_by(mut self, check: fn(&str) -> Option<Diagnostic>) -> Self {
+        self.check = check;
+        self
+    }
+
+    /// Asks the earlier question for the field at `path` again, if an error in this answer advises
+    /// to correct that field.
+    pub(super) fn or_revisit(mut self, path: &'static str) -> Self {
+        self.related = Some(path);
+        self
+    }
+
+    /// Returns the path that was given to [`Self::or_revisit`], if `error` advises to correct it.
+    pub(super) fn to_revisit(&self, error: &Diagnostic) -> Option<&'static str> {
+        self.related.filter(|path| error.fix.contains(path))
     }
 
     /// Returns whether the question is asked, given the earlier answers.
@@ -176,13 +201,12 @@ impl Question {
 
     /// Prints the prompt, and returns what the user types, or else the default.
     pub(super) fn read(&self, terminal: &Terminal, answers: &Answers) -> Result<String> {
-        let is_hidden = matches!(self.kind, Kind::Secret { .. });
         let mut prompt = self.prompt.clone();
         match &self.kind {
             Kind::Choice(choices) => prompt += &format!(" ({})", choices.join(", ")),
             Kind::List => prompt += " (comma-separated)",
-            Kind::Secret { .. } => prompt += " (input is hidden)",
-            Kind::Text | Kind::Number | Kind::FileOrText | Kind::SshKey(_) => {}
+            Kind::Password { .. } | Kind::JsonSecret { .. } => prompt += " (input is hidden)",
+            Kind::Text | Kind::Number | Kind::Certificate | Kind::SshKey(_) => {}
         }
         let default = (self.default)(answers);
         match &default {
@@ -190,26 +214,19 @@ impl Question {
             None if self.is_optional => prompt += " [optional]",
             None => {}
         }
-        let typed = terminal.read_line(&prompt, is_hidden)?;
+        let typed = terminal.read(&prompt, self.kind.echo(), |text| {
+            self.kind.is_complete(text)
+        })?;
         Ok(match typed.trim() {
             "" => default.unwrap_or_default(),
             // A password may start or end with a space.
-            _ if is_hidden => typed,
+            _ if matches!(self.kind, Kind::Password { .. }) => typed,
             trimmed => trimmed.into(),
         })
     }
 
     /// Converts the answer `typed` to the field's value. Null leaves the field unset.
-    pub(super) fn parse(
-        &self,
-        typed: &str,
-        answers: &mut Answers,
-    ) -> std::result::Result<Value, Box<Diagnostic>> {
-        let error = |problem: &str, fix: &str| Box::new(Diagnostic::error(problem, fix));
-        let no_file = || {
-            let fix = "enter the path of an existing file, or the value itself";
-            error("there is no such file", fix)
-        };
+    pub(super) fn parse(&self, typed: &str, answers: &mut Answers) -> Parsed {
         let is_empty = match self.kind {
             Kind::List => typed.trim_matches([',', ' ']).is_empty(),
             _ => typed.is_empty(),
@@ -218,48 +235,10 @@ impl Question {
             return Ok(Value::Null);
         } else if is_empty {
             let fix = format!("enter a value for \"{}\"", self.prompt);
-            return Err(error("an answer is required", &fix));
+            return Err(Diagnostic::error("an answer is required", fix).into());
         }
-        let file = |path: &str| paths::reference(path.trim(), &answers.dir);
-        Ok(match &self.kind {
-            Kind::Text => typed.into(),
-            Kind::Number => typed
-                .parse::<u32>()
-                .map_err(|_| error("the answer is not a whole number", "enter digits only"))?
-                .into(),
-            Kind::List => typed
-                .split(',')
-                .map(str::trim)
-                .filter(|item| !item.is_empty())
-                .collect(),
-            Kind::Choice(choices) => {
-                let chosen = choices.iter().find(|name| name.eq_ignore_ascii_case(typed));
-                (*chosen.ok_or_else(|| not_a_choice(choices))?).into()
-            }
-            Kind::SshKey(_) if typed.eq_ignore_ascii_case(NO_KEY) => Value::Null,
-            Kind::SshKey(keys) => {
-                let numbered = (1..)
-                    .zip(keys)
-                    .find(|(number, _)| typed.parse() == Ok(*number));
-                match file(numbered.map_or(typed, |(_, key)| key)) {
-                    Some(reference) => reference.into(),
-                    None if typed.contains(' ') || is_reference(typed) => typed.into(),
-                    None => return Err(no_file()),
-                }
-            }
-            Kind::FileOrText => match file(typed) {
-                Some(reference) => reference.into(),
-                // Base64 text has no dot, and most file names have one.
-                None if typed.contains('.') && !is_reference(typed) => return Err(no_file()),
-                None => typed.into(),
-            },
-            Kind::Secret { .. } if is_reference(typed.trim()) => typed.trim().into(),
-            Kind::Secret { file: name } => match file(typed) {
-                Some(reference) => reference.into(),
-                None if is_meant_as_path(typed.trim(), name) => return Err(no_file()),
-                None => answers.keep_secret(name, typed).into(),
-            },
-        })
+        let value = self.kind.parse(typed, answers)?;
+        (self.check)(typed).map_or(Ok(value), |error| Err(error.into()))
     }
 
     /// Stores `value` in each of the question's config fields.
@@ -268,24 +247,4 @@ impl Question {
             answers.set(path, value.clone());
         }
     }
-}
-
-/// Returns the error for an answer that is not one of `choices`.
-pub(super) fn not_a_choice(choices: &[&str]) -> Diagnostic {
-    let fix = format!("enter one of: {}", choices.join(", "));
-    Diagnostic::error("the answer is not one of the choices", fix)
-}
-
-/// Returns whether `typed` is `{file://PATH}` or `{env://NAME}`.
-fn is_reference(typed: &str) -> bool {
-    (typed.starts_with("{file://") || typed.starts_with("{env://")) && typed.ends_with('}')
-}
-
-/// Returns whether `typed` is a mistyped path, and not a secret to be saved in `file`.
-fn is_meant_as_path(typed: &str, file: &str) -> bool {
-    let is_not_json = file.ends_with(".json") && !typed.starts_with('{');
-    is_not_json
-        || ["~/", "./", "../"]
-            .iter()
-            .any(|start| typed.starts_with(start))
 }

@@ -3,13 +3,15 @@
 use super::{
     answers::Answers,
     platforms::{self, Platform},
-    question::{Question, choice, file_or_text, list, number, secret, ssh_key, text},
+    question::{Question, certificate, choice, json_secret, list, number, password, ssh_key, text},
 };
 use crate::{commands::install_config::example_config, failure::Result};
+use asset_graph::Diagnostic;
 use install_config::{BootstrappingMethod, Field, Os};
 use serde_json::{Value, json};
 use std::path::Path;
 
+const MACHINE_NETWORK: &str = "networking.machineNetwork[0].cidr";
 const VIP: &str = "kubernetes.vip";
 const ENDPOINT: &str = "kubernetes.endpoint";
 const VERSION: &str = "kubernetes.version";
@@ -106,7 +108,12 @@ pub(super) fn form(product: Product, platform: Option<&Platform>, dir: &Path) ->
         (_, Some(platform)) => {
             let release = example_config(product.name(), dir)?.release;
             let version = release.map(|release| release.version).unwrap_or_default();
-            openshift(&mut form, platform, &version);
+            let mut release = text("Release", "release").default(&version);
+            if product == Product::Okd {
+                release = release.checked_by(not_okd);
+            }
+            form.ask(release);
+            openshift(&mut form, platform);
         }
         (Product::Eks, None) => eks(&mut form),
         (_, None) => aks(&mut form),
@@ -114,22 +121,31 @@ pub(super) fn form(product: Product, platform: Option<&Platform>, dir: &Path) ->
     form.ask(ssh_key());
     if product == Product::Openshift {
         form.ask(
-            secret("Pull secret", "pullSecret", "pull-secret.json")
+            json_secret("Pull secret", "pullSecret", "pull-secret.json")
                 .help("You can download your pull secret from console.redhat.com/openshift."),
         );
     }
     Ok(form)
 }
 
-fn openshift(form: &mut Form, platform: &Platform, release: &str) {
-    form.ask(text("Release", "release").default(release));
+/// Returns an error if `release` is not the name of an OKD release.
+fn not_okd(release: &str) -> Option<Diagnostic> {
+    let fix = "enter the release's full tag, which has the form 4.21.0-okd-scos.11";
+    (!release.contains("okd")).then(|| Diagnostic::error("the answer is not an OKD release", fix))
+}
+
+fn openshift(form: &mut Form, platform: &Platform) {
+    let usual_network = platform.machine_network;
     form.ask(cluster_name());
     form.ask(base_domain());
     node_counts(form);
     form.ask(
-        text("Machine network", "networking.machineNetwork[0].cidr")
+        text("Machine network", MACHINE_NETWORK)
             .help("The network that the machines' IP addresses are in, in CIDR notation.")
-            .default(platform.machine_network),
+            .default_from(move |answers| {
+                let previous = answers.get(MACHINE_NETWORK).and_then(Value::as_str);
+                Some(previous.unwrap_or(usual_network).into())
+            }),
     );
     (platform.on_openshift)(form);
 }
@@ -225,7 +241,7 @@ fn aks(form: &mut Form) {
         .when(|answers| uses(answers, UseAzureMsiToMakeCSR)),
     );
     form.ask(
-        secret(
+        password(
             "Bootstrap token",
             "compute[0].node.bootstrapToken",
             "bootstrap-token",
@@ -266,8 +282,8 @@ fn api_url() -> Question {
 }
 
 fn certificate_authority() -> Question {
-    file_or_text("CA certificate", "existingCluster.certificateAuthority")
-        .help("Enter the path of a PEM file, or paste the certificate as one line of base64.")
+    certificate("CA certificate", "existingCluster.certificateAuthority")
+        .help("Enter the path of a PEM file, or paste the certificate as PEM or base64.")
 }
 
 fn service_network() -> Question {
