@@ -20,10 +20,10 @@ pub(super) fn run(name: &str, recursive: bool) -> Result {
     let nested = nested_fields(name);
     let text = match (problem_text(name), nested.as_slice()) {
         (Some(text), []) => text,
-        (Some(text), _) => format!("{text}\n{}", matches_text(name, &nested)),
+        (Some(text), _) => format!("{text}\n{}", matches_text(&nested)),
         (None, []) => return Err(unknown(parent, key).into()),
         (None, [(path, field)]) => field_text(path, field, recursive),
-        (None, _) => matches_text(name, &nested),
+        (None, _) => matches_text(&nested),
     };
     terminal::print(text)
 }
@@ -111,21 +111,32 @@ fn tree(parent: &Field, depth: usize) -> String {
     lines.collect()
 }
 
-/// Returns the list of the fields whose paths end in `name`. A field that several sections share is
-/// described once, below all of its paths.
-fn matches_text(name: &str, matches: &[(String, &Field)]) -> String {
-    let mut text = format!("Fields named {name}:\n");
+/// Returns the list of the fields that match a name. Each description is printed once, and
+/// is followed by the paths of all fields that have that description.
+fn matches_text(matches: &[(String, &Field)]) -> String {
+    let heading = |field: &Field| {
+        format!(
+            "{} <{}>\n  {}\n",
+            field.name(),
+            type_name(field),
+            describe(field)
+        )
+    };
+    let mut text = String::new();
     let mut described = BTreeSet::new();
-    for (_, field) in matches
-        .iter()
-        .filter(|(_, field)| described.insert(field.path))
-    {
-        let same = matches.iter().filter(|(_, other)| other.path == field.path);
-        let paths = Vec::from_iter(same.map(|(path, _)| path.as_str()));
-        text += &entry(&paths.join("\n  "), field);
+    for (_, field) in matches {
+        if !described.insert(heading(field)) {
+            continue;
+        }
+        text += &format!("{}\nPaths:\n", heading(field));
+        let same = matches
+            .iter()
+            .filter(|(_, other)| heading(other) == heading(field));
+        text.extend(same.map(|(path, _)| format!("  {path}\n")));
+        text += "\n";
     }
     text + &suggested_commands::complete(
-        "\nFor the details of a field, run `installer explain PATH`.\n",
+        "For the details of a field, run `installer explain PATH`.\n",
     )
 }
 

@@ -15,6 +15,8 @@ const MOST_BOXES: usize = 8;
 const MOST_FILES: usize = 3;
 /// The name of the box for all keys and certificates.
 const PKI: &str = "PKI";
+/// The name of the asset that reads the config.
+const CONFIG: &str = "install-config";
 
 /// The boxes and arrows to draw.
 pub(super) struct Picture {
@@ -36,7 +38,14 @@ impl Picture {
     pub(super) fn of(assets: Assets) -> Self {
         let keys = regroup(&assets, &key_pairs(&assets));
         let pki = whole_pki(&keys);
-        let boxes = regroup(&keys, &pki);
+        let mut boxes = regroup(&keys, &pki);
+        // The certificates have the config's host names and addresses. They get those from the
+        // plan, so the graph of assets has no arrow for them.
+        if boxes.contains_key(CONFIG)
+            && let Some(all_keys) = boxes.get_mut(PKI)
+        {
+            all_keys.parents.insert(CONFIG.into());
+        }
         let boxes = regroup(&boxes, &similar_assets(&boxes));
         let nodes = boxes.iter().map(|(name, asset)| {
             let implied = ancestors(&boxes, &asset.parents);

@@ -23,9 +23,9 @@ pub(super) fn write_all(dir: &Path) -> io::Result<()> {
 fn write(command: &Command, path: &str, dir: &Path) -> io::Result<()> {
     let man = Man::new(command.clone());
     let mut page = Vec::new();
-    man.render_title(&mut page)?;
+    title(command).to_writer(&mut page)?;
     man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
+    synopsis_section(command).to_writer(&mut page)?;
     man.render_description_section(&mut page)?;
     if path.is_empty() {
         commands_section(command).to_writer(&mut page)?;
@@ -41,7 +41,12 @@ fn write(command: &Command, path: &str, dir: &Path) -> io::Result<()> {
         exit_status_section().to_writer(&mut page)?;
         man.render_version_section(&mut page)?;
     }
-    fs::write(dir.join(man.get_filename()), page)?;
+    let file = man.get_filename();
+    fs::write(dir.join(&file), page)?;
+    for alias in command.get_visible_aliases() {
+        let alias_file = file.replace(command.get_name(), alias);
+        fs::write(dir.join(alias_file), format!(".so man1/{file}\n"))?;
+    }
     for child in command
         .get_subcommands()
         .filter(|child| !child.is_hide_set())
@@ -53,6 +58,27 @@ fn write(command: &Command, path: &str, dir: &Path) -> io::Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// Returns the page's header. Its middle is empty, since a long name would overlap any text there.
+fn title(command: &Command) -> Roff {
+    const EMPTY: &str = r#""""#;
+    let name = command.get_display_name().unwrap_or(command.get_name());
+    let source = concat!("installer ", env!("CARGO_PKG_VERSION"));
+    let mut roff = Roff::new();
+    roff.control("TH", [name, "1", EMPTY, source, EMPTY]);
+    roff
+}
+
+/// Returns the usage lines of `--help`.
+fn synopsis_section(command: &Command) -> Roff {
+    let usage = command.clone().render_usage().to_string();
+    let mut roff = Roff::new();
+    roff.control("SH", ["SYNOPSIS"]);
+    for line in usage.trim_start_matches("Usage:").lines() {
+        roff.text([bold(line.trim())]).control("br", []);
+    }
+    roff
 }
 
 fn commands_section(root: &Command) -> Roff {
