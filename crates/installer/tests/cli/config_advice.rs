@@ -141,8 +141,7 @@ fn a_wrong_vip_is_the_only_error() {
     let start = "apiVersion: v1\ndistribution: kubernetes\nmetadata: {name: a}\n";
     for vip in ["10.0.0.5/24", "10.96.0.5"] {
         dir.write(CONFIG, format!("{start}kubernetes: {{vip: {vip}}}\n"));
-        let printed = dir.refuses(3, "validate", &["kubernetes.vip"]);
-        assert_eq!(printed.matches("help:").count(), 1, "{printed}");
+        dir.refuses(3, "validate", &["kubernetes.vip: is", "has 1 error"]);
     }
 }
 
