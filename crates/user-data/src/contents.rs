@@ -134,7 +134,9 @@ impl Contents {
     }
 
     fn add_cloud_init(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        for file in cloud_init::list_items(bytes, "write_files") {
+        let [files, users, boot_commands, run_commands] =
+            cloud_init::lists(bytes, ["write_files", "users", "bootcmd", "runcmd"]);
+        for file in files {
             let encoding = text(&file["encoding"]);
             let mut content =
                 Some(text(&file["content"]).into_bytes()).filter(|_| file["source"].is_null());
@@ -155,7 +157,7 @@ impl Contents {
             }
             // A mode that cannot be read counts as private, so that the file is treated as a
             // secret.
-            let mode = match &file["permissions"] {
+            let mut mode = match &file["permissions"] {
                 Value::Null => 0o644,
                 Value::Number(number) => {
                     let mode = number.as_u64().and_then(|mode| mode.try_into().ok());
@@ -170,16 +172,17 @@ impl Contents {
                 && let Some(earlier) = self.files.remove(&path)
             {
                 content = earlier.content.zip(content).map(|(a, b)| [a, b].concat());
+                // Private content stays private, whatever mode the appending entry has.
+                mode &= earlier.mode;
             }
             self.add(path, mode, content);
         }
-        for user in cloud_init::list_items(bytes, "users") {
+        for user in users {
             self.others
                 .push(("user", text(user.get("name").unwrap_or(&user))));
         }
         // A command may hold a secret, so the commands are listed as a private file.
-        for key in ["bootcmd", "runcmd"] {
-            let commands = cloud_init::list_items(bytes, key);
+        for (key, commands) in [("bootcmd", boot_commands), ("runcmd", run_commands)] {
             if !commands.is_empty() {
                 self.add(
                     key.into(),

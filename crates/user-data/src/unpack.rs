@@ -14,8 +14,15 @@ use std::collections::BTreeMap;
 const PUBLIC: u32 = 0o644;
 /// The mode of an embedded file that has no mode of its own, and may hold anything.
 const PRIVATE: u32 = 0o600;
+/// The fields of an Ignition resource that hold its content.
+const SOURCE_FIELDS: [&str; 2] = ["source", "compression"];
 /// The files in a NoCloud image, and the guestinfo properties, that only describe the machine.
 const DESCRIPTIONS: [&str; 3] = ["meta-data", "network-config", "guestinfo.metadata"];
+
+/// The field that holds the first line of a cloud-config, which tells cloud-init how to read it.
+pub const HEADER_FIELD: &str = "(header)";
+/// The field that lists the content types of the parts of a MIME message.
+pub const PART_TYPES_FIELD: &str = "(part types)";
 
 /// The pieces of an Ignition config, cloud-init user-data, NoCloud image or guestinfo file.
 #[derive(Default)]
@@ -74,15 +81,32 @@ impl Unpacked {
         }
     }
 
+    /// Whether `files` has the content of `file`, an item of `storage.files` or `write_files`.
+    fn has_content_of(&self, file: &Value) -> bool {
+        let entry = file["path"].as_str().and_then(|path| self.files.get(path));
+        entry.is_some_and(|entry| entry.content.is_some())
+    }
+
     fn add_ignition(&mut self, mut config: Value) {
         for file in items(config.pointer_mut("/storage/files")) {
-            let entry = file["path"].as_str().and_then(|path| self.files.get(path));
-            if entry.is_some_and(|entry| entry.content.is_some()) {
-                remove(file, &["contents", "append"]);
+            if !self.has_content_of(file) {
+                continue;
+            }
+            for resource in items(file.get_mut("append")) {
+                remove(resource, &SOURCE_FIELDS);
+            }
+            if let Some(resource) = file.get_mut("contents") {
+                remove(resource, &SOURCE_FIELDS);
+                if resource.as_object().is_some_and(Map::is_empty) {
+                    remove(file, &["contents"]);
+                }
             }
         }
         for unit in items(config.pointer_mut("/systemd/units")) {
-            remove(unit, &["contents", "dropins"]);
+            remove(unit, &["contents"]);
+            for drop_in in items(unit.get_mut("dropins")) {
+                remove(drop_in, &["contents"]);
+            }
         }
         let authorities = config.pointer_mut("/ignition/security/tls/certificateAuthorities");
         if let Some(Value::Array(authorities)) = authorities {
@@ -107,7 +131,10 @@ impl Unpacked {
     /// Jinja template with statements, is added as a private file.
     fn add_cloud_init(&mut self, bytes: &[u8]) -> Option<()> {
         let bodies = if mime::is_message(bytes) {
-            Vec::from_iter(mime::leaves(bytes).ok()?.into_iter().map(|part| part.body))
+            let parts = mime::leaves(bytes).ok()?;
+            let types = parts.iter().map(|part| part.content_type.to_string());
+            self.fields.insert(PART_TYPES_FIELD.into(), types.collect());
+            Vec::from_iter(parts.into_iter().map(|part| part.body))
         } else {
             vec![bytes.into()]
         };
@@ -122,9 +149,15 @@ impl Unpacked {
             };
             remove(&mut config, &["bootcmd", "runcmd"]);
             for file in items(config.get_mut("write_files")) {
-                remove(file, &["content", "encoding"]);
+                if self.has_content_of(file) {
+                    remove(file, &["content", "encoding"]);
+                }
             }
-            for (key, value) in config.as_object()?.clone() {
+            let text = String::from_utf8_lossy(&body);
+            let header = text.trim_start().lines().next().unwrap_or_default();
+            let mut fields = std::mem::take(config.as_object_mut()?);
+            fields.insert(HEADER_FIELD.into(), header.trim_end().into());
+            for (key, value) in fields {
                 let is_repeated = self.fields.contains_key(&key);
                 let key = if is_repeated {
                     format!("{key}[part-{number}]")

@@ -37,6 +37,8 @@ pub struct Session<'a> {
     pub(super) references: Vec<Referenced>,
     /// The secret values in the config, such as the pull secret, which must never be printed.
     pub(super) config_secrets: Vec<String>,
+    /// Whether some `node.userData` comes from an environment variable or an encrypted file.
+    pub(super) has_confidential_user_data: bool,
     /// The paths of the config fields whose secret is written inline, and not read from a file or
     /// an environment variable.
     pub(super) inline_secret_fields: Vec<String>,
@@ -176,6 +178,7 @@ impl<'a> Session<'a> {
             reporter,
             references: loaded.references,
             config_secrets: loaded.secrets,
+            has_confidential_user_data: loaded.has_confidential_user_data,
             inline_secret_fields,
             placeholder_fields: loaded.placeholders,
             is_drop_in: options.is_drop_in,

@@ -5,7 +5,7 @@ use super::{
     git::secret_files::Scope,
     open::Session,
     options::Choices,
-    secrets::{self, censor::Censor, traces},
+    secrets::{self, censor::Censor, traces, user_files::UserFiles},
     validate::Validation,
 };
 use crate::foundation::{
@@ -81,7 +81,17 @@ impl Session<'_> {
         let mut values = self.known_secrets.values();
         values.push(self.config_secrets.as_slice().into());
         values.push(decrypted.flat_map(|text| traces::of(text)).collect());
-        Censor::of_run(values, outcome)
+        Censor::of_run(values, self.user_files(), outcome)
+    }
+
+    fn user_files(&self) -> UserFiles {
+        UserFiles::of(&self.plan.config, self.has_confidential_user_data)
+    }
+
+    /// Whether the config takes the file at `path` on a machine from an environment variable or an
+    /// encrypted file.
+    pub fn is_confidential_on_node(&self, path: &str) -> bool {
+        self.user_files().is_confidential(path)
     }
 
     /// Returns the error for the conflicts in `outcome`, with their values and without secrets.

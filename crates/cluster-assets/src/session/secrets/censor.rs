@@ -3,6 +3,7 @@
 use super::{
     known::SecretTexts,
     patterns::{decodings, has_sensitive_word, looks_random},
+    user_files::UserFiles,
 };
 use crate::{foundation::identity::public_identity, shared::manifests::split::secret_values};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -32,6 +33,8 @@ pub struct Censor {
     /// The automaton that searches for all known secrets at once. It is built at the first search,
     /// which most runs never make.
     matcher: OnceLock<Option<AhoCorasick>>,
+    /// The files inside user-data that the user has supplied.
+    pub(super) user_files: UserFiles,
     /// Whether the user has asked to see secrets in diffs and conflicts.
     pub(super) shows_secrets: bool,
 }
@@ -52,7 +55,11 @@ enum Evidence {
 impl Censor {
     /// Returns a censor that knows the strings in `values`, the secret entries of the secrets file, and
     /// the values of the Kubernetes Secrets in `outcome`.
-    pub(in crate::session) fn of_run(mut values: Vec<Value>, outcome: &Outcome) -> Self {
+    pub(in crate::session) fn of_run(
+        mut values: Vec<Value>,
+        user_files: UserFiles,
+        outcome: &Outcome,
+    ) -> Self {
         let public = public_identity();
         for (name, entry) in outcome.identity() {
             if !public.iter().any(|public| public == name) {
@@ -68,6 +75,7 @@ impl Censor {
         let added = outcome.added_files().iter().map(|(_, bytes)| bytes);
         Self {
             values,
+            user_files,
             manifests: generated.chain(added).map(Vec::from).collect(),
             ..Self::default()
         }

@@ -6,18 +6,16 @@
 
 use super::{
     censor::Censor,
-    lines::{LineTest, NOT_SHOWN},
+    embedded::MAX_NESTING,
+    lines::NOT_SHOWN,
     patterns::{base64_decoded, embeds_a_secret, is_secret_path},
     public_fields::{is_public_field, lists_ssh_keys},
 };
-use crate::shared::nodes::machine::is_secret_on_node;
 use asset_graph::{Difference, FileReport, differences};
+use rayon::prelude::*;
 use serde_json::Value;
-use std::collections::{BTreeSet, HashSet};
-use user_data::{contents::Entry, unpack::Unpacked};
-
-/// How many levels of user-data inside user-data are unpacked.
-const MAX_NESTING: usize = 4;
+use std::collections::HashSet;
+use user_data::unpack::Unpacked;
 
 /// One value or embedded file that differs between two versions of a file.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -79,84 +77,15 @@ impl Censor {
         self.changes_in(&file.path, secrecy, old, new)
     }
 
-    /// Returns the changes to the embedded files and the fields of `[old, new]` user-data.
-    fn unpacked_changes(
+    /// Returns [`Censor::changes`] for each file and its `[old, new]` content, computed in parallel.
+    pub fn changes_of_all(
         &self,
-        sides: [Unpacked; 2],
-        is_secret: bool,
-        nesting: usize,
-    ) -> Vec<ValueChange> {
-        let [old, new] = &sides;
-        let mut changes = Vec::new();
-        for path in BTreeSet::from_iter(old.files.keys().chain(new.files.keys())) {
-            let entries = [old.files.get(path), new.files.get(path)];
-            let contents = entries.map(|entry| entry?.content.as_deref());
-            if contents[0] == contents[1] {
-                continue;
-            }
-            let is_user_data = new.is_medium || path.ends_with(".ign");
-            let unpack =
-                |content: Option<&[u8]>| content.map_or(Some(Unpacked::default()), Unpacked::of);
-            let inner =
-                (is_user_data && nesting > 0).then(|| unpack(contents[0]).zip(unpack(contents[1])));
-            let found = match inner.flatten() {
-                Some(inner) => self.unpacked_changes(inner.into(), is_secret, nesting - 1),
-                None => self.embedded_changes(path, entries),
-            };
-            for mut change in found {
-                change.embedded.insert(0, self.shown_name(path).into());
-                changes.push(change);
-            }
-        }
-        let [old, new] = sides.map(|side| Value::from(side.fields).to_string());
-        let secrecy = if is_secret {
-            Secrecy::UserData
-        } else {
-            Secrecy::Public
-        };
-        let mut fields = self.changes_in("fields.json", secrecy, old.as_bytes(), new.as_bytes());
-        // The path of a new or removed file is in the place already.
-        fields.retain(|change| !change.place.ends_with("].path"));
-        changes.extend(fields);
-        changes
-    }
-
-    /// Returns the changes between the `[old, new]` versions of a file that user-data embeds. Both
-    /// are hidden if either is secret, since an old secret is no longer among the known ones.
-    fn embedded_changes(&self, path: &str, entries: [Option<&Entry>; 2]) -> Vec<ValueChange> {
-        let content = |entry: Option<&'_ Entry>| entry.and_then(|entry| entry.content.clone());
-        let [old, new] = entries.map(|entry| content(entry).unwrap_or_default());
-        let is_secret = |entry: &Entry| {
-            let content = entry.content.as_deref().unwrap_or_default();
-            is_secret_on_node(entry.mode, content)
-                || self.holds_a_known_secret(&String::from_utf8_lossy(content))
-        };
-        let lines = if !self.shows_secrets && entries.into_iter().flatten().any(is_secret) {
-            None
-        } else if let (Ok(old), Ok(new)) = (str::from_utf8(&old), str::from_utf8(&new)) {
-            // JSON is often one long line, and a copy of a manifest must not show more than the diff
-            // of the manifest itself does.
-            if path.ends_with(".json") || is_manifest(old) || is_manifest(new) {
-                return self.changes_by_value(path, old, new);
-            }
-            Some(self.line_diff(old, new, LineTest::Words))
-        } else {
-            Some(binary_diff(&old, &new))
-        };
-        vec![ValueChange::of_whole_file(lines)]
-    }
-
-    /// Returns the changed values of an embedded YAML or JSON file. A new or removed file, for which
-    /// one text is empty, is shown as lines unless one of its values is hidden.
-    fn changes_by_value(&self, path: &str, old: &str, new: &str) -> Vec<ValueChange> {
-        let [before, after] = [old, new].map(|text| if text.is_empty() { "{}" } else { text });
-        let changes = self.changes_in(path, Secrecy::Public, before.as_bytes(), after.as_bytes());
-        let is_whole = old.is_empty() || new.is_empty();
-        if is_whole && changes.iter().all(ValueChange::is_fully_shown) {
-            let lines = self.line_diff(old, new, LineTest::Strict);
-            return vec![ValueChange::of_whole_file(Some(lines))];
-        }
-        changes
+        files: &[(&FileReport, Option<[&[u8]; 2]>)],
+    ) -> Vec<Option<Vec<ValueChange>>> {
+        let files = files.par_iter();
+        files
+            .map(|(file, sides)| sides.map(|[old, new]| self.changes(file, old, new)))
+            .collect()
     }
 
     /// Returns the values that differ between two versions of a file that is not unpacked. `path`
@@ -218,7 +147,13 @@ impl Censor {
     fn lines(&self, difference: &Difference) -> Option<Vec<Line>> {
         let old = self.as_text(difference.old.as_ref())?;
         let new = self.as_text(difference.new.as_ref())?;
-        Some(self.line_diff(&old, &new, LineTest::Strict))
+        if old.trim_end() != new.trim_end() {
+            return Some(self.line_diff(&old, &new));
+        }
+        // Only JSON shows the difference between `"1"` and `1`, or a newline at the end.
+        let [old_json, new_json] = [&difference.old, &difference.new]
+            .map(|value| value.as_ref().map(Value::to_string).unwrap_or_default());
+        (!self.hides(&old)).then(|| self.line_diff(&old_json, &new_json))
     }
 
     /// Formats a value for a line diff, or returns `None` if it must be hidden as a possible
@@ -243,7 +178,7 @@ impl ValueChange {
         lines.is_some_and(|lines| lines.iter().all(|line| line.text != NOT_SHOWN))
     }
 
-    fn of_whole_file(lines: Option<Vec<Line>>) -> Self {
+    pub(super) fn of_whole_file(lines: Option<Vec<Line>>) -> Self {
         Self {
             embedded: Vec::new(),
             place: String::new(),
@@ -252,13 +187,8 @@ impl ValueChange {
     }
 }
 
-/// Whether `text` looks like a Kubernetes object in YAML or JSON.
-fn is_manifest(text: &str) -> bool {
-    text.contains("apiVersion") && text.contains("metadata")
-}
-
 /// Describes a change to content that is not text, by the sizes of the two versions.
-fn binary_diff(old: &[u8], new: &[u8]) -> Vec<Line> {
+pub(super) fn binary_diff(old: &[u8], new: &[u8]) -> Vec<Line> {
     let line = |(is_added, bytes): (bool, &[u8])| {
         let text = format!("(binary content, {} bytes)", bytes.len());
         (!bytes.is_empty()).then_some(Line { is_added, text })

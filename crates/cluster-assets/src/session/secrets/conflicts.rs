@@ -3,7 +3,11 @@
 //! A line of a value is shown only if the file's diff shows the same line. So a conflict cannot
 //! reveal what a diff hides, although the value is cut out of its context.
 
-use super::{censor::Censor, changes::ValueChange, lines::NOT_SHOWN};
+use super::{
+    censor::Censor,
+    changes::ValueChange,
+    lines::{NOT_SHOWN, unquoted},
+};
 use asset_graph::{ConflictingValue, FileReport, Sides};
 use serde_json::Value;
 use std::collections::HashSet;
@@ -19,7 +23,7 @@ struct Shown<'a> {
     censor: &'a Censor,
     changes: &'a [ValueChange],
     /// The lines of `changes`, without white space around them.
-    lines: HashSet<&'a str>,
+    lines: HashSet<String>,
     /// Whether the file is secret or is user-data, so that a map in it may hold what no diff lists.
     hides_maps: bool,
 }
@@ -41,7 +45,9 @@ impl Censor {
         let shown = Shown {
             censor: self,
             changes: &changes,
-            lines: lines.map(|line| line.text.trim()).collect(),
+            lines: lines
+                .flat_map(|line| [line.text.trim().into(), unquoted(&line.text)])
+                .collect(),
             hides_maps: file.is_secret() || Unpacked::of(base).is_some(),
         };
         let mut conflicts = Vec::new();

@@ -7,7 +7,7 @@ use base64::{
 };
 
 /// Words that often stand beside a secret, in lower case.
-const SENSITIVE_WORDS: [&str; 16] = [
+const SENSITIVE_WORDS: [&str; 18] = [
     "pass",
     "pwd",
     " -u ",
@@ -17,6 +17,8 @@ const SENSITIVE_WORDS: [&str; 16] = [
     "private key",
     "apikey",
     "accesskey",
+    "authkey",
+    "psk",
     "-key",
     "_key",
     "\"auth\"",
@@ -35,6 +37,12 @@ const OPAQUE_KEYS: [&str; 7] = [
     "append",
     "httpheaders",
     "stringdata",
+];
+/// Further words, in lower case, that mark a file as secret if they are in its path.
+const SECRET_FILE_WORDS: [&str; 4] = [".key", "/key", "shadow", "netrc"];
+/// The starts of password hashes, in lower case, as htpasswd and crypt write them.
+const HASH_PREFIXES: [&str; 8] = [
+    "$apr1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "{sha}",
 ];
 /// Texts whose presence in a patch suggests that it changes a Secret.
 const SECRET_PATCH_WORDS: [&str; 4] = ["secret", "Secret", "cred", "\"/data"];
@@ -74,8 +82,26 @@ pub(super) fn has_sensitive_word(text: &str) -> bool {
         || hosts.any(|host| host.contains('@'))
 }
 
-/// Whether a text has a long run of base64 or hexadecimal digits. An image's digest does not count.
+/// Whether the path of a file on a machine, such as `/etc/db-password`, suggests a secret.
+pub(super) fn is_secret_file_name(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    let is_public_key = lower.ends_with(".pub") || lower.contains("/authorized_keys");
+    !is_public_key
+        && (has_sensitive_word(path) || SECRET_FILE_WORDS.iter().any(|word| lower.contains(word)))
+}
+
+/// Whether `line` is not empty, and has only base64 characters.
+pub(super) fn is_base64_line(line: &str) -> bool {
+    !line.is_empty() && base64_runs(line.trim_end_matches('=')).count() == 1
+}
+
+/// Whether a text has a password hash, or a long run of base64 or hexadecimal digits. An image's
+/// digest does not count.
 pub(super) fn looks_random(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    if HASH_PREFIXES.iter().any(|prefix| lower.contains(prefix)) {
+        return true;
+    }
     let text = text.replace("sha256:", "sha256x");
     base64_runs(&text).any(|run| {
         let kinds = [u8::is_ascii_uppercase, u8::is_ascii_digit];

@@ -1,10 +1,13 @@
 //! The fields of Ignition and cloud-init that a diff may show, even if the user-data holds secrets.
 
 use super::patterns::base64_decoded;
+use user_data::unpack::{HEADER_FIELD, PART_TYPES_FIELD};
 
 /// The fields, with all below them, that have no secret by design. A value must still pass the
 /// general tests for secrets, which hide `users[a].passwd`, for example.
-const PUBLIC_FIELDS: [&str; 27] = [
+const PUBLIC_FIELDS: [&str; 29] = [
+    HEADER_FIELD,
+    PART_TYPES_FIELD,
     "ignition.version",
     "ignition.timeouts",
     "kernelArguments",
@@ -37,13 +40,16 @@ const PUBLIC_FIELDS: [&str; 27] = [
 const SSH_KEY_FIELDS: [&str; 2] = ["sshAuthorizedKeys", "ssh_authorized_keys"];
 
 /// Whether `place`, such as `users[core].shell`, is in one of the [`PUBLIC_FIELDS`]. The source of a
-/// downloaded file is not, since its URL or headers may be credentials.
+/// downloaded file is not, since its URL or headers may be credentials. Nor is content that could
+/// not be decoded.
 pub(super) fn is_public_field(place: &str) -> bool {
     let is_below = |field: &&str| {
         let rest = place.strip_prefix(field);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
-    PUBLIC_FIELDS.iter().any(is_below) && !place.contains("].source")
+    PUBLIC_FIELDS.iter().any(is_below)
+        && !place.contains("].source")
+        && !place.ends_with("].content")
 }
 
 /// Whether `place` is a list of public SSH keys, which is not secret despite the word "key".
