@@ -1,5 +1,6 @@
 //! Finds a field's line in the config's text, and quotes that line with its secrets masked.
 
+mod credentials;
 mod excerpt;
 
 use crate::{field_path::ancestors, fields::Field};
@@ -110,6 +111,17 @@ impl Source {
         let place = ancestors(&diagnostic.field).find_map(|path| self.places.get(path));
         diagnostic.excerpt =
             place.and_then(|place| excerpt::of_value(&self.text, &self.masked, &place.bytes));
+        if let Some(place) = place
+            && excerpt::continues_a_secret(&self.text, &self.masked, &place.bytes)
+            && let Some(parent) = diagnostic
+                .field
+                .strip_suffix(&self.text[place.bytes.clone()])
+        {
+            diagnostic.field = format!("{parent}***");
+            diagnostic.fix =
+                "if a value on this line contains a comma, put the value in quotes".into();
+            diagnostic.excerpt = None;
+        }
         let (file, line) = self.file_and_line(place.map_or(1, |place| place.line));
         diagnostic.at(file, line)
     }

@@ -2,6 +2,7 @@
 //!
 //! A value that may be secret is shown as stars, and text that is left out as `...`.
 
+use super::credentials;
 use crate::fields::{Field, ValueType};
 use diagnostic::Excerpt;
 use std::ops::Range;
@@ -16,8 +17,8 @@ const CUT: &str = "...";
 /// `masked` has the sorted ranges that may be secret. Returns `None` if only stars would be
 /// underlined.
 ///
-/// Later values on the line are left out. Validation may have skipped them, so a secret among them
-/// need not be in `masked`.
+/// Other values on the line are left out. A secret among them need not be in `masked`, since
+/// validation may have skipped it, or it may be in a field of free text.
 pub(super) fn of_value(
     text: &str,
     masked: &[Range<usize>],
@@ -30,11 +31,16 @@ pub(super) fn of_value(
     let from = text[from..start]
         .rfind('\n')
         .map_or(from, |index| from + index + 1);
+    let from = text[from..start]
+        .rfind(',')
+        .map_or(from, |index| from + index + 1);
+    let credentials = credentials::find(text, from..end);
     let is_line_start = from == 0 || text[..from].ends_with('\n');
     let shown = |range: Range<usize>| -> String {
         let characters = text[range.clone()].char_indices();
         let star = |(index, c)| {
-            if is_secret(text, masked, range.start + index) {
+            let index = range.start + index;
+            if is_secret(text, masked, index) || credentials.iter().any(|at| at.contains(&index)) {
                 '*'
             } else {
                 c
@@ -64,6 +70,17 @@ pub(super) fn of_value(
     };
     let span = before.len()..before.len() + underlined.len();
     Some(Excerpt::new(before + &underlined + &after, span))
+}
+
+/// Returns whether `key` looks like the rest of a secret that has a comma and no quotes, as `b` does
+/// in `{password: a,b}`. YAML reads such a rest as a key without a value.
+pub(super) fn continues_a_secret(text: &str, masked: &[Range<usize>], key: &Range<usize>) -> bool {
+    let earlier = masked.iter().rfind(|range| range.end < key.start);
+    let between = earlier.and_then(|range| text.get(range.end..key.start));
+    between.is_some_and(|between| between.starts_with(',') && !between.contains([' ', '\n']))
+        && text
+            .get(key.end..)
+            .is_some_and(|rest| !rest.starts_with(':'))
 }
 
 /// Returns whether the byte at `index` must be shown as a star. Whole sections are masked if they
