@@ -64,6 +64,7 @@
 //! 12. `run`: evaluates a graph against a store, and commits the outcome
 //! 13. `model_test`: tests of all layers together
 
+mod advice;
 mod bytes;
 mod disk;
 mod error;
@@ -79,6 +80,7 @@ mod secrets;
 mod state;
 mod store;
 
+pub use advice::reset_command;
 pub use diagnostic::{Diagnostic, Severity};
 pub use disk::{
     create_folders, exists, inherit_owner, is_file, read_regular_file, real_path, replace_file,

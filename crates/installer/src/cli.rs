@@ -22,7 +22,8 @@ pub(crate) use inspect::{Diff, Output, Show, Status, Validate};
 pub(crate) use release::{Coreos, Pinning, PrintStream};
 
 use clap::{
-    Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, parser::ValueSource,
+    Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
+    parser::ValueSource,
 };
 use install_config::{Lint, did_you_mean};
 use std::{path::PathBuf, time::Duration};
@@ -65,13 +66,13 @@ impl Cli {
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// The install directory, which holds install-config.yaml
-    #[arg(long, short = 'C', global = true, default_value = ".")]
+    #[arg(long, short = 'C', global = true, default_value = ".", value_hint = ValueHint::DirPath)]
     pub(crate) dir: PathBuf,
     /// Use this secrets file instead of state/secrets.json. A file named *.sops.json is encrypted with sops
-    #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_SECRETS", hide_env_values = true, value_parser = any_path)]
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, env = "INSTALLER_SECRETS", hide_env_values = true, value_parser = any_path)]
     secrets: Option<PathBuf>,
     /// Read the platform facts, such as a DNS zone's ID, from this file instead of platform-facts.yaml
-    #[arg(long, global = true, value_name = "FILE", env = "INSTALLER_FACTS", hide_env_values = true, value_parser = any_path)]
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, env = "INSTALLER_FACTS", hide_env_values = true, value_parser = any_path)]
     facts: Option<PathBuf>,
     /// Treat every unknown key in the config as an error
     #[arg(long, global = true)]
@@ -185,7 +186,7 @@ pub(crate) enum Command {
     /// Collect logs from the hosts of a failed installation
     #[command(subcommand)]
     Gather(gather::Gather),
-    /// Let hosts join: approve their CSRs, or renew the join token
+    /// Let hosts join: approve their CSRs, or renew the bootstrap token
     Admit {
         /// Also admit machines that are not listed in the config
         #[arg(long)]
@@ -242,7 +243,11 @@ impl Command {
         matches!(
             self,
             Self::Reset { .. }
-                | Self::Rotate(rotate::Rotate { list: false, .. })
+                | Self::Rotate(rotate::Rotate {
+                    list: false,
+                    dry_run: false,
+                    ..
+                })
                 | Self::Pin(_)
                 | Self::WaitFor(_)
                 | Self::Gather(_)
@@ -279,9 +284,10 @@ pub(crate) enum CloudInit {
         #[arg(long)]
         name: String,
         /// The file with the user's SSH public key
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
         ssh_key: PathBuf,
         /// The user-data file to read. If omitted or -, standard input is read
+        #[arg(value_hint = ValueHint::FilePath)]
         input: Option<PathBuf>,
     },
 }

@@ -125,11 +125,11 @@ fn conflict(conflict: &Conflict) -> Diagnostic {
                 .map(|line| format!("\n    {line}")),
         );
     }
-    let path = text::shell_word(&conflict.path);
+    let reset = asset_graph::reset_command(&conflict.path);
     let fix = format!(
         "to keep your values, repeat the command with `--prefer mine`. To take the generated values, \
          use `--prefer generated`. For any other value, edit the file and then use `--prefer mine`. \
-         To discard all your edits to this file, run `installer reset {path}`. Discarded edits are backed up."
+         To discard all your edits to this file, run `{reset}`. Discarded edits are backed up."
     );
     Diagnostic::error(problem, fix)
         .named("conflict")

@@ -34,9 +34,7 @@ pub(crate) fn complete(message: &str) -> String {
 
 /// Returns `word` quoted for a shell, if it needs quotes.
 pub(crate) fn quoted(word: impl AsRef<OsStr>) -> String {
-    let word = word.as_ref().to_string_lossy();
-    // Quoting fails only for a NUL byte, which no argument can hold.
-    shlex::try_quote(&word).unwrap_or_default().into()
+    diagnostic::shell_word(&word.as_ref().to_string_lossy())
 }
 
 /// Rewrites each command in `message` that follows a backtick or a colon.

@@ -1,4 +1,4 @@
-//! Makes a user's text safe to print, and to paste into a shell.
+//! Makes a user's text safe to print.
 
 /// Returns `line` with its control characters escaped, except tabs, so that it cannot drive the
 /// terminal.
@@ -12,16 +12,4 @@ pub(crate) fn printable(line: &str) -> String {
         }
     }
     text
-}
-
-/// Returns `word` as one argument of a shell command, quoted if it needs to be.
-pub(crate) fn shell_word(word: &str) -> String {
-    if word
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._-+:@".contains(c))
-    {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

@@ -10,7 +10,10 @@ use diagnostic::Diagnostic;
 /// encrypted with sops, has lost a header that cloud-init needs, does not parse, or is a
 /// cloud-config with several documents.
 pub(crate) fn check_edit(path: &str, generated: &[u8], mine: &[u8]) -> Result<()> {
-    let reset = format!("or discard your edits with `installer reset {path}`");
+    let reset = format!(
+        "or discard your edits with `{}`",
+        crate::reset_command(path)
+    );
     if let Some(conflict) = yaml::conflict_marker(mine)
         && yaml::conflict_marker(generated).is_none()
     {

@@ -15,7 +15,69 @@ use std::collections::{BTreeSet, VecDeque};
 /// rest are summed up as "and N more".
 const MAX_PARTS_NAMED: usize = 8;
 
+/// The cause of a change to a file that is missing.
+const MISSING: &str = "not on disk";
+/// The note on an asset whose cause is unknown, because there is no cache.
+const NO_RECORD: &str = "no record of the last run";
+/// The note on an asset that another build of the program has generated.
+const OTHER_BUILD: &str = "different installer build";
+/// The note on an asset that the last run did not have.
+const NEW: &str = "new";
+/// The starts of the notes on an asset whose files the user has changed.
+const USER_EDITED: &str = "you edited ";
+const USER_DELETED: &str = "you deleted ";
+
+impl FileReport {
+    /// Returns why the file changes, in words for the user. Of the assets in [`FileReport::why`],
+    /// only the first and those with a note are named. The others only pass the change on.
+    pub fn cause(&self) -> String {
+        let links = self.why.iter().enumerate();
+        let causes = links.filter(|(index, link)| *index == 0 || link.ends_with(')'));
+        let mut causes = Vec::from_iter(causes.map(|(_, link)| in_words(link)));
+        causes.dedup();
+        causes.join("; ")
+    }
+}
+
+/// Rewrites one entry of [`FileReport::why`], such as `hosts/a (new)`, for the user.
+fn in_words(link: &str) -> String {
+    let parts = link
+        .strip_suffix(')')
+        .and_then(|rest| rest.split_once(" ("));
+    match parts {
+        _ if link == MISSING => "the file is missing".into(),
+        _ if link.contains(NO_RECORD) => {
+            "unknown, because `installer create` has not run in this clone".into()
+        }
+        Some((_, OTHER_BUILD)) => "another version or build of installer generated the file".into(),
+        Some((name, NEW)) => format!("{name} is new"),
+        Some((name, MISSING)) => format!("a file of {name} is missing"),
+        Some((_, note)) if note.starts_with(USER_EDITED) || note.starts_with(USER_DELETED) => {
+            // Changed inputs may follow the note, each with a note of its own.
+            match note.split_once(") and ") {
+                Some((note, inputs)) => format!("{note}, and {inputs})"),
+                None => note.into(),
+            }
+        }
+        _ => link.into(),
+    }
+}
+
 impl AssetResult {
+    /// Returns a note that names the first file of the asset that the user has edited or deleted.
+    fn user_changes(&self) -> Option<String> {
+        let mut files = self.files.iter().filter(|file| file.edit != Edit::None);
+        let first = files.next()?;
+        let start = match first.edit {
+            Edit::Deleted => USER_DELETED,
+            _ => USER_EDITED,
+        };
+        Some(match files.count() {
+            0 => format!("{start}{}", first.path),
+            more => format!("{start}{} and changed {more} more", first.path),
+        })
+    }
+
     /// Returns whether one of the asset's files is to be written or removed, or has a conflict.
     pub(super) fn changes_files(&self) -> bool {
         self.files
@@ -37,7 +99,7 @@ impl Run<'_> {
         } else if file.edit == Edit::Deleted {
             vec!["state/lock.json records the file as deleted".into()]
         } else if action == Action::Create && is_as_before {
-            vec!["not on disk".into()]
+            vec![MISSING.into()]
         } else {
             chain.to_vec()
         }
@@ -140,11 +202,11 @@ impl Run<'_> {
         let note = if let Some(reason) = &result.reason {
             Some(reason.clone())
         } else if result.entry.is_some() {
-            Some("new".into())
+            Some(NEW.into())
         } else if asset.lifecycle == Lifecycle::Derived && is_unchanged {
-            let is_edited = result.files.iter().any(|file| file.edit != Edit::None);
-            let is_missing = !is_edited && result.files.iter().any(|file| file.disk.is_none());
-            Some(if is_missing { "not on disk" } else { "edited" }.into())
+            let is_missing = result.files.iter().any(|file| file.disk.is_none());
+            let other = || if is_missing { MISSING } else { "edited" }.into();
+            Some(result.user_changes().unwrap_or_else(other))
         } else if cause.is_none() {
             Some(self.first_cause(node, result))
         } else {
@@ -209,14 +271,14 @@ impl Run<'_> {
     fn find_first_cause(&self, node: NodeIndex, result: &AssetResult) -> String {
         let cache = self.store.cache();
         if cache.records.is_empty() {
-            return "no record of the last run".into();
+            return NO_RECORD.into();
         }
         if self.graph.dag[node].lifecycle == Lifecycle::Derived && cache.build != self.request.build
         {
-            return "different installer build".into();
+            return OTHER_BUILD.into();
         }
         let Some(record) = self.last_record(node) else {
-            return "new".into();
+            return NEW.into();
         };
         let (old, new) = (&record.parts, &result.record.parts);
         let mut parts: BTreeSet<&String> = old.keys().chain(new.keys()).collect();

@@ -95,7 +95,10 @@ impl Expiry {
         };
         let problem =
             format!("your edit keeps {common_name} in this file, and it expired on {time}");
-        let fix = format!("to discard your edits, run `installer reset {path}`");
+        let fix = format!(
+            "to discard your edits, run `{}`",
+            asset_graph::reset_command(path)
+        );
         Err(Diagnostic::error(problem, fix).in_file(path).into())
     }
 }

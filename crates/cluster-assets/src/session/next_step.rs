@@ -11,22 +11,33 @@ impl Created {
     /// Returns the advice to print after a successful run: what the user should do next.
     pub fn next_step(&self) -> String {
         let plan = &self.plan;
-        let is_new_kubeadm = plan.creates_kubeadm_cluster() && !plan.config.is_installed();
-        let lacks_cni = is_new_kubeadm && !self.has_cni();
         if !plan.targets.has_boot_files() {
-            return after_manifests(plan, lacks_cni).into();
+            return after_manifests(plan, self.lacks_cni()).into();
         }
         let mut advice = how_to_boot(plan);
         if plan.config.is_installed() && plan.creates_kubeadm_cluster() {
             advice.insert_str(0, "compare the cluster with `installer status --live`, and update it with `installer apply`. For new machines: ");
-        } else if is_new_kubeadm || plan.is_openshift() && !plan.config.is_installed() {
+        } else if plan.config.is_installed() {
+            advice.insert_str(
+                0,
+                "the cluster is already installed, so boot only new machines. To add one, ",
+            );
+        } else if plan.creates_kubeadm_cluster() || plan.is_openshift() {
             advice += " Then log in with auth/kubeconfig.";
         }
-        if lacks_cni {
-            advice += " No CNI plugin was found in manifests/, and nodes stay NotReady without one. \
-                       Add its manifest and run `installer create` before you boot, or install the plugin afterwards.";
-        }
         advice
+    }
+
+    /// Returns a note if machines could boot a new cluster from these files without a CNI plugin.
+    pub fn missing_cni_note(&self) -> Option<&'static str> {
+        (self.plan.targets.has_boot_files() && self.lacks_cni()).then_some(
+            "No CNI plugin was found in manifests/, and nodes stay NotReady without one. \
+             Add its manifest and run `installer create` before you boot, or install the plugin afterwards.",
+        )
+    }
+
+    fn lacks_cni(&self) -> bool {
+        self.plan.creates_kubeadm_cluster() && !self.plan.config.is_installed() && !self.has_cni()
     }
 
     /// Whether a generated or added manifest seems to install a CNI plugin.

@@ -86,7 +86,7 @@ pub(crate) struct Apply {
 #[derive(Args)]
 pub(crate) struct Access {
     /// Use this kubeconfig instead of auth/kubeconfig. $KUBECONFIG is ignored
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub(crate) kubeconfig: Option<PathBuf>,
 }
 

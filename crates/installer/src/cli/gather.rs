@@ -19,7 +19,7 @@ pub(crate) struct GatherBootstrap {
     #[arg(long = "master", value_name = "ADDRESS")]
     pub(crate) masters: Vec<String>,
     /// A private SSH key to try first. Can be repeated
-    #[arg(long = "key", value_name = "FILE")]
+    #[arg(long = "key", value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub(crate) keys: Vec<PathBuf>,
     /// Do not report which stage failed
     #[arg(long, visible_alias = "skipAnalysis")]

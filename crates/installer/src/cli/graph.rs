@@ -14,7 +14,7 @@ pub(crate) struct Graph {
     #[arg(long, short = 'o', visible_alias = "output", default_value = "dot")]
     pub(crate) format: GraphFormat,
     /// Write to this file instead of standard output
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub(crate) output_file: Option<PathBuf>,
 }
 

@@ -20,7 +20,7 @@ pub(crate) struct Status {
     pub(crate) output: Output,
     /// Exit with 9 if anything is stale, or 4 on a conflict
     ///
-    /// The exit code is 0 if everything is up to date, and 3 if `installer create` would reject the input. A directory in which nothing has been generated is stale. With --live, an outdated host or object also gives 9.
+    /// The exit code is 0 if no file is known to be stale, and 3 if the input is invalid. Without the cluster secrets, the files that need them are not compared; that gives 3 only if you name a secrets file. A directory in which nothing has been generated is stale. With --live, an outdated host or object also gives 9.
     #[arg(long)]
     pub(crate) exit_code: bool,
     /// Also compare the directory with the running cluster
@@ -44,7 +44,7 @@ pub(crate) struct Diff {
     pub(crate) output: Output,
     /// Exit with 9 if anything is stale, or 4 on a conflict
     ///
-    /// The exit code is 0 if everything is up to date, and 3 if `installer create` would reject the input. With PATH, only those files count as stale or conflicting. Your own edits do not make a file stale.
+    /// The exit code is 0 if no file is known to be stale, and 3 if the input is invalid. Without the cluster secrets, the files that need them are not compared; that gives 3 only if you name a secrets file, or if no PATH can be compared. With PATH, only those files count. A file that you edit is not stale, but a file that embeds it is.
     #[arg(long)]
     pub(crate) exit_code: bool,
     /// Show the result of resolving conflicts with this side

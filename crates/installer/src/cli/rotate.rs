@@ -18,7 +18,7 @@ pub(crate) struct Rotate {
     /// List the names that can be rotated, with each certificate's expiry
     #[arg(long, conflicts_with_all = ["names", "all", "dry_run"])]
     pub(crate) list: bool,
-    /// Do not ask for confirmation, which --all does on a terminal
+    /// Do not ask to confirm --all. Without a terminal, --all does not ask
     #[arg(long, short)]
     pub(crate) yes: bool,
     /// Print what would be replaced, and change nothing

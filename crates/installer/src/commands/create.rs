@@ -2,7 +2,7 @@
 
 mod report;
 
-pub(super) use report::{report, running_certificates, valid_until};
+pub(super) use report::{report, report_after_listing, running_certificates, valid_until};
 
 use super::{
     install_config::{self as config_file, write_example},
@@ -21,8 +21,9 @@ use crate::{
     workspace::{self, choices},
 };
 use asset_graph::{Access, Error};
-use cluster_assets::{Choices, Listener, Session, Target, Targets, has_config};
-use serde_json::json;
+use cluster_assets::{Choices, Created, Listener, Session, Target, Targets, has_config};
+use install_config::Distribution;
+use serde_json::{Value, json};
 use std::path::{Component, Path, PathBuf};
 
 /// Runs `create`.
@@ -59,33 +60,40 @@ pub(super) fn run(global: &Global, create: Create) -> Result {
 
 /// Generates the files of `targets` and of all earlier runs, and reports the result.
 fn generate(global: &Global, targets: Targets, example: &Example, options: &RunOptions) -> Result {
-    let choices = choices(&options.rerun);
-    if let None | Some(Output::Text) = options.output {
-        let created = open(global, targets, example, options, &Terminal)?.create(&choices)?;
-        if options.dry_run {
-            return terminal::print(report::dry_run(&created));
-        }
-        report(&created);
-        return Ok(());
-    }
     let collector = Collector::printing();
-    let mut files = Vec::new();
-    let result = open(global, targets, example, options, &collector).and_then(|session| {
-        let created = session.create(&choices).inspect_err(|error| {
-            if let Error::Conflicts(conflicts) = error {
-                files.extend(conflicts.iter().map(|conflict| {
-                    let values = json::conflicting_values(&conflict.values);
-                    json!({"path": conflict.path, "action": "conflict", "conflictingValues": values})
-                }));
-            }
-        })?;
-        for file in &created.outcome.files {
-            files.push(json!({"path": file.path, "action": action_name(file), "why": file.why}));
+    let session = open(global, targets, example, options, &collector);
+    let created = session.map(|session| session.create(&choices(&options.rerun)));
+    if let Some(Output::Json) = options.output {
+        let files = created.as_ref().map(files_as_json).unwrap_or_default();
+        let result = created
+            .and_then(|created| Ok(created?))
+            .and_then(|_| terminal::check_warnings(global.deny_warnings));
+        let document =
+            json!({"success": result.is_ok(), "dryRun": options.dry_run, "files": files});
+        return json::print(document, &collector, result);
+    }
+    let created = created??;
+    if options.dry_run {
+        return terminal::print(report::dry_run(&created));
+    }
+    report(&created);
+    Ok(())
+}
+
+/// Returns the JSON of each generated file. After a conflict, only the files in conflict are listed.
+fn files_as_json(created: &asset_graph::Result<Created>) -> Vec<Value> {
+    match created {
+        Ok(created) => {
+            Vec::from_iter(created.outcome.files.iter().map(
+                |file| json!({"path": file.path, "action": action_name(file), "why": file.why}),
+            ))
         }
-        terminal::check_warnings(global.deny_warnings)
-    });
-    let document = json!({"success": result.is_ok(), "dryRun": options.dry_run, "files": files});
-    json::print(document, &collector, result)
+        Err(Error::Conflicts(conflicts)) => Vec::from_iter(conflicts.iter().map(|conflict| {
+            let values = json::conflicting_values(&conflict.values);
+            json!({"path": conflict.path, "action": "conflict", "conflictingValues": values})
+        })),
+        Err(_) => Vec::new(),
+    }
 }
 
 /// Opens the install directory for `create`. If `--example` is given and the directory has no
@@ -99,7 +107,9 @@ fn open<'a>(
 ) -> Result<Session<'a>> {
     let has_config = has_config(&global.dir)?;
     if !has_config && targets.is_empty() {
-        return Err(no_target());
+        return Err(no_target(
+            "write a config with `installer create install-config`, and then run `installer create user-data`",
+        ));
     }
     let access = if options.dry_run {
         if !has_config && let Some(files) = example.example.as_deref().and_then(embedded::example) {
@@ -127,19 +137,23 @@ fn open<'a>(
         config_file::refresh_schema(&global.dir);
     }
     if session.plan().targets().is_empty() {
-        return Err(no_target());
+        return Err(no_target(match session.plan().config().distribution {
+            Distribution::Openshift => {
+                "run `installer create manifests`, `installer create ignition-configs` or `installer create single-node-ignition-config`"
+            }
+            Distribution::Eks => "run `installer create user-data`",
+            Distribution::Kubernetes | Distribution::Aks => {
+                "run `installer create manifests` or `installer create user-data`"
+            }
+        }));
     }
     Ok(session)
 }
 
 /// Returns the error for `create` without a target in a directory with nothing to refresh.
-fn no_target() -> Failure {
-    Failure::new(
-        Status::Usage,
-        "nothing has been generated in this directory yet, so a target is required",
-        "run `installer create manifests`, `installer create ignition-configs` (also called user-data) or \
-         `installer create single-node-ignition-config`. To write a config first, run `installer create install-config`",
-    )
+fn no_target(fix: &str) -> Failure {
+    let problem = "nothing has been generated in this directory yet, so a target is required";
+    Failure::new(Status::Usage, problem, fix)
 }
 
 /// Runs `reset`: discards the user's edits to the generated files at `paths`, and regenerates

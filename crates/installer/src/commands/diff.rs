@@ -38,7 +38,7 @@ pub(super) fn run(global: &Global, options: &Diff) -> Result {
     };
     let mut result = terminal::check_warnings(global.deny_warnings);
     if options.exit_code {
-        result = result.and(preview.exit_code());
+        result = result.and(preview.exit_code(global));
     }
     let sections = sections::of(&preview);
     if let Output::Json = options.output {

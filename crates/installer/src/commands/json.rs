@@ -2,6 +2,7 @@
 
 use crate::{
     failure::Result,
+    suggested_commands,
     terminal::{self, Terminal},
 };
 use asset_graph::{ConflictingValue, Progress};
@@ -80,7 +81,7 @@ pub(super) fn diagnostic(fault: &Diagnostic) -> Value {
         "line": Some(fault.line).filter(|line| *line > 0),
         "field": Some(&fault.field).filter(|field| !field.is_empty()),
         "problem": fault.problem,
-        "fix": fault.fix,
+        "fix": suggested_commands::complete(&fault.fix),
     })
 }
 

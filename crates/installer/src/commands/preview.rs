@@ -1,12 +1,13 @@
 //! Works out what running `create` again would do, without writing anything. Both `status` and
 //! `diff` report this.
 
+use super::validate::partly_checked;
 use crate::{
-    cli::{Rerun, Side},
+    cli::{Global, Rerun, Side},
     failure::{Failure, Result, Status},
     workspace,
 };
-use asset_graph::{Action, Diagnostic, Edit, Error, FileReport, Outcome};
+use asset_graph::{Action, Edit, Error, FileReport, Guard, Outcome};
 use cluster_assets::{Censor, Expiry, Plan, Session};
 use install_config::{Distribution, Lint};
 
@@ -60,15 +61,10 @@ impl Preview {
             .as_ref()
             .filter(|_| !stops_at_conflict)
             .map(|failure| failure.status);
-        let unchecked = Failure::of_all(preview.unchecked);
-        let lacks_secrets = unchecked.is_some();
-        let errors = unchecked
-            .into_iter()
-            .chain(failure)
-            .flat_map(|failure| failure.faults);
-        let mut warnings: Vec<Diagnostic> = errors
-            .map(|error| error.into_warning(Lint::RerunWouldFail.name()))
-            .collect();
+        let mut warnings = partly_checked(preview.unchecked);
+        let lacks_secrets = !warnings.is_empty();
+        let errors = failure.into_iter().flat_map(|failure| failure.faults);
+        warnings.extend(errors.map(|error| error.into_warning(Lint::RerunWouldFail.name())));
         if preview.was_interrupted {
             warnings.push(Lint::InterruptedRun.warning(
                 "a run was interrupted",
@@ -140,8 +136,26 @@ impl Preview {
     }
 
     /// Returns the result of `--exit-code`, which fails unless the directory is up to date.
-    /// Missing secrets are no failure, so that CI can use the flag without the cluster's keys.
-    pub(super) fn exit_code(&self) -> Result {
+    /// Missing secrets are no failure, so that CI can use the flag without the cluster's keys. The
+    /// exceptions are a secrets file that the user has named, and paths of which none was compared.
+    pub(super) fn exit_code(&self, global: &Global) -> Result {
+        let Outcome { files, guards, .. } = &self.outcome;
+        let problem = if global.secrets().is_some()
+            && guards.iter().any(Guard::identity_is_unreadable)
+        {
+            Some("the secrets file that you named cannot be used, so some files were not compared")
+        } else {
+            let is_unknown = |file: &FileReport| file.action() == Action::Unknown;
+            (self.is_partial
+                && self.lacks_secrets
+                && !files.is_empty()
+                && files.iter().all(is_unknown))
+            .then_some("none of the given files was compared, because secrets are missing")
+        };
+        if let Some(problem) = problem {
+            let fix = "provide the secrets that the warning above names";
+            return Err(Failure::new(Status::Invalid, problem, fix));
+        }
         Err(Failure::silent(match self.state() {
             State::UpToDate | State::PartlyCompared => return Ok(()),
             State::Failing(status) => status,
@@ -191,14 +205,6 @@ impl Preview {
 /// Whether the next `create` would write or remove `file`, or stop at a conflict in it.
 pub(super) fn is_stale(file: &FileReport) -> bool {
     !matches!(file.action(), Action::None | Action::Unknown)
-}
-
-/// Returns the reason why `file` changes. Of the chain of assets that lead to the file, it keeps the
-/// first and those with a note, such as `(edited)`. The others only pass the change on.
-pub(super) fn why(file: &FileReport) -> String {
-    let links = file.why.iter().enumerate();
-    let causes = links.filter(|(index, link)| *index == 0 || link.ends_with(')'));
-    Vec::from_iter(causes.map(|(_, link)| link.as_str())).join("; ")
 }
 
 /// Returns the word for what the next `create` would do to a file, such as `update` or `merge`.

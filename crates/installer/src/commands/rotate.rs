@@ -49,7 +49,7 @@ pub(super) fn run(global: &Global, arguments: &cli::rotate::Rotate) -> Result {
     }
     let created = session.create(&choices)?;
     let printed = explain(&created.plan, names, &report(&created.outcome, false));
-    create::report(&created);
+    create::report_after_listing(&created);
     printed
 }
 

@@ -4,8 +4,9 @@
 use crate::{
     cli::{Global, Show},
     failure::Result,
+    suggested_commands::quoted,
     terminal::{self, Terminal},
-    text, workspace,
+    workspace,
 };
 use cluster_assets::{Access, Error, Options, Session, Targets};
 use diagnostic::Diagnostic;
@@ -47,7 +48,7 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
             &format!(
                 "{}To list all embedded files, run `installer show {}`",
                 guess.unwrap_or_default(),
-                text::shell_word(&options.file.to_string_lossy())
+                quoted(&options.file)
             ),
         )
         .into());
@@ -58,7 +59,7 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
             "the machine downloads this file; its URL is in the user-data",
         )
         .into()),
-        Some(_) if is_secret(entry) && !options.show_secrets => {
+        Some(_) if !options.show_secrets && (is_secret(entry) || is_confidential(global, path)) => {
             Err(fault(format!("{path} may hold a secret"), "add --show-secrets").into())
         }
         Some(content) => terminal::print(content),
@@ -85,6 +86,17 @@ fn config(global: &Global, shows_secrets: bool) -> Result {
 /// Whether a file's mode or content marks it as secret.
 fn is_secret(entry: &Entry) -> bool {
     cluster_assets::is_secret_on_node(entry.mode, entry.content.as_deref().unwrap_or_default())
+}
+
+/// Whether the config takes the file at `path` from an environment variable or an encrypted file.
+/// `show` also works without a valid config, and then goes by the file alone.
+fn is_confidential(global: &Global, path: &str) -> bool {
+    let options = Options {
+        allow_missing_secrets: true,
+        ..workspace::options(global)
+    };
+    Session::open(&options, Access::Read, Targets::none(), &())
+        .is_ok_and(|session| session.is_confidential_on_node(path))
 }
 
 /// Formats one line for each file, unit and other item that user-data puts on a machine.

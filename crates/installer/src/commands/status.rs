@@ -6,7 +6,7 @@ use super::{
     json::{self, Collector},
     live::{self, row},
     live_openshift::Comparison,
-    preview::{Preview, action_name, why},
+    preview::{Preview, action_name},
 };
 use crate::{
     cli::{Access, Global, Output, Status},
@@ -46,7 +46,7 @@ fn inspect(global: &Global, options: &Status, collector: &Collector) -> Result<(
     drop(session);
     let caveat = preview.plan.offline_caveat().filter(|_| !options.live);
     let mut report = Report::of_directory(&preview, options.output, caveat);
-    let mut exit_code = preview.exit_code();
+    let mut exit_code = preview.exit_code(global);
     if options.live && !add_live(&mut report, global, &options.access, &preview)? {
         exit_code = exit_code.and(Err(Failure::silent(failure::Status::Stale)));
     }
@@ -152,7 +152,7 @@ fn as_text(preview: &Preview, expiry: Option<&Expiry>, caveat: Option<&str>) -> 
                 &format!("{} (to {})", file.path, action_name(file)),
             );
         }
-        text += &row("", &format!("  why: {}", why(file)));
+        text += &row("", &format!("  why: {}", file.cause()));
     }
     if let Some(expiry) = expiry {
         text += &format!("{}.\n", valid_until(expiry, preview.plan.now));

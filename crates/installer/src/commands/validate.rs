@@ -7,7 +7,7 @@ use crate::{
     terminal::{self, Terminal},
     workspace,
 };
-use cluster_assets::{Access, Listener, Target};
+use cluster_assets::{Access, Diagnostic, Error, Listener, Target};
 use install_config::Lint;
 use serde_json::{Value, json};
 
@@ -34,20 +34,26 @@ fn validate(global: &Global, listener: &dyn Listener) -> Result<bool> {
     let session = workspace::open_with(global, Access::Read, Target::UserData.into(), listener)?;
     let validation = session.validate()?;
     let is_whole = validation.unchecked.is_empty();
-    for mut fault in Failure::of_all(validation.unchecked)
-        .into_iter()
-        .flat_map(|failure| failure.faults)
-    {
-        if fault.name == "identity" {
-            fault.fix =
-                "this is expected in CI; elsewhere, pass the secrets file with --secrets".into();
-        }
-        session.warn(fault.into_warning(Lint::PartlyChecked.name()));
+    for warning in partly_checked(validation.unchecked) {
+        session.warn(warning);
     }
     match Failure::of_all(validation.errors) {
         Some(failure) => Err(failure),
         None => Ok(is_whole),
     }
+}
+
+/// Returns a warning for each of the `errors` that only mean that secrets are unavailable.
+pub(super) fn partly_checked(errors: Vec<Error>) -> Vec<Diagnostic> {
+    let faults = Failure::of_all(errors).map(|failure| failure.faults);
+    let as_warning = |mut fault: Diagnostic| {
+        if fault.name == "identity" {
+            fault.fix =
+                "this is expected in CI; elsewhere, pass the secrets file with --secrets".into();
+        }
+        fault.into_warning(Lint::PartlyChecked.name())
+    };
+    faults.into_iter().flatten().map(as_warning).collect()
 }
 
 /// Runs `validate`, and prints its warnings and errors as JSON on standard output, with nothing on

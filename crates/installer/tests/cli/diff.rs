@@ -293,3 +293,195 @@ fn a_new_label_is_shown_in_each_format_of_eks() {
         );
     }
 }
+
+/// Returns the config lines for an Ubuntu pool whose `node` has these further `settings`.
+fn pool_with(settings: &str) -> String {
+    format!("compute: [{{name: worker, node: {{os: ubuntu, {settings}}}}}]\n")
+}
+
+/// Returns all that `diff` prints after the lines of the config have changed from `old` to `new`.
+/// The variable `T` changes too.
+fn diff_between(old: &str, new: &str) -> (Dir, String) {
+    let dir = Dir::kubernetes(old);
+    let value = |text: &str| {
+        format!("#cloud-config\ntimezone: {text}\nwrite_files: [{{path: /t, content: {text}}}]\n")
+    };
+    expect(0, dir.command("create user-data").env("T", value("canary")));
+    dir.configure(new);
+    let mut text = String::new();
+    for command in ["diff", "diff -o json"] {
+        text += &expect(0, dir.command(command).env("T", value("canary too"))).out;
+    }
+    (dir, text)
+}
+
+#[test]
+fn tokens_in_a_users_files_are_hidden_and_ordinary_lines_are_shown() {
+    let files = pool_with(
+        "files: [{path: /etc/motd, content: hello1}, {path: /etc/db-password, content: canary1}, \
+         {path: /a, content: 'X=canary1AbCdEf2345678900AbCdEf'}, {path: /b, content: psk=canary1}, \
+         {path: /c, content: 'u:$2y$canary1'}]",
+    );
+    let (_, report) = diff_between(&files, &files.replace('1', "2"));
+    assert_shows(&report, &["+ hello2", "/etc/db-password (not shown"]);
+    assert_hides(
+        &report,
+        &["canary", "parts.files", "user-files", "\"hidden\": false"],
+    );
+}
+
+#[test]
+fn content_from_a_variable_is_hidden_even_after_the_config_stops_using_it() {
+    let file = pool_with("files: [{path: /t, mode: '0644', content: '{env://T}'}]");
+    let literal = pool_with("files: [{path: /t, content: plain}]");
+    let user_data = pool_with("userData: '{env://T}'");
+    for (old, new) in [
+        (&file, &file),
+        (&file, &literal),
+        (&file, &pool_with("")),
+        (&user_data, &user_data),
+    ] {
+        let (_, report) = diff_between(old, new);
+        assert_shows(&report, &["@@ /t"]);
+        assert_hides(&report, &["canary"]);
+    }
+    let (dir, _) = diff_between(&file, &file);
+    expect(
+        3,
+        dir.command("show user-data/worker.yaml /t").env("T", "a"),
+    );
+}
+
+#[test]
+fn a_password_that_has_left_the_config_is_hidden() {
+    let old =
+        pool_with("files: [{path: /a, content: Login canary}, {path: /b, content: Login canary}]")
+            + "proxy: {httpProxy: 'http://u:canary@p.example.com:3128'}";
+    let (_, report) = diff_between(&old, &pool_with("files: [{path: /b, content: other}]"));
+    assert_shows(&report, &["@@ /a\n- (content removed)", "+ other"]);
+    assert_hides(&report, &["canary"]);
+}
+
+#[test]
+fn a_private_file_stays_hidden_when_an_entry_appends_to_it() {
+    let dir = Dir::kubernetes(&pool_with("userData: '{file://own.yaml}'"));
+    let own = "#cloud-config\nwrite_files:\n- {path: /a, content: canary1, permissions: '0600'}\n\
+               - {path: /a, content: more, append: true}\n";
+    dir.write("own.yaml", own);
+    dir.ok("create user-data");
+    dir.write("own.yaml", own.replace('1', "2"));
+    let report = dir.ok("diff").out;
+    assert_shows(&report, &["@@ /a (not shown"]);
+    assert_hides(&report, &["canary"]);
+}
+
+#[test]
+fn an_error_quotes_no_credentials_of_a_url_or_a_neighbouring_value() {
+    for config in [
+        "extraManifests: ['https://u:canary@h/a.yaml']",
+        "extraManifests: ['https://h/a.yaml?token=canary']",
+        "compute: [{name: w, node: {kernelArguments: [rd.iscsi.password=canary], os: nope}}]",
+        "compute: [{name: w, node: {kernelArguments: [canary], os: nope}}]",
+        "platform: {vsphere: {vcenters: [{password: aa,canary, port: abc}]}}",
+    ] {
+        let message = Dir::kubernetes(config).refuses(3, "validate", &[]);
+        assert_hides(&message, &["canary"]);
+    }
+}
+
+#[test]
+fn every_edit_to_the_structure_of_user_data_is_listed() {
+    let dir = workers("flatcar", "");
+    let file = "hosts/w-0.ign";
+    let mut config = dir.json(file);
+    config["storage"]["directories"] = serde_json::json!([{"path": "/etc/newdir"}]);
+    config["storage"]["files"][0]["contents"]["verification"] = serde_json::json!({"hash": "x"});
+    let moved = config["storage"]["files"][1].as_object_mut().unwrap();
+    let contents = moved.remove("contents").unwrap();
+    moved.insert("append".into(), [contents].into());
+    config["systemd"]["units"][0]["dropins"] = serde_json::json!([{"name": "empty.conf"}]);
+    dir.write(file, config.to_string());
+    assert_shows(
+        &dir.ok("diff --show-secrets").out,
+        &["/etc/newdir", "verification", "].append", "empty.conf"],
+    );
+
+    let dir = workers("ubuntu", "");
+    let file = "hosts/w-0.yaml";
+    dir.write(file, format!("## template: jinja\n{}", dir.read(file)));
+    assert_shows(&dir.ok("diff").out, &["+ ## template: jinja"]);
+}
+
+#[test]
+fn a_change_of_type_or_white_space_and_an_empty_file_are_visible() {
+    let config =
+        |files: &str| pool_with(files) + "extraManifests: [a.yaml]\nallow: [invalid-object]";
+    let dir = Dir::kubernetes(&config(r#"files: [{path: /a, content: "hello \n"}]"#));
+    let manifest = "apiVersion: example.com/v1\nkind: A\nmetadata: {name: a}\nspec: ";
+    dir.write("a.yaml", format!("{manifest}{{count: '1', space: a}}\n"));
+    dir.ok("create user-data");
+    dir.write("a.yaml", format!("{manifest}{{count: 1, space: 'a '}}\n"));
+    dir.configure(&config(
+        "files: [{path: /a, content: hello}, {path: /b, content: ''}]",
+    ));
+    assert_shows(
+        &dir.ok("diff").out,
+        &[
+            "- \"1\"\n+ 1\n",
+            "- \"a\"\n+ \"a \"\n",
+            "- \"hello \\n\"\n+ \"hello\"\n",
+            "@@ /b\n+ (empty file)",
+        ],
+    );
+}
+
+#[test]
+fn a_new_label_and_a_new_flag_are_shown() {
+    let old = pool_with("labels: {a.io/b: red}, kubeletExtraArgs: {v: '2'}");
+    let (_, report) = diff_between(&old, &old.replace("red", "blue").replace('2', "4"));
+    assert_shows(
+        &report,
+        &["+ a.io/b=blue", "labels.a.io/b\n- red\n+ blue", "- 2\n+ 4"],
+    );
+
+    let dir = Dir::example("aks");
+    dir.ok("create user-data");
+    dir.replace(
+        CONFIG,
+        "os: ubuntu",
+        "os: ubuntu\n    labels: {a.io/b: blue}",
+    );
+    assert_shows(&dir.ok("diff").out, &["a.io/b=blue"]);
+}
+
+#[test]
+fn a_suggested_reset_quotes_the_path() {
+    let dir = Dir::kubernetes("extraManifests: ['my app.yaml']");
+    dir.write("my app.yaml", config_map("app"));
+    dir.ok("create manifests");
+    dir.replace("manifests/my app.yaml", "name: app", "name: Bad_Name");
+    dir.refuses(3, "create", &["`installer reset 'manifests/my app.yaml'`"]);
+}
+
+#[test]
+fn without_the_secrets_only_what_the_user_named_must_be_compared() {
+    let dir = workers("ubuntu", "");
+    dir.refuses(3, "--secrets typo.json status --exit-code", &["typo.json"]);
+    dir.shell("rm state/secrets.json");
+    for command in ["status --exit-code", "diff --exit-code"] {
+        let warning = dir.refuses(0, command, &["partly-checked"]);
+        assert_hides(&warning, &["rotate --all"]);
+    }
+    dir.refuses(3, "diff --exit-code hosts/w-0.yaml", &["none of the given"]);
+}
+
+#[test]
+fn each_stale_file_has_its_cause_in_plain_words() {
+    let dir = workers("ubuntu", "");
+    dir.replace("kubeadm/join-worker.yaml", "containerd.sock", "other.sock");
+    let report = dir.ok("diff hosts").out;
+    let cause = ")\nwhy: you edited kubeadm/join-worker.yaml\n";
+    assert_eq!(report.matches(cause).count(), 2, "{report}");
+    dir.shell("rm state/cache.json");
+    assert_shows(&dir.ok("status").out, &["why: unknown, because"]);
+}

@@ -20,8 +20,8 @@ fn action_of<'a>(report: &'a Value, path: &str) -> &'a Value {
 
 #[test]
 fn create_without_a_target_refreshes_only_what_was_created() {
-    let targets = ["create manifests", "create ignition-configs"];
-    Dir::empty().refuses(2, "create", &targets);
+    let targets = ["create manifests", "create user-data"];
+    Dir::empty().refuses(2, "create", &["create install-config"]);
     let dir = Dir::kubernetes("");
     dir.refuses(2, "create", &targets);
     dir.ok("create --dir . manifests");

@@ -26,7 +26,18 @@ pub(super) fn dry_run(created: &Created) -> String {
 
 /// Tells the user what a run has written, what to back up, and what to do next.
 pub(in crate::commands) fn report(created: &Created) {
-    summarize(created);
+    summarize(created, &[]);
+    advise(created);
+}
+
+/// Like [`report`], for a command that has already listed the updated and merged files.
+pub(in crate::commands) fn report_after_listing(created: &Created) {
+    summarize(created, &[Action::Update, Action::Merge]);
+    advise(created);
+}
+
+/// Logs what to back up, what expires first, and what to do next.
+fn advise(created: &Created) {
     if let Some(line) = release_line(created.plan.config()) {
         tracing::info!("{line}");
     }
@@ -66,6 +77,9 @@ pub(in crate::commands) fn report(created: &Created) {
     for line in running_certificates(&created.plan) {
         tracing::info!("{line}");
     }
+    if let Some(note) = created.missing_cni_note() {
+        tracing::info!("{note}");
+    }
     tracing::info!("Next: {}", created.next_step());
 }
 
@@ -104,8 +118,8 @@ fn release_line(config: &Config) -> Option<String> {
 }
 
 /// Logs how many files were written, updated, merged and removed, and how many the user has
-/// changed.
-fn summarize(created: &Created) {
+/// changed. Files with one of the `listed` actions are left out.
+fn summarize(created: &Created, listed: &[Action]) {
     let outcome = &created.outcome;
     let mut lines = Vec::new();
     for (action, verb) in [
@@ -117,7 +131,7 @@ fn summarize(created: &Created) {
         let paths: Vec<&str> = outcome
             .files
             .iter()
-            .filter(|file| file.action() == action)
+            .filter(|file| file.action() == action && !listed.contains(&action))
             .map(|file| file.path.as_str())
             .collect();
         let mut places: Vec<&str> = paths

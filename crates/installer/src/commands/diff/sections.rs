@@ -31,12 +31,19 @@ pub(super) enum Kind<'a> {
 /// Returns the sections for the user's changes, and then those for the stale files.
 pub(super) fn of(preview: &Preview) -> Vec<Section<'_>> {
     let censor = &preview.censor;
-    let compare =
-        |file, old: Option<&[u8]>, new: Option<&[u8]>| Some(censor.changes(file, old?, new?));
+    let edited = Vec::from_iter(
+        preview
+            .with_edit(Edit::Edited)
+            .map(|file| (file, both(file.base().or(file.generated()), file.on_disk()))),
+    );
+    let stale = Vec::from_iter(preview.stale().map(|file| match file.action() {
+        Action::Conflict => (file, both(file.base(), file.generated())),
+        _ => (file, both(file.on_disk(), file.result())),
+    }));
     let mut sections = Vec::new();
-    for file in preview.with_edit(Edit::Edited) {
+    for ((file, _), changes) in edited.iter().zip(censor.changes_of_all(&edited)) {
         sections.push(Section {
-            changes: compare(file, file.base().or(file.generated()), file.on_disk()),
+            changes,
             ..Section::new(&file.path, Kind::Edited)
         });
     }
@@ -46,12 +53,7 @@ pub(super) fn of(preview: &Preview) -> Vec<Section<'_>> {
     for file in preview.with_edit(Edit::Deleted) {
         sections.push(Section::new(&file.path, Kind::Deleted));
     }
-    for file in preview.stale() {
-        let changes = if file.action() == Action::Conflict {
-            compare(file, file.base(), file.generated())
-        } else {
-            compare(file, file.on_disk(), file.result())
-        };
+    for ((file, _), changes) in stale.iter().zip(censor.changes_of_all(&stale)) {
         sections.push(Section {
             changes,
             conflicts: censor.conflicts(file),
@@ -59,6 +61,11 @@ pub(super) fn of(preview: &Preview) -> Vec<Section<'_>> {
         });
     }
     sections
+}
+
+/// Returns the `old` and `new` content of a file, if it has both.
+fn both<'a>(old: Option<&'a [u8]>, new: Option<&'a [u8]>) -> Option<[&'a [u8]; 2]> {
+    Some([old?, new?])
 }
 
 impl<'a> Section<'a> {
@@ -108,7 +115,7 @@ fn change_as_json(change: &ValueChange) -> Value {
     json!({
         "embeddedIn": change.embedded,
         "place": change.place,
-        "hidden": change.lines.is_none(),
+        "hidden": !change.is_fully_shown(),
         "removed": lines(false),
         "added": lines(true),
     })

@@ -2,8 +2,7 @@
 
 use super::sections::{Kind, Section};
 use crate::{
-    commands::preview::{action_name, why},
-    failure::labelled_sides,
+    commands::preview::action_name, failure::labelled_sides, suggested_commands::complete,
     text::printable,
 };
 use cluster_assets::{Line, ValueChange};
@@ -17,31 +16,23 @@ const MAX_LINE_CHARS: usize = 4000;
 /// identified by its innermost embedded file, its place and its lines.
 type Printed<'a> = HashMap<(Option<&'a String>, &'a str, &'a [Line]), &'a str>;
 
-/// Formats `sections`. Files with the same reason and the same changes share one section.
+/// Formats `sections`. A file with the same changes as an earlier file only refers to that file.
 pub(super) fn of(sections: &[Section]) -> String {
-    let mut groups: Vec<Vec<&Section>> = Vec::new();
-    let mut positions = HashMap::new();
-    for section in sections {
-        let own_conflicts = (!section.conflicts.is_empty()).then_some(section.path);
-        let key = (
-            title(section),
-            reason(section),
-            &section.changes,
-            own_conflicts,
-        );
-        let position = *positions.entry(key).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(section),
-            None => groups.push(vec![section]),
-        }
-    }
     let (mut text, mut printed) = (String::new(), Printed::new());
-    for group in groups {
-        for section in &group {
-            let heading = format!("=== {}: {}", printable(section.path), title(section));
-            text += &format!("{}\n", style(heading).bold());
+    let mut first_paths = HashMap::new();
+    for section in sections {
+        let heading = format!("=== {}: {}", printable(section.path), title(section));
+        text += &format!("{}\n", style(heading).bold());
+        if let Kind::Stale(file) = section.kind {
+            text += &format!("why: {}\n", printable(&complete(&file.cause())));
         }
-        text += &body(group[0], &mut printed);
+        let changes = section.changes.as_ref();
+        let changes = changes.filter(|changes| !changes.is_empty() && section.conflicts.is_empty());
+        let first = changes.map(|changes| *first_paths.entry(changes).or_insert(section.path));
+        text += &match first.filter(|first| *first != section.path) {
+            Some(first) => format!("(same changes as in {})\n", printable(first)),
+            None => body(section, &mut printed),
+        };
     }
     text
 }
@@ -56,16 +47,9 @@ fn title(section: &Section) -> String {
     }
 }
 
-fn reason(section: &Section) -> Option<String> {
-    match section.kind {
-        Kind::Stale(file) => Some(why(file)),
-        Kind::Edited | Kind::Added | Kind::Deleted => None,
-    }
-}
-
-/// Formats all that follows a section's heading.
+/// Formats a section's conflicts and changes.
 fn body<'a>(section: &'a Section, printed: &mut Printed<'a>) -> String {
-    let mut text = String::from_iter(reason(section).map(|why| format!("why: {why}\n")));
+    let mut text = String::new();
     for conflict in &section.conflicts {
         text += &format!(
             "{}\n",
@@ -83,8 +67,14 @@ fn body<'a>(section: &'a Section, printed: &mut Printed<'a>) -> String {
     if changes.is_empty() {
         return text + "(only comments, layout or encoding differ)\n";
     }
-    if !section.conflicts.is_empty() {
-        text += "All changes from base to generated:\n";
+    let is_conflict = |change: &ValueChange| {
+        let mut conflicts = section.conflicts.iter();
+        change.embedded.is_empty()
+            && conflicts.any(|conflict| conflict.sides.is_some() && conflict.place == change.place)
+    };
+    let changes = Vec::from_iter(changes.iter().filter(|change| !is_conflict(change)));
+    if !section.conflicts.is_empty() && !changes.is_empty() {
+        text += "Other changes from base to generated:\n";
     }
     for change in changes {
         let place = style(format!("@@ {}", location(change))).cyan();

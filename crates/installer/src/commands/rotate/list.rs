@@ -31,6 +31,11 @@ pub(super) fn run(global: &Global) -> Result {
         .iter()
         .map(|[name, kind, expiry]| format!("{name:names$}  {kind:kinds$}  {expiry}\n"));
     terminal::print(String::from_iter(lines))?;
+    if !asset_graph::exists(&global.dir.join("state/lock.json"))? {
+        tracing::info!(
+            "Nothing has been generated here yet, so there is nothing to rotate. Run `installer create user-data` first."
+        );
+    }
     let locked = Vec::from_iter(
         secrets
             .iter()
