@@ -107,7 +107,7 @@ fn only_what_is_needed_and_changed_is_generated() {
     assert_eq!(generated(2), ["a"], "an equal result stops the change");
     assert_eq!(run(3).files[1].why, ["a (changed)", "b"]);
     fs::write(dir.path().join("a"), "0").unwrap();
-    assert_eq!(run(3).files[1].why, ["a (edited)", "b"]);
+    assert_eq!(run(3).files[1].why, ["a (you edited a)", "b"]);
 }
 
 #[test]

@@ -74,6 +74,7 @@ fn partial_configs_references_and_anchors_are_not_flagged() {
         "platform: {vsphere: {failureDomains: [{name: a, zone: b}]}}",
         "{loadBalancerIP: '{env://IP}', publish: '{file://publish}', pointerURL: ''}",
         "{x-lan: &lan {name: a, gateway: 'fd00::1'}, controlPlane: {hosts: [{<<: *lan}]}}",
+        "{fips: 'No', networking: {machineNetwork: [{CIDR: 10.0.0.0/16}]}}",
         // An editor may leave the merge key in place.
         "controlPlane: {hosts: [{'<<': {name: a}}]}",
         "{metadata: {name: 123}, release: 4.20, basedomain: example.com.}",
@@ -108,6 +109,7 @@ fn common_mistakes_are_flagged() {
         ("metadata: {name: My_Cluster}", "/metadata/name"),
         ("proxy: {httpProxy: 'proxy:3128'}", "/proxy/httpProxy"),
         ("publish: Public", "/publish"),
+        ("fips: maybe", "/fips"),
         ("patches: [{delete: true}]", "/patches/0"),
         ("controlPlane: {replica: 3}", "/controlPlane"),
         ("{distribution: kubernetes, fips: true}", "/fips"),

@@ -10,6 +10,19 @@
 
 use std::{error::Error, fmt, ops::Range, sync::Arc};
 
+/// Quotes text as one word of a POSIX shell. Text without special characters is left bare.
+pub fn shell_word(text: &str) -> String {
+    let is_bare = !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./:,@".contains(c));
+    if is_bare {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
 /// How serious a diagnostic is, which decides whether a run can go on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {

@@ -72,7 +72,7 @@ pub use release::{
     pin::{PIN_FILE, Pin},
     program::ProgramDefaults,
 };
-pub use schema::{is_generated_schema, json_schema};
+pub use schema::{is_unedited_schema, json_schema};
 pub use source::Source;
 pub use syntax::{
     is_guid, is_label, is_label_key, is_label_value, is_settable_by_kubelet, is_subdomain,

@@ -37,6 +37,8 @@ pub struct Loaded {
     pub references: Vec<Referenced>,
     /// The config's secret values, and the text of each encrypted file that it refers to.
     pub secrets: Vec<String>,
+    /// Whether some `node.userData` comes from an environment variable or an encrypted file.
+    pub has_confidential_user_data: bool,
     /// The paths of the fields whose secret could not be read and was replaced by a dummy value, as
     /// [`Context::lacks_secrets`](crate::Context::lacks_secrets) allows.
     pub placeholders: Vec<String>,

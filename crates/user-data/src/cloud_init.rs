@@ -383,6 +383,12 @@ fn with_settings(document: &Document, settings: &Map<String, Value>) -> Option<S
 /// Returns the items of the top-level list `key`, such as `write_files`, from every cloud-config in
 /// `content`, which is uncompressed user-data. Returns nothing if `content` cannot be parsed.
 pub(crate) fn list_items(content: &[u8], key: &str) -> Vec<Value> {
+    let [items] = lists(content, [key]);
+    items
+}
+
+/// Returns [`list_items`] for each of `keys`, and parses `content` only once.
+pub(crate) fn lists<const N: usize>(content: &[u8], keys: [&str; N]) -> [Vec<Value>; N] {
     let mut documents = Vec::new();
     if mime::is_message(content) {
         let leaves = mime::leaves(content).unwrap_or_default();
@@ -398,10 +404,12 @@ pub(crate) fn list_items(content: &[u8], key: &str) -> Vec<Value> {
             kind == Kind::JinjaConfig,
         ));
     }
-    let lists = documents
-        .iter()
-        .filter_map(|document| document.get(key)?.as_array());
-    lists.flatten().cloned().collect()
+    keys.map(|key| {
+        let lists = documents
+            .iter()
+            .filter_map(|document| document.get(key)?.as_array());
+        lists.flatten().cloned().collect()
+    })
 }
 
 /// Returns whether user-data is a cloud-config, or a Jinja template of one.

@@ -1,18 +1,7 @@
 //! Quotes text for shells, systemd, PowerShell and Windows command lines, so that it is read
 //! literally.
 
-/// Quotes text as one word of a POSIX shell. Text without special characters is left bare.
-pub fn shell(text: &str) -> String {
-    let is_bare = !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_./:,@".contains(c));
-    if is_bare {
-        text.into()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
-}
+pub use diagnostic::shell_word as shell;
 
 /// Returns a line `NAME=VALUE` for each variable, with the value quoted for a shell.
 pub fn shell_variables<'a>(

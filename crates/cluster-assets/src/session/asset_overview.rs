@@ -1,7 +1,10 @@
 //! Describes the assets of an install directory, for `installer graph` to draw.
 
 use super::{open::Session, options::Choices};
-use crate::foundation::{inputs::CLOCK, targets::Target};
+use crate::{
+    distributions::openshift::bound_key,
+    foundation::{inputs::CLOCK, targets::Target},
+};
 use asset_graph::{Graph, Outcome, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,6 +46,7 @@ impl AssetOverview {
         let described = assets.map(|(name, parents)| {
             let kind = match stored.contains(name) {
                 true if name.ends_with(".key") || name.ends_with(".crt") => AssetKind::Pki,
+                true if name == bound_key::NAME => AssetKind::Pki,
                 true => AssetKind::Secret,
                 false if inputs.contains(name) => AssetKind::Input,
                 false => AssetKind::Step,

@@ -2,7 +2,7 @@
 
 use super::{
     checks::{RunResult, check, check_each_file},
-    manifests::{extra, kustomize, skipped::holds_manifests},
+    manifests::{extra, kustomize, skipped},
 };
 use crate::foundation::plan::Plan;
 use asset_graph::{Diagnostic, Edit, FileReport};
@@ -24,11 +24,10 @@ check!(skipped_files);
 /// will not get: a hidden file, a subfolder, or a file that is not YAML or JSON. One that holds
 /// manifests is an error, except on OpenShift, where openshift-install passes over it too.
 fn skipped_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic> {
-    const RULE: &str =
-        "only .yaml, .yml and .json files are used, not hidden files or subdirectories";
     let finding = |on_disk: &Path, is_for_manifests: bool| {
-        if is_for_manifests && holds_manifests(on_disk) && kustomize::find_in(on_disk).is_some() {
-            let problem = "is skipped: a kustomization is built only if its directory is listed \
+        let holds_manifests = is_for_manifests && skipped::holds_manifests(on_disk);
+        if holds_manifests && kustomize::find_in(on_disk).is_some() {
+            let problem = "is ignored: a kustomization is built only if its directory is listed \
                 in extraManifests";
             let fix = "move the kustomization out of this directory, and list it in extraManifests";
             if plan.is_openshift() {
@@ -36,8 +35,9 @@ fn skipped_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic>
             }
             return Lint::SkippedFile.error(problem, fix);
         }
-        if plan.is_openshift() || !is_for_manifests || !holds_manifests(on_disk) {
-            let problem = format!("is skipped: {RULE}");
+        let reason = skipped::reason(on_disk, is_for_manifests);
+        if plan.is_openshift() || !holds_manifests {
+            let problem = format!("is ignored: {reason}");
             return Lint::SkippedFile.warning(problem, "rename it, or move it elsewhere");
         }
         let fix = if on_disk.is_dir() {
@@ -46,7 +46,7 @@ fn skipped_files(RunResult { plan, outcome, .. }: &RunResult) -> Vec<Diagnostic>
         } else {
             "rename it, or move it elsewhere"
         };
-        Lint::SkippedFile.error(format!("contains manifests, but is skipped: {RULE}"), fix)
+        Lint::SkippedFile.error(format!("contains manifests, but is ignored: {reason}"), fix)
     };
     let mut findings = Vec::new();
     for path in &outcome.skipped {
@@ -92,8 +92,8 @@ fn secret_deleted(plan: &Plan, file: &FileReport) -> Option<Diagnostic> {
         return None;
     }
     let fix = format!(
-        "if `git clean` deleted the file, run `installer reset {}`",
-        file.path
+        "if `git clean` deleted the file, run `{}`",
+        asset_graph::reset_command(&file.path)
     );
     Some(Lint::SecretDeleted.warning("was deleted, so the cluster will not get it", fix))
 }

@@ -30,6 +30,10 @@ impl Draft {
             inline_secrets: self.inline_secrets,
             references: self.references,
             secrets: self.secrets,
+            has_confidential_user_data: self
+                .from_secret_store
+                .iter()
+                .any(|(path, is_confidential)| *is_confidential && path.ends_with(".userData")),
             placeholders: self.placeholders,
             source,
         }

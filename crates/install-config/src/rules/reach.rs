@@ -64,7 +64,9 @@ fn overlaps(draft: &mut Draft, hosts: &[DraftHost]) {
 /// load balancer, and the name and time servers. A name server that is the cluster's own is left out.
 fn server_addresses(draft: &Draft, hosts: &[DraftHost]) -> Vec<(String, IpAddr)> {
     let mut servers = Vec::new();
-    if let Some(address) = endpoint::address(draft) {
+    // If the endpoint defaults to the VIP, that field gets the error.
+    let is_vip = draft.has("kubernetes.vip") && !draft.places.contains_key(ENDPOINT);
+    if let Some(address) = endpoint::address(draft).filter(|_| !is_vip) {
         servers.push((ENDPOINT.into(), address));
     }
     let owners = draft.node_owners().into_iter();

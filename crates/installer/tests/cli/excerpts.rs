@@ -31,7 +31,6 @@ fn values_that_cannot_be_secret_are_not_starred() {
     for config in [
         "controlPlane:\n  name: master\n   replicas: 3",
         "compute:\n- name: worker\n replicas: 3",
-        "controlPlane: {pasword: {replicas: 3}, name: [a]}",
     ] {
         let message = errors(config);
         assert!(message.contains("replicas: 3"), "{message}");

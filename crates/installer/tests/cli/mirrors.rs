@@ -124,7 +124,7 @@ fn the_results_of_oc_mirrors_first_version_are_taken_too() {
         "metadata": {"name": "sha256-ab", "namespace": "openshift-config-managed", "creationTimestamp": null}}"#,
     );
     let (warnings, files) = create(&dir);
-    assert!(!warnings.contains("is skipped"), "{warnings}");
+    assert!(!warnings.contains("skipped-file"), "{warnings}");
     assert!(files[REGISTRIES].contains("old.example.com/r"));
     assert_eq!(count(&files, "sha256-ab-1"), 1);
 }

@@ -45,7 +45,10 @@ pub(super) fn classify(path: &str, bytes: &[u8]) -> Result<(&'static str, PatchT
             return Err("its name does not have strategic, merge or json after the +".into());
         }
     };
-    let documents = yaml::decode(bytes).and_then(|text| yaml::documents(&text));
+    let documents = yaml::decode(bytes).and_then(|text| {
+        let documents = yaml::documents(&text)?;
+        yaml::check_tabs_for_kubernetes(&text).map(|()| documents)
+    });
     let documents = documents.map_err(|error| format!("it cannot be parsed: {error}"))?;
     match patch_type {
         PatchType::Json if !documents.iter().all(Value::is_array) => {

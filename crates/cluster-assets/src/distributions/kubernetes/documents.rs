@@ -98,11 +98,13 @@ pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     let whole = yaml::decode(bytes).map_err(|error| error.in_file(path))?;
     let mut documents = Vec::new();
     for (line, text) in yaml::split(&whole) {
-        let values = yaml::documents(text).map_err(|error| error.starting_at(line).in_file(path));
+        let in_file = |error: yaml::Error| error.starting_at(line).in_file(path);
+        let mut values = yaml::documents(text).map_err(in_file)?;
+        yaml::check_tabs_for_kubernetes(text).map_err(in_file)?;
         documents.push(Document {
             line,
             text: text.into(),
-            value: values?.pop().unwrap_or_default(),
+            value: values.pop().unwrap_or_default(),
         });
     }
     Ok(documents)

@@ -95,7 +95,10 @@ fn other_changes(result: &RunResult, file: &FileReport, origin: &Origin) -> Stri
         advice += &format!("; or check patches[{index}], which changes {}", file.path);
     }
     if file.generated() != file.result() {
-        advice += &format!("; or undo your edits with `installer reset {}`", file.path);
+        advice += &format!(
+            "; or undo your edits with `{}`",
+            asset_graph::reset_command(&file.path)
+        );
     }
     advice
 }

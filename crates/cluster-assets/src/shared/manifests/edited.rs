@@ -18,7 +18,7 @@ pub(crate) fn read_fields<T: DeserializeOwned>(path: &str, text: &str, wanted: &
 
 /// Returns the error for an edit that makes a generated file unusable.
 pub(crate) fn bad_edit(path: &str, line: usize, problem: impl ToString) -> Diagnostic {
-    let fix = format!("correct it, or run `installer reset {path}`");
+    let fix = format!("correct it, or run `{}`", asset_graph::reset_command(path));
     Diagnostic::error(problem, fix)
         .named("invalid-manifest")
         .at(path, line)

@@ -46,8 +46,8 @@ fn edit_misses_hosts(result: &RunResult) -> Vec<Diagnostic> {
             );
             let fix = format!(
                 "make the change in the pool's `node` section, which applies to all of its hosts, \
-                 then run `installer reset {}`",
-                file.path
+                 then run `{}`",
+                asset_graph::reset_command(&file.path)
             );
             errors.push(
                 Lint::EditMissesHosts

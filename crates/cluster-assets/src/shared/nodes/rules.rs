@@ -242,7 +242,10 @@ fn edit_error(file: &FileReport, content: &[u8], problem: &Problem) -> Diagnosti
         let error = Lint::InvalidUserData.error(&problem.text, &problem.fix);
         return error.at(&file.path, 1).at_value(&problem.pointer);
     }
-    let undo = format!("undo your edits with `installer reset {}`", file.path);
+    let undo = format!(
+        "undo your edits with `{}`",
+        asset_graph::reset_command(&file.path)
+    );
     let fix = match problem.fix.as_str() {
         "" => undo,
         fix => format!("{fix}; or {undo}"),

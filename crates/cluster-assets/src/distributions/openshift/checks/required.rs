@@ -65,7 +65,10 @@ fn wrong_count(path: &str, manifests: &[Manifest]) -> Option<Diagnostic> {
     match manifests {
         [] => {
             let problem = "is deleted or empty, and the cluster cannot start without it";
-            let error = Diagnostic::error(problem, format!("run `installer reset {path}`"));
+            let error = Diagnostic::error(
+                problem,
+                format!("run `{}`", asset_graph::reset_command(path)),
+            );
             Some(error.named("invalid-manifest").in_file(path))
         }
         [_] => None,
