@@ -78,12 +78,11 @@ pub use session::{
     pki::{PkiFolder, create_pki},
     preview::{Preview, graph_of_new_directory},
     release::WantedRelease,
-    rotation::list::{Rotatable, SecretKind, rotatable_names},
-    secrets::{
-        censor::Censor,
-        changes::{Line, ValueChange},
-        redactor::Redactor,
+    rotation::{
+        list::{Rotatable, SecretKind},
+        rotatable_names,
     },
+    secrets::{censor::Censor, changes::ValueChange, lines::Line, redactor::Redactor},
     upstream::import::import,
     user_kubeconfig::UserKubeconfig,
     validate::Validation,
@@ -91,5 +90,8 @@ pub use session::{
 pub use shared::{
     manifests::generated::{ManifestFile, Written},
     nodes::machine::is_secret_on_node,
-    platforms::facts::{FILE_NAME as FACTS_FILE_NAME, FactToAsk, facts_to_ask},
+    platforms::{
+        facts::{FILE_NAME as FACTS_FILE_NAME, FactToAsk},
+        registry::facts_to_ask,
+    },
 };

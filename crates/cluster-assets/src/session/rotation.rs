@@ -98,6 +98,13 @@ fn is_fixed(name: &str) -> bool {
     stem.ends_with("-ca") || stem.ends_with("-signer") || FIXED_PARTS.contains(&stem)
 }
 
+/// Returns the name that `rotate` accepts for each stored secret in `graph`. A key and its
+/// certificate share one name.
+pub fn rotatable_names(graph: &Graph) -> impl Iterator<Item = &str> {
+    let keys = graph.identity().filter(|asset| !asset.ends_with(".crt"));
+    keys.map(|asset| asset.trim_end_matches(".key"))
+}
+
 /// Returns the path within `pki.folder`, without an extension, of the CA that `rotate` calls
 /// `name`. `None` if the config has no such folder, or `name` is not a CA's.
 fn folder_stem(plan: &Plan, name: &str) -> Option<&'static str> {
@@ -131,7 +138,7 @@ fn asset_name(plan: &Plan, graph: &Graph, name: &str) -> Result<String> {
     if let Some(asset) = found {
         return Ok(asset.into());
     }
-    let parts = Vec::from_iter(list::rotatable_names(graph));
+    let parts = Vec::from_iter(rotatable_names(graph));
     let mut problem = format!("the cluster has no secret named {name}");
     if plan.pki_folder().is_some() {
         problem += " in its secrets file. The keys in pki.folder are never replaced";

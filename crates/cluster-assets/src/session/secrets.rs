@@ -20,7 +20,7 @@ mod embedded;
 mod escapes;
 pub(super) mod inputs;
 mod known;
-mod lines;
+pub(crate) mod lines;
 mod patterns;
 mod public_fields;
 pub(crate) mod redactor;

@@ -1,11 +1,11 @@
 //! Lists the cluster secrets that can be rotated, with the expiry of their certificates.
 
-use super::is_fixed;
+use super::{is_fixed, rotatable_names};
 use crate::{
     distributions::kubernetes::authorities, foundation::identity::public_identity,
     session::open::Session,
 };
-use asset_graph::{Graph, Result};
+use asset_graph::Result;
 use jiff::Timestamp;
 use pki::Certificate;
 use serde::Deserialize;
@@ -39,13 +39,6 @@ pub enum SecretKind {
     Token,
     /// An ID of the cluster, which is not secret.
     Id,
-}
-
-/// Returns the name that `rotate` accepts for each stored secret in `graph`. A key and its
-/// certificate share one name.
-pub fn rotatable_names(graph: &Graph) -> impl Iterator<Item = &str> {
-    let keys = graph.identity().filter(|asset| !asset.ends_with(".crt"));
-    keys.map(|asset| asset.trim_end_matches(".key"))
 }
 
 impl Session<'_> {

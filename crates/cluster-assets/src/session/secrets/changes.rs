@@ -6,8 +6,7 @@
 
 use super::{
     censor::Censor,
-    embedded::MAX_NESTING,
-    lines::NOT_SHOWN,
+    lines::{Line, NOT_SHOWN},
     patterns::{base64_decoded, embeds_a_secret, is_secret_path},
     public_fields::{is_public_field, lists_ssh_keys},
 };
@@ -30,14 +29,8 @@ pub struct ValueChange {
     pub lines: Option<Vec<Line>>,
 }
 
-/// One removed or added line of a changed value.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Line {
-    /// Whether the line was added (`true`) or removed (`false`).
-    pub is_added: bool,
-    /// The changed line without its line ending, or a "not shown" note if the line may be secret.
-    pub text: String,
-}
+/// How many levels of user-data inside user-data are unpacked.
+const MAX_NESTING: usize = 4;
 
 /// Which values of a file may be shown, provided that they do not look like secrets.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,8 +5,8 @@
 
 use super::{
     censor::Censor,
-    changes::{Line, Secrecy, ValueChange, binary_diff},
-    lines::{NOT_SHOWN, unquoted},
+    changes::{Secrecy, ValueChange, binary_diff},
+    lines::{Line, NOT_SHOWN, unquoted},
     patterns::is_secret_file_name,
 };
 use crate::shared::nodes::machine::is_secret_on_node;
@@ -14,8 +14,6 @@ use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
 use user_data::{contents::Entry, unpack::Unpacked};
 
-/// How many levels of user-data inside user-data are unpacked.
-pub(super) const MAX_NESTING: usize = 4;
 /// The hashes that a node keeps of its own settings: each one's file, and the start of its place.
 const CHECKSUMS: [(&str, &str); 2] = [
     ("/etc/installer/record.json", "parts."),

@@ -1,14 +1,21 @@
 //! Compares two texts line by line, and hides the lines that may be secret.
 
-use super::{
-    censor::Censor, changes::Line, patterns::is_base64_line, public_fields::without_public_keys,
-};
+use super::{censor::Censor, patterns::is_base64_line, public_fields::without_public_keys};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use serde_json::Value;
 use std::collections::HashSet;
 
 /// The text that is shown in place of a line or a name that may be secret.
 pub(super) const NOT_SHOWN: &str = "(not shown: it may be secret)";
+
+/// One removed or added line of a changed value.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Line {
+    /// Whether the line was added (`true`) or removed (`false`).
+    pub is_added: bool,
+    /// The changed line without its line ending, or a "not shown" note if the line may be secret.
+    pub text: String,
+}
 
 /// Returns a line of a diff without the white space around it, and without the quotes that
 /// [`Censor::line_diff`] may have added.

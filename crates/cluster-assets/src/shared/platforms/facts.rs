@@ -1,10 +1,8 @@
 //! Reads `platform-facts.yaml`. This program does not query the cloud, so the user writes in that
 //! file the values ("facts") that only the cloud's API could tell, such as a DNS zone's ID.
 
-use super::registry::platform;
 use crate::foundation::{environment::Environment, inputs::Untracked, plan::Plan};
 use asset_graph::{Diagnostic, Result};
-use install_config::{Config, Distribution};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::{io::ErrorKind, net::IpAddr, path::PathBuf};
@@ -27,6 +25,21 @@ pub(crate) struct Fact {
 }
 
 impl Fact {
+    /// Returns the question for this fact, unless it is a mapping or a list of addresses.
+    pub(super) fn into_question(self, environment: &Environment) -> Option<FactToAsk> {
+        Some(FactToAsk {
+            key: self.key,
+            command: self.command?,
+            is_list: match self.shape {
+                Shape::Text | Shape::Guid | Shape::HostedZoneId => false,
+                Shape::List | Shape::PossiblyEmptyList => true,
+                Shape::Addresses | Shape::Map => return None,
+            },
+            is_required: !(self.has_fallback)(environment),
+            shape: self.shape,
+        })
+    }
+
     /// Describes a value that `platform-facts.yaml` must have under `key`. If the value is missing,
     /// the error tells the user to get it by running `command`.
     pub(super) fn required(key: &'static str, shape: Shape, command: impl Into<String>) -> Self {
@@ -85,28 +98,6 @@ impl FactToAsk {
             Diagnostic::error(format!("must be {}", self.shape.noun()), fix)
         })
     }
-}
-
-/// Lists the platform facts that `config` uses, except for those that are mappings or addresses.
-pub fn facts_to_ask(config: &Config, environment: &Environment) -> Result<Vec<FactToAsk>> {
-    if matches!(config.distribution, Distribution::Eks | Distribution::Aks) {
-        return Ok(Vec::new());
-    }
-    let facts = platform(config)?.facts(config)?.into_iter();
-    let to_ask = facts.filter_map(|fact| {
-        Some(FactToAsk {
-            key: fact.key,
-            command: fact.command?,
-            is_list: match fact.shape {
-                Shape::Text | Shape::Guid | Shape::HostedZoneId => false,
-                Shape::List | Shape::PossiblyEmptyList => true,
-                Shape::Addresses | Shape::Map => return None,
-            },
-            is_required: !(fact.has_fallback)(environment),
-            shape: fact.shape,
-        })
-    });
-    Ok(to_ask.collect())
 }
 
 /// The type that a value in `platform-facts.yaml` must have. Null and `""` count as missing, and so

@@ -1,6 +1,7 @@
 //! The registry of supported platforms. Each platform adds itself with the `platform!` macro.
 
-use super::interface::Platform;
+use super::{facts::FactToAsk, interface::Platform};
+use crate::foundation::environment::Environment;
 use asset_graph::{Error, Result, inventory};
 use install_config::{Config, Distribution};
 use serde_json::{Value, json};
@@ -62,4 +63,15 @@ fn every_platform_of_the_field_table_is_registered() {
             .trim_start_matches("platform.");
         assert!(find(name).is_ok(), "{name}");
     }
+}
+
+/// Lists the platform facts that `create install-config` asks for.
+pub fn facts_to_ask(config: &Config, environment: &Environment) -> Result<Vec<FactToAsk>> {
+    if matches!(config.distribution, Distribution::Eks | Distribution::Aks) {
+        return Ok(Vec::new());
+    }
+    let facts = platform(config)?.facts(config)?.into_iter();
+    Ok(Vec::from_iter(
+        facts.filter_map(|fact| fact.into_question(environment)),
+    ))
 }
