@@ -88,17 +88,20 @@ fn line_ends_do_not_change_the_result() {
 }
 
 #[test]
-fn add_user_reads_any_encoding() {
+fn add_user_reads_what_cloud_init_reads() {
     let text = "#cloud-config\nusers:\n- alice\n";
     let dir = with_user_data("ubuntu", text);
     let clean = dir.ok(ADD_USER).out;
     let marked = format!("\u{feff}{text}");
     let utf16 = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
-    for bytes in [marked.into(), utf16, text.replace('\n', "\r").into()] {
-        dir.write("own", bytes);
-        let printed = dir.ok(ADD_USER);
-        assert_eq!((&printed.out, printed.err.as_str()), (&clean, ""));
+    for bytes in [marked.into(), utf16] {
+        dir.write("own", &bytes);
+        let printed = dir.command(ADD_USER).output().unwrap();
+        assert_eq!(printed.stdout, bytes);
+        assert!(String::from_utf8_lossy(&printed.stderr).contains("byte order mark"));
     }
+    dir.write("own", text.replace('\n', "\r"));
+    assert_eq!(dir.ok(ADD_USER).out, clean);
 
     dir.write("own", "#cloud-config\ntimezone: “UTC”\n");
     let printed = dir.ok(ADD_USER);

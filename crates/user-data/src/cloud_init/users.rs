@@ -32,13 +32,13 @@ pub enum Notice {
 
 /// Adds an account to the `users` of some user-data, in place of any account of the same name, and
 /// keeps the rest of the text. User-data that cannot have `users`, such as a script, is returned
-/// unchanged with a notice. A cloud-config with a byte order mark, in UTF-16 or with CR line ends is
-/// converted to plain UTF-8 with Unix line ends.
+/// unchanged with a notice. So is a cloud-config with a byte order mark: cloud-init ignores such a
+/// file, and removing the mark would turn on all of its other settings.
 pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
     let mut notice = None;
     let user_data = gzip::edit_content(user_data, |content| {
         let decoded = yaml::decode(content);
-        let reason = match Kind::of(decoded.as_ref().map_or(content, String::as_bytes)) {
+        let reason = match Kind::of(content) {
             _ if mime::is_message(content) => return add_to_message(content, account),
             kind @ (Kind::Config | Kind::JinjaConfig) => {
                 let document = parse(content, kind)?;
@@ -50,6 +50,11 @@ pub fn add_user(user_data: &[u8], account: &Account) -> Result<Added, Error> {
                 return Ok(add(&document, account, is_group)?.into());
             }
             Kind::Other(_, name) => format!("{name} has no `users` section"),
+            Kind::Unknown
+                if decoded.is_ok_and(|text| Kind::of(text.as_bytes()) != Kind::Unknown) =>
+            {
+                "cloud-init ignores a file with a byte order mark (save it as plain UTF-8)".into()
+            }
             Kind::Unknown => "the input does not start with #cloud-config".into(),
         };
         notice = Some(Notice::NotAdded(format!(
