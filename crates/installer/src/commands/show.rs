@@ -11,6 +11,7 @@ use crate::{
 use cluster_assets::{Access, Error, Options, Session, Targets};
 use diagnostic::Diagnostic;
 use install_config::nearest;
+use std::path::Path;
 use user_data::contents::{Contents, Entry};
 
 pub(super) fn run(global: &Global, options: &Show) -> Result {
@@ -59,7 +60,10 @@ pub(super) fn run(global: &Global, options: &Show) -> Result {
             "the machine downloads this file; its URL is in the user-data",
         )
         .into()),
-        Some(_) if !options.show_secrets && (is_secret(entry) || is_confidential(global, path)) => {
+        Some(_)
+            if !options.show_secrets
+                && (is_secret(entry) || is_confidential(global, file, path)) =>
+        {
             Err(fault(format!("{path} may hold a secret"), "add --show-secrets").into())
         }
         Some(content) => terminal::print(content),
@@ -89,9 +93,14 @@ fn is_secret(entry: &Entry) -> bool {
 }
 
 /// Whether the config takes the file at `path` from an environment variable or an encrypted file.
-/// `show` also works without a valid config, and then goes by the file alone.
-fn is_confidential(global: &Global, path: &str) -> bool {
+/// The config is that of the install directory that holds the user-data `file`. `show` also works
+/// without a valid config, and then goes by the file alone.
+fn is_confidential(global: &Global, file: &Path, path: &str) -> bool {
+    let file = file.canonicalize().unwrap_or_default();
+    let has_config = |dir: &&Path| dir.join(install_config::FILE_NAME).is_file();
+    let dir = file.ancestors().find(has_config);
     let options = Options {
+        dir: dir.map_or_else(|| global.dir.clone(), Path::to_path_buf),
         allow_missing_secrets: true,
         ..workspace::options(global)
     };

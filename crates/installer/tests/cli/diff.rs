@@ -353,6 +353,23 @@ fn content_from_a_variable_is_hidden_even_after_the_config_stops_using_it() {
 }
 
 #[test]
+fn content_from_a_variable_is_hidden_from_outside_the_directory_and_in_an_edit() {
+    let file = pool_with("files: [{path: /t, mode: '0644', content: '{env://T}'}]");
+    let dir = Dir::kubernetes(&file);
+    expect(0, dir.command("create user-data").env("T", "canary"));
+    let mut show = dir.command("show --dir elsewhere");
+    show.arg(dir.path("user-data/worker.yaml")).arg("/t");
+    let refusal = expect(3, show.env("T", "canary")).err;
+    assert!(refusal.contains("--show-secrets"), "{refusal}");
+
+    dir.replace("user-data/worker.yaml", "canary", "canary-edited");
+    dir.configure(&pool_with(""));
+    let report = dir.ok("diff").out;
+    assert_shows(&report, &["@@ /t"]);
+    assert_hides(&report, &["canary"]);
+}
+
+#[test]
 fn a_password_that_has_left_the_config_is_hidden() {
     let old =
         pool_with("files: [{path: /a, content: Login canary}, {path: /b, content: Login canary}]")

@@ -155,3 +155,12 @@ fn an_ignored_or_missing_manifest_has_its_own_reason() {
     dir.configure("extraManifests: [cni.yaml]");
     dir.refuses(3, CREATE, &["create the file, or correct the path"]);
 }
+
+#[test]
+fn a_block_may_end_with_a_line_that_has_only_a_tab() {
+    let text =
+        "#cloud-config\nwrite_files:\n- path: /a\n  content: |\n    a\n    \t\ntimezone: UTC\n";
+    let dir = with_user_data("ubuntu", text);
+    dir.ok(CREATE);
+    assert_eq!(dir.ok("show user-data/worker.yaml /a").out, "a\n\t\n");
+}

@@ -212,7 +212,8 @@ impl Document {
     /// by more than `depth` spaces stays, since it may really be the end of a block scalar.
     fn trim_trailing_comments(&self, range: Range<usize>, depth: usize) -> Range<usize> {
         let belongs = |line: &Line| {
-            line.has_content() || line.indentation() > depth && !line.yaml.trim().is_empty()
+            let is_blank = line.yaml.trim_matches([' ', '\r', '\n']).is_empty();
+            line.has_content() || line.indentation() > depth && !is_blank
         };
         range.start..range.start + 1 + self.lines[range].iter().rposition(belongs).unwrap_or(0)
     }

@@ -14,10 +14,13 @@ use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
 use user_data::{contents::Entry, unpack::Unpacked};
 
+/// The file in which a node lists its `node.files`, each as a line `HASH MODE PATH`.
+const USER_FILES_LIST: &str = "/etc/installer/user-files";
+
 /// The hashes that a node keeps of its own settings: each one's file, and the start of its place.
 const CHECKSUMS: [(&str, &str); 2] = [
     ("/etc/installer/record.json", "parts."),
-    ("/etc/installer/user-files", ""),
+    (USER_FILES_LIST, ""),
 ];
 
 impl Censor {
@@ -44,6 +47,9 @@ impl Censor {
                 .then(|| unpack(contents[0]).zip(unpack(contents[1])));
             let found = match inner.flatten() {
                 Some(inner) => self.unpacked_changes(inner.into(), is_secret, nesting - 1),
+                None if contents[1].is_some() && self.hides_dropped_file(old, path) => {
+                    vec![ValueChange::of_whole_file(None)]
+                }
                 None => self.file_changes(path, entries),
             };
             for mut change in found {
@@ -59,6 +65,16 @@ impl Censor {
             changes.retain(|change| !is_checksum(change));
         }
         changes
+    }
+
+    /// Whether the file at `path` is hidden because `old` has it from `node.files`, but the config
+    /// does not list it, and so cannot say whether it is confidential.
+    fn hides_dropped_file(&self, old: &Unpacked, path: &str) -> bool {
+        let list = old.files.get(USER_FILES_LIST);
+        let list = list.and_then(|entry| entry.content.as_deref());
+        let list = String::from_utf8_lossy(list.unwrap_or_default());
+        let names_path = |line: &str| line.splitn(3, ' ').nth(2) == Some(path);
+        !self.shows_secrets && !self.user_files.contains(path) && list.lines().any(names_path)
     }
 
     /// Returns the changes to what remains of `[old, new]` user-data without its embedded files.

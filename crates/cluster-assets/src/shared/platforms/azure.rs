@@ -47,12 +47,14 @@ impl Platform for Azure {
 
     fn facts(&self, config: &Config) -> Result<Vec<Fact>> {
         let mut facts = self.user_dns.facts();
-        let id = |key, query| {
+        let id = |key, shape, query| {
             let command = format!("az account show -o tsv --query {query}");
-            Fact::optional(key, Shape::Guid).printed_by(&command)
+            Fact::optional(key, shape).printed_by(&command)
         };
-        facts.push(id("subscriptionID", "id").required_unless(principal::has_subscription));
-        facts.push(id("tenantID", "tenantId").required_unless(principal::has_tenant));
+        let subscription = id("subscriptionID", Shape::Guid, "id");
+        facts.push(subscription.required_unless(principal::has_subscription));
+        let tenant = id("tenantID", Shape::TenantId, "tenantId");
+        facts.push(tenant.required_unless(principal::has_tenant));
         if self.is_stack() && config.is_openshift() {
             let command = format!(
                 "az rest --skip-authorization-header --url '{}/metadata/endpoints?api-version=1.0'",

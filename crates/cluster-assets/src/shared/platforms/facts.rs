@@ -31,7 +31,7 @@ impl Fact {
             key: self.key,
             command: self.command?,
             is_list: match self.shape {
-                Shape::Text | Shape::Guid | Shape::HostedZoneId => false,
+                Shape::Text | Shape::Guid | Shape::TenantId | Shape::HostedZoneId => false,
                 Shape::List | Shape::PossiblyEmptyList => true,
                 Shape::Addresses | Shape::Map => return None,
             },
@@ -108,6 +108,8 @@ pub(super) enum Shape {
     Text,
     /// A GUID, such as an Azure subscription's ID.
     Guid,
+    /// An Azure tenant: a GUID, a domain name, or `adfs` on Azure Stack Hub with AD FS.
+    TenantId,
     /// The ID of a Route 53 hosted zone, with or without `/hostedzone/` in front.
     HostedZoneId,
     /// A list of at least one name.
@@ -132,6 +134,12 @@ impl Shape {
         match self {
             Self::Text => is_name(value),
             Self::Guid => text.parse::<uuid::fmt::Hyphenated>().is_ok(),
+            Self::TenantId => {
+                let name = text.to_lowercase();
+                Self::Guid.fits(value)
+                    || name == "adfs"
+                    || name.contains('.') && install_config::is_subdomain(&name)
+            }
             Self::HostedZoneId => {
                 let id = text.trim_start_matches("/hostedzone/");
                 !id.is_empty() && id.chars().all(|letter| letter.is_ascii_alphanumeric())
@@ -149,6 +157,7 @@ impl Shape {
         match self {
             Self::Text => "a single value",
             Self::Guid => "a GUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
+            Self::TenantId => "a GUID, the tenant's domain name, or adfs",
             Self::HostedZoneId => "the ID of one hosted zone, such as Z0123456789ABCDEFGHIJ",
             Self::List | Self::PossiblyEmptyList => "a list of names",
             Self::Addresses => "a list of IP addresses",
@@ -160,7 +169,7 @@ impl Shape {
     /// `[...]` for a list.
     fn sample(self) -> &'static str {
         match self {
-            Self::Text | Self::Guid | Self::HostedZoneId => "...",
+            Self::Text | Self::Guid | Self::TenantId | Self::HostedZoneId => "...",
             Self::List | Self::PossiblyEmptyList | Self::Addresses => "[...]",
             Self::Map => "{...}",
         }
