@@ -5,9 +5,10 @@
 use super::{
     butane::ButaneFile,
     copies::render,
-    folder::{ButaneFiles, entries, is_hidden},
+    folder::{ButaneFiles, entries},
     kustomize::{self, Kustomization},
     original::{Original, Originals, ReadOriginals},
+    skipped::is_hidden,
     source_file::has_manifest_extension,
     split::is_without_content,
 };

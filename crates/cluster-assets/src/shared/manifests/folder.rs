@@ -1,7 +1,10 @@
 //! Sorts the entries of a folder of manifests into manifests, Butane configs, and the files that
 //! those embed, which are no manifests whatever their names are.
 
-use super::{butane::ButaneFile, skipped::holds_manifests};
+use super::{
+    butane::ButaneFile,
+    skipped::{holds_manifests, is_hidden},
+};
 use programs::{Programs, butane};
 use std::{
     collections::BTreeSet,
@@ -13,12 +16,6 @@ pub(super) struct ButaneFiles {
     pub(super) configs: Vec<ButaneFile>,
     /// The paths of the files and trees that the configs embed.
     embedded: BTreeSet<PathBuf>,
-}
-
-/// Returns whether the last part of a path starts with a dot.
-pub(super) fn is_hidden(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// Returns the sorted paths of what is in `folder`, or none if it cannot be listed.

@@ -1,13 +1,16 @@
 //! Tells whether a file or folder that the cluster does not get holds manifests, and why it is
 //! ignored.
 
-use super::{
-    folder::is_hidden, kustomize::is_kustomization, source_file::has_manifest_extension,
-    split::split,
-};
+use super::{kustomize::is_kustomization, source_file::has_manifest_extension, split::split};
 use programs::butane;
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
+
+/// Returns whether the last part of a path starts with a dot.
+pub(super) fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+}
 
 /// Returns why the file or directory at `path` is ignored. `is_for_manifests` says whether its
 /// parent is a directory of manifests, where Butane configs are accepted too.
