@@ -74,13 +74,16 @@ pub struct Excerpt {
     pub text: String,
     /// The range of bytes in `text` to underline.
     pub span: Range<usize>,
+    /// The offset in bytes of the underlined part in the whole source line.
+    pub column: usize,
 }
 
 impl Excerpt {
     /// Makes the source line to show with a diagnostic. `span` is the range of bytes in `text` to
     /// underline. The caller must already have masked any secret in `text`.
     pub fn new(text: String, span: Range<usize>) -> Self {
-        Self { text, span }
+        let column = span.start;
+        Self { text, span, column }
     }
 }
 

@@ -14,13 +14,14 @@ use miette::{
 /// since they may hold secrets.
 struct Line {
     number: usize,
+    column: usize,
     text: String,
 }
 
 impl SourceCode for Line {
     fn read_span<'a>(
         &'a self,
-        span: &SourceSpan,
+        _: &SourceSpan,
         _: usize,
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
@@ -29,7 +30,7 @@ impl SourceCode for Line {
             self.text.as_bytes(),
             whole,
             line,
-            span.offset(),
+            self.column,
             1,
         )))
     }
@@ -69,6 +70,7 @@ fn excerpt(fault: &Diagnostic) -> Option<String> {
     let excerpt = fault.excerpt.as_ref()?;
     let source = Line {
         number: fault.line,
+        column: excerpt.column,
         text: format!("{}\n", excerpt.text),
     };
     let underlined =

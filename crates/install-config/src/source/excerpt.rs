@@ -69,7 +69,12 @@ pub(super) fn of_value(
         after + CUT
     };
     let span = before.len()..before.len() + underlined.len();
-    Some(Excerpt::new(before + &underlined + &after, span))
+    let line_start = text[..start].rfind('\n').map_or(0, |index| index + 1);
+    Some(Excerpt {
+        text: before + &underlined + &after,
+        span,
+        column: start - line_start,
+    })
 }
 
 /// Returns whether `key` looks like the rest of a secret that has a comma and no quotes, as `b` does
