@@ -142,7 +142,7 @@ def test_cipher_text_is_never_shipped(sealed):
     sealed.refuses("installer create user-data", "manifests/mine.yaml: is encrypted")
     sealed.refuses("installer validate", "manifests/mine.yaml: is encrypted")
     sealed.sh("rm manifests/mine.yaml; sops encrypt -i kubeadm/join-worker.yaml")
-    sealed.refuses("installer create user-data", "sops has encrypted it")
+    sealed.refuses("installer create user-data", "that sops has encrypted")
 
 
 def test_a_decrypted_value_makes_its_file_secret(team):
