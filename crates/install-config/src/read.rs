@@ -6,6 +6,7 @@ mod extends;
 mod merge;
 pub(crate) mod reference;
 mod unknown_key;
+mod unreadable;
 mod walk;
 
 use crate::{
@@ -32,13 +33,4 @@ pub(crate) fn read(bytes: &[u8], context: &Context) -> Result<(Draft, Source), B
     }
     draft.references.append(&mut reader.bases);
     Ok((draft, reader.source))
-}
-
-/// Returns the advice for a file that the config names as `path`, and that cannot be read.
-fn unreadable_file_fix(path: &str) -> &'static str {
-    if path.starts_with("~/") || std::path::Path::new(path).is_absolute() {
-        "create the file, or correct the path"
-    } else {
-        "correct the path, which is relative to this file's directory"
-    }
 }

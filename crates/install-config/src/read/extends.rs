@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
             self.error(
                 &entry.place,
                 format!("cannot read {}: {error}", path.display()),
-                super::unreadable_file_fix(text),
+                crate::read::unreadable::unreadable_file_fix(text),
             )
         })?;
         if self.open.contains(&real) {

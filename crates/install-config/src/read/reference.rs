@@ -1,10 +1,11 @@
 //! Resolves the config values `{file://PATH}` and `{env://NAME}`, which stand for a file's content
 //! and an environment variable.
 
+mod expected;
 mod text;
 mod user_data;
 
-pub(super) use text::Expected;
+pub(super) use expected::Expected;
 
 use crate::{
     config::pull_secret,
@@ -85,7 +86,11 @@ impl Resolver<'_> {
             Ok(bytes) => bytes,
             Err(error) => {
                 let problem = format!("cannot read {}: {error}", file.display());
-                return self.unresolved(path, &problem, super::unreadable_file_fix(name));
+                return self.unresolved(
+                    path,
+                    &problem,
+                    crate::read::unreadable::unreadable_file_fix(name),
+                );
             }
         };
         let decrypted = sops::decrypt(&bytes, &self.context.programs);

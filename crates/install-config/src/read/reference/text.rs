@@ -1,37 +1,8 @@
 //! Turns the content of a referenced file or variable into a field's text, so that the blanks and
 //! line ends that editors and shells add do not become a part of the value.
 
-use super::{Reference, Resolver};
-use crate::{fields::Field, lint::Lint};
-
-/// What a field holds, as far as that changes how a file or variable is read for the field.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::read) enum Expected {
-    /// One line, in which a blank at either end may be intended.
-    Password,
-    /// Certificates in PEM format.
-    Certificates,
-    /// A value that may be empty, such as the content of a node's file or the value of a label.
-    PossiblyEmpty,
-    /// Any other value.
-    NotEmpty,
-}
-
-impl Expected {
-    pub(in crate::read) fn of(field: &Field) -> Self {
-        match field.name() {
-            "password" | "private-key-password" => Self::Password,
-            "additionalTrustBundle" | "certificateAuthority" => Self::Certificates,
-            "content" => Self::PossiblyEmpty,
-            _ => Self::NotEmpty,
-        }
-    }
-
-    /// Returns whether `bytes` hold only white space although a value is expected.
-    pub(super) fn is_missing_from(self, bytes: &[u8]) -> bool {
-        self != Self::PossiblyEmpty && yaml::decode(bytes).is_ok_and(|text| text.trim().is_empty())
-    }
-}
+use super::{Reference, Resolver, expected::Expected};
+use crate::lint::Lint;
 
 impl Resolver<'_> {
     /// Resolves a `{file://PATH}` or `{env://NAME}` value as [`Self::resolve`] does, and decodes
