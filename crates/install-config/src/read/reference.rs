@@ -1,8 +1,8 @@
 //! Resolves the config values `{file://PATH}` and `{env://NAME}`, which stand for a file's content
 //! and an environment variable.
 
+mod decoding;
 mod expected;
-mod text;
 mod user_data;
 
 pub(super) use expected::Expected;
