@@ -53,6 +53,7 @@ const INSTALL_CONFIG: Layers = Layers {
 const ASSET_GRAPH: Layers = Layers {
     folder: "asset-graph",
     layers: &[
+        &["advice"],
         &["migrations"],
         &["error"],
         &["paths"],
