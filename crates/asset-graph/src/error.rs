@@ -2,7 +2,7 @@
 
 pub(crate) mod guard;
 
-use crate::{error::guard::Guard, merge::sides::ConflictingValue};
+use crate::{error::guard::Guard, sides::ConflictingValue};
 use diagnostic::Diagnostic;
 use std::{
     io,

@@ -77,6 +77,7 @@ mod model_test;
 mod paths;
 mod run;
 mod secrets;
+mod sides;
 mod state;
 mod store;
 
@@ -93,10 +94,7 @@ pub use graph::{
     files::{Files, FolderEdits, Listing},
     parents::{Added, Edited, Group, OnlyEdited, Parents},
 };
-pub use merge::{
-    differences::{Difference, differences},
-    sides::{ConflictingValue, Prefer, Sides},
-};
+pub use merge::differences::{Difference, differences};
 pub use run::{
     outcome::Outcome,
     outputs::AssetOutputs,
@@ -104,6 +102,7 @@ pub use run::{
     request::{Progress, Request, Rotate, SecretSearch},
 };
 pub use secrets::{file::read_identity, git_exclude::exclude_from_git};
+pub use sides::{ConflictingValue, Prefer, Sides};
 pub use store::{directory::Store, encrypt::Encrypted, locking::Access};
 
 #[doc(hidden)]

@@ -13,7 +13,6 @@ mod format;
 mod line_ends;
 mod lines;
 mod patch;
-pub(crate) mod sides;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -16,8 +16,8 @@ use crate::{
         parents::{Added, Group},
         registry::register,
     },
-    merge::sides::Prefer,
     run::request::{Request, Rotate},
+    sides::Prefer,
     store::{directory::Store, locking::Access},
 };
 use proptest::{prelude::*, test_runner::RngSeed};

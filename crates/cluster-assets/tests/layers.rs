@@ -54,6 +54,7 @@ const ASSET_GRAPH: Layers = Layers {
     folder: "asset-graph",
     layers: &[
         &["advice"],
+        &["sides"],
         &["migrations"],
         &["error"],
         &["paths"],

@@ -1,9 +1,7 @@
 //! Pairs up the YAML documents in different versions of a file by `kind` and name, not by position.
 
-use crate::merge::{
-    sides::{ConflictingValue, Prefer, Sides},
-    values,
-};
+use crate::merge::values;
+use crate::sides::{ConflictingValue, Prefer, Sides};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 

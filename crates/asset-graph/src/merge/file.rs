@@ -1,17 +1,10 @@
 //! The three-way merge of one file's last generated, user-edited and newly generated versions: by
 //! value where its format allows, and by line otherwise.
 
+use crate::sides::{ConflictingValue, Prefer, Sides};
 use crate::{
     error::Result,
-    merge::{
-        check::check_edit,
-        documents,
-        format::Format,
-        line_ends::restore,
-        lines, patch,
-        sides::{ConflictingValue, Prefer, Sides},
-        text,
-    },
+    merge::{check::check_edit, documents, format::Format, line_ends::restore, lines, patch, text},
 };
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use crate::{
     bytes::line_ends::split,
-    merge::sides::{ConflictingValue, Prefer},
+    sides::{ConflictingValue, Prefer},
 };
 use imara_diff::{Algorithm, Diff, InternedInput};
 use std::{collections::VecDeque, ops::Range};

@@ -1,11 +1,9 @@
 //! Tests of the merge of one file, in each format.
 
+use crate::sides::Prefer;
 use crate::{
     bytes::line_ends::are_alike,
-    merge::{
-        check::check_edit, file::merge_file, format::Format, line_ends::restore, lines,
-        sides::Prefer,
-    },
+    merge::{check::check_edit, file::merge_file, format::Format, line_ends::restore, lines},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! Inspects what a file means beyond its values: its cloud-init header, its Jinja syntax and its
 //! comments.
 
-use crate::merge::sides::Sides;
+use crate::sides::Sides;
 use std::collections::BTreeMap;
 
 /// The marks that open an expression, a statement and a comment in Jinja.

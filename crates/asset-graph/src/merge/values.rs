@@ -1,11 +1,7 @@
 //! The three-way merge of parsed values.
 
-use crate::merge::{
-    collection::Collection,
-    format::thawed,
-    lines,
-    sides::{ConflictingValue, Prefer, Sides},
-};
+use crate::merge::{collection::Collection, format::thawed, lines};
+use crate::sides::{ConflictingValue, Prefer, Sides};
 use serde_json::{Map, Value};
 
 /// The map key whose value is merged as a whole, never field by field. Ignition's `contents` is a

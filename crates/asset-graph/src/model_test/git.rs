@@ -4,8 +4,8 @@
 use super::{DOCUMENTS, Plan, parse};
 use crate::{
     graph::dag::Graph,
-    merge::sides::Prefer,
     run::request::{Request, Rotate},
+    sides::Prefer,
     store::{directory::Store, locking::Access},
 };
 use proptest::{prelude::*, test_runner::RngSeed};

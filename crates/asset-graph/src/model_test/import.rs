@@ -6,8 +6,8 @@ use crate::{
     disk::faults::Fault,
     error::Result,
     graph::dag::Graph,
-    merge::sides::Prefer,
     run::request::Request,
+    sides::Prefer,
     store::{directory::Store, locking::Access},
 };
 use std::path::Path;

@@ -4,9 +4,9 @@
 use crate::{
     error::{Error, Result},
     graph::files::{FileEntry, FolderEdits, Listing},
-    merge::sides::Prefer,
     paths::{is_listed, is_within},
     run::{reconcile::Reconciler, report::Edit},
+    sides::Prefer,
 };
 use programs::sops;
 use std::collections::BTreeSet;

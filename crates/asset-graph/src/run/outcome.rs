@@ -4,9 +4,9 @@ use crate::{
     error::{Conflict, Error, Result, guard::Guard},
     fingerprint::Fingerprint,
     graph::files::Files,
-    merge::sides::ConflictingValue,
     run::{report::FileReport, request::Request},
     secrets::identity::Secrets,
+    sides::ConflictingValue,
     state::lock::Lock,
     store::cache::{Cache, CheckRecord},
 };

@@ -1,6 +1,7 @@
 //! Decides what becomes of one file, by comparing its last generated version, its content on disk
 //! and its newly generated version.
 
+use crate::sides::{ConflictingValue, Prefer};
 use crate::{
     bytes::Bytes,
     error::Result,
@@ -8,7 +9,6 @@ use crate::{
     merge::{
         check::check_edit,
         file::{is_only_reformatted, merge_file},
-        sides::{ConflictingValue, Prefer},
     },
     paths::{enclosing, is_within},
     run::{

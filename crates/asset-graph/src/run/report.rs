@@ -1,6 +1,6 @@
 //! The report on one generated file: what a run has found on disk, and what it will write.
 
-use crate::{bytes::Bytes, fingerprint::Fingerprint, merge::sides::ConflictingValue};
+use crate::{bytes::Bytes, fingerprint::Fingerprint, sides::ConflictingValue};
 use std::collections::BTreeSet;
 
 /// What the user has done to a generated file.

@@ -1,6 +1,6 @@
 //! The options of a run, and the progress that it reports.
 
-use crate::{merge::sides::Prefer, run::report::FileReport};
+use crate::{run::report::FileReport, sides::Prefer};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::Debug,
